@@ -1,0 +1,1 @@
+//! Runs the compute IR on the best tier.

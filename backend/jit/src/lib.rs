@@ -1,0 +1,1 @@
+//! Compiles the compute IR to native code.

@@ -1,0 +1,1 @@
+//! Values, limits, handlers and the interpreter for the compute IR.

@@ -1,0 +1,1 @@
+//! The ribo language: syntax, names, types and diagnostics.

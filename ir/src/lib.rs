@@ -1,0 +1,1 @@
+//! The compute IR: entities, nodes, their text form and their store.

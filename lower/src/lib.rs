@@ -1,0 +1,1 @@
+//! A toolkit that lowers languages to the compute IR.

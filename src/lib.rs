@@ -1,0 +1,1 @@
+//! Ribo as a library.
