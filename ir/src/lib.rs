@@ -1,1 +1,37 @@
 //! The compute IR: entities, nodes, their text form and their store.
+//!
+//! Everything is an [`Entity`], named by the [`Hash`] of its canonical CBOR. An expression is an
+//! entity that decodes as a [`Node`]. A [`Builder`] makes expressions and gathers them into an
+//! [`Artifact`]; a [`Repository`] is where an evaluation finds them. This crate evaluates nothing
+//! and knows no surface language.
+
+pub mod builder;
+mod cbor;
+pub mod code;
+mod data;
+mod entity;
+mod graph;
+mod hash;
+mod node;
+mod operator;
+pub mod path;
+pub mod program;
+mod repository;
+pub mod value;
+
+pub use builder::{BuildError, Builder, Expr, FunctionId};
+pub use cbor::{DecodeError, MAX_DATA_DEPTH};
+pub use data::{Data, key_order};
+pub use entity::{Entities, Entity};
+pub use hash::{Hash, ParseHashError};
+pub use node::{Node, Operand};
+pub use operator::{Arithmetic, Builtin, Comparison, Logic, Numeric};
+pub use program::{Artifact, Program, Span};
+pub use repository::{MemoryRepository, Repository, StoreError};
+
+/// The prefix of the builtins' handler paths.
+pub const BUILTINS: &str = "system/compute/builtins/";
+/// The prefix of the tree paths that hold functions. See [`code`].
+pub const CODE: &str = "code/";
+/// The field that holds an enum value's tag.
+pub const VARIANT_FIELD: &str = "$variant";

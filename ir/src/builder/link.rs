@@ -1,0 +1,128 @@
+//! Hashes a builder's expressions and gives its functions their paths.
+//!
+//! Expressions and functions form one graph, in which a function leads to its body and a lookup to
+//! its function. A component of that graph is one expression, one function that is not recursive,
+//! or a recursive group with just the expressions that hold its inner lookups. Only those are
+//! hashed twice: with ordinals to name the group, and then with its paths.
+
+use std::convert::Infallible;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Builder, Expr, Item};
+use crate::{Entities, Entity, Hash, Node, code, graph};
+
+pub(super) struct Linked {
+    /// Operands come before the nodes that use them.
+    pub entities: Entities,
+    /// By function.
+    pub paths: Vec<String>,
+    /// By expression.
+    pub hashes: Vec<Option<Hash>>,
+}
+
+pub(super) fn link(builder: &Builder, bodies: &[Expr], roots: &[Expr]) -> Linked {
+    let first_function = builder.slots.len();
+    let count = first_function + bodies.len();
+    let successors = |vertex: usize| {
+        let item = builder.slots.get(vertex).map(|slot| &slot.item);
+        let link = match item {
+            Some(Item::Function(function)) => Some(first_function + function.index()),
+            Some(_) => None,
+            None => Some(bodies[vertex - first_function].index()),
+        };
+        item.into_iter().flat_map(Item::operands).map(Expr::index).chain(link)
+    };
+    let mut linked = Linked {
+        entities: Entities::default(),
+        paths: vec![String::new(); bodies.len()],
+        hashes: vec![None; first_function],
+    };
+    let roots = (first_function..count).chain(roots.iter().map(|root| root.index()));
+    let Ok(()) = graph::components::<_, Infallible>(count, roots, successors, |component| {
+        component.sort_unstable();
+        let (exprs, members) =
+            component.split_at(component.partition_point(|&v| v < first_function));
+        if !members.is_empty() {
+            let members = members.iter().map(|vertex| vertex - first_function);
+            linked.name_group(builder, bodies, members, exprs);
+        }
+        exprs.iter().for_each(|&expr| linked.emit(expr, &builder.slots[expr].item));
+        Ok(())
+    });
+    linked
+}
+
+impl Linked {
+    fn hash(&self, expr: Expr) -> Hash {
+        self.hashes[expr.index()].expect("operands are hashed first")
+    }
+
+    fn emit(&mut self, expr: usize, item: &Item) {
+        let entity: Entity = match item {
+            Item::Node(node) => node.to_entity_with(|operand| self.hash(operand)),
+            Item::Function(function) => {
+                let path = self.paths[function.index()].clone();
+                Node::LookupTree { path, relative: false }.to_entity()
+            }
+            Item::Entity(entity) => entity.clone(),
+            Item::Hash(hash) => return self.hashes[expr] = Some(*hash),
+        };
+        self.hashes[expr] = Some(entity.hash());
+        self.entities.entry(entity.hash()).or_insert(entity);
+    }
+
+    /// Leaves the hashes of `exprs` as they are with ordinals, for `emit` to overwrite.
+    fn name_group(
+        &mut self,
+        builder: &Builder,
+        bodies: &[Expr],
+        members: impl Iterator<Item = usize>,
+        exprs: &[usize],
+    ) {
+        let mut names = Names::default();
+        let mut members: Vec<_> = members
+            .map(|member| (names.distinct(&builder.functions[member].segment), member))
+            .collect();
+        members.sort_unstable();
+        let ordinals: HashMap<_, _> =
+            members.iter().enumerate().map(|(ordinal, member)| (member.1, ordinal)).collect();
+        for &expr in exprs {
+            self.hashes[expr] = Some(match &builder.slots[expr].item {
+                Item::Function(function) => code::ordinal_hash(ordinals[&function.index()]),
+                Item::Node(node) => node.to_entity_with(|operand| self.hash(operand)).hash(),
+                Item::Entity(_) | Item::Hash(_) => unreachable!("a leaf lies on no cycle"),
+            });
+        }
+        let named =
+            members.iter().map(|(name, member)| (name.as_str(), self.hash(bodies[*member])));
+        let group = code::group_hash(named);
+        for (name, member) in members {
+            self.paths[member] = code::join_path(group, &name);
+        }
+    }
+}
+
+/// Hands out names that differ, by numbering repeats.
+#[derive(Default)]
+pub(crate) struct Names {
+    taken: HashSet<String>,
+    repeats: HashMap<String, usize>,
+}
+
+impl Names {
+    pub fn distinct(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.clone()) {
+            let repeats = self.repeats.entry(wanted.to_owned()).or_insert(1);
+            *repeats += 1;
+            name = format!("{wanted}~{repeats}");
+        }
+        name
+    }
+}
+
+/// `name` as one segment of a normal path.
+pub(super) fn path_segment(name: &str) -> String {
+    if code::is_segment(name) { name.to_owned() } else { format!("_{}", name.replace('/', "_")) }
+}

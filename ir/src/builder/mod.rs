@@ -1,0 +1,240 @@
+//! The typed builder: an arena of expressions that becomes an [`Artifact`].
+//!
+//! Nothing is hashed before [`Builder::finish`], so functions may refer to each other in any order;
+//! `finish` finds the recursive groups and names them as [`crate::code`] describes.
+//!
+//! ```
+//! use ribo_ir::{Arithmetic, Builder};
+//!
+//! let mut b = Builder::new();
+//! let double = b.declare("double");
+//! let (x, two) = (b.variable("x"), b.literal(2));
+//! let product = b.arithmetic(Arithmetic::Mul, x, two);
+//! let lambda = b.lambda(["x"], product);
+//! b.define(double, lambda);
+//! let (callee, argument) = (b.function(double), b.literal(21));
+//! let root = b.apply(callee, [("x", argument)]);
+//! let artifact = b.finish(root)?.artifact;
+//! assert_eq!(artifact.program.bindings.len(), 1);
+//! # Ok::<(), ribo_ir::BuildError>(())
+//! ```
+
+mod expressions;
+mod link;
+mod spans;
+
+use std::collections::BTreeMap;
+
+use crate::program::{Artifact, Function, Program, ROOT, Role, Signature, Source, Span, Spans};
+use crate::{Entity, Hash, MAX_DATA_DEPTH, Node};
+
+#[derive(Debug, Default)]
+pub struct Builder {
+    slots: Vec<Slot>,
+    functions: Vec<Declaration>,
+    sources: Vec<Source>,
+    signature: Option<Signature>,
+    current_span: Option<Span>,
+}
+
+/// An expression of one [`Builder`]. It may be used any number of times. Operands have smaller ids
+/// than the nodes that use them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Expr(u32);
+
+/// A function or constant of one [`Builder`], which will be bound under `code/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(u32);
+
+/// What [`Builder::finish`] gives.
+#[derive(Debug)]
+pub struct Built {
+    pub artifact: Artifact,
+    paths: Vec<String>,
+    hashes: Vec<Option<Hash>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BuildError {
+    #[error(
+        "`{name}` is bound to a cast to uint, whose intent a `let` loses: cast at the operation"
+    )]
+    UnsignedCastBound { name: String },
+    #[error("the function `{name}` is declared but never defined")]
+    Undefined { name: String },
+    #[error("a literal or type nests more than {MAX_DATA_DEPTH} levels deep")]
+    TooDeep,
+}
+
+#[derive(Debug)]
+struct Slot {
+    item: Item,
+    span: Option<Span>,
+}
+
+#[derive(Debug)]
+enum Item {
+    Node(Node<Expr>),
+    /// A `lookup/tree` of a path that is not known yet.
+    Function(FunctionId),
+    Entity(Entity),
+    Hash(Hash),
+}
+
+#[derive(Debug)]
+struct Declaration {
+    /// The last segment of its path.
+    segment: String,
+    name: String,
+    body: Option<Expr>,
+    owner: Option<FunctionId>,
+    role: Role,
+    signature: Option<Signature>,
+}
+
+impl Builder {
+    pub fn new() -> Builder {
+        Builder::default()
+    }
+
+    /// Adds a source text, and gives its number for [`Span::file`].
+    pub fn add_source(&mut self, name: impl Into<String>, text: impl Into<String>) -> u32 {
+        self.sources.push(Source { name: name.into(), text: text.into() });
+        self.sources.len() as u32 - 1
+    }
+
+    /// Sets the span of the expressions made from now on, and gives the one in force before.
+    pub fn at(&mut self, span: Option<Span>) -> Option<Span> {
+        std::mem::replace(&mut self.current_span, span)
+    }
+
+    /// Sets the span of one expression. Spans never enter a hash.
+    pub fn set_span(&mut self, expr: Expr, span: Span) {
+        self.slots[expr.index()].span = Some(span);
+    }
+
+    pub fn span(&self, expr: Expr) -> Option<Span> {
+        self.slots[expr.index()].span
+    }
+
+    /// The node that `expr` is, unless it is a function, an entity or a hash.
+    pub fn node(&self, expr: Expr) -> Option<&Node<Expr>> {
+        if let Item::Node(node) = &self.slots[expr.index()].item { Some(node) } else { None }
+    }
+
+    /// Makes the root a closure that is called with these parameters.
+    pub fn set_signature(&mut self, signature: Signature) {
+        self.signature = Some(signature);
+    }
+
+    /// Declares a function or constant. Any name will do; it becomes part of the path, so
+    /// functions that are alike keep their own spans only if their names differ.
+    pub fn declare(&mut self, name: impl Into<String>) -> FunctionId {
+        let name = name.into();
+        self.functions.push(Declaration {
+            segment: link::path_segment(&name),
+            name,
+            body: None,
+            owner: None,
+            role: Role::Internal,
+            signature: None,
+        });
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    /// Gives a function its expression, which is usually a closed lambda.
+    pub fn define(&mut self, function: FunctionId, body: Expr) {
+        self.functions[function.index()].body = Some(body);
+    }
+
+    /// Sets the name to show for a function, where that is not the one in its path.
+    pub fn set_display_name(&mut self, function: FunctionId, name: impl Into<String>) {
+        self.functions[function.index()].name = name.into();
+    }
+
+    /// Marks `helper`, such as a loop, as part of `owner`.
+    pub fn set_owner(&mut self, helper: FunctionId, owner: FunctionId) {
+        self.functions[helper.index()].owner = Some(owner);
+    }
+
+    /// Says who calls a function from outside the program, and with what.
+    pub fn describe(&mut self, function: FunctionId, role: Role, signature: Option<Signature>) {
+        let declaration = &mut self.functions[function.index()];
+        (declaration.role, declaration.signature) = (role, signature);
+    }
+
+    /// Hashes `root` and every declared function, and gathers them into a program.
+    pub fn finish(self, root: Expr) -> Result<Built, BuildError> {
+        let bodies = self.functions.iter().map(|function| {
+            function.body.ok_or_else(|| BuildError::Undefined { name: function.name.clone() })
+        });
+        let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
+        let link::Linked { entities, paths, hashes } = link::link(&self, &bodies, &[root]);
+        let hash_of = |expr: Expr| hashes[expr.index()].expect("roots and bodies are linked");
+
+        let bound = || paths.iter().map(String::as_str).zip(bodies.iter().copied());
+        let spans = Spans(spans::tables(&self.slots, bound().chain([(ROOT, root)])));
+        let mut program = Program::new(hash_of(root));
+        program.signature = self.signature;
+        program.bindings = bound().map(|(path, body)| (path.to_owned(), hash_of(body))).collect();
+
+        let mut functions = BTreeMap::new();
+        for (Declaration { name, owner, role, signature, .. }, path) in
+            self.functions.into_iter().zip(&paths)
+        {
+            let owner = owner.map(|owner| paths[owner.index()].clone());
+            functions.entry(path.clone()).or_insert(Function { name, owner, role, signature });
+        }
+
+        let mut artifact = Artifact { program, entities };
+        artifact.set_functions(functions);
+        artifact.set_sources(self.sources);
+        artifact.set_spans(spans);
+        let signature = artifact.program.signature.as_ref().map(Signature::to_data);
+        if artifact.entities.values().any(Entity::is_too_deep)
+            || signature.is_some_and(|data| data.is_deeper_than(MAX_DATA_DEPTH - 1))
+        {
+            return Err(BuildError::TooDeep);
+        }
+        Ok(Built { artifact, paths, hashes })
+    }
+
+    fn push(&mut self, item: Item) -> Expr {
+        let id = u32::try_from(self.slots.len()).expect("memory runs out before ids do");
+        self.slots.push(Slot { item, span: self.current_span });
+        Expr(id)
+    }
+}
+
+impl Built {
+    /// The tree path that a function is bound at.
+    pub fn path(&self, function: FunctionId) -> &str {
+        &self.paths[function.index()]
+    }
+
+    /// The hash of an expression, if the program uses it.
+    pub fn hash(&self, expr: Expr) -> Option<Hash> {
+        self.hashes[expr.index()]
+    }
+}
+
+impl Expr {
+    /// Its position in the arena, for side tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl FunctionId {
+    /// Its position in order of declaration, for side tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Item {
+    fn operands(&self) -> impl DoubleEndedIterator<Item = Expr> {
+        let node = if let Item::Node(node) = self { node } else { &Node::Malformed };
+        node.operands()
+    }
+}

@@ -1,0 +1,107 @@
+//! A program together with its entities, and views of it as a repository.
+
+use super::{Functions, Part, Program, Source, Spans};
+use crate::{Entities, Entity, Hash, Repository, StoreError};
+
+/// What a frontend, a `.rir` file or a bundle yields. As a [`Repository`] it is read-only, and
+/// holds its own entities and bindings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Artifact {
+    pub program: Program,
+    /// Everything that the program refers to, but not the program entity itself.
+    pub entities: Entities,
+}
+
+impl Artifact {
+    pub fn new(program: Program, entities: impl IntoIterator<Item = Entity>) -> Artifact {
+        let entities = entities.into_iter().map(|entity| (entity.hash(), entity)).collect();
+        Artifact { program, entities }
+    }
+
+    pub fn insert(&mut self, entity: Entity) -> Hash {
+        let hash = entity.hash();
+        self.entities.insert(hash, entity);
+        hash
+    }
+
+    pub fn functions(&self) -> Result<Functions, StoreError> {
+        self.program.functions(self)
+    }
+
+    pub fn sources(&self) -> Result<Vec<Source>, StoreError> {
+        self.program.sources(self)
+    }
+
+    pub fn spans(&self) -> Result<Spans, StoreError> {
+        self.program.spans(self)
+    }
+
+    pub fn set_functions(&mut self, functions: Functions) {
+        self.program.functions = self.replace_part(self.program.functions, &functions);
+    }
+
+    pub fn set_sources(&mut self, sources: Vec<Source>) {
+        self.program.sources = self.replace_part(self.program.sources, &sources);
+    }
+
+    pub fn set_spans(&mut self, spans: Spans) {
+        self.program.spans = self.replace_part(self.program.spans, &spans);
+    }
+
+    fn replace_part<P: Part + PartialEq>(&mut self, old: Option<Hash>, part: &P) -> Option<Hash> {
+        if let Some(old) = old {
+            self.entities.shift_remove(&old);
+        }
+        (*part != P::default()).then(|| self.insert(Entity::new(P::TYPE, part.to_data())))
+    }
+}
+
+impl Repository for Artifact {
+    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
+        Ok(self.entities.get(&hash).cloned())
+    }
+
+    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
+        Ok(self.program.bindings.get(path).copied())
+    }
+
+    fn bind(&self, path: &str, _: Hash, _: &[Entity]) -> Result<(), StoreError> {
+        Err(StoreError::Refused { path: path.to_owned(), reason: "a program is read-only" })
+    }
+}
+
+/// A program's own entities and bindings in front of another repository, which takes the writes.
+/// A path that is written through the overlay is from then on read from that repository.
+#[derive(Debug)]
+pub struct Overlay<R> {
+    artifact: std::sync::Arc<Artifact>,
+    overwritten: crate::MemoryRepository,
+    base: R,
+}
+
+impl<R: Repository> Overlay<R> {
+    pub fn new(artifact: impl Into<std::sync::Arc<Artifact>>, base: R) -> Overlay<R> {
+        Overlay { artifact: artifact.into(), overwritten: Default::default(), base }
+    }
+}
+
+impl<R: Repository> Repository for Overlay<R> {
+    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
+        self.artifact.entity(hash)?.map_or_else(|| self.base.entity(hash), |own| Ok(Some(own)))
+    }
+
+    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
+        match self.artifact.binding(path)? {
+            Some(own) if self.overwritten.binding(path)?.is_none() => Ok(Some(own)),
+            _ => self.base.binding(path),
+        }
+    }
+
+    fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
+        self.base.bind(path, hash, entities)?;
+        if self.artifact.program.bindings.contains_key(path) {
+            self.overwritten.bind(path, hash, &[])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! The types at a program's boundary: enough to read arguments and write results without the
+//! frontend. The IR itself is untyped, and the backend trusts none of this.
+
+use std::collections::BTreeMap;
+
+use crate::Data;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub parameters: Vec<(String, Type)>,
+    pub result: Type,
+    /// The structs and enums that the types reach, by the name in [`Type::Named`].
+    pub definitions: BTreeMap<String, Definition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// Any value, as it is.
+    Any,
+    Unit,
+    Bool,
+    Int,
+    UInt,
+    Float,
+    Text,
+    Array(Box<Type>),
+    Tuple(Vec<Type>),
+    Dict(Box<Type>, Box<Type>),
+    Function(Vec<Type>, Box<Type>),
+    /// A struct or enum of [`Signature::definitions`], applied to its type arguments.
+    Named(String, Vec<Type>),
+    /// A type parameter of the enclosing definition or generic function, by position.
+    Parameter(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// The type of the entities that represent its values.
+    pub entity_type: String,
+    /// The names of its type parameters.
+    pub parameters: Vec<String>,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// The fields in declared order.
+    Struct(Vec<(String, Type)>),
+    Enum(Vec<Variant>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variant {
+    pub name: String,
+    /// Held in the fields "0", "1" and so on.
+    pub payload: Vec<Type>,
+}
+
+impl Type {
+    /// The types without parts, and their names.
+    pub const SIMPLE: [(Type, &str); 7] = [
+        (Type::Any, "Any"),
+        (Type::Unit, "Unit"),
+        (Type::Bool, "Bool"),
+        (Type::Int, "Int"),
+        (Type::UInt, "UInt"),
+        (Type::Float, "Float"),
+        (Type::Text, "Text"),
+    ];
+
+    /// This type with each parameter replaced by its argument, if it has one.
+    pub fn substitute(&self, arguments: &[Type]) -> Type {
+        let one = |inner: &Type| Box::new(inner.substitute(arguments));
+        let all = |inner: &[Type]| inner.iter().map(|inner| inner.substitute(arguments)).collect();
+        match self {
+            Type::Array(element) => Type::Array(one(element)),
+            Type::Tuple(elements) => Type::Tuple(all(elements)),
+            Type::Dict(key, value) => Type::Dict(one(key), one(value)),
+            Type::Function(parameters, result) => Type::Function(all(parameters), one(result)),
+            Type::Named(name, inner) => Type::Named(name.clone(), all(inner)),
+            Type::Parameter(position) => arguments.get(*position as usize).unwrap_or(self).clone(),
+            _ => self.clone(),
+        }
+    }
+
+    pub(crate) fn simple(name: &str) -> Option<Type> {
+        Type::SIMPLE.into_iter().find(|simple| simple.1 == name).map(|simple| simple.0)
+    }
+
+    pub(crate) fn simple_name(&self) -> Option<&'static str> {
+        Type::SIMPLE.into_iter().find(|simple| simple.0 == *self).map(|simple| simple.1)
+    }
+
+    /// A name, a parameter's position, or an array of a constructor and its parts.
+    fn to_data(&self) -> Data {
+        let (head, first, last): (Vec<Data>, &[Type], Option<&Type>) = match self {
+            Type::Array(element) => (vec!["array".into()], &[], Some(element)),
+            Type::Tuple(elements) => (vec!["tuple".into()], elements, None),
+            Type::Dict(key, value) => (vec!["dict".into(), key.to_data()], &[], Some(value)),
+            Type::Function(parameters, result) => (vec!["fn".into()], parameters, Some(result)),
+            Type::Named(name, arguments) => (vec!["named".into(), name.into()], arguments, None),
+            Type::Parameter(position) => return Data::Int((*position).into()),
+            _ => return self.simple_name().map_or(Data::Null, Data::from),
+        };
+        Data::array(head.into_iter().chain(first.iter().chain(last).map(Type::to_data)))
+    }
+
+    fn from_data(data: &Data) -> Option<Type> {
+        let one = |data| Type::from_data(data).map(Box::new);
+        let all = |data: &[Data]| data.iter().map(Type::from_data).collect::<Option<_>>();
+        let (constructor, parts) = match data {
+            Data::Text(name) => return Type::simple(name),
+            Data::Int(position) => return Some(Type::Parameter((*position).try_into().ok()?)),
+            _ => data.as_array()?.split_first()?,
+        };
+        Some(match (constructor.as_text()?, parts) {
+            ("array", [element]) => Type::Array(one(element)?),
+            ("tuple", elements) => Type::Tuple(all(elements)?),
+            ("dict", [key, value]) => Type::Dict(one(key)?, one(value)?),
+            ("fn", [parameters @ .., result]) => Type::Function(all(parameters)?, one(result)?),
+            ("named", [name, arguments @ ..]) => Type::Named(name.to_text()?, all(arguments)?),
+            _ => return None,
+        })
+    }
+}
+
+impl Signature {
+    pub fn to_data(&self) -> Data {
+        let definitions = self.definitions.iter().map(|(name, inner)| (name, inner.to_data()));
+        Data::map([
+            ("parameters", typed_names_to_data(&self.parameters)),
+            ("result", self.result.to_data()),
+            ("definitions", Data::map(definitions)),
+        ])
+    }
+
+    pub fn from_data(data: &Data) -> Option<Signature> {
+        Some(Signature {
+            parameters: typed_names_from_data(data.get("parameters")?)?,
+            result: Type::from_data(data.get("result")?)?,
+            definitions: data.get("definitions")?.fields(Definition::from_data)?,
+        })
+    }
+}
+
+impl Definition {
+    fn to_data(&self) -> Data {
+        let variant = |Variant { name, payload }: &Variant| {
+            Data::array([name.into(), Data::array(payload.iter().map(Type::to_data))])
+        };
+        let shape = match &self.shape {
+            Shape::Struct(fields) => ("fields", typed_names_to_data(fields)),
+            Shape::Enum(variants) => ("variants", Data::array(variants.iter().map(variant))),
+        };
+        let entity_type = Data::from(&self.entity_type);
+        Data::map([("type", entity_type), ("parameters", Data::array(&self.parameters)), shape])
+    }
+
+    fn from_data(data: &Data) -> Option<Definition> {
+        let shape = match data.get("fields") {
+            Some(fields) => Shape::Struct(typed_names_from_data(fields)?),
+            None => Shape::Enum(data.get("variants")?.elements(|variant| {
+                let [name, payload] = variant.as_array()? else { return None };
+                Some(Variant { name: name.to_text()?, payload: payload.elements(Type::from_data)? })
+            })?),
+        };
+        let parameters = data.get("parameters")?.elements(Data::to_text)?;
+        Some(Definition { entity_type: data.get("type")?.to_text()?, parameters, shape })
+    }
+}
+
+fn typed_names_to_data(names: &[(String, Type)]) -> Data {
+    Data::array(names.iter().map(|(name, ty)| Data::array([name.into(), ty.to_data()])))
+}
+
+fn typed_names_from_data(data: &Data) -> Option<Vec<(String, Type)>> {
+    data.elements(|pair| {
+        let [name, ty] = pair.as_array()? else { return None };
+        Some((name.to_text()?, Type::from_data(ty)?))
+    })
+}
