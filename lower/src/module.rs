@@ -1,0 +1,163 @@
+//! A program under construction: its functions, constants, names and source texts.
+
+use std::sync::Arc;
+
+use ribo_ir::Artifact;
+use ribo_ir::program::{Role, Signature};
+
+use crate::syntax::Closure;
+use crate::{Expr, LowerError, Pattern};
+
+/// Everything that may become part of one program. Items are declared first and defined in any
+/// order, so recursion and mutual recursion need nothing more. Only what the root and the exports
+/// reach is lowered, and only that has to be defined.
+///
+/// ```
+/// use ribo_lower::{Binary, Comparison, Expr, Module, Numeric::Int};
+///
+/// let mut module = Module::new();
+/// let [even, odd] = ["even", "odd"].map(|name| module.declare(name));
+/// for (function, at_zero, other) in [(even, true, odd), (odd, false, even)] {
+///     let n = module.local("n");
+///     let is_zero = n.get().binary(Binary::Compare(Comparison::Eq, Int), Expr::int(0));
+///     let rest = other.call([n.get().binary(Binary::Sub(Int), Expr::int(1))]);
+///     module.define(function, [n], Expr::if_else(is_zero, Expr::bool(at_zero), rest));
+/// }
+/// module.finish(even.call([Expr::int(1_000_000)]), None)?;
+/// # Ok::<(), ribo_lower::LowerError>(())
+/// ```
+#[derive(Default)]
+pub struct Module {
+    pub(crate) items: Vec<Item>,
+    pub(crate) locals: Vec<Arc<str>>,
+    pub(crate) sources: Vec<(String, String)>,
+    pub(crate) exports: Vec<(ItemId, Role, Option<Signature>)>,
+    labels: u32,
+}
+
+/// A top-level function of one [`Module`]. It captures nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Function(pub(crate) ItemId);
+
+/// A top-level value of one [`Module`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constant(pub(crate) ItemId);
+
+/// A variable. It is hygienic: its name only makes the IR readable, and two locals never clash.
+/// A [`Pattern`] binds it, and from then on it may be read and assigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Local(pub(crate) u32);
+
+/// Names a loop or a block for [`Expr::break_`] and [`Expr::continue_`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ItemId(pub u32);
+
+pub(crate) struct Item {
+    pub name: String,
+    pub definition: Option<Definition>,
+}
+
+pub(crate) enum Definition {
+    Function { closure: Closure, inline: bool },
+    Constant(Expr),
+}
+
+impl Module {
+    pub fn new() -> Module {
+        Module::default()
+    }
+
+    /// Adds a source text, and gives its number for [`Span::file`](crate::Span::file).
+    pub fn add_source(&mut self, name: impl Into<String>, text: impl Into<String>) -> u32 {
+        self.sources.push((name.into(), text.into()));
+        self.sources.len() as u32 - 1
+    }
+
+    pub fn local(&mut self, name: &str) -> Local {
+        self.locals.push(name.into());
+        Local(self.locals.len() as u32 - 1)
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels)
+    }
+
+    /// Declares a function. The name is shown in call traces and is part of the function's path,
+    /// so qualify it: functions with the same name and the same code share their spans.
+    pub fn declare(&mut self, name: impl Into<String>) -> Function {
+        Function(self.item(name.into()))
+    }
+
+    /// Gives a function its parameters, which are irrefutable patterns, and its body.
+    pub fn define(
+        &mut self,
+        function: Function,
+        params: impl IntoIterator<Item = impl Into<Pattern>>,
+        body: Expr,
+    ) {
+        let closure = Closure::new(params, body);
+        self.set(function.0, Definition::Function { closure, inline: false });
+    }
+
+    /// Like [`Module::define`], but a direct call becomes a copy of the body, with the call's span.
+    /// This is for a library's one-line functions.
+    pub fn define_inline(
+        &mut self,
+        function: Function,
+        params: impl IntoIterator<Item = impl Into<Pattern>>,
+        body: Expr,
+    ) {
+        let closure = Closure::new(params, body);
+        self.set(function.0, Definition::Function { closure, inline: true });
+    }
+
+    pub fn declare_constant(&mut self, name: impl Into<String>) -> Constant {
+        Constant(self.item(name.into()))
+    }
+
+    /// Gives a constant its value. One that folds to a literal is copied to its uses; any other is
+    /// bound under `code/`.
+    ///
+    /// ```
+    /// use ribo_lower::{Binary, Expr, Module, Numeric::Int};
+    ///
+    /// let mut module = Module::new();
+    /// let size = module.declare_constant("SIZE");
+    /// module.define_constant(size, Expr::int(4).binary(Binary::Mul(Int), Expr::int(1024)));
+    /// assert!(module.finish(size.get(), None)?.program.bindings.is_empty());
+    /// # Ok::<(), ribo_lower::LowerError>(())
+    /// ```
+    pub fn define_constant(&mut self, constant: Constant, value: Expr) {
+        self.set(constant.0, Definition::Constant(value));
+    }
+
+    /// Keeps a function in the program whether or not the root reaches it, and says who calls it.
+    pub fn export(&mut self, function: Function, role: Role, signature: Option<Signature>) {
+        self.exports.push((function.0, role, signature));
+    }
+
+    /// Like [`Module::export`], for a closed expression such as a cell's formula.
+    pub fn export_constant(&mut self, value: Constant, role: Role, signature: Option<Signature>) {
+        self.exports.push((value.0, role, signature));
+    }
+
+    /// Lowers `root`, the exports and all that they reach. With a signature, `root` is a function,
+    /// usually [`Function::get`], that the host calls. A library's root is [`Expr::unit`].
+    pub fn finish(&self, root: Expr, signature: Option<Signature>) -> Result<Artifact, LowerError> {
+        let _ = (root, signature);
+        Err(LowerError { problem: crate::Problem::Undefined("the lowering".into()), span: None })
+    }
+
+    fn item(&mut self, name: String) -> ItemId {
+        self.items.push(Item { name, definition: None });
+        ItemId(self.items.len() as u32 - 1)
+    }
+
+    fn set(&mut self, item: ItemId, definition: Definition) {
+        self.items[item.0 as usize].definition = Some(definition);
+    }
+}
