@@ -1,6 +1,6 @@
 //! How functions are named in the tree: `code/<hex of the group's hash>/<name>`.
 //!
-//! A group is a set of functions that call each other, or one function alone. Its hash covers
+//! A group is the functions that all reach each other by lookups, or one function alone. Its hash covers
 //! each member's name and body, with lookups of fellow members replaced by their ordinals in name
 //! order. So a path determines what is bound there, whoever binds it: programs share one tree
 //! without overwriting each other, and a hash pins behaviour.
@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::{CODE, Data, Entity, Hash, Node, Repository, StoreError, path};
+use crate::dag::Dag;
+use crate::{CODE, Data, Entity, Hash, Repository, StoreError, graph, path};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NamingError {
@@ -17,24 +18,52 @@ pub enum NamingError {
     BadPath(String),
     #[error("`{0}` is not bound to the code that its path names")]
     Misnamed(String),
-    #[error("the code at `{path}` lacks the entity {hash}")]
-    Incomplete { path: String, hash: Hash },
+    #[error("a function refers to {0}, which is not among its entities")]
+    Incomplete(Hash),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
 
 /// Checks that every binding under `code/` is rightly named, and that its group is complete.
+///
+/// Two different bodies must never come out the same with ordinals. So a body may not hold an
+/// ordinal itself, nor a missing entity that could hide one, and a node around an inner lookup may
+/// have nothing that rewriting it would drop.
 pub fn check(
     bindings: &BTreeMap<String, Hash>,
     repository: &dyn Repository,
 ) -> Result<(), NamingError> {
-    let mut groups: BTreeMap<Hash, Vec<Member>> = BTreeMap::new();
-    for (path, &body) in bindings.iter().filter(|(path, _)| is_code(path)) {
-        let (group, name) = split_path(path).ok_or_else(|| NamingError::BadPath(path.clone()))?;
-        groups.entry(group).or_default().push(Member { path, name, body });
+    let members = members(bindings)?;
+    let dag = Dag::load(repository, members.iter().map(|member| member.body), |_, _, _| {})?;
+    for (index, vertex) in dag.vertices() {
+        if vertex.entity.as_ref().is_none_or(|entity| entity.type_name() == ORDINAL) {
+            return Err(NamingError::Incomplete(dag.hash(index)));
+        }
     }
-    let mut checker = Checker { repository, closed: foldhash::HashSet::default() };
-    groups.iter().try_for_each(|(group, members)| checker.group(*group, members))
+    // As in the builder, a component is a group with just the nodes around its inner lookups.
+    let successors = |index: usize| {
+        let (edges, link) = match index.checked_sub(dag.len()) {
+            Some(member) => (&[][..], Some(dag.index(members[member].body))),
+            None => {
+                let member = dag[index].looked_up_path().and_then(|path| position(&members, path));
+                (&dag[index].edges[..], member.map(|member| dag.len() + member))
+            }
+        };
+        edges.iter().copied().chain(link)
+    };
+    let count = dag.len() + members.len();
+    graph::components(count, dag.len()..count, successors, |component| {
+        let (nodes, group) = graph::split(component, dag.len());
+        if group.is_empty() {
+            return Ok(());
+        }
+        let group: Vec<_> = group.iter().map(|vertex| members[vertex - dag.len()]).collect();
+        let hash = rehash(&dag, &group, nodes);
+        match group.iter().find(|member| Some(member.group) != hash) {
+            Some(member) => Err(NamingError::Misnamed(member.path.to_owned())),
+            None => Ok(()),
+        }
+    })
 }
 
 /// Whether a normal path is `code` or lies under it.
@@ -71,75 +100,41 @@ pub(crate) fn group_hash<'a>(members: impl Iterator<Item = (&'a str, Hash)>) -> 
     Entity::new(GROUP, Data::array(members)).hash()
 }
 
+#[derive(Clone, Copy)]
 struct Member<'a> {
     path: &'a str,
+    group: Hash,
     name: &'a str,
     body: Hash,
 }
 
-struct Checker<'a> {
-    repository: &'a dyn Repository,
-    /// Expressions that an earlier group left as they were. Had one looked up a later group, that
-    /// group could not contain it: each group's hash would depend on the other's.
-    closed: foldhash::HashSet<Hash>,
+/// In order of path, and so within a group in order of name.
+fn members(bindings: &BTreeMap<String, Hash>) -> Result<Vec<Member<'_>>, NamingError> {
+    let functions = bindings.iter().filter(|(path, _)| is_code(path));
+    functions
+        .map(|(path, &body)| {
+            let (group, name) =
+                split_path(path).ok_or_else(|| NamingError::BadPath(path.clone()))?;
+            Ok(Member { path, group, name, body })
+        })
+        .collect()
 }
 
-impl Checker<'_> {
-    fn group(&mut self, group: Hash, members: &[Member]) -> Result<(), NamingError> {
-        let lookup = |member: &Member| {
-            Node::LookupTree { path: member.path.to_owned(), relative: false }.to_entity().hash()
-        };
-        let ordinals = members.iter().enumerate();
-        let mut replaced = ordinals.map(|(n, member)| (lookup(member), ordinal_hash(n))).collect();
-        for member in members {
-            self.replace_within(member, &mut replaced)?;
-        }
-        let body = |member: &Member| replaced.get(&member.body).copied().unwrap_or(member.body);
-        if group_hash(members.iter().map(|member| (member.name, body(member)))) == group {
-            Ok(())
-        } else {
-            Err(NamingError::Misnamed(members[0].path.to_owned()))
-        }
-    }
+fn position(members: &[Member], path: &str) -> Option<usize> {
+    members.binary_search_by_key(&path, |member| member.path).ok()
+}
 
-    /// Adds to `replaced` each expression of `member` that holds a replaced one.
-    ///
-    /// Two different bodies must never come out the same. So a body may not hold an ordinal
-    /// itself, nor a missing entity that could hide one, and a node that is rewritten may have
-    /// nothing that rewriting would drop.
-    fn replace_within(
-        &mut self,
-        member: &Member,
-        replaced: &mut HashMap<Hash, Hash>,
-    ) -> Result<(), NamingError> {
-        let misnamed = || NamingError::Misnamed(member.path.to_owned());
-        let mut work: Vec<(Hash, Option<Node>)> = vec![(member.body, None)];
-        while let Some((hash, entered)) = work.pop() {
-            match entered {
-                None if self.closed.contains(&hash) => {}
-                None => {
-                    let missing = || NamingError::Incomplete { path: member.path.into(), hash };
-                    let entity = self.repository.entity(hash)?.ok_or_else(missing)?;
-                    if entity.type_name() == ORDINAL {
-                        return Err(misnamed());
-                    }
-                    if !replaced.contains_key(&hash) {
-                        let node = Node::decode(&entity).unwrap_or(Node::Malformed);
-                        let operands: Vec<_> = node.operands().map(|hash| (hash, None)).collect();
-                        work.push((hash, Some(node)));
-                        work.extend(operands);
-                    }
-                }
-                Some(node) if node.operands().any(|operand| replaced.contains_key(&operand)) => {
-                    if node.to_entity().hash() != hash {
-                        return Err(misnamed());
-                    }
-                    let rewritten = node.to_entity_with(|old| *replaced.get(&old).unwrap_or(&old));
-                    replaced.insert(hash, rewritten.hash());
-                }
-                Some(_) => _ = self.closed.insert(hash),
-            }
-        }
-        Ok(())
+/// The hash of the group of `members`, where `nodes` hold its inner lookups.
+fn rehash(dag: &Dag, members: &[Member], nodes: &[usize]) -> Option<Hash> {
+    let mut replaced: HashMap<Hash, Hash> = HashMap::default();
+    for &index in nodes {
+        let node = dag[index].exact_node()?;
+        let hash = match dag[index].looked_up_path() {
+            Some(path) => ordinal_hash(position(members, path)?),
+            None => node.to_entity_with(|old| *replaced.get(&old).unwrap_or(&old)).hash(),
+        };
+        replaced.insert(dag.hash(index), hash);
     }
+    let body = |member: &Member| *replaced.get(&member.body).unwrap_or(&member.body);
+    Some(group_hash(members.iter().map(|member| (member.name, body(member)))))
 }

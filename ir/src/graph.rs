@@ -42,3 +42,9 @@ pub(crate) fn components<I: Iterator<Item = usize>, E>(
     }
     Ok(())
 }
+
+/// A component's vertices in ascending order: those below `boundary`, and the rest.
+pub(crate) fn split(component: &mut [usize], boundary: usize) -> (&[usize], &[usize]) {
+    component.sort_unstable();
+    component.split_at(component.partition_point(|&vertex| vertex < boundary))
+}

@@ -14,6 +14,9 @@ const FORMAT_CODE: u8 = 0;
 const DISPLAY_PREFIX: &str = "ecfv1-sha256:";
 
 impl Hash {
+    /// The length of [`Hash::to_bytes`].
+    pub const ENCODED_LENGTH: usize = 33;
+
     /// The hash of an encoded entity.
     pub fn of(encoded: &[u8]) -> Hash {
         Hash(Sha256::digest(encoded).into())
@@ -24,8 +27,8 @@ impl Hash {
         Some(Hash(bytes.strip_prefix(&[FORMAT_CODE])?.try_into().ok()?))
     }
 
-    pub fn to_bytes(&self) -> [u8; 33] {
-        let mut bytes = [FORMAT_CODE; 33];
+    pub fn to_bytes(&self) -> [u8; Hash::ENCODED_LENGTH] {
+        let mut bytes = [FORMAT_CODE; Hash::ENCODED_LENGTH];
         bytes[1..].copy_from_slice(&self.0);
         bytes
     }

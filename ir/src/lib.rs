@@ -8,6 +8,7 @@
 pub mod builder;
 mod cbor;
 pub mod code;
+mod dag;
 mod data;
 mod entity;
 mod graph;
@@ -17,6 +18,7 @@ mod operator;
 pub mod path;
 pub mod program;
 mod repository;
+pub mod store;
 pub mod value;
 
 pub use builder::{BuildError, Builder, Expr, FunctionId};
@@ -28,6 +30,7 @@ pub use node::{Node, Operand};
 pub use operator::{Arithmetic, Builtin, Comparison, Logic, Numeric};
 pub use program::{Artifact, Program, Span};
 pub use repository::{MemoryRepository, Repository, StoreError};
+pub use store::Store;
 
 /// The prefix of the builtins' handler paths.
 pub const BUILTINS: &str = "system/compute/builtins/";
@@ -35,3 +38,8 @@ pub const BUILTINS: &str = "system/compute/builtins/";
 pub const CODE: &str = "code/";
 /// The field that holds an enum value's tag.
 pub const VARIANT_FIELD: &str = "$variant";
+
+/// Locks a mutex whose value no panic can leave inconsistent.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -40,9 +40,7 @@ pub(super) fn link(builder: &Builder, bodies: &[Expr], roots: &[Expr]) -> Linked
     };
     let roots = (first_function..count).chain(roots.iter().map(|root| root.index()));
     let Ok(()) = graph::components::<_, Infallible>(count, roots, successors, |component| {
-        component.sort_unstable();
-        let (exprs, members) =
-            component.split_at(component.partition_point(|&v| v < first_function));
+        let (exprs, members) = graph::split(component, first_function);
         if !members.is_empty() {
             let members = members.iter().map(|vertex| vertex - first_function);
             linked.name_group(builder, bodies, members, exprs);

@@ -1,7 +1,11 @@
 //! A program together with its entities, and views of it as a repository.
 
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
 use super::{Functions, Part, Program, Source, Spans};
-use crate::{Entities, Entity, Hash, Repository, StoreError};
+use crate::{Entities, Entity, Hash, MemoryRepository, Repository, StoreError};
 
 /// What a frontend, a `.rir` file or a bundle yields. As a [`Repository`] it is read-only, and
 /// holds its own entities and bindings.
@@ -48,6 +52,29 @@ impl Artifact {
         self.program.spans = self.replace_part(self.program.spans, &spans);
     }
 
+    /// `start` and the entities of this artifact that it reaches, not looking past those in `known`.
+    pub(crate) fn reachable<'a>(
+        &'a self,
+        start: &'a Entity,
+        known: &HashSet<Hash>,
+    ) -> Vec<&'a Entity> {
+        let mut seen = vec![false; self.entities.len()];
+        let mut found = vec![start];
+        let mut next = 0;
+        while let Some(entity) = found.get(next).copied() {
+            entity.data().visit_hashes(&mut |hash| {
+                if let Some((index, _, entity)) = self.entities.get_full(&hash)
+                    && !std::mem::replace(&mut seen[index], true)
+                    && !known.contains(&hash)
+                {
+                    found.push(entity);
+                }
+            });
+            next += 1;
+        }
+        found
+    }
+
     fn replace_part<P: Part + PartialEq>(&mut self, old: Option<Hash>, part: &P) -> Option<Hash> {
         if let Some(old) = old {
             self.entities.shift_remove(&old);
@@ -74,13 +101,13 @@ impl Repository for Artifact {
 /// A path that is written through the overlay is from then on read from that repository.
 #[derive(Debug)]
 pub struct Overlay<R> {
-    artifact: std::sync::Arc<Artifact>,
-    overwritten: crate::MemoryRepository,
+    artifact: Arc<Artifact>,
+    overwritten: MemoryRepository,
     base: R,
 }
 
 impl<R: Repository> Overlay<R> {
-    pub fn new(artifact: impl Into<std::sync::Arc<Artifact>>, base: R) -> Overlay<R> {
+    pub fn new(artifact: impl Into<Arc<Artifact>>, base: R) -> Overlay<R> {
         Overlay { artifact: artifact.into(), overwritten: Default::default(), base }
     }
 }
