@@ -4,7 +4,9 @@
 //! `cbor-core` parses, and picks the width of floats. Its own profile differs from ours in key
 //! order, NaN payloads and tags, so input is canonical exactly when it encodes back to itself.
 
-use cbor_core::{DecodeOptions, Float, SimpleValue, Strictness, Value};
+use std::io::Read;
+
+use cbor_core::{DecodeOptions, Float, IoError, SimpleValue, Strictness, Value};
 
 use crate::Data;
 
@@ -47,18 +49,49 @@ pub(crate) fn decode(bytes: &[u8], depth: usize) -> Result<Data, DecodeError> {
     if encoder.bytes == bytes { Ok(data) } else { Err(DecodeError::NotCanonical) }
 }
 
-/// Decodes bytes that are known to be canonical.
+/// Decodes one item, leaving it to the caller to know or check that it is canonical.
 pub(crate) fn parse(bytes: &[u8], depth: usize) -> Result<Data, DecodeError> {
-    let options = DecodeOptions::new()
+    convert(options(bytes, depth).decode(bytes).map_err(explain)?)
+}
+
+/// Like [`parse`], for an item at the front of `rest`.
+pub(crate) fn take(rest: &mut &[u8], depth: usize) -> Result<Data, DecodeError> {
+    convert(options(rest, depth).read_from(rest).map_err(|error| match error {
+        IoError::Data(error) => explain(error),
+        IoError::Io(_) => DecodeError::Truncated,
+    })?)
+}
+
+/// Reads only the head of the map at the front of `rest`.
+pub(crate) fn take_map_length(rest: &mut &[u8]) -> Result<u64, DecodeError> {
+    let (first, mut after) = rest.split_first().ok_or(DecodeError::Truncated)?;
+    // But for its major type, a head is the unsigned integer that it counts.
+    let as_unsigned = [first ^ (Major::Map as u8) << 5];
+    let head = DecodeOptions::new().recursion_limit(0).length_limit(0);
+    let length = head.read_from(as_unsigned.chain(&mut after));
+    *rest = after;
+    match length {
+        Ok(Value::Unsigned(length)) => Ok(length),
+        Err(IoError::Data(cbor_core::Error::UnexpectedEof)) => Err(DecodeError::Truncated),
+        _ => Err(DecodeError::Malformed),
+    }
+}
+
+fn options(bytes: &[u8], depth: usize) -> DecodeOptions {
+    DecodeOptions::new()
         .strictness(Strictness { allow_unsorted_map_keys: true, ..Strictness::STRICT })
         .recursion_limit(depth as u16)
-        .oom_mitigation(bytes.len().saturating_mul(size_of::<Value>()));
-    convert(options.decode(bytes).map_err(|error| match error {
+        // A length that the input claims reserves no more memory than the input has bytes.
+        .oom_mitigation(bytes.len())
+}
+
+fn explain(error: cbor_core::Error) -> DecodeError {
+    match error {
         cbor_core::Error::UnexpectedEof => DecodeError::Truncated,
         cbor_core::Error::NonDeterministic => DecodeError::NotCanonical,
         cbor_core::Error::NestingTooDeep => DecodeError::TooDeep,
         _ => DecodeError::Malformed,
-    })?)
+    }
 }
 
 fn convert(value: Value) -> Result<Data, DecodeError> {

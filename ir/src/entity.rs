@@ -42,6 +42,11 @@ impl Entity {
         Ok(Entity::assemble(type_name.into(), bytes.into(), data.into()))
     }
 
+    /// The entity that the map `{type, data}` describes.
+    pub(crate) fn from_fields(fields: Data) -> Result<Entity, DecodeError> {
+        split(fields).map(|(type_name, data)| Entity::new(type_name, data))
+    }
+
     fn assemble(type_name: Cow<'static, str>, encoded: Box<[u8]>, data: OnceLock<Data>) -> Entity {
         Entity(Arc::new(Inner { hash: Hash::of(&encoded), type_name, encoded, data }))
     }

@@ -5,7 +5,9 @@
 //! [`Artifact`]; a [`Repository`] is where an evaluation finds them. This crate evaluates nothing
 //! and knows no surface language.
 
+pub mod audit;
 pub mod builder;
+pub mod bundle;
 mod cbor;
 pub mod code;
 mod dag;
@@ -19,6 +21,7 @@ pub mod path;
 pub mod program;
 mod repository;
 pub mod store;
+pub mod text;
 pub mod value;
 
 pub use builder::{BuildError, Builder, Expr, FunctionId};

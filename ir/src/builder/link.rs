@@ -31,7 +31,7 @@ pub(super) fn link(builder: &Builder, bodies: &[Expr], roots: &[Expr]) -> Linked
             Some(_) => None,
             None => Some(bodies[vertex - first_function].index()),
         };
-        item.into_iter().flat_map(Item::operands).map(Expr::index).chain(link)
+        item.into_iter().flat_map(Item::references).map(Expr::index).chain(link)
     };
     let mut linked = Linked {
         entities: Entities::default(),
@@ -63,6 +63,7 @@ impl Linked {
                 let path = self.paths[function.index()].clone();
                 Node::LookupTree { path, relative: false }.to_entity()
             }
+            Item::Template(template) => template.fill(&|inner| self.hash(inner)),
             Item::Entity(entity) => entity.clone(),
             Item::Hash(hash) => return self.hashes[expr] = Some(*hash),
         };
@@ -89,6 +90,7 @@ impl Linked {
             self.hashes[expr] = Some(match &builder.slots[expr].item {
                 Item::Function(function) => code::ordinal_hash(ordinals[&function.index()]),
                 Item::Node(node) => node.to_entity_with(|operand| self.hash(operand)).hash(),
+                Item::Template(template) => template.fill(&|inner| self.hash(inner)).hash(),
                 Item::Entity(_) | Item::Hash(_) => unreachable!("a leaf lies on no cycle"),
             });
         }

@@ -22,11 +22,13 @@
 mod expressions;
 mod link;
 mod spans;
+mod template;
 
 use std::collections::BTreeMap;
 
 use crate::program::{Artifact, Function, Program, ROOT, Role, Signature, Source, Span, Spans};
 use crate::{Entity, Hash, MAX_DATA_DEPTH, Node};
+pub(crate) use link::Names;
 
 #[derive(Debug, Default)]
 pub struct Builder {
@@ -34,6 +36,7 @@ pub struct Builder {
     functions: Vec<Declaration>,
     sources: Vec<Source>,
     signature: Option<Signature>,
+    kept: Vec<Expr>,
     current_span: Option<Span>,
 }
 
@@ -79,6 +82,7 @@ enum Item {
     Function(FunctionId),
     Entity(Entity),
     Hash(Hash),
+    Template(Box<template::Template>),
 }
 
 #[derive(Debug)]
@@ -147,6 +151,13 @@ impl Builder {
         self.functions[function.index()].body = Some(body);
     }
 
+    /// Changes a function's name, as if it had been declared with this one.
+    pub fn rename(&mut self, function: FunctionId, name: impl Into<String>) {
+        let declaration = &mut self.functions[function.index()];
+        declaration.name = name.into();
+        declaration.segment = link::path_segment(&declaration.name);
+    }
+
     /// Sets the name to show for a function, where that is not the one in its path.
     pub fn set_display_name(&mut self, function: FunctionId, name: impl Into<String>) {
         self.functions[function.index()].name = name.into();
@@ -163,16 +174,34 @@ impl Builder {
         (declaration.role, declaration.signature) = (role, signature);
     }
 
+    /// Puts `expr` in the artifact even if nothing uses it.
+    pub fn keep(&mut self, expr: Expr) {
+        self.kept.push(expr);
+    }
+
     /// Hashes `root` and every declared function, and gathers them into a program.
     pub fn finish(self, root: Expr) -> Result<Built, BuildError> {
+        self.finish_with(root, &[])
+    }
+
+    /// Like [`Builder::finish`], for a program that also binds paths of its own choosing.
+    pub(crate) fn finish_with(
+        mut self,
+        root: Expr,
+        bindings: &[(&str, Expr)],
+    ) -> Result<Built, BuildError> {
+        self.kept.extend(bindings.iter().map(|binding| binding.1).chain([root]));
         let bodies = self.functions.iter().map(|function| {
             function.body.ok_or_else(|| BuildError::Undefined { name: function.name.clone() })
         });
         let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
-        let link::Linked { entities, paths, hashes } = link::link(&self, &bodies, &[root]);
+        let link::Linked { entities, paths, hashes } = link::link(&self, &bodies, &self.kept);
         let hash_of = |expr: Expr| hashes[expr.index()].expect("roots and bodies are linked");
 
-        let bound = || paths.iter().map(String::as_str).zip(bodies.iter().copied());
+        let bound = || {
+            let functions = paths.iter().map(String::as_str).zip(bodies.iter().copied());
+            functions.chain(bindings.iter().copied())
+        };
         let spans = Spans(spans::tables(&self.slots, bound().chain([(ROOT, root)])));
         let mut program = Program::new(hash_of(root));
         program.signature = self.signature;
@@ -234,7 +263,17 @@ impl FunctionId {
 
 impl Item {
     fn operands(&self) -> impl DoubleEndedIterator<Item = Expr> {
-        let node = if let Item::Node(node) = self { node } else { &Node::Malformed };
-        node.operands()
+        let (node, listed) = match self {
+            Item::Node(node) => (node, &[][..]),
+            Item::Template(template) => (&Node::Malformed, &template.operands[..]),
+            _ => (&Node::Malformed, &[][..]),
+        };
+        node.operands().chain(listed.iter().copied())
+    }
+
+    /// The expressions whose hashes its own depends on.
+    fn references(&self) -> impl Iterator<Item = Expr> {
+        let template = if let Item::Template(template) = self { Some(template) } else { None };
+        self.operands().chain(template.into_iter().flat_map(|template| template.references()))
     }
 }

@@ -22,6 +22,22 @@ impl Artifact {
         Artifact { program, entities }
     }
 
+    /// A stored program with every entity that it reaches, as for printing or bundling.
+    pub fn load(repository: &dyn Repository, program: Program) -> Result<Artifact, StoreError> {
+        let mut entities = Entities::default();
+        let mut work: Vec<_> = program.bindings.values().copied().chain(program.parts()).collect();
+        work.push(program.root);
+        while let Some(hash) = work.pop() {
+            if !entities.contains_key(&hash)
+                && let Some(entity) = repository.entity(hash)?
+            {
+                entity.data().visit_hashes(&mut |inner| work.push(inner));
+                entities.insert(hash, entity);
+            }
+        }
+        Ok(Artifact { program, entities })
+    }
+
     pub fn insert(&mut self, entity: Entity) -> Hash {
         let hash = entity.hash();
         self.entities.insert(hash, entity);

@@ -83,6 +83,11 @@ impl Program {
         Entity::new(Program::TYPE, data)
     }
 
+    /// The entities that hold its functions' descriptions, its sources and its spans.
+    pub fn parts(&self) -> impl Iterator<Item = Hash> + use<> {
+        [self.functions, self.sources, self.spans].into_iter().flatten()
+    }
+
     /// What is known about each bound path.
     pub fn functions(&self, repository: &dyn Repository) -> Result<Functions, StoreError> {
         load_part(repository, self.functions)

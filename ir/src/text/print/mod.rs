@@ -1,0 +1,202 @@
+//! Prints an artifact, laid out by Wadler's algorithm ("A prettier printer", 2003).
+
+mod data;
+mod expression;
+mod layout;
+mod plan;
+mod signature;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use pretty::{Arena, DocAllocator};
+
+use super::syntax::{label, quote_text};
+use crate::builder::Names;
+use crate::program::{Function, Functions, ROOT, Role};
+use crate::{Artifact, Hash, StoreError, code};
+use expression::Writer;
+use layout::{Doc, Page};
+use plan::Plan;
+
+/// Printed IR, and what each part of it shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    pub text: String,
+    /// In order of their starts, each before the pieces inside it.
+    pub pieces: Vec<Piece>,
+}
+
+/// The text of one node. The text of a `def` shows the first occurrence of what it names, and each
+/// use of the name shows its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Piece {
+    pub range: Range<usize>,
+    /// A tree path, or [`ROOT`].
+    pub path: Arc<str>,
+    pub occurrence: u64,
+}
+
+/// The whole program, but for its sources and spans.
+pub fn print(artifact: &Artifact) -> Result<Listing, StoreError> {
+    let printer = Printer::new(artifact)?;
+    let parts: Vec<_> = artifact.program.parts().collect();
+    let mut others: Vec<_> =
+        artifact.entities.keys().filter(|h| !parts.contains(h)).copied().collect();
+    others.sort_unstable();
+    printer.print(|_| true, &others)
+}
+
+/// Only the items at the chosen paths, of which the root's is [`ROOT`].
+pub fn print_paths(
+    artifact: &Artifact,
+    is_chosen: impl Fn(&str) -> bool,
+) -> Result<Listing, StoreError> {
+    Printer::new(artifact)?.print(is_chosen, &[])
+}
+
+struct Printer<'p> {
+    artifact: &'p Artifact,
+    functions: Functions,
+    /// The bound paths in the order of printing.
+    paths: Vec<&'p str>,
+    /// What the text calls each function, by path.
+    labels: HashMap<&'p str, String>,
+}
+
+impl<'p> Printer<'p> {
+    fn new(artifact: &'p Artifact) -> Result<Printer<'p>, StoreError> {
+        let functions = artifact.functions()?;
+        let bindings = &artifact.program.bindings;
+        let mut paths: Vec<_> = bindings.keys().map(String::as_str).collect();
+        // Helpers follow the function that they belong to.
+        paths.sort_by_cached_key(|&path| {
+            let owner = functions.get(path).and_then(|function| function.owner.as_deref());
+            let name = |path| code::split_path(path).map(|(_, name)| name);
+            let family = owner.unwrap_or(path);
+            (name(family), family, owner.is_some(), name(path))
+        });
+        // `fn` leaves paths to be worked out, which gives the same ones only if they were right.
+        let mut labels = HashMap::default();
+        if code::check(bindings, artifact).is_ok() {
+            let mut names = Names::default();
+            let named = paths.iter().filter_map(|&path| Some((path, code::split_path(path)?.1)));
+            labels.extend(named.map(|(path, name)| (path, names.distinct(name))));
+        }
+        Ok(Printer { artifact, functions, paths, labels })
+    }
+
+    /// Also defines those of `others` that no chosen item reaches.
+    fn print(
+        &self,
+        is_chosen: impl Fn(&str) -> bool,
+        others: &[Hash],
+    ) -> Result<Listing, StoreError> {
+        let program = &self.artifact.program;
+        let bound = self.paths.iter().map(|&path| (path, program.bindings[path]));
+        let items: Vec<_> =
+            bound.chain([(ROOT, program.root)]).filter(|item| is_chosen(item.0)).collect();
+        let roots: Vec<_> = items.iter().map(|item| item.1).collect();
+        let plan = Plan::new(self.artifact, &roots, others)?;
+        let mut sheet = Sheet {
+            numbers: vec![None; plan.dag.len()],
+            is_seen: vec![false; plan.dag.len()],
+            defined: 0,
+            plan: &plan,
+            labels: &self.labels,
+            page: Page::default(),
+        };
+        for &index in &plan.loose {
+            sheet.define_within(ROOT, index, None);
+        }
+        for (path, hash) in items {
+            let index = plan.dag.index(hash);
+            sheet.define_within(path, index, Some(0));
+            let arena = Arena::new();
+            let writer = sheet.writer(&arena);
+            let item = writer.item(self.head(&arena, path), writer.operand(index, Some(0)));
+            sheet.page.add(path, item);
+        }
+        Ok(sheet.page.finish())
+    }
+
+    /// What stands before the `=` of the item at `path`.
+    fn head<'a>(&self, arena: &'a Arena<'a, u64>, path: &str) -> Doc<'a> {
+        if path == ROOT {
+            let Some(signature) = &self.artifact.program.signature else {
+                return arena.text("root");
+            };
+            let signature = signature::signature(arena, signature);
+            return arena.text("signature") + signature + ";" + arena.hardline() + "root";
+        }
+        let (Some(own_label), Some((_, segment))) = (self.labels.get(path), code::split_path(path))
+        else {
+            return arena.text(format!("bind {}", quote_text(path)));
+        };
+        let function = self.functions.get(path);
+        let mut head = match function.map(|function| &function.role) {
+            None | Some(Role::Internal) => String::new(),
+            Some(Role::Exported) => "pub ".to_owned(),
+            Some(Role::Test) => "test ".to_owned(),
+            Some(Role::Cell { path }) => format!("cell {} ", quote_text(path)),
+        };
+        head += &format!("fn {}", label(own_label));
+        if own_label != segment {
+            head += &format!(" named {}", quote_text(segment));
+        }
+        let Some(Function { name, owner, signature, .. }) = function else {
+            return arena.text(head);
+        };
+        if name != segment {
+            head += &format!(" shown {}", quote_text(name));
+        }
+        if let Some(owner) = owner.as_deref().and_then(|owner| self.labels.get(owner)) {
+            head += &format!(" in @{}", label(owner));
+        }
+        let signature =
+            signature.as_ref().map(|typed| arena.text(": ") + signature::signature(arena, typed));
+        arena.text(head) + signature
+    }
+}
+
+/// The page so far, and the definitions on it.
+struct Sheet<'s> {
+    plan: &'s Plan,
+    labels: &'s HashMap<&'s str, String>,
+    /// The number in the name of each vertex that has been defined.
+    numbers: Vec<Option<usize>>,
+    defined: usize,
+    is_seen: Vec<bool>,
+    page: Page,
+}
+
+impl Sheet<'_> {
+    /// Writes the definitions that `root` needs and the page lacks, each after those that it needs.
+    fn define_within(&mut self, path: &str, root: usize, occurrence: Option<u64>) {
+        let mut work = vec![(root, occurrence, false)];
+        while let Some((index, occurrence, is_leaving)) = work.pop() {
+            if is_leaving {
+                self.defined += 1;
+                let arena = Arena::new();
+                let writer = self.writer(&arena);
+                let head = arena.text(format!("def &s{}", self.defined));
+                self.page.add(path, writer.item(head, writer.spelled_out(index, occurrence)));
+                self.numbers[index] = Some(self.defined);
+            } else if !std::mem::replace(&mut self.is_seen[index], true) {
+                if self.plan.entries[index].needs_definition {
+                    work.push((index, occurrence, true));
+                }
+                let first = work.len();
+                work.extend(
+                    self.plan.placed(index, occurrence).map(|(inner, at)| (inner, at, false)),
+                );
+                work[first..].reverse();
+            }
+        }
+    }
+
+    fn writer<'a>(&self, arena: &'a Arena<'a, u64>) -> Writer<'a, '_> {
+        Writer { arena, plan: self.plan, labels: self.labels, numbers: &self.numbers }
+    }
+}

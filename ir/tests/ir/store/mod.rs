@@ -1,0 +1,62 @@
+mod cache;
+mod collect;
+mod damage;
+mod processes;
+mod tree;
+
+use std::path::{Path, PathBuf};
+
+use ribo_ir::store::Options;
+use ribo_ir::{Data, Hash, Repository, Store};
+use rusqlite::Connection;
+use tempfile::TempDir;
+
+use crate::note;
+
+/// A directory for a store and, beside it, a secret.
+struct Home(TempDir);
+
+impl Home {
+    fn new() -> Home {
+        Home(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn open(&self) -> Store {
+        self.open_with(|_| {})
+    }
+
+    fn open_with(&self, adjust: impl FnOnce(&mut Options)) -> Store {
+        open_in(self.0.path(), adjust)
+    }
+
+    /// The database, for doing to it what ribo never would.
+    fn database(&self) -> Connection {
+        Connection::open(self.path("store/store.db")).unwrap()
+    }
+}
+
+fn open_in(home: &Path, adjust: impl FnOnce(&mut Options)) -> Store {
+    let mut options =
+        Options { secret_file: Some(home.join("state/secret")), ..Options::default() };
+    adjust(&mut options);
+    Store::open_with(home.join("store"), options).unwrap()
+}
+
+fn put(repository: &dyn Repository, path: &str, value: impl Into<Data>) -> Hash {
+    let entity = note(value);
+    repository.bind(path, entity.hash(), std::slice::from_ref(&entity)).unwrap();
+    entity.hash()
+}
+
+fn get(repository: &dyn Repository, path: &str) -> Option<Data> {
+    let hash = repository.binding(path).unwrap()?;
+    Some(repository.require(hash).unwrap().data().clone())
+}
+
+fn assert_sound(store: &Store) {
+    assert_eq!(store.verify().unwrap().faults, []);
+}
