@@ -1,1 +1,14 @@
 //! Runs the compute IR on the best tier.
+//!
+//! A [`Runner`] holds one program's code on one thread at a time. Every tier gives the same result,
+//! effects and step count.
+
+mod plain;
+mod runner;
+pub mod vector;
+
+pub use plain::{PlainHost, Reply};
+pub use ribo_runtime as runtime;
+pub use ribo_runtime::code::{Entry, Setting};
+pub use ribo_runtime::{Fault, Grants, Limits, Materialized, Site, Stored, codes};
+pub use runner::{CodeCache, Outcome, Runner, Session, Stats, Tier};

@@ -1,0 +1,78 @@
+//! Evaluating with stored data in and out, for callers that need no values in flight.
+
+use ribo_ir::{Data, Entity, Repository};
+use ribo_runtime::code::Entry;
+use ribo_runtime::value::Value;
+use ribo_runtime::{
+    Fault, Host, Limits, Materialized, Meter, Request, Result, codes, load_data, load_entity,
+    materialize,
+};
+
+use crate::{Outcome, Runner};
+
+/// A host that sees only data. A `String` is one that collects what is printed.
+pub trait PlainHost {
+    fn print(&mut self, line: &str);
+
+    /// `arguments` is a map, in which entities stand as their hashes.
+    fn dispatch(&mut self, path: &str, _operation: &str, _arguments: Data) -> Result<Reply> {
+        Err(Fault::new(codes::NOT_FOUND, format!("there is no handler at `{path}`")))
+    }
+}
+
+pub enum Reply {
+    Data(Data),
+    Entity(Entity),
+}
+
+impl PlainHost for String {
+    fn print(&mut self, line: &str) {
+        self.extend([line, "\n"]);
+    }
+}
+
+impl Runner {
+    /// `values` are those of the entry's scope, then its arguments.
+    #[expect(unsafe_code, reason = "this is the safe way into a session")]
+    pub fn evaluate(
+        &mut self,
+        repository: &dyn Repository,
+        host: &mut dyn PlainHost,
+        limits: Limits,
+        entry: &Entry,
+        values: &[Data],
+    ) -> Outcome<Materialized> {
+        // SAFETY: only data goes in and out, here and at the host.
+        unsafe {
+            self.session(repository, &mut Adapter(host), limits, |session| {
+                materialize(
+                    &session.run(entry, values.iter().map(load_data).collect::<Result<_>>()?)?,
+                )
+            })
+        }
+    }
+}
+
+struct Adapter<'a>(&'a mut dyn PlainHost);
+
+impl Host for Adapter<'_> {
+    fn print(&mut self, line: &str) -> Result<()> {
+        self.0.print(line);
+        Ok(())
+    }
+
+    fn dispatch(&mut self, request: Request<'_>, _: &mut Meter) -> Result<Value> {
+        let arguments = request
+            .arguments
+            .iter()
+            .map(|(name, value)| Ok((*name, materialize(value)?.root.into())));
+        match self.0.dispatch(
+            request.path,
+            request.operation,
+            Data::map(arguments.collect::<Result<Vec<_>>>()?),
+        )? {
+            Reply::Data(data) => load_data(&data),
+            Reply::Entity(entity) => load_entity(&entity),
+        }
+    }
+}

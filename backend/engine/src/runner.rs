@@ -1,0 +1,134 @@
+//! Evaluations of one program, and the choice of tier for them.
+
+use std::sync::Arc;
+
+use ribo_ir::Repository;
+use ribo_runtime::code::{Entry, Setting};
+use ribo_runtime::interpreter::Interpreter;
+use ribo_runtime::value::Value;
+use ribo_runtime::{Evaluation, Fault, Host, Limits, Machine, Result};
+
+/// Keeps a program's decoded and compiled code from one evaluation to the next.
+pub struct Runner {
+    tiers: Tiers,
+    machine: Machine,
+    cache: Option<Arc<dyn CodeCache>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    #[default]
+    Auto,
+    Interp,
+    /// Never interprets. Without the feature `jit`, it is the interpreter all the same.
+    Native,
+}
+
+/// Where native code is kept between runs. It must give back only what this user's ribo put there.
+pub trait CodeCache: Send + Sync {
+    fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>>;
+    fn put(&self, entries: &[([u8; 32], Vec<u8>)]);
+}
+
+pub struct Outcome<T> {
+    pub result: Result<T>,
+    pub stats: Stats,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Counted only under a step budget.
+    pub steps: Option<u64>,
+    pub interpreted_steps: u64,
+    /// Functions compiled, and functions loaded from the cache.
+    pub compiled: usize,
+    pub cached: usize,
+}
+
+/// An evaluation in progress, in which values can be made and read.
+pub struct Session<'a, 'e> {
+    pub evaluation: &'a mut Evaluation<'e>,
+    tiers: &'a mut Tiers,
+}
+
+struct Tiers {
+    tier: Tier,
+    interpreter: Interpreter,
+    stats: Stats,
+}
+
+impl Tier {
+    pub const ALL: [Self; 3] = [Self::Interp, Self::Native, Self::Auto];
+}
+
+impl Runner {
+    pub fn new(setting: Setting, tier: Tier, cache: Option<Arc<dyn CodeCache>>) -> Self {
+        let tiers = Tiers { tier, interpreter: Interpreter::default(), stats: Stats::default() };
+        Self { tiers, machine: Machine::new(setting), cache }
+    }
+
+    /// Runs `run` as one evaluation: one budget, one heap, one deadline.
+    ///
+    /// # Safety
+    /// No [`Value`] enters from outside, and none that `run` or `host` sees outlives the call.
+    #[expect(unsafe_code, reason = "values are valid only within their evaluation")]
+    pub unsafe fn session<T>(
+        &mut self,
+        repository: &dyn Repository,
+        host: &mut dyn Host,
+        limits: Limits,
+        run: impl FnOnce(&mut Session<'_, '_>) -> Result<T>,
+    ) -> Outcome<T> {
+        match self.machine.code().is_current(repository) {
+            Ok(true) => {}
+            Ok(false) => {
+                *self = Self::new(
+                    self.machine.code().setting().clone(),
+                    self.tiers.tier,
+                    self.cache.clone(),
+                )
+            }
+            Err(fault) => return Outcome { result: Err(fault), stats: Stats::default() },
+        }
+        let tiers = &mut self.tiers;
+        // SAFETY: the caller keeps values from crossing, and the tiers keep only constants.
+        let (result, steps) = unsafe {
+            self.machine.evaluate(repository, host, limits, |evaluation| {
+                run(&mut Session { evaluation, tiers })
+            })
+        };
+        Outcome {
+            result,
+            stats: Stats {
+                steps: limits.steps.map(|_| steps),
+                ..std::mem::take(&mut self.tiers.stats)
+            },
+        }
+    }
+}
+
+#[expect(unsafe_code, reason = "the tiers point only into the machine beside them")]
+// SAFETY: nothing outside a runner refers to its `Rc`s or constants between evaluations.
+unsafe impl Send for Runner {}
+
+impl Session<'_, '_> {
+    /// `values` are those of the entry's scope, then its arguments.
+    ///
+    /// # Panics
+    /// If there are more or fewer.
+    pub fn run(&mut self, entry: &Entry, values: Vec<Value>) -> Result<Value> {
+        let evaluation = &mut *self.evaluation;
+        let function = evaluation.code.entry(evaluation.repository, entry)?;
+        assert_eq!(values.len(), evaluation.code.function(function).arity());
+        // The root takes the first level.
+        let depth = match evaluation.limits.depth {
+            Some(0) => return Err(Fault::too_deep()),
+            Some(depth) => (depth - 1).min(1 << 60) as i64,
+            None => 1 << 60,
+        };
+        let before = evaluation.meter.steps();
+        let result = self.tiers.interpreter.call(evaluation, &mut (), function, values, depth);
+        self.tiers.stats.interpreted_steps += evaluation.meter.steps() - before;
+        result
+    }
+}

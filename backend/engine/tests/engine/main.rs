@@ -1,0 +1,3 @@
+//! The compute IR on every tier.
+
+mod conformance;

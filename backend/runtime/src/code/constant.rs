@@ -1,0 +1,91 @@
+//! The values that code holds, each built once for a machine.
+
+use std::sync::Arc;
+
+use ribo_ir::{Data, Hash, Repository};
+use serde::{Deserialize, Serialize};
+
+use super::Code;
+use crate::fault::{Fault, Result, codes};
+use crate::value::{Borrowed, Class, Kind, Record, Value, heap};
+use crate::{load_data, load_entity};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Constant {
+    /// A value of a kind that is not counted.
+    Scalar(Kind, u64),
+    Text(Arc<str>),
+    /// Other data, as canonical CBOR.
+    Encoded(Arc<[u8]>),
+    Entity(Hash),
+    /// The one record of a class without fields.
+    Bare(Arc<Class>),
+    /// The error that stands for a name outside the scope.
+    Unbound(Arc<str>),
+}
+
+impl Constant {
+    pub const NULL: Self = Self::Scalar(Kind::Null, 0);
+
+    pub fn int(value: i64) -> Self {
+        Self::Scalar(Kind::Int, value as u64)
+    }
+
+    pub fn empty_array() -> Self {
+        Self::from(&Data::Array(Vec::new()))
+    }
+}
+
+impl From<&Data> for Constant {
+    fn from(data: &Data) -> Self {
+        match *data {
+            Data::Null => Self::NULL,
+            Data::Bool(value) => Self::Scalar(Kind::Bool, value.into()),
+            Data::Int(value) => Self::int(value),
+            Data::UInt(value) => Self::Scalar(Kind::UInt, value),
+            Data::Float(value) => Self::Scalar(Kind::Float, value.to_bits()),
+            Data::Text(ref text) => Self::Text(text.as_str().into()),
+            _ => Self::Encoded(data.encode().into()),
+        }
+    }
+}
+
+#[expect(unsafe_code, reason = "constants outlive the evaluation that builds them")]
+impl Code {
+    /// The value lasts as long as the machine, and is never unique.
+    pub fn constant(
+        &mut self,
+        repository: &dyn Repository,
+        constant: &Constant,
+    ) -> Result<Borrowed<'static>> {
+        if !self.constants.contains_key(constant) {
+            // SAFETY: `build` makes its value from data alone, and the count is kept for good.
+            let value = unsafe {
+                let value = heap::lasting(|| build(repository, constant))?;
+                Borrowed::from_raw(value.kind(), value.into_bits())
+            };
+            self.constants.insert(constant.clone(), value);
+        }
+        let value = &self.constants[constant];
+        // SAFETY: the value is never released, and is used only within this machine's evaluations.
+        Ok(unsafe { Borrowed::from_raw(value.kind(), value.bits()) })
+    }
+}
+
+fn build(repository: &dyn Repository, constant: &Constant) -> Result<Value> {
+    match constant {
+        &Constant::Scalar(Kind::Bool, bits) => Ok((bits != 0).into()),
+        &Constant::Scalar(Kind::Int, bits) => Ok((bits as i64).into()),
+        &Constant::Scalar(Kind::UInt, bits) => Ok(Value::unsigned(bits)),
+        &Constant::Scalar(Kind::Float, bits) => Ok(f64::from_bits(bits).into()),
+        Constant::Scalar(..) => Ok(Value::NULL),
+        Constant::Text(text) => Value::text(text),
+        Constant::Encoded(bytes) => load_data(
+            &Data::decode(bytes)
+                .map_err(|error| Fault::fatal(codes::INTERNAL_ERROR, error.to_string()))?,
+        ),
+        &Constant::Entity(hash) => load_entity(&repository.require(hash)?),
+        Constant::Bare(class) => Ok(Record::new(class.intern()?, &mut [])?.into()),
+        Constant::Unbound(name) => Value::unbound(name),
+    }
+}

@@ -1,0 +1,121 @@
+//! The resolved form: entities decoded once into functions in SSA form, without names or hashes.
+//!
+//! A function takes what it captures, then its parameters. Step costs and depth tests are
+//! instructions of their own, so every tier that runs this form counts the same.
+//!
+//! Lookups are dynamically scoped, so a function's captures depend on what the tree holds. A path
+//! that the evaluation cannot write is *frozen*: it is read once, here, and recorded as an
+//! [`Assumption`]. Code that looks up any other path is *open*, and captures its whole scope.
+
+mod assumption;
+mod constant;
+mod free_names;
+mod function;
+mod nodes;
+mod op;
+mod resolve;
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use foldhash::fast::RandomState;
+use ribo_ir::{Hash, Repository};
+use serde::{Deserialize, Serialize};
+
+pub use self::assumption::Assumption;
+pub use self::constant::Constant;
+pub use self::function::{Definition, Entry, FuncId, Function, FunctionKey};
+pub use self::op::{Callee, Op, Resolved};
+use crate::fault::{Fault, Result, codes, quoted};
+use crate::grants::{Access, Grants};
+use crate::value::{Borrowed, ClassId};
+
+/// What, besides the store, decides the meaning of a program's code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Setting {
+    /// The expressions that the host may start from. If none of them can reach a write, the whole
+    /// tree is frozen.
+    pub roots: Vec<Hash>,
+    /// What relative lookups start from.
+    pub root_path: String,
+    pub grants: Grants,
+}
+
+pub struct Code {
+    setting: Setting,
+    nodes: Table<Hash, Rc<nodes::Loaded>>,
+    targets: Table<String, nodes::Target>,
+    free_names: Table<Hash, free_names::FreeNames>,
+    constant_expressions: Table<Hash, bool>,
+    /// Whether anything that the root reaches can write to the tree; found when first needed.
+    may_write: Option<bool>,
+    assumptions: BTreeSet<Assumption>,
+    functions: PrimaryMap<FuncId, Rc<Function>>,
+    bodies: SecondaryMap<FuncId, Option<Rc<Resolved>>>,
+    by_class: SecondaryMap<ClassId, Option<FuncId>>,
+    /// The function for each large expression, which its other occurrences share.
+    outlined: Table<Definition, FuncId>,
+    constants: Table<Constant, Borrowed<'static>>,
+}
+
+type Table<K, V> = HashMap<K, V, RandomState>;
+
+impl Code {
+    pub(crate) fn new(setting: Setting) -> Self {
+        Self {
+            setting,
+            nodes: Table::default(),
+            targets: Table::default(),
+            free_names: Table::default(),
+            constant_expressions: Table::default(),
+            may_write: None,
+            assumptions: BTreeSet::new(),
+            functions: PrimaryMap::new(),
+            bodies: SecondaryMap::new(),
+            by_class: SecondaryMap::new(),
+            outlined: Table::default(),
+            constants: Table::default(),
+        }
+    }
+
+    pub fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    pub fn function(&self, id: FuncId) -> &Rc<Function> {
+        &self.functions[id]
+    }
+
+    /// The function's body, resolved when it is first asked for.
+    pub fn body(&mut self, repository: &dyn Repository, id: FuncId) -> Result<Rc<Resolved>> {
+        if let Some(body) = &self.bodies[id] {
+            return Ok(body.clone());
+        }
+        let body = Rc::new(resolve::resolve(self, repository, id)?);
+        self.bodies[id] = Some(body.clone());
+        Ok(body)
+    }
+
+    /// The normal form of a path that the program may write.
+    pub(crate) fn check_write(&self, path: &str) -> Result<String> {
+        let path = self.setting.grants.check(Access::Write, path)?;
+        if self.may_write == Some(false) {
+            // Only a function that the host passed in can get here. Its write could thaw a path.
+            return Err(Fault::new(
+                codes::PERMISSION_DENIED,
+                "only the program's own code may write to the tree",
+            ));
+        }
+        Ok(path)
+    }
+}
+
+pub(crate) fn nothing_at(path: &str) -> Fault {
+    Fault::new(codes::NOT_FOUND, format!("there is nothing at {}", quoted(path)))
+}
+
+/// Runs a step of a recursion that is as deep as the program, on more stack if need be.
+fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, step)
+}

@@ -1,0 +1,247 @@
+//! Loading expressions, and following lookups as far as the grants and the freeze allow.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use ribo_ir::{
+    Builtin, Entity, Hash, Node, Repository, code::split_path, path::normalize, value as types,
+};
+
+use super::assumption::is_runnable;
+use super::{Assumption, Code, deeper};
+use crate::fault::{Fault, Result, codes};
+use crate::grants::Access;
+use crate::library::Library;
+use crate::value::heap;
+
+pub(super) struct Loaded {
+    pub(super) hash: Hash,
+    pub(super) content: Content,
+    /// The number of nodes in its expansion as a tree.
+    pub(super) size: u64,
+}
+
+pub(super) enum Content {
+    Node(Node),
+    /// A closure, a scope, a result or an error, which evaluates to itself.
+    Value(Entity),
+    Foreign(Entity),
+    Absent,
+}
+
+/// Where a lookup leads.
+#[derive(Clone)]
+pub(super) enum Target {
+    /// An expression, or an entity that is the value.
+    Fixed(Arc<str>, Hash),
+    /// A frozen path that holds data or nothing.
+    Data(Arc<str>),
+    /// A path that may change while the program runs.
+    Changing(Arc<str>),
+    Refused(Fault),
+}
+
+/// About what is kept for a node here, and for its code in either tier.
+const NODE_BYTES: usize = 512;
+
+impl Code {
+    /// Loads an entity with all of its operands.
+    pub(super) fn load(&mut self, repository: &dyn Repository, hash: Hash) -> Result<Rc<Loaded>> {
+        if let Some(loaded) = self.nodes.get(&hash) {
+            return Ok(loaded.clone());
+        }
+        heap::charge(NODE_BYTES)?;
+        heap::work(1024)?;
+        let content = match repository.entity(hash)? {
+            None => {
+                self.assumptions.insert(Assumption::Absent(hash));
+                Content::Absent
+            }
+            Some(entity) => match (Node::decode(&entity), entity.type_name()) {
+                (Some(node), _) => Content::Node(node),
+                (None, types::CLOSURE | types::SCOPE | types::RESULT | types::ERROR) => {
+                    Content::Value(entity)
+                }
+                (None, _) => Content::Foreign(entity),
+            },
+        };
+        let mut size = 1_u64;
+        if let Content::Node(node) = &content {
+            for operand in node.operands() {
+                size = size.saturating_add(deeper(|| self.load(repository, operand))?.size);
+            }
+        }
+        let loaded = Rc::new(Loaded { hash, content, size });
+        self.nodes.insert(hash, loaded.clone());
+        Ok(loaded)
+    }
+
+    /// Where `node` leads, if it is a lookup in the tree or by hash.
+    pub(super) fn target(
+        &mut self,
+        repository: &dyn Repository,
+        node: &Node,
+    ) -> Result<Option<Target>> {
+        let target = self.frozen_target(repository, node)?;
+        let Node::LookupTree { .. } = node else { return Ok(target) };
+        if let Some(Target::Fixed(path, _) | Target::Data(path)) = &target
+            && self.setting.grants.allows(Access::Write, path)
+            && self.may_write(repository)?
+        {
+            return Ok(Some(Target::Changing(path.clone())));
+        }
+        Ok(target)
+    }
+
+    /// Whether a closed expression is pure and never comes back to itself, so that one evaluation
+    /// of it can stand for all.
+    pub(super) fn is_constant(
+        &mut self,
+        repository: &dyn Repository,
+        expression: Hash,
+    ) -> Result<bool> {
+        if let Some(&known) = self.constant_expressions.get(&expression) {
+            return Ok(known);
+        }
+        let is_constant = !self.reaches(repository, vec![expression], |code, loaded| {
+            let Content::Node(node) = &loaded.content else { return Ok(false) };
+            Ok(match (node, code.target(repository, node)?) {
+                (Node::Dispatch { path, operation, .. }, _) => {
+                    let path = normalize(path).unwrap_or_default();
+                    let library = Library::find(&path, operation.as_deref().unwrap_or_default());
+                    library.map_or_else(|| may_write_tree(loaded), Library::has_effect)
+                }
+                (_, Some(Target::Fixed(_, hash))) => hash == expression,
+                (_, target) => matches!(target, Some(Target::Data(_) | Target::Changing(_))),
+            })
+        })?;
+        self.constant_expressions.insert(expression, is_constant);
+        Ok(is_constant)
+    }
+
+    fn may_write(&mut self, repository: &dyn Repository) -> Result<bool> {
+        if self.may_write.is_none() {
+            self.may_write =
+                Some(self.reaches(repository, self.setting.roots.clone(), |_, loaded| {
+                    Ok(may_write_tree(loaded))
+                })?);
+        }
+        Ok(self.may_write == Some(true))
+    }
+
+    /// Whether anything that the `pending` expressions can run, with the tree as it is now, passes `test`.
+    fn reaches(
+        &mut self,
+        repository: &dyn Repository,
+        mut pending: Vec<Hash>,
+        mut test: impl FnMut(&mut Self, &Loaded) -> Result<bool>,
+    ) -> Result<bool> {
+        let mut seen = HashSet::<Hash, RandomState>::default();
+        while let Some(hash) = pending.pop() {
+            if !seen.insert(hash) {
+                continue;
+            }
+            heap::work(64)?;
+            let loaded = self.load(repository, hash)?;
+            if test(self, &loaded)? {
+                return Ok(true);
+            }
+            match &loaded.content {
+                Content::Node(node) => {
+                    pending.extend(node.operands());
+                    if let Some(Target::Fixed(_, hash)) = self.frozen_target(repository, node)? {
+                        pending.push(hash);
+                    }
+                }
+                Content::Value(entity)
+                    if matches!(entity.type_name(), types::CLOSURE | types::SCOPE) =>
+                {
+                    entity.data().visit_hashes(&mut |hash| pending.push(hash));
+                }
+                _ => {}
+            }
+        }
+        Ok(false)
+    }
+
+    /// Where a lookup leads if nothing is written.
+    fn frozen_target(
+        &mut self,
+        repository: &dyn Repository,
+        node: &Node,
+    ) -> Result<Option<Target>> {
+        Ok(Some(match node {
+            Node::LookupTree { path, relative } => {
+                let path = self.absolute(path, *relative);
+                if !self.targets.contains_key(&path) {
+                    let target = self.read_target(repository, &path)?;
+                    self.targets.insert(path.clone(), target);
+                }
+                self.targets[&path].clone()
+            }
+            Node::LookupHash { hash, path, relative } => {
+                let path = path.as_ref().map(|path| self.absolute(path, *relative));
+                if self.may_read_hash(repository, *hash, path.as_deref())? {
+                    Target::Fixed(hash.to_string().into(), *hash)
+                } else {
+                    Target::Refused(missing(*hash))
+                }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn read_target(&mut self, repository: &dyn Repository, path: &str) -> Result<Target> {
+        let path = match self.setting.grants.check(Access::Read, path) {
+            Ok(path) => path,
+            Err(fault) => return Ok(Target::Refused(fault)),
+        };
+        let entity =
+            repository.binding(&path)?.map(|hash| repository.entity(hash)).transpose()?.flatten();
+        let Some(entity) = entity.filter(is_runnable) else {
+            self.assumptions.insert(Assumption::Data(path.clone()));
+            return Ok(Target::Data(path.into()));
+        };
+        if split_path(&path).is_none() {
+            self.assumptions.insert(Assumption::Binding(path.clone(), Some(entity.hash())));
+        }
+        Ok(Target::Fixed(path.into(), entity.hash()))
+    }
+
+    /// A hash is no way round the grants: data is read by hash only where a readable path holds it.
+    fn may_read_hash(
+        &mut self,
+        repository: &dyn Repository,
+        hash: Hash,
+        path: Option<&str>,
+    ) -> Result<bool> {
+        match self.load(repository, hash)?.content {
+            Content::Absent => return Ok(false),
+            Content::Foreign(_) if !self.setting.grants.content => {}
+            _ => return Ok(true),
+        }
+        let path =
+            path.and_then(normalize).filter(|path| self.setting.grants.allows(Access::Read, path));
+        let Some(path) = path else { return Ok(false) };
+        let bound = repository.binding(&path)?;
+        self.assumptions.insert(Assumption::Binding(path, bound));
+        Ok(bound == Some(hash))
+    }
+
+    fn absolute(&self, path: &str, relative: bool) -> String {
+        if relative { format!("{}/{path}", self.setting.root_path) } else { path.to_owned() }
+    }
+}
+
+pub(super) fn missing(hash: Hash) -> Fault {
+    Fault::new(codes::NOT_FOUND, format!("there is no entity {hash} that the program may read"))
+}
+
+fn may_write_tree(loaded: &Loaded) -> bool {
+    let Content::Node(Node::Dispatch { path, .. }) = &loaded.content else { return false };
+    let path = normalize(path).unwrap_or_default();
+    Builtin::from_path(&path)
+        .map_or(!path.starts_with(Library::PREFIX), |builtin| builtin == Builtin::Store)
+}

@@ -1,0 +1,98 @@
+//! The instructions of the resolved form.
+
+use cranelift_entity::PrimaryMap;
+
+use super::{Constant, FuncId};
+use crate::fault::Site;
+use crate::library::Library;
+use crate::operation::Operation;
+use crate::ssa::{Body, Inst, Projections, SiteId, Var};
+
+pub struct Resolved {
+    pub body: Body<Op>,
+    pub sites: PrimaryMap<SiteId, Site>,
+}
+
+/// A *level* is a depth below that of the function's body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Op {
+    Constant(Constant),
+    Charge(u32),
+    /// `(count)`: charges a step for each.
+    ChargeEach,
+    /// Fails unless this level is within the depth limit.
+    Depth(u32),
+    Do(Operation),
+    /// As an exit with two targets, it goes to the second on a failure that can be contained.
+    Call {
+        callee: Callee,
+        level: u32,
+    },
+    /// The error value for the failure that was just caught.
+    Contain,
+
+    Jump,
+    /// `(value)`: to the first target if it is true, else to the second.
+    Branch,
+    Return,
+    TailCall(Callee),
+    /// Follows an operation that always fails.
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    /// `(captures…, arguments…)`
+    Known(FuncId),
+    /// A pure function of nothing, whose value and cost may be remembered.
+    Once(FuncId),
+    /// `(closure, arguments…)`, where the arguments are known to fit.
+    Closure,
+}
+
+impl Op {
+    /// Whether it may be left out when its result is unused.
+    pub fn is_removable(&self) -> bool {
+        matches!(
+            self,
+            Self::Constant(_)
+                | Self::Do(
+                    Operation::Construct(_)
+                        | Operation::ArrayOf
+                        | Operation::Bind(_)
+                        | Operation::Lookup(_)
+                )
+        )
+    }
+}
+
+impl Projections for Op {
+    fn is_function(&self) -> bool {
+        match self {
+            Self::Do(operation) => !operation.has_effect(),
+            other => matches!(other, Self::Constant(_)),
+        }
+    }
+
+    fn is_projection(&self) -> bool {
+        matches!(
+            self,
+            Self::Do(Operation::Field(_) | Operation::Index | Operation::Library(Library::DictGet))
+        )
+    }
+
+    fn spares(user: &Inst<Self>, read: &Inst<Self>, same: &dyn Fn(Var, Var) -> bool) -> bool {
+        use Library::{DictContains, DictGet, DictInsert, DictLen};
+        let (Self::Do(using), Self::Do(reading)) = (&user.op, &read.op) else { return false };
+        match (reading, using) {
+            (_, Operation::Force) | (Operation::Index, Operation::Length) => true,
+            (Operation::Field(read), Operation::Field(other)) => read != other,
+            (Operation::Library(DictGet), Operation::Library(DictContains | DictLen)) => true,
+            (Operation::Index, Operation::Assoc)
+            | (Operation::Library(DictGet), Operation::Library(DictInsert)) => {
+                same(user.args[1], read.args[1])
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The standard IR's roundabout ways of building arrays, recognised as what they are.
+//!
+//! Each is charged the steps and the depth of its nodes, in the order that they would run.
+
+use ribo_ir::{Builtin, Data, Node};
+
+use super::{Expr, Place, Resolver};
+use crate::code::Op;
+use crate::fault::Result;
+use crate::operation::Operation;
+use crate::ssa::{Var, Vars};
+
+impl Resolver<'_> {
+    pub(super) fn array_idiom(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+        match self.elements(expr, true)? {
+            Some(elements) => Ok(Some(self.array_of(&elements, place)?)),
+            None => self.repetition(expr, place),
+        }
+    }
+
+    pub(super) fn concat(&mut self, collections: Var) -> Var {
+        let Some(&[left, right]) = self.arrays.get(&collections).map(|parts| &parts[..]) else {
+            return self.out.perform(Operation::Concat, &[collections]);
+        };
+        match self.arrays.get(&right).map(|elements| &elements[..]) {
+            Some(&[element]) => self.out.perform(Operation::Push, &[left, element]),
+            _ => self.out.perform(Operation::Append, &[left, right]),
+        }
+    }
+
+    /// The value of a literal or a variable, unread and uncharged.
+    pub(super) fn atom(&mut self, expr: &Expr) -> Option<Var> {
+        match expr.node()? {
+            Node::Literal(data) => Some(self.out.constant(data.into())),
+            Node::LookupScope(name) => Some(self.variable(name)),
+            _ => None,
+        }
+    }
+
+    /// The elements of `assoc(assoc([null, null], 0, a), 1, b)`, last first. Each is an atom or,
+    /// if `may_nest` and it is not the first, such an array of one atom.
+    fn elements(&mut self, expr: &Expr, may_nest: bool) -> Result<Option<Vec<Expr>>> {
+        let (mut elements, mut rest, mut len) = (Vec::new(), expr.clone(), None);
+        while let Some([index, value, collection]) =
+            self.call_of(&rest, Builtin::Assoc, ["index", "value", "collection"])?
+        {
+            let Some(&Node::Literal(Data::Int(index @ 0..))) = index.node() else {
+                return Ok(None);
+            };
+            let is_in_order =
+                (index as usize + 1 + elements.len()) == *len.get_or_insert(index as usize + 1);
+            let is_nested = may_nest
+                && index > 0
+                && self.elements(&value, false)?.is_some_and(|inner| inner.len() == 1);
+            if !is_in_order || !(is_atom(&value) || is_nested) || elements.len() == MAX_ELEMENTS {
+                return Ok(None);
+            }
+            elements.push(value);
+            rest = collection;
+        }
+        let is_whole = matches!(rest.node(), Some(Node::Literal(Data::Array(slots))) if Some(slots.len()) == len);
+        Ok((is_whole && len == Some(elements.len())).then_some(elements))
+    }
+
+    fn array_of(&mut self, elements: &[Expr], mut place: Place) -> Result<Var> {
+        let mut values = Vars::new();
+        // A nested array's operands are as deep as the next `assoc`'s. If that is too deep, they
+        // never ran, and the failure that counts is the next one's. So they are charged after it.
+        let mut owed = 0;
+        for element in elements {
+            self.out.step();
+            place = place.operand();
+            self.out.enter(place.level);
+            (0..2 + std::mem::take(&mut owed)).for_each(|_| self.out.step());
+            values.push(match self.atom(element) {
+                Some(value) => value,
+                None => {
+                    owed = 3;
+                    let inner =
+                        self.elements(element, false)?.and_then(|inner| self.atom(&inner[0]));
+                    self.known_array(inner.into_iter().collect())
+                }
+            });
+        }
+        self.out.step();
+        values.reverse();
+        Ok(self.known_array(values))
+    }
+
+    fn known_array(&mut self, elements: Vars) -> Var {
+        let array = self.out.perform(Operation::ArrayOf, &elements);
+        self.arrays.insert(array, elements);
+        array
+    }
+
+    /// `map(range(count), lambda(_) atom)`
+    fn repetition(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+        let Some([function, collection]) =
+            self.call_of(expr, Builtin::Map, ["fn", "collection"])?
+        else {
+            return Ok(None);
+        };
+        let Some([count]) = self.call_of(&collection, Builtin::Range, ["n"])? else {
+            return Ok(None);
+        };
+        let (Some(Node::Lambda { params, .. }), Some(body)) =
+            (function.node(), self.operands(&function)?.0.next())
+        else {
+            return Ok(None);
+        };
+        let reads_param =
+            matches!(body.node(), Some(Node::LookupScope(name)) if params.contains(name));
+        let Some(element) = (params.len() == 1 && !reads_param).then(|| self.atom(&body)).flatten()
+        else {
+            return Ok(None);
+        };
+        self.out.step();
+        self.out.enter(place.operand().level);
+        (0..2).for_each(|_| self.out.step());
+        let count = self.operand(Some(&count), place.operand())?;
+        let array = self.out.perform(Operation::Repeat, &[count, element]);
+        let len = self.out.perform(Operation::Length, &[array]);
+        self.out.effect(Op::ChargeEach, &[len]);
+        Ok(Some(array))
+    }
+
+    /// The arguments of `expr`, if it is a plain call of `builtin` with just these, in key order.
+    fn call_of<const N: usize>(
+        &mut self,
+        expr: &Expr,
+        builtin: Builtin,
+        names: [&str; N],
+    ) -> Result<Option<[Expr; N]>> {
+        let Some(Node::Dispatch { path, operation, args, resource: None, capability: None }) =
+            expr.node()
+        else {
+            return Ok(None);
+        };
+        let is_call = Builtin::from_path(path) == Some(builtin)
+            && operation.as_deref() == Some(Builtin::OPERATION)
+            && args.iter().map(|(name, _)| name).eq(names);
+        Ok(if is_call { self.operands(expr)?.0.collect::<Vec<_>>().try_into().ok() } else { None })
+    }
+}
+
+/// Longer chains are left as they are, so that a failed match costs a bounded walk.
+const MAX_ELEMENTS: usize = 256;
+
+fn is_atom(expr: &Expr) -> bool {
+    matches!(expr.node(), Some(Node::Literal(_) | Node::LookupScope(_)))
+}

@@ -1,0 +1,248 @@
+//! The builtins. Those that take a function become plain loops.
+
+use ribo_ir::{Arithmetic, Builtin, Comparison, Logic};
+
+use super::calls::missing_argument;
+use super::{Argument, Expr, Place, Resolver};
+use crate::code::{Callee, Constant, Op};
+use crate::fault::Result;
+use crate::operation::Operation;
+use crate::ssa::{Var, Vars};
+
+impl Resolver<'_> {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        args: &[Argument<'_>],
+        place: Place,
+    ) -> Result<Var> {
+        let mut values = Vars::new();
+        for (name, arg) in args {
+            values.push(match (builtin, *name, arg) {
+                (Builtin::Assoc | Builtin::Store, "value", Some(arg))
+                | (Builtin::Fold, "initial", Some(arg)) => self.contained_operand(arg, place)?,
+                _ => self.operand(arg.as_ref(), place)?,
+            });
+        }
+        let given = Given { args, values: &values };
+        Ok(match builtin {
+            Builtin::Map | Builtin::Filter | Builtin::GroupBy => {
+                let [collection, function] = self.required(&given, ["collection", "fn"]);
+                self.collect(builtin, collection, function, place)
+            }
+            Builtin::Fold => {
+                let [collection, function, initial] =
+                    self.required(&given, ["collection", "fn", "initial"]);
+                let result = self.each_element(
+                    collection,
+                    function,
+                    2,
+                    initial,
+                    |resolver, accumulator, element, _| {
+                        resolver.call_contained(function, &[accumulator, element], place)
+                    },
+                );
+                self.out.may_be_error(result);
+                self.out.force(result)
+            }
+            Builtin::Range => self.on(&given, ["n"], Operation::Range),
+            Builtin::Assoc => self.on(&given, ["collection", "index", "value"], Operation::Assoc),
+            Builtin::Store => self.on(&given, ["path", "value"], Operation::Store),
+            Builtin::Concat => {
+                let [collections] = self.required(&given, ["collections"]);
+                self.concat(collections)
+            }
+            Builtin::Arithmetic | Builtin::Compare | Builtin::Logic => {
+                self.operator_alias(builtin, &given, place)?
+            }
+            Builtin::Field => match given.expr("name").and_then(Expr::text_literal) {
+                Some(name) => self.on(&given, ["entity"], Operation::Field(name.into())),
+                None => self.on(&given, ["entity", "name"], Operation::FieldNamed),
+            },
+            Builtin::Construct => {
+                let [type_name] = self.required(&given, ["entity_type"]);
+                let fields = args
+                    .iter()
+                    .cloned()
+                    .zip(values.iter().copied())
+                    .filter(|((name, _), _)| *name != "entity_type");
+                let (fields, values): (Vec<_>, Vars) = fields.unzip();
+                match given.expr("entity_type").and_then(Expr::text_literal) {
+                    Some(type_name) => self.construct(type_name, &fields, &values),
+                    None => self.construct_named(type_name, &fields, &values),
+                }
+            }
+        })
+    }
+
+    fn required<const N: usize>(&mut self, given: &Given<'_>, names: [&str; N]) -> [Var; N] {
+        names.map(|name| {
+            given.position(name).map_or_else(
+                || self.out.raise(&missing_argument(name)),
+                |index| given.values[index],
+            )
+        })
+    }
+
+    fn on<const N: usize>(
+        &mut self,
+        given: &Given<'_>,
+        names: [&str; N],
+        operation: Operation,
+    ) -> Var {
+        let values = self.required(given, names);
+        self.out.perform(operation, &values)
+    }
+
+    /// An operand whose failure becomes its value.
+    fn contained_operand(&mut self, expr: &Expr, place: Place) -> Result<Var> {
+        let level = place.operand().level;
+        self.out.enter(level);
+        if let Some(value) = self.atom(expr) {
+            self.out.step();
+            return Ok(value);
+        }
+        let function = self.code.expression(self.repository, expr.node.hash, expr.site.clone())?;
+        let captures = self.captures(function);
+        Ok(self.out.contained(Op::Call { callee: Callee::Known(function), level }, &captures))
+    }
+
+    fn call_contained(&mut self, function: Var, values: &[Var], place: Place) -> Var {
+        let (callee, args) = self.callee(function, values);
+        self.out.contained(Op::Call { callee, level: place.operand().level }, &args)
+    }
+
+    fn call_strictly(&mut self, function: Var, element: Var, place: Place) -> Var {
+        let (callee, args) = self.callee(function, &[element]);
+        self.out.value(Op::Call { callee, level: place.operand().level }, &args)
+    }
+
+    fn collect(&mut self, builtin: Builtin, collection: Var, function: Var, place: Place) -> Var {
+        let empty = self.out.constant(Constant::empty_array());
+        let collected = self.each_element(
+            collection,
+            function,
+            1,
+            empty,
+            |resolver, collected, element, len| {
+                let add = |resolver: &mut Self, value| {
+                    resolver.out.perform(Operation::Collect, &[collected, value, len])
+                };
+                if builtin == Builtin::Map {
+                    let value = resolver.call_contained(function, &[element], place);
+                    return add(resolver, value);
+                }
+                let verdict = resolver.call_strictly(function, element, place);
+                if builtin == Builtin::GroupBy {
+                    return add(resolver, verdict);
+                }
+                let ([keep, skip], known) = (resolver.out.branch(verdict), resolver.out.known());
+                let (next, [kept]) = resolver.out.block_with_params();
+                resolver.out.resume(keep, &known);
+                let longer = add(resolver, element);
+                resolver.out.exit(Op::Jump, &[longer], &[next]);
+                resolver.out.resume(skip, &known);
+                resolver.out.exit(Op::Jump, &[collected], &[next]);
+                resolver.out.resume(next, &known);
+                kept
+            },
+        );
+        if builtin == Builtin::GroupBy {
+            self.out.perform(Operation::Group, &[collection, collected])
+        } else {
+            collected
+        }
+    }
+
+    /// A loop in which `turn` takes the state, an element and the length to the next state.
+    fn each_element(
+        &mut self,
+        collection: Var,
+        function: Var,
+        arity: usize,
+        initial: Var,
+        turn: impl FnOnce(&mut Self, Var, Var, Var) -> Var,
+    ) -> Var {
+        let len = self.out.perform(Operation::Length, &[collection]);
+        self.require_arity(function, arity);
+        let [zero, one] = [0, 1].map(|value| self.out.constant(Constant::int(value)));
+        let ((head, [index, state]), known) = (self.out.block_with_params(), self.out.known());
+        self.out.exit(Op::Jump, &[zero, initial], &[head]);
+        self.out.resume(head, &known);
+        let has_more = self
+            .out
+            .perform(Operation::Compare { op: Comparison::Lt, unsigned: false }, &[index, len]);
+        let [body, done] = self.out.branch(has_more);
+        self.out.resume(body, &known);
+        let element = self.out.perform(Operation::Element, &[collection, index]);
+        let next_state = turn(self, state, element, len);
+        let next_index = self
+            .out
+            .perform(Operation::Arithmetic { op: Arithmetic::Add, unsigned: false }, &[index, one]);
+        self.out.exit(Op::Jump, &[next_index, next_state], &[head]);
+        self.out.resume(done, &known);
+        state
+    }
+
+    fn operator_alias(&mut self, builtin: Builtin, given: &Given<'_>, place: Place) -> Result<Var> {
+        let unsigned = ["left", "right"]
+            .into_iter()
+            .any(|name| given.expr(name).is_some_and(Expr::is_uint_cast));
+        let mut choices: Vec<(&str, Operation)> = match builtin {
+            Builtin::Arithmetic => Arithmetic::ALL
+                .iter()
+                .map(|&op| (op.name(), Operation::Arithmetic { op, unsigned }))
+                .collect(),
+            Builtin::Compare => Comparison::ALL
+                .iter()
+                .map(|&op| (op.name(), Operation::Compare { op, unsigned }))
+                .collect(),
+            _ => Logic::ALL.iter().map(|&op| (op.name(), Operation::Logic(op))).collect(),
+        };
+        if let Some(literal) = given.expr("op").and_then(Expr::text_literal) {
+            choices.retain(|&(name, _)| name == literal);
+        }
+        let [op] = self.required(given, ["op"]);
+        let result = self.with_destination(
+            Place { destination: None, ..place },
+            |resolver, destination| {
+                let known = resolver.out.known();
+                for (name, operation) in choices {
+                    let name = resolver.out.constant(Constant::Text(name.into()));
+                    let is_this = resolver.out.perform(
+                        Operation::Compare { op: Comparison::Eq, unsigned: false },
+                        &[op, name],
+                    );
+                    let [this, other] = resolver.out.branch(is_this);
+                    resolver.out.resume(this, &known);
+                    let value = match operation {
+                        Operation::Logic(Logic::Not) => resolver.on(given, ["left"], operation),
+                        _ => resolver.on(given, ["left", "right"], operation),
+                    };
+                    resolver.deliver(Some(value), destination);
+                    resolver.out.resume(other, &known);
+                }
+                let never = resolver.malformed("the operator is unknown");
+                resolver.deliver(Some(never), destination);
+                Ok(())
+            },
+        )?;
+        Ok(result.expect("the place has no destination"))
+    }
+}
+
+/// A builtin's arguments, evaluated.
+struct Given<'a> {
+    args: &'a [Argument<'a>],
+    values: &'a [Var],
+}
+
+impl Given<'_> {
+    fn position(&self, name: &str) -> Option<usize> {
+        self.args.iter().position(|&(candidate, _)| candidate == name)
+    }
+
+    fn expr(&self, name: &str) -> Option<&Expr> {
+        self.args[self.position(name)?].1.as_ref()
+    }
+}

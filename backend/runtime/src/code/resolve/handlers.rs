@@ -1,0 +1,122 @@
+//! `apply` with a path: to a builtin, the library or the host.
+
+use std::sync::Arc;
+
+use ribo_ir::{Builtin, Data, Node, path::normalize, value as types};
+
+use super::calls::missing_argument;
+use super::{Expr, Place, Resolver};
+use crate::code::Constant;
+use crate::fault::{Fault, Result, codes, quoted};
+use crate::library::{Library, Reply};
+use crate::operation::{Dispatch, Operation};
+use crate::ssa::{Var, Vars};
+use crate::value::{Class, Family};
+
+/// A handler's reply before it is wrapped.
+enum Answer {
+    Finished(Var),
+    /// To be put in a `compute/result`.
+    Bare(Var),
+}
+
+impl Resolver<'_> {
+    pub(super) fn dispatch(&mut self, expr: &Expr, place: Place) -> Result<Var> {
+        let answer = self.answer(expr, place)?;
+        Ok(match answer {
+            Answer::Finished(value) => value,
+            Answer::Bare(value) => {
+                let expression = self.out.constant(Constant::from(&Data::from(expr.node.hash)));
+                let family = Family::Entity { type_name: types::RESULT.into(), tag: None };
+                let class = Class { family, fields: vec!["value".into(), "expression".into()] };
+                self.out.record(Arc::new(class), &[value, expression])
+            }
+        })
+    }
+
+    /// `field("value")` of a dispatch never builds the result that it would take apart.
+    pub(super) fn field(&mut self, name: &str, entity: Option<Expr>, place: Place) -> Result<Var> {
+        let is_library = |expr: &&Expr| matches!(expr.node(), Some(Node::Dispatch { path, .. }) if path.starts_with(Library::PREFIX));
+        let Some(dispatch) = entity.as_ref().filter(is_library).filter(|_| name == "value") else {
+            return self.unary(entity, place, Operation::Field(name.into()));
+        };
+        let own_site = self.out.move_to(dispatch.site.clone());
+        self.out.enter(place.operand().level);
+        self.out.step();
+        let answer = self.answer(dispatch, place.operand())?;
+        self.out.move_to(own_site);
+        Ok(match answer {
+            Answer::Bare(value) => value,
+            Answer::Finished(entity) => self.out.perform(Operation::Field(name.into()), &[entity]),
+        })
+    }
+
+    fn answer(&mut self, expr: &Expr, place: Place) -> Result<Answer> {
+        let Some(Node::Dispatch { path, operation, args, resource, capability }) = expr.node()
+        else {
+            unreachable!("callers have matched the node")
+        };
+        let mut operands = self.operands(expr)?;
+        let args = operands.named(args);
+        let extras: Vec<_> = [resource, capability]
+            .into_iter()
+            .flatten()
+            .map(|extra| ("", operands.next(*extra)))
+            .collect();
+        let path = normalize(path).unwrap_or_else(|| path.clone());
+        let Some(operation) = operation else {
+            return Ok(Answer::Finished(self.malformed("the dispatch names no operation")));
+        };
+        if capability.is_some() && resource.is_none() {
+            return Ok(Answer::Finished(self.malformed("a capability needs a resource")));
+        }
+        if path.starts_with(ribo_ir::BUILTINS) {
+            return Ok(Answer::Finished(match Builtin::from_path(&path) {
+                _ if operation != Builtin::OPERATION => {
+                    self.malformed("a builtin's operation must be `eval`")
+                }
+                _ if !extras.is_empty() => {
+                    self.malformed("a builtin takes no resource or capability")
+                }
+                Some(builtin) => self.builtin(builtin, &args, place)?,
+                None => self.out.raise(&no_handler(&path, operation)),
+            }));
+        }
+        let mut values = self.arguments(&args, place)?;
+        values.extend(self.arguments(&extras, place)?);
+        if !path.starts_with(Library::PREFIX) {
+            let dispatch = Dispatch {
+                path: path.into(),
+                operation: operation.as_str().into(),
+                arguments: args.iter().map(|&(name, _)| name.into()).collect(),
+                has_resource: resource.is_some(),
+                has_capability: capability.is_some(),
+            };
+            let reply = self.out.perform(Operation::Dispatch(dispatch.into()), &values);
+            return Ok(Answer::Finished(
+                self.out.perform(Operation::Wrap(expr.node.hash), &[reply]),
+            ));
+        }
+        let Some(handler) = Library::find(&path, operation) else {
+            return Ok(Answer::Finished(self.out.raise(&no_handler(&path, operation))));
+        };
+        let by_name = |&param: &&str| match args.iter().position(|&(name, _)| name == param) {
+            Some(index) => values[index],
+            None => self.out.raise(&missing_argument(param)),
+        };
+        let values: Vars = handler.params().iter().map(by_name).collect();
+        let reply = self.out.perform(Operation::Library(handler), &values);
+        Ok(if handler.reply() == Reply::Dict {
+            Answer::Finished(reply)
+        } else {
+            Answer::Bare(reply)
+        })
+    }
+}
+
+fn no_handler(path: &str, operation: &str) -> Fault {
+    Fault::new(
+        codes::NOT_FOUND,
+        format!("no handler at {} has the operation {}", quoted(path), quoted(operation)),
+    )
+}

@@ -1,0 +1,471 @@
+//! Turns one function's expression into its resolved form.
+//!
+//! A node that occurs twice is expanded twice, since it is evaluated twice, but only up to a cap:
+//! past it, the node becomes a function of its free names. So the work is linear in the number of
+//! distinct nodes, however they are shared.
+
+mod array_idioms;
+mod builtins;
+mod calls;
+mod emitter;
+mod handlers;
+mod scope;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use ribo_ir::{Hash, Logic, Node, Numeric, Repository, VARIANT_FIELD};
+
+use self::calls::Join;
+use self::emitter::Emitter;
+use self::scope::Scope;
+use super::nodes::{Content, Loaded, Target, missing};
+use super::{Callee, Code, Constant, Definition, FuncId, Op, Resolved, Table, deeper};
+use crate::fault::{Fault, Result, Site, codes, quoted};
+use crate::operation::Operation;
+use crate::ssa::{Block, Var, Vars};
+use crate::value::{Class, Family};
+
+pub(super) fn resolve(
+    code: &mut Code,
+    repository: &dyn Repository,
+    id: FuncId,
+) -> Result<Resolved> {
+    let function = code.function(id).clone();
+    let mut resolver = Resolver {
+        code,
+        repository,
+        out: Emitter::new(function.key.origin.clone()),
+        scope: Scope::default(),
+        closures: Table::default(),
+        arrays: Table::default(),
+        joins: Table::default(),
+        expanded: HashSet::default(),
+        copies_left: MAX_COPIES,
+    };
+    let inputs: Vec<Var> = (0..function.arity()).map(|_| resolver.out.input()).collect();
+    let (captures, params) = inputs.split_at(function.class.fields.len());
+    resolver.scope.capture(&function, captures);
+    let body = match (&function.key.definition, &function.stored) {
+        (Definition::Value, _) => return Ok(resolver.out.finish_with(captures[0])),
+        (Definition::Adapter { apply, .. }, _) => *apply,
+        (Definition::Lambda { body, .. } | Definition::Entry { expression: body, .. }, _) => *body,
+        (Definition::Stored(_), Some(stored)) => {
+            for (name, constant) in &stored.scope {
+                let value = resolver.out.unforced_constant(constant.clone());
+                resolver.scope.bind(name, value);
+            }
+            stored.body
+        }
+        (Definition::Stored(hash), None) => {
+            return Err(function.defect.clone().unwrap_or_else(|| missing(*hash)));
+        }
+    };
+    let body =
+        Expr { node: resolver.code.load(repository, body)?, site: function.key.origin.clone() };
+    let names = if let Definition::Entry { scope, .. } = &function.key.definition {
+        scope
+    } else {
+        &function.params
+    };
+    if let Definition::Adapter { params: wanted, .. } = &function.key.definition {
+        resolver.adapter(&body, params[0], wanted)?;
+        return Ok(resolver.out.finish());
+    }
+    names.iter().zip(params).for_each(|(name, &value)| resolver.scope.bind(name, value));
+    if let Definition::Entry { arguments: Some(_), .. } = function.key.definition {
+        resolver.apply_by_position(&body, &params[names.len()..])?;
+    } else {
+        let value = resolver.expand(&body, Place::RETURN)?;
+        resolver.deliver(value, Destination::Return);
+    }
+    Ok(resolver.out.finish())
+}
+
+/// How many nodes a function may spend on expanding what it has expanded before.
+const MAX_COPIES: u64 = 1024;
+/// A function with more instructions than this calls the rest of its expression.
+const MAX_INSTRUCTIONS: usize = 8192;
+/// An expression up to this size is cheaper to expand than to call.
+const SMALL: u64 = 16;
+
+struct Resolver<'a> {
+    code: &'a mut Code,
+    repository: &'a dyn Repository,
+    out: Emitter,
+    scope: Scope,
+    /// The variables that hold a closure made here, with what it captured.
+    closures: Table<Var, (FuncId, Vars)>,
+    /// The variables that hold an array made here, with its elements.
+    arrays: Table<Var, Vars>,
+    joins: Table<Var, Join>,
+    expanded: HashSet<Hash, RandomState>,
+    copies_left: u64,
+}
+
+/// One occurrence of a node.
+#[derive(Clone)]
+struct Expr {
+    node: Rc<Loaded>,
+    site: Site,
+}
+
+/// Where an expression stands in its function.
+#[derive(Clone, Copy)]
+struct Place {
+    level: u32,
+    /// Set in a tail position.
+    destination: Option<Destination>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    Return,
+    Jump(Block),
+}
+
+impl Place {
+    const RETURN: Self = Self { level: 0, destination: Some(Destination::Return) };
+
+    fn operand(self) -> Self {
+        Self { level: self.level + 1, destination: None }
+    }
+}
+
+impl Expr {
+    fn node(&self) -> Option<&Node> {
+        if let Content::Node(node) = &self.node.content { Some(node) } else { None }
+    }
+
+    fn text_literal(&self) -> Option<&str> {
+        if let Some(Node::Literal(data)) = self.node() { data.as_text() } else { None }
+    }
+
+    fn is_uint_cast(&self) -> bool {
+        matches!(self.node(), Some(Node::Cast { to: Some(Numeric::UInt), .. }))
+    }
+}
+
+/// The operands of a node, taken in the order of [`Node::operands`].
+struct Operands(std::vec::IntoIter<Expr>);
+
+impl Operands {
+    fn next(&mut self, operand: Option<Hash>) -> Option<Expr> {
+        operand.and_then(|_| self.0.next())
+    }
+
+    fn named<'n>(&mut self, operands: &'n [(String, Option<Hash>)]) -> Vec<Argument<'n>> {
+        operands.iter().map(|(name, operand)| (name.as_str(), self.next(*operand))).collect()
+    }
+}
+
+type Argument<'n> = (&'n str, Option<Expr>);
+
+impl Resolver<'_> {
+    fn operands(&mut self, expr: &Expr) -> Result<Operands> {
+        let mut occurrence = expr.site.occurrence.saturating_add(1);
+        let mut operands = Vec::new();
+        for hash in expr.node().into_iter().flat_map(Node::operands) {
+            let node = self.code.load(self.repository, hash)?;
+            let site = Site { path: expr.site.path.clone(), occurrence };
+            occurrence = occurrence.saturating_add(node.size);
+            operands.push(Expr { node, site });
+        }
+        Ok(Operands(operands.into_iter()))
+    }
+
+    /// Evaluates an operand of a node at `parent`.
+    fn operand(&mut self, operand: Option<&Expr>, parent: Place) -> Result<Var> {
+        let Some(expr) = operand else { return Ok(self.malformed("an operand is missing")) };
+        let place = parent.operand();
+        let outer_site = self.out.move_to(expr.site.clone());
+        self.out.enter(place.level);
+        let value = self.evaluate(expr, place)?;
+        self.out.move_to(outer_site);
+        Ok(value.expect("only an expression with a destination leaves"))
+    }
+
+    /// Evaluates an expression in a tail position, which ends the current block.
+    fn tail(&mut self, expr: Option<&Expr>, level: u32, destination: Destination) -> Result<()> {
+        let value = match expr {
+            Some(expr) => self.evaluate(expr, Place { level, destination: Some(destination) })?,
+            None => Some(self.malformed("an operand is missing")),
+        };
+        self.deliver(value, destination);
+        Ok(())
+    }
+
+    fn deliver(&mut self, value: Option<Var>, destination: Destination) {
+        match (value, destination) {
+            (None, _) => {}
+            (Some(value), Destination::Return) => self.out.exit(Op::Return, &[value], &[]),
+            (Some(value), Destination::Jump(target)) => {
+                self.out.exit(Op::Jump, &[value], &[target])
+            }
+        }
+    }
+
+    /// The expression's value, or `None` if control has gone to the place's destination.
+    fn evaluate(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+        let (hash, size) = (expr.node.hash, expr.node.size);
+        let is_lambda = matches!(expr.node(), Some(Node::Lambda { .. }));
+        if size > SMALL && !is_lambda {
+            let is_copy = !self.expanded.insert(hash);
+            if self.out.len() > MAX_INSTRUCTIONS
+                || (is_copy && size > self.copies_left)
+                || self.code.is_outlined(hash)
+            {
+                self.out.move_to(expr.site.clone());
+                let function = self.code.expression(self.repository, hash, expr.site.clone())?;
+                let captures = self.captures(function);
+                return Ok(self.call(Callee::Known(function), &captures, place));
+            }
+            self.copies_left = self.copies_left.saturating_sub(if is_copy { SMALL / 4 } else { 0 });
+        }
+        deeper(|| self.expand(expr, place))
+    }
+
+    fn expand(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+        self.out.move_to(expr.site.clone());
+        let node = match &expr.node.content {
+            Content::Absent => return Ok(Some(self.out.raise(&missing(expr.node.hash)))),
+            Content::Node(node) => node,
+            Content::Value(_) => {
+                self.out.step();
+                return Ok(Some(self.entity(expr.node.hash)));
+            }
+            Content::Foreign(entity) => {
+                self.out.step();
+                let message = format!(
+                    "an entity of type {} is not an expression",
+                    quoted(entity.type_name())
+                );
+                return Ok(Some(self.out.raise(&Fault::new(codes::UNKNOWN_TYPE, message))));
+            }
+        };
+        if let Some(array) = self.array_idiom(expr, place)? {
+            return Ok(Some(array));
+        }
+        self.out.step();
+        let mut operands = self.operands(expr)?;
+        Ok(Some(match node {
+            Node::Literal(data) => self.out.constant(data.into()),
+            Node::LookupScope(name) => {
+                let value = self.variable(name);
+                self.out.force(value)
+            }
+            Node::LookupTree { .. } | Node::LookupHash { .. } => return self.lookup(node, place),
+            Node::If { condition, then, otherwise } => {
+                let (condition, then) = (operands.next(*condition), operands.next(*then));
+                let otherwise = otherwise.map(|otherwise| operands.next(otherwise));
+                return self.conditional(condition, then, otherwise, place);
+            }
+            Node::Let { bindings, body } => {
+                let bindings = operands.named(bindings);
+                return self.let_in(&bindings, operands.next(*body), place);
+            }
+            Node::Lambda { params, body } => self.closure(params, *body, &expr.site)?,
+            Node::Apply { function, args } => {
+                let function = operands.next(*function);
+                return self.apply(expr, function, &operands.named(args), place);
+            }
+            Node::Dispatch { .. } => self.dispatch(expr, place)?,
+            Node::Arithmetic { op, left, right } => {
+                let operands = [operands.next(*left), operands.next(*right)];
+                self.binary(operands, place, |unsigned| {
+                    op.map(|op| Operation::Arithmetic { op, unsigned })
+                })?
+            }
+            Node::Compare { op, left, right } => {
+                let operands = [operands.next(*left), operands.next(*right)];
+                self.binary(operands, place, |unsigned| {
+                    op.map(|op| Operation::Compare { op, unsigned })
+                })?
+            }
+            Node::Logic { op: Some(Logic::Not), left, .. } => {
+                self.unary(operands.next(*left), place, Operation::Logic(Logic::Not))?
+            }
+            Node::Logic { op, left, right } => {
+                self.binary([operands.next(*left), operands.next(*right)], place, |_| {
+                    op.map(Operation::Logic)
+                })?
+            }
+            Node::Field { name, entity } => self.field(name, operands.next(*entity), place)?,
+            Node::Construct { entity_type, fields } => {
+                let fields = operands.named(fields);
+                let values = self.arguments(&fields, place)?;
+                self.construct(entity_type, &fields, &values)
+            }
+            Node::Index { array, index } => {
+                self.binary([operands.next(*array), operands.next(*index)], place, |_| {
+                    Some(Operation::Index)
+                })?
+            }
+            Node::Length { array } => {
+                self.unary(operands.next(*array), place, Operation::Length)?
+            }
+            Node::Cast { value, to: Some(to) } => {
+                self.unary(operands.next(*value), place, Operation::Cast(*to))?
+            }
+            Node::Cast { value, to: None } => {
+                self.operand(operands.next(*value).as_ref(), place)?;
+                self.out.raise(&Fault::new(
+                    codes::TYPE_MISMATCH,
+                    "a cast's target must be a numeric type",
+                ))
+            }
+            Node::Malformed => self.malformed("the expression is malformed"),
+        }))
+    }
+
+    fn unary(&mut self, operand: Option<Expr>, place: Place, operation: Operation) -> Result<Var> {
+        let value = self.operand(operand.as_ref(), place)?;
+        Ok(self.out.perform(operation, &[value]))
+    }
+
+    /// `operation` is told whether an operand is itself a cast to uint.
+    fn binary(
+        &mut self,
+        operands: [Option<Expr>; 2],
+        place: Place,
+        operation: impl FnOnce(bool) -> Option<Operation>,
+    ) -> Result<Var> {
+        let values = [
+            self.operand(operands[0].as_ref(), place)?,
+            self.operand(operands[1].as_ref(), place)?,
+        ];
+        Ok(match operation(operands.iter().flatten().any(Expr::is_uint_cast)) {
+            Some(operation) => self.out.perform(operation, &values),
+            None => self.malformed("the operator is unknown"),
+        })
+    }
+
+    fn arguments(&mut self, arguments: &[Argument<'_>], place: Place) -> Result<Vars> {
+        arguments.iter().map(|(_, argument)| self.operand(argument.as_ref(), place)).collect()
+    }
+
+    fn conditional(
+        &mut self,
+        condition: Option<Expr>,
+        then: Option<Expr>,
+        otherwise: Option<Option<Expr>>,
+        place: Place,
+    ) -> Result<Option<Var>> {
+        let condition = self.operand(condition.as_ref(), place)?;
+        self.branch(condition, place, |resolver, is_true, destination| {
+            match (is_true, &otherwise) {
+                (true, _) => resolver.tail(then.as_ref(), place.level, destination),
+                (false, Some(otherwise)) => {
+                    resolver.tail(otherwise.as_ref(), place.level, destination)
+                }
+                (false, None) => {
+                    let null = resolver.out.constant(Constant::NULL);
+                    resolver.deliver(Some(null), destination);
+                    Ok(())
+                }
+            }
+        })
+    }
+
+    /// Resolves both ways from a condition; each `arm` ends by going to the destination it is given.
+    fn branch(
+        &mut self,
+        condition: Var,
+        place: Place,
+        mut arm: impl FnMut(&mut Self, bool, Destination) -> Result<()>,
+    ) -> Result<Option<Var>> {
+        self.with_destination(place, |resolver, destination| {
+            let targets = resolver.out.branch(condition);
+            let known = resolver.out.known();
+            for (is_true, block) in [true, false].into_iter().zip(targets) {
+                resolver.out.resume(block, &known);
+                arm(resolver, is_true, destination)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Gives `paths` the place's destination, or a new block in which they meet.
+    fn with_destination(
+        &mut self,
+        place: Place,
+        paths: impl FnOnce(&mut Self, Destination) -> Result<()>,
+    ) -> Result<Option<Var>> {
+        if let Some(destination) = place.destination {
+            return paths(self, destination).map(|()| None);
+        }
+        let ((meeting, [value]), known) = (self.out.block_with_params(), self.out.known());
+        paths(self, Destination::Jump(meeting))?;
+        self.out.resume(meeting, &known);
+        Ok(Some(value))
+    }
+
+    fn lookup(&mut self, node: &Node, place: Place) -> Result<Option<Var>> {
+        let target = self.code.target(self.repository, node)?.expect("the node is a lookup");
+        let (path, hash) = match target {
+            Target::Fixed(path, hash) => (path, hash),
+            Target::Refused(fault) => return Ok(Some(self.out.raise(&fault))),
+            Target::Data(path) => return Ok(Some(self.out.perform(Operation::Read(path), &[]))),
+            Target::Changing(path) => {
+                let scope = self.whole_scope();
+                let thunk = self.out.perform(Operation::Thunk(path), &[scope]);
+                return Ok(self.call(Callee::Closure, &[thunk], place));
+            }
+        };
+        let found = Expr {
+            node: self.code.load(self.repository, hash)?,
+            site: Site { path, occurrence: 0 },
+        };
+        match found.node() {
+            None => Ok(Some(self.entity(hash))),
+            Some(Node::Literal(_) | Node::Lambda { .. }) => self.expand(&found, place),
+            Some(_) => {
+                let function = self.code.expression(self.repository, hash, found.site)?;
+                let captures = self.captures(function);
+                let is_constant =
+                    captures.is_empty() && self.code.is_constant(self.repository, hash)?;
+                let callee =
+                    if is_constant { Callee::Once(function) } else { Callee::Known(function) };
+                Ok(self.call(callee, &captures, place))
+            }
+        }
+    }
+
+    fn entity(&mut self, hash: Hash) -> Var {
+        let value = self.out.unforced_constant(Constant::Entity(hash));
+        self.out.force(value)
+    }
+
+    fn construct(&mut self, type_name: &str, fields: &[Argument<'_>], values: &[Var]) -> Var {
+        let (mut tag, mut names, mut stored) = (None, Vec::new(), Vars::new());
+        for ((name, field), &value) in fields.iter().zip(values) {
+            if *name != VARIANT_FIELD {
+                names.push(Arc::from(*name));
+                stored.push(value);
+            } else if let Some(literal) = field.as_ref().and_then(Expr::text_literal) {
+                tag = Some(literal.into());
+            } else {
+                let type_name = self.out.constant(Constant::Text(type_name.into()));
+                return self.construct_named(type_name, fields, values);
+            }
+        }
+        self.out.record(
+            Arc::new(Class {
+                family: Family::Entity { type_name: type_name.into(), tag },
+                fields: names,
+            }),
+            &stored,
+        )
+    }
+
+    fn construct_named(&mut self, type_name: Var, fields: &[Argument<'_>], values: &[Var]) -> Var {
+        let names = fields.iter().map(|&(name, _)| name.into()).collect();
+        self.out.perform(Operation::ConstructNamed(names), &[&[type_name], values].concat())
+    }
+
+    fn malformed(&mut self, why: &str) -> Var {
+        self.out.raise(&Fault::new(codes::INVALID_EXPRESSION, why))
+    }
+}

@@ -1,0 +1,384 @@
+//! The interpreter, which always works. It keeps its own stack, so calls cost none of the host's.
+
+mod routine;
+mod window;
+
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+
+use self::routine::{Action, Routine, Step};
+use self::window::Window;
+use crate::Evaluation;
+use crate::code::{Callee, FuncId};
+use crate::fault::{Fault, Result};
+use crate::operation::{is_true, number};
+use crate::value::{Record, Value};
+
+/// How many bytes the calls of one evaluation may take, in either tier.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// The prepared functions of one machine.
+#[derive(Default)]
+pub struct Interpreter {
+    routines: SecondaryMap<FuncId, Option<Rc<Routine>>>,
+    /// Both are empty between calls, and kept for their memory.
+    slots: Vec<Value>,
+    frames: Vec<Frame>,
+}
+
+/// Decides, at each call that the interpreter makes, whether something else runs it.
+pub trait Tiering {
+    /// The call's outcome, having taken the arguments, or `None` to interpret it.
+    fn intercept(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        call: Call<'_>,
+    ) -> Option<Result<Value>>;
+}
+
+pub struct Call<'a> {
+    pub function: FuncId,
+    /// The function that was being interpreted, if the host did not make the call.
+    pub caller: Option<FuncId>,
+    /// The captures, then the arguments.
+    pub args: &'a mut [Value],
+    /// The levels that the depth limit leaves below the function's body.
+    pub depth: i64,
+    /// Whether a builtin further out would contain a failure, and so let the evaluation go on.
+    pub is_caught: bool,
+}
+
+/// Interprets everything.
+impl Tiering for () {
+    #[inline]
+    fn intercept(&mut self, _: &mut Evaluation<'_>, _: Call<'_>) -> Option<Result<Value>> {
+        None
+    }
+}
+
+/// A call that is waiting for another to return.
+struct Frame {
+    function: FuncId,
+    routine: Rc<Routine>,
+    /// The index of the calling step.
+    at: usize,
+    base: usize,
+    depth: i64,
+    /// The step count when a call to be remembered began.
+    steps_before: u64,
+}
+
+/// Why a routine stopped running, with the index of the step.
+enum Stop {
+    Call(Callee),
+    TailCall(Callee),
+    Return(Value),
+}
+
+/// What to do next.
+enum Next {
+    /// Enter a function, whose arguments are in `Run::args`.
+    Enter(FuncId),
+    Resume(Frame),
+    Return(Value),
+    Fail(Fault),
+}
+
+struct Run<'a, 'e> {
+    interpreter: &'a mut Interpreter,
+    evaluation: &'a mut Evaluation<'e>,
+    args: Vec<Value>,
+    /// Where the next frame starts, and the depth that it has.
+    base: usize,
+    depth: i64,
+    caller: Option<FuncId>,
+    catching_frames: usize,
+    /// The failure that the next `Contain` turns into a value.
+    caught: Option<Fault>,
+    /// The value and the cost of each constant that was evaluated.
+    remembered: SecondaryMap<FuncId, Option<(Value, u64)>>,
+}
+
+impl Interpreter {
+    /// Calls `function` with its captures and arguments, and `depth` levels below its body.
+    pub fn call(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        tiering: &mut impl Tiering,
+        function: FuncId,
+        args: Vec<Value>,
+        depth: i64,
+    ) -> Result<Value> {
+        let mut run = Run {
+            interpreter: self,
+            evaluation,
+            args,
+            base: 0,
+            depth,
+            caller: None,
+            catching_frames: 0,
+            caught: None,
+            remembered: SecondaryMap::new(),
+        };
+        run.finish(tiering, function)
+    }
+}
+
+impl Drop for Run<'_, '_> {
+    fn drop(&mut self) {
+        self.interpreter.slots.clear();
+        self.interpreter.frames.clear();
+        self.interpreter.slots.shrink_to(1 << 12);
+        self.interpreter.frames.shrink_to(1 << 10);
+    }
+}
+
+impl Run<'_, '_> {
+    fn finish(&mut self, tiering: &mut impl Tiering, function: FuncId) -> Result<Value> {
+        let mut next = Next::Enter(function);
+        loop {
+            next = match next {
+                Next::Enter(function) => self.enter(tiering, function).unwrap_or_else(Next::Fail),
+                Next::Resume(frame) => self.resume(frame),
+                Next::Return(value) => match self.interpreter.frames.pop() {
+                    Some(frame) => self.return_to(frame, value),
+                    None => return Ok(value),
+                },
+                Next::Fail(fault) => match self.interpreter.frames.pop() {
+                    Some(frame) => self.unwind(frame, fault),
+                    None => return Err(fault),
+                },
+            };
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, tiering: &mut impl Tiering, function: FuncId) -> Result<Next> {
+        let (caller, depth, is_caught) = (self.caller, self.depth, self.catching_frames > 0);
+        if let Some(outcome) = tiering.intercept(
+            self.evaluation,
+            Call { function, caller, args: &mut self.args, depth, is_caught },
+        ) {
+            self.args.clear();
+            return outcome.map(Next::Return);
+        }
+        let routine = match &self.interpreter.routines[function] {
+            Some(routine) => routine.clone(),
+            None => self.interpreter.routines[function]
+                .insert(Rc::new(Routine::new(self.evaluation, function)?))
+                .clone(),
+        };
+        let end = self.base + routine.frame_size;
+        if end > self.interpreter.slots.len() {
+            self.grow(end)?;
+        }
+        for (slot, arg) in self.interpreter.slots[self.base..].iter_mut().zip(self.args.drain(..)) {
+            *slot = arg;
+        }
+        Ok(Next::Resume(Frame {
+            function,
+            routine,
+            at: 0,
+            base: self.base,
+            depth,
+            steps_before: 0,
+        }))
+    }
+
+    #[cold]
+    fn grow(&mut self, slots: usize) -> Result<()> {
+        let bytes = slots * size_of::<Value>() + self.interpreter.frames.len() * size_of::<Frame>();
+        if bytes > STACK_BYTES {
+            return Err(Fault::full_stack());
+        }
+        self.interpreter.slots.resize(slots + 64, Value::NULL);
+        Ok(())
+    }
+
+    #[inline]
+    fn resume(&mut self, mut frame: Frame) -> Next {
+        let stop = self.execute(&frame.routine, &mut frame.at, frame.base, frame.depth);
+        let step = &frame.routine.steps[frame.at];
+        self.caller = Some(frame.function);
+        let next = stop.and_then(|stop| match stop {
+            Stop::Return(value) => Ok(Next::Return(value)),
+            Stop::TailCall(callee) => {
+                (self.base, self.depth) = (frame.base, frame.depth);
+                self.function_of(callee).map(Next::Enter)
+            }
+            Stop::Call(Callee::Once(function))
+                if let Some((value, steps)) = self.remembered[function].clone() =>
+            {
+                self.evaluation.meter.charge(steps).map(|()| Next::Return(value))
+            }
+            Stop::Call(callee) => self.function_of(callee).map(Next::Enter),
+        });
+        match (next, &step.action) {
+            (Err(mut fault), _) => {
+                self.leave(&frame, &mut fault);
+                Next::Fail(fault)
+            }
+            (Ok(next), &Action::Call { level, catch, .. }) => {
+                (self.base, self.depth) =
+                    (frame.base + frame.routine.frame_size, frame.depth - i64::from(level));
+                self.catching_frames += usize::from(catch.is_some());
+                frame.steps_before = self.evaluation.meter.steps();
+                self.interpreter.frames.push(frame);
+                next
+            }
+            (Ok(next), _) => next,
+        }
+    }
+
+    #[inline]
+    fn return_to(&mut self, mut frame: Frame, value: Value) -> Next {
+        let step = &frame.routine.steps[frame.at];
+        if let Action::Call { callee, catch, .. } = step.action {
+            self.catching_frames -= usize::from(catch.is_some());
+            // Under a depth limit, whether a constant has a value depends on where it is read.
+            if let (Callee::Once(function), None) = (callee, self.evaluation.limits.depth) {
+                let steps = self.evaluation.meter.steps() - frame.steps_before;
+                self.remembered[function].get_or_insert_with(|| (value.clone(), steps));
+            }
+        }
+        self.interpreter.slots[frame.base + step.to as usize] = value;
+        frame.at += 1;
+        Next::Resume(frame)
+    }
+
+    fn unwind(&mut self, mut frame: Frame, mut fault: Fault) -> Next {
+        if let Action::Call { catch: Some(catch), .. } = frame.routine.steps[frame.at].action {
+            self.catching_frames -= 1;
+            if fault.is_containable() {
+                (frame.at, self.caught) = (catch as usize, Some(fault));
+                return Next::Resume(frame);
+            }
+        }
+        self.leave(&frame, &mut fault);
+        Next::Fail(fault)
+    }
+
+    fn leave(&mut self, frame: &Frame, fault: &mut Fault) {
+        fault.passed_through(&frame.routine.resolved.sites[frame.routine.steps[frame.at].site]);
+        self.interpreter.slots[frame.base..][..frame.routine.frame_size].fill(Value::NULL);
+        self.args.clear();
+    }
+
+    /// For a closure, also replaces the first argument by what it captured.
+    #[inline]
+    fn function_of(&mut self, callee: Callee) -> Result<FuncId> {
+        match callee {
+            Callee::Known(function) | Callee::Once(function) => Ok(function),
+            Callee::Closure => {
+                let closure = self.args.remove(0);
+                open_closure(self.evaluation, closure, &mut self.args)
+            }
+        }
+    }
+
+    /// Runs steps until one needs another frame, leaving `at` on that step.
+    #[inline]
+    fn execute(
+        &mut self,
+        routine: &Routine,
+        at: &mut usize,
+        base: usize,
+        depth: i64,
+    ) -> Result<Stop> {
+        let mut window = Window {
+            slots: &mut self.interpreter.slots[base..base + routine.frame_size],
+            constants: &routine.constants,
+        };
+        let (evaluation, buffer) = (&mut *self.evaluation, &mut self.args);
+        loop {
+            let Step { cost, to, action, .. } = &routine.steps[*at];
+            evaluation.meter.charge(u64::from(*cost))?;
+            match action {
+                Action::Clear(slots) => {
+                    slots.iter().for_each(|&slot| window.set(slot, Value::NULL))
+                }
+                Action::ChargeEach(count) => {
+                    evaluation.meter.charge(window.fetch(*count).bits())?
+                }
+                Action::Depth(level) if i64::from(*level) > depth => return Err(Fault::too_deep()),
+                Action::Depth(_) => {}
+                Action::Force(value) => window.force(*value)?,
+                &Action::Arithmetic { op, unsigned, left, right } => {
+                    // Only numbers get through, and they need no clearing.
+                    let result =
+                        number::arithmetic(op, unsigned, window.peek(left), window.peek(right))?;
+                    window.set(*to, result);
+                }
+                &Action::Compare { op, unsigned, left, right } => {
+                    let result =
+                        number::compare(op, unsigned, window.peek(left), window.peek(right))?;
+                    window.release(left);
+                    window.release(right);
+                    window.set(*to, result.into());
+                }
+                Action::Construct(class, fields) => {
+                    window.gather(fields, buffer);
+                    let record = Record::new(*class, buffer)?;
+                    buffer.clear();
+                    window.set(*to, record.into());
+                }
+                Action::Project { operation, args, last, cached_slot } => {
+                    let value = match window.project(operation, args, *last, cached_slot)? {
+                        Some(value) => value,
+                        None => window.perform(evaluation, operation, args, buffer)?,
+                    };
+                    window.set(*to, value);
+                }
+                Action::Do(operation, args) => {
+                    let value = window.perform(evaluation, operation, args, buffer)?;
+                    window.set(*to, value);
+                }
+                Action::Contain => window.set(
+                    *to,
+                    Value::error(&self.caught.take().expect("a failure was just caught"))?,
+                ),
+                Action::Jump { args, params, target } => {
+                    window.pass(args, params, buffer);
+                    *at = *target as usize;
+                    continue;
+                }
+                &Action::Branch { condition, otherwise } => {
+                    let holds = is_true(window.peek(condition));
+                    window.release(condition);
+                    if !holds {
+                        *at = otherwise as usize;
+                        continue;
+                    }
+                }
+                Action::Call { callee, args, .. } => {
+                    window.gather(args, buffer);
+                    return Ok(Stop::Call(*callee));
+                }
+                Action::TailCall(callee, args) => {
+                    window.gather(args, buffer);
+                    return Ok(Stop::TailCall(*callee));
+                }
+                Action::Return(value) => return Ok(Stop::Return(window.fetch(*value))),
+            }
+            *at += 1;
+        }
+    }
+}
+
+/// A closure's function. What it captured is put before `args`.
+pub fn open_closure(
+    evaluation: &mut Evaluation<'_>,
+    closure: Value,
+    args: &mut Vec<Value>,
+) -> Result<FuncId> {
+    let mut closure =
+        closure.into_record().map_err(|found| crate::operation::mismatch("a function", &found))?;
+    let function = evaluation.code.function_of(evaluation.repository, closure.class_id())?;
+    let captured = closure.fields().len();
+    if captured > 0 {
+        args.extend((0..captured).map(|slot| closure.take(slot)));
+        args.rotate_right(captured);
+    }
+    Ok(function)
+}

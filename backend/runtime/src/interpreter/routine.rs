@@ -1,0 +1,329 @@
+//! A function as the interpreter runs it: a flat list of steps over a frame of slots.
+//!
+//! A slot owns its value. The last use of a variable moves it, and a variable that dies unused is
+//! cleared at once, so that a count of one really means that nothing else can see the value.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use ribo_ir::{Arithmetic, Comparison};
+use smallvec::SmallVec;
+
+use crate::Evaluation;
+use crate::code::{Callee, FuncId, Op, Resolved};
+use crate::fault::Result;
+use crate::operation::Operation;
+use crate::ssa::{Block, Body, Cfg, Inst, Liveness, Projections, SiteId, Var, last_reads};
+use crate::value::{Borrowed, ClassId, LayoutWord};
+
+pub(super) struct Routine {
+    pub(super) steps: Vec<Step>,
+    pub(super) constants: Vec<Borrowed<'static>>,
+    /// The arguments arrive in the first slots.
+    pub(super) frame_size: usize,
+    pub(super) resolved: Rc<Resolved>,
+}
+
+pub(super) struct Step {
+    /// Charged before the action.
+    pub(super) cost: u32,
+    /// Where the result goes.
+    pub(super) to: Slot,
+    pub(super) site: SiteId,
+    pub(super) action: Action,
+}
+
+pub(super) type Slot = u32;
+pub(super) type Operands = Box<[Operand]>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Operand {
+    Copy(Slot),
+    Move(Slot),
+    Constant(u32),
+}
+
+/// The common operations have actions of their own, which only spare the general one's overhead.
+pub(super) enum Action {
+    Clear(Box<[Slot]>),
+    ChargeEach(Operand),
+    Depth(u32),
+    Force(Operand),
+    Arithmetic {
+        op: Arithmetic,
+        unsigned: bool,
+        left: Operand,
+        right: Operand,
+    },
+    Compare {
+        op: Comparison,
+        unsigned: bool,
+        left: Operand,
+        right: Operand,
+    },
+    Construct(ClassId, Operands),
+    /// A read of a field, an element or a dict's value, which takes it if it is the `last`.
+    Project {
+        operation: Box<Operation>,
+        args: Operands,
+        last: bool,
+        cached_slot: Cell<Option<(LayoutWord, u32)>>,
+    },
+    Do(Box<Operation>, Operands),
+    /// On a contained failure it goes on at `catch`.
+    Call {
+        callee: Callee,
+        level: u32,
+        args: Operands,
+        catch: Option<u32>,
+    },
+    TailCall(Callee, Operands),
+    Contain,
+    Jump {
+        args: Operands,
+        params: Box<[Slot]>,
+        target: u32,
+    },
+    /// Goes on at `otherwise` if the value is false.
+    Branch {
+        condition: Operand,
+        otherwise: u32,
+    },
+    Return(Operand),
+}
+
+impl Routine {
+    pub(super) fn new(evaluation: &mut Evaluation<'_>, function: FuncId) -> Result<Self> {
+        let resolved = evaluation.code.body(evaluation.repository, function)?;
+        let mut body = resolved.body.clone();
+        let cfg = Cfg::new(&body);
+        let reads = last_reads(&mut body, &cfg, |_, _| true);
+        let (mut constants, mut constant_of) = (Vec::new(), SecondaryMap::new());
+        for &block in cfg.order() {
+            body.blocks[block]
+                .insts
+                .retain(|inst| !inst.results.iter().any(|&result| reads.repeats[result]));
+            for inst in &body.blocks[block].insts {
+                if let Op::Constant(constant) = &inst.op {
+                    constant_of[inst.results[0]] = Some(constants.len() as u32);
+                    constants.push(evaluation.code.constant(evaluation.repository, constant)?);
+                }
+            }
+        }
+        let liveness = Liveness::new(&body, &cfg, |var| constant_of[var].is_none().then_some(var));
+        let mut flattener = Flattener {
+            body: &body,
+            liveness: &liveness,
+            constant_of,
+            last_reads: reads.last,
+            slots: SecondaryMap::new(),
+            live: SecondaryMap::new(),
+            frame_size: 1,
+            steps: Vec::new(),
+            starts: SecondaryMap::new(),
+            cost: 0,
+        };
+        cfg.order().iter().try_for_each(|&block| flattener.block(block, &cfg))?;
+        // Targets were left as block numbers until all blocks had their places.
+        let Flattener { mut steps, starts, frame_size, .. } = flattener;
+        for step in &mut steps {
+            if let Action::Jump { target, .. }
+            | Action::Branch { otherwise: target, .. }
+            | Action::Call { catch: Some(target), .. } = &mut step.action
+            {
+                *target = starts[Block::from_u32(*target)];
+            }
+        }
+        Ok(Self { steps, constants, frame_size, resolved })
+    }
+}
+
+struct Flattener<'a> {
+    body: &'a Body<Op>,
+    liveness: &'a Liveness,
+    constant_of: SecondaryMap<Var, Option<u32>>,
+    last_reads: SecondaryMap<Var, bool>,
+    slots: SecondaryMap<Var, Slot>,
+    /// Scratch space for `moves`.
+    live: SecondaryMap<Var, bool>,
+    frame_size: usize,
+    steps: Vec<Step>,
+    starts: SecondaryMap<Block, u32>,
+    /// Steps to charge with the next action.
+    cost: u32,
+}
+
+/// Which of an instruction's arguments are last uses, and whether its result is ever used.
+struct Moves {
+    args: SmallVec<[bool; 4]>,
+    is_used: bool,
+}
+
+impl Flattener<'_> {
+    fn block(&mut self, block: Block, cfg: &Cfg) -> Result<()> {
+        let data = &self.body.blocks[block];
+        self.starts[block] = self.steps.len() as u32;
+        self.place_params(block);
+        let (moves, unused_params) = self.moves(block);
+        let mut dead = unused_params;
+        if let &[from] = cfg.predecessors(block) {
+            let left_behind = self
+                .liveness
+                .live_out(self.body, from)
+                .into_iter()
+                .chain(self.body.blocks[from].exit().results.clone());
+            dead.extend(left_behind.filter(|&var| !self.liveness.is_live_in(block, var)));
+        }
+        self.clear(&dead);
+
+        let mut unused = self.unused_slots(block, &data.params);
+        let mut freed = Vec::new();
+        for (index, (inst, moves)) in data.insts.iter().zip(moves).enumerate() {
+            let args = inst.args.iter().zip(moves.args).map(|(&arg, is_last)| {
+                match self.constant_of[arg] {
+                    Some(constant) => Operand::Constant(constant),
+                    None if is_last => Operand::Move(self.slots[arg]),
+                    None => Operand::Copy(self.slots[arg]),
+                }
+            });
+            let args: Operands = args.collect();
+            freed.extend(
+                args.iter().filter_map(|&arg| {
+                    if let Operand::Move(slot) = arg { Some(slot) } else { None }
+                }),
+            );
+            let is_exit = index + 1 == data.insts.len();
+            let Some(action) =
+                self.action(inst, args, if is_exit { &data.targets } else { &[] })?
+            else {
+                continue;
+            };
+            let mut to = 0;
+            if matches!(inst.op, Op::Do(_) | Op::Call { .. } | Op::Contain)
+                && !matches!(action, Action::Force(_))
+            {
+                to = freed.pop().or_else(|| unused.next()).expect("the slots have no end");
+                self.frame_size = self.frame_size.max(to as usize + 1);
+                inst.results.iter().for_each(|&result| self.slots[result] = to);
+            }
+            self.steps.push(Step {
+                cost: std::mem::take(&mut self.cost),
+                to,
+                site: inst.site,
+                action,
+            });
+            if !is_exit && !moves.is_used {
+                self.clear(&inst.results);
+            }
+        }
+        // A block that branches is followed by its first target, which needs no jump.
+        debug_assert!(data.targets.len() != 2 || cfg.rank(data.targets[0]) == cfg.rank(block) + 1);
+        Ok(())
+    }
+
+    fn action(
+        &mut self,
+        inst: &Inst<Op>,
+        args: Operands,
+        targets: &[Block],
+    ) -> Result<Option<Action>> {
+        Ok(Some(match &inst.op {
+            Op::Constant(_) | Op::Unreachable => return Ok(None),
+            Op::Charge(steps) => {
+                self.cost += steps;
+                return Ok(None);
+            }
+            Op::ChargeEach => Action::ChargeEach(args[0]),
+            &Op::Depth(level) => Action::Depth(level),
+            Op::Do(Operation::Force) => Action::Force(args[0]),
+            &Op::Do(Operation::Arithmetic { op, unsigned }) => {
+                Action::Arithmetic { op, unsigned, left: args[0], right: args[1] }
+            }
+            &Op::Do(Operation::Compare { op, unsigned }) => {
+                Action::Compare { op, unsigned, left: args[0], right: args[1] }
+            }
+            Op::Do(Operation::Construct(class)) => Action::Construct(class.intern()?, args),
+            Op::Do(operation) if inst.op.is_projection() => {
+                let last = self.last_reads[inst.results[0]];
+                Action::Project {
+                    operation: Box::new(operation.clone()),
+                    args,
+                    last,
+                    cached_slot: Cell::new(None),
+                }
+            }
+            Op::Do(operation) => Action::Do(Box::new(operation.clone()), args),
+            &Op::Call { callee, level } => Action::Call {
+                callee,
+                level,
+                args,
+                catch: targets.get(1).map(|block| block.as_u32()),
+            },
+            &Op::TailCall(callee) => Action::TailCall(callee, args),
+            Op::Contain => Action::Contain,
+            Op::Jump => {
+                self.place_params(targets[0]);
+                let params = self.body.blocks[targets[0]]
+                    .params
+                    .iter()
+                    .map(|&param| self.slots[param])
+                    .collect();
+                Action::Jump { args, params, target: targets[0].as_u32() }
+            }
+            Op::Branch => Action::Branch { condition: args[0], otherwise: targets[1].as_u32() },
+            Op::Return => Action::Return(args[0]),
+        }))
+    }
+
+    fn clear(&mut self, dead: &[Var]) {
+        if !dead.is_empty() {
+            let action = Action::Clear(dead.iter().map(|&var| self.slots[var]).collect());
+            self.steps.push(Step { cost: 0, to: 0, site: SiteId::default(), action });
+        }
+    }
+
+    fn place_params(&mut self, block: Block) {
+        for (&param, slot) in
+            self.body.blocks[block].params.iter().zip(self.unused_slots(block, &[]))
+        {
+            self.slots[param] = slot;
+            self.frame_size = self.frame_size.max(slot as usize + 1);
+        }
+    }
+
+    /// The slots that hold neither what is live into `block` nor `others`, lowest first.
+    fn unused_slots(&self, block: Block, others: &[Var]) -> impl Iterator<Item = Slot> + use<> {
+        let mut taken: Vec<Slot> =
+            self.liveness.live_in(block).iter().chain(others).map(|&var| self.slots[var]).collect();
+        taken.sort_unstable();
+        (0..).filter(move |slot| taken.binary_search(slot).is_err())
+    }
+
+    /// The moves of each instruction of `block`, and its parameters that are never used.
+    fn moves(&mut self, block: Block) -> (Vec<Moves>, Vec<Var>) {
+        let data = &self.body.blocks[block];
+        self.liveness.live_out(self.body, block).into_iter().for_each(|var| self.live[var] = true);
+        let mut moves = Vec::new();
+        for inst in data.insts.iter().rev() {
+            let is_used = inst.results.iter().all(|&result| std::mem::take(&mut self.live[result]));
+            let mut args: SmallVec<_> = inst
+                .args
+                .iter()
+                .rev()
+                .map(|&arg| !std::mem::replace(&mut self.live[arg], true))
+                .collect();
+            args.reverse();
+            moves.push(Moves { args, is_used });
+        }
+        moves.reverse();
+        let unused_params = data
+            .params
+            .iter()
+            .copied()
+            .filter(|&param| !std::mem::take(&mut self.live[param]))
+            .collect();
+        self.liveness.live_in(block).iter().for_each(|&var| self.live[var] = false);
+        (moves, unused_params)
+    }
+}

@@ -1,0 +1,65 @@
+//! The step budget.
+//!
+//! Steps are charged in batches and the budget is tested only now and then, so an evaluation may
+//! run a little past it. Nobody can tell: the test comes before every effect, and [`Meter::settle`]
+//! replaces whatever outcome was reached too late.
+
+use crate::fault::{Fault, Result, codes};
+use crate::value::heap;
+
+/// Steps between two looks at the clock.
+const SLICE: u64 = 1 << 18;
+
+pub struct Meter {
+    /// Counts down; at zero or below, call [`Meter::refuel`].
+    pub fuel: i64,
+    /// The step count at which `fuel` reaches zero.
+    issued: u64,
+    budget: u64,
+}
+
+impl Meter {
+    pub(crate) fn new(budget: Option<u64>) -> Self {
+        let budget = budget.unwrap_or(u64::MAX);
+        let slice = budget.min(SLICE);
+        Self { fuel: slice as i64, issued: slice, budget }
+    }
+
+    #[inline]
+    pub fn charge(&mut self, steps: u64) -> Result<()> {
+        self.fuel -= steps as i64;
+        if self.fuel > 0 { Ok(()) } else { self.refuel() }
+    }
+
+    /// The steps taken so far, which is the budget once that is exhausted.
+    pub fn steps(&self) -> u64 {
+        self.charged().min(self.budget)
+    }
+
+    #[cold]
+    pub fn refuel(&mut self) -> Result<()> {
+        self.settle(Ok(()))?;
+        heap::check_deadline()?;
+        let charged = self.charged();
+        let slice = (self.budget - charged).min(SLICE);
+        (self.fuel, self.issued) = (slice as i64, charged + slice);
+        Ok(())
+    }
+
+    /// `outcome`, unless the budget ran out before it was reached.
+    pub fn settle<T>(&self, outcome: Result<T>) -> Result<T> {
+        let is_exhaustion =
+            outcome.as_ref().is_err_and(|fault| fault.code() == codes::BUDGET_EXHAUSTED);
+        if is_exhaustion || self.charged() < self.budget.max(1) {
+            return outcome;
+        }
+        let message = format!("the program used up its budget of {} steps", self.budget);
+        let mut exhausted = Fault::new(codes::BUDGET_EXHAUSTED, message);
+        outcome.err().iter().flat_map(Fault::trace).for_each(|site| exhausted.passed_through(site));
+        Err(exhausted)
+    }
+
+    fn charged(&self) -> u64 {
+        self.issued.saturating_add_signed(-self.fuel)
+    }
+}

@@ -1,0 +1,149 @@
+//! The array builtins.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use ribo_ir::Data;
+
+use super::{array, integer, owned_array};
+use crate::fault::{Fault, Result, codes};
+use crate::materialize;
+use crate::value::object::Storage;
+use crate::value::{Array, Kind, Value, heap};
+
+#[inline]
+pub(super) fn element(collection: &Value, index: &Value) -> Result<Value> {
+    let elements = array(collection)?;
+    Ok(elements.at(position(elements, index)?).owned())
+}
+
+#[inline]
+pub(super) fn assoc(collection: Value, index: &Value, value: Value) -> Result<Value> {
+    let mut elements = owned_array(collection)?;
+    elements.set(position(&elements, index)?, value)?;
+    Ok(elements.into())
+}
+
+pub(super) fn count(count: &Value) -> Result<usize> {
+    let count = integer(count)?;
+    usize::try_from(count).map_err(|_| {
+        Fault::new(codes::COUNT_OUT_OF_RANGE, format!("an array cannot have {count} elements"))
+    })
+}
+
+pub(super) fn concat(collections: Value) -> Result<Value> {
+    let mut parts = owned_array(collections)?;
+    heap::work(parts.len())?;
+    let mut shared_kind = None;
+    for part in parts.iter() {
+        array(&part.owned().forced()?)?;
+    }
+    for part in parts.iter() {
+        check_kinds(array(&part)?, &mut shared_kind)?;
+    }
+    let mut joined = Array::empty()?;
+    for index in 0..parts.len() {
+        joined = join(joined, owned_array(parts.take(index))?)?;
+    }
+    Ok(joined.into())
+}
+
+pub(super) fn append(left: Value, right: Value) -> Result<Value> {
+    let (left, right) = (owned_array(left.forced()?)?, owned_array(right.forced()?)?);
+    let mut shared_kind = None;
+    check_kinds(&left, &mut shared_kind)?;
+    check_kinds(&right, &mut shared_kind)?;
+    Ok(join(left, right)?.into())
+}
+
+#[inline]
+pub(super) fn push(collection: Value, value: Value) -> Result<Value> {
+    let mut elements = owned_array(collection.forced()?)?;
+    if elements.storage() != Storage::Packed(value.kind()) {
+        let mut shared_kind = None;
+        check_kinds(&elements, &mut shared_kind)?;
+        check_kind(value.kind(), &mut shared_kind)?;
+    }
+    elements.push(value)?;
+    Ok(elements.into())
+}
+
+pub(super) fn collect(collection: Value, value: Value, expected: &Value) -> Result<Value> {
+    let mut elements = owned_array(collection)?;
+    elements.reserve_for(&value, count(expected)?)?;
+    elements.push(value)?;
+    Ok(elements.into())
+}
+
+pub(super) fn group(members: &Array, keys: &Array) -> Result<Value> {
+    let mut groups = IndexMap::<Vec<u8>, (Value, Array), RandomState>::default();
+    let mut charged = 0;
+    for (member, key) in members.iter().zip(keys.iter()) {
+        let bytes = Data::from(materialize(&key)?.root).encode();
+        let group = match groups.entry(bytes) {
+            indexmap::map::Entry::Occupied(group) => group.into_mut(),
+            indexmap::map::Entry::Vacant(place) => {
+                heap::charge(place.key().len() + 96)?;
+                charged += place.key().len() + 96;
+                place.insert((key.owned(), Array::empty()?))
+            }
+        };
+        group.1.push(member.owned())?;
+    }
+    heap::refund(charged);
+    let entity = |(key, members): (Value, Array)| {
+        Value::entity(
+            "system/compute/group",
+            [("key".into(), key), ("members".into(), members.into())],
+        )
+    };
+    Ok(Array::collect(groups.into_values().map(entity))?.into())
+}
+
+#[cold]
+pub fn index_out_of_range(index: i64, len: usize) -> Fault {
+    Fault::new(codes::INDEX_OUT_OF_RANGE, format!("the index is {index}, but the length is {len}"))
+}
+
+#[inline]
+fn position(elements: &Array, index: &Value) -> Result<usize> {
+    let index = integer(index)?;
+    if (index as usize) < elements.len() {
+        Ok(index as usize)
+    } else {
+        Err(index_out_of_range(index, elements.len()))
+    }
+}
+
+fn join(mut left: Array, right: Array) -> Result<Array> {
+    if left.capacity() == 0 {
+        return Ok(right);
+    }
+    left.extend(&right)?;
+    Ok(left)
+}
+
+fn check_kinds(elements: &Array, shared: &mut Option<Kind>) -> Result<()> {
+    let distinct = if elements.storage() == Storage::Mixed { elements.len() } else { 1 };
+    heap::work(distinct)?;
+    elements.iter().take(distinct).try_for_each(|element| check_kind(element.kind(), shared))
+}
+
+fn check_kind(kind: Kind, shared: &mut Option<Kind>) -> Result<()> {
+    let kind = match kind {
+        Kind::Error => return Ok(()),
+        Kind::UInt => Kind::Int,
+        Kind::Closure => Kind::Entity,
+        kind => kind,
+    };
+    match shared.replace(kind) {
+        Some(other) if other != kind => {
+            let message = format!(
+                "`concat` cannot join {} and {} in one array",
+                other.described(),
+                kind.described()
+            );
+            Err(Fault::new(codes::TYPE_MISMATCH, message))
+        }
+        _ => Ok(()),
+    }
+}

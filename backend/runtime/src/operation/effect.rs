@@ -1,0 +1,76 @@
+//! What reaches outside the evaluation: the tree and the host's handlers.
+
+use std::sync::Arc;
+
+use ribo_ir::Entity;
+use serde::{Deserialize, Serialize};
+
+use super::{Names, field, text};
+use crate::fault::{Fault, Result, codes, quoted};
+use crate::grants::{self, Access};
+use crate::value::{Value, heap};
+use crate::{Evaluation, Request, materialize};
+
+/// A call to a handler of the host.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Dispatch {
+    pub path: Arc<str>,
+    pub operation: Arc<str>,
+    pub arguments: Names,
+    pub has_resource: bool,
+    pub has_capability: bool,
+}
+
+impl Dispatch {
+    pub(super) fn execute(
+        &self,
+        evaluation: &mut Evaluation<'_>,
+        args: &mut [Value],
+    ) -> Result<Value> {
+        before_effect(evaluation)?;
+        let path = evaluation.code.setting().grants.check(Access::Call, &self.path)?;
+        let mut values = args.iter_mut().map(Value::take);
+        let arguments = self.arguments.iter().map(|name| &**name).zip(&mut values).collect();
+        let (resource, capability) = (values.next(), values.next());
+        if capability.as_ref().is_some_and(|capability| !covers(evaluation, capability, &path)) {
+            let message = format!("the capability does not cover a call to {}", quoted(&path));
+            return Err(Fault::new(codes::PERMISSION_DENIED, message));
+        }
+        let request =
+            Request { path: &path, operation: &self.operation, arguments, resource, capability };
+        evaluation.host.dispatch(request, &mut evaluation.meter)
+    }
+}
+
+/// A capability narrows the grants to the patterns in its field `call`.
+fn covers(evaluation: &Evaluation<'_>, capability: &Value, path: &str) -> bool {
+    let patterns = field(evaluation.repository, capability, "call").unwrap_or_default();
+    let is_match =
+        |pattern: &Value| pattern.as_text().is_some_and(|pattern| grants::matches(pattern, path));
+    patterns.as_array().is_some_and(|patterns| patterns.iter().any(|pattern| is_match(&pattern)))
+}
+
+/// `path` is in normal form, and granted.
+pub(super) fn read(evaluation: &mut Evaluation<'_>, path: &str) -> Result<Entity> {
+    before_effect(evaluation)?;
+    let entity = evaluation
+        .repository
+        .binding(path)?
+        .map(|hash| evaluation.repository.entity(hash))
+        .transpose()?;
+    entity.flatten().ok_or_else(|| crate::code::nothing_at(path))
+}
+
+pub(super) fn store(evaluation: &mut Evaluation<'_>, path: &Value, value: &Value) -> Result<Value> {
+    before_effect(evaluation)?;
+    let path = evaluation.code.check_write(text(path, "a path")?)?;
+    let (entity, entities) = materialize(value)?.into_entity(evaluation.repository)?;
+    evaluation.repository.bind(&path, entity.hash(), &entities)?;
+    Ok(Value::NULL)
+}
+
+/// An effect happens only within the budget, and may take any time.
+fn before_effect(evaluation: &mut Evaluation<'_>) -> Result<()> {
+    evaluation.meter.charge(0)?;
+    heap::work(4096)
+}

@@ -1,0 +1,56 @@
+//! Which variables are still needed where.
+//!
+//! Each use is followed back to its definition, so the cost is the total length of the live ranges.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Block, Body, Cfg, Var};
+
+pub struct Liveness {
+    /// Sorted, and without the block's own parameters.
+    live_in: SecondaryMap<Block, Vec<Var>>,
+}
+
+impl Liveness {
+    /// A use of a variable keeps `kept(variable)` alive, which must be defined no later.
+    pub fn new<Op, T>(body: &Body<Op, T>, cfg: &Cfg, kept: impl Fn(Var) -> Option<Var>) -> Self {
+        let homes = body.homes(cfg);
+        let mut uses: Vec<(Var, Block)> = Vec::new();
+        for (at, inst) in body.insts(cfg) {
+            let distant =
+                inst.args.iter().filter_map(|&arg| kept(arg)).filter(|&var| homes[var] != at.block);
+            uses.extend(distant.map(|var| (var, at.block)));
+        }
+        uses.sort_unstable();
+        let mut live_in = SecondaryMap::<Block, Vec<Var>>::with_capacity(body.blocks.len());
+        let mut pending = Vec::new();
+        for (var, block) in uses {
+            pending.push(block);
+            while let Some(block) = pending.pop() {
+                if block != homes[var] && live_in[block].last() != Some(&var) {
+                    live_in[block].push(var);
+                    pending.extend(cfg.predecessors(block));
+                }
+            }
+        }
+        Self { live_in }
+    }
+
+    pub fn live_in(&self, block: Block) -> &[Var] {
+        &self.live_in[block]
+    }
+
+    pub fn is_live_in(&self, block: Block, var: Var) -> bool {
+        self.live_in[block].binary_search(&var).is_ok()
+    }
+
+    /// What some target of `block` needs, sorted.
+    pub fn live_out<Op, T>(&self, body: &Body<Op, T>, block: Block) -> Vec<Var> {
+        let targets = body.blocks[block].targets.iter();
+        let mut live: Vec<Var> =
+            targets.flat_map(|&target| self.live_in(target)).copied().collect();
+        live.sort_unstable();
+        live.dedup();
+        live
+    }
+}

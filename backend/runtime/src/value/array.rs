@@ -1,0 +1,303 @@
+//! Arrays, packed while their elements are of one kind.
+//!
+//! Invariant, which native code relies on: an array is [`Storage::Mixed`] only if values of two
+//! kinds met in it or in an array it was made from, and it has capacity only for a kind it has held.
+
+use std::ops::Range;
+use std::{mem, slice};
+
+use super::buffer::Buffer;
+use super::object::{HOLE, Storage};
+use super::{Borrowed, Kind, Value, heap, view};
+use crate::fault::Result;
+
+view!(
+    /// A value that is known to be an array.
+    Array, as_array, into_array, |kind| kind == Kind::Array
+);
+
+impl Array {
+    pub fn empty() -> Result<Self> {
+        Self::allocate(Storage::Packed(Kind::Null), 0)
+    }
+
+    /// The array of `values`, allocated once if they know their number and are of one kind.
+    pub fn collect(values: impl IntoIterator<Item = Result<Value>>) -> Result<Self> {
+        let mut values = values.into_iter();
+        let expected = values.size_hint().0;
+        let Some(first) = values.next().transpose()? else { return Self::empty() };
+        let mut array = Self::allocate(Storage::Packed(first.kind), expected.max(1))?;
+        array.push(first)?;
+        values.try_for_each(|value| array.push(value?))?;
+        Ok(array)
+    }
+
+    /// `len` integers, each given by its index.
+    pub fn integers(len: usize, at: impl Fn(usize) -> i64) -> Result<Self> {
+        let array = Self::allocate(Storage::Packed(Kind::Int), len)?;
+        // SAFETY: the new buffer has room for `len` words, and all are written before the length.
+        unsafe {
+            let words = array.buffer().elements().cast::<i64>();
+            (0..len).for_each(|index| words.add(index).write(at(index)));
+            array.buffer().set_len(len);
+        }
+        Ok(array)
+    }
+
+    pub fn repeat(value: &Value, len: usize) -> Result<Self> {
+        let array = Self::allocate(Storage::Packed(value.kind), len)?;
+        // SAFETY: the new buffer has room for `len` elements, and each is given a count.
+        unsafe {
+            let elements = array.buffer().elements();
+            if value.kind == Kind::Bool {
+                elements.write_bytes(value.bits as u8, len);
+            } else {
+                (0..len).for_each(|index| elements.cast::<u64>().add(index).write(value.bits));
+            }
+            if value.is_object() {
+                (*super::header_at(value.bits)).count += len as u64;
+            }
+            array.buffer().set_len(len);
+        }
+        Ok(array)
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.buffer().len()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn storage(&self) -> Storage {
+        self.buffer().storage()
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.buffer().capacity()
+    }
+
+    /// # Panics
+    /// If `index` is out of range.
+    #[inline]
+    pub fn at(&self, index: usize) -> Borrowed<'_> {
+        assert!(index < self.len());
+        // SAFETY: the element exists, and the array keeps it alive.
+        unsafe {
+            let (kind, bits) = self.read(index);
+            Borrowed::from_raw(kind, bits)
+        }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Borrowed<'_>> + DoubleEndedIterator {
+        (0..self.len()).map(|index| self.at(index))
+    }
+
+    /// The elements, if they are packed signed integers, and otherwise none.
+    #[inline]
+    pub fn as_integers(&self) -> &[i64] {
+        let len = if self.storage() == Storage::Packed(Kind::Int) { self.len() } else { 0 };
+        // SAFETY: a packed array of integers holds `len` words.
+        unsafe { slice::from_raw_parts(self.buffer().elements().cast(), len) }
+    }
+
+    /// The element at a slot that nothing will read again: moved out if the array is unique.
+    #[inline]
+    pub fn take(&mut self, index: usize) -> Value {
+        let element = self.at(index);
+        if self.0.is_shared() || !element.is_object() {
+            return element.owned();
+        }
+        let taken = Value::new(element.kind, element.bits);
+        // SAFETY: the slot exists, and its count has moved to `taken`.
+        unsafe { self.write(index, taken.kind, HOLE) };
+        taken
+    }
+
+    /// # Panics
+    /// If `index` is out of range.
+    #[inline]
+    pub fn set(&mut self, index: usize, value: Value) -> Result<()> {
+        assert!(index < self.len());
+        self.prepare(Storage::Packed(value.kind), self.len())?;
+        // SAFETY: the array is unique and can hold the kind; the old element's count is released.
+        unsafe {
+            let (kind, bits) = self.read(index);
+            self.write(index, value.kind, value.into_bits());
+            drop(Value::new(kind, bits));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Value) -> Result<()> {
+        let len = self.len();
+        self.prepare(Storage::Packed(value.kind), len + 1)?;
+        // SAFETY: the array is unique, can hold the kind, and has room.
+        unsafe {
+            self.write(len, value.kind, value.into_bits());
+            self.buffer().set_len(len + 1);
+        }
+        Ok(())
+    }
+
+    /// Makes room for `total` elements like `next`, which the caller is about to push.
+    pub fn reserve_for(&mut self, next: &Value, total: usize) -> Result<()> {
+        self.prepare(Storage::Packed(next.kind), total.max(self.len() + 1))
+    }
+
+    pub fn extend(&mut self, other: &Self) -> Result<()> {
+        if other.is_empty() {
+            return Ok(());
+        }
+        self.prepare(other.storage(), self.len() + other.len())?;
+        // SAFETY: `prepare` made it unique, large enough and able to hold the other's elements.
+        unsafe { self.copy_from(other, 0..other.len()) };
+        heap::work(other.len())
+    }
+
+    /// Keeps only `range`, in place if the array is unique.
+    ///
+    /// # Panics
+    /// If the range is not within the array.
+    pub fn keep(&mut self, range: Range<usize>) -> Result<()> {
+        assert!(range.start <= range.end && range.end <= self.len());
+        // A short part of a large buffer is copied too, so that the rest is given back.
+        if self.0.is_shared() || (self.capacity() > 64 && range.len() < self.capacity() / 8) {
+            return self.replace_by_copy(self.storage(), range.len(), range);
+        }
+        let (storage, elements) = (self.storage(), self.buffer().elements());
+        let dropped = self.len() - range.len();
+        // SAFETY: the array is unique; each dropped element is released once, and the rest move.
+        unsafe {
+            if holds_references(storage) {
+                for index in (0..range.start).chain(range.end..self.len()) {
+                    let (kind, bits) = self.read(index);
+                    drop(Value::new(kind, bits));
+                }
+            }
+            if range.start > 0 {
+                let width = storage.width();
+                elements.copy_from(elements.add(range.start * width), range.len() * width);
+            }
+            self.buffer().set_len(range.len());
+        }
+        heap::work(if range.start > 0 { range.end } else { dropped })
+    }
+
+    pub fn make_unique(&mut self) -> Result<()> {
+        self.prepare(self.storage(), self.len())
+    }
+
+    /// Makes the array unique, with room for `needed` elements and able to hold `incoming` ones.
+    #[inline]
+    fn prepare(&mut self, incoming: Storage, needed: usize) -> Result<()> {
+        let storage = self.storage();
+        let fits = storage == incoming || storage == Storage::Mixed;
+        if !fits || self.0.is_shared() {
+            let storage = match () {
+                () if self.is_empty() => incoming,
+                () if fits => storage,
+                () => Storage::Mixed,
+            };
+            self.replace_by_copy(storage, needed, 0..self.len())?;
+        } else if needed > self.capacity() {
+            // SAFETY: the array is unique, and takes the new address.
+            self.0.bits = unsafe { self.buffer().grow(needed) }?.bits();
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn replace_by_copy(
+        &mut self,
+        storage: Storage,
+        capacity: usize,
+        range: Range<usize>,
+    ) -> Result<()> {
+        let mut copy = Self::allocate(storage, capacity)?;
+        // SAFETY: callers give a storage and a capacity that hold this range.
+        unsafe { copy.copy_from(self, range) };
+        *self = copy;
+        Ok(())
+    }
+
+    /// Appends a range of `source`.
+    ///
+    /// # Safety
+    /// `self` is unique, has room, and is mixed or stored as `source` is. The range is in `source`.
+    unsafe fn copy_from(&mut self, source: &Self, range: Range<usize>) {
+        let (storage, start) = (self.storage(), self.len());
+        // SAFETY: as the caller promises; each copied reference is given a count.
+        unsafe {
+            if storage == source.storage() && !holds_references(storage) {
+                let width = storage.width();
+                let from = source.buffer().elements().add(range.start * width);
+                self.buffer()
+                    .elements()
+                    .add(start * width)
+                    .copy_from_nonoverlapping(from, range.len() * width);
+            } else {
+                for (to, from) in (start..).zip(range.clone()) {
+                    let (kind, bits) = source.read(from);
+                    let element = mem::ManuallyDrop::new(Value::new(kind, bits));
+                    self.write(to, kind, Value::clone(&element).into_bits());
+                }
+            }
+            self.buffer().set_len(start + range.len());
+        }
+    }
+
+    fn allocate(storage: Storage, capacity: usize) -> Result<Self> {
+        Ok(Self(Value::new(Kind::Array, Buffer::allocate(storage, capacity)?.bits())))
+    }
+
+    #[inline]
+    fn buffer(&self) -> Buffer {
+        // SAFETY: an array's payload is a buffer, which it keeps alive.
+        unsafe { Buffer::at(self.0.bits) }
+    }
+
+    /// # Safety
+    /// The element is initialised.
+    #[inline]
+    unsafe fn read(&self, index: usize) -> (Kind, u64) {
+        let elements = self.buffer().elements();
+        // SAFETY: the storage gives the elements' width and meaning.
+        unsafe {
+            match self.storage() {
+                Storage::Packed(Kind::Bool) => (Kind::Bool, elements.add(index).read().into()),
+                Storage::Packed(kind) => (kind, elements.cast::<u64>().add(index).read()),
+                Storage::Mixed | Storage::Raw => {
+                    let element = &*elements.cast::<Value>().add(index);
+                    (element.kind, element.bits)
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// The array is unique and can hold `kind`, and `index` is within its capacity.
+    #[inline]
+    unsafe fn write(&mut self, index: usize, kind: Kind, bits: u64) {
+        let elements = self.buffer().elements();
+        // SAFETY: the storage gives the elements' width and meaning.
+        unsafe {
+            match self.storage() {
+                Storage::Packed(Kind::Bool) => elements.add(index).write(bits as u8),
+                Storage::Packed(_) => elements.cast::<u64>().add(index).write(bits),
+                Storage::Mixed | Storage::Raw => {
+                    elements.cast::<Value>().add(index).write(Value::new(kind, bits))
+                }
+            }
+        }
+    }
+}
+
+fn holds_references(storage: Storage) -> bool {
+    !matches!(storage, Storage::Packed(kind) if !kind.is_counted())
+}

@@ -1,0 +1,100 @@
+//! The growable storage under arrays and long texts.
+
+use std::ptr::NonNull;
+
+use super::heap;
+use super::object::{self, ELEMENTS_OFFSET, LENGTH_OFFSET, Storage, header_at};
+use crate::fault::{Fault, Result, codes};
+
+/// The address of a live buffer. It holds no count: it is used only while its owner is borrowed.
+#[derive(Clone, Copy)]
+pub(super) struct Buffer(u64);
+
+impl Buffer {
+    /// # Safety
+    /// `bits` is the address of a buffer that stays alive while the result is used.
+    #[inline]
+    pub(super) unsafe fn at(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    /// An empty buffer with a count of one, which the caller must give to a value.
+    #[inline]
+    pub(super) fn allocate(storage: Storage, capacity: usize) -> Result<Self> {
+        let room = checked_capacity(capacity)?;
+        let buffer = Self(object::allocate(storage.buffer_size(capacity), storage.number(), room)?);
+        // SAFETY: no element is claimed to be initialised.
+        unsafe { buffer.set_len(0) };
+        Ok(buffer)
+    }
+
+    #[inline]
+    pub(super) fn bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn storage(self) -> Storage {
+        // SAFETY: the buffer is alive.
+        Storage::from_number(unsafe { (*header_at(self.0)).layout })
+    }
+
+    #[inline]
+    pub(super) fn capacity(self) -> usize {
+        // SAFETY: the buffer is alive.
+        unsafe { (*header_at(self.0)).extra as usize }
+    }
+
+    #[inline]
+    pub(super) fn len(self) -> usize {
+        // SAFETY: the buffer is alive.
+        unsafe { self.length_word().read() as usize }
+    }
+
+    /// # Safety
+    /// The first `len` elements are initialised, and the buffer is unique.
+    #[inline]
+    pub(super) unsafe fn set_len(self, len: usize) {
+        // SAFETY: the buffer is alive.
+        unsafe { self.length_word().write(len as u64) };
+    }
+
+    #[inline]
+    pub(super) fn elements(self) -> *mut u8 {
+        header_at(self.0).wrapping_byte_add(ELEMENTS_OFFSET as usize).cast()
+    }
+
+    /// Makes room for `needed` elements, at least doubling so that appending is amortised O(1).
+    ///
+    /// # Safety
+    /// The buffer is unique, and its owner takes the new address if this succeeds.
+    #[cold]
+    pub(super) unsafe fn grow(self, needed: usize) -> Result<Self> {
+        let (storage, old) = (self.storage(), self.capacity());
+        let capacity = needed.max((2 * old).clamp(4, u32::MAX as usize));
+        let room = checked_capacity(capacity)?;
+        // SAFETY: the caller gives up the old address, and the header gives the old size.
+        unsafe {
+            let cell = NonNull::new_unchecked(header_at(self.0)).cast();
+            let sizes = (storage.buffer_size(old), storage.buffer_size(capacity));
+            let grown = heap::with(|heap| heap.grow(cell, sizes.0, sizes.1))?;
+            let bits = grown.as_ptr().expose_provenance() as u64;
+            (*header_at(bits)).extra = room;
+            Ok(Self(bits))
+        }
+    }
+
+    #[inline]
+    fn length_word(self) -> *mut u64 {
+        header_at(self.0).wrapping_byte_add(LENGTH_OFFSET as usize).cast()
+    }
+}
+
+#[inline]
+fn checked_capacity(capacity: usize) -> Result<u32> {
+    u32::try_from(capacity).map_err(|_| {
+        let message =
+            format!("an array or a text holds at most {} elements, not {capacity}", u32::MAX);
+        Fault::new(codes::MEMORY_EXHAUSTED, message)
+    })
+}

@@ -1,0 +1,195 @@
+//! What records are made of. A class gives the names of the fields; a layout adds their kinds, so
+//! that each field takes one word. Both are interned in the heap and last as long as it does.
+
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use foldhash::fast::RandomState;
+use foldhash::quality::FixedState;
+use serde::{Deserialize, Serialize};
+
+use super::object::{FIRST_RECORD_LAYOUT, record_size};
+use super::{Kind, heap};
+use crate::code::FunctionKey;
+use crate::fault::Result;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Class {
+    pub family: Family,
+    /// An entity's fields in key order, without a constant tag; a closure's captured names.
+    pub fields: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Family {
+    /// An entity whose data is a map with text keys. A text in `$variant` is always held as `tag`.
+    Entity {
+        type_name: Arc<str>,
+        tag: Option<Arc<str>>,
+    },
+    /// An entity with any other data, which is its one field.
+    Opaque {
+        type_name: Arc<str>,
+    },
+    /// The entity `ribo/dict` with its hidden index.
+    Dict,
+    Closure(FunctionKey),
+    Map,
+    Error,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClassId(u32);
+entity_impl!(ClassId, "class");
+
+/// The second word of a record's header: its layout's number, and above it its class's stamp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LayoutWord(pub(super) u64);
+
+pub(super) struct Layout {
+    pub(super) class: ClassId,
+    pub(super) kind: Kind,
+    pub(super) kinds: Box<[Kind]>,
+    pub(super) reference_offsets: Box<[u32]>,
+}
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    classes: PrimaryMap<ClassId, Entry>,
+    class_ids: HashMap<Arc<Class>, ClassId, RandomState>,
+    layouts: Vec<Layout>,
+}
+
+struct Entry {
+    class: Arc<Class>,
+    stamp: u32,
+    layouts: HashMap<Box<[Kind]>, LayoutWord, RandomState>,
+    /// The layout asked for last, which nearly always is the next one too.
+    latest: Option<LayoutWord>,
+}
+
+/// About what the tables spend on a class or a layout, besides its fields.
+const ENTRY_BYTES: usize = 256;
+
+impl Class {
+    pub fn kind(&self) -> Kind {
+        match self.family {
+            Family::Entity { .. } | Family::Opaque { .. } | Family::Dict => Kind::Entity,
+            Family::Closure(_) => Kind::Closure,
+            Family::Map => Kind::Map,
+            Family::Error => Kind::Error,
+        }
+    }
+
+    /// A number that is the same in every run, by which native code tells a few classes apart.
+    pub fn stamp(&self) -> u32 {
+        // Below 2^31, so that it fits a signed immediate.
+        (FixedState::default().hash_one(self) >> 33) as u32
+    }
+
+    pub fn slot(&self, name: &str) -> Option<usize> {
+        let Family::Entity { .. } = self.family else { return None };
+        self.fields.binary_search_by(|field| ribo_ir::key_order(field, name)).ok()
+    }
+
+    pub fn intern(&self) -> Result<ClassId> {
+        heap::with(|heap| {
+            if let Some(&id) = heap.catalog.class_ids.get(self) {
+                return Ok(id);
+            }
+            heap.charge(ENTRY_BYTES + self.text_bytes())?;
+            let class = Arc::new(self.clone());
+            let entry = Entry {
+                class: class.clone(),
+                stamp: self.stamp(),
+                layouts: HashMap::default(),
+                latest: None,
+            };
+            let id = heap.catalog.classes.push(entry);
+            heap.catalog.class_ids.insert(class, id);
+            Ok(id)
+        })
+    }
+
+    fn text_bytes(&self) -> usize {
+        let own = match &self.family {
+            Family::Entity { type_name, tag } => {
+                type_name.len() + tag.as_deref().map_or(0, str::len)
+            }
+            Family::Opaque { type_name } => type_name.len(),
+            _ => 0,
+        };
+        own + self.fields.iter().map(|field| size_of_val(field) + field.len()).sum::<usize>()
+    }
+}
+
+impl ClassId {
+    pub fn get(self) -> Arc<Class> {
+        heap::with(|heap| heap.catalog.classes[self].class.clone())
+    }
+
+    /// # Panics
+    /// If there is not one kind for each field.
+    #[inline]
+    pub fn layout(self, kinds: impl Iterator<Item = Kind> + Clone) -> Result<LayoutWord> {
+        let latest = heap::with(|heap| {
+            let word = heap.catalog.classes[self].latest?;
+            heap.catalog
+                .layout(word.number())
+                .kinds
+                .iter()
+                .copied()
+                .eq(kinds.clone())
+                .then_some(word)
+        });
+        latest.map_or_else(|| self.intern_layout(kinds.collect()), Ok)
+    }
+
+    fn intern_layout(self, kinds: Box<[Kind]>) -> Result<LayoutWord> {
+        heap::with(|heap| {
+            if !heap.catalog.classes[self].layouts.contains_key(&kinds) {
+                heap.charge(ENTRY_BYTES + 8 * kinds.len())?;
+            }
+            let Catalog { classes, layouts, .. } = &mut heap.catalog;
+            let entry = &mut classes[self];
+            assert_eq!(kinds.len(), entry.class.fields.len());
+            let word = *entry.layouts.entry(kinds).or_insert_with_key(|kinds| {
+                let number = FIRST_RECORD_LAYOUT + layouts.len() as u32;
+                let references = (0..kinds.len()).filter(|&slot| kinds[slot].is_counted());
+                layouts.push(Layout {
+                    class: self,
+                    kind: entry.class.kind(),
+                    kinds: kinds.clone(),
+                    reference_offsets: references.map(|slot| record_size(slot) as u32).collect(),
+                });
+                LayoutWord(u64::from(entry.stamp) << 32 | u64::from(number))
+            });
+            entry.latest = Some(word);
+            Ok(word)
+        })
+    }
+}
+
+impl LayoutWord {
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn number(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+impl Catalog {
+    #[inline]
+    pub(super) fn layout(&self, number: u32) -> &Layout {
+        &self.layouts[(number - FIRST_RECORD_LAYOUT) as usize]
+    }
+
+    pub(super) fn class(&self, id: ClassId) -> &Class {
+        &self.classes[id].class
+    }
+}

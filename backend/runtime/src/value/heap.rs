@@ -1,0 +1,245 @@
+//! The heap of one machine, and the limits on the memory and time that its values may take.
+//!
+//! Values find their heap through a thread-local pointer, which keeps a `Value` at two words and
+//! lets it free itself. Constants live in a space of their own, so that the evaluation's space can
+//! be dropped whole.
+
+use std::cell::Cell;
+use std::mem;
+use std::ptr::{self, NonNull};
+use std::time::Instant;
+
+use super::class::Catalog;
+use super::space::{MAX_SMALL, Space};
+use crate::fault::{Fault, Result, codes};
+
+thread_local! {
+    static CURRENT: Cell<*mut State> = const { Cell::new(ptr::null_mut()) };
+}
+
+/// Units of work, each about a nanosecond, between two looks at the clock.
+const WORK_SLICE: i64 = 1 << 20;
+/// An evaluation's space is kept for the next one while it is no larger than this.
+const KEPT_BYTES: usize = 1 << 20;
+
+pub struct Heap(NonNull<State>);
+
+/// Keeps a heap current; see [`Heap::enter`].
+pub struct Entered(*mut State);
+
+pub(super) struct State {
+    space: Space,
+    constants: Space,
+    pub(super) catalog: Catalog,
+    /// Bytes that `space` holds.
+    used: usize,
+    /// Bytes charged to this evaluation for what lives elsewhere: code, classes, encoded data.
+    charged: usize,
+    limit: usize,
+    deadline: Option<Instant>,
+    work_left: i64,
+    allocated: u64,
+}
+
+impl Heap {
+    pub(crate) fn new() -> Self {
+        Self(NonNull::from(Box::leak(Box::new(State {
+            space: Space::new(),
+            constants: Space::new(),
+            catalog: Catalog::default(),
+            used: 0,
+            charged: 0,
+            limit: usize::MAX,
+            deadline: None,
+            work_left: WORK_SLICE,
+            allocated: 0,
+        }))))
+    }
+
+    /// Makes this the heap of the thread's values until the guard is dropped.
+    ///
+    /// # Safety
+    /// Meanwhile no value of another heap is used or dropped, afterwards none of this one is, and
+    /// the heap outlives the guard.
+    pub(crate) unsafe fn enter(&self) -> Entered {
+        Entered(CURRENT.replace(self.0.as_ptr()))
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        // SAFETY: the pointer came from `Box::leak`, and no guard outlives the heap.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        CURRENT.set(self.0);
+    }
+}
+
+/// Lends the current heap to `action`, which must not create or drop a value.
+#[inline]
+pub(super) fn with<T>(action: impl FnOnce(&mut State) -> T) -> T {
+    // SAFETY: an entered heap is alive, and no caller in this module tree nests two loans.
+    action(unsafe { CURRENT.get().as_mut() }.expect("values are used only inside an evaluation"))
+}
+
+pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Instant>) {
+    with(|heap| {
+        (heap.limit, heap.deadline) = (limit, deadline);
+        (heap.charged, heap.allocated, heap.work_left) = (0, 0, WORK_SLICE);
+    });
+}
+
+/// Frees what an evaluation left behind, which after a failure may be anything.
+///
+/// # Safety
+/// No value other than a constant is used or dropped afterwards.
+pub(crate) unsafe fn end_evaluation(failed: bool) {
+    with(|heap| {
+        if failed || heap.used > KEPT_BYTES.min(heap.limit / 16) {
+            heap.space = Space::new();
+            heap.used = 0;
+        }
+    });
+}
+
+/// Builds values that last as long as the heap.
+///
+/// # Safety
+/// `build` frees no value that was made outside it, and keeps none in what it makes. The result is
+/// never released.
+pub(crate) unsafe fn lasting<T>(build: impl FnOnce() -> T) -> T {
+    let swap = |heap: &mut State| mem::swap(&mut heap.space, &mut heap.constants);
+    let used = with(|heap| {
+        swap(heap);
+        heap.used
+    });
+    let built = build();
+    with(|heap| {
+        swap(heap);
+        heap.charged += mem::replace(&mut heap.used, used) - used;
+    });
+    built
+}
+
+/// Counts memory outside the heap against the evaluation's limit.
+pub fn charge(bytes: usize) -> Result<()> {
+    with(|heap| heap.charge(bytes))
+}
+
+pub(crate) fn refund(bytes: usize) {
+    with(|heap| heap.charged -= bytes);
+}
+
+/// Reports work done within one step, so that a long step respects the timeout.
+#[inline]
+pub fn work(units: usize) -> Result<()> {
+    with(|heap| heap.work(units))
+}
+
+pub fn check_deadline() -> Result<()> {
+    with(State::check_deadline)
+}
+
+/// The bytes that this evaluation has taken from the allocator, freed or not.
+pub fn allocated() -> u64 {
+    with(|heap| heap.allocated)
+}
+
+/// The heads of the free lists by size in words, for native code to allocate from.
+pub fn free_lists() -> *mut *mut u8 {
+    CURRENT.get().wrapping_byte_add(mem::offset_of!(State, space.free)).cast()
+}
+
+impl State {
+    #[inline]
+    pub(super) fn allocate(&mut self, size: usize) -> Result<NonNull<u8>> {
+        match self.space.reuse(size) {
+            Some(cell) => Ok(cell),
+            None => self.take(Space::cost(size), |space| space.allocate_fresh(size)),
+        }
+    }
+
+    /// # Safety
+    /// `cell` is an unused allocation of `size` bytes from this heap.
+    #[inline]
+    pub(super) unsafe fn release(&mut self, cell: NonNull<u8>, size: usize) {
+        // SAFETY: the size tells how the cell was allocated.
+        unsafe {
+            if size <= MAX_SMALL {
+                self.space.release_small(cell, size);
+            } else {
+                self.space.release_large(cell);
+                self.used -= size;
+            }
+        }
+    }
+
+    /// # Safety
+    /// `cell` is an allocation of `old` bytes from this heap, not used again if this succeeds.
+    pub(super) unsafe fn grow(
+        &mut self,
+        cell: NonNull<u8>,
+        old: usize,
+        new: usize,
+    ) -> Result<NonNull<u8>> {
+        // SAFETY: the caller gives up the cell, and the new one is at least as large.
+        unsafe {
+            if old > MAX_SMALL {
+                return self.take(new - old, |space| space.grow_large(cell, new));
+            }
+            let grown = self.allocate(new)?;
+            cell.copy_to_nonoverlapping(grown, old);
+            self.release(cell, old);
+            Ok(grown)
+        }
+    }
+
+    pub(super) fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.admit(bytes)?;
+        self.charged += bytes;
+        Ok(())
+    }
+
+    #[cold]
+    fn take(
+        &mut self,
+        bytes: usize,
+        allocate: impl FnOnce(&mut Space) -> Option<NonNull<u8>>,
+    ) -> Result<NonNull<u8>> {
+        self.admit(bytes)?;
+        let cell = allocate(&mut self.space)
+            .ok_or_else(|| Fault::new(codes::MEMORY_EXHAUSTED, "the system has no more memory"))?;
+        self.used += bytes;
+        self.allocated += bytes as u64;
+        Ok(cell)
+    }
+
+    fn admit(&mut self, bytes: usize) -> Result<()> {
+        if bytes > self.limit.saturating_sub(self.used + self.charged) {
+            let message = format!("the program needs more than its {} bytes of memory", self.limit);
+            return Err(Fault::new(codes::MEMORY_EXHAUSTED, message));
+        }
+        self.work(bytes / 8)
+    }
+
+    #[inline]
+    fn work(&mut self, units: usize) -> Result<()> {
+        self.work_left -= units.min(WORK_SLICE as usize) as i64;
+        if self.work_left > 0 { Ok(()) } else { self.check_deadline() }
+    }
+
+    #[cold]
+    fn check_deadline(&mut self) -> Result<()> {
+        self.work_left = WORK_SLICE;
+        match self.deadline {
+            Some(deadline) if Instant::now() >= deadline => {
+                Err(Fault::new(codes::TIMEOUT, "the program ran past its time limit"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

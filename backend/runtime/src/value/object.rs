@@ -1,0 +1,167 @@
+//! How counted objects lie in memory, and how they are freed. Native code relies on all of it.
+//!
+//! ```text
+//! buffer (array, text, bytes)   count: u64 | storage: u32 | capacity: u32 | length: u64 | elements…
+//! record (entity, closure, …)   count: u64 | layout: u32  | stamp: u32    | one word a field…
+//! ```
+//!
+//! A reference with its lowest bit set points nowhere: it is a short text, or a [`HOLE`].
+
+use std::ptr::NonNull;
+
+use super::heap::{self, State};
+pub use super::space::{MAX_SMALL, WORD};
+use super::{Kind, Value};
+use crate::fault::Result;
+
+pub const COUNT_OFFSET: i32 = 0;
+pub const LAYOUT_OFFSET: i32 = 8;
+pub const CAPACITY_OFFSET: i32 = 12;
+pub const STAMP_OFFSET: i32 = 12;
+pub const LENGTH_OFFSET: i32 = 16;
+pub const ELEMENTS_OFFSET: i32 = 24;
+pub const FIELDS_OFFSET: i32 = 16;
+
+/// What is left where a reference was moved out of a slot that nothing will read again.
+pub const HOLE: u64 = 1;
+
+/// Layout numbers below this are the [`Storage`] of a buffer.
+pub(super) const FIRST_RECORD_LAYOUT: u32 = 16;
+
+#[repr(C)]
+pub(super) struct Header {
+    pub(super) count: u64,
+    pub(super) layout: u32,
+    /// A buffer's capacity in elements, or the stamp of a record's class.
+    pub(super) extra: u32,
+}
+
+/// How a buffer holds its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Payloads of one kind: a byte each for booleans, else a word.
+    Packed(Kind),
+    /// Whole values, two words each.
+    Mixed,
+    /// The bytes of a text or a byte string.
+    Raw,
+}
+
+impl Storage {
+    pub const fn number(self) -> u32 {
+        match self {
+            Self::Packed(kind) => kind as u32,
+            Self::Mixed => Kind::ALL.len() as u32,
+            Self::Raw => Kind::ALL.len() as u32 + 1,
+        }
+    }
+
+    #[inline]
+    pub(super) fn from_number(number: u32) -> Self {
+        match Kind::ALL.get(number as usize) {
+            Some(&kind) => Self::Packed(kind),
+            None if number == Self::Mixed.number() => Self::Mixed,
+            None => Self::Raw,
+        }
+    }
+
+    #[inline]
+    pub const fn width(self) -> usize {
+        match self {
+            Self::Packed(Kind::Bool) | Self::Raw => 1,
+            Self::Packed(_) => WORD,
+            Self::Mixed => size_of::<Value>(),
+        }
+    }
+
+    #[inline]
+    pub const fn buffer_size(self, capacity: usize) -> usize {
+        (ELEMENTS_OFFSET as usize + capacity * self.width()).next_multiple_of(WORD)
+    }
+}
+
+pub const fn record_size(fields: usize) -> usize {
+    FIELDS_OFFSET as usize + fields * WORD
+}
+
+#[inline]
+pub(super) fn header_at(bits: u64) -> *mut Header {
+    std::ptr::with_exposed_provenance_mut(bits as usize)
+}
+
+/// Allocates an object with a count of one and returns its address. The rest is uninitialised.
+#[inline]
+pub(super) fn allocate(size: usize, layout: u32, extra: u32) -> Result<u64> {
+    let cell = heap::with(|heap| heap.allocate(size))?.cast::<Header>();
+    // SAFETY: every object is at least as large as its header.
+    unsafe { cell.write(Header { count: 1, layout, extra }) };
+    Ok(cell.as_ptr().expose_provenance() as u64)
+}
+
+/// A cell for native code that found its free list empty.
+pub fn allocate_cell(size: usize) -> Result<u64> {
+    allocate(size, 0, 0)
+}
+
+/// Frees an object and all that only it refers to. The dead wait in a list linked through their
+/// counts, so that depth costs no stack.
+///
+/// # Safety
+/// `object` is the address of an object of the current heap that has no references left.
+pub unsafe fn free(object: u64) {
+    heap::with(|heap| {
+        let mut dead = 0;
+        let mut next = object;
+        while next != 0 {
+            // SAFETY: `next` is unreferenced, and the count of a listed object is the next link.
+            unsafe {
+                free_one(heap, next, &mut dead);
+                next = dead;
+                if dead != 0 {
+                    dead = (*header_at(dead)).count;
+                }
+            }
+        }
+    });
+}
+
+/// # Safety
+/// As for [`free`].
+#[inline]
+unsafe fn free_one(heap: &mut State, object: u64, dead: &mut u64) {
+    let header = header_at(object);
+    // SAFETY: the header tells which words of the object are references, each of which it owns.
+    unsafe {
+        let mut release = |reference: u64| {
+            if reference & HOLE == 0 {
+                let count = &mut (*header_at(reference)).count;
+                *count -= 1;
+                if *count == 0 {
+                    *count = std::mem::replace(dead, reference);
+                }
+            }
+        };
+        let word = |offset: usize| header.byte_add(offset).cast::<u64>().read();
+        let size = if (*header).layout >= FIRST_RECORD_LAYOUT {
+            let layout = heap.catalog.layout((*header).layout);
+            layout.reference_offsets.iter().for_each(|&offset| release(word(offset as usize)));
+            record_size(layout.kinds.len())
+        } else {
+            let storage = Storage::from_number((*header).layout);
+            let offsets = (0..word(LENGTH_OFFSET as usize) as usize)
+                .map(|index| ELEMENTS_OFFSET as usize + index * storage.width());
+            match storage {
+                Storage::Packed(kind) if kind.is_counted() => {
+                    offsets.for_each(|at| release(word(at)))
+                }
+                Storage::Mixed => offsets
+                    .map(|at| &*header.byte_add(at).cast::<Value>())
+                    .filter(|element| element.kind.is_counted())
+                    .for_each(|element| release(element.bits)),
+                Storage::Packed(_) | Storage::Raw => {}
+            }
+            storage.buffer_size((*header).extra as usize)
+        };
+        heap.release(NonNull::new_unchecked(header).cast(), size);
+    }
+}

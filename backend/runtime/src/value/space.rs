@@ -1,0 +1,146 @@
+//! The allocator under values: free lists for small cells, the system's allocator for the rest.
+//!
+//! A space knows every block it gave out, so dropping it frees them all. That is what lets native
+//! code leave a failed evaluation without releasing anything.
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+
+pub const WORD: usize = 8;
+/// The largest size that the free lists serve.
+pub const MAX_SMALL: usize = 256;
+/// How much of a chunk one size takes at a time.
+const RUN: usize = 4096;
+const FIRST_CHUNK: usize = 8 * RUN;
+const LAST_CHUNK: usize = 256 * RUN;
+
+pub(super) struct Space {
+    /// Indexed by size in words. A free cell starts with the address of the next.
+    pub(super) free: [*mut u8; MAX_SMALL / WORD + 1],
+    /// The part of the newest chunk that no size has taken yet.
+    spare: *mut u8,
+    spare_size: usize,
+    next_chunk: usize,
+    blocks: Vec<NonNull<Block>>,
+}
+
+/// What precedes each allocation from the system.
+#[repr(C, align(16))]
+struct Block {
+    position: usize,
+    size: usize,
+}
+
+impl Space {
+    pub(super) const fn new() -> Self {
+        Self {
+            free: [ptr::null_mut(); MAX_SMALL / WORD + 1],
+            spare: ptr::null_mut(),
+            spare_size: 0,
+            next_chunk: FIRST_CHUNK,
+            blocks: Vec::new(),
+        }
+    }
+
+    /// What [`Space::allocate_fresh`] adds to the memory in use.
+    pub(super) fn cost(size: usize) -> usize {
+        if size <= MAX_SMALL { RUN } else { size }
+    }
+
+    #[inline]
+    pub(super) fn reuse(&mut self, size: usize) -> Option<NonNull<u8>> {
+        let head = self.free.get_mut(size / WORD)?;
+        let cell = NonNull::new(*head)?;
+        // SAFETY: a cell on a free list is ours, and starts with the link that `release` wrote.
+        *head = unsafe { cell.cast::<*mut u8>().read() };
+        Some(cell)
+    }
+
+    pub(super) fn allocate_fresh(&mut self, size: usize) -> Option<NonNull<u8>> {
+        if size > MAX_SMALL {
+            return self.allocate_block(size);
+        }
+        if self.spare_size < RUN {
+            self.spare = self.allocate_block(self.next_chunk)?.as_ptr();
+            self.spare_size = self.next_chunk;
+            self.next_chunk = (2 * self.next_chunk).min(LAST_CHUNK);
+        }
+        // SAFETY: at least `RUN` bytes at `spare` are unused, and every cell lies within them.
+        unsafe {
+            for cell in (0..RUN / size).rev() {
+                self.release_small(NonNull::new_unchecked(self.spare.add(cell * size)), size);
+            }
+            self.spare = self.spare.add(RUN);
+        }
+        self.spare_size -= RUN;
+        self.reuse(size)
+    }
+
+    /// # Safety
+    /// `cell` is an unused cell of this space, of `size` bytes and at most [`MAX_SMALL`].
+    #[inline]
+    pub(super) unsafe fn release_small(&mut self, cell: NonNull<u8>, size: usize) {
+        let head = &mut self.free[size / WORD];
+        // SAFETY: the cell is unused and at least a word long.
+        unsafe { cell.cast::<*mut u8>().write(*head) };
+        *head = cell.as_ptr();
+    }
+
+    /// # Safety
+    /// `cell` is an unused allocation of this space, larger than [`MAX_SMALL`].
+    pub(super) unsafe fn release_large(&mut self, cell: NonNull<u8>) {
+        // SAFETY: a large allocation follows its `Block`, as does every entry of `blocks`.
+        unsafe {
+            let block = cell.cast::<Block>().sub(1);
+            let Block { position, size } = block.read();
+            self.blocks.swap_remove(position);
+            if let Some(moved) = self.blocks.get_mut(position) {
+                moved.as_mut().position = position;
+            }
+            alloc::dealloc(block.as_ptr().cast(), block_layout(size));
+        }
+    }
+
+    /// # Safety
+    /// `cell` is a large allocation of this space, which is not used again if this succeeds.
+    pub(super) unsafe fn grow_large(
+        &mut self,
+        cell: NonNull<u8>,
+        size: usize,
+    ) -> Option<NonNull<u8>> {
+        // SAFETY: the block came from `allocate_block`, with the layout that its header records.
+        unsafe {
+            let old = cell.cast::<Block>().sub(1);
+            let layout = block_layout(old.as_ref().size);
+            let grown = alloc::realloc(old.as_ptr().cast(), layout, block_layout(size).size());
+            let mut block = NonNull::new(grown)?.cast::<Block>();
+            block.as_mut().size = size;
+            self.blocks[block.as_ref().position] = block;
+            Some(block.add(1).cast())
+        }
+    }
+
+    fn allocate_block(&mut self, size: usize) -> Option<NonNull<u8>> {
+        // SAFETY: the layout is not empty, and has room for the header that is written.
+        unsafe {
+            let block = NonNull::new(alloc::alloc(block_layout(size)))?.cast::<Block>();
+            block.write(Block { position: self.blocks.len(), size });
+            self.blocks.push(block);
+            Some(block.add(1).cast())
+        }
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        for block in &self.blocks {
+            // SAFETY: each listed block is live, and its header records its layout.
+            unsafe { alloc::dealloc(block.as_ptr().cast(), block_layout(block.as_ref().size)) };
+        }
+    }
+}
+
+fn block_layout(size: usize) -> Layout {
+    Layout::from_size_align(size_of::<Block>() + size, align_of::<Block>())
+        .expect("a buffer's capacity is a u32, so its size is far below isize::MAX")
+}
