@@ -3,7 +3,7 @@
 
 /// Calls `component` for each component that `roots` reach, after every component that it leads
 /// to. Vertices are numbered below `count`.
-pub(crate) fn components<I: Iterator<Item = usize>, E>(
+pub fn components<I: Iterator<Item = usize>, E>(
     count: usize,
     roots: impl IntoIterator<Item = usize>,
     successors: impl Fn(usize) -> I,

@@ -13,7 +13,7 @@ pub mod code;
 mod dag;
 mod data;
 mod entity;
-mod graph;
+pub mod graph;
 mod hash;
 mod node;
 mod operator;
