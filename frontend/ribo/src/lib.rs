@@ -1,1 +1,117 @@
-//! The ribo language: syntax, names, types and diagnostics.
+//! The ribo language: from source files to a program in the compute IR.
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! let read = |_: &Path| Ok("fn main(n: Int) -> Int { range(n).sum() }".to_owned());
+//! let compiled = ribo_frontend::compile(Path::new("sum.ribo"), read, Default::default()).unwrap();
+//! assert_eq!(compiled.artifact.program.signature.unwrap().parameters[0].0, "n");
+//! ```
+//!
+//! `syntax` parses, `check` resolves names and infers types into the `hir`, and `lower` describes
+//! that to the lowering toolkit. This crate does no IO: every file comes through the caller's `read`
+//! function, for which `|path| std::fs::read_to_string(path)` is the usual choice.
+
+mod arena;
+mod check;
+mod diagnostic;
+mod hir;
+mod library;
+mod limits;
+mod lower;
+mod syntax;
+mod types;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use diagnostic::reporter::Reporter;
+pub use diagnostic::{Diagnostic, Label, Severity, Source};
+use ribo_ir::Artifact;
+
+/// What to compile besides `main`. Unless one of these is set, `main` must exist.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// The root file's `pub` functions, with the role `Exported` and their signatures.
+    pub exports: bool,
+    /// The root file's `test` items, with the role `Test` and their titles as names.
+    pub tests: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// Its root is `main` and has a signature, or is `()` and has none if there is no `main`.
+    pub artifact: Artifact,
+    pub warnings: Vec<Diagnostic>,
+    /// The files that were read, the root first.
+    pub files: Vec<PathBuf>,
+}
+
+/// Checks the file `root` and all that it imports. Gives the errors, or if there are none the
+/// warnings, in source order. The file needs no `main`.
+pub fn check(root: &Path, mut read: impl FnMut(&Path) -> io::Result<String>) -> Vec<Diagnostic> {
+    let mut reporter = Reporter::default();
+    match check_root(root, &mut read, &mut reporter) {
+        Ok(_) => reporter.finish(),
+        Err(unreadable) => unreadable,
+    }
+}
+
+/// Checks and lowers the file `root` and all that it imports, or gives the errors.
+pub fn compile(
+    root: &Path,
+    mut read: impl FnMut(&Path) -> io::Result<String>,
+    options: Options,
+) -> Result<Compiled, Vec<Diagnostic>> {
+    let mut files = Vec::new();
+    let mut read_and_note = |path: &Path| {
+        files.push(path.to_owned());
+        read(path)
+    };
+    let mut reporter = Reporter::default();
+    let program = check_root(root, &mut read_and_note, &mut reporter)?;
+    let is_sound = reporter.error_count() == 0;
+    match is_sound.then(|| lower::lower(&program, options, &mut reporter)).flatten() {
+        Some(artifact) => Ok(Compiled { artifact, warnings: reporter.finish(), files }),
+        None => Err(reporter.finish()),
+    }
+}
+
+/// The syntax tree of one source as an indented outline, or its syntax errors.
+pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
+    let (mut reporter, mut symbols) = (Reporter::default(), syntax::Symbols::default());
+    require_size(source.text()).map_err(|error| unreadable(source.name(), &error))?;
+    let file = reporter.add_source(source.clone());
+    let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
+    match reporter.error_count() {
+        0 => Ok(syntax::dump::dump(&ast, source.text(), &symbols)),
+        _ => Err(reporter.finish()),
+    }
+}
+
+/// Gives the text of a file.
+type Read<'a> = dyn FnMut(&Path) -> io::Result<String> + 'a;
+
+fn check_root(
+    root: &Path,
+    read: &mut Read,
+    reporter: &mut Reporter,
+) -> Result<hir::Program, Vec<Diagnostic>> {
+    let mut read = |path: &Path| read(path).and_then(|text| require_size(&text).map(|()| text));
+    let text = read(root).map_err(|error| unreadable(&root.display().to_string(), &error))?;
+    Ok(limits::recurse(|| check::check(root, text, &mut read, reporter)))
+}
+
+fn require_size(text: &str) -> io::Result<()> {
+    if text.len() > limits::SOURCE_BYTES {
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {} bytes",
+            limits::SOURCE_BYTES
+        )));
+    }
+    Ok(())
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Vec<Diagnostic> {
+    vec![Diagnostic::error(format!("cannot read {name}: {error}"))]
+}

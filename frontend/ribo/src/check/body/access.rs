@@ -1,0 +1,214 @@
+//! The postfix forms, whose meaning depends on the type before them: fields, indices and methods.
+//! If that type is not known yet, the form waits for the rest of the body to reveal it.
+
+use super::call::Method;
+use super::{BodyChecker, Expected, FAULTY, Typed};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::{count, list};
+use crate::hir::{ExprId, ExprKind, Need};
+use crate::syntax::Symbol;
+use crate::syntax::ast::{self, Name};
+use crate::types::{Head, Ty};
+
+pub enum Access {
+    Field(Name),
+    Element(u64),
+    Index(Operand),
+    Method(Method),
+}
+
+/// An argument or index. One that waits is checked at once, while its variables are in scope.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Written(ast::ExprId),
+    Checked(ExprId),
+}
+
+pub struct Waiting {
+    /// The node to fill in.
+    node: ExprId,
+    base: ExprId,
+    access: Access,
+}
+
+/// Waiting forms are retried in source order, so only a form that depends on a later one needs
+/// another round. The bound keeps the time linear.
+const ROUNDS: usize = 32;
+
+impl BodyChecker<'_, '_> {
+    pub(super) fn access(
+        &mut self,
+        base: ast::ExprId,
+        access: Access,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        let base = self.infer(base);
+        self.access_of(base, access, hint, span)
+    }
+
+    pub(super) fn access_of(
+        &mut self,
+        base: ExprId,
+        mut access: Access,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        if !self.checker.program.types.is_unknown(self.type_of(base)) {
+            return self.known_access(base, access, hint, span);
+        }
+        let operands = match &mut access {
+            Access::Index(index) => std::slice::from_mut(index),
+            Access::Method(method) => &mut method.args[..],
+            Access::Field(_) | Access::Element(_) => &mut [],
+        };
+        operands
+            .iter_mut()
+            .for_each(|operand| *operand = Operand::Checked(self.settle_operand(*operand)));
+        // The caller adds this expression's node next.
+        self.waiting.push(Waiting { node: self.nodes.exprs.next_id(), base, access });
+        (ExprKind::Error, self.types().fresh())
+    }
+
+    pub(super) fn resolve_waiting(&mut self) {
+        for _ in 0..ROUNDS {
+            for waiting in std::mem::take(&mut self.waiting) {
+                if self.checker.program.types.is_unknown(self.type_of(waiting.base)) {
+                    self.waiting.push(waiting);
+                    continue;
+                }
+                let Waiting { node, base, access } = waiting;
+                let (wanted, span) = (self.type_of(node), self.span_of(node));
+                let (kind, ty) = self.known_access(base, access, Some(wanted), span);
+                (self.nodes.exprs[node].kind, self.nodes.exprs[node].ty) = (kind, ty);
+                self.expect(node, wanted.into());
+            }
+        }
+        let is_unexplained = self.checker.reporter.error_count() == self.errors_before;
+        if let Some(first) = self.waiting.first().filter(|_| is_unexplained) {
+            self.error(self.span_of(first.base), "the type of this value must be known here")
+                .label("its type cannot be inferred")
+                .help("write the type where it is declared, as in `|p: Point|` or `var names: [Text] = [];`");
+        }
+    }
+
+    pub(super) fn operand(&mut self, operand: Operand, expected: Expected) -> ExprId {
+        match operand {
+            Operand::Written(id) => self.check(id, expected),
+            Operand::Checked(expr) => {
+                self.expect(expr, expected);
+                expr
+            }
+        }
+    }
+
+    pub(super) fn settle_operand(&mut self, operand: Operand) -> ExprId {
+        match operand {
+            Operand::Written(id) => self.infer(id),
+            Operand::Checked(expr) => expr,
+        }
+    }
+
+    fn known_access(
+        &mut self,
+        base: ExprId,
+        access: Access,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        let ty = self.type_of(base);
+        match access {
+            Access::Method(method) if ty == Ty::ERROR => self.skip_operands(method.args),
+            Access::Method(method) => self.method(base, method, hint, span),
+            Access::Index(index) => self.index(base, index, span),
+            _ if ty == Ty::ERROR => FAULTY,
+            Access::Field(name) => match self.find_field(ty, name.symbol) {
+                Some((position, field)) => (ExprKind::Field(base, position), field),
+                None => {
+                    self.report_unknown_field(ty, name);
+                    FAULTY
+                }
+            },
+            Access::Element(position) => self.element(base, position, span),
+        }
+    }
+
+    /// The position and type of a struct's field.
+    pub(super) fn find_field(&mut self, ty: Ty, name: Symbol) -> Option<(usize, Ty)> {
+        let program = &mut self.checker.program;
+        let Head::Adt(adt) = program.types.head(ty) else { return None };
+        let (position, _, &declared) = program.adts[adt].fields()?.get_full(&name)?;
+        let args = program.types.args_of(ty, Head::Adt(adt))?;
+        Some((position, program.types.substitute(declared, &args)))
+    }
+
+    pub(super) fn report_unknown_field(&mut self, ty: Ty, name: Name) {
+        let is_method = self.checker.library_method(ty, name.symbol).is_some();
+        let checker = &self.checker;
+        let adt = match checker.program.types.head(ty) {
+            Head::Adt(adt) => Some(&checker.program.adts[adt]),
+            _ => None,
+        };
+        let help = match adt.map(|adt| adt.fields()) {
+            _ if is_method => {
+                Some(format!("it is a method: write `{}()`", &checker.program.symbols[name.symbol]))
+            }
+            Some(Some(fields)) if !fields.is_empty() => {
+                checker.suggest(name.symbol, fields.keys().copied()).or_else(|| {
+                    Some(format!(
+                        "it has {}",
+                        list(fields.keys().map(|&field| checker.quote(field)), "and")
+                    ))
+                })
+            }
+            Some(None) => Some("take an enum apart with `match` or `if let`".into()),
+            _ => None,
+        };
+        let message =
+            format!("{} has no field {}", checker.describe(ty), checker.quote(name.symbol));
+        self.error(name.span, message).label("no such field").maybe_help(help);
+    }
+
+    fn element(&mut self, base: ExprId, position: u64, span: Span) -> Typed {
+        let ty = self.type_of(base);
+        let elements = self.types().args_of(ty, Head::Tuple);
+        if let Some(&element) =
+            elements.as_ref().and_then(|elements| elements.get(position as usize))
+        {
+            return (ExprKind::Field(base, position as usize), element);
+        }
+        let label = match elements {
+            Some(elements) => {
+                format!("it has {}, counted from 0", count(elements.len(), "element"))
+            }
+            None => "it is not a tuple".into(),
+        };
+        let message = format!("{} has no element `.{position}`", self.checker.describe(ty));
+        self.error(span, message).label(label);
+        FAULTY
+    }
+
+    fn index(&mut self, base: ExprId, index: Operand, span: Span) -> Typed {
+        let ty = self.type_of(base);
+        let types = &self.checker.program.types;
+        let (key, element) = match (types.head(ty), types.args(ty)) {
+            (Head::Array, &[element]) => (Ty::INT, element),
+            (Head::Dict, &[key, value]) => {
+                self.require(Need::Key, key, span);
+                (key, value)
+            }
+            (Head::Error, _) => return self.skip_operands(vec![index]),
+            (head, _) => {
+                let help = match head {
+                    Head::Text => Some("use `.chars()`, `.bytes()` or `.slice(from, to)`"),
+                    Head::Tuple => Some("a tuple's elements are `.0`, `.1` and so on"),
+                    _ => None,
+                };
+                let message = format!("{} cannot be indexed", self.checker.describe(ty));
+                self.error(span, message).label("not an array or a dict").maybe_help(help);
+                return self.skip_operands(vec![index]);
+            }
+        };
+        (ExprKind::Index(base, self.operand(index, key.into())), element)
+    }
+}

@@ -1,0 +1,270 @@
+//! Calls, by name, through a value and by method syntax.
+
+use super::access::{Access, Operand};
+use super::names::{Clues, Instance, Meaning};
+use super::{BodyChecker, Expected, FAULTY, Typed};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::{count, did_you_mean, quoted};
+use crate::hir::{Callee, DefinitionKind, ExprId, ExprKind, LocalId, Origin};
+use crate::library::{Intrinsic, Shelf};
+use crate::syntax::ast::{self, Argument, Name};
+use crate::types::{Head, Ty};
+
+/// `.name(args)`, after any receiver.
+pub struct Method {
+    pub name: Name,
+    pub args: Vec<Operand>,
+    /// The variable of that name where the call is written.
+    pub local: Option<LocalId>,
+}
+
+/// Where and how a call is written.
+#[derive(Clone, Copy)]
+struct Site {
+    callee: Span,
+    /// From the callee to the closing parenthesis.
+    span: Span,
+    /// The type that is expected of the result.
+    hint: Option<Ty>,
+    has_receiver: bool,
+}
+
+impl Site {
+    fn new(callee: Span, whole: Span, hint: Option<Ty>) -> Self {
+        Self { callee, span: callee.to(whole), hint, has_receiver: false }
+    }
+}
+
+impl BodyChecker<'_, '_> {
+    pub(super) fn call(
+        &mut self,
+        callee: ast::ExprId,
+        args: &[Argument],
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        let has_fields = args.iter().any(|arg| !matches!(arg, Argument::Positional(_)));
+        let clues = Clues { ty: hint, has_fields };
+        let written = &self.ast.exprs[callee];
+        let site = Site::new(written.span, span, hint);
+        let meaning = match written.kind {
+            ast::ExprKind::Name(symbol) => {
+                self.resolve(None, Name { symbol, span: written.span }, clues)
+            }
+            ast::ExprKind::Field(base, name) => match self.namespace(base) {
+                Some(namespace) => self.resolve(Some(namespace), name, clues),
+                None => {
+                    let local = self.visible.get(&name.symbol).copied();
+                    let method = Method { name, args: self.positional(args), local };
+                    return self.access(base, Access::Method(method), hint, span);
+                }
+            },
+            _ => {
+                let (function, args) = (self.infer(callee), self.positional(args));
+                return self.call_value(function, args, site);
+            }
+        };
+        match meaning {
+            Some(Meaning::Adt(adt)) => self.construct(adt, args, hint, written.span),
+            Some(meaning) => {
+                let args = self.positional(args);
+                self.call_named(meaning, args, site)
+            }
+            None => self.skip(args.iter().filter_map(Argument::value)),
+        }
+    }
+
+    fn positional(&mut self, args: &[Argument]) -> Vec<Operand> {
+        let misplaced = args.iter().find_map(|arg| match *arg {
+            Argument::Positional(_) => None,
+            Argument::Named(name, _) => Some(name.span),
+            Argument::Base(value) => Some(self.ast.exprs[value].span),
+        });
+        if let Some(span) = misplaced {
+            self.error(span, "only a struct is built from named fields")
+                .help("pass the arguments in order");
+        }
+        let operand = |arg: &Argument| match *arg {
+            Argument::Named(name, None) => Operand::Checked(self.add(FAULTY, name.span)),
+            Argument::Positional(value)
+            | Argument::Named(_, Some(value))
+            | Argument::Base(value) => Operand::Written(value),
+        };
+        args.iter().map(operand).collect()
+    }
+
+    fn call_named(&mut self, meaning: Meaning, args: Vec<Operand>, site: Site) -> Typed {
+        let Some(Instance { callee, params, result }) = self.instantiate(meaning) else {
+            let value = self.value(Some(meaning), site.callee);
+            let function = self.add(value, site.callee);
+            return self.call_value(function, args, site);
+        };
+        let mut wanted: Vec<Expected> = params.into_iter().map(Expected::from).collect();
+        let mut declared = None;
+        if let Callee::Definition(id, _) = callee {
+            let definition = &self.checker.program.definitions[id];
+            self.diverges |= definition.kind == DefinitionKind::Intrinsic(Intrinsic::Fail);
+            if definition.origin != Origin::Library {
+                declared = Some(definition.name.span);
+                let params = wanted.iter_mut().zip(&definition.params);
+                params.for_each(|(wanted, param)| wanted.because = Some(param.span));
+            }
+        }
+        if args.len() != wanted.len() {
+            return self.report_arity(declared, wanted.len(), args, site);
+        }
+        (ExprKind::Call(callee, self.arguments(args, &wanted, result, site), site.span), result)
+    }
+
+    fn call_value(&mut self, function: ExprId, args: Vec<Operand>, site: Site) -> Typed {
+        let ty = self.type_of(function);
+        if self.types().is_unknown(ty) {
+            let parts = self.types().several_fresh(args.len() + 1);
+            let shape = self.types().make(Head::Function, parts);
+            self.expect(function, shape.into());
+        }
+        let Some(parts) = self.types().args_of(ty, Head::Function) else {
+            if ty != Ty::ERROR {
+                let label = format!("this is {}", self.checker.describe(ty));
+                self.error(site.callee, "only a function can be called").label(label);
+            }
+            return self.skip_operands(args);
+        };
+        let (params, result) = (&parts[..parts.len() - 1], parts[parts.len() - 1]);
+        if args.len() != params.len() {
+            return self.report_arity(None, params.len(), args, site);
+        }
+        let wanted: Vec<_> = params.iter().map(|&ty| ty.into()).collect();
+        (ExprKind::CallValue(function, self.arguments(args, &wanted, result, site)), result)
+    }
+
+    /// Types flow from the receiver, then from the expected result, then from the arguments. Closures
+    /// come last, since they have the most to learn.
+    fn arguments(
+        &mut self,
+        mut args: Vec<Operand>,
+        wanted: &[Expected],
+        result: Ty,
+        site: Site,
+    ) -> Vec<ExprId> {
+        let Site { hint, has_receiver, .. } = site;
+        if has_receiver {
+            self.operand(args[0], wanted[0]);
+        }
+        // A conflict is reported for the whole call. A statement says nothing about its parts.
+        if let Some(hint) = hint.filter(|&hint| hint != Ty::UNIT && hint != Ty::ERROR) {
+            _ = self.types().unify(result, hint);
+        }
+        let rest = args.iter_mut().zip(wanted).skip(usize::from(has_receiver));
+        let (closures, others): (Vec<_>, Vec<_>) =
+            rest.partition(|(arg, _)| self.is_closure(**arg));
+        for (arg, &wanted) in others.into_iter().chain(closures) {
+            *arg = Operand::Checked(self.operand(*arg, wanted));
+        }
+        args.into_iter().map(|arg| self.settle_operand(arg)).collect()
+    }
+
+    fn is_closure(&self, operand: Operand) -> bool {
+        matches!(operand, Operand::Written(id) if matches!(self.ast.exprs[id].kind, ast::ExprKind::Closure { .. }))
+    }
+
+    fn report_arity(
+        &mut self,
+        declared: Option<Span>,
+        wanted: usize,
+        args: Vec<Operand>,
+        site: Site,
+    ) -> Typed {
+        let receivers = usize::from(site.has_receiver).min(wanted);
+        let name_text = quoted(self.checker.reporter.text(site.callee));
+        let message = format!("{name_text} takes {}", count(wanted - receivers, "argument"));
+        let error =
+            self.error(site.span, message).label(format!("given {}", args.len() - receivers));
+        if let Some(declared) = declared {
+            error.also(declared, "declared here");
+        }
+        self.skip_operands(args)
+    }
+
+    pub(super) fn skip_operands(&mut self, operands: Vec<Operand>) -> Typed {
+        operands.into_iter().for_each(|operand| _ = self.operand(operand, Ty::ERROR.into()));
+        FAULTY
+    }
+
+    /// Tries the library, then a function in a field, then a function in scope.
+    pub(super) fn method(
+        &mut self,
+        receiver: ExprId,
+        method: Method,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        let Method { name, mut args, local } = method;
+        let ty = self.type_of(receiver);
+        let site = Site::new(name.span, span, hint);
+        let mut meaning = self.checker.library_method(ty, name.symbol).map(Meaning::Definition);
+        if meaning.is_none() {
+            let field = self.find_field(ty, name.symbol);
+            if let Some((position, field)) = field.filter(|&(_, field)| self.may_be_function(field))
+            {
+                let function =
+                    self.add((ExprKind::Field(receiver, position), field), span.to(name.span));
+                return self.call_value(function, args, site);
+            }
+            let local = local.filter(|&local| self.may_be_function(self.nodes.locals[local].ty));
+            meaning = local.map(Meaning::Local).or_else(|| {
+                let definition = self.checker.visible_definition(self.module, name.symbol)?;
+                Some(Meaning::Definition(definition))
+            });
+        }
+        let Some(meaning) = meaning else {
+            self.report_unknown_method(ty, name);
+            return self.skip_operands(args);
+        };
+        args.insert(0, Operand::Checked(receiver));
+        self.call_named(meaning, args, Site { has_receiver: true, ..site })
+    }
+
+    fn may_be_function(&self, ty: Ty) -> bool {
+        matches!(self.checker.program.types.head(ty), Head::Function | Head::Var(_) | Head::Error)
+    }
+
+    fn report_unknown_method(&mut self, ty: Ty, name: Name) {
+        let has_field = self.find_field(ty, name.symbol).is_some();
+        let checker = &self.checker;
+        let (symbols, head) = (&checker.program.symbols, checker.program.types.head(ty));
+        let text = &symbols[name.symbol];
+        let advice = match (head, text) {
+            _ if has_field => Some("it is a field and no function: leave out the parentheses"),
+            (Head::Array, "sum") => Some("`sum` is for arrays of numbers; `fold` works on any"),
+            (Head::Array, "sort") => {
+                Some("`sort` is for arrays of numbers or texts; `sort_by` works on any")
+            }
+            (Head::Array, "min" | "max") => {
+                Some("it is for arrays of numbers or texts; `fold` works on any")
+            }
+            (Head::Array, "join") => {
+                Some("`join` is for arrays of texts: add `.map(|x| x.to_text())` first")
+            }
+            (Head::Int | Head::UInt, _) if Shelf::Float.find(text).is_some() => {
+                Some("it is a `Float`'s: convert with `as Float`")
+            }
+            (_, "iter" | "into_iter" | "collect" | "clone") => {
+                Some("leave it out: arrays need no iterators, and values no copying")
+            }
+            (_, "to_string") => Some("did you mean `to_text`?"),
+            (_, "unwrap_or") => Some("did you mean `or`?"),
+            (_, "length" | "size") => Some("did you mean `len`?"),
+            (_, "contains_key" | "has") => Some("did you mean `contains`?"),
+            _ => None,
+        };
+        let library = checker.shelves_for(ty).into_iter().flat_map(Shelf::public_names);
+        let own = checker.modules[self.module].definitions.keys().map(|&symbol| &symbols[symbol]);
+        let help = (checker.suggest_import(self.module, name.symbol))
+            .or_else(|| advice.map(str::to_owned))
+            .or_else(|| did_you_mean(text, library.chain(own)));
+        let message =
+            format!("{} has no method {}", checker.describe(ty), checker.quote(name.symbol));
+        self.error(name.span, message).label("no such function").maybe_help(help);
+    }
+}

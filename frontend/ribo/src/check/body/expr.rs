@@ -1,0 +1,245 @@
+//! The walk over expressions, and the forms that build values: literals, tuples, arrays, closures.
+
+use super::access::{Access, Operand};
+use super::{BodyChecker, Expected, FAULTY, Frame, Typed};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::count;
+use crate::hir::{ExprId, ExprKind, Literal};
+use crate::limits::recurse;
+use crate::syntax::ast::{self, ExprKind as Written};
+use crate::types::{Head, Ty, Tys};
+
+impl BodyChecker<'_, '_> {
+    pub(super) fn check(&mut self, id: ast::ExprId, expected: impl Into<Expected>) -> ExprId {
+        self.expr(id, Some(expected.into()))
+    }
+
+    pub(super) fn infer(&mut self, id: ast::ExprId) -> ExprId {
+        self.expr(id, None)
+    }
+
+    pub(super) fn expr(&mut self, id: ast::ExprId, expected: Option<Expected>) -> ExprId {
+        let written = self.ast.unparenthesised(id);
+        if self.is_abandoned || self.checker.reporter.is_full() {
+            return self.add(FAULTY, written.span);
+        }
+        let typed = recurse(|| self.typed(written, expected));
+        let expr = self.add(typed, written.span);
+        if let Some(expected) = expected {
+            self.expect(expr, expected);
+        }
+        self.notice_overflow(written.span);
+        expr
+    }
+
+    pub(super) fn notice_overflow(&mut self, span: Span) {
+        if self.is_abandoned {
+            self.types().overflowed = false;
+        } else {
+            self.is_abandoned = self.checker.report_overflow(span);
+        }
+    }
+
+    fn typed(&mut self, written: &ast::Expr, expected: Option<Expected>) -> Typed {
+        let span = written.span;
+        let hint = expected.map(|expected| self.types().shallow(expected.ty));
+        match written.kind {
+            Written::Literal(value) => self.literal_expr(value, false, hint, span),
+            Written::Template(head, ref holes) => self.template(head, holes),
+            Written::Name(symbol) => self.name(ast::Name { symbol, span }, hint),
+            Written::Discard => {
+                self.error(span, "`_` is not a value")
+                    .help("it stands only in a pattern or on the left of an assignment");
+                FAULTY
+            }
+            Written::Paren(inner) => self.typed(self.ast.unparenthesised(inner), expected),
+            Written::Tuple(ref elements) => self.tuple(elements, expected),
+            Written::Array(ref elements) => self.array(elements, expected),
+            Written::Repeat { element, count } => {
+                let wanted = self.expected_parts(expected, Head::Array, 1);
+                let element = self.expr(element, wanted(0));
+                let count = self.check(count, Ty::INT);
+                (ExprKind::Repeat { element, count }, self.array_of(self.type_of(element)))
+            }
+            Written::Unary(op, operand) => self.unary(op, operand, hint, span),
+            Written::Binary(op, left, right) => self.binary(op, left, right, expected),
+            Written::Range { from, to, .. } => {
+                self.error(span, "a range is not a value: it stands only after `for … in`")
+                    .help("`range(n)` is the array of the numbers below `n`, and `slice(from, to)` takes a part");
+                self.skip([from, to])
+            }
+            Written::Cast(value, ty) => self.cast(value, ty),
+            Written::Field(base, name) => match self.namespace(base) {
+                Some(namespace) => self.member(namespace, name, hint, span),
+                None => self.access(base, Access::Field(name), hint, span),
+            },
+            Written::Element(base, position) => {
+                self.access(base, Access::Element(position), hint, span)
+            }
+            Written::Index(base, index) => {
+                self.access(base, Access::Index(Operand::Written(index)), hint, span)
+            }
+            Written::Call(callee, ref args) => self.call(callee, args, hint, span),
+            Written::Try(value) => self.question_mark(value, span),
+            Written::Closure { ref params, result, body } => {
+                self.closure(params, result, body, hint, span)
+            }
+            Written::Assign { op, target, value } => self.assign(op, target, value),
+            Written::Block(ref statements, value) => self.block(statements, value, expected, span),
+            Written::If { ref condition, then, otherwise } => {
+                self.conditional(condition, then, otherwise, expected, span)
+            }
+            Written::Match(value, ref arms) => self.match_expr(value, arms, expected, span),
+            Written::For { pattern, source, body } => self.for_loop(pattern, source, body),
+            Written::While(ref condition, body) => self.while_loop(condition, body, span),
+            Written::Loop(body) => self.endless_loop(body, expected),
+            Written::Break(value) => self.break_expr(value, span),
+            Written::Continue => self.continue_expr(span),
+            Written::Return(value) => self.return_expr(value, span),
+        }
+    }
+
+    /// Checks the parts of an expression that is already reported, for the errors of their own.
+    pub(super) fn skip(&mut self, parts: impl IntoIterator<Item = ast::ExprId>) -> Typed {
+        parts.into_iter().for_each(|part| _ = self.check(part, Ty::ERROR));
+        FAULTY
+    }
+
+    pub(super) fn literal_expr(
+        &mut self,
+        value: ast::Literal,
+        is_negative: bool,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        let (literal, ty) = self.literal(value, is_negative, hint, span);
+        (ExprKind::Literal(literal), ty)
+    }
+
+    pub(super) fn literal(
+        &mut self,
+        value: ast::Literal,
+        is_negative: bool,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> (Literal, Ty) {
+        match value {
+            ast::Literal::Int(bits) if hint == Some(Ty::UINT) && !is_negative => {
+                (Literal::Int(bits as i64), Ty::UINT)
+            }
+            ast::Literal::Int(magnitude) => {
+                if magnitude > i64::MAX as u64 + u64::from(is_negative) && hint != Some(Ty::ERROR) {
+                    self.error(span, "this number does not fit in an `Int`")
+                        .note(format!("an `Int` lies between {} and {}", i64::MIN, i64::MAX))
+                        .maybe_help(
+                            (!is_negative).then_some("write `as UInt` after it for a `UInt`"),
+                        );
+                }
+                let bits = if is_negative { magnitude.wrapping_neg() } else { magnitude };
+                (Literal::Int(bits as i64), Ty::INT)
+            }
+            ast::Literal::Float(value) => {
+                (Literal::Float(if is_negative { -value } else { value }), Ty::FLOAT)
+            }
+            ast::Literal::Bool(value) => (Literal::Bool(value), Ty::BOOL),
+            ast::Literal::Text(value) => (Literal::Text(value), Ty::TEXT),
+        }
+    }
+
+    /// What is expected of each part of a value, if the whole is expected to have this form.
+    fn expected_parts(
+        &mut self,
+        expected: Option<Expected>,
+        head: Head,
+        length: usize,
+    ) -> impl Fn(usize) -> Option<Expected> + use<> {
+        let parts = expected.and_then(|expected| self.types().args_of(expected.ty, head));
+        let parts = parts.filter(|parts| parts.len() == length);
+        let is_faulty = expected.is_some_and(|expected| expected.ty == Ty::ERROR);
+        move |position| {
+            let ty = if is_faulty { Ty::ERROR } else { parts.as_ref()?[position] };
+            Some(Expected { ty, because: expected?.because })
+        }
+    }
+
+    fn tuple(&mut self, elements: &[ast::ExprId], expected: Option<Expected>) -> Typed {
+        let wanted = self.expected_parts(expected, Head::Tuple, elements.len());
+        let elements = elements.iter().enumerate();
+        let elements = elements.map(|(position, &element)| self.expr(element, wanted(position)));
+        let elements = elements.collect();
+        self.tuple_of(elements)
+    }
+
+    pub(super) fn tuple_of(&mut self, elements: Vec<ExprId>) -> Typed {
+        let types: Tys = elements.iter().map(|&element| self.type_of(element)).collect();
+        (ExprKind::Tuple(elements), self.types().make(Head::Tuple, types))
+    }
+
+    fn array(&mut self, written: &[ast::ExprId], expected: Option<Expected>) -> Typed {
+        let mut wanted = self.expected_parts(expected, Head::Array, 1)(0);
+        let mut elements = Vec::with_capacity(written.len());
+        for &element in written {
+            let element = self.expr(element, wanted);
+            wanted.get_or_insert(self.like(element));
+            elements.push(element);
+        }
+        let element = self.or_fresh(wanted).ty;
+        (ExprKind::Array(elements), self.array_of(element))
+    }
+
+    pub(super) fn array_of(&mut self, element: Ty) -> Ty {
+        self.types().make(Head::Array, [element])
+    }
+
+    pub(super) fn or_fresh(&mut self, expected: Option<Expected>) -> Expected {
+        expected.unwrap_or_else(|| self.types().fresh().into())
+    }
+
+    fn closure(
+        &mut self,
+        params: &[ast::Param],
+        result: Option<ast::TypeId>,
+        body: ast::ExprId,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        // The types of the parameters, then of the result.
+        let length = params.len() + 1;
+        let mut is_faulty = hint == Some(Ty::ERROR);
+        let mut parts = hint.and_then(|hint| self.types().args_of(hint, Head::Function));
+        if let Some(wanted) = parts.take_if(|parts| parts.len() != length) {
+            let takes_tuple = wanted.len() == 2 && self.types().head(wanted[0]) == Head::Tuple;
+            let message =
+                format!("this closure must take {}", count(wanted.len() - 1, "parameter"));
+            (self.error(span, message).label(format!("it takes {}", params.len())))
+                .maybe_help(takes_tuple.then_some("to take a tuple apart, write `|(a, b)|`"));
+            is_faulty = true;
+        }
+        let mut parts = match parts {
+            Some(parts) => parts,
+            None if is_faulty => Tys::from_elem(Ty::ERROR, length),
+            None => self.types().several_fresh(length),
+        };
+        let mut because = None;
+        for (part, written) in
+            parts.iter_mut().zip(params.iter().map(|param| param.ty).chain([result]))
+        {
+            let written = written.map(|ty| self.annotation(ty));
+            because = written.and_then(|written| written.because);
+            if let Some(written) = written {
+                // A conflict shows when the whole closure is compared with what is expected.
+                _ = self.types().unify(*part, written.ty);
+                *part = written.ty;
+            }
+        }
+
+        let result = Expected { ty: parts[params.len()], because };
+        self.frames.push(Frame { result, loops: Vec::new() });
+        let (kind, _) = self.branch(|this| {
+            let params = this.params(params, &parts);
+            ExprKind::Closure { params, body: this.check(body, result) }
+        });
+        self.frames.pop();
+        (kind, if is_faulty { Ty::ERROR } else { self.types().make(Head::Function, parts) })
+    }
+}

@@ -1,0 +1,161 @@
+//! The end of a body: every type is settled, and the checks that had to wait for that are made.
+
+use super::BodyChecker;
+use super::operators::Role;
+use crate::check::exhaustive::{Coverage, coverage};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::list;
+use crate::hir::{Callee, ExprId, ExprKind, Nodes, PatternId, PatternKind};
+use crate::limits;
+use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
+use crate::types::{Head, Ty};
+
+pub enum LateCheck {
+    Role(Role, ExprId),
+    Format(Name, ExprId),
+    /// Each arm's pattern, and whether it has a guard.
+    Match {
+        value: ExprId,
+        arms: Vec<(PatternId, bool)>,
+        span: Span,
+    },
+    Irrefutable(PatternId),
+}
+
+impl BodyChecker<'_, '_> {
+    /// Gives the finished nodes, unless a type grew too large.
+    pub(super) fn finish(mut self) -> Option<Nodes> {
+        self.resolve_waiting();
+        let late_checks = std::mem::take(&mut self.late_checks);
+        // Types that an error kept unknown would be guessed, and blamed wrongly.
+        let is_sound = self.checker.reporter.error_count() == self.errors_before;
+        for check in late_checks.iter().filter(|_| is_sound) {
+            if let &LateCheck::Role(role, operand) = check {
+                self.guess_operand(role, operand);
+                self.require_role(role, operand);
+            }
+        }
+        self.settle_types();
+        if self.is_abandoned {
+            self.checker.requirements.truncate(self.first_requirement);
+            return None;
+        }
+        for check in late_checks {
+            match check {
+                LateCheck::Format(spec, value) if is_sound => self.check_format(spec, value),
+                LateCheck::Match { value, arms, span } => {
+                    self.check_match(self.type_of(value), &arms, span)
+                }
+                LateCheck::Irrefutable(pattern) => self.check_irrefutable(pattern),
+                LateCheck::Format(..) | LateCheck::Role(..) => {}
+            }
+        }
+        for local in self.nodes.locals.values().filter(|local| !local.is_read) {
+            self.checker.warn_unused("variable", local.name);
+        }
+        Some(self.nodes)
+    }
+
+    /// Gives a type that suits its operator to an operand that nothing else constrains.
+    fn guess_operand(&mut self, role: Role, operand: ExprId) {
+        let guess = match role {
+            Role::Binary(BinaryOp::Concat) => Ty::TEXT,
+            Role::Unary(UnaryOp::Not) => Ty::BOOL,
+            _ => Ty::INT,
+        };
+        if self.checker.program.types.is_unknown(self.type_of(operand)) {
+            self.expect(operand, guess.into());
+        }
+    }
+
+    fn settle_types(&mut self) {
+        let types = &mut self.checker.program.types;
+        let mut too_large = None;
+        let mut settle = |ty: &mut Ty, span: Span| {
+            if too_large.is_none() {
+                *ty = types.settle(*ty);
+                too_large = types.overflowed.then_some(span);
+            }
+        };
+        for expr in self.nodes.exprs.values_mut() {
+            settle(&mut expr.ty, expr.span);
+            if let ExprKind::Call(Callee::Definition(_, args), ..)
+            | ExprKind::Function(Callee::Definition(_, args)) = &mut expr.kind
+            {
+                args.iter_mut().for_each(|arg| settle(arg, expr.span));
+            }
+        }
+        self.nodes.patterns.values_mut().for_each(|pattern| settle(&mut pattern.ty, pattern.span));
+        self.nodes.locals.values_mut().for_each(|local| settle(&mut local.ty, local.name.span));
+        let requirements = &mut self.checker.requirements[self.first_requirement..];
+        requirements
+            .iter_mut()
+            .for_each(|requirement| settle(&mut requirement.ty, requirement.span));
+        if let Some(span) = too_large {
+            self.notice_overflow(span);
+        }
+    }
+
+    fn check_match(&mut self, ty: Ty, arms: &[(PatternId, bool)], span: Span) {
+        let program = &self.checker.program;
+        let has_no_values = matches!(program.types.head(ty), Head::Adt(adt) if program.adts[adt].variants().is_some_and(|all| all.is_empty()));
+        let Some(found) = (if has_no_values { None } else { self.coverage(ty, arms, span) }) else {
+            return;
+        };
+        if !found.missing.is_empty() {
+            let has_guard = arms.iter().any(|arm| arm.1);
+            let cases = cases(&found);
+            let error = self
+                .error(span, format!("this `match` is not exhaustive: it does not cover {cases}"));
+            let error = error
+                .label(format!("no arm for {cases}"))
+                .help("add the missing arms, or a last arm `_ => …`");
+            if has_guard {
+                error.note("an arm with a guard may not match, so it covers nothing");
+            }
+        }
+        for (&(pattern, _), _) in
+            arms.iter().zip(found.is_reachable).filter(|(_, is_reachable)| !is_reachable)
+        {
+            (self.checker.reporter.warning(self.nodes.patterns[pattern].span, "unreachable arm"))
+                .label("the arms above match all that this does");
+        }
+    }
+
+    fn check_irrefutable(&mut self, pattern: PatternId) {
+        let (ty, span) = (self.nodes.patterns[pattern].ty, self.nodes.patterns[pattern].span);
+        if let Some(found) =
+            self.coverage(ty, &[(pattern, false)], span).filter(|found| !found.missing.is_empty())
+        {
+            (self.error(span, "this pattern must match every value"))
+                .label(format!("it does not cover {}", cases(&found)))
+                .help("use `match` or `if let`");
+        }
+    }
+
+    fn coverage(&mut self, ty: Ty, arms: &[(PatternId, bool)], span: Span) -> Option<Coverage> {
+        if self.types().has_error(ty) {
+            return None;
+        }
+        let found = coverage(arms, &self.nodes, &self.checker.program);
+        let matches_all = |&(pattern, has_guard): &(PatternId, bool)| {
+            !has_guard
+                && matches!(
+                    self.nodes.patterns[pattern].kind,
+                    PatternKind::Wildcard | PatternKind::Bind(_)
+                )
+        };
+        if found.is_none() && !arms.iter().any(matches_all) {
+            let message = format!(
+                "checking these patterns takes more than the limit of {} steps",
+                limits::MATCH_WORK
+            );
+            self.error(span, message).help("end with an arm `_ => …`, or split the `match`");
+        }
+        found
+    }
+}
+
+fn cases(coverage: &Coverage) -> String {
+    list(coverage.missing.iter().map(|case| format!("`{case}`")), "and")
+}

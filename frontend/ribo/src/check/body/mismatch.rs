@@ -1,0 +1,132 @@
+//! Compares an expression's type with the expected one, and explains a difference.
+
+use super::{BodyChecker, Expected};
+use crate::diagnostic::reporter::{Reported, Span};
+use crate::diagnostic::wording::cut;
+use crate::hir::{Callee, DefinitionKind, ExprId, ExprKind, Literal, OPTION, RESULT};
+use crate::types::{Head, Mismatch, Ty};
+
+impl BodyChecker<'_, '_> {
+    /// An expression that does not fit takes the error type, so nothing around it is blamed too.
+    pub(super) fn expect(&mut self, expr: ExprId, expected: Expected) {
+        let (found, span) = (self.type_of(expr), self.span_of(expr));
+        let Err(mismatch) = self.types().unify(expected.ty, found) else { return };
+        if self.types().shallow(expected.ty) == Ty::UNIT && expected.because.is_none() {
+            self.report_dropped(expr);
+        } else {
+            let help = self.conversion(expr, expected.ty);
+            self.report_mismatch(mismatch, expected, found, span).maybe_help(help);
+        }
+        self.nodes.exprs[expr].ty = Ty::ERROR;
+    }
+
+    /// The same for something that is not an expression. Says whether it fits.
+    pub(super) fn expect_at(
+        &mut self,
+        span: Span,
+        found: Ty,
+        expected: impl Into<Expected>,
+    ) -> bool {
+        let expected = expected.into();
+        let outcome = self.types().unify(expected.ty, found);
+        outcome
+            .map_err(|mismatch| _ = self.report_mismatch(mismatch, expected, found, span))
+            .is_ok()
+    }
+
+    fn report_mismatch(
+        &mut self,
+        mismatch: Mismatch,
+        expected: Expected,
+        found: Ty,
+        span: Span,
+    ) -> Reported<'_> {
+        if mismatch == Mismatch::Infinite {
+            return (self.error(span, "this would need a type that contains itself"))
+                .note("a recursive type must be declared as a struct or an enum");
+        }
+        let [wanted, found] = self.checker.describe_both(expected.ty, found);
+        let error = self.error(span, format!("mismatched types: expected {wanted}, found {found}"));
+        let error = error.label(format!("this is {found}"));
+        match expected.because {
+            Some(because) => error.also(because, "expected because of this"),
+            None => error,
+        }
+    }
+
+    /// How to turn `expr` into what is wanted, where there is a usual way.
+    fn conversion(&self, expr: ExprId, wanted: Ty) -> Option<String> {
+        let types = &self.checker.program.types;
+        let found = self.type_of(expr);
+        let holds = |outer: Ty, inner: Ty| types.head(types.args(outer)[0]) == types.head(inner);
+        Some(match (types.head(wanted), types.head(found), &self.nodes.exprs[expr].kind) {
+            (Head::Float, Head::Int, ExprKind::Literal(Literal::Int(value))) => {
+                format!("write `{value}.0`")
+            }
+            (to, from, _) if to.is_number() && from.is_number() => {
+                let target = self.checker.describe(wanted);
+                format!("nothing converts implicitly: add `as {}`", target.trim_matches('`'))
+            }
+            (_, Head::Adt(OPTION | RESULT), _) if holds(found, wanted) => {
+                "take the value out with `match`, `?`, `.or(default)` or `.unwrap()`".into()
+            }
+            (Head::Adt(OPTION), ..) if holds(wanted, found) => "wrap it in `Some(…)`".into(),
+            (Head::Adt(RESULT), ..) if holds(wanted, found) => "wrap it in `Ok(…)`".into(),
+            (Head::Text, from, _) if from.is_number() => {
+                "`.to_text()` or \"${…}\" makes a text of it".into()
+            }
+            (Head::Bool, Head::Int, _) => "compare it, as in `n != 0`".into(),
+            (to, Head::Function, ExprKind::Function(_)) if to != Head::Function => {
+                "call it, with `(…)`".into()
+            }
+            _ => return None,
+        })
+    }
+
+    fn report_dropped(&mut self, expr: ExprId) {
+        let (ty, span) = (self.type_of(expr), self.span_of(expr));
+        let found = self.checker.describe(ty);
+        let text = cut(self.checker.reporter.text(span), 60);
+        let text = if text.contains('\n') { "…" } else { &text };
+        let discard = format!("`let _ = {text};` discards it");
+        let help = if let Some(place) = self.updated_place(expr) {
+            let place = cut(self.checker.reporter.text(place), 60);
+            format!("nothing changes its receiver: write `{place} = {text};`")
+        } else if self.may_be_result(span) {
+            format!("to return it, add `-> {}` to the function; {discard}", found.trim_matches('`'))
+        } else {
+            discard
+        };
+        let message = format!("this result of type {found} is unused");
+        self.error(span, message).label("expected `()` here").help(help);
+    }
+
+    /// For a call that gives a changed copy of its first argument, where that argument is written.
+    fn updated_place(&self, expr: ExprId) -> Option<Span> {
+        let ExprKind::Call(Callee::Definition(..), args, _) = &self.nodes.exprs[expr].kind else {
+            return None;
+        };
+        let mut receiver = *args.first()?;
+        while let ExprKind::Call(_, args, _) = &self.nodes.exprs[receiver].kind {
+            receiver = *args.first()?;
+        }
+        let span = self.span_of(receiver);
+        let types = &self.checker.program.types;
+        let has_same_type = types.head(self.type_of(receiver)) == types.head(self.type_of(expr));
+        while let ExprKind::Field(base, _) | ExprKind::Index(base, _) =
+            self.nodes.exprs[receiver].kind
+        {
+            receiver = base;
+        }
+        (has_same_type && matches!(self.nodes.exprs[receiver].kind, ExprKind::Local(_)))
+            .then_some(span)
+    }
+
+    /// Whether `span` ends a function that declares no result, with no `;` after it.
+    fn may_be_result(&self, span: Span) -> bool {
+        let after = &self.checker.reporter.source(span.file).text()[span.end as usize..];
+        self.checker.program.definitions[self.definition].kind == DefinitionKind::Function
+            && matches!(&self.frames[..], [only] if only.result.because.is_none() && only.loops.is_empty())
+            && !after.trim_start().starts_with(';')
+    }
+}

@@ -1,0 +1,318 @@
+//! Finds what a name or a dotted path means. A variable hides an item, and an item the prelude's.
+
+use super::{BodyChecker, FAULTY, Typed};
+use crate::check::modules::{ModuleId, PRELUDE};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::{did_you_mean, list};
+use crate::hir::{AdtId, Callee, DefinitionId, ExprKind, LocalId, Variant};
+use crate::library::Shelf;
+use crate::syntax::ast::{self, Name};
+use crate::types::{Head, Ty, Tys};
+
+/// What may stand before a `.` without being a value.
+#[derive(Clone, Copy)]
+pub enum Namespace {
+    Module(ModuleId),
+    Adt(AdtId),
+}
+
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Local(LocalId),
+    Definition(DefinitionId),
+    Variant(Variant),
+    Adt(AdtId),
+}
+
+/// What helps to choose between things of one name.
+#[derive(Clone, Copy)]
+pub struct Clues {
+    pub ty: Option<Ty>,
+    /// Named arguments follow, so a struct is meant rather than a variant.
+    pub has_fields: bool,
+}
+
+impl From<Option<Ty>> for Clues {
+    fn from(ty: Option<Ty>) -> Self {
+        Self { ty, has_fields: false }
+    }
+}
+
+impl BodyChecker<'_, '_> {
+    pub(super) fn name(&mut self, name: Name, hint: Option<Ty>) -> Typed {
+        let meaning = self.resolve(None, name, hint.into());
+        self.value(meaning, name.span)
+    }
+
+    pub(super) fn member(
+        &mut self,
+        namespace: Namespace,
+        name: Name,
+        hint: Option<Ty>,
+        span: Span,
+    ) -> Typed {
+        let meaning = self.resolve(Some(namespace), name, hint.into());
+        self.value(meaning, span)
+    }
+
+    /// The module or type that an expression names, if it names one.
+    pub(super) fn namespace(&mut self, id: ast::ExprId) -> Option<Namespace> {
+        let exprs = &self.ast.exprs;
+        let (first, second) = match exprs[id].kind {
+            ast::ExprKind::Name(symbol) => (symbol, None),
+            ast::ExprKind::Field(base, name)
+                if let ast::ExprKind::Name(symbol) = exprs[base].kind =>
+            {
+                (symbol, Some(name))
+            }
+            _ => return None,
+        };
+        if self.visible.contains_key(&first) {
+            return None;
+        }
+        let namespace = self.enter(None, Name { symbol: first, span: exprs[id].span })?;
+        second.map_or(Some(namespace), |name| self.enter(Some(namespace), name))
+    }
+
+    fn enter(&mut self, outer: Option<Namespace>, name: Name) -> Option<Namespace> {
+        let adt = match outer {
+            None if let Some(module) = self.checker.imported(self.module, name.symbol) => {
+                return Some(Namespace::Module(module));
+            }
+            None => self.checker.visible_adt(self.module, name.symbol),
+            Some(Namespace::Module(module)) => self.checker.exported_adt(module, name),
+            Some(Namespace::Adt(_)) => None,
+        };
+        adt.map(Namespace::Adt)
+    }
+
+    /// Resolves the path of a pattern.
+    pub(super) fn resolve_path(&mut self, path: &[Name], clues: Clues) -> Option<Meaning> {
+        let (&last, qualifiers) = path.split_last()?;
+        let mut namespace = None;
+        for &name in qualifiers {
+            namespace = self.enter(namespace, name);
+            if namespace.is_none() {
+                let message =
+                    format!("no module or enum is called {}", self.checker.quote(name.symbol));
+                self.error(name.span, message);
+                return None;
+            }
+        }
+        self.resolve(namespace, last, clues)
+    }
+
+    /// Gives `None` after reporting a name that is not there.
+    pub(super) fn resolve(
+        &mut self,
+        namespace: Option<Namespace>,
+        name: Name,
+        clues: Clues,
+    ) -> Option<Meaning> {
+        match namespace {
+            None => {
+                let meaning = (self.visible.get(&name.symbol).map(|&local| Meaning::Local(local)))
+                    .or_else(|| self.item(name, clues));
+                if meaning.is_none() {
+                    self.report_unknown(name);
+                }
+                meaning
+            }
+            Some(Namespace::Module(module)) => {
+                let Some(meaning) = self.item_of(module, name, clues) else {
+                    self.checker.report_missing_member(module, name);
+                    return None;
+                };
+                let program = &self.checker.program;
+                let (is_public, declared) = match meaning {
+                    Meaning::Definition(id) => {
+                        (program.definitions[id].is_public, program.definitions[id].name)
+                    }
+                    Meaning::Adt(adt) | Meaning::Variant(Variant { adt, .. }) => {
+                        (program.adts[adt].is_public, program.adts[adt].name)
+                    }
+                    Meaning::Local(_) => return Some(meaning),
+                };
+                self.checker.require_public(is_public, name, declared);
+                Some(meaning)
+            }
+            Some(Namespace::Adt(adt)) => {
+                let declared = &self.checker.program.adts[adt];
+                let variants = declared.variants();
+                if let Some(position) =
+                    variants.and_then(|variants| variants.get_index_of(&name.symbol))
+                {
+                    return Some(Meaning::Variant(Variant { adt, position }));
+                }
+                let [owner, missing] =
+                    [declared.name, name].map(|name| self.checker.quote(name.symbol));
+                let help = self
+                    .checker
+                    .suggest(name.symbol, variants.into_iter().flat_map(|all| all.keys().copied()));
+                self.error(name.span, format!("{owner} has no variant {missing}")).maybe_help(help);
+                None
+            }
+        }
+    }
+
+    fn item(&mut self, name: Name, clues: Clues) -> Option<Meaning> {
+        if !self.checker.program.symbols.is_capitalised(name.symbol) {
+            return self
+                .checker
+                .visible_definition(self.module, name.symbol)
+                .map(Meaning::Definition);
+        }
+        // A file's own `None` hides the prelude's, except where an `Option` is expected.
+        let from_prelude = self.item_of(PRELUDE, name, clues);
+        match from_prelude {
+            Some(Meaning::Variant(variant)) if self.is_hinted(variant, clues) => from_prelude,
+            _ => self.item_of(self.module, name, clues).or(from_prelude),
+        }
+    }
+
+    fn item_of(&mut self, module: ModuleId, name: Name, clues: Clues) -> Option<Meaning> {
+        let module = &self.checker.modules[module];
+        let adt = module.adts.get(&name.symbol).copied();
+        let variants = module.variants.get(&name.symbol).map_or(&[][..], |variants| variants);
+        let hinted = variants.iter().find(|&&variant| self.is_hinted(variant, clues));
+        let meaning = match (adt, module.definitions.get(&name.symbol), hinted.or(variants.first()))
+        {
+            (Some(adt), ..) if clues.has_fields => Meaning::Adt(adt),
+            (_, Some(&definition), _) if hinted.is_none() => {
+                return Some(Meaning::Definition(definition));
+            }
+            (.., Some(&variant)) => Meaning::Variant(variant),
+            _ => Meaning::Adt(adt?),
+        };
+        if matches!(meaning, Meaning::Variant(_))
+            && hinted.is_none()
+            && variants.len() > 1
+            && clues.ty != Some(Ty::ERROR)
+        {
+            let program = &self.checker.program;
+            let [text, quoted] =
+                [program.symbols[name.symbol].to_owned(), self.checker.quote(name.symbol)];
+            let enums = variants
+                .iter()
+                .map(|variant| &program.symbols[program.adts[variant.adt].name.symbol]);
+            let help =
+                format!("write {}", list(enums.map(|owner| format!("`{owner}.{text}`")), "or"));
+            self.error(name.span, format!("more than one enum has a variant {quoted}")).help(help);
+        }
+        if let Meaning::Adt(adt) | Meaning::Variant(Variant { adt, .. }) = meaning {
+            self.checker.used_adts.insert(adt);
+        }
+        Some(meaning)
+    }
+
+    /// Whether the expected type is the variant's enum, or a function that gives it.
+    fn is_hinted(&self, variant: Variant, clues: Clues) -> bool {
+        let types = &self.checker.program.types;
+        clues.ty.is_some_and(|ty| {
+            let result = types.args(ty).last().filter(|_| types.head(ty) == Head::Function);
+            types.head(*result.unwrap_or(&ty)) == Head::Adt(variant.adt)
+        })
+    }
+
+    fn report_unknown(&mut self, name: Name) {
+        let checker = &self.checker;
+        let text = &checker.program.symbols[name.symbol];
+        let quoted = checker.quote(name.symbol);
+        let own = &checker.modules[self.module];
+        if own.imports.contains_key(&name.symbol) {
+            let help = format!("name one of its items, as in `{text}.item`");
+            self.error(name.span, format!("{quoted} is a module, not a value")).help(help);
+            return;
+        }
+        let known = (self.visible.keys().chain(own.imports.keys()).copied())
+            .chain(own.names())
+            .chain(checker.modules[PRELUDE].names())
+            .map(|symbol| &checker.program.symbols[symbol]);
+        let is_method =
+            || Shelf::ALL.iter().any(|shelf| shelf.public_names().any(|each| each == text));
+        let help = (checker.suggest_import(self.module, name.symbol))
+            .or_else(|| {
+                is_method()
+                    .then(|| format!("the library's {quoted} is called on a value: `x.{text}(…)`"))
+            })
+            .or_else(|| {
+                did_you_mean(
+                    text,
+                    known.chain(Shelf::Prelude.public_names()).chain(["true", "false"]),
+                )
+            });
+        self.error(name.span, format!("unknown name {quoted}"))
+            .label("not in scope")
+            .maybe_help(help);
+    }
+
+    /// What a name gives when it is not called.
+    pub(super) fn value(&mut self, meaning: Option<Meaning>, span: Span) -> Typed {
+        let Some(meaning) = meaning else { return FAULTY };
+        if let Some(instance) = self.instantiate(meaning) {
+            return match instance.callee {
+                Callee::Variant(_) if instance.params.is_empty() => {
+                    (ExprKind::Call(instance.callee, Vec::new(), span), instance.result)
+                }
+                callee => (
+                    ExprKind::Function(callee),
+                    self.types().function(instance.params, instance.result),
+                ),
+            };
+        }
+        match meaning {
+            Meaning::Local(local) => {
+                self.nodes.locals[local].is_read = true;
+                (ExprKind::Local(local), self.nodes.locals[local].ty)
+            }
+            Meaning::Definition(id) => {
+                (ExprKind::Global(id), self.checker.program.definitions[id].result)
+            }
+            Meaning::Adt(adt) | Meaning::Variant(Variant { adt, .. }) => {
+                self.report_type_as_value(adt, span);
+                FAULTY
+            }
+        }
+    }
+
+    pub(super) fn report_type_as_value(&mut self, adt: AdtId, span: Span) {
+        let (symbols, adt) = (&self.checker.program.symbols, &self.checker.program.adts[adt]);
+        let name = &symbols[adt.name.symbol];
+        let help = match adt.variants() {
+            Some(variants) => variants.keys().next().map(|&first| {
+                format!("name one of its variants, such as `{name}.{}`", &symbols[first])
+            }),
+            None => Some(format!("give its fields, as in `{name}(…)`")),
+        };
+        let message = format!("{} is a type, not a value", self.checker.quote(adt.name.symbol));
+        self.error(span, message).maybe_help(help);
+    }
+
+    /// A function or variant, with a fresh variable for each type parameter.
+    pub(super) fn instantiate(&mut self, meaning: Meaning) -> Option<Instance> {
+        let program = &mut self.checker.program;
+        let (callee, mut params, result, args) = match meaning {
+            Meaning::Definition(id) if program.definitions[id].is_function() => {
+                let definition = &program.definitions[id];
+                let args = program.types.several_fresh(definition.generics.len());
+                let params: Tys = definition.params.iter().map(|param| param.ty).collect();
+                let result = program.types.substitute(definition.result, &args);
+                (Callee::Definition(id, args.clone()), params, result, args)
+            }
+            Meaning::Variant(variant) => {
+                let args = program.types.several_fresh(program.adts[variant.adt].generics.len());
+                let result = program.types.make(Head::Adt(variant.adt), args.clone());
+                (Callee::Variant(variant), program.variant(variant).1.clone(), result, args)
+            }
+            _ => return None,
+        };
+        params.iter_mut().for_each(|param| *param = program.types.substitute(*param, &args));
+        Some(Instance { callee, params, result })
+    }
+}
+
+pub struct Instance {
+    pub callee: Callee,
+    pub params: Tys,
+    pub result: Ty,
+}

@@ -1,0 +1,346 @@
+//! Patterns, and the variables that they declare.
+
+use super::finish::LateCheck;
+use super::names::{Clues, Meaning};
+use super::{BodyChecker, Expected};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::count;
+use crate::hir::{
+    AdtId, ByName, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern, PatternId,
+    PatternKind, Variant,
+};
+use crate::limits::recurse;
+use crate::syntax::ast::{self, Name, Subpattern};
+use crate::types::{Head, Ty};
+
+/// The variables of one pattern or parameter list.
+#[derive(Default)]
+struct Bindings {
+    is_var: bool,
+    declared: ByName<LocalId>,
+    /// Those that earlier alternatives of a `|` declared, which later ones must share.
+    shared: ByName<LocalId>,
+}
+
+impl BodyChecker<'_, '_> {
+    /// Checks a pattern against `ty`, and brings its variables into scope.
+    pub(super) fn bind(&mut self, id: ast::PatternId, ty: Ty, is_var: bool) -> PatternId {
+        let mut bindings = Bindings { is_var, ..Bindings::default() };
+        let pattern = self.pattern(id, ty, &mut bindings);
+        self.reveal(bindings);
+        pattern
+    }
+
+    /// The same for a pattern that must match every value.
+    pub(super) fn irrefutable(&mut self, id: ast::PatternId, ty: Ty, is_var: bool) -> PatternId {
+        let mut bindings = Bindings { is_var, ..Bindings::default() };
+        let pattern = self.total_pattern(id, ty, &mut bindings);
+        self.reveal(bindings);
+        pattern
+    }
+
+    pub(super) fn params(&mut self, params: &[ast::Param], types: &[Ty]) -> Vec<PatternId> {
+        let mut bindings = Bindings::default();
+        let patterns = params.iter().zip(types).map(|(param, &ty)| {
+            bindings.is_var = param.is_var;
+            self.total_pattern(param.pattern, ty, &mut bindings)
+        });
+        let patterns = patterns.collect();
+        self.reveal(bindings);
+        patterns
+    }
+
+    fn reveal(&mut self, bindings: Bindings) {
+        for (name, local) in bindings.declared {
+            self.shadowed.push((name, self.visible.insert(name, local)));
+        }
+    }
+
+    fn total_pattern(&mut self, id: ast::PatternId, ty: Ty, bindings: &mut Bindings) -> PatternId {
+        let errors = self.checker.reporter.error_count();
+        let pattern = self.pattern(id, ty, bindings);
+        let is_plain = matches!(
+            self.nodes.patterns[pattern].kind,
+            PatternKind::Bind(_) | PatternKind::Wildcard
+        );
+        if !is_plain && self.checker.reporter.error_count() == errors {
+            self.late_checks.push(LateCheck::Irrefutable(pattern));
+        }
+        pattern
+    }
+
+    pub(super) fn add_pattern(&mut self, kind: PatternKind, ty: Ty, span: Span) -> PatternId {
+        self.nodes.patterns.add(Pattern { kind, ty, span })
+    }
+
+    fn pattern(&mut self, id: ast::PatternId, ty: Ty, bindings: &mut Bindings) -> PatternId {
+        let &ast::Pattern { ref kind, span } = &self.ast.patterns[id];
+        let ty = self.types().shallow(ty);
+        let kind = recurse(|| match *kind {
+            ast::PatternKind::Wildcard => PatternKind::Wildcard,
+            ast::PatternKind::Literal { is_negative, value } => {
+                let (literal, found) = self.literal(value, is_negative, Some(ty), span);
+                if is_negative && !self.types().head(found).is_number() {
+                    self.error(span, "only a number can be negative");
+                }
+                self.expect_at(span, found, ty);
+                PatternKind::Literal(literal)
+            }
+            ast::PatternKind::Path(ref path) => match path[..] {
+                [name] if !self.checker.program.symbols.is_capitalised(name.symbol) => {
+                    self.variable(name, ty, bindings)
+                }
+                _ => self.named_pattern(path, None, ty, span, bindings),
+            },
+            ast::PatternKind::Constructor(ref path, ref parts) => {
+                self.named_pattern(path, Some(parts), ty, span, bindings)
+            }
+            ast::PatternKind::Tuple(ref parts) => self.tuple_pattern(parts, ty, span, bindings),
+            ast::PatternKind::Or(ref choices) => self.alternatives(choices, ty, bindings),
+        });
+        self.notice_overflow(span);
+        self.add_pattern(kind, ty, span)
+    }
+
+    fn variable(&mut self, name: Name, ty: Ty, bindings: &mut Bindings) -> PatternKind {
+        let local = match bindings.shared.get(&name.symbol) {
+            Some(&local) => {
+                let first = &self.nodes.locals[local];
+                self.expect_at(
+                    name.span,
+                    ty,
+                    Expected { ty: first.ty, because: Some(first.name.span) },
+                );
+                local
+            }
+            None => {
+                let (is_var, closure_depth) = (bindings.is_var, self.frames.len());
+                self.nodes.locals.add(Local { name, ty, is_var, is_read: false, closure_depth })
+            }
+        };
+        if let Some(first) = bindings.declared.insert(name.symbol, local) {
+            self.checker.duplicate(name, self.nodes.locals[first].name.span);
+        }
+        PatternKind::Bind(local)
+    }
+
+    fn alternatives(
+        &mut self,
+        choices: &[ast::PatternId],
+        ty: Ty,
+        bindings: &mut Bindings,
+    ) -> PatternKind {
+        let before = bindings.declared.len();
+        let mut patterns = vec![self.pattern(choices[0], ty, bindings)];
+        let first = bindings.declared.split_off(before);
+        bindings.shared.extend(&first);
+        for &choice in &choices[1..] {
+            patterns.push(self.pattern(choice, ty, bindings));
+            let own = bindings.declared.split_off(before);
+            let mut names = first.keys().chain(own.keys());
+            if let Some(&odd) =
+                names.find(|name| first.contains_key(*name) != own.contains_key(*name))
+            {
+                let lacking = if own.contains_key(&odd) { choices[0] } else { choice };
+                let message =
+                    format!("{} is not bound in every alternative", self.checker.quote(odd));
+                self.error(self.ast.patterns[lacking].span, message).label("not bound here");
+            }
+        }
+        bindings.declared.extend(first);
+        PatternKind::Or(patterns)
+    }
+
+    fn tuple_pattern(
+        &mut self,
+        parts: &[Subpattern],
+        ty: Ty,
+        span: Span,
+        bindings: &mut Bindings,
+    ) -> PatternKind {
+        let has_rest = parts.iter().any(|part| matches!(part, Subpattern::Rest(_)));
+        let known = self.types().args_of(ty, Head::Tuple).filter(|_| has_rest);
+        let elements = known.unwrap_or_else(|| self.types().several_fresh(parts.len()));
+        let found = self.types().make(Head::Tuple, elements.clone());
+        if !self.expect_at(span, found, ty) {
+            return self.faulty_pattern(parts, bindings);
+        }
+        self.positional_parts(parts, &elements, "this tuple", span, bindings)
+            .map_or(PatternKind::Wildcard, PatternKind::Product)
+    }
+
+    fn named_pattern(
+        &mut self,
+        path: &[Name],
+        parts: Option<&[Subpattern]>,
+        ty: Ty,
+        span: Span,
+        bindings: &mut Bindings,
+    ) -> PatternKind {
+        let written = parts.unwrap_or_default();
+        let has_fields = written.iter().any(|part| matches!(part, Subpattern::Named(..)));
+        match self.resolve_path(path, Clues { ty: Some(ty), has_fields }) {
+            Some(Meaning::Variant(variant)) => {
+                return self.variant_pattern(variant, written, ty, span, bindings);
+            }
+            Some(Meaning::Adt(adt)) => {
+                return self.struct_pattern(adt, written, ty, span, bindings);
+            }
+            Some(meaning) => {
+                if let (Meaning::Definition(constant), None) = (meaning, parts)
+                    && let Some(literal) = self.constant_literal(constant, span)
+                {
+                    self.expect_at(span, self.checker.program.definitions[constant].result, ty);
+                    return PatternKind::Literal(literal);
+                }
+                self.error(
+                    span,
+                    "a pattern can name only a variant, a struct or a constant that is a literal",
+                )
+                .help("compare in a guard instead: `x if x == …`");
+            }
+            None => {}
+        }
+        self.faulty_pattern(written, bindings)
+    }
+
+    fn constant_literal(&mut self, constant: DefinitionId, span: Span) -> Option<Literal> {
+        let (value, is_negative) = *self.checker.literal_constants.get(&constant)?;
+        let ty = self.checker.program.definitions[constant].result;
+        // This node is in no tree, but counts as a use of the constant.
+        self.add((ExprKind::Global(constant), ty), span);
+        Some(self.literal(value, is_negative, Some(ty), span).0)
+    }
+
+    fn variant_pattern(
+        &mut self,
+        variant: Variant,
+        parts: &[Subpattern],
+        ty: Ty,
+        span: Span,
+        bindings: &mut Bindings,
+    ) -> PatternKind {
+        let instance = self.instantiate(Meaning::Variant(variant));
+        let Some(instance) = instance.filter(|instance| self.expect_at(span, instance.result, ty))
+        else {
+            return self.faulty_pattern(parts, bindings);
+        };
+        let name = self.checker.quote(self.checker.program.variant(variant).0);
+        let parts = self.positional_parts(parts, &instance.params, &name, span, bindings);
+        parts.map_or(PatternKind::Wildcard, |parts| PatternKind::Variant(variant, parts))
+    }
+
+    /// A pattern for each of `types`, with `..` spelt out.
+    fn positional_parts(
+        &mut self,
+        parts: &[Subpattern],
+        types: &[Ty],
+        owner: &str,
+        span: Span,
+        bindings: &mut Bindings,
+    ) -> Option<Vec<PatternId>> {
+        let rests: Vec<_> = parts
+            .iter()
+            .filter_map(|part| if let Subpattern::Rest(span) = part { Some(*span) } else { None })
+            .collect();
+        let given = parts.len() - rests.len();
+        if parts.iter().any(|part| matches!(part, Subpattern::Named(..))) {
+            self.error(span, format!("the values of {owner} have no names"))
+                .help("list them in order");
+        } else if let Some(&second) = rests.get(1) {
+            self.error(second, "a pattern may have only one `..`");
+        } else if given > types.len() || given < types.len() && rests.is_empty() {
+            let message = format!("{owner} holds {}", count(types.len(), "value"));
+            self.error(span, message).label(format!("this pattern has {given}"));
+        } else {
+            let mut patterns = Vec::with_capacity(types.len());
+            for part in parts {
+                let remaining = &types[patterns.len()..];
+                match *part {
+                    Subpattern::Positional(id) => {
+                        patterns.push(self.pattern(id, remaining[0], bindings))
+                    }
+                    _ => {
+                        let skipped = &remaining[..types.len() - given];
+                        patterns.extend(
+                            skipped
+                                .iter()
+                                .map(|&ty| self.add_pattern(PatternKind::Wildcard, ty, span)),
+                        );
+                    }
+                }
+            }
+            return Some(patterns);
+        }
+        self.faulty_pattern(parts, bindings);
+        None
+    }
+
+    fn struct_pattern(
+        &mut self,
+        adt: AdtId,
+        parts: &[Subpattern],
+        ty: Ty,
+        span: Span,
+        bindings: &mut Bindings,
+    ) -> PatternKind {
+        let Some(found) =
+            self.struct_type(adt, span).filter(|&found| self.expect_at(span, found, ty))
+        else {
+            return self.faulty_pattern(parts, bindings);
+        };
+        if parts.iter().any(|part| matches!(part, Subpattern::Positional(_))) {
+            self.report_unnamed_field(adt, span);
+            return self.faulty_pattern(parts, bindings);
+        }
+        let errors = self.checker.reporter.error_count();
+        let named = || {
+            parts.iter().filter_map(|part| {
+                if let &Subpattern::Named(name, id) = part { Some((name, id)) } else { None }
+            })
+        };
+        self.checker.require_distinct(named().map(|(name, _)| name));
+        let mut given = Vec::new();
+        for (name, id) in named() {
+            let (position, field) = self.named_field(found, name);
+            let pattern = self.field_pattern(name, id, field, bindings);
+            given.extend(position.map(|position| (position, pattern)));
+        }
+        if named().count() == parts.len() && self.checker.reporter.error_count() == errors {
+            let help = "end the pattern with `..` to ignore the rest";
+            self.require_all_fields(adt, given.iter().map(|field| field.0), span, Some(help));
+        }
+        let rest = self.add_pattern(PatternKind::Wildcard, Ty::UNIT, span);
+        let mut patterns = vec![rest; self.checker.program.adts[adt].parts().count()];
+        given.into_iter().for_each(|(position, pattern)| patterns[position] = pattern);
+        PatternKind::Product(patterns)
+    }
+
+    fn field_pattern(
+        &mut self,
+        name: Name,
+        id: Option<ast::PatternId>,
+        ty: Ty,
+        bindings: &mut Bindings,
+    ) -> PatternId {
+        let Some(id) = id else {
+            let kind = self.variable(name, ty, bindings);
+            return self.add_pattern(kind, ty, name.span);
+        };
+        self.pattern(id, ty, bindings)
+    }
+
+    /// Declares the variables of a pattern that is already reported, so that their uses are not.
+    fn faulty_pattern(&mut self, parts: &[Subpattern], bindings: &mut Bindings) -> PatternKind {
+        for part in parts {
+            match *part {
+                Subpattern::Positional(id) => _ = self.pattern(id, Ty::ERROR, bindings),
+                Subpattern::Named(name, id) => {
+                    _ = self.field_pattern(name, id, Ty::ERROR, bindings)
+                }
+                Subpattern::Rest(_) => {}
+            }
+        }
+        PatternKind::Wildcard
+    }
+}

@@ -1,0 +1,244 @@
+//! Enters a file's items into its module: first the names of its types, then everything that may
+//! mention them. Bodies are queued for later, so items may come in any order.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::modules::ModuleId;
+use super::needs::Requirement;
+use super::written_types::{TypeScope, builtin_type};
+use super::{Checker, Unchecked};
+use crate::diagnostic::reporter::{Reported, Span};
+use crate::hir::*;
+use crate::library::Intrinsic;
+use crate::syntax::Symbol;
+use crate::syntax::ast::{self, Ast, Item, ItemKind, Name};
+use crate::types::Ty;
+
+impl Checker<'_> {
+    pub(super) fn declare(&mut self, module: ModuleId, ast: Rc<Ast>) {
+        let adts: Vec<_> = ast.items.iter().map(|item| self.declare_adt(module, item)).collect();
+        let mut tests = HashMap::default();
+        for (index, (item, adt)) in ast.items.iter().zip(adts).enumerate() {
+            if let Some(adt) = adt {
+                self.define_adt(adt, module, item, &ast);
+            }
+            let Some(definition) = self.definition(module, item, &ast) else { continue };
+            let has_body = !matches!(item.kind, ItemKind::Extern { .. } | ItemKind::Input { .. });
+            let is_test = definition.kind == DefinitionKind::Test;
+            let definition = self.program.definitions.add(definition);
+            let names = if is_test { &mut tests } else { &mut self.modules[module].definitions };
+            let first = *names.entry(item.name.symbol).or_insert(definition);
+            if first != definition {
+                self.duplicate(item.name, self.program.definitions[first].name.span);
+            }
+            if let ItemKind::Const { value, .. } = item.kind {
+                self.literal_constants
+                    .extend(ast.signed_literal(value).map(|literal| (definition, literal)));
+            }
+            if has_body && !item.is_damaged {
+                self.unchecked.push_back(Unchecked {
+                    definition,
+                    module,
+                    ast: ast.clone(),
+                    item: index,
+                });
+            }
+        }
+    }
+
+    fn declare_adt(&mut self, module: ModuleId, item: &Item) -> Option<AdtId> {
+        let (ItemKind::Struct { generics, .. } | ItemKind::Enum { generics, .. }) = &item.kind
+        else {
+            return None;
+        };
+        self.require_case(item.name, "type", true);
+        if builtin_type(&self.program.symbols[item.name.symbol]).is_some() {
+            let message = format!("{} is a built-in type", self.quote(item.name.symbol));
+            self.reporter.error(item.name.span, message).help("choose another name");
+        }
+        let adt = Adt {
+            name: item.name,
+            full_name: self.full_name(module, item.name),
+            generics: self.generics(generics),
+            shape: Shape::Struct(ByName::default()),
+            is_public: item.is_public,
+        };
+        let adt = self.program.adts.add(adt);
+        let first = *self.modules[module].adts.entry(item.name.symbol).or_insert(adt);
+        if first != adt {
+            self.duplicate(item.name, self.program.adts[first].name.span);
+        }
+        Some(adt)
+    }
+
+    fn define_adt(&mut self, adt: AdtId, module: ModuleId, item: &Item, ast: &Ast) {
+        let generics = self.program.adts[adt].generics.clone();
+        let scope = TypeScope { ast, module, generics: &generics, owner: None, in_body: false };
+        self.program.adts[adt].shape = match &item.kind {
+            ItemKind::Struct { fields, .. } => {
+                self.require_distinct(fields.iter().map(|field| field.0));
+                let typed =
+                    fields.iter().map(|&(name, ty)| (name.symbol, self.written_type(ty, scope)));
+                Shape::Struct(typed.collect())
+            }
+            ItemKind::Enum { variants, .. } => {
+                self.require_distinct(variants.iter().map(|variant| variant.0));
+                let mut typed = ByName::default();
+                for (name, payload) in variants {
+                    self.require_case(*name, "variant", true);
+                    let payload = payload.iter().map(|&ty| self.written_type(ty, scope)).collect();
+                    if let (position, None) = typed.insert_full(name.symbol, payload) {
+                        let namesakes =
+                            self.modules[module].variants.entry(name.symbol).or_default();
+                        namesakes.push(Variant { adt, position });
+                    }
+                }
+                Shape::Enum(typed)
+            }
+            _ => return,
+        };
+    }
+
+    /// The definition that `item` declares, which must be the next one added.
+    fn definition(&mut self, module: ModuleId, item: &Item, ast: &Ast) -> Option<Definition> {
+        let origin = self.modules[module].origin;
+        let (kind, signature, ty) = match item.kind {
+            ItemKind::Function { ref signature, .. } => {
+                (DefinitionKind::Function, Some(signature), None)
+            }
+            ItemKind::Extern { handler, ref signature } => {
+                let intrinsic = Intrinsic::named(&self.program.symbols[handler]);
+                let kind = match intrinsic.filter(|_| origin == Origin::Library) {
+                    Some(intrinsic) => DefinitionKind::Intrinsic(intrinsic),
+                    None => DefinitionKind::Extern { handler },
+                };
+                (kind, Some(signature), None)
+            }
+            ItemKind::Const { ty, .. } => (DefinitionKind::Constant, None, Some(ty)),
+            ItemKind::Test { .. } => (DefinitionKind::Test, None, None),
+            ItemKind::Input { ty, path } => {
+                (DefinitionKind::Input { path: self.tree_path(path) }, None, Some(ty))
+            }
+            ItemKind::Cell { ty, path, .. } => {
+                (DefinitionKind::Cell { path: self.tree_path(path) }, None, Some(ty))
+            }
+            ItemKind::Struct { .. } | ItemKind::Enum { .. } | ItemKind::Import { .. } => {
+                return None;
+            }
+        };
+        let generics = self.generics(signature.map_or(&[], |signature| &signature.generics));
+        let owner = Some(self.program.definitions.next_id());
+        let scope = TypeScope { ast, module, generics: &generics, owner, in_body: false };
+        let params = signature.iter().flat_map(|signature| &signature.params);
+        let params = params.map(|param| self.param(param, scope)).collect();
+        let result = ty.or(signature.and_then(|signature| signature.result));
+        let needs =
+            if let DefinitionKind::Intrinsic(intrinsic) = kind { intrinsic.need() } else { None };
+        let mut definition = Definition {
+            name: item.name,
+            full_name: self.full_name(module, item.name),
+            kind,
+            origin,
+            is_public: item.is_public,
+            generics: generics.iter().map(|&name| Generic { name, needs: Vec::new() }).collect(),
+            params,
+            result: result.map_or(Ty::UNIT, |ty| self.written_type(ty, scope)),
+            body: None,
+        };
+        if let Some(first) = definition.generics.first_mut() {
+            first.needs.extend(needs);
+        }
+        self.check_declaration(&definition);
+        Some(definition)
+    }
+
+    fn param(&mut self, param: &ast::Param, scope: TypeScope) -> Param {
+        let pattern = &scope.ast.patterns[param.pattern];
+        let name = match &pattern.kind {
+            ast::PatternKind::Path(path) => Some(path[0].symbol),
+            _ => None,
+        };
+        let ty = param.ty.map_or(Ty::ERROR, |ty| self.written_type(ty, scope));
+        let span = param.ty.map_or(pattern.span, |ty| pattern.span.to(scope.ast.types[ty].span));
+        Param { name, ty, span }
+    }
+
+    /// The rules that each kind of definition adds.
+    fn check_declaration(&mut self, definition: &Definition) {
+        let name = definition.name;
+        let is_main = definition.origin == Origin::Root
+            && definition.kind == DefinitionKind::Function
+            && &self.program.symbols[name.symbol] == "main";
+        let noun = match definition.kind {
+            DefinitionKind::Test | DefinitionKind::Intrinsic(_) => return,
+            DefinitionKind::Constant => return self.require_case(name, "constant", true),
+            DefinitionKind::Function if !is_main => {
+                return self.require_case(name, "function", false);
+            }
+            DefinitionKind::Function => "`main` function",
+            DefinitionKind::Extern { .. } => "handler's operation",
+            DefinitionKind::Input { .. } | DefinitionKind::Cell { .. } => "value in the tree",
+        };
+        // The rest exchange data with the world outside the program.
+
+        self.require_case(name, noun, false);
+        if !definition.generics.is_empty() {
+            self.reporter.error(name.span, format!("a {noun} cannot be generic"));
+            return;
+        }
+        let params = definition.params.iter().map(|param| (param.ty, param.span));
+        for (ty, span) in params.chain([(definition.result, name.span)]) {
+            self.requirements.push(Requirement { need: Need::Data, ty, span, owner: None });
+        }
+        if matches!(definition.kind, DefinitionKind::Extern { .. }) {
+            for param in definition.params.iter().filter(|param| param.name.is_none()) {
+                self.reporter.error(param.span, "a handler's arguments need names");
+            }
+        }
+    }
+
+    fn tree_path(&mut self, path: Name) -> Symbol {
+        let normal = ribo_ir::path::normalize(&self.program.symbols[path.symbol]);
+        if normal.as_deref().is_none_or(str::is_empty) {
+            (self.reporter.error(path.span, "this is not a path in the tree"))
+                .help("write names with `/` between them, as in \"shop/rate\"");
+        }
+        self.program.symbols.intern(&normal.unwrap_or_default())
+    }
+
+    fn generics(&mut self, names: &[Name]) -> Vec<Symbol> {
+        self.require_distinct(names.iter().copied());
+        names.iter().for_each(|&name| self.require_case(name, "type parameter", true));
+        names.iter().map(|name| name.symbol).collect()
+    }
+
+    fn full_name(&self, module: ModuleId, name: Name) -> String {
+        format!("{}{}", self.modules[module].prefix, &self.program.symbols[name.symbol])
+    }
+
+    fn require_case(&mut self, name: Name, noun: &str, needs_capital: bool) {
+        if self.program.symbols.is_capitalised(name.symbol) != needs_capital {
+            let must = if needs_capital { "must" } else { "must not" };
+            (self
+                .reporter
+                .error(name.span, format!("the name of a {noun} {must} start with a capital")))
+            .note("types, variants and constants start with a capital, and nothing else does");
+        }
+    }
+
+    pub(super) fn require_distinct(&mut self, names: impl Iterator<Item = Name>) {
+        let mut seen = HashMap::default();
+        for name in names {
+            if let Some(first) = seen.insert(name.symbol, name.span) {
+                self.duplicate(name, first);
+            }
+        }
+    }
+
+    pub(super) fn duplicate(&mut self, name: Name, first: Span) -> Reported<'_> {
+        let message = format!("{} appears twice", self.quote(name.symbol));
+        self.reporter.error(name.span, message).label("again here").also(first, "first here")
+    }
+}

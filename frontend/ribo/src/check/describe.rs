@@ -1,0 +1,88 @@
+//! Writes types for messages: short whatever their size, and for two large types only what differs.
+
+use super::Checker;
+use crate::diagnostic::wording::{cut, quoted};
+use crate::syntax::Symbol;
+use crate::types::{Head, Ty};
+
+/// The most characters shown of a type.
+const WIDTH: usize = 120;
+/// Two types longer than this are shown by their difference.
+const READABLE_WIDTH: usize = 40;
+
+impl Checker<'_> {
+    pub(super) fn quote(&self, symbol: Symbol) -> String {
+        quoted(&self.program.symbols[symbol])
+    }
+
+    /// The type, in backticks.
+    pub(super) fn describe(&self, ty: Ty) -> String {
+        self.describe_beside(ty, None)
+    }
+
+    pub(super) fn describe_both(&self, left: Ty, right: Ty) -> [String; 2] {
+        let whole = [self.describe(left), self.describe(right)];
+        if whole.iter().all(|text| text.len() > READABLE_WIDTH) {
+            [self.describe_beside(left, Some(right)), self.describe_beside(right, Some(left))]
+        } else {
+            whole
+        }
+    }
+
+    fn describe_beside(&self, ty: Ty, other: Option<Ty>) -> String {
+        let mut text = String::new();
+        self.write_type(ty, other, &mut text);
+        format!("`{}`", cut(&text, WIDTH))
+    }
+
+    /// Leaves out the parts that are the same in `other`.
+    fn write_type(&self, ty: Ty, other: Option<Ty>, text: &mut String) {
+        if text.len() > 4 * WIDTH {
+            return;
+        }
+        let types = &self.program.types;
+        let (head, args) = (types.head(ty), types.args(ty));
+        let others =
+            other.filter(|&other| types.head(other) == head).map(|other| types.args(other));
+        let others = others.filter(|others| others.len() == args.len());
+        let list = |range: std::ops::Range<usize>, text: &mut String| {
+            let mut was_same = false;
+            for at in range.clone() {
+                let other = others.map(|others| others[at]);
+                let is_same =
+                    other.is_some_and(|other| types.shallow(other) == types.shallow(args[at]));
+                if !(is_same && was_same) {
+                    text.push_str(if at > range.start { ", " } else { "" });
+                    if is_same { text.push('…') } else { self.write_type(args[at], other, text) }
+                }
+                was_same = is_same;
+            }
+        };
+        let (name, open, close) = match head {
+            Head::Int => ("Int", "", ""),
+            Head::UInt => ("UInt", "", ""),
+            Head::Float => ("Float", "", ""),
+            Head::Bool => ("Bool", "", ""),
+            Head::Text => ("Text", "", ""),
+            Head::Var(_) | Head::Error => ("_", "", ""),
+            Head::Param(_, name) => (&self.program.symbols[name], "", ""),
+            Head::Tuple => ("", "(", if args.len() == 1 { ",)" } else { ")" }),
+            Head::Array => ("", "[", "]"),
+            Head::Dict => ("Dict", "<", ">"),
+            Head::Function => ("fn", "(", ")"),
+            Head::Adt(adt) => {
+                let name =
+                    self.program.adts[adt].full_name.trim_start_matches(super::library::PREFIX);
+                if args.is_empty() { (name, "", "") } else { (name, "<", ">") }
+            }
+        };
+        let listed = args.len() - usize::from(head == Head::Function);
+        text.extend([name, open]);
+        list(0..listed, text);
+        text.push_str(close);
+        if args.get(listed).is_some_and(|&result| types.shallow(result) != Ty::UNIT) {
+            text.push_str(" -> ");
+            list(listed..listed + 1, text);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Finds the values that no pattern matches, and the patterns that no value reaches, after
+//! Maranget, "Warnings for pattern matching" (2007).
+//!
+//! The patterns are the rows of a matrix. Its first column is split by constructor, and each part
+//! is explored in turn, so one walk answers both questions. The problem is NP-hard, hence a budget.
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::wording::cut;
+use crate::hir::{Literal, Nodes, PatternId, PatternKind, Program, Variant};
+use crate::limits::{self, recurse};
+use crate::syntax::Symbol;
+use crate::types::{Head, Ty};
+
+pub struct Coverage {
+    /// Some values that no arm matches, written as patterns.
+    pub missing: Vec<String>,
+    pub is_reachable: Vec<bool>,
+}
+
+/// Each arm is a pattern, and whether it has a guard. Gives `None` if the budget runs out.
+pub fn coverage(arms: &[(PatternId, bool)], nodes: &Nodes, program: &Program) -> Option<Coverage> {
+    let mut search = Search {
+        nodes,
+        program,
+        arms,
+        is_reachable: vec![false; arms.len()],
+        budget: limits::MATCH_WORK,
+    };
+    let rows =
+        arms.iter().enumerate().map(|(arm, &(pattern, _))| Row { arm, cells: vec![Some(pattern)] });
+    let missing = search.explore(rows.collect(), 1)?.into_iter().flatten().collect();
+    Some(Coverage { missing, is_reachable: search.is_reachable })
+}
+
+const MOST_WITNESSES: usize = 8;
+
+/// One pattern for each column, last column first.
+type Witness = Vec<String>;
+
+#[derive(Clone)]
+struct Row {
+    arm: usize,
+    /// Last column first. `None` matches anything.
+    cells: Vec<Option<PatternId>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Constructor {
+    Product,
+    Variant(usize),
+    Bool(bool),
+    /// By its bits.
+    Number(u64),
+    Text(Symbol),
+}
+
+struct Search<'a> {
+    nodes: &'a Nodes,
+    program: &'a Program,
+    arms: &'a [(PatternId, bool)],
+    is_reachable: Vec<bool>,
+    budget: usize,
+}
+
+impl<'a> Search<'a> {
+    fn explore(&mut self, rows: Vec<Row>, width: usize) -> Option<Vec<Witness>> {
+        let mut rows = self.simplify(rows)?;
+        // Rows that match anything are reached, and an unguarded one hides the rest.
+        let mut settled = 0;
+        while let Some(row) = rows.get(settled).filter(|row| row.cells.iter().all(Option::is_none))
+        {
+            self.is_reachable[row.arm] = true;
+            if !self.arms[row.arm].1 {
+                return Some(Vec::new());
+            }
+            settled += 1;
+        }
+        rows.drain(..settled);
+        if rows.is_empty() {
+            return Some(vec![vec!["_".into(); width]]);
+        }
+
+        // The rows that name each constructor, and those that take any.
+        let mut groups: IndexMap<_, (usize, Vec<usize>), foldhash::fast::RandomState> =
+            IndexMap::default();
+        let mut wildcards = Vec::new();
+        let mut ty = Ty::ERROR;
+        for (index, row) in rows.iter().enumerate() {
+            let Some(pattern) = row.cells[width - 1] else {
+                wildcards.push(index);
+                continue;
+            };
+            ty = self.nodes.patterns[pattern].ty;
+            let (constructor, parts) = self.destructure(pattern);
+            groups.entry(constructor).or_insert((parts.len(), Vec::new())).1.push(index);
+        }
+
+        let mut witnesses = Vec::new();
+        let absent = self.absent(ty, |constructor| groups.contains_key(&constructor));
+        if !absent.is_empty() {
+            let rest = wildcards.iter().map(|&index| self.specialise(&rows[index], 0)).collect();
+            for witness in recurse(|| self.explore(rest, width - 1))? {
+                witnesses.extend(
+                    absent.iter().map(|first| [&witness[..], std::slice::from_ref(first)].concat()),
+                );
+            }
+        }
+        for (constructor, (arity, mut members)) in groups {
+            members.extend(&wildcards);
+            members.sort();
+            let part = members.iter().map(|&index| self.specialise(&rows[index], arity)).collect();
+            let found = recurse(|| self.explore(part, width - 1 + arity))?;
+            // A missing constructor says more than the gaps in those that are there.
+            for mut witness in
+                found.into_iter().filter(|_| absent.first().is_none_or(|first| first != "_"))
+            {
+                let parts = witness.drain(width - 1..).rev().collect();
+                witness.push(self.write(constructor, parts, ty));
+                witnesses.push(witness);
+            }
+            witnesses.truncate(MOST_WITNESSES);
+        }
+        Some(witnesses)
+    }
+
+    /// Splits alternatives in the first column into rows of their own, and pays for the rows.
+    fn simplify(&mut self, mut rows: Vec<Row>) -> Option<Vec<Row>> {
+        let mut simple = Vec::with_capacity(rows.len());
+        rows.reverse();
+        while let Some(mut row) = rows.pop() {
+            self.budget = self.budget.checked_sub(row.cells.len() + 8)?;
+            if let Some(first) = row.cells.last_mut() {
+                *first = first.and_then(|pattern| self.cell(pattern));
+                if let Some(PatternKind::Or(choices)) =
+                    first.map(|first| &self.nodes.patterns[first].kind)
+                {
+                    for &choice in choices.iter().rev() {
+                        row.cells.pop();
+                        row.cells.push(Some(choice));
+                        rows.push(row.clone());
+                    }
+                    continue;
+                }
+            }
+            simple.push(row);
+        }
+        Some(simple)
+    }
+
+    fn cell(&self, pattern: PatternId) -> Option<PatternId> {
+        let kind = &self.nodes.patterns[pattern].kind;
+        (!matches!(kind, PatternKind::Wildcard | PatternKind::Bind(_))).then_some(pattern)
+    }
+
+    /// The row with its first column replaced by that constructor's parts.
+    fn specialise(&self, row: &Row, arity: usize) -> Row {
+        let mut row = row.clone();
+        match row.cells.pop().flatten() {
+            Some(first) => row
+                .cells
+                .extend(self.destructure(first).1.iter().rev().map(|&part| self.cell(part))),
+            None => row.cells.resize(row.cells.len() + arity, None),
+        }
+        row
+    }
+
+    fn destructure(&self, pattern: PatternId) -> (Constructor, &'a [PatternId]) {
+        let constructor = match &self.nodes.patterns[pattern].kind {
+            PatternKind::Product(parts) => return (Constructor::Product, parts),
+            PatternKind::Variant(variant, parts) => {
+                return (Constructor::Variant(variant.position), parts);
+            }
+            PatternKind::Literal(Literal::Bool(value)) => Constructor::Bool(*value),
+            PatternKind::Literal(Literal::Int(value)) => Constructor::Number(*value as u64),
+            PatternKind::Literal(Literal::Float(value)) => Constructor::Number(value.to_bits()),
+            PatternKind::Literal(Literal::Text(value)) => Constructor::Text(*value),
+            PatternKind::Wildcard | PatternKind::Bind(_) | PatternKind::Or(_) => {
+                unreachable!("`simplify` leaves only constructors in the first column")
+            }
+        };
+        (constructor, &[])
+    }
+
+    /// Some of the type's constructors that the column lacks, as patterns.
+    fn absent(&self, ty: Ty, is_present: impl Fn(Constructor) -> bool) -> Vec<String> {
+        let written = |constructor, arity| {
+            (!is_present(constructor)).then(|| self.write(constructor, vec!["_".into(); arity], ty))
+        };
+        match self.program.types.head(ty) {
+            Head::Bool => [true, false]
+                .into_iter()
+                .filter_map(|value| written(Constructor::Bool(value), 0))
+                .collect(),
+            Head::Tuple => Vec::new(),
+            Head::Adt(adt) => (self.program.adts[adt].variants().into_iter())
+                .flat_map(|variants| variants.values().enumerate())
+                .filter_map(|(position, payload)| {
+                    written(Constructor::Variant(position), payload.len())
+                })
+                .take(MOST_WITNESSES)
+                .collect(),
+            _ => vec!["_".into()],
+        }
+    }
+
+    fn write(&self, constructor: Constructor, mut parts: Vec<String>, ty: Ty) -> String {
+        let symbols = &self.program.symbols;
+        let name = match (constructor, self.program.types.head(ty)) {
+            (Constructor::Variant(position), Head::Adt(adt)) => {
+                &symbols[self.program.variant(Variant { adt, position }).0]
+            }
+            (Constructor::Product, Head::Adt(adt)) => {
+                let adt = &self.program.adts[adt];
+                let count = parts.len();
+                let fields = adt.fields().into_iter().flat_map(|fields| fields.keys()).zip(parts);
+                let named = fields.filter(|(_, part)| part != "_");
+                parts =
+                    named.map(|(&field, part)| format!("{}: {part}", &symbols[field])).collect();
+                parts.extend((parts.len() < count).then(|| "..".into()));
+                &symbols[adt.name.symbol]
+            }
+            (Constructor::Product, _) => "",
+            (Constructor::Bool(value), _) => return value.to_string(),
+            _ => return "_".into(),
+        };
+        if parts.is_empty() && constructor != Constructor::Product {
+            return name.into();
+        }
+        cut(&format!("{name}({})", parts.join(", ")), 100).into_owned()
+    }
+}

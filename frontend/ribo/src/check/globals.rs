@@ -1,0 +1,152 @@
+//! What follows from who uses whom: a constant has no effects and does not depend on itself, and
+//! an item that nobody uses gets a warning.
+
+use std::convert::Infallible;
+
+use super::Checker;
+use crate::arena::Id;
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::list;
+use crate::hir::{Callee, DefinitionId, DefinitionKind, ExprKind, Program};
+use crate::syntax::ast::Name;
+use crate::types::Tys;
+
+/// For each definition, the places that name it.
+pub struct Uses(Vec<Vec<Use>>);
+
+#[derive(Clone)]
+pub struct Use {
+    pub user: DefinitionId,
+    pub type_args: Tys,
+    pub span: Span,
+}
+
+impl Uses {
+    pub fn of(program: &Program) -> Self {
+        let mut uses = vec![Vec::new(); program.definitions.len()];
+        for user in program.definitions.ids() {
+            let body = program.definitions[user].body.iter();
+            for expr in body.flat_map(|body| body.nodes.exprs.values()) {
+                let (used, type_args) = match (&expr.kind, expr.kind.callee()) {
+                    (&ExprKind::Global(used), _) => (used, Tys::new()),
+                    (_, Some(Callee::Definition(used, type_args))) => (*used, type_args.clone()),
+                    _ => continue,
+                };
+                uses[used.index()].push(Use { user, type_args, span: expr.span });
+            }
+        }
+        Self(uses)
+    }
+
+    pub fn of_definition(&self, definition: DefinitionId) -> &[Use] {
+        &self.0[definition.index()]
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn check_globals(&mut self, uses: &Uses) {
+        self.check_effects(uses);
+        self.check_cycles(uses);
+        if self.reporter.error_count() == 0 {
+            self.warn_of_unused_items(uses);
+        }
+    }
+
+    fn check_effects(&mut self, uses: &Uses) {
+        let definitions = &self.program.definitions;
+        let has_effects = |&id: &DefinitionId| match definitions[id].kind {
+            DefinitionKind::Intrinsic(intrinsic) => intrinsic.has_effects(),
+            DefinitionKind::Extern { .. }
+            | DefinitionKind::Input { .. }
+            | DefinitionKind::Cell { .. } => true,
+            DefinitionKind::Function | DefinitionKind::Constant | DefinitionKind::Test => false,
+        };
+        // Each definition found to have an effect, with the one that the effect comes from.
+        let mut pending: Vec<_> =
+            definitions.ids().filter(has_effects).map(|id| (id, id)).collect();
+        let mut is_reached = vec![false; definitions.len()];
+        while let Some((used, cause)) = pending.pop() {
+            for &Use { user, span, .. } in uses.of_definition(used) {
+                if std::mem::replace(&mut is_reached[user.index()], true) {
+                    continue;
+                }
+                if definitions[user].kind != DefinitionKind::Constant {
+                    pending.push((user, cause));
+                    continue;
+                }
+                let [constant, cause] =
+                    [user, cause].map(|id| self.quote(definitions[id].name.symbol));
+                (self.reporter.error(span, format!("the constant {constant} may have no effects")))
+                    .label(format!("this uses {cause}"))
+                    .help("make it a function");
+            }
+        }
+    }
+
+    fn check_cycles(&mut self, uses: &Uses) {
+        let definitions = &self.program.definitions;
+        let is_constant =
+            |&index: &usize| definitions[DefinitionId::new(index)].kind == DefinitionKind::Constant;
+        let users = |index: usize| uses.0[index].iter().map(|each| each.user.index());
+        let constants = (0..definitions.len()).filter(is_constant);
+        let mut cycles = Vec::new();
+        let Ok(()) = ribo_ir::graph::components(definitions.len(), constants, users, |group| {
+            if group.len() > 1 || users(group[0]).any(|user| user == group[0]) {
+                group.sort_by_key(|index| (!is_constant(index), *index));
+                cycles.extend(is_constant(&group[0]).then(|| group.to_vec()));
+            }
+            Ok::<_, Infallible>(())
+        });
+        for cycle in cycles {
+            let name = |&index: &usize| definitions[DefinitionId::new(index)].name;
+            let message =
+                format!("the constant {} depends on itself", self.quote(name(&cycle[0]).symbol));
+            let others = list(cycle[1..].iter().map(|index| self.quote(name(index).symbol)), "and");
+            let label = if others.is_empty() { others } else { format!("through {others}") };
+            self.reporter.error(name(&cycle[0]).span, message).label(label);
+        }
+    }
+
+    fn warn_of_unused_items(&mut self, uses: &Uses) {
+        let mut unused = Vec::new();
+        for id in self.program.definitions.ids() {
+            let definition = &self.program.definitions[id];
+            let noun = match definition.kind {
+                DefinitionKind::Function | DefinitionKind::Extern { .. } => "function",
+                DefinitionKind::Constant => "constant",
+                DefinitionKind::Input { .. } => "input",
+                DefinitionKind::Test
+                | DefinitionKind::Intrinsic(_)
+                | DefinitionKind::Cell { .. } => continue,
+            };
+            let is_used = definition.is_public
+                || &self.program.symbols[definition.name.symbol] == "main"
+                || uses.of_definition(id).iter().any(|each| each.user != id);
+            unused.extend((!is_used).then_some((noun, definition.name)));
+        }
+        for id in self.program.adts.ids().filter(|id| !self.used_adts.contains(id)) {
+            let adt = &self.program.adts[id];
+            unused.extend((!adt.is_public).then_some(("type", adt.name)));
+        }
+        for (&symbol, import) in self.modules.values().flat_map(|module| &module.imports) {
+            unused.extend(
+                (!import.is_used).then_some(("import", Name { symbol, span: import.span })),
+            );
+        }
+        unused.sort_by_key(|(_, name)| name.span);
+        unused.into_iter().for_each(|(noun, name)| self.warn_unused(noun, name));
+    }
+
+    pub(super) fn warn_unused(&mut self, noun: &str, name: Name) {
+        let text = &self.program.symbols[name.symbol];
+        if !text.starts_with('_') {
+            let help = match noun {
+                "variable" => format!("remove it, or call it `_{text}` if that is intended"),
+                "import" => "remove it".into(),
+                _ => "remove it, or export it with `pub`".into(),
+            };
+            let message = format!("unused {noun} {}", self.quote(name.symbol));
+            self.reporter.warning(name.span, message).label("never used").help(help);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! From files to a checked [`Program`]. The passes, in order:
+//!
+//! 1. `modules` loads and parses the files, and `declare` enters each one's items, imports first.
+//! 2. `body` infers and checks each body. A library function is read when a body first names it.
+//! 3. `needs` and `globals` check what depends on the whole graph of calls.
+
+mod body;
+mod declare;
+mod describe;
+mod exhaustive;
+mod globals;
+mod library;
+mod modules;
+mod needs;
+mod written_types;
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::Read;
+use crate::arena::Arena;
+use crate::diagnostic::reporter::Reporter;
+use crate::hir::{AdtId, DefinitionId, Program};
+use crate::library::Shelf;
+use crate::syntax::ast::{Ast, Literal};
+use modules::{Module, ModuleId};
+pub use needs::Holders;
+use needs::Requirement;
+
+/// Checks the program whose root file is `path`. It is fit to lower if no error was reported.
+pub fn check(path: &Path, text: String, read: &mut Read, reporter: &mut Reporter) -> Program {
+    let mut checker = Checker {
+        program: Program::default(),
+        reporter,
+        modules: Arena::default(),
+        shelves: HashMap::default(),
+        unchecked: VecDeque::new(),
+        requirements: Vec::new(),
+        used_adts: HashSet::default(),
+        literal_constants: HashMap::default(),
+    };
+    checker.open_prelude();
+    if checker.load_program(path, text, read).is_some() {
+        while let Some(unchecked) = checker.unchecked.pop_front()
+            && !checker.reporter.is_full()
+        {
+            body::check(&mut checker, &unchecked);
+        }
+        let uses = globals::Uses::of(&checker.program);
+        checker.check_needs(&uses);
+        checker.check_globals(&uses);
+    }
+    checker.program
+}
+
+struct Checker<'a> {
+    program: Program,
+    reporter: &'a mut Reporter,
+    modules: Arena<ModuleId, Module>,
+    shelves: HashMap<Shelf, ModuleId>,
+    unchecked: VecDeque<Unchecked>,
+    requirements: Vec<Requirement>,
+    used_adts: HashSet<AdtId>,
+    /// The constants that patterns may name: each one's literal, and whether a `-` precedes it.
+    literal_constants: HashMap<DefinitionId, (Literal, bool)>,
+}
+
+/// A declared definition whose body is still to be checked.
+struct Unchecked {
+    definition: DefinitionId,
+    module: ModuleId,
+    ast: Rc<Ast>,
+    item: usize,
+}

@@ -1,0 +1,231 @@
+//! Loads a program's files, and finds names in them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::Checker;
+use crate::Read;
+use crate::arena::ids;
+use crate::diagnostic::Source;
+use crate::diagnostic::reporter::{FileId, Span};
+use crate::diagnostic::wording::{did_you_mean, quoted};
+use crate::hir::{AdtId, DefinitionId, Origin, Variant};
+use crate::library::Shelf;
+use crate::limits::{self, recurse};
+use crate::syntax::ast::{Ast, ItemKind, Name};
+use crate::syntax::{self, Symbol};
+
+ids!(ModuleId);
+
+/// The prelude is opened first.
+pub const PRELUDE: ModuleId = ModuleId(0);
+
+/// The names that one file declares and imports.
+pub struct Module {
+    pub file: FileId,
+    pub origin: Origin,
+    /// What its items' full names start with.
+    pub prefix: String,
+    /// For a part of the library, where to find the functions not yet in `definitions`.
+    pub shelf: Option<Shelf>,
+    pub adts: HashMap<Symbol, AdtId>,
+    /// Several enums may have a variant of one name.
+    pub variants: HashMap<Symbol, SmallVec<[Variant; 1]>>,
+    pub definitions: HashMap<Symbol, DefinitionId>,
+    pub imports: HashMap<Symbol, Import>,
+}
+
+pub struct Import {
+    pub module: ModuleId,
+    pub span: Span,
+    pub is_used: bool,
+}
+
+impl Module {
+    pub fn new(file: FileId, origin: Origin, prefix: String) -> Self {
+        Self {
+            file,
+            origin,
+            prefix,
+            shelf: None,
+            adts: HashMap::default(),
+            variants: HashMap::default(),
+            definitions: HashMap::default(),
+            imports: HashMap::default(),
+        }
+    }
+}
+
+/// The state of the walk over imports.
+struct Loading<'a, 'r> {
+    read: &'a mut Read<'r>,
+    root_folder: &'a Path,
+    /// `None` for a file that could not be read or parsed.
+    finished: HashMap<PathBuf, Option<ModuleId>>,
+    /// The files whose imports are being loaded, outermost first.
+    open: Vec<PathBuf>,
+}
+
+impl Checker<'_> {
+    /// Loads and declares every file. Gives `None` if declarations are missing, since checking
+    /// bodies would then only report the absence again and again.
+    pub(super) fn load_program(
+        &mut self,
+        path: &Path,
+        text: String,
+        read: &mut Read,
+    ) -> Option<ModuleId> {
+        let root_folder = path.parent().unwrap_or(path);
+        let mut loading =
+            Loading { read, root_folder, finished: HashMap::default(), open: Vec::new() };
+        self.load(path, text, &mut loading)
+    }
+
+    fn load(&mut self, path: &Path, text: String, loading: &mut Loading) -> Option<ModuleId> {
+        let length = text.len();
+        let file = self.reporter.add_source(Source::new(path.display().to_string(), text));
+        self.program.files.push(file);
+        let ast = syntax::parse(file, 0..length, &mut self.program.symbols, self.reporter);
+        let mut module = if loading.open.is_empty() {
+            Module::new(file, Origin::Root, String::new())
+        } else {
+            let relative =
+                path.strip_prefix(loading.root_folder).unwrap_or(path).with_extension("");
+            let prefix = relative.iter().map(|part| format!("{}.", part.display())).collect();
+            Module::new(file, Origin::Imported, prefix)
+        };
+
+        loading.open.push(path.to_owned());
+        let has_imports = self.load_imports(&ast, path, &mut module, loading);
+        loading.open.pop();
+        (has_imports && !ast.is_incomplete).then(|| {
+            let module = self.modules.add(module);
+            self.declare(module, Rc::new(ast));
+            module
+        })
+    }
+
+    /// Says whether every import could be loaded.
+    fn load_imports(
+        &mut self,
+        ast: &Ast,
+        path: &Path,
+        module: &mut Module,
+        loading: &mut Loading,
+    ) -> bool {
+        let mut is_complete = true;
+        for item in &ast.items {
+            let ItemKind::Import { path: names } = &item.kind else { continue };
+            let mut target = path.with_file_name("");
+            target.extend(names.iter().map(|name| &self.program.symbols[name.symbol]));
+            target.set_extension("ribo");
+            let span = names[0].span.to(names[names.len() - 1].span);
+            let Some(imported) = recurse(|| self.import(target, span, loading)) else {
+                is_complete = false;
+                continue;
+            };
+            let import = Import { module: imported, span: item.name.span, is_used: false };
+            if let Some(first) = module.imports.insert(item.name.symbol, import) {
+                self.duplicate(item.name, first.span).help("give one another name with `as`");
+            }
+        }
+        is_complete
+    }
+
+    fn import(&mut self, path: PathBuf, span: Span, loading: &mut Loading) -> Option<ModuleId> {
+        if let Some(&outcome) = loading.finished.get(&path) {
+            return outcome;
+        }
+        if let Some(start) = loading.open.iter().position(|open| *open == path) {
+            let cycle = loading.open[start..].iter().chain([&path]);
+            let cycle: Vec<_> = cycle.map(|each| each.display().to_string()).collect();
+            (self.reporter.error(span, "these imports form a cycle"))
+                .note(cycle.join(" → "))
+                .help("move what the files share into a file of its own");
+            return None;
+        }
+        if loading.finished.len() + loading.open.len() >= limits::MODULES {
+            let message =
+                format!("the program has more files than the limit of {}", limits::MODULES);
+            self.reporter.error(span, message);
+            return None;
+        }
+        let module = match (loading.read)(&path) {
+            Ok(text) => self.load(&path, text, loading),
+            Err(error) => {
+                let name = quoted(self.reporter.text(span));
+                let verb = if error.kind() == io::ErrorKind::NotFound { "find" } else { "read" };
+                (self.reporter.error(span, format!("cannot {verb} the module {name}")))
+                    .note(format!("{}: {error}", path.display()));
+                None
+            }
+        };
+        loading.finished.insert(path, module);
+        module
+    }
+
+    /// The module that `from` imports under `name`.
+    pub(super) fn imported(&mut self, from: ModuleId, name: Symbol) -> Option<ModuleId> {
+        let import = self.modules[from].imports.get_mut(&name)?;
+        import.is_used = true;
+        Some(import.module)
+    }
+
+    /// The struct or enum that a bare `name` means in `module`.
+    pub(super) fn visible_adt(&mut self, module: ModuleId, name: Symbol) -> Option<AdtId> {
+        let adt = *[module, PRELUDE].iter().find_map(|&each| self.modules[each].adts.get(&name))?;
+        self.used_adts.insert(adt);
+        Some(adt)
+    }
+
+    /// The struct or enum `name` of another module.
+    pub(super) fn exported_adt(&mut self, module: ModuleId, name: Name) -> Option<AdtId> {
+        let adt = *self.modules[module].adts.get(&name.symbol)?;
+        self.require_public(self.program.adts[adt].is_public, name, self.program.adts[adt].name);
+        Some(adt)
+    }
+
+    pub(super) fn require_public(&mut self, is_public: bool, used: Name, declared: Name) {
+        if !is_public {
+            let message = format!("{} is private to its module", self.quote(used.symbol));
+            self.reporter.error(used.span, message).also(declared.span, "declared without `pub`");
+        }
+    }
+
+    pub(super) fn report_missing_member(&mut self, module: ModuleId, name: Name) {
+        let file = self.reporter.source(self.modules[module].file).name();
+        let message = format!("{file} has no item {}", self.quote(name.symbol));
+        let help = self.suggest(name.symbol, self.modules[module].names());
+        self.reporter.error(name.span, message).maybe_help(help);
+    }
+
+    /// Suggests the qualified spelling of a name that an imported module has.
+    pub(super) fn suggest_import(&self, from: ModuleId, name: Symbol) -> Option<String> {
+        let symbols = &self.program.symbols;
+        let alias = (self.modules[from].imports.iter())
+            .filter(|(_, import)| self.modules[import.module].names().any(|each| each == name))
+            .map(|(&alias, _)| &symbols[alias])
+            .min()?;
+        Some(format!("did you mean `{alias}.{}`?", &symbols[name]))
+    }
+
+    pub(super) fn suggest(
+        &self,
+        name: Symbol,
+        candidates: impl Iterator<Item = Symbol>,
+    ) -> Option<String> {
+        let symbols = &self.program.symbols;
+        did_you_mean(&symbols[name], candidates.map(|candidate| &symbols[candidate]))
+    }
+}
+
+impl Module {
+    /// The names of its own items and variants.
+    pub fn names(&self) -> impl Iterator<Item = Symbol> {
+        self.adts.keys().chain(self.variants.keys()).chain(self.definitions.keys()).copied()
+    }
+}

@@ -1,0 +1,161 @@
+//! Turns types as they are written into [`Ty`]s.
+
+use super::Checker;
+use super::modules::{ModuleId, PRELUDE};
+use super::needs::Requirement;
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::{count, did_you_mean};
+use crate::hir::{DefinitionId, Need};
+use crate::limits::{self, recurse};
+use crate::syntax::Symbol;
+use crate::syntax::ast::{Ast, Name, TypeId, TypeKind};
+use crate::types::{Head, Ty, Tys};
+
+/// Where a type is written.
+#[derive(Clone, Copy)]
+pub struct TypeScope<'a> {
+    pub ast: &'a Ast,
+    pub module: ModuleId,
+    pub generics: &'a [Symbol],
+    pub owner: Option<DefinitionId>,
+    /// Only inside a body may `_` leave a part to inference.
+    pub in_body: bool,
+}
+
+const BUILTIN_TYPES: [(&str, Head); 6] = [
+    ("Int", Head::Int),
+    ("UInt", Head::UInt),
+    ("Float", Head::Float),
+    ("Bool", Head::Bool),
+    ("Text", Head::Text),
+    ("Dict", Head::Dict),
+];
+
+pub fn builtin_type(name: &str) -> Option<Head> {
+    BUILTIN_TYPES.into_iter().find(|builtin| builtin.0 == name).map(|builtin| builtin.1)
+}
+
+impl Checker<'_> {
+    pub(super) fn written_type(&mut self, id: TypeId, scope: TypeScope) -> Ty {
+        let ty = self.written_part(id, scope);
+        self.report_overflow(scope.ast.types[id].span);
+        ty
+    }
+
+    /// Reports a type that went past the size limit since the last call, and says if there was one.
+    pub(super) fn report_overflow(&mut self, span: Span) -> bool {
+        let overflowed = std::mem::take(&mut self.program.types.overflowed);
+        if overflowed {
+            let message =
+                format!("a type here is larger than the limit of {} parts", limits::TYPE_SIZE);
+            self.reporter.error(span, message).help("a struct or enum counts as one part");
+        }
+        overflowed
+    }
+
+    fn written_part(&mut self, id: TypeId, scope: TypeScope) -> Ty {
+        let span = scope.ast.types[id].span;
+        let mut all = |ids: &[TypeId]| -> Tys {
+            recurse(|| ids.iter().map(|&id| self.written_part(id, scope)).collect())
+        };
+        let (head, args) = match &scope.ast.types[id].kind {
+            TypeKind::Array(element) => (Head::Array, all(&[*element])),
+            TypeKind::Tuple(elements) => (Head::Tuple, all(elements)),
+            TypeKind::Function { params, result } => {
+                let mut args = all(params);
+                args.push(result.map_or(Ty::UNIT, |result| all(&[result])[0]));
+                (Head::Function, args)
+            }
+            TypeKind::Inferred if scope.in_body => return self.program.types.fresh(),
+            TypeKind::Inferred => {
+                self.reporter.error(span, "the types of an item must be written out");
+                return Ty::ERROR;
+            }
+            TypeKind::Named { path, args } => {
+                let args = all(args);
+                match self.named_type(path, scope) {
+                    Some(head) if self.has_arity(head, args.len(), path, span) => (head, args),
+                    _ => return Ty::ERROR,
+                }
+            }
+        };
+        if head == Head::Dict {
+            self.requirements.push(Requirement {
+                need: Need::Key,
+                ty: args[0],
+                span,
+                owner: scope.owner,
+            });
+        }
+        self.program.types.make(head, args)
+    }
+
+    fn has_arity(&mut self, head: Head, found: usize, path: &[Name], span: Span) -> bool {
+        let wanted = match head {
+            Head::Adt(adt) => self.program.adts[adt].generics.len(),
+            Head::Dict => 2,
+            _ => 0,
+        };
+        if found != wanted {
+            let name = self.quote(path[path.len() - 1].symbol);
+            let message = format!("{name} takes {}", count(wanted, "type argument"));
+            self.reporter.error(span, message).label(format!("given {found}"));
+        }
+        found == wanted
+    }
+
+    pub(super) fn named_type(&mut self, path: &[Name], scope: TypeScope) -> Option<Head> {
+        match *path {
+            [name] => {
+                let position = scope.generics.iter().position(|&generic| generic == name.symbol);
+                let head = (position.map(|position| Head::Param(position as u32, name.symbol)))
+                    .or_else(|| builtin_type(&self.program.symbols[name.symbol]))
+                    .or_else(|| self.visible_adt(scope.module, name.symbol).map(Head::Adt));
+                if head.is_none() {
+                    self.report_unknown_type(name, scope);
+                }
+                head
+            }
+            [module, name] if let Some(module) = self.imported(scope.module, module.symbol) => {
+                let adt = self.exported_adt(module, name);
+                if adt.is_none() {
+                    self.report_missing_member(module, name);
+                }
+                adt.map(Head::Adt)
+            }
+            _ => {
+                let unknown = path[0].span.to(path[path.len() - 2].span);
+                let message = format!("no module is imported as `{}`", self.reporter.text(unknown));
+                let help = self
+                    .suggest(path[0].symbol, self.modules[scope.module].imports.keys().copied());
+                self.reporter.error(unknown, message).maybe_help(help);
+                None
+            }
+        }
+    }
+
+    fn report_unknown_type(&mut self, name: Name, scope: TypeScope) {
+        let symbols = &self.program.symbols;
+        let elsewhere = match &symbols[name.symbol] {
+            "String" | "Str" | "str" | "string" | "Char" | "char" => Some("Text"),
+            "i32" | "i64" | "isize" | "usize" | "Integer" => Some("Int"),
+            "u8" | "u32" | "u64" => Some("UInt"),
+            "f32" | "f64" | "Double" => Some("Float"),
+            "Boolean" => Some("Bool"),
+            "Vec" | "List" | "Array" => Some("[T]"),
+            "Map" | "HashMap" => Some("Dict<K, V>"),
+            "Nil" | "Unit" | "Void" => Some("()"),
+            _ => None,
+        };
+        let adts =
+            [scope.module, PRELUDE].into_iter().flat_map(|each| self.modules[each].adts.keys());
+        let known = adts.chain(scope.generics).map(|&symbol| &symbols[symbol]);
+        let help = (self.suggest_import(scope.module, name.symbol))
+            .or_else(|| elsewhere.map(|ours| format!("did you mean `{ours}`?")))
+            .or_else(|| {
+                did_you_mean(&symbols[name.symbol], known.chain(BUILTIN_TYPES.map(|each| each.0)))
+            });
+        let message = format!("unknown type {}", self.quote(name.symbol));
+        self.reporter.error(name.span, message).maybe_help(help);
+    }
+}

@@ -1,0 +1,153 @@
+//! Errors and warnings as plain data. A diagnostic owns the sources that it points into, so it can
+//! be kept, sent and rendered long after the compilation that made it.
+
+mod render;
+pub(crate) mod reporter;
+pub(crate) mod wording;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A message about a program or its input, with the places that it concerns.
+///
+/// ```
+/// use ribo_frontend::{Diagnostic, Source};
+///
+/// let source = Source::new("rates.csv", "rate\nhigh\n");
+/// let diagnostic = Diagnostic::error("expected a number").with_label(&source, 5..9, "found a word");
+/// assert!(diagnostic.to_string().contains("rates.csv:2:1"));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// A run-time failure's code, such as `division_by_zero`.
+    pub code: Option<String>,
+    pub message: String,
+    /// The first label is the place of the fault; the others give context.
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A remark on a range of bytes in a source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub source: Source,
+    pub range: Range<usize>,
+    pub message: String,
+}
+
+/// A named text. Cloning it is cheap.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Source {
+    name: Arc<str>,
+    text: Arc<str>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Error,
+            code: None,
+            message: message.into(),
+            labels: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    pub fn with_code(mut self, code: impl Into<String>) -> Self {
+        self.code = Some(code.into());
+        self
+    }
+
+    pub fn with_label(
+        mut self,
+        source: &Source,
+        range: Range<usize>,
+        message: impl Into<String>,
+    ) -> Self {
+        self.labels.push(Label { source: source.clone(), range, message: message.into() });
+        self
+    }
+
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The message with its source lines, ending in a newline. `Display` gives it without colour.
+    pub fn render(&self, colour: bool) -> String {
+        render::render(self, colour)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+impl Source {
+    pub fn new(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The line and column of a byte offset, both from 1, the column in characters.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(offset);
+        let line = self.text[..offset].bytes().filter(|&byte| byte == b'\n').count();
+        let start = self.line_around(offset).start.min(offset);
+        (line + 1, self.text[start..offset].chars().count() + 1)
+    }
+
+    /// `file:line:column`.
+    pub fn location(&self, offset: usize) -> String {
+        let (line, column) = self.position(offset);
+        format!("{}:{line}:{column}", self.name)
+    }
+
+    /// The line that holds a character boundary, without a byte order mark or the newline.
+    fn line_around(&self, offset: usize) -> Range<usize> {
+        let first = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+        let start = self.text[..offset].rfind('\n').map_or(first, |newline| newline + 1);
+        let end = self.text[offset..].find('\n').map_or(self.text.len(), |length| offset + length);
+        start..end
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Source").field(&self.name).finish()
+    }
+}

@@ -1,0 +1,137 @@
+//! Collects the diagnostics of one compilation, and the sources that spans refer to.
+
+use std::ops::Range;
+
+use super::{Diagnostic, Label, Source};
+use crate::limits;
+
+#[derive(Default)]
+pub struct Reporter {
+    sources: Vec<Source>,
+    /// Each with its place, by which they are put in order.
+    diagnostics: Vec<(Span, Diagnostic)>,
+    errors: usize,
+    warnings: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub u32);
+
+/// A range of bytes in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// A diagnostic that has been reported and can still be added to.
+pub struct Reported<'a> {
+    sources: &'a [Source],
+    /// `None` once the limit on diagnostics is reached.
+    diagnostic: Option<&'a mut Diagnostic>,
+}
+
+impl Reporter {
+    pub fn add_source(&mut self, source: Source) -> FileId {
+        self.sources.push(source);
+        FileId(self.sources.len() as u32 - 1)
+    }
+
+    pub fn source(&self, file: FileId) -> &Source {
+        &self.sources[file.0 as usize]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.source(span.file).text()[span.range()]
+    }
+
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {
+        self.errors += 1;
+        self.add(span, Diagnostic::error(message), self.errors)
+    }
+
+    pub fn warning(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {
+        self.warnings += 1;
+        self.add(span, Diagnostic::warning(message), self.warnings)
+    }
+
+    fn add(&mut self, span: Span, diagnostic: Diagnostic, ordinal: usize) -> Reported<'_> {
+        let diagnostic = (ordinal <= limits::DIAGNOSTICS).then(|| {
+            let source = &self.sources[span.file.0 as usize];
+            let diagnostic = diagnostic.with_label(source, span.range(), "");
+            &mut self.diagnostics.push_mut((span, diagnostic)).1
+        });
+        Reported { sources: &self.sources, diagnostic }
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// Whether further errors would go unseen, so that looking for them is wasted work.
+    pub fn is_full(&self) -> bool {
+        self.errors > limits::DIAGNOSTICS
+    }
+
+    /// The diagnostics in source order. Errors hide warnings, which they often cause.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        let is_full = self.is_full();
+        self.diagnostics.sort_by_key(|(span, _)| (span.file, span.start));
+        let mut all: Vec<_> = self.diagnostics.into_iter().map(|(_, each)| each).collect();
+        all.retain(|diagnostic| self.errors == 0 || diagnostic.is_error());
+        if is_full && let Some(last) = all.last_mut() {
+            last.notes.push(format!("only the first {} errors are shown", limits::DIAGNOSTICS));
+        }
+        all
+    }
+}
+
+impl Reported<'_> {
+    /// Says what is wrong at the diagnostic's own place.
+    pub fn label(self, message: impl Into<String>) -> Self {
+        self.edit(|diagnostic| diagnostic.labels[0].message = message.into())
+    }
+
+    /// Points at a second place.
+    pub fn also(self, span: Span, message: impl Into<String>) -> Self {
+        let source = self.sources[span.file.0 as usize].clone();
+        let label = Label { source, range: span.range(), message: message.into() };
+        self.edit(|diagnostic| diagnostic.labels.push(label))
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        self.edit(|diagnostic| diagnostic.notes.push(note.into()))
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        self.maybe_help(Some(help))
+    }
+
+    pub fn maybe_help(self, help: Option<impl Into<String>>) -> Self {
+        self.edit(|diagnostic| diagnostic.help = help.map(Into::into))
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Diagnostic)) -> Self {
+        if let Some(diagnostic) = &mut self.diagnostic {
+            change(diagnostic);
+        }
+        self
+    }
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+
+    /// The empty span just after this one.
+    pub fn after(self) -> Span {
+        Span { start: self.end, ..self }
+    }
+}

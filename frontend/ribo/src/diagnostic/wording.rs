@@ -1,0 +1,53 @@
+//! Small pieces of English that many messages share.
+
+use std::borrow::Cow;
+
+/// `text`, or its first `width` characters and an ellipsis.
+pub fn cut(text: &str, width: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(width) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// A piece of source in backticks, cut if it is long.
+pub fn quoted(text: &str) -> String {
+    format!("`{}`", cut(text, 80))
+}
+
+/// "1 field", "2 fields".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b and c", leaving out the end of a long list.
+pub fn list(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
+    const SHOWN: usize = 6;
+    let mut items = items.into_iter();
+    let mut shown: Vec<_> = items.by_ref().take(SHOWN).collect();
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("{more} more")),
+    }
+    match shown.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} {conjunction} {last}", rest.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+/// Suggests the candidate that `name` most likely misspells.
+pub fn did_you_mean<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    const LONGEST: usize = 64;
+    let lowercase = name.to_lowercase();
+    let allowed = (name.len() + 1) / 3;
+    let (_, closest) = (candidates.into_iter())
+        .filter(|&other| other != name && other.len().abs_diff(name.len()) <= allowed)
+        .filter(|other| other.len() <= LONGEST)
+        .map(|other| (strsim::osa_distance(&lowercase, &other.to_lowercase()), other))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min()?;
+    Some(format!("did you mean `{closest}`?"))
+}

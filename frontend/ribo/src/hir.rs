@@ -1,0 +1,306 @@
+//! The checked program: every name resolved and every expression typed. The checker builds it and
+//! the lowering reads it; once there are no errors, it holds no inference variable and no `Error`.
+
+use indexmap::IndexMap;
+
+use crate::arena::{Arena, ids};
+use crate::diagnostic::reporter::{FileId, Span};
+use crate::library::Intrinsic;
+use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
+use crate::syntax::{Symbol, Symbols};
+use crate::types::{Ty, Types, Tys};
+
+#[derive(Default)]
+pub struct Program {
+    pub symbols: Symbols,
+    pub types: Types,
+    pub adts: Arena<AdtId, Adt>,
+    pub definitions: Arena<DefinitionId, Definition>,
+    /// The user's files, the root first.
+    pub files: Vec<FileId>,
+}
+
+ids!(AdtId, DefinitionId, ExprId, PatternId, LocalId);
+pub type ByName<T> = IndexMap<Symbol, T, foldhash::fast::RandomState>;
+
+/// The prelude declares these first.
+pub const OPTION: AdtId = AdtId(0);
+pub const RESULT: AdtId = AdtId(1);
+
+/// A struct or an enum.
+pub struct Adt {
+    pub name: Name,
+    /// With its module's path in front, so unique in the program.
+    pub full_name: String,
+    pub generics: Vec<Symbol>,
+    pub shape: Shape,
+    pub is_public: bool,
+}
+
+/// In declared order.
+pub enum Shape {
+    Struct(ByName<Ty>),
+    Enum(ByName<Tys>),
+}
+
+/// An item that has a value or code.
+pub struct Definition {
+    pub name: Name,
+    /// With its module's path in front.
+    pub full_name: String,
+    pub kind: DefinitionKind,
+    pub origin: Origin,
+    pub is_public: bool,
+    pub generics: Vec<Generic>,
+    pub params: Vec<Param>,
+    /// For a constant, an input or a cell, its type.
+    pub result: Ty,
+    pub body: Option<Body>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DefinitionKind {
+    Function,
+    Constant,
+    Test,
+    Intrinsic(Intrinsic),
+    Extern { handler: Symbol },
+    Input { path: Symbol },
+    Cell { path: Symbol },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Root,
+    Imported,
+    Library,
+}
+
+pub struct Generic {
+    pub name: Symbol,
+    /// What the body does with values of this type, itself or through its calls.
+    pub needs: Vec<Need>,
+}
+
+/// Something that not every type can do, or that each does in its own way.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    Show,
+    Equal,
+    Key,
+    /// Leaving the program, for the tree.
+    Data,
+    Order,
+    Sum,
+}
+
+pub struct Param {
+    /// Absent for `_` and other patterns.
+    pub name: Option<Symbol>,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+pub struct Body {
+    pub params: Vec<PatternId>,
+    pub value: ExprId,
+    pub nodes: Nodes,
+}
+
+#[derive(Default)]
+pub struct Nodes {
+    pub exprs: Arena<ExprId, Expr>,
+    pub patterns: Arena<PatternId, Pattern>,
+    pub locals: Arena<LocalId, Local>,
+}
+
+pub struct Local {
+    pub name: Name,
+    pub ty: Ty,
+    pub is_var: bool,
+    pub is_read: bool,
+    /// How many closures enclose its declaration.
+    pub closure_depth: usize,
+}
+
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+pub enum ExprKind {
+    Literal(Literal),
+    Template(Vec<Piece>),
+    Local(LocalId),
+    /// A constant, an input or a cell.
+    Global(DefinitionId),
+    /// A function or a variant, as a value.
+    Function(Callee),
+    Tuple(Vec<ExprId>),
+    Array(Vec<ExprId>),
+    Repeat {
+        element: ExprId,
+        count: ExprId,
+    },
+    /// The fields in written order, each with its declared position.
+    Struct {
+        adt: AdtId,
+        fields: Vec<(usize, ExprId)>,
+        base: Option<ExprId>,
+    },
+    /// Of a struct or a tuple, by position.
+    Field(ExprId, usize),
+    /// Of an array or a dict.
+    Index(ExprId, ExprId),
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    /// To this expression's type.
+    Cast(ExprId),
+    /// The span leaves out any receiver: it is where a failure is reported.
+    Call(Callee, Vec<ExprId>, Span),
+    CallValue(ExprId, Vec<ExprId>),
+    Closure {
+        params: Vec<PatternId>,
+        body: ExprId,
+    },
+    /// The target is made of `Local`, `Field`, `Index`, `Tuple` and `Discard`.
+    Assign {
+        op: Option<BinaryOp>,
+        target: ExprId,
+        value: ExprId,
+    },
+    Discard,
+    Block(Vec<Statement>, Option<ExprId>),
+    If {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: Option<ExprId>,
+    },
+    Match(ExprId, Vec<Arm>),
+    ForRange {
+        pattern: PatternId,
+        from: ExprId,
+        to: ExprId,
+        inclusive: bool,
+        body: ExprId,
+    },
+    ForEach {
+        pattern: PatternId,
+        array: ExprId,
+        body: ExprId,
+    },
+    While {
+        condition: ExprId,
+        body: ExprId,
+    },
+    Loop(ExprId),
+    Break(Option<ExprId>),
+    Continue,
+    Return(Option<ExprId>),
+    Try(ExprId),
+    Error,
+}
+
+/// Integers of both types are held as their bits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Literal {
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    Text(Symbol),
+}
+
+pub enum Piece {
+    Text(Symbol),
+    Hole { value: ExprId, spec: Option<Name> },
+}
+
+#[derive(Clone)]
+pub enum Callee {
+    /// With its type arguments.
+    Definition(DefinitionId, Tys),
+    Variant(Variant),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Variant {
+    pub adt: AdtId,
+    pub position: usize,
+}
+
+pub enum Statement {
+    Let(PatternId, ExprId),
+    Expr(ExprId),
+}
+
+pub struct Arm {
+    pub pattern: PatternId,
+    pub guard: Option<ExprId>,
+    pub body: ExprId,
+}
+
+pub struct Pattern {
+    pub kind: PatternKind,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+pub enum PatternKind {
+    Wildcard,
+    Bind(LocalId),
+    Literal(Literal),
+    /// A tuple or a struct, with a pattern for every part in declared order.
+    Product(Vec<PatternId>),
+    Variant(Variant, Vec<PatternId>),
+    Or(Vec<PatternId>),
+}
+
+impl Adt {
+    pub fn fields(&self) -> Option<&ByName<Ty>> {
+        if let Shape::Struct(fields) = &self.shape { Some(fields) } else { None }
+    }
+
+    pub fn variants(&self) -> Option<&ByName<Tys>> {
+        if let Shape::Enum(variants) = &self.shape { Some(variants) } else { None }
+    }
+
+    /// The declared types of all its fields or payloads.
+    pub fn parts(&self) -> impl Iterator<Item = Ty> {
+        let fields = self.fields().into_iter().flat_map(ByName::values);
+        fields.chain(self.variants().into_iter().flat_map(ByName::values).flatten()).copied()
+    }
+}
+
+impl Program {
+    pub fn field_name(&self, adt: AdtId, position: usize) -> &str {
+        let field = self.adts[adt].fields().and_then(|fields| fields.get_index(position));
+        &self.symbols[*field.expect("a field of a struct").0]
+    }
+
+    /// A variant's name and declared payload.
+    pub fn variant(&self, variant: Variant) -> (Symbol, &Tys) {
+        let variants = self.adts[variant.adt].variants();
+        let (&name, payload) =
+            variants.and_then(|all| all.get_index(variant.position)).expect("a variant of an enum");
+        (name, payload)
+    }
+}
+
+impl Definition {
+    /// Whether it is called, rather than read.
+    pub fn is_function(&self) -> bool {
+        use DefinitionKind::{Extern, Function, Intrinsic};
+        matches!(self.kind, Function | Intrinsic(_) | Extern { .. })
+    }
+}
+
+impl ExprKind {
+    pub fn callee(&self) -> Option<&Callee> {
+        if let ExprKind::Call(callee, ..) | ExprKind::Function(callee) = self {
+            Some(callee)
+        } else {
+            None
+        }
+    }
+}

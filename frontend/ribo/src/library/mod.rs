@@ -1,0 +1,110 @@
+//! The library. Its source is the `.ribo` files here, one for each kind of receiver.
+//!
+//! A function is found by scanning for its first line, and only its own text is parsed. So each
+//! item starts in the first column, and a blank line follows it and is never inside it. An `extern`
+//! here names an [`Intrinsic`]. A function without a loop is copied into its callers, so a failure
+//! in it is reported at the user's call; a function with a loop must not fail.
+
+mod intrinsic;
+
+use std::ops::Range;
+
+pub use intrinsic::Intrinsic;
+
+/// One file of the library.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Shelf {
+    Prelude,
+    Any,
+    Int,
+    UInt,
+    Float,
+    Text,
+    Array,
+    /// Arrays of numbers.
+    Numbers,
+    /// Arrays of numbers or texts.
+    Ordered,
+    /// Arrays of texts.
+    Texts,
+    Dict,
+    Option,
+    Result,
+}
+
+impl Shelf {
+    pub const ALL: [Shelf; 13] = {
+        use Shelf::*;
+        [Prelude, Any, Int, UInt, Float, Text, Array, Numbers, Ordered, Texts, Dict, Option, Result]
+    };
+
+    pub fn name(self) -> &'static str {
+        self.file().0
+    }
+
+    pub fn text(self) -> &'static str {
+        self.file().1
+    }
+
+    fn file(self) -> (&'static str, &'static str) {
+        match self {
+            Shelf::Prelude => ("prelude", include_str!("prelude.ribo")),
+            Shelf::Any => ("any", include_str!("any.ribo")),
+            Shelf::Int => ("int", include_str!("int.ribo")),
+            Shelf::UInt => ("uint", include_str!("uint.ribo")),
+            Shelf::Float => ("float", include_str!("float.ribo")),
+            Shelf::Text => ("text", include_str!("text.ribo")),
+            Shelf::Array => ("array", include_str!("array.ribo")),
+            Shelf::Numbers => ("numbers", include_str!("numbers.ribo")),
+            Shelf::Ordered => ("ordered", include_str!("ordered.ribo")),
+            Shelf::Texts => ("texts", include_str!("texts.ribo")),
+            Shelf::Dict => ("dict", include_str!("dict.ribo")),
+            Shelf::Option => ("option", include_str!("option.ribo")),
+            Shelf::Result => ("result", include_str!("result.ribo")),
+        }
+    }
+
+    /// Where the prelude declares `Option` and `Result`.
+    pub fn prelude_types() -> Range<usize> {
+        Shelf::Prelude.paragraph(0)
+    }
+
+    /// Where the function `name` is written.
+    pub fn find(self, name: &str) -> Option<Range<usize>> {
+        self.functions()
+            .find(|function| function.name == name)
+            .map(|found| self.paragraph(found.start))
+    }
+
+    pub fn public_names<'a>(self) -> impl Iterator<Item = &'a str> {
+        self.functions().filter(|function| function.is_public).map(|function| function.name)
+    }
+
+    fn functions(self) -> impl Iterator<Item = Heading> {
+        let mut end = 0;
+        self.text().split_inclusive('\n').filter_map(move |line| {
+            let start = end;
+            end += line.len();
+            let signature = Some(line).filter(|line| line.starts_with(char::is_lowercase))?;
+            let name = signature.split(['<', '(']).next()?.rsplit(' ').next()?;
+            let is_type = name.starts_with(char::is_uppercase);
+            (!is_type).then_some(Heading { name, is_public: line.starts_with("pub "), start })
+        })
+    }
+
+    fn paragraph(self, start: usize) -> Range<usize> {
+        let lines = self.text()[start..].split_inclusive('\n');
+        start
+            ..start
+                + lines
+                    .take_while(|line| !line.trim_ascii().is_empty())
+                    .map(str::len)
+                    .sum::<usize>()
+    }
+}
+
+struct Heading {
+    name: &'static str,
+    is_public: bool,
+    start: usize,
+}

@@ -1,0 +1,209 @@
+//! Lowers the expressions of one body.
+
+use ribo_lower::{Arm, Expr, Label, Local, Pattern, Primitive, Range, Variant};
+
+use super::Lowerer;
+use super::descriptors::Descriptors;
+use crate::arena::Id;
+use crate::hir::{
+    self, Body, Definition, DefinitionKind, ExprId, ExprKind, Literal, Nodes, Piece, Statement,
+};
+use crate::limits::recurse;
+use crate::types::{Head, Ty};
+
+/// Gives the parameters, with those for descriptors last, and the value.
+pub fn lower_body(
+    lowerer: &mut Lowerer,
+    definition: &Definition,
+    body: &Body,
+) -> (Vec<Pattern>, Expr) {
+    let (nodes, symbols) = (&body.nodes, &lowerer.program.symbols);
+    let locals = nodes
+        .locals
+        .values()
+        .map(|local| lowerer.module.local(&symbols[local.name.symbol]))
+        .collect();
+    let descriptors = Descriptors::new(super::descriptors::of(definition), &mut lowerer.module);
+    let mut this = BodyLowerer { lowerer, nodes, locals, descriptors, loops: Vec::new() };
+    let params = body.params.iter().map(|&param| this.pattern(param));
+    (params.chain(this.descriptors.locals().map(Pattern::from)).collect(), this.expr(body.value))
+}
+
+pub struct BodyLowerer<'a, 'p> {
+    pub lowerer: &'a mut Lowerer<'p>,
+    pub nodes: &'a Nodes,
+    /// By [`hir::LocalId`].
+    pub locals: Vec<Local>,
+    pub descriptors: Descriptors,
+    loops: Vec<Label>,
+}
+
+impl BodyLowerer<'_, '_> {
+    pub fn expr(&mut self, id: ExprId) -> Expr {
+        let expr = &self.nodes.exprs[id];
+        let lowered = recurse(|| self.unplaced(expr));
+        match self.lowerer.span(if let ExprKind::Call(_, _, site) = expr.kind {
+            site
+        } else {
+            expr.span
+        }) {
+            Some(span) => lowered.at(span),
+            None => lowered,
+        }
+    }
+
+    pub fn exprs(&mut self, ids: &[ExprId]) -> Vec<Expr> {
+        ids.iter().map(|&id| self.expr(id)).collect()
+    }
+
+    pub fn type_of(&self, id: ExprId) -> Ty {
+        self.nodes.exprs[id].ty
+    }
+
+    pub fn head_of(&self, id: ExprId) -> Head {
+        self.lowerer.program.types.head(self.type_of(id))
+    }
+
+    fn or_unit(&mut self, id: Option<ExprId>) -> Expr {
+        id.map_or_else(Expr::unit, |id| self.expr(id))
+    }
+
+    fn unplaced(&mut self, expr: &hir::Expr) -> Expr {
+        let program = self.lowerer.program;
+        match expr.kind {
+            ExprKind::Literal(Literal::Int(value)) => Expr::int(value),
+            ExprKind::Literal(Literal::Float(value)) => Expr::float(value),
+            ExprKind::Literal(Literal::Bool(value)) => Expr::bool(value),
+            ExprKind::Literal(Literal::Text(value)) => Expr::text(&program.symbols[value]),
+            ExprKind::Template(ref pieces) => {
+                Expr::join_texts(pieces.iter().map(|piece| self.piece(piece)))
+            }
+            ExprKind::Local(local) => self.locals[local.index()].get(),
+            ExprKind::Global(id) if program.definitions[id].kind == DefinitionKind::Constant => {
+                self.lowerer.constant(id).get()
+            }
+            ExprKind::Global(id) => self.lowerer.unsupported(id, expr.span),
+            ExprKind::Function(ref callee) => self.function_value(callee, expr),
+            ExprKind::Tuple(ref elements) => Expr::tuple(self.exprs(elements)),
+            ExprKind::Array(ref elements) => Expr::array(self.exprs(elements)),
+            ExprKind::Repeat { element, count } => {
+                Expr::primitive(Primitive::Repeat, self.exprs(&[element, count]))
+            }
+            ExprKind::Struct { adt, ref fields, base } => {
+                let record = self.lowerer.record(adt);
+                let field =
+                    |&(position, value)| (program.field_name(adt, position), self.expr(value));
+                let fields: Vec<_> = fields.iter().map(field).collect();
+                match base {
+                    Some(base) => Expr::record_from(&record, fields, self.expr(base)),
+                    None => Expr::record(&record, fields),
+                }
+            }
+            ExprKind::Field(base, position) => match self.head_of(base) {
+                Head::Adt(adt) => self.expr(base).field(program.field_name(adt, position)),
+                _ => self.expr(base).element(position),
+            },
+            ExprKind::Index(base, index) => {
+                let read = if self.head_of(base) == Head::Dict {
+                    Primitive::DictAt
+                } else {
+                    Primitive::Index
+                };
+                Expr::primitive(read, self.exprs(&[base, index]))
+            }
+            ExprKind::Unary(op, operand) => self.unary(op, operand),
+            ExprKind::Binary(op, left, right) => self.binary(op, left, right),
+            ExprKind::Cast(value) => self.cast(value, expr.ty),
+            ExprKind::Call(ref callee, ref args, site) => {
+                let args = self.exprs(args);
+                self.call(callee, args, site)
+            }
+            ExprKind::CallValue(function, ref args) => self.expr(function).call(self.exprs(args)),
+            ExprKind::Closure { ref params, body } => {
+                let body = self.expr(body);
+                Expr::closure(params.iter().map(|&param| self.pattern(param)), body)
+            }
+            ExprKind::Assign { op, target, value } => self.assign(op, target, value),
+            ExprKind::Block(ref statements, value) => {
+                let statements: Vec<_> =
+                    statements.iter().map(|statement| self.statement(statement)).collect();
+                Expr::block(statements, self.or_unit(value))
+            }
+            ExprKind::If { condition, then, otherwise } => {
+                Expr::if_else(self.expr(condition), self.expr(then), self.or_unit(otherwise))
+            }
+            ExprKind::Match(value, ref arms) if arms.is_empty() => self.expr(value).match_([]),
+            ExprKind::Match(value, ref arms) => {
+                self.expr(value).match_exhaustive(arms.iter().map(|arm| self.arm(arm)))
+            }
+            ExprKind::ForRange { pattern, from, to, inclusive, body } => {
+                let bounds = if inclusive { Range::inclusive } else { Range::exclusive };
+                let range = bounds(self.expr(from), self.expr(to));
+                let range = if self.type_of(from) == Ty::UINT { range.unsigned() } else { range };
+                let (label, body) = self.loop_body(body);
+                Expr::for_range(label, self.pattern(pattern), range, body)
+            }
+            ExprKind::ForEach { pattern, array, body } => {
+                let (label, body) = self.loop_body(body);
+                Expr::for_each(label, self.pattern(pattern), self.expr(array), body)
+            }
+            ExprKind::While { condition, body } => {
+                let (label, body) = self.loop_body(body);
+                Expr::while_(label, self.expr(condition), body)
+            }
+            ExprKind::Loop(body) => {
+                let (label, body) = self.loop_body(body);
+                Expr::loop_(label, body)
+            }
+            ExprKind::Break(value) => Expr::break_(self.innermost_loop(), self.or_unit(value)),
+            ExprKind::Continue => Expr::continue_(self.innermost_loop()),
+            ExprKind::Return(value) => Expr::return_(self.or_unit(value)),
+            ExprKind::Try(value) => {
+                let is_option = self.head_of(value) == Head::Adt(hir::OPTION);
+                self.expr(value).try_(&if is_option { Variant::some() } else { Variant::ok() })
+            }
+            ExprKind::Discard | ExprKind::Error => {
+                unreachable!("the checker lets neither be a value")
+            }
+        }
+    }
+
+    fn piece(&mut self, piece: &Piece) -> Expr {
+        let symbols = &self.lowerer.program.symbols;
+        match *piece {
+            Piece::Text(text) => Expr::text(&symbols[text]),
+            Piece::Hole { value, spec } => {
+                let (ty, value) = (self.type_of(value), self.expr(value));
+                let spec = spec.map_or("", |spec| &symbols[spec.symbol]);
+                self.lowerer.show(ty, value, spec, &self.descriptors)
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Expr {
+        match *statement {
+            Statement::Let(pattern, value) => Expr::let_(self.pattern(pattern), self.expr(value)),
+            Statement::Expr(value) => self.expr(value),
+        }
+    }
+
+    fn arm(&mut self, arm: &hir::Arm) -> Arm {
+        let plain = Arm::new(self.pattern(arm.pattern), self.expr(arm.body));
+        match arm.guard {
+            Some(guard) => plain.guarded(self.expr(guard)),
+            None => plain,
+        }
+    }
+
+    fn loop_body(&mut self, body: ExprId) -> (Label, Expr) {
+        let label = self.lowerer.module.label();
+        self.loops.push(label);
+        let body = self.expr(body);
+        self.loops.pop();
+        (label, body)
+    }
+
+    fn innermost_loop(&self) -> Label {
+        *self.loops.last().expect("the checker allows jumps only in loops")
+    }
+}

@@ -1,0 +1,190 @@
+//! Describes a checked program to the lowering toolkit, which decides the shape of the IR.
+//!
+//! Only what the roots reach is described. Generic functions are not copied for each type: one that
+//! shows, compares or orders a type parameter takes a descriptor for it (see `descriptors`).
+
+mod call;
+mod descriptors;
+mod equality;
+mod expr;
+mod operators;
+mod pattern;
+mod show;
+mod signature;
+
+use foldhash::HashMap;
+use ribo_lower::{Artifact, Constant, Expr, Function, LowerError, Module, Record, Role};
+
+use crate::Options;
+use crate::check::Holders;
+use crate::diagnostic::reporter::{FileId, Reporter, Span};
+use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
+use crate::types::Head;
+use descriptors::Helper;
+
+/// Gives `None` after reporting an error.
+pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Option<Artifact> {
+    let mut lowerer = Lowerer {
+        program,
+        reporter,
+        module: Module::new(),
+        files: HashMap::default(),
+        functions: HashMap::default(),
+        constants: HashMap::default(),
+        helpers: HashMap::default(),
+        records: HashMap::default(),
+        pending: Vec::new(),
+        floats: Holders::of(Head::Float, program),
+        dicts: Holders::of(Head::Dict, program),
+    };
+    for &file in &program.files {
+        let source = lowerer.reporter.source(file);
+        lowerer.files.insert(file, lowerer.module.add_source(source.name(), source.text()));
+    }
+    let main = lowerer.declare_roots(options);
+    if main.is_none() && !options.exports && !options.tests {
+        (lowerer.reporter.error(lowerer.start(), "there is no `main` function to run"))
+            .help("add `fn main() { … }`");
+    }
+    let root = main.map_or_else(Expr::unit, |main| lowerer.function(main).get());
+    while let Some(pending) = lowerer.pending.pop() {
+        match pending {
+            Pending::Definition(id) => lowerer.define(id),
+            Pending::Helper(helper, function) => lowerer.define_helper(helper, function),
+        }
+    }
+    if lowerer.reporter.error_count() > 0 {
+        return None;
+    }
+    let outcome = lowerer.module.finish(root, main.map(|main| signature::of(main, program)));
+    outcome.map_err(|error| lowerer.report(&error)).ok()
+}
+
+struct Lowerer<'a> {
+    program: &'a Program,
+    reporter: &'a mut Reporter,
+    module: Module,
+    /// The toolkit's number for each of the user's files. The library's have none, and so no spans.
+    files: HashMap<FileId, u32>,
+    functions: HashMap<DefinitionId, Function>,
+    constants: HashMap<DefinitionId, Constant>,
+    helpers: HashMap<Helper, Function>,
+    records: HashMap<AdtId, Record>,
+    /// Declared, and still to be defined.
+    pending: Vec<Pending>,
+    floats: Holders,
+    dicts: Holders,
+}
+
+enum Pending {
+    Definition(DefinitionId),
+    Helper(Helper, Function),
+}
+
+impl Lowerer<'_> {
+    /// Exports what the options ask for, and finds `main`.
+    fn declare_roots(&mut self, options: Options) -> Option<DefinitionId> {
+        let (program, mut main) = (self.program, None);
+        for id in
+            program.definitions.ids().filter(|&id| program.definitions[id].origin == Origin::Root)
+        {
+            let definition = &program.definitions[id];
+            let is_function = definition.kind == DefinitionKind::Function;
+            if is_function && definition.full_name == "main" {
+                main = Some(id);
+            }
+            let role = match definition.kind {
+                DefinitionKind::Test if options.tests => Role::Test,
+                _ if !(is_function && definition.is_public && options.exports) => continue,
+                // A host has no descriptors to pass.
+                _ if descriptors::of(definition).next().is_some() => Role::Internal,
+                _ => Role::Exported,
+            };
+            let signature = (role != Role::Internal).then(|| signature::of(id, program));
+            let function = self.function(id);
+            self.module.export(function, role, signature);
+        }
+        main
+    }
+
+    fn function(&mut self, id: DefinitionId) -> Function {
+        *self.functions.entry(id).or_insert_with(|| {
+            self.pending.push(Pending::Definition(id));
+            self.module.declare(&self.program.definitions[id].full_name)
+        })
+    }
+
+    fn constant(&mut self, id: DefinitionId) -> Constant {
+        *self.constants.entry(id).or_insert_with(|| {
+            self.pending.push(Pending::Definition(id));
+            self.module.declare_constant(&self.program.definitions[id].full_name)
+        })
+    }
+
+    fn define(&mut self, id: DefinitionId) {
+        let definition = &self.program.definitions[id];
+        let body = definition.body.as_ref().expect("a checked function or constant has a body");
+        let (params, value) = expr::lower_body(self, definition, body);
+        let has_loop = || {
+            use hir::ExprKind::{ForEach, ForRange, Loop, While};
+            let mut exprs = body.nodes.exprs.values();
+            exprs.any(|expr| {
+                matches!(expr.kind, ForEach { .. } | ForRange { .. } | While { .. } | Loop(_))
+            })
+        };
+        if definition.kind == DefinitionKind::Constant {
+            self.module.define_constant(self.constants[&id], value);
+        } else if definition.origin == Origin::Library && !has_loop() {
+            self.module.define_inline(self.functions[&id], params, value);
+        } else {
+            self.module.define(self.functions[&id], params, value);
+        }
+    }
+
+    /// Stands in for a use of an `extern`, `input` or `cell`.
+    fn unsupported(&mut self, id: DefinitionId, span: Span) -> Expr {
+        let definition = &self.program.definitions[id];
+        let keyword = match definition.kind {
+            DefinitionKind::Extern { .. } => "extern",
+            DefinitionKind::Input { .. } => "input",
+            _ => "cell",
+        };
+        (self.reporter.error(span, format!("`{keyword}` items can be checked, but not run yet")))
+            .also(definition.name.span, "declared here");
+        Expr::unit()
+    }
+
+    fn record(&mut self, id: AdtId) -> Record {
+        let (adt, symbols) = (&self.program.adts[id], &self.program.symbols);
+        let fields = adt.fields().into_iter().flat_map(|fields| fields.keys());
+        let new = || Record::new(&adt.full_name, fields.map(|&field| &symbols[field]));
+        self.records.entry(id).or_insert_with(new).clone()
+    }
+
+    fn variant(&self, variant: hir::Variant) -> ribo_lower::Variant {
+        let tag = &self.program.symbols[self.program.variant(variant).0];
+        ribo_lower::Variant::new(&self.program.adts[variant.adt].full_name, tag)
+    }
+
+    fn span(&self, span: Span) -> Option<ribo_lower::Span> {
+        Some(ribo_lower::Span {
+            file: *self.files.get(&span.file)?,
+            start: span.start,
+            end: span.end,
+        })
+    }
+
+    /// The start of the root file.
+    fn start(&self) -> Span {
+        Span { file: self.program.files[0], start: 0, end: 0 }
+    }
+
+    fn report(&mut self, error: &LowerError) {
+        let span = error.span.map_or(self.start(), |span| Span {
+            file: self.program.files[span.file as usize],
+            start: span.start,
+            end: span.end,
+        });
+        self.reporter.error(span, error.to_string());
+    }
+}

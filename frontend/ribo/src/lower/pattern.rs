@@ -1,0 +1,84 @@
+//! Lowers what takes values apart: patterns, and the left sides of assignments.
+
+use ribo_lower::{Expr, Pattern, Place, Target};
+
+use super::expr::BodyLowerer;
+use super::operators::operator;
+use crate::arena::Id;
+use crate::hir::{ExprId, ExprKind, Literal, PatternId, PatternKind};
+use crate::limits::recurse;
+use crate::syntax::ast::BinaryOp;
+use crate::types::Head;
+
+impl BodyLowerer<'_, '_> {
+    pub fn pattern(&self, id: PatternId) -> Pattern {
+        let (program, pattern) = (self.lowerer.program, &self.nodes.patterns[id]);
+        let all = |parts: &[PatternId]| {
+            recurse(|| parts.iter().map(|&part| self.pattern(part)).collect::<Vec<_>>())
+        };
+        match pattern.kind {
+            PatternKind::Wildcard => Pattern::wildcard(),
+            PatternKind::Bind(local) => self.locals[local.index()].into(),
+            PatternKind::Literal(Literal::Int(value)) => Pattern::int(value),
+            PatternKind::Literal(Literal::Float(value)) => Pattern::float(value),
+            PatternKind::Literal(Literal::Bool(value)) => Pattern::bool(value),
+            PatternKind::Literal(Literal::Text(value)) => Pattern::text(&program.symbols[value]),
+            PatternKind::Product(ref parts) => match program.types.head(pattern.ty) {
+                _ if parts.is_empty() => Pattern::wildcard(),
+                Head::Adt(adt) => Pattern::record(
+                    (0..parts.len()).map(|at| program.field_name(adt, at)).zip(all(parts)),
+                ),
+                _ => Pattern::tuple(all(parts)),
+            },
+            PatternKind::Variant(variant, ref parts) => {
+                Pattern::variant(&self.lowerer.variant(variant), all(parts))
+            }
+            PatternKind::Or(ref choices) => Pattern::any_of(all(choices)),
+        }
+    }
+
+    pub fn assign(&mut self, op: Option<BinaryOp>, target: ExprId, value: ExprId) -> Expr {
+        match op {
+            Some(op) => Expr::update(
+                self.place(target),
+                operator(op, self.head_of(target)),
+                self.expr(value),
+            ),
+            None => Expr::assign(self.target(target), self.expr(value)),
+        }
+    }
+
+    fn target(&mut self, id: ExprId) -> Target {
+        match &self.nodes.exprs[id].kind {
+            ExprKind::Discard => Target::discard(),
+            ExprKind::Tuple(parts) => {
+                recurse(|| Target::tuple(parts.iter().map(|&part| self.target(part))))
+            }
+            _ => self.place(id).into(),
+        }
+    }
+
+    fn place(&mut self, id: ExprId) -> Place {
+        let (program, expr) = (self.lowerer.program, &self.nodes.exprs[id]);
+        let place = recurse(|| match expr.kind {
+            ExprKind::Local(local) => Place::from(self.locals[local.index()]),
+            ExprKind::Field(base, position) => match self.head_of(base) {
+                Head::Adt(adt) => self
+                    .place(base)
+                    .field(&self.lowerer.record(adt), program.field_name(adt, position)),
+                _ => {
+                    self.place(base).element(position, program.types.args(self.type_of(base)).len())
+                }
+            },
+            ExprKind::Index(base, key) if self.head_of(base) == Head::Dict => {
+                self.place(base).key(self.expr(key))
+            }
+            ExprKind::Index(base, index) => self.place(base).index(self.expr(index)),
+            _ => unreachable!("the checker builds places from nothing else"),
+        });
+        match self.lowerer.span(expr.span) {
+            Some(span) => place.at(span),
+            None => place,
+        }
+    }
+}

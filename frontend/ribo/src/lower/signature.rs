@@ -1,0 +1,93 @@
+//! A function's types in the form that hosts read, to convert its arguments and result.
+
+use std::collections::BTreeMap;
+
+use ribo_ir::program::{Definition, Shape, Signature, Type, Variant};
+
+use crate::hir::{self, AdtId, DefinitionId, Program};
+use crate::limits::recurse;
+use crate::types::{Head, Ty};
+
+pub fn of(id: DefinitionId, program: &Program) -> Signature {
+    let definition = &program.definitions[id];
+    let mut writer = Writer { program, mentioned: Vec::new() };
+    let parameters = (1..).zip(&definition.params).map(|(ordinal, param)| {
+        let name = param
+            .name
+            .map_or_else(|| format!("argument_{ordinal}"), |name| program.symbols[name].to_owned());
+        (name, writer.ty(param.ty))
+    });
+    let parameters = parameters.collect();
+    let result = writer.ty(definition.result);
+
+    let mut definitions = BTreeMap::new();
+    while let Some(adt) = writer.mentioned.pop() {
+        definitions.entry(writer.name(adt)).or_insert_with(|| writer.definition(adt));
+    }
+    Signature { parameters, result, definitions }
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    /// The structs and enums whose definitions may still be missing.
+    mentioned: Vec<AdtId>,
+}
+
+impl Writer<'_> {
+    fn ty(&mut self, ty: Ty) -> Type {
+        let (head, args) = (self.program.types.head(ty), self.program.types.args(ty));
+        let mut args: Vec<_> = recurse(|| args.iter().map(|&arg| self.ty(arg)).collect());
+        let mut take_last = || Box::new(args.pop().unwrap_or(Type::Unit));
+        match head {
+            Head::Int => Type::Int,
+            Head::UInt => Type::UInt,
+            Head::Float => Type::Float,
+            Head::Bool => Type::Bool,
+            Head::Text => Type::Text,
+            Head::Tuple if ty == Ty::UNIT => Type::Unit,
+            Head::Tuple => Type::Tuple(args),
+            Head::Array => Type::Array(take_last()),
+            Head::Dict => {
+                let value = take_last();
+                Type::Dict(take_last(), value)
+            }
+            Head::Function => {
+                let result = take_last();
+                Type::Function(args, result)
+            }
+            Head::Adt(adt) => {
+                self.mentioned.push(adt);
+                Type::Named(self.name(adt), args)
+            }
+            Head::Param(position, _) => Type::Parameter(position),
+            Head::Var(_) | Head::Error => Type::Any,
+        }
+    }
+
+    /// `Option` and `Result` go by their short names, unless the root file has taken those.
+    fn name(&self, id: AdtId) -> String {
+        let adt = &self.program.adts[id];
+        let short = &self.program.symbols[adt.name.symbol];
+        let is_free = || self.program.adts.values().all(|other| other.full_name != short);
+        if matches!(id, hir::OPTION | hir::RESULT) && is_free() { short } else { &adt.full_name }
+            .to_owned()
+    }
+
+    fn definition(&mut self, id: AdtId) -> Definition {
+        let (adt, symbols) = (&self.program.adts[id], &self.program.symbols);
+        let shape = match &adt.shape {
+            hir::Shape::Struct(fields) => Shape::Struct(
+                fields.iter().map(|(&name, &ty)| (symbols[name].to_owned(), self.ty(ty))).collect(),
+            ),
+            hir::Shape::Enum(variants) => {
+                let variants = variants.iter().map(|(&name, payload)| Variant {
+                    name: symbols[name].to_owned(),
+                    payload: payload.iter().map(|&ty| self.ty(ty)).collect(),
+                });
+                Shape::Enum(variants.collect())
+            }
+        };
+        let parameters = adt.generics.iter().map(|&name| symbols[name].to_owned()).collect();
+        Definition { entity_type: adt.full_name.clone(), parameters, shape }
+    }
+}

@@ -1,0 +1,199 @@
+//! Words syntax errors. The parser's list of acceptable tokens is never shown: it is boiled down to
+//! the one or two things that a person would have meant.
+
+use super::builder::Refusal;
+use super::lexer::Spanned;
+use super::token::Token;
+use crate::diagnostic::reporter::{FileId, Reporter, Span};
+use crate::diagnostic::wording::{list, quoted};
+use crate::limits;
+
+/// A token that the grammar has no use for.
+pub struct Unexpected<'a> {
+    pub file: FileId,
+    /// The tokens of the item.
+    pub tokens: &'a [Spanned],
+    /// Past the last token if the item ended too soon.
+    pub index: usize,
+    /// The grammar's names for what it could have used, each in quotes.
+    pub expected: Vec<String>,
+}
+
+impl Unexpected<'_> {
+    /// Reports the error. If a separator was forgotten, gives it.
+    pub fn report(&self, reporter: &mut Reporter) -> Option<Token> {
+        let found = self.token(self.index);
+        if found == Some(Token::Invalid) {
+            return None;
+        }
+        if let Some((separator, spelling)) = self.forgotten_separator(reporter) {
+            let end = self.span(self.index - 1).after();
+            reporter
+                .error(end, format!("missing `{spelling}`"))
+                .label(format!("add `{spelling}` here"));
+            return Some(separator);
+        }
+
+        let wanted = self.wanted();
+        let open = self.open_bracket();
+        if found.is_none() {
+            match open {
+                Some(open) => {
+                    let message = format!("this {} is never closed", quoted(reporter.text(open)));
+                    let end = self.span(self.index - 1).after();
+                    reporter.error(open, message).label("opened here").also(end, "still open here")
+                }
+                None => {
+                    reporter.error(self.span(self.index - 1).after(), format!("expected {wanted}"))
+                }
+            };
+            return None;
+        }
+
+        let span = self.span(self.index);
+        let message = format!("expected {wanted}, found {}", quoted(reporter.text(span)));
+        let help = self.advice(reporter);
+        let error =
+            reporter.error(span, message).label(format!("expected {wanted}")).maybe_help(help);
+        let is_closer = matches!(
+            found,
+            Some(Token::Semicolon | Token::CloseParen | Token::CloseBracket | Token::CloseBrace)
+        );
+        if let Some(open) = open.filter(|_| is_closer && (self.expects(")") || self.expects("]"))) {
+            error.also(open, "this is still open");
+        }
+        None
+    }
+
+    fn forgotten_separator(&self, reporter: &Reporter) -> Option<(Token, &'static str)> {
+        let previous = self.span(self.index.checked_sub(1)?);
+        let ends_line = match self.token(self.index) {
+            None => !self.expects("}"),
+            Some(Token::CloseBrace | Token::Let | Token::Var) => true,
+            Some(_) => reporter.text(previous.after().to(self.span(self.index))).contains('\n'),
+        };
+        // An expression is still wanted after `{`, `;` and `return`, where a `;` is merely allowed.
+        if !ends_line || self.expects("name") || self.expects("]") {
+            None
+        } else if self.expects(";") {
+            Some((Token::Semicolon, ";"))
+        } else {
+            (self.expects(",") && self.expects("}")).then_some((Token::Comma, ","))
+        }
+    }
+
+    fn wanted(&self) -> String {
+        let category = if self.expected.is_empty() || self.expects("struct") {
+            "an item such as `fn` or `struct`"
+        } else if self.expects("var") && self.expects("let") {
+            "a statement"
+        } else if self.expects("!") {
+            "an expression"
+        } else if self.expects("fn") && self.expects("[") {
+            "a type"
+        } else if self.expects("var") {
+            "a parameter"
+        } else if self.expects("_") {
+            "a pattern"
+        } else if self.expects("name") {
+            "a name"
+        } else if self.expects("text") {
+            "a text"
+        } else if self.expects("text tail") {
+            "`}`"
+        } else {
+            // Operators and the like could continue almost anything, so they come last.
+            let likely = [",", ";", ":", "=>", "in", "at", "fn", ")", "]", "}", "{"];
+            let continues_expression = self.expects("operator");
+            let mut shown: Vec<_> = likely.into_iter().filter(|each| self.expects(each)).collect();
+            if !continues_expression && self.expects("=") {
+                shown.push("=");
+            }
+            if shown.is_empty() || self.expects("->") {
+                shown.extend(["->", "(", ">", "|"].into_iter().find(|each| self.expects(each)));
+            }
+            return list(shown.into_iter().map(quoted), "or");
+        };
+        category.into()
+    }
+
+    /// Help for habits from other languages.
+    fn advice(&self, reporter: &Reporter) -> Option<&'static str> {
+        let text = |index: usize| self.token(index).map_or("", |_| reporter.text(self.span(index)));
+        let previous = text(self.index.wrapping_sub(1));
+        let (found, next) = (text(self.index), text(self.index + 1));
+        let starts_item = self.expects("struct") || self.expected.is_empty();
+        Some(match (previous, found, next) {
+            ("mut", ..) => "a variable that can be assigned is declared with `var`",
+            (_, ":", ":") | (":", ":", _) => "paths are written with `.`, as in `Shape.Circle`",
+            (_, "!", "(") => "there are no macros: leave out the `!`",
+            (_, "&", _) => "there are no references: values are passed as they are",
+            ("++", ";", _) => "write `+= 1` to add one",
+            (_, "=", _) if self.expects("{") && self.expects("operator") => {
+                "`==` compares; `=` assigns"
+            }
+            (_, "and", _) => "write `&&`",
+            (_, "or", _) => "write `||`",
+            ("not", ..) => "write `!`",
+            ("elif", ..) => "write `else if`",
+            (_, "{", _) if previous.starts_with(char::is_uppercase) && self.expects("operator") => {
+                "a struct is built with parentheses, as in `Point(x: 1, y: 2)`"
+            }
+            (_, "use", _) if starts_item => "write `import name;`",
+            (_, "def" | "func" | "function", _) if starts_item => "a function starts with `fn`",
+            (_, "impl" | "trait", _) if starts_item => {
+                "there are no methods or traits: `x.f(a)` calls the function `f(x, a)`"
+            }
+            (_, "let" | "var", _) if starts_item => {
+                "outside a function, write `const NAME: Type = …;`"
+            }
+            (_, _, "(") if starts_item => {
+                "statements go inside a function, such as `fn main() { … }`"
+            }
+            (_, "fn" | "struct" | "enum" | "const" | "import", _) if self.expects("let") => {
+                "items stand at the top level of a file; inside a function, use `let` or a closure"
+            }
+            (_, "," | ")", _) if self.expects(":") => "write out the type, as in `count: Int`",
+            (_, ";", _) if self.expects(",") && self.expects("}") => "arms and fields end in `,`",
+            _ => return None,
+        })
+    }
+
+    /// The innermost bracket that is open before the error.
+    fn open_bracket(&self) -> Option<Span> {
+        let mut depth = 0;
+        let index = self.tokens[..self.index].iter().rposition(|(_, token, _)| {
+            depth += match token {
+                Token::OpenParen | Token::OpenBracket | Token::OpenBrace => 1,
+                Token::CloseParen | Token::CloseBracket | Token::CloseBrace => -1,
+                _ => 0,
+            };
+            depth > 0
+        });
+        index.map(|index| self.span(index))
+    }
+
+    fn expects(&self, terminal: &str) -> bool {
+        self.expected.iter().any(|each| each.trim_matches('"') == terminal)
+    }
+
+    fn token(&self, index: usize) -> Option<Token> {
+        self.tokens.get(index).map(|spanned| spanned.1)
+    }
+
+    fn span(&self, index: usize) -> Span {
+        let (start, _, end) = self.tokens[index];
+        Span { file: self.file, start, end }
+    }
+}
+
+pub fn report_refusal(refusal: Refusal, reporter: &mut Reporter) {
+    match refusal {
+        Refusal::TooDeep(span) => reporter
+            .error(span, format!("this nests deeper than the limit of {} levels", limits::NESTING))
+            .help("give some of its parts names, with `let` or as functions"),
+        Refusal::ChainedComparison(span) => reporter
+            .error(span, "comparisons cannot be chained")
+            .help("join them with `&&`, as in `a < b && b < c`"),
+    };
+}

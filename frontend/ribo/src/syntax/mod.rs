@@ -1,0 +1,21 @@
+//! From text to a syntax tree: `lexer` makes tokens, `parser` feeds them item by item to the
+//! generated `grammar` and repairs what it refuses.
+
+pub mod ast;
+mod builder;
+pub mod dump;
+mod errors;
+pub mod format_spec;
+mod lexer;
+mod parser;
+mod symbols;
+mod token;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused_qualifications, reason = "generated code")]
+    grammar,
+    "/syntax/grammar.rs"
+);
+
+pub use parser::parse;
+pub use symbols::{Symbol, Symbols};

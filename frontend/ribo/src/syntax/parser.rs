@@ -1,0 +1,167 @@
+//! Parses a file item by item, recovering from errors.
+//!
+//! When the grammar refuses an item, its tokens are repaired and parsed again: a forgotten `;` or `,`
+//! is put in, and any other bad statement is taken out. Each attempt reports an error and errors are
+//! limited, so the time stays linear. Lalrpop's own recovery is quadratic in the depth of nesting.
+
+use std::ops::Range;
+
+use lalrpop_util::ParseError;
+
+use super::Symbols;
+use super::ast::{Ast, ItemKind};
+use super::builder::Builder;
+use super::errors::{self, Unexpected};
+use super::grammar::ItemParser;
+use super::lexer::{self, Spanned};
+use super::token::Token;
+use crate::diagnostic::reporter::{FileId, Reporter};
+
+/// Parses the items in `range` of a file.
+pub fn parse(
+    file: FileId,
+    range: Range<usize>,
+    symbols: &mut Symbols,
+    reporter: &mut Reporter,
+) -> Ast {
+    let mut lexed = lexer::lex(file, range, symbols, reporter);
+    let mut ast =
+        Ast { comments: lexed.comments, is_incomplete: !lexed.is_complete, ..Ast::default() };
+    let mut rest = if lexed.is_complete { &mut lexed.tokens[..] } else { &mut [] };
+    while !rest.is_empty() && !reporter.is_full() {
+        let length = item_length(rest, reporter.source(file).text(), symbols);
+        let tokens;
+        (tokens, rest) = rest.split_at_mut(length);
+        mark_keywords(tokens, symbols);
+        if parse_item(file, tokens.to_vec(), &mut ast, reporter).is_none() {
+            ast.is_incomplete = true;
+        }
+    }
+    ast
+}
+
+/// Counts the tokens up to the start of the next item. While a brace is open, only a keyword in the
+/// first column is taken for one.
+fn item_length(tokens: &[Spanned], text: &str, symbols: &Symbols) -> usize {
+    let mut depth = 0;
+    for (index, &(start, token, _)) in tokens.iter().enumerate() {
+        depth += brace_change(token);
+        let may_start = index > 0
+            && (depth <= 0 || text.as_bytes()[start as usize - 1] == b'\n')
+            && !matches!(
+                tokens[..index],
+                [.., (_, Token::Pub, _)] | [.., (_, Token::Extern, _), _]
+            );
+        if may_start && starts_item(&tokens[index..], symbols) {
+            return index;
+        }
+    }
+    tokens.len()
+}
+
+fn starts_item(tokens: &[Spanned], symbols: &Symbols) -> bool {
+    match tokens[0].1 {
+        Token::Struct | Token::Enum | Token::Const | Token::Import | Token::Extern => true,
+        Token::Pub => !matches!(tokens[1..], [_, (_, Token::Colon, _), ..]),
+        Token::Fn => !matches!(tokens[1..], [(_, Token::OpenParen, _), ..]),
+        _ => item_keyword(tokens, symbols).is_some(),
+    }
+}
+
+/// The keyword that the first token is, if it is a name that starts an item here.
+fn item_keyword(tokens: &[Spanned], symbols: &Symbols) -> Option<Token> {
+    let &[(_, Token::Name(word), _), (_, next, _), ..] = tokens else { return None };
+    match (&symbols[word], next) {
+        ("test", Token::Text(_)) => Some(Token::Test),
+        ("input", Token::Name(_)) => Some(Token::Input),
+        ("cell", Token::Name(_)) => Some(Token::Cell),
+        _ => None,
+    }
+}
+
+fn mark_keywords(tokens: &mut [Spanned], symbols: &Symbols) {
+    let first = usize::from(tokens[0].1 == Token::Pub);
+    let Some(keyword) = item_keyword(&tokens[first..], symbols) else { return };
+    tokens[first].1 = keyword;
+    let at = tokens.windows(2).position(|pair| {
+        matches!(pair, &[(_, Token::Name(word), _), (_, Token::Text(_), _)] if &symbols[word] == "at")
+    });
+    if let Some(index) = at.filter(|_| keyword != Token::Test) {
+        tokens[index].1 = Token::At;
+    }
+}
+
+/// Adds the item to `ast`, or gives `None` if its declaration is lost.
+fn parse_item(
+    file: FileId,
+    mut tokens: Vec<Spanned>,
+    ast: &mut Ast,
+    reporter: &mut Reporter,
+) -> Option<()> {
+    let mut is_damaged = false;
+    // Where a separator was just put in. Another error there shows that the guess was wrong.
+    let mut guessed_before = None;
+    while !reporter.is_full() {
+        let parsed = ItemParser::new().parse(&mut Builder::new(file, ast), tokens.iter().copied());
+        let (at, expected) = match parsed {
+            Ok(mut item) => {
+                let has_body =
+                    matches!(item.kind, ItemKind::Function { .. } | ItemKind::Test { .. });
+                item.is_damaged = is_damaged;
+                ast.items.push(item);
+                return (has_body || !is_damaged).then_some(());
+            }
+            Err(ParseError::User { error }) => {
+                errors::report_refusal(error, reporter);
+                return None;
+            }
+            Err(ParseError::UnrecognizedToken { token, expected }) => (token.0, expected),
+            Err(ParseError::ExtraToken { token }) => (token.0, Vec::new()),
+            Err(ParseError::UnrecognizedEof { expected, .. }) => (u32::MAX, expected),
+            Err(ParseError::InvalidToken { location }) => (location, Vec::new()),
+        };
+        let index =
+            tokens.partition_point(|&(start, _, end)| start < at || start == at && end == at);
+        let unexpected = Unexpected { file, tokens: &tokens, index, expected };
+        if guessed_before != Some(at) {
+            if let Some(separator) = unexpected.report(reporter) {
+                let end = tokens[index - 1].2;
+                tokens.insert(index, (end, separator, end));
+                guessed_before = Some(at);
+                continue;
+            }
+        }
+        tokens.drain(statement_around(&tokens, index, reporter.source(file).text())?);
+        is_damaged = true;
+    }
+    None
+}
+
+/// The tokens of the innermost statement that holds `index`; in braces that hold no statements, all
+/// that is between them.
+fn statement_around(tokens: &[Spanned], index: usize, text: &str) -> Option<Range<usize>> {
+    let ends_statement = |at: usize| match tokens[at..] {
+        [(_, Token::Semicolon, _), (_, Token::CloseBrace, _), ..] => true,
+        [(_, Token::Semicolon, end), (next, ..), ..] => {
+            let in_brackets = tokens[at + 1..].iter().take(2).any(|t| t.1 == Token::CloseBracket);
+            !in_brackets || text[end as usize..next as usize].contains('\n')
+        }
+        _ => false,
+    };
+    let mut depth = 0;
+    let start = 1
+        + (0..index).rfind(|&at| {
+            depth += brace_change(tokens[at].1);
+            depth > 0 || depth == 0 && ends_statement(at)
+        })?;
+    depth = 0;
+    let last = (index..tokens.len()).find(|&at| {
+        depth += brace_change(tokens[at].1);
+        depth < 0 || depth == 0 && ends_statement(at)
+    })?;
+    Some(start..last + usize::from(depth == 0)).filter(|range| !range.is_empty())
+}
+
+fn brace_change(token: Token) -> i32 {
+    i32::from(token == Token::OpenBrace) - i32::from(token == Token::CloseBrace)
+}

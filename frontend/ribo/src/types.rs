@@ -1,0 +1,310 @@
+//! Types, stored once each, and their unification.
+//!
+//! A few lines of source can describe a type that is exponentially large when written out. So every
+//! walk here has a budget of [`TYPE_SIZE`] steps, and one that runs out sets `overflowed`.
+
+use indexmap::IndexSet;
+use smallvec::SmallVec;
+
+use crate::hir::AdtId;
+use crate::limits::TYPE_SIZE;
+use crate::syntax::Symbol;
+
+/// Two types without inference variables are the same exactly when their `Ty`s are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Ty(u32);
+
+pub type Tys = SmallVec<[Ty; 4]>;
+
+/// A type is a head applied to arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Head {
+    Int,
+    UInt,
+    Float,
+    Bool,
+    Text,
+    /// `()` is the tuple of nothing.
+    Tuple,
+    Array,
+    Dict,
+    /// Applied to the parameters, then the result.
+    Function,
+    Adt(AdtId),
+    /// A generic parameter of the enclosing item: its position and name.
+    Param(u32, Symbol),
+    Var(u32),
+    /// The type of something already reported. It fits everywhere, so that errors do not cascade.
+    Error,
+}
+
+pub struct Types {
+    table: IndexSet<(Head, Tys), foldhash::fast::RandomState>,
+    facts: Vec<Facts>,
+    variables: Vec<Variable>,
+    /// The variables that the running unification has bound, to be freed if it fails.
+    trail: Vec<u32>,
+    budget: u32,
+    pub overflowed: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Facts {
+    size: u32,
+    has_vars: bool,
+    has_params: bool,
+    has_error: bool,
+}
+
+#[derive(Default)]
+struct Variable {
+    value: Option<Ty>,
+    /// Union by rank keeps chains of variables short.
+    rank: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mismatch {
+    Different,
+    /// The type would have to contain itself.
+    Infinite,
+}
+
+impl Ty {
+    pub const INT: Ty = Ty(0);
+    pub const UINT: Ty = Ty(1);
+    pub const FLOAT: Ty = Ty(2);
+    pub const BOOL: Ty = Ty(3);
+    pub const TEXT: Ty = Ty(4);
+    pub const UNIT: Ty = Ty(5);
+    pub const ERROR: Ty = Ty(6);
+}
+
+impl Head {
+    pub fn is_integer(self) -> bool {
+        matches!(self, Head::Int | Head::UInt)
+    }
+
+    pub fn is_number(self) -> bool {
+        self.is_integer() || self == Head::Float
+    }
+
+    pub fn is_ordered(self) -> bool {
+        self.is_number() || self == Head::Text
+    }
+}
+
+impl Default for Types {
+    fn default() -> Self {
+        let mut types = Types {
+            table: IndexSet::default(),
+            facts: Vec::new(),
+            variables: Vec::new(),
+            trail: Vec::new(),
+            budget: 0,
+            overflowed: false,
+        };
+        // In the order of the constants of `Ty`.
+        for head in
+            [Head::Int, Head::UInt, Head::Float, Head::Bool, Head::Text, Head::Tuple, Head::Error]
+        {
+            types.make(head, []);
+        }
+        types
+    }
+}
+
+impl Types {
+    pub fn make(&mut self, head: Head, args: impl IntoIterator<Item = Ty>) -> Ty {
+        let args: Tys = args.into_iter().collect();
+        let mut facts = Facts {
+            size: 1,
+            has_vars: matches!(head, Head::Var(_)),
+            has_params: matches!(head, Head::Param(..)),
+            has_error: head == Head::Error,
+        };
+        for &arg in &args {
+            let inner = self.facts(arg);
+            facts.size = facts.size.saturating_add(inner.size);
+            facts.has_vars |= inner.has_vars;
+            facts.has_params |= inner.has_params;
+            facts.has_error |= inner.has_error;
+        }
+        if facts.size > TYPE_SIZE {
+            self.overflowed = true;
+            return Ty::ERROR;
+        }
+        let (index, is_new) = self.table.insert_full((head, args));
+        if is_new {
+            self.facts.push(facts);
+        }
+        Ty(index as u32)
+    }
+
+    pub fn function(&mut self, params: impl IntoIterator<Item = Ty>, result: Ty) -> Ty {
+        self.make(Head::Function, params.into_iter().chain([result]))
+    }
+
+    pub fn fresh(&mut self) -> Ty {
+        self.variables.push(Variable::default());
+        self.make(Head::Var(self.variables.len() as u32 - 1), [])
+    }
+
+    pub fn several_fresh(&mut self, count: usize) -> Tys {
+        (0..count).map(|_| self.fresh()).collect()
+    }
+
+    /// Starts on a new body. No type that mentions a variable may be used again.
+    pub fn forget_variables(&mut self) {
+        self.variables.clear();
+    }
+
+    /// The head, as far as it is known.
+    pub fn head(&self, ty: Ty) -> Head {
+        self.table[self.shallow(ty).0 as usize].0
+    }
+
+    pub fn args(&self, ty: Ty) -> &[Ty] {
+        &self.table[self.shallow(ty).0 as usize].1
+    }
+
+    /// The arguments, if the head is `head`.
+    pub fn args_of(&self, ty: Ty, head: Head) -> Option<Tys> {
+        (self.head(ty) == head).then(|| self.args(ty).into())
+    }
+
+    pub fn is_unknown(&self, ty: Ty) -> bool {
+        matches!(self.head(ty), Head::Var(_))
+    }
+
+    pub fn has_params(&self, ty: Ty) -> bool {
+        self.facts(ty).has_params
+    }
+
+    pub fn has_error(&self, ty: Ty) -> bool {
+        self.facts(self.shallow(ty)).has_error
+    }
+
+    /// Follows bound variables, at the top of the type only.
+    pub fn shallow(&self, mut ty: Ty) -> Ty {
+        while let Head::Var(var) = self.table[ty.0 as usize].0
+            && let Some(value) = self.variables[var as usize].value
+        {
+            ty = value;
+        }
+        ty
+    }
+
+    /// Replaces the generic parameters in a declared type.
+    pub fn substitute(&mut self, ty: Ty, args: &[Ty]) -> Ty {
+        if !self.has_params(ty) {
+            return ty;
+        }
+        match self.table[ty.0 as usize].clone() {
+            (Head::Param(position, _), _) => args[position as usize],
+            (head, mut inner) => {
+                inner.iter_mut().for_each(|arg| *arg = self.substitute(*arg, args));
+                self.make(head, inner)
+            }
+        }
+    }
+
+    /// The type without variables. One that nothing determined may be anything, and becomes `Int`.
+    pub fn settle(&mut self, ty: Ty) -> Ty {
+        self.budget = TYPE_SIZE;
+        self.settle_part(ty)
+    }
+
+    fn settle_part(&mut self, ty: Ty) -> Ty {
+        let ty = self.shallow(ty);
+        if !self.facts(ty).has_vars {
+            return ty;
+        }
+        match self.table[ty.0 as usize].clone() {
+            (Head::Var(_), _) => Ty::INT,
+            _ if !self.spend() => Ty::ERROR,
+            (head, mut args) => {
+                args.iter_mut().for_each(|arg| *arg = self.settle_part(*arg));
+                self.make(head, args)
+            }
+        }
+    }
+
+    /// Makes two types the same, or changes nothing.
+    pub fn unify(&mut self, left: Ty, right: Ty) -> Result<(), Mismatch> {
+        self.budget = TYPE_SIZE;
+        self.trail.clear();
+        let outcome = self.unify_parts(left, right);
+        if outcome.is_err() {
+            for &var in &self.trail {
+                self.variables[var as usize].value = None;
+            }
+        }
+        outcome
+    }
+
+    fn unify_parts(&mut self, left: Ty, right: Ty) -> Result<(), Mismatch> {
+        let (left, right) = (self.shallow(left), self.shallow(right));
+        if left == right || !self.spend() {
+            return Ok(());
+        }
+        match (self.head(left), self.head(right)) {
+            (Head::Var(a), Head::Var(b)) => {
+                let ranks = [a, b].map(|var| self.variables[var as usize].rank);
+                let (low, high, ty) =
+                    if ranks[0] < ranks[1] { (a, b, right) } else { (b, a, left) };
+                self.variables[high as usize].rank += u8::from(ranks[0] == ranks[1]);
+                self.bind(low, ty)
+            }
+            (Head::Var(var), _) => self.bind(var, right),
+            (_, Head::Var(var)) => self.bind(var, left),
+            (Head::Error, _) | (_, Head::Error) => {
+                let (a, b): (Tys, Tys) = (self.args(left).into(), self.args(right).into());
+                a.into_iter().chain(b).try_for_each(|arg| self.unify_parts(arg, Ty::ERROR))
+            }
+            (a, b) if a == b && self.args(left).len() == self.args(right).len() => {
+                (0..self.args(left).len())
+                    .try_for_each(|at| self.unify_parts(self.args(left)[at], self.args(right)[at]))
+            }
+            _ => Err(Mismatch::Different),
+        }
+    }
+
+    fn bind(&mut self, var: u32, ty: Ty) -> Result<(), Mismatch> {
+        let outer_budget = std::mem::replace(&mut self.budget, TYPE_SIZE);
+        let occurs = self.occurs(var, ty);
+        let ty = if self.budget == 0 && self.overflowed { Ty::ERROR } else { ty };
+        self.budget = outer_budget;
+        if occurs {
+            return Err(Mismatch::Infinite);
+        }
+        self.variables[var as usize].value = Some(ty);
+        self.trail.push(var);
+        Ok(())
+    }
+
+    fn occurs(&mut self, var: u32, ty: Ty) -> bool {
+        let ty = self.shallow(ty);
+        self.facts(ty).has_vars
+            && self.spend()
+            && (self.head(ty) == Head::Var(var)
+                || (0..self.args(ty).len()).any(|at| self.occurs(var, self.args(ty)[at])))
+    }
+
+    /// Calls `visit` with the head of each part of a settled type.
+    pub fn each_head(&self, ty: Ty, visit: &mut impl FnMut(Head)) {
+        visit(self.head(ty));
+        self.args(ty).iter().for_each(|&arg| self.each_head(arg, visit));
+    }
+
+    fn spend(&mut self) -> bool {
+        let has_budget = self.budget > 0;
+        self.overflowed |= !has_budget;
+        self.budget -= u32::from(has_budget);
+        has_budget
+    }
+
+    fn facts(&self, ty: Ty) -> Facts {
+        self.facts[ty.0 as usize]
+    }
+}
