@@ -24,8 +24,13 @@
 //! is dropped, that a call in tail position uses no stack, and that a value which nothing else
 //! refers to can be updated in place. It assumes that the tree is well typed.
 
+mod build;
 mod deep;
+mod emit;
 mod error;
+mod facts;
+mod graph;
+mod link;
 mod module;
 mod syntax;
 

@@ -1,7 +1,5 @@
 //! A program under construction: its functions, constants, names and source texts.
 
-use std::sync::Arc;
-
 use ribo_ir::Artifact;
 use ribo_ir::program::{Role, Signature};
 
@@ -28,8 +26,8 @@ use crate::{Expr, LowerError, Pattern};
 /// ```
 #[derive(Default)]
 pub struct Module {
-    pub(crate) items: Vec<Item>,
-    pub(crate) locals: Vec<Arc<str>>,
+    items: Vec<Item>,
+    locals: Vec<Box<str>>,
     pub(crate) sources: Vec<(String, String)>,
     pub(crate) exports: Vec<(ItemId, Role, Option<Signature>)>,
     labels: u32,
@@ -46,14 +44,14 @@ pub struct Constant(pub(crate) ItemId);
 /// A variable. It is hygienic: its name only makes the IR readable, and two locals never clash.
 /// A [`Pattern`] binds it, and from then on it may be read and assigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Local(pub(crate) u32);
+pub struct Local(u32);
 
 /// Names a loop or a block for [`Expr::break_`] and [`Expr::continue_`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ItemId(pub u32);
+pub(crate) struct ItemId(u32);
 
 pub(crate) struct Item {
     pub name: String,
@@ -89,7 +87,7 @@ impl Module {
     /// Declares a function. The name is shown in call traces and is part of the function's path,
     /// so qualify it: functions with the same name and the same code share their spans.
     pub fn declare(&mut self, name: impl Into<String>) -> Function {
-        Function(self.item(name.into()))
+        Function(self.add_item(name.into()))
     }
 
     /// Gives a function its parameters, which are irrefutable patterns, and its body.
@@ -116,7 +114,7 @@ impl Module {
     }
 
     pub fn declare_constant(&mut self, name: impl Into<String>) -> Constant {
-        Constant(self.item(name.into()))
+        Constant(self.add_item(name.into()))
     }
 
     /// Gives a constant its value. One that folds to a literal is copied to its uses; any other is
@@ -148,16 +146,29 @@ impl Module {
     /// Lowers `root`, the exports and all that they reach. With a signature, `root` is a function,
     /// usually [`Function::get`], that the host calls. A library's root is [`Expr::unit`].
     pub fn finish(&self, root: Expr, signature: Option<Signature>) -> Result<Artifact, LowerError> {
-        let _ = (root, signature);
-        Err(LowerError { problem: crate::Problem::Undefined("the lowering".into()), span: None })
+        crate::link::link(self, &root, signature)
     }
 
-    fn item(&mut self, name: String) -> ItemId {
+    pub(crate) fn item(&self, item: ItemId) -> &Item {
+        &self.items[item.0 as usize]
+    }
+
+    pub(crate) fn local_name(&self, local: Local) -> &str {
+        &self.locals[local.0 as usize]
+    }
+
+    fn add_item(&mut self, name: String) -> ItemId {
         self.items.push(Item { name, definition: None });
         ItemId(self.items.len() as u32 - 1)
     }
 
     fn set(&mut self, item: ItemId, definition: Definition) {
         self.items[item.0 as usize].definition = Some(definition);
+    }
+}
+
+impl Item {
+    pub fn constant(&self) -> Option<&Expr> {
+        if let Some(Definition::Constant(value)) = &self.definition { Some(value) } else { None }
     }
 }

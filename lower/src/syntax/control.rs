@@ -113,7 +113,7 @@ impl Expr {
     /// # module.finish(five, None).unwrap();
     /// ```
     pub fn match_(self, arms: impl IntoIterator<Item = Arm>) -> Expr {
-        let why = ["no_match", "no pattern fits the value"].map(Expr::text);
+        let why = Pattern::NO_MATCH.map(Expr::text);
         let otherwise = Arm::new(Pattern::wildcard(), Expr::primitive(Primitive::Raise, why));
         self.match_exhaustive(arms.into_iter().chain([otherwise]))
     }

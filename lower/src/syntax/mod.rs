@@ -4,6 +4,7 @@
 mod control;
 mod data;
 mod operator;
+mod parts;
 mod pattern;
 mod place;
 mod primitive;
@@ -20,7 +21,7 @@ pub use operator::{Binary, Unary};
 pub use pattern::{Arm, Pattern};
 pub(crate) use pattern::{PatternKind, Test};
 pub use place::{Place, Target};
-pub(crate) use place::{Selector, TargetKind};
+pub(crate) use place::{Selector, Step, TargetKind};
 pub use primitive::{Primitive, Reply};
 
 use crate::deep::Deep;

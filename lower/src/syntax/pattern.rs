@@ -40,6 +40,9 @@ pub struct Arm {
 }
 
 impl Pattern {
+    /// The code and the message of a match that no arm fits.
+    pub(crate) const NO_MATCH: [&str; 2] = ["no_match", "no pattern fits the value"];
+
     /// `_`, and the pattern of unit.
     pub fn wildcard() -> Pattern {
         Pattern::new(PatternKind::Wildcard)

@@ -16,14 +16,14 @@ pub struct Place {
 
 #[derive(Clone)]
 pub(crate) struct Step {
-    pub selector: Selector<Expr>,
+    pub selector: Selector,
     pub span: Option<Span>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Selector<K> {
-    Index(K),
-    Key(K),
+pub(crate) enum Selector {
+    Index(Expr),
+    Key(Expr),
     Field(Record, Name),
 }
 
@@ -64,7 +64,7 @@ impl Place {
         self
     }
 
-    fn then(mut self, selector: Selector<Expr>) -> Place {
+    fn then(mut self, selector: Selector) -> Place {
         self.steps.push(Step { selector, span: None });
         self
     }

@@ -1,0 +1,110 @@
+//! Functions, closures, constants and handlers.
+
+use std::rc::Rc;
+
+use foldhash::HashSet;
+use ribo_ir::Data;
+
+use super::{Builder, Flow, Stop, build};
+use crate::facts::Folding;
+use crate::graph::{Callee, Def, End, Graph, Handler, Instruction, Op, Value, Values, Weight};
+use crate::module::{Definition, ItemId};
+use crate::syntax::{Closure, Name};
+use crate::{Expr, Pattern, Problem, Reply};
+
+impl<'m> Builder<'_, 'm> {
+    pub(super) fn closure(&mut self, closure: &'m Closure) -> Flow<Value> {
+        let routine = self.routine(closure.params.len(), |builder, args| {
+            builder.expand(&closure.params, &closure.body, args)
+        })?;
+        Ok(self.emit(Op::Closure(routine), &[]))
+    }
+
+    /// Builds the body of a function here, with these arguments.
+    pub(super) fn expand(
+        &mut self,
+        params: &'m [Pattern],
+        body: &'m Expr,
+        args: &[Value],
+    ) -> Flow<Value> {
+        self.expect_arity(|| "closure".into(), params.len(), args.len())?;
+        self.returning(|builder| {
+            params.iter().zip(args).try_for_each(|(param, &arg)| builder.bind(param, arg))?;
+            builder.value(body)
+        })
+    }
+
+    pub(super) fn call(&mut self, callee: Value, args: &[Value]) -> Flow<Value> {
+        let Some(&Instruction { op: Op::Function(function), .. }) = self.graph.instruction(callee)
+        else {
+            let operands: Values = [callee].iter().chain(args).copied().collect();
+            return Ok(self.emit(Op::Call(Callee::Value), &operands));
+        };
+        let item = self.facts.module.item(function);
+        let Some(Definition::Function { closure, inline }) = &item.definition else {
+            return self.refuse(Problem::Undefined(item.name.clone()));
+        };
+        self.expect_arity(|| item.name.clone(), closure.params.len(), args.len())?;
+        if !inline || self.inlining.contains(&function) {
+            return Ok(self.emit(Op::Call(Callee::Function(function)), args));
+        }
+        self.inlining.push(function);
+        let result = self.expand(&closure.params, &closure.body, args);
+        self.inlining.pop();
+        result
+    }
+
+    pub(super) fn constant(&mut self, constant: ItemId) -> Flow<Value> {
+        let item = self.facts.module.item(constant);
+        let literal = match (self.facts.constants.get(&constant), item.constant()) {
+            (Some(Folding::Done(literal)), _) => literal.clone(),
+            (Some(Folding::InProgress), _) => {
+                return self.refuse(Problem::CyclicConstant(item.name.clone()));
+            }
+            (None, None) => return self.refuse(Problem::Undefined(item.name.clone())),
+            (None, Some(value)) => {
+                self.facts.constants.insert(constant, Folding::InProgress);
+                let built = build(self.facts, &[], value);
+                let (graph, _) = built.map_err(|error| Stop::Refused(Box::new(error)))?;
+                let literal = literal_result(&graph);
+                self.facts.constants.insert(constant, Folding::Done(literal.clone()));
+                literal
+            }
+        };
+        Ok(match literal {
+            Some(data) => self.graph.literal(data),
+            None => self.emit(Op::Constant(constant), &[]),
+        })
+    }
+
+    pub(super) fn dispatch(
+        &mut self,
+        path: &'m str,
+        operation: &'m str,
+        args: &'m [(Name, Expr)],
+        reply: Reply,
+    ) -> Flow<Value> {
+        let mut seen = HashSet::default();
+        if let Some((name, _)) = args.iter().find(|(name, _)| !seen.insert(name)) {
+            return self.refuse(Problem::RepeatedArgument(name.to_string()));
+        }
+        let operands = self.values(args.iter().map(|(_, arg)| arg))?;
+        let params = args.iter().map(|(name, _)| &**name).collect();
+        let handler = Handler { path, operation, params, reply, weight: Weight::Opaque };
+        Ok(self.emit(Op::Dispatch(Box::new(handler)), &operands))
+    }
+}
+
+/// The result of a graph that does nothing but return a literal.
+fn literal_result(graph: &Graph) -> Option<Rc<Data>> {
+    let mut result = None;
+    for block in graph.blocks().map(|block| &graph[block]) {
+        match &block.end {
+            _ if !block.statements.is_empty() => return None,
+            End::Open | End::Goto(_) | End::Return => {}
+            End::Jump(_, args) => result = args.first(),
+            _ => return None,
+        }
+    }
+    if let Def::Literal(data) = &graph[*result?].def { Some(data.clone()) } else { None }
+}

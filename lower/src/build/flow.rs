@@ -1,0 +1,291 @@
+//! Branches, joins and loops, from which all control flow is made, and SSA renaming across them.
+//!
+//! Each open construct has a frame that lists the outer slots written since it began, with the
+//! values that they had then. So the cost of a join is in what changed, not in what exists.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use ribo_ir::{Data, Logic};
+
+use super::locals::Slot;
+use super::{Builder, Flow, Leaves, Stop};
+use crate::graph::{Block, End, Instruction, Op, Routine, Value, Values};
+use crate::{Expr, Label, Problem};
+
+#[derive(Default)]
+pub(super) struct Control {
+    frames: Vec<Frame>,
+    loop_depth: usize,
+    labels: HashMap<Label, Targets>,
+    /// Where `return` goes. No jump goes to a frame before it.
+    returns: Option<Join>,
+}
+
+/// The end of an open [`Builder::scope`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Join(usize);
+
+#[derive(Clone, Copy)]
+struct Targets {
+    break_to: Join,
+    continue_to: Option<Join>,
+}
+
+struct Frame {
+    changed: IndexMap<Slot, Value, foldhash::fast::RandomState>,
+    /// The blocks that end here. Each brings the scope's value, then that of each slot that had
+    /// changed by then.
+    arrivals: Vec<(Block, Values)>,
+    loop_depth: usize,
+    is_reached_from_loop: bool,
+}
+
+impl Control {
+    pub fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// The next join to open: jumps to those before it leave what is built from now on.
+    pub fn next_join(&self) -> Join {
+        Join(self.frames.len())
+    }
+
+    pub fn note_write(&mut self, slot: Slot, slot_depth: usize, old: Value) {
+        for frame in self.frames.iter_mut().skip(slot_depth).rev() {
+            // A frame that lists a slot lies inside frames that all do.
+            if frame.changed.contains_key(&slot) {
+                break;
+            }
+            frame.changed.insert(slot, old);
+        }
+    }
+}
+
+impl<'m> Builder<'_, 'm> {
+    /// Builds `body`, and goes on where it ends or jumps to the given join, with that value.
+    pub(super) fn scope(
+        &mut self,
+        body: impl FnOnce(&mut Self, Join) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let (start, first_inner) = (self.current, self.graph.next_value());
+        let (label, inner) = (self.graph.block(), self.graph.block());
+        self.end(End::Goto(inner));
+        self.current = inner;
+        let join = self.control.next_join();
+        let mut frame = self.framed(|builder| {
+            let value = body(builder, join)?;
+            builder.jump(join, value)
+        })?;
+        for (_, values) in &mut frame.arrivals {
+            values.extend(frame.changed.values().skip(values.len() - 1).copied());
+        }
+
+        let merged = match &frame.arrivals[..] {
+            [] => return Err(Stop::Left),
+            [(only, values)] if !frame.is_reached_from_loop => {
+                self.current = *only;
+                values.clone()
+            }
+            _ => {
+                self.graph[start].end = End::Scope { label, body: inner };
+                self.current = label;
+                self.merge(&frame, label, first_inner)
+            }
+        };
+        for (&slot, &value) in frame.changed.keys().zip(&merged[1..]) {
+            self.restore(slot, value);
+        }
+        Ok(merged[0])
+    }
+
+    /// Ends each arrival with a jump to `label`, which takes what they do not agree on.
+    fn merge(&mut self, frame: &Frame, label: Block, first_inner: Value) -> Values {
+        let mut merged = frame.arrivals[0].1.clone();
+        let mut passed = Vec::new();
+        for (position, value) in merged.iter_mut().enumerate() {
+            let agree = frame.arrivals.iter().all(|(_, values)| values[position] == *value);
+            if !agree || (*value >= first_inner && self.graph.as_literal(*value).is_none()) {
+                let slot = position.checked_sub(1).and_then(|index| frame.changed.get_index(index));
+                *value = self.graph.param(label, slot.map(|(&slot, _)| self.name_of(slot)));
+                passed.push(position);
+            }
+        }
+        for (block, values) in &frame.arrivals {
+            let args = passed.iter().map(|&position| values[position]).collect();
+            self.graph[*block].end = End::Jump(label, args);
+        }
+        merged
+    }
+
+    pub(super) fn jump(&mut self, join: Join, value: Value) -> Leaves {
+        self.note_jump(join);
+        let changed = self.control.frames[join.0].changed.keys().map(|&slot| self.read(slot));
+        let values = [value].into_iter().chain(changed).collect();
+        let frame = &mut self.control.frames[join.0];
+        frame.arrivals.push((self.current, values));
+        frame.is_reached_from_loop |= self.control.loop_depth > frame.loop_depth;
+        self.graph[self.current].span = self.span;
+        Err(Stop::Left)
+    }
+
+    /// Ends the program with an operation that fails.
+    pub(super) fn stop(&mut self, failure: Value) -> Leaves {
+        self.end(End::Stop(failure));
+        Err(Stop::Left)
+    }
+
+    /// Builds `leave` for when `condition` is `sense`, and goes on for when it is not.
+    pub(super) fn when(
+        &mut self,
+        mut condition: Value,
+        mut sense: bool,
+        leave: impl FnOnce(&mut Self) -> Leaves,
+    ) -> Flow<()> {
+        while let Some(Instruction { op: Op::Logic(Logic::Not), operands, .. }) =
+            self.graph.instruction(condition)
+        {
+            (condition, sense) = (operands[0], !sense);
+        }
+        match self.graph.as_literal(condition) {
+            Some(&Data::Bool(known)) if known == sense => match leave(self)? {},
+            Some(Data::Bool(_)) => return Ok(()),
+            _ => {}
+        }
+        let (then, otherwise) = (self.graph.block(), self.graph.block());
+        self.end(End::If { condition, then, otherwise });
+        let (leaving, staying) = if sense { (then, otherwise) } else { (otherwise, then) };
+        self.current = leaving;
+        for (slot, before) in self.framed(leave)?.changed {
+            self.restore(slot, before);
+        }
+        self.current = staying;
+        Ok(())
+    }
+
+    /// Goes on only if `condition` is true.
+    pub(super) fn require(&mut self, condition: Value, otherwise: Join) -> Flow<()> {
+        self.when(condition, false, |builder| builder.jump(otherwise, builder.unit))
+    }
+
+    pub(super) fn choose(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Flow<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        self.scope(|builder, end| {
+            builder.when(condition, true, |builder| {
+                let value = then(builder)?;
+                builder.jump(end, value)
+            })?;
+            otherwise(builder)
+        })
+    }
+
+    /// Builds a loop that runs `body` again whenever it ends. It may write no outer slot but
+    /// those that are `carried`.
+    pub(super) fn repeat(
+        &mut self,
+        carried: &[Slot],
+        body: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Leaves {
+        let header = self.graph.block();
+        let current = |builder: &Self| carried.iter().map(|&slot| builder.read(slot)).collect();
+        self.end(End::Loop(header, current(self)));
+        self.current = header;
+        for &slot in carried {
+            let param = self.graph.param(header, None);
+            self.write(slot, param);
+        }
+        self.control.loop_depth += 1;
+        let ended = body(self);
+        self.control.loop_depth -= 1;
+        ended?;
+        self.end(End::Jump(header, current(self)));
+        Err(Stop::Left)
+    }
+
+    /// Builds a routine apart from the current block.
+    pub(super) fn routine(
+        &mut self,
+        arity: usize,
+        body: impl FnOnce(&mut Self, &[Value]) -> Flow<Value>,
+    ) -> Flow<Routine> {
+        let routine = Routine { exit: self.graph.exit(), entry: self.graph.block() };
+        let params: Values = (0..arity).map(|_| self.graph.param(routine.entry, None)).collect();
+        let outer = std::mem::replace(&mut self.current, routine.entry);
+        self.framed(|builder| {
+            let result = body(builder, &params)?;
+            builder.end(End::Jump(routine.exit, Values::from_slice(&[result])));
+            Err(Stop::Left)
+        })?;
+        self.current = outer;
+        Ok(routine)
+    }
+
+    /// Builds the body of a function: `return` leaves it, and no other jump does.
+    pub(super) fn returning(&mut self, body: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
+        self.scope(|builder, end| {
+            let outer = builder.control.returns.replace(end);
+            let result = builder.capturing(body);
+            builder.control.returns = outer;
+            result
+        })
+    }
+
+    pub(super) fn labelled(
+        &mut self,
+        label: Label,
+        break_to: Join,
+        continue_to: Option<Join>,
+        body: &'m Expr,
+    ) -> Flow<Value> {
+        let hidden = self.control.labels.insert(label, Targets { break_to, continue_to });
+        let result = self.value(body);
+        match hidden {
+            Some(targets) => self.control.labels.insert(label, targets),
+            None => self.control.labels.remove(&label),
+        };
+        result
+    }
+
+    pub(super) fn break_(&mut self, label: Label, value: Value) -> Leaves {
+        self.leave(self.control.labels.get(&label).map(|targets| targets.break_to), value)
+    }
+
+    pub(super) fn continue_(&mut self, label: Label) -> Leaves {
+        let target = self.control.labels.get(&label).and_then(|targets| targets.continue_to);
+        self.leave(target, self.unit)
+    }
+
+    pub(super) fn return_(&mut self, value: Value) -> Leaves {
+        self.leave(self.control.returns, value)
+    }
+
+    fn leave(&mut self, target: Option<Join>, value: Value) -> Leaves {
+        match target {
+            Some(join) if target >= self.control.returns => self.jump(join, value),
+            _ => self.refuse(Problem::StrayJump),
+        }
+    }
+
+    /// Builds something that leaves, and gives its frame. Nothing that it defines is used later.
+    fn framed(&mut self, build: impl FnOnce(&mut Self) -> Leaves) -> Flow<Frame> {
+        let first_inner = self.graph.next_value();
+        self.control.frames.push(Frame {
+            changed: IndexMap::default(),
+            arrivals: Vec::new(),
+            loop_depth: self.control.loop_depth,
+            is_reached_from_loop: false,
+        });
+        let Err(stop) = self.lexically(build);
+        self.withdraw_from(first_inner);
+        let frame = self.control.frames.pop().expect("it was pushed above");
+        if matches!(stop, Stop::Left) { Ok(frame) } else { Err(stop) }
+    }
+
+    fn end(&mut self, end: End) {
+        let block = &mut self.graph[self.current];
+        (block.end, block.span) = (end, self.span);
+    }
+}

@@ -1,0 +1,160 @@
+//! `loop`, and counting through a range or an array.
+
+use ribo_ir::{Arithmetic, Comparison, Data, Numeric};
+
+use super::flow::Join;
+use super::locals::Slot;
+use super::{Builder, Flow};
+use crate::graph::{Op, Value};
+use crate::syntax::{Kind, PatternKind, Source};
+use crate::{Expr, Label, Pattern, Primitive};
+
+/// What a counted loop runs over.
+#[derive(Clone, Copy)]
+pub(super) enum Sequence {
+    Range { from: Value, to: Value, inclusive: bool, of: Numeric },
+    Array(Value),
+}
+
+impl<'m> Builder<'_, 'm> {
+    pub(super) fn loop_(&mut self, label: Label, body: &'m Expr) -> Flow<Value> {
+        let carried = self.carried_by(body);
+        self.scope(|builder, end| {
+            let turn = |builder: &mut Self| {
+                builder.scope(|builder, next| {
+                    builder.labelled(label, end, Some(next), body).map(|_| builder.unit)
+                })
+            };
+            match builder.repeat(&carried, |builder| turn(builder).map(drop))? {}
+        })
+    }
+
+    pub(super) fn for_(
+        &mut self,
+        label: Label,
+        pattern: &'m Pattern,
+        source: &'m Source,
+        body: &'m Expr,
+    ) -> Flow<Value> {
+        let sequence = match source {
+            Source::Array(array) => self.sequence(array)?,
+            Source::Range(range) => {
+                let (from, to) = (self.value(&range.from)?, self.value(&range.to)?);
+                Sequence::Range { from, to, inclusive: range.inclusive, of: range.of }
+            }
+        };
+        let counter = match (sequence, &*pattern.0) {
+            (Sequence::Range { .. }, PatternKind::Bind(local)) => {
+                self.facts.module.local_name(*local)
+            }
+            _ => "i",
+        };
+        let carried = self.carried_by(body);
+        self.count_through(sequence, counter, carried, |builder, element, end, next| {
+            builder.bind(pattern, element)?;
+            builder.labelled(label, end, Some(next), body).map(drop)
+        })
+    }
+
+    /// The elements of an array. `range(n)` is counted through, and never built.
+    pub(super) fn sequence(&mut self, array: &'m Expr) -> Flow<Sequence> {
+        let Kind::Primitive(Primitive::Range, operands) = &*array.kind else {
+            return self.value(array).map(Sequence::Array);
+        };
+        let [count] = &operands[..] else { return self.value(array).map(Sequence::Array) };
+        self.at(array.span, |builder| {
+            let (from, to) = (builder.int(0), builder.value(count)?);
+            let is_negative =
+                builder.emit(Op::Compare(Comparison::Lt, Some(Numeric::Int)), &[to, from]);
+            builder.when(is_negative, true, |builder| {
+                let failure = builder.emit(Op::Range, &[to]);
+                builder.stop(failure)
+            })?;
+            Ok(Sequence::Range { from, to, inclusive: false, of: Numeric::Int })
+        })
+    }
+
+    /// Builds `body` with an element, the end of the loop and the end of the turn. Every turn ends
+    /// in one place, so the counter is a plain induction variable.
+    pub(super) fn count_through(
+        &mut self,
+        sequence: Sequence,
+        counter: &'m str,
+        mut carried: Vec<Slot>,
+        body: impl FnOnce(&mut Self, Value, Join, Join) -> Flow<()>,
+    ) -> Flow<Value> {
+        self.scope(|builder, end| {
+            let (start, last) = builder.enter(sequence, end)?;
+            let slot = builder.variable(counter, start);
+            carried.insert(0, slot);
+            let turn = |builder: &mut Self| {
+                let index = builder.read(slot);
+                let element = match sequence {
+                    Sequence::Range { .. } if last.is_some() => index,
+                    Sequence::Range { to, inclusive, of, .. } => {
+                        let order = if inclusive { Comparison::Lte } else { Comparison::Lt };
+                        builder.require_order(order, of, [index, to], end)?;
+                        index
+                    }
+                    Sequence::Array(array) => {
+                        let length = builder.emit(Op::Length, &[array]);
+                        builder.require_order(
+                            Comparison::Lt,
+                            Numeric::Int,
+                            [index, length],
+                            end,
+                        )?;
+                        builder.emit(Op::Index, &[array, index])
+                    }
+                };
+                builder.scope(|builder, next| {
+                    body(builder, element, end, next).map(|()| builder.unit)
+                })?;
+                if let Some((last, of)) = last {
+                    builder.require_order(Comparison::Lt, of, [index, last], end)?;
+                }
+                let one = builder.int(1);
+                let next =
+                    builder.emit(Op::Arithmetic(Arithmetic::Add, Numeric::Int), &[index, one]);
+                builder.write(slot, next);
+                Ok(())
+            };
+            match builder.repeat(&carried, turn)? {}
+        })
+    }
+
+    /// Gives the first count. If the last one may be the largest integer, counting past it would
+    /// wrap; then this gives it too, and the loop must test at the end of a turn.
+    fn enter(&mut self, sequence: Sequence, end: Join) -> Flow<(Value, Option<(Value, Numeric)>)> {
+        match sequence {
+            Sequence::Array(array) => {
+                self.graph.suggest(array, Some("items"));
+                Ok((self.int(0), None))
+            }
+            Sequence::Range { from, to, inclusive, of } => {
+                self.graph.suggest(to, Some("end"));
+                let has_room = matches!(self.graph.as_literal(to), Some(Data::Int(last)) if (0..i64::MAX).contains(last));
+                if !inclusive || has_room {
+                    return Ok((from, None));
+                }
+                self.require_order(Comparison::Lte, of, [from, to], end)?;
+                Ok((from, Some((to, of))))
+            }
+        }
+    }
+
+    fn require_order(
+        &mut self,
+        order: Comparison,
+        of: Numeric,
+        operands: [Value; 2],
+        otherwise: Join,
+    ) -> Flow<()> {
+        let holds = self.emit(Op::Compare(order, Some(of)), &operands);
+        self.require(holds, otherwise)
+    }
+
+    fn carried_by(&mut self, body: &Expr) -> Vec<Slot> {
+        self.facts.assigned_in(body).iter().filter_map(|&local| self.own_slot(local)).collect()
+    }
+}

@@ -1,0 +1,203 @@
+//! From the tree to a [`Graph`], in one pass that runs the tree's order of evaluation.
+//!
+//! Locals never reach the graph: the builder tracks the value that each one has, and where paths
+//! meet it adds a parameter for each that differs ([`flow`]). After an exit nothing is built:
+//! [`Stop::Left`] unwinds to the nearest place that control can still reach.
+
+mod calls;
+mod flow;
+mod fold;
+mod library;
+mod locals;
+mod loops;
+mod matching;
+mod operators;
+mod pipeline;
+mod places;
+mod records;
+mod reuse;
+
+use std::convert::Infallible;
+
+use ribo_ir::{Data, Span};
+
+pub(crate) use library::primitive_risk;
+
+use crate::deep::descend;
+use crate::facts::Facts;
+use crate::graph::{Block, Graph, Op, Routine, Value, Values};
+use crate::module::ItemId;
+use crate::syntax::Kind;
+use crate::{Expr, LowerError, Pattern, Problem};
+
+/// Builds the graph of a top-level function, or with no parameters that of a closed expression.
+pub(crate) fn build<'m>(
+    facts: &mut Facts<'m>,
+    params: &'m [Pattern],
+    body: &'m Expr,
+) -> Result<(Graph<'m>, Routine), LowerError> {
+    let mut graph = Graph::default();
+    let (current, unit) = (graph.block(), graph.literal(Data::Null));
+    let mut builder = Builder {
+        facts,
+        graph,
+        current,
+        unit,
+        span: body.span,
+        inlining: Vec::new(),
+        locals: locals::Locals::default(),
+        control: flow::Control::default(),
+        reuse: None,
+    };
+    match builder.routine(params.len(), |builder, args| builder.expand(params, body, args)) {
+        Ok(routine) => Ok((builder.graph, routine)),
+        Err(Stop::Refused(error)) => Err(*error),
+        Err(Stop::Left) => unreachable!("nothing leaves a routine but by its exit"),
+    }
+}
+
+struct Builder<'a, 'm> {
+    facts: &'a mut Facts<'m>,
+    graph: Graph<'m>,
+    /// The block that is being added to.
+    current: Block,
+    unit: Value,
+    span: Option<Span>,
+    /// The inline functions whose bodies are being copied.
+    inlining: Vec<ItemId>,
+    locals: locals::Locals<'m>,
+    control: flow::Control,
+    reuse: Option<reuse::Reuse>,
+}
+
+type Flow<T> = Result<T, Stop>;
+
+/// The result of something that always leaves.
+type Leaves = Flow<Infallible>;
+
+enum Stop {
+    /// Control does not come back here.
+    Left,
+    Refused(Box<LowerError>),
+}
+
+impl<'m> Builder<'_, 'm> {
+    fn value(&mut self, expr: &'m Expr) -> Flow<Value> {
+        self.at(expr.span, |builder| descend(|| builder.lower(expr)))
+    }
+
+    fn values(&mut self, exprs: impl IntoIterator<Item = &'m Expr>) -> Flow<Values> {
+        exprs.into_iter().map(|expr| self.value(expr)).collect()
+    }
+
+    fn lower(&mut self, expr: &'m Expr) -> Flow<Value> {
+        match &*expr.kind {
+            Kind::Literal(Data::Null) => Ok(self.unit),
+            Kind::Literal(data) => Ok(self.graph.literal(data.clone())),
+            Kind::Local(local) => self.slot(*local).map(|slot| self.read(slot)),
+            Kind::Function(function) => Ok(self.emit(Op::Function(function.0), &[])),
+            Kind::Constant(constant) => self.constant(constant.0),
+            Kind::Unary(op, operand) => self.value(operand).map(|value| self.unary(*op, value)),
+            Kind::Binary(op, left, right) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                Ok(self.binary(*op, left, right))
+            }
+            Kind::Primitive(primitive, operands) => {
+                let subject = self.primitive(*primitive, operands)?;
+                self.whole(subject)
+            }
+            Kind::Array(elements) => self.values(elements).map(|elements| self.array(&elements)),
+            Kind::Record { record, fields, base } => self.record(record, fields, base.as_ref()),
+            Kind::Variant(variant, payload) => self
+                .values(payload)
+                .map(|payload| self.emit(Op::Variant(variant.clone()), &payload)),
+            Kind::Field(record, name) => self.value(record).map(|record| self.field(record, name)),
+            Kind::Closure(closure) => self.closure(closure),
+            Kind::Call(callee, args) => {
+                let (callee, args) = (self.value(callee)?, self.values(args)?);
+                self.call(callee, &args)
+            }
+            Kind::Dispatch { path, operation, args, reply } => {
+                self.dispatch(path, operation, args, *reply)
+            }
+            Kind::ReadTree(path) => Ok(self.emit(Op::ReadTree(path.clone()), &[])),
+            Kind::Block(statements, value) => self.lexically(|builder| {
+                statements.iter().try_for_each(|statement| builder.value(statement).map(drop))?;
+                builder.value(value)
+            }),
+            Kind::Let(pattern, value) => {
+                let value = self.value(value)?;
+                self.bind(pattern, value).map(|()| self.unit)
+            }
+            Kind::Assign(target, value) => self.assign(target, value).map(|()| self.unit),
+            Kind::Update(place, op, value) => self.update(place, *op, value).map(|()| self.unit),
+            Kind::If(condition, then, otherwise) => {
+                let condition = self.value(condition)?;
+                self.choose(
+                    condition,
+                    |builder| builder.value(then),
+                    |builder| builder.value(otherwise),
+                )
+            }
+            Kind::Match { scrutinee, arms } => self.match_(scrutinee, arms),
+            Kind::Try(value, success) => self.try_(value, success),
+            Kind::UnwrapOr { value, success, default } => self.unwrap_or(value, success, default),
+            Kind::Labelled(label, body) => {
+                self.scope(|builder, end| builder.labelled(*label, end, None, body))
+            }
+            Kind::Loop(label, body) => self.loop_(*label, body),
+            Kind::For { label, pattern, source, body } => self.for_(*label, pattern, source, body),
+            Kind::Break(label, value) => {
+                let value = self.value(value)?;
+                match self.break_(*label, value)? {}
+            }
+            Kind::Continue(label) => match self.continue_(*label)? {},
+            Kind::Return(value) => {
+                let value = self.value(value)?;
+                match self.return_(value)? {}
+            }
+            Kind::Stage(..) => self.pipeline(expr),
+        }
+    }
+
+    /// Adds an operation, unless its result is at hand.
+    fn emit(&mut self, op: Op<'m>, operands: &[Value]) -> Value {
+        if let Some(known) = self.fold(&op, operands).or_else(|| self.reusable(&op, operands)) {
+            return known;
+        }
+        let value = self.graph.append(self.current, op, operands, self.span);
+        self.offer(value);
+        value
+    }
+
+    fn int(&mut self, value: i64) -> Value {
+        self.graph.literal(Data::Int(value))
+    }
+
+    /// Gives `span` to what `build` adds. The copy of an inline function keeps the call's span.
+    fn at<R>(&mut self, span: Option<Span>, build: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.span;
+        if self.inlining.is_empty() {
+            self.span = span.or(outer);
+        }
+        let result = build(self);
+        self.span = outer;
+        result
+    }
+
+    fn refuse<T>(&self, problem: Problem) -> Flow<T> {
+        Err(Stop::Refused(Box::new(LowerError { problem, span: self.span })))
+    }
+
+    fn expect_arity(
+        &self,
+        name: impl FnOnce() -> String,
+        expected: usize,
+        found: usize,
+    ) -> Flow<()> {
+        if expected == found {
+            return Ok(());
+        }
+        self.refuse(Problem::Arity { name: name(), expected, found })
+    }
+}

@@ -1,0 +1,180 @@
+//! Chains of `map` and `filter`, and the `fold`, `sum` or `count` that may end them.
+//!
+//! Fusing stages interleaves their calls. Nobody can tell as long as at most one of them can fail,
+//! diverge or have effects, so a chain is cut into passes just before each second such stage.
+
+use ribo_ir::{Data, Numeric, Span};
+
+use super::flow::Join;
+use super::locals::Slot;
+use super::loops::Sequence;
+use super::{Builder, Flow};
+use crate::facts::Risk;
+use crate::graph::{Op, Value};
+use crate::syntax::{Closure, Kind, Stage};
+use crate::{Binary, Expr};
+
+#[derive(Clone, Copy)]
+struct Link<'m> {
+    stage: &'m Stage,
+    span: Option<Span>,
+}
+
+/// A stage whose operands have been evaluated.
+struct Ready<'m> {
+    link: Link<'m>,
+    function: Option<Callable<'m>>,
+    initial: Option<Value>,
+}
+
+#[derive(Clone, Copy)]
+enum Callable<'m> {
+    Literal(&'m Closure),
+    Value(Value),
+}
+
+/// The input of a pass.
+#[derive(Clone, Copy)]
+enum Input<'m> {
+    Source(&'m Expr),
+    Previous(Value),
+}
+
+impl<'m> Builder<'_, 'm> {
+    pub(super) fn pipeline(&mut self, last: &'m Expr) -> Flow<Value> {
+        let (mut links, mut source, mut span) = (Vec::new(), last, None);
+        while let Kind::Stage(input, stage) = &*source.kind
+            && (links.is_empty() || matches!(stage, Stage::Map(_) | Stage::Filter(_)))
+        {
+            span = source.span.or(span);
+            links.push(Link { stage, span });
+            source = input;
+        }
+        links.reverse();
+
+        let (mut input, mut rest) = (Input::Source(source), &links[..]);
+        loop {
+            let (length, risk) = self.next_pass(rest);
+            let (pass, later) = rest.split_at(length);
+            let result = self.pass(input, pass, risk)?;
+            if later.is_empty() {
+                return Ok(result);
+            }
+            (input, rest) = (Input::Previous(result), later);
+        }
+    }
+
+    /// How many of the links can share a pass, and the risk of their calls.
+    fn next_pass(&mut self, links: &[Link]) -> (usize, Risk) {
+        let mut risk = Risk::Plain;
+        for (index, link) in links.iter().enumerate() {
+            let (initial, function) = operands(link.stage);
+            let own = function.map_or(Risk::Plain, |function| self.facts.call_risk(function));
+            // In a shared pass, a stage's operands run before the calls of the stages before it.
+            let mut operands = initial.into_iter().chain(function);
+            if index > 0
+                && (own.min(risk) > Risk::Total
+                    || operands.any(|operand| self.facts.risk(operand) > Risk::Total))
+            {
+                return (index, risk);
+            }
+            risk = risk.max(own);
+        }
+        (links.len(), risk)
+    }
+
+    fn pass(&mut self, input: Input<'m>, links: &[Link<'m>], risk: Risk) -> Flow<Value> {
+        // The builtin sizes its result at once, but would contain a failure.
+        let is_builtin =
+            risk == Risk::Plain && links.iter().all(|link| matches!(link.stage, Stage::Map(_)));
+        let sequence = match input {
+            Input::Previous(array) => Sequence::Array(array),
+            Input::Source(array) if is_builtin => Sequence::Array(self.value(array)?),
+            Input::Source(array) => self.sequence(array)?,
+        };
+        let stages = links.iter().map(|&link| self.prepare(link)).collect::<Flow<Vec<_>>>()?;
+        if let (true, Sequence::Array(array)) = (is_builtin, sequence) {
+            let routine = self.routine(1, |builder, args| {
+                stages.iter().try_fold(args[0], |element, stage| builder.invoke(stage, &[element]))
+            })?;
+            return Ok(self.emit(Op::Map(routine), &[array]));
+        }
+
+        let last = stages.last().expect("a pass has a stage");
+        let initial = last.initial.unwrap_or_else(|| {
+            self.graph.literal(match last.link.stage {
+                Stage::Sum(Numeric::Float) => Data::Float(0.0),
+                Stage::Sum(_) | Stage::Count(_) => Data::Int(0),
+                _ => Data::Array(Vec::new()),
+            })
+        });
+        let result = self.variable("result", initial);
+        self.count_through(sequence, "i", vec![result], |builder, element, _, next| {
+            builder.turn(&stages, element, result, next)
+        })?;
+        Ok(self.read(result))
+    }
+
+    /// Takes one element through the stages, and into `result`.
+    fn turn(
+        &mut self,
+        stages: &[Ready<'m>],
+        mut element: Value,
+        result: Slot,
+        next: Join,
+    ) -> Flow<()> {
+        let so_far = self.read(result);
+        let mut new = None;
+        for stage in stages {
+            match stage.link.stage {
+                Stage::Map(_) => element = self.invoke(stage, &[element])?,
+                Stage::Fold { .. } => new = Some(self.invoke(stage, &[so_far, element])?),
+                Stage::Sum(of) => new = Some(self.binary(Binary::Add(*of), so_far, element)),
+                Stage::Filter(_) | Stage::Count(_) => {
+                    let keeps = self.invoke(stage, &[element])?;
+                    self.require(keeps, next)?;
+                    if matches!(stage.link.stage, Stage::Count(_)) {
+                        let one = self.int(1);
+                        new = Some(self.binary(Binary::Add(Numeric::Int), so_far, one));
+                    }
+                }
+            }
+        }
+        let new = new.unwrap_or_else(|| self.emit(Op::Push, &[so_far, element]));
+        self.write(result, new);
+        Ok(())
+    }
+
+    fn prepare(&mut self, link: Link<'m>) -> Flow<Ready<'m>> {
+        let (initial, function) = operands(link.stage);
+        self.at(link.span, |builder| {
+            let initial = initial.map(|initial| builder.value(initial)).transpose()?;
+            let function = function.map(|function| match &*function.kind {
+                Kind::Closure(closure) => Ok(Callable::Literal(closure)),
+                _ => builder.value(function).map(Callable::Value),
+            });
+            Ok(Ready { link, initial, function: function.transpose()? })
+        })
+    }
+
+    fn invoke(&mut self, stage: &Ready<'m>, args: &[Value]) -> Flow<Value> {
+        self.at(stage.link.span, |builder| match stage.function {
+            Some(Callable::Literal(closure)) => {
+                builder.expand(&closure.params, &closure.body, args)
+            }
+            Some(Callable::Value(function)) => builder.call(function, args),
+            None => unreachable!("only a sum has no function"),
+        })
+    }
+}
+
+/// A stage's initial value and its function.
+fn operands(stage: &Stage) -> (Option<&Expr>, Option<&Expr>) {
+    match stage {
+        Stage::Map(function) | Stage::Filter(function) | Stage::Count(function) => {
+            (None, Some(function))
+        }
+        Stage::Fold { initial, step } => (Some(initial), Some(step)),
+        Stage::Sum(_) => (None, None),
+    }
+}

@@ -1,0 +1,118 @@
+//! Assignment to places.
+//!
+//! The keys and the right side come first. Only then are the containers read, from the outside in,
+//! and rebuilt from the inside out, so each part is overwritten before anything else reads it.
+
+use super::locals::Slot;
+use super::{Builder, Flow, library};
+use crate::deep::descend;
+use crate::graph::{Op, Value, Values};
+use crate::syntax::{Selector, Step, TargetKind, position};
+use crate::{Binary, Expr, Place, Target};
+
+/// A place whose keys have been computed.
+struct Located<'m> {
+    root: Slot,
+    steps: &'m [Step],
+    /// By step; unit for a field.
+    keys: Values,
+}
+
+impl<'m> Builder<'_, 'm> {
+    pub(super) fn assign(&mut self, target: &'m Target, value: &'m Expr) -> Flow<()> {
+        self.assignment(target.places().any(|place| !place.steps.is_empty()), |builder| {
+            let places = target.places().map(|place| builder.locate(place));
+            let places = places.collect::<Flow<Vec<_>>>()?;
+            builder.end_keys();
+            let value = builder.value(value)?;
+            let mut parts = Vec::new();
+            builder.take_apart(target, value, &mut parts);
+            places.iter().zip(parts).try_for_each(|(place, part)| {
+                let last = place.steps.len().saturating_sub(1);
+                let containers = builder.read_along(place, builder.read(place.root), last);
+                builder.write_back(place, &containers, part)
+            })
+        })
+    }
+
+    pub(super) fn update(&mut self, place: &'m Place, op: Binary, right: &'m Expr) -> Flow<()> {
+        self.assignment(!place.steps.is_empty(), |builder| {
+            let place = builder.locate(place)?;
+            builder.end_keys();
+            let (length, before) = (place.steps.len(), builder.read(place.root));
+            let right = builder.value(right)?;
+            let mut containers = builder.read_along(&place, before, length);
+            let new = builder.binary(op, containers[length], right);
+            // The left operand is from before the right side, even if that assigned the same local.
+            let after = builder.read(place.root);
+            if after != before {
+                containers = builder.read_along(&place, after, length.saturating_sub(1));
+            }
+            builder.write_back(&place, &containers, new)
+        })
+    }
+
+    fn assignment(
+        &mut self,
+        has_steps: bool,
+        build: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        if has_steps { self.sharing(build) } else { build(self) }
+    }
+
+    fn locate(&mut self, place: &'m Place) -> Flow<Located<'m>> {
+        let keys = place.steps.iter().map(|step| match &step.selector {
+            Selector::Index(key) | Selector::Key(key) => self.value(key),
+            Selector::Field(..) => Ok(self.unit),
+        });
+        let keys = keys.collect::<Flow<_>>()?;
+        Ok(Located { root: self.assignable_slot(place.root)?, steps: &place.steps, keys })
+    }
+
+    /// Adds the part of `value` for each place of `target`.
+    fn take_apart(&mut self, target: &Target, value: Value, parts: &mut Vec<Value>) {
+        match &*target.0 {
+            TargetKind::Place(_) => parts.push(value),
+            TargetKind::Tuple(targets) => {
+                for (index, target) in targets.iter().enumerate() {
+                    let part = self.field(value, &position(index));
+                    descend(|| self.take_apart(target, part, parts));
+                }
+            }
+        }
+    }
+
+    /// `root`, and what each of the first `count` steps leads to.
+    fn read_along(&mut self, place: &Located, root: Value, count: usize) -> Values {
+        let mut path = Values::from_slice(&[root]);
+        for (index, (step, &key)) in place.steps.iter().zip(&place.keys).take(count).enumerate() {
+            let container = path[index];
+            path.push(self.at(step.span, |builder| match &step.selector {
+                Selector::Index(_) => builder.emit(Op::Index, &[container, key]),
+                Selector::Key(_) => builder.emit(library::dict_at(), &[container, key]),
+                Selector::Field(_, name) => builder.field(container, name),
+            }));
+        }
+        path
+    }
+
+    fn write_back(&mut self, place: &Located, containers: &[Value], mut new: Value) -> Flow<()> {
+        for ((step, &key), &container) in place.steps.iter().zip(&place.keys).zip(containers).rev()
+        {
+            new = self.at(step.span, |builder| match &step.selector {
+                Selector::Index(_) => Ok(builder.emit(Op::Assoc, &[container, key, new])),
+                Selector::Key(_) => {
+                    Ok(builder.emit(library::dict_insert(), &[container, key, new]))
+                }
+                Selector::Field(record, name) => builder.construct(
+                    record,
+                    1,
+                    |field| (field == name).then_some(new),
+                    Some(container),
+                ),
+            })?;
+        }
+        self.write(place.root, new);
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! The IR builder, with what all functions of a program share.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use ribo_ir::{Artifact, BuildError, Builder, Data, Entity, Expr, FunctionId, Node, value};
+
+use crate::Module;
+use crate::module::ItemId;
+
+/// Leaves are made once, which spares hashing them again, and have no span of their own.
+pub(crate) struct Output<'m> {
+    pub ir: Builder,
+    module: &'m Module,
+    items: HashMap<ItemId, FunctionId>,
+    wanted: VecDeque<(ItemId, FunctionId)>,
+    lookups: HashMap<FunctionId, Expr>,
+    variables: HashMap<Rc<str>, Expr>,
+    /// By their encoding.
+    literals: HashMap<Vec<u8>, Expr>,
+    /// What stored closures refer to.
+    stored: Vec<Entity>,
+}
+
+impl<'m> Output<'m> {
+    pub fn new(module: &'m Module) -> Output<'m> {
+        Output {
+            ir: Builder::new(),
+            module,
+            items: HashMap::default(),
+            wanted: VecDeque::new(),
+            lookups: HashMap::default(),
+            variables: HashMap::default(),
+            literals: HashMap::default(),
+            stored: Vec::new(),
+        }
+    }
+
+    /// Asks for an item to be lowered.
+    pub fn item(&mut self, item: ItemId) -> FunctionId {
+        *self.items.entry(item).or_insert_with(|| {
+            let id = self.ir.declare(&self.module.item(item).name);
+            self.wanted.push_back((item, id));
+            id
+        })
+    }
+
+    pub fn next_wanted(&mut self) -> Option<(ItemId, FunctionId)> {
+        self.wanted.pop_front()
+    }
+
+    pub fn finish(self, root: Expr) -> Result<Artifact, BuildError> {
+        let mut artifact = self.ir.finish(root)?.artifact;
+        for entity in self.stored {
+            artifact.insert(entity);
+        }
+        Ok(artifact)
+    }
+
+    pub(super) fn lookup(&mut self, function: FunctionId) -> Expr {
+        *self
+            .lookups
+            .entry(function)
+            .or_insert_with(|| leaf(&mut self.ir, |ir| ir.function(function)))
+    }
+
+    pub(super) fn variable(&mut self, name: &Rc<str>) -> Expr {
+        let entry = self.variables.entry(name.clone());
+        *entry.or_insert_with(|| leaf(&mut self.ir, |ir| ir.variable(&**name)))
+    }
+
+    pub(super) fn literal(&mut self, data: &Data) -> Expr {
+        let entry = self.literals.entry(data.encode());
+        *entry.or_insert_with(|| leaf(&mut self.ir, |ir| ir.literal(data.clone())))
+    }
+
+    /// A closure that reads `path`. It has no `env`, so an expression found there sees no local and
+    /// keeps none alive.
+    pub(super) fn reader(&mut self, path: &str) -> Expr {
+        let lookup = Node::LookupTree { path: path.into(), relative: false }.to_entity();
+        let closure = value::closure(&[""; 0], lookup.hash(), None);
+        self.stored.push(lookup);
+        self.ir.entity(closure)
+    }
+}
+
+fn leaf(ir: &mut Builder, make: impl FnOnce(&mut Builder) -> Expr) -> Expr {
+    let span = ir.at(None);
+    let expr = make(ir);
+    ir.at(span);
+    expr
+}

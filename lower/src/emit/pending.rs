@@ -1,0 +1,59 @@
+//! The values of a straight run of statements that have not found their place yet.
+//!
+//! Each will be a binding of one `let`, unless its only user takes it first. A user takes its
+//! operands last to first, and only from the top, so that nothing runs out of order (as WebAssembly
+//! compilers "stackify" registers).
+
+use ribo_ir::Expr;
+
+use crate::graph::{Value, Weight};
+
+/// Statements do not merge into an expression that is deeper than this, since operands cost depth.
+pub(super) const MAX_NESTING: u32 = 24;
+
+/// How far below the top a field read is looked for.
+const MAX_OVERTAKEN: usize = 64;
+
+/// An IR expression, with the heaviest operation in it.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub expr: Expr,
+    pub weight: Weight,
+    pub nesting: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Pending {
+    /// Without a value, a term runs only for its effects.
+    pub terms: Vec<(Option<Value>, Term)>,
+}
+
+impl Term {
+    pub fn atom(expr: Expr) -> Term {
+        Term { expr, weight: Weight::Scalar, nesting: 0 }
+    }
+}
+
+impl Pending {
+    /// The term of `value`, if it can run after all the others and is not too deep to be an operand.
+    pub fn take(&mut self, value: Value) -> Option<Term> {
+        for (overtaken, &(owner, term)) in self.terms.iter().rev().take(MAX_OVERTAKEN).enumerate() {
+            if owner == Some(value) {
+                let may_wait = overtaken == 0 || term.weight <= Weight::Projection;
+                let position = self.terms.len() - 1 - overtaken;
+                return (may_wait && term.nesting < MAX_NESTING)
+                    .then(|| self.terms.remove(position).1);
+            }
+            // A read that waited for an update would keep the old value alive.
+            if term.weight > Weight::Check {
+                break;
+            }
+        }
+        None
+    }
+
+    /// The last term, if it is that of `value`.
+    pub fn take_last(&mut self, value: Option<Value>) -> Option<Term> {
+        self.terms.pop_if(|(owner, _)| *owner == value).map(|(_, term)| term)
+    }
+}

@@ -1,0 +1,42 @@
+//! What is worked out about the tree before or while it is lowered, each thing once.
+
+mod assigned;
+mod risk;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use ribo_ir::Data;
+
+pub(crate) use risk::Risk;
+
+use crate::module::ItemId;
+use crate::syntax::{Closure, Kind};
+use crate::{Local, Module};
+
+/// Nodes are keyed by address, which is stable while the module is borrowed.
+pub(crate) struct Facts<'m> {
+    pub module: &'m Module,
+    pub constants: HashMap<ItemId, Folding>,
+    assigned: HashMap<*const Kind, Rc<[Local]>>,
+    closure_risks: HashMap<*const Closure, Risk>,
+    constant_risks: HashMap<ItemId, Risk>,
+}
+
+/// Whether a constant is a literal.
+pub(crate) enum Folding {
+    InProgress,
+    Done(Option<Rc<Data>>),
+}
+
+impl Facts<'_> {
+    pub fn new(module: &Module) -> Facts<'_> {
+        Facts {
+            module,
+            constants: HashMap::default(),
+            assigned: HashMap::default(),
+            closure_risks: HashMap::default(),
+            constant_risks: HashMap::default(),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Lowers what the root and the exports reach, one item at a time, into one artifact.
+//!
+//! Nothing about one item's IR depends on any other item but through the paths that it looks up, so
+//! an edit changes only the hashes of what it touches and of the callers.
+
+use ribo_ir::program::Signature;
+use ribo_ir::{Artifact, BuildError, FunctionId};
+
+use crate::build::build;
+use crate::emit::{Output, Shape, emit};
+use crate::facts::Facts;
+use crate::module::Definition;
+use crate::{Expr, LowerError, Module, Pattern, Problem};
+
+pub(crate) fn link(
+    module: &Module,
+    root: &Expr,
+    signature: Option<Signature>,
+) -> Result<Artifact, LowerError> {
+    let mut linker = Linker { facts: Facts::new(module), output: Output::new(module) };
+    let ir = &mut linker.output.ir;
+    for (name, text) in &module.sources {
+        ir.add_source(name, text);
+    }
+    if let Some(signature) = signature {
+        ir.set_signature(signature);
+    }
+    for (item, role, signature) in &module.exports {
+        let id = linker.output.item(*item);
+        linker.output.ir.describe(id, role.clone(), signature.clone());
+    }
+
+    let root = linker.lower("root", None, None, root)?;
+    while let Some((item, id)) = linker.output.next_wanted() {
+        let item = module.item(item);
+        let (params, body) = match &item.definition {
+            Some(Definition::Function { closure, .. }) => {
+                (Some(&closure.params[..]), &closure.body)
+            }
+            Some(Definition::Constant(value)) => (None, value),
+            None => {
+                return Err(LowerError {
+                    problem: Problem::Undefined(item.name.clone()),
+                    span: None,
+                });
+            }
+        };
+        let body = linker.lower(&item.name, Some(id), params, body)?;
+        linker.output.ir.define(id, body);
+    }
+    let unplaced = |error: BuildError| LowerError { problem: error.into(), span: None };
+    linker.output.finish(root).map_err(unplaced)
+}
+
+struct Linker<'m> {
+    facts: Facts<'m>,
+    output: Output<'m>,
+}
+
+impl<'m> Linker<'m> {
+    /// A lambda, or without parameters a closed expression.
+    fn lower(
+        &mut self,
+        name: &str,
+        id: Option<FunctionId>,
+        params: Option<&'m [Pattern]>,
+        body: &'m Expr,
+    ) -> Result<ribo_ir::Expr, LowerError> {
+        let (mut graph, routine) = build(&mut self.facts, params.unwrap_or_default(), body)?;
+        let loops = graph.simplify(routine, name);
+        let shape =
+            Shape { routine, loops: &loops, is_function: params.is_some(), span: body.span };
+        Ok(emit(&mut self.output, &graph, shape, id))
+    }
+}
