@@ -1,6 +1,6 @@
 //! The compute IR: entities, nodes, their text form and their store.
 //!
-//! Everything is an [`Entity`], named by the [`Hash`] of its canonical CBOR. An expression is an
+//! Everything is an [`Entity`], named by the [`struct@Hash`] of its canonical CBOR. An expression is an
 //! entity that decodes as a [`Node`]. A [`Builder`] makes expressions and gathers them into an
 //! [`Artifact`]; a [`Repository`] is where an evaluation finds them. This crate evaluates nothing
 //! and knows no surface language.

@@ -19,10 +19,14 @@ impl Store {
         if self.hold_program(hash)? {
             return Ok(hash);
         }
-        let (before, after) =
-            self.0.database.run(|tables| tables.write(|| insert(tables, artifact, &program)))?;
         let half = (self.0.options.program_limit / 2).clamp(1, i64::MAX as u64) as i64;
-        if before / half != after / half {
+        let is_collection_due = self.0.database.run(|tables| {
+            let (before, after) = tables.write(|| insert(tables, artifact, &program))?;
+            let any_old = "SELECT 1 FROM programs WHERE position <= ?";
+            Ok(before / half != after / half
+                && tables.value::<bool>(any_old, [after - half])?.is_some())
+        })?;
+        if is_collection_due {
             // The program is installed either way, and `gc` or `verify` will report the cause.
             _ = self.collect(half);
         }

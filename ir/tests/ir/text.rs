@@ -55,6 +55,24 @@ fn sharing_is_named_and_depth_is_cut() {
 }
 
 #[test]
+fn wide_nodes_read_back() {
+    let listed = |item: &str| {
+        Vec::from_iter((0..10_000).map(|n| item.replace('?', &n.to_string()))).join(",")
+    };
+    let (bindings, numbers, fields) = (listed("x? = ?"), listed("?"), listed("k?: ?"));
+    assert_reads_back(&program(&format!(
+        "root = let {bindings} in f([{numbers}], {{{fields}}}, {numbers});"
+    )));
+}
+
+#[test]
+fn the_manuals_example_reads() {
+    let example =
+        include_str!("../../../docs/ir.md").split("```").find_map(|it| it.strip_prefix("rir"));
+    assert_reads_back(&program(example.unwrap()));
+}
+
+#[test]
 fn references_deep_inside_deep_data_read_back() {
     let mut artifact = Artifact::new(Program::new(generate::dangling()), []);
     for _ in 0..6 {
