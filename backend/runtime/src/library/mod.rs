@@ -96,6 +96,7 @@ handlers! { |evaluation, args|
         Sin = "sin"(value) -> Of(Float) => libm::sin(number(&args[0])?),
         Cos = "cos"(value) -> Of(Float) => libm::cos(number(&args[0])?),
         Pow = "pow"(left, right) -> Of(Float) => libm::pow(number(&args[0])?, number(&args[1])?),
+        Rem = "rem"(left, right) -> Of(Float) => libm::fmod(number(&args[0])?, number(&args[1])?),
         Min = "min"(left, right) -> Of(Float) => pick(number(&args[0])?, number(&args[1])?, f64::gt),
         Max = "max"(left, right) -> Of(Float) => pick(number(&args[0])?, number(&args[1])?, f64::lt),
     }
