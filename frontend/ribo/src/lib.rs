@@ -71,7 +71,8 @@ pub fn compile(
     let mut reporter = Reporter::default();
     let program = check_root(root, &mut read_and_note, &mut reporter)?;
     let is_sound = reporter.error_count() == 0;
-    match is_sound.then(|| lower::lower(&program, options, &mut reporter)).flatten() {
+    let lower = || limits::recurse(|| lower::lower(&program, options, &mut reporter));
+    match is_sound.then(lower).flatten() {
         Some(artifact) => Ok(Compiled { artifact, warnings: reporter.finish(), files }),
         None => Err(reporter.finish()),
     }

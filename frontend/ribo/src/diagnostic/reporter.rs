@@ -65,6 +65,13 @@ impl Reporter {
         Reported { sources: &self.sources, diagnostic }
     }
 
+    /// Takes back all errors but the first `count`. No warning may have followed them.
+    pub fn retract_errors_after(&mut self, count: usize) {
+        let kept = |errors: usize| errors.min(limits::DIAGNOSTICS);
+        self.diagnostics.truncate(self.diagnostics.len() - (kept(self.errors) - kept(count)));
+        self.errors = count;
+    }
+
     pub fn error_count(&self) -> usize {
         self.errors
     }

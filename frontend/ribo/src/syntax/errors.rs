@@ -1,7 +1,6 @@
 //! Words syntax errors. The parser's list of acceptable tokens is never shown: it is boiled down to
 //! the one or two things that a person would have meant.
 
-use super::builder::Refusal;
 use super::lexer::Spanned;
 use super::token::Token;
 use crate::diagnostic::reporter::{FileId, Reporter, Span};
@@ -27,10 +26,7 @@ impl Unexpected<'_> {
             return None;
         }
         if let Some((separator, spelling)) = self.forgotten_separator(reporter) {
-            let end = self.span(self.index - 1).after();
-            reporter
-                .error(end, format!("missing `{spelling}`"))
-                .label(format!("add `{spelling}` here"));
+            report_missing(spelling, self.span(self.index - 1), reporter);
             return Some(separator);
         }
 
@@ -53,8 +49,7 @@ impl Unexpected<'_> {
         let span = self.span(self.index);
         let message = format!("expected {wanted}, found {}", quoted(reporter.text(span)));
         let help = self.advice(reporter);
-        let error =
-            reporter.error(span, message).label(format!("expected {wanted}")).maybe_help(help);
+        let error = reporter.error(span, message).label("unexpected").maybe_help(help);
         let is_closer = matches!(
             found,
             Some(Token::Semicolon | Token::CloseParen | Token::CloseBracket | Token::CloseBrace)
@@ -103,11 +98,10 @@ impl Unexpected<'_> {
             "`}`"
         } else {
             // Operators and the like could continue almost anything, so they come last.
-            let likely = [",", ";", ":", "=>", "in", "at", "fn", ")", "]", "}", "{"];
-            let continues_expression = self.expects("operator");
+            let likely = [",", ";", "=>", "in", "at", "fn", ")", "]", "}", "{"];
             let mut shown: Vec<_> = likely.into_iter().filter(|each| self.expects(each)).collect();
-            if !continues_expression && self.expects("=") {
-                shown.push("=");
+            if !self.expects("operator") {
+                shown.extend([":", "="].into_iter().filter(|each| self.expects(each)));
             }
             if shown.is_empty() || self.expects("->") {
                 shown.extend(["->", "(", ">", "|"].into_iter().find(|each| self.expects(each)));
@@ -187,13 +181,20 @@ impl Unexpected<'_> {
     }
 }
 
-pub fn report_refusal(refusal: Refusal, reporter: &mut Reporter) {
-    match refusal {
-        Refusal::TooDeep(span) => reporter
-            .error(span, format!("this nests deeper than the limit of {} levels", limits::NESTING))
-            .help("give some of its parts names, with `let` or as functions"),
-        Refusal::ChainedComparison(span) => reporter
-            .error(span, "comparisons cannot be chained")
-            .help("join them with `&&`, as in `a < b && b < c`"),
-    };
+/// Reports that `separator` should follow what `before` spans.
+pub fn report_missing(separator: &str, before: Span, reporter: &mut Reporter) {
+    reporter
+        .error(before.after(), format!("missing `{separator}`"))
+        .label(format!("add `{separator}` here"));
+}
+
+pub fn report_too_deep(span: Span, reporter: &mut Reporter) {
+    (reporter
+        .error(span, format!("this nests deeper than the limit of {} levels", limits::NESTING)))
+    .help("give some of its parts names, with `let` or as functions");
+}
+
+pub fn report_chained_comparison(span: Span, reporter: &mut Reporter) {
+    (reporter.error(span, "comparisons cannot be chained"))
+        .help("join them with `&&`, as in `a < b && b < c`");
 }

@@ -17,5 +17,6 @@ lalrpop_util::lalrpop_mod!(
     "/syntax/grammar.rs"
 );
 
+pub use errors::report_missing;
 pub use parser::parse;
 pub use symbols::{Symbol, Symbols};

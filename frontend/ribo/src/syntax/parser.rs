@@ -10,7 +10,7 @@ use lalrpop_util::ParseError;
 
 use super::Symbols;
 use super::ast::{Ast, ItemKind};
-use super::builder::Builder;
+use super::builder::{Builder, Refusal};
 use super::errors::{self, Unexpected};
 use super::grammar::ItemParser;
 use super::lexer::{self, Spanned};
@@ -111,25 +111,31 @@ fn parse_item(
                 ast.items.push(item);
                 return (has_body || !is_damaged).then_some(());
             }
-            Err(ParseError::User { error }) => {
-                errors::report_refusal(error, reporter);
+            Err(ParseError::User { error: Refusal::TooDeep(span) }) => {
+                errors::report_too_deep(span, reporter);
                 return None;
             }
-            Err(ParseError::UnrecognizedToken { token, expected }) => (token.0, expected),
-            Err(ParseError::ExtraToken { token }) => (token.0, Vec::new()),
-            Err(ParseError::UnrecognizedEof { expected, .. }) => (u32::MAX, expected),
-            Err(ParseError::InvalidToken { location }) => (location, Vec::new()),
-        };
-        let index =
-            tokens.partition_point(|&(start, _, end)| start < at || start == at && end == at);
-        let unexpected = Unexpected { file, tokens: &tokens, index, expected };
-        if guessed_before != Some(at) {
-            if let Some(separator) = unexpected.report(reporter) {
-                let end = tokens[index - 1].2;
-                tokens.insert(index, (end, separator, end));
-                guessed_before = Some(at);
-                continue;
+            Err(ParseError::User { error: Refusal::ChainedComparison(span) }) => {
+                errors::report_chained_comparison(span, reporter);
+                (span.start, None)
             }
+            Err(ParseError::UnrecognizedToken { token, expected }) => (token.0, Some(expected)),
+            Err(ParseError::UnrecognizedEof { expected, .. }) => (u32::MAX, Some(expected)),
+            Err(
+                ParseError::ExtraToken { token: (at, ..) }
+                | ParseError::InvalidToken { location: at },
+            ) => (at, Some(Vec::new())),
+        };
+        // An inserted separator is empty, and lies before a token that starts at the same place.
+        let index = tokens.partition_point(|&(_, _, end)| end <= at);
+        if let Some(expected) = expected.filter(|_| guessed_before != Some(at))
+            && let Some(separator) =
+                (Unexpected { file, tokens: &tokens, index, expected }).report(reporter)
+        {
+            let end = tokens[index - 1].2;
+            tokens.insert(index, (end, separator, end));
+            guessed_before = Some(at);
+            continue;
         }
         tokens.drain(statement_around(&tokens, index, reporter.source(file).text())?);
         is_damaged = true;
@@ -140,19 +146,25 @@ fn parse_item(
 /// The tokens of the innermost statement that holds `index`; in braces that hold no statements, all
 /// that is between them.
 fn statement_around(tokens: &[Spanned], index: usize, text: &str) -> Option<Range<usize>> {
-    let ends_statement = |at: usize| match tokens[at..] {
-        [(_, Token::Semicolon, _), (_, Token::CloseBrace, _), ..] => true,
-        [(_, Token::Semicolon, end), (next, ..), ..] => {
-            let in_brackets = tokens[at + 1..].iter().take(2).any(|t| t.1 == Token::CloseBracket);
-            !in_brackets || text[end as usize..next as usize].contains('\n')
+    let ends_statement = |at: usize| {
+        let [(_, token, end), (start, next, _), ref rest @ ..] = tokens[at..] else { return false };
+        let ends_line = text[end as usize..start as usize].contains('\n');
+        match (token, next) {
+            // Not the `;` of `[x; n]`.
+            (Token::Semicolon, _) => {
+                ends_line || !matches!(rest, [(_, Token::CloseBracket, _), ..])
+            }
+            (Token::CloseBrace, Token::Name(_) | Token::Let | Token::Var) => ends_line,
+            (Token::CloseBrace, Token::If | Token::For | Token::While | Token::Match) => ends_line,
+            _ => false,
         }
-        _ => false,
     };
     let mut depth = 0;
     let start = 1
         + (0..index).rfind(|&at| {
+            let is_boundary = depth == 0 && ends_statement(at);
             depth += brace_change(tokens[at].1);
-            depth > 0 || depth == 0 && ends_statement(at)
+            is_boundary || depth > 0
         })?;
     depth = 0;
     let last = (index..tokens.len()).find(|&at| {

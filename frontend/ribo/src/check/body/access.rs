@@ -8,7 +8,7 @@ use crate::diagnostic::wording::{count, list};
 use crate::hir::{ExprId, ExprKind, Need};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
-use crate::types::{Head, Ty};
+use crate::types::{Head, Ty, Tys};
 
 pub enum Access {
     Field(Name),
@@ -169,6 +169,18 @@ impl BodyChecker<'_, '_> {
         self.error(name.span, message).label("no such field").maybe_help(help);
     }
 
+    /// A line that starts with `(` or `[` continues the one before. If `value` ends a line and can be
+    /// neither called nor indexed, that was not meant. Says whether that is so.
+    pub(super) fn notice_run_on_line(&mut self, value: Span) -> bool {
+        let after = &self.checker.reporter.source(value.file).text()[value.end as usize..];
+        let after = after.trim_start_matches([' ', '\t', '\r']);
+        let ends_line = after.starts_with('\n') || after.starts_with("//");
+        if ends_line {
+            self.run_on_line.get_or_insert(value);
+        }
+        ends_line
+    }
+
     fn element(&mut self, base: ExprId, position: u64, span: Span) -> Typed {
         let ty = self.type_of(base);
         let elements = self.types().args_of(ty, Head::Tuple);
@@ -190,15 +202,17 @@ impl BodyChecker<'_, '_> {
 
     fn index(&mut self, base: ExprId, index: Operand, span: Span) -> Typed {
         let ty = self.type_of(base);
-        let types = &self.checker.program.types;
-        let (key, element) = match (types.head(ty), types.args(ty)) {
+        let (head, args) = (self.types().head(ty), Tys::from(self.types().args(ty)));
+        let (key, element) = match (head, &args[..]) {
             (Head::Array, &[element]) => (Ty::INT, element),
             (Head::Dict, &[key, value]) => {
                 self.require(Need::Key, key, span);
                 (key, value)
             }
-            (Head::Error, _) => return self.skip_operands(vec![index]),
-            (head, _) => {
+            _ if ty == Ty::ERROR || self.notice_run_on_line(self.span_of(base)) => {
+                return self.skip_operands(vec![index]);
+            }
+            _ => {
                 let help = match head {
                     Head::Text => Some("use `.chars()`, `.bytes()` or `.slice(from, to)`"),
                     Head::Tuple => Some("a tuple's elements are `.0`, `.1` and so on"),

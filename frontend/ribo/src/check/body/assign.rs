@@ -56,6 +56,7 @@ impl BodyChecker<'_, '_> {
             _ => {
                 self.error(span, "this cannot be assigned")
                     .label("not a variable, nor a field or element of one");
+                self.skip([id]);
                 return self.add(FAULTY, span);
             }
         };

@@ -124,7 +124,7 @@ impl BodyChecker<'_, '_> {
             self.expect(function, shape.into());
         }
         let Some(parts) = self.types().args_of(ty, Head::Function) else {
-            if ty != Ty::ERROR {
+            if ty != Ty::ERROR && !self.notice_run_on_line(site.callee) {
                 let label = format!("this is {}", self.checker.describe(ty));
                 self.error(site.callee, "only a function can be called").label(label);
             }

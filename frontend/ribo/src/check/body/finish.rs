@@ -8,6 +8,7 @@ use crate::diagnostic::wording::list;
 use crate::hir::{Callee, ExprId, ExprKind, Nodes, PatternId, PatternKind};
 use crate::limits;
 use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
+use crate::syntax::report_missing;
 use crate::types::{Head, Ty};
 
 pub enum LateCheck {
@@ -23,7 +24,7 @@ pub enum LateCheck {
 }
 
 impl BodyChecker<'_, '_> {
-    /// Gives the finished nodes, unless a type grew too large.
+    /// Gives the finished nodes, unless the body had to be given up.
     pub(super) fn finish(mut self) -> Option<Nodes> {
         self.resolve_waiting();
         let late_checks = std::mem::take(&mut self.late_checks);
@@ -36,7 +37,12 @@ impl BodyChecker<'_, '_> {
             }
         }
         self.settle_types();
-        if self.is_abandoned {
+        if let Some(value) = self.run_on_line {
+            // The body was misread, so its other errors may well be false.
+            self.checker.reporter.retract_errors_after(self.errors_before);
+            report_missing(";", value, self.checker.reporter);
+        }
+        if self.is_abandoned || self.run_on_line.is_some() {
             self.checker.requirements.truncate(self.first_requirement);
             return None;
         }
@@ -157,5 +163,5 @@ impl BodyChecker<'_, '_> {
 }
 
 fn cases(coverage: &Coverage) -> String {
-    list(coverage.missing.iter().map(|case| format!("`{case}`")), "and")
+    list(coverage.missing.iter().map(|case| format!("`{case}`")), "or")
 }

@@ -122,11 +122,11 @@ impl BodyChecker<'_, '_> {
             .then_some(span)
     }
 
-    /// Whether `span` ends a function that declares no result, with no `;` after it.
+    /// Whether only closing braces follow `span`, in a function that declares no result.
     fn may_be_result(&self, span: Span) -> bool {
-        let after = &self.checker.reporter.source(span.file).text()[span.end as usize..];
+        let after = self.checker.reporter.text(span.after().to(self.span));
         self.checker.program.definitions[self.definition].kind == DefinitionKind::Function
             && matches!(&self.frames[..], [only] if only.result.because.is_none() && only.loops.is_empty())
-            && !after.trim_start().starts_with(';')
+            && after.chars().all(|c| c == '}' || c.is_whitespace())
     }
 }

@@ -55,6 +55,7 @@ pub fn check(checker: &mut Checker, unchecked: &Unchecked) {
         ast,
         module,
         definition,
+        span: ast.items[item].span,
         generics: &generics,
         nodes: Nodes::default(),
         visible: HashMap::default(),
@@ -64,6 +65,7 @@ pub fn check(checker: &mut Checker, unchecked: &Unchecked) {
         waiting: Vec::new(),
         late_checks: Vec::new(),
         is_abandoned: false,
+        run_on_line: None,
     };
     let params = body.params(params, &param_types);
     let value = body.check(value, result);
@@ -77,6 +79,7 @@ struct BodyChecker<'a, 'r> {
     ast: &'a Ast,
     module: ModuleId,
     definition: DefinitionId,
+    span: Span,
     generics: &'a [Symbol],
     nodes: Nodes,
     visible: HashMap<Symbol, LocalId>,
@@ -90,6 +93,8 @@ struct BodyChecker<'a, 'r> {
     late_checks: Vec<finish::LateCheck>,
     /// Set once a type is too large to go on.
     is_abandoned: bool,
+    /// The value at the end of the first line that lacks its `;` and ran into the next.
+    run_on_line: Option<Span>,
     errors_before: usize,
     first_requirement: usize,
 }
