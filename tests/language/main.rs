@@ -1,0 +1,52 @@
+//! Runs ribo programs on every tier: those in `programs/`, and the samples in the manual.
+//!
+//! A program states its outcome in comments. Each `//> text` is the next line that it prints, and
+//! `//! code` or `//! code: part of the message` marks the line at which it fails. A line `//---`
+//! separates programs in one file.
+
+mod manual;
+mod mutations;
+mod run;
+
+use std::path::{Path, PathBuf};
+
+fn program(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/language/programs").join(name)
+}
+
+fn verify_file(name: &str) {
+    let path = program(name);
+    for text in std::fs::read_to_string(&path).unwrap().split("//---\n") {
+        assert!(text.contains("//>") || text.contains("//!"), "{name} expects nothing");
+        run::verify(&path, text, |other| std::fs::read_to_string(other));
+    }
+}
+
+macro_rules! programs {
+    ($($name:ident),+) => {
+        const PROGRAMS: &[&str] = &[$(concat!(stringify!($name), ".ribo")),+];
+
+        $(#[test]
+        fn $name() {
+            verify_file(concat!(stringify!($name), ".ribo"));
+        })+
+    };
+}
+
+programs! {
+    arrays, assignment, closures, control, dicts, equality, failures, floats, integers, items,
+    options, order, patterns, showing, sorting, tail_calls, texts, unsigned
+}
+
+#[test]
+fn modules() {
+    verify_file("modules/main.ribo");
+}
+
+#[test]
+fn every_program_is_listed() {
+    for entry in std::fs::read_dir(program("")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        assert!(name == "modules" || PROGRAMS.contains(&&*name), "{name} is never run");
+    }
+}
