@@ -230,7 +230,13 @@ impl Emitter<'_, '_, '_> {
             {
                 self.floating.insert(value, term);
             }
-            value => pending.terms.push((value, term)),
+            value => {
+                // Naming it now numbers the bindings in the order in which they are read.
+                if let Some(value) = value.filter(|&value| !self.survey.is_movable(value)) {
+                    self.names.of(self.graph, value);
+                }
+                pending.terms.push((value, term));
+            }
         }
     }
 
