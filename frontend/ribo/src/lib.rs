@@ -10,7 +10,7 @@
 //!
 //! `syntax` parses, `check` resolves names and infers types into the `hir`, and `lower` describes
 //! that to the lowering toolkit. This crate does no IO: every file comes through the caller's `read`
-//! function, for which `|path| std::fs::read_to_string(path)` is the usual choice.
+//! function, for which `|path| std::fs::read(path)` is the usual choice.
 
 mod arena;
 mod check;
@@ -49,24 +49,27 @@ pub struct Compiled {
 
 /// Checks the file `root` and all that it imports. Gives the errors, or if there are none the
 /// warnings, in source order. The file needs no `main`.
-pub fn check(root: &Path, mut read: impl FnMut(&Path) -> io::Result<String>) -> Vec<Diagnostic> {
+pub fn check<B: Into<Vec<u8>>>(
+    root: &Path,
+    mut read: impl FnMut(&Path) -> io::Result<B>,
+) -> Vec<Diagnostic> {
     let mut reporter = Reporter::default();
-    match check_root(root, &mut read, &mut reporter) {
+    match check_root(root, &mut |path| read(path).map(B::into), &mut reporter) {
         Ok(_) => reporter.finish(),
         Err(unreadable) => unreadable,
     }
 }
 
 /// Checks and lowers the file `root` and all that it imports, or gives the errors.
-pub fn compile(
+pub fn compile<B: Into<Vec<u8>>>(
     root: &Path,
-    mut read: impl FnMut(&Path) -> io::Result<String>,
+    mut read: impl FnMut(&Path) -> io::Result<B>,
     options: Options,
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let mut files = Vec::new();
     let mut read_and_note = |path: &Path| {
         files.push(path.to_owned());
-        read(path)
+        read(path).map(B::into)
     };
     let mut reporter = Reporter::default();
     let program = check_root(root, &mut read_and_note, &mut reporter)?;
@@ -81,7 +84,7 @@ pub fn compile(
 /// The syntax tree of one source as an indented outline, or its syntax errors.
 pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
     let (mut reporter, mut symbols) = (Reporter::default(), syntax::Symbols::default());
-    require_size(source.text()).map_err(|error| unreadable(source.name(), &error))?;
+    require_size(source.text().as_bytes()).map_err(|error| unreadable(source.name(), &error))?;
     let file = reporter.add_source(source.clone());
     let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
     match reporter.error_count() {
@@ -90,21 +93,21 @@ pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
     }
 }
 
-/// Gives the text of a file.
-type Read<'a> = dyn FnMut(&Path) -> io::Result<String> + 'a;
+/// Gives the content of a file.
+type Read<'a> = dyn FnMut(&Path) -> io::Result<Vec<u8>> + 'a;
 
 fn check_root(
     root: &Path,
     read: &mut Read,
     reporter: &mut Reporter,
 ) -> Result<hir::Program, Vec<Diagnostic>> {
-    let mut read = |path: &Path| read(path).and_then(|text| require_size(&text).map(|()| text));
-    let text = read(root).map_err(|error| unreadable(&root.display().to_string(), &error))?;
-    Ok(limits::recurse(|| check::check(root, text, &mut read, reporter)))
+    let mut read = |path: &Path| read(path).and_then(|bytes| require_size(&bytes).map(|()| bytes));
+    let bytes = read(root).map_err(|error| unreadable(&root.display().to_string(), &error))?;
+    Ok(limits::recurse(|| check::check(root, &bytes, &mut read, reporter)))
 }
 
-fn require_size(text: &str) -> io::Result<()> {
-    if text.len() > limits::SOURCE_BYTES {
+fn require_size(bytes: &[u8]) -> io::Result<()> {
+    if bytes.len() > limits::SOURCE_BYTES {
         return Err(io::Error::other(format!(
             "it is larger than the limit of {} bytes",
             limits::SOURCE_BYTES

@@ -7,6 +7,9 @@ pub const NESTING: u32 = 10_000;
 /// How many parts a type may have when written out in full.
 pub const TYPE_SIZE: u32 = 1_000;
 
+/// How many type parameters one item may have.
+pub const TYPE_PARAMETERS: usize = 255;
+
 /// How many pattern comparisons may go into deciding that one `match` is exhaustive.
 pub const MATCH_WORK: usize = 20_000_000;
 

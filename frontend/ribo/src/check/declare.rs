@@ -12,6 +12,7 @@ use super::{Checker, Unchecked};
 use crate::diagnostic::reporter::{Reported, Span};
 use crate::hir::*;
 use crate::library::Intrinsic;
+use crate::limits;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Ast, Item, ItemKind, Name};
 use crate::types::Ty;
@@ -209,6 +210,14 @@ impl Checker<'_> {
     }
 
     fn generics(&mut self, names: &[Name]) -> Vec<Symbol> {
+        let (names, surplus) = names.split_at(names.len().min(limits::TYPE_PARAMETERS));
+        if let Some(first) = surplus.first() {
+            let message = format!(
+                "there are more type parameters than the limit of {}",
+                limits::TYPE_PARAMETERS
+            );
+            self.reporter.error(first.span, message);
+        }
         self.require_distinct(names.iter().copied());
         names.iter().for_each(|&name| self.require_case(name, "type parameter", true));
         names.iter().map(|name| name.symbol).collect()
@@ -224,7 +233,7 @@ impl Checker<'_> {
             (self
                 .reporter
                 .error(name.span, format!("the name of a {noun} {must} start with a capital")))
-            .note("types, variants and constants start with a capital, and nothing else does");
+            .note("types, variants and constants start with a capital; functions and variables do not");
         }
     }
 

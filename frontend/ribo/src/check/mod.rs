@@ -31,7 +31,7 @@ pub use needs::Holders;
 use needs::Requirement;
 
 /// Checks the program whose root file is `path`. It is fit to lower if no error was reported.
-pub fn check(path: &Path, text: String, read: &mut Read, reporter: &mut Reporter) -> Program {
+pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter) -> Program {
     let mut checker = Checker {
         program: Program::default(),
         reporter,
@@ -43,7 +43,7 @@ pub fn check(path: &Path, text: String, read: &mut Read, reporter: &mut Reporter
         literal_constants: HashMap::default(),
     };
     checker.open_prelude();
-    if checker.load_program(path, text, read).is_some() {
+    if checker.load_program(path, bytes, read).is_some() {
         while let Some(unchecked) = checker.unchecked.pop_front()
             && !checker.reporter.is_full()
         {

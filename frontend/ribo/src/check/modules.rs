@@ -76,20 +76,26 @@ impl Checker<'_> {
     pub(super) fn load_program(
         &mut self,
         path: &Path,
-        text: String,
+        bytes: &[u8],
         read: &mut Read,
     ) -> Option<ModuleId> {
         let root_folder = path.parent().unwrap_or(path);
         let mut loading =
             Loading { read, root_folder, finished: HashMap::default(), open: Vec::new() };
-        self.load(path, text, &mut loading)
+        self.load(path, bytes, &mut loading)
     }
 
-    fn load(&mut self, path: &Path, text: String, loading: &mut Loading) -> Option<ModuleId> {
-        let length = text.len();
+    fn load(&mut self, path: &Path, bytes: &[u8], loading: &mut Loading) -> Option<ModuleId> {
+        let text = String::from_utf8_lossy(bytes);
         let file = self.reporter.add_source(Source::new(path.display().to_string(), text));
         self.program.files.push(file);
-        let ast = syntax::parse(file, 0..length, &mut self.program.symbols, self.reporter);
+        if let Err(error) = str::from_utf8(bytes) {
+            let start = error.valid_up_to() as u32;
+            (self.reporter.error(Span { file, start, end: start }, "this file is not valid UTF-8"))
+                .help("save it as UTF-8");
+            return None;
+        }
+        let ast = syntax::parse(file, 0..bytes.len(), &mut self.program.symbols, self.reporter);
         let mut module = if loading.open.is_empty() {
             Module::new(file, Origin::Root, String::new())
         } else {
@@ -155,7 +161,7 @@ impl Checker<'_> {
             return None;
         }
         let module = match (loading.read)(&path) {
-            Ok(text) => self.load(&path, text, loading),
+            Ok(bytes) => self.load(&path, &bytes, loading),
             Err(error) => {
                 let name = quoted(self.reporter.text(span));
                 let verb = if error.kind() == io::ErrorKind::NotFound { "find" } else { "read" };
@@ -207,7 +213,7 @@ impl Checker<'_> {
     pub(super) fn suggest_import(&self, from: ModuleId, name: Symbol) -> Option<String> {
         let symbols = &self.program.symbols;
         let alias = (self.modules[from].imports.iter())
-            .filter(|(_, import)| self.modules[import.module].names().any(|each| each == name))
+            .filter(|(_, import)| self.modules[import.module].has(name))
             .map(|(&alias, _)| &symbols[alias])
             .min()?;
         Some(format!("did you mean `{alias}.{}`?", &symbols[name]))
@@ -224,6 +230,12 @@ impl Checker<'_> {
 }
 
 impl Module {
+    pub fn has(&self, name: Symbol) -> bool {
+        self.adts.contains_key(&name)
+            || self.variants.contains_key(&name)
+            || self.definitions.contains_key(&name)
+    }
+
     /// The names of its own items and variants.
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
         self.adts.keys().chain(self.variants.keys()).chain(self.definitions.keys()).copied()

@@ -55,6 +55,9 @@ impl Checker<'_> {
 
     fn written_part(&mut self, id: TypeId, scope: TypeScope) -> Ty {
         let span = scope.ast.types[id].span;
+        if self.reporter.is_full() {
+            return Ty::ERROR;
+        }
         let mut all = |ids: &[TypeId]| -> Tys {
             recurse(|| ids.iter().map(|&id| self.written_part(id, scope)).collect())
         };

@@ -64,13 +64,14 @@ impl Writer<'_> {
         }
     }
 
-    /// `Option` and `Result` go by their short names, unless the root file has taken those.
+    /// `Option` and `Result` go by their short names, so a root file's namesakes give way.
     fn name(&self, id: AdtId) -> String {
         let adt = &self.program.adts[id];
-        let short = &self.program.symbols[adt.name.symbol];
-        let is_free = || self.program.adts.values().all(|other| other.full_name != short);
-        if matches!(id, hir::OPTION | hir::RESULT) && is_free() { short } else { &adt.full_name }
-            .to_owned()
+        match (id, &*adt.full_name) {
+            (hir::OPTION | hir::RESULT, _) => self.program.symbols[adt.name.symbol].to_owned(),
+            (_, name @ ("Option" | "Result")) => format!("own {name}"),
+            (_, name) => name.to_owned(),
+        }
     }
 
     fn definition(&mut self, id: AdtId) -> Definition {

@@ -19,15 +19,16 @@ pub struct Unexpected<'a> {
 }
 
 impl Unexpected<'_> {
-    /// Reports the error. If a separator was forgotten, gives it.
-    pub fn report(&self, reporter: &mut Reporter) -> Option<Token> {
+    /// Reports the error. If a separator was forgotten, gives its index and the separator.
+    pub fn report(&self, reporter: &mut Reporter) -> Option<(usize, Token)> {
         let found = self.token(self.index);
         if found == Some(Token::Invalid) {
             return None;
         }
-        if let Some((separator, spelling)) = self.forgotten_separator(reporter) {
-            report_missing(spelling, self.span(self.index - 1), reporter);
-            return Some(separator);
+        if let Some((index, separator)) = self.forgotten_separator(reporter) {
+            let spelling = if separator == Token::Comma { "," } else { ";" };
+            report_missing(spelling, self.span(index - 1), reporter);
+            return Some((index, separator));
         }
 
         let wanted = self.wanted();
@@ -60,21 +61,46 @@ impl Unexpected<'_> {
         None
     }
 
-    fn forgotten_separator(&self, reporter: &Reporter) -> Option<(Token, &'static str)> {
-        let previous = self.span(self.index.checked_sub(1)?);
+    fn forgotten_separator(&self, reporter: &Reporter) -> Option<(usize, Token)> {
+        // An expression is still wanted after `{`, `;` and `return`, where a `;` is merely allowed.
+        let separator = if self.expects("name") || self.expects("]") {
+            return None;
+        } else if self.expects(";") {
+            Token::Semicolon
+        } else {
+            (self.expects(",") && self.expects("}")).then_some(Token::Comma)?
+        };
         let ends_line = match self.token(self.index) {
             None => !self.expects("}"),
             Some(Token::CloseBrace | Token::Let | Token::Var) => true,
-            Some(_) => reporter.text(previous.after().to(self.span(self.index))).contains('\n'),
+            Some(_) => self.starts_line(self.index, reporter),
         };
-        // An expression is still wanted after `{`, `;` and `return`, where a `;` is merely allowed.
-        if !ends_line || self.expects("name") || self.expects("]") {
-            None
-        } else if self.expects(";") {
-            Some((Token::Semicolon, ";"))
-        } else {
-            (self.expects(",") && self.expects("}")).then_some((Token::Comma, ","))
+        Some((self.run_on_bracket(reporter).or(ends_line.then_some(self.index))?, separator))
+    }
+
+    /// A `(` or `[` that starts a line of this statement, and was read as a call or an index.
+    fn run_on_bracket(&self, reporter: &Reporter) -> Option<usize> {
+        use Token::*;
+        let mut depth = 0;
+        for index in (1..self.index).rev() {
+            depth += bracket_change(self.tokens[index].1);
+            match (depth, self.tokens[index - 1].1, self.tokens[index].1) {
+                (1.., ..) | (0, _, Semicolon | Comma | OpenBrace) => break,
+                (
+                    0,
+                    Name(_) | Int(_) | Float(_) | Bool(_) | Text(_) | TextTail(_) | CloseParen
+                    | CloseBracket | Question,
+                    OpenParen | OpenBracket,
+                ) if self.starts_line(index, reporter) => return Some(index),
+                _ => {}
+            }
         }
+        None
+    }
+
+    fn starts_line(&self, index: usize, reporter: &Reporter) -> bool {
+        let gap = Span { end: self.span(index).start, ..self.span(index - 1).after() };
+        reporter.text(gap).contains('\n')
     }
 
     fn wanted(&self) -> String {
@@ -157,11 +183,7 @@ impl Unexpected<'_> {
     fn open_bracket(&self) -> Option<Span> {
         let mut depth = 0;
         let index = self.tokens[..self.index].iter().rposition(|(_, token, _)| {
-            depth += match token {
-                Token::OpenParen | Token::OpenBracket | Token::OpenBrace => 1,
-                Token::CloseParen | Token::CloseBracket | Token::CloseBrace => -1,
-                _ => 0,
-            };
+            depth += bracket_change(*token);
             depth > 0
         });
         index.map(|index| self.span(index))
@@ -197,4 +219,12 @@ pub fn report_too_deep(span: Span, reporter: &mut Reporter) {
 pub fn report_chained_comparison(span: Span, reporter: &mut Reporter) {
     (reporter.error(span, "comparisons cannot be chained"))
         .help("join them with `&&`, as in `a < b && b < c`");
+}
+
+fn bracket_change(token: Token) -> i32 {
+    match token {
+        Token::OpenParen | Token::OpenBracket | Token::OpenBrace => 1,
+        Token::CloseParen | Token::CloseBracket | Token::CloseBrace => -1,
+        _ => 0,
+    }
 }

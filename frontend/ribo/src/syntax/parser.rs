@@ -129,11 +129,11 @@ fn parse_item(
         // An inserted separator is empty, and lies before a token that starts at the same place.
         let index = tokens.partition_point(|&(_, _, end)| end <= at);
         if let Some(expected) = expected.filter(|_| guessed_before != Some(at))
-            && let Some(separator) =
+            && let Some((gap, separator)) =
                 (Unexpected { file, tokens: &tokens, index, expected }).report(reporter)
         {
-            let end = tokens[index - 1].2;
-            tokens.insert(index, (end, separator, end));
+            let end = tokens[gap - 1].2;
+            tokens.insert(gap, (end, separator, end));
             guessed_before = Some(at);
             continue;
         }

@@ -75,6 +75,27 @@ fn main() { print(name(1)); print(total); }"#;
 }
 
 #[test]
+fn the_first_byte_that_is_not_utf8_is_pointed_at() {
+    let errors =
+        ribo_frontend::check(Path::new(ROOT), |_| Ok(*b"fn main() {\n    print(\"caf\xe9\");\n}"));
+    insta::assert_snapshot!(rendered(&errors));
+}
+
+#[test]
+fn any_text_can_be_the_title_of_a_test() {
+    let titles = ["", "..", "a/../b", "a/b", "zero", "é \\n"];
+    let tests = titles.map(|title| format!("test \"{title}\" {{}}\n")).concat();
+    let compiled =
+        compile(&format!("{tests} pub fn main() {{}}"), Options { exports: true, tests: true })
+            .unwrap();
+    assert_eq!(
+        function_names(&compiled, &Role::Test),
+        titles.map(|title| title.replace("\\n", "\n"))
+    );
+    assert_eq!(function_names(&compiled, &Role::Exported), ["main"]);
+}
+
+#[test]
 fn an_unreadable_root_is_named() {
     let errors = ribo_frontend::check(Path::new("absent.ribo"), files(""));
     assert_eq!(rendered(&errors), "error: cannot read absent.ribo: entity not found\n");

@@ -106,6 +106,11 @@ fn types_that_double_are_refused() {
 }
 
 #[test]
+fn too_many_type_parameters_are_refused() {
+    refused(format!("fn f<{}>() {{}}", lines(MANY, |i| format!("T{i},"))), "limit of 255");
+}
+
+#[test]
 fn the_deepest_type_can_be_shown_and_compared() {
     let value = format!("{}0.5{}", "[".repeat(990), "]".repeat(990));
     assert_eq!(

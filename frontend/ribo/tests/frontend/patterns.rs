@@ -11,6 +11,7 @@ fn d(n: Int) -> Int { match n { 0 => 1, 1 => 2 } }
 fn e(p: P) -> Int { match p { P(on: true, ..) => 1 } }
 fn f(o: Option<Text>) -> Int { match o { Some("a") => 1, None => 2 } }
 fn g(l: Light) -> Int { match l {} }"#,
+    variables_do_not_start_with_a_capital: "fn f(N: Int) { let Total = N + 1; print(Total); }",
     guards_cover_nothing: "fn f(o: Option<Int>) -> Int { match o { Some(n) if n > 0 => n, None => 0 } }",
     let_for_and_parameters_must_always_match: "
 fn f(o: Option<Int>, (0, b): (Int, Int)) {

@@ -32,6 +32,7 @@ struct P {
 fn main(n: Int) -> Int {
     match n {
         0 => 1
+        (1) => 1
         _ => 2
     }
 }",

@@ -6,6 +6,7 @@ use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::{did_you_mean, list};
 use crate::hir::{AdtId, Callee, DefinitionId, ExprKind, LocalId, Variant};
 use crate::library::Shelf;
+use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
 use crate::types::{Head, Ty, Tys};
 
@@ -153,6 +154,11 @@ impl BodyChecker<'_, '_> {
                 None
             }
         }
+    }
+
+    /// Whether this file or the prelude has an item or variant of that name.
+    pub(super) fn is_declared(&self, name: Symbol) -> bool {
+        [self.module, PRELUDE].iter().any(|&module| self.checker.modules[module].has(name))
     }
 
     fn item(&mut self, name: Name, clues: Clues) -> Option<Meaning> {

@@ -17,6 +17,8 @@ use crate::types::{Head, Ty};
 #[derive(Default)]
 struct Bindings {
     is_var: bool,
+    /// In `let`, `for` and parameters, an unknown capitalised name was meant as a variable.
+    must_match: bool,
     declared: ByName<LocalId>,
     /// Those that earlier alternatives of a `|` declared, which later ones must share.
     shared: ByName<LocalId>,
@@ -58,6 +60,7 @@ impl BodyChecker<'_, '_> {
 
     fn total_pattern(&mut self, id: ast::PatternId, ty: Ty, bindings: &mut Bindings) -> PatternId {
         let errors = self.checker.reporter.error_count();
+        bindings.must_match = true;
         let pattern = self.pattern(id, ty, bindings);
         let is_plain = matches!(
             self.nodes.patterns[pattern].kind,
@@ -88,6 +91,11 @@ impl BodyChecker<'_, '_> {
             }
             ast::PatternKind::Path(ref path) => match path[..] {
                 [name] if !self.checker.program.symbols.is_capitalised(name.symbol) => {
+                    self.variable(name, ty, bindings)
+                }
+                [name] if bindings.must_match && !self.is_declared(name.symbol) => {
+                    self.error(name.span, "the name of a variable must not start with a capital")
+                        .note("in a pattern, a capital means a variant, a struct or a constant");
                     self.variable(name, ty, bindings)
                 }
                 _ => self.named_pattern(path, None, ty, span, bindings),
