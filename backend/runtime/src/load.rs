@@ -88,7 +88,7 @@ impl Value {
     }
 
     /// `keys` are in canonical order.
-    pub(crate) fn map(keys: Array, values: Array) -> Result<Self> {
+    pub fn map(keys: Array, values: Array) -> Result<Self> {
         let class = Class { family: Family::Map, fields: vec!["keys".into(), "values".into()] };
         build(&class, &mut [keys.into(), values.into()])
     }

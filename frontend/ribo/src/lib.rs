@@ -26,7 +26,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use diagnostic::reporter::Reporter;
-pub use diagnostic::{Diagnostic, Label, Severity, Source};
+pub use diagnostic::{Diagnostic, Label, Severity, Source, wording};
 use ribo_ir::Artifact;
 
 /// What to compile besides `main`. Unless one of these is set, `main` must exist.

@@ -3,7 +3,7 @@
 
 mod render;
 pub(crate) mod reporter;
-pub(crate) mod wording;
+pub mod wording;
 
 use std::fmt;
 use std::ops::Range;
