@@ -1,1 +1,7 @@
-fn main() {}
+//! The `ribo` command. `docs/command.md` describes it.
+
+mod command;
+
+fn main() -> std::process::ExitCode {
+    command::main()
+}

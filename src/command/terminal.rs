@@ -1,0 +1,63 @@
+//! Standard output and standard error, kept in order, and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use ribo::{Diagnostic, Error};
+
+pub struct Terminal {
+    /// Written a line at a time to a terminal, and in blocks to anything else.
+    pub out: Box<dyn Write>,
+    /// The last line for standard error.
+    pub epilogue: Option<String>,
+    has_reported: bool,
+    has_failed: bool,
+}
+
+impl Terminal {
+    pub fn new() -> Self {
+        let stdout = io::stdout().lock();
+        let out: Box<dyn Write> = match stdout.is_terminal() {
+            true => Box::new(stdout),
+            false => Box::new(BufWriter::with_capacity(1 << 16, stdout)),
+        };
+        Self { out, epilogue: None, has_reported: false, has_failed: false }
+    }
+
+    pub fn print(&mut self, line: impl Display) -> Result<(), Error> {
+        writeln!(self.out, "{line}").map_err(Error::Output)
+    }
+
+    /// Shows diagnostics after all that was printed. An error among them makes the command fail.
+    pub fn report(&mut self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            // An output that fails does so again at the end.
+            _ = self.out.flush();
+            let colour = io::stderr().is_terminal()
+                && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+            let gap = if std::mem::replace(&mut self.has_reported, true) { "\n" } else { "" };
+            say(&[gap, &diagnostic.render(colour)].concat());
+            self.has_failed |= diagnostic.is_error();
+        }
+    }
+
+    pub fn finish(mut self, result: Result<(), Error>) -> ExitCode {
+        match result.and_then(|()| self.out.flush().map_err(Error::Output)) {
+            Ok(()) => {}
+            // Whoever reads the output has seen enough.
+            Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
+            Err(error) => self.report(&error.diagnostics()),
+        }
+        if let Some(line) = self.epilogue {
+            say(&(line + "\n"));
+        }
+        if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+pub fn say(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,62 @@
+//! JSON and JSON Lines, read through a [`Seed`](super::Seed).
+
+use std::ops::Range;
+
+use ribo_engine::runtime::value::{Array, Value};
+use serde::de::{DeserializeSeed, IgnoredAny};
+use serde_json::Deserializer;
+
+use super::schema::Ty;
+use super::seed::message_of;
+use super::{Problem, Reading};
+
+/// Reads the one value that is in `range` of `text`.
+pub fn value(
+    reading: &Reading<'_>,
+    ty: Ty<'_>,
+    text: &str,
+    range: Range<usize>,
+) -> Result<Value, Problem> {
+    let json = &text[range.clone()];
+    let mut deserializer = Deserializer::from_str(json);
+    // A seed has a limit of its own, and what it ignores is skipped without recursion.
+    deserializer.disable_recursion_limit();
+    let value = reading.seed(ty).deserialize(&mut deserializer);
+    value.and_then(|value| deserializer.end().map(|()| value)).map_err(|error| {
+        let token = token_before(json, &error);
+        let problem = reading.problem(&message_of(&error));
+        let problem = problem.at(range.start + token.start..range.start + token.end);
+        if error.is_data() { problem } else { problem.help("this is not valid JSON") }
+    })
+}
+
+/// Reads an array that has one element a line. A row is a line.
+pub fn lines(reading: &Reading<'_>, element: Ty<'_>, text: &str) -> Result<Value, Problem> {
+    let (mut array, mut start) = (Array::empty()?, 0);
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        let range = start..start + line.trim_end().len();
+        start += line.len();
+        if !range.is_empty() {
+            array.push(value(reading, element, text, range).map_err(|it| it.in_row(index + 1))?)?;
+            reading.count_item();
+        }
+    }
+    Ok(array.into())
+}
+
+/// Whether the first line is a whole value, and more follows it.
+pub fn has_lines(text: &str) -> bool {
+    let first = text.trim().split_once('\n');
+    first.is_some_and(|(line, _)| serde_json::from_str::<IgnoredAny>(line).is_ok())
+}
+
+/// An error's position is the end of what was read last: gives all of that number, word or string.
+fn token_before(json: &str, error: &serde_json::Error) -> Range<usize> {
+    let lines = json.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let end = json.ceil_char_boundary(lines.map(str::len).sum::<usize>() + error.column());
+    let start = match json[..end].strip_suffix('"') {
+        Some(string) if error.is_data() => string.rfind('"').unwrap_or(0),
+        _ => json[..end].trim_end_matches(|c: char| c.is_alphanumeric() || "+-.".contains(c)).len(),
+    };
+    start.min(json.floor_char_boundary(end.saturating_sub(1)))..end
+}

@@ -1,0 +1,46 @@
+//! Data in and out, by the types of a program's signature. `docs/data.md` gives the rules.
+//!
+//! A [`Seed`] reads a value from any self-describing serde format, and a [`View`] writes one to
+//! any. Tables have a reader and a writer of their own. All of it works only inside an evaluation,
+//! whose memory and time limits it obeys.
+
+mod arguments;
+mod input;
+mod json;
+mod output;
+mod problem;
+mod scalar;
+mod schema;
+mod seed;
+mod table;
+mod view;
+
+pub(crate) use arguments::Arguments;
+pub(crate) use input::Input;
+pub use output::Format;
+pub(crate) use output::write;
+pub use problem::Problem;
+pub use schema::{Schema, Ty};
+pub use seed::{Reading, Seed};
+pub use view::View;
+
+/// How deeply a value that is read or written may nest.
+pub const MAX_DEPTH: u32 = 250_000;
+
+/// Hears how the reading of a file goes.
+pub trait Progress: Send + Sync {
+    /// Called every few thousand rows or elements.
+    fn advance(&self, file: &str, items: u64);
+
+    /// The file has been read, or refused.
+    fn finish(&self);
+}
+
+/// Runs one level of a walk that [`MAX_DEPTH`] bounds, on more stack if need be.
+fn descend<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 8 << 20, level)
+}
+
+fn too_deep() -> String {
+    format!("the value nests more than {MAX_DEPTH} levels deep")
+}

@@ -1,0 +1,76 @@
+//! Everything that can go wrong, by who is at fault. Each kind renders as diagnostics.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use ribo_engine::Fault;
+use ribo_frontend::Diagnostic;
+use ribo_ir::StoreError;
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The program was refused before it ran.
+    Program(Vec<Diagnostic>),
+    /// An argument, a file or a path was refused.
+    Input(Box<Diagnostic>),
+    /// The program failed, or met a limit.
+    Failed(Box<Failure>),
+    Store(StoreError),
+    /// What was printed could not be written.
+    Output(io::Error),
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub fault: Fault,
+    /// The fault with its source line and the calls that led there, as far as they are known.
+    pub diagnostic: Diagnostic,
+}
+
+impl Error {
+    pub fn input(message: impl Into<String>) -> Self {
+        Diagnostic::error(message).into()
+    }
+
+    pub fn unreadable(path: &Path, error: &io::Error) -> Self {
+        Self::input(format!("cannot read {}: {error}", path.display()))
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        vec![match self {
+            Self::Program(diagnostics) => return diagnostics.clone(),
+            Self::Input(diagnostic) => (**diagnostic).clone(),
+            Self::Failed(failure) => failure.diagnostic.clone(),
+            Self::Store(error) => Diagnostic::error(error.to_string()),
+            Self::Output(error) => Diagnostic::error(format!("cannot write the output: {error}")),
+        }]
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostics().iter().try_for_each(|diagnostic| diagnostic.fmt(f))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(Box::new(diagnostic))
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        let diagnostic = Diagnostic::error(fault.message()).with_code(fault.code());
+        Self::Failed(Box::new(Failure { fault, diagnostic }))
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}

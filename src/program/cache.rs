@@ -1,0 +1,108 @@
+//! Skips the frontend for a source that has not changed.
+//!
+//! An entry is found by the build of ribo and the root file's name and text. It counts only while
+//! every imported file has the text that was compiled, and the store still has the program.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+use std::{env, fs};
+
+use ribo_frontend::{Diagnostic, Options, Source};
+use ribo_ir::{Artifact, Hash, Store};
+use serde::{Deserialize, Serialize};
+
+use super::{Built, compile};
+use crate::Error;
+
+/// Gives the source at `root`, installed in `store`. After a hit the artifact has no entities.
+pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {
+    let text = fs::read_to_string(root).map_err(|error| Error::unreadable(root, &error))?;
+    let key = key(root, &text);
+    if let Some(built) = key.as_ref().and_then(|key| recall(key, store)) {
+        return Ok(built);
+    }
+
+    // What is noted is what was compiled, even if a file changes meanwhile.
+    let (mut root_text, mut imports) = (Some(text), Vec::new());
+    let built = compile(root, Options::default(), |path| {
+        root_text.take().map(Ok).unwrap_or_else(|| {
+            let text = fs::read_to_string(path)?;
+            imports.push((path.to_owned(), Hash::of(text.as_bytes())));
+            Ok(text)
+        })
+    })?;
+    let program = store.install(&built.artifact)?;
+    let mut sources = Vec::new();
+    let warnings = built.warnings.iter().map(|each| Warning::new(each, &mut sources)).collect();
+    let sources = sources.iter().map(|each| (each.name().into(), each.text().into())).collect();
+    let entry = postcard::to_stdvec(&Entry { program, imports, warnings, sources });
+    if let (Some(key), Ok(entry)) = (key, entry) {
+        store.cache().put(&key, &entry);
+    }
+    Ok(built)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    program: Hash,
+    /// Each with the hash of its text.
+    imports: Vec<(PathBuf, Hash)>,
+    warnings: Vec<Warning>,
+    /// The names and texts that the warnings point into.
+    sources: Vec<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Warning {
+    message: String,
+    /// The position of the source in the entry, the range in it, and the remark.
+    labels: Vec<(usize, Range<usize>, String)>,
+    notes: Vec<String>,
+    help: Option<String>,
+}
+
+/// The executable's place, size and time stand for the compiler and the library inside it.
+fn key(root: &Path, text: &str) -> Option<Vec<u8>> {
+    let executable = env::current_exe().ok()?;
+    let file = fs::metadata(&executable).ok()?;
+    let built_at = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    postcard::to_stdvec(&("source", executable, file.len(), built_at, root, text)).ok()
+}
+
+fn recall(key: &[u8], store: &Store) -> Option<Built> {
+    let entry: Entry = postcard::from_bytes(&store.cache().get(key)?).ok()?;
+    let is_unchanged =
+        |(path, hash): &(PathBuf, Hash)| fs::read(path).is_ok_and(|text| Hash::of(&text) == *hash);
+    if !entry.imports.iter().all(is_unchanged) {
+        return None;
+    }
+    let program = store.program(entry.program).ok()??;
+    let sources =
+        Vec::from_iter(entry.sources.into_iter().map(|(name, text)| Source::new(name, text)));
+    let warnings = entry.warnings.into_iter().map(|each| each.restore(&sources)).collect();
+    Some(Built { artifact: Artifact::new(program, []), warnings })
+}
+
+impl Warning {
+    fn new(warning: &Diagnostic, sources: &mut Vec<Source>) -> Self {
+        let Diagnostic { message, labels, notes, help, .. } = warning.clone();
+        let labels = labels.into_iter().map(|label| {
+            let known = sources.iter().position(|source| source.name() == label.source.name());
+            let position = known.unwrap_or_else(|| {
+                sources.push(label.source);
+                sources.len() - 1
+            });
+            (position, label.range, label.message)
+        });
+        Self { message, labels: labels.collect(), notes, help }
+    }
+
+    fn restore(self, sources: &[Source]) -> Diagnostic {
+        let Self { message, labels, notes, help } = self;
+        let bare = Diagnostic { notes, help, ..Diagnostic::warning(message) };
+        labels.into_iter().fold(bare, |warning, (source, range, remark)| {
+            warning.with_label(&sources[source], range, remark)
+        })
+    }
+}

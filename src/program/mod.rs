@@ -1,0 +1,159 @@
+//! From a file of any kind to a program in the store.
+
+mod cache;
+mod trace;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use ribo_frontend::{Diagnostic, Options, Source};
+use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
+use ribo_ir::program::Overlay;
+use ribo_ir::{Artifact, Repository, Store, text};
+
+use crate::{Error, Failure};
+
+/// A program that is installed in a store, and ready to run.
+pub struct Program {
+    kind: Kind,
+    /// One that came from the cache has no entities here: the store has them.
+    artifact: Arc<Artifact>,
+    repository: Overlay<Store>,
+    store: Store,
+    warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The ribo language.
+    Source,
+    /// The text form of the IR, `.rir`.
+    Ir,
+    /// `.ribx`.
+    Bundle,
+}
+
+/// A program with all of its entities, in no store.
+pub struct Built {
+    pub artifact: Artifact,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Kind {
+    /// By the extension. A file with an unknown one, or none, is a source.
+    pub fn of(path: &Path) -> Self {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "rir" => Self::Ir,
+            Some(extension) if extension == "ribx" => Self::Bundle,
+            _ => Self::Source,
+        }
+    }
+}
+
+impl Program {
+    /// Reads, compiles and installs the program at `path`. A source whose files are as they were
+    /// when it was last loaded into this store is not compiled again.
+    pub fn load(path: &Path, store: &Store) -> Result<Self, Error> {
+        let kind = Kind::of(path);
+        if kind == Kind::Source {
+            return Ok(Self::installed(kind, cache::load(path, store)?, store));
+        }
+        Self::install(kind, build(path, Options::default())?, store)
+    }
+
+    pub fn install(kind: Kind, built: Built, store: &Store) -> Result<Self, Error> {
+        store.install(&built.artifact)?;
+        Ok(Self::installed(kind, built, store))
+    }
+
+    fn installed(kind: Kind, Built { artifact, warnings }: Built, store: &Store) -> Self {
+        let artifact = Arc::new(artifact);
+        let repository = Overlay::new(artifact.clone(), store.clone());
+        Self { kind, artifact, repository, store: store.clone(), warnings }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Whether loading found it in the store, and compiled nothing.
+    pub fn was_cached(&self) -> bool {
+        self.artifact.entities.is_empty()
+    }
+
+    /// Its root, signature and bindings.
+    pub fn entity(&self) -> &ribo_ir::Program {
+        &self.artifact.program
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The store as the program sees it.
+    pub fn repository(&self) -> &dyn Repository {
+        &self.repository
+    }
+
+    /// Adds the source line of a failure of this program, and the calls that led there.
+    pub fn locate(&self, failure: &mut Failure) {
+        // Without its descriptions a program's failure still has its code and message.
+        if let Ok(map) = trace::SourceMap::load(self.entity(), self.repository()) {
+            map.annotate(&failure.fault, &mut failure.diagnostic);
+        }
+    }
+}
+
+/// Reads and compiles the program at `path`. The options concern only a source.
+pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
+    let artifact = match Kind::of(path) {
+        Kind::Source => return compile(path, options, |path| fs::read_to_string(path)),
+        Kind::Ir => read_ir(path)?,
+        Kind::Bundle => read_bundle(path)?,
+    };
+    Ok(Built { artifact, warnings: Vec::new() })
+}
+
+/// The errors of the program at `path`, or if there are none its warnings. It needs no `main`.
+pub fn check(path: &Path) -> Vec<Diagnostic> {
+    match Kind::of(path) {
+        Kind::Source => ribo_frontend::check(path, |path| fs::read_to_string(path)),
+        _ => {
+            build(path, Options::default()).map_or_else(|e| e.diagnostics(), |built| built.warnings)
+        }
+    }
+}
+
+fn compile(
+    path: &Path,
+    options: Options,
+    read: impl FnMut(&Path) -> std::io::Result<String>,
+) -> Result<Built, Error> {
+    let compiled = ribo_frontend::compile(path, read, options).map_err(Error::Program)?;
+    Ok(Built { artifact: compiled.artifact, warnings: compiled.warnings })
+}
+
+fn read_ir(path: &Path) -> Result<Artifact, Error> {
+    let text = fs::read_to_string(path).map_err(|error| Error::unreadable(path, &error))?;
+    let name = path.display().to_string();
+    text::parse(&name, &text).map_err(|error| {
+        let source = Source::new(name, text);
+        Error::Program(vec![Diagnostic::error(error.message).with_label(&source, error.range, "")])
+    })
+}
+
+fn read_bundle(path: &Path) -> Result<Artifact, Error> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BUNDLE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::unreadable(path, &error))?;
+    bundle::decode(&bytes).map_err(|error| {
+        Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))])
+    })
+}

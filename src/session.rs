@@ -1,0 +1,67 @@
+//! The one way into an evaluation, inside which values can be made and read.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, Write};
+
+use ribo_engine::runtime::value::Value;
+use ribo_engine::runtime::{Host, Meter, Request, Result};
+use ribo_engine::{Fault, Limits, Runner, Session, codes};
+use ribo_frontend::wording::quoted;
+use ribo_ir::Repository;
+
+use crate::{Error, Report};
+
+/// Runs `work` as one evaluation, whose printing goes to `output`.
+#[expect(unsafe_code, reason = "this is the safe way into a session")]
+pub fn enter<T: Send>(
+    runner: &mut Runner,
+    repository: &dyn Repository,
+    limits: Limits,
+    output: &mut dyn Write,
+    work: impl FnOnce(&mut Session<'_, '_>, &Console<'_>) -> std::result::Result<T, Error> + Send,
+) -> Report<T> {
+    let console = Console { output: RefCell::new(output), error: Cell::new(None) };
+    // SAFETY: a value is not `Send`, so `work` can neither bring one in nor hand one out, and the
+    // console keeps none.
+    let outcome = unsafe {
+        runner.session(repository, &mut &console, limits, |session| match work(session, &console) {
+            Err(Error::Failed(failure)) => Err(failure.fault),
+            other => Ok(other),
+        })
+    };
+    let result = match console.error.take() {
+        Some(error) => Err(Error::Output(error)),
+        None => outcome.result.unwrap_or_else(|fault| Err(fault.into())),
+    };
+    Report { result, stats: outcome.stats }
+}
+
+/// The host of a program that has nothing but its output.
+pub struct Console<'a> {
+    output: RefCell<&'a mut dyn Write>,
+    /// Why a `print` stopped the program.
+    error: Cell<Option<io::Error>>,
+}
+
+impl Console<'_> {
+    pub fn write<T>(&self, write: impl FnOnce(&mut dyn Write) -> T) -> T {
+        write(*self.output.borrow_mut())
+    }
+}
+
+impl Host for &Console<'_> {
+    fn print(&mut self, line: &str) -> Result<()> {
+        let written = self.write(|out| out.write_all(line.as_bytes()).and(out.write_all(b"\n")));
+        written.map_err(|error| {
+            self.error.set(Some(error));
+            Fault::fatal(codes::FAILED, "the output cannot be written")
+        })
+    }
+
+    fn dispatch(&mut self, request: Request<'_>, _: &mut Meter) -> Result<Value> {
+        Err(Fault::new(
+            codes::NOT_FOUND,
+            format!("there is no handler at {}", quoted(request.path)),
+        ))
+    }
+}
