@@ -78,6 +78,33 @@ fn a_nested_place_runs_its_keys_once_and_before_the_right_side() {
 }
 
 #[test]
+fn neighbouring_updates_of_one_element_store_it_once() {
+    let moved = program(["i"], |module, [i]| {
+        let (make, [points, old]) = (module.declare("make"), locals(module, ["points", "old"]));
+        let point = Record::new("app/Point", ["x", "y", "z"]);
+        let fields = [("x", 1), ("y", 2), ("z", 3)].map(|(name, n)| (name, Expr::int(n)));
+        module.define(make, [i], repeat(Expr::record(&point, fields), 2));
+        let scale = |name| {
+            let place = Place::from(points).index(i.get()).field(&point, name);
+            Expr::update(place, Binary::Mul(Int), Expr::int(10))
+        };
+        let statements = [
+            let_(points, make.call([i.get()])),
+            scale("x"),
+            scale("y"),
+            let_(old, points),
+            scale("z"),
+        ];
+        let parts = [(points, "x"), (points, "y"), (points, "z"), (old, "z")];
+        let total = parts.map(|(array, name)| at(array, i).field(name)).into_iter().reduce(add);
+        Expr::block(statements, total.unwrap())
+    });
+    assert_snapshot!(moved.listing());
+    moved.gives([1], 63);
+    moved.fails([2], "index_out_of_range");
+}
+
+#[test]
 fn parallel_assignment_reads_everything_before_it_writes() {
     let rotate = program(["a", "i"], |_, [a, i]| {
         let places = [

@@ -146,6 +146,21 @@ fn in_a_nested_array() {
 }
 
 #[test]
+fn twice_in_one_element() {
+    assert_in_place(
+        |array| Expr::array([in_bag(array)]),
+        |module, bags, i| {
+            let k = module.local("k");
+            let part = |name| Place::from(bags).index(k.get()).field(&bag(), name);
+            let store = Expr::assign(part("items").index(i.get()), i.get());
+            let count = Expr::assign(part("count"), i.get());
+            let append = Expr::assign(part("items"), push(at(bags, k).field("items"), i));
+            Expr::block([let_(k, zero(i)), store.clone(), count.clone(), store, append], count)
+        },
+    );
+}
+
+#[test]
 fn under_a_key_that_a_function_computes() {
     assert_in_place(in_array, |module, m, i| {
         let hash = module.declare("hash");

@@ -10,6 +10,9 @@ use crate::graph::{Op, Value, Values};
 use crate::syntax::{Selector, Step, TargetKind, position};
 use crate::{Binary, Expr, Place, Target};
 
+/// How many statements back the previous store to an element is looked for.
+const MAX_STORE_DISTANCE: usize = 64;
+
 /// A place whose keys have been computed.
 struct Located<'m> {
     root: Slot,
@@ -29,8 +32,8 @@ impl<'m> Builder<'_, 'm> {
             builder.take_apart(target, value, &mut parts);
             places.iter().zip(parts).try_for_each(|(place, part)| {
                 let last = place.steps.len().saturating_sub(1);
-                let containers = builder.read_along(place, builder.read(place.root), last);
-                builder.write_back(place, &containers, part)
+                let path = builder.read_along(place, builder.read(place.root), last);
+                builder.write_back(place, &path, part)
             })
         })
     }
@@ -41,14 +44,14 @@ impl<'m> Builder<'_, 'm> {
             builder.end_keys();
             let (length, before) = (place.steps.len(), builder.read(place.root));
             let right = builder.value(right)?;
-            let mut containers = builder.read_along(&place, before, length);
-            let new = builder.binary(op, containers[length], right);
+            let mut path = builder.read_along(&place, before, length);
+            let new = builder.binary(op, path[length], right);
             // The left operand is from before the right side, even if that assigned the same local.
             let after = builder.read(place.root);
             if after != before {
-                containers = builder.read_along(&place, after, length.saturating_sub(1));
+                path = builder.read_along(&place, after, length.saturating_sub(1));
             }
-            builder.write_back(&place, &containers, new)
+            builder.write_back(&place, &path, new)
         })
     }
 
@@ -87,20 +90,54 @@ impl<'m> Builder<'_, 'm> {
         let mut path = Values::from_slice(&[root]);
         for (index, (step, &key)) in place.steps.iter().zip(&place.keys).take(count).enumerate() {
             let container = path[index];
-            path.push(self.at(step.span, |builder| match &step.selector {
-                Selector::Index(_) => builder.emit(Op::Index, &[container, key]),
+            let part = self.at(step.span, |builder| match &step.selector {
+                Selector::Index(_) => match builder.last_store(container, key) {
+                    Some((array, element)) => {
+                        path[index] = array;
+                        element
+                    }
+                    None => builder.emit(Op::Index, &[container, key]),
+                },
                 Selector::Key(_) => builder.emit(library::dict_at(), &[container, key]),
                 Selector::Field(_, name) => builder.field(container, name),
-            }));
+            });
+            path.push(part);
         }
         path
     }
 
-    fn write_back(&mut self, place: &Located, containers: &[Value], mut new: Value) -> Flow<()> {
-        for ((step, &key), &container) in place.steps.iter().zip(&place.keys).zip(containers).rev()
-        {
+    /// The array and the element that `array` was made from, if that was a store to `index` which
+    /// cannot fail and which nothing has looked at. Starting from those makes the store dead, so
+    /// `a[i].x = …; a[i].y = …` rebuilds the element once.
+    fn last_store(&self, array: Value, index: Value) -> Option<(Value, Value)> {
+        let store = self.graph.instruction(array)?;
+        let (Op::Assoc, &[before, stored_at, element]) = (&store.op, &store.operands[..]) else {
+            return None;
+        };
+        let is_same_index = stored_at == index
+            || (self.graph.as_literal(index))
+                .is_some_and(|at| self.graph.as_literal(stored_at) == Some(at));
+        let mut recent = self.graph[self.current].statements.iter().rev().take(MAX_STORE_DISTANCE);
+        let last_mention = recent.find(|&&value| {
+            let later = self.graph.statement(value);
+            value == array || later.operands.contains(&array) || later.op.routine().is_some()
+        });
+        let is_unseen = last_mention == Some(&array);
+        (is_same_index && is_unseen && store.weight.is_removable()).then_some((before, element))
+    }
+
+    /// `path` is what [`Builder::read_along`] gave, for every step or for all but the last.
+    fn write_back(&mut self, place: &Located, path: &[Value], mut new: Value) -> Flow<()> {
+        for (index, (step, &key)) in place.steps.iter().zip(&place.keys).enumerate().rev() {
+            let (container, was_read) = (path[index], index + 1 < path.len());
             new = self.at(step.span, |builder| match &step.selector {
-                Selector::Index(_) => Ok(builder.emit(Op::Assoc, &[container, key, new])),
+                Selector::Index(_) => {
+                    let store = builder.emit(Op::Assoc, &[container, key, new]);
+                    if was_read {
+                        builder.graph.cannot_fail(store);
+                    }
+                    Ok(store)
+                }
                 Selector::Key(_) => {
                     Ok(builder.emit(library::dict_insert(), &[container, key, new]))
                 }

@@ -143,6 +143,13 @@ impl<'m> Graph<'m> {
         value
     }
 
+    /// Notes that an update is known to succeed, so that it is dropped if it is not used.
+    pub fn cannot_fail(&mut self, update: Value) {
+        if let Def::Op(instruction) = &mut self[update].def {
+            instruction.weight = Weight::Update;
+        }
+    }
+
     /// Names a value that has no name yet.
     pub fn suggest(&mut self, value: Value, hint: Option<&'m str>) {
         self[value].hint = self[value].hint.or(hint);

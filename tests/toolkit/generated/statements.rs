@@ -32,6 +32,11 @@ impl Generator<'_> {
             4 => Piece::if_else(self.expression(&Type::Bool), self.exit(), Piece::unit()),
             5 => self.match_(Self::body),
             6..=8 => self.scoped(Self::loop_),
+            9 => {
+                // The second one meets the store that the first has just made.
+                let again = self.assignment();
+                Piece::block(vec![again.clone()], again)
+            }
             _ => self.assignment(),
         }
     }
