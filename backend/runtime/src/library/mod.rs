@@ -11,7 +11,7 @@ pub use self::dict::{DICT_TYPE, Dict};
 pub use self::memory::LinearMemory;
 use crate::Evaluation;
 use crate::fault::{Fault, Result, codes};
-use crate::operation::number::number;
+use crate::operation::number::{division_by_zero, number};
 use crate::operation::{self, integer, owned_array};
 use crate::value::{Kind, Value, heap};
 
@@ -84,6 +84,8 @@ handlers! { |evaluation, args|
         Shl = "shl"(left, right) -> Of(Int) => integer(&args[0])?.wrapping_shl(integer(&args[1])? as u32),
         Shr = "shr"(left, right) -> Of(Int) => integer(&args[0])?.wrapping_shr(integer(&args[1])? as u32),
         UShr = "ushr"(left, right) -> Of(Int) => (integer(&args[0])? as u64).wrapping_shr(integer(&args[1])? as u32) as i64,
+        UMulHigh = "umul_high"(left, right) -> Of(Int) => ((unsigned(&args[0])? * unsigned(&args[1])?) >> 64) as i64,
+        UDivWide = "udiv_wide"(high, low, divisor) -> Of(Int) => divide_wide(unsigned(&args[0])? << 64 | unsigned(&args[1])?, unsigned(&args[2])?)?,
     }
     "ribo/float" {
         Abs = "abs"(value) -> Of(Float) => number(&args[0])?.abs(),
@@ -174,6 +176,15 @@ fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
 
 fn raise(code: &str, message: &str) -> Result<()> {
     Err(Fault::new(code.to_owned(), message))
+}
+
+fn unsigned(value: &Value) -> Result<u128> {
+    integer(value).map(|bits| u128::from(bits as u64))
+}
+
+/// The low 64 bits of the quotient.
+fn divide_wide(dividend: u128, divisor: u128) -> Result<i64> {
+    dividend.checked_div(divisor).map(|quotient| quotient as i64).ok_or_else(division_by_zero)
 }
 
 /// `right` where it `beats` the left, or the left is NaN.
