@@ -35,6 +35,7 @@ mod module;
 mod syntax;
 
 pub use error::{LowerError, Problem};
+pub use link::{Linked, stored_function};
 pub use module::{Constant, Function, Label, Local, Module};
 pub use ribo_ir::program::{Role, Signature};
 pub use ribo_ir::{Artifact, Comparison, Numeric, Span};

@@ -3,20 +3,48 @@
 //! Nothing about one item's IR depends on any other item but through the paths that it looks up, so
 //! an edit changes only the hashes of what it touches and of the callers.
 
+use foldhash::HashMap;
 use ribo_ir::program::Signature;
-use ribo_ir::{Artifact, BuildError, FunctionId};
+use ribo_ir::{Artifact, BuildError, Entity, FunctionId, Node, value};
 
 use crate::build::build;
-use crate::emit::{Output, Shape, emit};
+use crate::emit::{Output, Shape, emit, parameter};
 use crate::facts::Facts;
-use crate::module::Definition;
-use crate::{Expr, LowerError, Module, Pattern, Problem};
+use crate::module::{Definition, ItemId};
+use crate::{Expr, Function, LowerError, Module, Pattern, Problem};
+
+/// What [`Module::link`] gives.
+pub struct Linked {
+    pub artifact: Artifact,
+    pub(crate) paths: HashMap<ItemId, String>,
+}
+
+impl Linked {
+    /// Where a function is bound, unless it was imported, inlined or not reached.
+    pub fn path(&self, function: Function) -> Option<&str> {
+        self.paths.get(&function.0).map(String::as_str)
+    }
+}
+
+/// The function bound at `path`, as a value that a host's handler can reply with and that
+/// [`Expr::call`] can call. Gives the closure, and the entities that it needs in the repository.
+pub fn stored_function(path: &str, arity: usize) -> (Entity, Vec<Entity>) {
+    let params: Vec<_> = (0..arity).map(parameter).collect();
+    let lookup = Node::LookupTree { path: path.into(), relative: false }.to_entity();
+    let mut parts: Vec<_> =
+        params.iter().map(|name| Node::LookupScope(name.clone()).to_entity()).collect();
+    let args = params.iter().cloned().zip(parts.iter().map(|part| Some(part.hash()))).collect();
+    let body = Node::Apply { function: Some(lookup.hash()), args }.to_entity();
+    let closure = value::closure(&params, body.hash(), None);
+    parts.extend([lookup, body]);
+    (closure, parts)
+}
 
 pub(crate) fn link(
     module: &Module,
     root: &Expr,
     signature: Option<Signature>,
-) -> Result<Artifact, LowerError> {
+) -> Result<Linked, LowerError> {
     let mut linker = Linker { facts: Facts::new(module), output: Output::new(module) };
     let ir = &mut linker.output.ir;
     for (name, text) in &module.sources {
@@ -38,7 +66,7 @@ pub(crate) fn link(
                 (Some(&closure.params[..]), &closure.body)
             }
             Some(Definition::Constant(value)) => (None, value),
-            None => {
+            Some(Definition::Import { .. }) | None => {
                 return Err(LowerError {
                     problem: Problem::Undefined(item.name.clone()),
                     span: None,

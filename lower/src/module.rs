@@ -4,7 +4,7 @@ use ribo_ir::Artifact;
 use ribo_ir::program::{Role, Signature};
 
 use crate::syntax::Closure;
-use crate::{Expr, LowerError, Pattern};
+use crate::{Expr, Linked, LowerError, Pattern};
 
 /// Everything that may become part of one program. Items are declared first and defined in any
 /// order, so recursion and mutual recursion need nothing more. Only what the root and the exports
@@ -59,8 +59,15 @@ pub(crate) struct Item {
 }
 
 pub(crate) enum Definition {
-    Function { closure: Closure, inline: bool },
+    Function {
+        closure: Closure,
+        inline: bool,
+    },
     Constant(Expr),
+    /// A function that is already bound, at the path that is the item's name.
+    Import {
+        arity: usize,
+    },
 }
 
 impl Module {
@@ -113,6 +120,14 @@ impl Module {
         self.set(function.0, Definition::Function { closure, inline: true });
     }
 
+    /// A function that an earlier [`Module::link`] bound at `path`. It is not lowered again, so
+    /// whoever runs this module must still have that binding.
+    pub fn import(&mut self, path: impl Into<String>, arity: usize) -> Function {
+        let item = self.add_item(path.into());
+        self.set(item, Definition::Import { arity });
+        Function(item)
+    }
+
     pub fn declare_constant(&mut self, name: impl Into<String>) -> Constant {
         Constant(self.add_item(name.into()))
     }
@@ -146,7 +161,28 @@ impl Module {
     /// Lowers `root`, the exports and all that they reach. With a signature, `root` is a function,
     /// usually [`Function::get`], that the host calls. A library's root is [`Expr::unit`].
     pub fn finish(&self, root: Expr, signature: Option<Signature>) -> Result<Artifact, LowerError> {
-        crate::link::link(self, &root, signature)
+        crate::link::link(self, &root, signature).map(|linked| linked.artifact)
+    }
+
+    /// Lowers the exports and all that they reach, and tells where each function is bound. With
+    /// [`Module::import`], this serves a language that compiles a little at a time.
+    ///
+    /// ```
+    /// use ribo_lower::{Expr, Module, Role};
+    ///
+    /// let mut first = Module::new();
+    /// let (same, x) = (first.declare("same"), first.local("x"));
+    /// first.define(same, [x], x.get());
+    /// first.export(same, Role::Internal, None);
+    /// let linked = first.link()?;
+    ///
+    /// let mut second = Module::new();
+    /// let same = second.import(linked.path(same).unwrap(), 1);
+    /// assert!(second.finish(same.call([Expr::int(1)]), None)?.program.bindings.is_empty());
+    /// # Ok::<(), ribo_lower::LowerError>(())
+    /// ```
+    pub fn link(&self) -> Result<Linked, LowerError> {
+        crate::link::link(self, &Expr::unit(), None)
     }
 
     pub(crate) fn item(&self, item: ItemId) -> &Item {

@@ -41,6 +41,10 @@ impl<'m> Builder<'_, 'm> {
             return Ok(self.emit(Op::Call(Callee::Value), &operands));
         };
         let item = self.facts.module.item(function);
+        if let Some(Definition::Import { arity }) = item.definition {
+            self.expect_arity(|| item.name.clone(), arity, args.len())?;
+            return Ok(self.emit(Op::Call(Callee::Function(function)), args));
+        }
         let Some(Definition::Function { closure, inline }) = &item.definition else {
             return self.refuse(Problem::Undefined(item.name.clone()));
         };

@@ -17,6 +17,7 @@ use foldhash::HashMap;
 use ribo_ir::{Data, Expr, FunctionId, Node, Span, key_order};
 
 use names::Names;
+pub(crate) use names::parameter;
 pub(crate) use output::Output;
 use pending::{MAX_NESTING, Pending, Term};
 use survey::Survey;

@@ -49,6 +49,6 @@ impl Names {
 
 /// The name of a function's parameter. Arguments bind by name, so every function value of one arity
 /// must use the same ones; and for these, key order is the order of the positions.
-pub(super) fn parameter(position: usize) -> String {
+pub(crate) fn parameter(position: usize) -> String {
     format!("${position}")
 }

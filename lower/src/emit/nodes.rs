@@ -72,8 +72,10 @@ impl Emitter<'_, '_, '_> {
         let ir = &mut self.output.ir;
         match (op, operands) {
             (Op::Function(item) | Op::Constant(item), []) => {
-                let id = self.output.item(*item);
-                self.output.ir.function(id)
+                self.output.import(*item).unwrap_or_else(|| {
+                    let id = self.output.item(*item);
+                    self.output.ir.function(id)
+                })
             }
             (Op::Arithmetic(op, of), &[left, right]) => self.arithmetic(*op, *of, left, right),
             (Op::Compare(order, of), &[left, right]) => {
@@ -126,8 +128,10 @@ impl Emitter<'_, '_, '_> {
             }
             (Op::Closure(routine), []) => self.function(*routine),
             (Op::Call(Callee::Function(item)), args) => {
-                let id = self.output.item(*item);
-                let function = self.output.lookup(id);
+                let function = self.output.import(*item).unwrap_or_else(|| {
+                    let id = self.output.item(*item);
+                    self.output.lookup(id)
+                });
                 self.apply(function, args)
             }
             (Op::Call(Callee::Value), [function, args @ ..]) => self.apply(*function, args),

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use ribo_ir::{Artifact, BuildError, Builder, Data, Entity, Expr, FunctionId, Node, value};
+use ribo_ir::{BuildError, Builder, Data, Entity, Expr, FunctionId, Node, value};
 
-use crate::Module;
-use crate::module::ItemId;
+use crate::module::{Definition, ItemId};
+use crate::{Linked, Module};
 
 /// Leaves are made once, which spares hashing them again, and have no span of their own.
 pub(crate) struct Output<'m> {
@@ -50,12 +50,21 @@ impl<'m> Output<'m> {
         self.wanted.pop_front()
     }
 
-    pub fn finish(self, root: Expr) -> Result<Artifact, BuildError> {
-        let mut artifact = self.ir.finish(root)?.artifact;
+    pub fn finish(self, root: Expr) -> Result<Linked, BuildError> {
+        let built = self.ir.finish(root)?;
+        let paths = self.items.iter().map(|(&item, &id)| (item, built.path(id).into())).collect();
+        let mut artifact = built.artifact;
         for entity in self.stored {
             artifact.insert(entity);
         }
-        Ok(artifact)
+        Ok(Linked { artifact, paths })
+    }
+
+    /// The lookup of an item, if it is an import.
+    pub(super) fn import(&mut self, item: ItemId) -> Option<Expr> {
+        let item = self.module.item(item);
+        let is_import = matches!(item.definition, Some(Definition::Import { .. }));
+        is_import.then(|| self.ir.lookup_tree(&item.name))
     }
 
     pub(super) fn lookup(&mut self, function: FunctionId) -> Expr {
