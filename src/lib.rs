@@ -12,6 +12,7 @@
 
 pub mod data;
 mod error;
+pub mod forth;
 pub mod program;
 mod run;
 mod session;
@@ -22,4 +23,4 @@ pub use program::{Kind, Program};
 pub use ribo_engine::{Fault, Grants, Limits, Stats, Tier, codes};
 pub use ribo_frontend::Diagnostic;
 pub use ribo_ir::Store;
-pub use run::{Report, Run};
+pub use run::{NativeCache, Report, Run};

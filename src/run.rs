@@ -34,7 +34,7 @@ impl Run {
     pub fn new(kind: Kind) -> Self {
         let gibibytes = |count: usize| Some(count.saturating_mul(1 << 30));
         let (limits, grants) = match kind {
-            Kind::Source | Kind::Ir => {
+            Kind::Source | Kind::Ir | Kind::Forth => {
                 (Limits { memory: gibibytes(4), ..Limits::default() }, Grants::all_paths())
             }
             Kind::Bundle => {
@@ -54,6 +54,9 @@ impl Run {
         output: &mut dyn Write,
     ) -> Report {
         let ribo_ir::Program { root, signature, .. } = program.entity();
+        if *root == ribo_forth::root().hash() {
+            return crate::forth::execute(self, program, arguments, output);
+        }
         let untyped = Signature {
             parameters: Vec::new(),
             result: Type::Any,
@@ -91,7 +94,7 @@ impl Run {
 }
 
 /// Native code in the store's cache, which gives back only what this user put there.
-struct NativeCache(Store);
+pub struct NativeCache(pub Store);
 
 impl NativeCache {
     fn key(key: &[u8; 32]) -> Vec<u8> {

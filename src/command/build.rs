@@ -13,7 +13,7 @@ use super::Context;
 
 #[derive(Args)]
 pub struct Build {
-    /// A .ribo source, a .rir text IR file or a .ribx bundle
+    /// A .ribo source, a .rir text IR file, a .ribx bundle or a .fth Forth file
     program: PathBuf,
     /// The bundle to write [default: the program's name with .ribx]
     #[arg(short, long, value_name = "OUT.ribx")]

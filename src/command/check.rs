@@ -9,7 +9,7 @@ use super::Context;
 
 #[derive(Args)]
 pub struct Check {
-    /// .ribo sources, .rir text IR files or .ribx bundles
+    /// .ribo sources, .rir text IR files, .ribx bundles or .fth Forth files
     #[arg(required = true, value_name = "PROGRAM")]
     programs: Vec<PathBuf>,
 }

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod conform;
+mod forth;
 mod inspect;
 mod line;
 mod options;
@@ -54,6 +55,8 @@ enum Command {
     /// Check, clean or describe the store
     #[command(subcommand)]
     Store(store::Action),
+    /// Start an interactive FORTH-79 prompt
+    Forth(forth::Forth),
     /// Evaluate conformance vectors
     Conform(conform::Conform),
 }
@@ -83,6 +86,7 @@ pub fn main() -> ExitCode {
         Command::Ls(command) => command.execute(&mut context),
         Command::Rm(command) => command.execute(&mut context),
         Command::Store(command) => command.execute(&mut context),
+        Command::Forth(command) => command.execute(&mut context),
         Command::Conform(command) => command.execute(&mut context),
     };
     context.terminal.finish(result)
@@ -90,10 +94,14 @@ pub fn main() -> ExitCode {
 
 impl Context {
     fn open_store(&self) -> Result<Store, Error> {
-        let default = || Some(ProjectDirs::from("", "", "ribo")?.data_dir().join("store"));
-        let directory = self.store.clone().or_else(default).ok_or_else(|| {
-            Error::input("there is no home directory for the store: name one with `--store DIR`")
-        })?;
-        Ok(Store::open(directory)?)
+        open_store(self.store.clone())
     }
+}
+
+fn open_store(directory: Option<PathBuf>) -> Result<Store, Error> {
+    let default = || Some(ProjectDirs::from("", "", "ribo")?.data_dir().join("store"));
+    let directory = directory.or_else(default).ok_or_else(|| {
+        Error::input("there is no home directory for the store: name one with `--store DIR`")
+    })?;
+    Ok(Store::open(directory)?)
 }

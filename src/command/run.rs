@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ribo::{Error, Program, Report, Stats};
+use ribo::{Error, Kind, Program, Report, Stats};
 use serde_json::json;
 
 use super::options::{Execution, Format};
-use super::{Context, progress};
+use super::{Context, forth, progress};
 
 #[derive(Args)]
 pub struct Run {
-    /// A .ribo source, a .rir text IR file or a .ribx bundle
+    /// A .ribo source, a .rir text IR file, a .ribx bundle or a .fth Forth file
     program: PathBuf,
     /// The arguments of `main`: numbers, true, false, texts, JSON, or @FILE (@- is standard input)
     #[arg(allow_negative_numbers = true)]
@@ -23,29 +23,46 @@ pub struct Run {
     /// End with a line of statistics, in JSON, on standard error
     #[arg(long)]
     stats: bool,
+    /// For Forth: keep saved blocks in this file
+    #[arg(long, value_name = "FILE")]
+    blocks: Option<PathBuf>,
     #[command(flatten)]
     execution: Execution,
 }
 
 impl Run {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+        let (Report { mut result, stats }, was_cached) = self.start(context)?;
+        if let Err(error) = &mut result {
+            self.execution.explain(error);
+        }
+        context.terminal.epilogue = self.stats.then(|| statistics(stats, was_cached));
+        result
+    }
+
+    /// Also tells whether the frontend was skipped.
+    fn start(&self, context: &mut Context) -> Result<(Report, bool), Error> {
+        if Kind::of(&self.program) == Kind::Forth {
+            ribo::forth::refuse_arguments(&self.args)?;
+            return Ok((
+                forth::run(&self.program, &self.execution, self.blocks.clone(), context),
+                false,
+            ));
+        }
+        if self.blocks.is_some() {
+            return Err(Error::input("`--blocks` is for a .fth, .4th or .fs file"));
+        }
         let program = Program::load(&self.program, &context.open_store()?)?;
         context.terminal.report(program.warnings());
 
         let mut run = self.execution.for_kind(program.kind());
         run.format = self.output.map(Into::into);
         run.progress = progress::on_terminal();
-        let Report { mut result, stats } =
-            run.execute(&program, &self.args, &mut context.terminal.out);
-        if let Err(error) = &mut result {
-            self.execution.explain(error);
-        }
-        context.terminal.epilogue = self.stats.then(|| statistics(stats, &program));
-        result
+        Ok((run.execute(&program, &self.args, &mut context.terminal.out), program.was_cached()))
     }
 }
 
-fn statistics(stats: Stats, program: &Program) -> String {
+fn statistics(stats: Stats, was_cached: bool) -> String {
     json!({
         "steps": stats.steps,
         "interpreted_steps": stats.interpreted_steps,
@@ -53,7 +70,7 @@ fn statistics(stats: Stats, program: &Program) -> String {
         "cached": stats.cached,
         // Nothing is memoized in a run.
         "memo_hits": 0,
-        "frontend_skipped": program.was_cached(),
+        "frontend_skipped": was_cached,
     })
     .to_string()
 }

@@ -32,6 +32,12 @@ impl Terminal {
 
     /// Shows diagnostics after all that was printed. An error among them makes the command fail.
     pub fn report(&mut self, diagnostics: &[Diagnostic]) {
+        self.mention(diagnostics);
+        self.has_failed |= diagnostics.iter().any(Diagnostic::is_error);
+    }
+
+    /// Shows diagnostics that the command goes on from.
+    pub fn mention(&mut self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
             // An output that fails does so again at the end.
             _ = self.out.flush();
@@ -39,7 +45,6 @@ impl Terminal {
                 && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
             let gap = if std::mem::replace(&mut self.has_reported, true) { "\n" } else { "" };
             say(&[gap, &diagnostic.render(colour)].concat());
-            self.has_failed |= diagnostic.is_error();
         }
     }
 

@@ -33,6 +33,8 @@ pub enum Kind {
     Ir,
     /// `.ribx`.
     Bundle,
+    /// FORTH-79: `.fth`, `.4th` or `.fs`.
+    Forth,
 }
 
 /// A program with all of its entities, in no store.
@@ -47,6 +49,9 @@ impl Kind {
         match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "rir" => Self::Ir,
             Some(extension) if extension == "ribx" => Self::Bundle,
+            Some(extension) if ["fth", "4th", "fs"].iter().any(|it| extension == *it) => {
+                Self::Forth
+            }
             _ => Self::Source,
         }
     }
@@ -116,6 +121,7 @@ pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
         Kind::Source => return compile(path, options, |path| fs::read_to_string(path)),
         Kind::Ir => read_ir(path)?,
         Kind::Bundle => read_bundle(path)?,
+        Kind::Forth => crate::forth::build(path)?,
     };
     Ok(Built { artifact, warnings: Vec::new() })
 }
@@ -124,6 +130,7 @@ pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
 pub fn check(path: &Path) -> Vec<Diagnostic> {
     match Kind::of(path) {
         Kind::Source => ribo_frontend::check(path, |path| fs::read_to_string(path)),
+        Kind::Forth => crate::forth::check(path),
         _ => {
             build(path, Options::default()).map_or_else(|e| e.diagnostics(), |built| built.warnings)
         }

@@ -15,7 +15,7 @@ use super::Context;
 
 #[derive(Args)]
 pub struct Inspect {
-    /// A .ribo source, a .rir text IR file or a .ribx bundle
+    /// A .ribo source, a .rir text IR file, a .ribx bundle or a .fth Forth file
     program: PathBuf,
     /// What to show
     #[arg(long, value_enum, value_name = "WHAT", default_value_t)]

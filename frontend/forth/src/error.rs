@@ -1,0 +1,125 @@
+//! What stops a program, from the inside ([`Stop`]) and as it is reported ([`Error`]).
+
+use std::io;
+
+use ribo_ir::Span;
+
+use crate::Failure;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// Such as `stack_underflow`, or one of the backend's codes.
+    pub code: String,
+    pub message: String,
+    /// Where it happened, then the calls that led there. [`System::source`](crate::System::source)
+    /// gives the text that a span points into.
+    pub places: Vec<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub span: Span,
+    pub remark: String,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Stop>;
+
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Bye,
+    Quit,
+    Error(Box<Error>),
+}
+
+/// The codes of errors in a program's text, as opposed to errors in its run.
+pub(crate) const UNKNOWN_WORD: &str = "unknown_word";
+pub(crate) const BAD_STRUCTURE: &str = "bad_structure";
+
+/// A condition that both compiled code and the text interpreter test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    StackUnderflow,
+    StackOverflow,
+    ReturnUnderflow,
+    ReturnOverflow,
+    ReturnLeftOver,
+    BadPosition,
+    DictionaryFull,
+    BelowFence,
+    PictureFull,
+    BadBase,
+    BadBlock,
+    DivisionByZero,
+}
+
+impl Problem {
+    pub fn code_and_message(self) -> [&'static str; 2] {
+        match self {
+            Self::StackUnderflow => ["stack_underflow", "the stack is empty"],
+            Self::StackOverflow => ["stack_overflow", "the stack is full"],
+            Self::ReturnUnderflow => [
+                "stack_underflow",
+                "a definition may take from the return stack only what it put there",
+            ],
+            Self::ReturnOverflow => ["stack_overflow", "the return stack is full"],
+            Self::ReturnLeftOver => [
+                BAD_STRUCTURE,
+                "cells are left on the return stack: each `>R` needs an `R>`, and an `EXIT` from a loop an `UNLOOP`",
+            ],
+            Self::BadPosition => {
+                ["stack_underflow", "`PICK` and `ROLL` count from 1, up to the depth of the stack"]
+            }
+            Self::DictionaryFull => ["dictionary_full", "the dictionary is full"],
+            Self::BelowFence => {
+                ["index_out_of_range", "`ALLOT` cannot give back more than the newest word has"]
+            }
+            Self::PictureFull => ["index_out_of_range", "the pictured number is too long"],
+            Self::BadBase => ["bad_base", "`BASE` must be from 2 to 36"],
+            Self::BadBlock => ["bad_block", "blocks are numbered from 1 to 4095"],
+            Self::DivisionByZero => ["division_by_zero", "division by zero"],
+        }
+    }
+}
+
+impl Stop {
+    pub fn error(code: &str, message: impl Into<String>) -> Stop {
+        let error = Error { code: code.into(), message: message.into(), places: Vec::new() };
+        Stop::Error(Box::new(error))
+    }
+
+    /// Adds a place, further out than those that it has.
+    pub fn at(mut self, span: Span, remark: impl Into<String>) -> Stop {
+        if let Stop::Error(error) = &mut self
+            && error.places.iter().all(|place| place.span != span)
+        {
+            error.places.push(Place { span, remark: remark.into() });
+        }
+        self
+    }
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Stop {
+        let [code, message] = problem.code_and_message();
+        Stop::error(code, message)
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Stop {
+        Stop::error("io_error", error.to_string())
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Stop {
+        Stop::error(&failure.code, failure.message)
+    }
+}
+
+/// A program's own bytes for a message, cut so that messages stay short.
+pub(crate) fn quoted(name: &[u8]) -> String {
+    const SHOWN: usize = 64;
+    let more = if name.len() > SHOWN { "…" } else { "" };
+    format!("`{}{more}`", String::from_utf8_lossy(&name[..name.len().min(SHOWN)]))
+}

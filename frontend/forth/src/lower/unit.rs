@@ -1,0 +1,157 @@
+//! One module for the toolkit: a function, and all that it reaches that is not yet lowered.
+
+use foldhash::HashMap;
+use ribo_ir::Artifact;
+use ribo_ir::program::{Source, Type};
+use ribo_lower::{Expr, Function, Module, Role, Signature};
+
+use super::value::{self, int};
+use super::word::Translator;
+use super::{Bound, Lowered, Version, execute, operations};
+use crate::code::{DefinitionId, Definitions, Instruction, Op};
+use crate::effect::{Effect, Inferred, Returns};
+use crate::input::CORE;
+use crate::memory::{CELL, STACK};
+use crate::operator::Operator;
+
+pub(super) struct Unit<'a> {
+    pub module: Module,
+    pub definitions: &'a Definitions,
+    bound: &'a HashMap<Version, Bound>,
+    /// The code that `EXECUTE` reaches without asking the system.
+    table: &'a [DefinitionId],
+    functions: HashMap<Version, Function>,
+    /// In the order that they were asked for.
+    declared: Vec<(Version, Function)>,
+}
+
+/// The definitions `own` as one program that stands alone, for inspection.
+pub(crate) fn whole_program(
+    definitions: &Definitions,
+    own: impl Iterator<Item = DefinitionId>,
+    linker: &mut super::Linker,
+    sources: &[Source],
+) -> Lowered<Artifact> {
+    linker.tokens.renew();
+    let nothing = HashMap::default();
+    let mut unit = Unit::new(definitions, &nothing, linker.tokens.table());
+    for Source { name, text } in sources {
+        unit.module.add_source(name, text);
+    }
+    for id in own {
+        unit.export(Version::Direct(id), Some(signature(definitions[id].inferred.effect)));
+    }
+    Ok(unit.link()?.0)
+}
+
+fn signature(effect: Option<Effect>) -> Signature {
+    let (parameters, outputs) = match effect {
+        Some(effect) => {
+            ((0..effect.inputs).map(|index| format!("x{index}")).collect(), effect.outputs)
+        }
+        None => (vec!["stack".to_owned()], Some(1)),
+    };
+    let result = match outputs {
+        None | Some(0) => Type::Unit,
+        Some(1) => Type::Int,
+        Some(count) => Type::Tuple(vec![Type::Int; count]),
+    };
+    let parameters = parameters.into_iter().map(|name| (name, Type::Int)).collect();
+    Signature { parameters, result, definitions: Default::default() }
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(
+        definitions: &'a Definitions,
+        bound: &'a HashMap<Version, Bound>,
+        table: &'a [DefinitionId],
+    ) -> Unit<'a> {
+        let (functions, declared) = Default::default();
+        Unit { module: Module::new(), definitions, bound, table, functions, declared }
+    }
+
+    pub fn export(&mut self, version: Version, signature: Option<Signature>) {
+        let function = self.function(version);
+        let role = if signature.is_some() { Role::Exported } else { Role::Internal };
+        self.module.export(function, role, signature);
+    }
+
+    pub fn function(&mut self, version: Version) -> Function {
+        if let Some(&function) = self.functions.get(&version) {
+            return function;
+        }
+        let function = if let Some(bound) = self.bound.get(&version) {
+            let effect = match version {
+                Version::Direct(id) => self.definitions[id].inferred.effect,
+                _ => None,
+            };
+            self.module.import(&*bound.path, effect.map_or(1, |effect| effect.inputs))
+        } else {
+            let name = |id| &self.definitions[id].name;
+            let function = self.module.declare(match version {
+                Version::Direct(id) => name(id).to_string(),
+                Version::OnStack(id) => format!("{} on stack", name(id)),
+                Version::Careful(id) => format!("{} checked", name(id)),
+                Version::Token(id) => format!("{} by token", name(id)),
+                Version::Execute => "EXECUTE".to_owned(),
+            });
+            self.declared.push((version, function));
+            function
+        };
+        self.functions.insert(version, function);
+        function
+    }
+
+    /// Gives the code, and the path of each function in it.
+    pub fn link(mut self) -> Lowered<(Artifact, Vec<(Version, String)>)> {
+        let mut defined = 0;
+        while let Some(&(version, function)) = self.declared.get(defined) {
+            self.define(version, function);
+            defined += 1;
+        }
+        let linked = self.module.link()?;
+        let path = |(version, function)| Some((version, linked.path(function)?.to_owned()));
+        let paths = self.declared.into_iter().filter_map(path).collect();
+        Ok((linked.artifact, paths))
+    }
+
+    fn define(&mut self, version: Version, function: Function) {
+        let Some(id) = version.definition() else {
+            let table = self.table;
+            return execute::define(self, function, table);
+        };
+        let definition = &self.definitions[id];
+        let nowhere = ribo_ir::Span { file: CORE, start: 0, end: 0 };
+        let own = |op| Instruction { op, span: nowhere };
+        let plain = Inferred { effect: None, returns: Returns::Static };
+        let (code, inferred) = match version {
+            Version::Direct(_) => (definition.code.clone(), definition.inferred),
+            Version::Careful(_) => {
+                (definition.code.clone(), Inferred { effect: None, ..definition.inferred })
+            }
+            Version::Token(_) => {
+                let token = (!definition.takes_address).then_some(Op::Drop);
+                let mut code: Vec<_> = token.into_iter().map(own).collect();
+                if definition.is_macro {
+                    code.extend(&definition.code);
+                    (code, Inferred { effect: None, ..definition.inferred })
+                } else {
+                    code.push(own(Op::Call(id)));
+                    (code, plain)
+                }
+            }
+            _ => return self.define_on_stack(id, function),
+        };
+        let (params, body) = Translator::new(self, id, inferred).translate(&code);
+        self.module.define(function, params, body);
+    }
+
+    fn define_on_stack(&mut self, id: DefinitionId, function: Function) {
+        let inputs = self.definitions[id].inferred.effect.map_or(0, |effect| effect.inputs);
+        let (pointer, enough) = Translator::with_checked_inputs(self, id, inputs);
+        let needed = int(STACK.start + inputs as i64 * CELL);
+        let is_short = value::operate(Operator::Less, pointer.get(), needed);
+        let careful = value::resolve(operations::CAREFUL, int(id.number())).call([pointer.get()]);
+        self.module.define(function, [pointer], Expr::if_else(is_short, careful, enough));
+    }
+}

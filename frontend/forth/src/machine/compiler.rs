@@ -1,0 +1,200 @@
+//! Compiles a colon definition to instructions.
+//!
+//! Two idioms are rewritten as they are compiled, because their effect is static although that of
+//! their parts is not: `PICK` or `ROLL` after a literal, and a branch after `?DUP`.
+
+use std::rc::Rc;
+
+use ribo_ir::Span;
+
+use super::Machine;
+use super::control::Open;
+use crate::code::{DefinitionId, Instruction, Label, Op, When};
+use crate::error::{BAD_STRUCTURE, Problem, Result, Stop};
+use crate::memory::{CONTEXT, CURRENT, STATE};
+use crate::operator::Operator;
+use crate::service::{Service, Usage};
+
+/// The most instructions in one definition, and in all those of a run.
+const MAX_DEFINITION: usize = 1 << 17;
+const MAX_COMPILED: usize = 1 << 23;
+/// The largest literal count that makes `PICK` and `ROLL` static.
+const MAX_POSITION: i64 = 64;
+
+/// A definition that is open.
+pub(super) struct Compiler {
+    pub name: Rc<str>,
+    pub span: Span,
+    pub address: i64,
+    /// The control structures that are open, innermost last.
+    pub open: Vec<Open>,
+    /// The parts before each `DOES>`, with its place.
+    parts: Vec<(Vec<Instruction>, Span)>,
+    code: Vec<Instruction>,
+    labels: u32,
+}
+
+/// The system's words that the compiler treats specially.
+#[derive(Default)]
+pub(super) struct Known {
+    /// The code of a word that `CREATE` made.
+    pub created: Option<DefinitionId>,
+    pub query_dup: Option<DefinitionId>,
+    pub pick: i64,
+    pub roll: i64,
+}
+
+impl Machine<'_> {
+    /// Ends the open definition as one that does nothing, and skips the rest of its text.
+    pub(super) fn salvage(&mut self) -> Result<()> {
+        let Some(compiler) = &mut self.compiler else {
+            self.memory.set(STATE, 0);
+            return Ok(());
+        };
+        (compiler.open, compiler.parts, compiler.code) = Default::default();
+        let mut name = self.input.text_at(self.input.word).to_vec();
+        while name != b";" && (!name.is_empty() || self.input.refill(self.memory)) {
+            name = self.parse(b' ', true)?.text;
+        }
+        self.semicolon()
+    }
+
+    pub(super) fn colon(&mut self) -> Result<()> {
+        if let Some(compiler) = &self.compiler {
+            let message = format!("the definition of `{}` is still open", compiler.name);
+            let stop = Stop::error(BAD_STRUCTURE, message).at(self.input.word, "");
+            return Err(stop.at(compiler.span, "this has no `;`"));
+        }
+        let name = self.parse_name()?;
+        self.compiler = Some(Compiler {
+            address: self.add_header(&name.text, Usage::Ordinary)?,
+            name: String::from_utf8_lossy(&name.text).into(),
+            span: name.span,
+            open: Vec::new(),
+            parts: Vec::new(),
+            code: Vec::new(),
+            labels: 0,
+        });
+        self.memory.set(CONTEXT, self.memory.get(CURRENT));
+        self.memory.set(STATE, 1);
+        Ok(())
+    }
+
+    /// Ends a part of the definition, at `DOES>` or `;`.
+    pub(super) fn end_part(&mut self, word: Service) -> Result<()> {
+        self.require_closed(word)?;
+        let span = self.input.word;
+        let compiler = self.compiler()?;
+        compiler.parts.push((std::mem::take(&mut compiler.code), span));
+        Ok(())
+    }
+
+    /// Defines the parts from last to first, since each hands the next to the word that it made.
+    pub(super) fn semicolon(&mut self) -> Result<()> {
+        self.end_part(Service::Semicolon)?;
+        let compiler = self.compiler()?;
+        let (name, address) = (compiler.name.clone(), compiler.address);
+        let mut next: Option<DefinitionId> = None;
+        for (index, (mut code, span)) in
+            std::mem::take(&mut compiler.parts).into_iter().enumerate().rev()
+        {
+            if let Some(next) = next {
+                let ops = [Op::Literal(next.number()), Op::Service(Service::SetCode)];
+                code.extend(ops.map(|op| Instruction { op, span }));
+            }
+            let name = match index {
+                0 => name.clone(),
+                1 => format!("{name} DOES>").into(),
+                _ => format!("{name} DOES> {index}").into(),
+            };
+            next = Some(self.define(name, code, index > 0, span)?);
+        }
+        self.set_code(address, next.expect("a part has just ended"));
+        self.compiler = None;
+        self.memory.set(STATE, 0);
+        Ok(())
+    }
+
+    pub(super) fn compile_word(&mut self, address: i64) -> Result<()> {
+        let code = self.code_at(address)?;
+        let Known { pick, roll, .. } = self.known;
+        if (address == pick || address == roll)
+            && let Some(Instruction { op, .. }) = self.compiler()?.code.last()
+            && let Op::Literal(count @ 1..=MAX_POSITION) = *op
+        {
+            self.compiler()?.code.pop();
+            return self.emit(if address == pick { Op::Pick } else { Op::Roll }(count as u8));
+        }
+        let definition = self.definitions[code].clone();
+        if definition.takes_address {
+            self.emit(Op::Literal(address))?;
+        }
+        if !definition.is_macro {
+            return self.emit(Op::Call(code));
+        }
+        definition.code.iter().try_for_each(|instruction| self.emit(instruction.op))
+    }
+
+    pub(super) fn compile_core(&mut self, name: &str) -> Result<()> {
+        self.compile_word(self.dictionary.core(name))
+    }
+
+    /// Puts a text in the dictionary, and compiles its address and length.
+    pub(super) fn compile_text(&mut self, text: &[u8]) -> Result<()> {
+        self.compiler()?;
+        let address = self.append(text)?;
+        self.emit(Op::Literal(address))?;
+        self.emit(Op::Literal(text.len() as i64))
+    }
+
+    /// Compiles a jump that takes a flag, and is taken if it is false.
+    pub(super) fn branch(&mut self, target: Label) -> Result<()> {
+        let query_dup = self.known.query_dup.map(Op::Call);
+        let code = &mut self.compiler()?.code;
+        let from_end = |count: usize| code.len().checked_sub(count).map(|index| code[index].op);
+        let is_zero_test =
+            (from_end(2), from_end(1)) == (Some(Op::Literal(0)), Some(Op::Binary(Operator::Equal)));
+        let (replaced, ops) = match from_end(1) {
+            // `0 UNTIL` is how FORTH-79 says `AGAIN`.
+            Some(Op::Literal(0)) => (1, vec![Op::Jump(When::Always, target)]),
+            Some(_) if is_zero_test && query_dup.is_some() && from_end(3) == query_dup => {
+                (3, vec![Op::Pick(1), Op::Jump(When::NonZero, target), Op::Drop])
+            }
+            last @ Some(_) if last == query_dup => {
+                let kept = self.label()?;
+                let jumps = [Op::Jump(When::NonZero, kept), Op::Jump(When::Always, target)];
+                (1, vec![Op::Pick(1), jumps[0], Op::Drop, jumps[1], Op::Join(kept)])
+            }
+            _ => (0, vec![Op::Jump(When::Zero, target)]),
+        };
+        let code = &mut self.compiler()?.code;
+        code.truncate(code.len() - replaced);
+        ops.into_iter().try_for_each(|op| self.emit(op))
+    }
+
+    pub(super) fn label(&mut self) -> Result<Label> {
+        let compiler = self.compiler()?;
+        compiler.labels += 1;
+        Ok(Label(compiler.labels))
+    }
+
+    pub(super) fn emit(&mut self, op: Op) -> Result<()> {
+        let span = self.input.word;
+        self.compiled += 1;
+        if self.compiled > MAX_COMPILED {
+            return Err(Problem::DictionaryFull.into());
+        }
+        let code = &mut self.compiler()?.code;
+        if code.len() == MAX_DEFINITION {
+            let message = format!("the definition has more than {MAX_DEFINITION} instructions");
+            return Err(Stop::error(BAD_STRUCTURE, message));
+        }
+        code.push(Instruction { op, span });
+        Ok(())
+    }
+
+    pub(super) fn compiler(&mut self) -> Result<&mut Compiler> {
+        let closed = || Stop::error(BAD_STRUCTURE, "there is no open definition to compile into");
+        self.compiler.as_mut().ok_or_else(closed)
+    }
+}

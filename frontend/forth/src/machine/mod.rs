@@ -1,0 +1,314 @@
+//! The state of a Forth system, and its text interpreter.
+//!
+//! The machine never calls the backend. [`Machine::interpret`] performs what is only a few
+//! primitives, and returns any other word to its caller, which is the [`System`](crate::System) or
+//! the compiled loop of `LOAD`. So calls into the backend never nest.
+
+mod boot;
+mod compiler;
+mod control;
+mod defining;
+mod number;
+mod reports;
+mod services;
+
+use foldhash::HashMap;
+use ribo_ir::Span;
+
+use self::compiler::{Compiler, Known};
+use crate::blocks::{BLOCK_BYTES, Blocks};
+use crate::code::{DefinitionId, Definitions, Instruction, Op};
+use crate::dictionary::{Dictionary, Word};
+use crate::error::{BAD_STRUCTURE, Problem, Result, Stop, UNKNOWN_WORD, quoted};
+use crate::input::{Input, Parsed};
+use crate::lower::Linker;
+use crate::memory::{BASE, BLK, CELL, CONTEXT, Memory, RETURN_STACK, RP, STACK, STATE, TO_IN};
+use crate::service::{Service, Usage};
+use crate::{Devices, Heat};
+
+pub(crate) struct Machine<'a> {
+    pub memory: Memory<'a>,
+    pub input: Input,
+    pub definitions: Definitions,
+    pub linker: Linker,
+    /// The stack pointer. It is stale while compiled code runs, except in a service on the stack.
+    pub pointer: i64,
+    /// Why a service told the backend to stop.
+    pub stop: Option<Stop>,
+    /// For `WORD-ENTROPY`, and kept up to date only once the program has named that word.
+    pub heat: Option<HashMap<String, Heat>>,
+    /// The first definition that is not the system's own.
+    pub first_definition: DefinitionId,
+    devices: &'a mut dyn Devices,
+    dictionary: Dictionary,
+    blocks: Blocks,
+    compiler: Option<Compiler>,
+    known: Known,
+    /// The address of the word that `IMMEDIATE` and `DOES>` change.
+    latest: i64,
+    /// Words up to this address are the system's own. It is 0 while they are being defined.
+    protected: i64,
+    /// How many instructions were ever compiled.
+    compiled: usize,
+    /// Where the `(` is that has not been closed yet.
+    open_comment: Option<Span>,
+    /// Where in the input the text interpreter's word starts.
+    word_offset: usize,
+}
+
+/// How far the text interpreter got with a word.
+pub(crate) enum Progress {
+    Done,
+    /// The word with this token has to run on the backend.
+    Run(i64),
+    EndOfInput,
+}
+
+impl Machine<'_> {
+    /// Interprets or compiles the next word of the line or block.
+    pub fn interpret(&mut self) -> Result<Progress> {
+        if self.open_comment.is_some() {
+            self.skip_comment()?;
+        }
+        let Parsed { text: name, span, offset, .. } = self.parse(b' ', true)?;
+        if name.is_empty() {
+            return Ok(Progress::EndOfInput);
+        }
+        (self.input.word, self.word_offset) = (span, offset);
+        if !self.input.is_in_block() {
+            self.input.outer_word = span;
+        }
+        self.interpret_name(&name).map_err(|stop| stop.at(span, ""))
+    }
+
+    /// Gives the code of the word with this token, having pushed its address if it wants that.
+    pub fn enter(&mut self, token: i64) -> Result<DefinitionId> {
+        let code = self.code_at(token)?;
+        if self.definitions[code].takes_address {
+            self.push(token)?;
+        }
+        Ok(code)
+    }
+
+    pub fn depth(&self) -> usize {
+        ((self.pointer - STACK.start) / CELL) as usize
+    }
+
+    pub fn push(&mut self, value: i64) -> Result<()> {
+        if self.pointer == STACK.end {
+            return Err(Problem::StackOverflow.into());
+        }
+        self.memory.set(self.pointer, value);
+        self.pointer += CELL;
+        Ok(())
+    }
+
+    /// The top `count` cells, the deepest first.
+    pub fn take(&mut self, count: usize) -> Result<Vec<i64>> {
+        let (start, end) = (self.item(count)?, self.pointer);
+        self.pointer = start;
+        Ok((start..end).step_by(CELL as usize).map(|address| self.memory.get(address)).collect())
+    }
+
+    /// Whether a definition or a comment is open.
+    pub fn is_unfinished(&self) -> bool {
+        self.compiler.is_some() || self.open_comment.is_some()
+    }
+
+    /// Fails if the program must not end here.
+    pub fn finish(&self) -> Result<()> {
+        if let Some(span) = self.open_comment {
+            let stop = Stop::error(BAD_STRUCTURE, "the file ends inside a comment");
+            return Err(stop.at(span, "this has no `)`"));
+        }
+        let Some(compiler) = &self.compiler else { return Ok(()) };
+        let message = format!("the file ends inside the definition of `{}`", compiler.name);
+        Err(Stop::error(BAD_STRUCTURE, message).at(compiler.span, "this has no `;`"))
+    }
+
+    /// Goes back to interpreting, as `QUIT` does. An open definition is dropped.
+    pub fn quit(&mut self) {
+        if let Some(compiler) = self.compiler.take() {
+            self.truncate(compiler.address);
+        }
+        self.open_comment = None;
+        self.memory.set(STATE, 0);
+        self.leave_calls();
+    }
+
+    /// Lets a check go on after an error, at the next word or past the definition that it broke.
+    pub fn recover(&mut self, is_broken: bool) {
+        if self.memory.get(BLK) != 0 {
+            self.memory.set(TO_IN, i64::MAX);
+        }
+        self.leave_calls();
+        self.pointer = STACK.start;
+        if is_broken && self.salvage().is_err() {
+            self.quit();
+        }
+    }
+
+    /// Drops what the calls that an error cut short had set up.
+    fn leave_calls(&mut self) {
+        self.memory.set(RP, RETURN_STACK.start);
+        self.memory.set(BLK, 0);
+    }
+
+    fn interpret_name(&mut self, name: &[u8]) -> Result<Progress> {
+        let is_compiling = self.is_compiling();
+        match self.find(name) {
+            Some(word) => match (word.usage, is_compiling) {
+                (Usage::Ordinary | Usage::Inside, true) => self.compile_word(word.address)?,
+                (Usage::Control | Usage::Inside, false) => {
+                    let message = format!("{} works only inside a definition", quoted(name));
+                    return Err(Stop::error(BAD_STRUCTURE, message));
+                }
+                _ => return self.perform_word(word.address),
+            },
+            None => {
+                let value = number::parse(name, self.base()?).ok_or_else(|| unknown(name))?;
+                self.literal(value)?;
+            }
+        }
+        Ok(Progress::Done)
+    }
+
+    fn perform_word(&mut self, mut token: i64) -> Result<Progress> {
+        loop {
+            let definition = self.definitions[self.code_at(token)?].clone();
+            if let [Instruction { op: Op::Execute, .. }] = definition.code[..]
+                && definition.is_macro
+            {
+                token = self.pop()?;
+                continue;
+            }
+            let needs_backend = |instruction: &Instruction| {
+                use Op::{Call, DivideWide, Execute, FromReturn, ToReturn};
+                matches!(instruction.op, Call(_) | Execute | ToReturn | FromReturn | DivideWide)
+            };
+            if !definition.is_macro || definition.code.iter().any(needs_backend) {
+                return Ok(Progress::Run(token));
+            }
+            self.enter(token)?;
+            definition.code.iter().try_for_each(|instruction| self.perform(instruction.op))?;
+            return Ok(Progress::Done);
+        }
+    }
+
+    fn perform(&mut self, op: Op) -> Result<()> {
+        let result = match op {
+            Op::Literal(value) => value,
+            Op::Pick(count) => self.memory.get(self.item(count.into())?),
+            Op::Roll(count) => {
+                let mut cells = self.take(count.into())?;
+                cells.rotate_left(1);
+                return cells.into_iter().try_for_each(|cell| self.push(cell));
+            }
+            Op::Drop => return self.pop().map(drop),
+            Op::Depth => self.depth() as i64,
+            Op::Binary(operator) => {
+                let (right, left) = (self.pop()?, self.pop()?);
+                operator.apply(left, right).ok_or(Problem::DivisionByZero)?
+            }
+            Op::Fetch(size) => self.memory.load(self.pop()?, size)?,
+            Op::Store(size) => return self.memory.store(self.pop()?, size, self.pop()?),
+            Op::Ensure(problem) => {
+                return if self.pop()? == 0 { Err(problem.into()) } else { Ok(()) };
+            }
+            Op::Service(service) => {
+                let effect = service.effect();
+                let arguments = self.take(effect.map_or(0, |effect| effect.inputs))?;
+                let result = self.service(service, &arguments)?;
+                if effect.and_then(|effect| effect.outputs) != Some(1) {
+                    return Ok(());
+                }
+                result
+            }
+            // Only `EXIT` itself gets here, by its token, and has no word to leave.
+            _ => return Ok(()),
+        };
+        self.push(result)
+    }
+
+    /// Compiles a number, or pushes it.
+    fn literal(&mut self, value: i64) -> Result<()> {
+        if self.is_compiling() { self.emit(Op::Literal(value)) } else { self.push(value) }
+    }
+
+    fn pop(&mut self) -> Result<i64> {
+        self.pointer = self.item(1)?;
+        Ok(self.memory.get(self.pointer))
+    }
+
+    /// The address of a cell of the stack, counting from 1 at the top.
+    fn item(&self, position: usize) -> Result<i64> {
+        if position > self.depth() {
+            return Err(Problem::StackUnderflow.into());
+        }
+        Ok(self.pointer - position as i64 * CELL)
+    }
+
+    fn is_compiling(&self) -> bool {
+        self.memory.get(STATE) != 0
+    }
+
+    fn base(&self) -> Result<u32> {
+        match self.memory.get(BASE) {
+            base @ 2..=36 => Ok(base as u32),
+            _ => Err(Problem::BadBase.into()),
+        }
+    }
+
+    fn find(&mut self, name: &[u8]) -> Option<Word> {
+        if name.eq_ignore_ascii_case(Service::Entropy.name().as_bytes()) {
+            self.heat.get_or_insert_default();
+        }
+        self.dictionary.find(self.memory.get(CONTEXT), name).cloned()
+    }
+
+    fn code_at(&self, token: i64) -> Result<DefinitionId> {
+        let code = self.dictionary.at(token).and_then(|word| word.code);
+        code.ok_or_else(|| {
+            Stop::error("bad_token", format!("{token} is not the address of a word"))
+        })
+    }
+
+    fn parse(&mut self, delimiter: u8, skips_leading: bool) -> Result<Parsed> {
+        let block = match self.memory.get(BLK) {
+            0 => None,
+            number => {
+                let address = self.blocks.fetch(number, self.memory, self.devices)?;
+                Some((number, self.memory.read(address, BLOCK_BYTES as i64)?))
+            }
+        };
+        self.input.set_block(block);
+        Ok(self.input.parse(delimiter, skips_leading, self.memory))
+    }
+
+    /// The name that a word such as `CREATE` needs.
+    fn parse_name(&mut self) -> Result<Parsed> {
+        let name = self.parse(b' ', true)?;
+        if name.text.is_empty() {
+            return Err(Stop::error(BAD_STRUCTURE, "a name must follow, on the same line"));
+        }
+        Ok(name)
+    }
+
+    /// Reads a name, and gives its word.
+    fn parse_word(&mut self) -> Result<Word> {
+        let name = self.parse_name()?;
+        self.find(&name.text).ok_or_else(|| unknown(&name.text).at(name.span, ""))
+    }
+
+    /// A comment goes on over lines, but not past the end of a block.
+    fn skip_comment(&mut self) -> Result<()> {
+        if self.parse(b')', false)?.delimiter.is_some() || self.input.is_in_block() {
+            self.open_comment = None;
+        }
+        Ok(())
+    }
+}
+
+fn unknown(name: &[u8]) -> Stop {
+    Stop::error(UNKNOWN_WORD, format!("there is no word {}", quoted(name)))
+}

@@ -1,0 +1,147 @@
+//! `ribo forth`, and `ribo run` of a Forth file.
+
+use std::cell::RefCell;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use clap::Args;
+use ribo::forth::{self, Ending, Session, Stream};
+use ribo::{Error, Kind, NativeCache, Report};
+use ribo_engine::CodeCache;
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+
+use super::options::Execution;
+use super::terminal::{Terminal, say};
+use super::{Context, open_store};
+
+#[derive(Args)]
+pub struct Forth {
+    /// Keep saved blocks in this file
+    #[arg(long, value_name = "FILE")]
+    blocks: Option<PathBuf>,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+impl Forth {
+    pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+        let forth = configure(&self.execution, self.blocks.clone(), context);
+        let terminal = RefCell::new(&mut context.terminal);
+        // `KEY` and the prompt take turns at the same input, so neither may read ahead.
+        let input = BufReader::with_capacity(1, io::stdin());
+        let mut stream = Stream { input, output: Shared(&terminal) };
+        forth.session("<stdin>", &mut stream, |session| self.converse(session, &terminal)).result
+    }
+
+    fn converse(
+        &self,
+        session: &mut Session,
+        terminal: &RefCell<&mut Terminal>,
+    ) -> Result<(), Error> {
+        let mut editor = None;
+        if io::stdin().is_terminal() && io::stdout().is_terminal() {
+            say("ribo FORTH-79. WORDS lists the words, and BYE leaves.\n");
+            editor = DefaultEditor::new().ok();
+        }
+        while let Some(line) = read_line(editor.as_mut())? {
+            let ended = session.interpret(&line);
+            let mut terminal = terminal.borrow_mut();
+            terminal.out.flush().map_err(Error::Output)?;
+            match ended {
+                Ok(Ending::Complete) => say(" ok\n"),
+                Ok(Ending::Unfinished) => say(" compiled\n"),
+                Ok(Ending::Quit) => say("\n"),
+                Ok(Ending::Bye) => break,
+                Err(error @ Error::Output(_)) => return Err(error),
+                Err(mut error) => {
+                    self.execution.explain(&mut error);
+                    terminal.mention(&error.diagnostics());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn run(
+    path: &Path,
+    execution: &Execution,
+    blocks: Option<PathBuf>,
+    context: &mut Context,
+) -> Report {
+    let forth = configure(execution, blocks, context);
+    forth.run_file(
+        path,
+        &mut Stream { input: io::stdin().lock(), output: &mut context.terminal.out },
+    )
+}
+
+fn configure(execution: &Execution, blocks: Option<PathBuf>, context: &Context) -> forth::Forth {
+    let ribo::Run { tier, limits, .. } = execution.for_kind(Kind::Forth);
+    let cache = LazyCache { directory: context.store.clone(), opened: OnceLock::new() };
+    forth::Forth { tier, limits, blocks, cache: Some(Arc::new(cache)) }
+}
+
+fn read_line(editor: Option<&mut DefaultEditor>) -> Result<Option<String>, Error> {
+    let unreadable =
+        |error: &dyn std::fmt::Display| Error::input(format!("cannot read the input: {error}"));
+    let Some(editor) = editor else {
+        let mut line = Vec::new();
+        let length =
+            io::stdin().lock().read_until(b'\n', &mut line).map_err(|error| unreadable(&error))?;
+        return Ok((length > 0).then(|| String::from_utf8_lossy(&line).into()));
+    };
+    loop {
+        match editor.readline("") {
+            Ok(line) => {
+                editor.add_history_entry(&line).map_err(|error| unreadable(&error))?;
+                return Ok(Some(line));
+            }
+            Err(ReadlineError::Interrupted) => {}
+            Err(ReadlineError::Eof) => return Ok(None),
+            Err(error) => return Err(unreadable(&error)),
+        }
+    }
+}
+
+/// Standard output, which the prompt also writes to between lines.
+struct Shared<'a, 't>(&'a RefCell<&'t mut Terminal>);
+
+impl Write for Shared<'_, '_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.borrow_mut().out.flush()
+    }
+}
+
+/// Forth needs the store only for native code, so a short program never opens it, and one that
+/// cannot be opened is a cache that always misses.
+struct LazyCache {
+    directory: Option<PathBuf>,
+    opened: OnceLock<Option<NativeCache>>,
+}
+
+impl LazyCache {
+    fn open(&self) -> Option<&NativeCache> {
+        self.opened
+            .get_or_init(|| open_store(self.directory.clone()).ok().map(NativeCache))
+            .as_ref()
+    }
+}
+
+impl CodeCache for LazyCache {
+    fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
+        self.open()?.get(key)
+    }
+
+    fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
+        if let Some(cache) = self.open() {
+            cache.put(entries);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! FORTH-79 on ribo's engine.
+//!
+//! ```
+//! use ribo::forth::{Forth, Stream};
+//!
+//! let mut output = Vec::new();
+//! let mut terminal = Stream { input: &b""[..], output: &mut output };
+//! Forth::default().run("square.fth", ": SQUARE DUP * ; 7 SQUARE .", &mut terminal).result?;
+//! assert_eq!(output, b"49 ");
+//! # Ok::<(), ribo::Error>(())
+//! ```
+
+mod devices;
+mod engine;
+mod survey;
+
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ribo_engine::runtime::library::LinearMemory;
+use ribo_engine::{CodeCache, Fault, Limits, Tier};
+pub use ribo_forth::Ending;
+use ribo_forth::{MEMORY_BYTES, PROGRAM_SOURCE, System};
+use ribo_frontend::{Diagnostic, Source};
+
+use self::devices::Devices;
+pub use self::devices::{Stream, Terminal};
+use self::engine::Engine;
+pub use self::survey::{build, check, outline};
+use crate::{Error, Failure, NativeCache, Program, Report, Run};
+
+/// How to run Forth.
+#[derive(Clone, Default)]
+pub struct Forth {
+    pub tier: Tier,
+    /// The budget and the timeout cover a whole file, or one line at a prompt.
+    pub limits: Limits,
+    pub cache: Option<Arc<dyn CodeCache>>,
+    /// The file that keeps saved blocks. Without one they last until the end of the session.
+    pub blocks: Option<PathBuf>,
+}
+
+/// A live system, which keeps its dictionary and its stack from one line to the next.
+pub struct Session<'a> {
+    system: System<'a>,
+    engine: &'a Engine<'a>,
+    output_error: &'a Cell<Option<io::Error>>,
+}
+
+impl Forth {
+    /// Runs a program in a fresh system.
+    pub fn run(&self, name: &str, text: &str, terminal: &mut dyn Terminal) -> Report {
+        self.session(name, terminal, |session| {
+            session.system.run(text).map_err(|error| session.failure(&error))
+        })
+    }
+
+    pub fn run_file(&self, path: &Path, terminal: &mut dyn Terminal) -> Report {
+        match read(path) {
+            Ok(text) => self.run(&path.display().to_string(), &text, terminal),
+            Err(error) => Report { result: Err(error), stats: Default::default() },
+        }
+    }
+
+    /// Lends `work` a fresh system, whose errors call its text `name`.
+    pub fn session<T>(
+        &self,
+        name: &str,
+        terminal: &mut dyn Terminal,
+        work: impl FnOnce(&mut Session<'_>) -> Result<T, Error>,
+    ) -> Report<T> {
+        let memory = LinearMemory::new(MEMORY_BYTES);
+        let (engine, output_error) = (Engine::new(self, &memory), Cell::new(None));
+        let mut devices = Devices::new(terminal, self.blocks.as_deref(), &output_error);
+        let mut backend = &engine;
+        let system = System::new(name, memory.bytes(), &mut backend, &mut devices);
+        let result = work(&mut Session { system, engine: &engine, output_error: &output_error });
+        Report { result, stats: engine.stats() }
+    }
+}
+
+impl Session<'_> {
+    /// Interprets a line, with a fresh budget. An error empties the stacks, and drops a definition
+    /// that is open.
+    pub fn interpret(&mut self, line: &str) -> Result<Ending, Error> {
+        self.engine.renew_limits();
+        self.system.interpret(line).map_err(|error| self.failure(&error))
+    }
+
+    fn failure(&self, error: &ribo_forth::Error) -> Error {
+        if let Some(error) = self.output_error.take() {
+            return Error::Output(error);
+        }
+        let fault = self.engine.take_fault().filter(|fault| fault.code() == error.code);
+        let fault = fault.unwrap_or_else(|| Fault::new(error.code.clone(), &error.message));
+        Error::Failed(Box::new(Failure { fault, diagnostic: self.diagnostic(error) }))
+    }
+
+    fn diagnostic(&self, error: &ribo_forth::Error) -> Diagnostic {
+        let diagnostic = Diagnostic::error(&error.message).with_code(&error.code);
+        error.places.iter().enumerate().fold(diagnostic, |diagnostic, (index, place)| {
+            let source = self.system.source(place.span.file);
+            let remark =
+                if index > 0 && place.remark.is_empty() { "run from here" } else { &place.remark };
+            diagnostic.with_label(
+                &Source::new(&*source.name, &*source.text),
+                place.span.range(),
+                remark,
+            )
+        })
+    }
+}
+
+/// Runs a program that [`build`] made, by interpreting the text that it carries.
+pub(crate) fn execute(
+    run: &Run,
+    program: &Program,
+    arguments: &[String],
+    output: &mut dyn Write,
+) -> Report {
+    let source = refuse_arguments(arguments).and_then(|()| {
+        let sources = program.entity().sources(program.repository())?;
+        let source = sources.into_iter().nth(PROGRAM_SOURCE as usize);
+        source.ok_or_else(|| Error::input("the Forth program lacks its source"))
+    });
+    let cache = Arc::new(NativeCache(program.store().clone()));
+    let forth = Forth { tier: run.tier, limits: run.limits, cache: Some(cache), blocks: None };
+    match source {
+        Ok(source) => {
+            forth.run(&source.name, &source.text, &mut Stream { input: io::stdin().lock(), output })
+        }
+        Err(error) => Report { result: Err(error), stats: Default::default() },
+    }
+}
+
+pub fn refuse_arguments(arguments: &[String]) -> Result<(), Error> {
+    match arguments {
+        [] => Ok(()),
+        _ => Err(Error::input(
+            "a Forth program takes no arguments: `KEY` and `EXPECT` read standard input",
+        )),
+    }
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(path).map_err(|error| Error::unreadable(path, &error))
+}

@@ -1,0 +1,61 @@
+//! The cases of `cases.jsonl`: a source, its input, and its exact output or the fact that it fails.
+
+use ribo::Tier;
+use serde::Deserialize;
+
+use crate::{on, run_with};
+
+#[derive(Deserialize)]
+struct Case {
+    id: String,
+    source: String,
+    #[serde(default)]
+    stdin: String,
+    /// Absent if the run must end in an error.
+    stdout: Option<String>,
+}
+
+/// This case interprets `IF 9 . THEN` and expects it to run, but `error/compile-only`, FORTH-79 and
+/// gforth all make that an error. No rule gives both, so it has a test of its own.
+const CONTRADICTORY: &str = "define/same-body-distinct";
+
+fn cases() -> Vec<Case> {
+    include_str!("cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn all_pass(tier: Tier) {
+    let mut cases = cases();
+    cases.retain(|case| case.id != CONTRADICTORY);
+    assert_eq!(cases.len(), 300);
+    let failure = |case: &Case| match (run_with(&on(tier), &case.source, &case.stdin), &case.stdout)
+    {
+        (Ok(output), Some(expected)) if output == *expected => None,
+        (Err(error), None) if !error.to_string().contains("internal_error") => None,
+        (Ok(output), expected) => {
+            Some(format!("{}: expected {expected:?}, got {output:?}", case.id))
+        }
+        (Err(error), _) => Some(format!("{}: {error}", case.id)),
+    };
+    let failures: Vec<_> = cases.iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn the_cases_pass_on_every_tier() {
+    std::thread::scope(|scope| {
+        for tier in Tier::ALL {
+            scope.spawn(move || all_pass(tier));
+        }
+    });
+}
+
+#[test]
+fn the_contradictory_case_is_refused_as_written_and_passes_with_its_branch_compiled() {
+    let case = cases().into_iter().find(|case| case.id == CONTRADICTORY).unwrap();
+    let compiled = case.source.replace("IF 9 . THEN", ": SHOW IF 9 . THEN ; SHOW");
+    for tier in Tier::ALL {
+        let error = run_with(&on(tier), &case.source, "").unwrap_err().to_string();
+        assert!(error.contains("`IF` works only inside a definition"), "{error}");
+        assert_eq!(run_with(&on(tier), &compiled, "").ok(), case.stdout);
+    }
+}
