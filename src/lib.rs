@@ -12,6 +12,7 @@
 
 pub mod data;
 mod error;
+mod file;
 pub mod forth;
 pub mod program;
 mod run;

@@ -1,7 +1,6 @@
 //! One argument: typed in place, or a file in one of the formats.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use ribo_engine::runtime::value::{Array, Value};
@@ -10,7 +9,7 @@ use ribo_frontend::Source;
 
 use super::schema::{ANY, Form, Ty};
 use super::{Problem, Progress, Reading, json, scalar, table};
-use crate::Error;
+use crate::{Error, file};
 
 pub enum Input<'a> {
     Typed(&'a str),
@@ -34,15 +33,17 @@ impl<'a> Input<'a> {
             Some(path) if !path.is_empty() => path,
             _ => return Ok(Self::Typed(argument)),
         };
-        let name = if path == "-" { "<stdin>" } else { path };
-        let limit = limit.map_or(u64::MAX, |limit| limit as u64);
-        match read(path, limit).map_err(|error| Error::unreadable(name.as_ref(), &error))? {
-            Some(bytes) => Ok(Self::File { name, bytes }),
-            None => {
-                let message = format!("{name} is larger than the {limit} bytes of memory allowed");
-                Err(Fault::new(codes::MEMORY_EXHAUSTED, message).into())
+        let limit = limit.unwrap_or(usize::MAX);
+        let (name, bytes) = match path {
+            "-" => ("<stdin>", file::read_stream(io::stdin().lock(), 0, limit)),
+            _ => (path, file::read(path.as_ref(), limit)),
+        };
+        bytes.map(|bytes| Self::File { name, bytes }).map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge => {
+                Fault::new(codes::MEMORY_EXHAUSTED, format!("{name}: {error}")).into()
             }
-        }
+            _ => Error::unreadable(name.as_ref(), &error),
+        })
     }
 
     /// `role` is what a message calls an input that is no file.
@@ -65,6 +66,9 @@ impl<'a> Input<'a> {
             }
         };
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        // A file with no line feed at all may end its lines as old Macs did.
+        let is_old = !text.contains('\n') && text.contains('\r');
+        let text = if is_old { text.replace('\r', "\n").into() } else { text };
         let value = if is_malformed {
             let start = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
             Err(Problem::new("the file is not in UTF-8")
@@ -79,24 +83,6 @@ impl<'a> Input<'a> {
     }
 }
 
-/// `None` if there is more than `limit`.
-fn read(path: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    let (source, size): (Box<dyn Read>, _) = if path == "-" {
-        (Box::new(io::stdin().lock()), 0)
-    } else {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        (Box::new(file), size)
-    };
-    if size > limit {
-        return Ok(None);
-    }
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size as usize)?;
-    source.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= limit).then_some(bytes))
-}
-
 fn parse(reading: &Reading<'_>, ty: Ty<'_>, name: &str, text: &str) -> Result<Value, Problem> {
     let syntax = Syntax::of(name, ty.required(), text);
     let element = match ty.form {
@@ -105,9 +91,7 @@ fn parse(reading: &Reading<'_>, ty: Ty<'_>, name: &str, text: &str) -> Result<Va
         _ => None,
     };
     match (syntax, ty.form, element) {
-        (Syntax::Json, Form::Text, _) if !text.trim_start().starts_with('"') => {
-            Ok(Value::text(text)?)
-        }
+        (Syntax::Json, Form::Text, _) if !text.trim_start().starts_with('"') => whole(text),
         (Syntax::Json, ..) if text.trim().is_empty() => Err(Problem::new("the file is empty")),
         (Syntax::Json, ..) => json::value(reading, ty, text, 0..text.len()).map_err(|problem| {
             let help = "a file with one value a line is named `.jsonl`";
@@ -116,7 +100,7 @@ fn parse(reading: &Reading<'_>, ty: Ty<'_>, name: &str, text: &str) -> Result<Va
         (_, Form::Option(optional), _) => {
             Ok(optional.some(parse(reading, ty.required(), name, text)?)?)
         }
-        (_, Form::Text, _) | (Syntax::Text, Form::Any, _) => Ok(Value::text(text)?),
+        (_, Form::Text, _) | (Syntax::Text, Form::Any, _) => whole(text),
         (Syntax::JsonLines, _, Some(element)) => json::lines(reading, element, text),
         (Syntax::Table(separator), _, Some(row)) => {
             table::read(reading, row, text, separator).map(Value::from)
@@ -133,6 +117,11 @@ fn parse(reading: &Reading<'_>, ty: Ty<'_>, name: &str, text: &str) -> Result<Va
         }
         (Syntax::Text | Syntax::JsonLines, ..) => scalar::typed(ty, text),
     }
+}
+
+/// The file as one text, which is the same wherever the file was saved.
+fn whole(text: &str) -> Result<Value, Problem> {
+    Ok(Value::text(&text.replace("\r\n", "\n"))?)
 }
 
 impl Syntax {

@@ -25,9 +25,43 @@ pub fn value(
     value.and_then(|value| deserializer.end().map(|()| value)).map_err(|error| {
         let token = token_before(json, &error);
         let problem = reading.problem(&message_of(&error));
-        let problem = problem.at(range.start + token.start..range.start + token.end);
-        if error.is_data() { problem } else { problem.help("this is not valid JSON") }
+        let problem = if error.is_data() {
+            problem
+        } else {
+            malformed(problem, ty, json, token.start, &error)
+        };
+        problem.at(range.start + token.start..range.start + token.end)
     })
+}
+
+/// Words a syntax error at the byte `at`, naming what people commonly mistake for JSON.
+fn malformed(
+    problem: Problem,
+    ty: Ty<'_>,
+    json: &str,
+    at: usize,
+    error: &serde_json::Error,
+) -> Problem {
+    let rest = json[at..].trim_start_matches('-');
+    let problem = match () {
+        () if error.is_eof() => problem.saying("the JSON ends too early"),
+        () if json[..at].trim().is_empty() && rest.starts_with(char::is_alphabetic) => {
+            Problem::unexpected(ty, json.trim().lines().next().unwrap_or(json))
+        }
+        () => problem.saying(format!("invalid JSON: {}", message_of(error))),
+    };
+    match rest.chars().next() {
+        _ if error.is_eof() => problem,
+        Some('/' | '#') => problem.help("JSON has no comments"),
+        Some('`') => problem.help("remove the code fence around the JSON"),
+        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => {
+            problem.help("JSON has no NaN and no infinity")
+        }
+        Some(c) if c == '\'' || c.is_alphabetic() => {
+            problem.help("JSON has texts and keys in double quotes")
+        }
+        _ => problem,
+    }
 }
 
 /// Reads an array that has one element a line. A row is a line.

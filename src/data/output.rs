@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::io::{self, Write};
 
+use ribo_engine::Fault;
+
 use super::schema::Form;
 use super::view::Shown;
 use super::{View, table};
@@ -50,5 +52,8 @@ pub fn write_json(view: View<'_>, out: &mut dyn Write) -> Result<(), Error> {
 fn serialize(view: View<'_>, write: impl FnOnce(&View<'_>) -> io::Result<()>) -> Result<(), Error> {
     let fault = Cell::new(None);
     let written = write(&view.reporting_to(&fault));
-    written.map_err(|error| fault.take().map_or(Error::Output(error), Error::from))
+    written.map_err(|error| match fault.take() {
+        Some(fault) => fault.into(),
+        None => error.downcast::<Fault>().map_or_else(Error::Output, Error::from),
+    })
 }

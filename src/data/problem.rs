@@ -60,6 +60,11 @@ impl Problem {
         Self::new(format!("{} is out of range for {}", quoted(number), describe(expected)))
     }
 
+    pub(super) fn saying(mut self, message: impl Into<String>) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
     pub(super) fn inside(mut self, step: Step) -> Self {
         self.0.steps.push(step);
         self
@@ -135,7 +140,7 @@ fn way(steps: &[Step]) -> String {
 /// What the data for a type looks like.
 pub(super) fn describe(ty: Ty<'_>) -> String {
     match ty.required().form {
-        Form::Any | Form::Option(_) => "a value".into(),
+        Form::Any | Form::Option(_) => "JSON".into(),
         Form::Unit => "null".into(),
         Form::Bool => "`true` or `false`".into(),
         Form::Int => "an Int".into(),

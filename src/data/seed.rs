@@ -67,7 +67,7 @@ impl<'a> Reading<'a> {
 /// The message of a deserializer's error, without the position that serde_json appends.
 pub(super) fn message_of(error: &impl fmt::Display) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(bare, _)| bare).to_owned()
+    cut(message.rsplit_once(" at line ").map_or(&*message, |(bare, _)| bare), 200).into()
 }
 
 impl<'de> DeserializeSeed<'de> for Seed<'_> {

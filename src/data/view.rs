@@ -156,8 +156,11 @@ impl<'a> View<'a> {
                     let names = class.fields.iter().cloned().map(Name::Held);
                     let mut fields: Vec<_> = names.zip(parts()).collect();
                     if let Some(tag) = tag {
+                        let at = class
+                            .fields
+                            .partition_point(|name| key_order(name, VARIANT_FIELD).is_lt());
                         fields.insert(
-                            0,
+                            at,
                             (Name::Declared(VARIANT_FIELD), self.part(ANY, &Value::text(tag)?)),
                         );
                     }

@@ -12,12 +12,12 @@ use ribo_frontend::{Diagnostic, Options, Source};
 use ribo_ir::{Artifact, Hash, Store};
 use serde::{Deserialize, Serialize};
 
-use super::{Built, compile};
+use super::{Built, compile, read_source};
 use crate::Error;
 
 /// Gives the source at `root`, installed in `store`. After a hit the artifact has no entities.
 pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {
-    let text = fs::read_to_string(root).map_err(|error| Error::unreadable(root, &error))?;
+    let text = read_source(root).map_err(|error| Error::unreadable(root, &error))?;
     let key = key(root, &text);
     if let Some(built) = key.as_ref().and_then(|key| recall(key, store)) {
         return Ok(built);
@@ -27,8 +27,8 @@ pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {
     let (mut root_text, mut imports) = (Some(text), Vec::new());
     let built = compile(root, Options::default(), |path| {
         root_text.take().map(Ok).unwrap_or_else(|| {
-            let text = fs::read_to_string(path)?;
-            imports.push((path.to_owned(), Hash::of(text.as_bytes())));
+            let text = read_source(path)?;
+            imports.push((path.to_owned(), Hash::of(&text)));
             Ok(text)
         })
     })?;
@@ -63,17 +63,18 @@ struct Warning {
 }
 
 /// The executable's place, size and time stand for the compiler and the library inside it.
-fn key(root: &Path, text: &str) -> Option<Vec<u8>> {
+fn key(root: &Path, text: &[u8]) -> Option<Vec<u8>> {
     let executable = env::current_exe().ok()?;
     let file = fs::metadata(&executable).ok()?;
     let built_at = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-    postcard::to_stdvec(&("source", executable, file.len(), built_at, root, text)).ok()
+    postcard::to_stdvec(&("source", executable, file.len(), built_at, root, Hash::of(text))).ok()
 }
 
 fn recall(key: &[u8], store: &Store) -> Option<Built> {
     let entry: Entry = postcard::from_bytes(&store.cache().get(key)?).ok()?;
-    let is_unchanged =
-        |(path, hash): &(PathBuf, Hash)| fs::read(path).is_ok_and(|text| Hash::of(&text) == *hash);
+    let is_unchanged = |(path, hash): &(PathBuf, Hash)| {
+        read_source(path).is_ok_and(|text| Hash::of(&text) == *hash)
+    };
     if !entry.imports.iter().all(is_unchanged) {
         return None;
     }

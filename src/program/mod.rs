@@ -3,8 +3,7 @@
 mod cache;
 mod trace;
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +12,9 @@ use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository, Store, text};
 
-use crate::{Error, Failure};
+use crate::{Error, Failure, file};
+
+const MAX_SOURCE_BYTES: usize = 1 << 30;
 
 /// A program that is installed in a store, and ready to run.
 pub struct Program {
@@ -118,7 +119,7 @@ impl Program {
 /// Reads and compiles the program at `path`. The options concern only a source.
 pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
     let artifact = match Kind::of(path) {
-        Kind::Source => return compile(path, options, |path| fs::read_to_string(path)),
+        Kind::Source => return compile(path, options, read_source),
         Kind::Ir => read_ir(path)?,
         Kind::Bundle => read_bundle(path)?,
         Kind::Forth => crate::forth::build(path)?,
@@ -129,8 +130,8 @@ pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
 /// The errors of the program at `path`, or if there are none its warnings. It needs no `main`.
 pub fn check(path: &Path) -> Vec<Diagnostic> {
     match Kind::of(path) {
-        Kind::Source => ribo_frontend::check(path, |path| fs::read_to_string(path)),
         Kind::Forth => crate::forth::check(path),
+        Kind::Source => ribo_frontend::check(path, read_source),
         _ => {
             build(path, Options::default()).map_or_else(|e| e.diagnostics(), |built| built.warnings)
         }
@@ -140,14 +141,20 @@ pub fn check(path: &Path) -> Vec<Diagnostic> {
 fn compile(
     path: &Path,
     options: Options,
-    read: impl FnMut(&Path) -> std::io::Result<String>,
+    read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
 ) -> Result<Built, Error> {
     let compiled = ribo_frontend::compile(path, read, options).map_err(Error::Program)?;
     Ok(Built { artifact: compiled.artifact, warnings: compiled.warnings })
 }
 
+fn read_source(path: &Path) -> io::Result<Vec<u8>> {
+    file::read(path, MAX_SOURCE_BYTES)
+}
+
 fn read_ir(path: &Path) -> Result<Artifact, Error> {
-    let text = fs::read_to_string(path).map_err(|error| Error::unreadable(path, &error))?;
+    let text =
+        read_source(path).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
+    let text = text.map_err(|error| Error::unreadable(path, &error))?;
     let name = path.display().to_string();
     text::parse(&name, &text).map_err(|error| {
         let source = Source::new(name, text);
@@ -156,10 +163,8 @@ fn read_ir(path: &Path) -> Result<Artifact, Error> {
 }
 
 fn read_bundle(path: &Path) -> Result<Artifact, Error> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BUNDLE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::unreadable(path, &error))?;
+    let bytes =
+        file::read(path, MAX_BUNDLE_BYTES).map_err(|error| Error::unreadable(path, &error))?;
     bundle::decode(&bytes).map_err(|error| {
         Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))])
     })

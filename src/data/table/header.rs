@@ -40,14 +40,15 @@ pub fn by_width<'t>(candidates: &[Rows<'t>], expected: Option<usize>) -> Rows<'t
 
 /// The table at the row that names the most fields. Of two such rows, a title is the narrower.
 pub fn by_names<'t>(candidates: &[Rows<'t>], product: &Product) -> Result<Rows<'t>, Problem> {
-    let (mut best, mut malformed) = (None::<((usize, usize, bool), Rows<'t>)>, None);
+    let (mut best, mut malformed) = (None::<((usize, usize, bool), Rows<'t>)>, Vec::new());
     for mut rows in candidates.iter().cloned() {
+        let mut first_problem = None;
         for _ in 0..SEARCHED_ROWS {
             match rows.advance() {
                 Ok(true) => {}
                 Ok(false) => break,
                 Err(problem) => {
-                    malformed.get_or_insert(problem);
+                    first_problem.get_or_insert(problem);
                     continue;
                 }
             }
@@ -62,8 +63,11 @@ pub fn by_names<'t>(candidates: &[Rows<'t>], product: &Product) -> Result<Rows<'
                 best = Some((score, rows.clone()));
             }
         }
+        malformed.push(first_problem);
     }
-    match (best, malformed) {
+    // Quotes that are wrong under every separator may be what hides the header.
+    let is_malformed = malformed.iter().all(Option::is_some);
+    match (best, malformed.swap_remove(0).filter(|_| is_malformed)) {
         (Some(((0, ..), _)) | None, Some(problem)) => Err(problem),
         (Some((_, rows)), _) => Ok(rows),
         (None, None) => Err(Problem::new("the file is empty")),

@@ -79,7 +79,8 @@ impl<'t> Rows<'t> {
         loop {
             let start = skip_spaces(at);
             if bytes.get(start) == Some(&b'"') {
-                let cell = quoted_cell(bytes, start)?;
+                let cell =
+                    quoted_cell(bytes, start).inspect_err(|_| self.position = bytes.len())?;
                 self.cells.push(cell);
                 at = skip_spaces(cell.end + 1);
             } else {

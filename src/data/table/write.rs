@@ -13,7 +13,7 @@ use crate::data::view::Shown;
 /// An array is a row an element, and so is a dict. Anything else is one row. Rows that are structs
 /// have a header.
 pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
-    let mut table = Table { out, line: Vec::new(), cells: 0, header: None };
+    let mut table = Table { out, line: Line::Fresh, header: None };
     let ty = view.ty().required();
     if let Form::Array(element) = ty.form
         && let Form::Struct(product) = ty.part(*element).form
@@ -28,7 +28,7 @@ pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
         (Shown::Pairs(pairs), _) => pairs.into_iter().try_for_each(|pair| table.cells(pair)),
         (Shown::Object(entries), Form::Dict(..)) => {
             entries.into_iter().try_for_each(|(key, value)| {
-                table.text(key.as_ref());
+                table.text(key.as_ref())?;
                 table.cells([value])
             })
         }
@@ -38,9 +38,17 @@ pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
 
 struct Table<'a> {
     out: &'a mut dyn Write,
-    line: Vec<u8>,
-    cells: usize,
+    line: Line,
     header: Option<Vec<String>>,
+}
+
+/// What has been written of the current line.
+#[derive(Default, PartialEq)]
+enum Line {
+    #[default]
+    Fresh,
+    EmptyCell,
+    Cells,
 }
 
 impl Table<'_> {
@@ -56,13 +64,16 @@ impl Table<'_> {
     }
 
     /// Writes the names if they are the first, and otherwise requires them to be the same.
-    fn header<'n>(&mut self, names: impl Iterator<Item = &'n str> + Clone) -> Result<(), Error> {
+    fn header<'n>(
+        &mut self,
+        mut names: impl Iterator<Item = &'n str> + Clone,
+    ) -> Result<(), Error> {
         match &self.header {
             Some(header) if header.iter().eq(names.clone()) => Ok(()),
             Some(_) => Err(Error::input("the rows have different keys, so they make no table")),
             None => {
                 self.header = Some(names.clone().map(str::to_owned).collect());
-                names.for_each(|name| self.text(name));
+                names.try_for_each(|name| self.text(name))?;
                 self.cells([])
             }
         }
@@ -72,7 +83,7 @@ impl Table<'_> {
     fn cells<'v>(&mut self, cells: impl IntoIterator<Item = View<'v>>) -> Result<(), Error> {
         for cell in cells {
             match cell.show()? {
-                Shown::Null => self.bare(""),
+                Shown::Null => self.text(""),
                 Shown::Bool(value) => self.bare(value),
                 Shown::Int(number) => self.bare(number),
                 Shown::UInt(number) => self.bare(number),
@@ -82,39 +93,33 @@ impl Table<'_> {
                 _ => {
                     let mut json = Charged(Vec::new());
                     write_json(cell, &mut json)?;
-                    self.text(&String::from_utf8_lossy(&json.0));
+                    self.text(&String::from_utf8_lossy(&json.0))
                 }
-            }
-            // A row of shared texts may be far larger than the memory limit.
-            if self.line.len() > 1 << 16 {
-                self.send()?;
-            }
+            }?;
         }
-        self.line.push(b'\n');
-        self.cells = 0;
-        self.send()
+        // A lone empty cell needs quotes, or it would be taken for a blank line.
+        let end = if std::mem::take(&mut self.line) == Line::EmptyCell { "\"\"\n" } else { "\n" };
+        self.out.write_all(end.as_bytes()).map_err(Error::Output)
     }
 
-    fn send(&mut self) -> Result<(), Error> {
-        let written = self.out.write_all(&self.line);
-        self.line.clear();
-        written.map_err(Error::Output)
-    }
-
-    fn text(&mut self, text: &str) {
+    fn text(&mut self, text: &str) -> Result<(), Error> {
+        if text.is_empty() && self.line == Line::Fresh {
+            self.line = Line::EmptyCell;
+            return Ok(());
+        }
         let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
         // A spreadsheet in another locale splits at semicolons, which would expose what follows one.
         if text.contains([',', ';', '\t', '"', '\n', '\r']) || text.trim().len() < text.len() {
-            self.bare(format_args!("\"{guard}{}\"", text.replace('"', "\"\"")));
+            self.bare(format_args!("\"{guard}{}\"", text.replace('"', "\"\"")))
         } else {
-            self.bare(format_args!("{guard}{text}"));
+            self.bare(format_args!("{guard}{text}"))
         }
     }
 
-    fn bare(&mut self, cell: impl std::fmt::Display) {
-        let separator = if self.cells > 0 { "," } else { "" };
-        self.cells += 1;
-        write!(self.line, "{separator}{cell}").expect("writing to memory cannot fail");
+    fn bare(&mut self, cell: impl std::fmt::Display) -> Result<(), Error> {
+        let separator =
+            if std::mem::replace(&mut self.line, Line::Cells) == Line::Fresh { "" } else { "," };
+        write!(self.out, "{separator}{cell}").map_err(Error::Output)
     }
 }
 
