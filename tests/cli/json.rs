@@ -1,0 +1,151 @@
+//! JSON, JSON Lines and text into `main`.
+
+use crate::folder::Folder;
+
+const ORDERS: &str =
+    "struct Order { order_id: UInt, total: Float, coupon: Option<Text>, items: [Item] }
+    enum Item { Gift, Product(Text, Int) }
+    fn main(orders: [Order]) -> [Order] { orders }";
+
+const FIRST: &str = r#"{"order_id":18446744073709551615,"total":0.1,"coupon":null,"items":["Gift",{"Product":["tea",-2]}]}"#;
+const SECOND: &str = r#"{"order_id":2,"total":3.0,"coupon":"é","items":[]}"#;
+
+#[test]
+fn every_spelling_gives_the_same_orders() {
+    let (folder, clean) = (Folder::with_main(ORDERS), format!("[{FIRST},{SECOND}]"));
+    let loose =
+        r#"{"Items": [], "coupon": "é", "extra": {"deep": [1]}, "total": 3, "orderId": 2.0}"#;
+    for (name, content) in [
+        ("a.json", clean.clone()),
+        ("b.JSON", format!("\u{feff}[\r\n{FIRST},\r\n{loose}\r\n]\r\n")),
+        ("c.json", clean.replace(r#""coupon":null,"#, "").replace("order_id", "Order ID")),
+        ("d.json", clean.replace("null", "\"\"")),
+        ("f.ndjson", format!("{FIRST}\r{SECOND}\r")),
+        ("e.jsonl", format!("{FIRST}\r\n  \r\n{SECOND}")),
+    ] {
+        assert_eq!(folder.write(name, &content).ok(&format!("run main.ribo @{name}")), clean);
+        assert_eq!(folder.piped(&content, "run main.ribo @-"), clean);
+    }
+    assert_eq!(folder.ok(&format!("run main.ribo '{clean}'")), clean);
+}
+
+#[test]
+fn every_type_goes_in_and_out_unchanged() {
+    for (ty, json) in [
+        (
+            "(Int, (Bool, ()), [Float])",
+            "[-9223372036854775808,[true,null],[0.30000000000000004,5e-324]]",
+        ),
+        (
+            "(Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Text)",
+            r#"[0,1,2,3,4,5,6,7,8,9,"x"]"#,
+        ),
+        ("Dict<Text, Option<UInt>>", r#"{"zz":18446744073709551615,"a":null,"":0}"#),
+        ("Dict<(Int, Text), [Text]>", r#"[[[1,"a"],[""]],[[0,"b"],[]]]"#),
+        ("Dict<Int, Int>", "[]"),
+        ("[Result<Int, Text>]", r#"[{"Ok":[1]},{"Err":["no"]}]"#),
+        ("Tree<Pair<Bool>>", r#"{"Node":["Leaf",{"right":true,"a":false},"Leaf"]}"#),
+        ("Nest<Int>", r#"{"More":[{"More":[{"Last":[[[1,2],[3,4]]]}]}]}"#),
+    ] {
+        let folder = Folder::with_main(&format!(
+            "pub enum Tree<T> {{ Leaf, Node(Tree<T>, T, Tree<T>) }}
+            pub enum Nest<T> {{ Last(T), More(Nest<(T, T)>) }}
+            pub struct Pair<T> {{ right: T, a: T }}
+            fn main(value: {ty}) -> {ty} {{ value }}"
+        ));
+        assert_eq!(folder.ok(&format!("run main.ribo '{json}'")), json);
+    }
+}
+
+#[test]
+fn what_is_read_equals_what_a_program_makes() {
+    let folder = Folder::with_main(
+        "struct P { y: UInt, x: Option<Int> }
+        fn main(p: P, d: Dict<P, Int>, e: Dict<Int, Text>) {
+            let own = P(y: 0xffffffffffffffff, x: Some(1));
+            print((p == own, d[own], e[-7]));
+        }",
+    );
+    let p = r#"{"x":1,"y":18446744073709551615}"#;
+    assert_eq!(
+        folder.ok(&format!(r#"run main.ribo {p} [[{p},5]] {{"-7":"a"}}"#)),
+        r#"(true, 5, "a")"#
+    );
+}
+
+#[test]
+fn a_text_is_the_files_content() {
+    let folder = Folder::with_main("fn main(all: Text, lines: [Text]) { print((all, lines)); }");
+    folder
+        .write("a.txt", "\u{feff}[a]\r\n\r\nb\n")
+        .write("b.json", "{}")
+        .write("c.json", "\"x\"\n");
+    assert_eq!(folder.ok("run main.ribo @a.txt @a.txt"), r#"("[a]\n\nb\n", ["[a]", "", "b"])"#);
+    assert_eq!(folder.piped("a, b\nc", "run main.ribo @b.json @-"), r#"("{}", ["a, b", "c"])"#);
+    assert_eq!(folder.ok("run main.ribo @c.json []"), r#"("x", [])"#);
+}
+
+#[test]
+fn deep_values_are_read_and_written_or_refused() {
+    let folder = Folder::with_main(
+        "struct List { next: Option<List> }
+        fn main(var list: List, more: Int) -> List { for _ in 0..more { list = List(next: Some(list)); } list }",
+    );
+    let list = |depth| r#"{"next":"#.repeat(depth) + "null" + &"}".repeat(depth);
+    folder.write("deep.json", list(20_000)).write("deeper.json", list(300_000));
+    assert!(folder.ok("run main.ribo @deep.json 1") == list(20_001));
+    for line in ["run main.ribo @deeper.json 0", "run main.ribo {} 300000"] {
+        let message = folder.refused(line);
+        assert!(
+            message.contains("nests more than 250000 levels") && message.len() < 1500,
+            "{message}"
+        );
+    }
+    folder.write("ignored.json", format!(r#"{{"other":{}}}"#, list(300_000)));
+    assert_eq!(folder.ok("run main.ribo @ignored.json 0"), list(1));
+}
+
+#[test]
+fn data_counts_against_the_memory_limit() {
+    let folder = Folder::with_main("fn main(rows: [[Int]]) -> Int { rows.len() }");
+    folder.write("rows.jsonl", "[1]\n".repeat(100_000));
+    for limit in ["100K", "1M"] {
+        let message = folder.refused(&format!("run --memory {limit} main.ribo @rows.jsonl"));
+        assert!(
+            message.starts_with("error[memory_exhausted]: rows.jsonl")
+                && message.contains("--memory")
+        );
+    }
+}
+
+#[test]
+fn bad_files_are_refused_with_the_place() {
+    let folder = Folder::with_main(ORDERS);
+    let second = |from, to| format!("[\n  {FIRST},\n  {}\n]", SECOND.replace(from, to));
+    let files = [
+        ("text.json", second("3.0", "\"3.0\"")),
+        ("null.json", second("3.0", "null")),
+        ("nan.json", second("3.0", "NaN")),
+        ("huge.json", second("3.0", "1e999")),
+        ("fraction.json", second(":2", ":2.5")),
+        ("negative.json", second(":2", ":-2")),
+        ("wide.json", second(":2", ":18446744073709551616")),
+        ("missing.json", second(r#""total":3.0,"#, "")),
+        ("twice.json", second("\"total\"", "\"orderId\":1,\"total\"")),
+        ("variant.json", second("[]", r#"["Gift","Voucher"]"#)),
+        ("payload.json", second("[]", r#"[{"Product":["tea"]}]"#)),
+        ("bare.json", second("[]", r#"[{"Product":"tea"}]"#)),
+        ("comma.json", second("[]}", "[]},")),
+        ("object.json", SECOND.into()),
+        ("lines.json", format!("{SECOND}\n{SECOND}\n")),
+        ("cut.json", format!("[{}", &SECOND[..20])),
+        ("comment.json", "// orders\n[]".into()),
+        ("quotes.json", "[{'total': 1}]".into()),
+        ("empty.json", String::new()),
+        ("row.jsonl", format!("{SECOND}\n\n{}\n", SECOND.replace("3.0", "true"))),
+    ];
+    let shown = files.map(|(name, content)| {
+        folder.write(name, content).refused(&format!("run main.ribo @{name}"))
+    });
+    insta::assert_snapshot!(shown.join("\n"));
+}

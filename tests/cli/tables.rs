@@ -1,0 +1,166 @@
+//! CSV and TSV as people save them.
+
+use crate::folder::Folder;
+
+const ORDERS: &str =
+    "struct Order { order_id: Int, customer: Text, total: Float, paid: Bool, coupon: Option<Text> }
+    fn main(orders: [Order]) -> [Order] { orders }";
+
+const CLEAN: &str = "order_id,customer,total,paid,coupon
+1,Café,1234.5,true,
+2,\"Mill, \"\"Stone\"\"\",-0.25,false,SAVE
+";
+
+fn total(table: &str) -> Result<String, String> {
+    let folder = Folder::with_main(
+        "struct Row { n: Float } fn main(rows: [Row]) -> [Float] { rows.map(|row| row.n) }",
+    );
+    let output = folder.write("a.csv", table).output("run main.ribo @a.csv");
+    let first_line = |bytes: &[u8]| crate::folder::text(bytes).lines().next().unwrap().to_owned();
+    if output.status.success() {
+        Ok(first_line(&output.stdout))
+    } else {
+        Err(first_line(&output.stderr))
+    }
+}
+
+#[test]
+fn every_way_of_saving_gives_the_clean_result() {
+    let folder = Folder::with_main(ORDERS);
+    let clean = r#"[{"order_id":1,"customer":"Café","total":1234.5,"paid":true,"coupon":null},{"order_id":2,"customer":"Mill, \"Stone\"","total":-0.25,"paid":false,"coupon":"SAVE"}]"#;
+    let separated = |by: &str| CLEAN.replace(',', by).replace(&format!("Mill{by}"), "Mill,");
+    let header = CLEAN.lines().next().unwrap();
+    let tables = [
+        CLEAN.into(),
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.trim_end().into(),
+        CLEAN.replace('\n', "\n\n,,,,\n  \n"),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.replace("true,", "true"),
+        CLEAN.replace("\n2", &format!("\n{header}\n2")),
+        separated("\t"),
+        separated(" , "),
+        separated(";"),
+        separated(";").replace('.', ","),
+        separated(";").replace('.', ",").replace("1234", "1.234"),
+        separated(";").replace('.', ",").replace("1234", "1\u{a0}234").replace('-', "−"),
+        format!("sep=|\r\n{}", separated("|")),
+        format!("Orders; \"March\", 2026\n\n{CLEAN}"),
+        format!("\"Best\" orders\nCustomer,all\nTotal,,,,\n{CLEAN}"),
+        CLEAN.replace(header, "Order ID,CUSTOMER , Total,\"Paid\",coupon").replace("true", "TRUE"),
+        CLEAN.replace("1234.5", "\"1,234.50\"").replace("-0.25", "-2.5E-1").replace("\n2,", "\n2.0,"),
+        "coupon,note,paid,total,customer,orderId\n,\"a\nb\",true,1234.5,Café,1\nSAVE,5\" nail,false,-.25,\"Mill, \"\"Stone\"\"\",2".into(),
+    ];
+    for table in tables {
+        assert_eq!(folder.write("a.csv", &table).ok("run main.ribo @a.csv"), clean, "{table}");
+    }
+    let utf16 = "\u{feff}"
+        .encode_utf16()
+        .chain(separated("\t").encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    assert_eq!(folder.write("a.tsv", utf16).ok("run main.ribo @a.tsv"), clean);
+    assert_eq!(folder.piped(CLEAN, "run main.ribo @-"), clean);
+    assert_eq!(folder.write("a.csv", header).ok("run main.ribo @a.csv"), "[]");
+}
+
+#[test]
+fn a_mark_before_three_digits_is_read_as_the_table_shows() {
+    for (table, numbers) in [
+        ("x,n\na,1.234", "[1.234]"),
+        ("x\tn\na\t1.234", "[1.234]"),
+        ("x;n\na;1,234", "[1.234]"),
+        ("x;n\na;0.234\nb;1234.567", "[0.234,1234.567]"),
+        ("x;n\na;1.234\nb;2.5", "[1.234,2.5]"),
+        ("x\tn\na\t1,234\nb\t2,5", "[1.234,2.5]"),
+        ("x;n\na;1.234\nb;2.345,5", "[1234.0,2345.5]"),
+        ("x,n\na,\"1,234\"\nb,\"2,345,678\"", "[1234.0,2345678.0]"),
+    ] {
+        assert_eq!(total(table).as_deref(), Ok(numbers), "{table}");
+    }
+    for table in [
+        "x;n\na;1.234",
+        "x;n\n2.5;1.234",
+        "x;n\na;1.234\nb;2,5",
+        "x;n\na;1,234\nb;2.5",
+        "x\tn\na\t1,234",
+        "x,n\na,\"1,234\"",
+        "x,n\na,1.234\nb,\"2,5\"",
+    ] {
+        assert!(total(table).unwrap_err().contains("could be 1234 or 1.234"), "{table}");
+    }
+}
+
+#[test]
+fn what_is_no_number_is_refused() {
+    for cell in [
+        "", "NaN", "inf", "1e999", "n/a", "(5)", "5-", "$5", "5%", "1.2.3", "12.34,5", "1 2", ",",
+        "1e", "--1", "0x10",
+    ] {
+        assert!(
+            total(&format!("x;n\na;{cell}")).unwrap_err().contains("row 2, field `n`"),
+            "{cell}"
+        );
+    }
+}
+
+#[test]
+fn rows_of_other_types() {
+    for (ty, table, json) in [
+        ("[(Text, Float)]", "a;1,5\nb;2,5", r#"[["a",1.5],["b",2.5]]"#),
+        ("[[Int]]", "1,2\n3", "[[1,2],[3]]"),
+        ("[[Float]]", "1,5;2\n3,5;4", "[[1.5,2.0],[3.5,4.0]]"),
+        ("[UInt]", "1\n18446744073709551615", "[1,18446744073709551615]"),
+        ("[Dict<Text, Int>]", "b\ta\n1\t2", r#"[{"b":1,"a":2}]"#),
+        (
+            "Row",
+            "tags,kind,n\n\"[1,2]\",big box,NULL",
+            r#"{"kind":"BigBox","tags":[1,2],"n":null,"m":null}"#,
+        ),
+    ] {
+        let folder = Folder::with_main(&format!(
+            "pub enum Kind {{ BigBox }} pub struct Row {{ kind: Kind, tags: [Int], n: Option<Int>, m: Option<Int> }}
+            fn main(value: {ty}) -> {ty} {{ value }}"
+        ));
+        assert_eq!(folder.write("a.csv", table).ok("run main.ribo @a.csv"), json);
+    }
+}
+
+#[test]
+fn bad_tables_are_refused_with_the_row_as_a_spreadsheet_counts() {
+    let folder = Folder::with_main(ORDERS);
+    let with = |row: &str| format!("{CLEAN}{row}\n").into_bytes();
+    let files = [
+        (
+            "value.csv",
+            format!("Orders\n\n{CLEAN}3,\"two\nlines\",1,true,\n\n4,Café,12 EUR,true,")
+                .into_bytes(),
+        ),
+        ("blank.csv", with("3,x,,true,")),
+        ("fraction.csv", with("3.5,x,1,true,")),
+        ("rounded.csv", with("1.23457E+11,x,1,true,")),
+        ("range.csv", with("9223372036854775808,x,1,true,")),
+        ("bool.csv", with("3,x,1,maybe,")),
+        ("short.csv", with("3,x")),
+        ("long.csv", with("3,x,1,234.5,true,A")),
+        ("shifted.csv", with("3,x,1,234.5,true,")),
+        ("open.csv", with("3,\"x,1,true,\n4,y,1,true,")),
+        ("stray.csv", with("3,\"x,1,true,\n4,\"y\",1,true,")),
+        (
+            "totals.csv",
+            "customer,order_id,total,paid\na,1,1.5,true\nb,2,2,true\nTotal,0,3.5,true\n\n".into(),
+        ),
+        ("ambiguous.csv", "order_id;customer;total;paid\n1;a;1.250;true".into()),
+        ("column.csv", CLEAN.replace("total", "amount").into_bytes()),
+        ("twice.csv", CLEAN.replace("coupon", "Order ID").into_bytes()),
+        ("headless.csv", CLEAN.split_once('\n').unwrap().1.into()),
+        ("sorted.csv", format!("0,a,1,true,\n{CLEAN}").into_bytes()),
+        ("latin.csv", [&with("")[..], b"3,Caf\xe9,1,true,"].concat()),
+        ("empty.csv", Vec::new()),
+    ];
+    let shown = files.map(|(name, content)| {
+        folder.write(name, content).refused(&format!("run main.ribo @{name}"))
+    });
+    insta::assert_snapshot!(shown.join("\n"));
+}
