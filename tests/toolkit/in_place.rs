@@ -1,7 +1,9 @@
 //! No stale copy of a value stays alive across its update, so no update copies.
 
 use ribo_ir::{Data, MemoryRepository};
-use ribo_lower::{Arm, Binary, Expr, Local, Module, Pattern, Place, Primitive, Record, Variant};
+use ribo_lower::{
+    Arm, Binary, Expr, Local, Module, Pattern, Place, Primitive, Record, Target, Variant,
+};
 
 use crate::harness::program;
 use crate::shorthand::*;
@@ -83,6 +85,18 @@ fn bare() {
 }
 
 #[test]
+fn in_a_swap() {
+    assert_in_place(
+        |array| array,
+        |_, a, i| {
+            let places =
+                Target::tuple([i.get(), add(i, 1)].map(|index| Place::from(a).index(index)));
+            Expr::assign(places, Expr::tuple([at(a, add(i, 1)), at(a, i)]))
+        },
+    );
+}
+
+#[test]
 fn when_an_earlier_read_is_used_later() {
     assert_in_place(
         |array| array,
@@ -143,6 +157,31 @@ fn in_a_nested_array() {
         let larger = Expr::if_else(lt(at(at(m, zero(i)), i), 50), len(m), Expr::int(0));
         Expr::assign(row(m, i).index(i.get()), larger)
     });
+}
+
+#[test]
+fn when_the_new_element_looks_at_the_container() {
+    assert_in_place(in_array, |_, m, i| {
+        Expr::assign(Place::from(m).index(zero(i)), push(at(m, zero(i)), len(at(m, rem(i, 2)))))
+    });
+    assert_in_place(in_bag, |module, b, i| {
+        let size = module.declare("size");
+        module.define(size, [b], len(b.get().field("items")));
+        let longer = push(b.get().field("items"), add(size.call([b.get()]), i));
+        Expr::assign(Place::from(b).field(&bag(), "items"), longer)
+    });
+}
+
+#[test]
+fn in_either_branch_of_the_right_side() {
+    assert_in_place(
+        |array| in_bag(in_array(array)),
+        |_, b, i| {
+            let row = || at(b.get().field("items"), 0);
+            let longer = Expr::if_else(eq(rem(i, 2), 0), push(row(), i), push(row(), 0));
+            Expr::assign(Place::from(b).field(&bag(), "items").index(Expr::int(0)), longer)
+        },
+    );
 }
 
 #[test]

@@ -118,9 +118,9 @@ impl<'m> Builder<'_, 'm> {
     }
 
     pub(super) fn jump(&mut self, join: Join, value: Value) -> Leaves {
-        self.note_jump(join);
         let changed = self.control.frames[join.0].changed.keys().map(|&slot| self.read(slot));
-        let values = [value].into_iter().chain(changed).collect();
+        let values: Values = [value].into_iter().chain(changed).collect();
+        self.note_jump(join, &values);
         let frame = &mut self.control.frames[join.0];
         frame.arrivals.push((self.current, values));
         frame.is_reached_from_loop |= self.control.loop_depth > frame.loop_depth;

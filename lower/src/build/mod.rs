@@ -25,7 +25,7 @@ pub(crate) use library::primitive_risk;
 
 use crate::deep::descend;
 use crate::facts::Facts;
-use crate::graph::{Block, Graph, Op, Routine, Value, Values};
+use crate::graph::{Block, Graph, Op, Routine, Value, Values, Weight};
 use crate::module::ItemId;
 use crate::syntax::Kind;
 use crate::{Expr, LowerError, Pattern, Problem};
@@ -67,7 +67,7 @@ struct Builder<'a, 'm> {
     inlining: Vec<ItemId>,
     locals: locals::Locals<'m>,
     control: flow::Control,
-    reuse: Option<reuse::Reuse>,
+    reuse: Option<reuse::Reuse<'m>>,
 }
 
 type Flow<T> = Result<T, Stop>;
@@ -165,7 +165,11 @@ impl<'m> Builder<'_, 'm> {
         if let Some(known) = self.fold(&op, operands).or_else(|| self.reusable(&op, operands)) {
             return known;
         }
-        let value = self.graph.append(self.current, op, operands, self.span);
+        let mut operands = Values::from_slice(operands);
+        if op.weight(None) >= Weight::Update {
+            operands.iter_mut().for_each(|operand| *operand = self.refreshed(*operand));
+        }
+        let value = self.graph.append(self.current, op, &operands, self.span);
         self.offer(value);
         value
     }

@@ -4,10 +4,11 @@
 //! and rebuilt from the inside out, so each part is overwritten before anything else reads it.
 
 use super::locals::Slot;
+use super::reuse::{Projection, Route};
 use super::{Builder, Flow, library};
 use crate::deep::descend;
 use crate::graph::{Op, Value, Values};
-use crate::syntax::{Selector, Step, TargetKind, position};
+use crate::syntax::{Kind, Selector, Step, TargetKind, position};
 use crate::{Binary, Expr, Place, Target};
 
 /// How many statements back the previous store to an element is looked for.
@@ -23,10 +24,16 @@ struct Located<'m> {
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn assign(&mut self, target: &'m Target, value: &'m Expr) -> Flow<()> {
-        self.assignment(target.places().any(|place| !place.steps.is_empty()), |builder| {
+        let nested = target.places().filter(|place| !place.steps.is_empty()).count();
+        self.assignment(nested > 0, |builder| {
             let places = target.places().map(|place| builder.locate(place));
             let places = places.collect::<Flow<Vec<_>>>()?;
-            builder.end_keys();
+            if let Some(place) = places.iter().find(|place| !place.steps.is_empty()) {
+                builder.end_keys((nested == 1).then(|| builder.route(place)));
+                if matches!(*value.kind, Kind::If(..) | Kind::Match { .. } | Kind::Block(..)) {
+                    builder.read_ahead(place);
+                }
+            }
             let value = builder.value(value)?;
             let mut parts = Vec::new();
             builder.take_apart(target, value, &mut parts);
@@ -41,7 +48,9 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn update(&mut self, place: &'m Place, op: Binary, right: &'m Expr) -> Flow<()> {
         self.assignment(!place.steps.is_empty(), |builder| {
             let place = builder.locate(place)?;
-            builder.end_keys();
+            if !place.steps.is_empty() {
+                builder.end_keys(None);
+            }
             let (length, before) = (place.steps.len(), builder.read(place.root));
             let right = builder.value(right)?;
             let mut path = builder.read_along(&place, before, length);
@@ -72,6 +81,20 @@ impl<'m> Builder<'_, 'm> {
         Ok(Located { root: self.assignable_slot(place.root)?, steps: &place.steps, keys })
     }
 
+    fn route(&self, place: &Located) -> Route<'m> {
+        let steps = place.steps.iter().zip(&place.keys);
+        let projections = steps.map(|(step, &key)| projection(step, key)).collect();
+        Route { root: self.read(place.root), projections }
+    }
+
+    /// Reads the leading fields of a place, so that the branches of the right side share those reads
+    /// with the write. They cannot fail, and are dropped if nothing uses them.
+    fn read_ahead(&mut self, place: &Located) {
+        let fields =
+            place.steps.iter().take_while(|step| matches!(step.selector, Selector::Field(..)));
+        self.read_along(place, self.read(place.root), fields.count().min(place.steps.len() - 1));
+    }
+
     /// Adds the part of `value` for each place of `target`.
     fn take_apart(&mut self, target: &Target, value: Value, parts: &mut Vec<Value>) {
         match &*target.0 {
@@ -90,17 +113,15 @@ impl<'m> Builder<'_, 'm> {
         let mut path = Values::from_slice(&[root]);
         for (index, (step, &key)) in place.steps.iter().zip(&place.keys).take(count).enumerate() {
             let container = path[index];
-            let part = self.at(step.span, |builder| match &step.selector {
-                Selector::Index(_) => match builder.last_store(container, key) {
-                    Some((array, element)) => {
-                        path[index] = array;
-                        element
-                    }
-                    None => builder.emit(Op::Index, &[container, key]),
-                },
-                Selector::Key(_) => builder.emit(library::dict_at(), &[container, key]),
-                Selector::Field(_, name) => builder.field(container, name),
-            });
+            let stored = self.last_store(container, key);
+            let part = match (&step.selector, stored) {
+                (Selector::Index(_), Some((array, element))) => {
+                    path[index] = array;
+                    element
+                }
+                _ => self
+                    .at(step.span, |builder| builder.project_by(container, projection(step, key))),
+            };
             path.push(part);
         }
         path
@@ -114,9 +135,7 @@ impl<'m> Builder<'_, 'm> {
         let (Op::Assoc, &[before, stored_at, element]) = (&store.op, &store.operands[..]) else {
             return None;
         };
-        let is_same_index = stored_at == index
-            || (self.graph.as_literal(index))
-                .is_some_and(|at| self.graph.as_literal(stored_at) == Some(at));
+        let is_same_index = self.graph.are_same(&[stored_at], &[index]);
         let mut recent = self.graph[self.current].statements.iter().rev().take(MAX_STORE_DISTANCE);
         let last_mention = recent.find(|&&value| {
             let later = self.graph.statement(value);
@@ -151,5 +170,13 @@ impl<'m> Builder<'_, 'm> {
         }
         self.write(place.root, new);
         Ok(())
+    }
+}
+
+fn projection(step: &Step, key: Value) -> Projection<'static> {
+    match &step.selector {
+        Selector::Index(_) => (Op::Index, Some(key)),
+        Selector::Key(_) => (library::dict_at(), Some(key)),
+        Selector::Field(_, name) => (Op::Field(name.clone()), None),
     }
 }

@@ -159,6 +159,15 @@ impl<'m> Graph<'m> {
         if let Def::Literal(data) = &self[value].def { Some(data) } else { None }
     }
 
+    /// Whether two lists hold the same values, or equal literals.
+    pub fn are_same(&self, left: &[Value], right: &[Value]) -> bool {
+        let same = |(&left, &right): (&Value, &Value)| {
+            left == right
+                || self.as_literal(left).is_some_and(|data| self.as_literal(right) == Some(data))
+        };
+        left.len() == right.len() && left.iter().zip(right).all(same)
+    }
+
     pub fn instruction(&self, value: Value) -> Option<&Instruction<'m>> {
         if let Def::Op(instruction) = &self[value].def { Some(instruction) } else { None }
     }

@@ -164,9 +164,7 @@ impl Generator<'_> {
                 Piece::strict(parts, Expr::tuple, |parts| Ok(Value::Tuple(parts)))
             }
             Type::Array(part) => match self.below(if is_simple { 1 } else { 4 }) {
-                1 => self.expression(of).binary(self.expression(part), push, |array, value| {
-                    Ok(Value::Array([array.into_parts(), vec![value]].concat()))
-                }),
+                1 => append(self.expression(of), self.expression(part)),
                 2 => self.map(part),
                 _ => {
                     let parts = (0..2 + self.below(2)).map(|_| self.expression(part)).collect();
@@ -308,6 +306,12 @@ pub fn read(container: Piece, its: &Type, key: Piece) -> Piece {
         _ => at(container, key),
     };
     container.binary(key, build, |mut container, key| container.part(key.int()).cloned())
+}
+
+pub fn append(array: Piece, element: Piece) -> Piece {
+    array.binary(element, push, |array, element| {
+        Ok(Value::Array([array.into_parts(), vec![element]].concat()))
+    })
 }
 
 pub fn element(tuple: Piece, index: usize) -> Piece {

@@ -2,7 +2,7 @@
 
 use ribo_lower::{Expr, Label, Local, Place, Range, Target};
 
-use super::expressions::{apply, element, read};
+use super::expressions::{append, apply, element, read};
 use super::model::{Exit, Outcome, Piece, Type, Value, World, run_all};
 use super::{Context, Generator};
 use crate::shorthand::{increase, let_, lt};
@@ -147,6 +147,7 @@ impl Generator<'_> {
                     (2, Type::Int) => {
                         apply(self.operator(), spot.read.clone(), self.expression(of))
                     }
+                    (1, Type::Array(part)) => append(spot.read.clone(), self.expression(part)),
                     (2, _) => Piece::if_else(
                         self.expression(&Type::Bool),
                         spot.read.clone(),
