@@ -5,7 +5,7 @@ use ribo_lower::{Binary, Comparison, Expr, Local, Primitive, Unary, Variant};
 
 use super::model::{Exit, Outcome, Piece, Type, Value, run_all, shape};
 use super::{Context, Generator};
-use crate::shorthand::{at, len, print, push, range};
+use crate::shorthand::{at, len, push, range};
 
 pub type Operator = (Binary, fn(i64, i64) -> Outcome);
 
@@ -43,7 +43,8 @@ pub fn apply((op, meaning): Operator, left: Piece, right: Piece) -> Piece {
 impl Generator<'_> {
     pub fn expression(&mut self, of: &Type) -> Piece {
         if self.below(4) == 0 || !self.spend() {
-            return self.leaf(of);
+            let leaf = self.leaf(of);
+            return if *of == Type::Int && self.below(4) == 0 { self.shown(leaf) } else { leaf };
         }
         self.scoped(|this| match this.below(14) {
             0 => Piece::if_else(
@@ -78,6 +79,13 @@ impl Generator<'_> {
             choice @ 1..15 => Piece::int(choice as i64 % 2),
             _ => self.small(1),
         }
+    }
+
+    /// A call that prints its result: a value that must not move, though it is used only once.
+    fn shown(&mut self, value: Piece) -> Piece {
+        Piece::new(self.show.call([value.expr.clone()]), move |world| {
+            value.run(world).inspect(|value| world.printed.push(value.int().to_string()))
+        })
     }
 
     fn leaf(&mut self, of: &Type) -> Piece {
@@ -192,12 +200,8 @@ impl Generator<'_> {
         let integers = Type::Array(Type::Int.into());
         match self.below(12) {
             0 | 1 => {
-                let (value, local) = (self.expression(&Type::Int), self.module.local("shown"));
-                let expr =
-                    Expr::block([Expr::let_(local, value.expr.clone()), print(local)], local.get());
-                Piece::new(expr, move |world| {
-                    value.run(world).inspect(|value| world.printed.push(value.int().to_string()))
-                })
+                let value = self.expression(&Type::Int);
+                self.shown(value)
             }
             2 => self
                 .expression(&integers)

@@ -11,9 +11,10 @@ mod statements;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use ribo_ir::Data;
-use ribo_lower::{Expr, Label, Local, Module};
+use ribo_lower::{Expr, Function, Label, Local, Module};
 
 use crate::harness::program;
+use crate::shorthand::noisy;
 use model::{Exit, Piece, Type, Value, World};
 
 #[test]
@@ -47,6 +48,8 @@ fn the_engine_agrees_with_direct_evaluation() {
 struct Generator<'a> {
     module: &'a mut Module,
     random: TestRng,
+    /// Prints an integer and gives it.
+    show: Function,
     /// How many more compound pieces may be made.
     fuel: u32,
     depth: u32,
@@ -70,7 +73,9 @@ impl Generator<'_> {
         let locals = params.map(|param| (param, Type::Int)).into();
         let context =
             Context { locals, first_own: 0, loops: vec![], blocks: vec![], returns: Type::Int };
-        Generator { module, random, fuel: 0, depth: 0, context }
+        let show = module.declare("show");
+        module.define(show, [params[0]], noisy(params[0]));
+        Generator { module, random, show, fuel: 0, depth: 0, context }
     }
 
     /// Statements, and then some of the locals.
