@@ -5,10 +5,13 @@
 
 mod plain;
 mod runner;
+mod tiers;
 pub mod vector;
 
 pub use plain::{PlainHost, Reply};
+#[cfg(feature = "jit")]
+pub use ribo_jit::Listing;
 pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
-pub use ribo_runtime::{Fault, Grants, Limits, Materialized, Site, Stored, codes};
-pub use runner::{CodeCache, Outcome, Runner, Session, Stats, Tier};
+pub use ribo_runtime::{CodeCache, Fault, Grants, Limits, Materialized, Site, Stored, codes};
+pub use runner::{Outcome, Runner, Session, Stats, Tier};

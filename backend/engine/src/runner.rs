@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use ribo_ir::Repository;
 use ribo_runtime::code::{Entry, Setting};
-use ribo_runtime::interpreter::Interpreter;
 use ribo_runtime::value::Value;
-use ribo_runtime::{Evaluation, Fault, Host, Limits, Machine, Result};
+use ribo_runtime::{CodeCache, Evaluation, Fault, Host, Limits, Machine, Result};
+
+use crate::tiers::Tiers;
 
 /// Keeps a program's decoded and compiled code from one evaluation to the next.
 pub struct Runner {
@@ -22,12 +23,6 @@ pub enum Tier {
     Interp,
     /// Never interprets. Without the feature `jit`, it is the interpreter all the same.
     Native,
-}
-
-/// Where native code is kept between runs. It must give back only what this user's ribo put there.
-pub trait CodeCache: Send + Sync {
-    fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>>;
-    fn put(&self, entries: &[([u8; 32], Vec<u8>)]);
 }
 
 pub struct Outcome<T> {
@@ -51,19 +46,13 @@ pub struct Session<'a, 'e> {
     tiers: &'a mut Tiers,
 }
 
-struct Tiers {
-    tier: Tier,
-    interpreter: Interpreter,
-    stats: Stats,
-}
-
 impl Tier {
     pub const ALL: [Self; 3] = [Self::Interp, Self::Native, Self::Auto];
 }
 
 impl Runner {
     pub fn new(setting: Setting, tier: Tier, cache: Option<Arc<dyn CodeCache>>) -> Self {
-        let tiers = Tiers { tier, interpreter: Interpreter::default(), stats: Stats::default() };
+        let tiers = Tiers::new(tier, cache.clone());
         Self { tiers, machine: Machine::new(setting), cache }
     }
 
@@ -94,15 +83,14 @@ impl Runner {
         // SAFETY: the caller keeps values from crossing, and the tiers keep only constants.
         let (result, steps) = unsafe {
             self.machine.evaluate(repository, host, limits, |evaluation| {
-                run(&mut Session { evaluation, tiers })
+                let result = run(&mut Session { evaluation, tiers });
+                tiers.end_evaluation();
+                result
             })
         };
         Outcome {
             result,
-            stats: Stats {
-                steps: limits.steps.map(|_| steps),
-                ..std::mem::take(&mut self.tiers.stats)
-            },
+            stats: Stats { steps: limits.steps.map(|_| steps), ..self.tiers.take_stats() },
         }
     }
 }
@@ -126,9 +114,13 @@ impl Session<'_, '_> {
             Some(depth) => (depth - 1).min(1 << 60) as i64,
             None => 1 << 60,
         };
-        let before = evaluation.meter.steps();
-        let result = self.tiers.interpreter.call(evaluation, &mut (), function, values, depth);
-        self.tiers.stats.interpreted_steps += evaluation.meter.steps() - before;
-        result
+        self.tiers.call(evaluation, function, values, depth)
+    }
+
+    /// The native code that [`Session::run`] would use for values of these shapes, the entry first.
+    #[cfg(feature = "jit")]
+    pub fn list(&mut self, entry: &Entry, values: &[Value]) -> Result<Vec<crate::Listing>> {
+        let function = self.evaluation.code.entry(self.evaluation.repository, entry)?;
+        self.tiers.jit.list(self.evaluation, function, values)
     }
 }

@@ -1,1 +1,50 @@
 //! Compiles the compute IR to native code.
+//!
+//! ```text
+//! resolved form ─ specialise ─► MIR ─ passes ─► MIR ─ emit ─► CLIF ─ Cranelift ─► image ─ load ─► code
+//! ```
+//!
+//! The IR is untyped, so code is made for the *shapes* of the arguments that it is first entered
+//! with, and for all that those reach. Inference is sound, so nothing is ever deoptimised: other
+//! arguments get another entry, up to a cap, past which one general entry serves them all.
+
+mod compile;
+mod emit;
+mod entries;
+mod image;
+mod mir;
+mod native;
+mod passes;
+mod shape;
+mod specialise;
+
+pub use compile::Listing;
+pub use entries::{Counts, Jit};
+use ribo_runtime::Limits;
+use serde::Serialize;
+
+/// Which limits the code enforces. Without any, it only guards the stack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Mode {
+    /// Also for a timeout, since the clock is read when fuel runs out.
+    pub counts_steps: bool,
+    pub limits_depth: bool,
+}
+
+impl From<Limits> for Mode {
+    fn from(limits: Limits) -> Self {
+        Self {
+            counts_steps: limits.steps.is_some() || limits.timeout.is_some(),
+            limits_depth: limits.depth.is_some(),
+        }
+    }
+}
+
+/// Runs a step of a recursion that is as deep as the program or its data, on more stack if need be.
+fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("these types have no sequences of unknown length")
+}

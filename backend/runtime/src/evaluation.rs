@@ -48,6 +48,12 @@ pub trait Host {
     }
 }
 
+/// Where native code is kept between runs. It must give back only what this user's ribo put there.
+pub trait CodeCache: Send + Sync {
+    fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>>;
+    fn put(&self, entries: &[([u8; 32], Vec<u8>)]);
+}
+
 pub struct Request<'a> {
     pub path: &'a str,
     pub operation: &'a str,

@@ -19,7 +19,7 @@ pub mod ssa;
 pub mod value;
 
 pub use equality::{equal, identical};
-pub use evaluation::{Evaluation, Host, Limits, Machine, Request};
+pub use evaluation::{CodeCache, Evaluation, Host, Limits, Machine, Request};
 pub use fault::{Fault, Result, Site, codes};
 pub use grants::{Access, Grants};
 pub use load::{load_data, load_entity};

@@ -14,7 +14,7 @@ fn check(file: &str, count: usize, tier: Tier) {
     for line in lines.lines() {
         let vector: Vector = serde_json::from_str(line).unwrap();
         let report = vector.run(tier, 1 << 30).unwrap();
-        if !vector.accepts(&report) {
+        if !vector.accepts(&report) || (tier == Tier::Native && report.interpreted_steps != 0) {
             failures
                 .push(format!("{report:?}, not {:?} in {:?} steps", vector.expect, vector.steps));
         }
@@ -26,4 +26,11 @@ fn check(file: &str, count: usize, tier: Tier) {
 fn vectors_pass_interpreted() {
     check("compute.jsonl", 1647, Tier::Interp);
     check("workloads.jsonl", 5, Tier::Interp);
+}
+
+#[cfg(feature = "jit")]
+#[test]
+fn vectors_pass_natively() {
+    check("compute.jsonl", 1647, Tier::Native);
+    check("workloads.jsonl", 5, Tier::Native);
 }

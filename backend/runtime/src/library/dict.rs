@@ -97,14 +97,20 @@ impl Dict {
         edit(dict, Self::VALUES, |values| Ok(values.take(slot)))
     }
 
-    pub fn with(mut self, key: Value, value: Value) -> Result<Self> {
-        if let Some(slot) = self.find(&key)? {
+    pub fn with(self, key: Value, value: Value) -> Result<Self> {
+        let slot = self.find(&key)?;
+        self.with_at(slot, &key, value)
+    }
+
+    /// As [`Dict::with`], where `slot` is what [`Dict::find`] gave for the key.
+    pub fn with_at(mut self, slot: Option<usize>, key: &Value, value: Value) -> Result<Self> {
+        if let Some(slot) = slot {
             edit(&mut self.0, Self::VALUES, |values| values.set(slot, value))?;
             return Ok(self);
         }
         let (slot, len) = (array(&self.0.at(Self::KEYS)).len(), self.len() + 1);
-        let entry = (u64::from(hash(&key)?) << 32 | (slot as u64 + 1)) as i64;
-        edit(&mut self.0, Self::KEYS, |keys| keys.push(key))?;
+        let entry = (u64::from(hash(key)?) << 32 | (slot as u64 + 1)) as i64;
+        edit(&mut self.0, Self::KEYS, |keys| keys.push(key.clone()))?;
         edit(&mut self.0, Self::VALUES, |values| values.push(value))?;
         edit(&mut self.0, TABLE, |table| {
             if 2 * len > table.len() {

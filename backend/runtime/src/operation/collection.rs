@@ -69,7 +69,7 @@ pub(super) fn push(collection: Value, value: Value) -> Result<Value> {
 
 pub(super) fn collect(collection: Value, value: Value, expected: &Value) -> Result<Value> {
     let mut elements = owned_array(collection)?;
-    elements.reserve_for(&value, count(expected)?)?;
+    elements.reserve_for(value.kind(), count(expected)?)?;
     elements.push(value)?;
     Ok(elements.into())
 }

@@ -93,11 +93,13 @@ pub fn cast(value: &Value, to: Numeric) -> Result<Value> {
         (Numeric::UInt, None) if float > -1.0 && float < 2.0 * INT_LIMIT => {
             Ok(Value::unsigned(float as u64))
         }
-        _ => {
-            let target = if to == Numeric::Int { "an integer" } else { "an unsigned integer" };
-            Err(Fault::new(codes::CAST_OUT_OF_RANGE, format!("{float:?} does not fit in {target}")))
-        }
+        _ => Err(cast_out_of_range(float, to)),
     }
+}
+
+pub fn cast_out_of_range(float: f64, to: Numeric) -> Fault {
+    let target = if to == Numeric::Int { "an integer" } else { "an unsigned integer" };
+    Fault::new(codes::CAST_OUT_OF_RANGE, format!("{float:?} does not fit in {target}"))
 }
 
 /// Any number as a float, rounded if it must be.

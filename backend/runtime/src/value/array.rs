@@ -17,6 +17,11 @@ view!(
 );
 
 impl Array {
+    /// A shortened array gives its memory back once its capacity is this many times its length,
+    /// plus [`Array::ALWAYS_KEPT`].
+    pub const MAX_SPARSENESS: usize = 8;
+    pub const ALWAYS_KEPT: usize = 1024;
+
     pub fn empty() -> Result<Self> {
         Self::allocate(Storage::Packed(Kind::Null), 0)
     }
@@ -145,9 +150,9 @@ impl Array {
         Ok(())
     }
 
-    /// Makes room for `total` elements like `next`, which the caller is about to push.
-    pub fn reserve_for(&mut self, next: &Value, total: usize) -> Result<()> {
-        self.prepare(Storage::Packed(next.kind), total.max(self.len() + 1))
+    /// Makes room for `total` elements, and at least for the one of `kind` that is pushed next.
+    pub fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
+        self.prepare(Storage::Packed(kind), total.max(self.len() + 1))
     }
 
     pub fn extend(&mut self, other: &Self) -> Result<()> {
@@ -166,8 +171,9 @@ impl Array {
     /// If the range is not within the array.
     pub fn keep(&mut self, range: Range<usize>) -> Result<()> {
         assert!(range.start <= range.end && range.end <= self.len());
-        // A short part of a large buffer is copied too, so that the rest is given back.
-        if self.0.is_shared() || (self.capacity() > 64 && range.len() < self.capacity() / 8) {
+        if self.0.is_shared()
+            || self.capacity() > Self::MAX_SPARSENESS * range.len() + Self::ALWAYS_KEPT
+        {
             return self.replace_by_copy(self.storage(), range.len(), range);
         }
         let (storage, elements) = (self.storage(), self.buffer().elements());

@@ -85,8 +85,8 @@ impl Class {
 
     /// A number that is the same in every run, by which native code tells a few classes apart.
     pub fn stamp(&self) -> u32 {
-        // Below 2^31, so that it fits a signed immediate.
-        (FixedState::default().hash_one(self) >> 33) as u32
+        // Below 2^31, so that it fits a signed immediate, and odd, unlike an empty array's capacity.
+        (FixedState::default().hash_one(self) >> 33) as u32 | 1
     }
 
     pub fn slot(&self, name: &str) -> Option<usize> {

@@ -174,8 +174,9 @@ impl Value {
         self.is_object() && unsafe { (*header_at(self.bits)).count > 1 }
     }
 
+    /// Whether the payload is an address.
     #[inline]
-    fn is_object(&self) -> bool {
+    pub fn is_object(&self) -> bool {
         self.kind.is_counted() && self.bits & HOLE == 0
     }
 }

@@ -1,0 +1,269 @@
+//! From the MIR to an image, through Cranelift and the cache.
+//!
+//! The cache holds two kinds of entry. A whole image is found by what it was asked for, and spares
+//! all decoding and compiling. One function's code is found by its Cranelift IR, so that after an
+//! edit only what really changed goes through Cranelift again.
+
+use std::fmt::Display;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::FunctionBuilderContext;
+use ribo_runtime::ssa::SiteId;
+use ribo_runtime::value::heap;
+use ribo_runtime::{CodeCache, Fault, Result, Site, codes};
+use sha2::{Digest, Sha256};
+
+use crate::emit::{Emitted, Plan, emit, emit_stub};
+use crate::image::{Compiled, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub};
+use crate::mir::{FunctionId, Math, Op, Unit};
+use crate::native::Helper;
+use crate::{Counts, encode};
+
+/// One compiled function, for people to read.
+pub struct Listing {
+    /// Where its body stands.
+    pub origin: Site,
+    pub mir: String,
+    pub clif: String,
+    pub code: Vec<u8>,
+    /// What each stretch of `code` came from: a node, then the calls that it was inlined into.
+    pub sites: Vec<(Range<u32>, Vec<Site>)>,
+    /// What the bytes at each of these offsets will refer to once they are loaded.
+    pub links: Vec<(u32, String)>,
+}
+
+pub struct Compiler<'a> {
+    pub cache: Option<&'a dyn CodeCache>,
+    pub counts: &'a mut Counts,
+    /// The entries to add to the cache.
+    pub fresh: Vec<([u8; 32], Vec<u8>)>,
+}
+
+impl Compiler<'_> {
+    pub fn compile(&mut self, unit: &Unit) -> Result<Image> {
+        let (plan, order) = plan(unit, false)?;
+        let (mut scratch, mut context, mut functions) =
+            (FunctionBuilderContext::new(), Context::new(), Vec::new());
+        for stub in Stub::ALL {
+            functions.push(
+                self.function(
+                    "stub".into(),
+                    emit_stub(stub, unit.mode, plan.isa, &mut scratch),
+                    &mut context,
+                )?
+                .0,
+            );
+        }
+        for &id in &order {
+            let name = unit.functions[id]
+                .origin
+                .path
+                .rsplit('/')
+                .next()
+                .filter(|name| !name.is_empty())
+                .unwrap_or("entry");
+            let (function, was_cached) =
+                self.function(name.into(), emit(&plan, id, &mut scratch), &mut context)?;
+            *(if was_cached { &mut self.counts.cached } else { &mut self.counts.compiled }) += 1;
+            functions.push(function);
+        }
+        Ok(Image {
+            assumptions: Vec::new(),
+            functions,
+            is_recursive: may_nest_deeply(unit, &order, &plan.positions),
+        })
+    }
+
+    /// The function, and whether it came from the cache.
+    fn function(
+        &mut self,
+        name: String,
+        emitted: Emitted,
+        context: &mut Context,
+    ) -> Result<(Compiled, bool)> {
+        let Emitted { clif, mut links } = emitted;
+        // Cranelift calls out for these two on a processor without SSE 4.1.
+        let first_fallback = links.len() as u32;
+        links.extend([Math::Floor, Math::Ceil].map(|math| Link::Helper(Helper::Math(math))));
+        let key = self.cache.and_then(|_| key("function", &clif.stencil));
+        if let Some(code) = self.lookup(key) {
+            return Ok((Compiled { name, code, links }, true));
+        }
+        heap::work(2048 * clif.dfg.num_insts())?;
+        context.clear();
+        context.func = clif;
+        let code = run_cranelift(context, first_fallback)?;
+        self.fresh.extend(key.map(|key| (key, encode(&code))));
+        Ok((Compiled { name, code, links }, false))
+    }
+
+    pub fn lookup<T: serde::de::DeserializeOwned>(&self, key: Option<[u8; 32]>) -> Option<T> {
+        postcard::from_bytes(&self.cache?.get(&key?)?).ok()
+    }
+}
+
+/// Every function of the unit, the entry first.
+pub fn list(unit: &Unit) -> Result<Vec<Listing>> {
+    let (plan, order) = plan(unit, true)?;
+    let listing = |&id: &FunctionId| {
+        let Emitted { clif, links } = emit(&plan, id, &mut FunctionBuilderContext::new());
+        let (text, mut context) = (clif.display().to_string(), Context::for_function(clif));
+        let code = run_cranelift(&mut context, links.len() as u32)?;
+        let marks = context
+            .compiled_code()
+            .map_or(&[][..], |compiled| compiled.buffer.get_srclocs_sorted())
+            .iter()
+            .filter(|mark| !mark.loc.is_default());
+        let name = |link: &Link| match link {
+            &Link::Function(position) => order
+                .get((position as usize).wrapping_sub(Stub::ALL.len()))
+                .map_or("rare helper".into(), ToString::to_string),
+            link => link.to_string(),
+        };
+        Ok(Listing {
+            origin: unit.functions[id].origin.clone(),
+            mir: unit.show(id),
+            clif: text,
+            sites: marks
+                .map(|mark| {
+                    (
+                        mark.start..mark.end,
+                        unit.tables.trace(SiteId::from_u32(mark.loc.bits())).cloned().collect(),
+                    )
+                })
+                .collect(),
+            links: code
+                .relocations
+                .iter()
+                .filter_map(|relocation| {
+                    Some((relocation.offset, name(links.get(relocation.link as usize)?)))
+                })
+                .collect(),
+            code: code.bytes,
+        })
+    };
+    order.iter().map(listing).collect()
+}
+
+/// A cache key for `subject`, as this build of ribo would compile it for this processor. There is
+/// none if the executable carries no build identifier.
+pub fn key(kind: &str, subject: &impl Hash) -> Option<[u8; 32]> {
+    static TARGET: OnceLock<Option<Sha256>> = OnceLock::new();
+    let target = TARGET.get_or_init(|| {
+        let features: String = isa().ok()?.isa_flags().iter().map(ToString::to_string).collect();
+        Some(Sha256::new().chain_update(buildid::build_id()?).chain_update(features))
+    });
+    let mut bytes = Bytes(Vec::new());
+    (kind, subject).hash(&mut bytes);
+    Some(target.clone()?.chain_update(bytes.0).finalize().into())
+}
+
+pub fn isa() -> Result<&'static OwnedTargetIsa> {
+    static ISA: OnceLock<std::result::Result<OwnedTargetIsa, String>> = OnceLock::new();
+    let isa = ISA.get_or_init(|| {
+        let mut flags = settings::builder();
+        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+        let chosen = [
+            ("opt_level", "speed"),
+            ("enable_verifier", verifies),
+            ("enable_pinned_reg", "true"),
+            ("preserve_frame_pointers", "true"),
+            ("unwind_info", "false"),
+            ("enable_multi_ret_implicit_sret", "true"),
+        ];
+        chosen
+            .into_iter()
+            .try_for_each(|(name, value)| flags.set(name, value))
+            .map_err(|error| error.to_string())?;
+        cranelift_native::builder()?
+            .finish(settings::Flags::new(flags))
+            .map_err(|error| error.to_string())
+    });
+    isa.as_ref().map_err(internal)
+}
+
+pub fn internal(error: impl Display) -> Fault {
+    Fault::fatal(codes::INTERNAL_ERROR, format!("native code could not be made: {error}"))
+}
+
+/// Callers come before their callees, except in a recursion.
+fn plan(unit: &Unit, marks_sites: bool) -> Result<(Plan<'_>, Vec<FunctionId>)> {
+    let (mut order, mut positions) = (unit.bottom_up(), SecondaryMap::new());
+    order.reverse();
+    order.iter().zip(Stub::ALL.len() as u32..).for_each(|(&id, position)| positions[id] = position);
+    Ok((Plan { unit, isa: &**isa()?, positions, marks_sites }, order))
+}
+
+/// Whether the code may need more stack than a host's thread can be expected to have.
+fn may_nest_deeply(
+    unit: &Unit,
+    order: &[FunctionId],
+    positions: &SecondaryMap<FunctionId, u32>,
+) -> bool {
+    const SHALLOW_VARIABLES: usize = 8192;
+    let recurs = |&id: &FunctionId| {
+        let comes_back = |op: &Op| {
+            op.callee().is_some_and(|callee| positions[callee] <= positions[id])
+                || matches!(op, Op::Prepare { .. })
+        };
+        unit.functions[id].insts().any(|inst| comes_back(&inst.op))
+    };
+    order.iter().any(recurs)
+        || order.iter().map(|&id| 16 + unit.functions[id].size()).sum::<usize>() > SHALLOW_VARIABLES
+}
+
+fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
+    let (isa, names) = (isa()?, context.func.params.user_named_funcs().clone());
+    let compiled = stacker::maybe_grow(1 << 20, 8 << 20, || {
+        context
+            .compile(&**isa, &mut ControlPlane::default())
+            .map_err(|error| internal(format!("{:?}", error.inner)))
+    })?;
+    let relocations = compiled.buffer.relocs().iter().map(|relocation| {
+        let link = match relocation.target {
+            FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => names[name].index,
+            FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::FloorF64)) => {
+                first_fallback
+            }
+            FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::CeilF64)) => {
+                first_fallback + 1
+            }
+            ref other => return Err(internal(format!("nothing provides {other:?}"))),
+        };
+        let kind = RELOCATION_KINDS
+            .iter()
+            .position(|&kind| kind == relocation.kind)
+            .ok_or_else(|| internal(relocation.kind))?;
+        Ok(Relocation {
+            offset: relocation.offset,
+            kind: kind as u8,
+            link,
+            addend: relocation.addend,
+        })
+    });
+    Ok(MachineCode {
+        bytes: compiled.code_buffer().to_vec(),
+        relocations: relocations.collect::<Result<_>>()?,
+    })
+}
+
+/// Collects what a `Hash` writes, for a digest that cannot be made to collide.
+struct Bytes(Vec<u8>);
+
+impl Hasher for Bytes {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("only the bytes are used")
+    }
+}

@@ -1,0 +1,52 @@
+//! Numbers, booleans and vectors of them.
+
+use cranelift_codegen::ir::{InstBuilder, Value, types};
+use ribo_runtime::ssa::Var;
+
+use super::{Emitter, WORD, clif_types};
+use crate::mir::{Conversion, FloatOp, IntOp, Op, Ty};
+use crate::native::Helper;
+
+impl Emitter<'_> {
+    pub(super) fn arithmetic(&mut self, op: &Op, args: &[Var], ty: Ty) -> Value {
+        let values = self.all_words(args);
+        let (a, b) = (values[0], values[values.len() - 1]);
+        if let &Op::Math(math) = op {
+            return self.helper_returning(Helper::Math(math), &[a, b], types::F64);
+        }
+        let ins = self.ins();
+        match *op {
+            Op::Int(IntOp::Add) => ins.iadd(a, b),
+            Op::Int(IntOp::Sub) => ins.isub(a, b),
+            Op::Int(IntOp::Mul) => ins.imul(a, b),
+            Op::Int(IntOp::Div) => ins.sdiv(a, b),
+            Op::Int(IntOp::Rem) => ins.srem(a, b),
+            Op::Int(IntOp::UDiv) => ins.udiv(a, b),
+            Op::Int(IntOp::URem) => ins.urem(a, b),
+            Op::Int(IntOp::And) => ins.band(a, b),
+            Op::Int(IntOp::Or) => ins.bor(a, b),
+            Op::Int(IntOp::Xor) => ins.bxor(a, b),
+            Op::Int(IntOp::Shl) => ins.ishl(a, b),
+            Op::Int(IntOp::Shr) => ins.sshr(a, b),
+            Op::Int(IntOp::UShr) => ins.ushr(a, b),
+            Op::Compare(condition) => ins.icmp(condition, a, b),
+            Op::Float(FloatOp::Add) => ins.fadd(a, b),
+            Op::Float(FloatOp::Sub) => ins.fsub(a, b),
+            Op::Float(FloatOp::Mul) => ins.fmul(a, b),
+            Op::Float(FloatOp::Div) => ins.fdiv(a, b),
+            Op::Float(FloatOp::Abs) => ins.fabs(a),
+            Op::Float(FloatOp::Sqrt) => ins.sqrt(a),
+            Op::Float(FloatOp::Floor) => ins.floor(a),
+            Op::Float(FloatOp::Ceil) => ins.ceil(a),
+            Op::FloatCompare(condition) => ins.fcmp(condition, a, b),
+            Op::Convert(Conversion::IntToFloat) => ins.fcvt_from_sint(types::F64, a),
+            Op::Convert(Conversion::UIntToFloat) => ins.fcvt_from_uint(types::F64, a),
+            Op::Convert(Conversion::FloatToInt) => ins.fcvt_to_sint_sat(WORD, a),
+            Op::Convert(Conversion::FloatToUInt) => ins.fcvt_to_uint_sat(WORD, a),
+            Op::Select => ins.select(a, values[1], b),
+            Op::Splat => ins.splat(clif_types(ty)[0], a),
+            Op::Lane(lane) => ins.extractlane(a, lane),
+            _ => unreachable!("only arithmetic is sent here"),
+        }
+    }
+}

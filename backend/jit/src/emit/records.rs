@@ -1,0 +1,45 @@
+//! Entities and closures.
+
+use cranelift_codegen::ir::{InstBuilder, Value};
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::object::{LAYOUT_OFFSET, STAMP_OFFSET, record_size};
+
+use super::{Emitter, MEMORY};
+use crate::image::Link;
+use crate::mir::FormId;
+use crate::native::Helper;
+
+impl Emitter<'_> {
+    pub(super) fn stamp(&mut self, record: Var) -> Value {
+        let record = self.value(record);
+        self.ins().uload32(MEMORY, record, STAMP_OFFSET)
+    }
+
+    pub(super) fn tagged_field(&mut self, record: Var, slot: u32) -> [Value; 2] {
+        let (record, number) = (self.value(record), self.clif.word(slot.into()));
+        [
+            self.helper(Helper::FieldKind, &[record, number]),
+            self.clif.load(record, record_size(slot as usize) as i32),
+        ]
+    }
+
+    pub(super) fn new_record(&mut self, form: FormId, fields: &[Var]) -> Value {
+        let form = &self.plan.unit.tables[form];
+        let Some(kinds) = form.kinds.iter().copied().collect() else {
+            // The layout depends on the fields' kinds, so the runtime has to find it.
+            let (class, [values, count]) = (
+                self.clif.linked(Link::Class(form.class.clone())),
+                self.lay_out(fields, &form.kinds),
+            );
+            return self.fallible_helper(Helper::Construct, &[class, values, count]);
+        };
+        let record = self.allocate(record_size(fields.len()));
+        let layout = self.clif.linked(Link::Layout(form.class.clone(), kinds));
+        self.clif.store(layout, record, LAYOUT_OFFSET);
+        for (slot, &field) in fields.iter().enumerate() {
+            let word = self.field_word(field);
+            self.clif.store(word, record, record_size(slot) as i32);
+        }
+        record
+    }
+}

@@ -1,0 +1,186 @@
+//! Counts, allocation, and the parts of arrays and records as places in memory.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, InstBuilder, Value};
+use ribo_runtime::library::Dict;
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Kind;
+use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL, record_size};
+
+use super::{Emitter, UNALIGNED, clif_types};
+use crate::mir::{Part, Ty};
+use crate::native::{Context, Helper};
+
+impl Emitter<'_> {
+    pub(super) fn retain(&mut self, var: Var) {
+        let words = self.words(var);
+        self.if_object(&words, self.function.ty(var), |emitter, object, _| {
+            _ = emitter.add_count(object, 1)
+        });
+    }
+
+    pub(super) fn release(&mut self, var: Var) {
+        let words = self.words(var);
+        self.release_words(&words, self.function.ty(var));
+    }
+
+    pub(super) fn release_words(&mut self, words: &[Value], ty: Ty) {
+        self.if_object(words, ty, |emitter, object, done| {
+            let (left, last) = (emitter.add_count(object, -1), emitter.cold_block());
+            emitter.clif.branch(left, done, last);
+            emitter.clif.builder.switch_to_block(last);
+            emitter.helper_effect(Helper::Free, &[object]);
+        });
+    }
+
+    pub(super) fn is_unique(&mut self, object: Value) -> Value {
+        let count = self.clif.load(object, COUNT_OFFSET);
+        self.ins().icmp_imm_s(IntCC::Equal, count, 1)
+    }
+
+    /// The object, or a copy if it is shared, which then also goes into the `place`.
+    pub(super) fn unique(&mut self, var: Var, place: Option<(Part, &[Var])>) -> Value {
+        let object = self.value(var);
+        let keep = |emitter: &mut Self, shared| {
+            let is_unique = emitter.is_unique(object);
+            emitter.require(is_unique, shared);
+            [object]
+        };
+        self.either(true, keep, |emitter| {
+            let is_array = emitter.clif.word((emitter.function.ty(var) == Ty::Array).into());
+            let copy = emitter.rare_helper(Helper::Unique, &[object, is_array]);
+            if let Some((part, operands)) = place {
+                let (base, offset) = emitter.address(part, operands, Ty::Array);
+                emitter.clif.store(copy, base, offset);
+            }
+            [copy]
+        })[0]
+    }
+
+    pub(super) fn load_part(&mut self, part: Part, operands: &[Var], ty: Ty) -> Value {
+        let (base, offset) = self.address(part, operands, ty);
+        self.ins().load(clif_types(ty)[0], UNALIGNED, base, offset)
+    }
+
+    pub(super) fn store_part(&mut self, part: Part, operands: &[Var]) {
+        let var = operands[operands.len() - 1];
+        let (base, offset) = self.address(part, operands, self.function.ty(var));
+        // A field is a whole word, whatever it holds.
+        let value =
+            if matches!(part, Part::Field(..)) { self.field_word(var) } else { self.value(var) };
+        self.ins().store(UNALIGNED, value, base, offset);
+    }
+
+    pub(super) fn field_word(&mut self, var: Var) -> Value {
+        if self.function.ty(var) == Ty::Bool { self.payload(var) } else { self.value(var) }
+    }
+
+    pub(super) fn take(&mut self, part: Part, operands: &[Var], ty: Ty) -> Value {
+        let (parent, (base, offset)) = (self.value(operands[0]), self.address(part, operands, ty));
+        let child = self.clif.load(base, offset);
+        let move_out = |emitter: &mut Self, shared| {
+            let holders =
+                [Some(parent), (part == Part::Entry).then(|| emitter.dict_values(parent))];
+            for holder in holders.into_iter().flatten() {
+                let is_unique = emitter.is_unique(holder);
+                emitter.require(is_unique, shared);
+            }
+            let hole = emitter.clif.word(HOLE as i64);
+            emitter.clif.store(hole, base, offset);
+            []
+        };
+        self.either(false, move_out, |emitter| {
+            emitter.if_object(&[child], ty, |emitter, object, _| _ = emitter.add_count(object, 1));
+            []
+        });
+        child
+    }
+
+    /// A cell of `size` bytes with a count of one.
+    pub(super) fn allocate(&mut self, size: usize) -> Value {
+        let refill = |emitter: &mut Self| {
+            let size = emitter.clif.word(size as i64);
+            [emitter.rare_helper(Helper::Allocate, &[size])]
+        };
+        if size > MAX_SMALL {
+            return refill(self)[0];
+        }
+        let pop = |emitter: &mut Self, empty| {
+            let lists = emitter.clif.context_word(Context::FREE_LISTS);
+            let cell = emitter.clif.load(lists, size as i32);
+            emitter.require(cell, empty);
+            let next = emitter.clif.load(cell, 0);
+            emitter.clif.store(next, lists, size as i32);
+            [cell]
+        };
+        let ([cell], one) = (self.either(true, pop, refill), self.clif.word(1));
+        self.clif.store(one, cell, COUNT_OFFSET);
+        cell
+    }
+
+    pub(super) fn dict_values(&mut self, dict: Value) -> Value {
+        self.clif.load(dict, record_size(Dict::VALUES) as i32)
+    }
+
+    /// Where the element at `index` lies, in an array of such values.
+    pub(super) fn element_address(&mut self, array: Value, index: Value, ty: Ty) -> (Value, i32) {
+        let distance = if matches!(ty, Ty::Bool | Ty::Bools) {
+            index
+        } else {
+            self.ins().ishl_imm_u(index, 3)
+        };
+        (self.ins().iadd(array, distance), ELEMENTS_OFFSET)
+    }
+
+    fn address(&mut self, part: Part, operands: &[Var], ty: Ty) -> (Value, i32) {
+        let parent = self.value(operands[0]);
+        let array = match part {
+            Part::Field(_, slot) => return (parent, record_size(slot as usize) as i32),
+            Part::Element => parent,
+            Part::Entry => self.dict_values(parent),
+        };
+        // A constant that is added to the index belongs in the displacement.
+        let (index, skipped) = self.offsets[operands[1]].unwrap_or((operands[1], 0));
+        let index = self.value(index);
+        let (base, offset) = self.element_address(array, index, ty);
+        (base, offset + skipped * if matches!(ty, Ty::Bool | Ty::Bools) { 1 } else { 8 })
+    }
+
+    fn add_count(&mut self, object: Value, change: i64) -> Value {
+        let count = self.clif.load(object, COUNT_OFFSET);
+        let count = self.ins().iadd_imm_s(count, change);
+        self.clif.store(count, object, COUNT_OFFSET);
+        count
+    }
+
+    /// Runs `action` on the value's address, if it has one. It may leave early for the block it is given.
+    fn if_object(
+        &mut self,
+        words: &[Value],
+        ty: Ty,
+        action: impl FnOnce(&mut Self, Value, ir::Block),
+    ) {
+        let (done, payload) = (self.new_block(), words[words.len() - 1]);
+        if ty == Ty::Tagged {
+            let is_counted = self.ins().icmp_imm_s(
+                IntCC::UnsignedGreaterThanOrEqual,
+                words[0],
+                Kind::Text as i64,
+            );
+            self.require(is_counted, done);
+        }
+        if matches!(ty, Ty::Tagged | Ty::Text) {
+            let is_object = self.is_long(payload);
+            self.require(is_object, done);
+        }
+        action(self, payload, done);
+        self.clif.jump(done, &[]);
+        self.clif.builder.switch_to_block(done);
+    }
+
+    /// Whether a text, or what may be a hole, is an address.
+    pub(super) fn is_long(&mut self, payload: Value) -> Value {
+        let low_bit = self.ins().band_imm_u(payload, HOLE as i64);
+        self.ins().icmp_imm_u(IntCC::Equal, low_bit, 0)
+    }
+}

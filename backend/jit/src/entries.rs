@@ -1,0 +1,288 @@
+//! The native code of one machine, by the function and the argument shapes that it is entered with.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use ribo_runtime::code::FuncId;
+use ribo_runtime::value::{Kind, Value};
+use ribo_runtime::{CodeCache, Evaluation, Result};
+
+use crate::compile::{self, Compiler, Listing};
+use crate::image::{Image, Stub};
+use crate::mir::Unit;
+use crate::native::{self, Cells, Loaded};
+use crate::shape::{Shape, Shapes, Walk};
+use crate::specialise::specialise;
+use crate::{Mode, encode, passes};
+
+/// It must be used with one machine only, and inside that machine's evaluations.
+pub struct Jit {
+    shapes: Shapes,
+    entries: HashMap<Purpose, Vec<Entry>>,
+    cells: Cells,
+    cache: Option<Arc<dyn CodeCache>>,
+    pub counts: Counts,
+}
+
+/// What has happened since it was last reset.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    /// Functions compiled, and functions loaded from the cache.
+    pub compiled: usize,
+    pub cached: usize,
+    /// Values that were read to find the entry that they fit.
+    pub examined: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Purpose {
+    function: FuncId,
+    mode: Mode,
+    is_caught: bool,
+}
+
+struct Entry {
+    args: Vec<Shape>,
+    code: Rc<Loaded>,
+}
+
+/// After so many entries, one for arguments of any shape serves all further calls.
+const MAX_ENTRIES: usize = 6;
+
+impl Jit {
+    pub fn new(cache: Option<Arc<dyn CodeCache>>) -> Self {
+        Self {
+            shapes: Shapes::default(),
+            entries: HashMap::default(),
+            cells: Cells::default(),
+            cache,
+            counts: Counts::default(),
+        }
+    }
+
+    /// Runs `function` natively on its captures and arguments, which it takes.
+    ///
+    /// `depth` is the levels left below its body. If a failure may be contained by the caller, so
+    /// that the evaluation goes on, `is_caught` must be set.
+    #[expect(unsafe_code, reason = "this is where the promises that native code needs are kept")]
+    pub fn call(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: &mut [Value],
+        depth: i64,
+        is_caught: bool,
+    ) -> Result<Value> {
+        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
+        let code = self.code_for(evaluation, purpose, args, Shapes::observe)?;
+        // SAFETY: the code was loaded here, for this mode and for shapes that the arguments fit.
+        unsafe { native::enter(self, evaluation, &code, args, depth) }
+    }
+
+    /// Loads code for such a call if the cache has it whole, and tells whether code is at hand.
+    pub fn load_cached(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: &[Value],
+        is_caught: bool,
+    ) -> Result<bool> {
+        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
+        if self.find(purpose, args).is_some() || self.cache.is_none() {
+            return Ok(self.find(purpose, args).is_some());
+        }
+        let shapes: Vec<_> = args.iter().map(|arg| self.shapes.observe(arg)).collect();
+        let image = self.cached_image(evaluation, purpose, &shapes)?;
+        Ok(image
+            .map(|image| self.install(evaluation, purpose, shapes, image))
+            .transpose()?
+            .is_some())
+    }
+
+    /// The bytes of code that are loaded for entering `function`.
+    pub fn code_size(&self, function: FuncId) -> usize {
+        self.entries
+            .iter()
+            .filter(|(purpose, _)| purpose.function == function)
+            .flat_map(|(_, entries)| entries)
+            .map(|entry| entry.code.size)
+            .sum()
+    }
+
+    /// Frees the code for entering `function`.
+    pub fn evict(&mut self, function: FuncId) {
+        self.entries.retain(|purpose, _| purpose.function != function);
+    }
+
+    /// Must be called before an evaluation that ran native code ends.
+    pub fn end_evaluation(&mut self) {
+        self.cells.forget();
+    }
+
+    /// What a call with arguments like these would be compiled to.
+    pub fn list(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: &[Value],
+    ) -> Result<Vec<Listing>> {
+        let shapes: Vec<_> = args.iter().map(|arg| self.shapes.observe(arg)).collect();
+        compile::list(&self.optimised(
+            evaluation,
+            Purpose { function, mode: evaluation.limits.into(), is_caught: false },
+            &shapes,
+        )?)
+    }
+
+    /// The address of an entry for a call that native code makes of a function it does not know.
+    /// Such calls may be many, so only the arguments' kinds are looked at.
+    pub(crate) fn entry_for_call(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: &[Value],
+        is_caught: bool,
+    ) -> Result<u64> {
+        let shallow = |_: &mut Shapes, arg: &Value| {
+            if arg.kind() < Kind::Array { Shape::of(arg.kind()) } else { Shape::ANY }
+        };
+        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
+        Ok(self.code_for(evaluation, purpose, args, shallow)?.entry)
+    }
+
+    fn code_for(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        purpose: Purpose,
+        args: &[Value],
+        shape_of: fn(&mut Shapes, &Value) -> Shape,
+    ) -> Result<Rc<Loaded>> {
+        if let Some(code) = self.find(purpose, args) {
+            return Ok(code);
+        }
+        let known = self.entries.get(&purpose).map_or(&[][..], Vec::as_slice);
+        let mut shapes: Vec<_> = args
+            .iter()
+            .map(|arg| {
+                if known.len() < MAX_ENTRIES { shape_of(&mut self.shapes, arg) } else { Shape::ANY }
+            })
+            .collect();
+        // Arguments of the same types as before get code that serves both.
+        if let Some(earlier) = known.iter().rev().find(|entry| {
+            entry.args.iter().zip(&shapes).all(|(&a, &b)| self.shapes.are_compatible(a, b))
+        }) {
+            shapes
+                .iter_mut()
+                .zip(&earlier.args)
+                .for_each(|(shape, &earlier)| *shape = self.shapes.widen(earlier, *shape, 0));
+        }
+        let image = match self.cached_image(evaluation, purpose, &shapes)? {
+            Some(image) => image,
+            None => self.compile(evaluation, purpose, &shapes)?,
+        };
+        self.install(evaluation, purpose, shapes, image)
+    }
+
+    fn find(&mut self, purpose: Purpose, args: &[Value]) -> Option<Rc<Loaded>> {
+        let mut walk = Walk::default();
+        let fits = |entry: &&Entry| {
+            args.iter()
+                .zip(&entry.args)
+                .all(|(arg, &shape)| self.shapes.fits(arg, shape, &mut walk))
+        };
+        let found = self.entries.get(&purpose)?.iter().find(fits).map(|entry| entry.code.clone());
+        self.counts.examined += walk.visits;
+        found
+    }
+
+    fn install(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        purpose: Purpose,
+        args: Vec<Shape>,
+        image: Image,
+    ) -> Result<Rc<Loaded>> {
+        let code = Rc::new(Loaded::new(image, evaluation, &mut self.cells)?);
+        self.entries.entry(purpose).or_default().push(Entry { args, code: code.clone() });
+        Ok(code)
+    }
+
+    fn optimised(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        purpose: Purpose,
+        args: &[Shape],
+    ) -> Result<Unit> {
+        let mut unit = specialise(
+            evaluation,
+            &mut self.shapes,
+            purpose.mode,
+            purpose.function,
+            args,
+            purpose.is_caught,
+        )?;
+        passes::optimise(&mut unit, &mut |_, _, _| {})?;
+        Ok(unit)
+    }
+
+    fn compile(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        purpose: Purpose,
+        args: &[Shape],
+    ) -> Result<Image> {
+        let (unit, key) =
+            (self.optimised(evaluation, purpose, args)?, self.image_key(evaluation, purpose, args));
+        let mut compiler =
+            Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
+        let image = Image {
+            assumptions: evaluation.code.assumptions().cloned().collect(),
+            ..compiler.compile(&unit)?
+        };
+        if let (Some(cache), Some(key)) = (compiler.cache, key) {
+            compiler.fresh.push((key, encode(&image)));
+            cache.put(&compiler.fresh);
+        }
+        Ok(image)
+    }
+
+    fn cached_image(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        purpose: Purpose,
+        args: &[Shape],
+    ) -> Result<Option<Image>> {
+        let key = self.image_key(evaluation, purpose, args);
+        let compiler =
+            Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
+        let Some(image) = compiler.lookup::<Image>(key) else { return Ok(None) };
+        for assumption in &image.assumptions {
+            if !assumption.holds(evaluation.repository)? {
+                return Ok(None);
+            }
+        }
+        self.counts.cached += image.functions.len() - Stub::ALL.len();
+        Ok(Some(image))
+    }
+
+    fn image_key(
+        &self,
+        evaluation: &Evaluation<'_>,
+        purpose: Purpose,
+        args: &[Shape],
+    ) -> Option<[u8; 32]> {
+        self.cache.as_ref()?;
+        let class = &evaluation.code.function(purpose.function).class;
+        compile::key(
+            "image",
+            &(
+                evaluation.code.setting(),
+                class,
+                purpose.mode,
+                purpose.is_caught,
+                self.shapes.describe(args),
+            ),
+        )
+    }
+}

@@ -1,0 +1,115 @@
+//! Machine code before it is loaded. It names what it needs by meaning, so it can be cached.
+
+use std::sync::Arc;
+
+use cranelift_codegen::binemit::Reloc;
+use ribo_runtime::Site;
+use ribo_runtime::code::{Assumption, Constant};
+use ribo_runtime::operation::Operation;
+use ribo_runtime::value::{Class, Kind};
+use serde::{Deserialize, Serialize};
+
+use crate::mir::Failure;
+use crate::native::Helper;
+
+/// One entry with all that it calls.
+#[derive(Serialize, Deserialize)]
+pub struct Image {
+    pub assumptions: Vec<Assumption>,
+    /// The [`Stub`]s, then the entry, then the rest.
+    pub functions: Vec<Compiled>,
+    /// Whether its calls can nest without bound.
+    pub is_recursive: bool,
+}
+
+/// The functions that every image starts with.
+#[derive(Clone, Copy)]
+pub enum Stub {
+    /// Takes the host into the entry.
+    Enter,
+    /// Calls a helper and preserves every register, so that a rare call costs a loop nothing.
+    Preserve,
+}
+
+impl Stub {
+    pub const ALL: [Self; 2] = [Self::Enter, Self::Preserve];
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Compiled {
+    pub name: String,
+    pub code: MachineCode,
+    pub links: Vec<Link>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MachineCode {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u32,
+    /// An index into [`RELOCATION_KINDS`].
+    pub kind: u8,
+    /// An index into the function's links.
+    pub link: u32,
+    pub addend: i64,
+}
+
+pub const RELOCATION_KINDS: [Reloc; 4] =
+    [Reloc::Abs8, Reloc::X86CallPCRel4, Reloc::Arm64Call, Reloc::RiscvCallPlt];
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Link {
+    /// By its position in the image.
+    Function(u32),
+    Helper(Helper),
+    Object(Constant),
+    Class(Arc<Class>),
+    Layout(Arc<Class>, Vec<Kind>),
+    Operation(Arc<Operation>),
+    /// Where the value of the constant that this closure class computes is remembered.
+    Cell(Arc<Class>),
+    /// The function's [`Exit`]s one after another, encoded, since they are read only after a failure.
+    Exits(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+/// A place at which a function can fail.
+#[derive(Serialize, Deserialize)]
+pub struct Exit {
+    /// `None` where the failure is a callee's or a helper's.
+    pub failure: Option<Failure>,
+    pub trace: Vec<Site>,
+}
+
+/// Reads one of the exits of a [`Link::Exits`].
+pub fn exit(mut exits: &[u8], number: usize) -> Exit {
+    let mut next = || {
+        let encoded: &[u8];
+        (encoded, exits) = postcard::take_from_bytes(exits)
+            .expect("the code names only exits that it was linked with");
+        encoded
+    };
+    (0..number).for_each(|_| _ = next());
+    postcard::from_bytes(next()).expect("an exit is encoded whole")
+}
+
+impl std::fmt::Display for Link {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        use crate::mir::{show_class, show_operation, snake_case};
+        match self {
+            Self::Function(position) => write!(f, "function {position}"),
+            Self::Helper(helper) => write!(f, "helper {}", snake_case(helper)),
+            Self::Object(_) => write!(f, "constant"),
+            Self::Class(class) | Self::Layout(class, _) => {
+                write!(f, "layout of {}", show_class(class))
+            }
+            Self::Operation(operation) => write!(f, "operation {}", show_operation(operation)),
+            Self::Cell(class) => write!(f, "value of {}", show_class(class)),
+            Self::Exits(_) => write!(f, "table of exits"),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The MIR as text. Variables and blocks are numbered as they appear, so that equal code reads alike.
+
+use std::fmt::{self, Write};
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use ribo_runtime::code::Constant;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::{Block, Cfg, Var};
+use ribo_runtime::value::{Class, Family};
+
+use super::{Function, FunctionId, Immediate, Op, Part, Tables, Ty, Unit};
+
+impl Unit {
+    pub fn show(&self, id: FunctionId) -> String {
+        let function = &self.functions[id];
+        let cfg = Cfg::new(&function.body);
+        let vars =
+            cfg.order().iter().flat_map(|&block| function.body.blocks[block].defined()).collect();
+        let mut text = String::new();
+        Listing { function, tables: &self.tables, cfg: &cfg, vars }
+            .write(id, &mut text)
+            .expect("a string takes any text");
+        text
+    }
+}
+
+struct Listing<'a> {
+    function: &'a Function,
+    tables: &'a Tables,
+    cfg: &'a Cfg,
+    vars: IndexSet<Var, RandomState>,
+}
+
+impl Listing<'_> {
+    fn write(&self, id: FunctionId, out: &mut String) -> fmt::Result {
+        writeln!(out, "{id} -> {}", list(&self.function.results, |ty| snake_case(ty)))?;
+        for &block in self.cfg.order() {
+            let data = &self.function.body.blocks[block];
+            let params = list(&data.params, |&param| self.typed(param));
+            writeln!(
+                out,
+                "  {}{}:",
+                self.block(block),
+                if params.is_empty() { params } else { format!("({params})") }
+            )?;
+            for (index, inst) in data.insts.iter().enumerate() {
+                let results = list(&inst.results, |&result| self.typed(result));
+                let mut line = format!(
+                    "    {results}{}{}",
+                    if results.is_empty() { "" } else { " = " },
+                    self.op(&inst.op)
+                );
+                write!(line, " {}", list(&inst.args, |&arg| self.var(arg)))?;
+                if index + 1 == data.insts.len() && !data.targets.is_empty() {
+                    line = format!(
+                        "{} -> {}",
+                        line.trim_end(),
+                        list(&data.targets, |&target| self.block(target))
+                    );
+                }
+                writeln!(out, "{}", line.trim_end())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn op(&self, op: &Op) -> String {
+        match op {
+            Op::Int(op) => snake_case(op),
+            Op::Compare(condition) => condition.to_string(),
+            Op::Float(op) => format!("float.{}", snake_case(op)),
+            Op::FloatCompare(condition) => format!("float.{condition}"),
+            Op::Load(part) => format!("load{}", self.part(*part)),
+            Op::Take(part) => format!("take{}", self.part(*part)),
+            Op::Store(part) => format!("store{}", self.part(*part)),
+            Op::UniqueChild(part) => format!("unique_child{}", self.part(*part)),
+            Op::New(form) => format!("new {}", show_class(&self.tables[*form].class)),
+            Op::OneOf(forms) => {
+                format!("one_of({})", list(forms, |&form| show_class(&self.tables[form].class)))
+            }
+            Op::Update(update) => {
+                let path: String = update.path.iter().map(|&part| self.part(part)).collect();
+                format!("update{path}({})", list(&update.replaced, |&part| self.part(part)))
+            }
+            Op::Push { is_unique, .. } => if *is_unique { "push_unique" } else { "push" }.into(),
+            Op::DictPut { .. } => "dict_put".into(),
+            Op::Prepare { .. } => "prepare".into(),
+            Op::Runtime { operation, .. } => format!("runtime {}", show_operation(operation)),
+            Op::Recall(constant, part) => {
+                format!("recall.{} {}", snake_case(part), show_class(constant))
+            }
+            Op::Remember(constant, _) => format!("remember {}", show_class(constant)),
+            op => snake_case(op),
+        }
+    }
+
+    fn part(&self, part: Part) -> String {
+        match part {
+            Part::Element => "[]".into(),
+            Part::Entry => "{}".into(),
+            Part::Field(form, slot) => {
+                format!(".{}", self.tables[form].class.fields[slot as usize])
+            }
+        }
+    }
+
+    fn block(&self, block: Block) -> String {
+        format!("b{}", self.cfg.rank(block))
+    }
+
+    fn typed(&self, var: Var) -> String {
+        format!("{}: {}", self.var(var), snake_case(&self.function.ty(var)))
+    }
+
+    fn var(&self, var: Var) -> String {
+        match (self.function.body.vars[var].value, self.function.ty(var)) {
+            (None, _) => self
+                .vars
+                .get_index_of(&var)
+                .map_or_else(|| format!("undefined({var})"), |number| format!("v{number}")),
+            (Some(Immediate::Bits(bits)), Ty::Bool) => (bits != 0).to_string(),
+            (Some(Immediate::Bits(bits)), Ty::Float) => format!("{:?}", f64::from_bits(bits)),
+            (Some(Immediate::Bits(bits)), Ty::Text) => {
+                format!(
+                    "{:?}",
+                    String::from_utf8_lossy(&bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)])
+                )
+            }
+            (Some(Immediate::Bits(bits)), _) => (bits as i64).to_string(),
+            (Some(Immediate::Object(index)), ty) => match &self.tables.objects[index] {
+                Constant::Text(text) => format!("{:?}", text.chars().take(40).collect::<String>()),
+                Constant::Bare(bare) => show_class(bare),
+                _ => format!("constant({})", snake_case(&ty)),
+            },
+        }
+    }
+}
+
+pub fn show_operation(operation: &Operation) -> String {
+    match operation {
+        Operation::Raise { code, .. } => format!("raise({code})"),
+        Operation::Dispatch(dispatch) => {
+            format!("dispatch({}, {})", dispatch.path, dispatch.operation)
+        }
+        Operation::Adapt(_) => "adapt".into(),
+        Operation::Wrap(_) => "wrap".into(),
+        operation => snake_case(operation),
+    }
+}
+
+pub fn show_class(class: &Class) -> String {
+    match &class.family {
+        Family::Entity { tag: Some(name), .. }
+        | Family::Entity { type_name: name, .. }
+        | Family::Opaque { type_name: name } => name.to_string(),
+        Family::Closure(key) => format!(
+            "closure({}@{})",
+            key.origin.path.rsplit('/').next().unwrap_or_default(),
+            key.origin.occurrence
+        ),
+        family => snake_case(family),
+    }
+}
+
+fn list<T>(items: &[T], show: impl FnMut(&T) -> String) -> String {
+    items.iter().map(show).collect::<Vec<_>>().join(", ")
+}
+
+/// A name in Rust's style for types, written in its style for values.
+pub fn snake_case(item: &impl fmt::Debug) -> String {
+    let (mut text, mut is_quoted, mut after_lower) = (String::new(), false, false);
+    for character in format!("{item:?}").chars() {
+        is_quoted ^= character == '"';
+        if character.is_ascii_uppercase() && after_lower && !is_quoted {
+            text.push('_');
+        }
+        text.push(if is_quoted { character } else { character.to_ascii_lowercase() });
+        after_lower = character.is_ascii_lowercase();
+    }
+    text
+}

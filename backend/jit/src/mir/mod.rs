@@ -1,0 +1,304 @@
+//! The MIR: typed SSA, in which every representation and every cost is explicit.
+//!
+//! It starts out functional. An update gives a new value, loads are pure, and nothing counts
+//! references, so the early passes need no alias analysis. The `ownership` pass then adds the counts,
+//! and `stores` turns updates into tests and writes in place.
+
+mod display;
+mod loops;
+mod op;
+mod verify;
+mod writer;
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use ribo_runtime::Site;
+use ribo_runtime::code::Constant;
+use ribo_runtime::ssa::{self, SiteId, Var};
+use ribo_runtime::value::{Class, Kind};
+
+pub use self::display::{show_class, show_operation, snake_case};
+pub use self::loops::{Loop, Loops};
+pub use self::op::{Conversion, Failure, FloatOp, IntOp, Kinds, Math, Op, Part, Recall, Update};
+pub use self::writer::Writer;
+use crate::Mode;
+
+pub type Body = ssa::Body<Op, VarData>;
+pub type Inst = ssa::Inst<Op>;
+
+/// What is compiled together: an entry, which is the first function, and all that it reaches.
+pub struct Unit {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub tables: Tables,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub body: Body,
+    pub results: Vec<Ty>,
+    /// Where its body stands.
+    pub origin: Site,
+    /// Whether its failures may be contained, so that it must release what it holds as it fails.
+    pub is_caught: bool,
+    /// The owned variables that a block's parameter borrows from, and so may take counts of unseen.
+    pub lenders: Vec<Var>,
+    /// Whether counts are explicit and updates have become stores, so that order matters.
+    pub is_imperative: bool,
+    immediates: HashMap<VarData, Var>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "f");
+
+/// A constant is a variable with a value and no instruction, so it is in scope everywhere.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct VarData {
+    pub ty: Ty,
+    pub value: Option<Immediate>,
+    /// For a parameter that is always a record of one form.
+    pub form: Option<FormId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Immediate {
+    Bits(u64),
+    /// An index into [`Tables::objects`].
+    Object(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ty {
+    Bool,
+    /// Also null, as zero.
+    Int,
+    Float,
+    /// A reference, or a payload whose lowest bit is set.
+    Text,
+    Array,
+    Record,
+    /// A kind and a payload.
+    Tagged,
+    /// 128 bits of neighbouring elements.
+    Bools,
+    Ints,
+    Floats,
+}
+
+/// A class with the kinds of its fields, as far as they are known.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Form {
+    pub class: Arc<Class>,
+    pub stamp: u32,
+    pub kinds: Kinds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FormId(u32);
+entity_impl!(FormId, "form");
+
+pub struct Tables {
+    forms: IndexSet<Form, RandomState>,
+    pub objects: IndexSet<Constant, RandomState>,
+    /// Each is a site, and the call that its code was inlined into. The first is no site at all.
+    sites: PrimaryMap<SiteId, (Site, SiteId)>,
+}
+
+impl FunctionId {
+    pub const ENTRY: Self = Self(0);
+}
+
+impl Ty {
+    /// `None` is a kind that is known only at run time.
+    pub fn of(kind: Option<Kind>) -> Self {
+        match kind {
+            None => Self::Tagged,
+            Some(Kind::Bool) => Self::Bool,
+            Some(Kind::Null | Kind::Int | Kind::UInt) => Self::Int,
+            Some(Kind::Float) => Self::Float,
+            Some(Kind::Text | Kind::Bytes) => Self::Text,
+            Some(Kind::Array) => Self::Array,
+            Some(Kind::Map | Kind::Entity | Kind::Closure | Kind::Error) => Self::Record,
+        }
+    }
+
+    pub fn is_counted(self) -> bool {
+        matches!(self, Self::Text | Self::Array | Self::Record | Self::Tagged)
+    }
+}
+
+impl Function {
+    pub fn new(origin: Site, is_caught: bool) -> Self {
+        Self { origin, is_caught, ..Self::default() }
+    }
+
+    pub fn var(&mut self, ty: Ty) -> Var {
+        self.body.vars.push(VarData { ty, value: None, form: None })
+    }
+
+    pub fn param(&mut self, block: ssa::Block, ty: Ty) -> Var {
+        self.body.add_param(block, VarData { ty, value: None, form: None })
+    }
+
+    /// A fresh variable like `data`, or the constant that it is.
+    pub fn like(&mut self, data: VarData) -> Var {
+        match data.value {
+            Some(_) => *self.immediates.entry(data).or_insert_with(|| self.body.vars.push(data)),
+            None => self.body.vars.push(data),
+        }
+    }
+
+    pub fn bits_of(&mut self, ty: Ty, bits: u64) -> Var {
+        self.like(VarData { ty, value: Some(Immediate::Bits(bits)), form: None })
+    }
+
+    pub fn int(&mut self, value: i64) -> Var {
+        self.bits_of(Ty::Int, value as u64)
+    }
+
+    pub fn bool(&mut self, value: bool) -> Var {
+        self.bits_of(Ty::Bool, value.into())
+    }
+
+    pub fn float(&mut self, value: f64) -> Var {
+        self.bits_of(Ty::Float, value.to_bits())
+    }
+
+    pub fn object(&mut self, tables: &mut Tables, ty: Ty, constant: Constant) -> Var {
+        self.like(VarData {
+            ty,
+            value: Some(Immediate::Object(tables.objects.insert_full(constant).0)),
+            form: None,
+        })
+    }
+
+    pub fn ty(&self, var: Var) -> Ty {
+        self.body.vars[var].ty
+    }
+
+    pub fn is_constant(&self, var: Var) -> bool {
+        self.body.vars[var].value.is_some()
+    }
+
+    /// The payload of a constant that is no object.
+    pub fn bits(&self, var: Var) -> Option<i64> {
+        if let Some(Immediate::Bits(bits)) = self.body.vars[var].value {
+            Some(bits as i64)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the variable may hold a reference that this function has to count.
+    pub fn is_counted(&self, var: Var) -> bool {
+        self.ty(var).is_counted() && self.bits(var).is_none()
+    }
+
+    /// The instructions of every block. Unreachable blocks are emptied by `simplify`.
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.body.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    /// About how much code it is. Charges do not count, so that metering changes no decision.
+    pub fn size(&self) -> usize {
+        self.insts().filter(|inst| !inst.op.is_free()).count()
+    }
+
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.insts().filter_map(|inst| inst.op.callee())
+    }
+
+    pub fn writer(&mut self, block: ssa::Block, site: SiteId) -> Writer<'_> {
+        Writer { function: self, block, site }
+    }
+}
+
+impl Default for Tables {
+    fn default() -> Self {
+        Self {
+            forms: IndexSet::default(),
+            objects: IndexSet::default(),
+            sites: [Default::default()].into_iter().collect(),
+        }
+    }
+}
+
+impl std::ops::Index<FormId> for Tables {
+    type Output = Form;
+
+    fn index(&self, id: FormId) -> &Form {
+        &self.forms[id.0 as usize]
+    }
+}
+
+impl Tables {
+    pub fn form(&mut self, form: Form) -> FormId {
+        FormId(self.forms.insert_full(form).0 as u32)
+    }
+
+    pub fn site(&mut self, site: Site) -> SiteId {
+        self.sites.push((site, SiteId::default()))
+    }
+
+    /// `site`, in code that is inlined into the call at `caller`.
+    pub fn inlined(
+        &mut self,
+        site: SiteId,
+        caller: SiteId,
+        known: &mut HashMap<SiteId, SiteId>,
+    ) -> SiteId {
+        if site == SiteId::default() || caller == SiteId::default() {
+            return if site == SiteId::default() { caller } else { site };
+        }
+        if let Some(&inlined) = known.get(&site) {
+            return inlined;
+        }
+        let (own, outer) = self.sites[site].clone();
+        let outer = crate::deeper(|| self.inlined(outer, caller, known));
+        *known.entry(site).or_insert(self.sites.push((own, outer)))
+    }
+
+    /// The site, then the calls that it was inlined into.
+    pub fn trace(&self, site: SiteId) -> impl Iterator<Item = &Site> {
+        let chain = std::iter::successors(Some(site), |&site| Some(self.sites[site].1));
+        chain.take_while(|&site| site != SiteId::default()).map(|site| &self.sites[site].0)
+    }
+}
+
+impl Unit {
+    /// The functions in use that call each function, each named once.
+    pub fn callers(&self) -> SecondaryMap<FunctionId, Vec<FunctionId>> {
+        let mut callers = SecondaryMap::<FunctionId, Vec<FunctionId>>::new();
+        for caller in self.bottom_up() {
+            for callee in self.functions[caller].callees() {
+                if callers[callee].last() != Some(&caller) {
+                    callers[callee].push(caller);
+                }
+            }
+        }
+        callers
+    }
+
+    /// The functions that the entry reaches, each after its callees where recursion allows.
+    pub fn bottom_up(&self) -> Vec<FunctionId> {
+        let mut seen = SecondaryMap::<FunctionId, bool>::new();
+        seen[FunctionId::ENTRY] = true;
+        let (mut order, mut stack) =
+            (Vec::new(), vec![(FunctionId::ENTRY, self.functions[FunctionId::ENTRY].callees())]);
+        while let Some((function, callees)) = stack.last_mut() {
+            match callees.find(|&callee| !std::mem::replace(&mut seen[callee], true)) {
+                Some(callee) => stack.push((callee, self.functions[callee].callees())),
+                None => {
+                    order.push(*function);
+                    stack.pop();
+                }
+            }
+        }
+        order
+    }
+}

@@ -1,0 +1,367 @@
+//! The instructions of the MIR, and what the passes need to know about each.
+
+use std::sync::Arc;
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use ribo_ir::Numeric;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::{Projections, Var};
+use ribo_runtime::value::{Class, Kind};
+use serde::{Deserialize, Serialize};
+
+use super::{FormId, FunctionId, Inst};
+
+/// The kind of each operand, or `None` where it is tagged.
+pub type Kinds = Arc<[Option<Kind>]>;
+
+/// An instruction that can fail leaves the function at once, releasing nothing. Only as an exit with
+/// two targets does it go on after a failure, and only after one that can be contained.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Int(IntOp),
+    Compare(IntCC),
+    Float(FloatOp),
+    FloatCompare(FloatCC),
+    Math(Math),
+    Convert(Conversion),
+    /// `(condition, if true, if false)`, on values that are not counted.
+    Select,
+    /// A vector with the value in each lane.
+    Splat,
+    Lane(u8),
+
+    Box(Kind),
+    KindOf,
+    Unbox,
+
+    /// `(array)`
+    Len,
+    /// `(record)`: the stamp of its class.
+    Stamp,
+    /// `(parent, index?)`, which must have that part.
+    Load(Part),
+    /// A `Load` that gives a count: moved out of a unique parent, and otherwise a new one.
+    Take(Part),
+    New(FormId),
+    /// `(stamp, the fields of each form…)`: a `New` of the form that has the stamp.
+    OneOf(Arc<[FormId]>),
+    ArrayOf(Kind),
+    /// `(root, an index for each element on the path…, new values…)`
+    Update(Arc<Update>),
+    /// `(array, value, expected length)`
+    Push {
+        kind: Kind,
+        is_unique: bool,
+    },
+    /// `(array, length)`, for elements that are not counted.
+    Truncate,
+
+    TextLen,
+    TextEqual,
+    /// -1, 0 or 1.
+    TextOrder,
+    TextConcat,
+    /// `(dict, key)`: the entry's slot, or -1.
+    DictFind(Option<Kind>),
+    /// `(dict, slot or -1, key, value)`
+    DictPut {
+        key: Option<Kind>,
+        value: Kind,
+    },
+
+    /// The number of addresses at which so many bytes lie within the linear memory.
+    MemoryStarts(u8),
+    /// `(address)`, of so many bytes.
+    MemoryLoad(u8),
+    /// `(address, value)`
+    MemoryStore(u8),
+
+    Retain,
+    Release,
+    IsUnique,
+    /// `(value)`: the same value, copied if it was shared.
+    Unique,
+    /// `(child, parent, index?)`: as `Unique`, and a copy takes the child's place in the parent.
+    UniqueChild(Part),
+    /// `(parent, index?, value)`, without releasing what was there.
+    Store(Part),
+
+    /// The runtime's own definition of an operation.
+    Runtime {
+        operation: Arc<Operation>,
+        kinds: Kinds,
+        is_total: bool,
+    },
+    /// `(condition, details…)`: fails unless the condition holds.
+    Guard(Failure),
+    /// `(details…)`: makes this the failure that a `Fail` or a `Contain` finds.
+    Report(Failure),
+    Contain,
+
+    Charge(u32),
+    /// `(steps)`
+    ChargeBy,
+    /// Fails if the budget is spent, which must be known before an effect.
+    Checkpoint,
+    /// The steps taken so far.
+    Steps,
+    /// Reads what is remembered of the constant that this closure class computes.
+    Recall(Arc<Class>, Recall),
+    /// `(value, steps)`
+    Remember(Arc<Class>, Option<Kind>),
+    /// Marks a block that seldom runs.
+    Cold,
+
+    /// An argument of the entry.
+    Argument(u32),
+    Call(FunctionId),
+    /// `(closure, arguments…)`: the address of an entry, which will find them as its arguments.
+    Prepare {
+        kinds: Kinds,
+        is_caught: bool,
+    },
+    /// `(address, depth?)`
+    CallEntry,
+
+    Jump,
+    Branch,
+    /// `(integer)`: to the target at the position of the case that it equals, or else the last.
+    Switch(Arc<[i64]>),
+    Return,
+    TailCall(FunctionId),
+    TailCallEntry,
+    /// Leaves with the failure that was reported or caught.
+    Fail,
+    Unreachable,
+}
+
+/// Division and remainder are by a divisor that is neither 0 nor, if they are signed, -1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    UDiv,
+    URem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    UShr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+}
+
+/// Float functions that no instruction computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Math {
+    Floor,
+    Ceil,
+    Round,
+    Exp,
+    Ln,
+    Sin,
+    Cos,
+    Pow,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    IntToFloat,
+    UIntToFloat,
+    /// Saturating, as is the next.
+    FloatToInt,
+    FloatToUInt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// Takes an index.
+    Element,
+    Field(FormId, u32),
+    /// The value of a dict's entry. Takes its slot.
+    Entry,
+}
+
+/// Replaces parts of what lies at the end of a path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Update {
+    pub path: Vec<Part>,
+    /// One element, or any number of fields.
+    pub replaced: Vec<Part>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Failure {
+    /// `(index, length)`
+    Index,
+    /// `(address)`
+    Address,
+    /// `(float)`
+    Cast(Numeric),
+    DivisionByZero,
+    Depth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Recall {
+    IsKnown,
+    Value,
+    Steps,
+}
+
+impl Op {
+    /// Whether it may be left out when its result is unused, before references are counted.
+    pub fn is_removable(&self) -> bool {
+        use Op::*;
+        match self {
+            Runtime { is_total, .. } => *is_total,
+            Recall(..) | MemoryLoad(_) | IsUnique | Steps => true,
+            _ => self.is_function(),
+        }
+    }
+
+    /// Whether it reads no memory and cannot trap, so that it may run anywhere.
+    pub fn is_arithmetic(&self) -> bool {
+        use Op::*;
+        match self {
+            Int(op) => !op.divides(),
+            _ => matches!(
+                self,
+                Compare(_)
+                    | Float(_)
+                    | FloatCompare(_)
+                    | Convert(_)
+                    | Select
+                    | KindOf
+                    | MemoryStarts(_)
+                    | Splat
+                    | Lane(_)
+            ),
+        }
+    }
+
+    /// Whether it makes no code, or only under a budget.
+    pub fn is_free(&self) -> bool {
+        matches!(self, Op::Charge(_) | Op::ChargeBy | Op::Checkpoint | Op::Cold | Op::Jump)
+    }
+
+    pub fn callee(&self) -> Option<FunctionId> {
+        if let Op::Call(callee) | Op::TailCall(callee) = self { Some(*callee) } else { None }
+    }
+
+    /// Whether it takes over a count of its argument. Calls and jumps depend on their targets.
+    pub fn consumes(&self, index: usize) -> bool {
+        use Op::*;
+        match self {
+            Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Truncate => true,
+            DictPut { .. } => index != 2,
+            Remember(..) | Prepare { .. } | Return => true,
+            TextConcat => index == 0,
+            Runtime { operation, .. } => operation.consumes(index),
+            _ => false,
+        }
+    }
+
+    /// Whether it copies its argument unless that is unique.
+    pub fn updates(&self, index: usize) -> bool {
+        match self {
+            Op::Update(_)
+            | Op::Push { .. }
+            | Op::Truncate
+            | Op::TextConcat
+            | Op::DictPut { .. } => index == 0,
+            Op::Runtime { operation, .. } => {
+                index == 0
+                    && operation.consumes(0)
+                    && !matches!(**operation, Operation::ArrayOf | Operation::Dispatch(_))
+            }
+            // The callee is unknown, and may.
+            Op::Prepare { .. } => true,
+            _ => false,
+        }
+    }
+}
+
+impl IntOp {
+    pub fn divides(self) -> bool {
+        matches!(self, Self::Div | Self::Rem | Self::UDiv | Self::URem)
+    }
+
+    pub fn commutes(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor)
+    }
+}
+
+impl Part {
+    pub fn index_count(self) -> usize {
+        usize::from(!matches!(self, Self::Field(..)))
+    }
+}
+
+impl Projections for Op {
+    fn is_function(&self) -> bool {
+        use Op::*;
+        self.is_arithmetic()
+            || matches!(
+                self,
+                Int(_)
+                    | Math(_)
+                    | Box(_)
+                    | Unbox
+                    | Len
+                    | Stamp
+                    | Load(_)
+                    | New(_)
+                    | OneOf(_)
+                    | ArrayOf(_)
+            )
+            || matches!(
+                self,
+                Update(_)
+                    | Push { .. }
+                    | Truncate
+                    | TextLen
+                    | TextEqual
+                    | TextOrder
+                    | TextConcat
+                    | DictFind(_)
+                    | DictPut { .. }
+            )
+    }
+
+    fn is_projection(&self) -> bool {
+        matches!(self, Op::Load(_))
+    }
+
+    fn spares(user: &Inst, read: &Inst, same: &dyn Fn(Var, Var) -> bool) -> bool {
+        let Op::Load(part) = read.op else { return false };
+        let slot = |part: Part| if let Part::Field(_, slot) = part { Some(slot) } else { None };
+        let same_index = || same(user.args[1], read.args[1]);
+        match (&user.op, part) {
+            (Op::Len | Op::Stamp | Op::DictFind(_), _) => true,
+            // A dict's length is the only field of it that is ever loaded.
+            (&Op::Load(other @ Part::Field(..)), _) => slot(other) != slot(part),
+            (Op::DictPut { .. }, Part::Entry) => same_index(),
+            (Op::Update(update), Part::Element) => update.path.is_empty() && same_index(),
+            (Op::Update(update), _) => {
+                update.path.is_empty()
+                    && update.replaced.iter().any(|&other| slot(other) == slot(part))
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What native code keeps in its pinned register, and the way in.
+
+use std::mem::{ManuallyDrop, offset_of};
+use std::ptr;
+
+use ribo_runtime::interpreter::STACK_BYTES;
+use ribo_runtime::value::{Kind, Value, heap};
+use ribo_runtime::{Evaluation, Fault, Result};
+
+use super::Loaded;
+use crate::Jit;
+
+#[repr(C)]
+pub struct Context {
+    stack_limit: usize,
+    free_lists: *mut *mut u8,
+    /// Native code keeps the fuel in a register, and here around whatever may read or change it.
+    pub(super) fuel: i64,
+    /// The arguments of the entry that is about to run, which takes them over.
+    arguments: *const ManuallyDrop<Value>,
+    memory: *const u8,
+    /// The addresses at which a byte, and a word, lie within the linear memory.
+    memory_starts: [u64; 2],
+    /// Arguments and results that do not travel in registers.
+    pub(super) scratch: [u64; 5],
+
+    pub(super) evaluation: *mut Evaluation<'static>,
+    pub(super) jit: *mut Jit,
+    pub(super) fault: Option<Fault>,
+    staged: Vec<ManuallyDrop<Value>>,
+}
+
+/// What every function and most helpers return first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Status {
+    Ok,
+    /// The context holds a fault that may be contained.
+    Failed,
+    /// It holds one that may not, or none because the stack was too full to make one.
+    Stopped,
+}
+
+/// What is remembered of a constant. Native code reads it directly.
+#[derive(Default)]
+#[repr(C)]
+pub struct Cell {
+    pub(super) is_known: bool,
+    pub(super) steps: u64,
+    pub(super) value: Value,
+}
+
+impl Cell {
+    pub const IS_KNOWN: i32 = offset_of!(Self, is_known) as i32;
+    pub const STEPS: i32 = offset_of!(Self, steps) as i32;
+    pub const VALUE: i32 = offset_of!(Self, value) as i32;
+}
+
+impl Context {
+    pub const STACK_LIMIT: i32 = offset_of!(Self, stack_limit) as i32;
+    pub const FREE_LISTS: i32 = offset_of!(Self, free_lists) as i32;
+    pub const FUEL: i32 = offset_of!(Self, fuel) as i32;
+    pub const ARGUMENTS: i32 = offset_of!(Self, arguments) as i32;
+    pub const MEMORY: i32 = offset_of!(Self, memory) as i32;
+    pub const MEMORY_STARTS: i32 = offset_of!(Self, memory_starts) as i32;
+    pub const SCRATCH: i32 = offset_of!(Self, scratch) as i32;
+
+    /// Leaves `args` for the next entry that is called.
+    pub(super) fn stage(&mut self, args: impl Iterator<Item = Value>) {
+        self.staged.clear();
+        self.staged.extend(args.map(ManuallyDrop::new));
+        self.arguments = self.staged.as_ptr();
+    }
+}
+
+/// The stack that is kept below the limit, for helpers, handlers and the compiler to start on.
+const STACK_RESERVE: usize = 256 << 10;
+/// Code without recursion runs on the caller's stack if that has this much besides.
+const SHALLOW_STACK: usize = 256 << 10;
+
+/// Runs a loaded entry on arguments that fit the shapes it was compiled for.
+///
+/// # Safety
+/// `loaded` belongs to `jit`, which belongs to the evaluation's machine; it was compiled for the
+/// evaluation's mode; and the arguments fit.
+pub unsafe fn enter(
+    jit: &mut Jit,
+    evaluation: &mut Evaluation<'_>,
+    loaded: &Loaded,
+    args: &mut [Value],
+    depth: i64,
+) -> Result<Value> {
+    let needed = if loaded.is_recursive { STACK_BYTES / 2 } else { SHALLOW_STACK };
+    stacker::maybe_grow(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
+        let memory = evaluation.host.memory().map_or(&[][..], |memory| memory.bytes());
+        let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(STACK_RESERVE);
+        let mut context = Context {
+            stack_limit: ptr::from_ref(&room).addr() - room,
+            free_lists: heap::free_lists(),
+            memory: memory.as_ptr().cast(),
+            memory_starts: [memory.len() as u64, memory.len().saturating_sub(7) as u64],
+            fuel: evaluation.meter.fuel,
+            arguments: args.as_ptr().cast(),
+            scratch: [0; 5],
+            evaluation: ptr::from_mut(evaluation).cast(),
+            jit,
+            fault: None,
+            staged: Vec::new(),
+        };
+        // SAFETY: the code expects this context and these arguments, whose counts it takes over.
+        let status = unsafe { (loaded.enter)(&raw mut context, depth) };
+        args.iter_mut().for_each(|arg| _ = arg.take().into_bits());
+        evaluation.meter.fuel = context.fuel;
+        match status {
+            // SAFETY: the entry leaves the kind and the payload of a value that it owned.
+            Status::Ok => Ok(unsafe {
+                Value::from_raw(Kind::ALL[context.scratch[0] as usize], context.scratch[1])
+            }),
+            Status::Failed | Status::Stopped => {
+                Err(context.fault.unwrap_or_else(Fault::full_stack))
+            }
+        }
+    })
+}

@@ -1,0 +1,354 @@
+//! What native code calls. Each helper is a thin door to the runtime's one definition of its job.
+//!
+//! Every helper trusts its caller, which is generated code: the context is the live one, and each
+//! payload is of the kind that goes with it. A helper that gives a reference gives zero on failure,
+//! with the fault in the context.
+
+use std::ptr;
+use std::slice;
+
+use ribo_runtime::interpreter::open_closure;
+use ribo_runtime::library::{Dict, LinearMemory};
+use ribo_runtime::operation::{Operation, index_out_of_range, number};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, heap, object};
+use ribo_runtime::{Evaluation, Fault, Result};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Cell, Context, Status};
+use crate::image::Exit;
+use crate::mir::{Failure, Math};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Helper {
+    Allocate,
+    Free,
+    Unique,
+    Reserve,
+    Truncate,
+    Construct,
+    FieldKind,
+    TextOrder,
+    TextConcat,
+    DictFind,
+    DictPut,
+    Math(Math),
+    Execute,
+    Prepare,
+    Remember,
+    Refuel,
+    Steps,
+    Report,
+    Contain,
+}
+
+impl Helper {
+    pub fn address(self) -> u64 {
+        let function = match self {
+            Self::Allocate => allocate as *const (),
+            Self::Free => free as _,
+            Self::Unique => unique as _,
+            Self::Reserve => reserve as _,
+            Self::Truncate => truncate as _,
+            Self::Construct => construct as _,
+            Self::FieldKind => field_kind as _,
+            Self::TextOrder => text_order as _,
+            Self::TextConcat => text_concat as _,
+            Self::DictFind => dict_find as _,
+            Self::DictPut => dict_put as _,
+            Self::Math(math) => math_function(math) as _,
+            Self::Execute => execute as _,
+            Self::Prepare => prepare as _,
+            Self::Remember => remember as _,
+            Self::Refuel => refuel as _,
+            Self::Steps => steps as _,
+            Self::Report => report as _,
+            Self::Contain => contain as _,
+        };
+        function.expose_provenance() as u64
+    }
+}
+
+impl Context {
+    fn fail(&mut self, fault: Fault) -> Status {
+        let status = if fault.is_containable() { Status::Failed } else { Status::Stopped };
+        self.fault = Some(fault);
+        status
+    }
+
+    /// The result, or `failed` with the fault kept.
+    #[inline]
+    fn or<T>(&mut self, failed: T, result: Result<T>) -> T {
+        result.unwrap_or_else(|fault| {
+            self.fail(fault);
+            failed
+        })
+    }
+
+    #[inline]
+    fn reference(&mut self, result: Result<impl Into<Value>>) -> u64 {
+        self.or(0, result.map(|value| value.into().into_bits()))
+    }
+
+    /// Lends the evaluation, with its meter up to date.
+    #[inline]
+    fn metered<T>(&mut self, action: impl FnOnce(&mut Evaluation<'_>) -> T) -> T {
+        // SAFETY: `enter` lent the evaluation to the context for as long as native code runs.
+        let evaluation = unsafe { &mut *self.evaluation };
+        evaluation.meter.fuel = self.fuel;
+        let result = action(evaluation);
+        self.fuel = evaluation.meter.fuel;
+        result
+    }
+}
+
+/// A payload, with its count, as the view that its kind has.
+///
+/// # Safety
+/// As for [`Value::from_raw`].
+#[inline]
+unsafe fn owned<T>(kind: Kind, bits: u64, view: fn(Value) -> std::result::Result<T, Value>) -> T {
+    // SAFETY: the caller's promise, and each view is asked only of its own kind.
+    unsafe { view(Value::from_raw(kind, bits)).unwrap_unchecked() }
+}
+
+/// # Safety
+/// As for [`Borrowed::from_raw`], and the kind is a record's or a text's as `view` asks.
+#[inline]
+unsafe fn lent<T, R>(
+    kind: Kind,
+    bits: u64,
+    view: fn(&Value) -> Option<&T>,
+    action: impl FnOnce(&T) -> R,
+) -> R {
+    // SAFETY: the caller's promise.
+    unsafe { action(view(&Borrowed::from_raw(kind, bits)).unwrap_unchecked()) }
+}
+
+fn kind(number: u64) -> Kind {
+    Kind::ALL[number as usize]
+}
+
+extern "C" fn allocate(context: &mut Context, size: usize) -> u64 {
+    context.or(0, object::allocate_cell(size))
+}
+
+unsafe extern "C" fn free(object: u64) {
+    // SAFETY: native code has just dropped the last count.
+    unsafe { object::free(object) }
+}
+
+unsafe extern "C" fn unique(context: &mut Context, object: u64, is_array: u64) -> u64 {
+    // SAFETY: native code gives up its count. Any kind of record is copied alike.
+    context.reference(unsafe {
+        if is_array != 0 {
+            let mut array = owned(Kind::Array, object, Value::into_array);
+            array.make_unique().map(|()| Value::from(array))
+        } else {
+            let mut record = owned(Kind::Entity, object, Value::into_record);
+            record.make_unique().map(|()| Value::from(record))
+        }
+    })
+}
+
+unsafe extern "C" fn reserve(
+    context: &mut Context,
+    array: u64,
+    element_kind: u64,
+    total: usize,
+) -> u64 {
+    // SAFETY: native code gives up its count.
+    let mut array: Array = unsafe { owned(Kind::Array, array, Value::into_array) };
+    context.reference(array.reserve_for(kind(element_kind), total).map(|()| array))
+}
+
+unsafe extern "C" fn truncate(context: &mut Context, array: u64, len: usize) -> u64 {
+    // SAFETY: native code gives up its count.
+    let mut array = unsafe { owned(Kind::Array, array, Value::into_array) };
+    context.reference(array.keep(0..len).map(|()| array))
+}
+
+unsafe extern "C" fn construct(
+    context: &mut Context,
+    class: u64,
+    fields: *mut Value,
+    count: usize,
+) -> u64 {
+    // SAFETY: native code has laid out the fields, and gives up their counts.
+    context.reference(Record::new(ClassId::from_u32(class as u32), unsafe {
+        slice::from_raw_parts_mut(fields, count)
+    }))
+}
+
+unsafe extern "C" fn field_kind(record: u64, slot: usize) -> u64 {
+    // SAFETY: the record is alive.
+    unsafe { lent(Kind::Entity, record, Value::as_record, |record| record.at(slot).kind() as u64) }
+}
+
+/// -1, 0 or 1, and 2 on failure.
+unsafe extern "C" fn text_order(context: &mut Context, left: u64, right: u64) -> i64 {
+    // SAFETY: both texts are alive.
+    let order = unsafe {
+        lent(Kind::Text, left, Value::as_text, |left| {
+            lent(Kind::Text, right, Value::as_text, |right| left.order(right))
+        })
+    };
+    context.or(2, order.map(|order| order as i64))
+}
+
+unsafe extern "C" fn text_concat(context: &mut Context, left: u64, right: u64) -> u64 {
+    // SAFETY: native code gives up its count of the left, and holds another of the right.
+    let result = unsafe {
+        let mut left: Text = owned(Kind::Text, left, Value::into_text);
+        lent(Kind::Text, right, Value::as_text, |right| left.append(right)).map(|()| left)
+    };
+    context.reference(result)
+}
+
+/// The slot or -1, and -2 on failure.
+unsafe extern "C" fn dict_find(context: &mut Context, dict: u64, key_kind: u64, key: u64) -> i64 {
+    // SAFETY: the dict and the key are alive.
+    let slot = unsafe {
+        lent(Kind::Entity, dict, Value::as_record, |dict| {
+            Dict::find_in(dict, &Borrowed::from_raw(kind(key_kind), key))
+        })
+    };
+    context.or(-2, slot.map(|slot| slot.map_or(-1, |slot| slot as i64)))
+}
+
+/// The key and the value are the two values at `entry`.
+unsafe extern "C" fn dict_put(
+    context: &mut Context,
+    dict: u64,
+    slot: i64,
+    entry: *mut [Value; 2],
+) -> u64 {
+    // SAFETY: native code gives up its counts of the dict and the value, and lends the key.
+    let (dict, key, value) = unsafe {
+        (Value::from_raw(Kind::Entity, dict), &(*entry)[0], ptr::read(&raw const (*entry)[1]))
+    };
+    context.reference(
+        Dict::try_from(dict).and_then(|dict| dict.with_at(usize::try_from(slot).ok(), key, value)),
+    )
+}
+
+fn math_function(math: Math) -> extern "C" fn(f64, f64) -> f64 {
+    macro_rules! wrapped {
+        ($($name:ident => $function:expr,)*) => {
+            match math {
+                $(Math::$name => {
+                    extern "C" fn wrapper(left: f64, right: f64) -> f64 {
+                        let function: fn(f64, f64) -> f64 = $function;
+                        function(left, right)
+                    }
+                    wrapper
+                })*
+            }
+        };
+    }
+    wrapped! {
+        Floor => |value, _| value.floor(),
+        Ceil => |value, _| value.ceil(),
+        Round => |value, _| value.round(),
+        Exp => |value, _| libm::exp(value),
+        Ln => |value, _| libm::log(value),
+        Sin => |value, _| libm::sin(value),
+        Cos => |value, _| libm::cos(value),
+        Pow => libm::pow,
+    }
+}
+
+/// Leaves the result in the first two words of the scratch space.
+unsafe extern "C" fn execute(
+    context: &mut Context,
+    operation: &Operation,
+    args: *mut Value,
+    count: usize,
+) -> Status {
+    // SAFETY: native code has laid out the arguments, and gives up the counts of those consumed.
+    let mut args: SmallVec<[Value; 4]> = unsafe {
+        let take = |index| {
+            if operation.consumes(index) {
+                args.add(index).read()
+            } else {
+                (*args.add(index)).clone()
+            }
+        };
+        (0..count).map(take).collect()
+    };
+    match context.metered(|evaluation| operation.execute(evaluation, &mut args)) {
+        Ok(value) => {
+            context.scratch[0] = value.kind() as u64;
+            context.scratch[1] = value.into_bits();
+            Status::Ok
+        }
+        Err(fault) => context.fail(fault),
+    }
+}
+
+/// The address of an entry for calling the first value with the others, or zero.
+unsafe extern "C" fn prepare(
+    context: &mut Context,
+    values: *mut Value,
+    count: usize,
+    is_caught: u64,
+) -> u64 {
+    // SAFETY: native code gives up the values. The JIT is lent to the context, and loading more
+    // code moves none that is running.
+    let (closure, mut args, jit) = unsafe {
+        (
+            values.read(),
+            Vec::from_iter((1..count).map(|index| values.add(index).read())),
+            &mut *context.jit,
+        )
+    };
+    let entry = context.metered(|evaluation| {
+        let function = open_closure(evaluation, closure, &mut args)?;
+        jit.entry_for_call(evaluation, function, &args, is_caught != 0)
+    });
+    context.stage(args.into_iter());
+    context.or(0, entry)
+}
+
+unsafe extern "C" fn remember(cell: &mut Cell, value_kind: u64, bits: u64, steps: u64) {
+    // SAFETY: native code gives up its count.
+    let value = unsafe { Value::from_raw(kind(value_kind), bits) };
+    *cell = Cell { is_known: true, steps, value };
+}
+
+/// One, or zero on failure.
+extern "C" fn refuel(context: &mut Context) -> u64 {
+    let refuelled = context.metered(|evaluation| evaluation.meter.refuel());
+    context.or(0, refuelled.map(|()| 1))
+}
+
+extern "C" fn steps(context: &mut Context) -> u64 {
+    context.metered(|evaluation| evaluation.meter.steps())
+}
+
+/// Notes a failure at the exit whose number is in the scratch space, followed by its details.
+#[expect(clippy::borrowed_box, reason = "native code passes one word")]
+extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
+    let [number, first, second, ..] = context.scratch;
+    let earlier = context.fault.take().unwrap_or_else(Fault::full_stack);
+    // Past its cut a trace gains nothing, and a full stack has millions of frames to leave.
+    if earlier.trace_is_cut() {
+        return context.fail(earlier);
+    }
+    let exit: Exit = crate::image::exit(exits, number as usize);
+    let mut fault = match exit.failure {
+        None => earlier,
+        Some(Failure::Index) => index_out_of_range(first as i64, second as usize),
+        Some(Failure::Address) => LinearMemory::out_of_range(first as i64),
+        Some(Failure::Cast(to)) => number::cast_out_of_range(f64::from_bits(first), to),
+        Some(Failure::DivisionByZero) => number::division_by_zero(),
+        Some(Failure::Depth) => Fault::too_deep(),
+    };
+    exit.trace.iter().for_each(|site| fault.passed_through(site));
+    context.fail(fault)
+}
+
+extern "C" fn contain(context: &mut Context) -> u64 {
+    let fault = context.fault.take().unwrap_or_else(Fault::full_stack);
+    context.reference(heap::work(64).and_then(|()| Value::error(&fault)))
+}

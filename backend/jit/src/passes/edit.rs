@@ -1,0 +1,255 @@
+//! Edits of the control flow that several passes share.
+
+use cranelift_entity::SecondaryMap;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var, Vars};
+
+use crate::mir::{Body, Function, Inst, Op};
+
+/// Variables that stand for others.
+#[derive(Default)]
+pub struct Aliases(SecondaryMap<Var, Option<Var>>);
+
+impl Aliases {
+    pub fn insert(&mut self, var: Var, meaning: Var) {
+        self.0[var] = Some(meaning).filter(|&meaning| self.resolve(meaning) != var);
+    }
+
+    pub fn contains(&self, var: Var) -> bool {
+        self.0[var].is_some()
+    }
+
+    pub fn resolve(&self, mut var: Var) -> Var {
+        while let Some(meaning) = self.0[var] {
+            var = meaning;
+        }
+        var
+    }
+
+    pub fn apply(&self, body: &mut Body) {
+        body.rename_args(|var| self.resolve(var));
+    }
+}
+
+/// For each variable, the earliest one that it always equals, where parameters equal what is passed
+/// for them and `through` gives the argument that an instruction's result counts as equal to.
+///
+/// Loop parameters are taken to be unchanged until a jump shows otherwise.
+pub fn origins(
+    body: &Body,
+    cfg: &Cfg,
+    through: impl Fn(&Inst) -> Option<Var>,
+) -> SecondaryMap<Var, Option<Var>> {
+    let mut origins = SecondaryMap::<Var, Option<Var>>::with_capacity(body.vars.len());
+    let mut is_own = SecondaryMap::<Var, bool>::new();
+    let origin = |origins: &SecondaryMap<Var, Option<Var>>, var: Var| origins[var].unwrap_or(var);
+    loop {
+        for &block in cfg.order() {
+            let forward =
+                || cfg.predecessors(block).iter().filter(|&&from| !cfg.is_back_edge(from, block));
+            for (index, &param) in body.blocks[block].params.iter().enumerate() {
+                let mut passed =
+                    forward().map(|&from| origin(&origins, body.blocks[from].exit().args[index]));
+                let first = passed.next();
+                origins[param] =
+                    first.filter(|&first| !is_own[param] && passed.all(|other| other == first));
+            }
+            for inst in &body.blocks[block].insts {
+                if let Some(source) = through(inst) {
+                    origins[inst.results[0]] = Some(origin(&origins, source));
+                }
+            }
+        }
+        let mut was_wrong = false;
+        for &block in cfg.order() {
+            for &from in
+                cfg.predecessors(block).iter().filter(|&&from| cfg.is_back_edge(from, block))
+            {
+                for (&param, &arg) in
+                    body.blocks[block].params.iter().zip(&body.blocks[from].exit().args)
+                {
+                    if origins[param].is_some_and(|assumed| assumed != origin(&origins, arg)) {
+                        (is_own[param], was_wrong) = (true, true);
+                    }
+                }
+            }
+        }
+        if !was_wrong {
+            return origins;
+        }
+    }
+}
+
+/// Moves the instructions from `at` on into a new block, leaving the old one without an exit.
+pub fn split_block(body: &mut Body, at: Position) -> Block {
+    let rest = body.add_block();
+    body.blocks[rest].insts = body.blocks[at.block].insts.split_off(at.index);
+    body.blocks[rest].targets = std::mem::take(&mut body.blocks[at.block].targets);
+    rest
+}
+
+/// Puts an empty block on an edge of an exit with several targets, so that the target can gain others.
+pub fn split_edge(function: &mut Function, from: Block, index: usize) -> Block {
+    let edge = function.body.add_block();
+    let target = std::mem::replace(&mut function.body.blocks[from].targets[index], edge);
+    function.writer(edge, SiteId::default()).jump(target, &[]);
+    edge
+}
+
+/// Copies of blocks. Afterwards [`Copies::repair`] sends each use to the definitions that reach it.
+#[derive(Default)]
+pub struct Copies {
+    definitions: IndexMap<Var, Definitions, RandomState>,
+}
+
+struct Definitions {
+    home: Block,
+    copies: Vec<(Block, Var)>,
+}
+
+impl Copies {
+    /// Copies `region`, in which a definition comes before its uses, and returns the new blocks.
+    ///
+    /// What `given` maps is not defined again, and instructions that are not `kept` are left out.
+    pub fn copy(
+        &mut self,
+        function: &mut Function,
+        region: &[Block],
+        given: &HashMap<Var, Var>,
+        kept: impl Fn(Position) -> bool,
+    ) -> Vec<Block> {
+        let blocks: HashMap<Block, Block> =
+            region.iter().map(|&block| (block, function.body.add_block())).collect();
+        let mut vars = given.clone();
+        for &block in region {
+            let mut data = function.body.blocks[block].clone();
+            for var in data.defined() {
+                let copy =
+                    *vars.entry(var).or_insert_with(|| function.like(function.body.vars[var]));
+                let definitions = self
+                    .definitions
+                    .entry(var)
+                    .or_insert(Definitions { home: block, copies: Vec::new() });
+                definitions.copies.push((blocks[&block], copy));
+            }
+            let mut indices = 0..;
+            data.insts
+                .retain(|_| kept(Position { block, index: indices.next().unwrap_or_default() }));
+            // A parameter that is given stays, unused, so that jumps need no change.
+            for param in &mut data.params {
+                *param = if given.contains_key(param) {
+                    function.like(function.body.vars[*param])
+                } else {
+                    vars[param]
+                };
+            }
+            let operands = data
+                .insts
+                .iter_mut()
+                .flat_map(|inst| inst.args.iter_mut().chain(&mut inst.results));
+            operands.for_each(|var| *var = vars.get(var).copied().unwrap_or(*var));
+            data.targets
+                .iter_mut()
+                .for_each(|target| *target = blocks.get(target).copied().unwrap_or(*target));
+            function.body.blocks[blocks[&block]] = data;
+        }
+        region.iter().map(|block| blocks[block]).collect()
+    }
+
+    /// Adds the parameters that join a variable's definitions.
+    pub fn repair(self, function: &mut Function) {
+        if self.definitions.is_empty() {
+            return;
+        }
+        let cfg = Cfg::new(&function.body);
+        let uses = function.body.uses(&cfg);
+        for (&var, Definitions { home, copies }) in &self.definitions {
+            let defined_in = |block| {
+                if block == *home {
+                    Some(var)
+                } else {
+                    copies.iter().find(|copy| copy.0 == block).map(|copy| copy.1)
+                }
+            };
+            let users = || uses[var].iter().filter(|user| user.block != *home);
+            let mut at_entry = HashMap::<Block, Var>::default();
+            let mut pending: Vec<Block> = users().map(|user| user.block).collect();
+            while let Some(block) = pending.pop() {
+                if at_entry.insert(block, var).is_none() {
+                    pending.extend(
+                        cfg.predecessors(block).iter().filter(|&&from| defined_in(from).is_none()),
+                    );
+                }
+            }
+            let mut live: Vec<Block> = at_entry.keys().copied().collect();
+            live.sort_unstable_by_key(|&block| cfg.rank(block));
+            for &block in &live {
+                let value = match cfg.predecessors(block) {
+                    &[from] => defined_in(from).unwrap_or_else(|| at_entry[&from]),
+                    _ => function.body.add_param(block, function.body.vars[var]),
+                };
+                at_entry.insert(block, value);
+            }
+            for user in users() {
+                let args = &mut function.body.blocks[user.block].insts[user.index].args;
+                args.iter_mut()
+                    .filter(|arg| **arg == var)
+                    .for_each(|arg| *arg = at_entry[&user.block]);
+            }
+            for &block in live.iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
+                for &from in cfg.predecessors(block) {
+                    function.body.blocks[from]
+                        .exit_mut()
+                        .args
+                        .push(defined_in(from).unwrap_or_else(|| at_entry[&from]));
+                }
+            }
+        }
+    }
+}
+
+/// A block that has parameters like those of `model`.
+pub fn block_like(function: &mut Function, model: Block) -> (Block, Vars) {
+    let block = function.body.add_block();
+    let params = function.body.blocks[model].params.clone();
+    (
+        block,
+        params
+            .iter()
+            .map(|&param| function.body.add_param(block, function.body.vars[param]))
+            .collect(),
+    )
+}
+
+pub fn is_cold(body: &Body, block: Block) -> bool {
+    let data = &body.blocks[block];
+    matches!(data.exit().op, Op::Unreachable | Op::Fail)
+        || data.insts.iter().any(|inst| inst.op == Op::Cold)
+}
+
+/// The instructions of a block that make code.
+pub fn block_size(body: &Body, block: Block) -> usize {
+    body.blocks[block].insts.iter().filter(|inst| !inst.op.is_free()).count()
+}
+
+/// Finds the instruction that defines a variable.
+pub struct Definer<'a> {
+    body: &'a Body,
+    positions: SecondaryMap<Var, Option<Position>>,
+}
+
+impl<'a> Definer<'a> {
+    pub fn new(body: &'a Body, cfg: &Cfg) -> Self {
+        Self { body, positions: body.definitions(cfg) }
+    }
+
+    pub fn get(&self, var: Var) -> Option<&'a Inst> {
+        self.positions[var].map(|at| self.body.inst(at))
+    }
+
+    pub fn position(&self, var: Var) -> Option<Position> {
+        self.positions[var]
+    }
+}

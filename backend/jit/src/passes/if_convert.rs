@@ -1,0 +1,82 @@
+//! Computes both sides of a branch and selects, where both are a few instructions that cannot fail.
+//! A branch on data is often mispredicted, which costs more than the side that was not needed.
+
+use ribo_runtime::ssa::{Block, Cfg, Vars};
+
+use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
+
+/// The most work that the two sides and the selections may take, in cycles of a simple instruction.
+const MAX_COST: usize = 14;
+
+pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+    let cfg = Cfg::new(&function.body);
+    cfg.order()
+        .iter()
+        .rev()
+        .fold(false, |changed, &block| convert(function, block).is_some() | changed)
+}
+
+fn convert(function: &mut Function, block: Block) -> Option<()> {
+    let data = &function.body.blocks[block];
+    let (Op::Branch, &[if_true, if_false]) = (&data.exit().op, &data.targets[..]) else {
+        return None;
+    };
+    let sides = [if_true, if_false].map(|side| &function.body.blocks[side]);
+    if sides.iter().any(|side| side.exit().op != Op::Jump) || sides[0].targets != sides[1].targets {
+        return None;
+    }
+    let differing =
+        || sides[0].exit().args.iter().zip(&sides[1].exit().args).filter(|(a, b)| a != b);
+    // Selecting a float takes a branch of its own.
+    let is_selectable =
+        differing().all(|(&value, _)| matches!(function.ty(value), Ty::Int | Ty::Bool));
+    let work = sides
+        .iter()
+        .flat_map(|side| &side.insts)
+        .map(|inst| cost(function, inst))
+        .sum::<Option<usize>>()?;
+    if !is_selectable || work + differing().count() > MAX_COST {
+        return None;
+    }
+    let (sides, next) = (sides.map(|side| side.insts.clone()), sides[0].targets[0]);
+    let branch = function.body.blocks[block].insts.pop()?;
+    let mut write = function.writer(block, branch.site);
+    let (mut charges, mut passed) = (Vars::new(), Vec::new());
+    for side in sides {
+        let mut steps = write.function.int(0);
+        for inst in side {
+            match inst.op {
+                Op::Charge(more) => steps = write.int_with(IntOp::Add, steps, more.into()),
+                Op::ChargeBy => steps = write.int(IntOp::Add, steps, inst.args[0]),
+                Op::Jump => passed.push(inst.args),
+                _ => write.push(inst),
+            }
+        }
+        charges.push(steps);
+    }
+    let steps = write.select(branch.args[0], charges[0], charges[1]);
+    match write.function.bits(steps) {
+        Some(0) => {}
+        Some(steps) => write.effect(Op::Charge(steps as u32), &[]),
+        None => write.effect(Op::ChargeBy, &[steps]),
+    }
+    let args: Vars = passed[0]
+        .iter()
+        .zip(&passed[1])
+        .map(|(&a, &b)| write.select(branch.args[0], a, b))
+        .collect();
+    write.jump(next, &args);
+    Some(())
+}
+
+/// `None` if the instruction must not run unless it is reached.
+fn cost(function: &Function, inst: &Inst) -> Option<usize> {
+    match inst.op {
+        Op::Charge(_) | Op::ChargeBy | Op::Jump => Some(0),
+        Op::Int(op) if op.divides() => {
+            function.bits(inst.args[1]).filter(|&divisor| divisor > 0).map(|_| 4)
+        }
+        Op::Int(_) | Op::Compare(_) | Op::Select => Some(1),
+        _ => None,
+    }
+}

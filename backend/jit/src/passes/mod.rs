@@ -1,0 +1,139 @@
+//! The optimiser. Cranelift selects instructions and allocates registers; the rest is here.
+//!
+//! No pass changes what is computed, what fails, or where steps are charged.
+
+mod edit;
+mod flatten_results;
+mod if_convert;
+mod in_place;
+mod induction;
+mod inline;
+mod loads;
+mod ownership;
+mod ranges;
+mod rewrite;
+mod rotate;
+mod simplify;
+mod sink;
+mod split_records;
+mod stores;
+mod switches;
+mod tail_calls;
+mod thread_jumps;
+mod vectorise;
+mod version_loops;
+
+#[cfg(test)]
+mod tests;
+
+use ribo_runtime::Result;
+use ribo_runtime::value::heap;
+
+pub use self::edit::is_cold;
+use crate::mir::{Function, FunctionId, Tables, Unit};
+
+/// Is told of each function after each pass, with the pass's name.
+pub type Observer<'a> = &'a mut dyn FnMut(&Unit, FunctionId, &str);
+
+pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
+    let mut pipeline = Pipeline { unit, observer };
+    let mut inliner = inline::Inliner::new(pipeline.unit);
+    for id in pipeline.unit.bottom_up() {
+        pipeline.check(id, "specialise")?;
+        inliner.inline_into(pipeline.unit, id);
+        pipeline.check(id, "inline")?;
+        pipeline.run(id, "tail_calls", |function, _| tail_calls::make_loop(function, id))?;
+        pipeline.reduce(id)?;
+    }
+    tail_calls::demote(pipeline.unit);
+    let callers = pipeline.unit.callers();
+    for id in pipeline.unit.bottom_up() {
+        for caller in flatten_results::run(pipeline.unit, id, &callers[id]) {
+            pipeline.check(caller, "flatten_results")?;
+            pipeline.reduce(caller)?;
+        }
+        if inline::unroll_recursion(pipeline.unit, id) {
+            pipeline.check(id, "unroll_recursion")?;
+            pipeline.reduce(id)?;
+        }
+    }
+    let functions = pipeline.unit.bottom_up();
+    for &id in &functions {
+        pipeline.tidy(id, "sink", sink::run)?;
+        pipeline.tidy(id, "thread_jumps", thread_jumps::run)?;
+        pipeline.tidy(id, "ranges", ranges::run)?;
+        pipeline.run(id, "in_place", in_place::run)?;
+    }
+    ownership::run(pipeline.unit, &functions);
+    for &id in &functions {
+        pipeline.check(id, "ownership")?;
+        pipeline.tidy(id, "stores", stores::run)?;
+        pipeline.tidy(id, "loads", loads::run)?;
+        pipeline.tidy(id, "version_loops", version_loops::run)?;
+        while pipeline.tidy(id, "if_convert", if_convert::run)? {}
+        pipeline.tidy(id, "switches", switches::run)?;
+        pipeline.tidy(id, "vectorise", vectorise::run)?;
+        pipeline.tidy(id, "rotate", rotate::run)?;
+    }
+    Ok(())
+}
+
+/// Splitting records and threading jumps each open chances for the other, this many times.
+const REDUCTION_ROUNDS: usize = 6;
+
+struct Pipeline<'a> {
+    unit: &'a mut Unit,
+    observer: Observer<'a>,
+}
+
+impl Pipeline<'_> {
+    /// Removes the records and the tests that only carry values from one place to another.
+    fn reduce(&mut self, id: FunctionId) -> Result<()> {
+        self.run(id, "simplify", simplify::run)?;
+        for _ in 0..REDUCTION_ROUNDS {
+            if !(self.tidy(id, "split_records", split_records::run)?
+                | self.tidy(id, "thread_jumps", thread_jumps::run)?)
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a pass, and `simplify` if it changed anything.
+    fn tidy(
+        &mut self,
+        id: FunctionId,
+        name: &str,
+        pass: fn(&mut Function, &mut Tables) -> bool,
+    ) -> Result<bool> {
+        let changed = self.run(id, name, pass)?;
+        if changed {
+            self.run(id, "simplify", simplify::run)?;
+        }
+        Ok(changed)
+    }
+
+    fn run(
+        &mut self,
+        id: FunctionId,
+        name: &str,
+        pass: impl FnOnce(&mut Function, &mut Tables) -> bool,
+    ) -> Result<bool> {
+        let changed = pass(&mut self.unit.functions[id], &mut self.unit.tables);
+        if changed {
+            self.check(id, name)?;
+        }
+        Ok(changed)
+    }
+
+    fn check(&mut self, id: FunctionId, pass: &str) -> Result<()> {
+        if cfg!(debug_assertions)
+            && let Err(fault) = self.unit.verify(id)
+        {
+            panic!("after {pass}: {fault}\n{}", self.unit.show(id));
+        }
+        (self.observer)(self.unit, id, pass);
+        heap::work(128 * self.unit.functions[id].body.vars.len())
+    }
+}

@@ -1,0 +1,331 @@
+//! The interval of each integer, narrowed by the tests that lead to a place.
+//!
+//! It decides comparisons, such as the bounds check in `for i in 0..a.len()`, and makes a signed
+//! division an unsigned one or a shift where the signs, or the low bits, are known.
+
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_entity::SecondaryMap;
+use ribo_runtime::ssa::{Cfg, Position, Var};
+use smallvec::SmallVec;
+
+use super::edit::{Aliases, Definer};
+use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
+
+const MAX_SWEEPS: usize = 24;
+const MAX_FACTS: usize = 12;
+/// A loop's parameter that keeps growing jumps to the next of these.
+const THRESHOLDS: [i64; 6] = [i64::MIN, -1, 0, u32::MAX as i64, i64::MAX - 1, i64::MAX];
+
+pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+    let cfg = Cfg::new(&function.body);
+    let Some(ranges) = Ranges::new(function, &cfg) else { return false };
+    let changes: Vec<_> = function
+        .body
+        .insts(&cfg)
+        .filter_map(|(at, inst)| Some((at, ranges.improve(at, inst)?)))
+        .collect();
+    let mut aliases = Aliases::default();
+    for &(at, change) in &changes {
+        let result = function.body.inst(at).results[0];
+        match change {
+            Change::Decided(holds) => aliases.insert(result, function.bool(holds)),
+            Change::Unsigned(op) => function.body.blocks[at.block].insts[at.index].op = Op::Int(op),
+            Change::Shift(count) => {
+                let count = function.int(count.into());
+                let inst = &mut function.body.blocks[at.block].insts[at.index];
+                (inst.op, inst.args[1]) = (Op::Int(IntOp::Shr), count);
+            }
+        }
+    }
+    aliases.apply(&mut function.body);
+    !changes.is_empty()
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Decided(bool),
+    Unsigned(IntOp),
+    Shift(u32),
+}
+
+/// Empty if `low > high`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Interval {
+    low: i64,
+    high: i64,
+}
+
+#[derive(Clone, Copy)]
+enum Fact {
+    Compares(IntCC, Var),
+    /// These bits are zero.
+    Clear(i64),
+}
+
+struct Ranges<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    intervals: SecondaryMap<Var, Interval>,
+    /// Each holds from its position on.
+    facts: SecondaryMap<Var, SmallVec<[(Position, Fact); 2]>>,
+}
+
+impl<'a> Ranges<'a> {
+    fn new(function: &'a Function, cfg: &'a Cfg) -> Option<Self> {
+        let mut ranges = Self {
+            function,
+            cfg,
+            intervals: SecondaryMap::with_default(Interval::EMPTY),
+            facts: SecondaryMap::new(),
+        };
+        let definer = Definer::new(&function.body, cfg);
+        for (at, inst) in function.body.insts(cfg) {
+            let start = |index: usize| Position {
+                block: function.body.blocks[at.block].targets[index],
+                index: 0,
+            };
+            match inst.op {
+                Op::Guard(_) => ranges.learn(
+                    &definer,
+                    inst.args[0],
+                    true,
+                    Position { index: at.index + 1, ..at },
+                ),
+                Op::Branch => (0..2).for_each(|index| {
+                    ranges.learn(&definer, inst.args[0], index == 0, start(index))
+                }),
+                _ => {}
+            }
+        }
+        function.body.params().iter().for_each(|&param| ranges.intervals[param] = Interval::ALL);
+        (0..MAX_SWEEPS).any(|_| !ranges.sweep()).then_some(ranges)
+    }
+
+    fn learn(&mut self, definer: &Definer<'_>, condition: Var, holds: bool, from: Position) {
+        let Some(&Inst { op: Op::Compare(code), ref args, .. }) = definer.get(condition) else {
+            return;
+        };
+        let code = if holds { code } else { code.complement() };
+        let mut note = |var: Var, fact| {
+            if self.facts[var].len() < MAX_FACTS && self.function.ty(var) == Ty::Int {
+                self.facts[var].push((from, fact));
+            }
+        };
+        note(args[0], Fact::Compares(code, args[1]));
+        note(args[1], Fact::Compares(code.swap_args(), args[0]));
+        if let (IntCC::Equal, Some(0), Some(Inst { op: Op::Int(IntOp::And), args, .. })) =
+            (code, self.function.bits(args[1]), definer.get(args[0]))
+        {
+            self.function
+                .bits(args[1])
+                .into_iter()
+                .for_each(|mask| note(args[0], Fact::Clear(mask)));
+        }
+    }
+
+    /// Whether any interval grew.
+    fn sweep(&mut self) -> bool {
+        let mut grew = false;
+        for (at, inst) in self.function.body.insts(self.cfg) {
+            for &result in
+                inst.results.iter().filter(|&&result| self.function.ty(result) == Ty::Int)
+            {
+                self.intervals[result] = self.intervals[result].hull(self.compute(at, inst));
+            }
+            let (Op::Jump, &[target]) =
+                (&inst.op, &self.function.body.blocks[at.block].targets[..])
+            else {
+                continue;
+            };
+            for (&param, &arg) in self.function.body.blocks[target].params.iter().zip(&inst.args) {
+                let (old, is_back) =
+                    (self.intervals[param], self.cfg.is_back_edge(at.block, target));
+                let new = old.hull(self.at(arg, at));
+                self.intervals[param] = if is_back { old.widened(new) } else { new };
+                grew |= is_back && new != old;
+            }
+        }
+        grew
+    }
+
+    fn compute(&self, at: Position, inst: &Inst) -> Interval {
+        let arg = |index: usize| self.at(inst.args[index], at);
+        match inst.op {
+            Op::Len | Op::TextLen => Interval { low: 0, high: u32::MAX.into() },
+            Op::MemoryLoad(1) => Interval { low: 0, high: u8::MAX.into() },
+            Op::MemoryStarts(_) => Interval { low: 0, high: i64::MAX },
+            Op::Select => arg(1).hull(arg(2)),
+            Op::Int(op) => arg(0).apply(op, arg(1)),
+            _ => Interval::ALL,
+        }
+    }
+
+    fn base(&self, var: Var) -> Interval {
+        match self.function.bits(var) {
+            _ if self.function.ty(var) != Ty::Int => Interval::ALL,
+            Some(value) => Interval { low: value, high: value },
+            None => self.intervals[var],
+        }
+    }
+
+    fn facts_at(&self, var: Var, at: Position) -> impl Iterator<Item = Fact> {
+        self.facts[var]
+            .iter()
+            .filter(move |&&(from, _)| from == at || self.cfg.precedes(from, at))
+            .map(|&(_, fact)| fact)
+    }
+
+    fn at(&self, var: Var, at: Position) -> Interval {
+        self.facts_at(var, at).fold(self.base(var), |interval, fact| match fact {
+            Fact::Compares(code, other) => interval.where_it(code, self.base(other)),
+            Fact::Clear(_) => interval,
+        })
+    }
+
+    fn improve(&self, at: Position, inst: &Inst) -> Option<Change> {
+        let &[left, right] = &inst.args[..] else { return None };
+        let (a, b) = (self.at(left, at), self.at(right, at));
+        if self.function.ty(left) != Ty::Int || a.is_empty() || b.is_empty() {
+            return None;
+        }
+        match inst.op {
+            Op::Compare(code) => {
+                let is_fact = |code: IntCC| {
+                    self.facts_at(left, at).any(|fact| match fact {
+                        Fact::Compares(known, other) if other == right => {
+                            implies(known, code)
+                                || (a.low >= 0
+                                    && known == IntCC::SignedLessThan
+                                    && implies(known.unsigned(), code))
+                        }
+                        _ => false,
+                    })
+                };
+                let holds =
+                    |code: IntCC| is_fact(code) || a.where_it(code.complement(), b).is_empty();
+                [true, false]
+                    .into_iter()
+                    .find(|&outcome| holds(if outcome { code } else { code.complement() }))
+                    .map(Change::Decided)
+            }
+            Op::Int(IntOp::Div) if a.low >= 0 && b.low >= 0 => Some(Change::Unsigned(IntOp::UDiv)),
+            Op::Int(IntOp::Rem) if a.low >= 0 && b.low >= 0 => Some(Change::Unsigned(IntOp::URem)),
+            Op::Int(IntOp::Div) if b.low == b.high && b.low > 0 && b.low.count_ones() == 1 => {
+                let is_exact = self.facts_at(left, at).any(
+                    |fact| matches!(fact, Fact::Clear(mask) if mask & (b.low - 1) == b.low - 1),
+                );
+                is_exact.then(|| Change::Shift(b.low.trailing_zeros()))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn implies(known: IntCC, asked: IntCC) -> bool {
+    known == asked || (asked.without_equal() == known && known != known.swap_args())
+}
+
+impl Default for Interval {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Interval {
+    const EMPTY: Self = Self { low: i64::MAX, high: i64::MIN };
+    const ALL: Self = Self { low: i64::MIN, high: i64::MAX };
+
+    fn is_empty(self) -> bool {
+        self.low > self.high
+    }
+
+    fn hull(self, other: Self) -> Self {
+        if other.is_empty() {
+            self
+        } else {
+            Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+        }
+    }
+
+    fn widened(self, new: Self) -> Self {
+        let below = THRESHOLDS
+            .into_iter()
+            .rfind(|&threshold| threshold <= new.low)
+            .filter(|_| new.low < self.low);
+        let above = THRESHOLDS
+            .into_iter()
+            .find(|&threshold| threshold >= new.high)
+            .filter(|_| new.high > self.high);
+        Self { low: below.unwrap_or(new.low), high: above.unwrap_or(new.high) }
+    }
+
+    /// The part of it that can compare so with some value of `other`.
+    fn where_it(self, code: IntCC, other: Self) -> Self {
+        let (low, high) = (i128::from(other.low), i128::from(other.high));
+        let (min, max) = (i128::from(i64::MIN), i128::from(i64::MAX));
+        let (low, high) = match code {
+            _ if other.is_empty() => return Self::EMPTY,
+            IntCC::Equal => (low, high),
+            IntCC::NotEqual if low == high && other.low == self.low => (low + 1, max),
+            IntCC::NotEqual if low == high && other.low == self.high => (min, high - 1),
+            IntCC::SignedLessThan => (min, high - 1),
+            IntCC::SignedLessThanOrEqual => (min, high),
+            IntCC::SignedGreaterThan => (low + 1, max),
+            IntCC::SignedGreaterThanOrEqual => (low, max),
+            IntCC::UnsignedLessThan if low >= 0 => (0, high - 1),
+            IntCC::UnsignedLessThanOrEqual if low >= 0 => (0, high),
+            IntCC::UnsignedGreaterThan if low >= 0 && self.low >= 0 => (low + 1, max),
+            IntCC::UnsignedGreaterThanOrEqual if low >= 0 && self.low >= 0 => (low, max),
+            _ => return self,
+        };
+        let (low, high) = (low.max(self.low.into()), high.min(self.high.into()));
+        if low > high { Self::EMPTY } else { Self { low: low as i64, high: high as i64 } }
+    }
+
+    fn apply(self, op: IntOp, other: Self) -> Self {
+        let corners = |combine: fn(i128, i128) -> i128| {
+            let values = [self.low, self.high]
+                .map(|a| [other.low, other.high].map(|b| combine(a.into(), b.into())));
+            let bound = |value: Option<&i128>| i64::try_from(*value?).ok();
+            let (low, high) = (
+                bound(values.as_flattened().iter().min()),
+                bound(values.as_flattened().iter().max()),
+            );
+            low.zip(high).map_or(Self::ALL, |(low, high)| Self { low, high })
+        };
+        let (is_natural, is_shift) = (self.low >= 0, other.low >= 0 && other.high < 64);
+        match op {
+            _ if self.is_empty() || other.is_empty() => Self::EMPTY,
+            IntOp::Add => corners(|a, b| a + b),
+            IntOp::Sub => corners(|a, b| a - b),
+            IntOp::Mul => corners(|a, b| a * b),
+            IntOp::Shl if is_shift => corners(|a, b| a << b),
+            IntOp::Shr if is_shift => corners(|a, b| a >> b),
+            IntOp::UShr if is_shift && is_natural => corners(|a, b| a >> b),
+            IntOp::UShr if is_shift && other.low > 0 => {
+                Self { low: 0, high: (u64::MAX >> other.low) as i64 }
+            }
+            IntOp::Div if other.low > 0 => corners(|a, b| a / b),
+            IntOp::Div | IntOp::UDiv if is_natural && other.low >= 0 => {
+                Self { low: 0, high: self.high }
+            }
+            IntOp::Rem => {
+                let largest =
+                    (other.low.unsigned_abs().max(other.high.unsigned_abs()).saturating_sub(1))
+                        as i64;
+                Self { low: self.low.clamp(-largest, 0), high: self.high.clamp(0, largest) }
+            }
+            IntOp::URem if other.low >= 0 => Self { low: 0, high: (other.high - 1).max(0) },
+            IntOp::And if is_natural || other.low >= 0 => {
+                let highs =
+                    [self, other].into_iter().filter(|side| side.low >= 0).map(|side| side.high);
+                Self { low: 0, high: highs.min().unwrap_or(i64::MAX) }
+            }
+            IntOp::Or | IntOp::Xor if is_natural && other.low >= 0 => Self {
+                low: 0,
+                high: i64::MAX >> ((self.high | other.high | 1).leading_zeros() - 1),
+            },
+            _ => Self::ALL,
+        }
+    }
+}

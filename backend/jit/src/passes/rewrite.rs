@@ -1,0 +1,162 @@
+//! The local rules of `simplify`, which look through the instructions that made the arguments.
+
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Kind;
+use ribo_runtime::value::object::HOLE;
+
+use super::simplify::Walk;
+use crate::mir::{FormId, IntOp, Op, Part, Ty};
+
+impl Walk<'_> {
+    /// A simpler way to the value of an operation.
+    pub(super) fn rewrite(&mut self, op: &Op, args: &[Var], ty: Ty) -> Option<Var> {
+        match (op, args) {
+            (&Op::Int(op), &[left, right]) => self.integer(op, left, right, ty),
+            (&Op::Compare(code), &[left, right]) => self.comparison(code, left, right),
+            (Op::Select, &[condition, if_true, if_false]) if ty == Ty::Bool => {
+                match (self.function.bits(if_true), self.function.bits(if_false)) {
+                    (_, Some(0)) => {
+                        Some(self.compute(Op::Int(IntOp::And), &[condition, if_true], ty))
+                    }
+                    (Some(1), _) => {
+                        Some(self.compute(Op::Int(IntOp::Or), &[condition, if_false], ty))
+                    }
+                    (Some(0), Some(1)) => Some(self.with_constant(IntOp::Xor, condition, 1)),
+                    _ => None,
+                }
+            }
+            (Op::TextConcat, &[left, right]) if self.function.bits(left) == Some(HOLE as i64) => {
+                Some(right)
+            }
+            (Op::Len, &[array]) => self.length(array),
+            (Op::KindOf | Op::Unbox | Op::Stamp | Op::Load(_), &[whole, ..]) => {
+                self.part(op, whole, args.get(1).copied(), ty)
+            }
+            _ => None,
+        }
+    }
+
+    fn integer(&mut self, op: IntOp, left: Var, right: Var, ty: Ty) -> Option<Var> {
+        if op.commutes() && self.function.is_constant(left) {
+            return Some(self.compute(Op::Int(op), &[right, left], ty));
+        }
+        let constant = self.function.bits(right)?;
+        match (op, self.definition(left)) {
+            (IntOp::Sub, _) => Some(self.with_constant(IntOp::Add, left, constant.wrapping_neg())),
+            (IntOp::Xor, Some((&Op::Compare(code), &[a, b]))) => {
+                Some(self.compute(Op::Compare(code.complement()), &[a, b], ty))
+            }
+            (IntOp::Add | IntOp::Xor, Some((&Op::Int(inner), &[base, other]))) if inner == op => {
+                let both = self.function.evaluate(&Op::Int(op), &[other, right], ty)?;
+                Some(self.compute(Op::Int(op), &[base, both], ty))
+            }
+            _ => None,
+        }
+    }
+
+    fn comparison(&mut self, code: IntCC, left: Var, right: Var) -> Option<Var> {
+        if self.function.is_constant(left) && !self.function.is_constant(right) {
+            return Some(self.compute(Op::Compare(code.swap_args()), &[right, left], Ty::Bool));
+        }
+        let constant = self.function.bits(right)?;
+        let op = Op::Compare(code);
+        if let Some(decided) = self.function.evaluate(&op, &[self.known(left), right], Ty::Bool) {
+            return Some(decided);
+        }
+        let is_equality = matches!(code, IntCC::Equal | IntCC::NotEqual);
+        match self.definition(left) {
+            _ if is_equality && self.function.ty(left) == Ty::Bool => Some(self.with_constant(
+                IntOp::Xor,
+                left,
+                i64::from((code == IntCC::Equal) != (constant != 0)),
+            )),
+            Some((Op::Select, &[condition, if_true, if_false]))
+                if self.function.is_constant(if_true) && self.function.is_constant(if_false) =>
+            {
+                let [if_true, if_false] = [if_true, if_false]
+                    .map(|choice| self.function.evaluate(&op, &[choice, right], Ty::Bool));
+                Some(self.compute(Op::Select, &[condition, if_true?, if_false?], Ty::Bool))
+            }
+            // Whether a power of two divides a number does not depend on its sign.
+            Some((Op::Int(IntOp::Rem), &[dividend, divisor])) if is_equality && constant == 0 => {
+                let divisor = self
+                    .function
+                    .bits(divisor)
+                    .filter(|divisor| divisor.count_ones() == 1 && *divisor > 0)?;
+                let low_bits = self.with_constant(IntOp::And, dividend, divisor - 1);
+                Some(self.compute(op, &[low_bits, right], Ty::Bool))
+            }
+            _ => None,
+        }
+    }
+
+    fn length(&mut self, array: Var) -> Option<Var> {
+        match self.definition(self.length_origin(array))? {
+            (Op::ArrayOf(_), elements) => Some(self.function.int(elements.len() as i64)),
+            (Op::Truncate, &[_, len]) => Some(len),
+            (Op::Push { .. }, &[shorter, ..]) => {
+                let len = self.earlier(&Op::Len, &[shorter])?;
+                Some(self.with_constant(IntOp::Add, len, 1))
+            }
+            (Op::Runtime { operation, kinds, .. }, &[count, ..]) => {
+                (matches!(**operation, Operation::Range | Operation::Repeat)
+                    && kinds[0] == Some(Kind::Int))
+                .then_some(count)
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads a part of something that was put together here.
+    fn part(&mut self, read: &Op, whole: Var, index: Option<Var>, ty: Ty) -> Option<Var> {
+        let (value, kind) = match (read, self.definition(whole)?) {
+            (Op::KindOf, (&Op::Box(kind), _)) => return Some(self.function.int(kind as i64)),
+            (Op::Stamp, (&Op::New(form), _)) => {
+                return Some(self.function.int(self.tables[form].stamp.into()));
+            }
+            (Op::Stamp, (Op::OneOf(_), args)) => return Some(args[0]),
+            _ if self.function.is_imperative => return None,
+            (Op::Unbox, (&Op::Box(kind), args)) => (args[0], Some(kind)),
+            (Op::Load(Part::Element), (&Op::ArrayOf(kind), elements)) => {
+                (*elements.get(self.function.bits(index?)? as usize)?, Some(kind))
+            }
+            (&Op::Load(Part::Field(read, slot)), (Op::New(form), fields)) => {
+                self.field(read, slot, &[*form], fields)?
+            }
+            (&Op::Load(Part::Field(read, slot)), (Op::OneOf(forms), args)) => {
+                self.field(read, slot, forms, &args[1..])?
+            }
+            _ => return None,
+        };
+        match kind {
+            _ if self.function.ty(value) == ty => Some(value),
+            Some(kind) if ty == Ty::Tagged => Some(self.compute(Op::Box(kind), &[value], ty)),
+            // Only code that is never reached reads a value as another type.
+            _ => None,
+        }
+    }
+
+    fn field(
+        &self,
+        read: FormId,
+        slot: u32,
+        forms: &[FormId],
+        mut fields: &[Var],
+    ) -> Option<(Var, Option<Kind>)> {
+        for form in forms.iter().map(|&form| &self.tables[form]) {
+            if form.stamp == self.tables[read].stamp && form.class == self.tables[read].class {
+                return Some((fields[slot as usize], form.kinds[slot as usize]));
+            }
+            fields = &fields[form.kinds.len()..];
+        }
+        None
+    }
+
+    fn with_constant(&mut self, op: IntOp, left: Var, constant: i64) -> Var {
+        let ty = self.function.ty(left);
+        let right = self.function.bits_of(ty, constant as u64);
+        self.compute(Op::Int(op), &[left, right], ty)
+    }
+}

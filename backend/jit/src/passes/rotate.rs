@@ -1,0 +1,41 @@
+//! Moves a loop's test from its top to its bottom, so that a turn takes one jump rather than two.
+
+use foldhash::HashMap;
+use ribo_runtime::ssa::Cfg;
+
+use super::edit::{Copies, block_size, is_cold, split_edge};
+use crate::mir::{Function, Loops, Op, Tables};
+
+/// The most instructions of a test that are copied for the first turn.
+const MAX_COPIED: usize = 12;
+
+pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+    let cfg = Cfg::new(&function.body);
+    let (mut copies, mut changed) = (Copies::default(), false);
+    for own in Loops::new(&cfg).all.iter().filter(|own| !own.has_inner) {
+        let header = &function.body.blocks[own.header];
+        let leaves = header.exit().op == Op::Branch
+            && header.targets.iter().any(|&target| !own.contains(&cfg, target));
+        let has_work = own.blocks[1..].iter().any(|&block| block_size(&function.body, block) > 0);
+        if !leaves
+            || !has_work
+            || is_cold(&function.body, own.header)
+            || block_size(&function.body, own.header) > MAX_COPIED
+        {
+            continue;
+        }
+        let region =
+            [own.header, split_edge(function, own.header, 0), split_edge(function, own.header, 1)];
+        let first_test = copies.copy(function, &region, &HashMap::default(), |_| true)[0];
+        for block in function.body.blocks.keys().filter(|&block| !own.contains(&cfg, block)) {
+            function.body.blocks[block]
+                .targets
+                .iter_mut()
+                .filter(|target| **target == own.header)
+                .for_each(|target| *target = first_test);
+        }
+        changed = true;
+    }
+    copies.repair(function);
+    changed
+}

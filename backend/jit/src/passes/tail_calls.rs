@@ -1,0 +1,76 @@
+//! Tail calls: those of a function to itself become a loop, and those that cannot recur, plain calls.
+//!
+//! What is left is compiled as a jump, for which both functions must own all of their parameters.
+
+use cranelift_entity::SecondaryMap;
+use ribo_runtime::ssa::{Block, Position, SiteId, Vars};
+
+use super::edit::{block_like, split_block};
+use crate::mir::{Function, FunctionId, Inst, Op, Unit};
+
+pub fn make_loop(function: &mut Function, id: FunctionId) -> bool {
+    if !function.insts().any(|inst| inst.op == Op::TailCall(id)) {
+        return false;
+    }
+    let header = split_block(&mut function.body, Position { block: Block::ENTRY, index: 0 });
+    let (spare, params) = block_like(function, Block::ENTRY);
+    function.body.blocks[spare].params.clear();
+    function.body.blocks[header].params =
+        std::mem::replace(&mut function.body.blocks[Block::ENTRY].params, params.to_vec());
+    function.writer(Block::ENTRY, SiteId::default()).jump(header, &params);
+    // One block to come back through keeps the loop simple for the passes that copy it.
+    let (latch, carried) = block_like(function, header);
+    for data in function
+        .body
+        .blocks
+        .values_mut()
+        .filter(|data| data.insts.last().is_some_and(|exit| exit.op == Op::TailCall(id)))
+    {
+        data.exit_mut().op = Op::Jump;
+        data.targets.push(latch);
+    }
+    function.writer(latch, SiteId::default()).jump(header, &carried);
+    true
+}
+
+/// Makes plain calls of the tail calls that lead to no cycle of them and to no unknown function.
+pub fn demote(unit: &mut Unit) {
+    let functions = unit.bottom_up();
+    let mut is_bounded = SecondaryMap::<FunctionId, bool>::new();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &id in &functions {
+            let ends = |inst: &Inst| {
+                !matches!(inst.op, Op::TailCall(callee) if !is_bounded[callee])
+                    && inst.op != Op::TailCallEntry
+            };
+            if !is_bounded[id] && unit.functions[id].insts().all(ends) {
+                (is_bounded[id], changed) = (true, true);
+            }
+        }
+    }
+    for id in functions {
+        let function = &mut unit.functions[id];
+        for block in function.body.blocks.keys() {
+            let Some(&Inst { op: Op::TailCall(callee), site, .. }) =
+                function.body.blocks[block].insts.last()
+            else {
+                continue;
+            };
+            if is_bounded[callee] {
+                let results: Vars =
+                    function.results.clone().into_iter().map(|ty| function.var(ty)).collect();
+                let exit = function.body.blocks[block].exit_mut();
+                (exit.op, exit.results) = (Op::Call(callee), results.clone());
+                let mut write = function.writer(block, site);
+                if write.function.is_caught {
+                    let targets = [(); 2].map(|()| write.function.body.add_block());
+                    write.function.body.blocks[block].targets = targets[..].into();
+                    write.function.writer(targets[1], site).exit(Op::Fail, &[], &[]);
+                    write.block = targets[0];
+                }
+                write.exit(Op::Return, &results, &[]);
+            }
+        }
+    }
+}

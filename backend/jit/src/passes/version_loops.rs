@@ -1,0 +1,386 @@
+//! Gives an inner loop a copy without checks, which runs once tests before it have made them needless.
+//!
+//! The tests cover uniqueness, guards that never change, and bounds over the whole range of an
+//! induction variable; loads that never change move out with them. If a test fails, the original
+//! runs one turn, as it always would have, and the tests are tried again. So the first store to a
+//! shared array copies it, and the rest of the loop is fast.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_entity::SecondaryMap;
+use foldhash::{HashMap, HashSet};
+use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var};
+
+use super::edit::{Copies, Definer, block_like, block_size, is_cold, split_edge};
+use super::induction::{Induction, Inductions, MAX_STEP};
+use super::loads::{Memory, Place};
+use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer};
+
+const MAX_SIZE: usize = 250;
+
+pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
+    let cfg = Cfg::new(&function.body);
+    let mut loops = Loops::new(&cfg).all;
+    loops.retain(|own| {
+        !own.has_inner
+            && !is_cold(&function.body, own.header)
+            && own.blocks.iter().map(|&block| block_size(&function.body, block)).sum::<usize>()
+                <= MAX_SIZE
+    });
+    if loops.is_empty() {
+        return false;
+    }
+    let original = function.clone();
+    let (definer, homes) = (Definer::new(&original.body, &cfg), original.body.homes(&cfg));
+    let mut memory = Memory::new(&original, tables, &cfg);
+    let (mut copies, mut changed) = (Copies::default(), false);
+    for own in &loops {
+        let (tests, first_values) = block_like(function, own.header);
+        let (slow, write) = (function.body.add_block(), function.writer(tests, SiteId::default()));
+        let mut hoister = Hoister {
+            original: &original,
+            cfg: &cfg,
+            definer: &definer,
+            homes: &homes,
+            memory: &mut memory,
+            tables,
+            own,
+            write,
+            slow,
+            first_values: original.body.blocks[own.header]
+                .params
+                .iter()
+                .copied()
+                .zip(first_values.iter().copied())
+                .collect(),
+            hoisted: HashMap::default(),
+            removed: HashSet::default(),
+            is_worthwhile: false,
+        };
+        hoister.hoist_all();
+        let Hoister {
+            write: Writer { block: passed, .. },
+            hoisted,
+            removed,
+            is_worthwhile: true,
+            ..
+        } = hoister
+        else {
+            continue;
+        };
+
+        let mut region = own.blocks.clone();
+        for &block in &own.blocks {
+            let exits = (0..function.body.blocks[block].targets.len())
+                .filter(|&index| !own.contains(&cfg, original.body.blocks[block].targets[index]));
+            region.extend(
+                exits
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .map(|index| split_edge(function, block, index)),
+            );
+        }
+        let fast = copies
+            .copy(function, &region, &hoisted, |at| !removed.contains(&(at.block, at.index)))[0];
+        function.writer(passed, SiteId::default()).jump(fast, &first_values);
+        function.writer(slow, SiteId::default()).jump(own.header, &first_values);
+        for block in function.body.blocks.keys().filter(|&block| block != slow) {
+            function.body.blocks[block]
+                .targets
+                .iter_mut()
+                .filter(|target| **target == own.header)
+                .for_each(|target| *target = tests);
+        }
+        for &block in own.blocks.iter().chain([&slow]) {
+            function.body.blocks[block]
+                .insts
+                .insert(0, Inst::new(Op::Cold, &[], &[], SiteId::default()));
+        }
+        changed = true;
+    }
+    copies.repair(function);
+    changed
+}
+
+struct Hoister<'a, 'm> {
+    original: &'a Function,
+    cfg: &'a Cfg,
+    definer: &'a Definer<'a>,
+    homes: &'a SecondaryMap<Var, Block>,
+    memory: &'a mut Memory<'m>,
+    tables: &'a Tables,
+    own: &'a Loop,
+    /// Writes the tests; each that fails goes to `slow`.
+    write: Writer<'a>,
+    slow: Block,
+    first_values: HashMap<Var, Var>,
+    /// What stands for each variable that the fast loop does not compute.
+    hoisted: HashMap<Var, Var>,
+    removed: HashSet<(Block, usize)>,
+    is_worthwhile: bool,
+}
+
+impl<'a> Hoister<'a, '_> {
+    fn hoist_all(&mut self) {
+        for &param in &self.original.body.blocks[self.own.header].params {
+            self.hoist_uniqueness(param);
+        }
+        // A load waits for the children that are made unique after it in the loop.
+        for _ in 0..2 {
+            for (at, inst) in self.insts() {
+                if !self.removed.contains(&(at.block, at.index)) && self.hoist(at, inst) {
+                    self.removed.insert((at.block, at.index));
+                    self.is_worthwhile |= matches!(inst.op, Op::Guard(_) | Op::UniqueChild(_));
+                }
+            }
+        }
+    }
+
+    fn insts(&self) -> impl Iterator<Item = (Position, &'a Inst)> + use<'a> {
+        let body = &self.original.body;
+        self.own.blocks.iter().flat_map(move |&block| {
+            body.blocks[block]
+                .insts
+                .iter()
+                .enumerate()
+                .map(move |(index, inst)| (Position { block, index }, inst))
+        })
+    }
+
+    /// The value before the loop of a variable that does not change in it.
+    fn invariant(&self, var: Var) -> Option<Var> {
+        let is_outside =
+            self.original.is_constant(var) || !self.own.contains(self.cfg, self.homes[var]);
+        self.hoisted.get(&var).copied().or(is_outside.then_some(var))
+    }
+
+    fn require(&mut self, condition: Var) {
+        let [holds, fails] = self.write.branch(condition);
+        self.write.function.writer(fails, SiteId::default()).jump(self.slow, &[]);
+        self.write.block = holds;
+    }
+
+    fn require_below(&mut self, value: Var, limit: Var) {
+        let is_below = self.write.compare(IntCC::UnsignedLessThan, value, limit);
+        self.require(is_below);
+    }
+
+    fn require_within(&mut self, value: Var, low: i64, high: i64) {
+        let (above_low, span) =
+            (self.write.int_with(IntOp::Sub, value, low), self.write.function.int(high - low + 1));
+        self.require_below(above_low, span);
+    }
+
+    fn require_unique(&mut self, object: Var) {
+        let is_unique = self.write.value(Op::IsUnique, &[object], Ty::Bool);
+        self.require(is_unique);
+    }
+
+    /// If the loop only ever makes `param` unique and passes it on, it is one object throughout.
+    fn hoist_uniqueness(&mut self, param: Var) {
+        let (body, mut versions, mut tests) =
+            (&self.original.body, HashSet::from_iter([param]), Vec::new());
+        for &block in &self.own.blocks {
+            let joins = body.blocks[block].params.iter().filter(|&&inner| {
+                body.incoming(self.cfg, block, inner).all(|arg| versions.contains(&arg))
+            });
+            versions.extend(joins.filter(|_| block != self.own.header).collect::<Vec<_>>());
+            for (index, inst) in body.blocks[block].insts.iter().enumerate() {
+                if inst.op == Op::Unique && versions.contains(&inst.args[0]) {
+                    versions.insert(inst.results[0]);
+                    tests.push((block, index));
+                }
+            }
+        }
+        let mut passed = body
+            .incoming(self.cfg, self.own.header, param)
+            .zip(self.cfg.predecessors(self.own.header));
+        let is_passed_on = passed
+            .all(|(arg, &from)| versions.contains(&arg) || !self.own.contains(self.cfg, from));
+        if tests.is_empty()
+            || !is_passed_on
+            || self.insts().any(|(_, inst)| {
+                versions.iter().any(|&version| self.may_share_itself(inst, version))
+            })
+        {
+            return;
+        }
+        self.require_unique(self.first_values[&param]);
+        for &version in &versions {
+            self.hoisted.insert(version, self.first_values[&param]);
+            self.memory.roots[version] = (version != param).then_some(param);
+        }
+        self.removed.extend(tests);
+        self.is_worthwhile = true;
+    }
+
+    /// A count of one of a root's parts is no count of the root.
+    fn may_share_itself(&self, inst: &Inst, root: Var) -> bool {
+        self.memory.may_share(inst, root)
+            && (inst.args.contains(&root) || self.original.lenders.contains(&root))
+    }
+
+    /// Does before the loop what makes the instruction needless in it, if that can be done.
+    fn hoist(&mut self, at: Position, inst: &Inst) -> bool {
+        let Some(args) =
+            inst.args.iter().map(|&arg| self.invariant(arg)).collect::<Option<Vec<_>>>()
+        else {
+            return matches!(inst.op, Op::Guard(_)) && self.hoist_bounds(at, inst.args[0]);
+        };
+        match inst.op {
+            Op::Guard(_) => {
+                self.require(args[0]);
+                return true;
+            }
+            Op::UniqueChild(_) => {
+                self.hoisted.insert(inst.results[0], args[0]);
+                return true;
+            }
+            Op::Load(part) if self.prepare_load(at, inst, part, &args) => {}
+            Op::Int(_) if self.original.is_constant(inst.args[1]) => {}
+            Op::Len | Op::Stamp => {}
+            _ if inst.op.is_arithmetic() => {}
+            _ => return false,
+        }
+        let value = self.write.value(inst.op.clone(), &args, self.original.ty(inst.results[0]));
+        if self.is_made_unique(inst) {
+            self.require_unique(value);
+        }
+        self.hoisted.insert(inst.results[0], value);
+        true
+    }
+
+    /// Tests that the part exists, if nothing in the loop can change it.
+    fn prepare_load(&mut self, at: Position, load: &Inst, part: Part, args: &[Var]) -> bool {
+        let Some(place) = self.memory.place(load, |var| var) else { return false };
+        let is_made_unique = self.is_made_unique(load);
+        let may_change = |(at, inst): (Position, &Inst)| match inst.op {
+            _ if self.removed.contains(&(at.block, at.index)) => false,
+            Op::Load(_) => false,
+            Op::UniqueChild(_) if is_made_unique => false,
+            _ => {
+                self.memory
+                    .place(inst, |var| var)
+                    .is_some_and(|written| self.memory.may_overlap(place, written))
+                    || (is_made_unique && self.memory.may_share(inst, load.results[0]))
+            }
+        };
+        if self.insts().any(may_change) {
+            return false;
+        }
+        match part {
+            Part::Field(form, _) if is_made_unique || self.runs_every_turn(at.block) => {
+                let stamp = self.write.value(Op::Stamp, args, Ty::Int);
+                let has_class =
+                    self.write.compare_with(IntCC::Equal, stamp, self.tables[form].stamp.into());
+                self.require(has_class);
+            }
+            Part::Element => {
+                let len = self.write.value(Op::Len, &args[..1], Ty::Int);
+                self.require_below(args[1], len);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Whether the loop makes the value at this load's place unique.
+    fn is_made_unique(&self, load: &Inst) -> bool {
+        let place = |inst: &Inst| self.memory.place(inst, |var| self.invariant(var).unwrap_or(var));
+        let own: Option<Place> = place(load);
+        own.is_some()
+            && self
+                .insts()
+                .any(|(_, inst)| matches!(inst.op, Op::UniqueChild(_)) && place(inst) == own)
+    }
+
+    fn runs_every_turn(&self, block: Block) -> bool {
+        self.own.latches(self.cfg).all(|latch| self.cfg.dominates(block, latch))
+    }
+
+    /// Tests `index < length` at both ends of an induction variable's range.
+    fn hoist_bounds(&mut self, at: Position, condition: Var) -> bool {
+        let Some(Inst { op: Op::Compare(IntCC::UnsignedLessThan), args, .. }) =
+            self.definer.get(condition)
+        else {
+            return false;
+        };
+        let (Some(len), Some((param, steps))) = (self.invariant(args[1]), self.affine(args[0]))
+        else {
+            return false;
+        };
+        let is_invariant = |var| self.invariant(var).is_some();
+        let inductions = Inductions {
+            function: self.original,
+            cfg: self.cfg,
+            definer: self.definer,
+            own: self.own,
+            is_invariant: &is_invariant,
+        };
+        let induction = inductions.of(param, at.block);
+        // A neighbour is often read under a test for the array's edge, and would fail this for good.
+        let Some(induction) =
+            induction.filter(|_| steps.is_empty() || self.runs_every_turn(at.block))
+        else {
+            return false;
+        };
+        let ends = self.ends(param, &induction, steps.is_empty());
+        for (index, mut end) in ends.into_iter().enumerate() {
+            for &(op, operand, is_left) in steps.iter().rev() {
+                if op == IntOp::Mul && index == 0 {
+                    self.require_within(operand, -MAX_STEP, MAX_STEP);
+                }
+                end = if is_left {
+                    self.write.int(op, end, operand)
+                } else {
+                    self.write.int(op, operand, end)
+                };
+            }
+            // Both ends of a plain index are in range once the upper one is.
+            if !steps.is_empty() || index == 1 {
+                self.require_below(end, len);
+            }
+        }
+        true
+    }
+
+    /// The lowest and the highest value, tested to be so near that nothing wraps between them.
+    fn ends(&mut self, param: Var, induction: &Induction, is_index: bool) -> [Var; 2] {
+        for &step in &induction.steps {
+            self.require_within(self.invariant(step).expect("a step is invariant"), 0, MAX_STEP);
+        }
+        let limit =
+            self.invariant(induction.limit).unwrap_or_else(|| self.first_values[&induction.limit]);
+        let (first, last) =
+            (self.first_values[&param], self.write.int_with(IntOp::Add, limit, induction.offset));
+        let [low, high] = if induction.is_rising { [first, last] } else { [last, first] };
+        if is_index {
+            let is_ordered = self.write.compare(IntCC::UnsignedLessThanOrEqual, low, high);
+            self.require(is_ordered);
+        } else {
+            let span = self.write.int(IntOp::Sub, high, low);
+            self.require_within(span, 0, MAX_STEP);
+            self.require_within(first, -(1 << 61), 1 << 61);
+        }
+        [low, high]
+    }
+
+    /// `var` as a parameter of the header and the operations on it, last first, each with its
+    /// invariant operand and whether the varying one is on the left. At most one multiplies.
+    fn affine(&self, mut var: Var) -> Option<(Var, Vec<(IntOp, Var, bool)>)> {
+        let mut steps = Vec::<(IntOp, Var, bool)>::new();
+        while !self.first_values.contains_key(&var) {
+            let Inst { op: Op::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul)), args, .. } =
+                self.definer.get(var)?
+            else {
+                return None;
+            };
+            let is_left = self.invariant(args[1]).is_some();
+            if *op == IntOp::Mul && steps.iter().any(|step| step.0 == IntOp::Mul) {
+                return None;
+            }
+            steps.push((*op, self.invariant(args[usize::from(is_left)])?, is_left));
+            var = args[usize::from(!is_left)];
+        }
+        Some((var, steps))
+    }
+}

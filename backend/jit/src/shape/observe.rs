@@ -1,0 +1,154 @@
+//! The shapes of actual values: of constants, and of the arguments that native code is entered with.
+
+use foldhash::{HashMap, HashSet};
+use ribo_runtime::library::Dict;
+use ribo_runtime::value::object::Storage;
+use ribo_runtime::value::{Array, Borrowed, Family, Kind, Record, Value};
+
+use super::{Kinds, Shape, Shapes};
+use crate::deeper;
+
+/// Shared objects that a walk has seen, by address.
+#[derive(Default)]
+pub struct Walk {
+    fitting: HashSet<(u64, Shape)>,
+    shapes: HashMap<u64, Shape>,
+    /// How many values were looked at, which is what the walk cost.
+    pub visits: u64,
+}
+
+impl Shapes {
+    pub fn observe(&mut self, value: &Value) -> Shape {
+        self.shape_of(value, &mut Walk::default())
+    }
+
+    /// Whether `value` has this shape. It reads all of the value but its packed numbers and texts.
+    pub fn fits(&self, value: &Value, shape: Shape, walk: &mut Walk) -> bool {
+        let node = &self[shape];
+        walk.visits += 1;
+        if shape == Shape::ANY || !node.kinds.has(value.kind()) || !has_parts(value.kind()) {
+            return node.kinds.has(value.kind());
+        }
+        if value.is_shared() && walk.fitting.contains(&(value.bits(), shape)) {
+            return true;
+        }
+        let fits = deeper(|| match (value.as_array(), value.as_record()) {
+            (Some(array), _) => self.elements_fit(array, node.element, false, walk),
+            (_, Some(record)) => node.variant(record.class_id()).is_some_and(|variant| {
+                let has_holes = is_dict(record);
+                record.fields().zip(&variant.fields).all(|(field, &shape)| match field.as_array() {
+                    Some(column) if has_holes => {
+                        self.elements_fit(column, self[shape].element, true, walk)
+                    }
+                    _ => self.fits(&field, shape, walk),
+                })
+            }),
+            _ => false,
+        });
+        if fits && value.is_shared() {
+            walk.fitting.insert((value.bits(), shape));
+        }
+        fits
+    }
+
+    fn elements_fit(
+        &self,
+        array: &Array,
+        element: Shape,
+        has_holes: bool,
+        walk: &mut Walk,
+    ) -> bool {
+        let kinds = self[element].kinds;
+        let storage_fits = match array.storage() {
+            _ if array.capacity() == 0 => true,
+            Storage::Packed(kind) => kinds.has(kind),
+            _ => element != Shape::NEVER && kinds.single().is_none(),
+        };
+        storage_fits
+            && (element == Shape::ANY
+                || parts(array, has_holes).all(|part| self.fits(&part, element, walk)))
+    }
+
+    fn shape_of(&mut self, value: &Value, walk: &mut Walk) -> Shape {
+        if !has_parts(value.kind()) {
+            return Shape::of(value.kind());
+        }
+        if let Some(&known) = walk.shapes.get(&value.bits()) {
+            return known;
+        }
+        let shape = deeper(|| match (value.as_array(), value.as_record()) {
+            (Some(array), _) => self.array_shape(array, false, walk),
+            (_, Some(record)) if is_dict(record) => {
+                let mut column = |slot| {
+                    record
+                        .at(slot)
+                        .as_array()
+                        .map_or(Shape::ANY, |column| self.array_shape(column, true, walk))
+                };
+                let (keys, values) = (column(Dict::KEYS), column(Dict::VALUES));
+                self.dict(record.class_id(), keys, values)
+            }
+            (_, Some(record)) => {
+                let fields = record.fields().map(|field| self.shape_of(&field, walk)).collect();
+                self.record(record.class_id(), fields)
+            }
+            _ => Shape::ANY,
+        });
+        let shape = self.fold(shape, false);
+        if value.is_shared() {
+            walk.shapes.insert(value.bits(), shape);
+        }
+        shape
+    }
+
+    fn array_shape(&mut self, array: &Array, has_holes: bool, walk: &mut Walk) -> Shape {
+        let mut element = match array.storage() {
+            _ if array.capacity() == 0 => Shape::NEVER,
+            Storage::Packed(kind) => Shape::of(kind),
+            // Its elements may all be of one kind by now, but its shape must not say so.
+            _ => self.plain(Kinds::of(&[Kind::Null, Kind::Bool])),
+        };
+        let mut growths = 0;
+        for part in parts(array, has_holes) {
+            if !self.fits(&part, element, walk) {
+                let shape = self.shape_of(&part, walk);
+                element =
+                    if growths < 64 { self.widen(element, shape, growths / 8) } else { Shape::ANY };
+                growths += 1;
+            }
+        }
+        self.array(element)
+    }
+
+    /// `keys` and `values` are the shapes of arrays.
+    pub fn dict(
+        &mut self,
+        class: ribo_runtime::value::ClassId,
+        keys: Shape,
+        values: Shape,
+    ) -> Shape {
+        let mut fields = vec![Shape::ANY; Dict::LEN + 1];
+        (fields[Dict::KEYS], fields[Dict::VALUES], fields[Dict::LEN]) =
+            (keys, values, Shape::of(Kind::Int));
+        self.record(class, fields)
+    }
+}
+
+fn has_parts(kind: Kind) -> bool {
+    kind == Kind::Array || Kinds::CLASSED.has(kind)
+}
+
+fn is_dict(record: &Record) -> bool {
+    matches!(record.class().family, Family::Dict)
+}
+
+/// The elements that the storage alone does not describe. A dict's removed entries read as null.
+fn parts(array: &Array, has_holes: bool) -> impl Iterator<Item = Borrowed<'_>> {
+    let storage = array.storage();
+    let len =
+        if matches!(storage, Storage::Packed(kind) if !has_parts(kind)) { 0 } else { array.len() };
+    array
+        .iter()
+        .take(len)
+        .filter(move |part| !(has_holes && storage != Storage::Mixed && part.kind() == Kind::Null))
+}

@@ -1,0 +1,120 @@
+//! Arrays. Packed ones are read and written inline.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Kind;
+use ribo_runtime::value::object::{MAX_SMALL, Storage};
+
+use super::flow::vars;
+use super::walker::{Flow, Typed, Walker};
+use crate::mir::{Failure, Op, Part, Ty, Update};
+use crate::shape::{Kinds, Shape};
+
+pub(super) const ARRAY: Kinds = Kinds::of(&[Kind::Array]);
+
+impl Walker<'_, '_, '_> {
+    pub(super) fn array_operation(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let element = match operation {
+            Operation::Length => {
+                return self.requiring(operation, args, &[ARRAY], |walker, args| {
+                    Ok(walker.typed(Op::Len, &[args[0].var], Shape::of(Kind::Int)))
+                });
+            }
+            Operation::Index | Operation::Element => {
+                return self.requiring(
+                    operation,
+                    args,
+                    &[ARRAY, Kinds::INTEGERS],
+                    |walker, args| walker.index(operation, args),
+                );
+            }
+            Operation::Assoc => {
+                return self.requiring(
+                    operation,
+                    args,
+                    &[ARRAY, Kinds::INTEGERS],
+                    |walker, args| walker.assoc(operation, args),
+                );
+            }
+            Operation::Push | Operation::Collect => {
+                return self.requiring(operation, args, &[ARRAY], |walker, args| {
+                    walker.push(operation, args)
+                });
+            }
+            Operation::ArrayOf => self.shapes().join_all(args.iter().map(|arg| arg.shape)),
+            Operation::Range => Shape::of(Kind::Int),
+            Operation::Repeat => args[1].shape,
+            Operation::Concat => self.element(self.element(args[0].shape)),
+            Operation::Append => {
+                let elements = [args[0], args[1]].map(|array| self.element(array.shape));
+                self.shapes().join_all(elements)
+            }
+            _ => unreachable!("the walker sends only array operations here"),
+        };
+        let array = self.shapes().array(element);
+        match (operation, self.kinds(element).single()) {
+            (Operation::ArrayOf, Some(kind))
+                if Storage::Packed(kind).buffer_size(args.len()) <= MAX_SMALL =>
+            {
+                Ok(self.typed(Op::ArrayOf(kind), &vars(args), array))
+            }
+            (Operation::ArrayOf, _) => Ok(self.total(operation, args, array)),
+            _ => self.runtime(operation, args, array),
+        }
+    }
+
+    pub(super) fn element(&self, array: Shape) -> Shape {
+        self.specialiser.shapes[array].element
+    }
+
+    fn index(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let element = self.element(args[0].shape);
+        if element == Shape::NEVER {
+            return self.runtime(operation, args, element);
+        }
+        let is_checked = *operation == Operation::Index;
+        let index = if is_checked { self.checked_index(args[0], args[1])? } else { args[1].var };
+        let element = self.typed(Op::Load(Part::Element), &[args[0].var, index], element);
+        if is_checked { self.force(element) } else { Ok(element) }
+    }
+
+    fn assoc(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let (array, kind) = self.with_element(args[0], args[2]);
+        if kind.is_none() {
+            return self.runtime(operation, args, array);
+        }
+        let index = self.checked_index(args[0], args[1])?;
+        let update = Update { path: Vec::new(), replaced: vec![Part::Element] };
+        Ok(self.typed(Op::Update(update.into()), &[args[0].var, index, args[2].var], array))
+    }
+
+    fn push(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let (array, kind) = self.with_element(args[0], args[1]);
+        let expected_len = args.get(2).map_or(self.out.int(0), |len| len.var);
+        match (kind, operation) {
+            (Some(kind), _) => Ok(self.typed(
+                Op::Push { kind, is_unique: false },
+                &[args[0].var, args[1].var, expected_len],
+                array,
+            )),
+            (None, Operation::Collect) => Ok(self.total(operation, args, array)),
+            (None, _) => self.runtime(operation, args, array),
+        }
+    }
+
+    /// The shape of `array` once it holds `value`, and the kind that it is then packed as.
+    fn with_element(&mut self, array: Typed, value: Typed) -> (Shape, Option<Kind>) {
+        let element = self.element(array.shape);
+        let element = self.shapes().join(element, value.shape);
+        (self.shapes().array(element), self.kind(element))
+    }
+
+    fn checked_index(&mut self, array: Typed, index: Typed) -> Flow<Var> {
+        let index = self.integer(index);
+        let len = self.write().value(Op::Len, &[array.var], Ty::Int);
+        let is_within = self.write().compare(IntCC::UnsignedLessThan, index, len);
+        self.guard(is_within, Failure::Index, &[index, len])?;
+        Ok(index)
+    }
+}

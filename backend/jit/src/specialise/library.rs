@@ -1,0 +1,217 @@
+//! The handlers under `ribo/`: the shapes of their replies, and intrinsics for those that have one.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use ribo_runtime::library::{Dict, Library, Reply};
+use ribo_runtime::operation::Operation;
+use ribo_runtime::value::{Family, Kind};
+
+use super::arrays::ARRAY;
+use super::flow::vars;
+use super::walker::{Flow, Typed, Walker};
+use crate::mir::{Failure, FloatOp, IntOp, Math, Op, Part, Ty};
+use crate::shape::{Kinds, Shape, Variant};
+
+const INT: Shape = Shape::of(Kind::Int);
+const FLOAT: Shape = Shape::of(Kind::Float);
+const TEXT: Shape = Shape::of(Kind::Text);
+
+impl Walker<'_, '_, '_> {
+    pub(super) fn library(
+        &mut self,
+        operation: &Operation,
+        handler: Library,
+        args: &[Typed],
+    ) -> Flow {
+        use Library::*;
+        let (op, operands, result) = match handler {
+            And => (Op::Int(IntOp::And), Kinds::INTEGERS, INT),
+            Or => (Op::Int(IntOp::Or), Kinds::INTEGERS, INT),
+            Xor => (Op::Int(IntOp::Xor), Kinds::INTEGERS, INT),
+            Shl => (Op::Int(IntOp::Shl), Kinds::INTEGERS, INT),
+            Shr => (Op::Int(IntOp::Shr), Kinds::INTEGERS, INT),
+            UShr => (Op::Int(IntOp::UShr), Kinds::INTEGERS, INT),
+            Abs => (Op::Float(FloatOp::Abs), Kinds::NUMBERS, FLOAT),
+            Sqrt => (Op::Float(FloatOp::Sqrt), Kinds::NUMBERS, FLOAT),
+            Floor => (Op::Float(FloatOp::Floor), Kinds::NUMBERS, FLOAT),
+            Ceil => (Op::Float(FloatOp::Ceil), Kinds::NUMBERS, FLOAT),
+            Round => (Op::Math(Math::Round), Kinds::NUMBERS, FLOAT),
+            Exp => (Op::Math(Math::Exp), Kinds::NUMBERS, FLOAT),
+            Ln => (Op::Math(Math::Ln), Kinds::NUMBERS, FLOAT),
+            Sin => (Op::Math(Math::Sin), Kinds::NUMBERS, FLOAT),
+            Cos => (Op::Math(Math::Cos), Kinds::NUMBERS, FLOAT),
+            Pow => (Op::Math(Math::Pow), Kinds::NUMBERS, FLOAT),
+            TextLen => (Op::TextLen, Kind::Text.into(), INT),
+            TextConcat => (Op::TextConcat, Kind::Text.into(), TEXT),
+            Min | Max if args.iter().all(|arg| arg.shape == FLOAT) => {
+                return Ok(self.pick(handler, args));
+            }
+            Load | LoadByte | Store | StoreByte => {
+                return self.requiring(operation, args, &[Kinds::INTEGERS; 2], |walker, args| {
+                    walker.memory(handler, args)
+                });
+            }
+            ArraySlice => {
+                return self.requiring(operation, args, &[ARRAY], |walker, args| {
+                    walker.slice(operation, args)
+                });
+            }
+            DictInsert | DictRemove | DictLen | DictKeys | DictValues | DictContains | DictGet => {
+                return self.dict(operation, handler, args);
+            }
+            _ => {
+                let result = self.reply_shape(handler)?;
+                let never_fails = handler == Format
+                    && self.out.bits(args[1].var) == Some(1)
+                    && [INT, FLOAT, TEXT].contains(&args[0].shape);
+                return match never_fails && args[1].shape == TEXT {
+                    true if args[0].shape == TEXT => Ok(args[0]),
+                    true => Ok(self.total(operation, args, result)),
+                    false => self.runtime(operation, args, result),
+                };
+            }
+        };
+        self.requiring(operation, args, &[operands; 2], |walker, args| {
+            let operand = |&arg| match operands {
+                Kinds::INTEGERS => Ok(walker.integer(arg)),
+                Kinds::NUMBERS => walker.as_float(arg).map(|float| float.var),
+                _ => Ok(arg.var),
+            };
+            let operands = args.iter().map(operand).collect::<Flow<Vec<_>>>()?;
+            Ok(walker.typed(op, &operands, result))
+        })
+    }
+
+    /// What is known of a reply without looking at the arguments.
+    fn reply_shape(&mut self, handler: Library) -> Flow<Shape> {
+        let shapes = self.shapes();
+        Ok(match handler.reply() {
+            Reply::Never => Shape::NEVER,
+            Reply::Of(kind) => Shape::of(kind),
+            Reply::ArrayOf(kind) => shapes.array(Shape::of(kind)),
+            Reply::Part | Reply::Keys | Reply::Values => shapes.array(Shape::ANY),
+            Reply::Value => Shape::ANY,
+            Reply::Dict => {
+                let column = shapes.array(if handler == Library::DictNew {
+                    Shape::NEVER
+                } else {
+                    Shape::ANY
+                });
+                shapes.dict(Dict::class().intern()?, column, column)
+            }
+        })
+    }
+
+    fn pick(&mut self, handler: Library, args: &[Typed]) -> Typed {
+        let (left, right) = (args[0].var, args[1].var);
+        let beats = if handler == Library::Min { FloatCC::GreaterThan } else { FloatCC::LessThan };
+        let mut write = self.write();
+        let is_beaten = write.value(Op::FloatCompare(beats), &[left, right], Ty::Bool);
+        let is_nan = write.value(Op::FloatCompare(FloatCC::Unordered), &[left, left], Ty::Bool);
+        let better = write.select(is_beaten, right, left);
+        Typed::of(Kind::Float, write.select(is_nan, right, better))
+    }
+
+    fn memory(&mut self, handler: Library, args: &[Typed]) -> Flow {
+        let width = if matches!(handler, Library::Load | Library::Store) { 8 } else { 1 };
+        let args: Vec<_> = args.iter().map(|&arg| self.integer(arg)).collect();
+        let starts = self.write().value(Op::MemoryStarts(width), &[], Ty::Int);
+        let is_within = self.write().compare(IntCC::UnsignedLessThan, args[0], starts);
+        self.guard(is_within, Failure::Address, &args[..1])?;
+        if args.len() == 1 {
+            return Ok(self.typed(Op::MemoryLoad(width), &args, INT));
+        }
+        self.charge(Op::Checkpoint, &[]);
+        self.write().effect(Op::MemoryStore(width), &args);
+        Ok(self.null())
+    }
+
+    fn slice(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let (array, is_flat) = (
+            args[0],
+            self.kind(self.element(args[0].shape)).is_some_and(|kind| !kind.is_counted()),
+        );
+        if !is_flat
+            || self.out.bits(args[1].var) != Some(0)
+            || args[1..].iter().any(|bound| bound.shape != INT)
+        {
+            return self.runtime(operation, args, array.shape);
+        }
+        let len = self.write().value(Op::Len, &[array.var], Ty::Int);
+        let is_within = self.write().compare(IntCC::UnsignedLessThanOrEqual, args[2].var, len);
+        let truncate = |walker: &mut Self| {
+            Ok(walker.typed(Op::Truncate, &[array.var, args[2].var], array.shape))
+        };
+        self.either(is_within, truncate, |walker| walker.runtime(operation, args, Shape::NEVER))
+    }
+
+    fn dict(&mut self, operation: &Operation, handler: Library, args: &[Typed]) -> Flow {
+        let dict = args[0];
+        let variant = match &self.specialiser.shapes[dict.shape].variants[..] {
+            [variant]
+                if variant.class.get().family == Family::Dict
+                    && self.kind(dict.shape).is_some() =>
+            {
+                variant.clone()
+            }
+            _ => {
+                let result = self.reply_shape(handler)?;
+                return self.runtime(operation, args, result);
+            }
+        };
+        let [keys, values] = [Dict::KEYS, Dict::VALUES].map(|column| variant.fields[column]);
+        match handler {
+            Library::DictLen => Ok(self.load_field(dict, &variant, Dict::LEN)),
+            Library::DictKeys => Ok(self.total(operation, args, keys)),
+            Library::DictValues => Ok(self.total(operation, args, values)),
+            Library::DictRemove => Ok(self.total(operation, args, dict.shape)),
+            _ => self.dict_entry(operation, handler, &variant, args),
+        }
+    }
+
+    /// Each of these finds the key's slot first, so that a lookup and an update share one search.
+    fn dict_entry(
+        &mut self,
+        operation: &Operation,
+        handler: Library,
+        variant: &Variant,
+        args: &[Typed],
+    ) -> Flow {
+        let [keys, values] =
+            [Dict::KEYS, Dict::VALUES].map(|column| self.element(variant.fields[column]));
+        let (dict, key) = (args[0], args[1]);
+        let slot = self.typed(Op::DictFind(self.kind(key.shape)), &[dict.var, key.var], INT).var;
+        let is_present = self.write().compare_with(IntCC::SignedGreaterThanOrEqual, slot, 0);
+        match handler {
+            Library::DictContains if keys == Shape::NEVER => {
+                Ok(Typed::of(Kind::Bool, self.out.bool(false)))
+            }
+            Library::DictContains => Ok(Typed::of(Kind::Bool, is_present)),
+            Library::DictGet if values == Shape::NEVER || self.kind(values).is_none() => {
+                self.runtime(operation, args, values)
+            }
+            Library::DictGet => {
+                let load = |walker: &mut Self| {
+                    Ok(walker.typed(Op::Load(Part::Entry), &[dict.var, slot], values))
+                };
+                self.either(is_present, load, |walker| {
+                    walker.runtime(operation, args, Shape::NEVER)
+                })
+            }
+            _ => {
+                let (keys, values) = (
+                    self.shapes().join(keys, key.shape),
+                    self.shapes().join(values, args[2].shape),
+                );
+                let columns = [keys, values].map(|element| self.shapes().array(element));
+                let result = self.shapes().dict(variant.class, columns[0], columns[1]);
+                Ok(match self.kind(values) {
+                    Some(value) => {
+                        let op = Op::DictPut { key: self.kind(key.shape), value };
+                        self.typed(op, &[&[dict.var, slot], &vars(&args[1..])[..]].concat(), result)
+                    }
+                    None => self.total(operation, args, result),
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Entities: building them, reading their fields and tags, and comparing them.
+
+use std::sync::Arc;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use ribo_ir::VARIANT_FIELD;
+use ribo_runtime::code::Constant;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::{Class, Family, Kind};
+
+use super::flow::vars;
+use super::walker::{Flow, Typed, Walker};
+use crate::mir::{Form, FormId, Immediate, IntOp, Op, Part, Ty};
+use crate::shape::{Kinds, Shape, Variant};
+
+/// A field is read inline from at most so many classes.
+const MAX_FIELD_CLASSES: usize = 8;
+/// Records of at most so many plain fields are compared inline.
+const MAX_COMPARED_FIELDS: usize = 6;
+
+impl Walker<'_, '_, '_> {
+    pub(super) fn construct(&mut self, class: &Arc<Class>, fields: &[Typed]) -> Flow {
+        let shape =
+            self.shapes().record(class.intern()?, fields.iter().map(|field| field.shape).collect());
+        let form =
+            Form { class: class.clone(), stamp: class.stamp(), kinds: self.kinds_of(fields) };
+        let form = self.specialiser.tables.form(form);
+        Ok(self.typed(Op::New(form), &vars(fields), shape))
+    }
+
+    pub(super) fn field(&mut self, operation: &Operation, name: &str, entity: Typed) -> Flow {
+        let node = &self.specialiser.shapes[entity.shape];
+        if name == VARIANT_FIELD
+            && node.kinds == Kind::Entity.into()
+            && self.has_classes(entity.shape, usize::MAX)
+            && node.variants.iter().all(|variant| tag(variant).is_some())
+        {
+            let text = self.total(operation, &[entity], Shape::of(Kind::Text));
+            self.tags.insert(text.var, entity);
+            return Ok(text);
+        }
+        let general = |walker: &mut Self, result| walker.runtime(operation, &[entity], result);
+        if !self.has_classes(entity.shape, MAX_FIELD_CLASSES) {
+            let result = self.field_shape(entity.shape, name);
+            return general(self, result);
+        }
+        let others = self.shapes().restrict(entity.shape, Kinds::ALL - Kind::Entity.into());
+        let of_others = self.field_shape(others, name);
+        let of_entity = |walker: &mut Self, args: &[Typed]| {
+            walker.by_class(args[0], |walker, record, variant| {
+                match variant.class.get().slot(name) {
+                    Some(slot) => Ok(walker.load_field(record, variant, slot)),
+                    None => {
+                        let result = walker.field_shape(record.shape, name);
+                        general(walker, result)
+                    }
+                }
+            })
+        };
+        self.when(&[entity], &[Kind::Entity.into()], of_entity, |walker| general(walker, of_others))
+    }
+
+    pub(super) fn load_field(&mut self, record: Typed, variant: &Variant, slot: usize) -> Typed {
+        let form = self.form(variant);
+        self.typed(Op::Load(Part::Field(form, slot as u32)), &[record.var], variant.fields[slot])
+    }
+
+    pub(super) fn form(&mut self, variant: &Variant) -> FormId {
+        let kinds = variant.fields.iter().map(|&field| self.kind(field)).collect();
+        self.specialiser.tables.form(Form {
+            class: variant.class.get(),
+            stamp: variant.stamp,
+            kinds,
+        })
+    }
+
+    /// `eq` of two values that are not both numbers, where that takes no general code.
+    pub(super) fn equality(&mut self, left: Typed, right: Typed) -> Option<Var> {
+        let family = |kinds: Kinds| {
+            [Kinds::NUMBERS, Kinds::CLASSED]
+                .into_iter()
+                .filter(|&family| kinds.meets(family))
+                .fold(kinds, |a, b| a | b)
+        };
+        if !family(self.kinds(left.shape)).meets(self.kinds(right.shape)) {
+            return Some(self.out.bool(false));
+        }
+        for (left, right) in [(left, right), (right, left)] {
+            if right.shape == Shape::of(Kind::Null) {
+                return Some(self.test_kind(left, Kind::Null.into()));
+            }
+            if let (Some(&record), Some(text)) =
+                (self.tags.get(&left.var), self.constant_text(right))
+            {
+                return Some(self.has_class(self.latest(record), |variant| {
+                    tag(variant).is_some_and(|tag| *tag == text)
+                }));
+            }
+        }
+        let is_short = self.out.bits(left.var).or(self.out.bits(right.var)).is_some();
+        match (self.kind(left.shape)?, self.kind(right.shape)?) {
+            (Kind::Text, Kind::Text) if !is_short => {
+                Some(self.write().value(Op::TextEqual, &[left.var, right.var], Ty::Bool))
+            }
+            (Kind::Text, Kind::Text) | (Kind::Bool, Kind::Bool) => {
+                Some(self.write().compare(IntCC::Equal, left.var, right.var))
+            }
+            (Kind::Entity, Kind::Entity) => self.entity_equality(left, right),
+            _ => None,
+        }
+    }
+
+    fn entity_equality(&mut self, left: Typed, right: Typed) -> Option<Var> {
+        let both = self.shapes().join(left.shape, right.shape);
+        let variants = |shape: Shape| &self.specialiser.shapes[shape].variants;
+        let is_plain =
+            |variant: &Variant| matches!(variant.class.get().family, Family::Entity { .. });
+        if !self.has_classes(both, usize::MAX) || !variants(both).iter().all(is_plain) {
+            return None;
+        }
+        if [left, right]
+            .iter()
+            .any(|side| variants(side.shape).iter().all(|variant| variant.fields.is_empty()))
+        {
+            let [left, right] =
+                [left, right].map(|side| self.write().value(Op::Stamp, &[side.var], Ty::Int));
+            return Some(self.write().compare(IntCC::Equal, left, right));
+        }
+        let [variant] = &variants(both).clone()[..] else { return None };
+        let is_word = |&field: &Shape| matches!(self.kind(field), Some(Kind::Int | Kind::Bool));
+        if variant.fields.len() > MAX_COMPARED_FIELDS || !variant.fields.iter().all(is_word) {
+            return None;
+        }
+        Some((0..variant.fields.len()).fold(self.out.bool(true), |all_equal, slot| {
+            let [left, right] = [left, right].map(|side| self.load_field(side, variant, slot).var);
+            let is_equal = self.write().compare(IntCC::Equal, left, right);
+            self.write().int(IntOp::And, all_equal, is_equal)
+        }))
+    }
+
+    /// What reading the field `name` of such a value can give.
+    fn field_shape(&mut self, shape: Shape, name: &str) -> Shape {
+        let node = self.specialiser.shapes[shape].clone();
+        if node.kinds.meets(Kinds::of(&[Kind::Map, Kind::Closure, Kind::Error])) {
+            return Shape::ANY;
+        }
+        let of_variant = |variant: &Variant| match variant.class.get() {
+            _ if name == VARIANT_FIELD && tag(variant).is_some() => Shape::of(Kind::Text),
+            class if matches!(class.family, Family::Entity { .. }) => {
+                class.slot(name).map_or(Shape::NEVER, |slot| variant.fields[slot])
+            }
+            _ => Shape::ANY,
+        };
+        self.shapes().join_all(node.variants.iter().map(of_variant))
+    }
+
+    fn constant_text(&self, value: Typed) -> Option<String> {
+        match self.out.body.vars[value.var]
+            .value
+            .filter(|_| value.shape == Shape::of(Kind::Text))?
+        {
+            Immediate::Bits(bits) => {
+                String::from_utf8(bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)].to_vec())
+                    .ok()
+            }
+            Immediate::Object(index) => match &self.specialiser.tables.objects[index] {
+                Constant::Text(text) => Some(text.to_string()),
+                _ => None,
+            },
+        }
+    }
+}
+
+fn tag(variant: &Variant) -> Option<Arc<str>> {
+    if let Family::Entity { tag, .. } = &variant.class.get().family { tag.clone() } else { None }
+}
