@@ -2,6 +2,7 @@
 
 mod header;
 mod number;
+mod pool;
 mod rows;
 mod structs;
 mod write;

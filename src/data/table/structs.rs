@@ -4,6 +4,7 @@ use ribo_engine::runtime::value::{Array, Value};
 use ribo_frontend::wording::quoted;
 
 use super::number::Numbers;
+use super::pool::Pool;
 use super::rows::Rows;
 use super::{cell, header, wrong_width};
 use crate::data::schema::{Field, Form, Product, Ty, fold};
@@ -57,6 +58,7 @@ struct Column<'a> {
     index: usize,
     field: &'a Field,
     ty: Ty<'a>,
+    pool: Pool<'a>,
 }
 
 impl<'a> Layout<'a> {
@@ -64,7 +66,7 @@ impl<'a> Layout<'a> {
         let positions = header::columns(header, ty, product)?;
         let columns = positions.iter().enumerate().filter_map(|(index, position)| {
             let field = &product.fields[(*position)?];
-            Some(Column { index, field, ty: ty.part(field.ty) })
+            Some(Column { index, field, ty: ty.part(field.ty), pool: Pool::new() })
         });
         let columns: Vec<_> = columns.collect();
         let absent = product.fields.iter().enumerate().filter_map(|(position, field)| {
@@ -91,7 +93,7 @@ impl<'a> Layout<'a> {
     }
 
     #[inline]
-    fn row(&mut self, rows: &Rows<'_>) -> Result<Value, Problem> {
+    fn row(&mut self, rows: &Rows<'a>) -> Result<Value, Problem> {
         let width = self.header.cells.len();
         let beyond = rows.cells.get(width..).unwrap_or_default();
         if rows.cells.len() < self.least_width
@@ -100,11 +102,13 @@ impl<'a> Layout<'a> {
         {
             return Err(self.wrong_width(rows));
         }
-        for &Column { index, field, ty } in &self.columns {
+        for column in &mut self.columns {
+            let Column { index, field, ty, .. } = *column;
+            let read =
+                |text| cell(&self.numbers, rows, ty, text).map_err(|it| it.in_field(&field.name));
             self.slots[field.slot] = match rows.cells.get(index) {
-                Some(text) => {
-                    cell(&self.numbers, rows, ty, text).map_err(|it| it.in_field(&field.name))?
-                }
+                Some(text) if column.is_numeric() => read(text)?,
+                Some(text) => column.pool.share(rows.text(text), || read(text))?,
                 None => none_of(ty).cloned().unwrap_or_default(),
             };
         }
@@ -141,7 +145,7 @@ impl<'a> Layout<'a> {
     }
 
     /// What stands above the header is skipped as a title, unless it reads as a row of numbers.
-    fn refuse_data_above(&mut self, candidates: &[Rows<'_>]) -> Result<(), Problem> {
+    fn refuse_data_above(&mut self, candidates: &[Rows<'a>]) -> Result<(), Problem> {
         let mut starts = candidates.iter().filter(|rows| rows.separator == self.header.separator);
         let Some(mut rows) = starts.next().cloned() else { return Ok(()) };
         while rows.number + 1 < self.header.number {
