@@ -161,8 +161,10 @@ impl Names {
 
 /// The same for `order_id`, `orderId` and `Order ID`.
 pub(super) fn fold(name: &str) -> String {
-    let is_joint = |c: &char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
-    name.chars().filter(|c| !is_joint(c)).flat_map(char::to_lowercase).collect()
+    let is_joint = |c: char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
+    let mut folded = name.to_lowercase();
+    folded.retain(|c| !is_joint(c));
+    folded
 }
 
 struct Builder<'a> {

@@ -35,6 +35,22 @@ fn warnings_and_failures_read_the_same_from_the_cache() {
     assert!(second.starts_with(&first) && second.contains("\"frontend_skipped\":true"), "{second}");
 }
 
+#[cfg(feature = "jit")]
+#[test]
+fn native_code_is_kept_between_runs() {
+    let folder = Folder::with_main("fn main(n: Int) -> Int { range(n).sum() }");
+    let counts = |line| {
+        let (printed, stats) = folder.stats(line);
+        (printed, stats["compiled"].as_u64().unwrap() > 0, stats["cached"].as_u64().unwrap() > 0)
+    };
+    assert_eq!(counts("run --tier native main.ribo 4"), ("6".into(), true, false));
+    assert_eq!(counts("run --tier native main.ribo 5"), ("10".into(), false, true));
+    folder.write("main.ribo", "// A comment.\nfn main(n: Int) -> Int {\n    range(n).sum()\n}");
+    assert_eq!(counts("run --tier native main.ribo 5"), ("10".into(), false, true));
+    folder.write("main.ribo", "fn main(n: Int) -> Int { range(n + 1).sum() }");
+    assert_eq!(counts("run --tier native main.ribo 5").0, "15");
+}
+
 #[test]
 fn a_collected_program_is_compiled_again() {
     let folder = Folder::with_main("fn main() { print(1); }");

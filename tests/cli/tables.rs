@@ -106,6 +106,24 @@ fn what_is_no_number_is_refused() {
 }
 
 #[test]
+fn equal_cells_are_still_separate_values() {
+    let folder = Folder::with_main(
+        "struct Row { name: Text, tags: [Int] }
+        fn main(var rows: [Row]) -> [Row] {
+            rows[0].name ++= \"!\";
+            rows[0].tags[0] = 9;
+            [rows[0], rows[1], rows[rows.len() - 1]]
+        }",
+    );
+    let distinct: String = (0..70_000).map(|n| format!("customer {n},[]\n")).collect();
+    folder.write("a.csv", format!("name,tags\na long name,[1]\na long name,[1]\n{distinct}"));
+    let rows = "name,tags\na long name!,[9]\na long name,[1]\ncustomer 69999,[]";
+    for tier in crate::folder::TIERS {
+        assert_eq!(folder.ok(&format!("run --tier {tier} --output csv main.ribo @a.csv")), rows);
+    }
+}
+
+#[test]
 fn rows_of_other_types() {
     for (ty, table, json) in [
         ("[(Text, Float)]", "a;1,5\nb;2,5", r#"[["a",1.5],["b",2.5]]"#),

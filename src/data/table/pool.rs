@@ -1,8 +1,6 @@
 //! Reads each distinct cell of a column once. Names and categories repeat all the way down a table,
 //! and one shared value for each takes less memory and stays in the processor's cache.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use ribo_engine::runtime::value::Value;
 
@@ -11,9 +9,10 @@ use crate::data::Problem;
 /// A column with more distinct cells than this is taken not to repeat itself.
 const MAX_DISTINCT: usize = 1 << 16;
 
-pub struct Pool<'t>(Option<HashMap<Cow<'t, str>, Value>>);
+/// Its keys are copies, which lie closer together than the cells in the file do.
+pub struct Pool(Option<HashMap<Box<str>, Value>>);
 
-impl<'t> Pool<'t> {
+impl Pool {
     pub fn new() -> Self {
         Self(Some(HashMap::default()))
     }
@@ -21,16 +20,16 @@ impl<'t> Pool<'t> {
     #[inline]
     pub fn share(
         &mut self,
-        cell: Cow<'t, str>,
+        cell: &str,
         read: impl FnOnce() -> Result<Value, Problem>,
     ) -> Result<Value, Problem> {
         let Some(values) = &mut self.0 else { return read() };
-        if let Some(value) = values.get(&*cell) {
+        if let Some(value) = values.get(cell) {
             return Ok(value.clone());
         }
         let value = read()?;
         if values.len() < MAX_DISTINCT {
-            values.insert(cell, value.clone());
+            values.insert(cell.into(), value.clone());
         } else {
             self.0 = None;
         }

@@ -58,7 +58,7 @@ struct Column<'a> {
     index: usize,
     field: &'a Field,
     ty: Ty<'a>,
-    pool: Pool<'a>,
+    pool: Pool,
 }
 
 impl<'a> Layout<'a> {
@@ -93,7 +93,7 @@ impl<'a> Layout<'a> {
     }
 
     #[inline]
-    fn row(&mut self, rows: &Rows<'a>) -> Result<Value, Problem> {
+    fn row(&mut self, rows: &Rows<'_>) -> Result<Value, Problem> {
         let width = self.header.cells.len();
         let beyond = rows.cells.get(width..).unwrap_or_default();
         if rows.cells.len() < self.least_width
@@ -108,7 +108,7 @@ impl<'a> Layout<'a> {
                 |text| cell(&self.numbers, rows, ty, text).map_err(|it| it.in_field(&field.name));
             self.slots[field.slot] = match rows.cells.get(index) {
                 Some(text) if column.is_numeric() => read(text)?,
-                Some(text) => column.pool.share(rows.text(text), || read(text))?,
+                Some(text) => column.pool.share(&rows.text(text), || read(text))?,
                 None => none_of(ty).cloned().unwrap_or_default(),
             };
         }
@@ -145,7 +145,7 @@ impl<'a> Layout<'a> {
     }
 
     /// What stands above the header is skipped as a title, unless it reads as a row of numbers.
-    fn refuse_data_above(&mut self, candidates: &[Rows<'a>]) -> Result<(), Problem> {
+    fn refuse_data_above(&mut self, candidates: &[Rows<'_>]) -> Result<(), Problem> {
         let mut starts = candidates.iter().filter(|rows| rows.separator == self.header.separator);
         let Some(mut rows) = starts.next().cloned() else { return Ok(()) };
         while rows.number + 1 < self.header.number {
