@@ -10,7 +10,7 @@ pub mod vector;
 
 pub use plain::{PlainHost, Reply};
 #[cfg(feature = "jit")]
-pub use ribo_jit::Listing;
+pub use ribo_jit::{Domain, Listing, Trace, Values};
 pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
 pub use ribo_runtime::{CodeCache, Fault, Grants, Limits, Materialized, Site, Stored, codes};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ribo_ir::Repository;
-use ribo_runtime::code::{Entry, Setting};
+use ribo_runtime::code::{Entry, FuncId, Setting};
 use ribo_runtime::value::Value;
 use ribo_runtime::{CodeCache, Evaluation, Fault, Host, Limits, Machine, Result};
 
@@ -105,9 +105,8 @@ impl Session<'_, '_> {
     /// # Panics
     /// If there are more or fewer.
     pub fn run(&mut self, entry: &Entry, values: Vec<Value>) -> Result<Value> {
+        let function = self.function(entry, values.len())?;
         let evaluation = &mut *self.evaluation;
-        let function = evaluation.code.entry(evaluation.repository, entry)?;
-        assert_eq!(values.len(), evaluation.code.function(function).arity());
         // The root takes the first level.
         let depth = match evaluation.limits.depth {
             Some(0) => return Err(Fault::too_deep()),
@@ -117,10 +116,31 @@ impl Session<'_, '_> {
         self.tiers.call(evaluation, function, values, depth)
     }
 
-    /// The native code that [`Session::run`] would use for values of these shapes, the entry first.
+    /// Loads or compiles native code ahead, which serves every run with values from `domain`.
+    ///
+    /// # Panics
+    /// If it has more or fewer parameters than the entry takes values.
     #[cfg(feature = "jit")]
-    pub fn list(&mut self, entry: &Entry, values: &[Value]) -> Result<Vec<crate::Listing>> {
+    pub fn prepare(&mut self, entry: &Entry, domain: &crate::Domain) -> Result<()> {
+        let function = self.function(entry, domain.parameters.len())?;
+        self.tiers.jit.prepare(self.evaluation, function, domain)
+    }
+
+    /// The code of [`Session::prepare`], the entry first. `name` names a function by its origin.
+    #[cfg(feature = "jit")]
+    pub fn list(
+        &mut self,
+        entry: &Entry,
+        domain: &crate::Domain,
+        name: &dyn Fn(&crate::Site) -> String,
+    ) -> Result<Vec<crate::Listing>> {
+        let function = self.function(entry, domain.parameters.len())?;
+        self.tiers.jit.list(self.evaluation, function, domain, name)
+    }
+
+    fn function(&mut self, entry: &Entry, values: usize) -> Result<FuncId> {
         let function = self.evaluation.code.entry(self.evaluation.repository, entry)?;
-        self.tiers.jit.list(self.evaluation, function, values)
+        assert_eq!(values, self.evaluation.code.function(function).arity());
+        Ok(function)
     }
 }

@@ -6,7 +6,6 @@
 
 use std::fmt::Display;
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
@@ -16,9 +15,8 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
-use ribo_runtime::ssa::SiteId;
 use ribo_runtime::value::heap;
-use ribo_runtime::{CodeCache, Fault, Result, Site, codes};
+use ribo_runtime::{CodeCache, Fault, Result, codes};
 use sha2::{Digest, Sha256};
 
 use crate::emit::{Emitted, Plan, emit, emit_stub};
@@ -26,19 +24,6 @@ use crate::image::{Compiled, Image, Link, MachineCode, RELOCATION_KINDS, Relocat
 use crate::mir::{FunctionId, Math, Op, Unit};
 use crate::native::Helper;
 use crate::{Counts, encode};
-
-/// One compiled function, for people to read.
-pub struct Listing {
-    /// Where its body stands.
-    pub origin: Site,
-    pub mir: String,
-    pub clif: String,
-    pub code: Vec<u8>,
-    /// What each stretch of `code` came from: a node, then the calls that it was inlined into.
-    pub sites: Vec<(Range<u32>, Vec<Site>)>,
-    /// What the bytes at each of these offsets will refer to once they are loaded.
-    pub links: Vec<(u32, String)>,
-}
 
 pub struct Compiler<'a> {
     pub cache: Option<&'a dyn CodeCache>,
@@ -110,49 +95,6 @@ impl Compiler<'_> {
     }
 }
 
-/// Every function of the unit, the entry first.
-pub fn list(unit: &Unit) -> Result<Vec<Listing>> {
-    let (plan, order) = plan(unit, true)?;
-    let listing = |&id: &FunctionId| {
-        let Emitted { clif, links } = emit(&plan, id, &mut FunctionBuilderContext::new());
-        let (text, mut context) = (clif.display().to_string(), Context::for_function(clif));
-        let code = run_cranelift(&mut context, links.len() as u32)?;
-        let marks = context
-            .compiled_code()
-            .map_or(&[][..], |compiled| compiled.buffer.get_srclocs_sorted())
-            .iter()
-            .filter(|mark| !mark.loc.is_default());
-        let name = |link: &Link| match link {
-            &Link::Function(position) => order
-                .get((position as usize).wrapping_sub(Stub::ALL.len()))
-                .map_or("rare helper".into(), ToString::to_string),
-            link => link.to_string(),
-        };
-        Ok(Listing {
-            origin: unit.functions[id].origin.clone(),
-            mir: unit.show(id),
-            clif: text,
-            sites: marks
-                .map(|mark| {
-                    (
-                        mark.start..mark.end,
-                        unit.tables.trace(SiteId::from_u32(mark.loc.bits())).cloned().collect(),
-                    )
-                })
-                .collect(),
-            links: code
-                .relocations
-                .iter()
-                .filter_map(|relocation| {
-                    Some((relocation.offset, name(links.get(relocation.link as usize)?)))
-                })
-                .collect(),
-            code: code.bytes,
-        })
-    };
-    order.iter().map(listing).collect()
-}
-
 /// A cache key for `subject`, as this build of ribo would compile it for this processor. There is
 /// none if the executable carries no build identifier.
 pub fn key(kind: &str, subject: &impl Hash) -> Option<[u8; 32]> {
@@ -195,7 +137,7 @@ pub fn internal(error: impl Display) -> Fault {
 }
 
 /// Callers come before their callees, except in a recursion.
-fn plan(unit: &Unit, marks_sites: bool) -> Result<(Plan<'_>, Vec<FunctionId>)> {
+pub fn plan(unit: &Unit, marks_sites: bool) -> Result<(Plan<'_>, Vec<FunctionId>)> {
     let (mut order, mut positions) = (unit.bottom_up(), SecondaryMap::new());
     order.reverse();
     order.iter().zip(Stub::ALL.len() as u32..).for_each(|(&id, position)| positions[id] = position);
@@ -220,7 +162,7 @@ fn may_nest_deeply(
         || order.iter().map(|&id| 16 + unit.functions[id].size()).sum::<usize>() > SHALLOW_VARIABLES
 }
 
-fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
+pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
     let (isa, names) = (isa()?, context.func.params.user_named_funcs().clone());
     let compiled = stacker::maybe_grow(1 << 20, 8 << 20, || {
         context

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ribo_runtime::code::FuncId;
 use ribo_runtime::value::{Kind, Value};
-use ribo_runtime::{CodeCache, Evaluation, Result};
+use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
-use crate::compile::{self, Compiler, Listing};
+use crate::compile::{self, Compiler};
 use crate::image::{Image, Stub};
+use crate::listing::{self, Listing};
 use crate::mir::Unit;
 use crate::native::{self, Cells, Loaded};
-use crate::shape::{Shape, Shapes, Walk};
+use crate::shape::{Domain, Shape, Shapes, Walk};
 use crate::specialise::specialise;
 use crate::{Mode, encode, passes};
 
@@ -120,19 +121,29 @@ impl Jit {
         self.cells.forget();
     }
 
-    /// What a call with arguments like these would be compiled to.
+    /// Loads or compiles the code that then serves every call with arguments from `domain`.
+    pub fn prepare(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        domain: &Domain,
+    ) -> Result<()> {
+        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught: false };
+        let shapes = self.shapes.of_domain(domain)?;
+        self.provide(evaluation, purpose, shapes).map(drop)
+    }
+
+    /// The code of [`Jit::prepare`], whose functions are named by `name` from their origins.
     pub fn list(
         &mut self,
         evaluation: &mut Evaluation<'_>,
         function: FuncId,
-        args: &[Value],
+        domain: &Domain,
+        name: &dyn Fn(&Site) -> String,
     ) -> Result<Vec<Listing>> {
-        let shapes: Vec<_> = args.iter().map(|arg| self.shapes.observe(arg)).collect();
-        compile::list(&self.optimised(
-            evaluation,
-            Purpose { function, mode: evaluation.limits.into(), is_caught: false },
-            &shapes,
-        )?)
+        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught: false };
+        let shapes = self.shapes.of_domain(domain)?;
+        listing::list(&self.optimised(evaluation, purpose, &shapes)?, name)
     }
 
     /// The address of an entry for a call that native code makes of a function it does not know.
@@ -177,6 +188,15 @@ impl Jit {
                 .zip(&earlier.args)
                 .for_each(|(shape, &earlier)| *shape = self.shapes.widen(earlier, *shape, 0));
         }
+        self.provide(evaluation, purpose, shapes)
+    }
+
+    fn provide(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        purpose: Purpose,
+        shapes: Vec<Shape>,
+    ) -> Result<Rc<Loaded>> {
         let image = match self.cached_image(evaluation, purpose, &shapes)? {
             Some(image) => image,
             None => self.compile(evaluation, purpose, &shapes)?,

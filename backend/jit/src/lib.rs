@@ -12,16 +12,18 @@ mod compile;
 mod emit;
 mod entries;
 mod image;
+mod listing;
 mod mir;
 mod native;
 mod passes;
 mod shape;
 mod specialise;
 
-pub use compile::Listing;
 pub use entries::{Counts, Jit};
+pub use listing::{Listing, Trace};
 use ribo_runtime::Limits;
 use serde::Serialize;
+pub use shape::{Domain, Values};
 
 /// Which limits the code enforces. Without any, it only guards the stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]

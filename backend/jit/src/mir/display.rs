@@ -1,27 +1,32 @@
 //! The MIR as text. Variables and blocks are numbered as they appear, so that equal code reads alike.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
-use ribo_runtime::ssa::{Block, Cfg, Var};
+use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use ribo_runtime::value::{Class, Family};
 
 use super::{Function, FunctionId, Immediate, Op, Part, Tables, Ty, Unit};
 
 impl Unit {
     pub fn show(&self, id: FunctionId) -> String {
+        self.lines(id, &|id| id.to_string()).into_iter().map(|(line, _)| line + "\n").collect()
+    }
+
+    /// Each line with the site of its instruction.
+    pub fn lines(
+        &self,
+        id: FunctionId,
+        name: &dyn Fn(FunctionId) -> String,
+    ) -> Vec<(String, SiteId)> {
         let function = &self.functions[id];
         let cfg = Cfg::new(&function.body);
         let vars =
             cfg.order().iter().flat_map(|&block| function.body.blocks[block].defined()).collect();
-        let mut text = String::new();
-        Listing { function, tables: &self.tables, cfg: &cfg, vars }
-            .write(id, &mut text)
-            .expect("a string takes any text");
-        text
+        Listing { function, tables: &self.tables, cfg: &cfg, vars, name }.lines(id)
     }
 }
 
@@ -30,20 +35,18 @@ struct Listing<'a> {
     tables: &'a Tables,
     cfg: &'a Cfg,
     vars: IndexSet<Var, RandomState>,
+    name: &'a dyn Fn(FunctionId) -> String,
 }
 
 impl Listing<'_> {
-    fn write(&self, id: FunctionId, out: &mut String) -> fmt::Result {
-        writeln!(out, "{id} -> {}", list(&self.function.results, |ty| snake_case(ty)))?;
+    fn lines(&self, id: FunctionId) -> Vec<(String, SiteId)> {
+        let results = list(&self.function.results, snake_case);
+        let mut lines = vec![(format!("{} -> {results}", (self.name)(id)), SiteId::default())];
         for &block in self.cfg.order() {
             let data = &self.function.body.blocks[block];
             let params = list(&data.params, |&param| self.typed(param));
-            writeln!(
-                out,
-                "  {}{}:",
-                self.block(block),
-                if params.is_empty() { params } else { format!("({params})") }
-            )?;
+            let params = if params.is_empty() { params } else { format!("({params})") };
+            lines.push((format!("  {}{params}:", self.block(block)), SiteId::default()));
             for (index, inst) in data.insts.iter().enumerate() {
                 let results = list(&inst.results, |&result| self.typed(result));
                 let mut line = format!(
@@ -51,7 +54,7 @@ impl Listing<'_> {
                     if results.is_empty() { "" } else { " = " },
                     self.op(&inst.op)
                 );
-                write!(line, " {}", list(&inst.args, |&arg| self.var(arg)))?;
+                line += &format!(" {}", list(&inst.args, |&arg| self.var(arg)));
                 if index + 1 == data.insts.len() && !data.targets.is_empty() {
                     line = format!(
                         "{} -> {}",
@@ -59,14 +62,16 @@ impl Listing<'_> {
                         list(&data.targets, |&target| self.block(target))
                     );
                 }
-                writeln!(out, "{}", line.trim_end())?;
+                lines.push((line.trim_end().into(), inst.site));
             }
         }
-        Ok(())
+        lines
     }
 
     fn op(&self, op: &Op) -> String {
         match op {
+            Op::Call(callee) => format!("call({})", (self.name)(*callee)),
+            Op::TailCall(callee) => format!("tail_call({})", (self.name)(*callee)),
             Op::Int(op) => snake_case(op),
             Op::Compare(condition) => condition.to_string(),
             Op::Float(op) => format!("float.{}", snake_case(op)),

@@ -6,6 +6,7 @@
 //!
 //! An array whose elements have one kind is packed; see [`ribo_runtime::value::Array`].
 
+mod domain;
 mod observe;
 mod widen;
 
@@ -18,6 +19,7 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::value::{Class, ClassId, Family, Kind};
 
+pub use self::domain::{Domain, Values};
 pub use self::observe::Walk;
 use crate::deeper;
 
