@@ -14,9 +14,11 @@ pub mod data;
 mod error;
 mod file;
 pub mod forth;
+pub mod inspect;
 pub mod program;
 mod run;
 mod session;
+mod start;
 pub mod tree;
 
 pub use error::{Error, Failure};

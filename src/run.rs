@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ribo_engine::runtime::value::Value;
-use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Setting, Stats, Tier};
+use ribo_engine::{CodeCache, Grants, Limits, Runner, Setting, Stats, Tier};
 use ribo_ir::Store;
-use ribo_ir::program::{Signature, Type};
 
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
+use crate::start::Start;
 use crate::{Error, Kind, Program, session};
 
 /// How to run a program.
@@ -53,19 +53,11 @@ impl Run {
         arguments: &[String],
         output: &mut dyn Write,
     ) -> Report {
-        let ribo_ir::Program { root, signature, .. } = program.entity();
+        let ribo_ir::Program { root, .. } = program.entity();
         if *root == ribo_forth::root().hash() {
             return crate::forth::execute(self, program, arguments, output);
         }
-        let untyped = Signature {
-            parameters: Vec::new(),
-            result: Type::Any,
-            definitions: Default::default(),
-        };
-        let (entry, signature) = match signature {
-            Some(signature) => (Entry::call(*root, signature.parameters.len()), signature),
-            None => (Entry::value(*root), &untyped),
-        };
+        let Start { entry, signature } = &Start::root(program.entity());
         let arguments = match Arguments::gather(signature, arguments, self.limits.memory) {
             Ok(arguments) => arguments,
             Err(error) => return Report { result: Err(error), stats: Stats::default() },
@@ -80,7 +72,7 @@ impl Run {
             session::enter(&mut runner, repository, self.limits, output, |session, console| {
                 let schema = Schema::new(signature)?;
                 let values: Vec<Value> = arguments.read(&schema, self.progress.as_deref())?;
-                let result = session.run(&entry, values)?;
+                let result = session.run(entry, values)?;
                 // Steps are charged in batches, and a result that came too late must not be seen.
                 session.evaluation.meter.charge(0)?;
                 console

@@ -5,6 +5,8 @@
 //! whose memory and time limits it obeys.
 
 mod arguments;
+#[cfg(feature = "jit")]
+mod domain;
 mod input;
 mod json;
 mod output;

@@ -70,7 +70,7 @@ pub(super) struct Field {
 
 pub(super) struct Optional {
     pub inner: Id,
-    some: ClassId,
+    pub some: ClassId,
     pub none: Value,
 }
 
@@ -113,6 +113,13 @@ impl Schema {
 
     pub fn result(&self) -> Ty<'_> {
         Ty { schema: self, form: &self.forms[self.result] }
+    }
+
+    /// All that can be read for the parameters, for compiling before any of it has been.
+    #[cfg(feature = "jit")]
+    pub fn domain(&self) -> ribo_engine::Domain {
+        let sets = self.forms.iter().map(super::domain::values).collect();
+        ribo_engine::Domain { sets, parameters: self.parameters.clone() }
     }
 }
 

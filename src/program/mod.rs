@@ -151,10 +151,14 @@ fn read_source(path: &Path) -> io::Result<Vec<u8>> {
     file::read(path, MAX_SOURCE_BYTES)
 }
 
-fn read_ir(path: &Path) -> Result<Artifact, Error> {
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let text =
         read_source(path).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
-    let text = text.map_err(|error| Error::unreadable(path, &error))?;
+    text.map_err(|error| Error::unreadable(path, &error))
+}
+
+fn read_ir(path: &Path) -> Result<Artifact, Error> {
+    let text = read_text(path)?;
     let name = path.display().to_string();
     text::parse(&name, &text).map_err(|error| {
         let source = Source::new(name, text);

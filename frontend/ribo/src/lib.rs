@@ -23,6 +23,7 @@ mod syntax;
 mod types;
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use diagnostic::reporter::Reporter;
@@ -91,6 +92,15 @@ pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
         0 => Ok(syntax::dump::dump(&ast, source.text(), &symbols)),
         _ => Err(reporter.finish()),
     }
+}
+
+/// The bytes of the top-level item that holds `offset`, if the source has one there.
+pub fn item_around(source: &Source, offset: usize) -> Option<Range<usize>> {
+    require_size(source.text().as_bytes()).ok()?;
+    let (mut reporter, mut symbols) = (Reporter::default(), syntax::Symbols::default());
+    let file = reporter.add_source(source.clone());
+    let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
+    ast.items.iter().map(|item| item.span.range()).find(|item| item.contains(&offset))
 }
 
 /// Gives the content of a file.

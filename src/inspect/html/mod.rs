@@ -1,0 +1,124 @@
+//! One page that needs no other file: the source, the IR and the native code side by side.
+//!
+//! Whatever came from a source line names it in `data-from`, followed by the lines of the calls that
+//! it was inlined into. The script reads nothing else, so the program's text is only ever text.
+
+use std::ops::Range;
+
+use html_escape::encode_text;
+use ribo_ir::text::Listing;
+
+use super::Subject;
+use super::listing::{Line, Stage};
+use super::places::Place;
+use crate::Error;
+
+const STAGES: [(Stage, &str); 3] =
+    [(Stage::Asm, "Machine code"), (Stage::Clif, "CLIF"), (Stage::Mir, "MIR")];
+
+impl Subject {
+    pub fn html(&self) -> Result<String, Error> {
+        let mut panes = pane("source", &[("Source", self.source_markup())]);
+        panes += &pane("ir", &[("IR", self.ir_markup(&self.ir()?))]);
+        if cfg!(feature = "jit") {
+            let stages = self.native_lines(STAGES.map(|(stage, _)| stage))?;
+            let tabs = STAGES
+                .iter()
+                .zip(stages)
+                .map(|((_, title), lines)| (*title, native_markup(&lines)));
+            panes += &pane("native", &Vec::from_iter(tabs));
+        }
+        let function = self.choice.iter().map(|name| format!(": {name}"));
+        let title: String = [self.title.clone()].into_iter().chain(function).collect();
+        Ok(format!(
+            include_str!("page.html"),
+            title = encode_text(&title),
+            style = include_str!("page.css"),
+            script = include_str!("page.js"),
+            panes = panes,
+        ))
+    }
+
+    fn source_markup(&self) -> String {
+        let mut markup = String::new();
+        for (file, source) in self.places.sources.iter().enumerate() {
+            markup += &format!("<h2>{}</h2>", encode_text(&source.name));
+            for (line, text) in source.text.lines().enumerate() {
+                let (id, number) = (id(Place { file, line }), line + 1);
+                markup += &format!(
+                    r#"<div id="{id}" data-number="{number}">{}</div>"#,
+                    encode_text(text)
+                );
+            }
+        }
+        markup
+    }
+
+    /// Each stretch of the text belongs to the innermost node around it.
+    fn ir_markup(&self, Listing { text, pieces }: &Listing) -> String {
+        let mut stretches: Vec<(Range<usize>, Option<Place>)> = Vec::new();
+        let mut extend_to = |end: usize, place| match stretches.last_mut() {
+            Some((last, _)) if last.end >= end => {}
+            Some((last, earlier)) if *earlier == place => last.end = end,
+            last => {
+                let start = last.map_or(0, |(last, _)| last.end);
+                stretches.push((start..end, place));
+            }
+        };
+        let mut open: Vec<(usize, Option<Place>)> = Vec::new();
+        let nodes =
+            pieces.iter().map(|it| (it.range.clone(), self.places.of(&it.path, it.occurrence)));
+        for (range, place) in nodes.chain([(text.len()..text.len(), None)]) {
+            while let Some((end, place)) = open.pop_if(|(end, _)| *end <= range.start) {
+                extend_to(end, place);
+            }
+            extend_to(range.start, open.last().and_then(|&(_, place)| place));
+            open.push((range.end, place));
+        }
+
+        let mut markup = String::new();
+        for (range, place) in stretches {
+            let starts_line = text[..range.start].ends_with('\n');
+            for (index, part) in text[range].split_inclusive('\n').enumerate() {
+                let words =
+                    if index > 0 || starts_line { part.trim_start_matches(' ') } else { part };
+                markup += &part[..part.len() - words.len()];
+                let (words, ending) = words.split_at(words.trim_end_matches('\n').len());
+                markup += &match place.filter(|_| !words.is_empty()) {
+                    Some(place) => {
+                        format!(r#"<span data-from="{}">{}</span>"#, id(place), encode_text(words))
+                    }
+                    None => encode_text(words).into(),
+                };
+                markup += ending;
+            }
+        }
+        markup
+    }
+}
+
+fn native_markup(lines: &[Line]) -> String {
+    let markup = |Line { text, is_comment, places }: &Line| {
+        let class = if *is_comment { r#" class="comment""# } else { "" };
+        let from = Vec::from_iter(places.iter().copied().map(id)).join(" ");
+        let from = if from.is_empty() { from } else { format!(r#" data-from="{from}""#) };
+        format!("<div{class}{from}>{}</div>", encode_text(text))
+    };
+    lines.iter().map(markup).collect()
+}
+
+/// `tabs` are titles with their markup, and the first is on top.
+fn pane(name: &str, tabs: &[(&str, String)]) -> String {
+    let (mut buttons, mut sheets) = (String::new(), String::new());
+    for (index, (title, markup)) in tabs.iter().enumerate() {
+        let (is_top, hidden) = (index == 0, if index == 0 { "" } else { " hidden" });
+        buttons += &format!(r#"<button aria-pressed="{is_top}">{title}</button>"#);
+        sheets += &format!("<div class=\"sheet\"{hidden}><div>{markup}</div></div>\n");
+    }
+    format!("<section id=\"{name}\">\n<nav>{buttons}</nav>\n{sheets}</section>\n")
+}
+
+/// `L7` is line 7 of the root file, and `L7-2` that of the second.
+fn id(Place { file, line }: Place) -> String {
+    if file == 0 { format!("L{}", line + 1) } else { format!("L{}-{}", line + 1, file + 1) }
+}

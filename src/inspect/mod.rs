@@ -1,0 +1,162 @@
+//! What a program is compiled to, at every stage. `docs/inspect.md` describes each view.
+//!
+//! ```
+//! use ribo::inspect::Subject;
+//!
+//! let built = ribo::program::build("examples/collatz.ribo".as_ref(), Default::default())?;
+//! let subject = Subject::new("collatz", built.artifact, Some("steps"))?;
+//! assert_eq!(subject.effects()?, "steps T\n");
+//! # Ok::<(), ribo::Error>(())
+//! ```
+//!
+//! Every view is made from the artifact alone, which may come from anyone: its names and texts are
+//! escaped for wherever they are written, and its spans may point anywhere.
+
+mod dot;
+mod entities;
+mod html;
+mod listing;
+#[cfg(feature = "jit")]
+mod native;
+mod places;
+mod source;
+mod summary;
+mod vector;
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use ribo_frontend::wording::{did_you_mean, list, quoted};
+use ribo_ir::program::{Functions, ROOT};
+use ribo_ir::text::{self, Listing};
+use ribo_ir::{Artifact, Hash, Node, code};
+
+pub use self::listing::Stage;
+use self::places::Places;
+pub use self::source::ast_of_file;
+use crate::start::Start;
+use crate::{Diagnostic, Error};
+
+/// A program, or one function of it, with a method for each view.
+pub struct Subject {
+    title: String,
+    artifact: Artifact,
+    functions: Functions,
+    places: Places,
+    /// By path, in order of name, with each function's helpers after it and the root last.
+    items: IndexMap<String, Item>,
+    /// The name of the one function to show.
+    choice: Option<String>,
+}
+
+/// The root, or an expression that the program binds.
+struct Item {
+    /// On one line, and safe for a terminal.
+    name: String,
+    hash: Hash,
+    /// Whether it is a loop, or another part of a function.
+    is_helper: bool,
+    is_shown: bool,
+}
+
+impl Subject {
+    /// With `function`, the views keep to the functions of that name and their helpers.
+    pub fn new(title: &str, artifact: Artifact, function: Option<&str>) -> Result<Self, Error> {
+        let functions = artifact.functions()?;
+        let name = |path: &str| match functions.get(path) {
+            Some(function) => printable(&function.name),
+            None if path == ROOT => "root".into(),
+            None => printable(code::split_path(path).map_or(path, |(_, name)| name)),
+        };
+        let owner = |path: &str| functions.get(path).and_then(|it| it.owner.as_deref());
+
+        let mut bound =
+            Vec::from_iter(artifact.program.bindings.iter().map(|(at, it)| (&**at, *it)));
+        bound.sort_by_cached_key(|&(path, _)| {
+            let family = owner(path).unwrap_or(path);
+            (name(family), family, owner(path).is_some(), name(path))
+        });
+        // A root that only names `main`, or only starts Forth, has nothing of its own to show.
+        let root = artifact.program.root;
+        let is_formality = main_path(&artifact).is_some()
+            || root == ribo_forth::root().hash()
+            || (root == Node::Literal(ribo_ir::Data::Null).to_entity().hash() && !bound.is_empty());
+        bound.extend((!is_formality).then_some((ROOT, root)));
+        let items = bound.into_iter().map(|(path, hash)| {
+            let is_named =
+                |wanted| [path].into_iter().chain(owner(path)).any(|it| name(it) == wanted);
+            let (is_helper, is_shown) = (owner(path).is_some(), function.is_none_or(is_named));
+            (path.to_owned(), Item { name: name(path), hash, is_helper, is_shown })
+        });
+        let items = items.collect();
+
+        let (title, choice) = (printable(title), function.map(str::to_owned));
+        let subject =
+            Self { title, places: Places::new(&artifact)?, artifact, functions, items, choice };
+        match function {
+            Some(name) if subject.shown().next().is_none() => Err(subject.lacks(name).into()),
+            _ => Ok(subject),
+        }
+    }
+
+    /// Without a chosen function, text that reads back as `.rir` to the same hashes.
+    pub fn ir(&self) -> Result<Listing, Error> {
+        Ok(match self.choice {
+            Some(_) => text::print_paths(&self.artifact, |path| self.is_shown(path))?,
+            None => text::print(&self.artifact)?,
+        })
+    }
+
+    fn shown(&self) -> impl Iterator<Item = (&str, &Item)> {
+        self.items.iter().filter(|(_, item)| item.is_shown).map(|(path, item)| (&**path, item))
+    }
+
+    fn node(&self, hash: Hash) -> Option<Node> {
+        self.artifact.entities.get(&hash).and_then(Node::decode)
+    }
+
+    fn is_shown(&self, path: &str) -> bool {
+        self.items.get(path).is_some_and(|item| item.is_shown)
+    }
+
+    /// Where a host can enter the program, the root first, each with the path of what is entered.
+    fn starts(&self) -> Vec<(&str, Start<'_>)> {
+        let main = main_path(&self.artifact).or(self.items.contains_key(ROOT).then_some(ROOT));
+        let root = main.map(|path| (path, Start::root(&self.artifact.program)));
+        let others = self.items.iter().filter(|(path, _)| Some(path.as_str()) != main);
+        let exported = others.filter_map(|(path, item)| {
+            let signature = self.functions.get(path)?.signature.as_ref()?;
+            Some((&**path, Start::function(path, item.hash, signature)))
+        });
+        root.into_iter().chain(exported).collect()
+    }
+
+    fn lacks(&self, name: &str) -> Diagnostic {
+        let functions = self.items.values().filter(|item| !item.is_helper);
+        let names = BTreeSet::from_iter(functions.map(|item| &*item.name));
+        let all = || format!("it has {}", list(names.iter().map(|name| quoted(name)), "and"));
+        let help = did_you_mean(name, names.iter().copied()).or((!names.is_empty()).then(all));
+        let message = format!("the program has no function {}", quoted(name));
+        Diagnostic { help, ..Diagnostic::error(message) }
+            .with_note("a program holds only what `main` and the `pub` functions use")
+    }
+}
+
+/// The path of the function that the root looks up, if that is all it does.
+fn main_path(artifact: &Artifact) -> Option<&str> {
+    let root = Node::decode(artifact.entities.get(&artifact.program.root)?)?;
+    let Node::LookupTree { path, relative: false } = root else { return None };
+    artifact.program.bindings.get_key_value(&path).map(|(path, _)| &**path)
+}
+
+/// The text with its control characters written as escapes.
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character.is_control() {
+            true => shown.extend(character.escape_debug()),
+            false => shown.push(character),
+        }
+    }
+    shown
+}

@@ -1,0 +1,222 @@
+//! Compiles a program as a run would, and sets source lines among the instructions.
+
+mod disassemble;
+
+use foldhash::HashSet;
+use ribo_engine::{Listing, Runner, Setting, Site, Trace};
+use ribo_frontend::wording::{cut, list, quoted};
+use ribo_ir::Node;
+
+use super::listing::{Line, Stage};
+use super::places::Place;
+use super::{Subject, printable};
+use crate::data::Schema;
+use crate::start::Start;
+use crate::{Error, Kind, Run, Tier, session};
+
+/// Around the code of an inlined function, so many lines of its host are kept.
+const CONTEXT: usize = 6;
+
+#[derive(Default)]
+struct Selection<'a> {
+    listings: Vec<Listing>,
+    /// Why these are not simply what was asked for.
+    remark: Option<String>,
+    /// For a function that is inlined in them, the paths whose code is its own or its callees'.
+    inlined: Option<HashSet<&'a str>>,
+}
+
+impl Subject {
+    pub(super) fn native_lines<const N: usize>(
+        &self,
+        stages: [Stage; N],
+    ) -> Result<[Vec<Line>; N], Error> {
+        let Selection { listings, remark, inlined } = self.select()?;
+        Ok(stages.map(|stage| {
+            let mut lines = Vec::from_iter(remark.iter().map(|remark| comment(remark, None)));
+            for listing in &listings {
+                lines.extend((!lines.is_empty()).then(|| code("", Vec::new())));
+                self.write(listing, stage, inlined.as_ref(), &mut lines);
+            }
+            lines
+        }))
+    }
+
+    fn select(&self) -> Result<Selection<'_>, Error> {
+        let starts = self.starts();
+        let mut listings = Vec::new();
+        for (path, start) in starts.iter().filter(|(path, _)| self.is_shown(path)) {
+            let is_own =
+                |it: &Listing| it.origin.path == start.entry.path || self.is_shown(&it.origin.path);
+            listings.extend(self.compile(path, start)?.into_iter().filter(is_own));
+        }
+        if let (Some(name), []) = (&self.choice, &listings[..]) {
+            return self.select_from_callers(name, &starts);
+        }
+        let remark = "the program has no `main` and exports nothing, so nothing is compiled";
+        Ok(Selection {
+            remark: listings.is_empty().then(|| remark.into()),
+            listings,
+            inlined: None,
+        })
+    }
+
+    /// Without a signature, a function is compiled only for the shapes that its callers give it.
+    fn select_from_callers(
+        &self,
+        name: &str,
+        starts: &[(&str, Start)],
+    ) -> Result<Selection<'_>, Error> {
+        // A tail call leaves no trace, so the code of a callee counts as the function's.
+        let family = self.reached_from(self.shown().map(|(path, _)| path));
+        let calls_it = |path| self.reached_from([path]).iter().any(|path| self.is_shown(path));
+        for (path, start) in starts.iter().filter(|(path, _)| calls_it(*path)) {
+            let mut listings = self.compile(path, start)?;
+            if listings.iter().any(|listing| self.function_name(&listing.origin) == name) {
+                listings.retain(|listing| self.is_shown(&listing.origin.path));
+                return Ok(Selection { listings, ..Selection::default() });
+            }
+            listings.retain(|Listing { origin, mir, .. }| {
+                let is_callee = family.contains(&*origin.path) && !self.is_shown(&origin.path);
+                !is_callee && mir.iter().any(|(_, trace)| is_within(trace, &family))
+            });
+            if !listings.is_empty() {
+                let hosts = list(listings.iter().map(|host| quoted(&host.name)), "and");
+                let remark = Some(format!("{} is inlined: its code is in {hosts}", quoted(name)));
+                return Ok(Selection { listings, remark, inlined: Some(family) });
+            }
+        }
+        let remark = format!(
+            "{} leaves no code: it is folded into its callers, or never called",
+            quoted(name)
+        );
+        Ok(Selection { remark: Some(remark), ..Selection::default() })
+    }
+
+    /// These paths, and all that their expressions look up in turn.
+    fn reached_from<'a>(&'a self, paths: impl IntoIterator<Item = &'a str>) -> HashSet<&'a str> {
+        let (mut paths, mut seen) = (HashSet::from_iter(paths), HashSet::default());
+        let mut work = Vec::from_iter(paths.iter().map(|&path| self.items[path].hash));
+        while let Some(hash) = work.pop() {
+            match seen.insert(hash).then(|| self.node(hash)).flatten() {
+                Some(Node::LookupTree { path, .. }) => {
+                    let Some((path, item)) = self.items.get_key_value(&path) else { continue };
+                    paths.insert(path);
+                    work.push(item.hash);
+                }
+                node => work.extend(node.iter().flat_map(Node::operands)),
+            }
+        }
+        paths
+    }
+
+    /// `path` is that of the function that `start` enters.
+    fn compile(
+        &self,
+        path: &str,
+        Start { entry, signature }: &Start,
+    ) -> Result<Vec<Listing>, Error> {
+        let Run { limits, grants, .. } = Run::new(Kind::Source);
+        let setting = Setting { roots: vec![entry.expression], root_path: String::new(), grants };
+        let name = |origin: &Site| match origin.occurrence == 0 && origin.path == entry.path {
+            true => format!("{}.entry", self.items[path].name),
+            false => self.function_name(origin),
+        };
+        let (runner, output) =
+            (&mut Runner::new(setting, Tier::Native, None), &mut std::io::sink());
+        let report = session::enter(runner, &self.artifact, limits, output, |session, _| {
+            Ok(session.list(entry, &Schema::new(signature)?.domain(), &name)?)
+        });
+        report.result
+    }
+
+    /// A bound lambda's body is its node 1, and any later one belongs to a closure inside it.
+    fn function_name(&self, origin: &Site) -> String {
+        let name = self.items.get(&*origin.path).map_or("stored", |item| &item.name);
+        if origin.occurrence > 1 { format!("{name}.closure") } else { name.into() }
+    }
+
+    fn write(
+        &self,
+        listing: &Listing,
+        stage: Stage,
+        inlined: Option<&HashSet<&str>>,
+        lines: &mut Vec<Line>,
+    ) {
+        let origin = self.places.of(&listing.origin.path, listing.origin.occurrence);
+        let from =
+            origin.map(|place| format!(" from {}", self.location(place))).unwrap_or_default();
+        lines.push(comment(
+            &format!("{}: {} bytes{from}", listing.name, listing.code.len()),
+            origin,
+        ));
+
+        let disassembly;
+        let instructions = match stage {
+            Stage::Mir => &listing.mir,
+            Stage::Clif => &listing.clif,
+            Stage::Asm => {
+                disassembly = disassemble::disassemble(listing);
+                &disassembly
+            }
+        };
+        let Some(family) = inlined else { return self.annotate(instructions, lines) };
+        let is_its_own = |(_, trace): &(String, Trace)| is_within(trace, family);
+        for run in instructions.chunk_by(|a, b| is_its_own(a) == is_its_own(b)) {
+            if is_its_own(&run[0]) || run.len() <= 3 * CONTEXT {
+                self.annotate(run, lines);
+                continue;
+            }
+            self.annotate(&run[..CONTEXT], lines);
+            lines
+                .push(comment(&format!("… {} lines of other code", run.len() - 2 * CONTEXT), None));
+            self.annotate(&run[run.len() - CONTEXT..], lines);
+        }
+    }
+
+    fn annotate(&self, instructions: &[(String, Trace)], lines: &mut Vec<Line>) {
+        let mut current = None;
+        for (text, trace) in instructions {
+            let places = self.places_of(trace);
+            if let Some(&place) =
+                places.first().filter(|&&place| current.replace(place) != Some(place))
+            {
+                let source = &self.places.sources[place.file].text[self.places.range(place)];
+                let text = format!("    ; {}  {}", self.location(place), cut(source.trim(), 100));
+                lines.push(Line {
+                    is_comment: true,
+                    ..code(&text.replace('\t', " "), places.clone())
+                });
+            }
+            lines.push(code(text, places));
+        }
+    }
+
+    fn places_of(&self, trace: &Trace) -> Vec<Place> {
+        let mut places =
+            Vec::from_iter(trace.iter().filter_map(|it| self.places.of(&it.path, it.occurrence)));
+        places.dedup();
+        places
+    }
+
+    fn location(&self, place: Place) -> String {
+        let file = std::path::Path::new(&self.places.sources[place.file].name);
+        format!(
+            "{}:{}",
+            cut(&file.file_name().unwrap_or_default().to_string_lossy(), 60),
+            place.line + 1
+        )
+    }
+}
+
+fn is_within(trace: &Trace, paths: &HashSet<&str>) -> bool {
+    trace.iter().any(|site| paths.contains(&*site.path))
+}
+
+fn code(text: &str, places: Vec<Place>) -> Line {
+    Line { text: printable(text), is_comment: false, places }
+}
+
+fn comment(text: &str, place: Option<Place>) -> Line {
+    Line { is_comment: true, ..code(&format!("; {text}"), Vec::from_iter(place)) }
+}

@@ -1,0 +1,61 @@
+//! From a node to its line in the sources.
+
+use std::ops::Range;
+
+use ribo_ir::program::{Source, Spans};
+use ribo_ir::{Artifact, Span, StoreError};
+
+pub struct Places {
+    pub sources: Vec<Source>,
+    /// For each source, the offset of each of its lines.
+    line_starts: Vec<Vec<usize>>,
+    spans: Spans,
+}
+
+/// A line of a source. Both count from 0.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: usize,
+    pub line: usize,
+}
+
+impl Places {
+    pub fn new(artifact: &Artifact) -> Result<Self, StoreError> {
+        let sources = artifact.sources()?;
+        let starts = |source: &Source| {
+            let later = source.text.match_indices('\n').map(|(offset, _)| offset + 1);
+            [0].into_iter().chain(later).collect()
+        };
+        Ok(Self {
+            line_starts: sources.iter().map(starts).collect(),
+            sources,
+            spans: artifact.spans()?,
+        })
+    }
+
+    /// The line on which a node starts. Library code and generated code have none.
+    pub fn of(&self, path: &str, occurrence: u64) -> Option<Place> {
+        let span = self.spans.get(path, occurrence).filter(|span| self.has(span))?;
+        Some(self.at(span.file as usize, span.start as usize))
+    }
+
+    pub fn at(&self, file: usize, offset: usize) -> Place {
+        Place { file, line: self.line_starts[file].partition_point(|&start| start <= offset) - 1 }
+    }
+
+    /// The spans of all the nodes at `path`.
+    pub fn spans_in(&self, path: &str) -> impl Iterator<Item = Span> {
+        let runs = self.spans.0.get(path).into_iter().flat_map(|table| table.runs());
+        runs.filter_map(|run| run.1).filter(|span| self.has(span))
+    }
+
+    /// The bytes of a line, with its ending.
+    pub fn range(&self, Place { file, line }: Place) -> Range<usize> {
+        let starts = &self.line_starts[file];
+        starts[line]..starts.get(line + 1).copied().unwrap_or(self.sources[file].text.len())
+    }
+
+    fn has(&self, span: &Span) -> bool {
+        self.sources.get(span.file as usize).is_some_and(|it| it.text.get(span.range()).is_some())
+    }
+}

@@ -1,0 +1,94 @@
+//! The source text that a program carries, and its syntax tree.
+
+use std::ops::Range;
+use std::path::Path;
+
+use ribo_frontend::Source;
+use ribo_frontend::wording::quoted;
+
+use super::{Subject, printable};
+use crate::{Diagnostic, Error, Kind};
+
+/// The syntax tree of the ribo source at `path`, which need not check.
+pub fn ast_of_file(path: &Path) -> Result<String, Error> {
+    let text = crate::program::read_text(path)?;
+    ribo_frontend::dump_ast(&Source::new(path.display().to_string(), text)).map_err(Error::Program)
+}
+
+/// A stretch of one of the sources.
+struct Excerpt<'a> {
+    file: &'a str,
+    text: &'a str,
+}
+
+impl Subject {
+    /// One source exactly as it was written, or several, each under its name.
+    pub fn source(&self) -> Result<String, Error> {
+        Ok(match &self.excerpts()?[..] {
+            [only] if self.choice.is_none() => only.text.into(),
+            [only] => format!("{}\n", only.text.trim_end()),
+            several => {
+                let titled =
+                    |it: &Excerpt| format!("// {}\n{}\n", printable(it.file), it.text.trim_end());
+                Vec::from_iter(several.iter().map(titled)).join("\n")
+            }
+        })
+    }
+
+    /// The syntax tree of the root file, or of the chosen function.
+    pub fn ast(&self) -> Result<String, Error> {
+        let Excerpt { file, text } = self.excerpts()?[0];
+        if Kind::of(file.as_ref()) != Kind::Source {
+            let message =
+                format!("{} is not in the ribo language, and has no syntax tree", quoted(file));
+            return Err(Diagnostic::error(message)
+                .with_help("`--emit ir` shows its structure")
+                .into());
+        }
+        ribo_frontend::dump_ast(&Source::new(file, text)).map_err(Error::Program)
+    }
+
+    /// All the sources, or the text of each chosen function. There is at least one.
+    fn excerpts(&self) -> Result<Vec<Excerpt<'_>>, Error> {
+        let sources = &self.places.sources;
+        let mut extents: Vec<_> = match self.choice {
+            None => sources.iter().map(|source| 0..source.text.len()).enumerate().collect(),
+            Some(_) => self.shown().filter_map(|(path, _)| self.extent(path)).collect(),
+        };
+        // A loop lies within its function.
+        extents.dedup_by(|(file, inner), (outer_file, outer)| {
+            file == outer_file && outer.contains(&inner.start)
+        });
+        if extents.is_empty() {
+            return Err(Error::input(match &self.choice {
+                Some(name) => format!(
+                    "{} has no source here: it is generated, or from the library",
+                    quoted(name)
+                ),
+                None => "the program carries no source".into(),
+            }));
+        }
+        let excerpt = |(file, range): (usize, Range<usize>)| Excerpt {
+            file: &sources[file].name,
+            text: &sources[file].text[range],
+        };
+        Ok(extents.into_iter().map(excerpt).collect())
+    }
+
+    /// The file and the range of the item around the nodes at `path`, or else of their lines.
+    fn extent(&self, path: &str) -> Option<(usize, Range<usize>)> {
+        let first = self.places.spans_in(path).next()?;
+        let spans = || self.places.spans_in(path).filter(|span| span.file == first.file);
+        let (file, start) = (first.file as usize, spans().map(|span| span.start).min()? as usize);
+        let source = &self.places.sources[file];
+        if Kind::of(source.name.as_ref()) == Kind::Source
+            && let Some(item) =
+                ribo_frontend::item_around(&Source::new(&*source.name, &*source.text), start)
+        {
+            return Some((file, item));
+        }
+        let end = spans().map(|span| span.end).max()? as usize;
+        let line = |offset| self.places.range(self.places.at(file, offset));
+        Some((file, line(start).start..line(end).end))
+    }
+}

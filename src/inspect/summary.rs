@@ -1,0 +1,42 @@
+//! The views with one line for each function.
+
+use ribo_ir::audit::{self, Effect, Effects};
+
+use super::Subject;
+use crate::Error;
+
+impl Subject {
+    /// `name hash`, for loops too.
+    pub fn hashes(&self) -> String {
+        self.shown().map(|(_, item)| format!("{} {}\n", item.name, item.hash)).collect()
+    }
+
+    /// Each function's class and effects, which include those of all that it can reach.
+    pub fn effects(&self) -> Result<String, Error> {
+        let is_chosen = |name: &String| self.choice.as_ref() == Some(name);
+        let items = self.shown().map(|(_, item)| item);
+        let items = Vec::from_iter(items.filter(|item| !item.is_helper || is_chosen(&item.name)));
+        let audits = audit::audit(&self.artifact, &Vec::from_iter(items.iter().map(|it| it.hash)))?;
+        let width = items.iter().map(|item| item.name.chars().count()).max().unwrap_or(0).min(32);
+        let lines = items.iter().zip(audits).map(|(item, effects)| {
+            let line = format!("{:width$} {}  {}", item.name, effects.class(), described(&effects));
+            format!("{}\n", line.trim_end())
+        });
+        Ok(lines.collect())
+    }
+}
+
+/// The operations of one handler follow its path together.
+fn described(effects: &Effects) -> String {
+    let (mut text, mut handler) = (String::new(), None);
+    for effect in effects.iter() {
+        match effect {
+            Effect::Call { path, operation } if handler.replace(path) == Some(path) => {
+                text += &format!(", {}", operation.escape_debug());
+            }
+            _ if text.is_empty() => text = effect.to_string(),
+            _ => text += &format!("; {effect}"),
+        }
+    }
+    text
+}
