@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::library::Dict;
 use ribo_runtime::value::object::Storage;
-use ribo_runtime::value::{Array, Borrowed, Family, Kind, Record, Value};
+use ribo_runtime::value::{Array, Borrowed, Family, Kind, LayoutWord, Record, Value};
 
 use super::{Kinds, Shape, Shapes};
 use crate::deeper;
@@ -13,6 +13,8 @@ use crate::deeper;
 pub struct Walk {
     fitting: HashSet<(u64, Shape)>,
     shapes: HashMap<u64, Shape>,
+    /// The last layout without parts that fitted a shape, as all the rows of a table will again.
+    flat: Option<(LayoutWord, Shape)>,
     /// How many values were looked at, which is what the walk cost.
     pub visits: u64,
 }
@@ -29,10 +31,13 @@ impl Shapes {
         if shape == Shape::ANY || !node.kinds.has(value.kind()) || !has_parts(value.kind()) {
             return node.kinds.has(value.kind());
         }
-        if value.is_shared() && walk.fitting.contains(&(value.bits(), shape)) {
+        let record = value.as_record();
+        if record.is_some_and(|record| walk.flat == Some((record.layout(), shape)))
+            || value.is_shared() && walk.fitting.contains(&(value.bits(), shape))
+        {
             return true;
         }
-        let fits = deeper(|| match (value.as_array(), value.as_record()) {
+        let fits = deeper(|| match (value.as_array(), record) {
             (Some(array), _) => self.elements_fit(array, node.element, false, walk),
             (_, Some(record)) => node.variant(record.class_id()).is_some_and(|variant| {
                 let has_holes = is_dict(record);
@@ -45,6 +50,9 @@ impl Shapes {
             }),
             _ => false,
         });
+        if let Some(record) = record.filter(|record| fits && is_flat(record)) {
+            walk.flat = Some((record.layout(), shape));
+        }
         if fits && value.is_shared() {
             walk.fitting.insert((value.bits(), shape));
         }
@@ -136,6 +144,11 @@ impl Shapes {
 
 fn has_parts(kind: Kind) -> bool {
     kind == Kind::Array || Kinds::CLASSED.has(kind)
+}
+
+/// Whether its layout says all about its shape. A null may be a hole where a part belongs.
+fn is_flat(record: &Record) -> bool {
+    record.fields().all(|field| field.kind() != Kind::Null && !has_parts(field.kind()))
 }
 
 fn is_dict(record: &Record) -> bool {

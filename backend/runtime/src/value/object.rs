@@ -80,6 +80,7 @@ impl Storage {
     }
 }
 
+#[inline]
 pub const fn record_size(fields: usize) -> usize {
     FIELDS_OFFSET as usize + fields * WORD
 }
