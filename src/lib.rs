@@ -12,6 +12,7 @@
 
 pub mod data;
 mod error;
+mod executable;
 mod file;
 pub mod forth;
 pub mod inspect;
@@ -22,6 +23,7 @@ mod start;
 pub mod tree;
 
 pub use error::{Error, Failure};
+pub use executable::Executable;
 pub use program::{Kind, Program};
 pub use ribo_engine::{Fault, Grants, Limits, Stats, Tier, codes};
 pub use ribo_frontend::Diagnostic;

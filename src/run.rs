@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ribo_engine::runtime::value::Value;
-use ribo_engine::{CodeCache, Grants, Limits, Runner, Setting, Stats, Tier};
+use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Stats, Tier};
 use ribo_ir::Store;
 
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
@@ -63,14 +63,17 @@ impl Run {
             Err(error) => return Report { result: Err(error), stats: Stats::default() },
         };
 
-        let setting =
-            Setting { roots: vec![*root], root_path: String::new(), grants: self.grants.clone() };
-        let cache = Arc::new(NativeCache(program.store().clone()));
-        let mut runner = Runner::new(setting, self.tier, Some(cache));
+        // A program that brings its native code never needs to warm up.
+        let tier =
+            if program.has_code() && self.tier == Tier::Auto { Tier::Native } else { self.tier };
+        let mut runner = self.runner(program, tier);
         let repository = program.repository();
         let mut report =
             session::enter(&mut runner, repository, self.limits, output, |session, console| {
                 let schema = Schema::new(signature)?;
+                if program.has_code() && tier == Tier::Native {
+                    prepare(session, entry, &schema)?;
+                }
                 let values: Vec<Value> = arguments.read(&schema, self.progress.as_deref())?;
                 let result = session.run(entry, values)?;
                 // Steps are charged in batches, and a result that came too late must not be seen.
@@ -83,6 +86,43 @@ impl Run {
         }
         report
     }
+
+    /// Puts into the program's cache the code that serves such a run with any arguments.
+    pub(crate) fn precompile(&self, program: &Program) -> Result<(), Error> {
+        let (repository, mut runner) = (program.repository(), self.runner(program, Tier::Native));
+        let functions = program.entity().functions(repository)?;
+        let mut starts = vec![Start::root(program.entity())];
+        if program.entity().root == ribo_forth::root().hash() {
+            // Forth's text interpreter enters the words that it meets.
+            runner = Runner::new(crate::forth::setting(), Tier::Native, Some(program.code_cache()));
+            starts = Start::exported(program.entity(), &functions).collect();
+        }
+        let report = session::enter(
+            &mut runner,
+            repository,
+            self.limits,
+            &mut std::io::sink(),
+            |session, _| {
+                starts
+                    .iter()
+                    .try_for_each(|it| prepare(session, &it.entry, &Schema::new(&it.signature)?))
+            },
+        );
+        report.result
+    }
+
+    fn runner(&self, program: &Program, tier: Tier) -> Runner {
+        let (roots, grants) = (vec![program.entity().root], self.grants.clone());
+        let setting = Setting { roots, root_path: String::new(), grants };
+        Runner::new(setting, tier, Some(program.code_cache()))
+    }
+}
+
+#[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "there is nothing to prepare"))]
+fn prepare(session: &mut Session<'_, '_>, entry: &Entry, schema: &Schema) -> Result<(), Error> {
+    #[cfg(feature = "jit")]
+    session.prepare(entry, &schema.domain())?;
+    Ok(())
 }
 
 /// Native code in the store's cache, which gives back only what this user put there.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use ribo_engine::Entry;
-use ribo_ir::program::{Signature, Type};
+use ribo_ir::program::{Functions, Signature, Type};
 use ribo_ir::{Hash, Program};
 
 pub struct Start<'a> {
@@ -22,8 +22,14 @@ impl<'a> Start<'a> {
         Self::function(ribo_ir::program::ROOT, program.root, signature)
     }
 
-    /// The function `expression`, which is bound at `path`.
-    pub fn function(path: &str, expression: Hash, signature: &'a Signature) -> Self {
+    /// The functions that have a signature.
+    pub fn exported(program: &'a Program, functions: &'a Functions) -> impl Iterator<Item = Self> {
+        functions.iter().filter_map(|(path, function)| {
+            Some(Self::function(path, *program.bindings.get(path)?, function.signature.as_ref()?))
+        })
+    }
+
+    fn function(path: &str, expression: Hash, signature: &'a Signature) -> Self {
         let call = Entry::call(expression, signature.parameters.len());
         Self { entry: Entry { path: path.into(), ..call }, signature: Cow::Borrowed(signature) }
     }

@@ -1,12 +1,13 @@
 //! `ribo build`.
 
+use std::env::consts::EXE_EXTENSION;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ribo::program::{self, Built};
-use ribo::{Error, Kind};
+use ribo::{Error, Executable, Kind};
 use ribo_ir::{Artifact, bundle};
 
 use super::Context;
@@ -15,26 +16,49 @@ use super::Context;
 pub struct Build {
     /// A .ribo source, a .rir text IR file, a .ribx bundle or a .fth Forth file
     program: PathBuf,
-    /// The bundle to write [default: the program's name with .ribx]
-    #[arg(short, long, value_name = "OUT.ribx")]
+    /// The file to write [default: the program's name with .ribx, or for an executable with nothing]
+    #[arg(short, long, value_name = "OUT")]
     out: Option<PathBuf>,
+    /// Write a standalone executable, with native code and the bundle inside
+    #[arg(long)]
+    exe: bool,
 }
 
 impl Build {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let out = self.out.unwrap_or_else(|| self.program.with_extension("ribx"));
+        let extension = if self.exe { EXE_EXTENSION } else { "ribx" };
+        let out = self.out.clone().unwrap_or_else(|| self.program.with_extension(extension));
         let cannot_write = |reason: &dyn std::fmt::Display| {
             Error::input(format!("cannot write {}: {reason}", out.display()))
         };
-        // The name decides how a file is run, and this keeps a slip from overwriting a source.
-        if Kind::of(&out) != Kind::Bundle {
-            return Err(cannot_write(&"a bundle's name ends in `.ribx`"));
+        if let Some(reason) = self.objection_to(&out) {
+            return Err(cannot_write(&reason));
         }
         let Built { mut artifact, warnings } = program::build(&self.program, Default::default())?;
         context.terminal.report(&warnings);
         name_sources_from(self.program.parent().unwrap_or(Path::new("")), &mut artifact)?;
-        let bytes = bundle::encode(&artifact).map_err(|error| cannot_write(&error))?;
-        replace(&out, &bytes).map_err(|error| cannot_write(&error))
+        let bytes = match self.exe {
+            true => Executable::build(artifact, Kind::of_file(&self.program))?,
+            false => bundle::encode(&artifact).map_err(|error| cannot_write(&error))?,
+        };
+        replace(&out, &bytes, self.exe).map_err(|error| cannot_write(&error))
+    }
+
+    /// The name decides how a file is run, and this keeps a slip from overwriting a source.
+    fn objection_to(&self, out: &Path) -> Option<&'static str> {
+        let is_ribo = out.extension().is_some_and(|it| it.eq_ignore_ascii_case("ribo"));
+        let is_input = || {
+            fs::canonicalize(out)
+                .is_ok_and(|it| fs::canonicalize(&self.program).is_ok_and(|input| input == it))
+        };
+        match (self.exe, Kind::of(out)) {
+            (false, Kind::Bundle) => None,
+            (false, _) => Some("a bundle's name ends in `.ribx`"),
+            (true, Kind::Source) if !is_ribo && !is_input() => None,
+            (true, _) => {
+                Some("that is the name of a program: give the executable another with `-o`")
+            }
+        }
     }
 }
 
@@ -52,9 +76,16 @@ fn name_sources_from(folder: &Path, artifact: &mut Artifact) -> Result<(), Error
 }
 
 /// Readers see the old file or the new one, never a part.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
+    let mut options = fs::File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(
+        &mut options,
+        if is_executable { 0o777 } else { 0o666 },
+    );
     let folder = std::path::absolute(path)?.with_file_name("");
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let mut file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

@@ -67,7 +67,7 @@ impl Inspect {
     fn text(&self, context: &mut Context) -> Result<String, Error> {
         // A source has a syntax tree even while its types are wrong.
         if (self.emit, &self.function) == (Emit::Ast, &None)
-            && Kind::of(&self.program) == Kind::Source
+            && Kind::of_file(&self.program) == Kind::Source
         {
             return inspect::ast_of_file(&self.program);
         }

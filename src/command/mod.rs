@@ -9,6 +9,7 @@ mod line;
 mod options;
 mod progress;
 mod run;
+mod standalone;
 mod store;
 mod terminal;
 mod tree;
@@ -40,7 +41,7 @@ enum Command {
     Run(run::Run),
     /// Report every error in programs, and run nothing
     Check(check::Check),
-    /// Write a program as a bundle
+    /// Write a program as a bundle, or as a standalone executable
     Build(build::Build),
     /// Show what a program is compiled to
     Inspect(inspect::Inspect),
@@ -68,6 +69,9 @@ struct Context {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(status) = standalone::main() {
+        return status;
+    }
     let mut parser = Cli::command();
     let arguments = line::separate(&parser, std::env::args_os());
     let matches = parser.try_get_matches_from_mut(arguments);
@@ -101,7 +105,9 @@ impl Context {
 fn open_store(directory: Option<PathBuf>) -> Result<Store, Error> {
     let default = || Some(ProjectDirs::from("", "", "ribo")?.data_dir().join("store"));
     let directory = directory.or_else(default).ok_or_else(|| {
-        Error::input("there is no home directory for the store: name one with `--store DIR`")
+        Error::input(
+            "there is no home directory for the store: name one with `--store DIR` or RIBO_STORE",
+        )
     })?;
     Ok(Store::open(directory)?)
 }

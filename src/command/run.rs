@@ -17,27 +17,30 @@ pub struct Run {
     #[arg(allow_negative_numbers = true)]
     args: Vec<String>,
 
+    /// For Forth: keep saved blocks in this file
+    #[arg(long, value_name = "FILE")]
+    blocks: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// The options that a standalone executable takes too.
+#[derive(Args)]
+pub struct Settings {
     /// How the result is written [default: a text as it is, anything else as JSON]
     #[arg(long, value_enum, value_name = "FORMAT")]
     output: Option<Format>,
     /// End with a line of statistics, in JSON, on standard error
     #[arg(long)]
     stats: bool,
-    /// For Forth: keep saved blocks in this file
-    #[arg(long, value_name = "FILE")]
-    blocks: Option<PathBuf>,
     #[command(flatten)]
     execution: Execution,
 }
 
 impl Run {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let (Report { mut result, stats }, was_cached) = self.start(context)?;
-        if let Err(error) = &mut result {
-            self.execution.explain(error);
-        }
-        context.terminal.epilogue = self.stats.then(|| statistics(stats, was_cached));
-        result
+        let (report, was_cached) = self.start(context)?;
+        self.settings.conclude(report, was_cached, context)
     }
 
     /// Also tells whether the frontend was skipped.
@@ -45,7 +48,7 @@ impl Run {
         if Kind::of(&self.program) == Kind::Forth {
             ribo::forth::refuse_arguments(&self.args)?;
             return Ok((
-                forth::run(&self.program, &self.execution, self.blocks.clone(), context),
+                forth::run(&self.program, &self.settings.execution, self.blocks.clone(), context),
                 false,
             ));
         }
@@ -54,11 +57,35 @@ impl Run {
         }
         let program = Program::load(&self.program, &context.open_store()?)?;
         context.terminal.report(program.warnings());
+        Ok((self.settings.run(&program, &self.args, context), program.was_cached()))
+    }
+}
 
+impl Settings {
+    pub(super) fn run(
+        &self,
+        program: &Program,
+        arguments: &[String],
+        context: &mut Context,
+    ) -> Report {
         let mut run = self.execution.for_kind(program.kind());
         run.format = self.output.map(Into::into);
         run.progress = progress::on_terminal();
-        Ok((run.execute(&program, &self.args, &mut context.terminal.out), program.was_cached()))
+        run.execute(program, arguments, &mut context.terminal.out)
+    }
+
+    pub(super) fn conclude(
+        &self,
+        report: Report,
+        was_cached: bool,
+        context: &mut Context,
+    ) -> Result<(), Error> {
+        let Report { mut result, stats } = report;
+        if let Err(error) = &mut result {
+            self.execution.explain(error);
+        }
+        context.terminal.epilogue = self.stats.then(|| statistics(stats, was_cached));
+        result
     }
 }
 

@@ -34,12 +34,15 @@ struct State {
     fault: Option<Fault>,
 }
 
+pub fn setting() -> Setting {
+    let grants = Grants { call: vec![HANDLER.into()], ..Grants::default() };
+    Setting { roots: Vec::new(), root_path: String::new(), grants }
+}
+
 impl<'a> Engine<'a> {
     pub fn new(forth: &Forth, memory: &'a LinearMemory) -> Self {
-        let grants = Grants { call: vec![HANDLER.into()], ..Grants::default() };
-        let setting = Setting { roots: Vec::new(), root_path: String::new(), grants };
         let state = State {
-            runner: Runner::new(setting, forth.tier, forth.cache.clone()),
+            runner: Runner::new(setting(), forth.tier, forth.cache.clone()),
             stats: Stats { steps: forth.limits.steps.map(|_| 0), ..Stats::default() },
             spent: 0,
             started: Instant::now(),

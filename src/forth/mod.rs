@@ -28,8 +28,9 @@ use ribo_frontend::{Diagnostic, Source};
 use self::devices::Devices;
 pub use self::devices::{Stream, Terminal};
 use self::engine::Engine;
+pub(crate) use self::engine::setting;
 pub use self::survey::{build, check, outline};
-use crate::{Error, Failure, NativeCache, Program, Report, Run};
+use crate::{Error, Failure, Program, Report, Run};
 
 /// How to run Forth.
 #[derive(Clone, Default)]
@@ -125,7 +126,7 @@ pub(crate) fn execute(
         let source = sources.into_iter().nth(PROGRAM_SOURCE as usize);
         source.ok_or_else(|| Error::input("the Forth program lacks its source"))
     });
-    let cache = Arc::new(NativeCache(program.store().clone()));
+    let cache = program.code_cache();
     let forth = Forth { tier: run.tier, limits: run.limits, cache: Some(cache), blocks: None };
     match source {
         Ok(source) => {

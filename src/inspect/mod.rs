@@ -123,11 +123,13 @@ impl Subject {
     fn starts(&self) -> Vec<(&str, Start<'_>)> {
         let main = main_path(&self.artifact).or(self.items.contains_key(ROOT).then_some(ROOT));
         let root = main.map(|path| (path, Start::root(&self.artifact.program)));
-        let others = self.items.iter().filter(|(path, _)| Some(path.as_str()) != main);
-        let exported = others.filter_map(|(path, item)| {
-            let signature = self.functions.get(path)?.signature.as_ref()?;
-            Some((&**path, Start::function(path, item.hash, signature)))
-        });
+        let exported =
+            Start::exported(&self.artifact.program, &self.functions).filter_map(|start| {
+                let path = &**self.items.get_key_value(&*start.entry.path)?.0;
+                (Some(path) != main).then_some((path, start))
+            });
+        let mut exported = Vec::from_iter(exported);
+        exported.sort_by_key(|(path, _)| self.items.get_index_of(*path));
         root.into_iter().chain(exported).collect()
     }
 

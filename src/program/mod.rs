@@ -7,12 +7,13 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use ribo_engine::CodeCache;
 use ribo_frontend::{Diagnostic, Options, Source};
 use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository, Store, text};
 
-use crate::{Error, Failure, file};
+use crate::{Error, Failure, NativeCache, executable, file};
 
 const MAX_SOURCE_BYTES: usize = 1 << 30;
 
@@ -21,8 +22,10 @@ pub struct Program {
     kind: Kind,
     /// One that came from the cache has no entities here: the store has them.
     artifact: Arc<Artifact>,
-    repository: Overlay<Store>,
+    repository: Arc<dyn Repository>,
     store: Store,
+    /// Native code that came with it, which takes the place of the store's.
+    code: Option<Arc<dyn CodeCache>>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -56,13 +59,18 @@ impl Kind {
             _ => Self::Source,
         }
     }
+
+    /// As [`Kind::of`], but an executable, whatever its name, is the bundle that it carries.
+    pub fn of_file(path: &Path) -> Self {
+        if executable::is_executable(path) { Self::Bundle } else { Self::of(path) }
+    }
 }
 
 impl Program {
     /// Reads, compiles and installs the program at `path`. A source whose files are as they were
     /// when it was last loaded into this store is not compiled again.
     pub fn load(path: &Path, store: &Store) -> Result<Self, Error> {
-        let kind = Kind::of(path);
+        let kind = Kind::of_file(path);
         if kind == Kind::Source {
             return Ok(Self::installed(kind, cache::load(path, store)?, store));
         }
@@ -76,8 +84,31 @@ impl Program {
 
     fn installed(kind: Kind, Built { artifact, warnings }: Built, store: &Store) -> Self {
         let artifact = Arc::new(artifact);
-        let repository = Overlay::new(artifact.clone(), store.clone());
-        Self { kind, artifact, repository, store: store.clone(), warnings }
+        let repository = Arc::new(Overlay::new(artifact.clone(), store.clone()));
+        Self { kind, artifact, repository, store: store.clone(), code: None, warnings }
+    }
+
+    /// A program that finds its entities in `entities`, and touches no file.
+    pub(crate) fn detached(
+        kind: Kind,
+        program: ribo_ir::Program,
+        entities: Arc<dyn Repository>,
+    ) -> Result<Self, Error> {
+        let built = Built { artifact: Artifact::new(program, []), warnings: Vec::new() };
+        let bare = Self::installed(kind, built, &Store::in_memory()?);
+        Ok(Self { repository: Arc::new(Overlay::new(bare.artifact.clone(), entities)), ..bare })
+    }
+
+    pub(crate) fn with_code(self, code: Arc<dyn CodeCache>) -> Self {
+        Self { code: Some(code), ..self }
+    }
+
+    pub(crate) fn has_code(&self) -> bool {
+        self.code.is_some()
+    }
+
+    pub(crate) fn code_cache(&self) -> Arc<dyn CodeCache> {
+        self.code.clone().unwrap_or_else(|| Arc::new(NativeCache(self.store.clone())))
     }
 
     pub fn kind(&self) -> Kind {
@@ -104,7 +135,7 @@ impl Program {
 
     /// The store as the program sees it.
     pub fn repository(&self) -> &dyn Repository {
-        &self.repository
+        &*self.repository
     }
 
     /// Adds the source line of a failure of this program, and the calls that led there.
@@ -118,7 +149,7 @@ impl Program {
 
 /// Reads and compiles the program at `path`. The options concern only a source.
 pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
-    let artifact = match Kind::of(path) {
+    let artifact = match Kind::of_file(path) {
         Kind::Source => return compile(path, options, read_source),
         Kind::Ir => read_ir(path)?,
         Kind::Bundle => read_bundle(path)?,
@@ -129,7 +160,7 @@ pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
 
 /// The errors of the program at `path`, or if there are none its warnings. It needs no `main`.
 pub fn check(path: &Path) -> Vec<Diagnostic> {
-    match Kind::of(path) {
+    match Kind::of_file(path) {
         Kind::Forth => crate::forth::check(path),
         Kind::Source => ribo_frontend::check(path, read_source),
         _ => {
@@ -167,8 +198,11 @@ fn read_ir(path: &Path) -> Result<Artifact, Error> {
 }
 
 fn read_bundle(path: &Path) -> Result<Artifact, Error> {
-    let bytes =
-        file::read(path, MAX_BUNDLE_BYTES).map_err(|error| Error::unreadable(path, &error))?;
+    let bytes = match executable::is_executable(path) {
+        true => executable::read_bundle(path),
+        false => file::read(path, MAX_BUNDLE_BYTES),
+    };
+    let bytes = bytes.map_err(|error| Error::unreadable(path, &error))?;
     bundle::decode(&bytes).map_err(|error| {
         Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))])
     })

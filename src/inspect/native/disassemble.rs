@@ -27,13 +27,8 @@ pub fn disassemble(listing: &Listing) -> Vec<(String, Trace)> {
     let labels =
         BTreeMap::from_iter(sweep.targets.iter().zip(1..).map(|(&at, n)| (at, format!(".L{n}"))));
     let mut lines = vec![(format!("{}:", listing.name), Trace::new())];
-    // The first line of this block that has no site yet; 0 within the prologue.
-    let mut unplaced = 0;
     for (offset, text) in pieces {
-        if let Some(label) = labels.get(&offset) {
-            lines.push((format!("{label}:"), Trace::new()));
-            unplaced = lines.len();
-        }
+        lines.extend(labels.get(&offset).map(|label| (format!("{label}:"), Trace::new())));
         let text = match text {
             Text::Plain(text) => text,
             Text::Refers(before, target, after) => format!("{before}{}{after}", labels[&target]),
@@ -44,15 +39,29 @@ pub fn disassemble(listing: &Listing) -> Vec<(String, Trace)> {
         let stretch =
             listing.sites.get(stretch).filter(|(range, _)| range.start as usize <= offset);
         let trace = stretch.map(|(_, trace)| trace.clone()).unwrap_or_default();
-        lines.push((format!("    {operation:7} {operands}").trim_end().into(), Trace::new()));
-        // What Cranelift rewrites or moves has no site, and stands just before what needs it.
-        if !trace.is_empty() {
-            let first = if unplaced == 0 { lines.len() - 1 } else { unplaced };
-            lines[first..].iter_mut().for_each(|line| line.1 = trace.clone());
-            unplaced = lines.len();
+        lines.push((format!("    {operation:7} {operands}").trim_end().into(), trace));
+    }
+    let prologue =
+        lines.iter().take_while(|(text, trace)| trace.is_empty() && !is_label(text)).count();
+    lines[prologue..].chunk_by_mut(|_, (text, _)| !is_label(text)).for_each(spread_sites);
+    lines
+}
+
+fn is_label(line: &str) -> bool {
+    line.starts_with(".L")
+}
+
+/// What Cranelift rewrites or moves has no site. It stands just before the instruction that needs
+/// it, and so takes that one's, or at the end of a block the last.
+fn spread_sites(block: &mut [(String, Trace)]) {
+    let last = block.iter().rfind(|(_, trace)| !trace.is_empty());
+    let mut following = last.map(|(_, trace)| trace.clone()).unwrap_or_default();
+    for (_, trace) in block.iter_mut().rev() {
+        match trace.is_empty() {
+            true => trace.clone_from(&following),
+            false => following.clone_from(trace),
         }
     }
-    lines
 }
 
 struct Sweep<'a> {

@@ -161,17 +161,24 @@ impl Subject {
             }
         };
         let Some(family) = inlined else { return self.annotate(instructions, lines) };
-        let is_its_own = |(_, trace): &(String, Trace)| is_within(trace, family);
-        for run in instructions.chunk_by(|a, b| is_its_own(a) == is_its_own(b)) {
-            if is_its_own(&run[0]) || run.len() <= 3 * CONTEXT {
-                self.annotate(run, lines);
-                continue;
+        // Machine code without a site could be anyone's; in the other stages it only heads a block.
+        let is_foreign = |(_, trace): &(String, Trace)| match trace.is_empty() {
+            true => stage != Stage::Asm,
+            false => !is_within(trace, family),
+        };
+        let (mut start, mut end) = (0, 0);
+        for run in instructions.chunk_by(|a, b| is_foreign(a) == is_foreign(b)) {
+            end += run.len();
+            if is_foreign(&run[0]) && run.len() > 3 * CONTEXT {
+                self.annotate(&instructions[start..end - run.len() + CONTEXT], lines);
+                lines.push(comment(
+                    &format!("… {} lines of other code", run.len() - 2 * CONTEXT),
+                    None,
+                ));
+                start = end - CONTEXT;
             }
-            self.annotate(&run[..CONTEXT], lines);
-            lines
-                .push(comment(&format!("… {} lines of other code", run.len() - 2 * CONTEXT), None));
-            self.annotate(&run[run.len() - CONTEXT..], lines);
         }
+        self.annotate(&instructions[start..], lines);
     }
 
     fn annotate(&self, instructions: &[(String, Trace)], lines: &mut Vec<Line>) {
