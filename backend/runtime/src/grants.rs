@@ -91,8 +91,10 @@ impl fmt::Display for Access {
     }
 }
 
+/// `path` is in normal form.
 pub(crate) fn matches(pattern: &str, path: &str) -> bool {
-    path::normalize(pattern).is_some_and(|pattern| WildMatch::new(&pattern).matches(path))
+    pattern == path
+        || path::normalize(pattern).is_some_and(|pattern| WildMatch::new(&pattern).matches(path))
 }
 
 fn is_reserved(path: &str) -> bool {

@@ -84,7 +84,6 @@ handlers! { |evaluation, args|
         Shl = "shl"(left, right) -> Of(Int) => integer(&args[0])?.wrapping_shl(integer(&args[1])? as u32),
         Shr = "shr"(left, right) -> Of(Int) => integer(&args[0])?.wrapping_shr(integer(&args[1])? as u32),
         UShr = "ushr"(left, right) -> Of(Int) => (integer(&args[0])? as u64).wrapping_shr(integer(&args[1])? as u32) as i64,
-        UMulHigh = "umul_high"(left, right) -> Of(Int) => ((unsigned(&args[0])? * unsigned(&args[1])?) >> 64) as i64,
         UDivWide = "udiv_wide"(high, low, divisor) -> Of(Int) => divide_wide(unsigned(&args[0])? << 64 | unsigned(&args[1])?, unsigned(&args[2])?)?,
     }
     "ribo/float" {

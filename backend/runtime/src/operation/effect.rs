@@ -1,14 +1,15 @@
 //! What reaches outside the evaluation: the tree and the host's handlers.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use ribo_ir::Entity;
+use ribo_ir::{Entity, path};
 use serde::{Deserialize, Serialize};
 
 use super::{Names, field, text};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{self, Access};
-use crate::value::{Value, heap};
+use crate::value::{Kind, Value, heap};
 use crate::{Evaluation, Request, materialize};
 
 /// A call to a handler of the host.
@@ -19,6 +20,8 @@ pub struct Dispatch {
     pub arguments: Names,
     pub has_resource: bool,
     pub has_capability: bool,
+    /// Whether it gives the field `value` of the reply, so that a primitive is never wrapped.
+    pub takes_value: bool,
 }
 
 impl Dispatch {
@@ -28,7 +31,11 @@ impl Dispatch {
         args: &mut [Value],
     ) -> Result<Value> {
         before_effect(evaluation)?;
-        let path = evaluation.code.setting().grants.check(Access::Call, &self.path)?;
+        let grants = &evaluation.code.setting().grants;
+        let path = match path::is_normal(&self.path) && grants.allows(Access::Call, &self.path) {
+            true => Cow::Borrowed(&*self.path),
+            false => grants.check(Access::Call, &self.path)?.into(),
+        };
         let mut values = args.iter_mut().map(Value::take);
         let arguments = self.arguments.iter().map(|name| &**name).zip(&mut values).collect();
         let (resource, capability) = (values.next(), values.next());
@@ -38,7 +45,11 @@ impl Dispatch {
         }
         let request =
             Request { path: &path, operation: &self.operation, arguments, resource, capability };
-        evaluation.host.dispatch(request, &mut evaluation.meter)
+        let reply = evaluation.host.dispatch(request, &mut evaluation.meter)?;
+        if self.takes_value && reply.kind() >= Kind::Entity {
+            return field(evaluation.repository, &reply.forced()?, "value");
+        }
+        Ok(reply)
     }
 }
 

@@ -22,7 +22,7 @@ enum Answer {
 
 impl Resolver<'_> {
     pub(super) fn dispatch(&mut self, expr: &Expr, place: Place) -> Result<Var> {
-        let answer = self.answer(expr, place)?;
+        let answer = self.answer(expr, place, false)?;
         Ok(match answer {
             Answer::Finished(value) => value,
             Answer::Bare(value) => {
@@ -36,14 +36,14 @@ impl Resolver<'_> {
 
     /// `field("value")` of a dispatch never builds the result that it would take apart.
     pub(super) fn field(&mut self, name: &str, entity: Option<Expr>, place: Place) -> Result<Var> {
-        let is_library = |expr: &&Expr| matches!(expr.node(), Some(Node::Dispatch { path, .. }) if path.starts_with(Library::PREFIX));
-        let Some(dispatch) = entity.as_ref().filter(is_library).filter(|_| name == "value") else {
+        let is_handler = |expr: &&Expr| matches!(expr.node(), Some(Node::Dispatch { path, .. }) if !path.starts_with(ribo_ir::BUILTINS));
+        let Some(dispatch) = entity.as_ref().filter(is_handler).filter(|_| name == "value") else {
             return self.unary(entity, place, Operation::Field(name.into()));
         };
         let own_site = self.out.move_to(dispatch.site.clone());
         self.out.enter(place.operand().level);
         self.out.step();
-        let answer = self.answer(dispatch, place.operand())?;
+        let answer = self.answer(dispatch, place.operand(), true)?;
         self.out.move_to(own_site);
         Ok(match answer {
             Answer::Bare(value) => value,
@@ -51,7 +51,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn answer(&mut self, expr: &Expr, place: Place) -> Result<Answer> {
+    fn answer(&mut self, expr: &Expr, place: Place, takes_value: bool) -> Result<Answer> {
         let Some(Node::Dispatch { path, operation, args, resource, capability }) = expr.node()
         else {
             unreachable!("callers have matched the node")
@@ -91,8 +91,12 @@ impl Resolver<'_> {
                 arguments: args.iter().map(|&(name, _)| name.into()).collect(),
                 has_resource: resource.is_some(),
                 has_capability: capability.is_some(),
+                takes_value,
             };
             let reply = self.out.perform(Operation::Dispatch(dispatch.into()), &values);
+            if takes_value {
+                return Ok(Answer::Bare(reply));
+            }
             return Ok(Answer::Finished(
                 self.out.perform(Operation::Wrap(expr.node.hash), &[reply]),
             ));
