@@ -101,15 +101,10 @@ impl Session<'_> {
 
     fn diagnostic(&self, error: &ribo_forth::Error) -> Diagnostic {
         let diagnostic = Diagnostic::error(&error.message).with_code(&error.code);
-        error.places.iter().enumerate().fold(diagnostic, |diagnostic, (index, place)| {
+        error.places.iter().fold(diagnostic, |diagnostic, place| {
             let source = self.system.source(place.span.file);
-            let remark =
-                if index > 0 && place.remark.is_empty() { "run from here" } else { &place.remark };
-            diagnostic.with_label(
-                &Source::new(&*source.name, &*source.text),
-                place.span.range(),
-                remark,
-            )
+            let source = Source::new(&*source.name, &*source.text);
+            diagnostic.with_label(&source, place.span.range(), &place.remark)
         })
     }
 }

@@ -64,7 +64,13 @@
 : DABS     DUP 0< IF DNEGATE THEN ;
 : DMAX     2OVER 2OVER D< IF 2SWAP THEN 2DROP ;
 : DMIN     2OVER 2OVER D< IF ELSE 2SWAP THEN 2DROP ;
-: U*       2DUP * ROT ROT (U*HIGH) ;
+
+: (HALVES)  ( u -- low high )  DUP 4294967295 AND SWAP 32 RSHIFT ;
+
+: U*  ( u u -- ud )
+  2DUP * ROT (HALVES) 4 ROLL (HALVES)       ( low a0 a1 b0 b1 )
+  4 PICK 3 PICK * 32 RSHIFT ROT 4 PICK * +  ( low a0 a1 b1 a1*b0+carry )
+  (HALVES) SWAP 5 ROLL 4 PICK * + 32 RSHIFT +  ROT ROT * + ;
 
 : U/MOD  ( ud u -- remainder quotient )
   OVER IF 3 PICK ROT 3 PICK (UD/) ELSE NIP 2DUP (U/) THEN
@@ -129,6 +135,11 @@
 : 79-STANDARD  ;
 
 \ Output
+
+\ Characters gather in a buffer until the end of the line, or until the system is asked for anything.
+: EMIT  ( char -- )
+  (PENDING) @ 2DUP (OUTPUT-SIZE) U< SWAP 10 <> AND
+  IF TUCK (OUTPUT) + C! 1+ (PENDING) ! ELSE DROP (EMIT) THEN ;
 
 : BL      32 ;
 : CR      10 EMIT ;

@@ -19,6 +19,8 @@ const PRIVATE: i64 = i64::MIN;
 pub(crate) struct Word {
     pub name: Rc<[u8]>,
     pub vocabulary: i64,
+    /// What `HERE` was before it.
+    pub start: i64,
     pub address: i64,
     /// `None` until its definition is complete.
     pub code: Option<DefinitionId>,

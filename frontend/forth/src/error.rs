@@ -96,6 +96,23 @@ impl Stop {
         }
         self
     }
+
+    /// Gives it a place if it has none.
+    pub fn or_at(self, span: Span) -> Stop {
+        match &self {
+            Stop::Error(error) if error.places.is_empty() => self.at(span, ""),
+            _ => self,
+        }
+    }
+
+    /// Adds the word that the text interpreter ran, and leaves out all but the innermost calls.
+    pub fn run_from(mut self, span: Span) -> Stop {
+        const MAX_INNER: usize = 4;
+        if let Stop::Error(error) = &mut self {
+            error.places.truncate(MAX_INNER);
+        }
+        self.or_at(span).at(span, "run from here")
+    }
 }
 
 impl From<Problem> for Stop {

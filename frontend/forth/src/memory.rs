@@ -25,8 +25,12 @@ pub(crate) const DP: i64 = CURRENT + CELL;
 pub(crate) const FENCE: i64 = DP + CELL;
 /// Holds the top of the return stack, for the few words that keep theirs in memory.
 pub(crate) const RP: i64 = FENCE + CELL;
+/// Holds the number of bytes that wait in [`OUTPUT`].
+pub(crate) const PENDING: i64 = RP + CELL;
 
-pub(crate) const WORD_BUFFER: Region = Region::new(RP + CELL, 512);
+/// What compiled code has emitted. The system writes it out whenever it gets control.
+pub(crate) const OUTPUT: Region = Region::new(PENDING + CELL, 1024);
+pub(crate) const WORD_BUFFER: Region = Region::new(OUTPUT.end, 512);
 pub(crate) const PICTURE: Region = Region::new(WORD_BUFFER.end, 1024);
 pub(crate) const PAD: Region = Region::new(PICTURE.end, 1 << 16);
 /// For an interpreted `S"`.

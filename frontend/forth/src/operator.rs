@@ -5,8 +5,6 @@ pub(crate) enum Operator {
     Add,
     Subtract,
     Multiply,
-    /// The high cell of the unsigned product.
-    MultiplyHigh,
     Divide,
     Remainder,
     DivideUnsigned,
@@ -32,9 +30,6 @@ impl Operator {
             Self::Add => left.wrapping_add(right),
             Self::Subtract => left.wrapping_sub(right),
             Self::Multiply => left.wrapping_mul(right),
-            Self::MultiplyHigh => {
-                ((u128::from(unsigned_left) * u128::from(unsigned_right)) >> 64) as i64
-            }
             Self::Divide => left.wrapping_div(right),
             Self::Remainder => left.wrapping_rem(right),
             Self::DivideUnsigned => (unsigned_left / unsigned_right) as i64,

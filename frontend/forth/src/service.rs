@@ -56,7 +56,7 @@ macro_rules! services {
 
 services! {
     Ordinary {
-        Emit = "EMIT" (1 -- 0),
+        Emit = "(EMIT)" (1 -- 0),
         Type = "TYPE" (2 -- 0),
         Number = "D.R" (3 -- 0),
         ShowStack = ".S" (stack),

@@ -1,6 +1,7 @@
 //! A whole Forth system: the text interpreter, joined to a backend.
 
 use std::cell::Cell;
+use std::fmt;
 
 use ribo_ir::program::Source;
 use ribo_ir::{Artifact, Entity, Node};
@@ -20,15 +21,14 @@ pub const PROGRAM_SOURCE: u32 = CORE + 1;
 /// The root of every [`System::artifact`]. A Forth file has no entry but its text, so this asks the
 /// host to interpret that.
 pub fn root() -> Entity {
-    let (path, operation) = (HANDLER.into(), Some("interpret".into()));
+    let (path, operation) = (HANDLER.into(), Some(lower::operations::INTERPRET.into()));
     Node::Dispatch { path, operation, args: Vec::new(), resource: None, capability: None }
         .to_entity()
 }
 
 /// The longest source, in bytes.
 const MAX_SOURCE: usize = 1 << 30;
-/// The most places that an error shows, and the most errors that a check reports.
-const MAX_PLACES: usize = 5;
+/// The most errors that a check reports.
 const MAX_ERRORS: usize = 50;
 
 pub struct System<'a> {
@@ -47,7 +47,8 @@ pub enum Ending {
     Bye,
 }
 
-/// A colon definition of the program, or the part of one after `DOES>`.
+/// A colon definition of the program, or the part of one after `DOES>`. It displays as its name and
+/// its stack effect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
     pub name: String,
@@ -115,8 +116,8 @@ impl<'a> System<'a> {
         }
         let mut errors = Vec::new();
         while errors.len() < MAX_ERRORS {
-            if let Err(failure) = self.backend.step() {
-                errors.push(into_error(self.locate(failure.into())));
+            if let Err(stop) = self.step() {
+                errors.push(into_error(stop));
                 break;
             }
             let error = match self.next_word() {
@@ -126,7 +127,7 @@ impl<'a> System<'a> {
                     break;
                 }
                 Err(Stop::Bye | Stop::Quit) => break,
-                Err(stop) => into_error(self.locate(stop)),
+                Err(stop) => into_error(stop),
             };
             self.machine.recover(error.code == BAD_STRUCTURE);
             if [BAD_STRUCTURE, UNKNOWN_WORD].contains(&&*error.code) {
@@ -159,9 +160,7 @@ impl<'a> System<'a> {
         let own = self.own_definitions();
         let Machine { definitions, linker, input, .. } = &mut self.machine;
         let artifact = lower::whole_program(definitions, own, linker, &input.sources);
-        let mut artifact = artifact.map_err(|error| into_error(lower::refused(error)))?;
-        artifact.program.root = artifact.insert(root());
-        Ok(artifact)
+        artifact.map_err(|error| into_error(lower::refused(error)))
     }
 
     fn own_definitions(&self) -> impl Iterator<Item = DefinitionId> + use<> {
@@ -184,15 +183,22 @@ impl<'a> System<'a> {
 
     /// Deals with the next word, and says whether there was one.
     fn advance(&mut self) -> Result<bool> {
-        let advanced = self.backend.step().map_err(Stop::from).and_then(|()| self.next_word());
-        advanced.map_err(|stop| self.locate(stop))
+        self.step()?;
+        self.next_word()
+    }
+
+    fn step(&mut self) -> Result<()> {
+        self.backend.step().map_err(|failure| Stop::from(failure).or_at(self.machine.input.word))
     }
 
     fn next_word(&mut self) -> Result<bool> {
         loop {
             match self.machine.interpret()? {
                 Progress::Done => {}
-                Progress::Run(token) => self.call(token)?,
+                Progress::Run(token) => {
+                    let word = self.machine.input.word;
+                    self.call(token).map_err(|stop| stop.run_from(word))?;
+                }
                 Progress::EndOfInput if self.machine.input.refill(self.machine.memory) => continue,
                 Progress::EndOfInput => return Ok(false),
             }
@@ -219,11 +225,14 @@ impl<'a> System<'a> {
             arguments: arguments.as_deref().unwrap_or(&pointer),
         };
         let results = self.backend.call(call, machine);
+        let written = machine.drain();
         if let Some(heat) = &mut machine.heat {
             *heat = self.backend.heat().into_iter().map(|heat| (heat.path.clone(), heat)).collect();
         }
-        match (results, arguments) {
-            (Err(failure), _) => Err(self.explain(failure)),
+        let results = results.map_err(|failure| self.explain(failure));
+        let machine = &mut self.machine;
+        match (written.and(results), arguments) {
+            (Err(stop), _) => Err(stop),
             (Ok(results), Some(_)) => results.into_iter().try_for_each(|cell| machine.push(cell)),
             (Ok(results), None) => {
                 machine.accept_pointer(results[0]);
@@ -245,14 +254,15 @@ impl<'a> System<'a> {
             .filter_map(place)
             .fold(stop, |stop, (span, name)| stop.at(span, format!("in `{name}`")))
     }
+}
 
-    /// Adds the place that the text interpreter has got to, and leaves out the calls in between.
-    fn locate(&self, mut stop: Stop) -> Stop {
-        if let Stop::Error(error) = &mut stop {
-            error.places.truncate(MAX_PLACES - 2);
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.effect {
+            Some(effect) => write!(f, "{} {effect}", self.name)?,
+            None => write!(f, "{} ( ? -- ? )", self.name)?,
         }
-        let input = &self.machine.input;
-        stop.at(input.word, "").at(input.outer_word, "")
+        f.write_str(if self.has_dynamic_returns { " ( R: ? )" } else { "" })
     }
 }
 

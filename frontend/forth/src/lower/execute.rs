@@ -74,7 +74,7 @@ pub(super) fn define(unit: &mut Unit, function: Function, table: &[DefinitionId]
     );
     let statements =
         [Expr::let_(token, value::load(CELL, below(pointer))), Expr::if_then(has_field, known)];
-    let unknown = value::resolve(operations::RESOLVE, token.get()).call([pointer.get()]);
+    let unknown = value::call_resolved(operations::RESOLVE, token.get(), pointer);
     unit.module.define(function, [pointer], Expr::block(statements, unknown));
 }
 

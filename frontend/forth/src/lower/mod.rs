@@ -22,8 +22,10 @@ pub(crate) use self::unit::whole_program;
 use crate::code::{DefinitionId, Definitions};
 use crate::error::{Result, Stop};
 
-/// The operations of the handler that reply with a function.
+/// The operations of the handler that are no services.
 pub(crate) mod operations {
+    /// See [`root`](crate::root).
+    pub const INTERPRET: &str = "interpret";
     /// From a token, [`Version::Token`](super::Version::Token).
     pub const RESOLVE: &str = "resolve";
     /// From a definition's number, [`Version::Careful`](super::Version::Careful).

@@ -3,11 +3,12 @@
 use foldhash::HashMap;
 use ribo_ir::Artifact;
 use ribo_ir::program::{Source, Type};
-use ribo_lower::{Expr, Function, Module, Role, Signature};
+use ribo_lower::{Expr, Function, Module, Reply, Role, Signature};
 
 use super::value::{self, int};
 use super::word::Translator;
 use super::{Bound, Lowered, Version, execute, operations};
+use crate::HANDLER;
 use crate::code::{DefinitionId, Definitions, Instruction, Op};
 use crate::effect::{Effect, Inferred, Returns};
 use crate::input::CORE;
@@ -41,7 +42,11 @@ pub(crate) fn whole_program(
     for id in own {
         unit.export(Version::Direct(id), Some(signature(definitions[id].inferred.effect)));
     }
-    Ok(unit.link()?.0)
+    unit.define_all();
+    unit.module.finish(
+        Expr::dispatch(HANDLER, operations::INTERPRET, [("", int(0)); 0], Reply::Entity),
+        None,
+    )
 }
 
 fn signature(effect: Option<Effect>) -> Signature {
@@ -104,15 +109,19 @@ impl<'a> Unit<'a> {
 
     /// Gives the code, and the path of each function in it.
     pub fn link(mut self) -> Lowered<(Artifact, Vec<(Version, String)>)> {
+        self.define_all();
+        let linked = self.module.link()?;
+        let path = |(version, function)| Some((version, linked.path(function)?.to_owned()));
+        let paths = self.declared.into_iter().filter_map(path).collect();
+        Ok((linked.artifact, paths))
+    }
+
+    fn define_all(&mut self) {
         let mut defined = 0;
         while let Some(&(version, function)) = self.declared.get(defined) {
             self.define(version, function);
             defined += 1;
         }
-        let linked = self.module.link()?;
-        let path = |(version, function)| Some((version, linked.path(function)?.to_owned()));
-        let paths = self.declared.into_iter().filter_map(path).collect();
-        Ok((linked.artifact, paths))
     }
 
     fn define(&mut self, version: Version, function: Function) {
@@ -151,7 +160,7 @@ impl<'a> Unit<'a> {
         let (pointer, enough) = Translator::with_checked_inputs(self, id, inputs);
         let needed = int(STACK.start + inputs as i64 * CELL);
         let is_short = value::operate(Operator::Less, pointer.get(), needed);
-        let careful = value::resolve(operations::CAREFUL, int(id.number())).call([pointer.get()]);
+        let careful = value::call_resolved(operations::CAREFUL, int(id.number()), pointer);
         self.module.define(function, [pointer], Expr::if_else(is_short, careful, enough));
     }
 }

@@ -73,7 +73,6 @@ pub(super) fn combine(operator: Operator, left: Value, right: Value) -> Outcome 
 /// A comparison gives a boolean.
 pub(super) fn operate(operator: Operator, left: Expr, right: Expr) -> Expr {
     let binary = match operator {
-        Operator::MultiplyHigh => return bits("umul_high", [("left", left), ("right", right)]),
         Operator::Add => Binary::Add(Int),
         Operator::Subtract => Binary::Sub(Int),
         Operator::Multiply => Binary::Mul(Int),
@@ -99,8 +98,9 @@ pub(super) fn int(value: i64) -> Expr {
     Expr::int(value)
 }
 
-pub(super) fn bits<const N: usize>(operation: &str, arguments: [(&str, Expr); N]) -> Expr {
-    Expr::dispatch("ribo/bits", operation, arguments, Reply::Value)
+pub(super) fn divide_wide([low, high, divisor]: [Expr; 3]) -> Expr {
+    let arguments = [("low", low), ("high", high), ("divisor", divisor)];
+    Expr::dispatch("ribo/bits", "udiv_wide", arguments, Reply::Value)
 }
 
 pub(super) fn load(size: i64, address: Expr) -> Expr {
@@ -119,9 +119,16 @@ pub(super) fn request(operation: &str, arguments: impl IntoIterator<Item = Expr>
     Expr::dispatch(HANDLER, operation, ["0", "1", "2"].into_iter().zip(arguments), Reply::Value)
 }
 
-/// A dispatch to the system that gives a function.
-pub(super) fn resolve(operation: &str, argument: Expr) -> Expr {
-    Expr::dispatch(HANDLER, operation, [("0", argument)], Reply::Entity)
+/// Asks the system for a function, and calls it with the stack.
+pub(super) fn call_resolved(operation: &str, argument: Expr, pointer: Local) -> Expr {
+    let function = Expr::dispatch(HANDLER, operation, [("0", argument)], Reply::Entity);
+    evidently_integer(function.call([pointer.get()]))
+}
+
+/// The backend cannot know what the system replies, and would keep all that is computed from it
+/// tagged. Only an integer comes out of a bit operation.
+pub(super) fn evidently_integer(reply: Expr) -> Expr {
+    reply.binary(Binary::BitOr, int(0))
 }
 
 pub(super) fn fail_if(condition: Expr, problem: Problem) -> Expr {

@@ -145,11 +145,8 @@ impl<'u, 'a> Translator<'u, 'a> {
                 self.data.push(result);
             }
             Op::DivideWide => {
-                let [low, high, divisor] = self.pop().map(Value::cell);
-                self.push(value::bits(
-                    "udiv_wide",
-                    [("low", low), ("high", high), ("divisor", divisor)],
-                ));
+                let operands = self.pop().map(Value::cell);
+                self.push(value::divide_wide(operands));
             }
             Op::Fetch(size) => {
                 let [address] = self.pop();
@@ -192,12 +189,15 @@ impl<'u, 'a> Translator<'u, 'a> {
     fn service(&mut self, service: Service) {
         let Some(effect) = service.effect() else {
             let pointer = self.spill();
-            return self
-                .body
-                .push(Expr::assign(pointer, value::request(service.name(), [pointer.get()])));
+            let reply = value::request(service.name(), [pointer.get()]);
+            return self.body.push(Expr::assign(pointer, value::evidently_integer(reply)));
         };
         let arguments = self.take(effect.inputs).into_iter().map(Value::cell);
-        self.receive(value::request(service.name(), arguments), effect);
+        let reply = value::request(service.name(), arguments);
+        match effect.outputs {
+            Some(1) => self.push(value::evidently_integer(reply)),
+            _ => self.receive(reply, effect),
+        }
     }
 
     fn call(&mut self, callee: DefinitionId) {

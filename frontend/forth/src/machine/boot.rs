@@ -7,7 +7,9 @@ use crate::code::{Definitions, Instruction, Op};
 use crate::dictionary::FORTH;
 use crate::error::{Problem, Result};
 use crate::input::Input;
-use crate::memory::{self, CELL, CONTEXT, CURRENT, DICTIONARY, Memory, PAD, PICTURE, STACK};
+use crate::memory::{
+    self, CELL, CONTEXT, CURRENT, DICTIONARY, Memory, OUTPUT, PAD, PICTURE, STACK,
+};
 use crate::operator::Operator;
 use crate::service::{Service, Usage};
 
@@ -38,7 +40,6 @@ const PRIMITIVES: &[(&str, Op)] = &[
     (">", Op::Binary(Operator::Greater)),
     ("U<", Op::Binary(Operator::LessUnsigned)),
     ("(ARSHIFT)", Op::Binary(Operator::ShiftRightSigned)),
-    ("(U*HIGH)", Op::Binary(Operator::MultiplyHigh)),
     ("(U/)", Op::Binary(Operator::DivideUnsigned)),
     ("(UD/)", Op::DivideWide),
     ("(?POSITION)", Op::Ensure(Problem::BadPosition)),
@@ -57,6 +58,9 @@ const PRIMITIVES: &[(&str, Op)] = &[
     ("(FORTH)", Op::Literal(FORTH)),
     ("(DP)", Op::Literal(memory::DP)),
     ("(FENCE)", Op::Literal(memory::FENCE)),
+    ("(PENDING)", Op::Literal(memory::PENDING)),
+    ("(OUTPUT)", Op::Literal(OUTPUT.start)),
+    ("(OUTPUT-SIZE)", Op::Literal(OUTPUT.len() as i64)),
     ("(STACK)", Op::Literal(STACK.start)),
     ("(DICTIONARY-END)", Op::Literal(DICTIONARY.end)),
     ("(PICTURE-END)", Op::Literal(PICTURE.end)),
@@ -122,6 +126,7 @@ impl<'a> Machine<'a> {
             self.set_code(address, code);
         }
         self.known.query_dup = self.code_at(self.dictionary.core("?DUP")).ok();
+        self.known.emit = self.code_at(self.dictionary.core("EMIT")).ok();
         self.dictionary.seal();
 
         self.first_definition = self.definitions.next_id();

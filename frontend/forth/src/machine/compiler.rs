@@ -40,6 +40,8 @@ pub(super) struct Known {
     /// The code of a word that `CREATE` made.
     pub created: Option<DefinitionId>,
     pub query_dup: Option<DefinitionId>,
+    /// It is the one call that the text interpreter performs itself, as `(EMIT)`.
+    pub emit: Option<DefinitionId>,
     pub pick: i64,
     pub roll: i64,
 }

@@ -34,9 +34,19 @@ impl Machine<'_> {
         if self.dictionary.words().len() == MAX_WORDS {
             return Err(Problem::DictionaryFull.into());
         }
-        let address = self.append(&[0; CELL as usize])? + CELL;
+        // The code field is aligned, so that the word's cells do not straddle cache lines.
+        let length = CELL + self.memory.get(DP).wrapping_neg().rem_euclid(CELL);
+        let start = self.append(&vec![0; length as usize])?;
+        let address = start + length;
         let vocabulary = self.memory.get(CURRENT);
-        self.dictionary.add(Word { name: name.into(), vocabulary, address, code: None, usage });
+        self.dictionary.add(Word {
+            name: name.into(),
+            vocabulary,
+            start,
+            address,
+            code: None,
+            usage,
+        });
         self.memory.set(FENCE, address);
         self.latest = address;
         Ok(address)
@@ -133,8 +143,9 @@ impl Machine<'_> {
 
     /// Drops the word at `address`, and all later ones.
     pub(super) fn truncate(&mut self, address: i64) {
-        for word in self.dictionary.forget(address) {
+        for word in self.dictionary.forget(address).iter().rev() {
             self.memory.set(word.address - CELL, 0);
+            self.memory.set(DP, word.start);
         }
         for variable in [CONTEXT, CURRENT] {
             if self.memory.get(variable) >= address {
@@ -143,6 +154,5 @@ impl Machine<'_> {
         }
         self.latest = self.dictionary.words().last().map_or(0, |word| word.address);
         self.memory.set(FENCE, self.latest);
-        self.memory.set(DP, address - CELL);
     }
 }

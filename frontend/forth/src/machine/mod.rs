@@ -67,6 +67,10 @@ pub(crate) enum Progress {
 impl Machine<'_> {
     /// Interprets or compiles the next word of the line or block.
     pub fn interpret(&mut self) -> Result<Progress> {
+        self.interpret_next().map_err(|stop| stop.or_at(self.input.word))
+    }
+
+    fn interpret_next(&mut self) -> Result<Progress> {
         if self.open_comment.is_some() {
             self.skip_comment()?;
         }
@@ -78,7 +82,7 @@ impl Machine<'_> {
         if !self.input.is_in_block() {
             self.input.outer_word = span;
         }
-        self.interpret_name(&name).map_err(|stop| stop.at(span, ""))
+        self.interpret_name(&name)
     }
 
     /// Gives the code of the word with this token, having pushed its address if it wants that.
@@ -175,7 +179,8 @@ impl Machine<'_> {
 
     fn perform_word(&mut self, mut token: i64) -> Result<Progress> {
         loop {
-            let definition = self.definitions[self.code_at(token)?].clone();
+            let code = self.code_at(token)?;
+            let definition = self.definitions[code].clone();
             if let [Instruction { op: Op::Execute, .. }] = definition.code[..]
                 && definition.is_macro
             {
@@ -184,8 +189,14 @@ impl Machine<'_> {
             }
             let needs_backend = |instruction: &Instruction| {
                 use Op::{Call, DivideWide, Execute, FromReturn, ToReturn};
-                matches!(instruction.op, Call(_) | Execute | ToReturn | FromReturn | DivideWide)
+                match instruction.op {
+                    Call(callee) => Some(callee) != self.known.emit,
+                    op => matches!(op, Execute | ToReturn | FromReturn | DivideWide),
+                }
             };
+            if Some(code) == self.known.emit {
+                return self.perform(Op::Call(code)).map(|()| Progress::Done);
+            }
             if !definition.is_macro || definition.code.iter().any(needs_backend) {
                 return Ok(Progress::Run(token));
             }
@@ -224,6 +235,7 @@ impl Machine<'_> {
                 }
                 result
             }
+            Op::Call(_) => return self.perform(Op::Service(Service::Emit)),
             // Only `EXIT` itself gets here, by its token, and has no word to leave.
             _ => return Ok(()),
         };

@@ -5,7 +5,7 @@ use crate::blocks::LINE_BYTES;
 use crate::code::{Op, When};
 use crate::error::{Result, Stop};
 use crate::lower::{Version, operations};
-use crate::memory::{CELL, STACK, STRING_BUFFER, TO_IN, WORD_BUFFER};
+use crate::memory::{CELL, OUTPUT, PENDING, STACK, STRING_BUFFER, TO_IN, WORD_BUFFER};
 use crate::service::Service::{self, *};
 use crate::{Answer, Services};
 
@@ -31,7 +31,18 @@ impl Machine<'_> {
         self.pointer = pointer;
     }
 
+    /// Writes out what compiled code has emitted.
+    pub fn drain(&mut self) -> Result<()> {
+        let count = self.memory.get(PENDING).min(OUTPUT.len() as i64);
+        if count != 0 {
+            self.memory.set(PENDING, 0);
+            self.devices.write(&self.memory.read(OUTPUT.start, count)?)?;
+        }
+        Ok(())
+    }
+
     fn answer(&mut self, operation: &str, arguments: &[i64]) -> Result<Answer> {
+        self.drain()?;
         let version = match (Service::named(operation), operation, arguments) {
             (Some(service), _, &[pointer]) if service.effect().is_none() => {
                 self.accept_pointer(pointer);

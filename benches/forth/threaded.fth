@@ -1,0 +1,8 @@
+( A stack machine whose program is a table of tokens: EXECUTE and DOES> )
+: ADDER CREATE , DOES> @ + ;
+3 ADDER PLUS3  11 ADDER PLUS11
+: TRIPLE 3 * ;  : MASK 1048575 AND ;  : MIX DUP 5 RSHIFT XOR ;
+CREATE PROGRAM ' PLUS3 , ' TRIPLE , ' MIX , ' PLUS11 , ' 1+ , ' MIX , ' TRIPLE , ' MASK ,
+: STEP ( n -- n' ) 8 0 DO PROGRAM I CELLS + @ EXECUTE LOOP ;
+: MAIN 1 6000000 0 DO STEP LOOP . CR ;
+MAIN BYE
