@@ -142,6 +142,16 @@ def warm(bench: Bench) -> None:
     print(f"  on an empty store {cold:.0f} ms")
 
 
+def exe(bench: Bench) -> None:
+    sources = [bench.write("one.ribo", "fn main() { print(1); }"), bench.write("large.ribo", large_program(5_000))]
+    builds = [timed(bench.warm("build", "--exe", source)())[0] * 1000 for source in sources]
+    one, large = (Path(source).with_suffix("") for source in sources)
+    peer, *starts = bench.race(bench.warm("run", sources[0]), lambda: [str(one)], lambda: [str(large)], scale=10)
+    for name, file, build, start in zip(["one line", "5,000 lines"], [one, large], builds, starts):
+        print(f"executable of {name}: {file.stat().st_size / 1e6:.1f} MB, built in {build:.0f} ms, runs in {start:.2f} ms")
+    print(f"  a warm `ribo run` of one line takes {peer:.2f} ms")
+
+
 def csv(bench: Bench) -> None:
     draw = random.Random(1).randrange
     rows = (
@@ -171,7 +181,7 @@ def tree(bench: Bench) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in [check, start, warm, csv, tree]}
+    benchmarks = {each.__name__: each for each in [check, start, warm, exe, csv, tree]}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--ribo", default=str(Path(__file__).parent.parent / "target/release/ribo"))

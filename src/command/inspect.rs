@@ -65,11 +65,11 @@ impl Inspect {
     }
 
     fn text(&self, context: &mut Context) -> Result<String, Error> {
-        // A source has a syntax tree even while its types are wrong.
-        if (self.emit, &self.function) == (Emit::Ast, &None)
-            && Kind::of_file(&self.program) == Kind::Source
-        {
-            return inspect::ast_of_file(&self.program);
+        match (self.emit, &self.function, Kind::of_file(&self.program)) {
+            // A source has a syntax tree even while its types are wrong.
+            (Emit::Ast, None, Kind::Source) => return inspect::ast_of_file(&self.program),
+            (Emit::Ast, None, Kind::Forth) => return inspect::outline_of_forth(&self.program),
+            _ => {}
         }
         let built = program::build(&self.program, Options { exports: true, ..Options::default() })?;
         context.terminal.report(&built.warnings);

@@ -33,7 +33,7 @@ use ribo_ir::{Artifact, Hash, Node, code};
 
 pub use self::listing::Stage;
 use self::places::Places;
-pub use self::source::ast_of_file;
+pub use self::source::{ast_of_file, outline_of_forth};
 use crate::start::Start;
 use crate::{Diagnostic, Error};
 

@@ -15,6 +15,15 @@ pub fn ast_of_file(path: &Path) -> Result<String, Error> {
     ribo_frontend::dump_ast(&Source::new(path.display().to_string(), text)).map_err(Error::Program)
 }
 
+/// Forth has no tree, so this is each definition of the file at `path` with its stack effect.
+pub fn outline_of_forth(path: &Path) -> Result<String, Error> {
+    let lines = crate::forth::outline(path)?.into_iter().map(|word| {
+        let effect = word.effect.map_or("( ? )".into(), |effect| effect.to_string());
+        format!(": {} {effect}\n", printable(&word.name))
+    });
+    Ok(lines.collect())
+}
+
 /// A stretch of one of the sources.
 struct Excerpt<'a> {
     file: &'a str,

@@ -52,6 +52,31 @@ fn a_bundle_runs_alone_with_limits_and_no_grants() {
 }
 
 #[test]
+#[cfg(feature = "jit")]
+fn a_bundle_has_a_billion_steps_and_a_gibibyte() {
+    let folder = Folder::with_main(
+        "fn main(bytes: Int, turns: Int) -> Int {
+            var state = [1; bytes / 8].len();
+            for turn in 0..turns { state = state * 31 + turn; }
+            state
+        }",
+    );
+    folder.ok("build main.ribo");
+    let spent = folder.refused("run main.ribx 8 1000000000 --stats");
+    assert!(
+        spent.contains("budget of 1000000000 steps") && spent.contains("`--steps N`"),
+        "{spent}"
+    );
+    let limits = ribo::Run::new(ribo::Kind::Bundle).limits;
+    assert_eq!(
+        (limits.memory, limits.timeout),
+        (Some(1 << 30), Some(std::time::Duration::from_secs(60)))
+    );
+    let full = folder.refused("run main.ribx 1100000000 0");
+    assert!(full.contains("memory_exhausted") && full.contains("`--memory SIZE`"), "{full}");
+}
+
+#[test]
 fn bad_bundles_and_outputs_are_refused() {
     let folder = project();
     folder.ok("build app/main.ribo -o out.ribx");

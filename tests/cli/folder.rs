@@ -38,7 +38,11 @@ impl Folder {
 
     /// The words of `line` are split at spaces, except between single quotes.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ribo"));
+        self.command_of(env!("CARGO_BIN_EXE_ribo").into(), line)
+    }
+
+    pub fn command_of(&self, executable: PathBuf, line: &str) -> Command {
+        let mut command = Command::new(executable);
         for (index, part) in line.split('\'').enumerate() {
             if index % 2 == 0 {
                 command.args(part.split_whitespace())

@@ -3,10 +3,21 @@
 mod bundles;
 mod cache;
 mod conform;
+#[cfg(feature = "jit")]
+mod edits;
+#[cfg(unix)]
+mod executables;
 mod failures;
 mod folder;
+mod inspect;
 mod json;
+#[cfg(feature = "jit")]
+mod machine_code;
+#[cfg(feature = "jit")]
+mod native_cache;
 mod output;
+#[cfg(all(unix, feature = "jit"))]
+mod page;
 mod programs;
 mod running;
 mod tables;

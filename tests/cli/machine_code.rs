@@ -1,0 +1,88 @@
+//! `ribo inspect`: the stages of native code. The optimiser is free to change, so these look only
+//! for what any good listing has.
+
+use std::collections::BTreeSet;
+
+use crate::folder::Folder;
+
+const MAIN: &str = "fn fib(n: Int) -> Int {
+    if n < 2 { n } else { fib(n - 1) + fib(n - 2) }
+}
+fn total(values: [Int]) -> Int {
+    values.sum()
+}
+pub fn pick(n: Int, x: Float) -> Float {
+    match n {
+        0 => x * 4.5,
+        1 => x.sin(),
+        2 => x / 3.25,
+        3 => x.cos(),
+        4 => x.exp(),
+        5 => fib(n) as Float,
+        _ => x,
+    }
+}
+fn main(values: [Int]) -> Int {
+    total(values) + fib(values[0])
+}";
+
+fn inspect(options: &str) -> String {
+    Folder::with_main(MAIN).ok(&format!("inspect main.ribo {options}"))
+}
+
+#[test]
+fn every_stage_has_source_lines_and_names_its_calls() {
+    for (stage, call) in [("mir", "call(fib)"), ("clif", "; fib"), ("asm", " fib")] {
+        let listing = inspect(&format!("--emit {stage} --fn fib"));
+        assert!(listing.starts_with("; fib: "), "{listing}");
+        assert!(listing.contains("    ; main.ribo:2  if n < 2 { n } else"), "{listing}");
+        assert!(listing.lines().any(|line| line.starts_with("    ")
+            && line.contains(call)
+            && !line.contains("main.ribo")));
+        assert!(!listing.contains("main.entry"), "{listing}");
+    }
+}
+
+#[test]
+fn code_is_specialised_to_the_signature() {
+    let listing = inspect("--emit mir --fn pick");
+    assert!(
+        listing.contains(": int = argument(0)") && listing.contains(": float = argument(1)"),
+        "{listing}"
+    );
+    assert!(inspect("--emit mir --fn main").contains(": int = load[]"));
+}
+
+#[test]
+fn an_inlined_function_is_shown_in_its_caller() {
+    let listing = inspect("--emit asm --fn total");
+    assert!(listing.starts_with("; `total` is inlined: its code is in `main.entry`"), "{listing}");
+    assert!(listing.contains("main.ribo:5  values.sum()"), "{listing}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn jumps_tables_and_constants_have_labels() {
+    let listing = inspect("--emit asm --fn pick");
+    let labels = |pattern: fn(&&str) -> bool| {
+        let words =
+            listing.lines().filter(pattern).flat_map(|line| line.split([' ', '[', ']', ':']));
+        BTreeSet::from_iter(words.filter(|word| word.starts_with(".L")))
+    };
+    assert_eq!(labels(|line| line.starts_with(".L")), labels(|line| line.starts_with(' ')));
+    for expected in [".case ", ".quad   0x4012000000000000  ; 4.5", "<helper math(sin)>", "    ret"]
+    {
+        assert!(listing.contains(expected), "{expected} in {listing}");
+    }
+    assert!(
+        !listing.contains(".bytes") && !listing.contains('$') && !listing.contains("rip"),
+        "{listing}"
+    );
+}
+
+#[test]
+fn a_programs_text_cannot_drive_the_terminal() {
+    let folder = Folder::with_main("fn main(n: Int) -> Int { n * n } // \u{1b}[2J");
+    let listing = folder.ok("inspect main.ribo --emit asm");
+    assert!(listing.contains(r"// \u{1b}[2J") && !listing.contains('\u{1b}'), "{listing}");
+}
