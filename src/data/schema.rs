@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use ribo_engine::runtime::Result;
 use ribo_engine::runtime::value::{Class, ClassId, Family, Record, Value};
+pub(super) use ribo_ir::program::fold_name as fold;
 use ribo_ir::program::{Definition, Shape, Signature, Type};
 use ribo_ir::{VARIANT_FIELD, key_order};
 
@@ -164,14 +165,6 @@ impl Names {
     pub fn find(&self, name: &str) -> Option<usize> {
         self.exact.get(name).copied().or_else(|| *self.folded.get(&fold(name))?)
     }
-}
-
-/// The same for `order_id`, `orderId` and `Order ID`.
-pub(super) fn fold(name: &str) -> String {
-    let is_joint = |c: char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
-    let mut folded = name.to_lowercase();
-    folded.retain(|c| !is_joint(c));
-    folded
 }
 
 struct Builder<'a> {

@@ -8,6 +8,7 @@ use crate::code::{Code, Setting};
 use crate::fault::Result;
 use crate::library::LinearMemory;
 use crate::meter::Meter;
+use crate::provenance::Found;
 use crate::value::Value;
 use crate::value::heap::{self, Heap};
 
@@ -23,6 +24,9 @@ pub struct Evaluation<'a> {
     pub host: &'a mut dyn Host,
     pub meter: Meter,
     pub limits: Limits,
+    /// Whether it has read the tree's data, printed, stored or called the host.
+    pub has_looked_outside: bool,
+    pub(crate) found: Option<Found>,
 }
 
 /// `None` is no limit.
@@ -89,7 +93,15 @@ impl Machine {
         let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         heap::begin_evaluation(limits.memory.unwrap_or(usize::MAX), deadline);
         let meter = Meter::new(limits.steps);
-        let mut evaluation = Evaluation { code: &mut self.code, repository, host, meter, limits };
+        let mut evaluation = Evaluation {
+            code: &mut self.code,
+            repository,
+            host,
+            meter,
+            limits,
+            has_looked_outside: false,
+            found: None,
+        };
         let outcome = run(&mut evaluation);
         let (outcome, steps) = (evaluation.meter.settle(outcome), evaluation.meter.steps());
         // SAFETY: `run` has dropped its values, and the code keeps only constants.

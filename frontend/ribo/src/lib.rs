@@ -30,7 +30,8 @@ use diagnostic::reporter::Reporter;
 pub use diagnostic::{Diagnostic, Label, Severity, Source, wording};
 use ribo_ir::Artifact;
 
-/// What to compile besides `main`. Unless one of these is set, `main` must exist.
+/// What to compile besides `main` and the cells. Unless one of these is set, `main` or a cell must
+/// exist.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// The root file's `pub` functions, with the role `Exported` and their signatures.

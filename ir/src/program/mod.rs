@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 pub use artifact::{Artifact, Overlay};
 pub use function::{Function, Functions, Role};
-pub use signature::{Definition, Shape, Signature, Type, Variant};
+pub use signature::{Definition, Shape, Signature, Type, Variant, fold_name};
 pub use source::{Source, Span, SpanTable, Spans};
 
 use crate::{Data, Entity, Hash, Repository, StoreError};

@@ -83,11 +83,11 @@ impl Type {
         }
     }
 
-    pub(crate) fn simple(name: &str) -> Option<Type> {
+    pub fn simple(name: &str) -> Option<Type> {
         Type::SIMPLE.into_iter().find(|simple| simple.1 == name).map(|simple| simple.0)
     }
 
-    pub(crate) fn simple_name(&self) -> Option<&'static str> {
+    pub fn simple_name(&self) -> Option<&'static str> {
         Type::SIMPLE.into_iter().find(|simple| simple.0 == *self).map(|simple| simple.1)
     }
 
@@ -125,6 +125,11 @@ impl Type {
 }
 
 impl Signature {
+    /// For a value of a type that needs no definitions.
+    pub fn of(result: Type) -> Signature {
+        Signature { parameters: Vec::new(), result, definitions: BTreeMap::new() }
+    }
+
     pub fn to_data(&self) -> Data {
         let definitions = self.definitions.iter().map(|(name, inner)| (name, inner.to_data()));
         Data::map([
@@ -141,6 +146,12 @@ impl Signature {
             definitions: data.get("definitions")?.fields(Definition::from_data)?,
         })
     }
+}
+
+/// The same for `order_id`, `orderId` and `Order ID`, which all name one field in data.
+pub fn fold_name(name: &str) -> String {
+    let is_joint = |c: &char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
+    name.chars().filter(|c| !is_joint(c)).flat_map(char::to_lowercase).collect()
 }
 
 impl Definition {

@@ -1,6 +1,7 @@
 //! The tree that a frontend builds. Constructors only record; all the work is done by
 //! [`Module::finish`](crate::Module::finish).
 
+mod boundary;
 mod control;
 mod data;
 mod operator;

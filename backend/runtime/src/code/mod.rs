@@ -26,6 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use self::assumption::Assumption;
 pub use self::constant::Constant;
 pub use self::function::{Definition, Entry, FuncId, Function, FunctionKey};
+pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};

@@ -95,8 +95,8 @@ impl Code {
         Ok(target)
     }
 
-    /// Whether a closed expression is pure and never comes back to itself, so that one evaluation
-    /// of it can stand for all.
+    /// Whether a closed expression has no effects, reads nothing that may change and never comes
+    /// back to itself, so that one evaluation of it can stand for all.
     pub(super) fn is_constant(
         &mut self,
         repository: &dyn Repository,
@@ -114,7 +114,11 @@ impl Code {
                     library.map_or_else(|| may_write_tree(loaded), Library::has_effect)
                 }
                 (_, Some(Target::Fixed(_, hash))) => hash == expression,
-                (_, target) => matches!(target, Some(Target::Data(_) | Target::Changing(_))),
+                // Any write may change any data, through the cells that depend on it.
+                (_, Some(Target::Data(_))) => {
+                    !code.setting.grants.write.is_empty() && code.may_write(repository)?
+                }
+                (_, target) => matches!(target, Some(Target::Changing(_))),
             })
         })?;
         self.constant_expressions.insert(expression, is_constant);
@@ -235,7 +239,7 @@ impl Code {
     }
 }
 
-pub(super) fn missing(hash: Hash) -> Fault {
+pub(crate) fn missing(hash: Hash) -> Fault {
     Fault::new(codes::NOT_FOUND, format!("there is no entity {hash} that the program may read"))
 }
 

@@ -1,5 +1,6 @@
 //! The handlers under `ribo/`, for what the standard IR cannot say. Every program may call them.
 
+mod data;
 mod dict;
 mod format;
 mod memory;
@@ -7,6 +8,7 @@ mod text;
 
 use serde::{Deserialize, Serialize};
 
+use self::data::Direction;
 pub use self::dict::{DICT_TYPE, Dict};
 pub use self::memory::LinearMemory;
 use crate::Evaluation;
@@ -138,6 +140,10 @@ handlers! { |evaluation, args|
         DictContains = "contains"(dict, key) -> Of(Bool) => Dict::try_from(args[0].take())?.find(&args[1])?.is_some(),
         DictGet = "get"(dict, key) -> Reply::Value => Dict::try_from(args[0].take())?.get(&args[1])?,
     }
+    "ribo/data" {
+        Check = "check"(value, descriptor, subject) -> Reply::Value => data::convert(evaluation, Direction::In, &args[0], &args[1], string(&args[2])?)?,
+        Export = "export"(value, descriptor, subject) -> Reply::Value => data::convert(evaluation, Direction::Out, &args[0], &args[1], string(&args[2])?)?,
+    }
     "ribo/memory" {
         Load = "load"(address) -> Of(Int) => memory::of(evaluation)?.load::<8>(integer(&args[0])?)?,
         LoadByte = "load_byte"(address) -> Of(Int) => memory::of(evaluation)?.load::<1>(integer(&args[0])?)?,
@@ -170,6 +176,7 @@ impl From<()> for Value {
 fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
     evaluation.meter.charge(0)?;
     heap::work(1024 + line.len())?;
+    evaluation.has_looked_outside = true;
     evaluation.host.print(line)
 }
 

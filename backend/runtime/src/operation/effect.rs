@@ -69,13 +69,15 @@ pub(super) fn read(evaluation: &mut Evaluation<'_>, path: &str) -> Result<Entity
         .binding(path)?
         .map(|hash| evaluation.repository.entity(hash))
         .transpose()?;
-    entity.flatten().ok_or_else(|| crate::code::nothing_at(path))
+    let entity = entity.flatten().ok_or_else(|| crate::code::nothing_at(path))?;
+    evaluation.note_read(&entity).map(|()| entity)
 }
 
 pub(super) fn store(evaluation: &mut Evaluation<'_>, path: &Value, value: &Value) -> Result<Value> {
     before_effect(evaluation)?;
     let path = evaluation.code.check_write(text(path, "a path")?)?;
     let (entity, entities) = materialize(value)?.into_entity(evaluation.repository)?;
+    evaluation.check_references(&entities)?;
     evaluation.repository.bind(&path, entity.hash(), &entities)?;
     Ok(Value::NULL)
 }
@@ -83,5 +85,6 @@ pub(super) fn store(evaluation: &mut Evaluation<'_>, path: &Value, value: &Value
 /// An effect happens only within the budget, and may take any time.
 fn before_effect(evaluation: &mut Evaluation<'_>) -> Result<()> {
     evaluation.meter.charge(0)?;
+    evaluation.has_looked_outside = true;
     heap::work(4096)
 }

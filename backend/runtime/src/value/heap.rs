@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::mem;
 use std::ptr::{self, NonNull};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::class::Catalog;
 use super::space::{MAX_SMALL, Space};
@@ -130,7 +130,8 @@ pub fn charge(bytes: usize) -> Result<()> {
     with(|heap| heap.charge(bytes))
 }
 
-pub(crate) fn refund(bytes: usize) {
+/// Gives back what was [charged](charge).
+pub fn refund(bytes: usize) {
     with(|heap| heap.charged -= bytes);
 }
 
@@ -142,6 +143,14 @@ pub fn work(units: usize) -> Result<()> {
 
 pub fn check_deadline() -> Result<()> {
     with(State::check_deadline)
+}
+
+/// The memory and the time that this evaluation has left, for another that runs on its behalf.
+pub fn headroom() -> (usize, Option<Duration>) {
+    with(|heap| {
+        let time = heap.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        (heap.limit.saturating_sub(heap.used + heap.charged), time)
+    })
 }
 
 /// The bytes that this evaluation has taken from the allocator, freed or not.

@@ -5,13 +5,12 @@ use ribo_lower::{Expr, Primitive, Variant};
 use super::descriptors;
 use super::expr::BodyLowerer;
 use super::operators::numeric;
-use crate::diagnostic::reporter::Span;
 use crate::hir::{self, Callee, DefinitionKind, Origin};
 use crate::library::Intrinsic;
 use crate::types::Ty;
 
 impl BodyLowerer<'_, '_> {
-    pub fn call(&mut self, callee: &Callee, mut args: Vec<Expr>, span: Span) -> Expr {
+    pub fn call(&mut self, callee: &Callee, mut args: Vec<Expr>) -> Expr {
         let (id, type_args) = match callee {
             Callee::Variant(variant) => {
                 return Expr::variant(&self.lowerer.variant(*variant), args);
@@ -21,7 +20,9 @@ impl BodyLowerer<'_, '_> {
         let definition = &self.lowerer.program.definitions[id];
         match definition.kind {
             DefinitionKind::Intrinsic(intrinsic) => self.intrinsic(intrinsic, type_args, args),
-            DefinitionKind::Extern { .. } => self.lowerer.unsupported(id, span),
+            DefinitionKind::Extern { handler } => {
+                self.lowerer.call_extern(id, &self.lowerer.program.symbols[handler], args)
+            }
             _ => {
                 for (position, need) in descriptors::of(definition) {
                     args.push(self.lowerer.descriptor(
@@ -48,7 +49,7 @@ impl BodyLowerer<'_, '_> {
         }
         let params = program.types.args(expr.ty)[1..].iter();
         let params: Vec<_> = params.map(|_| self.lowerer.module.local("argument")).collect();
-        let call = self.call(callee, params.iter().map(|param| param.get()).collect(), expr.span);
+        let call = self.call(callee, params.iter().map(|param| param.get()).collect());
         Expr::closure(params, call)
     }
 
@@ -57,6 +58,9 @@ impl BodyLowerer<'_, '_> {
         let mut next = || args.next().expect("the library declares the operands");
         let mut show = |value| self.lowerer.show(type_args[0], value, "", &self.descriptors);
         match intrinsic {
+            Intrinsic::Primitive(Primitive::WriteTree) => {
+                self.lowerer.store(next(), next(), type_args[0])
+            }
             Intrinsic::Primitive(primitive) => Expr::primitive(primitive, args),
             Intrinsic::Print => Expr::primitive(Primitive::Print, [show(next())]),
             Intrinsic::ToText => show(next()),

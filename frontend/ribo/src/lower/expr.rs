@@ -5,9 +5,7 @@ use ribo_lower::{Arm, Expr, Label, Local, Pattern, Primitive, Range, Variant};
 use super::Lowerer;
 use super::descriptors::Descriptors;
 use crate::arena::Id;
-use crate::hir::{
-    self, Body, Definition, DefinitionKind, ExprId, ExprKind, Literal, Nodes, Piece, Statement,
-};
+use crate::hir::{self, Body, Definition, ExprId, ExprKind, Literal, Nodes, Piece, Statement};
 use crate::limits::recurse;
 use crate::types::{Head, Ty};
 
@@ -79,10 +77,7 @@ impl BodyLowerer<'_, '_> {
                 Expr::join_texts(pieces.iter().map(|piece| self.piece(piece)))
             }
             ExprKind::Local(local) => self.locals[local.index()].get(),
-            ExprKind::Global(id) if program.definitions[id].kind == DefinitionKind::Constant => {
-                self.lowerer.constant(id).get()
-            }
-            ExprKind::Global(id) => self.lowerer.unsupported(id, expr.span),
+            ExprKind::Global(id) => self.lowerer.constant(id).get(),
             ExprKind::Function(ref callee) => self.function_value(callee, expr),
             ExprKind::Tuple(ref elements) => Expr::tuple(self.exprs(elements)),
             ExprKind::Array(ref elements) => Expr::array(self.exprs(elements)),
@@ -114,9 +109,9 @@ impl BodyLowerer<'_, '_> {
             ExprKind::Unary(op, operand) => self.unary(op, operand),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right),
             ExprKind::Cast(value) => self.cast(value, expr.ty),
-            ExprKind::Call(ref callee, ref args, site) => {
+            ExprKind::Call(ref callee, ref args, _) => {
                 let args = self.exprs(args);
-                self.call(callee, args, site)
+                self.call(callee, args)
             }
             ExprKind::CallValue(function, ref args) => self.expr(function).call(self.exprs(args)),
             ExprKind::Closure { ref params, body } => {

@@ -8,6 +8,7 @@ mod descriptors;
 mod equality;
 mod expr;
 mod operators;
+mod outside;
 mod pattern;
 mod show;
 mod signature;
@@ -42,7 +43,8 @@ pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Op
         lowerer.files.insert(file, lowerer.module.add_source(source.name(), source.text()));
     }
     let main = lowerer.declare_roots(options);
-    if main.is_none() && !options.exports && !options.tests {
+    let has_cells = lowerer.declare_cells();
+    if main.is_none() && !has_cells && !options.exports && !options.tests {
         (lowerer.reporter.error(lowerer.start(), "there is no `main` function to run"))
             .help("add `fn main() { … }`");
     }
@@ -114,15 +116,22 @@ impl Lowerer<'_> {
         })
     }
 
+    /// An input or a cell is read by a constant too, so that a loop reads and checks it only once.
     fn constant(&mut self, id: DefinitionId) -> Constant {
         *self.constants.entry(id).or_insert_with(|| {
             self.pending.push(Pending::Definition(id));
-            self.module.declare_constant(&self.program.definitions[id].full_name)
+            let definition = &self.program.definitions[id];
+            let suffix = if definition.kind == DefinitionKind::Constant { "" } else { ".read" };
+            self.module.declare_constant([&definition.full_name, suffix].concat())
         })
     }
 
     fn define(&mut self, id: DefinitionId) {
         let definition = &self.program.definitions[id];
+        if let DefinitionKind::Input { path } | DefinitionKind::Cell { path } = definition.kind {
+            let value = self.read_from_tree(id, &self.program.symbols[path]);
+            return self.module.define_constant(self.constants[&id], value);
+        }
         let body = definition.body.as_ref().expect("a checked function or constant has a body");
         let (params, value) = expr::lower_body(self, definition, body);
         let has_loop = || {
@@ -139,19 +148,6 @@ impl Lowerer<'_> {
         } else {
             self.module.define(self.functions[&id], params, value);
         }
-    }
-
-    /// Stands in for a use of an `extern`, `input` or `cell`.
-    fn unsupported(&mut self, id: DefinitionId, span: Span) -> Expr {
-        let definition = &self.program.definitions[id];
-        let keyword = match definition.kind {
-            DefinitionKind::Extern { .. } => "extern",
-            DefinitionKind::Input { .. } => "input",
-            _ => "cell",
-        };
-        (self.reporter.error(span, format!("`{keyword}` items can be checked, but not run yet")))
-            .also(definition.name.span, "declared here");
-        Expr::unit()
     }
 
     fn record(&mut self, id: AdtId) -> Record {

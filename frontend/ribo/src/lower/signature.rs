@@ -18,13 +18,12 @@ pub fn of(id: DefinitionId, program: &Program) -> Signature {
         (name, writer.ty(param.ty))
     });
     let parameters = parameters.collect();
-    let result = writer.ty(definition.result);
+    writer.finish(parameters, definition.result)
+}
 
-    let mut definitions = BTreeMap::new();
-    while let Some(adt) = writer.mentioned.pop() {
-        definitions.entry(writer.name(adt)).or_insert_with(|| writer.definition(adt));
-    }
-    Signature { parameters, result, definitions }
+/// A signature without parameters, whose result is `ty`.
+pub fn of_type(ty: Ty, program: &Program) -> Signature {
+    Writer { program, mentioned: Vec::new() }.finish(Vec::new(), ty)
 }
 
 struct Writer<'a> {
@@ -34,6 +33,14 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    fn finish(mut self, parameters: Vec<(String, Type)>, result: Ty) -> Signature {
+        let (result, mut definitions) = (self.ty(result), BTreeMap::new());
+        while let Some(adt) = self.mentioned.pop() {
+            definitions.entry(self.name(adt)).or_insert_with(|| self.definition(adt));
+        }
+        Signature { parameters, result, definitions }
+    }
+
     fn ty(&mut self, ty: Ty) -> Type {
         let (head, args) = (self.program.types.head(ty), self.program.types.args(ty));
         let mut args: Vec<_> = recurse(|| args.iter().map(|&arg| self.ty(arg)).collect());

@@ -65,13 +65,19 @@ fn comments_and_layout_change_no_hash() {
 }
 
 #[test]
-fn handlers_and_the_tree_are_checked_but_not_lowered() {
+fn handlers_and_the_tree_show_in_the_audit() {
     let text = r#"extern "app/users" fn name(id: Int) -> Text;
 input rate: Float at "shop/rate";
 cell total: Float at "shop/total" = rate * 2.0;
 fn main() { print(name(1)); print(total); }"#;
     assert_eq!(crate::check(text), []);
-    insta::assert_snapshot!(rendered(&compile(text, Options::default()).unwrap_err()));
+    let compiled = compile(text, Options::default()).unwrap();
+    assert_eq!(function_names(&compiled, &Role::Cell { path: "shop/total".into() }), ["total"]);
+    let artifact = &compiled.artifact;
+    let effects = ribo_ir::audit::audit(artifact, &[artifact.program.root]).unwrap();
+    let mut effects = Vec::from_iter(effects[0].iter().map(ToString::to_string));
+    effects.retain(|effect| !effect.starts_with("call ribo/"));
+    assert_eq!(effects, ["read shop/total", "call app/users name"]);
 }
 
 #[test]

@@ -1,0 +1,52 @@
+//! Lowers what reaches outside the program: `extern`, `input`, `cell` and `store`.
+
+use ribo_lower::{Expr, Primitive, Reply, Role};
+
+use super::{Lowerer, expr, signature};
+use crate::diagnostic::wording::quoted;
+use crate::hir::{DefinitionId, DefinitionKind};
+use crate::types::Ty;
+
+impl Lowerer<'_> {
+    /// Exports the formula of every cell, in whichever file, and tells whether there is any.
+    pub(super) fn declare_cells(&mut self) -> bool {
+        let (program, mut has_cells) = (self.program, false);
+        for id in program.definitions.ids() {
+            let definition = &program.definitions[id];
+            let DefinitionKind::Cell { path } = definition.kind else { continue };
+            let body = definition.body.as_ref().expect("a checked cell has a formula");
+            let ty = signature::of_type(definition.result, program);
+            let value = expr::lower_body(self, definition, body).1.exported(&ty);
+            let formula = self.module.declare_constant(&definition.full_name);
+            self.module.define_constant(formula, value);
+            let role = Role::Cell { path: program.symbols[path].to_owned() };
+            self.module.export_constant(formula, role, Some(ty));
+            has_cells = true;
+        }
+        has_cells
+    }
+
+    /// The value of an `input`, or what a `cell` last gave.
+    pub(super) fn read_from_tree(&mut self, id: DefinitionId, path: &str) -> Expr {
+        let ty = signature::of_type(self.program.definitions[id].result, self.program);
+        let subject = format!("the value at {}", quoted(path));
+        self.module.import_value(Expr::read_tree(path), &ty, &subject)
+    }
+
+    pub(super) fn call_extern(&mut self, id: DefinitionId, path: &str, args: Vec<Expr>) -> Expr {
+        let (program, definition) = (self.program, &self.program.definitions[id]);
+        let operation = &program.symbols[definition.name.symbol];
+        let args = definition.params.iter().zip(args).map(|(param, arg)| {
+            let name = param.name.expect("a handler's arguments have names");
+            (&program.symbols[name], arg.exported(&signature::of_type(param.ty, program)))
+        });
+        let reply = Expr::dispatch(path, operation, args, Reply::Entity);
+        let subject = format!("the reply of {} at {}", quoted(operation), quoted(path));
+        self.module.import_value(reply, &signature::of_type(definition.result, program), &subject)
+    }
+
+    pub(super) fn store(&mut self, path: Expr, value: Expr, ty: Ty) -> Expr {
+        let value = value.exported(&signature::of_type(ty, self.program));
+        Expr::primitive(Primitive::WriteTree, [path, value])
+    }
+}
