@@ -34,7 +34,8 @@ pub(crate) struct DefinitionId(u32);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Instruction {
     pub op: Op,
-    pub span: Span,
+    /// The system's own words have none, so a failure in one is reported where it is used.
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

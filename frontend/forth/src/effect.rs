@@ -97,8 +97,10 @@ struct Pass {
 fn pass(code: &[Instruction], end: Span, all: &Definitions, own: Option<Effect>) -> Inferred {
     let mut pass = Pass::default();
     let mut here = Some(Depths::default());
-    for &Instruction { op, span } in code.iter().chain([&Instruction { op: Op::Exit, span: end }]) {
-        here = here.and_then(|depths| pass.step(depths, op, span, effect_of(op, all, own)));
+    for &Instruction { op, span } in code.iter().chain([&Instruction { op: Op::Exit, span: None }])
+    {
+        here = here
+            .and_then(|depths| pass.step(depths, op, span.unwrap_or(end), effect_of(op, all, own)));
         if let Op::Join(label) = op {
             here = pass.targets.get(&Some(label)).copied();
         }

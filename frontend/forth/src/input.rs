@@ -11,15 +11,14 @@ use ribo_ir::program::Source;
 use crate::blocks::LINE_BYTES;
 use crate::memory::{BLK, Memory, TO_IN};
 
-/// The number of the source that holds `core.fth`.
-pub(crate) const CORE: u32 = 0;
+/// The number of the source that holds the text which a system is given. The others show blocks.
+pub const PROGRAM_SOURCE: u32 = 0;
 /// Past this many sources, an edited block is shown as it was before.
 const MAX_SOURCES: usize = 1 << 14;
 
 pub(crate) struct Input {
     pub sources: Vec<Source>,
-    /// The source that lines come from, and where the next one starts.
-    file: u32,
+    /// Where the next line of the program starts.
     next_line: usize,
     line: Vec<u8>,
     /// Where the line starts, unless `QUERY` read it.
@@ -42,11 +41,11 @@ pub(crate) struct Parsed {
 }
 
 impl Input {
-    pub fn new() -> Input {
-        let nowhere = Span { file: CORE, start: 0, end: 0 };
+    /// The program has no text so far.
+    pub fn new(name: &str) -> Input {
+        let nowhere = Span { file: PROGRAM_SOURCE, start: 0, end: 0 };
         Input {
-            sources: Vec::new(),
-            file: CORE,
+            sources: vec![Source { name: name.into(), text: String::new() }],
             next_line: 0,
             line: Vec::new(),
             line_start: None,
@@ -57,15 +56,9 @@ impl Input {
         }
     }
 
-    /// Takes lines from a new source, which is empty so far.
-    pub fn open(&mut self, name: &str) {
-        (self.file, self.next_line) = (self.sources.len() as u32, 0);
-        self.sources.push(Source { name: name.into(), text: String::new() });
-    }
-
     /// Adds whole lines to the source, and skips any that were left unread.
     pub fn append(&mut self, lines: &str) {
-        let text = &mut self.sources[self.file as usize].text;
+        let text = &mut self.sources[PROGRAM_SOURCE as usize].text;
         let mark = if text.is_empty() {
             lines.len() - lines.trim_start_matches('\u{feff}').len()
         } else {
@@ -80,7 +73,7 @@ impl Input {
 
     /// Moves to the start of the next line, if there is one.
     pub fn refill(&mut self, memory: Memory) -> bool {
-        let rest = &self.sources[self.file as usize].text[self.next_line..];
+        let rest = &self.sources[PROGRAM_SOURCE as usize].text[self.next_line..];
         let Some(length) = rest.find('\n') else { return false };
         let line = rest[..length].trim_end_matches('\r').into();
         self.replace_line(line, memory);
@@ -144,7 +137,7 @@ impl Input {
     fn span(&self, range: Range<usize>) -> Span {
         let (file, shift) = match (&self.block, self.line_start) {
             (Some((_, file)), _) => (*file, range.start / LINE_BYTES),
-            (None, Some(start)) => (self.file, start),
+            (None, Some(start)) => (PROGRAM_SOURCE, start),
             (None, None) => return self.outer_word,
         };
         Span { file, start: (range.start + shift) as u32, end: (range.end + shift) as u32 }

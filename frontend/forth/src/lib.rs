@@ -29,5 +29,6 @@ pub use blocks::BLOCK_BYTES;
 pub use effect::Effect;
 pub use error::{Error, Place};
 pub use host::{Answer, Backend, Call, Devices, Failure, HANDLER, Heat, Services};
+pub use input::PROGRAM_SOURCE;
 pub use memory::MEMORY_BYTES;
-pub use system::{Ending, Listing, PROGRAM_SOURCE, System, root};
+pub use system::{Ending, Listing, System, root};

@@ -9,14 +9,10 @@ use ribo_ir::{Artifact, Entity, Node};
 use crate::code::DefinitionId;
 use crate::effect::Returns;
 use crate::error::{BAD_STRUCTURE, Result, Stop, UNKNOWN_WORD};
-use crate::input::CORE;
 use crate::lower::{self, Version};
 use crate::machine::{Machine, Progress};
 use crate::memory::{MEMORY_BYTES, Memory, STACK};
 use crate::{Backend, Call, Devices, Effect, Error, Failure, HANDLER};
-
-/// The number of the source that holds the text which a system is given.
-pub const PROGRAM_SOURCE: u32 = CORE + 1;
 
 /// The root of every [`System::artifact`]. A Forth file has no entry but its text, so this asks the
 /// host to interpret that.
@@ -70,8 +66,7 @@ impl<'a> System<'a> {
         devices: &'a mut dyn Devices,
     ) -> System<'a> {
         assert_eq!(memory.len(), MEMORY_BYTES);
-        let mut machine = Machine::new(Memory(memory), devices);
-        machine.input.open(name);
+        let machine = Machine::new(name, Memory(memory), devices);
         System { machine, backend, source_bytes: 0 }
     }
 
@@ -160,7 +155,7 @@ impl<'a> System<'a> {
         let own = self.own_definitions();
         let Machine { definitions, linker, input, .. } = &mut self.machine;
         let artifact = lower::whole_program(definitions, own, linker, &input.sources);
-        artifact.map_err(|error| into_error(lower::refused(error)))
+        artifact.map_err(into_error)
     }
 
     fn own_definitions(&self) -> impl Iterator<Item = DefinitionId> + use<> {

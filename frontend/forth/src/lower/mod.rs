@@ -14,7 +14,6 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_ir::{Artifact, Entity, Hash, MemoryRepository, Program, Repository, Span};
-use ribo_lower::LowerError;
 
 use self::execute::Tokens;
 use self::unit::Unit;
@@ -57,6 +56,8 @@ pub(crate) struct Linker {
     origins: HashMap<String, (usize, Option<DefinitionId>)>,
     programs: Vec<Program>,
     tokens: Tokens,
+    /// How many instructions all that was.
+    lowered: usize,
 }
 
 #[derive(Clone)]
@@ -116,7 +117,7 @@ impl Linker {
         }
         let mut unit = Unit::new(definitions, &self.bound, self.tokens.table());
         unit.export(version, None);
-        let (artifact, paths) = unit.link().map_err(refused)?;
+        let (artifact, paths) = unit.link(&mut self.lowered)?;
         self.install(artifact, paths)?;
         Ok(self.bound[&version].clone())
     }
@@ -155,8 +156,6 @@ impl Version {
     }
 }
 
-type Lowered<T> = std::result::Result<T, LowerError>;
-
-pub(crate) fn refused(error: impl std::error::Error) -> Stop {
+fn refused(error: impl std::error::Error) -> Stop {
     Stop::error("internal_error", format!("a word could not be lowered: {error}"))
 }

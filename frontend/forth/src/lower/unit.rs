@@ -7,13 +7,18 @@ use ribo_lower::{Expr, Function, Module, Reply, Role, Signature};
 
 use super::value::{self, int};
 use super::word::Translator;
-use super::{Bound, Lowered, Version, execute, operations};
+use super::{Bound, Version, execute, operations, refused};
 use crate::HANDLER;
 use crate::code::{DefinitionId, Definitions, Instruction, Op};
 use crate::effect::{Effect, Inferred, Returns};
-use crate::input::CORE;
+use crate::error::{Result, Stop};
 use crate::memory::{CELL, STACK};
 use crate::operator::Operator;
+
+/// An instruction takes over a kilobyte on its way to the backend, and no heap limit covers that.
+const MAX_LOWERED: usize = 1 << 21;
+/// What a function costs by itself, in instructions.
+const FUNCTION_SIZE: usize = 6;
 
 pub(super) struct Unit<'a> {
     pub module: Module,
@@ -32,7 +37,7 @@ pub(crate) fn whole_program(
     own: impl Iterator<Item = DefinitionId>,
     linker: &mut super::Linker,
     sources: &[Source],
-) -> Lowered<Artifact> {
+) -> Result<Artifact> {
     linker.tokens.renew();
     let nothing = HashMap::default();
     let mut unit = Unit::new(definitions, &nothing, linker.tokens.table());
@@ -42,11 +47,9 @@ pub(crate) fn whole_program(
     for id in own {
         unit.export(Version::Direct(id), Some(signature(definitions[id].inferred.effect)));
     }
-    unit.define_all();
-    unit.module.finish(
-        Expr::dispatch(HANDLER, operations::INTERPRET, [("", int(0)); 0], Reply::Entity),
-        None,
-    )
+    unit.define_all(&mut 0)?;
+    let root = Expr::dispatch(HANDLER, operations::INTERPRET, None::<(&str, Expr)>, Reply::Entity);
+    unit.module.finish(root, None).map_err(refused)
 }
 
 fn signature(effect: Option<Effect>) -> Signature {
@@ -108,20 +111,29 @@ impl<'a> Unit<'a> {
     }
 
     /// Gives the code, and the path of each function in it.
-    pub fn link(mut self) -> Lowered<(Artifact, Vec<(Version, String)>)> {
-        self.define_all();
-        let linked = self.module.link()?;
+    pub fn link(mut self, lowered: &mut usize) -> Result<(Artifact, Vec<(Version, String)>)> {
+        self.define_all(lowered)?;
+        let linked = self.module.link().map_err(refused)?;
         let path = |(version, function)| Some((version, linked.path(function)?.to_owned()));
         let paths = self.declared.into_iter().filter_map(path).collect();
         Ok((linked.artifact, paths))
     }
 
-    fn define_all(&mut self) {
+    /// Adds the size of the code to `lowered`.
+    fn define_all(&mut self, lowered: &mut usize) -> Result<()> {
         let mut defined = 0;
         while let Some(&(version, function)) = self.declared.get(defined) {
+            let size =
+                version.definition().map_or(self.table.len(), |id| self.definitions[id].code.len());
+            *lowered += FUNCTION_SIZE + size;
+            if *lowered > MAX_LOWERED {
+                let message = format!("a run may lower at most {MAX_LOWERED} instructions");
+                return Err(Stop::error("too_large", message));
+            }
             self.define(version, function);
             defined += 1;
         }
+        Ok(())
     }
 
     fn define(&mut self, version: Version, function: Function) {
@@ -130,8 +142,7 @@ impl<'a> Unit<'a> {
             return execute::define(self, function, table);
         };
         let definition = &self.definitions[id];
-        let nowhere = ribo_ir::Span { file: CORE, start: 0, end: 0 };
-        let own = |op| Instruction { op, span: nowhere };
+        let own = |op| Instruction { op, span: None };
         let plain = Inferred { effect: None, returns: Returns::Static };
         let (code, inferred) = match version {
             Version::Direct(_) => (definition.code.clone(), definition.inferred),

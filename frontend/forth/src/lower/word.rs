@@ -14,7 +14,6 @@ use super::value::{self, Outcome, Value, fail_if, int, operate};
 use crate::code::{DefinitionId, Instruction, Label, Op, When};
 use crate::effect::{Effect, Inferred, Returns};
 use crate::error::Problem;
-use crate::input::CORE;
 use crate::memory::{BASE, CELL, RETURN_STACK, RP, STACK};
 use crate::operator::Operator;
 use crate::service::Service;
@@ -95,8 +94,7 @@ impl<'u, 'a> Translator<'u, 'a> {
     pub fn translate(mut self, code: &[Instruction]) -> (Vec<Local>, Expr) {
         for (index, &Instruction { op, span }) in code.iter().enumerate() {
             self.body.position = index + 1;
-            // A failure inside the system's own words is reported where the program uses them.
-            self.body.span = (span.file != CORE).then_some(span);
+            self.body.span = span;
             match op {
                 Op::Join(label) => self.join(label),
                 _ if self.is_reachable => self.instruction(op, &code[index + 1..]),

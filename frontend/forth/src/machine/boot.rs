@@ -68,11 +68,11 @@ const PRIMITIVES: &[(&str, Op)] = &[
 ];
 
 impl<'a> Machine<'a> {
-    pub fn new(memory: Memory<'a>, devices: &'a mut dyn Devices) -> Machine<'a> {
+    pub fn new(name: &str, memory: Memory<'a>, devices: &'a mut dyn Devices) -> Machine<'a> {
         let definitions = Definitions::default();
         let mut machine = Machine {
             memory,
-            input: Input::new(),
+            input: Input::new("core.fth"),
             first_definition: definitions.next_id(),
             definitions,
             linker: Default::default(),
@@ -91,6 +91,7 @@ impl<'a> Machine<'a> {
             word_offset: 0,
         };
         machine.boot().expect("the system's own words compile");
+        machine.input = Input::new(name);
         machine
     }
 
@@ -116,7 +117,6 @@ impl<'a> Machine<'a> {
         self.known.pick = self.primitive("PICK", &[], Usage::Ordinary)?;
         self.known.roll = self.primitive("ROLL", &[], Usage::Ordinary)?;
 
-        self.input.open("core.fth");
         self.input.append(include_str!("../core.fth"));
         while self.input.refill(self.memory) {
             while let Progress::Done = self.interpret()? {}
@@ -136,10 +136,9 @@ impl<'a> Machine<'a> {
     }
 
     fn primitive(&mut self, name: &str, ops: &[Op], usage: Usage) -> Result<i64> {
-        let span = self.input.word;
         let address = self.add_header(name.as_bytes(), usage)?;
-        let code = ops.iter().map(|&op| Instruction { op, span }).collect();
-        let code = self.define(name.into(), code, false, span)?;
+        let code = ops.iter().map(|&op| Instruction { op, span: None }).collect();
+        let code = self.define(name.into(), code, false, self.input.word)?;
         self.set_code(address, code);
         Ok(address)
     }

@@ -102,7 +102,7 @@ impl Machine<'_> {
         {
             if let Some(next) = next {
                 let ops = [Op::Literal(next.number()), Op::Service(Service::SetCode)];
-                code.extend(ops.map(|op| Instruction { op, span }));
+                code.extend(ops.map(|op| Instruction { op, span: self.placed(span) }));
             }
             let name = match index {
                 0 => name.clone(),
@@ -181,7 +181,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn emit(&mut self, op: Op) -> Result<()> {
-        let span = self.input.word;
+        let span = self.placed(self.input.word);
         self.compiled += 1;
         if self.compiled > MAX_COMPILED {
             return Err(Problem::DictionaryFull.into());
@@ -193,6 +193,10 @@ impl Machine<'_> {
         }
         code.push(Instruction { op, span });
         Ok(())
+    }
+
+    fn placed(&self, span: Span) -> Option<Span> {
+        (!self.is_booting()).then_some(span)
     }
 
     pub(super) fn compiler(&mut self) -> Result<&mut Compiler> {

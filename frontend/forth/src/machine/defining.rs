@@ -86,7 +86,7 @@ impl Machine<'_> {
         end: Span,
     ) -> Result<DefinitionId> {
         let ops = || code.iter().map(|instruction| instruction.op);
-        let is_macro = self.protected == 0
+        let is_macro = self.is_booting()
             && code.len() <= MAX_MACRO
             && (code.len() == 1 || !ops().any(Op::is_control));
         let executes = ops().any(|op| match op {

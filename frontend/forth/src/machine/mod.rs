@@ -260,6 +260,10 @@ impl Machine<'_> {
         Ok(self.pointer - position as i64 * CELL)
     }
 
+    fn is_booting(&self) -> bool {
+        self.protected == 0
+    }
+
     fn is_compiling(&self) -> bool {
         self.memory.get(STATE) != 0
     }
