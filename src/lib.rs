@@ -17,6 +17,7 @@ mod file;
 pub mod forth;
 pub mod inspect;
 pub mod program;
+mod reach;
 mod run;
 mod session;
 mod start;

@@ -95,7 +95,10 @@ impl Run {
         if program.entity().root == ribo_forth::root().hash() {
             // Forth's text interpreter enters the words that it meets.
             runner = Runner::new(crate::forth::setting(), Tier::Native, Some(program.code_cache()));
-            starts = Start::exported(program.entity(), &functions).collect();
+            starts = Start::outermost(
+                Start::exported(program.entity(), &functions).collect(),
+                repository,
+            )?;
         }
         let report = session::enter(
             &mut runner,

@@ -11,7 +11,7 @@ use ribo_ir::{BUILTINS, Data, Hash, Node, Operand};
 use super::{Subject, printable};
 
 const HEAD: &str = r##"digraph program {
-  graph [fontname="Helvetica-Bold", fontsize=13, rankdir=LR, nodesep=0.14, ranksep=0.3, labeljust=l,
+  graph [fontname="Helvetica-Bold", fontsize=13, rankdir=LR, nodesep=0.14, ranksep=0.45, labeljust=l,
     style="rounded,filled", color="#d0d7de", fillcolor="#f6f8fa"]
   node [fontname="Helvetica", fontsize=11, shape=plain]
   edge [color="#57606a", arrowsize=0.6]

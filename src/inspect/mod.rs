@@ -119,18 +119,21 @@ impl Subject {
         self.items.get(path).is_some_and(|item| item.is_shown)
     }
 
-    /// Where a host can enter the program, the root first, each with the path of what is entered.
-    fn starts(&self) -> Vec<(&str, Start<'_>)> {
-        let main = main_path(&self.artifact).or(self.items.contains_key(ROOT).then_some(ROOT));
-        let root = main.map(|path| (path, Start::root(&self.artifact.program)));
-        let exported =
-            Start::exported(&self.artifact.program, &self.functions).filter_map(|start| {
-                let path = &**self.items.get_key_value(&*start.entry.path)?.0;
-                (Some(path) != main).then_some((path, start))
-            });
-        let mut exported = Vec::from_iter(exported);
-        exported.sort_by_key(|(path, _)| self.items.get_index_of(*path));
-        root.into_iter().chain(exported).collect()
+    /// Where a host can enter the program, the root first.
+    fn starts(&self) -> Vec<Start<'_>> {
+        let program = &self.artifact.program;
+        let has_root = main_path(&self.artifact).is_some() || self.items.contains_key(ROOT);
+        let mut exported = Vec::from_iter(Start::exported(program, &self.functions));
+        exported.retain(|start| Some(&*start.entry.path) != main_path(&self.artifact));
+        exported.sort_by_key(|start| self.items.get_index_of(&*start.entry.path));
+        has_root.then(|| Start::root(program)).into_iter().chain(exported).collect()
+    }
+
+    /// The path of the item that `start` enters.
+    fn entered<'a>(&'a self, start: &'a Start) -> &'a str {
+        main_path(&self.artifact)
+            .filter(|_| *start.entry.path == *ROOT)
+            .unwrap_or(&start.entry.path)
     }
 
     fn lacks(&self, name: &str) -> Diagnostic {

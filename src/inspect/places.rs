@@ -10,8 +10,6 @@ pub struct Places {
     /// For each source, the offset of each of its lines.
     line_starts: Vec<Vec<usize>>,
     spans: Spans,
-    /// What the spans call the first of `sources`.
-    first_file: u32,
 }
 
 /// A line of a source. Both count from 0.
@@ -23,10 +21,7 @@ pub struct Place {
 
 impl Places {
     pub fn new(artifact: &Artifact) -> Result<Self, StoreError> {
-        // The kernel that comes before a Forth file is its library.
-        let is_forth = artifact.program.root == ribo_forth::root().hash();
-        let first_file = if is_forth { ribo_forth::PROGRAM_SOURCE } else { 0 };
-        let sources = Vec::from_iter(artifact.sources()?.into_iter().skip(first_file as usize));
+        let sources = artifact.sources()?;
         let starts = |source: &Source| {
             let later = source.text.match_indices('\n').map(|(offset, _)| offset + 1);
             [0].into_iter().chain(later).collect()
@@ -35,13 +30,12 @@ impl Places {
             line_starts: sources.iter().map(starts).collect(),
             sources,
             spans: artifact.spans()?,
-            first_file,
         })
     }
 
     /// The line on which a node starts. Library code and generated code have none.
     pub fn of(&self, path: &str, occurrence: u64) -> Option<Place> {
-        let span = self.checked(self.spans.get(path, occurrence)?)?;
+        let span = self.spans.get(path, occurrence).filter(|span| self.has(span))?;
         Some(self.at(span.file as usize, span.start as usize))
     }
 
@@ -52,7 +46,7 @@ impl Places {
     /// The spans of all the nodes at `path`.
     pub fn spans_in(&self, path: &str) -> impl Iterator<Item = Span> {
         let runs = self.spans.0.get(path).into_iter().flat_map(|table| table.runs());
-        runs.filter_map(|run| self.checked(run.1?))
+        runs.filter_map(|run| run.1).filter(|span| self.has(span))
     }
 
     /// The bytes of a line, with its ending.
@@ -61,9 +55,7 @@ impl Places {
         starts[line]..starts.get(line + 1).copied().unwrap_or(self.sources[file].text.len())
     }
 
-    /// The span with its file as a position in `sources`, if it lies within one of them.
-    fn checked(&self, span: Span) -> Option<Span> {
-        let file = span.file.checked_sub(self.first_file)?;
-        self.sources.get(file as usize)?.text.get(span.range()).map(|_| Span { file, ..span })
+    fn has(&self, span: &Span) -> bool {
+        self.sources.get(span.file as usize).is_some_and(|it| it.text.get(span.range()).is_some())
     }
 }

@@ -22,7 +22,8 @@ impl Subject {
     /// A line of a vector file, and what an evaluator needs in order to run it. The `arguments` are
     /// as on a command line.
     pub fn vector(&self, arguments: &[String]) -> Result<(String, Class), Error> {
-        let (path, start) = self.vector_start()?;
+        let start = self.vector_start()?;
+        let path = self.entered(&start);
         let mut writer = Writer { artifact: self.artifact.clone(), constructs: HashMap::default() };
         let values = self.read(&start, arguments)?;
         let root = match start.entry.arguments {
@@ -48,12 +49,12 @@ impl Subject {
         Ok((json_line(&vector)?, audit::audit(&writer.artifact, &[root])?[0].class()))
     }
 
-    fn vector_start(&self) -> Result<(&str, Start<'_>), Error> {
+    fn vector_start(&self) -> Result<Start<'_>, Error> {
         let is_root = |start: &Start| start.entry.path.is_empty();
         let mut starts = self.starts().into_iter();
         let found = match &self.choice {
-            Some(_) => starts.rfind(|(path, _)| self.is_shown(path)),
-            None => starts.find(|(_, start)| is_root(start)),
+            Some(_) => starts.rfind(|start| self.is_shown(self.entered(start))),
+            None => starts.find(is_root),
         };
         found.ok_or_else(|| {
             let message = match &self.choice {

@@ -94,6 +94,15 @@ fn it_writes_to_the_tree_unless_it_was_built_from_a_bundle() {
 }
 
 #[test]
+fn it_reads_its_inputs_from_the_tree_on_every_run() {
+    let folder = built("input rate: Int at \"rate\"; fn main() -> Int { rate * 2 }");
+    for rate in [4, 5] {
+        folder.ok(&format!("put rate {rate}"));
+        assert_eq!(natively(&folder, "app", ""), (rate * 2).to_string());
+    }
+}
+
+#[test]
 fn ribo_reads_it_as_its_bundle() {
     let folder = built("fn main(n: Int) -> Int { n + 1 }\n");
     assert_eq!(folder.ok("inspect app --emit source"), "fn main(n: Int) -> Int { n + 1 }");

@@ -86,3 +86,24 @@ fn a_programs_text_cannot_drive_the_terminal() {
     let listing = folder.ok("inspect main.ribo --emit asm");
     assert!(listing.contains(r"// \u{1b}[2J") && !listing.contains('\u{1b}'), "{listing}");
 }
+
+#[test]
+fn a_function_that_another_entry_reaches_is_not_listed_again() {
+    let folder = Folder::with_main(
+        "pub fn alone(n: Int) -> Int { n + 1 }
+        pub fn base(n: Int) -> Int { n * 3 }
+        pub fn even(n: Int) -> Int { if n < 1 { base(n) } else { odd(n - 1) + 1 } }
+        pub fn odd(n: Int) -> Int { even(n - 1) * 2 }",
+    );
+    let listing = folder.ok("inspect main.ribo --emit mir");
+    let entries = listing.lines().filter_map(|line| line.strip_suffix(".entry -> tagged"));
+    assert_eq!(Vec::from_iter(entries), ["alone", "even"]);
+}
+
+#[test]
+fn a_cell_is_compiled_as_a_value() {
+    let folder = Folder::with_main(
+        "input rate: Int at \"rate\";\ncell triple: Int at \"triple\" = rate * 3;",
+    );
+    assert!(folder.ok("inspect main.ribo --emit mir --fn triple").contains(" = mul "));
+}

@@ -5,12 +5,12 @@ mod disassemble;
 use foldhash::HashSet;
 use ribo_engine::{Listing, Runner, Setting, Site, Trace};
 use ribo_frontend::wording::{cut, list, quoted};
-use ribo_ir::Node;
 
 use super::listing::{Line, Stage};
 use super::places::Place;
 use super::{Subject, printable};
 use crate::data::Schema;
+use crate::reach::Reach;
 use crate::start::Start;
 use crate::{Error, Kind, Run, Tier, session};
 
@@ -18,12 +18,12 @@ use crate::{Error, Kind, Run, Tier, session};
 const CONTEXT: usize = 6;
 
 #[derive(Default)]
-struct Selection<'a> {
+struct Selection {
     listings: Vec<Listing>,
     /// Why these are not simply what was asked for.
     remark: Option<String>,
     /// For a function that is inlined in them, the paths whose code is its own or its callees'.
-    inlined: Option<HashSet<&'a str>>,
+    inlined: Option<HashSet<String>>,
 }
 
 impl Subject {
@@ -42,13 +42,19 @@ impl Subject {
         }))
     }
 
-    fn select(&self) -> Result<Selection<'_>, Error> {
-        let starts = self.starts();
+    fn select(&self) -> Result<Selection, Error> {
+        let mut starts = self.starts();
+        if self.choice.is_none() {
+            starts = Start::outermost(starts, &self.artifact)?;
+        }
         let mut listings = Vec::new();
-        for (path, start) in starts.iter().filter(|(path, _)| self.is_shown(path)) {
-            let is_own =
-                |it: &Listing| it.origin.path == start.entry.path || self.is_shown(&it.origin.path);
-            listings.extend(self.compile(path, start)?.into_iter().filter(is_own));
+        for start in starts.iter().filter(|start| self.is_shown(self.entered(start))) {
+            let is_own = |it: &Listing| {
+                self.choice.is_none()
+                    || it.origin.path == start.entry.path
+                    || self.is_shown(&it.origin.path)
+            };
+            listings.extend(self.compile(start)?.into_iter().filter(is_own));
         }
         if let (Some(name), []) = (&self.choice, &listings[..]) {
             return self.select_from_callers(name, &starts);
@@ -62,16 +68,19 @@ impl Subject {
     }
 
     /// Without a signature, a function is compiled only for the shapes that its callers give it.
-    fn select_from_callers(
-        &self,
-        name: &str,
-        starts: &[(&str, Start)],
-    ) -> Result<Selection<'_>, Error> {
+    fn select_from_callers(&self, name: &str, starts: &[Start]) -> Result<Selection, Error> {
         // A tail call leaves no trace, so the code of a callee counts as the function's.
-        let family = self.reached_from(self.shown().map(|(path, _)| path));
-        let calls_it = |path| self.reached_from([path]).iter().any(|path| self.is_shown(path));
-        for (path, start) in starts.iter().filter(|(path, _)| calls_it(*path)) {
-            let mut listings = self.compile(path, start)?;
+        let mut family = Reach::new(&self.artifact);
+        for (path, item) in self.shown() {
+            family.add(path, item.hash)?;
+        }
+        let (family, mut reach) = (family.paths, Reach::new(&self.artifact));
+        for start in starts {
+            reach.add(&start.entry.path, start.entry.expression)?;
+            if !self.shown().any(|(path, _)| reach.paths.contains(path)) {
+                continue;
+            }
+            let mut listings = self.compile(start)?;
             if listings.iter().any(|listing| self.function_name(&listing.origin) == name) {
                 listings.retain(|listing| self.is_shown(&listing.origin.path));
                 return Ok(Selection { listings, ..Selection::default() });
@@ -93,33 +102,12 @@ impl Subject {
         Ok(Selection { remark: Some(remark), ..Selection::default() })
     }
 
-    /// These paths, and all that their expressions look up in turn.
-    fn reached_from<'a>(&'a self, paths: impl IntoIterator<Item = &'a str>) -> HashSet<&'a str> {
-        let (mut paths, mut seen) = (HashSet::from_iter(paths), HashSet::default());
-        let mut work = Vec::from_iter(paths.iter().map(|&path| self.items[path].hash));
-        while let Some(hash) = work.pop() {
-            match seen.insert(hash).then(|| self.node(hash)).flatten() {
-                Some(Node::LookupTree { path, .. }) => {
-                    let Some((path, item)) = self.items.get_key_value(&path) else { continue };
-                    paths.insert(path);
-                    work.push(item.hash);
-                }
-                node => work.extend(node.iter().flat_map(Node::operands)),
-            }
-        }
-        paths
-    }
-
-    /// `path` is that of the function that `start` enters.
-    fn compile(
-        &self,
-        path: &str,
-        Start { entry, signature }: &Start,
-    ) -> Result<Vec<Listing>, Error> {
+    fn compile(&self, start: &Start) -> Result<Vec<Listing>, Error> {
+        let Start { entry, signature } = start;
         let Run { limits, grants, .. } = Run::new(Kind::Source);
         let setting = Setting { roots: vec![entry.expression], root_path: String::new(), grants };
         let name = |origin: &Site| match origin.occurrence == 0 && origin.path == entry.path {
-            true => format!("{}.entry", self.items[path].name),
+            true => format!("{}.entry", self.items[self.entered(start)].name),
             false => self.function_name(origin),
         };
         let (runner, output) =
@@ -140,7 +128,7 @@ impl Subject {
         &self,
         listing: &Listing,
         stage: Stage,
-        inlined: Option<&HashSet<&str>>,
+        inlined: Option<&HashSet<String>>,
         lines: &mut Vec<Line>,
     ) {
         let origin = self.places.of(&listing.origin.path, listing.origin.occurrence);
@@ -216,7 +204,7 @@ impl Subject {
     }
 }
 
-fn is_within(trace: &Trace, paths: &HashSet<&str>) -> bool {
+fn is_within(trace: &Trace, paths: &HashSet<String>) -> bool {
     trace.iter().any(|site| paths.contains(&*site.path))
 }
 
