@@ -89,5 +89,6 @@ fn browse(folder: &Folder, page: &str) -> Value {
     let output = chromium.arg(format!("file://{}", folder.path(page).display())).output().unwrap();
     let dom = text(&output.stdout);
     let found = dom.split(['<', '>']).find(|part| part.starts_with("7b"));
-    serde_json::from_slice(&hex::decode(found.expect(&text(&output.stderr))).unwrap()).unwrap()
+    let found = found.unwrap_or_else(|| panic!("{}", text(&output.stderr)));
+    serde_json::from_slice(&hex::decode(found).unwrap()).unwrap()
 }
