@@ -37,6 +37,11 @@ impl Error {
         Self::input(format!("cannot read {}: {error}", path.display()))
     }
 
+    /// The code of a run-time failure, such as `budget_exhausted`.
+    pub fn code(&self) -> Option<&str> {
+        if let Self::Failed(failure) = self { Some(failure.fault.code()) } else { None }
+    }
+
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         vec![match self {
             Self::Program(diagnostics) => return diagnostics.clone(),

@@ -1,4 +1,25 @@
-//! Ribo as a library: load a program, give it data, run it.
+//! Ribo as a library. An [`Engine`] compiles scripts, which any thread may then call with serde
+//! types, within limits:
+//!
+//! ```
+//! #[derive(serde::Serialize)]
+//! struct Order { country: String, net: f64 }
+//!
+//! let engine = ribo::Engine::new()?;
+//! engine.register("shop/tax", "rate", ["country"], |country: String| {
+//!     Ok(if country == "DE" { 0.25 } else { 0.0 })
+//! })?;
+//! let script = engine.compile(r#"
+//!     extern "shop/tax" fn rate(country: Text) -> Float;
+//!     pub struct Order { country: Text, net: Float }
+//!     pub fn gross(order: Order) -> Float { order.net * (1.0 + rate(order.country)) }
+//! "#)?;
+//! let gross: f64 = script.call("gross", &Order { country: "DE".into(), net: 100.0 })?;
+//! assert_eq!(gross, 125.0);
+//! # Ok::<(), ribo::Error>(())
+//! ```
+//!
+//! A [`Run`] does what the command does: arguments as they are typed, and output as text.
 //!
 //! ```
 //! use ribo::{Program, Run, Store};
@@ -11,6 +32,7 @@
 //! ```
 
 pub mod data;
+mod embed;
 mod error;
 mod executable;
 mod file;
@@ -23,10 +45,12 @@ mod session;
 mod start;
 pub mod tree;
 
+pub use embed::{Arguments, Change, Engine, Function, Handler, HandlerError, Script, Watch};
 pub use error::{Error, Failure};
 pub use executable::Executable;
 pub use program::{Kind, Program};
+pub use ribo_engine::cells::Settled;
 pub use ribo_engine::{Fault, Grants, Limits, Stats, Tier, codes};
 pub use ribo_frontend::Diagnostic;
-pub use ribo_ir::Store;
+pub use ribo_ir::{self as ir, Store};
 pub use run::{NativeCache, Report, Run};

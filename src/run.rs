@@ -4,13 +4,14 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ribo_engine::cells::{Cells, Formula};
 use ribo_engine::runtime::value::Value;
 use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Stats, Tier};
-use ribo_ir::Store;
+use ribo_ir::{Data, Node, Store};
 
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
 use crate::start::Start;
-use crate::{Error, Kind, Program, session};
+use crate::{Diagnostic, Error, Kind, Program, session};
 
 /// How to run a program.
 #[derive(Clone)]
@@ -18,6 +19,9 @@ pub struct Run {
     pub tier: Tier,
     pub limits: Limits,
     pub grants: Grants,
+    /// Whether a costly pure result is kept in the store, and served from there. That happens only
+    /// on the tier `Auto`: to name a tier is to ask for the program to run on it.
+    pub memoizes: bool,
     /// Without one, `()` is not written, a text is written as it is, and the rest as JSON.
     pub format: Option<Format>,
     pub progress: Option<Arc<dyn Progress>>,
@@ -42,7 +46,7 @@ impl Run {
                 (Limits { steps, depth: None, memory: gibibytes(1), timeout }, Grants::default())
             }
         };
-        Self { tier: Tier::default(), limits, grants, format: None, progress: None }
+        Self { tier: Tier::default(), limits, grants, memoizes: true, format: None, progress: None }
     }
 
     /// Calls the program with `arguments` as they are typed on a command line, where `@name` reads
@@ -57,6 +61,11 @@ impl Run {
         if *root == ribo_forth::root().hash() {
             return crate::forth::execute(self, program, arguments, output);
         }
+        if has_only_cells(program) {
+            let error = Diagnostic::error("there is no `main` function to run");
+            let error = error.with_help("to start the program's cells, use `ribo install`");
+            return Report { result: Err(Error::Program(vec![error])), stats: Stats::default() };
+        }
         let Start { entry, signature } = &Start::root(program.entity());
         let arguments = match Arguments::gather(signature, arguments, self.limits.memory) {
             Ok(arguments) => arguments,
@@ -66,8 +75,12 @@ impl Run {
         // A program that brings its native code never needs to warm up.
         let tier =
             if program.has_code() && self.tier == Tier::Auto { Tier::Native } else { self.tier };
-        let mut runner = self.runner(program, tier);
-        let repository = program.repository();
+        let cache = || Arc::new(NativeCache(program.store().clone())) as Arc<dyn CodeCache>;
+        let cells = Cells::new(program.store().clone(), self.tier, Some(cache()), None);
+        let live = program.over(cells.tree(&()));
+        let repository = live.as_ref().map_or(program.repository(), |live| live);
+        let memo = (self.memoizes && tier == Tier::Auto && live.is_some()).then(cache);
+        let mut runner = self.runner(program, tier).memoizing(memo);
         let mut report =
             session::enter(&mut runner, repository, self.limits, output, |session, console| {
                 let schema = Schema::new(signature)?;
@@ -81,6 +94,7 @@ impl Run {
                 console
                     .write(|out| data::write(View::new(schema.result(), result), self.format, out))
             });
+        drop(live);
         if let Err(Error::Failed(failure)) = &mut report.result {
             program.locate(failure);
         }
@@ -126,6 +140,13 @@ fn prepare(session: &mut Session<'_, '_>, entry: &Entry, schema: &Schema) -> Res
     #[cfg(feature = "jit")]
     session.prepare(entry, &schema.domain())?;
     Ok(())
+}
+
+fn has_only_cells(program: &Program) -> bool {
+    let cells = || Formula::declared(program.entity(), program.repository());
+    program.entity().signature.is_none()
+        && program.entity().root == Node::Literal(Data::Null).to_entity().hash()
+        && cells().is_ok_and(|cells| !cells.is_empty())
 }
 
 /// Native code in the store's cache, which gives back only what this user put there.

@@ -17,8 +17,7 @@ impl<'a> Start<'a> {
     /// A root without a signature takes nothing, and gives a value of any type.
     pub fn root(program: &'a Program) -> Self {
         let Some(signature) = &program.signature else {
-            let definitions = Default::default();
-            let untyped = Signature { parameters: Vec::new(), result: Type::Any, definitions };
+            let untyped = Signature::of(Type::Any);
             return Self { entry: Entry::value(program.root), signature: Cow::Owned(untyped) };
         };
         Self::function(ribo_ir::program::ROOT, program.root, signature)
@@ -58,7 +57,7 @@ impl<'a> Start<'a> {
         Ok(starts)
     }
 
-    fn function(path: &str, expression: Hash, signature: &'a Signature) -> Self {
+    pub fn function(path: &str, expression: Hash, signature: &'a Signature) -> Self {
         let call = Entry::call(expression, signature.parameters.len());
         Self { entry: Entry { path: path.into(), ..call }, signature: Cow::Borrowed(signature) }
     }

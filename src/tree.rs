@@ -1,58 +1,103 @@
-//! Reading and writing the tree's data from outside any program.
+//! The tree's data as it is seen from outside any program. An [`Engine`](crate::Engine) writes it.
 
 use std::io::{self, Write};
 
+use ribo_engine::cells::Cell;
+use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Access, load_entity, materialize};
 use ribo_engine::{Fault, Grants, Limits, Runner, Setting, Tier, codes};
 use ribo_frontend::wording::quoted;
-use ribo_ir::{Repository, Store, path};
+use ribo_ir::store::Transaction;
+use ribo_ir::{Entity, Hash, MemoryRepository, Repository, Store, path};
 
-use crate::data::{self, Format, Input, Schema, View};
-use crate::{Error, Kind, Run, session};
+use crate::data::{self, Format, Schema, View};
+use crate::program::SourceMap;
+use crate::session::{self, Console};
+use crate::{Error, Kind, Run};
 
-/// Binds `path` to the value of `json`, which may also be `@file`.
-pub fn put(store: &Store, path: &str, json: &str) -> Result<(), Error> {
-    let path = writable(path)?;
-    let input = Input::gather(json, limits().memory)?;
-    let report = session::enter(&mut runner(), store, limits(), &mut io::sink(), |_, _| {
-        let value = input.read("the value", Schema::untyped().result(), None)?;
-        Ok(materialize(&value)?.into_entity(store)?)
-    });
-    let (entity, entities) = report.result?;
-    Ok(store.bind(&path, entity.hash(), &entities)?)
-}
+const SYSTEM: &str = "system/";
 
 /// Writes the value at `path`, with all that it refers to. A stored error is written as
 /// `{"error": code}`, and returned too.
 pub fn get(store: &Store, path: &str, format: Format, output: &mut dyn Write) -> Result<(), Error> {
-    let path = normal(path)?;
-    let snapshot = store.snapshot()?;
-    let entity = snapshot.require(snapshot.binding(&path)?.ok_or_else(|| nothing_at(&path))?)?;
-    let report = session::enter(&mut runner(), &snapshot, limits(), output, |_, console| {
-        let (schema, value) = (Schema::untyped(), load_entity(&entity)?);
-        let view = View::new(schema.result(), value.clone()).following(&snapshot);
-        console.write(|out| data::write(view, Some(format), out))?;
-        value.as_fault().map_or(Ok(()), |fault| Err(fault.into()))
-    });
-    report.result
-}
-
-pub fn remove(store: &Store, path: &str) -> Result<(), Error> {
-    let path = writable(path)?;
-    if store.remove(&path)? { Ok(()) } else { Err(nothing_at(&path)) }
+    let write = |view: View<'_>, console: &Console<'_>| {
+        console.write(|out| data::write(view, Some(format), out))
+    };
+    view_with(&store.snapshot()?, path, output, write)?.1
 }
 
 /// The bound paths at and below `prefix`, in order.
 pub fn list(store: &Store, prefix: &str) -> Result<Vec<String>, Error> {
-    Ok(store.list(&normal(prefix)?)?.into_iter().map(|(path, _)| path).collect())
+    Ok(bindings(&store.snapshot()?, prefix)?.into_iter().map(|(path, _)| path).collect())
 }
 
-fn normal(path: &str) -> Result<String, Error> {
+/// What lies under `system/`, like what lies under `code/`, is listed only when asked for.
+pub(crate) fn bindings(snapshot: &Transaction, prefix: &str) -> Result<Vec<(String, Hash)>, Error> {
+    let prefix = normal(prefix)?;
+    let mut bound = snapshot.list(&prefix)?;
+    bound.retain(|(path, _)| !(prefix.is_empty() && path.starts_with(SYSTEM)));
+    Ok(bound)
+}
+
+/// What `look` makes of the value at `path`, and the error that the value is, if it is one.
+pub(crate) fn view<T: Send>(
+    snapshot: &Transaction,
+    path: &str,
+    look: impl FnOnce(View<'_>) -> Result<T, Error> + Send,
+) -> Result<(T, Result<(), Error>), Error> {
+    view_with(snapshot, path, &mut io::sink(), |view, _| look(view))
+}
+
+/// A cell's result is shown by its declared type, and its error with the place where it arose.
+fn view_with<T: Send>(
+    snapshot: &Transaction,
+    path: &str,
+    output: &mut dyn Write,
+    look: impl FnOnce(View<'_>, &Console<'_>) -> Result<T, Error> + Send,
+) -> Result<(T, Result<(), Error>), Error> {
+    let path = normal(path)?;
+    let entity = snapshot.require(snapshot.binding(&path)?.ok_or_else(|| nothing_at(&path))?)?;
+    let cell = Cell::at(snapshot, &path)?;
+    let signature = cell.as_ref().map(|cell| cell.signature(snapshot)).transpose()?.flatten();
+    let report = session::enter(&mut runner(), snapshot, limits(), output, |_, console| {
+        let schema = signature.as_ref().map_or(Ok(Schema::untyped()), Schema::new)?;
+        let value = load_entity(&entity)?;
+        let view = View::new(schema.result(), value.clone());
+        // A cell's record refers to its whole program.
+        let view = if path.starts_with(SYSTEM) { view } else { view.following(snapshot) };
+        Ok((look(view, console)?, value.as_fault()))
+    });
+    let (seen, stored) = report.result?;
+    let Some(stored) = stored else { return Ok((seen, Ok(()))) };
+    let Some(Cell { failure: Some(fault), program, .. }) = cell else {
+        return Ok((seen, Err(stored.into())));
+    };
+    let mut error = Error::from(fault);
+    if let Error::Failed(failure) = &mut error {
+        let map = SourceMap::load(&ribo_ir::Program::load(snapshot, program)?, snapshot)?;
+        map.annotate(&failure.fault, &mut failure.diagnostic);
+    }
+    Ok((seen, Err(error)))
+}
+
+/// The value that `make` builds, as an entity's hash and all the entities that it consists of.
+pub(crate) fn stored(
+    make: impl FnOnce() -> Result<Value, Error> + Send,
+) -> Result<(Hash, Vec<Entity>), Error> {
+    let nothing = MemoryRepository::default();
+    let report = session::enter(&mut runner(), &nothing, limits(), &mut io::sink(), |_, _| {
+        let (entity, entities) = materialize(&make()?)?.into_entity(&nothing)?;
+        Ok((entity.hash(), entities))
+    });
+    report.result
+}
+
+pub(crate) fn normal(path: &str) -> Result<String, Error> {
     path::normalize(path)
         .ok_or_else(|| Error::input(format!("the path {} leads out of the tree", quoted(path))))
 }
 
-fn writable(path: &str) -> Result<String, Error> {
+pub(crate) fn writable(path: &str) -> Result<String, Error> {
     let path = normal(path)?;
     Grants::all_paths().check(Access::Write, &path).map_err(|_| {
         let reason = "the root, `code/` and `system/` are ribo's own";
@@ -60,12 +105,12 @@ fn writable(path: &str) -> Result<String, Error> {
     })
 }
 
-fn nothing_at(path: &str) -> Error {
+pub(crate) fn nothing_at(path: &str) -> Error {
     let message = format!("there is nothing at {}", quoted(path));
     Fault::new(codes::NOT_FOUND, message).into()
 }
 
-fn limits() -> Limits {
+pub(crate) fn limits() -> Limits {
     Run::new(Kind::Source).limits
 }
 

@@ -1,6 +1,7 @@
 //! The subcommands, one a file. Results go to standard output, and all else to standard error.
 
 mod build;
+mod cells;
 mod check;
 mod conform;
 mod forth;
@@ -53,6 +54,12 @@ enum Command {
     Ls(tree::Ls),
     /// Remove a value from the tree
     Rm(tree::Rm),
+    /// Start a program's cells, which every write then keeps up to date
+    Install(cells::Install),
+    /// Stop a program's cells, leaving their last values
+    Uninstall(cells::Uninstall),
+    /// Print the values under a path, then each change, as JSON Lines
+    Watch(cells::Watch),
     /// Check, clean or describe the store
     #[command(subcommand)]
     Store(store::Action),
@@ -89,6 +96,9 @@ pub fn main() -> ExitCode {
         Command::Get(command) => command.execute(&mut context),
         Command::Ls(command) => command.execute(&mut context),
         Command::Rm(command) => command.execute(&mut context),
+        Command::Install(command) => command.execute(&mut context),
+        Command::Uninstall(command) => command.execute(&mut context),
+        Command::Watch(command) => command.execute(&mut context),
         Command::Store(command) => command.execute(&mut context),
         Command::Forth(command) => command.execute(&mut context),
         Command::Conform(command) => command.execute(&mut context),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 use ribo::{Error, Grants, Kind, Limits, Run, codes};
 use ribo_engine::runtime::Access;
@@ -11,6 +12,9 @@ pub struct Execution {
     /// How the program is executed
     #[arg(long, value_enum, default_value_t)]
     tier: Tier,
+    /// Run it even if the store has its result from an earlier run
+    #[arg(long, env = "RIBO_NO_MEMO", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    no_memo: bool,
 
     /// The step budget [default: none; for a bundle 1000000000]
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
@@ -70,7 +74,7 @@ impl Execution {
             [&self.allow_read, &self.allow_write, &self.allow_call].map(Vec::clone);
         let named = Grants { read, write, call, content: false };
         let grants = if named == Grants::default() { default.grants } else { named };
-        Run { tier: self.tier.into(), limits, grants, ..default }
+        Run { tier: self.tier.into(), limits, grants, memoizes: !self.no_memo, ..default }
     }
 
     /// If a limit or a grant stopped the program, names the option that would let it go on.

@@ -95,8 +95,7 @@ fn statistics(stats: Stats, was_cached: bool) -> String {
         "interpreted_steps": stats.interpreted_steps,
         "compiled": stats.compiled,
         "cached": stats.cached,
-        // Nothing is memoized in a run.
-        "memo_hits": 0,
+        "memo_hits": stats.memo_hits,
         "frontend_skipped": was_cached,
     })
     .to_string()

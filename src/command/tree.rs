@@ -4,6 +4,7 @@ use clap::Args;
 use ribo::{Error, tree};
 
 use super::Context;
+use super::cells::Writing;
 use super::options::Format;
 
 #[derive(Args)]
@@ -13,6 +14,8 @@ pub struct Put {
     /// The value, or @FILE (@- is standard input)
     #[arg(allow_negative_numbers = true)]
     json: String,
+    #[command(flatten)]
+    writing: Writing,
 }
 
 #[derive(Args)]
@@ -34,11 +37,13 @@ pub struct Ls {
 pub struct Rm {
     /// The one path to remove; those below it stay
     path: String,
+    #[command(flatten)]
+    writing: Writing,
 }
 
 impl Put {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        tree::put(&context.open_store()?, &self.path, &self.json)
+        self.writing.execute(context, |engine| engine.put_argument(&self.path, &self.json))
     }
 }
 
@@ -61,6 +66,6 @@ impl Ls {
 
 impl Rm {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        tree::remove(&context.open_store()?, &self.path)
+        self.writing.execute(context, |engine| engine.remove(&self.path))
     }
 }

@@ -18,10 +18,7 @@ pub(super) fn values(form: &Form) -> Values {
         Form::Tuple(product) | Form::Struct(product) => Values::Records(vec![record(product)]),
         Form::Enum(variants) => Values::Records(variants.all.iter().map(record).collect()),
         Form::Option(optional) => {
-            let none = optional.none.as_record().map(|none| (none.class_id(), Vec::new()));
-            Values::Records(
-                none.into_iter().chain([(optional.some, vec![optional.inner])]).collect(),
-            )
+            Values::Records(vec![(optional.none, vec![]), (optional.some, vec![optional.inner])])
         }
     }
 }

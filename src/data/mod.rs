@@ -10,20 +10,24 @@ mod domain;
 mod input;
 mod json;
 mod output;
+mod pack;
 mod problem;
 mod scalar;
 mod schema;
 mod seed;
 mod table;
+mod unpack;
 mod view;
 
 pub(crate) use arguments::Arguments;
 pub(crate) use input::Input;
 pub use output::Format;
 pub(crate) use output::write;
+pub(crate) use pack::pack;
 pub use problem::Problem;
 pub use schema::{Schema, Ty};
 pub use seed::{Reading, Seed};
+pub(crate) use unpack::unpack;
 pub use view::View;
 
 /// How deeply a value that is read or written may nest.

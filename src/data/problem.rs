@@ -1,9 +1,9 @@
 //! Why a value could not be read, and where in the input that was.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::ops::Range;
 
-use ribo_engine::Fault;
+use ribo_engine::{Fault, codes};
 use ribo_frontend::wording::{count, cut, list, quoted};
 use ribo_frontend::{Diagnostic, Source};
 
@@ -98,6 +98,14 @@ impl Problem {
         self
     }
 
+    /// As the failure of a program, which is at fault for `subject`.
+    pub(crate) fn into_fault(self, subject: &str) -> Fault {
+        match self.into_error(subject, None) {
+            Error::Failed(failure) => failure.fault,
+            other => Fault::new(codes::TYPE_MISMATCH, other.diagnostics().swap_remove(0).message),
+        }
+    }
+
     /// The error about `subject`, pointing into `source` if there is one.
     pub fn into_error(self, subject: &str, source: Option<Source>) -> Error {
         let Details { message, fault, row, steps, range, help } = *self.0;
@@ -116,6 +124,14 @@ impl Problem {
         }
     }
 }
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.fault.as_ref().map_or(&self.0.message, Fault::message))
+    }
+}
+
+impl std::error::Error for Problem {}
 
 impl From<Fault> for Problem {
     #[cold]

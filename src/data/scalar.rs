@@ -22,7 +22,7 @@ pub fn typed(ty: Ty<'_>, text: &str) -> Result<Value, Problem> {
         },
         Form::Bool => boolean(ty, word),
         Form::Enum(variants) if !word.starts_with(['"', '{']) => bare_variant(ty, variants, word),
-        Form::Option(optional) if matches!(word, "" | "null") => Ok(optional.none.clone()),
+        Form::Option(optional) if matches!(word, "" | "null") => Ok(optional.none()?),
         Form::Option(optional) if !word.starts_with('"') => {
             Ok(optional.some(typed(ty.required(), text)?)?)
         }

@@ -2,6 +2,7 @@
 //! instantiated once, and each record's class is interned once.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -17,7 +18,7 @@ pub(super) const TUPLE: &str = "ribo/tuple";
 /// Ends the instantiation of a type like `enum E<T> { A(E<[T]>) }`, which has no end of its own.
 const MAX_TYPES: usize = 10_000;
 
-/// It belongs to the evaluation in which it was made.
+/// It belongs to the runner in which it was made, for as long as that keeps its generation.
 pub struct Schema {
     forms: Vec<Form>,
     parameters: Vec<Id>,
@@ -72,7 +73,7 @@ pub(super) struct Field {
 pub(super) struct Optional {
     pub inner: Id,
     pub some: ClassId,
-    pub none: Value,
+    pub none: ClassId,
 }
 
 pub(super) struct Variants {
@@ -106,6 +107,16 @@ impl Schema {
     /// Takes nothing, and gives a value of any type.
     pub fn untyped() -> Self {
         Self { forms: vec![Form::Any], parameters: Vec::new(), result: ANY }
+    }
+
+    /// The type of any value, which belongs to no runner.
+    pub fn any() -> Ty<'static> {
+        static UNTYPED: LazyLock<Schema> = LazyLock::new(Schema::untyped);
+        UNTYPED.result()
+    }
+
+    pub fn parameter(&self, position: usize) -> Ty<'_> {
+        self.result().part(self.parameters[position])
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = Ty<'_>> {
@@ -146,6 +157,11 @@ impl Product {
 }
 
 impl Optional {
+    #[inline]
+    pub fn none(&self) -> Result<Value> {
+        Record::new(self.none, &mut []).map(Value::from)
+    }
+
     #[inline]
     pub fn some(&self, value: Value) -> Result<Value> {
         Record::new(self.some, &mut [value]).map(Value::from)
@@ -251,7 +267,7 @@ impl<'a> Builder<'a> {
         let find = |name, size| all.iter().find(|it| it.name == name && it.fields.len() == size);
         if let (OPTION, Some(some), Some(none)) = (&**entity_type, find("Some", 1), find("None", 0))
         {
-            let (inner, none) = (some.fields[0].ty, none.build(&mut [])?);
+            let (inner, none) = (some.fields[0].ty, none.class);
             return Ok(Form::Option(Box::new(Optional { inner, some: some.class, none })));
         }
         let names = Names::new(all.iter().map(|variant| &*variant.name));

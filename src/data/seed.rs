@@ -94,7 +94,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
 
     fn visit_unit<E: de::Error>(self) -> Result<Value, E> {
         match self.ty.form {
-            Form::Option(optional) => Ok(optional.none.clone()),
+            Form::Option(optional) => self.check(optional.none()),
             Form::Unit | Form::Any => Ok(Value::NULL),
             _ => self.mismatch("null"),
         }
@@ -104,7 +104,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let Form::Option(optional) = self.ty.form else { return self.deserialize(deserializer) };
         let inner = Seed { ty: self.ty.required(), ..self };
         match inner.deserialize(deserializer)? {
-            blank if blank.kind() == Kind::Null => Ok(optional.none.clone()),
+            blank if blank.kind() == Kind::Null => self.check(optional.none()),
             value => self.check(optional.some(value)),
         }
     }
@@ -201,15 +201,7 @@ impl<'a> Seed<'a> {
             slots[field.slot] =
                 self.inside(map.next_value_seed(seed), || Step::Field(field.name.clone()))?;
         }
-        for (field, _) in product.fields.iter().zip(is_given).filter(|(_, is_given)| !is_given) {
-            let ty = self.ty.part(field.ty);
-            let Form::Option(optional) = ty.form else {
-                let message = format!("it is missing; expected {}", describe(ty));
-                return self.refuse(Problem::new(message).in_field(&field.name));
-            };
-            slots[field.slot] = optional.none.clone();
-        }
-        self.check(product.build(&mut slots))
+        self.check(complete(self.ty, product, &mut slots, &is_given))
     }
 
     fn variant<'de, A: MapAccess<'de>>(
@@ -315,6 +307,25 @@ impl<'a> Seed<'a> {
         self.reading.problem.set(Some(problem));
         Err(E::custom("the value does not fit its type"))
     }
+}
+
+/// Builds a struct of type `ty`, in which an `Option` that is not given is `None`.
+#[inline]
+pub(super) fn complete(
+    ty: Ty<'_>,
+    product: &Product,
+    slots: &mut [Value],
+    is_given: &[bool],
+) -> Result<Value, Problem> {
+    for (field, _) in product.fields.iter().zip(is_given).filter(|(_, is_given)| !**is_given) {
+        let ty = ty.part(field.ty);
+        let Form::Option(optional) = ty.form else {
+            let message = format!("it is missing; expected {}", describe(ty));
+            return Err(Problem::new(message).in_field(&field.name));
+        };
+        slots[field.slot] = optional.none()?;
+    }
+    Ok(product.build(slots)?)
 }
 
 pub(super) fn insert(dict: Dict, key: Value, value: Value) -> Result<Dict, Problem> {

@@ -75,6 +75,14 @@ impl<'a> View<'a> {
         self.ty
     }
 
+    /// What the value holds if it is a `Some`, which [`View::show`] does not tell from its content.
+    pub(super) fn inside_some(&self) -> Option<Self> {
+        let Form::Option(optional) = self.ty.form else { return None };
+        let value = self.referent().ok()?.unwrap_or_else(|| self.value.clone());
+        let some = value.as_record().filter(|record| record.class_id() == optional.some)?;
+        Some(self.part(optional.inner, &some.at(0)))
+    }
+
     pub(super) fn show(&self) -> Result<Shown<'a>> {
         // A shared part is shown each time that it occurs, which the value's size does not bound.
         heap::work(64 + self.value.as_bytes().map_or(0, <[u8]>::len))?;
@@ -89,7 +97,7 @@ impl<'a> View<'a> {
             (Kind::Int | Kind::UInt, _) => Shown::Int(bits.cast_signed()),
             (Kind::Float, _) => Shown::Float(f64::from_bits(bits)),
             (Kind::Bytes, _) if let Some(entity) = self.referent()? => {
-                self.show_instead(ANY, entity)?
+                self.show_in_place(entity)?
             }
             (Kind::Text | Kind::Bytes, _) => Shown::String(value.clone()),
             (Kind::Array, form) => {
@@ -140,7 +148,7 @@ impl<'a> View<'a> {
             (DICT_TYPE, None) if let Ok(dict) = Dict::try_from(self.value.clone()) => {
                 self.entries(dict.keys()?, dict.values()?)
             }
-            (RESULT, None) if let Some(value) = field("value") => self.show_instead(ANY, value)?,
+            (RESULT, None) if let Some(value) = field("value") => self.show_in_place(value)?,
             (OPTION, Some(_)) => {
                 let inner =
                     if let Form::Option(optional) = self.ty.form { optional.inner } else { ANY };
@@ -206,6 +214,11 @@ impl<'a> View<'a> {
         let hash = self.value.as_bytes().and_then(Hash::from_bytes);
         let Some((repository, hash)) = self.repository.zip(hash) else { return Ok(None) };
         repository.entity(hash)?.as_ref().map(load_entity).transpose()
+    }
+
+    /// Shows what the value only stands for, which has its type.
+    fn show_in_place(&self, value: Value) -> Result<Shown<'a>> {
+        descend(|| Self { value, depth: self.depth + 1, ..*self }.show())
     }
 
     fn show_instead(&self, ty: Id, value: Value) -> Result<Shown<'a>> {

@@ -13,6 +13,7 @@ use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository, Store, text};
 
+pub(crate) use self::trace::SourceMap;
 use crate::{Error, Failure, NativeCache, executable, file};
 
 const MAX_SOURCE_BYTES: usize = 1 << 30;
@@ -24,6 +25,8 @@ pub struct Program {
     artifact: Arc<Artifact>,
     repository: Arc<dyn Repository>,
     store: Store,
+    /// Whether `repository` leads somewhere other than `store`.
+    is_detached: bool,
     /// Native code that came with it, which takes the place of the store's.
     code: Option<Arc<dyn CodeCache>>,
     warnings: Vec<Diagnostic>,
@@ -85,7 +88,15 @@ impl Program {
     fn installed(kind: Kind, Built { artifact, warnings }: Built, store: &Store) -> Self {
         let artifact = Arc::new(artifact);
         let repository = Arc::new(Overlay::new(artifact.clone(), store.clone()));
-        Self { kind, artifact, repository, store: store.clone(), code: None, warnings }
+        Self {
+            kind,
+            artifact,
+            repository,
+            store: store.clone(),
+            is_detached: false,
+            code: None,
+            warnings,
+        }
     }
 
     /// A program that finds its entities in `entities`, and touches no file.
@@ -96,7 +107,16 @@ impl Program {
     ) -> Result<Self, Error> {
         let built = Built { artifact: Artifact::new(program, []), warnings: Vec::new() };
         let bare = Self::installed(kind, built, &Store::in_memory()?);
-        Ok(Self { repository: Arc::new(Overlay::new(bare.artifact.clone(), entities)), ..bare })
+        Ok(Self {
+            repository: Arc::new(Overlay::new(bare.artifact.clone(), entities)),
+            is_detached: true,
+            ..bare
+        })
+    }
+
+    /// What it sees when `tree` stands for its store, unless it uses none.
+    pub(crate) fn over<R: Repository>(&self, tree: R) -> Option<Overlay<R>> {
+        (!self.is_detached).then(|| Overlay::new(self.artifact.clone(), tree))
     }
 
     pub(crate) fn with_code(self, code: Arc<dyn CodeCache>) -> Self {

@@ -2,6 +2,7 @@
 
 mod bundles;
 mod cache;
+mod cells;
 mod conform;
 #[cfg(feature = "jit")]
 mod edits;

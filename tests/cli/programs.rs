@@ -37,6 +37,10 @@ fn each_example_runs_as_its_header_says() {
     let (folder, mut transcript) = (Folder::new(), String::new());
     for example in sources(&Path::new(ROOT).join("examples")) {
         let source = fs::read_to_string(&example).unwrap();
+        // One that is installed, or that a Rust host runs, has a test of its own.
+        if source.contains("//     ribo install ") || example.with_file_name("main.rs").exists() {
+            continue;
+        }
         let line = source.lines().find_map(|line| line.strip_prefix("//     ribo run "));
         let line =
             line.unwrap_or_else(|| panic!("{} does not say how to run it", example.display()));

@@ -3,15 +3,26 @@
 //! A [`Runner`] holds one program's code on one thread at a time. Every tier gives the same result,
 //! effects and step count.
 
+pub mod cells;
+mod handlers;
+mod memo;
 mod plain;
+mod recent;
 mod runner;
 mod tiers;
 pub mod vector;
 
+pub use handlers::{Caller, Handlers, World, no_handler};
 pub use plain::{PlainHost, Reply};
+pub use recent::MemoryCache;
 #[cfg(feature = "jit")]
 pub use ribo_jit::{Domain, Listing, Trace, Values};
 pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
 pub use ribo_runtime::{CodeCache, Fault, Grants, Limits, Materialized, Site, Stored, codes};
 pub use runner::{Outcome, Runner, Session, Stats, Tier};
+
+/// Locks a mutex whose value no panic can leave inconsistent.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

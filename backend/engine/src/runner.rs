@@ -7,6 +7,7 @@ use ribo_runtime::code::{Entry, FuncId, Setting};
 use ribo_runtime::value::Value;
 use ribo_runtime::{CodeCache, Evaluation, Fault, Host, Limits, Machine, Result};
 
+use crate::memo::Memo;
 use crate::tiers::Tiers;
 
 /// Keeps a program's decoded and compiled code from one evaluation to the next.
@@ -14,6 +15,8 @@ pub struct Runner {
     tiers: Tiers,
     machine: Machine,
     cache: Option<Arc<dyn CodeCache>>,
+    memo: Memo,
+    generation: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,12 +41,15 @@ pub struct Stats {
     /// Functions compiled, and functions loaded from the cache.
     pub compiled: usize,
     pub cached: usize,
+    pub memo_hits: usize,
 }
 
 /// An evaluation in progress, in which values can be made and read.
 pub struct Session<'a, 'e> {
     pub evaluation: &'a mut Evaluation<'e>,
     tiers: &'a mut Tiers,
+    memo: &'a mut Memo,
+    generation: u64,
 }
 
 impl Tier {
@@ -53,7 +59,14 @@ impl Tier {
 impl Runner {
     pub fn new(setting: Setting, tier: Tier, cache: Option<Arc<dyn CodeCache>>) -> Self {
         let tiers = Tiers::new(tier, cache.clone());
-        Self { tiers, machine: Machine::new(setting), cache }
+        Self { tiers, machine: Machine::new(setting), cache, memo: Memo::default(), generation: 0 }
+    }
+
+    /// Keeps the results of costly pure runs in `cache`, and answers later runs from there.
+    #[must_use]
+    pub fn memoizing(mut self, cache: Option<Arc<dyn CodeCache>>) -> Self {
+        self.memo.cache = cache;
+        self
     }
 
     /// Runs `run` as one evaluation: one budget, one heap, one deadline.
@@ -71,26 +84,28 @@ impl Runner {
         match self.machine.code().is_current(repository) {
             Ok(true) => {}
             Ok(false) => {
-                *self = Self::new(
-                    self.machine.code().setting().clone(),
-                    self.tiers.tier,
-                    self.cache.clone(),
-                )
+                let setting = self.machine.code().setting().clone();
+                let fresh = Self::new(setting, self.tiers.tier, self.cache.clone());
+                *self = Self { memo: self.memo.renewed(), generation: self.generation + 1, ..fresh }
             }
             Err(fault) => return Outcome { result: Err(fault), stats: Stats::default() },
         }
-        let tiers = &mut self.tiers;
+        let (tiers, memo, generation) = (&mut self.tiers, &mut self.memo, self.generation);
         // SAFETY: the caller keeps values from crossing, and the tiers keep only constants.
         let (result, steps) = unsafe {
             self.machine.evaluate(repository, host, limits, |evaluation| {
-                let result = run(&mut Session { evaluation, tiers });
+                let result = run(&mut Session { evaluation, tiers, memo, generation });
                 tiers.end_evaluation();
                 result
             })
         };
         Outcome {
             result,
-            stats: Stats { steps: limits.steps.map(|_| steps), ..self.tiers.take_stats() },
+            stats: Stats {
+                steps: limits.steps.map(|_| steps),
+                memo_hits: std::mem::take(&mut self.memo.hits),
+                ..self.tiers.take_stats()
+            },
         }
     }
 }
@@ -113,7 +128,14 @@ impl Session<'_, '_> {
             Some(depth) => (depth - 1).min(1 << 60) as i64,
             None => 1 << 60,
         };
-        self.tiers.call(evaluation, function, values, depth)
+        self.memo.call(evaluation, (entry, function), values, |evaluation, values| {
+            self.tiers.call(evaluation, function, values, depth)
+        })
+    }
+
+    /// Changes when the runner starts afresh, which voids the classes that were interned in it.
+    pub fn generation(&self) -> u64 {
+        self.generation
     }
 
     /// Loads or compiles native code ahead, which serves every run with values from `domain`.

@@ -135,7 +135,7 @@ impl From<ribo_ir::StoreError> for Fault {
 }
 
 /// Quotes a program's own text for a message, cut so that messages stay short.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((cut, _)) => format!("`{}…`", &text[..cut]),
         None => format!("`{text}`"),

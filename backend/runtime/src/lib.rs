@@ -21,7 +21,7 @@ pub mod value;
 
 pub use equality::{equal, identical};
 pub use evaluation::{CodeCache, Evaluation, Host, Limits, Machine, Request};
-pub use fault::{Fault, Result, Site, codes};
+pub use fault::{Fault, Result, Site, codes, quoted};
 pub use grants::{Access, Grants};
 pub use load::{load_data, load_entity};
 pub use materialize::{Materialized, Stored, materialize};

@@ -1,11 +1,13 @@
 //! A program together with its entities, and views of it as a repository.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 
 use super::{Functions, Part, Program, Source, Spans};
-use crate::{Entities, Entity, Hash, MemoryRepository, Repository, StoreError};
+use crate::{Entities, Entity, Hash, Repository, StoreError, lock};
 
 /// What a frontend, a `.rir` file or a bundle yields. As a [`Repository`] it is read-only, and
 /// holds its own entities and bindings.
@@ -116,9 +118,9 @@ impl Repository for Artifact {
 /// A program's own entities and bindings in front of another repository, which takes the writes.
 /// A path that is written through the overlay is from then on read from that repository.
 #[derive(Debug)]
-pub struct Overlay<R> {
-    artifact: Arc<Artifact>,
-    overwritten: MemoryRepository,
+pub struct Overlay<R, A = Arc<Artifact>> {
+    artifact: A,
+    overwritten: Mutex<BTreeSet<String>>,
     base: R,
 }
 
@@ -128,14 +130,21 @@ impl<R: Repository> Overlay<R> {
     }
 }
 
-impl<R: Repository> Repository for Overlay<R> {
+impl<'a, R: Repository> Overlay<R, &'a Artifact> {
+    #[inline]
+    pub fn borrowing(artifact: &'a Artifact, base: R) -> Self {
+        Overlay { artifact, overwritten: Default::default(), base }
+    }
+}
+
+impl<R: Repository, A: Deref<Target = Artifact> + Send + Sync> Repository for Overlay<R, A> {
     fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
         self.artifact.entity(hash)?.map_or_else(|| self.base.entity(hash), |own| Ok(Some(own)))
     }
 
     fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
         match self.artifact.binding(path)? {
-            Some(own) if self.overwritten.binding(path)?.is_none() => Ok(Some(own)),
+            Some(own) if !lock(&self.overwritten).contains(path) => Ok(Some(own)),
             _ => self.base.binding(path),
         }
     }
@@ -143,7 +152,7 @@ impl<R: Repository> Repository for Overlay<R> {
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
         self.base.bind(path, hash, entities)?;
         if self.artifact.program.bindings.contains_key(path) {
-            self.overwritten.bind(path, hash, &[])?;
+            lock(&self.overwritten).insert(path.to_owned());
         }
         Ok(())
     }

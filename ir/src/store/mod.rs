@@ -7,6 +7,7 @@
 //! - Starting a program waits for no `fsync` in the common case; see `database.rs`.
 
 mod cache;
+mod cells;
 mod collect;
 mod database;
 mod lease;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use cache::Cache;
+pub use cells::{IndexedCell, Rank};
 pub use collect::Collected;
 pub use report::{Fault, Info, Verification};
 pub use transaction::{Transaction, Watcher};

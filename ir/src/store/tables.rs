@@ -14,6 +14,11 @@ pub(super) const SCHEMA: &str = "
     CREATE TABLE code (path TEXT PRIMARY KEY, hash BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE programs (position INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE);
     CREATE TABLE cache (position INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, entry BLOB NOT NULL);
+    CREATE TABLE cells (path TEXT PRIMARY KEY, root TEXT NOT NULL, level INTEGER NOT NULL,
+        position INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE links (path TEXT, is_write INTEGER, cell TEXT,
+        PRIMARY KEY (path, is_write, cell)) WITHOUT ROWID;
+    CREATE INDEX links_of_cell ON links (cell, is_write);
 ";
 
 #[derive(Clone, Copy)]

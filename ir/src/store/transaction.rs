@@ -74,7 +74,7 @@ impl Transaction {
         self.run(|tables| tables.execute("COMMIT", []).map(drop))
     }
 
-    fn write<T>(
+    pub(super) fn write<T>(
         &self,
         path: &str,
         work: impl FnOnce(Tables) -> Outcome<T>,

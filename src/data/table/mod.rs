@@ -99,9 +99,9 @@ fn cell(numbers: &Numbers<'_>, rows: &Rows<'_>, ty: Ty<'_>, cell: &Cell) -> Resu
     };
     // Only where it is no value of the type does the word null mean that there is none.
     let value = match ty.form {
-        Form::Option(optional) if text.is_empty() => Ok(optional.none.clone()),
+        Form::Option(optional) if text.is_empty() => Ok(optional.none()?),
         Form::Option(optional) => match plain() {
-            Err(_) if text.eq_ignore_ascii_case("null") => Ok(optional.none.clone()),
+            Err(_) if text.eq_ignore_ascii_case("null") => Ok(optional.none()?),
             value => value.and_then(|value| Ok(optional.some(value)?)),
         },
         _ => plain(),

@@ -7,7 +7,7 @@ use super::number::Numbers;
 use super::pool::Pool;
 use super::rows::Rows;
 use super::{cell, header, wrong_width};
-use crate::data::schema::{Field, Form, Product, Ty, fold};
+use crate::data::schema::{Field, Form, Optional, Product, Ty, fold};
 use crate::data::{Problem, Reading};
 
 /// What the first cell of a row of totals may say, folded.
@@ -44,7 +44,7 @@ struct Layout<'a> {
     header: Rows<'a>,
     columns: Vec<Column<'a>>,
     /// The slots of the optional fields that no column has, each with its `None`.
-    absent: Vec<(usize, &'a Value)>,
+    absent: Vec<(usize, Value)>,
     /// A row may end early, but only by optional fields and columns without a name.
     least_width: usize,
     /// By how many empty cells the rows so far were wider than the header. Where they disagree, a
@@ -70,20 +70,20 @@ impl<'a> Layout<'a> {
         });
         let columns: Vec<_> = columns.collect();
         let absent = product.fields.iter().enumerate().filter_map(|(position, field)| {
-            let none =
-                none_of(ty.part(field.ty)).filter(|_| !positions.contains(&Some(position)))?;
-            Some((field.slot, none))
+            let optional =
+                optional(ty.part(field.ty)).filter(|_| !positions.contains(&Some(position)))?;
+            Some(optional.none().map(|none| (field.slot, none)))
         });
         let mut is_numeric = vec![false; positions.len()];
         let mut is_needed = Vec::from_iter(header.cells.iter().map(|name| !name.is_empty()));
         for column in &columns {
             is_numeric[column.index] = column.is_numeric();
-            is_needed[column.index] = none_of(column.ty).is_none();
+            is_needed[column.index] = optional(column.ty).is_none();
         }
         Ok(Self {
             product,
             header: header.clone(),
-            absent: absent.collect(),
+            absent: absent.collect::<Result<_, _>>()?,
             columns,
             least_width: is_needed.iter().rposition(|&is_needed| is_needed).map_or(0, |at| at + 1),
             excess: None,
@@ -109,11 +109,11 @@ impl<'a> Layout<'a> {
             self.slots[field.slot] = match rows.cells.get(index) {
                 Some(text) if column.is_numeric() => read(text)?,
                 Some(text) => column.pool.share(&rows.text(text), || read(text))?,
-                None => none_of(ty).cloned().unwrap_or_default(),
+                None => optional(ty).map_or(Ok(Value::NULL), Optional::none)?,
             };
         }
-        for &(slot, none) in &self.absent {
-            self.slots[slot] = none.clone();
+        for (slot, none) in &self.absent {
+            self.slots[*slot] = none.clone();
         }
         Ok(self.product.build(&mut self.slots)?)
     }
@@ -122,7 +122,7 @@ impl<'a> Layout<'a> {
     fn wrong_width(&self, rows: &Rows<'_>) -> Problem {
         let (width, found) = (self.header.cells.len(), rows.cells.len());
         let mut missing =
-            self.columns.iter().filter(|it| it.index >= found && none_of(it.ty).is_none());
+            self.columns.iter().filter(|it| it.index >= found && optional(it.ty).is_none());
         match (missing.next(), self.excess) {
             (Some(column), _) => wrong_width(rows, width).in_field(&column.field.name),
             (None, Some(excess @ 1..)) if found != width + excess => {
@@ -196,8 +196,8 @@ impl Column<'_> {
     }
 }
 
-fn none_of(ty: Ty<'_>) -> Option<&Value> {
-    if let Form::Option(optional) = ty.form { Some(&optional.none) } else { None }
+fn optional(ty: Ty<'_>) -> Option<&Optional> {
+    if let Form::Option(optional) = ty.form { Some(optional) } else { None }
 }
 
 /// A number, or what an `Option` of one holds; zero for `None`.

@@ -100,10 +100,15 @@ impl Function {
 
 impl Code {
     pub fn entry(&mut self, repository: &dyn Repository, entry: &Entry) -> Result<FuncId> {
+        if let Some(&known) = self.entries.get(entry) {
+            return Ok(known);
+        }
         let Entry { expression, path, scope, arguments } = entry.clone();
         let definition = Definition::Entry { expression, scope, arguments };
         let class = closure_class(definition, Site { path, occurrence: 0 }, &FreeNames::none());
-        self.function_of(repository, class.intern()?)
+        let function = self.function_of(repository, class.intern()?)?;
+        self.entries.insert(entry.clone(), function);
+        Ok(function)
     }
 
     /// The function without parameters that evaluates an expression.

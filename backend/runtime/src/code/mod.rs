@@ -55,6 +55,7 @@ pub struct Code {
     functions: PrimaryMap<FuncId, Rc<Function>>,
     bodies: SecondaryMap<FuncId, Option<Rc<Resolved>>>,
     by_class: SecondaryMap<ClassId, Option<FuncId>>,
+    entries: Table<Entry, FuncId>,
     /// The function for each large expression, which its other occurrences share.
     outlined: Table<Definition, FuncId>,
     constants: Table<Constant, Borrowed<'static>>,
@@ -75,6 +76,7 @@ impl Code {
             functions: PrimaryMap::new(),
             bodies: SecondaryMap::new(),
             by_class: SecondaryMap::new(),
+            entries: Table::default(),
             outlined: Table::default(),
             constants: Table::default(),
         }

@@ -190,7 +190,7 @@ impl Checker<'_, '_> {
     fn tuple(&mut self, value: &Value, types: &[Type], scope: &Scope<'_>) -> Checked {
         let is_tuple = entity_type(value) == Some(TUPLE);
         if !is_tuple && value.kind() != Kind::Array {
-            return mismatch(&format!("an array of {} values", types.len()), value);
+            return mismatch(&format!("an array of {}", values(types.len())), value);
         }
         let parts = self.positional(value, types, scope)?;
         self.build(types, TUPLE, None, |position| position.to_string().into(), parts)
@@ -203,7 +203,7 @@ impl Checker<'_, '_> {
             None => value.as_array().map_or(0, Array::len),
         };
         if found != types.len() {
-            return refuse(format!("expected {} values, found {found}", types.len()));
+            return refuse(format!("expected {}, found {found}", values(types.len())));
         }
         let part = |(at, ty)| within(self.check(&value.part(at), ty, scope), || format!("[{at}]"));
         types.iter().enumerate().map(part).collect()
@@ -374,6 +374,10 @@ fn entries(value: &Value) -> Result<Option<Vec<(Value, Value)>>> {
     };
     heap::work(64 * keys.len())?;
     Ok(Some(keys.iter().zip(values.iter()).map(|(key, it)| (key.owned(), it.owned())).collect()))
+}
+
+fn values(count: usize) -> String {
+    format!("{count} value{}", if count == 1 { "" } else { "s" })
 }
 
 #[cold]

@@ -1,0 +1,102 @@
+//! Reactive cells: formulas that the store keeps, and that every write brings up to date.
+//!
+//! What must stay true, each with a test in `tests/embedding/cells.rs`:
+//! - A write commits together with all the results that follow from it, or not at all.
+//! - Outside a cycle, a cell runs at most once a write, after all the cells that it depends on.
+//! - A write costs what its dependents cost, however many other cells there are.
+
+mod cascade;
+mod install;
+mod order;
+mod pending;
+mod record;
+mod tree;
+
+use std::sync::{Arc, Mutex};
+
+use ribo_ir::{Store, StoreError};
+use ribo_runtime::{CodeCache, Fault};
+
+pub use self::cascade::{Settled, Update};
+pub use self::install::Formula;
+pub use self::record::{Cell, Permit};
+pub use self::tree::Tree;
+use crate::recent::Recent;
+use crate::{Tier, lock};
+
+/// A store's cells, with the code of those that ran lately. Threads may share it.
+pub struct Cells {
+    store: Store,
+    tier: Tier,
+    code: Option<Arc<dyn CodeCache>>,
+    memo: Option<Arc<dyn CodeCache>>,
+    garbage: Arc<Mutex<Garbage>>,
+    /// Whoever holds this is writing. Threads wait here rather than poll the database.
+    runners: Mutex<cascade::Runners>,
+}
+
+#[derive(Debug)]
+pub enum CellError {
+    Store(StoreError),
+    /// A cell cannot be installed as it is, or with these grants.
+    Refused(Fault),
+}
+
+/// Bytes of entities: those written since the last collection, and those that it kept.
+#[derive(Default)]
+struct Garbage {
+    written: u64,
+    live: u64,
+}
+
+const KEPT_RUNNERS: usize = 512;
+const LEAST_GARBAGE: u64 = 8 << 20;
+
+impl Cells {
+    /// `code` keeps native code, and `memo` the results of formulas that read nothing.
+    pub fn new(
+        store: Store,
+        tier: Tier,
+        code: Option<Arc<dyn CodeCache>>,
+        memo: Option<Arc<dyn CodeCache>>,
+    ) -> Self {
+        let runners = Mutex::new(Recent::new(KEPT_RUNNERS));
+        Self { store, tier, code, memo, garbage: Arc::default(), runners }
+    }
+
+    /// The same cells, run in another way.
+    pub fn like(
+        &self,
+        tier: Tier,
+        code: Option<Arc<dyn CodeCache>>,
+        memo: Option<Arc<dyn CodeCache>>,
+    ) -> Self {
+        Self { garbage: self.garbage.clone(), ..Self::new(self.store.clone(), tier, code, memo) }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The same for all that are [alike](Cells::like).
+    fn identity(&self) -> usize {
+        Arc::as_ptr(&self.garbage).addr()
+    }
+
+    /// Nobody else can collect a store in memory, so that is done whenever it may have doubled.
+    fn note_written(&self, bytes: u64) {
+        let mut garbage = lock(&self.garbage);
+        garbage.written += bytes;
+        if self.store.directory().is_none() && garbage.written > garbage.live.max(LEAST_GARBAGE) {
+            // The write has succeeded either way, and the next collection may too.
+            let live = self.store.gc().and_then(|_| self.store.info()).map(|it| it.entity_bytes);
+            *garbage = Garbage { written: 0, live: live.unwrap_or(garbage.live) };
+        }
+    }
+}
+
+impl From<StoreError> for CellError {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}

@@ -1,0 +1,80 @@
+//! The tree as one run of a program sees it.
+
+use std::sync::Mutex;
+
+use ribo_ir::store::Transaction;
+use ribo_ir::{Entity, Hash, Repository, StoreError, code};
+use ribo_runtime::value::Value;
+use ribo_runtime::{Request, Result as Evaluated};
+
+use super::Cells;
+use crate::{Caller, Handlers, lock};
+
+/// Reads come from one snapshot, so that inputs and cells agree, until the program writes or calls
+/// a handler. Each write brings the cells up to date. It stands in front of the handlers too.
+pub struct Tree<'a> {
+    cells: &'a Cells,
+    handlers: &'a dyn Handlers,
+    /// Taken at the first read of data.
+    snapshot: Mutex<Option<Box<Transaction>>>,
+}
+
+impl Cells {
+    /// The cells that its writes run may call `handlers`.
+    #[inline]
+    pub fn tree<'a>(&'a self, handlers: &'a dyn Handlers) -> Tree<'a> {
+        Tree { cells: self, handlers, snapshot: Mutex::new(None) }
+    }
+
+    /// The store at one moment. While it lasts, nobody can write to a store in memory.
+    pub fn snapshot(&self) -> Result<Transaction, StoreError> {
+        self.require_idle().and_then(|()| self.store.snapshot())
+    }
+}
+
+impl Tree<'_> {
+    fn read<T>(
+        &self,
+        is_data: bool,
+        read: impl FnOnce(&dyn Repository) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        match &mut *lock(&self.snapshot) {
+            Some(snapshot) => read(&**snapshot),
+            none if is_data => read(&**none.insert(Box::new(self.cells.snapshot()?))),
+            None => self.cells.require_idle().and_then(|()| read(&self.cells.store)),
+        }
+    }
+
+    fn end_snapshot(&self) {
+        *lock(&self.snapshot) = None;
+    }
+}
+
+impl Repository for Tree<'_> {
+    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
+        self.read(false, |repository| repository.entity(hash))
+    }
+
+    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
+        self.read(!code::is_code(path), |repository| repository.binding(path))
+    }
+
+    fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
+        self.end_snapshot();
+        let mut update = self.cells.update(self.handlers)?;
+        update.bind(path, hash, entities)?;
+        update.commit().map(drop)
+    }
+}
+
+impl Handlers for Tree<'_> {
+    fn print(&self, line: &str) {
+        self.handlers.print(line);
+    }
+
+    /// A handler may write to the tree, or take long, so no snapshot is held meanwhile.
+    fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Evaluated<Value> {
+        self.end_snapshot();
+        self.handlers.dispatch(request, caller)
+    }
+}

@@ -1,0 +1,165 @@
+//! The embedding API: an [`Engine`] compiles [`Script`]s, answers their `extern`s and keeps a tree.
+
+mod arguments;
+mod cells;
+mod handlers;
+mod pool;
+mod script;
+mod serve;
+mod watch;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ribo_engine::cells::Cells;
+use ribo_engine::{CodeCache, Grants, Limits, MemoryCache, Tier};
+use ribo_frontend::Options;
+use ribo_ir::{Artifact, Store};
+
+pub use self::arguments::Arguments;
+use self::handlers::Registry;
+pub use self::handlers::{Handler, HandlerError};
+pub use self::script::{Function, Script};
+pub use self::watch::{Change, Watch};
+use crate::program::{self, Built};
+use crate::{Error, NativeCache};
+
+/// Compiles scripts, and holds the handlers and the tree that they share.
+///
+/// A clone is cheap and shares both. The tier, the limits and the grants are each clone's own, and
+/// a script keeps those of the clone that compiled it.
+#[derive(Clone)]
+pub struct Engine {
+    cells: Arc<Cells>,
+    handlers: Arc<Registry>,
+    /// The store's cache, if that outlasts the process.
+    lasting: Option<Arc<dyn CodeCache>>,
+    memo: Option<Arc<dyn CodeCache>>,
+    tier: Tier,
+    limits: Limits,
+    grants: Arc<Grants>,
+}
+
+/// What a cache in memory holds at most.
+const CACHE_BYTES: usize = 32 << 20;
+const EXPORTS: Options = Options { exports: true, tests: false };
+
+impl Engine {
+    /// What one call, or one evaluation of a cell, may take unless it is given other limits.
+    pub const DEFAULT_LIMITS: Limits = Limits {
+        steps: Some(100_000_000),
+        depth: None,
+        memory: Some(256 << 20),
+        timeout: Some(Duration::from_secs(10)),
+    };
+
+    /// An engine that touches no file. Its scripts may call its handlers, and may not use its tree.
+    pub fn new() -> Result<Self, Error> {
+        Ok(Self::with_store(Store::in_memory()?))
+    }
+
+    /// An engine whose tree, cells, native code and memo are kept in `directory`, which other
+    /// processes and the `ribo` command may share.
+    pub fn open(directory: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::with_store(Store::open(directory)?))
+    }
+
+    pub fn with_store(store: Store) -> Self {
+        let lasting = store.directory().map(|_| Arc::new(NativeCache(store.clone())) as _);
+        let engine = Self {
+            cells: Arc::new(Cells::new(store, Tier::default(), None, None)),
+            handlers: Arc::default(),
+            lasting,
+            memo: None,
+            tier: Tier::default(),
+            limits: Self::DEFAULT_LIMITS,
+            grants: Arc::new(Grants { call: vec!["*".into()], ..Grants::default() }),
+        };
+        engine.with_memo(true)
+    }
+
+    #[must_use]
+    pub fn with_tier(self, tier: Tier) -> Self {
+        Self { tier, ..self }.with_own_cells()
+    }
+
+    /// Whether the results of costly pure calls are kept, as they are by default.
+    #[must_use]
+    pub fn with_memo(self, is_on: bool) -> Self {
+        Self { memo: is_on.then(|| self.new_cache()), ..self }.with_own_cells()
+    }
+
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Replaces all of the grants, that to call any handler too.
+    #[must_use]
+    pub fn with_grants(self, grants: Grants) -> Self {
+        Self { grants: Arc::new(grants), ..self }
+    }
+
+    /// Lets scripts read the paths that match `pattern`, in which `*` stands for any text.
+    #[must_use]
+    pub fn allow_read(mut self, pattern: &str) -> Self {
+        Arc::make_mut(&mut self.grants).read.push(pattern.into());
+        self
+    }
+
+    /// Lets scripts store at, and have cells at, the paths that match `pattern`.
+    #[must_use]
+    pub fn allow_write(mut self, pattern: &str) -> Self {
+        Arc::make_mut(&mut self.grants).write.push(pattern.into());
+        self
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    pub fn store(&self) -> &Store {
+        self.cells.store()
+    }
+
+    /// Compiles a source, whose `pub` functions and `main` can then be called. Diagnostics call it
+    /// `script.ribo`. It can import nothing.
+    pub fn compile(&self, source: &str) -> Result<Script, Error> {
+        let mut source = Some(source);
+        self.compile_with("script.ribo", |_| {
+            source.take().ok_or_else(|| io::Error::other("this script may import no files"))
+        })
+    }
+
+    /// Compiles the file `root` and all that it imports, whose texts come from `read`.
+    pub fn compile_with<B: Into<Vec<u8>>>(
+        &self,
+        root: impl AsRef<Path>,
+        read: impl FnMut(&Path) -> io::Result<B>,
+    ) -> Result<Script, Error> {
+        let compiled =
+            ribo_frontend::compile(root.as_ref(), read, EXPORTS).map_err(Error::Program)?;
+        Script::new(self, Built { artifact: compiled.artifact, warnings: compiled.warnings })
+    }
+
+    /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Script, Error> {
+        Script::new(self, program::build(path.as_ref(), EXPORTS)?)
+    }
+
+    /// Takes a program in the IR, from the builder, the text form, a bundle or another frontend.
+    pub fn load_ir(&self, artifact: Artifact) -> Result<Script, Error> {
+        Script::new(self, Built { artifact, warnings: Vec::new() })
+    }
+
+    fn new_cache(&self) -> Arc<dyn CodeCache> {
+        Arc::new(MemoryCache::new(CACHE_BYTES, self.lasting.clone()))
+    }
+
+    fn with_own_cells(self) -> Self {
+        let cells = self.cells.like(self.tier, Some(self.new_cache()), self.memo.clone());
+        Self { cells: Arc::new(cells), ..self }
+    }
+}

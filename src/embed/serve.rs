@@ -1,0 +1,61 @@
+//! A script as a handler.
+//!
+//! It runs on a heap of its own. Its arguments and its reply take the way that a native handler's
+//! take, through serde, which is why a caller cannot tell the two apart.
+
+use ciborium::Value as Plain;
+use ribo_engine::runtime::value::{Value, heap};
+use ribo_engine::runtime::{Request, Result};
+use ribo_engine::{Caller, Fault, Limits, codes, no_handler};
+
+use super::arguments::Listed;
+use super::handlers::{argument, copied, plain, subject};
+use super::script::{AS_HANDLER, Code};
+use crate::Error;
+
+pub(super) fn answer(code: &Code, request: &Request<'_>, caller: Caller<'_>) -> Result<Value> {
+    let (export, arguments) = match code.exports.get_index_of(AS_HANDLER) {
+        Some(export) => (export, scope(request)?),
+        None => {
+            let found = code.exports.get_full(request.operation);
+            let (export, _, function) = found.ok_or_else(|| no_handler(request))?;
+            let names = function.signature.parameters.iter();
+            (export, names.map(|(name, _)| argument(request, name)).collect::<Result<_>>()?)
+        }
+    };
+    let Caller { meter, limits, tree, handlers } = caller;
+    let (memory, timeout) = heap::headroom();
+    let steps = limits.steps.map(|budget| budget - meter.steps());
+    let limits = Limits { steps, memory: Some(memory), timeout, ..limits };
+    let report = code.call::<Plain>(export, Listed(arguments), tree, handlers, limits);
+    meter.charge(report.stats.steps.unwrap_or(0))?;
+    match report.result {
+        Ok(reply) => plain(request, &reply),
+        Err(Error::Failed(failure)) => Err(without_trace(&failure.fault)),
+        Err(error) => {
+            let reason = error.diagnostics().swap_remove(0).message;
+            Err(Fault::new(codes::TYPE_MISMATCH, format!("{}: {reason}", subject(request))))
+        }
+    }
+}
+
+/// The operation, the arguments, the resource and the capability.
+fn scope(request: &Request<'_>) -> Result<Vec<Plain>> {
+    let named = |(name, _): &(&str, Value)| Ok(((*name).into(), argument(request, name)?));
+    let params = request.arguments.iter().map(named).collect::<Result<_>>()?;
+    let extra = |value: &Option<Value>| {
+        value.as_ref().map_or(Ok(Plain::Null), |value| copied(value, || subject(request)))
+    };
+    let (resource, capability) = (extra(&request.resource)?, extra(&request.capability)?);
+    Ok(vec![request.operation.into(), Plain::Map(params), resource, capability])
+}
+
+/// A failure of another program, whose places mean nothing in the caller's.
+pub(super) fn without_trace(fault: &Fault) -> Fault {
+    match fault.code() {
+        codes::DEPTH_EXCEEDED if !fault.is_containable() => {
+            Fault::fatal(codes::DEPTH_EXCEEDED, fault.message())
+        }
+        code => Fault::new(code.to_owned(), fault.message()),
+    }
+}

@@ -1,0 +1,45 @@
+//! The library as a host uses it. Every behaviour is tried on every tier.
+
+mod calls;
+mod cells;
+mod handlers;
+mod memo;
+mod memory;
+mod values;
+
+use ribo::{Engine, Error, Script, Tier};
+
+/// Runs `test` with a new engine for each tier.
+fn on_every_tier(test: impl Fn(Engine)) {
+    for tier in Tier::ALL {
+        println!("on {tier:?}");
+        test(Engine::new().unwrap().with_tier(tier));
+    }
+}
+
+/// The same, with all of the tree granted.
+fn with_the_tree(test: impl Fn(Engine)) {
+    on_every_tier(|engine| test(engine.allow_read("*").allow_write("*")));
+}
+
+#[track_caller]
+fn compile(engine: &Engine, source: &str) -> Script {
+    engine.compile(source).unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[track_caller]
+fn load_ir(engine: &Engine, text: &str) -> Script {
+    engine.load_ir(ribo::ir::text::parse("test.rir", text).unwrap()).unwrap()
+}
+
+/// The code of a run-time failure.
+#[track_caller]
+fn code<T: std::fmt::Debug>(result: Result<T, Error>) -> String {
+    let error = result.unwrap_err();
+    error.code().unwrap_or_else(|| panic!("{error}")).to_owned()
+}
+
+#[track_caller]
+fn message<T: std::fmt::Debug>(result: Result<T, Error>) -> String {
+    result.unwrap_err().diagnostics().swap_remove(0).message
+}
