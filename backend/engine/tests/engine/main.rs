@@ -1,3 +1,5 @@
 //! The compute IR on every tier.
 
 mod conformance;
+mod differential;
+mod limits;

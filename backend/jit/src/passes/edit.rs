@@ -82,6 +82,16 @@ pub fn origins(
     }
 }
 
+pub fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
+    let (vars, is_imperative) = (function.body.vars.clone(), function.is_imperative);
+    let holds_count = |inst: &Inst| {
+        !matches!(inst.op, Op::Load(_) | Op::Unbox)
+            && inst.results.iter().any(|&result| vars[result].ty.is_counted())
+    };
+    let removable = |inst: &Inst| inst.op.is_removable() && !(is_imperative && holds_count(inst));
+    function.body.remove_dead_code(cfg, removable, |var| var.ty.is_counted());
+}
+
 /// Moves the instructions from `at` on into a new block, leaving the old one without an exit.
 pub fn split_block(body: &mut Body, at: Position) -> Block {
     let rest = body.add_block();

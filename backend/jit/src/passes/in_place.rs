@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, Position, Var, Vars};
 use smallvec::SmallVec;
 
-use super::edit::Definer;
+use super::edit::{Definer, remove_dead_code};
 use super::sink::move_to_uses;
 use crate::mir::{Body, Function, Inst, Op, Part, Tables, Update};
 
@@ -151,7 +151,7 @@ fn fuse_paths(function: &mut Function) -> bool {
         }
         function.body.blocks[at.block].insts.splice(at.index..=at.index, steps);
     }
-    function.body.remove_dead_code(&cfg, |inst| inst.op.is_removable());
+    remove_dead_code(function, &cfg);
     changed
 }
 

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use ribo_runtime::ssa::{Block, Cfg, Projections, SiteId, Var, Vars};
 use smallvec::SmallVec;
 
-use super::edit::{Aliases, origins};
+use super::edit::{Aliases, origins, remove_dead_code};
 use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
 
 const MAX_ROUNDS: usize = 4;
@@ -41,14 +41,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         }
     }
     let cfg = straighten(function);
-    let (vars, is_imperative) = (function.body.vars.clone(), function.is_imperative);
-    function.body.remove_dead_code(&cfg, |inst| {
-        let holds_count = || {
-            !matches!(inst.op, Op::Load(_) | Op::Unbox)
-                && inst.results.iter().any(|&result| vars[result].ty.is_counted())
-        };
-        inst.op.is_removable() && !(is_imperative && holds_count())
-    });
+    remove_dead_code(function, &cfg);
     true
 }
 

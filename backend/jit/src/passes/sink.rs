@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 
-use super::edit::{Aliases, split_block};
+use super::edit::{Aliases, remove_dead_code, split_block};
 use super::split_records::forms_made;
 use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
 
@@ -91,7 +91,7 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool, is_
             }
         }
     }
-    function.body.remove_dead_code(&cfg, |inst| inst.op.is_removable());
+    remove_dead_code(function, &cfg);
 }
 
 fn expand_choice(function: &mut Function, tables: &Tables, at: Position) {

@@ -78,8 +78,10 @@ pub struct Function {
 
 pub(super) struct StoredClosure {
     pub(super) body: Hash,
-    pub(super) scope: Vec<(Arc<str>, Constant)>,
+    pub(super) scope: Bindings,
 }
+
+type Bindings = Vec<(Arc<str>, Constant)>;
 
 /// Occurrences of an expression larger than this share one function, and so one set of sites.
 /// Smaller ones get their own, which multiplies the work by a constant at most.
@@ -214,7 +216,7 @@ impl Code {
         &mut self,
         repository: &dyn Repository,
         hash: Hash,
-    ) -> Result<Option<Vec<(Arc<str>, Constant)>>> {
+    ) -> Result<Option<Bindings>> {
         let loaded = self.load(repository, hash)?;
         let bindings = match &loaded.content {
             Content::Value(scope) if scope.type_name() == types::SCOPE => {

@@ -140,7 +140,15 @@ impl<Op, T> Body<Op, T> {
     }
 
     /// Removes the parameters and the `removable` instructions that nothing else depends on.
-    pub fn remove_dead_code(&mut self, cfg: &Cfg, removable: impl Fn(&Inst<Op>) -> bool) {
+    ///
+    /// A loop's parameter that `may_grow` stays, so that a loop which piles up a value for ever runs
+    /// out of memory on every tier, rather than spinning on one.
+    pub fn remove_dead_code(
+        &mut self,
+        cfg: &Cfg,
+        removable: impl Fn(&Inst<Op>) -> bool,
+        may_grow: impl Fn(&T) -> bool,
+    ) {
         let (definitions, homes) = (self.definitions(cfg), self.homes(cfg));
         let mut needed = SecondaryMap::<Var, bool>::with_capacity(self.vars.len());
         let mut pending: Vec<Var> = Vec::new();
@@ -149,6 +157,9 @@ impl<Op, T> Body<Op, T> {
             let is_exit = at.index + 1 == block.insts.len();
             if if is_exit { block.targets.len() != 1 } else { !removable(inst) } {
                 pending.extend(&inst.args);
+            } else if is_exit && cfg.is_back_edge(at.block, block.targets[0]) {
+                let params = self.blocks[block.targets[0]].params.iter();
+                pending.extend(params.filter(|&&param| may_grow(&self.vars[param])));
             }
         }
         while let Some(var) = pending.pop() {

@@ -99,6 +99,10 @@ pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Instant>) {
 /// No value other than a constant is used or dropped afterwards.
 pub(crate) unsafe fn end_evaluation(failed: bool) {
     with(|heap| {
+        debug_assert!(
+            failed || heap.space.idle_bytes(heap.used) == heap.used,
+            "a count was lost or dropped twice"
+        );
         if failed || heap.used > KEPT_BYTES.min(heap.limit / 16) {
             heap.space = Space::new();
             heap.used = 0;

@@ -22,6 +22,8 @@ pub(super) struct Space {
     spare_size: usize,
     next_chunk: usize,
     blocks: Vec<NonNull<Block>>,
+    /// The bytes at the ends of runs that are too few for a cell.
+    wasted: usize,
 }
 
 /// What precedes each allocation from the system.
@@ -39,6 +41,7 @@ impl Space {
             spare_size: 0,
             next_chunk: FIRST_CHUNK,
             blocks: Vec::new(),
+            wasted: 0,
         }
     }
 
@@ -73,6 +76,7 @@ impl Space {
             self.spare = self.spare.add(RUN);
         }
         self.spare_size -= RUN;
+        self.wasted += RUN % size;
         self.reuse(size)
     }
 
@@ -118,6 +122,16 @@ impl Space {
             self.blocks[block.as_ref().position] = block;
             Some(block.add(1).cast())
         }
+    }
+
+    /// The bytes of its runs that hold no object, counting no further than past `limit`.
+    pub(super) fn idle_bytes(&self, limit: usize) -> usize {
+        let lists = self.free.iter().enumerate().map(|(words, &head)| {
+            // SAFETY: a cell on a free list starts with the link that `release_small` wrote.
+            let next = |cell: &NonNull<u8>| NonNull::new(unsafe { cell.cast::<*mut u8>().read() });
+            std::iter::successors(NonNull::new(head), next).take(limit).count() * words * WORD
+        });
+        self.wasted + lists.sum::<usize>()
     }
 
     fn allocate_block(&mut self, size: usize) -> Option<NonNull<u8>> {

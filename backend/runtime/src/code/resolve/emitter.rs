@@ -50,7 +50,7 @@ impl Emitter {
 
     pub(super) fn finish(mut self) -> Resolved {
         let cfg = Cfg::new(&self.body);
-        self.body.remove_dead_code(&cfg, |inst| inst.op.is_removable());
+        self.body.remove_dead_code(&cfg, |inst| inst.op.is_removable(), |()| true);
         Resolved { body: self.body, sites: self.sites }
     }
 
