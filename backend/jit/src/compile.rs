@@ -114,7 +114,8 @@ pub fn isa() -> Result<&'static OwnedTargetIsa> {
         let mut flags = settings::builder();
         let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
         let chosen = [
-            ("opt_level", "speed"),
+            // The MIR is optimised already, and Cranelift's own passes would undo its placing of code.
+            ("opt_level", "none"),
             ("enable_verifier", verifies),
             ("enable_pinned_reg", "true"),
             ("preserve_frame_pointers", "true"),

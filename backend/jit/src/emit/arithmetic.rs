@@ -14,11 +14,26 @@ impl Emitter<'_> {
         if let &Op::Math(math) = op {
             return self.helper_returning(Helper::Math(math), &[a, b], types::F64);
         }
+        match (op, self.function.bits(args[args.len() - 1])) {
+            (Op::Int(IntOp::Mul), Some(factor))
+                if let Some(product) = self.cheap_product(a, factor) =>
+            {
+                return product;
+            }
+            (Op::Copy, Some(_)) => return a,
+            (Op::Pair, _) => {
+                let first = self.ins().scalar_to_vector(clif_types(ty)[0], a);
+                return self.ins().insertlane(first, b, 1);
+            }
+            _ => {}
+        }
         let ins = self.ins();
         match *op {
             Op::Int(IntOp::Add) => ins.iadd(a, b),
             Op::Int(IntOp::Sub) => ins.isub(a, b),
             Op::Int(IntOp::Mul) => ins.imul(a, b),
+            Op::Int(IntOp::MulHigh) => ins.smulhi(a, b),
+            Op::Int(IntOp::UMulHigh) => ins.umulhi(a, b),
             Op::Int(IntOp::Div) => ins.sdiv(a, b),
             Op::Int(IntOp::Rem) => ins.srem(a, b),
             Op::Int(IntOp::UDiv) => ins.udiv(a, b),
@@ -45,8 +60,18 @@ impl Emitter<'_> {
             Op::Convert(Conversion::FloatToUInt) => ins.fcvt_to_uint_sat(WORD, a),
             Op::Select => ins.select(a, values[1], b),
             Op::Splat => ins.splat(clif_types(ty)[0], a),
+            // Cranelift has no copy, and looks through an addition of zero.
+            Op::Copy => ins.bor(a, a),
             Op::Lane(lane) => ins.extractlane(a, lane),
             _ => unreachable!("only arithmetic is sent here"),
         }
+    }
+
+    /// A product by one shift, or by one and the addition that fits the same instruction.
+    fn cheap_product(&mut self, value: Value, factor: i64) -> Option<Value> {
+        let power = if matches!(factor, 3 | 5 | 9) { factor - 1 } else { factor };
+        let shifted = (power.count_ones() == 1)
+            .then(|| self.ins().ishl_imm_u(value, i64::from(power.trailing_zeros())))?;
+        Some(if power == factor { shifted } else { self.ins().iadd(value, shifted) })
     }
 }

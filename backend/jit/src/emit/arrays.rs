@@ -94,7 +94,8 @@ impl Emitter<'_> {
         array
     }
 
-    pub(super) fn truncate(&mut self, array: Var, len: Var) -> Value {
+    /// Inline for elements that are not counted, and for the last one of those that are.
+    pub(super) fn truncate(&mut self, array: Var, len: Var, kind: Kind) -> Value {
         let (array, len) = (self.value(array), self.value(len));
         let in_place = |emitter: &mut Self, otherwise| {
             let is_unique = emitter.is_unique(array);
@@ -106,6 +107,15 @@ impl Emitter<'_> {
             let allowed = emitter.ins().iadd_imm_u(used, Array::ALWAYS_KEPT as i64);
             let is_dense = emitter.ins().icmp(IntCC::UnsignedLessThanOrEqual, capacity, allowed);
             emitter.require(is_dense, otherwise);
+            if kind.is_counted() {
+                let (old_len, one_more) =
+                    (emitter.clif.load(array, LENGTH_OFFSET), emitter.ins().iadd_imm_u(len, 1));
+                let drops_one = emitter.ins().icmp(IntCC::Equal, old_len, one_more);
+                emitter.require(drops_one, otherwise);
+                let (base, offset) = emitter.element_address(array, len, Ty::Text);
+                let last = emitter.clif.load(base, offset);
+                emitter.release_words(&[last], Ty::Text);
+            }
             emitter.clif.store(len, array, LENGTH_OFFSET);
             [array]
         };

@@ -32,7 +32,7 @@ use self::fuel::Fuel;
 pub use self::stubs::emit_stub;
 use crate::Mode;
 use crate::image::Link;
-use crate::mir::{Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit};
+use crate::mir::{Function, FunctionId, Immediate, Inst, IntOp, Loops, Op, Part, Ty, Unit};
 use crate::native::Context;
 
 /// A function for Cranelift. Its external names are indices into `links`.
@@ -69,13 +69,14 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         block: Block::ENTRY,
         site: SiteId::default(),
         is_cold: false,
+        runs_once: false,
         fuel: None,
         exits: Vec::new(),
         exit_count: 0,
         leave: None,
         argument_slot: None,
     };
-    emitter.function();
+    emitter.function(id == FunctionId::ENTRY);
     let links = emitter.clif.finish();
     Emitted { clif, links }
 }
@@ -109,6 +110,8 @@ struct Emitter<'a> {
     block: Block,
     site: SiteId,
     is_cold: bool,
+    /// Whether the block runs at most once an entry, so that less code beats faster code.
+    runs_once: bool,
     fuel: Option<Fuel>,
     /// See [`Link::Exits`].
     exits: Vec<u8>,
@@ -259,16 +262,18 @@ impl<'a> Emitter<'a> {
         self.clif.builder.ins()
     }
 
-    fn function(&mut self) {
-        let body = &self.function.body;
+    fn function(&mut self, is_entry: bool) {
+        let (body, loops) = (&self.function.body, Loops::new(self.cfg));
+        // A block that only leads to cold ones is cold too.
         let mut is_cold = SecondaryMap::<Block, bool>::new();
+        for &block in self.cfg.order()[1..].iter().rev() {
+            let targets = &body.blocks[block].targets;
+            is_cold[block] = crate::passes::is_cold(body, block)
+                || (!targets.is_empty() && targets.iter().all(|&target| is_cold[target]));
+        }
         for &block in self.cfg.order() {
-            let (own, sources) = (self.clif.builder.create_block(), self.cfg.predecessors(block));
+            let own = self.clif.builder.create_block();
             self.blocks[block] = Some(own);
-            is_cold[block] = block != Block::ENTRY
-                && (crate::passes::is_cold(body, block)
-                    || sources.iter().all(|&from| is_cold[from])
-                        && body.blocks[block].insts.len() == 1);
             if block == Block::ENTRY && self.plan.unit.mode.counts_steps {
                 self.clif.builder.append_block_param(own, WORD);
             }
@@ -281,6 +286,7 @@ impl<'a> Emitter<'a> {
         }
         for &block in self.cfg.order() {
             (self.block, self.is_cold) = (block, is_cold[block]);
+            self.runs_once = is_entry && loops.around(block).is_none();
             let own = self.target(block);
             self.clif.builder.switch_to_block(own);
             if self.is_cold {
@@ -325,6 +331,8 @@ impl<'a> Emitter<'a> {
             | Op::Convert(_)
             | Op::Select
             | Op::Splat
+            | Op::Pair
+            | Op::Copy
             | Op::Lane(_) => one(self.arithmetic(&inst.op, args, ty)),
             Op::Box(kind) => self.tagged(args[0], Some(kind)).into(),
             Op::KindOf => one(self.words(args[0])[0]),
@@ -346,7 +354,7 @@ impl<'a> Emitter<'a> {
             Op::New(form) => one(self.new_record(form, args)),
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, is_unique } => one(self.push(kind, is_unique, args)),
-            Op::Truncate => one(self.truncate(args[0], args[1])),
+            Op::Truncate(kind) => one(self.truncate(args[0], args[1], kind)),
             Op::TextLen | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
                 one(self.text(&inst.op, args))
             }
@@ -357,6 +365,7 @@ impl<'a> Emitter<'a> {
             }
             Op::Retain => return self.retain(args[0]),
             Op::Release => return self.release(args[0]),
+            Op::Dismantle(form, ref slots) => return self.dismantle(form, slots, args),
             Op::IsUnique => {
                 let object = self.value(args[0]);
                 one(self.is_unique(object))

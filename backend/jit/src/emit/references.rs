@@ -8,7 +8,7 @@ use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL, record_size};
 
 use super::{Emitter, UNALIGNED, clif_types};
-use crate::mir::{Part, Ty};
+use crate::mir::{FormId, Part, Ty};
 use crate::native::{Context, Helper};
 
 impl Emitter<'_> {
@@ -30,6 +30,33 @@ impl Emitter<'_> {
             emitter.clif.branch(left, done, last);
             emitter.clif.builder.switch_to_block(last);
             emitter.helper_effect(Helper::Free, &[object]);
+        });
+    }
+
+    /// `args` are the record and the fields that are kept, which lie at `slots`.
+    pub(super) fn dismantle(&mut self, form: FormId, slots: &[u32], args: &[Var]) {
+        let (record, kinds) = (self.value(args[0]), &self.plan.unit.tables[form].kinds);
+        let free = |emitter: &mut Self, shared| {
+            let is_unique = emitter.is_unique(record);
+            emitter.require(is_unique, shared);
+            for slot in (0..kinds.len()).filter(|&slot| {
+                kinds[slot].is_some_and(Kind::is_counted) && !slots.contains(&(slot as u32))
+            }) {
+                // It may be a hole, which is released as a short text is.
+                let field = emitter.clif.load(record, record_size(slot) as i32);
+                emitter.release_words(&[field], Ty::Text);
+            }
+            let (lists, size) =
+                (emitter.clif.context_word(Context::FREE_LISTS), record_size(kinds.len()) as i32);
+            let next = emitter.clif.load(lists, size);
+            emitter.clif.store(next, record, 0);
+            emitter.clif.store(record, lists, size);
+            []
+        };
+        self.either(false, free, |emitter| {
+            args[1..].iter().for_each(|&field| emitter.retain(field));
+            emitter.add_count(record, -1);
+            []
         });
     }
 
@@ -139,11 +166,15 @@ impl Emitter<'_> {
             Part::Element => parent,
             Part::Entry => self.dict_values(parent),
         };
-        // A constant that is added to the index belongs in the displacement.
+        let width = if matches!(ty, Ty::Bool | Ty::Bools) { 1 } else { 8 };
+        // A constant that is the index, or is added to it, belongs in the displacement.
+        if let Some(Ok(index)) = self.function.bits(operands[1]).map(i16::try_from) {
+            return (array, ELEMENTS_OFFSET + i32::from(index) * width);
+        }
         let (index, skipped) = self.offsets[operands[1]].unwrap_or((operands[1], 0));
         let index = self.value(index);
         let (base, offset) = self.element_address(array, index, ty);
-        (base, offset + skipped * if matches!(ty, Ty::Bool | Ty::Bools) { 1 } else { 8 })
+        (base, offset + skipped * width)
     }
 
     fn add_count(&mut self, object: Value, change: i64) -> Value {

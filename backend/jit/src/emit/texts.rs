@@ -56,6 +56,9 @@ impl Emitter<'_> {
     }
 
     fn text_concat(&mut self, left: Value, right: Value) -> Value {
+        if self.runs_once || self.is_cold {
+            return self.fallible_helper(Helper::TextConcat, &[left, right]);
+        }
         let append_word = |emitter: &mut Self, otherwise| {
             let is_long = emitter.is_long(left);
             emitter.require(is_long, otherwise);

@@ -89,6 +89,9 @@ impl Listing<'_> {
                 format!("update{path}({})", list(&update.replaced, |&part| self.part(part)))
             }
             Op::Push { is_unique, .. } => if *is_unique { "push_unique" } else { "push" }.into(),
+            Op::Dismantle(form, _) => {
+                format!("dismantle {}", show_class(&self.tables[*form].class))
+            }
             Op::DictPut { .. } => "dict_put".into(),
             Op::Prepare { .. } => "prepare".into(),
             Op::Runtime { operation, .. } => format!("runtime {}", show_operation(operation)),

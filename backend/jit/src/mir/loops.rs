@@ -3,6 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg};
 
+use super::Body;
+use crate::passes::is_cold;
+
 pub struct Loops {
     /// Inner loops come first.
     pub all: Vec<Loop>,
@@ -64,6 +67,11 @@ impl Loops {
 impl Loop {
     pub fn contains(&self, cfg: &Cfg, block: Block) -> bool {
         self.ranks.binary_search(&cfg.rank(block)).is_ok()
+    }
+
+    /// Whether it is expected to go round, unlike the slow turns before a loop without checks.
+    pub fn is_hot(&self, body: &Body, cfg: &Cfg) -> bool {
+        !self.latches(cfg).chain([self.header]).any(|block| is_cold(body, block))
     }
 
     /// The blocks that jump back to the header.

@@ -28,7 +28,11 @@ pub enum Op {
     Select,
     /// A vector with the value in each lane.
     Splat,
+    /// A vector of two lanes.
+    Pair,
     Lane(u8),
+    /// The same value, in a register of its own.
+    Copy,
 
     Box(Kind),
     KindOf,
@@ -53,8 +57,8 @@ pub enum Op {
         kind: Kind,
         is_unique: bool,
     },
-    /// `(array, length)`, for elements that are not counted.
-    Truncate,
+    /// `(array, length)`, of elements of this kind.
+    Truncate(Kind),
 
     TextLen,
     TextEqual,
@@ -78,6 +82,8 @@ pub enum Op {
 
     Retain,
     Release,
+    /// `(record, fields…)`: a `Retain` of the fields, which are at these slots, then a `Release`.
+    Dismantle(FormId, Arc<[u32]>),
     IsUnique,
     /// `(value)`: the same value, copied if it was shared.
     Unique,
@@ -141,6 +147,9 @@ pub enum IntOp {
     Add,
     Sub,
     Mul,
+    /// The upper half of the signed product.
+    MulHigh,
+    UMulHigh,
     Div,
     Rem,
     UDiv,
@@ -249,6 +258,7 @@ impl Op {
                     | KindOf
                     | MemoryStarts(_)
                     | Splat
+                    | Pair
                     | Lane(_)
             ),
         }
@@ -259,6 +269,12 @@ impl Op {
         matches!(self, Op::Charge(_) | Op::ChargeBy | Op::Checkpoint | Op::Cold | Op::Jump)
     }
 
+    /// Whether it usually calls a function, which takes the registers.
+    pub fn calls_out(&self) -> bool {
+        use Op::*;
+        matches!(self, Call(_) | CallEntry | Runtime { .. } | Math(_) | DictFind(_) | TextOrder)
+    }
+
     pub fn callee(&self) -> Option<FunctionId> {
         if let Op::Call(callee) | Op::TailCall(callee) = self { Some(*callee) } else { None }
     }
@@ -267,7 +283,7 @@ impl Op {
     pub fn consumes(&self, index: usize) -> bool {
         use Op::*;
         match self {
-            Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Truncate => true,
+            Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Truncate(_) => true,
             DictPut { .. } => index != 2,
             Remember(..) | Prepare { .. } | Return => true,
             TextConcat => index == 0,
@@ -281,7 +297,7 @@ impl Op {
         match self {
             Op::Update(_)
             | Op::Push { .. }
-            | Op::Truncate
+            | Op::Truncate(_)
             | Op::TextConcat
             | Op::DictPut { .. } => index == 0,
             Op::Runtime { operation, .. } => {
@@ -333,7 +349,7 @@ impl Projections for Op {
                 self,
                 Update(_)
                     | Push { .. }
-                    | Truncate
+                    | Truncate(_)
                     | TextLen
                     | TextEqual
                     | TextOrder

@@ -82,7 +82,8 @@ impl Function {
             Op::Int(op) => match (op, known(0), known(1)) {
                 (_, Some(left), Some(right)) => integer(op, left, right)?,
                 (IntOp::Mul | IntOp::Div | IntOp::UDiv, _, Some(1)) => return Some(args[0]),
-                (IntOp::Mul | IntOp::And, _, Some(0)) | (IntOp::Rem | IntOp::URem, _, Some(1)) => 0,
+                (IntOp::Mul | IntOp::MulHigh | IntOp::UMulHigh | IntOp::And, _, Some(0))
+                | (IntOp::Rem | IntOp::URem, _, Some(1)) => 0,
                 (_, _, Some(0)) if !op.divides() => return Some(args[0]),
                 (IntOp::And, _, Some(1)) if ty == Ty::Bool => return Some(args[0]),
                 (IntOp::Or, _, Some(1)) if ty == Ty::Bool => 1,
@@ -116,6 +117,8 @@ fn integer(op: IntOp, left: i64, right: i64) -> Option<i64> {
         IntOp::Add => left.wrapping_add(right),
         IntOp::Sub => left.wrapping_sub(right),
         IntOp::Mul => left.wrapping_mul(right),
+        IntOp::MulHigh => ((i128::from(left) * i128::from(right)) >> 64) as i64,
+        IntOp::UMulHigh => ((u128::from(left as u64) * u128::from(right as u64)) >> 64) as i64,
         IntOp::Div => left.checked_div(right)?,
         IntOp::Rem => left.checked_rem(right)?,
         IntOp::UDiv => (left as u64).checked_div(right as u64)? as i64,

@@ -13,7 +13,6 @@ use ribo_runtime::operation::{Operation, index_out_of_range, number};
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, heap, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use super::{Cell, Context, Status};
 use crate::image::Exit;
@@ -266,17 +265,19 @@ unsafe extern "C" fn execute(
     count: usize,
 ) -> Status {
     // SAFETY: native code has laid out the arguments, and gives up the counts of those consumed.
-    let mut args: SmallVec<[Value; 4]> = unsafe {
-        let take = |index| {
-            if operation.consumes(index) {
-                args.add(index).read()
-            } else {
-                (*args.add(index)).clone()
-            }
-        };
-        (0..count).map(take).collect()
+    // The rest are given one here, so that all can be dropped.
+    let result = unsafe {
+        let args = slice::from_raw_parts_mut(args, count);
+        let lent = args
+            .iter()
+            .enumerate()
+            .filter(|&(index, arg)| arg.is_object() && !operation.consumes(index));
+        lent.for_each(|(_, arg)| _ = arg.clone().into_bits());
+        let result = context.metered(|evaluation| operation.execute(evaluation, args));
+        ptr::drop_in_place(args);
+        result
     };
-    match context.metered(|evaluation| operation.execute(evaluation, &mut args)) {
+    match result {
         Ok(value) => {
             context.scratch[0] = value.kind() as u64;
             context.scratch[1] = value.into_bits();

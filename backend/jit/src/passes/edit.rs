@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var, Vars};
 
-use crate::mir::{Body, Function, Inst, Op};
+use crate::mir::{Body, Function, Inst, Loop, Loops, Op};
 
 /// Variables that stand for others.
 #[derive(Default)]
@@ -231,6 +231,35 @@ pub fn block_like(function: &mut Function, model: Block) -> (Block, Vars) {
             .map(|&param| function.body.add_param(block, function.body.vars[param]))
             .collect(),
     )
+}
+
+/// Gives each hot loop one block that all ways into it pass through. Inner loops come first.
+pub fn add_preheaders(function: &mut Function) -> (Cfg, Vec<(Loop, Block)>) {
+    let (cfg, mut preheaders) =
+        (Cfg::new(&function.body), SecondaryMap::<Block, Option<Block>>::new());
+    for own in Loops::new(&cfg).all {
+        if own.is_hot(&function.body, &cfg) {
+            let (preheader, params) = block_like(function, own.header);
+            function.writer(preheader, SiteId::default()).jump(own.header, &params);
+            let entries =
+                cfg.predecessors(own.header).iter().filter(|&&from| !own.contains(&cfg, from));
+            entries.for_each(|&from| function.body.blocks[from].targets[0] = preheader);
+            preheaders[own.header] = Some(preheader);
+        }
+    }
+    let cfg = Cfg::new(&function.body);
+    let loops = Loops::new(&cfg)
+        .all
+        .into_iter()
+        .filter_map(|own| preheaders[own.header].map(|preheader| (own, preheader)))
+        .collect();
+    (cfg, loops)
+}
+
+pub fn before_exit(function: &mut Function, block: Block, more: impl IntoIterator<Item = Inst>) {
+    let insts = &mut function.body.blocks[block].insts;
+    let exit = insts.len() - 1;
+    insts.splice(exit..exit, more);
 }
 
 pub fn is_cold(body: &Body, block: Block) -> bool {

@@ -16,7 +16,7 @@ pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<Funct
     let words: usize = types.iter().map(|&ty| 1 + usize::from(ty == Ty::Tagged)).sum();
     if words > MAX_WORDS
         || !are_distinct(&unit.tables, &forms)
-        || !callers.iter().all(|&caller| only_reads_results(&unit.functions[caller], id))
+        || !is_only_taken_apart(unit, id, callers)
     {
         return Vec::new();
     }
@@ -77,13 +77,22 @@ fn returned_forms(function: &Function, id: FunctionId) -> Option<Forms> {
     Some(forms).filter(|forms| !forms.is_empty())
 }
 
-fn only_reads_results(caller: &Function, callee: FunctionId) -> bool {
-    let cfg = Cfg::new(&caller.body);
-    let uses = caller.body.uses(&cfg);
-    caller.body.insts(&cfg).filter(|(_, inst)| inst.op.callee() == Some(callee)).all(|(_, call)| {
-        let is_read = |&user| {
-            matches!(caller.body.inst(user).op, Op::Load(_) | Op::Stamp | Op::Jump | Op::Return)
-        };
-        call.results.first().is_some_and(|&record| uses[record].iter().all(is_read))
-    })
+/// Whether some caller reads the result's fields, and none does more with it than pass it on.
+fn is_only_taken_apart(unit: &Unit, callee: FunctionId, callers: &[FunctionId]) -> bool {
+    let mut is_read = false;
+    for body in callers.iter().map(|&caller| &unit.functions[caller].body) {
+        let cfg = Cfg::new(body);
+        let uses = body.uses(&cfg);
+        for (_, call) in body.insts(&cfg).filter(|(_, inst)| inst.op.callee() == Some(callee)) {
+            let Some(&record) = call.results.first() else { return false };
+            for &user in &uses[record] {
+                match body.inst(user).op {
+                    Op::Load(_) | Op::Stamp => is_read = true,
+                    Op::Jump | Op::Return => {}
+                    _ => return false,
+                }
+            }
+        }
+    }
+    is_read
 }

@@ -30,11 +30,7 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
     // Selecting a float takes a branch of its own.
     let is_selectable =
         differing().all(|(&value, _)| matches!(function.ty(value), Ty::Int | Ty::Bool));
-    let work = sides
-        .iter()
-        .flat_map(|side| &side.insts)
-        .map(|inst| cost(function, inst))
-        .sum::<Option<usize>>()?;
+    let work = sides.iter().flat_map(|side| &side.insts).map(cost).sum::<Option<usize>>()?;
     if !is_selectable || work + differing().count() > MAX_COST {
         return None;
     }
@@ -70,12 +66,10 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
 }
 
 /// `None` if the instruction must not run unless it is reached.
-fn cost(function: &Function, inst: &Inst) -> Option<usize> {
+fn cost(inst: &Inst) -> Option<usize> {
     match inst.op {
         Op::Charge(_) | Op::ChargeBy | Op::Jump => Some(0),
-        Op::Int(op) if op.divides() => {
-            function.bits(inst.args[1]).filter(|&divisor| divisor > 0).map(|_| 4)
-        }
+        Op::Int(op) if op.divides() => None,
         Op::Int(_) | Op::Compare(_) | Op::Select => Some(1),
         _ => None,
     }

@@ -51,13 +51,15 @@ fn reuse_records(function: &mut Function, tables: &Tables) -> HashSet<Var> {
                 .map(|load| load.args[0])
         };
         let Some(old) = (0..inst.args.len())
-            .find_map(source)
+            .filter_map(source)
+            .max()
             .filter(|&old| !function.is_constant(old) && uses[old].len() <= MAX_USES)
         else {
             continue;
         };
-        let changed: Vec<_> =
-            (0..inst.args.len()).filter(|&slot| source(slot) != Some(old)).collect();
+        let changed: Vec<_> = (0..inst.args.len())
+            .filter(|&slot| !source(slot).is_some_and(|other| is_same_place(&definer, other, old)))
+            .collect();
         let reaches = |from: Position, to: Position| reaches(body, from, to, homes[old]);
         let is_in_the_way = |&user: &Position| match body.inst(user).op {
             Op::Load(_) | Op::Stamp => reaches(at, user),
@@ -94,6 +96,17 @@ fn reuse_records(function: &mut Function, tables: &Tables) -> HashSet<Var> {
         function.body.blocks[at.block].insts[at.index] = update;
     }
     reused
+}
+
+/// Whether two references were loaded from one place. `simplify` lets their fields stand for each other.
+fn is_same_place(definer: &Definer<'_>, a: Var, b: Var) -> bool {
+    a == b
+        || definer.get(a).zip(definer.get(b)).is_some_and(|(a, b)| {
+            matches!(a.op, Op::Load(_))
+                && a.op == b.op
+                && a.args[1..] == b.args[1..]
+                && is_same_place(definer, a.args[0], b.args[0])
+        })
 }
 
 /// Whether `to` can run after `from`, before `home` defines its variables anew.

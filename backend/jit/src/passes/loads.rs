@@ -39,12 +39,19 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
             let found = known.iter().find(|entry| Some(entry.place) == place);
             match (&inst.op, found) {
                 (Op::Load(_), Some(entry))
-                    if function.ty(entry.value) == function.ty(inst.results[0]) =>
+                    if is_same_word(function.ty(entry.value), function.ty(inst.results[0])) =>
                 {
                     aliases.insert(inst.results[0], entry.value)
                 }
                 (Op::UniqueChild(_), Some(entry)) if entry.is_unique => {
                     aliases.insert(inst.results[0], entry.value)
+                }
+                // A copy holds what the original did.
+                (Op::Unique, _) => {
+                    let original = aliases.resolve(inst.args[0]);
+                    for entry in known.iter_mut().filter(|entry| entry.place.parent == original) {
+                        (entry.place.parent, entry.is_unique) = (inst.results[0], false);
+                    }
                 }
                 _ => {
                     memory.forget(&mut known, inst);
@@ -76,6 +83,11 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     true
 }
 
+/// What a store replaces is loaded as a text, and any reference that is at hand will do for it.
+fn is_same_word(known: Ty, wanted: Ty) -> bool {
+    known == wanted || (wanted == Ty::Text && matches!(known, Ty::Array | Ty::Record))
+}
+
 #[derive(Clone, PartialEq, Eq)]
 struct Known {
     place: Place,
@@ -104,18 +116,16 @@ enum Slots {
 pub struct Memory<'a> {
     function: &'a Function,
     tables: &'a Tables,
-    /// What each reference was loaded from, through any number of loads.
+    /// What each reference was loaded from, through any number of loads and copies.
     pub roots: SecondaryMap<Var, Option<Var>>,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(function: &'a Function, tables: &'a Tables, cfg: &Cfg) -> Self {
         let mut memory = Self { function, tables, roots: SecondaryMap::new() };
-        for (_, inst) in function
-            .body
-            .insts(cfg)
-            .filter(|(_, inst)| matches!(inst.op, Op::Load(_) | Op::UniqueChild(_) | Op::Unbox))
-        {
+        for (_, inst) in function.body.insts(cfg).filter(|(_, inst)| {
+            matches!(inst.op, Op::Load(_) | Op::Unique | Op::UniqueChild(_) | Op::Unbox)
+        }) {
             memory.roots[inst.results[0]] = Some(memory.root(inst.args[0]));
         }
         memory
@@ -179,10 +189,18 @@ impl<'a> Memory<'a> {
         if let Some(written) =
             self.place(inst, |var| var).filter(|_| !matches!(inst.op, Op::Load(_)))
         {
-            // Making one child unique leaves alone those that already are.
+            // Making one child unique leaves alone those that already are, and a store those that
+            // already hold its value.
             let spares_unique = matches!(inst.op, Op::UniqueChild(_));
+            let is_stored = |entry: &Known| {
+                matches!(inst.op, Op::Store(_))
+                    && !entry.is_unique
+                    && inst.args.last() == Some(&entry.value)
+            };
             known.retain(|entry| {
-                (spares_unique && entry.is_unique) || !self.may_overlap(entry.place, written)
+                (spares_unique && entry.is_unique)
+                    || is_stored(entry)
+                    || !self.may_overlap(entry.place, written)
             });
         }
         known

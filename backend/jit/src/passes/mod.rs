@@ -2,13 +2,17 @@
 //!
 //! No pass changes what is computed, what fails, or where steps are charged.
 
+mod counts;
+mod divisions;
 mod edit;
 mod flatten_results;
+mod hoist;
 mod if_convert;
 mod in_place;
 mod induction;
 mod inline;
 mod loads;
+mod loop_copies;
 mod ownership;
 mod ranges;
 mod rewrite;
@@ -69,11 +73,16 @@ pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
         pipeline.check(id, "ownership")?;
         pipeline.tidy(id, "stores", stores::run)?;
         pipeline.tidy(id, "loads", loads::run)?;
+        pipeline.tidy(id, "counts", counts::run)?;
         pipeline.tidy(id, "version_loops", version_loops::run)?;
         while pipeline.tidy(id, "if_convert", if_convert::run)? {}
         pipeline.tidy(id, "switches", switches::run)?;
-        pipeline.tidy(id, "vectorise", vectorise::run)?;
+        pipeline.tidy(id, "hoist", hoist::run)?;
+        if pipeline.tidy(id, "vectorise", vectorise::run)? {
+            pipeline.tidy(id, "hoist", hoist::run)?;
+        }
         pipeline.tidy(id, "rotate", rotate::run)?;
+        pipeline.run(id, "loop_copies", loop_copies::run)?;
     }
     Ok(())
 }

@@ -1,13 +1,15 @@
 //! The interval of each integer, narrowed by the tests that lead to a place.
 //!
-//! It decides comparisons, such as the bounds check in `for i in 0..a.len()`, and makes a signed
-//! division an unsigned one or a shift where the signs, or the low bits, are known.
+//! It decides comparisons, such as the bounds check in `for i in 0..a.len()`, and picks the
+//! cheapest form of each division that the signs and the low bits allow.
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_entity::SecondaryMap;
+use foldhash::HashMap;
 use ribo_runtime::ssa::{Cfg, Position, Var};
 use smallvec::SmallVec;
 
+use super::divisions::{Dividend, divide};
 use super::edit::{Aliases, Definer};
 use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
 
@@ -18,23 +20,34 @@ const THRESHOLDS: [i64; 6] = [i64::MIN, -1, 0, u32::MAX as i64, i64::MAX - 1, i6
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
-    let Some(ranges) = Ranges::new(function, &cfg) else { return false };
-    let changes: Vec<_> = function
+    let ranges = Ranges::new(function, &cfg);
+    let changes = function
         .body
         .insts(&cfg)
-        .filter_map(|(at, inst)| Some((at, ranges.improve(at, inst)?)))
-        .collect();
-    let mut aliases = Aliases::default();
-    for &(at, change) in &changes {
-        let result = function.body.inst(at).results[0];
-        match change {
-            Change::Decided(holds) => aliases.insert(result, function.bool(holds)),
-            Change::Unsigned(op) => function.body.blocks[at.block].insts[at.index].op = Op::Int(op),
-            Change::Shift(count) => {
-                let count = function.int(count.into());
-                let inst = &mut function.body.blocks[at.block].insts[at.index];
-                (inst.op, inst.args[1]) = (Op::Int(IntOp::Shr), count);
-            }
+        .filter_map(|(at, inst)| Some((*inst.results.first()?, ranges.improve(at, inst)?)));
+    let (changes, mut aliases): (HashMap<Var, Change>, _) = (changes.collect(), Aliases::default());
+    for &block in cfg.order() {
+        for inst in std::mem::take(&mut function.body.blocks[block].insts) {
+            let mut write = function.writer(block, inst.site);
+            let value = match inst.results.first().and_then(|result| changes.get(result)) {
+                None => {
+                    write.push(inst);
+                    continue;
+                }
+                Some(&Change::Decided(holds)) => write.function.bool(holds),
+                Some(&Change::Unsigned(op)) => write.int(op, inst.args[0], inst.args[1]),
+                Some(&Change::Shift(count)) => {
+                    write.int_with(IntOp::Shr, inst.args[0], count.into())
+                }
+                Some(&Change::ByConstant(range, divisor)) => divide(
+                    &mut write,
+                    matches!(inst.op, Op::Int(IntOp::Rem | IntOp::URem)),
+                    inst.args[0],
+                    range,
+                    divisor,
+                ),
+            };
+            aliases.insert(inst.results[0], value);
         }
     }
     aliases.apply(&mut function.body);
@@ -46,6 +59,7 @@ enum Change {
     Decided(bool),
     Unsigned(IntOp),
     Shift(u32),
+    ByConstant(Dividend, i64),
 }
 
 /// Empty if `low > high`.
@@ -71,7 +85,7 @@ struct Ranges<'a> {
 }
 
 impl<'a> Ranges<'a> {
-    fn new(function: &'a Function, cfg: &'a Cfg) -> Option<Self> {
+    fn new(function: &'a Function, cfg: &'a Cfg) -> Self {
         let mut ranges = Self {
             function,
             cfg,
@@ -98,7 +112,10 @@ impl<'a> Ranges<'a> {
             }
         }
         function.body.params().iter().for_each(|&param| ranges.intervals[param] = Interval::ALL);
-        (0..MAX_SWEEPS).any(|_| !ranges.sweep()).then_some(ranges)
+        if (0..MAX_SWEEPS).all(|_| ranges.sweep()) {
+            ranges.intervals = SecondaryMap::with_default(Interval::ALL);
+        }
+        ranges
     }
 
     fn learn(&mut self, definer: &Definer<'_>, condition: Var, holds: bool, from: Position) {
@@ -208,13 +225,24 @@ impl<'a> Ranges<'a> {
                     .find(|&outcome| holds(if outcome { code } else { code.complement() }))
                     .map(Change::Decided)
             }
-            Op::Int(IntOp::Div) if a.low >= 0 && b.low >= 0 => Some(Change::Unsigned(IntOp::UDiv)),
-            Op::Int(IntOp::Rem) if a.low >= 0 && b.low >= 0 => Some(Change::Unsigned(IntOp::URem)),
-            Op::Int(IntOp::Div) if b.low == b.high && b.low > 0 && b.low.count_ones() == 1 => {
-                let is_exact = self.facts_at(left, at).any(
-                    |fact| matches!(fact, Fact::Clear(mask) if mask & (b.low - 1) == b.low - 1),
-                );
-                is_exact.then(|| Change::Shift(b.low.trailing_zeros()))
+            Op::Int(op) if op.divides() => {
+                let is_signed = matches!(op, IntOp::Div | IntOp::Rem);
+                let Some(divisor) = self.function.bits(right).filter(|&divisor| divisor > 1) else {
+                    let unsigned = if op == IntOp::Div { IntOp::UDiv } else { IntOp::URem };
+                    return (is_signed && a.low >= 0 && b.low >= 0)
+                        .then_some(Change::Unsigned(unsigned));
+                };
+                let is_multiple = |fact| matches!(fact, Fact::Clear(mask) if divisor.count_ones() == 1 && mask & (divisor - 1) == divisor - 1);
+                Some(match () {
+                    () if a.low >= 0 => Change::ByConstant(Dividend::Natural, divisor),
+                    () if op == IntOp::Div && self.facts_at(left, at).any(is_multiple) => {
+                        Change::Shift(divisor.trailing_zeros())
+                    }
+                    () => Change::ByConstant(
+                        if is_signed { Dividend::Signed } else { Dividend::Unsigned },
+                        divisor,
+                    ),
+                })
             }
             _ => None,
         }

@@ -7,7 +7,7 @@ use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::HOLE;
 
 use super::simplify::Walk;
-use crate::mir::{FormId, IntOp, Op, Part, Ty};
+use crate::mir::{FloatOp, FormId, IntOp, Op, Part, Ty};
 
 impl Walk<'_> {
     /// A simpler way to the value of an operation.
@@ -30,6 +30,7 @@ impl Walk<'_> {
             (Op::TextConcat, &[left, right]) if self.function.bits(left) == Some(HOLE as i64) => {
                 Some(right)
             }
+            (&Op::Float(op), &[left, right]) => self.float(op, left, right, ty),
             (Op::Len, &[array]) => self.length(array),
             (Op::KindOf | Op::Unbox | Op::Stamp | Op::Load(_), &[whole, ..]) => {
                 self.part(op, whole, args.get(1).copied(), ty)
@@ -51,6 +52,28 @@ impl Walk<'_> {
             (IntOp::Add | IntOp::Xor, Some((&Op::Int(inner), &[base, other]))) if inner == op => {
                 let both = self.function.evaluate(&Op::Int(op), &[other, right], ty)?;
                 Some(self.compute(Op::Int(op), &[base, both], ty))
+            }
+            _ => None,
+        }
+    }
+
+    /// Only what gives the same bits.
+    fn float(&mut self, op: FloatOp, left: Var, right: Var, ty: Ty) -> Option<Var> {
+        let constant = |var: Var| self.function.bits(var).map(|bits| f64::from_bits(bits as u64));
+        match (op, constant(left), constant(right)) {
+            (FloatOp::Mul, Some(2.0), _) => {
+                Some(self.compute(Op::Float(FloatOp::Add), &[right, right], ty))
+            }
+            (FloatOp::Mul, _, Some(2.0)) => {
+                Some(self.compute(Op::Float(FloatOp::Add), &[left, left], ty))
+            }
+            (FloatOp::Div, _, Some(divisor))
+                if divisor.to_bits() << 12 == 0
+                    && divisor.is_normal()
+                    && divisor.recip().is_normal() =>
+            {
+                let reciprocal = self.function.float(divisor.recip());
+                Some(self.compute(Op::Float(FloatOp::Mul), &[left, reciprocal], ty))
             }
             _ => None,
         }
@@ -79,23 +102,44 @@ impl Walk<'_> {
                     .map(|choice| self.function.evaluate(&op, &[choice, right], Ty::Bool));
                 Some(self.compute(Op::Select, &[condition, if_true?, if_false?], Ty::Bool))
             }
-            // Whether a power of two divides a number does not depend on its sign.
             Some((Op::Int(IntOp::Rem), &[dividend, divisor])) if is_equality && constant == 0 => {
-                let divisor = self
-                    .function
-                    .bits(divisor)
-                    .filter(|divisor| divisor.count_ones() == 1 && *divisor > 0)?;
-                let low_bits = self.with_constant(IntOp::And, dividend, divisor - 1);
-                Some(self.compute(op, &[low_bits, right], Ty::Bool))
+                let divides = self.divides(
+                    dividend,
+                    self.function.bits(divisor).filter(|&divisor| divisor > 1)?,
+                )?;
+                Some(self.with_constant(IntOp::Xor, divides, i64::from(code == IntCC::NotEqual)))
             }
             _ => None,
         }
     }
 
+    /// A test without a division, for a power of two or an odd divisor (Hacker's Delight, 10-17).
+    fn divides(&mut self, dividend: Var, divisor: i64) -> Option<Var> {
+        let (code, tested, limit) = if divisor.count_ones() == 1 {
+            (IntCC::Equal, self.with_constant(IntOp::And, dividend, divisor - 1), 0)
+        } else if divisor % 2 == 1 {
+            // Each of Newton's steps doubles the correct bits of the inverse modulo 2^64.
+            let inverse = (0..5).fold(divisor, |inverse, _| {
+                inverse.wrapping_mul(2_i64.wrapping_sub(divisor.wrapping_mul(inverse)))
+            });
+            let (quotient, largest) =
+                (self.with_constant(IntOp::Mul, dividend, inverse), i64::MAX / divisor);
+            (
+                IntCC::UnsignedLessThanOrEqual,
+                self.with_constant(IntOp::Add, quotient, largest),
+                2 * largest,
+            )
+        } else {
+            return None;
+        };
+        let limit = self.function.int(limit);
+        Some(self.compute(Op::Compare(code), &[tested, limit], Ty::Bool))
+    }
+
     fn length(&mut self, array: Var) -> Option<Var> {
         match self.definition(self.length_origin(array))? {
             (Op::ArrayOf(_), elements) => Some(self.function.int(elements.len() as i64)),
-            (Op::Truncate, &[_, len]) => Some(len),
+            (Op::Truncate(_), &[_, len]) => Some(len),
             (Op::Push { .. }, &[shorter, ..]) => {
                 let len = self.earlier(&Op::Len, &[shorter])?;
                 Some(self.with_constant(IntOp::Add, len, 1))

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use ribo_runtime::ssa::Cfg;
 
-use super::edit::{Copies, block_size, is_cold, split_edge};
+use super::edit::{Copies, block_size, split_edge};
 use crate::mir::{Function, Loops, Op, Tables};
 
 /// The most instructions of a test that are copied for the first turn.
@@ -19,7 +19,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
         let has_work = own.blocks[1..].iter().any(|&block| block_size(&function.body, block) > 0);
         if !leaves
             || !has_work
-            || is_cold(&function.body, own.header)
+            || !own.is_hot(&function.body, &cfg)
             || block_size(&function.body, own.header) > MAX_COPIED
         {
             continue;

@@ -44,7 +44,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
 /// The arguments that may have gained a count, or had a part gain one, once `inst` has run.
 pub fn shared_by<'a>(function: &Function, inst: &'a Inst) -> &'a [Var] {
     let may_keep = match &inst.op {
-        Op::Retain => true,
+        Op::Retain | Op::Dismantle(..) => true,
         Op::Call(_) | Op::Runtime { .. } => {
             inst.results.iter().any(|&result| function.is_counted(result))
         }
@@ -58,7 +58,7 @@ fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
     body.params().iter().chain(&function.lenders).for_each(|&var| shared[var] = true);
     for (_, inst) in body.insts(cfg) {
         let is_fresh = match &inst.op {
-            Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Truncate => true,
+            Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Truncate(_) => true,
             Op::Runtime { operation, .. } => {
                 matches!(**operation, Operation::Range | Operation::Repeat | Operation::ArrayOf)
             }

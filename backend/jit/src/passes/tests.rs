@@ -145,6 +145,22 @@ root = fn(n) => if n == 0 then 0.5 else if n == 1 then 1.5 else if n == 2 then 2
 fn sum(xs, i, t) = if i < length(xs) then @sum(xs: xs, i: i + 1, t: t + xs[i]) else t;
 root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
 
+    a_swap_changes_no_count: "counts" (rows(), 0, 0) "
+root = fn(m, i, j) => let a = m[i], b = m[j], half = builtin assoc(collection: m, index: i, value: b) in
+  builtin assoc(collection: half, index: j, value: a);";
+
+    an_invariant_product_leaves_its_loop: "hoist" (1, 2) "
+fn step(n, a) = if n < 1000 then @step(n: n + a * a, a: a) else n;
+root = @step;";
+
+    an_inner_loop_gets_its_own_copies: "loop_copies" (0.5, 2) "
+fn scale(x, n) = if n > 0 then @scale(x: x * 1.5, n: n - 1) else x;
+root = @scale;";
+
+    quotients_are_found_in_pairs_and_summed_in_order: "vectorise" (1) "
+fn harmonic(i, n, t) = if i <= n then @harmonic(i: i + 1, n: n, t: t + 1.0 / i) else t;
+root = fn(n) => @harmonic(i: 1, n: n, t: 0.0);";
+
     a_loop_tests_at_its_bottom: "rotate" (1) "
 fn halve(n, t) = if n > 1 then @halve(n: n - t, t: t * 3) else t;
 root = fn(n) => @halve(n: n, t: 1);";

@@ -1,12 +1,13 @@
 //! Puts a loop that does several neighbouring elements at once ahead of a simple counted one, which
 //! then does the few that are left.
 //!
-//! Each lane computes just what its turn would have, so the results are the same bits. That rules out
-//! sums of floats, whose order matters.
+//! Each lane computes just what its turn would have, so the results are the same bits. A sum of floats
+//! therefore still adds its terms one by one, and what has no vector form is done once a lane. Both
+//! pay only where the vectors divide, which is slow enough to hide the rest.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var, Vars};
 
 use super::edit::{Definer, block_like};
@@ -14,9 +15,9 @@ use super::loads::Memory;
 use crate::mir::{FloatOp, Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer};
 
 const VECTOR_BYTES: i64 = 16;
-/// How many vectors one turn does.
+/// How many vectors one turn does, unless it divides.
 const UNROLLED: i64 = 4;
-const MAX_INSTRUCTIONS: usize = 32;
+const MAX_INSTRUCTIONS: usize = 40;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
@@ -41,16 +42,17 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
 struct Plan {
     header: Block,
     entries: Vec<Block>,
-    /// The positions among the header's parameters.
+    /// Its position among the header's parameters.
     counter: usize,
-    /// Each of the others is a sum, to which this variable is added every turn.
+    /// Each of the other parameters is a sum, to which this variable is added every turn.
     sums: Vec<(usize, Var)>,
     limit: Var,
     includes_limit: bool,
     lanes: i64,
-    /// What each index adds to the counter.
-    offsets: HashMap<Var, Option<Var>>,
+    unrolled: i64,
     work: Vec<Inst>,
+    /// The results that are vectors. The rest of the work is done once a lane.
+    vectors: HashSet<Var>,
     steps: u32,
 }
 
@@ -64,10 +66,88 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     fn plan(&self, own: &Loop) -> Option<Plan> {
+        let mut plan = self.counted_loop(own)?;
+        let (head, body) =
+            (&self.function.body.blocks[own.header], &self.function.body.blocks[own.blocks[1]]);
+        let counter = head.params[plan.counter];
+        // What varies by lane without being a vector, and those of them that step by one.
+        let (mut scalars, mut indices) =
+            (HashSet::from_iter([counter]), HashSet::from_iter([counter]));
+        let mut is_mixed = plan.sums.iter().any(|&(_, added)| self.function.ty(added) == Ty::Float);
+        let is_invariant = |&var: &Var| !own.contains(self.cfg, self.homes[var]);
+        for inst in head.insts.iter().chain(&body.insts) {
+            let has_vector = inst.args.iter().any(|arg| plan.vectors.contains(arg));
+            let operands = match inst.op {
+                Op::Charge(steps) => {
+                    plan.steps += steps;
+                    continue;
+                }
+                Op::Branch | Op::Jump => continue,
+                _ if plan
+                    .sums
+                    .iter()
+                    .any(|&(index, _)| inst.results[..] == [body.exit().args[index]]) =>
+                {
+                    continue;
+                }
+                Op::Load(Part::Element) | Op::Store(Part::Element)
+                    if is_invariant(&inst.args[0]) && indices.contains(&inst.args[1]) =>
+                {
+                    &inst.args[2..]
+                }
+                Op::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor)
+                    if has_vector =>
+                {
+                    &inst.args[..]
+                }
+                Op::Float(
+                    FloatOp::Add
+                    | FloatOp::Sub
+                    | FloatOp::Mul
+                    | FloatOp::Div
+                    | FloatOp::Abs
+                    | FloatOp::Sqrt,
+                ) => &inst.args[..],
+                _ if inst.op.is_arithmetic()
+                    && inst.args.iter().all(|arg| is_invariant(arg) || scalars.contains(arg)) =>
+                {
+                    let is_index = inst.op == Op::Int(IntOp::Add)
+                        && inst.args.iter().any(is_invariant)
+                        && inst.args.iter().any(|arg| indices.contains(arg));
+                    indices.extend(inst.results.iter().filter(|_| is_index));
+                    scalars.extend(&inst.results);
+                    plan.work.push(inst.clone());
+                    continue;
+                }
+                _ => return None,
+            };
+            let (_, lanes) =
+                vector_of(self.function.ty(*inst.results.first().or(operands.last())?))?;
+            let is_ready = |operand: &Var| {
+                is_invariant(operand) || plan.vectors.contains(operand) || scalars.contains(operand)
+            };
+            if !operands.iter().all(is_ready)
+                || ![0, lanes].contains(&std::mem::replace(&mut plan.lanes, lanes))
+            {
+                return None;
+            }
+            is_mixed |= operands.iter().any(|operand| scalars.contains(operand));
+            plan.vectors.extend(&inst.results);
+            plan.work.push(inst.clone());
+        }
+        let divides =
+            plan.work.iter().any(|inst| matches!(inst.op, Op::Float(FloatOp::Div | FloatOp::Sqrt)));
+        plan.unrolled = if divides { 1 } else { UNROLLED };
+        let sums_fit =
+            plan.sums.iter().all(|(_, added)| plan.lanes == 2 && plan.vectors.contains(added));
+        let pays = plan.lanes > 0 && (divides || !is_mixed) && plan.work.len() <= MAX_INSTRUCTIONS;
+        (sums_fit && pays && self.turns_are_independent(&plan.work)).then_some(plan)
+    }
+
+    /// A plan without its work, if the loop counts up by one and otherwise carries only sums.
+    fn counted_loop(&self, own: &Loop) -> Option<Plan> {
         let &[header, turn] = &own.blocks[..] else { return None };
         let (head, body) = (&self.function.body.blocks[header], &self.function.body.blocks[turn]);
-        let is_invariant =
-            |var: Var| self.function.is_constant(var) || !own.contains(self.cfg, self.homes[var]);
         let test = self
             .definer
             .get(*head.exit().args.first()?)
@@ -80,19 +160,19 @@ impl Analysis<'_> {
             .params
             .iter()
             .position(|&param| param == test.args[0])
-            .filter(|_| is_invariant(test.args[1]))?;
+            .filter(|_| !own.contains(self.cfg, self.homes[test.args[1]]))?;
         let added_to = |index: usize| {
             let add = self
                 .definer
                 .get(body.exit().args[index])
-                .filter(|inst| inst.op == Op::Int(IntOp::Add))?;
+                .filter(|inst| matches!(inst.op, Op::Int(IntOp::Add) | Op::Float(FloatOp::Add)))?;
             add.args.iter().position(|&arg| arg == head.params[index]).map(|own| add.args[1 - own])
         };
         (self.function.bits(added_to(counter)?)? == 1).then_some(())?;
         let sums = (0..head.params.len())
             .filter(|&index| index != counter)
             .map(|index| Some((index, added_to(index)?)));
-        let mut plan = Plan {
+        Some(Plan {
             header,
             entries: self
                 .cfg
@@ -106,66 +186,11 @@ impl Analysis<'_> {
             limit: test.args[1],
             includes_limit,
             lanes: 0,
-            offsets: HashMap::from_iter([(head.params[counter], None)]),
+            unrolled: 0,
             work: Vec::new(),
+            vectors: HashSet::default(),
             steps: 0,
-        };
-        let is_lanes = |plan: &Plan, var: Var| {
-            is_invariant(var) || plan.work.iter().any(|inst| inst.results.contains(&var))
-        };
-        for inst in head.insts.iter().chain(&body.insts) {
-            let counted = inst.args.iter().position(|&arg| arg == head.params[counter]);
-            let is_summing =
-                plan.sums.iter().any(|&(index, _)| inst.results[..] == [body.exit().args[index]]);
-            let operands = match (&inst.op, counted) {
-                (Op::Charge(steps), _) => {
-                    plan.steps += steps;
-                    continue;
-                }
-                (Op::Int(IntOp::Add), Some(own))
-                    if is_invariant(inst.args[1 - own]) && !is_summing =>
-                {
-                    plan.offsets.insert(inst.results[0], Some(inst.args[1 - own]));
-                    continue;
-                }
-                (Op::Branch | Op::Jump, _) => continue,
-                _ if is_summing || std::ptr::eq(inst, test) => continue,
-                (Op::Load(Part::Element) | Op::Store(Part::Element), _)
-                    if is_invariant(inst.args[0]) && plan.offsets.contains_key(&inst.args[1]) =>
-                {
-                    &inst.args[2..]
-                }
-                (Op::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor), _) => {
-                    &inst.args[..]
-                }
-                (
-                    Op::Float(
-                        FloatOp::Add
-                        | FloatOp::Sub
-                        | FloatOp::Mul
-                        | FloatOp::Div
-                        | FloatOp::Abs
-                        | FloatOp::Sqrt,
-                    ),
-                    _,
-                ) => &inst.args[..],
-                _ => return None,
-            };
-            let (_, lanes) =
-                vector_of(self.function.ty(*inst.results.first().or(operands.last())?))?;
-            if !operands.iter().all(|&operand| is_lanes(&plan, operand))
-                || ![0, lanes].contains(&std::mem::replace(&mut plan.lanes, lanes))
-            {
-                return None;
-            }
-            plan.work.push(inst.clone());
-        }
-        let sums_fit =
-            plan.sums.iter().all(|&(_, added)| plan.lanes == 2 && is_lanes(&plan, added));
-        (sums_fit
-            && (1..=MAX_INSTRUCTIONS).contains(&plan.work.len())
-            && self.turns_are_independent(&plan.work))
-        .then_some(plan)
+        })
     }
 
     /// Whether no turn touches an element that another stores to.
@@ -192,29 +217,38 @@ fn vector_of(ty: Ty) -> Option<(Ty, i64)> {
 
 impl Plan {
     fn apply(&self, function: &mut Function) {
-        let stride = self.lanes * UNROLLED;
+        let stride = self.lanes * self.unrolled;
         let (start, firsts) = block_like(function, self.header);
         self.entries.iter().for_each(|&from| function.body.blocks[from].targets[0] = start);
         let mut write = function.writer(start, SiteId::default());
-
-        // The distance to the limit is exact as an unsigned number once the counter is below it.
-        let is_below = write.compare(IntCC::SignedLessThan, firsts[self.counter], self.limit);
+        let require = |write: &mut Writer<'_>, condition| {
+            let [holds, fails] = write.branch(condition);
+            write.function.writer(fails, SiteId::default()).jump(self.header, &firsts);
+            write.block = holds;
+        };
         let distance = write.int(IntOp::Sub, self.limit, firsts[self.counter]);
         let is_far = write.compare_with(
             IntCC::UnsignedGreaterThanOrEqual,
             distance,
             stride - i64::from(self.includes_limit),
         );
-        let is_long = write.int(IntOp::And, is_below, is_far);
-        let [long, short] = write.branch(is_long);
-        write.function.writer(short, SiteId::default()).jump(self.header, &firsts);
+        require(&mut write, is_far);
+        // The distance is exact as an unsigned number only if the counter is below the limit.
+        let is_below = write.compare(IntCC::SignedLessThan, firsts[self.counter], self.limit);
+        require(&mut write, is_below);
 
-        write.block = long;
         let last_start =
             write.int_with(IntOp::Sub, self.limit, stride - i64::from(self.includes_limit));
         let (zero, turn) = (write.function.int(0), write.function.body.add_block());
-        let zeros = self.sums.iter().map(|_| write.value(Op::Splat, &[zero], Ty::Ints));
-        let initial: Vars = [firsts[self.counter]].into_iter().chain(zeros).collect();
+        let mut initial = firsts.clone();
+        for &(index, _) in self
+            .sums
+            .iter()
+            .filter(|&&(index, _)| write.function.ty(firsts[index]) == Ty::Int)
+            .collect::<Vec<_>>()
+        {
+            initial[index] = write.value(Op::Pair, &[firsts[index], zero], Ty::Ints);
+        }
         let mut carried: Vars = initial
             .iter()
             .map(|&value| write.function.param(turn, write.function.ty(value)))
@@ -222,50 +256,67 @@ impl Plan {
         write.jump(turn, &initial);
 
         write.block = turn;
-        (0..UNROLLED)
+        (0..self.unrolled)
             .for_each(|vector| self.write_vector(&mut write, vector * self.lanes, &mut carried));
         if self.steps > 0 {
             write.effect(Op::Charge(self.steps * stride as u32), &[]);
         }
-        carried[0] = write.int_with(IntOp::Add, carried[0], stride);
-        let has_more = write.compare(IntCC::SignedLessThanOrEqual, carried[0], last_start);
+        carried[self.counter] = write.int_with(IntOp::Add, carried[self.counter], stride);
+        let has_more =
+            write.compare(IntCC::SignedLessThanOrEqual, carried[self.counter], last_start);
         let [again, done] = write.branch(has_more);
         write.function.writer(again, SiteId::default()).jump(turn, &carried);
 
         write.block = done;
-        let mut reached = firsts;
-        reached[self.counter] = carried[0];
-        for (&(index, _), &sum) in self.sums.iter().zip(&carried[1..]) {
-            for lane in 0..2 {
-                let part = write.value(Op::Lane(lane), &[sum], Ty::Int);
-                reached[index] = write.int(IntOp::Add, reached[index], part);
+        for sum in carried.iter_mut() {
+            if write.function.ty(*sum) == Ty::Ints {
+                let [first, second] =
+                    [0, 1].map(|lane| write.value(Op::Lane(lane), &[*sum], Ty::Int));
+                *sum = write.int(IntOp::Add, first, second);
             }
         }
-        write.jump(self.header, &reached);
+        write.jump(self.header, &carried);
     }
 
-    /// Writes the work for the vector that starts `skipped` elements past the counter, `carried[0]`.
+    /// Writes the work for the vector that starts `skipped` elements past the counter.
     fn write_vector(&self, write: &mut Writer<'_>, skipped: i64, carried: &mut [Var]) {
-        let mut vectors = HashMap::<Var, Var>::default();
+        let counter = write.function.body.blocks[self.header].params[self.counter];
+        let first_lanes =
+            [0, 1].map(|lane| write.int_with(IntOp::Add, carried[self.counter], skipped + lane));
+        let (mut scalars, mut vectors) =
+            (HashMap::from_iter([(counter, first_lanes)]), HashMap::<Var, Var>::default());
         let vector_ty = |write: &Writer<'_>, var: Var| {
             vector_of(write.function.ty(var)).map_or(Ty::Ints, |(ty, _)| ty)
         };
-        let lanes_of = |write: &mut Writer<'_>, vectors: &HashMap<Var, Var>, var: Var| {
-            vectors
-                .get(&var)
-                .copied()
-                .unwrap_or_else(|| write.value(Op::Splat, &[var], vector_ty(write, var)))
-        };
         for inst in &self.work {
             write.site = inst.site;
-            let place_len = if matches!(inst.op, Op::Load(_) | Op::Store(_)) { 2 } else { 0 };
-            let mut args = Vars::from_slice(&inst.args[..place_len]);
-            if let Some(index) = args.get_mut(1) {
-                let start = self.offsets[index]
-                    .map_or(carried[0], |offset| write.int(IntOp::Add, carried[0], offset));
-                *index = write.int_with(IntOp::Add, start, skipped);
+            let in_lane = |lane: usize, args: &[Var]| -> Vars {
+                args.iter().map(|arg| scalars.get(arg).map_or(*arg, |lanes| lanes[lane])).collect()
+            };
+            if let Some(&result) =
+                inst.results.first().filter(|result| !self.vectors.contains(result))
+            {
+                let lanes = [0, 1].map(|lane| {
+                    write.value(
+                        inst.op.clone(),
+                        &in_lane(lane, &inst.args),
+                        write.function.ty(result),
+                    )
+                });
+                scalars.insert(result, lanes);
+                continue;
             }
-            args.extend(inst.args[place_len..].iter().map(|&arg| lanes_of(write, &vectors, arg)));
+            let (place, operands) = inst
+                .args
+                .split_at(if matches!(inst.op, Op::Load(_) | Op::Store(_)) { 2 } else { 0 });
+            let mut args = in_lane(0, place);
+            args.extend(operands.iter().map(|&operand| {
+                match (vectors.get(&operand), scalars.get(&operand)) {
+                    (Some(&vector), _) => vector,
+                    (_, Some(lanes)) => write.value(Op::Pair, lanes, vector_ty(write, operand)),
+                    _ => write.value(Op::Splat, &[operand], vector_ty(write, operand)),
+                }
+            }));
             match inst.results.first() {
                 Some(&result) => {
                     _ = vectors.insert(
@@ -276,9 +327,16 @@ impl Plan {
                 None => write.effect(inst.op.clone(), &args),
             }
         }
-        for (&(_, added), sum) in self.sums.iter().zip(&mut carried[1..]) {
-            let added = lanes_of(write, &vectors, added);
-            *sum = write.int(IntOp::Add, *sum, added);
+        for &(index, added) in &self.sums {
+            if write.function.ty(added) == Ty::Int {
+                carried[index] = write.int(IntOp::Add, carried[index], vectors[&added]);
+                continue;
+            }
+            for lane in 0..2 {
+                let term = write.value(Op::Lane(lane), &[vectors[&added]], Ty::Float);
+                carried[index] =
+                    write.value(Op::Float(FloatOp::Add), &[carried[index], term], Ty::Float);
+            }
         }
     }
 }

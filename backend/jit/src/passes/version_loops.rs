@@ -16,15 +16,14 @@ use super::loads::{Memory, Place};
 use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer};
 
 const MAX_SIZE: usize = 250;
+/// A loop is copied if that removes a check for every so many of its instructions.
+const SIZE_PER_CHECK: usize = 24;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
     let mut loops = Loops::new(&cfg).all;
     loops.retain(|own| {
-        !own.has_inner
-            && !is_cold(&function.body, own.header)
-            && own.blocks.iter().map(|&block| block_size(&function.body, block)).sum::<usize>()
-                <= MAX_SIZE
+        !own.has_inner && !is_cold(&function.body, own.header) && size(function, own) <= MAX_SIZE
     });
     if loops.is_empty() {
         return false;
@@ -54,19 +53,15 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                 .collect(),
             hoisted: HashMap::default(),
             removed: HashSet::default(),
-            is_worthwhile: false,
+            checks_removed: 0,
         };
         hoister.hoist_all();
         let Hoister {
-            write: Writer { block: passed, .. },
-            hoisted,
-            removed,
-            is_worthwhile: true,
-            ..
-        } = hoister
-        else {
+            write: Writer { block: passed, .. }, hoisted, removed, checks_removed, ..
+        } = hoister;
+        if checks_removed * SIZE_PER_CHECK < size(&original, own) {
             continue;
-        };
+        }
 
         let mut region = own.blocks.clone();
         for &block in &own.blocks {
@@ -101,6 +96,13 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     changed
 }
 
+fn size(function: &Function, own: &Loop) -> usize {
+    own.blocks.iter().map(|&block| block_size(&function.body, block)).sum()
+}
+
+/// An operation, its invariant operand, and whether the varying one is on the left.
+type Step = (IntOp, Var, bool);
+
 struct Hoister<'a, 'm> {
     original: &'a Function,
     cfg: &'a Cfg,
@@ -116,7 +118,7 @@ struct Hoister<'a, 'm> {
     /// What stands for each variable that the fast loop does not compute.
     hoisted: HashMap<Var, Var>,
     removed: HashSet<(Block, usize)>,
-    is_worthwhile: bool,
+    checks_removed: usize,
 }
 
 impl<'a> Hoister<'a, '_> {
@@ -129,7 +131,8 @@ impl<'a> Hoister<'a, '_> {
             for (at, inst) in self.insts() {
                 if !self.removed.contains(&(at.block, at.index)) && self.hoist(at, inst) {
                     self.removed.insert((at.block, at.index));
-                    self.is_worthwhile |= matches!(inst.op, Op::Guard(_) | Op::UniqueChild(_));
+                    self.checks_removed +=
+                        usize::from(matches!(inst.op, Op::Guard(_) | Op::UniqueChild(_)));
                 }
             }
         }
@@ -207,10 +210,12 @@ impl<'a> Hoister<'a, '_> {
         self.require_unique(self.first_values[&param]);
         for &version in &versions {
             self.hoisted.insert(version, self.first_values[&param]);
-            self.memory.roots[version] = (version != param).then_some(param);
+            if version != param {
+                self.memory.roots[version] = Some(param);
+            }
         }
+        self.checks_removed += tests.len();
         self.removed.extend(tests);
-        self.is_worthwhile = true;
     }
 
     /// A count of one of a root's parts is no count of the root.
@@ -364,10 +369,9 @@ impl<'a> Hoister<'a, '_> {
         [low, high]
     }
 
-    /// `var` as a parameter of the header and the operations on it, last first, each with its
-    /// invariant operand and whether the varying one is on the left. At most one multiplies.
-    fn affine(&self, mut var: Var) -> Option<(Var, Vec<(IntOp, Var, bool)>)> {
-        let mut steps = Vec::<(IntOp, Var, bool)>::new();
+    /// `var` as a parameter of the header and the operations on it, last first. At most one multiplies.
+    fn affine(&self, mut var: Var) -> Option<(Var, Vec<Step>)> {
+        let mut steps = Vec::<Step>::new();
         while !self.first_values.contains_key(&var) {
             let Inst { op: Op::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul)), args, .. } =
                 self.definer.get(var)?

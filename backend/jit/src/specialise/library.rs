@@ -126,20 +126,17 @@ impl Walker<'_, '_, '_> {
     }
 
     fn slice(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
-        let (array, is_flat) = (
-            args[0],
-            self.kind(self.element(args[0].shape)).is_some_and(|kind| !kind.is_counted()),
-        );
-        if !is_flat
-            || self.out.bits(args[1].var) != Some(0)
-            || args[1..].iter().any(|bound| bound.shape != INT)
-        {
-            return self.runtime(operation, args, array.shape);
-        }
+        let is_prefix = self.out.bits(args[1].var) == Some(0)
+            && args[1..].iter().all(|bound| bound.shape == INT);
+        let (array, Some(kind)) =
+            (args[0], self.kind(self.element(args[0].shape)).filter(|_| is_prefix))
+        else {
+            return self.runtime(operation, args, args[0].shape);
+        };
         let len = self.write().value(Op::Len, &[array.var], Ty::Int);
         let is_within = self.write().compare(IntCC::UnsignedLessThanOrEqual, args[2].var, len);
         let truncate = |walker: &mut Self| {
-            Ok(walker.typed(Op::Truncate, &[array.var, args[2].var], array.shape))
+            Ok(walker.typed(Op::Truncate(kind), &[array.var, args[2].var], array.shape))
         };
         self.either(is_within, truncate, |walker| walker.runtime(operation, args, Shape::NEVER))
     }

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::identical;
 use crate::operation::{mismatch, owned_array};
+use crate::value::object::Storage;
 use crate::value::{Array, Borrowed, Class, Family, Kind, Record, Value, heap};
 
 pub const DICT_TYPE: &str = "ribo/dict";
@@ -113,7 +114,7 @@ impl Dict {
         edit(&mut self.0, Self::KEYS, |keys| keys.push(key.clone()))?;
         edit(&mut self.0, Self::VALUES, |values| values.push(value))?;
         edit(&mut self.0, TABLE, |table| {
-            if 2 * len > table.len() {
+            if 3 * len > 2 * table.len() {
                 *table = rebuilt(table.as_integers().iter().copied(), 2 * table.len())?;
             }
             place(table, entry)
@@ -240,10 +241,20 @@ fn home_of(entry: i64, table: &[i64]) -> usize {
 /// The bucket that holds `key`.
 #[inline]
 fn probe(table: &[i64], keys: &Array, key: &Value, hash: u32) -> Result<Option<usize>> {
+    // A number or a short text equals a key of its kind only if their payloads do.
+    let is_word = !key.is_object()
+        && key.kind() != Kind::Float
+        && keys.storage() == Storage::Packed(key.kind());
+    let is_key = |slot| {
+        if is_word {
+            Ok(keys.at(slot).bits() == key.bits())
+        } else {
+            identical(&keys.at(slot), key)
+        }
+    };
     let mut bucket = hash as usize & (table.len() - 1);
     while table[bucket] != 0 {
-        if (table[bucket] >> 32) as u32 == hash && identical(&keys.at(slot_of(table[bucket])), key)?
-        {
+        if (table[bucket] >> 32) as u32 == hash && is_key(slot_of(table[bucket]))? {
             return Ok(Some(bucket));
         }
         bucket = (bucket + 1) & (table.len() - 1);
@@ -294,10 +305,12 @@ fn hash(key: &Value) -> Result<u32> {
 /// Hashes a value that has no parts, and tells whether it was one.
 #[inline]
 fn hash_flat(value: &Value, hasher: &mut impl Hasher) -> bool {
-    match value.as_bytes() {
-        Some(bytes) if bytes.len() > crate::value::MAX_SHORT_TEXT => hasher.write(bytes),
-        _ if value.kind() >= Kind::Array => return false,
-        _ if value.as_float().is_some_and(f64::is_nan) => {}
+    match value.kind() {
+        Kind::Text | Kind::Bytes if value.is_object() => {
+            hasher.write(value.as_bytes().unwrap_or_default())
+        }
+        Kind::Float if value.as_float().is_some_and(f64::is_nan) => {}
+        kind if kind >= Kind::Array => return false,
         _ => hasher.write_u64(value.bits()),
     }
     true

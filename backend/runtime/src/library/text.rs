@@ -56,24 +56,20 @@ pub(super) fn pieces<'a>(pieces: impl Iterator<Item = &'a str>) -> Result<Array>
     const FIRST_SHARED: usize = 1024;
     const MAX_BUCKETS: usize = 1 << 17;
     let mut array = Array::empty()?;
-    let mut latest: Vec<u32> = Vec::new();
+    let mut latest: Vec<Value> = Vec::new();
     for piece in pieces {
         if piece.len() <= MAX_SHORT_TEXT || array.len() < FIRST_SHARED {
             array.push(Value::text(piece)?)?;
             continue;
         }
         if latest.len() < array.len().min(MAX_BUCKETS) {
-            latest = vec![0; (4 * array.len()).next_power_of_two().min(MAX_BUCKETS)];
+            latest = vec![Value::NULL; (4 * array.len()).next_power_of_two().min(MAX_BUCKETS)];
         }
         let bucket = FixedState::default().hash_one(piece) as usize & (latest.len() - 1);
-        let candidate = array.at(latest[bucket] as usize);
-        let value = if candidate.as_bytes() == Some(piece.as_bytes()) {
-            candidate.owned()
-        } else {
-            latest[bucket] = array.len() as u32;
-            Value::text(piece)?
-        };
-        array.push(value)?;
+        if latest[bucket].as_bytes() != Some(piece.as_bytes()) {
+            latest[bucket] = Value::text(piece)?;
+        }
+        array.push(latest[bucket].clone())?;
     }
     Ok(array)
 }

@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use super::object::{FIRST_RECORD_LAYOUT, record_size};
+use super::object::{FIRST_RECORD_LAYOUT, MAX_SMALL, record_size};
 use super::{Kind, heap};
 use crate::code::FunctionKey;
 use crate::fault::Result;
@@ -52,14 +52,23 @@ pub(super) struct Layout {
     pub(super) class: ClassId,
     pub(super) kind: Kind,
     pub(super) kinds: Box<[Kind]>,
-    pub(super) reference_offsets: Box<[u32]>,
 }
 
-#[derive(Default)]
+/// All that freeing a small record needs, in one word.
+#[derive(Clone, Copy)]
+pub(super) struct Outline {
+    /// A bit for each field that holds a reference.
+    pub(super) references: u32,
+    /// Zero if the record is not small, or the number is a buffer's.
+    pub(super) size: u32,
+}
+
 pub(super) struct Catalog {
     classes: PrimaryMap<ClassId, Entry>,
     class_ids: HashMap<Arc<Class>, ClassId, RandomState>,
     layouts: Vec<Layout>,
+    /// By the number in a header.
+    pub(super) outlines: Vec<Outline>,
 }
 
 struct Entry {
@@ -152,17 +161,21 @@ impl ClassId {
             if !heap.catalog.classes[self].layouts.contains_key(&kinds) {
                 heap.charge(ENTRY_BYTES + 8 * kinds.len())?;
             }
-            let Catalog { classes, layouts, .. } = &mut heap.catalog;
+            let Catalog { classes, layouts, outlines, .. } = &mut heap.catalog;
             let entry = &mut classes[self];
             assert_eq!(kinds.len(), entry.class.fields.len());
             let word = *entry.layouts.entry(kinds).or_insert_with_key(|kinds| {
                 let number = FIRST_RECORD_LAYOUT + layouts.len() as u32;
-                let references = (0..kinds.len()).filter(|&slot| kinds[slot].is_counted());
+                let size = Some(record_size(kinds.len())).filter(|&size| size <= MAX_SMALL);
+                let references = kinds
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, kind| bits << 1 | u32::from(kind.is_counted()));
+                outlines.push(Outline { references, size: size.unwrap_or(0) as u32 });
                 layouts.push(Layout {
                     class: self,
                     kind: entry.class.kind(),
                     kinds: kinds.clone(),
-                    reference_offsets: references.map(|slot| record_size(slot) as u32).collect(),
                 });
                 LayoutWord(u64::from(entry.stamp) << 32 | u64::from(number))
             });
@@ -180,6 +193,18 @@ impl LayoutWord {
     #[inline]
     pub(super) fn number(self) -> u32 {
         self.0 as u32
+    }
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        let outlines = vec![Outline { references: 0, size: 0 }; FIRST_RECORD_LAYOUT as usize];
+        Self {
+            classes: PrimaryMap::new(),
+            class_ids: HashMap::default(),
+            layouts: Vec::new(),
+            outlines,
+        }
     }
 }
 

@@ -9,6 +9,7 @@
 
 use std::ptr::NonNull;
 
+use super::class::Outline;
 use super::heap::{self, State};
 pub use super::space::{MAX_SMALL, WORD};
 use super::{Kind, Value};
@@ -111,58 +112,89 @@ pub fn allocate_cell(size: usize) -> Result<u64> {
 /// `object` is the address of an object of the current heap that has no references left.
 pub unsafe fn free(object: u64) {
     heap::with(|heap| {
-        let mut dead = 0;
-        let mut next = object;
-        while next != 0 {
-            // SAFETY: `next` is unreferenced, and the count of a listed object is the next link.
-            unsafe {
-                free_one(heap, next, &mut dead);
-                next = dead;
-                if dead != 0 {
-                    dead = (*header_at(dead)).count;
+        let (mut next, mut dead) = (object, 0);
+        // SAFETY: `next` is unreferenced, its outline tells which of its words are references, and
+        // the count of a listed object is the next link.
+        unsafe {
+            loop {
+                let header = header_at(next);
+                let Outline { mut references, size } =
+                    heap.catalog.outlines[(*header).layout as usize];
+                if size == 0 {
+                    dead = free_other(heap, header, dead);
+                } else {
+                    while references != 0 {
+                        dead = release(
+                            word(header, record_size(references.trailing_zeros() as usize)),
+                            dead,
+                        );
+                        references &= references - 1;
+                    }
+                    heap.release(NonNull::new_unchecked(header).cast(), size as usize);
                 }
+                if dead == 0 {
+                    return;
+                }
+                (next, dead) = (dead, (*header_at(dead)).count);
             }
         }
     });
 }
 
+/// Frees a buffer or a large record, and returns the list of the dead.
+///
 /// # Safety
 /// As for [`free`].
-#[inline]
-unsafe fn free_one(heap: &mut State, object: u64, dead: &mut u64) {
-    let header = header_at(object);
+#[inline(never)]
+unsafe fn free_other(heap: &mut State, header: *mut Header, mut dead: u64) -> u64 {
     // SAFETY: the header tells which words of the object are references, each of which it owns.
     unsafe {
-        let mut release = |reference: u64| {
-            if reference & HOLE == 0 {
-                let count = &mut (*header_at(reference)).count;
-                *count -= 1;
-                if *count == 0 {
-                    *count = std::mem::replace(dead, reference);
-                }
-            }
-        };
-        let word = |offset: usize| header.byte_add(offset).cast::<u64>().read();
+        let mut release_at = |offset: usize| dead = release(word(header, offset), dead);
         let size = if (*header).layout >= FIRST_RECORD_LAYOUT {
-            let layout = heap.catalog.layout((*header).layout);
-            layout.reference_offsets.iter().for_each(|&offset| release(word(offset as usize)));
-            record_size(layout.kinds.len())
+            let kinds = &heap.catalog.layout((*header).layout).kinds;
+            (0..kinds.len())
+                .filter(|&slot| kinds[slot].is_counted())
+                .map(record_size)
+                .for_each(release_at);
+            record_size(kinds.len())
         } else {
             let storage = Storage::from_number((*header).layout);
-            let offsets = (0..word(LENGTH_OFFSET as usize) as usize)
+            let offsets = (0..word(header, LENGTH_OFFSET as usize) as usize)
                 .map(|index| ELEMENTS_OFFSET as usize + index * storage.width());
             match storage {
-                Storage::Packed(kind) if kind.is_counted() => {
-                    offsets.for_each(|at| release(word(at)))
-                }
+                Storage::Packed(kind) if kind.is_counted() => offsets.for_each(release_at),
                 Storage::Mixed => offsets
-                    .map(|at| &*header.byte_add(at).cast::<Value>())
-                    .filter(|element| element.kind.is_counted())
-                    .for_each(|element| release(element.bits)),
+                    .filter(|&at| (*header.byte_add(at).cast::<Value>()).kind.is_counted())
+                    .for_each(|at| release_at(at + WORD)),
                 Storage::Packed(_) | Storage::Raw => {}
             }
             storage.buffer_size((*header).extra as usize)
         };
         heap.release(NonNull::new_unchecked(header).cast(), size);
     }
+    dead
+}
+
+/// Drops a count, and returns the list of the dead, with the object on it if that was its last.
+///
+/// # Safety
+/// `reference` is a hole, or holds a count of a live object.
+#[inline]
+unsafe fn release(reference: u64, dead: u64) -> u64 {
+    if reference & HOLE != 0 {
+        return dead;
+    }
+    // SAFETY: the object is alive.
+    let count = unsafe { &mut (*header_at(reference)).count };
+    let is_last = *count == 1;
+    *count = if is_last { dead } else { *count - 1 };
+    if is_last { reference } else { dead }
+}
+
+/// # Safety
+/// The object has an initialised word at `offset`.
+#[inline]
+unsafe fn word(header: *const Header, offset: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { header.byte_add(offset).cast::<u64>().read() }
 }
