@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_runtime::code::FuncId;
-use ribo_runtime::value::{Kind, Value};
+use ribo_runtime::value::{Kind, Value, heap};
 use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
 use crate::compile::{self, Compiler};
@@ -23,7 +23,34 @@ pub struct Jit {
     entries: HashMap<Purpose, Vec<Entry>>,
     cells: Cells,
     cache: Option<Arc<dyn CodeCache>>,
+    loaded_bytes: usize,
+    evaluations: u64,
     pub counts: Counts,
+}
+
+/// How far to go for code. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Among the code that is loaded.
+    Find,
+    /// From the cache.
+    Load,
+    Compile,
+}
+
+/// Code, with arguments that fit it.
+pub struct Ready<'a> {
+    code: Rc<Loaded>,
+    args: &'a mut [Value],
+    /// What it took.
+    pub effort: Effort,
+}
+
+impl Ready<'_> {
+    /// Whether entering it switches stacks, unless the current one is very large.
+    pub fn needs_stack(&self) -> bool {
+        self.code.is_recursive
+    }
 }
 
 /// What has happened since it was last reset.
@@ -46,6 +73,14 @@ struct Purpose {
 struct Entry {
     args: Vec<Shape>,
     code: Rc<Loaded>,
+    /// The one whose memory limit it was charged to.
+    evaluation: u64,
+}
+
+impl Entry {
+    fn pages(&self) -> usize {
+        self.code.size.next_multiple_of(4096)
+    }
 }
 
 /// After so many entries, one for arguments of any shape serves all further calls.
@@ -58,6 +93,8 @@ impl Jit {
             entries: HashMap::default(),
             cells: Cells::default(),
             cache,
+            loaded_bytes: 0,
+            evaluations: 0,
             counts: Counts::default(),
         }
     }
@@ -66,7 +103,6 @@ impl Jit {
     ///
     /// `depth` is the levels left below its body. If a failure may be contained by the caller, so
     /// that the evaluation goes on, `is_caught` must be set.
-    #[expect(unsafe_code, reason = "this is where the promises that native code needs are kept")]
     pub fn call(
         &mut self,
         evaluation: &mut Evaluation<'_>,
@@ -77,48 +113,72 @@ impl Jit {
     ) -> Result<Value> {
         let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
         let code = self.code_for(evaluation, purpose, args, Shapes::observe)?;
-        // SAFETY: the code was loaded here, for this mode and for shapes that the arguments fit.
-        unsafe { native::enter(self, evaluation, &code, args, depth) }
+        self.enter(evaluation, Ready { code, args, effort: Effort::Compile }, depth)
     }
 
-    /// Loads code for such a call if the cache has it whole, and tells whether code is at hand.
-    pub fn load_cached(
+    /// Finds code for a call, going no further for it than `effort`.
+    pub fn select<'a>(
         &mut self,
         evaluation: &mut Evaluation<'_>,
         function: FuncId,
-        args: &[Value],
+        args: &'a mut [Value],
         is_caught: bool,
-    ) -> Result<bool> {
+        effort: Effort,
+    ) -> Result<Option<Ready<'a>>> {
         let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
-        if self.find(purpose, args).is_some() || self.cache.is_none() {
-            return Ok(self.find(purpose, args).is_some());
-        }
-        let shapes: Vec<_> = args.iter().map(|arg| self.shapes.observe(arg)).collect();
-        let image = self.cached_image(evaluation, purpose, &shapes)?;
-        Ok(image
-            .map(|image| self.install(evaluation, purpose, shapes, image))
-            .transpose()?
-            .is_some())
+        let (code, effort) = match self.find(purpose, args) {
+            Some(code) => (code, Effort::Find),
+            None if effort == Effort::Find => return Ok(None),
+            None => {
+                let shapes = self.shapes_for(purpose, args, Shapes::observe);
+                let (image, effort) = match self.cached_image(evaluation, purpose, &shapes)? {
+                    Some(image) => (image, Effort::Load),
+                    None if effort == Effort::Load => return Ok(None),
+                    None => (self.compile(evaluation, purpose, &shapes)?, effort),
+                };
+                (self.install(evaluation, purpose, shapes, image)?, effort)
+            }
+        };
+        Ok(Some(Ready { code, args, effort }))
     }
 
-    /// The bytes of code that are loaded for entering `function`.
-    pub fn code_size(&self, function: FuncId) -> usize {
-        self.entries
-            .iter()
-            .filter(|(purpose, _)| purpose.function == function)
-            .flat_map(|(_, entries)| entries)
-            .map(|entry| entry.code.size)
-            .sum()
+    /// Makes a call that was selected in this evaluation, and takes its arguments.
+    #[expect(unsafe_code, reason = "this is where the promises that native code needs are kept")]
+    pub fn enter(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        ready: Ready<'_>,
+        depth: i64,
+    ) -> Result<Value> {
+        // SAFETY: the code was loaded here, for this mode and for shapes that the arguments fit.
+        unsafe { native::enter(self, evaluation, &ready.code, ready.args, depth) }
+    }
+
+    /// The bytes of executable memory that all entries take.
+    pub fn loaded_bytes(&self) -> usize {
+        self.loaded_bytes
+    }
+
+    /// The functions that have an entry, in no order, and some of them several times.
+    pub fn loaded_functions(&self) -> impl Iterator<Item = FuncId> {
+        self.entries.keys().map(|purpose| purpose.function)
     }
 
     /// Frees the code for entering `function`.
     pub fn evict(&mut self, function: FuncId) {
-        self.entries.retain(|purpose, _| purpose.function != function);
+        let evicted = self.entries.extract_if(|purpose, _| purpose.function == function);
+        for entry in evicted.flat_map(|(_, entries)| entries) {
+            self.loaded_bytes -= entry.pages();
+            if entry.evaluation == self.evaluations {
+                heap::refund(entry.code.size);
+            }
+        }
     }
 
     /// Must be called before an evaluation that ran native code ends.
     pub fn end_evaluation(&mut self) {
         self.cells.forget();
+        self.evaluations += 1;
     }
 
     /// Loads or compiles the code that then serves every call with arguments from `domain`.
@@ -172,6 +232,17 @@ impl Jit {
         if let Some(code) = self.find(purpose, args) {
             return Ok(code);
         }
+        let shapes = self.shapes_for(purpose, args, shape_of);
+        self.provide(evaluation, purpose, shapes)
+    }
+
+    /// The shapes to make a new entry for.
+    fn shapes_for(
+        &mut self,
+        purpose: Purpose,
+        args: &[Value],
+        shape_of: fn(&mut Shapes, &Value) -> Shape,
+    ) -> Vec<Shape> {
         let known = self.entries.get(&purpose).map_or(&[][..], Vec::as_slice);
         let mut shapes: Vec<_> = args
             .iter()
@@ -188,7 +259,7 @@ impl Jit {
                 .zip(&earlier.args)
                 .for_each(|(shape, &earlier)| *shape = self.shapes.widen(earlier, *shape, 0));
         }
-        self.provide(evaluation, purpose, shapes)
+        shapes
     }
 
     fn provide(
@@ -224,7 +295,9 @@ impl Jit {
         image: Image,
     ) -> Result<Rc<Loaded>> {
         let code = Rc::new(Loaded::new(image, evaluation, &mut self.cells)?);
-        self.entries.entry(purpose).or_default().push(Entry { args, code: code.clone() });
+        let entry = Entry { args, code: code.clone(), evaluation: self.evaluations };
+        self.loaded_bytes += entry.pages();
+        self.entries.entry(purpose).or_default().push(entry);
         Ok(code)
     }
 
@@ -288,17 +361,19 @@ impl Jit {
 
     fn image_key(
         &self,
-        evaluation: &Evaluation<'_>,
+        evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         args: &[Shape],
     ) -> Option<[u8; 32]> {
         self.cache.as_ref()?;
+        let fingerprint =
+            evaluation.code.fingerprint(evaluation.repository, purpose.function).ok()?;
         let class = &evaluation.code.function(purpose.function).class;
         compile::key(
             "image",
             &(
                 evaluation.code.setting(),
-                class,
+                (class, fingerprint),
                 purpose.mode,
                 purpose.is_caught,
                 self.shapes.describe(args),

@@ -19,7 +19,7 @@ mod passes;
 mod shape;
 mod specialise;
 
-pub use entries::{Counts, Jit};
+pub use entries::{Counts, Effort, Jit, Ready};
 pub use listing::{Listing, Trace};
 use ribo_runtime::Limits;
 use serde::Serialize;

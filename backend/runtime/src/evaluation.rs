@@ -1,6 +1,7 @@
 //! A machine keeps a program's decoded code between evaluations; an evaluation is one run on it.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use ribo_ir::Repository;
 
@@ -8,6 +9,7 @@ use crate::code::{Code, Setting};
 use crate::fault::Result;
 use crate::library::LinearMemory;
 use crate::meter::Meter;
+use crate::platform::{Deadline, OperatingSystem, Platform};
 use crate::provenance::Found;
 use crate::value::Value;
 use crate::value::heap::{self, Heap};
@@ -16,6 +18,7 @@ use crate::value::heap::{self, Heap};
 pub struct Machine {
     code: Code,
     heap: Heap,
+    pub platform: Arc<dyn Platform>,
 }
 
 pub struct Evaluation<'a> {
@@ -69,7 +72,7 @@ pub struct Request<'a> {
 
 impl Machine {
     pub fn new(setting: Setting) -> Self {
-        Self { code: Code::new(setting), heap: Heap::new() }
+        Self { code: Code::new(setting), heap: Heap::new(), platform: Arc::new(OperatingSystem) }
     }
 
     pub fn code(&self) -> &Code {
@@ -90,8 +93,12 @@ impl Machine {
     ) -> (Result<T>, u64) {
         // SAFETY: the caller keeps values from crossing, and the guard ends with this call.
         let _entered = unsafe { self.heap.enter() };
-        let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        heap::begin_evaluation(limits.memory.unwrap_or(usize::MAX), deadline);
+        let deadline = limits.timeout.map(|timeout| Deadline {
+            platform: self.platform.clone(),
+            at: self.platform.now().saturating_add(timeout),
+        });
+        let memory = limits.memory.unwrap_or(usize::MAX).min(self.platform.memory_limit());
+        heap::begin_evaluation(memory, deadline);
         let meter = Meter::new(limits.steps);
         let mut evaluation = Evaluation {
             code: &mut self.code,

@@ -15,6 +15,7 @@ mod load;
 mod materialize;
 mod meter;
 pub mod operation;
+pub mod platform;
 mod provenance;
 pub mod ssa;
 pub mod value;

@@ -126,7 +126,10 @@ impl Writer {
         let (params, body) = match &key.definition {
             Definition::Lambda { params, body } => (params, *body),
             &Definition::Stored(hash) => return Ok(Some(hash)),
-            Definition::Adapter { .. } | Definition::Value | Definition::Entry { .. } => {
+            Definition::Adapter { .. }
+            | Definition::Remainder { .. }
+            | Definition::Value
+            | Definition::Entry { .. } => {
                 unreachable!("these are applied at once, and never escape")
             }
         };

@@ -32,6 +32,7 @@ impl Meter {
     }
 
     /// The steps taken so far, which is the budget once that is exhausted.
+    #[inline]
     pub fn steps(&self) -> u64 {
         self.charged().min(self.budget)
     }
@@ -59,6 +60,7 @@ impl Meter {
         Err(exhausted)
     }
 
+    #[inline]
     fn charged(&self) -> u64 {
         self.issued.saturating_add_signed(-self.fuel)
     }

@@ -111,9 +111,7 @@ impl Shapes {
     }
 
     pub fn record(&mut self, class: ClassId, fields: Vec<Shape>) -> Shape {
-        let blank =
-            self.blank_variants.entry(class).or_insert_with(|| Variant::blank(class, &class.get()));
-        let variant = Variant { fields, ..blank.clone() };
+        let variant = Variant { fields, ..self.blank_variant(class).clone() };
         self.make(Node { variants: vec![variant.clone()], ..Node::plain(variant.kind.into()) })
     }
 
@@ -241,6 +239,10 @@ impl Shapes {
         let joined = if open.remove(&joined) { first } else { joined };
         self.joins.insert((a, b), joined);
         joined
+    }
+
+    fn blank_variant(&mut self, class: ClassId) -> &Variant {
+        self.blank_variants.entry(class).or_insert_with(|| Variant::blank(class, &class.get()))
     }
 
     fn make(&mut self, node: Node) -> Shape {

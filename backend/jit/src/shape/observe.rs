@@ -19,6 +19,18 @@ pub struct Walk {
     pub visits: u64,
 }
 
+/// Records of one type that hold one another directly, as the nodes of a tree do.
+struct Nest {
+    lineage: u64,
+    depth: u32,
+    /// Once they nest so deeply that the type must be recursive, one shape for them all. That is
+    /// far quicker to find than the shape of each subtree, and serves other trees too.
+    shape: Shape,
+    growths: u32,
+}
+
+const RECURSIVE_DEPTH: u32 = 3;
+
 impl Shapes {
     pub fn observe(&mut self, value: &Value) -> Shape {
         self.shape_of(value, &mut Walk::default())
@@ -78,6 +90,10 @@ impl Shapes {
     }
 
     fn shape_of(&mut self, value: &Value, walk: &mut Walk) -> Shape {
+        self.shape_within(None, value, walk)
+    }
+
+    fn shape_within(&mut self, outer: Option<&mut Nest>, value: &Value, walk: &mut Walk) -> Shape {
         if !has_parts(value.kind()) {
             return Shape::of(value.kind());
         }
@@ -96,10 +112,7 @@ impl Shapes {
                 let (keys, values) = (column(Dict::KEYS), column(Dict::VALUES));
                 self.dict(record.class_id(), keys, values)
             }
-            (_, Some(record)) => {
-                let fields = record.fields().map(|field| self.shape_of(&field, walk)).collect();
-                self.record(record.class_id(), fields)
-            }
+            (_, Some(record)) => self.record_shape(outer, record, walk),
             _ => Shape::ANY,
         });
         let shape = self.fold(shape, false);
@@ -107,6 +120,28 @@ impl Shapes {
             walk.shapes.insert(value.bits(), shape);
         }
         shape
+    }
+
+    fn record_shape(
+        &mut self,
+        outer: Option<&mut Nest>,
+        record: &Record,
+        walk: &mut Walk,
+    ) -> Shape {
+        let lineage = self.blank_variant(record.class_id()).lineage;
+        let mut own = Nest { lineage, depth: 0, shape: Shape::NEVER, growths: 0 };
+        let nest = outer.filter(|outer| outer.lineage == lineage).unwrap_or(&mut own);
+        nest.depth += 1;
+        let fields =
+            record.fields().map(|field| self.shape_within(Some(nest), &field, walk)).collect();
+        nest.depth -= 1;
+        let shape = self.record(record.class_id(), fields);
+        if nest.depth < RECURSIVE_DEPTH && nest.shape == Shape::NEVER {
+            return shape;
+        }
+        let wider = self.widen(nest.shape, shape, nest.growths / 8);
+        nest.growths += u32::from(std::mem::replace(&mut nest.shape, wider) != wider);
+        wider
     }
 
     fn array_shape(&mut self, array: &Array, has_holes: bool, walk: &mut Walk) -> Shape {

@@ -36,6 +36,8 @@ pub enum Definition {
     Stored(Hash),
     /// Takes a closure with these parameters, and applies it to the arguments of the `apply` node.
     Adapter { apply: Hash, params: Names },
+    /// A function from the head of one of its loops on. See [`Code::fingerprint`].
+    Remainder { whole: Arc<Class>, head: u32, inputs: u32 },
     /// Gives what it captured.
     Value,
     /// Where the host starts. Declaring it loads nothing, so cached code can run without decoding.
@@ -153,6 +155,18 @@ impl Code {
         Ok(id)
     }
 
+    /// As [`Code::lambda`], for one that is known to capture nothing. Its body is not loaded.
+    pub(super) fn closed_lambda(
+        &mut self,
+        repository: &dyn Repository,
+        params: Names,
+        body: Hash,
+        origin: Site,
+    ) -> Result<FuncId> {
+        let class = closure_class(Definition::Lambda { params, body }, origin, &FreeNames::none());
+        self.function_of(repository, class.intern()?)
+    }
+
     pub(super) fn is_outlined(&self, expression: Hash) -> bool {
         self.outlined
             .contains_key(&Definition::Lambda { params: Names::default(), body: expression })
@@ -169,6 +183,9 @@ impl Code {
             Definition::Entry { scope, arguments, .. } => {
                 let unnamed = std::iter::repeat_n(Arc::default(), arguments.unwrap_or(0) as usize);
                 (scope.iter().cloned().chain(unnamed).collect(), None, None)
+            }
+            Definition::Remainder { inputs, .. } => {
+                (std::iter::repeat_n(Arc::default(), *inputs as usize).collect(), None, None)
             }
             Definition::Value => (Names::default(), None, None),
             &Definition::Stored(hash) => match self.stored_closure(repository, hash)? {

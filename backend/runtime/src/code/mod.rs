@@ -13,7 +13,9 @@ mod free_names;
 mod function;
 mod nodes;
 mod op;
+mod remainder;
 mod resolve;
+mod survey;
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -28,6 +30,7 @@ pub use self::constant::Constant;
 pub use self::function::{Definition, Entry, FuncId, Function, FunctionKey};
 pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
+pub use self::survey::Survey;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};
 use crate::value::{Borrowed, ClassId};

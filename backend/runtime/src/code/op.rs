@@ -14,7 +14,7 @@ pub struct Resolved {
 }
 
 /// A *level* is a depth below that of the function's body.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Constant(Constant),
     Charge(u32),
@@ -40,7 +40,7 @@ pub enum Op {
     Unreachable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     /// `(captures…, arguments…)`
     Known(FuncId),

@@ -35,6 +35,25 @@ pub trait Tiering {
         evaluation: &mut Evaluation<'_>,
         call: Call<'_>,
     ) -> Option<Result<Value>>;
+
+    /// Ends a call that `intercept` left to the interpreter, when the meter shows `steps`.
+    #[inline]
+    fn leave(&mut self, _function: FuncId, _steps: u64, _by_tail_call: bool) {}
+
+    /// So many steps were charged for a remembered constant, and not interpreted.
+    #[inline]
+    fn pass_over(&mut self, _steps: u64) {}
+
+    /// Whether any call may be intercepted. If so, the loops of builtins make calls too.
+    fn may_intercept(&self) -> bool {
+        true
+    }
+
+    /// Whether to go on on a stack of [`STACK_BYTES`], so that native code need not switch to one.
+    #[inline]
+    fn wants_stack(&mut self) -> bool {
+        false
+    }
 }
 
 pub struct Call<'a> {
@@ -54,6 +73,10 @@ impl Tiering for () {
     #[inline]
     fn intercept(&mut self, _: &mut Evaluation<'_>, _: Call<'_>) -> Option<Result<Value>> {
         None
+    }
+
+    fn may_intercept(&self) -> bool {
+        false
     }
 }
 
@@ -139,14 +162,18 @@ impl Run<'_, '_> {
         let mut next = Next::Enter(function);
         loop {
             next = match next {
+                Next::Enter(function) if tiering.wants_stack() => {
+                    let rest = || self.finish(tiering, function);
+                    return stacker::maybe_grow(STACK_BYTES * 3 / 4, STACK_BYTES, rest);
+                }
                 Next::Enter(function) => self.enter(tiering, function).unwrap_or_else(Next::Fail),
-                Next::Resume(frame) => self.resume(frame),
+                Next::Resume(frame) => self.resume(tiering, frame),
                 Next::Return(value) => match self.interpreter.frames.pop() {
                     Some(frame) => self.return_to(frame, value),
                     None => return Ok(value),
                 },
                 Next::Fail(fault) => match self.interpreter.frames.pop() {
-                    Some(frame) => self.unwind(frame, fault),
+                    Some(frame) => self.unwind(tiering, frame, fault),
                     None => return Err(fault),
                 },
             };
@@ -163,10 +190,16 @@ impl Run<'_, '_> {
             self.args.clear();
             return outcome.map(Next::Return);
         }
+        self.begin(function, tiering.may_intercept())
+            .inspect_err(|_| tiering.leave(function, self.evaluation.meter.steps(), false))
+    }
+
+    #[inline]
+    fn begin(&mut self, function: FuncId, may_change_tier: bool) -> Result<Next> {
         let routine = match &self.interpreter.routines[function] {
             Some(routine) => routine.clone(),
             None => self.interpreter.routines[function]
-                .insert(Rc::new(Routine::new(self.evaluation, function)?))
+                .insert(Rc::new(Routine::new(self.evaluation, function, may_change_tier)?))
                 .clone(),
         };
         let end = self.base + routine.frame_size;
@@ -181,7 +214,7 @@ impl Run<'_, '_> {
             routine,
             at: 0,
             base: self.base,
-            depth,
+            depth: self.depth,
             steps_before: 0,
         }))
     }
@@ -197,7 +230,7 @@ impl Run<'_, '_> {
     }
 
     #[inline]
-    fn resume(&mut self, mut frame: Frame) -> Next {
+    fn resume(&mut self, tiering: &mut impl Tiering, mut frame: Frame) -> Next {
         let stop = self.execute(&frame.routine, &mut frame.at, frame.base, frame.depth);
         let step = &frame.routine.steps[frame.at];
         self.caller = Some(frame.function);
@@ -210,13 +243,16 @@ impl Run<'_, '_> {
             Stop::Call(Callee::Once(function))
                 if let Some((value, steps)) = self.remembered[function].clone() =>
             {
-                self.evaluation.meter.charge(steps).map(|()| Next::Return(value))
+                let meter = &mut self.evaluation.meter;
+                let (before, charged) = (meter.steps(), meter.charge(steps));
+                tiering.pass_over(meter.steps() - before);
+                charged.map(|()| Next::Return(value))
             }
             Stop::Call(callee) => self.function_of(callee).map(Next::Enter),
         });
         match (next, &step.action) {
             (Err(mut fault), _) => {
-                self.leave(&frame, &mut fault);
+                self.leave(tiering, &frame, &mut fault);
                 Next::Fail(fault)
             }
             (Ok(next), &Action::Call { level, catch, .. }) => {
@@ -227,7 +263,11 @@ impl Run<'_, '_> {
                 self.interpreter.frames.push(frame);
                 next
             }
-            (Ok(next), _) => next,
+            (Ok(next), action) => {
+                let by_tail_call = matches!(action, Action::TailCall(..));
+                tiering.leave(frame.function, self.evaluation.meter.steps(), by_tail_call);
+                next
+            }
         }
     }
 
@@ -247,7 +287,7 @@ impl Run<'_, '_> {
         Next::Resume(frame)
     }
 
-    fn unwind(&mut self, mut frame: Frame, mut fault: Fault) -> Next {
+    fn unwind(&mut self, tiering: &mut impl Tiering, mut frame: Frame, mut fault: Fault) -> Next {
         if let Action::Call { catch: Some(catch), .. } = frame.routine.steps[frame.at].action {
             self.catching_frames -= 1;
             if fault.is_containable() {
@@ -255,11 +295,12 @@ impl Run<'_, '_> {
                 return Next::Resume(frame);
             }
         }
-        self.leave(&frame, &mut fault);
+        self.leave(tiering, &frame, &mut fault);
         Next::Fail(fault)
     }
 
-    fn leave(&mut self, frame: &Frame, fault: &mut Fault) {
+    fn leave(&mut self, tiering: &mut impl Tiering, frame: &Frame, fault: &mut Fault) {
+        tiering.leave(frame.function, self.evaluation.meter.steps(), false);
         fault.passed_through(&frame.routine.resolved.sites[frame.routine.steps[frame.at].site]);
         self.interpreter.slots[frame.base..][..frame.routine.frame_size].fill(Value::NULL);
         self.args.clear();

@@ -94,9 +94,16 @@ pub(super) enum Action {
 }
 
 impl Routine {
-    pub(super) fn new(evaluation: &mut Evaluation<'_>, function: FuncId) -> Result<Self> {
+    pub(super) fn new(
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        may_change_tier: bool,
+    ) -> Result<Self> {
         let resolved = evaluation.code.body(evaluation.repository, function)?;
         let mut body = resolved.body.clone();
+        if may_change_tier {
+            evaluation.code.call_remainders(evaluation.repository, function, &mut body)?;
+        }
         let cfg = Cfg::new(&body);
         let reads = last_reads(&mut body, &cfg, |_, _| true);
         let (mut constants, mut constant_of) = (Vec::new(), SecondaryMap::new());

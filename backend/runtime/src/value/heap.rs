@@ -7,11 +7,12 @@
 use std::cell::Cell;
 use std::mem;
 use std::ptr::{self, NonNull};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::class::Catalog;
 use super::space::{MAX_SMALL, Space};
 use crate::fault::{Fault, Result, codes};
+use crate::platform::Deadline;
 
 thread_local! {
     static CURRENT: Cell<*mut State> = const { Cell::new(ptr::null_mut()) };
@@ -36,7 +37,7 @@ pub(super) struct State {
     /// Bytes charged to this evaluation for what lives elsewhere: code, classes, encoded data.
     charged: usize,
     limit: usize,
-    deadline: Option<Instant>,
+    deadline: Option<Deadline>,
     work_left: i64,
     allocated: u64,
 }
@@ -86,7 +87,7 @@ pub(super) fn with<T>(action: impl FnOnce(&mut State) -> T) -> T {
     action(unsafe { CURRENT.get().as_mut() }.expect("values are used only inside an evaluation"))
 }
 
-pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Instant>) {
+pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Deadline>) {
     with(|heap| {
         (heap.limit, heap.deadline) = (limit, deadline);
         (heap.charged, heap.allocated, heap.work_left) = (0, 0, WORK_SLICE);
@@ -152,7 +153,7 @@ pub fn check_deadline() -> Result<()> {
 /// The memory and the time that this evaluation has left, for another that runs on its behalf.
 pub fn headroom() -> (usize, Option<Duration>) {
     with(|heap| {
-        let time = heap.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let time = heap.deadline.as_ref().map(Deadline::time_left);
         (heap.limit.saturating_sub(heap.used + heap.charged), time)
     })
 }
@@ -248,8 +249,8 @@ impl State {
     #[cold]
     fn check_deadline(&mut self) -> Result<()> {
         self.work_left = WORK_SLICE;
-        match self.deadline {
-            Some(deadline) if Instant::now() >= deadline => {
+        match &self.deadline {
+            Some(deadline) if deadline.time_left().is_zero() => {
                 Err(Fault::new(codes::TIMEOUT, "the program ran past its time limit"))
             }
             _ => Ok(()),

@@ -11,7 +11,7 @@ use ribo_ir::{Hash, Node};
 use super::emitter::Known;
 use super::{Argument, Destination, Expr, Place, Resolver};
 use crate::code::function::closure_class;
-use crate::code::{Callee, Definition, Op};
+use crate::code::{Callee, Definition, FuncId, Op};
 use crate::fault::{Fault, Result, Site, codes, quoted};
 use crate::operation::{Names, Operation};
 use crate::ssa::{Block, Var, Vars};
@@ -77,10 +77,14 @@ impl Resolver<'_> {
             Site { path: site.path.clone(), occurrence: site.occurrence.saturating_add(1) };
         let params = params.iter().map(|name| Arc::from(name.as_str())).collect();
         let function = self.code.lambda(self.repository, params, body, origin)?;
+        Ok(self.closure_of(function))
+    }
+
+    pub(super) fn closure_of(&mut self, function: FuncId) -> Var {
         let captures = self.captures(function);
         let closure = self.out.record(self.code.function(function).class.clone(), &captures);
         self.closures.insert(closure, (function, captures));
-        Ok(closure)
+        closure
     }
 
     pub(super) fn apply(

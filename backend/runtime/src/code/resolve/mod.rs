@@ -50,6 +50,9 @@ pub(super) fn resolve(
     resolver.scope.capture(&function, captures);
     let body = match (&function.key.definition, &function.stored) {
         (Definition::Value, _) => return Ok(resolver.out.finish_with(captures[0])),
+        (Definition::Remainder { whole, head, .. }, _) => {
+            return code.remainder(repository, whole, Block::from_u32(*head));
+        }
         (Definition::Adapter { apply, .. }, _) => *apply,
         (Definition::Lambda { body, .. } | Definition::Entry { expression: body, .. }, _) => *body,
         (Definition::Stored(_), Some(stored)) => {
@@ -414,6 +417,14 @@ impl Resolver<'_> {
                 return Ok(self.call(Callee::Closure, &[thunk], place));
             }
         };
+        if let Some((params, body)) = self.code.undecoded_lambda(self.repository, hash)? {
+            self.out.move_to(Site { path: path.clone(), occurrence: 0 });
+            self.out.step();
+            let params = params.into_iter().map(Arc::from).collect();
+            let origin = Site { path, occurrence: 1 };
+            let function = self.code.closed_lambda(self.repository, params, body, origin)?;
+            return Ok(Some(self.closure_of(function)));
+        }
         let found = Expr {
             node: self.code.load(self.repository, hash)?,
             site: Site { path, occurrence: 0 },

@@ -1,0 +1,103 @@
+//! All that the runtime asks of the machine under it. No other part of it knows the platform.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+pub trait Platform: Send + Sync {
+    /// The time since some fixed moment. Only a timeout reads it.
+    fn now(&self) -> Duration;
+
+    /// Writes a line to the console.
+    fn print(&self, line: &str) -> io::Result<()>;
+
+    /// The most bytes that an evaluation may take, whatever its own limit is.
+    fn memory_limit(&self) -> usize;
+
+    /// The most bytes of native code that `auto` may keep loaded. With none, every tier interprets.
+    fn executable_memory(&self) -> usize;
+}
+
+/// The system's clock and standard output, and as much memory as it gives.
+pub struct OperatingSystem;
+
+/// A platform that touches nothing outside itself, so even a timeout comes out the same each run.
+pub struct InMemory {
+    /// How far the clock moves each time that it is read.
+    pub tick: Duration,
+    pub memory_limit: usize,
+    pub executable_memory: usize,
+    pub readings: AtomicU64,
+    pub console: Mutex<String>,
+}
+
+impl Platform for OperatingSystem {
+    fn now(&self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
+    }
+
+    fn print(&self, line: &str) -> io::Result<()> {
+        writeln!(io::stdout(), "{line}")
+    }
+
+    fn memory_limit(&self) -> usize {
+        usize::MAX
+    }
+
+    fn executable_memory(&self) -> usize {
+        usize::MAX
+    }
+}
+
+impl InMemory {
+    /// What was printed since the last call.
+    pub fn take_output(&self) -> String {
+        std::mem::take(&mut self.console.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Default for InMemory {
+    fn default() -> Self {
+        Self {
+            tick: Duration::from_millis(1),
+            memory_limit: usize::MAX,
+            executable_memory: usize::MAX,
+            readings: AtomicU64::new(0),
+            console: Mutex::default(),
+        }
+    }
+}
+
+impl Platform for InMemory {
+    fn now(&self) -> Duration {
+        let readings = self.readings.fetch_add(1, Ordering::Relaxed);
+        self.tick.saturating_mul(readings.try_into().unwrap_or(u32::MAX))
+    }
+
+    fn print(&self, line: &str) -> io::Result<()> {
+        self.console.lock().unwrap_or_else(PoisonError::into_inner).extend([line, "\n"]);
+        Ok(())
+    }
+
+    fn memory_limit(&self) -> usize {
+        self.memory_limit
+    }
+
+    fn executable_memory(&self) -> usize {
+        self.executable_memory
+    }
+}
+
+/// A moment on a platform's clock.
+pub(crate) struct Deadline {
+    pub(crate) platform: Arc<dyn Platform>,
+    pub(crate) at: Duration,
+}
+
+impl Deadline {
+    pub(crate) fn time_left(&self) -> Duration {
+        self.at.saturating_sub(self.platform.now())
+    }
+}
