@@ -3,15 +3,19 @@
 //! A [`Runner`] holds one program's code on one thread at a time. Every tier gives the same result,
 //! effects and step count.
 
+mod adaptive;
 pub mod cells;
 mod handlers;
 mod memo;
 mod plain;
+pub mod profile;
 mod recent;
 mod runner;
+mod surveys;
 mod tiers;
 pub mod vector;
 
+pub use adaptive::{Loop, Loops, Policy};
 pub use handlers::{Caller, Handlers, World, no_handler};
 pub use plain::{PlainHost, Reply};
 pub use recent::MemoryCache;
@@ -21,6 +25,7 @@ pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
 pub use ribo_runtime::{CodeCache, Fault, Grants, Limits, Materialized, Site, Stored, codes};
 pub use runner::{Outcome, Runner, Session, Stats, Tier};
+pub use tiers::{Heat, Tuning};
 
 /// Locks a mutex whose value no panic can leave inconsistent.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,7 +1,10 @@
 //! Evaluating with stored data in and out, for callers that need no values in flight.
 
+use std::sync::Arc;
+
 use ribo_ir::{Data, Entity, Repository};
 use ribo_runtime::code::Entry;
+use ribo_runtime::platform::Platform;
 use ribo_runtime::value::Value;
 use ribo_runtime::{
     Fault, Host, Limits, Materialized, Meter, Request, Result, codes, load_data, load_entity,
@@ -28,6 +31,14 @@ pub enum Reply {
 impl PlainHost for String {
     fn print(&mut self, line: &str) {
         self.extend([line, "\n"]);
+    }
+}
+
+/// A platform is a host that has only its console.
+impl<P: Platform + ?Sized> PlainHost for Arc<P> {
+    fn print(&mut self, line: &str) {
+        // A console that is closed does not stop the program.
+        _ = P::print(self, line);
     }
 }
 

@@ -8,7 +8,7 @@ use ribo_runtime::value::Value;
 use ribo_runtime::{CodeCache, Evaluation, Fault, Host, Limits, Machine, Result};
 
 use crate::memo::Memo;
-use crate::tiers::Tiers;
+use crate::tiers::{Heat, Tiers, Tuning};
 
 /// Keeps a program's decoded and compiled code from one evaluation to the next.
 pub struct Runner {
@@ -42,6 +42,10 @@ pub struct Stats {
     pub compiled: usize,
     pub cached: usize,
     pub memo_hits: usize,
+    /// Functions whose native code was freed.
+    pub evicted: usize,
+    /// A hash of every change of tier since the runner was made, or zero if there was none.
+    pub decisions: u64,
 }
 
 /// An evaluation in progress, in which values can be made and read.
@@ -58,8 +62,29 @@ impl Tier {
 
 impl Runner {
     pub fn new(setting: Setting, tier: Tier, cache: Option<Arc<dyn CodeCache>>) -> Self {
-        let tiers = Tiers::new(tier, cache.clone());
-        Self { tiers, machine: Machine::new(setting), cache, memo: Memo::default(), generation: 0 }
+        Self::tuned(setting, tier, cache, Tuning::default())
+    }
+
+    pub fn tuned(
+        setting: Setting,
+        tier: Tier,
+        cache: Option<Arc<dyn CodeCache>>,
+        tuning: Tuning,
+    ) -> Self {
+        let mut machine = Machine::new(setting);
+        machine.platform = tuning.platform.clone();
+        Self {
+            tiers: Tiers::new(tier, cache.clone(), tuning),
+            machine,
+            cache,
+            memo: Memo::default(),
+            generation: 0,
+        }
+    }
+
+    /// Each function that has heat or native code, on the tier `auto`.
+    pub fn heat(&mut self) -> Vec<Heat> {
+        self.tiers.heat(self.machine.code())
     }
 
     /// Keeps the results of costly pure runs in `cache`, and answers later runs from there.
@@ -85,7 +110,8 @@ impl Runner {
             Ok(true) => {}
             Ok(false) => {
                 let setting = self.machine.code().setting().clone();
-                let fresh = Self::new(setting, self.tiers.tier, self.cache.clone());
+                let tuning = self.tiers.tuning.clone();
+                let fresh = Self::tuned(setting, self.tiers.tier, self.cache.clone(), tuning);
                 *self = Self { memo: self.memo.renewed(), generation: self.generation + 1, ..fresh }
             }
             Err(fault) => return Outcome { result: Err(fault), stats: Stats::default() },
@@ -95,7 +121,7 @@ impl Runner {
         let (result, steps) = unsafe {
             self.machine.evaluate(repository, host, limits, |evaluation| {
                 let result = run(&mut Session { evaluation, tiers, memo, generation });
-                tiers.end_evaluation();
+                tiers.end_evaluation(evaluation.code);
                 result
             })
         };
@@ -145,7 +171,7 @@ impl Session<'_, '_> {
     #[cfg(feature = "jit")]
     pub fn prepare(&mut self, entry: &Entry, domain: &crate::Domain) -> Result<()> {
         let function = self.function(entry, domain.parameters.len())?;
-        self.tiers.jit.prepare(self.evaluation, function, domain)
+        self.tiers.prepare(self.evaluation, function, domain)
     }
 
     /// The code of [`Session::prepare`], the entry first. `name` names a function by its origin.

@@ -2,32 +2,83 @@
 
 use std::sync::Arc;
 
-use ribo_runtime::code::FuncId;
+use ribo_runtime::code::{Code, FuncId};
 use ribo_runtime::interpreter::Interpreter;
+use ribo_runtime::platform::{OperatingSystem, Platform};
 use ribo_runtime::value::Value;
-use ribo_runtime::{CodeCache, Evaluation, Result};
+use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
+use crate::adaptive::Policy;
+#[cfg(feature = "jit")]
+use crate::adaptive::{Adaptive, Controller};
+use crate::profile::{Profiler, Recorder, Rehearsal};
+use crate::surveys::Surveys;
 use crate::{Stats, Tier};
+
+/// How a runner chooses tiers, who watches it, and what it runs on.
+#[derive(Clone)]
+pub struct Tuning {
+    pub policy: Policy,
+    pub profiler: Option<Profiler>,
+    pub platform: Arc<dyn Platform>,
+}
+
+/// What `auto` knows of a function.
+pub struct Heat {
+    pub origin: Site,
+    pub heat: u64,
+    pub is_native: bool,
+}
 
 pub(crate) struct Tiers {
     pub(crate) tier: Tier,
-    interpreter: Interpreter,
+    pub(crate) tuning: Tuning,
+    interpreter: Interpretation,
+    surveys: Surveys,
     #[cfg(feature = "jit")]
     pub(crate) jit: ribo_jit::Jit,
+    #[cfg(feature = "jit")]
+    native: Native,
     stats: Stats,
 }
 
+/// When native code runs.
+#[cfg(feature = "jit")]
+enum Native {
+    Never,
+    Always,
+    Adaptively(Box<Controller>),
+}
+
+struct Interpretation {
+    interpreter: Interpreter,
+    recorder: Option<Recorder>,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { policy: Policy::default(), profiler: None, platform: Arc::new(OperatingSystem) }
+    }
+}
+
+impl From<Policy> for Tuning {
+    fn from(policy: Policy) -> Self {
+        Self { policy, ..Self::default() }
+    }
+}
+
 impl Tiers {
-    #[cfg_attr(
-        not(feature = "jit"),
-        expect(unused_variables, reason = "only native code is cached")
-    )]
-    pub(crate) fn new(tier: Tier, cache: Option<Arc<dyn CodeCache>>) -> Self {
+    pub(crate) fn new(tier: Tier, cache: Option<Arc<dyn CodeCache>>, tuning: Tuning) -> Self {
+        let recorder = tuning.profiler.clone().map(Recorder::new);
         Self {
             tier,
-            interpreter: Interpreter::default(),
+            interpreter: Interpretation { interpreter: Interpreter::default(), recorder },
+            surveys: Surveys::new(cache.clone().filter(|_| tier != Tier::Native)),
             #[cfg(feature = "jit")]
             jit: ribo_jit::Jit::new(cache),
+            #[cfg(feature = "jit")]
+            native: Native::new(tier, &tuning),
+            tuning,
             stats: Stats::default(),
         }
     }
@@ -36,30 +87,112 @@ impl Tiers {
         &mut self,
         evaluation: &mut Evaluation<'_>,
         function: FuncId,
-        mut args: Vec<Value>,
+        args: Vec<Value>,
         depth: i64,
     ) -> Result<Value> {
-        #[cfg(feature = "jit")]
-        if self.tier != Tier::Interp {
-            return self.jit.call(evaluation, function, &mut args, depth, false);
-        }
+        self.surveys.recall(evaluation)?;
         let before = evaluation.meter.steps();
-        let result =
-            self.interpreter.call(evaluation, &mut (), function, std::mem::take(&mut args), depth);
+        #[cfg(feature = "jit")]
+        match &mut self.native {
+            Native::Never => {}
+            Native::Always => {
+                return self.jit.call(evaluation, function, &mut { args }, depth, false);
+            }
+            Native::Adaptively(controller) => {
+                let mut adaptive = Adaptive::begin(controller, &mut self.jit, function, before);
+                let result =
+                    self.interpreter.call(evaluation, &mut adaptive, function, args, depth);
+                let after = evaluation.meter.steps();
+                self.stats.interpreted_steps += after - before - adaptive.end(after);
+                if let Some(recorder) = &self.interpreter.recorder {
+                    controller.report(evaluation.code, &mut recorder.profiler.profile());
+                }
+                return result;
+            }
+        }
+        let result = self.interpreter.call(evaluation, &mut (), function, args, depth);
         self.stats.interpreted_steps += evaluation.meter.steps() - before;
         result
     }
 
-    pub(crate) fn end_evaluation(&mut self) {
+    #[cfg(feature = "jit")]
+    pub(crate) fn prepare(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        domain: &crate::Domain,
+    ) -> Result<()> {
+        self.jit.prepare(evaluation, function, domain)?;
+        if let Native::Adaptively(controller) = &mut self.native {
+            controller.take_stock(&self.jit);
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "nothing has heat"))]
+    pub(crate) fn heat(&mut self, code: &Code) -> Vec<Heat> {
+        #[cfg(feature = "jit")]
+        if let Native::Adaptively(controller) = &mut self.native {
+            let origin = |function| code.function(function).key.origin.clone();
+            let heat =
+                |(function, heat, is_native)| Heat { origin: origin(function), heat, is_native };
+            return controller.heat().map(heat).collect();
+        }
+        Vec::new()
+    }
+
+    pub(crate) fn end_evaluation(&mut self, code: &Code) {
+        self.surveys.keep(code);
         #[cfg(feature = "jit")]
         {
             self.jit.end_evaluation();
             let counts = std::mem::take(&mut self.jit.counts);
             (self.stats.compiled, self.stats.cached) = (counts.compiled, counts.cached);
+            if let Native::Adaptively(controller) = &mut self.native {
+                self.stats.evicted = std::mem::take(&mut controller.evicted);
+                self.stats.decisions = controller.digest;
+            }
         }
     }
 
     pub(crate) fn take_stats(&mut self) -> Stats {
         std::mem::take(&mut self.stats)
+    }
+}
+
+#[cfg(feature = "jit")]
+impl Native {
+    fn new(tier: Tier, tuning: &Tuning) -> Self {
+        let (room, is_watched) = (tuning.platform.executable_memory(), tuning.profiler.is_some());
+        let policy = match tier {
+            _ if room == 0 => return Self::Never,
+            Tier::Interp => return Self::Never,
+            Tier::Native if !is_watched => return Self::Always,
+            // Without heat, the first call is compiled.
+            Tier::Native => {
+                Policy { loops: crate::Loops::NONE, code_cache: usize::MAX, ..tuning.policy }
+            }
+            Tier::Auto => {
+                Policy { code_cache: room.min(tuning.policy.code_cache), ..tuning.policy }
+            }
+        };
+        Self::Adaptively(Box::new(Controller::new(policy, is_watched)))
+    }
+}
+
+impl Interpretation {
+    fn call(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        tiering: &mut impl Rehearsal,
+        function: FuncId,
+        args: Vec<Value>,
+        depth: i64,
+    ) -> Result<Value> {
+        let Some(recorder) = &mut self.recorder else {
+            return self.interpreter.call(evaluation, tiering, function, args, depth);
+        };
+        let mut recording = recorder.watch(tiering, evaluation.meter.steps());
+        self.interpreter.call(evaluation, &mut recording, function, args, depth)
     }
 }

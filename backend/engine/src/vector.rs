@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ribo_ir::{Data, Entity, Hash, MemoryRepository, Repository};
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Grants, Limits, Runner, Setting, Stats, Stored, Tier};
+use crate::{Entry, Grants, Limits, Policy, Runner, Setting, Stats, Stored, Tier};
 
 /// One line of a vector file. Bytes are written in hex.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,8 +104,13 @@ impl Vector {
     }
 
     pub fn run(&self, tier: Tier, memory: usize) -> Result<Report, String> {
+        self.run_with(tier, Policy::default(), memory)
+    }
+
+    pub fn run_with(&self, tier: Tier, policy: Policy, memory: usize) -> Result<Report, String> {
         let loaded = self.load(memory)?;
-        let (outcome, stats) = loaded.run(&mut Runner::new(loaded.setting.clone(), tier, None));
+        let mut runner = Runner::tuned(loaded.setting.clone(), tier, None, policy.into());
+        let (outcome, stats) = loaded.run(&mut runner);
         Ok(Report {
             id: self.id.clone(),
             outcome,

@@ -1,36 +1,51 @@
 //! The conformance vectors, with their step counts.
 
-use ribo_engine::Tier;
-use ribo_engine::vector::Vector;
+use ribo_engine::vector::{Report, Vector};
+use ribo_engine::{Policy, Tier};
 
-fn check(file: &str, count: usize, tier: Tier) {
+fn check(file: &str, count: usize, tier: Tier, policy: Policy) -> Vec<Report> {
     let lines = std::fs::read_to_string(format!(
         "{}/../../tests/vectors/{file}",
         env!("CARGO_MANIFEST_DIR")
     ))
     .unwrap();
     assert_eq!(lines.lines().count(), count);
-    let mut failures = Vec::new();
+    let (mut failures, mut reports) = (Vec::new(), Vec::new());
     for line in lines.lines() {
         let vector: Vector = serde_json::from_str(line).unwrap();
-        let report = vector.run(tier, 1 << 30).unwrap();
+        let report = vector.run_with(tier, policy, 1 << 30).unwrap();
         if !vector.accepts(&report) || (tier == Tier::Native && report.interpreted_steps != 0) {
             failures
                 .push(format!("{report:?}, not {:?} in {:?} steps", vector.expect, vector.steps));
         }
+        reports.push(report);
     }
     assert!(failures.is_empty(), "{} vectors failed:\n{}", failures.len(), failures.join("\n"));
+    reports
 }
 
 #[test]
 fn vectors_pass_interpreted() {
-    check("compute.jsonl", 1647, Tier::Interp);
-    check("workloads.jsonl", 5, Tier::Interp);
+    check("compute.jsonl", 1647, Tier::Interp, Policy::default());
+    check("workloads.jsonl", 5, Tier::Interp, Policy::default());
 }
 
 #[cfg(feature = "jit")]
 #[test]
 fn vectors_pass_natively() {
-    check("compute.jsonl", 1647, Tier::Native);
-    check("workloads.jsonl", 5, Tier::Native);
+    check("compute.jsonl", 1647, Tier::Native, Policy::default());
+    check("workloads.jsonl", 5, Tier::Native, Policy::default());
+}
+
+#[cfg(feature = "jit")]
+#[test]
+fn vectors_pass_while_tiers_change() {
+    for heat in [4, 32] {
+        let reports = check("compute.jsonl", 1647, Tier::Auto, Policy::restless(heat));
+        let mixed =
+            reports.iter().filter(|it| (1..it.steps).contains(&it.interpreted_steps)).count();
+        assert!(mixed >= 30, "at a heat of {heat}, only {mixed} vectors changed tier");
+    }
+    check("workloads.jsonl", 5, Tier::Auto, Policy::restless(1000));
+    check("workloads.jsonl", 5, Tier::Auto, Policy::default());
 }

@@ -1,5 +1,7 @@
 //! The compute IR on every tier.
 
+#[cfg(feature = "jit")]
+mod adaptive;
 mod conformance;
 mod differential;
 mod limits;

@@ -10,7 +10,8 @@ use std::sync::Mutex;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use ribo_engine::{
-    Entry, Fault, Grants, Limits, PlainHost, Reply, Runner, Setting, Site, Stored, Tier, codes,
+    Entry, Fault, Grants, Limits, PlainHost, Policy, Reply, Runner, Setting, Site, Stored, Tier,
+    codes,
 };
 use ribo_ir::{Data, Entity, Hash, MemoryRepository, Repository, StoreError};
 
@@ -54,8 +55,14 @@ fn compare(
         ..Grants::all_paths()
     };
     let setting = Setting { roots: vec![program.root], root_path: "data".into(), grants };
-    let [mut reference, mut others @ ..] =
-        Tier::ALL.map(|tier| Runner::new(setting.clone(), tier, None));
+    let tiers = [
+        (Tier::Native, Policy::default()),
+        (Tier::Auto, Policy::default()),
+        (Tier::Auto, Policy::restless(4 << (cut % 4))),
+    ];
+    let mut reference = Runner::new(setting.clone(), Tier::Interp, None);
+    let mut others =
+        tiers.map(|(tier, policy)| Runner::tuned(setting.clone(), tier, None, policy.into()));
     let limits = |steps| Limits { steps, depth, memory: Some(64 << 20), timeout: None };
     let whole = observe(&mut reference, program, limits(Some(MAX_STEPS)));
     let steps = whole.steps.unwrap();
@@ -70,7 +77,7 @@ fn compare(
         if matches!(&expected.result, Err((code, _)) if code == codes::MEMORY_EXHAUSTED) {
             return Ok(());
         }
-        for (runner, tier) in others.iter_mut().zip(&Tier::ALL[1..]) {
+        for (runner, tier) in others.iter_mut().zip(&tiers) {
             let found = observe(runner, program, limits(budget));
             prop_assert_eq!(
                 &found,

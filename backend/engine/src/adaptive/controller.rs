@@ -1,0 +1,396 @@
+//! Keeps the logical clock, and decides at each of the interpreter's calls which tier runs it.
+//!
+//! Native code never calls the interpreter, so no decision is made while any is running, and a hot
+//! loop changes tier at its next turn, which is a tail call.
+
+use std::hash::BuildHasher;
+
+use cranelift_entity::SecondaryMap;
+use foldhash::quality::FixedState;
+use ribo_jit::{Effort, Jit, Ready};
+use ribo_runtime::code::{Code, FuncId};
+use ribo_runtime::interpreter::{Call, Tiering};
+use ribo_runtime::value::Value;
+use ribo_runtime::{Evaluation, Result};
+
+use super::heartbeat::Heartbeat;
+use super::heat::Record;
+use super::review::{EXAMINE_TICKS, Review};
+use super::window::{Sample, Window, shapes_of};
+use super::{Loop, Policy};
+use crate::profile::{Change, Decision, Profile, Rehearsal};
+
+/// About what entering native code costs.
+const ENTRY_TICKS: u64 = 16;
+/// A check of arguments that costs no more than this is always made.
+const FREE_TOLL: u64 = 128;
+
+/// What outlasts an evaluation.
+pub struct Controller {
+    policy: Policy,
+    records: SecondaryMap<FuncId, Record>,
+    window: Window,
+    heartbeat: Heartbeat,
+    /// What turns the meter's steps into the clock. Between calls from the host, the clock itself.
+    offset: u64,
+    /// The tick of the next sample or heartbeat.
+    chore_due: u64,
+    /// The function that returned since the last call.
+    returned: Option<FuncId>,
+    /// The functions that have native code, and the bytes of all code when that was last checked.
+    loaded: Vec<FuncId>,
+    loaded_bytes: usize,
+    /// Whether an earlier run has left all that was needed so far.
+    store_is_warm: bool,
+    /// A hash of every decision so far, with its tick.
+    pub digest: u64,
+    pub evicted: usize,
+    /// If a profiler watches, what it has not been told yet.
+    changes: Option<Vec<Change<FuncId>>>,
+}
+
+/// The controller during one call from the host.
+pub struct Adaptive<'a> {
+    state: &'a mut Controller,
+    jit: &'a mut Jit,
+    root: FuncId,
+    /// When the call that is being replaced by a tail call began.
+    replaced: Option<u64>,
+    /// Entries of code that needs a large stack.
+    deep_entries: u32,
+    wants_stack: bool,
+    /// The steps that native code charged to the meter.
+    native_steps: u64,
+}
+
+impl Controller {
+    pub fn new(mut policy: Policy, is_watched: bool) -> Self {
+        if !policy.loops.has(Loop::Heat) {
+            policy.load_cost = 0;
+        }
+        Self {
+            policy,
+            records: SecondaryMap::new(),
+            window: Window::new(),
+            heartbeat: Heartbeat::new(&policy),
+            offset: 0,
+            chore_due: 0,
+            returned: None,
+            loaded: Vec::new(),
+            loaded_bytes: 0,
+            store_is_warm: false,
+            digest: 0,
+            evicted: 0,
+            changes: is_watched.then(Vec::new),
+        }
+    }
+
+    /// The heat of each function that has any, and whether it has native code. Not during a call.
+    pub fn heat(&mut self) -> impl Iterator<Item = (FuncId, u64, bool)> {
+        let (now, cooled) = (self.offset, self.heartbeat.cooled);
+        self.records.iter_mut().filter_map(move |(function, record)| {
+            record.update(now, cooled);
+            let heat = record.heat + record.spent;
+            (heat > 0).then_some((function, heat, record.is_loaded))
+        })
+    }
+
+    /// Tells a profile what has happened since it was last told. Not during a call.
+    pub fn report(&mut self, code: &Code, profile: &mut Profile) {
+        for Change { tick, function, heat, decision } in
+            self.changes.iter_mut().flat_map(std::mem::take)
+        {
+            let function = profile.note_heat(code, function, heat);
+            profile.changes.push(Change { tick, function, heat, decision });
+        }
+        for function in std::mem::take(&mut profile.called) {
+            profile.note_heat(code, function, self.records[function].heat);
+        }
+    }
+
+    /// Takes in the code that was loaded without a decision: ahead, or by other native code.
+    pub fn take_stock(&mut self, jit: &Jit) {
+        self.loaded_bytes = jit.loaded_bytes();
+        for function in jit.loaded_functions() {
+            if !self.records[function].is_loaded {
+                self.mark_loaded(function);
+            }
+        }
+    }
+
+    fn review<'a, 'c>(&'a mut self, call: &'a Call<'c>) -> Review<'a, 'c> {
+        let (record, store_is_warm) = (&mut self.records[call.function], self.store_is_warm);
+        Review { record, call, policy: &self.policy, window: &self.window, store_is_warm }
+    }
+
+    fn mark_loaded(&mut self, function: FuncId) {
+        let record = &mut self.records[function];
+        if !record.is_loaded {
+            self.loaded.push(function);
+        }
+        record.catch_up(self.heartbeat.cooled);
+        record.set_loaded(true, self.policy.load_cost);
+    }
+
+    fn stamp(&mut self, evaluation: &Evaluation<'_>, function: FuncId) -> u32 {
+        let record = &mut self.records[function];
+        if record.stamp == 0 {
+            record.stamp = evaluation.code.function(function).class.stamp();
+        }
+        record.stamp
+    }
+
+    fn decide(&mut self, evaluation: &Evaluation<'_>, now: u64, function: FuncId, what: Decision) {
+        let stamp = self.stamp(evaluation, function);
+        self.digest = FixedState::default().hash_one((self.digest, now, stamp, what as u8));
+        self.evicted += usize::from(what == Decision::Evicted);
+        if let Some(changes) = &mut self.changes {
+            let heat = self.records[function].heat;
+            changes.push(Change { tick: now, function, heat, decision: what });
+        }
+    }
+}
+
+impl<'a> Adaptive<'a> {
+    /// The root stays open until [`Adaptive::end`], so that its heat includes its tail calls.
+    #[inline]
+    pub fn begin(state: &'a mut Controller, jit: &'a mut Jit, root: FuncId, steps: u64) -> Self {
+        let record = &mut state.records[root];
+        record.update(state.offset, state.heartbeat.cooled);
+        record.open_call();
+        record.began = state.offset;
+        state.offset = state.offset.wrapping_sub(steps);
+        Self {
+            state,
+            jit,
+            root,
+            replaced: None,
+            deep_entries: 0,
+            wants_stack: false,
+            native_steps: 0,
+        }
+    }
+
+    /// Returns the steps that were not interpreted.
+    #[inline]
+    pub fn end(self, steps: u64) -> u64 {
+        self.state.offset = self.now(steps);
+        self.state.records[self.root].close_call(self.state.offset);
+        self.state.returned = Some(self.root);
+        self.native_steps
+    }
+
+    #[inline]
+    fn now(&self, steps: u64) -> u64 {
+        steps.wrapping_add(self.state.offset)
+    }
+
+    /// Native code for the call, or `None` once it is counted as interpreted.
+    #[inline]
+    fn admit<'c>(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'c>) -> Option<Ready<'c>> {
+        let (now, function) = (self.now(evaluation.meter.steps()), call.function);
+        if now >= self.state.chore_due {
+            self.do_chores(evaluation, &call, now);
+        }
+        if let Some(previous) = self.state.returned.take() {
+            self.state.records[previous].was_followed_by(function);
+        }
+        let record = &mut self.state.records[function];
+        record.update(now, self.state.heartbeat.cooled);
+        let began = self.replaced.take().unwrap_or(now);
+        if !record.is_running() {
+            record.began = began;
+            if std::mem::take(&mut record.awaits_outermost) {
+                record.due = 0;
+            }
+        }
+        if !record.is_loaded && record.heat < record.due {
+            record.open_call();
+            return None;
+        }
+        let ready = self.select(evaluation, call, now);
+        if ready.is_none() {
+            self.state.records[function].open_call();
+        }
+        ready
+    }
+
+    fn select<'c>(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        call: Call<'c>,
+        now: u64,
+    ) -> Option<Ready<'c>> {
+        let (function, record) = (call.function, &self.state.records[call.function]);
+        // Reading large arguments may cost more than the call. It must first show that it does a
+        // share of that work, which keeps the reading linear in the work, whoever calls.
+        if record.toll > FREE_TOLL && now - record.began < record.toll / 4 {
+            return None;
+        }
+        let is_due = record.heat >= record.due;
+        let effort =
+            if is_due { self.state.review(&call).effort(evaluation) } else { Effort::Find };
+        let examined = self.jit.counts.examined;
+        let selected = self.jit.select(evaluation, function, call.args, call.is_caught, effort);
+        let toll = EXAMINE_TICKS * (self.jit.counts.examined - examined);
+        let record = &mut self.state.records[function];
+        record.toll = toll;
+        // What cannot be compiled, as for lack of memory, may still be interpreted.
+        if selected.is_err() {
+            record.postpone();
+        }
+        let Ok(Some(ready)) = selected else {
+            record.began = now + toll;
+            self.tick(toll);
+            return None;
+        };
+        record.count_entry(ENTRY_TICKS + toll);
+        if ready.effort != Effort::Find {
+            self.promote(evaluation, function, now, ready.effort);
+        }
+        self.tick(ENTRY_TICKS + toll);
+        Some(ready)
+    }
+
+    fn tick(&mut self, ticks: u64) {
+        self.state.offset = self.state.offset.wrapping_add(ticks);
+    }
+
+    #[cold]
+    fn promote(&mut self, evaluation: &Evaluation<'_>, function: FuncId, now: u64, by: Effort) {
+        let state = &mut *self.state;
+        let (spent, successor) =
+            (state.records[function].heat, state.records[function].successor());
+        let what = if by == Effort::Load { Decision::Loaded } else { Decision::Compiled };
+        state.decide(evaluation, now, function, what);
+        state.store_is_warm =
+            by == Effort::Load && (state.store_is_warm || !state.records[function].was_evicted);
+        // Its callers had that heat through it, and compiling them would no longer save it.
+        for caller in state.records.values_mut().filter(|record| record.is_running()) {
+            caller.update(now, state.heartbeat.cooled);
+            caller.heat = caller.heat.saturating_sub(spent);
+        }
+        if let Some(successor) = successor.filter(|_| state.policy.loops.has(Loop::Transitions)) {
+            let record = &mut state.records[successor];
+            if !record.is_loaded {
+                (record.is_expected, record.due, record.probe_due) = (true, 0, 1);
+            }
+        }
+        state.mark_loaded(function);
+        self.make_room(evaluation, now, function);
+    }
+
+    #[cold]
+    fn do_chores(&mut self, evaluation: &Evaluation<'_>, call: &Call<'_>, now: u64) {
+        let (state, function) = (&mut *self.state, call.function);
+        let mut sample_due = u64::MAX;
+        if state.policy.loops.has(Loop::Window) {
+            let score = (state.stamp(evaluation, function) >> 19) as u16;
+            let (caller, shapes) = (call.caller.unwrap_or(function), shapes_of(call.args));
+            state.window.push(Sample { tick: now as u32, function, caller, shapes, score });
+            sample_due = now.saturating_add(state.policy.sample_period);
+        }
+        if now >= state.heartbeat.due {
+            state.heartbeat.beat(now, &mut state.window, &state.policy);
+            self.evict_while(evaluation, now, function, |_, warmth| warmth == 0);
+        }
+        self.state.chore_due = sample_due.min(self.state.heartbeat.due);
+    }
+
+    #[cold]
+    fn make_room(&mut self, evaluation: &Evaluation<'_>, now: u64, spared: FuncId) {
+        self.state.take_stock(self.jit);
+        let room = self.state.policy.code_cache;
+        self.evict_while(evaluation, now, spared, |jit, _| jit.loaded_bytes() > room);
+    }
+
+    /// Frees the code of each function that `must_go`, given its warmth. The coldest is asked first,
+    /// and of those equally cold, the one that was called longest ago.
+    fn evict_while(
+        &mut self,
+        evaluation: &Evaluation<'_>,
+        now: u64,
+        spared: FuncId,
+        must_go: impl Fn(&Jit, u64) -> bool,
+    ) {
+        let state = &mut *self.state;
+        let (mut loaded, mut has_work) = (std::mem::take(&mut state.loaded), false);
+        for &function in &loaded {
+            state.records[function].update(now, state.heartbeat.cooled);
+            has_work |= must_go(self.jit, state.records[function].warmth);
+        }
+        if has_work {
+            loaded.sort_by_cached_key(|&function| {
+                let stamp = state.stamp(evaluation, function);
+                (state.records[function].warmth, state.records[function].began, stamp, function)
+            });
+            loaded.retain(|&function| {
+                let stays =
+                    function == spared || !must_go(self.jit, state.records[function].warmth);
+                if !stays {
+                    self.jit.evict(function);
+                    state.records[function].set_loaded(false, state.policy.load_cost);
+                    state.decide(evaluation, now, function, Decision::Evicted);
+                }
+                stays
+            });
+        }
+        (state.loaded, state.loaded_bytes) = (loaded, self.jit.loaded_bytes());
+    }
+}
+
+impl Tiering for Adaptive<'_> {
+    #[inline]
+    fn intercept(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        call: Call<'_>,
+    ) -> Option<Result<Value>> {
+        let (function, depth) = (call.function, call.depth);
+        let ready = self.admit(evaluation, call)?;
+        if ready.needs_stack() {
+            self.deep_entries = self.deep_entries.saturating_add(1);
+            self.wants_stack = self.deep_entries == 2;
+        }
+        let before = evaluation.meter.steps();
+        let outcome = self.jit.enter(evaluation, ready, depth);
+        let after = evaluation.meter.steps();
+        self.native_steps += after - before;
+        self.pass_over(after - before);
+        self.state.returned = Some(function);
+        if self.jit.loaded_bytes() != self.state.loaded_bytes {
+            self.make_room(evaluation, self.now(after), function);
+        }
+        Some(outcome)
+    }
+
+    #[inline]
+    fn leave(&mut self, function: FuncId, steps: u64, by_tail_call: bool) {
+        let now = self.now(steps);
+        let record = &mut self.state.records[function];
+        record.close_call(now);
+        match by_tail_call {
+            true => self.replaced = Some(record.began),
+            false => self.state.returned = Some(function),
+        }
+    }
+
+    #[inline]
+    fn pass_over(&mut self, steps: u64) {
+        self.state.offset = self.state.offset.wrapping_sub(steps);
+    }
+
+    #[inline]
+    fn wants_stack(&mut self) -> bool {
+        self.wants_stack && std::mem::take(&mut self.wants_stack)
+    }
+}
+
+impl Rehearsal for Adaptive<'_> {
+    fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> bool {
+        let function = call.function;
+        let is_native = self.admit(evaluation, call).is_some();
+        self.state.returned = is_native.then_some(function);
+        is_native
+    }
+}

@@ -1,0 +1,165 @@
+//! Loops 1, 3 and 4: what is counted for each function.
+
+use ribo_runtime::code::FuncId;
+
+use super::price::Reach;
+
+/// The warmth of code that was just entered.
+const FULL_WARMTH: u64 = 1 << 18;
+
+#[derive(Clone, Default)]
+pub struct Record {
+    /// The ticks spent in its interpreted calls and in all that they called, less the decay: what
+    /// compiling it would have saved, since native code holds all that it calls.
+    pub heat: u64,
+    /// The heat at which it is next looked at.
+    pub due: u64,
+    /// While it has calls in the interpreter, the tick up to which they are counted.
+    counted: u64,
+    /// The tick at which the outermost of those calls began, or the tail calls that led to it.
+    pub began: u64,
+    cooled: u64,
+    calls_open: u32,
+    pub is_loaded: bool,
+    pub was_evicted: bool,
+    /// Whether it is looked at again at its next call from outside a recursion.
+    pub awaits_outermost: bool,
+    /// The calls for which that has been put off.
+    pub skipped: u8,
+    /// Whether it is likely to follow a function that has changed tier.
+    pub is_expected: bool,
+    /// The heat that earned it native code, and that of the entries since. It decides nothing.
+    pub spent: u64,
+    /// What keeps its native code loaded. The clock cannot see how long that runs, so any entry
+    /// restores all of it.
+    pub warmth: u64,
+    /// The ticks that checking its arguments took, the last time.
+    pub toll: u64,
+    /// The heat from which the store is asked for its code.
+    pub probe_due: u64,
+    /// The function that is called next after more than half of its returns, if any is, with its
+    /// lead over the others (the majority vote of Boyer and Moore).
+    successor: Option<FuncId>,
+    lead: u32,
+    pub reach: Reach,
+    /// Bits of its content hash, or zero until they are needed.
+    pub stamp: u32,
+}
+
+impl Record {
+    /// Brings the counts up to the tick `now`, by which the decay has taken `cooled` in all.
+    #[inline]
+    pub fn update(&mut self, now: u64, cooled: u64) {
+        self.heat += if self.is_running() { now - self.counted } else { 0 };
+        self.counted = now;
+        self.catch_up(cooled);
+    }
+
+    #[inline]
+    pub fn catch_up(&mut self, cooled: u64) {
+        if cooled != self.cooled {
+            let lost = cooled - std::mem::replace(&mut self.cooled, cooled);
+            self.heat = self.heat.saturating_sub(lost);
+            self.spent = self.spent.saturating_sub(lost);
+            self.warmth = self.warmth.saturating_sub(lost);
+        }
+    }
+
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        self.calls_open > 0
+    }
+
+    /// It must be up to date.
+    #[inline]
+    pub fn open_call(&mut self) {
+        self.calls_open += 1;
+    }
+
+    #[inline]
+    pub fn close_call(&mut self, now: u64) {
+        self.heat += now - std::mem::replace(&mut self.counted, now);
+        self.calls_open -= 1;
+    }
+
+    #[inline]
+    pub fn count_entry(&mut self, ticks: u64) {
+        (self.spent, self.warmth) = (self.spent + ticks, FULL_WARMTH);
+    }
+
+    /// Its heat is spent, so other shapes of arguments, or code to replace this, are earned anew.
+    pub fn set_loaded(&mut self, is_loaded: bool, load_cost: u64) {
+        (self.is_loaded, self.warmth) = (is_loaded, if is_loaded { FULL_WARMTH } else { 0 });
+        self.spent = if is_loaded { self.spent + self.heat } else { 0 };
+        (self.heat, self.due, self.probe_due) = (0, load_cost, load_cost);
+        self.is_expected = false;
+        self.was_evicted |= !is_loaded;
+    }
+
+    /// After a failure to compile it, which may have cost as much as its heat.
+    pub fn postpone(&mut self) {
+        self.due = self.heat.saturating_add(1).saturating_mul(8);
+    }
+
+    #[inline]
+    pub fn was_followed_by(&mut self, next: FuncId) {
+        if self.lead == 0 {
+            self.successor = Some(next);
+        }
+        self.lead =
+            self.lead.saturating_add_signed(if self.successor == Some(next) { 1 } else { -1 });
+    }
+
+    pub fn successor(&self) -> Option<FuncId> {
+        self.successor.filter(|_| self.lead > 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The heat after a thousand calls of `ticks` each, between which the decay takes 10.
+    fn heat_of(ticks: u64) -> u64 {
+        let mut record = Record::default();
+        for call in 0..1000 {
+            record.update(call * 40_960, call * 10);
+            record.open_call();
+            record.close_call(call * 40_960 + ticks);
+        }
+        record.heat
+    }
+
+    #[test]
+    fn code_that_gains_less_than_the_decay_takes_never_gets_hot() {
+        assert_eq!([heat_of(9), heat_of(30)], [9, 20_010]);
+    }
+
+    #[test]
+    fn a_recursion_counts_each_tick_once() {
+        let mut record = Record::default();
+        for now in [100, 110, 120] {
+            record.update(now, 0);
+            record.open_call();
+        }
+        [130, 140, 150].into_iter().for_each(|now| record.close_call(now));
+        assert_eq!((record.heat, record.is_running()), (50, false));
+    }
+
+    #[test]
+    fn loaded_code_goes_cold_unless_it_is_entered() {
+        let mut record = Record::default();
+        record.set_loaded(true, 0);
+        record.catch_up(FULL_WARMTH - 1);
+        record.count_entry(16);
+        record.catch_up(2 * FULL_WARMTH - 2);
+        assert_eq!(record.warmth, 1);
+    }
+
+    #[test]
+    fn the_successor_is_the_majority() {
+        let mut record = Record::default();
+        [1, 2, 2, 3, 2].into_iter().for_each(|next| record.was_followed_by(FuncId::from_u32(next)));
+        assert_eq!(record.successor(), Some(FuncId::from_u32(2)));
+    }
+}

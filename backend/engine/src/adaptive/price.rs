@@ -1,0 +1,80 @@
+//! What compiling a function would cost, in ticks. Its code holds all that it can reach.
+
+use foldhash::HashSet;
+use ribo_runtime::code::{Callee, FuncId, Op};
+use ribo_runtime::operation::Operation;
+use ribo_runtime::value::Family;
+use ribo_runtime::{Evaluation, Result};
+
+use super::Policy;
+
+/// The most by which a guess that a function will stay hot lowers its price.
+const GREATEST_DISCOUNT: u64 = 1 << 21;
+
+/// The instructions that a function is known to reach.
+#[derive(Clone, Copy, Default)]
+pub struct Reach {
+    instructions: u64,
+    is_complete: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Price {
+    pub full: u64,
+    /// For a function that is likely to stay hot.
+    pub reduced: u64,
+}
+
+impl Reach {
+    /// The price, or if that is far above `heat`, a lower bound that is also above it. Finding it
+    /// decodes code, which must not cost much more than the function has.
+    pub fn price(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        heat: u64,
+        policy: &Policy,
+    ) -> Result<Price> {
+        let is_too_dear = |reach: Self| reach.known_price(policy).reduced > heat;
+        if self.is_complete || is_too_dear(*self) {
+            return Ok(self.known_price(policy));
+        }
+        let (mut seen, mut pending) = (HashSet::from_iter([function]), vec![function]);
+        self.instructions = 0;
+        while let Some(function) = pending.pop() {
+            let resolved = evaluation.code.body(evaluation.repository, function)?;
+            for inst in resolved.body.blocks.values().flat_map(|block| &block.insts) {
+                self.instructions += u64::from(!matches!(inst.op, Op::Charge(_) | Op::Depth(_)));
+                let callee = callee(evaluation, &inst.op)?;
+                pending.extend(callee.filter(|&callee| seen.insert(callee)));
+            }
+            if is_too_dear(*self) {
+                break;
+            }
+        }
+        self.is_complete = pending.is_empty();
+        Ok(self.known_price(policy))
+    }
+
+    /// A power of two. So nested functions of about one size have one price, and the outermost,
+    /// whose heat includes the others', gets there first and serves them all.
+    fn known_price(self, policy: &Policy) -> Price {
+        let cost = self.instructions.saturating_mul(policy.instruction_cost);
+        let full = 1_u64 << cost.saturating_add(policy.compile_cost).max(1).ilog2();
+        Price { full, reduced: (full / 4).max(full.saturating_sub(GREATEST_DISCOUNT)) }
+    }
+}
+
+/// The function that an instruction calls, or makes a closure of.
+fn callee(evaluation: &mut Evaluation<'_>, op: &Op) -> Result<Option<FuncId>> {
+    Ok(match op {
+        Op::Call { callee, .. } | Op::TailCall(callee) => match *callee {
+            Callee::Known(function) | Callee::Once(function) => Some(function),
+            Callee::Closure => None,
+        },
+        Op::Do(Operation::Construct(class)) if matches!(class.family, Family::Closure(_)) => {
+            Some(evaluation.code.function_of(evaluation.repository, class.intern()?)?)
+        }
+        _ => None,
+    })
+}
