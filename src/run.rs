@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use ribo_engine::cells::{Cells, Formula};
 use ribo_engine::runtime::value::Value;
-use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Stats, Tier};
-use ribo_ir::{Data, Node, Store};
+use ribo_engine::{
+    CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Stats, Tier, Tuning,
+};
+use ribo_ir::{Data, Node, Repository, Store};
 
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
 use crate::start::Start;
@@ -17,6 +19,7 @@ use crate::{Diagnostic, Error, Kind, Program, session};
 #[derive(Clone)]
 pub struct Run {
     pub tier: Tier,
+    pub tuning: Tuning,
     pub limits: Limits,
     pub grants: Grants,
     /// Whether a costly pure result is kept in the store, and served from there. That happens only
@@ -46,7 +49,15 @@ impl Run {
                 (Limits { steps, depth: None, memory: gibibytes(1), timeout }, Grants::default())
             }
         };
-        Self { tier: Tier::default(), limits, grants, memoizes: true, format: None, progress: None }
+        let (tier, tuning) = Default::default();
+        Self { tier, tuning, limits, grants, memoizes: true, format: None, progress: None }
+    }
+
+    /// The same with a budget, if need be one that never runs out, so that steps are counted.
+    #[must_use]
+    pub fn metered(mut self) -> Self {
+        self.limits.steps.get_or_insert(i64::MAX as u64);
+        self
     }
 
     /// Calls the program with `arguments` as they are typed on a command line, where `@name` reads
@@ -57,9 +68,31 @@ impl Run {
         arguments: &[String],
         output: &mut dyn Write,
     ) -> Report {
+        self.execute_in(None, program.code_cache(), program, arguments, output)
+    }
+
+    /// As [`Run::execute`], with this cache of code. A `tree` takes the place of the program's
+    /// repository, and then no cell runs and nothing is memoized.
+    pub fn execute_in(
+        &self,
+        tree: Option<&dyn Repository>,
+        cache: Arc<dyn CodeCache>,
+        program: &Program,
+        arguments: &[String],
+        output: &mut dyn Write,
+    ) -> Report {
+        // A program that brings its native code never needs to warm up.
+        let tier =
+            if program.has_code() && self.tier == Tier::Auto { Tier::Native } else { self.tier };
         let ribo_ir::Program { root, .. } = program.entity();
         if *root == ribo_forth::root().hash() {
-            return crate::forth::execute(self, program, arguments, output);
+            return crate::forth::execute(
+                &Self { tier, ..self.clone() },
+                cache,
+                program,
+                arguments,
+                output,
+            );
         }
         if has_only_cells(program) {
             let error = Diagnostic::error("there is no `main` function to run");
@@ -72,15 +105,12 @@ impl Run {
             Err(error) => return Report { result: Err(error), stats: Stats::default() },
         };
 
-        // A program that brings its native code never needs to warm up.
-        let tier =
-            if program.has_code() && self.tier == Tier::Auto { Tier::Native } else { self.tier };
-        let cache = || Arc::new(NativeCache(program.store().clone())) as Arc<dyn CodeCache>;
-        let cells = Cells::new(program.store().clone(), self.tier, Some(cache()), None);
-        let live = program.over(cells.tree(&()));
-        let repository = live.as_ref().map_or(program.repository(), |live| live);
-        let memo = (self.memoizes && tier == Tier::Auto && live.is_some()).then(cache);
-        let mut runner = self.runner(program, tier).memoizing(memo);
+        let store = || Arc::new(NativeCache(program.store().clone())) as Arc<dyn CodeCache>;
+        let cells = Cells::new(program.store().clone(), self.tier, Some(store()), None);
+        let live = program.over(cells.tree(&())).filter(|_| tree.is_none());
+        let repository = live.as_ref().map_or(tree.unwrap_or(program.repository()), |live| live);
+        let memo = (self.memoizes && tier == Tier::Auto && live.is_some()).then(store);
+        let mut runner = self.runner(program, tier, cache).memoizing(memo);
         let mut report =
             session::enter(&mut runner, repository, self.limits, output, |session, console| {
                 let schema = Schema::new(signature)?;
@@ -103,7 +133,8 @@ impl Run {
 
     /// Puts into the program's cache the code that serves such a run with any arguments.
     pub(crate) fn precompile(&self, program: &Program) -> Result<(), Error> {
-        let (repository, mut runner) = (program.repository(), self.runner(program, Tier::Native));
+        let (repository, mut runner) =
+            (program.repository(), self.runner(program, Tier::Native, program.code_cache()));
         let functions = program.entity().functions(repository)?;
         let mut starts = vec![Start::root(program.entity())];
         if program.entity().root == ribo_forth::root().hash() {
@@ -128,10 +159,10 @@ impl Run {
         report.result
     }
 
-    fn runner(&self, program: &Program, tier: Tier) -> Runner {
+    fn runner(&self, program: &Program, tier: Tier, cache: Arc<dyn CodeCache>) -> Runner {
         let (roots, grants) = (vec![program.entity().root], self.grants.clone());
         let setting = Setting { roots, root_path: String::new(), grants };
-        Runner::new(setting, tier, Some(program.code_cache()))
+        Runner::tuned(setting, tier, Some(cache), self.tuning.clone())
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Forth {
 
 impl Forth {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let forth = configure(&self.execution, self.blocks.clone(), context);
+        let forth = configure(self.execution.for_kind(Kind::Forth), self.blocks.clone(), context);
         let terminal = RefCell::new(&mut context.terminal);
         // `KEY` and the prompt take turns at the same input, so neither may read ahead.
         let input = BufReader::with_capacity(1, io::stdin());
@@ -71,17 +71,16 @@ pub fn run(
     blocks: Option<PathBuf>,
     context: &mut Context,
 ) -> Report {
-    let forth = configure(execution, blocks, context);
+    let forth = configure(execution.for_kind(Kind::Forth), blocks, context);
     forth.run_file(
         path,
         &mut Stream { input: io::stdin().lock(), output: &mut context.terminal.out },
     )
 }
 
-fn configure(execution: &Execution, blocks: Option<PathBuf>, context: &Context) -> forth::Forth {
-    let ribo::Run { tier, limits, .. } = execution.for_kind(Kind::Forth);
+pub fn configure(run: ribo::Run, blocks: Option<PathBuf>, context: &Context) -> forth::Forth {
     let cache = LazyCache { directory: context.store.clone(), opened: OnceLock::new() };
-    forth::Forth { tier, limits, blocks, cache: Some(Arc::new(cache)) }
+    forth::Forth { blocks, ..forth::Forth::like(&run, Arc::new(cache)) }
 }
 
 fn read_line(editor: Option<&mut DefaultEditor>) -> Result<Option<String>, Error> {

@@ -4,10 +4,12 @@ mod build;
 mod cells;
 mod check;
 mod conform;
+mod doe;
 mod forth;
 mod inspect;
 mod line;
 mod options;
+mod profile;
 mod progress;
 mod run;
 mod standalone;
@@ -63,6 +65,10 @@ enum Command {
     /// Check, clean or describe the store
     #[command(subcommand)]
     Store(store::Action),
+    /// Show the steps, calls, heat and tier of each function
+    Profile(profile::Profile),
+    /// Run a program with each adaptive loop on and off, and write the results as CSV
+    Doe(doe::Doe),
     /// Start an interactive FORTH-79 prompt
     Forth(forth::Forth),
     /// Evaluate conformance vectors
@@ -100,6 +106,8 @@ pub fn main() -> ExitCode {
         Command::Uninstall(command) => command.execute(&mut context),
         Command::Watch(command) => command.execute(&mut context),
         Command::Store(command) => command.execute(&mut context),
+        Command::Profile(command) => command.execute(&mut context),
+        Command::Doe(command) => command.execute(&mut context),
         Command::Forth(command) => command.execute(&mut context),
         Command::Conform(command) => command.execute(&mut context),
     };

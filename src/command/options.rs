@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
-use ribo::{Error, Grants, Kind, Limits, Run, codes};
+use ribo::{Error, Grants, Kind, Limits, Loop, Loops, Policy, Run, codes};
 use ribo_engine::runtime::Access;
 
 #[derive(Args)]
@@ -15,6 +15,12 @@ pub struct Execution {
     /// Run it even if the store has its result from an earlier run
     #[arg(long, env = "RIBO_NO_MEMO", hide_env_values = true, value_parser = FalseyValueParser::new())]
     no_memo: bool,
+    /// The adaptive loops that run, by name or number, with commas; or all, or none
+    #[arg(long, value_name = "LIST", value_parser = loops, help_heading = TUNING)]
+    loops: Option<Loops>,
+    /// How much native code stays loaded [default: 32M]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = TUNING)]
+    code_cache: Option<usize>,
 
     /// The step budget [default: none; for a bundle 1000000000]
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
@@ -40,6 +46,7 @@ pub struct Execution {
     allow_call: Vec<String>,
 }
 
+const TUNING: &str = "The tier auto";
 const GRANTS: &str = "Grants (without any, a source has all of the tree's data, and a bundle none)";
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -74,7 +81,19 @@ impl Execution {
             [&self.allow_read, &self.allow_write, &self.allow_call].map(Vec::clone);
         let named = Grants { read, write, call, content: false };
         let grants = if named == Grants::default() { default.grants } else { named };
-        Run { tier: self.tier.into(), limits, grants, memoizes: !self.no_memo, ..default }
+        let policy = Policy {
+            loops: self.loops.unwrap_or(default.tuning.policy.loops),
+            code_cache: self.code_cache.unwrap_or(default.tuning.policy.code_cache),
+            ..default.tuning.policy
+        };
+        Run {
+            tier: self.tier.into(),
+            tuning: policy.into(),
+            limits,
+            grants,
+            memoizes: !self.no_memo,
+            ..default
+        }
     }
 
     /// If a limit or a grant stopped the program, names the option that would let it go on.
@@ -114,6 +133,20 @@ impl From<Format> for ribo::data::Format {
             Format::Csv => Self::Csv,
             Format::Cbor => Self::Cbor,
         }
+    }
+}
+
+pub fn loops(text: &str) -> Result<Loops, String> {
+    let named = |word: &str| {
+        let numbered = || Loop::ALL.get(word.parse::<usize>().ok()?.checked_sub(1)?).copied();
+        Loop::ALL.into_iter().find(|it| it.name() == word).or_else(numbered)
+    };
+    match text {
+        "all" => Ok(Loops::ALL),
+        "none" => Ok(Loops::NONE),
+        _ => text.split(',').map(named).collect::<Option<_>>().ok_or_else(|| {
+            format!("expected all, none, or some of {}", Loop::ALL.map(Loop::name).join(","))
+        }),
     }
 }
 

@@ -95,6 +95,8 @@ fn statistics(stats: Stats, was_cached: bool) -> String {
         "interpreted_steps": stats.interpreted_steps,
         "compiled": stats.compiled,
         "cached": stats.cached,
+        "evicted": stats.evicted,
+        "decisions": format!("0x{:016x}", stats.decisions),
         "memo_hits": stats.memo_hits,
         "frontend_skipped": was_cached,
     })

@@ -2,6 +2,8 @@
 //! one evaluation for each call.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use ribo_engine::runtime::library::LinearMemory;
@@ -42,7 +44,7 @@ pub fn setting() -> Setting {
 impl<'a> Engine<'a> {
     pub fn new(forth: &Forth, memory: &'a LinearMemory) -> Self {
         let state = State {
-            runner: Runner::new(setting(), forth.tier, forth.cache.clone()),
+            runner: Runner::tuned(setting(), forth.tier, forth.cache.clone(), forth.tuning.clone()),
             stats: Stats { steps: forth.limits.steps.map(|_| 0), ..Stats::default() },
             spent: 0,
             started: Instant::now(),
@@ -121,6 +123,8 @@ impl Backend for &Engine<'_> {
         state.stats.interpreted_steps += outcome.stats.interpreted_steps;
         state.stats.compiled += outcome.stats.compiled;
         state.stats.cached += outcome.stats.cached;
+        state.stats.evicted += outcome.stats.evicted;
+        state.stats.decisions = outcome.stats.decisions;
         outcome.result.map_err(|fault| self.failure(state.fault.insert(fault)))
     }
 
@@ -140,7 +144,19 @@ impl Backend for &Engine<'_> {
     }
 
     fn heat(&self) -> Vec<Heat> {
-        Vec::new()
+        let heat = self.state.borrow_mut().runner.heat().into_iter();
+        let by_path = heat.fold(BTreeMap::<_, (u64, bool)>::new(), |mut by_path, heat| {
+            // An entry's heat includes that of the word that it calls.
+            let (most, is_native) = by_path.entry(heat.origin.path).or_default();
+            (*most, *is_native) = (heat.heat.max(*most), heat.is_native || *is_native);
+            by_path
+        });
+        let heat = |(path, (heat, is_native)): (Arc<str>, _)| Heat {
+            path: path.to_string(),
+            heat,
+            is_native,
+        };
+        by_path.into_iter().map(heat).collect()
     }
 }
 

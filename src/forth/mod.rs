@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ribo_engine::runtime::library::LinearMemory;
-use ribo_engine::{CodeCache, Fault, Limits, Tier};
+use ribo_engine::{CodeCache, Fault, Limits, Tier, Tuning};
 pub use ribo_forth::Ending;
 use ribo_forth::{MEMORY_BYTES, PROGRAM_SOURCE, System};
 use ribo_frontend::{Diagnostic, Source};
@@ -36,6 +36,7 @@ use crate::{Error, Failure, Program, Report, Run};
 #[derive(Clone, Default)]
 pub struct Forth {
     pub tier: Tier,
+    pub tuning: Tuning,
     /// The budget and the timeout cover a whole file, or one line at a prompt.
     pub limits: Limits,
     pub cache: Option<Arc<dyn CodeCache>>,
@@ -51,6 +52,12 @@ pub struct Session<'a> {
 }
 
 impl Forth {
+    /// With the tier and the limits of `run`.
+    pub fn like(run: &Run, cache: Arc<dyn CodeCache>) -> Self {
+        let (tier, tuning, limits) = (run.tier, run.tuning.clone(), run.limits);
+        Self { tier, tuning, limits, cache: Some(cache), blocks: None }
+    }
+
     /// Runs a program in a fresh system.
     pub fn run(&self, name: &str, text: &str, terminal: &mut dyn Terminal) -> Report {
         self.session(name, terminal, |session| {
@@ -112,6 +119,7 @@ impl Session<'_> {
 /// Runs a program that [`build`] made, by interpreting the text that it carries.
 pub(crate) fn execute(
     run: &Run,
+    cache: Arc<dyn CodeCache>,
     program: &Program,
     arguments: &[String],
     output: &mut dyn Write,
@@ -121,8 +129,7 @@ pub(crate) fn execute(
         let source = sources.into_iter().nth(PROGRAM_SOURCE as usize);
         source.ok_or_else(|| Error::input("the Forth program lacks its source"))
     });
-    let cache = program.code_cache();
-    let forth = Forth { tier: run.tier, limits: run.limits, cache: Some(cache), blocks: None };
+    let forth = Forth::like(run, cache);
     match source {
         Ok(source) => {
             forth.run(&source.name, &source.text, &mut Stream { input: io::stdin().lock(), output })

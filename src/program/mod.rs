@@ -13,7 +13,7 @@ use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository, Store, text};
 
-pub(crate) use self::trace::SourceMap;
+pub use self::trace::SourceMap;
 use crate::{Error, Failure, NativeCache, executable, file};
 
 const MAX_SOURCE_BYTES: usize = 1 << 30;
@@ -161,7 +161,7 @@ impl Program {
     /// Adds the source line of a failure of this program, and the calls that led there.
     pub fn locate(&self, failure: &mut Failure) {
         // Without its descriptions a program's failure still has its code and message.
-        if let Ok(map) = trace::SourceMap::load(self.entity(), self.repository()) {
+        if let Ok(map) = SourceMap::load(self.entity(), self.repository()) {
             map.annotate(&failure.fault, &mut failure.diagnostic);
         }
     }

@@ -11,6 +11,8 @@ use ribo_ir::{Program, Repository, Span, StoreError, code};
 
 const SHOWN_CALLS: usize = 10;
 
+/// What a program tells about its nodes. An empty one still finds names in paths.
+#[derive(Default)]
 pub struct SourceMap {
     functions: Functions,
     sources: Vec<Source>,
@@ -57,6 +59,21 @@ impl SourceMap {
         }
     }
 
+    /// The name of the function whose body is at `origin`.
+    pub fn function_name(&self, origin: &Site) -> String {
+        match self.plain_name(&origin.path) {
+            "" if origin.occurrence <= 1 => "(start)".into(),
+            name if origin.occurrence <= 1 => name.into(),
+            name => format!("{name}.closure@{}", origin.occurrence),
+        }
+    }
+
+    /// As `file:line:column`.
+    pub fn place(&self, site: &Site) -> Option<String> {
+        let frame = self.frame(site)?;
+        Some(self.source(&frame).location(frame.span.range().start))
+    }
+
     /// One line for a run of calls from the same place.
     fn call(&self, run: &[&Frame<'_>]) -> String {
         let frame = run[0];
@@ -80,11 +97,14 @@ impl SourceMap {
 
     /// `None` for the root expression.
     fn name(&self, path: &str) -> Option<String> {
-        let name = match self.functions.get(path) {
+        Some(self.plain_name(path)).filter(|name| !name.is_empty()).map(quoted)
+    }
+
+    fn plain_name<'a>(&'a self, path: &'a str) -> &'a str {
+        match self.functions.get(path) {
             Some(function) => &function.name,
             None => code::split_path(path).map_or(path, |(_, name)| name),
-        };
-        (!name.is_empty()).then(|| quoted(name))
+        }
     }
 }
 

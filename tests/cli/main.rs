@@ -1,5 +1,6 @@
 //! The `ribo` command, from outside: files and arguments in, output and exit status out.
 
+mod adaptive;
 mod bundles;
 mod cache;
 mod cells;

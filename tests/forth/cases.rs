@@ -1,6 +1,7 @@
 //! The cases of `cases.jsonl`: a source, its input, and its exact output or the fact that it fails.
 
-use ribo::Tier;
+use ribo::forth::Forth;
+use ribo::{Policy, Tier};
 use serde::Deserialize;
 
 use crate::{on, run_with};
@@ -23,12 +24,11 @@ fn cases() -> Vec<Case> {
     include_str!("cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn all_pass(tier: Tier) {
+fn all_pass(forth: &Forth) {
     let mut cases = cases();
     cases.retain(|case| case.id != CONTRADICTORY);
     assert_eq!(cases.len(), 300);
-    let failure = |case: &Case| match (run_with(&on(tier), &case.source, &case.stdin), &case.stdout)
-    {
+    let failure = |case: &Case| match (run_with(forth, &case.source, &case.stdin), &case.stdout) {
         (Ok(output), Some(expected)) if output == *expected => None,
         (Err(error), None) if !error.to_string().contains("internal_error") => None,
         (Ok(output), expected) => {
@@ -44,8 +44,9 @@ fn all_pass(tier: Tier) {
 fn the_cases_pass_on_every_tier() {
     std::thread::scope(|scope| {
         for tier in Tier::ALL {
-            scope.spawn(move || all_pass(tier));
+            scope.spawn(move || all_pass(&on(tier)));
         }
+        all_pass(&Forth { tuning: Policy::restless(40).into(), ..on(Tier::Auto) });
     });
 }
 

@@ -1,7 +1,7 @@
 //! Builds a function, lowers it, and runs it on every tier.
 
 use ribo_engine::runtime::value::heap;
-use ribo_engine::{Entry, Fault, Grants, Limits, PlainHost, Reply, Runner, Setting, Tier};
+use ribo_engine::{Entry, Fault, Grants, Limits, PlainHost, Policy, Reply, Runner, Setting, Tier};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Data, MemoryRepository, Repository};
 use ribo_lower::{Artifact, Expr, Local, Module};
@@ -38,12 +38,14 @@ impl Program {
 
     /// Runs on every tier, each time with a fresh tree, and checks that the tiers agree.
     pub fn run_in(&self, tree: impl Fn() -> MemoryRepository, args: &[Data]) -> Vec<Run> {
-        let runs = Tier::ALL
-            .map(|tier| self.run_on(tier, &Overlay::new(self.artifact.clone(), tree()), args));
-        for (run, tier) in runs.iter().zip(Tier::ALL) {
+        let changing = (Tier::Auto, Policy::restless(100));
+        let tiers = [&Tier::ALL.map(|tier| (tier, Policy::default()))[..], &[changing]].concat();
+        let run = |&tier| self.run_on(tier, &Overlay::new(self.artifact.clone(), tree()), args);
+        let runs: Vec<_> = tiers.iter().map(run).collect();
+        for (run, tier) in runs.iter().zip(tiers) {
             assert_eq!(run.outcome(), runs[0].outcome(), "{tier:?} differs on\n{}", self.listing());
         }
-        runs.into()
+        runs
     }
 
     pub fn run(&self, args: impl IntoIterator<Item = impl Into<Data>>) -> Run {
@@ -70,13 +72,18 @@ impl Program {
         assert_eq!(self.run(args).effects.join(" "), expected);
     }
 
-    fn run_on(&self, tier: Tier, repository: &dyn Repository, args: &[Data]) -> Run {
+    fn run_on(
+        &self,
+        (tier, policy): (Tier, Policy),
+        repository: &dyn Repository,
+        args: &[Data],
+    ) -> Run {
         let root = self.artifact.program.root;
         let setting =
             Setting { roots: vec![root], root_path: String::new(), grants: Grants::all_paths() };
         let mut run = Run { result: Ok(Data::Null), effects: Vec::new(), allocated: Vec::new() };
         let entry = Entry::call(root, args.len());
-        let outcome = Runner::new(setting, tier, None).evaluate(
+        let outcome = Runner::tuned(setting, tier, None, policy.into()).evaluate(
             repository,
             &mut run,
             self.limits,
