@@ -66,13 +66,17 @@ fn the_readme_shows_an_example_as_it_is() {
 /// The expected output is that of the same program written in C.
 #[test]
 fn the_benchmark_programs_print_what_is_expected() {
-    let (folder, programs) = (Folder::new(), entries(&Path::new(ROOT).join("tests/programs")));
-    assert_eq!(programs.len(), 12);
+    let (folder, programs) = (Folder::new(), entries(&Path::new(ROOT).join("benches/programs")));
+    assert_eq!(programs.len(), 18);
     for program in programs {
         let read = |name| fs::read_to_string(program.join(name)).unwrap();
-        let line = format!("'{}' {}", program.join("main.ribo").display(), read("args"));
+        let line = format!("'{}' {}", program.join("main.ribo").display(), read("args-small"));
         for tier in TIERS {
-            assert_eq!(run_in_root(&folder, tier, &line), read("expected"), "{line} on {tier}");
+            assert_eq!(
+                run_in_root(&folder, tier, &line),
+                read("expected-small"),
+                "{line} on {tier}"
+            );
         }
     }
 }

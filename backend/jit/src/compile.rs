@@ -37,15 +37,16 @@ impl Compiler<'_> {
         let (plan, order) = plan(unit, false)?;
         let (mut scratch, mut context, mut functions) =
             (FunctionBuilderContext::new(), Context::new(), Vec::new());
-        for stub in Stub::ALL {
-            functions.push(
-                self.function(
-                    "stub".into(),
-                    emit_stub(stub, unit.mode, plan.isa, &mut scratch),
-                    &mut context,
-                )?
-                .0,
-            );
+        // The stubs depend on the mode alone, so a process compiles each once.
+        static STUBS: [[OnceLock<Compiled>; 2]; 4] = [const { [const { OnceLock::new() }; 2] }; 4];
+        let known =
+            &STUBS[usize::from(unit.mode.counts_steps) + 2 * usize::from(unit.mode.limits_depth)];
+        for (stub, known) in Stub::ALL.into_iter().zip(known) {
+            if known.get().is_none() {
+                let emitted = emit_stub(stub, unit.mode, plan.isa, &mut scratch);
+                known.set(self.function("stub".into(), emitted, &mut context)?.0).ok();
+            }
+            functions.extend(known.get().cloned());
         }
         for &id in &order {
             let name = unit.functions[id]

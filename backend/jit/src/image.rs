@@ -35,7 +35,7 @@ impl Stub {
     pub const ALL: [Self; 2] = [Self::Enter, Self::Preserve];
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Compiled {
     pub name: String,
     pub code: MachineCode,

@@ -105,6 +105,24 @@ fn memory_is_charged_before_it_is_taken() {
 }
 
 #[test]
+fn a_small_memory_limit_is_not_spent_on_the_code() {
+    let terms: String = (0..1500).map(|term| format!("x = x + {term}, ")).collect();
+    assert_eq!(
+        run(
+            &format!("root = let x = 0, {terms} y = [1] in x;"),
+            Limits { memory: Some(64 << 10), ..MEMORY }
+        ),
+        value(1_124_250)
+    );
+}
+
+#[test]
+fn one_value_is_read_as_an_integer_and_as_a_float() {
+    let text = "fn pick(x, c) = (if c then [1, 2][x] else 0) + (0.5 - x); root = @pick(x: [1, 0.5][0], c: [true, 1][0]);";
+    assert_eq!(run(text, MEMORY), value(1.5));
+}
+
+#[test]
 fn contained_failures_leak_nothing() {
     let text = "
         fn fails(x) = let held = builtin range(n: 10000) in length(held) % (x - x) + length(held);

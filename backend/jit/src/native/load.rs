@@ -51,7 +51,7 @@ impl Loaded {
     pub fn new(image: Image, evaluation: &mut Evaluation<'_>, cells: &mut Cells) -> Result<Self> {
         let size: usize =
             image.functions.iter().map(|function| function.code.bytes.len() + ALIGNMENT).sum();
-        heap::charge(size + 4096)?;
+        heap::charge_code(size + 4096)?;
         let mut kept = Kept::default();
         let mut values = Vec::new();
         for function in &image.functions {

@@ -105,7 +105,7 @@ pub struct Place {
 /// Places that differ in this are never the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Slots {
-    /// `None` for references of any type, and for values of varying kind.
+    /// `None` for references of any type.
     Elements(Option<Ty>),
     Field {
         stamp: u32,
@@ -147,9 +147,9 @@ impl<'a> Memory<'a> {
             _ => return None,
         };
         let slots = match part {
-            Part::Element => {
-                Slots::Elements(Some(self.function.ty(value)).filter(|ty| !ty.is_counted()))
-            }
+            Part::Element => Slots::Elements(
+                Some(self.function.ty(value)).filter(|&ty| ty == Ty::Tagged || !ty.is_counted()),
+            ),
             Part::Field(form, slot) => Slots::Field { stamp: self.tables[form].stamp, slot },
             Part::Entry => return None,
         };
@@ -163,10 +163,10 @@ impl<'a> Memory<'a> {
     pub fn may_overlap(&self, a: Place, b: Place) -> bool {
         let constant = |place: Place| self.function.bits(place.index?);
         let are_apart = constant(a).zip(constant(b)).is_some_and(|(a, b)| a != b);
-        let is_tagged = |place: Place| place.slots == Slots::Elements(None);
+        let is_tagged = |place: Place| place.slots == Slots::Elements(Some(Ty::Tagged));
         let both_elements = a.index.is_some() && b.index.is_some();
         // A tagged load reads packed elements of any type.
-        (a.slots == b.slots || (both_elements && is_tagged(a) && a.parent == b.parent))
+        (a.slots == b.slots || (both_elements && (is_tagged(a) || is_tagged(b))))
             && !are_apart
             && self.root(a.parent) == self.root(b.parent)
     }

@@ -141,7 +141,7 @@ impl Walk<'_> {
             (Op::ArrayOf(_), elements) => Some(self.function.int(elements.len() as i64)),
             (Op::Truncate(_), &[_, len]) => Some(len),
             (Op::Push { .. }, &[shorter, ..]) => {
-                let len = self.earlier(&Op::Len, &[shorter])?;
+                let len = self.earlier(&Op::Len, &[shorter], Ty::Int)?;
                 Some(self.with_constant(IntOp::Add, len, 1))
             }
             (Op::Runtime { operation, kinds, .. }, &[count, ..]) => {

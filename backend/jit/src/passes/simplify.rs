@@ -87,12 +87,15 @@ pub(super) struct Walk<'a> {
     numbers: SecondaryMap<Var, Option<Var>>,
     /// An earlier array of the same length.
     lengths: SecondaryMap<Var, Option<Var>>,
-    computed: HashMap<(Op, Vars), Scoped>,
+    computed: HashMap<Key, Scoped>,
     /// The constant that a variable equals.
     known: HashMap<Var, Scoped>,
     /// Whether another round may find more.
     changed_flow: bool,
 }
+
+/// An instruction with the type of its result: one payload can be read as several.
+type Key = (Op, Vars, Ty);
 
 /// Variables, each with the block below which it holds.
 type Scoped = SmallVec<[(Block, Var); 1]>;
@@ -113,8 +116,8 @@ impl Walk<'_> {
     }
 
     /// The result of an earlier instruction that is the same, if one has run.
-    pub(super) fn earlier(&self, op: &Op, args: &[Var]) -> Option<Var> {
-        self.in_scope(self.computed.get(&self.key(op, args)))
+    pub(super) fn earlier(&self, op: &Op, args: &[Var], ty: Ty) -> Option<Var> {
+        self.in_scope(self.computed.get(&self.key(op, args, ty)))
     }
 
     /// The value of a pure operation, written only if it is not at hand.
@@ -128,7 +131,7 @@ impl Walk<'_> {
         {
             return value;
         }
-        let earlier = self.earlier(&op, args);
+        let earlier = self.earlier(&op, args, ty);
         if let Some(earlier) = earlier.filter(|_| !ty.is_counted()) {
             return earlier;
         }
@@ -136,17 +139,17 @@ impl Walk<'_> {
         match earlier {
             Some(_) => self.numbers[result] = earlier,
             None => {
-                self.computed.entry(self.key(&op, args)).or_default().push((self.block, result))
+                self.computed.entry(self.key(&op, args, ty)).or_default().push((self.block, result))
             }
         }
         self.keep(Inst::new(op, args, &[result], self.site));
         result
     }
 
-    fn key(&self, op: &Op, args: &[Var]) -> (Op, Vars) {
+    fn key(&self, op: &Op, args: &[Var], ty: Ty) -> Key {
         let args =
             args.iter().map(|&arg| if *op == Op::Len { self.length_origin(arg) } else { arg });
-        (op.clone(), args.map(|arg| self.numbers[arg].unwrap_or(arg)).collect())
+        (op.clone(), args.map(|arg| self.numbers[arg].unwrap_or(arg)).collect(), ty)
     }
 
     fn in_scope(&self, candidates: Option<&Scoped>) -> Option<Var> {
@@ -246,7 +249,7 @@ impl Walk<'_> {
             Some((Op::Compare(code), args)) => {
                 let opposite = self.function.bool(!holds);
                 self.computed
-                    .entry(self.key(&Op::Compare(code.complement()), &args))
+                    .entry(self.key(&Op::Compare(code.complement()), &args, Ty::Bool))
                     .or_default()
                     .push((self.block, opposite));
                 if code == if holds { IntCC::Equal } else { IntCC::NotEqual }

@@ -4,6 +4,7 @@
 //! `Node(Node(Leaf, 1), 2)` becomes a recursive tree while `Some(Some(1))` stays as it is. The idea is
 //! that of "Type Analysis of Prolog Using Type Graphs" (Van Hentenryck, Cortesi and Le Charlier).
 
+use foldhash::HashMap;
 use ribo_runtime::value::Kind;
 
 use super::{Kinds, Node, Shape, Shapes, Variant};
@@ -23,6 +24,8 @@ struct Folding {
     visits_left: usize,
     /// The outermost position in `path` that the part just rebuilt refers back to.
     reach: usize,
+    /// The parts that were rebuilt without referring to anything around them.
+    closed: HashMap<Shape, Shape>,
 }
 
 enum Retry {
@@ -61,8 +64,13 @@ impl Shapes {
         if let Some(&folded) = self.folds.get(&(shape, is_forced)) {
             return folded;
         }
-        let mut folding =
-            Folding { path: Vec::new(), is_forced, visits_left: MAX_VISITS, reach: usize::MAX };
+        let mut folding = Folding {
+            path: Vec::new(),
+            is_forced,
+            visits_left: MAX_VISITS,
+            reach: usize::MAX,
+            closed: HashMap::default(),
+        };
         let folded = self.rebuild(shape, &mut folding).unwrap_or(Shape::ANY);
         self.folds.insert((shape, is_forced), folded);
         folded
@@ -81,7 +89,10 @@ impl Shapes {
             folding.reach = folding.reach.min(position);
             return Ok(number);
         }
-        let (position, outer_reach) = (folding.path.len(), folding.reach);
+        if let Some(&rebuilt) = folding.closed.get(&shape) {
+            return Ok(rebuilt);
+        }
+        let (given, position, outer_reach) = (shape, folding.path.len(), folding.reach);
         let number = self.nodes.push(Node::plain(Kinds::NONE));
         let node = loop {
             folding.path.push((shape, number));
@@ -96,14 +107,14 @@ impl Shapes {
         };
         let reach = std::mem::replace(&mut folding.reach, outer_reach);
         if reach == usize::MAX {
-            return Ok(self.make(node));
+            return Ok(*folding.closed.entry(given).or_insert(self.make(node)));
         }
         self.nodes[number] = node.clone();
         if reach < position {
             folding.reach = outer_reach.min(reach);
             return Ok(number);
         }
-        Ok(self.share_cyclic(number, node))
+        Ok(*folding.closed.entry(given).or_insert(self.share_cyclic(number, node)))
     }
 
     fn rebuild_parts(&mut self, shape: Shape, folding: &mut Folding) -> Result<Node, Retry> {

@@ -15,7 +15,7 @@ use crate::mir::{Function, FunctionId, IntOp, Op, Recall, Ty};
 use crate::shape::{Shape, Variant};
 
 /// A closure of at most so many classes is called by a test for each.
-const MAX_CALLED_CLASSES: usize = 8;
+const MAX_CALLED_CLASSES: usize = 32;
 /// A constant that takes at most so many instructions is computed wherever it is read.
 const MAX_RECOMPUTED: usize = 64;
 

@@ -118,7 +118,11 @@ impl Round<'_> {
         }
         if let FreeNames::Listed(listed) = &names {
             heap::work(64 + 32 * listed.len())?;
-            heap::charge(if Rc::strong_count(listed) == 1 { size_of_val(&**listed) } else { 0 })?;
+            heap::charge_code(if Rc::strong_count(listed) == 1 {
+                size_of_val(&**listed)
+            } else {
+                0
+            })?;
         }
         self.found.insert(hash, Some(names.clone()));
         Ok(names)

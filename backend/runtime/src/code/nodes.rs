@@ -52,7 +52,7 @@ impl Code {
         if let Some(loaded) = self.nodes.get(&hash) {
             return Ok(loaded.clone());
         }
-        heap::charge(NODE_BYTES)?;
+        heap::charge_code(NODE_BYTES)?;
         heap::work(1024)?;
         let content = match repository.entity(hash)? {
             None => {

@@ -296,6 +296,9 @@ fn rebuilt(entries: impl Iterator<Item = i64>, size: usize) -> Result<Array> {
 #[inline]
 fn hash(key: &Value) -> Result<u32> {
     let mut hasher = HASHER.build_hasher();
+    if let Some(long) = key.as_bytes().filter(|bytes| bytes.len() > 256) {
+        heap::work(long.len() / 8)?;
+    }
     if !hash_flat(key, &mut hasher) {
         hash_parts(key, &mut hasher)?;
     }

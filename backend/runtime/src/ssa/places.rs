@@ -31,7 +31,7 @@ const MAX_USES: usize = 512;
 ///
 /// Where the only later reads of a slot repeat an earlier one, their uses are given the earlier
 /// result, so that it becomes the last read. The caller removes the dead repeats.
-pub fn last_reads<Op: Projections, T>(
+pub fn last_reads<Op: Projections, T: PartialEq>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
     wanted: impl Fn(&Body<Op, T>, Var) -> bool,
@@ -84,7 +84,7 @@ struct Search<'a, Op, T> {
     definitions: &'a SecondaryMap<Var, Option<Position>>,
 }
 
-impl<Op: Projections, T> Search<'_, Op, T> {
+impl<Op: Projections, T: PartialEq> Search<'_, Op, T> {
     /// The repeats of the read `at`, or `None` if anything else may read its slot afterwards.
     fn later_repeats(
         &self,
@@ -145,7 +145,9 @@ impl<Op: Projections, T> Search<'_, Op, T> {
     }
 
     fn same_computation(&self, a: &Inst<Op>, b: &Inst<Op>, depth: u32) -> bool {
+        let about = |inst: &Inst<Op>| inst.results.first().map(|&result| &self.body.vars[result]);
         a.op == b.op
+            && about(a) == about(b)
             && a.args.len() == b.args.len()
             && a.args.iter().zip(&b.args).all(|(&a, &b)| self.same(a, b, depth))
     }

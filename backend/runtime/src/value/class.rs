@@ -108,7 +108,7 @@ impl Class {
             if let Some(&id) = heap.catalog.class_ids.get(self) {
                 return Ok(id);
             }
-            heap.charge(ENTRY_BYTES + self.text_bytes())?;
+            heap.charge_code(ENTRY_BYTES + self.text_bytes())?;
             let class = Arc::new(self.clone());
             let entry = Entry {
                 class: class.clone(),
@@ -159,7 +159,7 @@ impl ClassId {
     fn intern_layout(self, kinds: Box<[Kind]>) -> Result<LayoutWord> {
         heap::with(|heap| {
             if !heap.catalog.classes[self].layouts.contains_key(&kinds) {
-                heap.charge(ENTRY_BYTES + 8 * kinds.len())?;
+                heap.charge_code(ENTRY_BYTES + 8 * kinds.len())?;
             }
             let Catalog { classes, layouts, outlines, .. } = &mut heap.catalog;
             let entry = &mut classes[self];

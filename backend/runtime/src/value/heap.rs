@@ -23,6 +23,10 @@ const WORK_SLICE: i64 = 1 << 20;
 /// An evaluation's space is kept for the next one while it is no larger than this.
 const KEPT_BYTES: usize = 1 << 20;
 
+/// Decoding and compiling differ between a cold run and a warm one, so a program of any ordinary
+/// size must not feel them. Past this, they count, so that no program can make code without end.
+const CODE_ALLOWANCE: usize = 128 << 20;
+
 pub struct Heap(NonNull<State>);
 
 /// Keeps a heap current; see [`Heap::enter`].
@@ -34,8 +38,10 @@ pub(super) struct State {
     pub(super) catalog: Catalog,
     /// Bytes that `space` holds.
     used: usize,
-    /// Bytes charged to this evaluation for what lives elsewhere: code, classes, encoded data.
+    /// Bytes charged to this evaluation for what lives elsewhere, such as encoded data.
     charged: usize,
+    /// What this evaluation may still spend on code before that counts against its limit.
+    code_allowance: usize,
     limit: usize,
     deadline: Option<Deadline>,
     work_left: i64,
@@ -50,6 +56,7 @@ impl Heap {
             catalog: Catalog::default(),
             used: 0,
             charged: 0,
+            code_allowance: CODE_ALLOWANCE,
             limit: usize::MAX,
             deadline: None,
             work_left: WORK_SLICE,
@@ -91,6 +98,7 @@ pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Deadline>) {
     with(|heap| {
         (heap.limit, heap.deadline) = (limit, deadline);
         (heap.charged, heap.allocated, heap.work_left) = (0, 0, WORK_SLICE);
+        heap.code_allowance = CODE_ALLOWANCE;
     });
 }
 
@@ -118,14 +126,17 @@ pub(crate) unsafe fn end_evaluation(failed: bool) {
 /// never released.
 pub(crate) unsafe fn lasting<T>(build: impl FnOnce() -> T) -> T {
     let swap = |heap: &mut State| mem::swap(&mut heap.space, &mut heap.constants);
-    let used = with(|heap| {
+    let (used, limit) = with(|heap| {
         swap(heap);
-        heap.used
+        let raised = heap.limit.saturating_add(heap.code_allowance);
+        (heap.used, mem::replace(&mut heap.limit, raised))
     });
     let built = build();
     with(|heap| {
         swap(heap);
-        heap.charged += mem::replace(&mut heap.used, used) - used;
+        let taken = mem::replace(&mut heap.used, used) - used;
+        heap.limit = limit;
+        heap.charged += heap.beyond_allowance(taken);
     });
     built
 }
@@ -138,6 +149,11 @@ pub fn charge(bytes: usize) -> Result<()> {
 /// Gives back what was [charged](charge).
 pub fn refund(bytes: usize) {
     with(|heap| heap.charged -= bytes);
+}
+
+/// As [`charge`], for code and what describes it.
+pub fn charge_code(bytes: usize) -> Result<()> {
+    with(|heap| heap.charge_code(bytes))
 }
 
 /// Reports work done within one step, so that a long step respects the timeout.
@@ -212,7 +228,20 @@ impl State {
         }
     }
 
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<()> {
+    pub(super) fn charge_code(&mut self, bytes: usize) -> Result<()> {
+        match self.beyond_allowance(bytes) {
+            0 => Ok(()),
+            beyond => self.charge(beyond),
+        }
+    }
+
+    fn beyond_allowance(&mut self, bytes: usize) -> usize {
+        let allowed = bytes.min(self.code_allowance);
+        self.code_allowance -= allowed;
+        bytes - allowed
+    }
+
+    fn charge(&mut self, bytes: usize) -> Result<()> {
         self.admit(bytes)?;
         self.charged += bytes;
         Ok(())

@@ -5,6 +5,7 @@
 
 mod generate;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use proptest::prelude::*;
@@ -26,19 +27,23 @@ fn tiers_agree_on_generated_programs() {
         std::env::var(name).map_or(default, |value| value.parse().unwrap())
     };
     let config = Config {
-        cases: setting("RIBO_CASES", 400) as u32,
+        cases: setting("RIBO_CASES", 800) as u32,
         rng_seed: RngSeed::Fixed(setting("RIBO_SEED", 1)),
         failure_persistence: None,
+        max_shrink_iters: 400,
         ..Config::default()
     };
+    let tape = |longest| prop::collection::vec(any::<u8>(), 1..longest);
     let cases = (
-        prop::collection::vec(any::<u8>(), 0..240),
+        prop_oneof![7 => tape(56), 1 => tape(240)],
         any::<bool>(),
         prop::option::weighted(0.4, 1..14_u64),
         any::<u64>(),
     );
     let result = TestRunner::new(config).run(&cases, |(choices, is_metered, depth, cut)| {
-        compare(&generate(&choices), is_metered, depth, cut)
+        let program = generate(&choices);
+        let outcome = catch_unwind(AssertUnwindSafe(|| compare(&program, is_metered, depth, cut)));
+        outcome.unwrap_or_else(|_| Err(TestCaseError::fail(format!("a panic in:\n{program}"))))
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
 }
@@ -60,9 +65,13 @@ fn compare(
         (Tier::Auto, Policy::default()),
         (Tier::Auto, Policy::restless(4 << (cut % 4))),
     ];
+    // Changing tier compiles many times over, so only some programs try it.
+    let tiers = &tiers[..if cut >> 60 < 2 { tiers.len() } else { 1 }];
     let mut reference = Runner::new(setting.clone(), Tier::Interp, None);
-    let mut others =
-        tiers.map(|(tier, policy)| Runner::tuned(setting.clone(), tier, None, policy.into()));
+    let tuned = |(tier, policy): &(Tier, Policy)| {
+        Runner::tuned(setting.clone(), *tier, None, (*policy).into())
+    };
+    let mut others: Vec<_> = tiers.iter().map(tuned).collect();
     let limits = |steps| Limits { steps, depth, memory: Some(64 << 20), timeout: None };
     let whole = observe(&mut reference, program, limits(Some(MAX_STEPS)));
     let steps = whole.steps.unwrap();
@@ -77,7 +86,7 @@ fn compare(
         if matches!(&expected.result, Err((code, _)) if code == codes::MEMORY_EXHAUSTED) {
             return Ok(());
         }
-        for (runner, tier) in others.iter_mut().zip(&tiers) {
+        for (runner, tier) in others.iter_mut().zip(tiers) {
             let found = observe(runner, program, limits(budget));
             prop_assert_eq!(
                 &found,
