@@ -4,6 +4,7 @@
 //! `//! code` or `//! code: part of the message` marks the line at which it fails. A line `//---`
 //! separates programs in one file.
 
+mod allocations;
 mod generated;
 mod manual;
 mod mutations;
@@ -35,7 +36,7 @@ macro_rules! programs {
 }
 
 programs! {
-    arrays, assignment, closures, control, dicts, equality, failures, floats, integers, items,
+    arrays, assignment, closures, control, dicts, equality, failures, floats, in_place, integers, items,
     options, order, patterns, showing, sorting, tail_calls, texts, unsigned
 }
 

@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::ir::{ExternalName, Function, LibCall, Value};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
@@ -83,10 +83,10 @@ impl Compiler<'_> {
         if let Some(code) = self.lookup(key) {
             return Ok((Compiled { name, code, links }, true));
         }
-        heap::work(2048 * clif.dfg.num_insts())?;
         context.clear();
         context.func = clif;
         let code = run_cranelift(context, first_fallback)?;
+        heap::check_deadline()?;
         self.fresh.extend(key.map(|key| (key, encode(&code))));
         Ok((Compiled { name, code, links }, false))
     }
@@ -110,14 +110,20 @@ pub fn key(kind: &str, subject: &impl Hash) -> Option<[u8; 32]> {
 }
 
 pub fn isa() -> Result<&'static OwnedTargetIsa> {
-    static ISA: OnceLock<std::result::Result<OwnedTargetIsa, String>> = OnceLock::new();
-    let isa = ISA.get_or_init(|| {
+    isa_with(false)
+}
+
+/// The quick register allocator makes slower code, but takes linear time on any function.
+fn isa_with(allocates_quickly: bool) -> Result<&'static OwnedTargetIsa> {
+    static ISAS: [OnceLock<std::result::Result<OwnedTargetIsa, String>>; 2] =
+        [const { OnceLock::new() }; 2];
+    let isa = ISAS[usize::from(allocates_quickly)].get_or_init(|| {
         let mut flags = settings::builder();
-        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
         let chosen = [
             // The MIR is optimised already, and Cranelift's own passes would undo its placing of code.
             ("opt_level", "none"),
-            ("enable_verifier", verifies),
+            ("regalloc_algorithm", if allocates_quickly { "single_pass" } else { "backtracking" }),
+            ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
             ("enable_pinned_reg", "true"),
             ("preserve_frame_pointers", "true"),
             ("unwind_info", "false"),
@@ -132,6 +138,20 @@ pub fn isa() -> Result<&'static OwnedTargetIsa> {
             .map_err(|error| error.to_string())
     });
     isa.as_ref().map_err(internal)
+}
+
+/// About how many values are alive, summed over the blocks. The usual allocator's time grows with it.
+fn crowding(function: &Function) -> usize {
+    let (mut latest, mut total) = (SecondaryMap::<Value, Option<usize>>::new(), 0);
+    for (position, block) in function.layout.blocks().enumerate() {
+        let operands = function.layout.block_insts(block).flat_map(|inst| {
+            function.dfg.inst_values(inst).chain(function.dfg.inst_results(inst).iter().copied())
+        });
+        for value in function.dfg.block_params(block).iter().copied().chain(operands) {
+            total += position - latest[value].replace(position).unwrap_or(position);
+        }
+    }
+    total
 }
 
 pub fn internal(error: impl Display) -> Fault {
@@ -165,7 +185,11 @@ fn may_nest_deeply(
 }
 
 pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
-    let (isa, names) = (isa()?, context.func.params.user_named_funcs().clone());
+    const MAX_CROWDING: usize = 1_000_000;
+    let (isa, names) = (
+        isa_with(crowding(&context.func) > MAX_CROWDING)?,
+        context.func.params.user_named_funcs().clone(),
+    );
     let compiled = stacker::maybe_grow(1 << 20, 8 << 20, || {
         context
             .compile(&**isa, &mut ControlPlane::default())

@@ -68,6 +68,7 @@ pub enum Link {
     Function(u32),
     Helper(Helper),
     Object(Constant),
+    DictSeed,
     Class(Arc<Class>),
     Layout(Arc<Class>, Vec<Kind>),
     Operation(Arc<Operation>),
@@ -103,6 +104,7 @@ impl std::fmt::Display for Link {
         match self {
             Self::Function(position) => write!(f, "function {position}"),
             Self::Helper(helper) => write!(f, "helper {}", snake_case(helper)),
+            Self::DictSeed => write!(f, "seed of hashes"),
             Self::Object(_) => write!(f, "constant"),
             Self::Class(class) | Self::Layout(class, _) => {
                 write!(f, "layout of {}", show_class(class))

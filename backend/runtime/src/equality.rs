@@ -28,6 +28,13 @@ pub fn identical(left: &Value, right: &Value) -> Result<bool> {
         if let (Some(left), Some(right)) = (left.as_bytes(), right.as_bytes()) {
             return Ok(left == right);
         }
+        // The usual compound key: a tuple or a struct of numbers.
+        if let (Some(left), Some(right)) = (left.as_record(), right.as_record())
+            && left.layout() == right.layout()
+            && left.fields().zip(right.fields()).all(|(left, right)| left.bits() == right.bits())
+        {
+            return Ok(true);
+        }
     }
     Walk::default().run(left, right, Mode::Identical)
 }

@@ -123,6 +123,17 @@ fn one_value_is_read_as_an_integer_and_as_a_float() {
 }
 
 #[test]
+fn thousands_of_values_may_be_alive_at_once() {
+    let rows: String =
+        (0..1200).map(|row| format!(r#"r{row} = builtin range(n: n + {row} % 2), "#)).collect();
+    let lengths: String = (0..1200).map(|row| format!("t = t + length(r{row}), ")).collect();
+    assert_eq!(
+        run(&format!("root = let n = [1, 2][0], t = 0, {rows} {lengths} u = t in u;"), MEMORY),
+        value(1800)
+    );
+}
+
+#[test]
 fn contained_failures_leak_nothing() {
     let text = "
         fn fails(x) = let held = builtin range(n: 10000) in length(held) % (x - x) + length(held);

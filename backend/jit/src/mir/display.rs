@@ -92,6 +92,7 @@ impl Listing<'_> {
             Op::Dismantle(form, _) => {
                 format!("dismantle {}", show_class(&self.tables[*form].class))
             }
+            Op::DictFind { .. } => "dict_find".into(),
             Op::DictPut { .. } => "dict_put".into(),
             Op::Prepare { .. } => "prepare".into(),
             Op::Runtime { operation, .. } => format!("runtime {}", show_operation(operation)),

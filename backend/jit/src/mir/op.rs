@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_ir::Numeric;
 use ribo_runtime::operation::Operation;
-use ribo_runtime::ssa::{Projections, Var};
+use ribo_runtime::ssa::{Projections, Treatment, Var};
 use ribo_runtime::value::{Class, Kind};
 use serde::{Deserialize, Serialize};
 
@@ -65,8 +65,11 @@ pub enum Op {
     /// -1, 0 or 1.
     TextOrder,
     TextConcat,
-    /// `(dict, key)`: the entry's slot, or -1.
-    DictFind(Option<Kind>),
+    /// `(dict, key)`: the entry's slot, or -1. It `is_packed` if all its keys are of the key's kind.
+    DictFind {
+        key: Option<Kind>,
+        is_packed: bool,
+    },
     /// `(dict, slot or -1, key, value)`
     DictPut {
         key: Option<Kind>,
@@ -272,7 +275,8 @@ impl Op {
     /// Whether it usually calls a function, which takes the registers.
     pub fn calls_out(&self) -> bool {
         use Op::*;
-        matches!(self, Call(_) | CallEntry | Runtime { .. } | Math(_) | DictFind(_) | TextOrder)
+        matches!(self, Call(_) | CallEntry | Runtime { .. } | Math(_) | TextOrder)
+            || matches!(self, DictFind { key, .. } if *key != Some(Kind::Int))
     }
 
     pub fn callee(&self) -> Option<FunctionId> {
@@ -300,11 +304,7 @@ impl Op {
             | Op::Truncate(_)
             | Op::TextConcat
             | Op::DictPut { .. } => index == 0,
-            Op::Runtime { operation, .. } => {
-                index == 0
-                    && operation.consumes(0)
-                    && !matches!(**operation, Operation::ArrayOf | Operation::Dispatch(_))
-            }
+            Op::Runtime { operation, .. } => index == 0 && operation.updates_first(),
             // The callee is unknown, and may.
             Op::Prepare { .. } => true,
             _ => false,
@@ -354,7 +354,7 @@ impl Projections for Op {
                     | TextEqual
                     | TextOrder
                     | TextConcat
-                    | DictFind(_)
+                    | DictFind { .. }
                     | DictPut { .. }
             )
     }
@@ -363,21 +363,35 @@ impl Projections for Op {
         matches!(self, Op::Load(_))
     }
 
-    fn spares(user: &Inst, read: &Inst, same: &dyn Fn(Var, Var) -> bool) -> bool {
-        let Op::Load(part) = read.op else { return false };
+    fn may_update(&self, index: usize) -> bool {
+        self.updates(index)
+            || self.callee().is_some()
+            || (index == 0 && matches!(self, Op::Load(_)))
+    }
+
+    fn treatment(user: &Inst, read: &Inst, same: &dyn Fn(Var, Var) -> bool) -> Treatment {
+        let Op::Load(part) = read.op else { return Treatment::Reads };
         let slot = |part: Part| if let Part::Field(_, slot) = part { Some(slot) } else { None };
-        let same_index = || same(user.args[1], read.args[1]);
+        let overwrites_if =
+            |is_same: bool| if is_same { Treatment::Spares } else { Treatment::Carries };
         match (&user.op, part) {
-            (Op::Len | Op::Stamp | Op::DictFind(_), _) => true,
+            (Op::Len | Op::Stamp | Op::DictFind { .. }, _) => Treatment::Spares,
             // A dict's length is the only field of it that is ever loaded.
-            (&Op::Load(other @ Part::Field(..)), _) => slot(other) != slot(part),
-            (Op::DictPut { .. }, Part::Entry) => same_index(),
-            (Op::Update(update), Part::Element) => update.path.is_empty() && same_index(),
-            (Op::Update(update), _) => {
-                update.path.is_empty()
-                    && update.replaced.iter().any(|&other| slot(other) == slot(part))
+            (&Op::Load(other @ Part::Field(..)), _) if slot(other) != slot(part) => {
+                Treatment::Spares
             }
-            _ => false,
+            (Op::DictPut { .. }, Part::Entry) => overwrites_if(same(user.args[1], read.args[1])),
+            (Op::Update(update), Part::Element) if update.path.is_empty() => {
+                overwrites_if(same(user.args[1], read.args[1]))
+            }
+            (Op::Update(update), Part::Field(..)) => match update.path.first() {
+                None => {
+                    overwrites_if(update.replaced.iter().any(|&other| slot(other) == slot(part)))
+                }
+                Some(&first) if slot(first) != slot(part) => Treatment::Carries,
+                Some(_) => Treatment::Reads,
+            },
+            _ => Treatment::Reads,
         }
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, default_libcall_names};
 use foldhash::HashMap;
+use ribo_runtime::library::Dict;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::value::{Class, heap};
 use ribo_runtime::{Evaluation, Result};
@@ -95,7 +96,7 @@ impl Loaded {
                     offset: relocation.offset,
                     kind: RELOCATION_KINDS[usize::from(relocation.kind)],
                     name,
-                    addend: relocation.addend + value,
+                    addend: relocation.addend.wrapping_add(value),
                 }
             });
             module
@@ -142,6 +143,7 @@ fn resolve(
         Link::Function(_) => 0,
         Link::Helper(helper) => helper.address(),
         Link::Object(constant) => evaluation.code.constant(evaluation.repository, constant)?.bits(),
+        Link::DictSeed => Dict::word_seed(),
         Link::Class(class) => class.intern()?.as_u32().into(),
         Link::Layout(class, kinds) => class.intern()?.layout(kinds.iter().copied())?.bits(),
         Link::Operation(operation) => {

@@ -21,14 +21,14 @@ const MAX_USES: usize = 256;
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let reused = reuse_records(function, tables);
     if !reused.is_empty() {
-        // A field that one branch changes and another keeps must be read only in the first.
+        // A field that one branch changes and another keeps is best read only in the first.
         let types = function.body.vars.clone();
         let is_moved = |inst: &Inst| {
             matches!(inst.op, Op::Load(Part::Field(..)))
                 && reused.contains(&inst.args[0])
                 && types[inst.results[0]].ty.is_counted()
         };
-        move_to_uses(function, is_moved, true);
+        move_to_uses(function, is_moved);
     }
     let mut changed = !reused.is_empty();
     while fuse_paths(function) {
@@ -228,8 +228,14 @@ impl<'a> Finder<'a> {
             let inst = self.definer.get(value)?;
             if inst.op == Op::Load(part) && inst.args[0] == parent && inst.args[1..] == *indices {
                 chain.reverse();
-                return Some(chain)
-                    .filter(|chain| !chain.is_empty() && !self.gives_up_a_part(value));
+                let reads = self.uses[parent]
+                    .iter()
+                    .take(MAX_USES)
+                    .map(|&user| self.function.body.inst(user));
+                let mut reads = reads.filter(|read| read.op == inst.op);
+                return Some(chain).filter(|chain| {
+                    !chain.is_empty() && !reads.any(|read| self.gives_up_a_part(read.results[0]))
+                });
             }
             if !matches!(inst.op, Op::Update(_))
                 || self.uses[value].len() != 1

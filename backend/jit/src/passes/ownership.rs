@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
 
-use crate::mir::{Body, Function, FunctionId, Inst, Op, Ty, Unit};
+use crate::mir::{Body, Function, FunctionId, Inst, Op, Part, Ty, Unit, VarData};
 
 /// What a function does with a value, in rising order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,15 +116,36 @@ struct Holdings<'a> {
 fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demands) {
     let cfg = Cfg::new(&function.body);
     let before = demands(function, &cfg, params);
-    let reads = last_reads(&mut function.body, &cfg, |body, part| {
-        before[part] == Demand::Updates && body.vars[part].ty != Ty::Tagged
-    });
-    for data in function.body.blocks.values_mut() {
-        data.insts.retain(|inst| !inst.results.iter().any(|&result| reads.repeats[result]));
+    // A dict's value is read under a test, so a later read of it cannot be merged with the one that
+    // is updated. It takes the value out instead.
+    let mut gives_up_a_part = SecondaryMap::<Var, bool>::new();
+    let is_updated = |inst: &&Inst| {
+        matches!(inst.op, Op::Load(Part::Entry)) && before[inst.results[0]] == Demand::Updates
+    };
+    function.insts().filter(is_updated).for_each(|load| gives_up_a_part[load.args[0]] = true);
+    let mut wanted = SecondaryMap::<Var, bool>::new();
+    for load in function
+        .insts()
+        .filter(|inst| matches!(inst.op, Op::Load(_)) && function.is_counted(inst.results[0]))
+    {
+        let (parent, part) = (load.args[0], load.results[0]);
+        wanted[part] = function.ty(part) != Ty::Tagged
+            && (before[part] == Demand::Updates || gives_up_a_part[parent]);
     }
+    // A hole is released as a short text is.
+    let last = last_reads(
+        &mut function.body,
+        &cfg,
+        |_, part| wanted[part],
+        VarData { ty: Ty::Text, value: None, form: None },
+    );
     let demands = demands(function, &cfg, params);
     let mut must_own = SecondaryMap::<Var, bool>::new();
-    function.body.vars.keys().for_each(|var| must_own[var] = demands[var] == Demand::Updates);
+    function
+        .body
+        .vars
+        .keys()
+        .for_each(|var| must_own[var] = demands[var] == Demand::Updates || last[var]);
     function
         .body
         .params()
@@ -134,7 +155,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
     let mut holdings = Holdings::new(function, &cfg, params, &must_own);
     for inst in function.body.blocks.values_mut().flat_map(|data| &mut data.insts) {
         if let Op::Load(part) = inst.op
-            && reads.last[inst.results[0]]
+            && last[inst.results[0]]
             && holdings.of[inst.args[0]] == Holding::Owned
         {
             inst.op = Op::Take(part);

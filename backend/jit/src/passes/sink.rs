@@ -3,6 +3,8 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 
@@ -17,7 +19,8 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     if !function.insts().any(|inst| forms_made(&inst.op).is_some()) {
         return false;
     }
-    move_to_uses(function, |inst| forms_made(&inst.op).is_some() && !inst.args.is_empty(), false);
+    move_to_uses(function, |inst| forms_made(&inst.op).is_some() && !inst.args.is_empty());
+    function.body.blocks.keys().for_each(|block| delay_tables(function, block));
     let cfg = Cfg::new(&function.body);
     let choices: Vec<_> = function
         .body
@@ -39,9 +42,9 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     true
 }
 
-/// Gives each block that uses the result of a `wanted` instruction a copy of it, unless that is in a
-/// deeper loop. Without `is_cheap`, no path may end up with two copies. Dead originals are left.
-pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool, is_cheap: bool) {
+/// Moves each `wanted` instruction into the blocks that use its result, if none of them is in a deeper
+/// loop and none comes after another.
+pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
     let cfg = Cfg::new(&function.body);
     let (loops, mut users) = (Loops::new(&cfg), SecondaryMap::<Var, Vec<Block>>::new());
     for (at, inst) in function.body.insts(&cfg) {
@@ -64,11 +67,12 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool, is_
             blocks[..index].iter().any(|&earlier| cfg.dominates(earlier, block))
         };
         if blocks.len() > MAX_COPIES
-            || !(is_cheap || (blocks.iter().all(fits) && !blocks.iter().enumerate().any(in_turn)))
+            || !blocks.iter().all(fits)
+            || blocks.iter().enumerate().any(in_turn)
         {
             continue;
         }
-        for &block in blocks.iter().filter(|block| fits(block)) {
+        for block in blocks {
             let copy = function.var(function.ty(result));
             let insts = &mut function.body.blocks[block].insts;
             let Some(first) = insts.iter().position(|user| user.args.contains(&result)) else {
@@ -84,14 +88,42 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool, is_
                 users[arg].push(block);
             }
         }
-        if !is_cheap {
-            for &arg in &inst.args {
-                let own = users[arg].iter().position(|&block| block == home);
-                own.into_iter().for_each(|index| _ = users[arg].swap_remove(index));
-            }
+        for &arg in &inst.args {
+            let own = users[arg].iter().position(|&block| block == home);
+            own.into_iter().for_each(|index| _ = users[arg].swap_remove(index));
         }
     }
     remove_dead_code(function, &cfg);
+}
+
+/// Makes each record of constants just before its first use. The rows of a long literal table would
+/// otherwise all be alive at once, and allocating registers is quadratic in that.
+fn delay_tables(function: &mut Function, block: Block) {
+    let (mut delayed, mut insts) = (IndexMap::<Var, Inst, RandomState>::default(), Vec::new());
+    let Some(exit) = function.body.blocks[block].insts.pop() else { return };
+    for inst in std::mem::take(&mut function.body.blocks[block].insts) {
+        if matches!(inst.op, Op::New(_))
+            && inst.args.iter().all(|&arg| function.is_constant(arg) || delayed.contains_key(&arg))
+        {
+            delayed.insert(inst.results[0], inst);
+        } else {
+            place(inst, &mut delayed, &mut insts);
+        }
+    }
+    while let Some((_, inst)) = delayed.pop() {
+        place(inst, &mut delayed, &mut insts);
+    }
+    insts.push(exit);
+    function.body.blocks[block].insts = insts;
+}
+
+fn place(inst: Inst, delayed: &mut IndexMap<Var, Inst, RandomState>, insts: &mut Vec<Inst>) {
+    for arg in &inst.args {
+        if let Some(needed) = delayed.swap_remove(arg) {
+            crate::deeper(|| place(needed, delayed, insts));
+        }
+    }
+    insts.push(inst);
 }
 
 fn expand_choice(function: &mut Function, tables: &Tables, at: Position) {

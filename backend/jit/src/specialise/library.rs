@@ -176,7 +176,13 @@ impl Walker<'_, '_, '_> {
         let [keys, values] =
             [Dict::KEYS, Dict::VALUES].map(|column| self.element(variant.fields[column]));
         let (dict, key) = (args[0], args[1]);
-        let slot = self.typed(Op::DictFind(self.kind(key.shape)), &[dict.var, key.var], INT).var;
+        let slot = self
+            .typed(
+                Op::DictFind { key: self.kind(key.shape), is_packed: keys == key.shape },
+                &[dict.var, key.var],
+                INT,
+            )
+            .var;
         let is_present = self.write().compare_with(IntCC::SignedGreaterThanOrEqual, slot, 0);
         match handler {
             Library::DictContains if keys == Shape::NEVER => {

@@ -84,6 +84,15 @@ impl Walker<'_, '_, '_> {
             ));
         }
         let boolean = Shape::of(Kind::Bool);
+        if matches!(op, Comparison::Eq | Comparison::Neq)
+            && self.are_plain_entities(args[0], args[1])
+        {
+            let equal = self.entity_equality(args[0], args[1])?.var;
+            return Ok(Typed::of(
+                Kind::Bool,
+                if op == Comparison::Eq { equal } else { self.negate(equal) },
+            ));
+        }
         if args.iter().all(|arg| arg.shape == Shape::of(Kind::Text)) {
             let order = self.write().value(Op::TextOrder, &[args[0].var, args[1].var], Ty::Int);
             return Ok(Typed::of(Kind::Bool, self.write().compare_with(signed, order, 0)));

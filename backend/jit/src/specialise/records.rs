@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use ribo_ir::VARIANT_FIELD;
+use ribo_ir::{Comparison, VARIANT_FIELD};
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
@@ -106,37 +106,75 @@ impl Walker<'_, '_, '_> {
             (Kind::Text, Kind::Text) | (Kind::Bool, Kind::Bool) => {
                 Some(self.write().compare(IntCC::Equal, left.var, right.var))
             }
-            (Kind::Entity, Kind::Entity) => self.entity_equality(left, right),
             _ => None,
         }
     }
 
-    fn entity_equality(&mut self, left: Typed, right: Typed) -> Option<Var> {
+    /// Whether both are entities whose classes are known, and equal only to themselves.
+    pub(super) fn are_plain_entities(&mut self, left: Typed, right: Typed) -> bool {
         let both = self.shapes().join(left.shape, right.shape);
-        let variants = |shape: Shape| &self.specialiser.shapes[shape].variants;
         let is_plain =
             |variant: &Variant| matches!(variant.class.get().family, Family::Entity { .. });
-        if !self.has_classes(both, usize::MAX) || !variants(both).iter().all(is_plain) {
-            return None;
-        }
-        if [left, right]
+        self.kind(both) == Some(Kind::Entity)
+            && self.has_classes(both, usize::MAX)
+            && self.specialiser.shapes[both].variants.iter().all(is_plain)
+    }
+
+    pub(super) fn entity_equality(&mut self, left: Typed, right: Typed) -> Flow {
+        let both = self.shapes().join(left.shape, right.shape);
+        let [a, b] = [left, right].map(|side| &self.specialiser.shapes[side.shape]);
+        let with_fields: Vec<_> = a
+            .variants
             .iter()
-            .any(|side| variants(side.shape).iter().all(|variant| variant.fields.is_empty()))
-        {
-            let [left, right] =
+            .filter(|variant| !variant.fields.is_empty() && b.variant(variant.class).is_some())
+            .map(|variant| variant.class)
+            .collect();
+        let mut same_class = self.out.bool(true);
+        if self.specialiser.shapes[both].variants.len() != 1 {
+            let [a, b] =
                 [left, right].map(|side| self.write().value(Op::Stamp, &[side.var], Ty::Int));
-            return Some(self.write().compare(IntCC::Equal, left, right));
+            same_class = self.write().compare(IntCC::Equal, a, b);
         }
-        let [variant] = &variants(both).clone()[..] else { return None };
-        let is_word = |&field: &Shape| matches!(self.kind(field), Some(Kind::Int | Kind::Bool));
-        if variant.fields.len() > MAX_COMPARED_FIELDS || !variant.fields.iter().all(is_word) {
-            return None;
+        let decided = |_: &mut Self| Ok(Typed::of(Kind::Bool, same_class));
+        let has_fields = self.has_class(left, |variant| with_fields.contains(&variant.class));
+        let needs_fields = self.write().int(IntOp::And, has_fields, same_class);
+        let by_fields = |walker: &mut Self| {
+            let shape =
+                walker.shapes().select(both, |variant| with_fields.contains(&variant.class));
+            if with_fields.len() > MAX_FIELD_CLASSES {
+                return Ok(walker.general_equality(left, right));
+            }
+            walker.by_class(Typed { shape, ..left }, |walker, left, variant| {
+                Ok(walker.field_equality(left, right, variant))
+            })
+        };
+        self.either(needs_fields, by_fields, decided)
+    }
+
+    /// Both have the class of `variant`.
+    fn field_equality(&mut self, left: Typed, right: Typed, variant: &Variant) -> Typed {
+        let is_flat =
+            |&field: &Shape| matches!(self.kind(field), Some(Kind::Int | Kind::Bool | Kind::Text));
+        if variant.fields.len() > MAX_COMPARED_FIELDS || !variant.fields.iter().all(is_flat) {
+            return self.general_equality(left, right);
         }
-        Some((0..variant.fields.len()).fold(self.out.bool(true), |all_equal, slot| {
-            let [left, right] = [left, right].map(|side| self.load_field(side, variant, slot).var);
-            let is_equal = self.write().compare(IntCC::Equal, left, right);
-            self.write().int(IntOp::And, all_equal, is_equal)
-        }))
+        let mut all_equal = self.out.bool(true);
+        for slot in 0..variant.fields.len() {
+            let [left, right] = [left, right].map(|side| self.load_field(side, variant, slot));
+            let is_equal = self
+                .equality(left, right)
+                .unwrap_or_else(|| self.write().compare(IntCC::Equal, left.var, right.var));
+            all_equal = self.write().int(IntOp::And, all_equal, is_equal);
+        }
+        Typed::of(Kind::Bool, all_equal)
+    }
+
+    fn general_equality(&mut self, left: Typed, right: Typed) -> Typed {
+        self.total(
+            &Operation::Compare { op: Comparison::Eq, unsigned: false },
+            &[left, right],
+            Shape::of(Kind::Bool),
+        )
     }
 
     /// What reading the field `name` of such a value can give.

@@ -6,7 +6,7 @@ use super::{Constant, FuncId};
 use crate::fault::Site;
 use crate::library::Library;
 use crate::operation::Operation;
-use crate::ssa::{Body, Inst, Projections, SiteId, Var};
+use crate::ssa::{Body, Inst, Projections, SiteId, Treatment, Var};
 
 pub struct Resolved {
     pub body: Body<Op>,
@@ -81,18 +81,40 @@ impl Projections for Op {
         )
     }
 
-    fn spares(user: &Inst<Self>, read: &Inst<Self>, same: &dyn Fn(Var, Var) -> bool) -> bool {
-        use Library::{DictContains, DictGet, DictInsert, DictLen};
-        let (Self::Do(using), Self::Do(reading)) = (&user.op, &read.op) else { return false };
-        match (reading, using) {
-            (_, Operation::Force) | (Operation::Index, Operation::Length) => true,
-            (Operation::Field(read), Operation::Field(other)) => read != other,
-            (Operation::Library(DictGet), Operation::Library(DictContains | DictLen)) => true,
-            (Operation::Index, Operation::Assoc)
-            | (Operation::Library(DictGet), Operation::Library(DictInsert)) => {
-                same(user.args[1], read.args[1])
+    fn may_update(&self, index: usize) -> bool {
+        match self {
+            Self::Call { .. } | Self::TailCall(_) => true,
+            Self::Do(operation) => {
+                index == 0 && (self.is_projection() || operation.updates_first())
             }
             _ => false,
+        }
+    }
+
+    fn treatment(
+        user: &Inst<Self>,
+        read: &Inst<Self>,
+        same: &dyn Fn(Var, Var) -> bool,
+    ) -> Treatment {
+        use Library::{DictContains, DictGet, DictInsert, DictLen};
+        let (Self::Do(using), Self::Do(reading)) = (&user.op, &read.op) else {
+            return Treatment::Reads;
+        };
+        match (reading, using) {
+            (_, Operation::Force) | (Operation::Index, Operation::Length) => Treatment::Spares,
+            (Operation::Field(read), Operation::Field(other)) if read != other => Treatment::Spares,
+            (Operation::Library(DictGet), Operation::Library(DictContains | DictLen)) => {
+                Treatment::Spares
+            }
+            (Operation::Index, Operation::Assoc)
+            | (Operation::Library(DictGet), Operation::Library(DictInsert)) => {
+                if same(user.args[1], read.args[1]) {
+                    Treatment::Spares
+                } else {
+                    Treatment::Carries
+                }
+            }
+            _ => Treatment::Reads,
         }
     }
 }

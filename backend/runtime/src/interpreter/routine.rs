@@ -105,12 +105,9 @@ impl Routine {
             evaluation.code.call_remainders(evaluation.repository, function, &mut body)?;
         }
         let cfg = Cfg::new(&body);
-        let reads = last_reads(&mut body, &cfg, |_, _| true);
+        let last_reads = last_reads(&mut body, &cfg, |_, _| true, ());
         let (mut constants, mut constant_of) = (Vec::new(), SecondaryMap::new());
         for &block in cfg.order() {
-            body.blocks[block]
-                .insts
-                .retain(|inst| !inst.results.iter().any(|&result| reads.repeats[result]));
             for inst in &body.blocks[block].insts {
                 if let Op::Constant(constant) = &inst.op {
                     constant_of[inst.results[0]] = Some(constants.len() as u32);
@@ -123,7 +120,7 @@ impl Routine {
             body: &body,
             liveness: &liveness,
             constant_of,
-            last_reads: reads.last,
+            last_reads,
             slots: SecondaryMap::new(),
             live: SecondaryMap::new(),
             frame_size: 1,

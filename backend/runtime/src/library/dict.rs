@@ -20,8 +20,6 @@ pub const DICT_TYPE: &str = "ribo/dict";
 
 pub struct Dict(Record);
 
-/// Open addressing. An entry is 32 bits of the key's hash above its slot plus one; zero is free.
-const TABLE: usize = 2;
 /// A flag a slot, as far as the last removed one.
 const REMOVED: usize = 3;
 const FIRST_TABLE_SIZE: usize = 8;
@@ -33,7 +31,18 @@ impl Dict {
     /// The fields of the record that native code reads.
     pub const KEYS: usize = 0;
     pub const VALUES: usize = 1;
+    /// Open addressing, from the hash's low bits on. An entry is the key's hash above its slot plus
+    /// one, 32 bits each; zero is free.
+    pub const TABLE: usize = 2;
     pub const LEN: usize = 4;
+
+    /// A key that is one word hashes to the two halves of `(key ^ seed) * factor`, combined by `^`.
+    pub const WORD_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+
+    pub fn word_seed() -> u64 {
+        static SEED: LazyLock<u64> = LazyLock::new(|| HASHER.hash_one(0));
+        *SEED
+    }
 
     pub fn class() -> Class {
         Class {
@@ -79,7 +88,7 @@ impl Dict {
     /// As [`Dict::find`], for a record that is known to be a dict.
     #[inline]
     pub fn find_in(dict: &Record, key: &Value) -> Result<Option<usize>> {
-        let (keys, table) = (dict.at(Self::KEYS), dict.at(TABLE));
+        let (keys, table) = (dict.at(Self::KEYS), dict.at(Self::TABLE));
         let (keys, table) = (array(&keys), array(&table).as_integers());
         Ok(probe(table, keys, key, hash(key)?)?.map(|bucket| slot_of(table[bucket])))
     }
@@ -113,7 +122,7 @@ impl Dict {
         let entry = (u64::from(hash(key)?) << 32 | (slot as u64 + 1)) as i64;
         edit(&mut self.0, Self::KEYS, |keys| keys.push(key.clone()))?;
         edit(&mut self.0, Self::VALUES, |values| values.push(value))?;
-        edit(&mut self.0, TABLE, |table| {
+        edit(&mut self.0, Self::TABLE, |table| {
             if 3 * len > 2 * table.len() {
                 *table = rebuilt(table.as_integers().iter().copied(), 2 * table.len())?;
             }
@@ -124,14 +133,14 @@ impl Dict {
     }
 
     pub fn without(mut self, key: &Value) -> Result<Self> {
-        let (keys, table) = (self.0.at(Self::KEYS), self.0.at(TABLE));
+        let (keys, table) = (self.0.at(Self::KEYS), self.0.at(Self::TABLE));
         let Some(bucket) = probe(array(&table).as_integers(), array(&keys), key, hash(key)?)?
         else {
             return Ok(self);
         };
         let (slot, slots, len) =
             (slot_of(array(&table).as_integers()[bucket]), array(&keys).len(), self.len() - 1);
-        edit(&mut self.0, TABLE, |table| vacate(table, bucket))?;
+        edit(&mut self.0, Self::TABLE, |table| vacate(table, bucket))?;
         edit(&mut self.0, Self::VALUES, |values| Ok(values.take(slot)))?;
         edit(&mut self.0, REMOVED, |removed| {
             (removed.len()..=slot).try_for_each(|_| removed.push(false.into()))?;
@@ -162,7 +171,7 @@ impl Dict {
         let fields = [
             (Self::KEYS, keys),
             (Self::VALUES, values),
-            (TABLE, table),
+            (Self::TABLE, table),
             (REMOVED, Array::empty()?),
         ];
         fields.into_iter().try_for_each(|(field, array)| self.0.set(field, array.into()))
@@ -295,6 +304,10 @@ fn rebuilt(entries: impl Iterator<Item = i64>, size: usize) -> Result<Array> {
 /// Equal for keys that are [`identical`].
 #[inline]
 fn hash(key: &Value) -> Result<u32> {
+    if !key.is_object() && key.kind() != Kind::Float {
+        let product = u128::from(key.bits() ^ Dict::word_seed()) * u128::from(Dict::WORD_FACTOR);
+        return Ok((product >> 64 ^ product) as u32);
+    }
     let mut hasher = HASHER.build_hasher();
     if let Some(long) = key.as_bytes().filter(|bytes| bytes.len() > 256) {
         heap::work(long.len() / 8)?;
@@ -320,8 +333,8 @@ fn hash_flat(value: &Value, hasher: &mut impl Hasher) -> bool {
 }
 
 fn hash_parts(key: &Value, hasher: &mut impl Hasher) -> Result<()> {
-    let mut pending = SmallVec::<[Value; 4]>::from_iter([key.clone()]);
-    while let Some(value) = pending.pop() {
+    let (mut pending, mut next) = (SmallVec::<[Value; 4]>::new(), Some(key.clone()));
+    while let Some(value) = next.take().or_else(|| pending.pop()) {
         let mut visit = |part: &Value, hasher: &mut _| {
             if !hash_flat(part, hasher) {
                 pending.push(part.clone());

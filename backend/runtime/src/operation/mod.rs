@@ -173,6 +173,17 @@ impl Operation {
         }
     }
 
+    /// Whether it copies its first argument unless that is unique.
+    pub fn updates_first(&self) -> bool {
+        match self {
+            Self::Library(handler) => handler.consumes(0),
+            _ => matches!(
+                self,
+                Self::Assoc | Self::Concat | Self::Append | Self::Push | Self::Collect
+            ),
+        }
+    }
+
     /// Whether anything but its arguments can tell that it ran, or decides its result.
     pub fn has_effect(&self) -> bool {
         match self {

@@ -14,7 +14,7 @@ mod places;
 pub use cfg::Cfg;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 pub use liveness::Liveness;
-pub use places::{LastReads, Projections, last_reads};
+pub use places::{Projections, Treatment, last_reads};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

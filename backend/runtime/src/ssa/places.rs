@@ -1,6 +1,6 @@
-//! Liveness per place: which reads of a field or an element are the last of that slot.
+//! Liveness per place: where a field or an element stops being needed in its parent.
 //!
-//! A last read may move its value out of a unique parent, which keeps the value unique. That is why
+//! From there on the value may be moved out of a unique parent, which keeps it unique. That is why
 //! `rows[i] = rows[i].push(x)` appends in place: between the read of `rows[i]` and the write that
 //! replaces it, nothing looks at the slot.
 
@@ -10,55 +10,86 @@ use smallvec::SmallVec;
 use super::{Block, Body, Cfg, Inst, Position, Var};
 
 /// What [`last_reads`] needs to know about a set of operations.
-pub trait Projections: PartialEq + Sized {
+pub trait Projections: Clone + PartialEq {
     /// Whether equal arguments always give equal results.
     fn is_function(&self) -> bool;
 
     /// Whether this reads one slot of its first argument. A second argument says which.
     fn is_projection(&self) -> bool;
 
-    /// Whether `user`, whose first argument is the parent, never looks at the slot that `read` read.
+    /// Whether it gains from this argument being unique.
+    fn may_update(&self, index: usize) -> bool;
+
+    /// What `user`, whose first argument is the parent, does with the slot that `read` read.
     /// `same` tells whether two variables are known to be equal.
-    fn spares(user: &Inst<Self>, read: &Inst<Self>, same: &dyn Fn(Var, Var) -> bool) -> bool;
+    fn treatment(
+        user: &Inst<Self>,
+        read: &Inst<Self>,
+        same: &dyn Fn(Var, Var) -> bool,
+    ) -> Treatment;
 }
 
-/// How far apart two computations are compared before they count as different.
-const COMPARED_DEPTH: u32 = 6;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Treatment {
+    /// It ignores the slot, or overwrites it.
+    Spares,
+    /// It does not look at the slot, but its result may still hold it.
+    Carries,
+    Reads,
+}
+
+/// How far apart two computations are compared, and how many updates a slot is followed through.
+const MAX_DEPTH: u32 = 6;
 /// A parent with more uses than this is left alone, which bounds the work.
 const MAX_USES: usize = 512;
 
-/// Finds the projections, among those with a `wanted` result, that are the last read of their slot.
+/// Finds the projections, among those with a `wanted` result, that are the last read of their slot,
+/// and returns their results. It edits the body so that there are more of them:
 ///
-/// Where the only later reads of a slot repeat an earlier one, their uses are given the earlier
-/// result, so that it becomes the last read. The caller removes the dead repeats.
-pub fn last_reads<Op: Projections, T: PartialEq>(
+/// - Where the only later reads of a slot repeat an earlier one, the earlier result serves them all.
+/// - Where a slot outlives its read, but not an update of what was read, one more read goes before
+///   that update, only to empty the slot. Its result is described by `emptied`, and may be a hole.
+pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
     wanted: impl Fn(&Body<Op, T>, Var) -> bool,
-) -> LastReads {
-    let reads: Vec<Position> = body
+    emptied: T,
+) -> SecondaryMap<Var, bool> {
+    let reads = body
         .insts(cfg)
-        .filter(|(_, inst)| inst.op.is_projection() && wanted(body, inst.results[0]))
-        .map(|(at, _)| at)
-        .collect();
-    let mut found = LastReads::default();
+        .filter(|(_, inst)| inst.op.is_projection() && wanted(body, inst.results[0]));
+    let reads: Vec<Position> = reads.map(|(at, _)| at).collect();
+    let (mut last, mut is_repeat) = (SecondaryMap::new(), SecondaryMap::<Var, bool>::new());
     if reads.is_empty() {
-        return found;
+        return last;
     }
     let (definitions, homes, mut uses) = (body.definitions(cfg), body.homes(cfg), body.uses(cfg));
+    let mut outliving = Vec::new();
     for at in reads {
         let (parent, result) = (body.inst(at).args[0], body.inst(at).results[0]);
-        if found.repeats[result] || uses[parent].len() > MAX_USES {
+        if is_repeat[result] || uses[parent].len() > MAX_USES {
             continue;
         }
-        let search = Search { body, cfg, definitions: &definitions };
-        let Some(repeats) = search.later_repeats(at, &uses[parent], homes[parent]) else {
+        let search = Search {
+            body,
+            cfg,
+            definitions: &definitions,
+            uses: &uses,
+            read: at,
+            home: homes[parent],
+        };
+        let Some(repeats) = search
+            .readers_after(at)
+            .map(|reader| search.is_repeat(reader).then_some(reader))
+            .collect::<Option<Vec<_>>>()
+        else {
+            outliving.push(at);
             continue;
         };
-        found.last[result] = true;
+        last[result] = true;
         for repeat in repeats {
             let old = body.inst(repeat).results[0];
-            found.repeats[old] = true;
+            is_repeat[old] = true;
             uses[parent].retain(|&mut user| user != repeat);
             for user in std::mem::take(&mut uses[old]) {
                 let args = &mut body.blocks[user.block].insts[user.index].args;
@@ -67,65 +98,109 @@ pub fn last_reads<Op: Projections, T: PartialEq>(
             }
         }
     }
-    found
+    let mut extra_reads = Vec::new();
+    for at in outliving {
+        let search = Search {
+            body,
+            cfg,
+            definitions: &definitions,
+            uses: &uses,
+            read: at,
+            home: homes[body.inst(at).args[0]],
+        };
+        extra_reads
+            .extend(search.updates_of_dead_slot().map(|update| (update, body.inst(at).clone())));
+    }
+    extra_reads.sort_by_key(|(before, _)| std::cmp::Reverse(before.index));
+    for (before, mut read) in extra_reads {
+        read.results[0] = body.vars.push(emptied.clone());
+        last[read.results[0]] = true;
+        body.blocks[before.block].insts.insert(before.index, read);
+    }
+    for data in body.blocks.values_mut() {
+        data.insts.retain(|inst| !inst.results.iter().any(|&result| is_repeat[result]));
+    }
+    last
 }
 
-/// Both tables are indexed by a projection's result.
-#[derive(Default)]
-pub struct LastReads {
-    pub last: SecondaryMap<Var, bool>,
-    /// Projections that are no longer used, and must not run: their slot may be empty.
-    pub repeats: SecondaryMap<Var, bool>,
-}
-
+/// The questions about one read.
 struct Search<'a, Op, T> {
     body: &'a Body<Op, T>,
     cfg: &'a Cfg,
     definitions: &'a SecondaryMap<Var, Option<Position>>,
+    uses: &'a SecondaryMap<Var, SmallVec<[Position; 2]>>,
+    read: Position,
+    /// The block that defines the parent.
+    home: Block,
 }
 
 impl<Op: Projections, T: PartialEq> Search<'_, Op, T> {
-    /// The repeats of the read `at`, or `None` if anything else may read its slot afterwards.
-    fn later_repeats(
-        &self,
-        at: Position,
-        users: &[Position],
-        home: Block,
-    ) -> Option<SmallVec<[Position; 2]>> {
-        let read = self.body.inst(at);
-        let same = |a, b| self.same(a, b, COMPARED_DEPTH);
-        let mut reached = None;
-        let mut repeats = SmallVec::new();
-        for &user_at in users {
-            let user = self.body.inst(user_at);
-            let only_first = !user.args[1..].contains(&read.args[0]);
-            if only_first && Op::spares(user, read, &same) {
-                continue;
-            }
-            let follows = (user_at.block == at.block && user_at.index > at.index)
-                || (user_at.block != home
-                    && reached.get_or_insert_with(|| self.reached(at.block, home))[user_at.block]);
-            if !follows {
-                continue;
-            }
-            let is_exit = user_at.index + 1 == self.body.blocks[user_at.block].insts.len();
-            if is_exit
-                || !self.cfg.precedes(at, user_at)
-                || !self.same_computation(user, read, COMPARED_DEPTH)
-            {
-                return None;
-            }
-            repeats.push(user_at);
-        }
-        Some(repeats)
+    fn parent(&self) -> Var {
+        self.body.inst(self.read).args[0]
     }
 
-    /// The blocks that can follow `start` while the parent, defined in `home`, keeps its value.
-    fn reached(&self, start: Block, home: Block) -> SecondaryMap<Block, bool> {
+    /// The instructions after `at` that may look at the slot.
+    fn readers_after(&self, at: Position) -> impl Iterator<Item = Position> {
+        self.among_users_after(at, |user| self.may_read(user, self.parent(), MAX_DEPTH))
+    }
+
+    fn among_users_after(
+        &self,
+        at: Position,
+        test: impl Fn(Position) -> bool,
+    ) -> impl Iterator<Item = Position> {
+        let mut reached = None;
+        self.uses[self.parent()].iter().copied().filter(move |&user| {
+            test(user)
+                && ((user.block == at.block && user.index > at.index)
+                    || (user.block != self.home
+                        && reached.get_or_insert_with(|| self.reached(at.block))[user.block]))
+        })
+    }
+
+    fn may_read(&self, user: Position, holder: Var, depth: u32) -> bool {
+        let (user, same) = (self.body.inst(user), |a, b| self.same(a, b, MAX_DEPTH));
+        match Op::treatment(user, self.body.inst(self.read), &same) {
+            _ if user.args[1..].contains(&holder) => true,
+            Treatment::Carries if depth > 0 && self.uses[user.results[0]].len() <= 8 => self.uses
+                [user.results[0]]
+                .iter()
+                .any(|&next| self.may_read(next, user.results[0], depth - 1)),
+            treatment => treatment != Treatment::Spares,
+        }
+    }
+
+    fn is_repeat(&self, other: Position) -> bool {
+        let is_exit = other.index + 1 == self.body.blocks[other.block].insts.len();
+        !is_exit
+            && self.cfg.precedes(self.read, other)
+            && self.same_computation(self.body.inst(other), self.body.inst(self.read), MAX_DEPTH)
+    }
+
+    /// The instructions that may update the value that was read, when its parent lives on but
+    /// nothing looks at the slot any more.
+    fn updates_of_dead_slot(&self) -> impl Iterator<Item = Position> {
+        let value = self.body.inst(self.read).results[0];
+        self.uses[value].iter().copied().take(16).filter(move |&at| {
+            let user = self.body.inst(at);
+            let updates = user
+                .args
+                .iter()
+                .enumerate()
+                .any(|(index, &arg)| arg == value && user.op.may_update(index));
+            updates
+                && !user.args.contains(&self.parent())
+                && self.readers_after(at).next().is_none()
+                && self.among_users_after(at, |_| true).next().is_some()
+        })
+    }
+
+    /// The blocks that can follow `start` while the parent keeps its value.
+    fn reached(&self, start: Block) -> SecondaryMap<Block, bool> {
         let mut reached = SecondaryMap::new();
         let mut pending = self.body.blocks[start].targets.to_vec();
         while let Some(block) = pending.pop() {
-            let in_scope = block != home && self.cfg.dominates(home, block);
+            let in_scope = block != self.home && self.cfg.dominates(self.home, block);
             if in_scope && !std::mem::replace(&mut reached[block], true) {
                 pending.extend(&self.body.blocks[block].targets);
             }
