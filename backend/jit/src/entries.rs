@@ -77,12 +77,6 @@ struct Entry {
     evaluation: u64,
 }
 
-impl Entry {
-    fn pages(&self) -> usize {
-        self.code.size.next_multiple_of(4096)
-    }
-}
-
 /// After so many entries, one for arguments of any shape serves all further calls.
 const MAX_ENTRIES: usize = 6;
 
@@ -168,9 +162,9 @@ impl Jit {
     pub fn evict(&mut self, function: FuncId) {
         let evicted = self.entries.extract_if(|purpose, _| purpose.function == function);
         for entry in evicted.flat_map(|(_, entries)| entries) {
-            self.loaded_bytes -= entry.pages();
+            self.loaded_bytes -= entry.code.size;
             if entry.evaluation == self.evaluations {
-                heap::refund(entry.code.size);
+                heap::refund_code(entry.code.size);
             }
         }
     }
@@ -296,7 +290,7 @@ impl Jit {
     ) -> Result<Rc<Loaded>> {
         let code = Rc::new(Loaded::new(image, evaluation, &mut self.cells)?);
         let entry = Entry { args, code: code.clone(), evaluation: self.evaluations };
-        self.loaded_bytes += entry.pages();
+        self.loaded_bytes += code.size;
         self.entries.entry(purpose).or_default().push(entry);
         Ok(code)
     }

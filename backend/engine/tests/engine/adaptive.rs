@@ -233,6 +233,18 @@ fn the_cache_of_code_is_bounded_and_keeps_what_is_in_use() {
 }
 
 #[test]
+fn code_that_comes_and_goes_leaves_the_memory_limit_as_it_was() {
+    let source = format!(
+        "{SUM} fn twice(i) = i * 2; fn each(i) = if i == 0 then i else
+          let _ = @twice(i: @sum(i: 9, total: 0)) in @each(i: i - 1);
+        root = fn(n) => let _ = @sum(i: 50, total: 0) in let _ = @each(i: n) in [1, 2];"
+    );
+    let mut host = Host::auto(&source, Policy::restless(4));
+    host.limits.memory = Some(1 << 20);
+    assert!(host.call(50).evicted > 0);
+}
+
+#[test]
 fn large_arguments_are_not_read_again_for_each_short_call() {
     // `far` makes the caller too dear to compile, so each call of `get` would read all the rows.
     let (functions, far) = loops(900);

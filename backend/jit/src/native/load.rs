@@ -47,12 +47,15 @@ impl Cells {
 
 /// Functions start on a cache line, so that a loop's speed does not depend on its neighbours.
 const ALIGNMENT: usize = 64;
+const PAGE: usize = 4096;
+const MIDDLE: u64 = 1 << 63;
 
 impl Loaded {
     pub fn new(image: Image, evaluation: &mut Evaluation<'_>, cells: &mut Cells) -> Result<Self> {
         let size: usize =
             image.functions.iter().map(|function| function.code.bytes.len() + ALIGNMENT).sum();
-        heap::charge_code(size + 4096)?;
+        let size = size.next_multiple_of(PAGE);
+        heap::charge_code(size)?;
         let mut kept = Kept::default();
         let mut values = Vec::new();
         for function in &image.functions {
@@ -66,13 +69,14 @@ impl Loaded {
         }
 
         let mut builder = JITBuilder::with_isa(isa()?.clone(), default_libcall_names());
-        // Any value is linked as an offset from address zero, which spares a symbol for each.
-        builder.symbol("zero", ptr::null());
+        // Any value is linked as a signed offset from the middle, which spares a symbol for each.
+        builder.symbol("middle", ptr::without_provenance(MIDDLE as usize));
         builder.memory_provider(Box::new(
             ArenaMemoryProvider::new_with_size(2 * size + (1 << 16)).map_err(internal)?,
         ));
         let mut module = JITModule::new(builder);
-        let zero = module.declare_data("zero", Linkage::Import, false, false).map_err(internal)?;
+        let middle =
+            module.declare_data("middle", Linkage::Import, false, false).map_err(internal)?;
         let signature = module.make_signature();
         let mut ids = Vec::new();
         for (index, function) in image.functions.iter().enumerate() {
@@ -90,7 +94,7 @@ impl Loaded {
             let relocations = function.code.relocations.iter().map(|relocation| {
                 let (name, value) = match function.links[relocation.link as usize] {
                     Link::Function(index) => (ModuleRelocTarget::from(ids[index as usize]), 0),
-                    _ => (zero.into(), values[relocation.link as usize] as i64),
+                    _ => (middle.into(), (values[relocation.link as usize] ^ MIDDLE) as i64),
                 };
                 ModuleReloc {
                     offset: relocation.offset,

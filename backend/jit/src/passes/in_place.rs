@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::edit::{Definer, remove_dead_code};
 use super::sink::move_to_uses;
-use crate::mir::{Body, Function, Inst, Op, Part, Tables, Update};
+use crate::mir::{Body, Function, Inst, Op, Part, Tables, Ty, Update};
 
 type Uses = SecondaryMap<Var, SmallVec<[Position; 2]>>;
 
@@ -232,10 +232,15 @@ impl<'a> Finder<'a> {
                     .iter()
                     .take(MAX_USES)
                     .map(|&user| self.function.body.inst(user));
-                let mut reads = reads.filter(|read| read.op == inst.op);
-                return Some(chain).filter(|chain| {
-                    !chain.is_empty() && !reads.any(|read| self.gives_up_a_part(read.results[0]))
-                });
+                let mut reads = reads.filter(|read| read.op == inst.op).map(|read| read.results[0]);
+                // A path may lead through any element, so none of them could be taken out.
+                let must_be_taken = |read: Var| {
+                    self.gives_up_a_part(read)
+                        || (read != value
+                            && self.function.ty(read) == Ty::Array
+                            && self.is_updated(read))
+                };
+                return Some(chain).filter(|chain| !chain.is_empty() && !reads.any(must_be_taken));
             }
             if !matches!(inst.op, Op::Update(_))
                 || self.uses[value].len() != 1
@@ -248,6 +253,11 @@ impl<'a> Finder<'a> {
         }
     }
 
+    fn is_updated(&self, var: Var) -> bool {
+        let mut users = self.uses[var].iter().map(|&user| self.function.body.inst(user));
+        users.any(|user| user.args[0] == var && user.op.updates(0))
+    }
+
     /// Whether something inside `whole` is read to be changed, which needs `whole` taken out first.
     fn gives_up_a_part(&self, whole: Var) -> bool {
         let users = |var: Var| self.uses[var].iter().map(|&user| self.function.body.inst(user));
@@ -256,11 +266,9 @@ impl<'a> Finder<'a> {
             .map(|load| load.results[0])
             .filter(|&part| self.function.is_counted(part));
         parts.any(|part| {
-            let may_change = |user: &Inst| {
-                matches!(user.op, Op::Jump | Op::Call(_))
-                    || (user.args[0] == part && user.op.updates(0))
-            };
-            users(part).any(may_change) || self.gives_up_a_part(part)
+            users(part).any(|user| matches!(user.op, Op::Jump | Op::Call(_)))
+                || self.is_updated(part)
+                || self.gives_up_a_part(part)
         })
     }
 }

@@ -156,6 +156,11 @@ pub fn charge_code(bytes: usize) -> Result<()> {
     with(|heap| heap.charge_code(bytes))
 }
 
+/// Lets other code take the place of what was [charged](charge_code).
+pub fn refund_code(bytes: usize) {
+    with(|heap| heap.code_allowance += bytes);
+}
+
 /// Reports work done within one step, so that a long step respects the timeout.
 #[inline]
 pub fn work(units: usize) -> Result<()> {
