@@ -1,7 +1,7 @@
 //! Sequencing, mutable locals, loops and exits.
 
 use insta::assert_snapshot;
-use ribo_lower::{Expr, Pattern, Range, Target};
+use ribo_lower::{Binary, Expr, Pattern, Range, Target};
 
 use crate::harness::program;
 use crate::shorthand::*;
@@ -145,4 +145,14 @@ fn a_failure_leaves_from_inside_an_operand() {
     let failed = checked.run([-1]);
     assert_eq!(failed.outcome(), (Err("failed"), &["-1".to_owned()][..]));
     assert_eq!(failed.result.unwrap_err().message(), "negative");
+}
+
+#[test]
+fn a_variable_that_only_feeds_itself_still_meets_the_memory_limit() {
+    let mut doubling = program(["text"], |module, [text]| {
+        let twice = Expr::update(text, Binary::JoinTexts, text.get());
+        Expr::loop_(module.label(), twice)
+    });
+    doubling.limits.memory = Some(1 << 20);
+    doubling.fails(["ab"], "memory_exhausted");
 }
