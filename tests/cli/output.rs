@@ -47,6 +47,14 @@ fn tables_of_each_shape() {
 }
 
 #[test]
+fn rows_with_different_keys_are_refused_before_any_is_written() {
+    let folder = giving("[Dict<Text, Int>]", r#"["a", "a", "b"].map(|key| dict().insert(key, 1))"#);
+    let line = "run --output csv main.ribo";
+    assert!(folder.refused(line).contains("the rows have different keys"));
+    assert_eq!(folder.output(line).stdout, b"");
+}
+
+#[test]
 fn no_text_becomes_a_formula() {
     let folder =
         giving("[Text]", r#"["=1+1", "+1", "-1", "@a", "\t=1", "a;=1", "=\"a\",b", "a-b"]"#);

@@ -13,12 +13,16 @@ use crate::data::view::Shown;
 /// An array is a row an element, and so is a dict. Anything else is one row. Rows that are structs
 /// have a header.
 pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
-    let mut table = Table { out, line: Line::Fresh, header: None };
+    let mut table = Table { out, line: Line::Fresh, has_header: false };
     let ty = view.ty().required();
     if let Form::Array(element) = ty.form
         && let Form::Struct(product) = ty.part(*element).form
     {
         table.header(product.fields.iter().map(|field| &*field.name))?;
+    } else if let Shown::List(rows) = view.show()?
+        && matches!(ty.form, Form::Array(_) | Form::Any)
+    {
+        require_same_keys(rows)?;
     }
     match (view.show()?, ty.form) {
         (Shown::Null, _) => Ok(()),
@@ -36,10 +40,23 @@ pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
     }
 }
 
+/// Runs before anything is written, so that a refusal leaves no part of a table behind.
+fn require_same_keys<'v>(rows: impl Iterator<Item = View<'v>>) -> Result<(), Error> {
+    let mut first: Option<Vec<String>> = None;
+    for row in rows {
+        let Shown::Object(entries) = row.show()? else { continue };
+        let keys = entries.iter().map(|(key, _)| -> &str { key.as_ref() });
+        if !first.get_or_insert_with(|| keys.clone().map(str::to_owned).collect()).iter().eq(keys) {
+            return Err(Error::input("the rows have different keys, so they make no table"));
+        }
+    }
+    Ok(())
+}
+
 struct Table<'a> {
     out: &'a mut dyn Write,
     line: Line,
-    header: Option<Vec<String>>,
+    has_header: bool,
 }
 
 /// What has been written of the current line.
@@ -63,20 +80,13 @@ impl Table<'_> {
         }
     }
 
-    /// Writes the names if they are the first, and otherwise requires them to be the same.
-    fn header<'n>(
-        &mut self,
-        mut names: impl Iterator<Item = &'n str> + Clone,
-    ) -> Result<(), Error> {
-        match &self.header {
-            Some(header) if header.iter().eq(names.clone()) => Ok(()),
-            Some(_) => Err(Error::input("the rows have different keys, so they make no table")),
-            None => {
-                self.header = Some(names.clone().map(str::to_owned).collect());
-                names.try_for_each(|name| self.text(name))?;
-                self.cells([])
-            }
+    /// Writes the names if they are the first.
+    fn header<'n>(&mut self, mut names: impl Iterator<Item = &'n str>) -> Result<(), Error> {
+        if std::mem::replace(&mut self.has_header, true) {
+            return Ok(());
         }
+        names.try_for_each(|name| self.text(name))?;
+        self.cells([])
     }
 
     /// Ends the line with `cells`.
