@@ -1,8 +1,9 @@
 //! Strict `map`, `filter` and `fold`, and when they share a loop.
 
 use insta::assert_snapshot;
-use ribo_lower::Expr;
+use ribo_ir::{Data, MemoryRepository};
 use ribo_lower::Numeric::{Float, Int};
+use ribo_lower::{Expr, Primitive};
 
 use crate::harness::program;
 use crate::shorthand::*;
@@ -80,4 +81,23 @@ fn only_a_map_that_cannot_fail_uses_the_builtin() {
 fn an_empty_sum_is_the_zero_of_its_type() {
     program(["items"], |_, [items]| items.get().sum(Int)).gives([ints([])], 0);
     program(["items"], |_, [items]| items.get().sum(Float)).gives([ints([])], 0.0);
+}
+
+#[test]
+fn nested_sequences_are_read_without_being_built() {
+    const LENGTH: i64 = 20_000;
+    let search = program(["n"], |module, [n]| {
+        let [items, x, found] = locals(module, ["items", "x", "found"]);
+        let backwards = Expr::primitive(Primitive::Reverse, [items.get()]);
+        let pairs = Expr::primitive(Primitive::Zip, [backwards, range(n)]);
+        let last = Expr::primitive(Primitive::Enumerate, [pairs])
+            .map(Expr::closure([x], x.get().element(1).element(0)))
+            .any(Expr::closure([x], eq(x, 0)));
+        let steps = [let_(items, range(n)), print(0), let_(found, last), print(len(items))];
+        Expr::block(steps, found.get())
+    });
+    for run in search.run_in(MemoryRepository::default, &[Data::from(LENGTH)]) {
+        assert_eq!(run.result, Ok(true.into()));
+        assert!(run.allocated[1] - run.allocated[0] < LENGTH as u64, "{}", search.listing());
+    }
 }

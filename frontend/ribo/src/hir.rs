@@ -86,6 +86,8 @@ pub struct Generic {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
     Show,
+    /// Showing only the start, since a value that shares its parts may be too long to show.
+    Glimpse,
     Equal,
     Key,
     /// Leaving the program, for the tree.

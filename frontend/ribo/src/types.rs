@@ -61,6 +61,8 @@ struct Variable {
     value: Option<Ty>,
     /// Union by rank keeps chains of variables short.
     rank: u8,
+    /// It can only become `Int` or `UInt`.
+    is_integer: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -150,6 +152,12 @@ impl Types {
         self.make(Head::Var(self.variables.len() as u32 - 1), [])
     }
 
+    /// The type of an integer literal: it reads as `Int` until something makes it a `UInt`.
+    pub fn fresh_integer(&mut self) -> Ty {
+        self.variables.push(Variable { is_integer: true, ..Variable::default() });
+        self.make(Head::Var(self.variables.len() as u32 - 1), [])
+    }
+
     pub fn several_fresh(&mut self, count: usize) -> Tys {
         (0..count).map(|_| self.fresh()).collect()
     }
@@ -161,6 +169,15 @@ impl Types {
 
     /// The head, as far as it is known.
     pub fn head(&self, ty: Ty) -> Head {
+        if self.is_open_integer(ty) { Head::Int } else { self.stored_head(ty) }
+    }
+
+    /// Whether it may still become either `Int` or `UInt`.
+    pub fn is_open_integer(&self, ty: Ty) -> bool {
+        matches!(self.stored_head(ty), Head::Var(var) if self.variables[var as usize].is_integer)
+    }
+
+    fn stored_head(&self, ty: Ty) -> Head {
         self.table[self.shallow(ty).0 as usize].0
     }
 
@@ -248,16 +265,19 @@ impl Types {
         if left == right || !self.spend() {
             return Ok(());
         }
-        match (self.head(left), self.head(right)) {
-            (Head::Var(a), Head::Var(b)) => {
+        let is_integer = [left, right].map(|ty| self.is_open_integer(ty));
+        match (self.stored_head(left), self.stored_head(right)) {
+            (Head::Var(a), Head::Var(b)) if is_integer[0] == is_integer[1] => {
                 let ranks = [a, b].map(|var| self.variables[var as usize].rank);
                 let (low, high, ty) =
                     if ranks[0] < ranks[1] { (a, b, right) } else { (b, a, left) };
                 self.variables[high as usize].rank += u8::from(ranks[0] == ranks[1]);
                 self.bind(low, ty)
             }
-            (Head::Var(var), _) => self.bind(var, right),
-            (_, Head::Var(var)) => self.bind(var, left),
+            (Head::Var(var), other) if !is_integer[0] || other.is_integer() => {
+                self.bind(var, right)
+            }
+            (other, Head::Var(var)) if !is_integer[1] || other.is_integer() => self.bind(var, left),
             (Head::Error, _) | (_, Head::Error) => {
                 let (a, b): (Tys, Tys) = (self.args(left).into(), self.args(right).into());
                 a.into_iter().chain(b).try_for_each(|arg| self.unify_parts(arg, Ty::ERROR))
@@ -287,7 +307,7 @@ impl Types {
         let ty = self.shallow(ty);
         self.facts(ty).has_vars
             && self.spend()
-            && (self.head(ty) == Head::Var(var)
+            && (self.stored_head(ty) == Head::Var(var)
                 || (0..self.args(ty).len()).any(|at| self.occurs(var, self.args(ty)[at])))
     }
 

@@ -17,6 +17,9 @@ enum Recipe {
     DictGet,
     /// An operation that replies with an array of no or one element.
     Parse(Op<'static>),
+    /// A loop that pairs up the elements of this many arrays.
+    Pairs(usize),
+    Reverse,
 }
 
 impl<'m> Builder<'_, 'm> {
@@ -27,11 +30,14 @@ impl<'m> Builder<'_, 'm> {
     ) -> Flow<Subject> {
         let recipe = recipe(primitive);
         let arity = match recipe {
-            Recipe::Op(_, arity) | Recipe::Failure(_, arity) => arity,
+            Recipe::Op(_, arity) | Recipe::Failure(_, arity) | Recipe::Pairs(arity) => arity,
             Recipe::ArrayGet | Recipe::DictGet => 2,
-            Recipe::Parse(_) => 1,
+            Recipe::Parse(_) | Recipe::Reverse => 1,
         };
         self.expect_arity(|| format!("{primitive:?}"), arity, operands.len())?;
+        if let Recipe::Pairs(_) = recipe {
+            return self.pairs(primitive, operands).map(Subject::Value);
+        }
         let operands = self.values(operands)?;
         let (array, index) = match recipe {
             Recipe::Op(Op::WriteTree, _) => {
@@ -48,6 +54,8 @@ impl<'m> Builder<'_, 'm> {
                 let (within, key) = (operands[0], operands[1]);
                 return Ok(Subject::Lookup(Lookup { found, within, key, is_dict: true }));
             }
+            Recipe::Reverse => return self.reversed(operands[0]).map(Subject::Value),
+            Recipe::Pairs(_) => unreachable!("pairs evaluate their own operands"),
             Recipe::ArrayGet => (operands[0], operands[1]),
             Recipe::Parse(op) => (self.emit(op, &operands), self.int(0)),
         };
@@ -64,6 +72,7 @@ pub(crate) fn primitive_risk(primitive: Primitive) -> Risk {
         (_, Recipe::Op(op, _) | Recipe::Failure(op, _)) if !op.weight(None).is_removable() => {
             Risk::Fallible
         }
+        (_, Recipe::Pairs(_) | Recipe::Reverse) => Risk::Total,
         _ => Risk::Plain,
     }
 }
@@ -89,6 +98,9 @@ fn recipe(primitive: Primitive) -> Recipe {
         Repeat => return Recipe::Op(Op::Repeat, 2),
         Range => return Recipe::Op(Op::Range, 1),
         Flatten => return Recipe::Op(Op::Flatten, 1),
+        Enumerate => return Recipe::Pairs(1),
+        Zip => return Recipe::Pairs(2),
+        Reverse => return Recipe::Reverse,
 
         Print => handler("ribo/core", "print", &["text"], Opaque),
         ArraySlice => handler("ribo/array", "slice", &["array", "from", "to"], Opaque),

@@ -4,17 +4,11 @@ use ribo_ir::{Arithmetic, Comparison, Data, Numeric};
 
 use super::flow::Join;
 use super::locals::Slot;
+use super::sequence::Sequence;
 use super::{Builder, Flow};
 use crate::graph::{Op, Value};
-use crate::syntax::{Kind, PatternKind, Source};
-use crate::{Expr, Label, Pattern, Primitive};
-
-/// What a counted loop runs over.
-#[derive(Clone, Copy)]
-pub(super) enum Sequence {
-    Range { from: Value, to: Value, inclusive: bool, of: Numeric },
-    Array(Value),
-}
+use crate::syntax::{PatternKind, Source};
+use crate::{Expr, Label, Pattern};
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn loop_(&mut self, label: Label, body: &'m Expr) -> Flow<Value> {
@@ -43,34 +37,16 @@ impl<'m> Builder<'_, 'm> {
                 Sequence::Range { from, to, inclusive: range.inclusive, of: range.of }
             }
         };
-        let counter = match (sequence, &*pattern.0) {
+        let counter = match (&sequence, &*pattern.0) {
             (Sequence::Range { .. }, PatternKind::Bind(local)) => {
                 self.facts.module.local_name(*local)
             }
             _ => "i",
         };
         let carried = self.carried_by(body);
-        self.count_through(sequence, counter, carried, |builder, element, end, next| {
+        self.count_through(&sequence, counter, carried, |builder, element, end, next| {
             builder.bind(pattern, element)?;
             builder.labelled(label, end, Some(next), body).map(drop)
-        })
-    }
-
-    /// The elements of an array. `range(n)` is counted through, and never built.
-    pub(super) fn sequence(&mut self, array: &'m Expr) -> Flow<Sequence> {
-        let Kind::Primitive(Primitive::Range, operands) = &*array.kind else {
-            return self.value(array).map(Sequence::Array);
-        };
-        let [count] = &operands[..] else { return self.value(array).map(Sequence::Array) };
-        self.at(array.span, |builder| {
-            let (from, to) = (builder.int(0), builder.value(count)?);
-            let is_negative =
-                builder.emit(Op::Compare(Comparison::Lt, Some(Numeric::Int)), &[to, from]);
-            builder.when(is_negative, true, |builder| {
-                let failure = builder.emit(Op::Range, &[to]);
-                builder.stop(failure)
-            })?;
-            Ok(Sequence::Range { from, to, inclusive: false, of: Numeric::Int })
         })
     }
 
@@ -78,7 +54,7 @@ impl<'m> Builder<'_, 'm> {
     /// in one place, so the counter is a plain induction variable.
     pub(super) fn count_through(
         &mut self,
-        sequence: Sequence,
+        sequence: &Sequence,
         counter: &'m str,
         mut carried: Vec<Slot>,
         body: impl FnOnce(&mut Self, Value, Join, Join) -> Flow<()>,
@@ -89,24 +65,17 @@ impl<'m> Builder<'_, 'm> {
             carried.insert(0, slot);
             let turn = |builder: &mut Self| {
                 let index = builder.read(slot);
-                let element = match sequence {
-                    Sequence::Range { .. } if last.is_some() => index,
+                match *sequence {
+                    Sequence::Range { .. } if last.is_some() => {}
                     Sequence::Range { to, inclusive, of, .. } => {
                         let order = if inclusive { Comparison::Lte } else { Comparison::Lt };
                         builder.require_order(order, of, [index, to], end)?;
-                        index
                     }
-                    Sequence::Array(array) => {
-                        let length = builder.emit(Op::Length, &[array]);
-                        builder.require_order(
-                            Comparison::Lt,
-                            Numeric::Int,
-                            [index, length],
-                            end,
-                        )?;
-                        builder.emit(Op::Index, &[array, index])
-                    }
-                };
+                    _ => builder.lengths(sequence).into_iter().try_for_each(|length| {
+                        builder.require_order(Comparison::Lt, Numeric::Int, [index, length], end)
+                    })?,
+                }
+                let element = builder.element(sequence, index);
                 builder.scope(|builder, next| {
                     body(builder, element, end, next).map(|()| builder.unit)
                 })?;
@@ -125,8 +94,8 @@ impl<'m> Builder<'_, 'm> {
 
     /// Gives the first count. If the last one may be the largest integer, counting past it would
     /// wrap; then this gives it too, and the loop must test at the end of a turn.
-    fn enter(&mut self, sequence: Sequence, end: Join) -> Flow<(Value, Option<(Value, Numeric)>)> {
-        match sequence {
+    fn enter(&mut self, sequence: &Sequence, end: Join) -> Flow<(Value, Option<(Value, Numeric)>)> {
+        match *sequence {
             Sequence::Array(array) => {
                 self.graph.suggest(array, Some("items"));
                 Ok((self.int(0), None))
@@ -140,6 +109,7 @@ impl<'m> Builder<'_, 'm> {
                 self.require_order(Comparison::Lte, of, [from, to], end)?;
                 Ok((from, Some((to, of))))
             }
+            _ => Ok((self.int(0), None)),
         }
     }
 

@@ -16,6 +16,7 @@ mod pipeline;
 mod places;
 mod records;
 mod reuse;
+mod sequence;
 
 use std::convert::Infallible;
 

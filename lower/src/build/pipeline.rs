@@ -1,18 +1,19 @@
-//! Chains of `map` and `filter`, and the `fold`, `sum` or `count` that may end them.
+//! Chains of `map` and `filter`, and the `fold`, `sum`, `count` or search that may end them.
 //!
 //! Fusing stages interleaves their calls. Nobody can tell as long as at most one of them can fail,
 //! diverge or have effects, so a chain is cut into passes just before each second such stage.
+//! A search skips the calls for later elements, so it shares a pass with no such stage before it.
 
 use ribo_ir::{Data, Numeric, Span};
 
 use super::flow::Join;
 use super::locals::Slot;
-use super::loops::Sequence;
+use super::sequence::Sequence;
 use super::{Builder, Flow};
 use crate::facts::Risk;
 use crate::graph::{Op, Value};
-use crate::syntax::{Closure, Kind, Stage};
-use crate::{Binary, Expr};
+use crate::syntax::{Closure, Kind, Search, Stage};
+use crate::{Binary, Expr, Variant};
 
 #[derive(Clone, Copy)]
 struct Link<'m> {
@@ -72,8 +73,9 @@ impl<'m> Builder<'_, 'm> {
             let own = function.map_or(Risk::Plain, |function| self.facts.call_risk(function));
             // In a shared pass, a stage's operands run before the calls of the stages before it.
             let mut operands = initial.into_iter().chain(function);
+            let skips_calls = matches!(link.stage, Stage::Search(..));
             if index > 0
-                && (own.min(risk) > Risk::Total
+                && (risk > Risk::Total && (own > Risk::Total || skips_calls)
                     || operands.any(|operand| self.facts.risk(operand) > Risk::Total))
             {
                 return (index, risk);
@@ -89,11 +91,10 @@ impl<'m> Builder<'_, 'm> {
             risk == Risk::Plain && links.iter().all(|link| matches!(link.stage, Stage::Map(_)));
         let sequence = match input {
             Input::Previous(array) => Sequence::Array(array),
-            Input::Source(array) if is_builtin => Sequence::Array(self.value(array)?),
             Input::Source(array) => self.sequence(array)?,
         };
         let stages = links.iter().map(|&link| self.prepare(link)).collect::<Flow<Vec<_>>>()?;
-        if let (true, Sequence::Array(array)) = (is_builtin, sequence) {
+        if let (true, &Sequence::Array(array)) = (is_builtin, &sequence) {
             let routine = self.routine(1, |builder, args| {
                 stages.iter().try_fold(args[0], |element, stage| builder.invoke(stage, &[element]))
             })?;
@@ -101,6 +102,9 @@ impl<'m> Builder<'_, 'm> {
         }
 
         let last = stages.last().expect("a pass has a stage");
+        if let Stage::Search(search, _) = *last.link.stage {
+            return self.search(search, &sequence, &stages);
+        }
         let initial = last.initial.unwrap_or_else(|| {
             self.graph.literal(match last.link.stage {
                 Stage::Sum(Numeric::Float) => Data::Float(0.0),
@@ -109,40 +113,64 @@ impl<'m> Builder<'_, 'm> {
             })
         });
         let result = self.variable("result", initial);
-        self.count_through(sequence, "i", vec![result], |builder, element, _, next| {
+        self.count_through(&sequence, "i", vec![result], |builder, element, _, next| {
             builder.turn(&stages, element, result, next)
         })?;
         Ok(self.read(result))
     }
 
+    fn search(&mut self, search: Search, sequence: &Sequence, stages: &[Ready<'m>]) -> Flow<Value> {
+        let (last, earlier) = stages.split_last().expect("a pass has a stage");
+        let outcome = |builder: &mut Self, decider: Option<Value>| match (search, decider) {
+            (Search::Any, _) => builder.graph.literal(Data::Bool(decider.is_some())),
+            (Search::All, _) => builder.graph.literal(Data::Bool(decider.is_none())),
+            (Search::Find, Some(found)) => builder.emit(Op::Variant(Variant::some()), &[found]),
+            (Search::Find, None) => builder.emit(Op::Variant(Variant::none()), &[]),
+        };
+        self.scope(|builder, done| {
+            builder.count_through(sequence, "i", Vec::new(), |builder, element, _, next| {
+                let element = builder.through(earlier, element, next)?;
+                let holds = builder.invoke(last, &[element])?;
+                builder.when(holds, search != Search::All, |builder| {
+                    let result = outcome(builder, Some(element));
+                    builder.jump(done, result)
+                })
+            })?;
+            Ok(outcome(builder, None))
+        })
+    }
+
     /// Takes one element through the stages, and into `result`.
-    fn turn(
-        &mut self,
-        stages: &[Ready<'m>],
-        mut element: Value,
-        result: Slot,
-        next: Join,
-    ) -> Flow<()> {
+    fn turn(&mut self, stages: &[Ready<'m>], element: Value, result: Slot, next: Join) -> Flow<()> {
         let so_far = self.read(result);
-        let mut new = None;
+        let element = self.through(stages, element, next)?;
+        let last = stages.last().expect("a pass has a stage");
+        let new = match last.link.stage {
+            Stage::Fold { .. } => self.invoke(last, &[so_far, element])?,
+            Stage::Sum(of) => self.binary(Binary::Add(*of), so_far, element),
+            Stage::Count(_) => {
+                let one = self.int(1);
+                self.binary(Binary::Add(Numeric::Int), so_far, one)
+            }
+            _ => self.emit(Op::Push, &[so_far, element]),
+        };
+        self.write(result, new);
+        Ok(())
+    }
+
+    /// What the maps make of an element. One that a test rejects goes to `next`.
+    fn through(&mut self, stages: &[Ready<'m>], mut element: Value, next: Join) -> Flow<Value> {
         for stage in stages {
             match stage.link.stage {
                 Stage::Map(_) => element = self.invoke(stage, &[element])?,
-                Stage::Fold { .. } => new = Some(self.invoke(stage, &[so_far, element])?),
-                Stage::Sum(of) => new = Some(self.binary(Binary::Add(*of), so_far, element)),
                 Stage::Filter(_) | Stage::Count(_) => {
                     let keeps = self.invoke(stage, &[element])?;
                     self.require(keeps, next)?;
-                    if matches!(stage.link.stage, Stage::Count(_)) {
-                        let one = self.int(1);
-                        new = Some(self.binary(Binary::Add(Numeric::Int), so_far, one));
-                    }
                 }
+                Stage::Fold { .. } | Stage::Sum(_) | Stage::Search(..) => {}
             }
         }
-        let new = new.unwrap_or_else(|| self.emit(Op::Push, &[so_far, element]));
-        self.write(result, new);
-        Ok(())
+        Ok(element)
     }
 
     fn prepare(&mut self, link: Link<'m>) -> Flow<Ready<'m>> {
@@ -171,9 +199,10 @@ impl<'m> Builder<'_, 'm> {
 /// A stage's initial value and its function.
 fn operands(stage: &Stage) -> (Option<&Expr>, Option<&Expr>) {
     match stage {
-        Stage::Map(function) | Stage::Filter(function) | Stage::Count(function) => {
-            (None, Some(function))
-        }
+        Stage::Map(function)
+        | Stage::Filter(function)
+        | Stage::Count(function)
+        | Stage::Search(_, function) => (None, Some(function)),
         Stage::Fold { initial, step } => (Some(initial), Some(step)),
         Stage::Sum(_) => (None, None),
     }

@@ -124,6 +124,7 @@ impl Facts<'_> {
                 Stage::Map(callee)
                 | Stage::Filter(callee)
                 | Stage::Count(callee)
+                | Stage::Search(_, callee)
                 | Stage::Fold { step: callee, .. },
             ) => self.call_risk(callee).max(Risk::Total),
             _ => Risk::Plain,

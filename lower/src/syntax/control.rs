@@ -137,7 +137,7 @@ impl Expr {
     /// Repeats `body`, and gives the value of the [`break_`](Expr::break_) that ends it.
     ///
     /// Every loop becomes a function that calls itself in tail position. It takes the locals that
-    /// it uses, and returns the ones that it changed and that are needed afterwards.
+    /// it reads, and returns the ones that it changed and that are needed afterwards.
     ///
     /// ```
     /// # use ribo_lower::{Binary, Comparison, Expr, Module, Numeric::Int};

@@ -90,6 +90,15 @@ pub(crate) enum Stage {
     Fold { initial: Expr, step: Expr },
     Sum(Numeric),
     Count(Expr),
+    Search(Search, Expr),
+}
+
+/// A stage that ends at the first element that decides its result.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Search {
+    Any,
+    All,
+    Find,
 }
 
 impl Expr {

@@ -28,7 +28,10 @@ impl Expr {
             | Kind::For { source: Source::Array(first), body: second, .. }
             | Kind::Stage(
                 first,
-                Stage::Map(second) | Stage::Filter(second) | Stage::Count(second),
+                Stage::Map(second)
+                | Stage::Filter(second)
+                | Stage::Count(second)
+                | Stage::Search(_, second),
             ) => {
                 [first, second].into_iter().for_each(visit);
             }

@@ -36,6 +36,13 @@ pub enum Primitive {
     Range,
     /// `(arrays)`: joins an array of arrays.
     Flatten,
+    /// `(array)`: the tuples of each index and its element. Like `Range`, `Zip` and `Reverse`, it
+    /// builds no array where a `for` loop, a pipeline, `Enumerate` or `Zip` reads it.
+    Enumerate,
+    /// `(left, right)`: the tuples of their elements, as many as the shorter has.
+    Zip,
+    /// `(array)`: in place, if nothing else refers to it.
+    Reverse,
     /// `(array, from, to)`, in place: fails when out of range.
     ArraySlice,
 

@@ -2,7 +2,7 @@
 
 use ribo_ir::{Data, Numeric};
 
-use super::{Closure, Kind, Name, Stage, position};
+use super::{Closure, Kind, Name, Search, Stage, position};
 use crate::{
     Binary, Constant, Expr, Function, Local, Pattern, Primitive, Record, Reply, Unary, Variant,
 };
@@ -236,6 +236,21 @@ impl Expr {
     /// The number of elements that satisfy `predicate`.
     pub fn count(self, predicate: Expr) -> Expr {
         Expr::new(Kind::Stage(self, Stage::Count(predicate)))
+    }
+
+    /// Whether some element satisfies `predicate`. Like [`all`](Expr::all) and
+    /// [`find`](Expr::find), it may end a pipeline, and tests no element after the one that decides.
+    pub fn any(self, predicate: Expr) -> Expr {
+        Expr::new(Kind::Stage(self, Stage::Search(Search::Any, predicate)))
+    }
+
+    pub fn all(self, predicate: Expr) -> Expr {
+        Expr::new(Kind::Stage(self, Stage::Search(Search::All, predicate)))
+    }
+
+    /// The first element that satisfies `predicate`, as an option.
+    pub fn find(self, predicate: Expr) -> Expr {
+        Expr::new(Kind::Stage(self, Stage::Search(Search::Find, predicate)))
     }
 }
 

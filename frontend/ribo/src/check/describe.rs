@@ -49,8 +49,10 @@ impl Checker<'_> {
             let mut was_same = false;
             for at in range.clone() {
                 let other = others.map(|others| others[at]);
-                let is_same =
-                    other.is_some_and(|other| types.shallow(other) == types.shallow(args[at]));
+                let is_same = other.is_some_and(|other| {
+                    types.shallow(other) == types.shallow(args[at])
+                        || [other, args[at]].iter().all(|&ty| types.head(ty) == Head::Int)
+                });
                 if !(is_same && was_same) {
                     text.push_str(if at > range.start { ", " } else { "" });
                     if is_same { text.push('…') } else { self.write_type(args[at], other, text) }

@@ -1,9 +1,10 @@
-//! What follows from who uses whom: a constant has no effects and does not depend on itself, and
-//! an item that nobody uses gets a warning.
+//! What follows from who uses whom: a constant does not depend on itself, and an item
+//! that nobody uses gets a warning.
 
 use std::convert::Infallible;
 
 use super::Checker;
+use super::effects::Running;
 use crate::arena::Id;
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::list;
@@ -11,35 +12,45 @@ use crate::hir::{Callee, DefinitionId, DefinitionKind, ExprKind, Program};
 use crate::syntax::ast::Name;
 use crate::types::Tys;
 
-/// For each definition, the places that name it.
-pub struct Uses(Vec<Vec<Use>>);
+pub struct Uses {
+    /// For each definition, the places that name it.
+    places: Vec<Vec<Use>>,
+    /// The definitions that call a function value when they run, in order.
+    pub value_callers: Vec<DefinitionId>,
+}
 
 #[derive(Clone)]
 pub struct Use {
     pub user: DefinitionId,
     pub type_args: Tys,
     pub span: Span,
+    /// Whether running the user calls or reads it, rather than making a function value.
+    pub is_run: bool,
 }
 
 impl Uses {
     pub fn of(program: &Program) -> Self {
-        let mut uses = vec![Vec::new(); program.definitions.len()];
+        let mut places = vec![Vec::new(); program.definitions.len()];
+        let mut value_callers = Vec::new();
         for user in program.definitions.ids() {
-            let body = program.definitions[user].body.iter();
-            for expr in body.flat_map(|body| body.nodes.exprs.values()) {
+            let Some(body) = &program.definitions[user].body else { continue };
+            let running = Running::of(&body.nodes, program);
+            value_callers.extend(running.calls_a_value.then_some(user));
+            for expr in body.nodes.exprs.values() {
                 let (used, type_args) = match (&expr.kind, expr.kind.callee()) {
                     (&ExprKind::Global(used), _) => (used, Tys::new()),
                     (_, Some(Callee::Definition(used, type_args))) => (*used, type_args.clone()),
                     _ => continue,
                 };
-                uses[used.index()].push(Use { user, type_args, span: expr.span });
+                let (span, is_run) = (expr.span, running.runs(expr.span));
+                places[used.index()].push(Use { user, type_args, span, is_run });
             }
         }
-        Self(uses)
+        Self { places, value_callers }
     }
 
     pub fn of_definition(&self, definition: DefinitionId) -> &[Use] {
-        &self.0[definition.index()]
+        &self.places[definition.index()]
     }
 }
 
@@ -52,42 +63,11 @@ impl Checker<'_> {
         }
     }
 
-    fn check_effects(&mut self, uses: &Uses) {
-        let definitions = &self.program.definitions;
-        let has_effects = |&id: &DefinitionId| match definitions[id].kind {
-            DefinitionKind::Intrinsic(intrinsic) => intrinsic.has_effects(),
-            DefinitionKind::Extern { .. }
-            | DefinitionKind::Input { .. }
-            | DefinitionKind::Cell { .. } => true,
-            DefinitionKind::Function | DefinitionKind::Constant | DefinitionKind::Test => false,
-        };
-        // Each definition found to have an effect, with the one that the effect comes from.
-        let mut pending: Vec<_> =
-            definitions.ids().filter(has_effects).map(|id| (id, id)).collect();
-        let mut is_reached = vec![false; definitions.len()];
-        while let Some((used, cause)) = pending.pop() {
-            for &Use { user, span, .. } in uses.of_definition(used) {
-                if std::mem::replace(&mut is_reached[user.index()], true) {
-                    continue;
-                }
-                if definitions[user].kind != DefinitionKind::Constant {
-                    pending.push((user, cause));
-                    continue;
-                }
-                let [constant, cause] =
-                    [user, cause].map(|id| self.quote(definitions[id].name.symbol));
-                (self.reporter.error(span, format!("the constant {constant} may have no effects")))
-                    .label(format!("this uses {cause}"))
-                    .help("make it a function");
-            }
-        }
-    }
-
     fn check_cycles(&mut self, uses: &Uses) {
         let definitions = &self.program.definitions;
         let is_constant =
             |&index: &usize| definitions[DefinitionId::new(index)].kind == DefinitionKind::Constant;
-        let users = |index: usize| uses.0[index].iter().map(|each| each.user.index());
+        let users = |index: usize| uses.places[index].iter().map(|each| each.user.index());
         let constants = (0..definitions.len()).filter(is_constant);
         let mut cycles = Vec::new();
         let Ok(()) = ribo_ir::graph::components(definitions.len(), constants, users, |group| {

@@ -7,6 +7,7 @@
 mod body;
 mod declare;
 mod describe;
+mod effects;
 mod exhaustive;
 mod globals;
 mod library;

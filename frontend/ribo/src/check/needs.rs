@@ -28,7 +28,7 @@ impl Checker<'_> {
         // Each requirement, with the function that it was passed up from.
         let mut pending: Vec<_> = self.requirements.drain(..).map(|each| (each, None)).collect();
         let pass_up = |callee, position: usize, need| {
-            uses.of_definition(callee).iter().map(move |Use { user, type_args, span }| {
+            uses.of_definition(callee).iter().map(move |Use { user, type_args, span, .. }| {
                 let (ty, owner) = (type_args[position], Some(*user));
                 (Requirement { need, ty, span: *span, owner }, Some(callee))
             })
@@ -46,7 +46,7 @@ impl Checker<'_> {
             let Requirement { need, ty, span, owner } = requirement;
             let (types, head) = (&self.program.types, self.program.types.head(ty));
             let is_allowed = match need {
-                Need::Show => true,
+                Need::Show | Need::Glimpse => true,
                 Need::Equal | Need::Data => !functions.contains(ty, &self.program),
                 Need::Key => {
                     !functions.contains(ty, &self.program) && !floats.contains(ty, &self.program)
@@ -95,7 +95,7 @@ impl Checker<'_> {
                 (format!("values of type {ty} have no order"), "only numbers and texts are ordered")
             }
             Need::Sum => (format!("values of type {ty} cannot be summed"), "only numbers can"),
-            Need::Show => return,
+            Need::Show | Need::Glimpse => return,
         };
         let label = callee.map(|callee| {
             format!("{} needs that", self.quote(self.program.definitions[callee].name.symbol))

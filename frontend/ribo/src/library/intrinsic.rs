@@ -10,11 +10,15 @@ pub enum Intrinsic {
     Primitive(Primitive),
     Print,
     ToText,
+    Glimpse,
     Fail,
     Map,
     Filter,
     Fold,
     Count,
+    Any,
+    All,
+    Find,
     Sum,
     OptionOr,
     ResultOr,
@@ -26,11 +30,15 @@ impl Intrinsic {
         Some(Intrinsic::Primitive(match name {
             "print" => return Some(Intrinsic::Print),
             "to_text" => return Some(Intrinsic::ToText),
+            "glimpse" => return Some(Intrinsic::Glimpse),
             "fail" => return Some(Intrinsic::Fail),
             "map" => return Some(Intrinsic::Map),
             "filter" => return Some(Intrinsic::Filter),
             "fold" => return Some(Intrinsic::Fold),
             "count" => return Some(Intrinsic::Count),
+            "any" => return Some(Intrinsic::Any),
+            "all" => return Some(Intrinsic::All),
+            "find" => return Some(Intrinsic::Find),
             "sum" => return Some(Intrinsic::Sum),
             "option.or" => return Some(Intrinsic::OptionOr),
             "result.or" => return Some(Intrinsic::ResultOr),
@@ -41,6 +49,9 @@ impl Intrinsic {
             "array.get" => Primitive::ArrayGet,
             "array.push" => Primitive::Push,
             "array.flatten" => Primitive::Flatten,
+            "array.enumerate" => Primitive::Enumerate,
+            "array.zip" => Primitive::Zip,
+            "array.reverse" => Primitive::Reverse,
             "array.slice" => Primitive::ArraySlice,
             "text.parse_int" => Primitive::ParseInt,
             "text.parse_float" => Primitive::ParseFloat,
@@ -88,10 +99,16 @@ impl Intrinsic {
     pub fn need(self) -> Option<Need> {
         match self {
             Intrinsic::Print | Intrinsic::ToText => Some(Need::Show),
+            Intrinsic::Glimpse => Some(Need::Glimpse),
             Intrinsic::Sum => Some(Need::Sum),
             Intrinsic::Primitive(Primitive::WriteTree) => Some(Need::Data),
             _ => None,
         }
+    }
+
+    pub fn calls_last_operand(self) -> bool {
+        use Intrinsic::{All, Any, Count, Filter, Find, Fold, Map};
+        matches!(self, Map | Filter | Fold | Count | Any | All | Find)
     }
 
     pub fn has_effects(self) -> bool {

@@ -5,7 +5,7 @@ use ribo_lower::{Expr, Primitive, Variant};
 use super::descriptors;
 use super::expr::BodyLowerer;
 use super::operators::numeric;
-use crate::hir::{self, Callee, DefinitionKind, Origin};
+use crate::hir::{self, Callee, DefinitionKind, Need, Origin};
 use crate::library::Intrinsic;
 use crate::types::Ty;
 
@@ -64,11 +64,25 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Primitive(primitive) => Expr::primitive(primitive, args),
             Intrinsic::Print => Expr::primitive(Primitive::Print, [show(next())]),
             Intrinsic::ToText => show(next()),
+            Intrinsic::Glimpse => {
+                let (out, quote) = (Expr::text(""), Expr::bool(true));
+                self.lowerer.write(
+                    Need::Glimpse,
+                    type_args[0],
+                    out,
+                    next(),
+                    quote,
+                    &self.descriptors,
+                )
+            }
             Intrinsic::Fail => Expr::fail(next()),
             Intrinsic::Map => next().map(next()),
             Intrinsic::Filter => next().filter(next()),
             Intrinsic::Fold => next().fold(next(), next()),
             Intrinsic::Count => next().count(next()),
+            Intrinsic::Any => next().any(next()),
+            Intrinsic::All => next().all(next()),
+            Intrinsic::Find => next().find(next()),
             Intrinsic::Sum => next().sum(numeric(self.lowerer.program.types.head(type_args[0]))),
             Intrinsic::OptionOr => next().unwrap_or(&Variant::some(), next()),
             Intrinsic::ResultOr => next().unwrap_or(&Variant::ok(), next()),

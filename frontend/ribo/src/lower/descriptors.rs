@@ -2,7 +2,7 @@
 //!
 //! | Need | Descriptor |
 //! |---|---|
-//! | `Show` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
+//! | `Show`, `Glimpse` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
 //! | `Equal`, `Order` | `fn(left: T, right: T) -> Bool` |
 //!
 //! Each head has one generated helper for each need, which takes the descriptors of the head's
@@ -22,7 +22,7 @@ pub fn of(definition: &Definition) -> impl Iterator<Item = (u32, Need)> {
     let generics = (0..).zip(&definition.generics);
     let all = generics
         .flat_map(|(position, generic)| generic.needs.iter().map(move |&need| (position, need)));
-    all.filter(|(_, need)| matches!(need, Need::Show | Need::Equal | Need::Order))
+    all.filter(|(_, need)| matches!(need, Need::Show | Need::Glimpse | Need::Equal | Need::Order))
 }
 
 /// The descriptors that are parameters of the function being lowered, in sorted order.
@@ -54,6 +54,7 @@ impl Descriptors {
 fn verb(need: Need) -> &'static str {
     match need {
         Need::Show => "show",
+        Need::Glimpse => "glimpse",
         Need::Order => "less",
         _ => "equal",
     }
@@ -65,9 +66,9 @@ impl Lowerer<'_> {
         if let Head::Param(position, _) = head {
             return given.get(position, need);
         }
-        if need == Need::Show {
+        if matches!(need, Need::Show | Need::Glimpse) {
             let [out, value, quote] = self.locals(["out", "value", "quote"]);
-            let written = self.write(ty, out.get(), value.get(), quote.get(), given);
+            let written = self.write(need, ty, out.get(), value.get(), quote.get(), given);
             return Expr::closure([out, value, quote], written);
         }
         let [left, right] = self.locals(["left", "right"]);
@@ -108,7 +109,7 @@ impl Lowerer<'_> {
         let keys = (0..helper.arity as u32).map(|position| (position, helper.need));
         let given = Descriptors::new(keys, &mut self.module);
         let (operands, body) = match helper.need {
-            Need::Show => self.show_helper(helper, &given),
+            Need::Show | Need::Glimpse => self.show_helper(helper, &given),
             _ => self.equality_helper(helper, &given),
         };
         self.module.define(function, operands.into_iter().chain(given.locals()), body);

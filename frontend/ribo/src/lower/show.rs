@@ -5,8 +5,13 @@ use ribo_lower::{Arm, Binary, Expr, Local, Primitive};
 
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
+use super::operators::operator;
 use crate::hir::{AdtId, Need, Shape, Variant};
+use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
+
+/// Past this many bytes a glimpse leaves out compound values. `brief` in the prelude keeps less.
+const GLIMPSE_BYTES: i64 = 4_000;
 
 impl Lowerer<'_> {
     /// The value as `${value:spec}` shows it.
@@ -19,14 +24,16 @@ impl Lowerer<'_> {
             Head::Text if quote => Expr::primitive(Primitive::TextQuote, [value]),
             Head::Text => value,
             Head::Function => Expr::block([value], Expr::text("<function>")),
-            _ => self.write(ty, Expr::text(""), value, Expr::bool(quote), given),
+            _ => self.write(Need::Show, ty, Expr::text(""), value, Expr::bool(quote), given),
         };
         if spec.is_empty() { text } else { format(Primitive::Format, text) }
     }
 
-    /// `out` with the value appended. A text is put in quotes if `quote` is true.
+    /// `out` with the value appended. A text is put in quotes if `quote` is true. The need is
+    /// `Show` or `Glimpse`.
     pub(super) fn write(
         &mut self,
+        need: Need,
         ty: Ty,
         out: Expr,
         value: Expr,
@@ -35,10 +42,10 @@ impl Lowerer<'_> {
     ) -> Expr {
         let text = match self.program.types.head(ty) {
             Head::Param(position, _) => {
-                return given.get(position, Need::Show).call([out, value, quote]);
+                return given.get(position, need).call([out, value, quote]);
             }
             Head::Tuple | Head::Array | Head::Dict | Head::Adt(_) => {
-                return self.call_helper(Need::Show, ty, [out, value], given);
+                return self.call_helper(need, ty, [out, value], given);
             }
             Head::Text => Expr::if_else(quote, self.show(ty, value.clone(), "?", given), value),
             _ => self.show(ty, value, "", given),
@@ -55,11 +62,11 @@ impl Lowerer<'_> {
         let part = |position, part| {
             Expr::assign(
                 out,
-                given.get(position, Need::Show).call([out.get(), part, Expr::bool(true)]),
+                given.get(position, helper.need).call([out.get(), part, Expr::bool(true)]),
             )
         };
         let steps = match helper.head {
-            Head::Adt(adt) => self.write_adt(adt, out, value.get(), given),
+            Head::Adt(adt) => self.write_adt(helper.need, adt, out, value.get(), given),
             Head::Array => {
                 let each =
                     self.write_each(out, value, |index| vec![part(0, value.get().index(index))]);
@@ -88,7 +95,14 @@ impl Lowerer<'_> {
                 listing(out, "", parts, if helper.arity == 1 { ",)" } else { ")" })
             }
         };
-        ([out, value], Expr::block(steps, out.get()))
+        let mut body = Expr::block(steps, out.get());
+        if helper.need == Need::Glimpse {
+            let length = Expr::primitive(Primitive::TextLen, [out.get()]);
+            let is_full =
+                length.binary(operator(BinaryOp::Gt, Head::Int), Expr::int(GLIMPSE_BYTES));
+            body = Expr::if_else(is_full, out.get(), body);
+        }
+        ([out, value], body)
     }
 
     /// Runs `steps` for each index of `array`, with commas between.
@@ -105,10 +119,17 @@ impl Lowerer<'_> {
         })
     }
 
-    fn write_adt(&mut self, adt: AdtId, out: Local, value: Expr, given: &Descriptors) -> Vec<Expr> {
+    fn write_adt(
+        &mut self,
+        need: Need,
+        adt: AdtId,
+        out: Local,
+        value: Expr,
+        given: &Descriptors,
+    ) -> Vec<Expr> {
         let (symbols, declared) = (&self.program.symbols, &self.program.adts[adt]);
         let part = |this: &mut Self, ty, part| {
-            Expr::assign(out, this.write(ty, out.get(), part, Expr::bool(true), given))
+            Expr::assign(out, this.write(need, ty, out.get(), part, Expr::bool(true), given))
         };
         match &declared.shape {
             Shape::Struct(fields) => {

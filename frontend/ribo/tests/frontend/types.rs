@@ -12,7 +12,7 @@ fn main(n: Int) {
     print(if n > 0 { 1 } else { "one" });
     print([1, 2.5]);
 }"#,
-    nothing_converts_implicitly: "fn f(n: Int, u: UInt, x: Float) {\n    print(n + u);\n    print(2 * x);\n    let one = 1;\n    print(u == one);\n}",
+    nothing_converts_implicitly: "fn f(n: Int, u: UInt, x: Float) {\n    print(n + u);\n    print(2 * x);\n    let one: Int = 1;\n    print(u == one);\n}",
     large_types_show_only_their_difference: "
 fn f(a: Dict<Text, [(Int, Float, Option<Bool>, Text, Text)]>) {
     let b: Dict<Text, [(Int, Float, Option<UInt>, Text, Text)]> = a;
@@ -42,6 +42,10 @@ fn f<T>(t: T, u: UInt) {
 }"#,
     casts: r#"fn f() { print("1" as Int); print(1 as Text); }"#,
     integers_must_fit: "fn f() { print(9223372036854775808); print(-9223372036854775809); }",
+    a_literal_has_one_integer_type: "
+fn a(i: Int, u: UInt) { let n = 1; print(i + n); print(u + n); }
+fn b(u: UInt) { let n = 1; print(-n); print(u + n); }
+fn c(x: Float) { let n = 1; print(x + n); }",
     indexing: r#"fn f() { print("abc"[0]); print([1][1.0]); print([1, 2][0..1]); }"#,
     for_needs_an_array_or_a_range: "
 fn f(d: Dict<Int, Int>) {

@@ -54,7 +54,18 @@ impl BodyChecker<'_, '_> {
         hint: Option<Ty>,
         span: Span,
     ) -> Typed {
-        if !self.checker.program.types.is_unknown(self.type_of(base)) {
+        let (program, ty) = (&self.checker.program, self.type_of(base));
+        if let Access::Method(Method { name, args, .. }) = &mut access
+            && let [other] = &mut args[..]
+            && program.types.is_open_integer(ty)
+            && matches!(&program.symbols[name.symbol], "min" | "max")
+        {
+            // Both integer types have these, so the call does not choose between them.
+            *other = Operand::Checked(self.operand(*other, ty.into()));
+            self.waiting.push(Waiting { node: self.nodes.exprs.next_id(), base, access });
+            return (ExprKind::Error, ty);
+        }
+        if !program.types.is_unknown(ty) {
             return self.known_access(base, access, hint, span);
         }
         let operands = match &mut access {

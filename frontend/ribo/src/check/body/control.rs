@@ -260,9 +260,8 @@ impl BodyChecker<'_, '_> {
         let is_literal = self.is_integer_literal(from);
         let (leader, follower) = if is_literal { (to, from) } else { (from, to) };
         let leader = self.infer(leader);
-        if self.type_of(leader) != Ty::UINT {
-            self.expect(leader, Ty::INT.into());
-        }
+        let integer = self.types().fresh_integer();
+        self.expect(leader, integer.into());
         let follower = self.check(follower, self.like(leader));
         if is_literal { (follower, leader) } else { (leader, follower) }
     }

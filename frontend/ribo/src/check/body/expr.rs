@@ -1,6 +1,7 @@
 //! The walk over expressions, and the forms that build values: literals, tuples, arrays, closures.
 
 use super::access::{Access, Operand};
+use super::finish::LateCheck;
 use super::{BodyChecker, Expected, FAULTY, Frame, Typed};
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::count;
@@ -124,19 +125,17 @@ impl BodyChecker<'_, '_> {
         span: Span,
     ) -> (Literal, Ty) {
         match value {
-            ast::Literal::Int(bits) if hint == Some(Ty::UINT) && !is_negative => {
-                (Literal::Int(bits as i64), Ty::UINT)
-            }
             ast::Literal::Int(magnitude) => {
+                let ty = match hint {
+                    _ if is_negative => Ty::INT,
+                    Some(hint) if self.types().head(hint).is_integer() => hint,
+                    _ => self.types().fresh_integer(),
+                };
                 if magnitude > i64::MAX as u64 + u64::from(is_negative) && hint != Some(Ty::ERROR) {
-                    self.error(span, "this number does not fit in an `Int`")
-                        .note(format!("an `Int` lies between {} and {}", i64::MIN, i64::MAX))
-                        .maybe_help(
-                            (!is_negative).then_some("write `as UInt` after it for a `UInt`"),
-                        );
+                    self.late_checks.push(LateCheck::LargeLiteral { ty, is_negative, span });
                 }
                 let bits = if is_negative { magnitude.wrapping_neg() } else { magnitude };
-                (Literal::Int(bits as i64), Ty::INT)
+                (Literal::Int(bits as i64), ty)
             }
             ast::Literal::Float(value) => {
                 (Literal::Float(if is_negative { -value } else { value }), Ty::FLOAT)

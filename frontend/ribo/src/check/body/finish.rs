@@ -21,6 +21,12 @@ pub enum LateCheck {
         span: Span,
     },
     Irrefutable(PatternId),
+    /// An integer that is out of range for an `Int`.
+    LargeLiteral {
+        ty: Ty,
+        is_negative: bool,
+        span: Span,
+    },
 }
 
 impl BodyChecker<'_, '_> {
@@ -53,7 +59,16 @@ impl BodyChecker<'_, '_> {
                     self.check_match(self.type_of(value), &arms, span)
                 }
                 LateCheck::Irrefutable(pattern) => self.check_irrefutable(pattern),
-                LateCheck::Format(..) | LateCheck::Role(..) => {}
+                LateCheck::LargeLiteral { ty, is_negative, span }
+                    if self.types().head(ty) == Head::Int =>
+                {
+                    self.error(span, "this number does not fit in an `Int`")
+                        .note(format!("an `Int` lies between {} and {}", i64::MIN, i64::MAX))
+                        .maybe_help(
+                            (!is_negative).then_some("write `as UInt` after it for a `UInt`"),
+                        );
+                }
+                LateCheck::Format(..) | LateCheck::Role(..) | LateCheck::LargeLiteral { .. } => {}
             }
         }
         for local in self.nodes.locals.values().filter(|local| !local.is_read) {

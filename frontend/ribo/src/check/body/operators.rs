@@ -148,9 +148,10 @@ impl BodyChecker<'_, '_> {
             Role::Binary(BinaryOp::Shl | BinaryOp::Shr) => (head.is_integer(), "integers"),
             Role::Binary(BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor)
             | Role::Unary(UnaryOp::Not) => (is_logical, "`Bool`s or integers"),
-            Role::Unary(UnaryOp::Negate) => {
-                (matches!(head, Head::Int | Head::Float), "an `Int` or a `Float`")
+            Role::Unary(UnaryOp::Negate) if head == Head::Int => {
+                return self.expect(operand, Ty::INT.into());
             }
+            Role::Unary(UnaryOp::Negate) => (head == Head::Float, "an `Int` or a `Float`"),
             Role::CastTo(target) => {
                 (head.is_number() || is_logical && target != Ty::FLOAT, "a number")
             }

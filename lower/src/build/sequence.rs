@@ -1,0 +1,151 @@
+//! Arrays that a loop can read without their being built: a range, and the enumeration, zip or
+//! reversal of others. Their operands run, and may fail, exactly where the array's would.
+
+use ribo_ir::{Comparison, Data, Numeric};
+
+use super::{Builder, Flow};
+use crate::graph::{Op, Value, Values};
+use crate::syntax::Kind;
+use crate::{Binary, Expr, Primitive, Record};
+
+/// What a counted loop runs over.
+pub(super) enum Sequence {
+    /// Inside another sequence, it starts at zero and is exclusive.
+    Range {
+        from: Value,
+        to: Value,
+        inclusive: bool,
+        of: Numeric,
+    },
+    Array(Value),
+    Enumerate(Box<Sequence>),
+    Zip(Box<[Sequence; 2]>),
+    Reverse {
+        inner: Box<Sequence>,
+        last: Value,
+    },
+}
+
+/// A sequence inside this many others is built, which keeps the walks over them shallow.
+const MAX_NESTING: usize = 8;
+
+impl<'m> Builder<'_, 'm> {
+    pub(super) fn sequence(&mut self, array: &'m Expr) -> Flow<Sequence> {
+        self.nested_sequence(array, MAX_NESTING)
+    }
+
+    fn nested_sequence(&mut self, array: &'m Expr, room: usize) -> Flow<Sequence> {
+        if let (Kind::Primitive(primitive, operands), 1..) = (&*array.kind, room)
+            && let Some(sequence) =
+                self.at(array.span, |builder| builder.unbuilt(*primitive, operands, room - 1))?
+        {
+            return Ok(sequence);
+        }
+        self.value(array).map(Sequence::Array)
+    }
+
+    /// Gives `None`, and evaluates nothing, for a primitive that is not a sequence.
+    fn unbuilt(
+        &mut self,
+        primitive: Primitive,
+        operands: &'m [Expr],
+        room: usize,
+    ) -> Flow<Option<Sequence>> {
+        Ok(Some(match (primitive, operands) {
+            (Primitive::Range, [count]) => {
+                let (from, to) = (self.int(0), self.value(count)?);
+                let is_negative = self.is_less(to, from);
+                self.when(is_negative, true, |builder| {
+                    let failure = builder.emit(Op::Range, &[to]);
+                    builder.stop(failure)
+                })?;
+                Sequence::Range { from, to, inclusive: false, of: Numeric::Int }
+            }
+            (Primitive::Enumerate, [inner]) => {
+                Sequence::Enumerate(Box::new(self.nested_sequence(inner, room)?))
+            }
+            (Primitive::Zip, [left, right]) => Sequence::Zip(Box::new([
+                self.nested_sequence(left, room)?,
+                self.nested_sequence(right, room)?,
+            ])),
+            (Primitive::Reverse, [inner]) => {
+                let inner = Box::new(self.nested_sequence(inner, room)?);
+                let last = self.last_index(&inner)?;
+                Sequence::Reverse { inner, last }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The lengths of the arrays and ranges inside. The sequence ends with the shortest.
+    pub(super) fn lengths(&mut self, sequence: &Sequence) -> Values {
+        match sequence {
+            Sequence::Range { to, .. } => Values::from_slice(&[*to]),
+            Sequence::Array(array) => Values::from_slice(&[self.emit(Op::Length, &[*array])]),
+            Sequence::Enumerate(inner) | Sequence::Reverse { inner, .. } => self.lengths(inner),
+            Sequence::Zip(sides) => sides.iter().flat_map(|side| self.lengths(side)).collect(),
+        }
+    }
+
+    pub(super) fn element(&mut self, sequence: &Sequence, index: Value) -> Value {
+        let pair = match sequence {
+            Sequence::Range { .. } => return index,
+            Sequence::Array(array) => return self.emit(Op::Index, &[*array, index]),
+            Sequence::Reverse { inner, last } => {
+                let mirrored = self.binary(Binary::Sub(Numeric::Int), *last, index);
+                return self.element(inner, mirrored);
+            }
+            Sequence::Enumerate(inner) => [index, self.element(inner, index)],
+            Sequence::Zip(sides) => sides.each_ref().map(|side| self.element(side, index)),
+        };
+        self.emit(Op::Construct(Record::tuple(2)), &pair)
+    }
+
+    /// Builds the array of an enumeration or a zip.
+    pub(super) fn pairs(&mut self, primitive: Primitive, operands: &'m [Expr]) -> Flow<Value> {
+        let sequence = self.unbuilt(primitive, operands, MAX_NESTING)?;
+        let sequence = sequence.expect("the operands have been counted");
+        let empty = self.graph.literal(Data::Array(Vec::new()));
+        let pairs = self.variable("pairs", empty);
+        self.count_through(&sequence, "i", vec![pairs], |builder, pair, _, _| {
+            let longer = builder.emit(Op::Push, &[builder.read(pairs), pair]);
+            builder.write(pairs, longer);
+            Ok(())
+        })?;
+        Ok(self.read(pairs))
+    }
+
+    /// Reverses by swapping, so that an array that nothing else refers to is not copied.
+    pub(super) fn reversed(&mut self, array: Value) -> Flow<Value> {
+        let (from, two) = (self.int(0), self.int(2));
+        let last = self.last_index(&Sequence::Array(array))?;
+        let length = self.emit(Op::Length, &[array]);
+        let to = self.binary(Binary::Div(Numeric::Int), length, two);
+        let half = Sequence::Range { from, to, inclusive: false, of: Numeric::Int };
+        let items = self.variable("items", array);
+        self.count_through(&half, "i", vec![items], |builder, low, _, _| {
+            let high = builder.binary(Binary::Sub(Numeric::Int), last, low);
+            let array = builder.read(items);
+            let [first, second] = [low, high].map(|at| builder.emit(Op::Index, &[array, at]));
+            let array = builder.emit(Op::Assoc, &[array, low, second]);
+            let array = builder.emit(Op::Assoc, &[array, high, first]);
+            builder.write(items, array);
+            Ok(())
+        })?;
+        Ok(self.read(items))
+    }
+
+    fn last_index(&mut self, sequence: &Sequence) -> Flow<Value> {
+        let lengths = self.lengths(sequence);
+        let shortest = lengths[1..].iter().try_fold(lengths[0], |shortest, &length| {
+            let is_shorter = self.is_less(length, shortest);
+            self.choose(is_shorter, |_| Ok(length), |_| Ok(shortest))
+        })?;
+        let one = self.int(1);
+        Ok(self.binary(Binary::Sub(Numeric::Int), shortest, one))
+    }
+
+    fn is_less(&mut self, left: Value, right: Value) -> Value {
+        self.emit(Op::Compare(Comparison::Lt, Some(Numeric::Int)), &[left, right])
+    }
+}
