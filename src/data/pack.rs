@@ -327,6 +327,7 @@ struct Object<'a> {
     members: Members<'a>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each struct")]
 enum Members<'a> {
     Fields(&'a Product, Fields),
     Entries(Vec<(Value, Value)>),

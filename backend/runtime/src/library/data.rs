@@ -4,6 +4,7 @@
 //! (JSON's objects, `null` for `None`, `{"Node":[…]}` for a variant). It leaves as a program holds
 //! it. Every part is built anew, so the memory limit bounds the work however much is shared.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::ptr;
@@ -333,7 +334,7 @@ impl Checker<'_, '_> {
         mut parts: Parts,
     ) -> Checked {
         let key = (ptr::from_ref(declaration).addr(), parts.len());
-        if !self.layouts.contains_key(&key) {
+        if let Entry::Vacant(layout) = self.layouts.entry(key) {
             let mut fields = Vec::from_iter((0..parts.len()).map(|at| (name_of(at), at)));
             fields.sort_by(|a, b| key_order(&a.0, &b.0));
             let is_repeated = fields.array_windows().any(|[a, b]| a.0 == b.0);
@@ -342,7 +343,7 @@ impl Checker<'_, '_> {
             }
             let (fields, positions) = fields.into_iter().unzip();
             let family = Family::Entity { type_name: type_name.into(), tag: tag.map(Into::into) };
-            self.layouts.insert(key, (Class { family, fields }.intern()?, positions));
+            layout.insert((Class { family, fields }.intern()?, positions));
         }
         let (class, positions) = &self.layouts[&key];
         let mut slots = Parts::from_iter(positions.iter().map(|&at| parts[at].take()));
