@@ -224,7 +224,7 @@ impl<'a> Adaptive<'a> {
         let (function, record) = (call.function, &self.state.records[call.function]);
         // Reading large arguments may cost more than the call. It must first show that it does a
         // share of that work, which keeps the reading linear in the work, whoever calls.
-        if record.toll > FREE_TOLL && now - record.began < record.toll / 4 {
+        if record.toll > FREE_TOLL && record.running_for() < record.toll / 4 {
             return None;
         }
         let is_due = record.heat >= record.due;
@@ -240,7 +240,9 @@ impl<'a> Adaptive<'a> {
             record.postpone();
         }
         let Ok(Some(ready)) = selected else {
-            record.began = now + toll;
+            if toll > FREE_TOLL {
+                record.began = now + toll;
+            }
             self.tick(toll);
             return None;
         };

@@ -70,6 +70,11 @@ impl Record {
         self.calls_open > 0
     }
 
+    /// The ticks since it began. It must be up to date.
+    pub fn running_for(&self) -> u64 {
+        self.counted - self.began
+    }
+
     /// It must be up to date.
     #[inline]
     pub fn open_call(&mut self) {
@@ -91,7 +96,9 @@ impl Record {
     pub fn set_loaded(&mut self, is_loaded: bool, load_cost: u64) {
         (self.is_loaded, self.warmth) = (is_loaded, if is_loaded { FULL_WARMTH } else { 0 });
         self.spent = if is_loaded { self.spent + self.heat } else { 0 };
-        (self.heat, self.due, self.probe_due) = (0, load_cost, load_cost);
+        // Evicted code is known to be in the store, so asking for it risks nothing.
+        let due = if is_loaded { load_cost } else { load_cost.div_ceil(8) };
+        (self.heat, self.due, self.probe_due) = (0, due, due);
         self.is_expected = false;
         self.was_evicted |= !is_loaded;
     }

@@ -86,7 +86,8 @@ impl Review<'_, '_> {
     /// Loops 2 and 4. Further shapes for code that is loaded have not shown that they will stay.
     fn stays_hot(&self) -> bool {
         !self.record.is_loaded
-            && (self.record.is_expected || self.window.is_hot(self.call.function))
+            && (self.record.is_expected
+                || self.window.is_hot(self.call.function, self.record.running_for()))
     }
 
     /// A recursion over a tree sees all of its shape only at the outermost call.

@@ -43,9 +43,13 @@ impl Window {
         self.samples.push_back(sample);
     }
 
-    /// Whether most calls now are of `function`, or made by it.
-    pub fn is_hot(&self, function: FuncId) -> bool {
-        let is_involved = |it: &&Sample| it.function == function || it.caller == function;
+    /// Whether most calls now are of `function`, or by it, or in its last so many ticks of running.
+    pub fn is_hot(&self, function: FuncId, running_for: u64) -> bool {
+        let now = self.samples.back().map_or(0, |sample| sample.tick);
+        let is_involved = |it: &&Sample| {
+            [it.function, it.caller].contains(&function)
+                || u64::from(now.wrapping_sub(it.tick)) < running_for
+        };
         2 * self.current().filter(is_involved).count() > self.current().len()
     }
 
@@ -139,9 +143,9 @@ mod tests {
         window.fill(5000, 0..4);
         assert_eq!((window.has_changed(true), window.width, window.fading()), (false, 4096, 0));
         window.fill(1100, 9..10);
-        assert!(window.has_changed(false) && !window.is_hot(newcomer));
+        assert!(window.has_changed(false) && !window.is_hot(newcomer, 0));
         assert_eq!((window.has_changed(true), window.width), (true, 1024));
-        assert!(window.is_hot(newcomer) && window.fading() < 0);
+        assert!(window.is_hot(newcomer, 0) && window.fading() < 0);
         window.fill(1000, 9..10);
         assert_eq!((window.has_changed(true), window.width), (false, 2048));
     }
