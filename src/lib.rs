@@ -50,6 +50,8 @@ pub use error::{Error, Failure};
 pub use executable::Executable;
 pub use program::{Kind, Program};
 pub use ribo_engine::cells::Settled;
+pub use ribo_engine::profile;
+pub use ribo_engine::runtime::platform;
 pub use ribo_engine::{Fault, Grants, Limits, Loop, Loops, Policy, Stats, Tier, Tuning, codes};
 pub use ribo_frontend::Diagnostic;
 pub use ribo_ir::{self as ir, Store};

@@ -15,7 +15,7 @@ pub struct Execution {
     /// Run it even if the store has its result from an earlier run
     #[arg(long, env = "RIBO_NO_MEMO", hide_env_values = true, value_parser = FalseyValueParser::new())]
     no_memo: bool,
-    /// The adaptive loops that run, by name or number, with commas; or all, or none
+    /// The adaptive loops that run, by name or number, with commas; or all, or none [default: heat,window,window_width]
     #[arg(long, value_name = "LIST", value_parser = loops, help_heading = TUNING)]
     loops: Option<Loops>,
     /// How much native code stays loaded [default: 32M]

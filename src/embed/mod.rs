@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ribo_engine::cells::Cells;
-use ribo_engine::{CodeCache, Grants, Limits, MemoryCache, Tier};
+use ribo_engine::{CodeCache, Grants, Limits, MemoryCache, Tier, Tuning};
 use ribo_frontend::Options;
 use ribo_ir::{Artifact, Store};
 
@@ -38,6 +38,7 @@ pub struct Engine {
     lasting: Option<Arc<dyn CodeCache>>,
     memo: Option<Arc<dyn CodeCache>>,
     tier: Tier,
+    tuning: Tuning,
     limits: Limits,
     grants: Arc<Grants>,
 }
@@ -74,6 +75,7 @@ impl Engine {
             lasting,
             memo: None,
             tier: Tier::default(),
+            tuning: Default::default(),
             limits: Self::DEFAULT_LIMITS,
             grants: Arc::new(Grants { call: vec!["*".into()], ..Grants::default() }),
         };
@@ -83,6 +85,12 @@ impl Engine {
     #[must_use]
     pub fn with_tier(self, tier: Tier) -> Self {
         Self { tier, ..self }.with_own_cells()
+    }
+
+    /// The policy of the tier `Auto`, a profiler and the platform, for the calls of scripts.
+    #[must_use]
+    pub fn with_tuning(self, tuning: impl Into<Tuning>) -> Self {
+        Self { tuning: tuning.into(), ..self }
     }
 
     /// Whether the results of costly pure calls are kept, as they are by default.

@@ -9,7 +9,9 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use ribo_engine::{CodeCache, Entry, Handlers, Limits, Runner, Setting, Stats, Tier, World};
+use ribo_engine::{
+    CodeCache, Entry, Handlers, Limits, Runner, Setting, Stats, Tier, Tuning, World,
+};
 use ribo_frontend::Diagnostic;
 use ribo_frontend::wording::{count, did_you_mean, quoted};
 use ribo_ir::program::{Role, Signature, Type};
@@ -46,6 +48,7 @@ pub(super) struct Code {
     warnings: Vec<Diagnostic>,
     setting: Setting,
     tier: Tier,
+    tuning: Tuning,
     native: Arc<dyn CodeCache>,
     memo: Option<Arc<dyn CodeCache>>,
     workers: Pool<Box<Worker>>,
@@ -75,6 +78,7 @@ impl Script {
         let code = Code {
             setting: Setting { roots, root_path: String::new(), grants: (*engine.grants).clone() },
             tier: engine.tier,
+            tuning: engine.tuning.clone(),
             native: engine.new_cache(),
             memo: engine.memo.clone(),
             workers: Pool::new(),
@@ -212,7 +216,8 @@ impl Code {
 
     #[cold]
     fn new_worker(&self) -> Box<Worker> {
-        let runner = Runner::new(self.setting.clone(), self.tier, Some(self.native.clone()));
+        let (setting, tuning) = (self.setting.clone(), self.tuning.clone());
+        let runner = Runner::tuned(setting, self.tier, Some(self.native.clone()), tuning);
         let schemas = self.exports.iter().map(|_| None).collect();
         Box::new(Worker { runner: runner.memoizing(self.memo.clone()), schemas })
     }

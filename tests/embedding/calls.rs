@@ -179,3 +179,13 @@ fn threads_share_one_compilation() {
         assert!(first.compiled > 0 && second.compiled == 0, "{first:?} {second:?}");
     }
 }
+
+#[test]
+fn a_script_runs_on_the_platform_that_it_is_given() {
+    let small = ribo::platform::InMemory { memory_limit: 1 << 20, ..Default::default() };
+    let tuning = ribo::Tuning { platform: Arc::new(small), ..Default::default() };
+    let engine = Engine::new().unwrap().with_tuning(tuning);
+    let script = compile(&engine, "pub fn f(n: Int) -> Int { range(n).reverse()[0] }");
+    let call = |n: i64| script.function("f").unwrap().measure::<i64>(n).result;
+    assert_eq!((call(9).unwrap(), &*code(call(200_000))), (8, "memory_exhausted"));
+}

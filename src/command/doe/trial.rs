@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use ribo::forth::{Forth, Stream};
 use ribo::{Error, Loops, NativeCache, Program, Run, Stats, Store};
 use ribo_ir::{Entity, Hash, MemoryRepository, Repository, StoreError};
@@ -21,13 +22,14 @@ pub struct Trial {
     pub stats: Stats,
     /// A hash of what it printed.
     pub output: u64,
+    /// Of the processor, which other processes disturb less than they do the wall clock.
     pub time: Duration,
 }
 
 impl Subject<'_> {
     pub fn run(&self, run: &Run) -> Result<Trial, Error> {
         let cache = Arc::new(NativeCache(Store::in_memory()?));
-        let (mut output, start) = (Digest(DefaultHasher::new()), Instant::now());
+        let (mut output, start) = (Digest(DefaultHasher::new()), ThreadTime::now());
         let report = match self {
             Self::Program(program, arguments) => {
                 let tree =

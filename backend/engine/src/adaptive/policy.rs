@@ -54,7 +54,8 @@ impl Policy {
 impl Default for Policy {
     fn default() -> Self {
         Self {
-            loops: Loops::ALL,
+            // The others have not been measured to pay for themselves.
+            loops: [Loop::Heat, Loop::Window, Loop::WindowWidth].into_iter().collect(),
             load_cost: 1 << 15,
             compile_cost: 160_000,
             instruction_cost: 1_000,
