@@ -20,6 +20,9 @@ from pathlib import Path
 
 Command = Callable[[], list[str]]
 
+# A repeated run must be run, not remembered.
+ENVIRONMENT: dict[str, str] = {**os.environ, "RIBO_NO_MEMO": "1"}
+
 SUM_RIBO = """
 struct Order { customer: Text, total: Float }
 
@@ -100,7 +103,7 @@ class Bench:
 
 def timed(command: list[str]) -> tuple[float, bytes]:
     start = time.perf_counter()
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, env=ENVIRONMENT).stdout
     return time.perf_counter() - start, output
 
 
