@@ -11,22 +11,26 @@ use serde::ser::{self, Serialize, Serializer};
 use smallvec::{SmallVec, smallvec};
 
 use super::problem::{Problem, Step};
-use super::schema::{ANY, Form, Id, Optional, Product, Ty};
+use super::schema::{ANY, Field, Form, Id, Optional, Product, Ty};
 use super::seed::{complete, insert, untyped_map};
 use super::{descend, scalar};
 
 type Packed<T = Value> = Result<T, Problem>;
 
-#[inline]
+#[inline(always)]
 pub fn pack<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Packed {
-    let packer = Packer { ty, optional: None, parts: None };
     match ty.form {
-        Form::Bool | Form::Int | Form::UInt | Form::Float | Form::Text => value.serialize(packer),
-        Form::Option(optional) => descend(|| {
-            value.serialize(Packer { ty: ty.required(), optional: Some(optional), ..packer })
-        }),
-        _ => descend(|| value.serialize(packer)),
+        Form::Bool | Form::Int | Form::UInt | Form::Float | Form::Text => {
+            value.serialize(Packer { ty, optional: None, parts: None })
+        }
+        _ => pack_compound(value, ty),
     }
+}
+
+#[inline(never)]
+fn pack_compound<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Packed {
+    let optional = if let Form::Option(optional) = ty.form { Some(&**optional) } else { None };
+    descend(|| value.serialize(Packer { ty: ty.required(), optional, parts: None }))
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +43,7 @@ struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    #[inline]
+    #[inline(always)]
     fn done(self, value: impl Into<Value>) -> Packed {
         match self.optional {
             Some(optional) => Ok(optional.some(value.into())?),
@@ -47,8 +51,31 @@ impl<'a> Packer<'a> {
         }
     }
 
+    #[cold]
     fn mismatch<T>(self, found: &str) -> Packed<T> {
         Err(Problem::mismatch(self.ty, found))
+    }
+
+    /// A number that is not simply of the type that is wanted.
+    #[inline(never)]
+    fn integer(self, number: i128) -> Packed {
+        self.done(scalar::integer(self.ty, number)?)
+    }
+
+    #[inline(never)]
+    fn float(self, number: f64) -> Packed {
+        self.done(scalar::float(self.ty, number)?)
+    }
+
+    /// A text where no text is wanted.
+    #[inline(never)]
+    fn word(self, text: &str) -> Packed {
+        match (self.ty.form, self.parts) {
+            (Form::Enum(variants), None) => {
+                self.done(scalar::bare_variant(self.ty, variants, text)?)
+            }
+            _ => self.mismatch(&format!("the text {:?}", cut(text, 60))),
+        }
     }
 
     fn variant(self, name: &str) -> Packed<&'a Product> {
@@ -77,9 +104,12 @@ impl<'a> Packer<'a> {
 
 macro_rules! integers {
     ($($method:ident($integer:ty)),*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, number: $integer) -> Packed {
-            self.done(scalar::integer(self.ty, number.into())?)
+            match (self.ty.form, i64::try_from(i128::from(number))) {
+                (Form::Int, Ok(number)) => self.done(number),
+                _ => self.integer(number.into()),
+            }
         }
     )*};
 }
@@ -93,7 +123,7 @@ impl<'a> Serializer for Packer<'a> {
     type SerializeTupleVariant = Sequence<'a>;
     type SerializeStructVariant = Sequence<'a>;
     type SerializeMap = Object<'a>;
-    type SerializeStruct = Object<'a>;
+    type SerializeStruct = Struct<'a>;
 
     integers!(serialize_i8(i8), serialize_i16(i16), serialize_i32(i32), serialize_i64(i64));
     integers!(serialize_u8(u8), serialize_u16(u16), serialize_u32(u32), serialize_u64(u64));
@@ -106,11 +136,11 @@ impl<'a> Serializer for Packer<'a> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_bool(self, value: bool) -> Packed {
         match self.ty.form {
             Form::Bool | Form::Any => self.done(value),
-            _ => self.mismatch(&format!("`{value}`")),
+            _ => self.mismatch(if value { "`true`" } else { "`false`" }),
         }
     }
 
@@ -118,11 +148,11 @@ impl<'a> Serializer for Packer<'a> {
         self.serialize_f64(number.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_f64(self, number: f64) -> Packed {
         match self.ty.form {
             Form::Float => self.done(number),
-            _ => self.done(scalar::float(self.ty, number)?),
+            _ => self.float(number),
         }
     }
 
@@ -130,14 +160,11 @@ impl<'a> Serializer for Packer<'a> {
         self.serialize_str(character.encode_utf8(&mut [0; 4]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_str(self, text: &str) -> Packed {
-        match (self.ty.form, self.parts) {
-            (Form::Text | Form::Any, _) => self.done(Value::text(text)?),
-            (Form::Enum(variants), None) => {
-                self.done(scalar::bare_variant(self.ty, variants, text)?)
-            }
-            _ => self.mismatch(&format!("the text {:?}", cut(text, 60))),
+        match self.ty.form {
+            Form::Text | Form::Any => self.done(Value::text(text)?),
+            _ => self.word(text),
         }
     }
 
@@ -220,11 +247,11 @@ impl<'a> Serializer for Packer<'a> {
         self.sequence(Some(variant))
     }
 
-    #[inline]
     fn serialize_map(self, _: Option<usize>) -> Packed<Object<'a>> {
         let members = match (self.ty.form, self.parts) {
             (Form::Struct(product), _) => {
-                Members::Fields(product, Fields::new(product.fields.len()))
+                let len = product.fields.len();
+                Members::Fields(product, vec![Value::NULL; len], vec![false; len])
             }
             (Form::Dict(..) | Form::Enum(_) | Form::Any, None) => Members::Entries(Vec::new()),
             _ => return self.mismatch("an object"),
@@ -232,9 +259,14 @@ impl<'a> Serializer for Packer<'a> {
         Ok(Object { packer: self, key: Value::NULL, members })
     }
 
-    #[inline]
-    fn serialize_struct(self, _: &str, len: usize) -> Packed<Object<'a>> {
-        self.serialize_map(Some(len))
+    #[inline(always)]
+    fn serialize_struct(self, _: &str, _: usize) -> Packed<Struct<'a>> {
+        let expected = match self.ty.form {
+            Form::Struct(product) if product.fields.len() <= MAX_PLACED => &product.fields[..],
+            _ => &[],
+        };
+        let slots = [const { Value::NULL }; MAX_PLACED];
+        Ok(Struct { packer: self, expected, slots, object: None })
     }
 }
 
@@ -329,44 +361,9 @@ struct Object<'a> {
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each struct")]
 enum Members<'a> {
-    Fields(&'a Product, Fields),
+    /// The slots, and whether each field has been given.
+    Fields(&'a Product, Vec<Value>, Vec<bool>),
     Entries(Vec<(Value, Value)>),
-}
-
-struct Fields {
-    slots: SmallVec<[Value; 12]>,
-    is_given: SmallVec<[bool; 16]>,
-    /// The position of the field that is likely to come next.
-    next: usize,
-}
-
-impl Fields {
-    #[inline]
-    fn new(len: usize) -> Self {
-        let slots = std::iter::repeat_with(Value::default).take(len).collect();
-        Self { slots, is_given: smallvec![false; len], next: 0 }
-    }
-
-    #[inline]
-    fn set<T: Serialize + ?Sized>(
-        &mut self,
-        (ty, product): (Ty<'_>, &Product),
-        name: &str,
-        value: &T,
-    ) -> Packed<()> {
-        let position = match product.fields.get(self.next) {
-            Some(field) if field.name == name => Some(self.next),
-            _ => product.names.find(name),
-        };
-        let Some(position) = position else { return Ok(()) };
-        let field = &product.fields[position];
-        if std::mem::replace(&mut self.is_given[position], true) {
-            return Err(Problem::new("it is given twice").in_field(name));
-        }
-        self.slots[field.slot] = pack(value, ty.part(field.ty)).map_err(|it| it.in_field(name))?;
-        self.next = position + 1;
-        Ok(())
-    }
 }
 
 impl ser::SerializeMap for Object<'_> {
@@ -390,8 +387,15 @@ impl ser::SerializeMap for Object<'_> {
         let (packer, key) = (self.packer, self.key.take());
         let name = key.as_text().map_or("…", |name| name);
         let entries = match &mut self.members {
-            Members::Fields(product, fields) => {
-                return fields.set((packer.ty, product), name, value);
+            Members::Fields(product, slots, is_given) => {
+                let Some(position) = product.names.find(name) else { return Ok(()) };
+                if std::mem::replace(&mut is_given[position], true) {
+                    return Err(Problem::new("it is given twice").in_field(name));
+                }
+                let field = &product.fields[position];
+                let value = pack(value, packer.ty.part(field.ty));
+                slots[field.slot] = value.map_err(|problem| problem.in_field(name))?;
+                return Ok(());
             }
             Members::Entries(entries) => entries,
         };
@@ -409,37 +413,82 @@ impl ser::SerializeMap for Object<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn end(mut self) -> Packed {
+    fn end(self) -> Packed {
         let ty = self.packer.ty;
-        self.packer.done(match &mut self.members {
-            Members::Fields(product, fields) => {
-                complete(ty, product, &mut fields.slots, &fields.is_given)?
+        self.packer.done(match self.members {
+            Members::Fields(product, mut slots, given) => {
+                complete(ty, product, &mut slots, &given)?
             }
-            Members::Entries(entries) => of_entries(ty, std::mem::take(entries))?,
+            Members::Entries(entries) => of_entries(ty, entries)?,
         })
     }
 }
 
-impl ser::SerializeStruct for Object<'_> {
+/// The most fields that a [`Struct`] puts straight into place.
+const MAX_PLACED: usize = 16;
+
+/// A Rust struct. While its fields are those that are declared, in order, each goes straight to its
+/// slot. From the first that is not, it is an [`Object`].
+struct Struct<'a> {
+    packer: Packer<'a>,
+    expected: &'a [Field],
+    slots: [Value; MAX_PLACED],
+    object: Option<Box<Object<'a>>>,
+}
+
+impl<'a> Struct<'a> {
+    #[cold]
+    fn take_object(&mut self) -> Packed<Box<Object<'a>>> {
+        if let Some(object) = self.object.take() {
+            return Ok(object);
+        }
+        let mut object = self.packer.serialize_map(None)?;
+        if let Members::Fields(product, slots, is_given) = &mut object.members
+            && product.fields.len() <= MAX_PLACED
+        {
+            is_given[..product.fields.len() - std::mem::take(&mut self.expected).len()].fill(true);
+            slots.swap_with_slice(&mut self.slots[..product.fields.len()]);
+        }
+        Ok(Box::new(object))
+    }
+
+    #[inline(never)]
+    fn add_by_name<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Packed<()> {
+        let object = self.take_object()?;
+        ser::SerializeMap::serialize_entry(&mut **self.object.insert(object), name, value)
+    }
+}
+
+impl ser::SerializeStruct for Struct<'_> {
     type Ok = Value;
     type Error = Problem;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(
         &mut self,
         name: &'static str,
         value: &T,
     ) -> Packed<()> {
-        match &mut self.members {
-            Members::Fields(product, fields) => fields.set((self.packer.ty, product), name, value),
-            Members::Entries(_) => ser::SerializeMap::serialize_entry(self, name, value),
+        match self.expected {
+            // Inlined, this compares with a constant of known length, and calls nothing.
+            [field, rest @ ..] if *name == *field.name => {
+                let value = pack(value, self.packer.ty.part(field.ty));
+                self.slots[field.slot] = value.map_err(|problem| problem.in_field(name))?;
+                self.expected = rest;
+                Ok(())
+            }
+            _ => self.add_by_name(name, value),
         }
     }
 
-    #[inline]
-    fn end(self) -> Packed {
-        ser::SerializeMap::end(self)
+    #[inline(always)]
+    fn end(mut self) -> Packed {
+        match (self.packer.ty.form, self.expected, &self.object) {
+            (Form::Struct(product), [], None) if product.fields.len() <= MAX_PLACED => {
+                self.packer.done(product.build(&mut self.slots[..product.fields.len()])?)
+            }
+            _ => ser::SerializeMap::end(*self.take_object()?),
+        }
     }
 }
 

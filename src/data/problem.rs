@@ -70,6 +70,7 @@ impl Problem {
         self
     }
 
+    #[cold]
     pub(super) fn in_field(self, name: &str) -> Self {
         self.inside(Step::Field(name.to_owned()))
     }

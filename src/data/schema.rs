@@ -115,6 +115,7 @@ impl Schema {
         UNTYPED.result()
     }
 
+    #[inline]
     pub fn parameter(&self, position: usize) -> Ty<'_> {
         self.result().part(self.parameters[position])
     }
@@ -123,6 +124,7 @@ impl Schema {
         self.parameters.iter().map(|&id| self.result().part(id))
     }
 
+    #[inline]
     pub fn result(&self) -> Ty<'_> {
         Ty { schema: self, form: &self.forms[self.result] }
     }
@@ -143,6 +145,7 @@ impl Ty<'_> {
     }
 
     /// What an `Option` holds, or any other type itself.
+    #[inline]
     pub(super) fn required(self) -> Self {
         if let Form::Option(optional) = self.form { self.part(optional.inner) } else { self }
     }

@@ -53,6 +53,7 @@ impl<'a> Place<'a> {
         SeqDeserializer::new(parts.into_iter().map(move |part| self.inner(part)))
     }
 
+    #[inline]
     fn visit<'de, V: Visitor<'de>>(self, shown: Shown<'a>, visitor: V) -> Unpacked<V::Value> {
         match shown {
             Shown::Null => visitor.visit_unit(),
@@ -122,7 +123,10 @@ impl<'de> Deserializer<'de> for Unpacker<'_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Unpacked<V::Value> {
-        self.place.visit(self.show()?, visitor)
+        match self.view.scalar() {
+            Some(alone) if self.place.depth == 0 => self.place.visit(alone, visitor),
+            _ => self.place.visit(self.show()?, visitor),
+        }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Unpacked<V::Value> {

@@ -52,6 +52,7 @@ pub(super) enum Name<'a> {
 }
 
 impl<'a> View<'a> {
+    #[inline]
     pub fn new(ty: Ty<'a>, value: Value) -> Self {
         Self { ty, value, depth: 0, repository: None, is_canonical: false, fault: None }
     }
@@ -83,19 +84,29 @@ impl<'a> View<'a> {
         Some(self.part(optional.inner, &some.at(0)))
     }
 
+    /// [`View::show`] for a value that takes no memory of its own.
+    #[inline(always)]
+    pub(super) fn scalar(&self) -> Option<Shown<'a>> {
+        let bits = self.value.bits();
+        Some(match (self.value.kind(), self.ty.form) {
+            (Kind::Null, _) => Shown::Null,
+            (Kind::Bool, _) => Shown::Bool(bits != 0),
+            (Kind::Int, Form::UInt) | (Kind::UInt, Form::UInt | Form::Any) => Shown::UInt(bits),
+            (Kind::Int | Kind::UInt, _) => Shown::Int(bits.cast_signed()),
+            (Kind::Float, _) => Shown::Float(f64::from_bits(bits)),
+            _ => return None,
+        })
+    }
+
     pub(super) fn show(&self) -> Result<Shown<'a>> {
         // A shared part is shown each time that it occurs, which the value's size does not bound.
         heap::work(64 + self.value.as_bytes().map_or(0, <[u8]>::len))?;
         if self.depth > MAX_DEPTH {
             return Err(Fault::new(codes::DEPTH_EXCEEDED, too_deep()));
         }
-        let (value, bits) = (&self.value, self.value.bits());
+        let value = &self.value;
         Ok(match (value.kind(), self.ty.form) {
-            (Kind::Null, _) => Shown::Null,
-            (Kind::Bool, _) => Shown::Bool(bits != 0),
-            (Kind::Int, Form::UInt) | (Kind::UInt, Form::UInt | Form::Any) => Shown::UInt(bits),
-            (Kind::Int | Kind::UInt, _) => Shown::Int(bits.cast_signed()),
-            (Kind::Float, _) => Shown::Float(f64::from_bits(bits)),
+            _ if let Some(scalar) = self.scalar() => scalar,
             (Kind::Bytes, _) if let Some(entity) = self.referent()? => {
                 self.show_in_place(entity)?
             }

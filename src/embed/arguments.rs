@@ -4,6 +4,7 @@ use ribo_engine::runtime::value::Value;
 use ribo_frontend::wording::quoted;
 use ribo_ir::program::Signature;
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use crate::Error;
 use crate::data::{Schema, pack};
@@ -22,7 +23,7 @@ pub trait Arguments: Send {
 pub struct Passing<'a> {
     pub(super) signature: &'a Signature,
     pub(super) schema: &'a Schema,
-    pub(super) values: Vec<Value>,
+    pub(super) values: SmallVec<[Value; 4]>,
 }
 
 impl Passing<'_> {

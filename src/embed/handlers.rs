@@ -162,6 +162,7 @@ impl Handlers for Registry {
             let message = format!("handlers call one another more than {MAX_NESTING} levels deep");
             return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message));
         }
+        heap::check_deadline()?;
         NESTING.set(nesting + 1);
         // The program may have used nearly all of the stack.
         let answer = || stacker::maybe_grow(512 << 10, 8 << 20, || self.answer(&request, caller));

@@ -67,9 +67,23 @@ const HANDLER_SCOPE: [&str; 4] = ["operation", "params", "resource", "caller_cap
 
 struct Worker {
     runner: Runner,
-    /// By export, each with the generation of the runner that it belongs to.
-    schemas: Vec<Option<(u64, Schema)>>,
+    /// By export.
+    habits: Vec<Habit>,
 }
+
+/// What a worker keeps from one call of a function to the next.
+#[derive(Default)]
+struct Habit {
+    /// With the generation of the runner that it belongs to.
+    schema: Option<(u64, Schema)>,
+    /// How many calls in a row were short, and ran in native code alone.
+    streak: u32,
+}
+
+/// Choosing a tier and asking the memo cost as much as a short call does. So in a streak of them
+/// only one in so many goes that way, which keeps the function warm.
+const SAMPLE_PERIOD: u32 = 64;
+const SHORT_STEPS: u64 = 10_000;
 
 impl Script {
     pub(super) fn new(engine: &Engine, Built { artifact, warnings }: Built) -> Result<Self, Error> {
@@ -181,22 +195,30 @@ impl Code {
         }
         // A panic in the host's own conversions drops the worker, whatever state it is in.
         let mut worker = self.workers.take().unwrap_or_else(|| self.new_worker());
-        let Worker { runner, schemas } = &mut *worker;
-        let (world, kept) =
-            (World { program: &self.artifact, tree, handlers, limits }, &mut schemas[export]);
+        let Worker { runner, habits } = &mut *worker;
+        let Habit { schema: kept, streak } = &mut habits[export];
+        let is_routine = *streak > SAMPLE_PERIOD && !streak.is_multiple_of(SAMPLE_PERIOD);
+        let world = World { program: &self.artifact, tree, handlers, limits };
         let outcome = runner.enter(world, |session| {
             let (_, schema) = match kept {
                 Some(kept) if kept.0 == session.generation() => kept,
                 _ => kept.insert((session.generation(), Schema::new(signature)?)),
             };
-            let mut passing = Passing { signature, schema, values: Vec::with_capacity(given) };
+            let mut passing = Passing { signature, schema, values: Default::default() };
             if let Err(error) = arguments.pass(&mut passing) {
                 return Ok(Err(error));
             }
-            let result = View::new(schema.result(), session.run(entry, passing.values)?);
+            let result = match is_routine.then(|| session.run_loaded(entry, &mut passing.values)) {
+                Some(Some(result)) => result,
+                _ => session.run(entry, passing.values.into_vec()),
+            };
+            let result = View::new(schema.result(), result?);
             Ok(unpack(result)
                 .map_err(|it| it.into_error(&format!("the result of {}", quoted(name)), None)))
         });
+        let Stats { steps, interpreted_steps, .. } = outcome.stats;
+        let is_short = interpreted_steps == 0 && steps.is_some_and(|steps| steps < SHORT_STEPS);
+        *streak = if is_short { streak.wrapping_add(1) } else { 0 };
         self.workers.give_back(worker);
         Report {
             result: outcome.result.unwrap_or_else(|fault| Err(fault.into())),
@@ -218,8 +240,8 @@ impl Code {
     fn new_worker(&self) -> Box<Worker> {
         let (setting, tuning) = (self.setting.clone(), self.tuning.clone());
         let runner = Runner::tuned(setting, self.tier, Some(self.native.clone()), tuning);
-        let schemas = self.exports.iter().map(|_| None).collect();
-        Box::new(Worker { runner: runner.memoizing(self.memo.clone()), schemas })
+        let habits = self.exports.iter().map(|_| Habit::default()).collect();
+        Box::new(Worker { runner: runner.memoizing(self.memo.clone()), habits })
     }
 }
 

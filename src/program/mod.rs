@@ -7,7 +7,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use ribo_engine::CodeCache;
+use ribo_engine::cells::Cells;
+use ribo_engine::{CodeCache, Tier};
 use ribo_frontend::{Diagnostic, Options, Source};
 use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
@@ -87,7 +88,9 @@ impl Program {
 
     fn installed(kind: Kind, Built { artifact, warnings }: Built, store: &Store) -> Self {
         let artifact = Arc::new(artifact);
-        let repository = Arc::new(Overlay::new(artifact.clone(), store.clone()));
+        let code = Arc::new(NativeCache(store.clone()));
+        let cells = Cells::new(store.clone(), Tier::default(), Some(code), None);
+        let repository = Arc::new(Overlay::new(artifact.clone(), cells));
         Self {
             kind,
             artifact,
@@ -153,7 +156,7 @@ impl Program {
         &self.store
     }
 
-    /// The store as the program sees it.
+    /// The store as the program sees it. A write brings the installed cells up to date.
     pub fn repository(&self) -> &dyn Repository {
         &*self.repository
     }

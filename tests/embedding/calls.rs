@@ -189,3 +189,48 @@ fn a_script_runs_on_the_platform_that_it_is_given() {
     let call = |n: i64| script.function("f").unwrap().measure::<i64>(n).result;
     assert_eq!((call(9).unwrap(), &*code(call(200_000))), (8, "memory_exhausted"));
 }
+
+#[test]
+fn a_much_repeated_call_keeps_its_results_steps_and_limits() {
+    on_every_tier(|engine| {
+        let source = "pub struct P { n: Int, by: Option<Int> }
+            pub fn f(p: P) -> Int { p.n / p.by.or(1) }";
+        let script = compile(&engine, source);
+        let f = script.function("f").unwrap();
+        let plain = json!({"n": 6});
+        let steps = f.measure::<i64>(&plain).stats.steps;
+        for _ in 0..5000 {
+            let report = f.measure::<i64>(&plain);
+            assert_eq!((report.result.unwrap(), report.stats.steps), (6, steps));
+        }
+        assert_eq!(code(f.with_steps(steps.unwrap()).call::<i64>(&plain)), "budget_exhausted");
+        assert_eq!(f.call::<i64>(&json!({"n": 6, "by": 2})).unwrap(), 3);
+        assert_eq!(code(f.call::<i64>(&json!({"n": 6, "by": 0}))), "division_by_zero");
+    });
+}
+
+#[test]
+fn a_struct_may_have_other_fields_in_another_order() {
+    #[derive(serde::Serialize)]
+    struct Order {
+        id: i64,
+        internal: bool,
+        name: &'static str,
+    }
+    on_every_tier(|engine| {
+        let order = Order { id: 1, internal: true, name: "a long name" };
+        for (fields, shown) in [
+            ("id: Int, name: Text", r#"P(id: 1, name: "a long name")"#),
+            ("name: Text, id: Float", r#"P(name: "a long name", id: 1.0)"#),
+            ("id: Int", "P(id: 1)"),
+            (
+                "id: Int, internal: Bool, name: Text, more: Option<Int>",
+                r#"P(id: 1, internal: true, name: "a long name", more: None)"#,
+            ),
+        ] {
+            let source =
+                format!("pub struct P {{ {fields} }} fn main(p: P) -> Text {{ p.to_text() }}");
+            assert_eq!(compile(&engine, &source).call::<String>("main", &order).unwrap(), shown);
+        }
+    });
+}

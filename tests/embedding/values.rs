@@ -180,3 +180,30 @@ fn a_result_cannot_swamp_the_host() {
         assert_eq!(script.call::<Value>("deep", 1).unwrap(), json!({"Link": ["End"]}));
     });
 }
+
+#[test]
+fn a_loop_pays_nothing_for_the_size_of_an_input() {
+    with_the_tree(|engine| {
+        let script = compile(
+            &engine,
+            r#"input rows: [(Int, Text)] at "rows";
+            fn main() -> Int { var sum = 0; for i in 0..10 { sum += rows[i].0; } sum }"#,
+        );
+        let cost = |rows| {
+            engine.put("rows", &vec![(2, "a"); rows]).unwrap();
+            let report = script.function("main").unwrap().measure::<i64>(());
+            (report.result.unwrap(), report.stats.steps)
+        };
+        assert_eq!(cost(10), cost(1000));
+    });
+}
+
+#[test]
+fn no_key_is_special_in_plain_data() {
+    with_the_tree(|engine| {
+        let source = r#"input d: Dict<Text, Text> at "d"; fn main() -> Dict<Text, Text> { d }"#;
+        let dict = json!({"$variant": "A", "value": "b"});
+        engine.put("d", &dict).unwrap();
+        assert_eq!(compile(&engine, source).call::<Value>("main", ()).unwrap(), dict);
+    });
+}

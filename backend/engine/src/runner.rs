@@ -148,18 +148,31 @@ impl Session<'_, '_> {
     pub fn run(&mut self, entry: &Entry, values: Vec<Value>) -> Result<Value> {
         let function = self.function(entry, values.len())?;
         let evaluation = &mut *self.evaluation;
-        // The root takes the first level.
-        let depth = match evaluation.limits.depth {
-            Some(0) => return Err(Fault::too_deep()),
-            Some(depth) => (depth - 1).min(1 << 60) as i64,
-            None => 1 << 60,
-        };
+        let depth = depth_below_root(evaluation.limits)?;
         self.memo.call(evaluation, (entry, function), values, |evaluation, values| {
             self.tiers.call(evaluation, function, values, depth)
         })
     }
 
+    /// As [`Session::run`] if native code for such values is loaded, and otherwise `None`. Neither the
+    /// memo nor the choice of tiers hears of it.
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "no code is ever loaded"))]
+    pub fn run_loaded(&mut self, entry: &Entry, values: &mut [Value]) -> Option<Result<Value>> {
+        #[cfg(feature = "jit")]
+        {
+            let function = self.function(entry, values.len()).ok()?;
+            let (jit, depth) =
+                (&mut self.tiers.jit, depth_below_root(self.evaluation.limits).ok()?);
+            let ready =
+                jit.select(self.evaluation, function, values, false, ribo_jit::Effort::Find);
+            Some(jit.enter(self.evaluation, ready.ok()??, depth))
+        }
+        #[cfg(not(feature = "jit"))]
+        None
+    }
+
     /// Changes when the runner starts afresh, which voids the classes that were interned in it.
+    #[inline]
     pub fn generation(&self) -> u64 {
         self.generation
     }
@@ -190,5 +203,15 @@ impl Session<'_, '_> {
         let function = self.evaluation.code.entry(self.evaluation.repository, entry)?;
         assert_eq!(values, self.evaluation.code.function(function).arity());
         Ok(function)
+    }
+}
+
+/// The root takes the first level.
+#[inline]
+fn depth_below_root(limits: Limits) -> Result<i64> {
+    match limits.depth {
+        Some(0) => Err(Fault::too_deep()),
+        Some(depth) => Ok((depth - 1).min(1 << 60) as i64),
+        None => Ok(1 << 60),
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_runtime::code::FuncId;
-use ribo_runtime::value::{Kind, Value, heap};
+use ribo_runtime::value::{Kind, LayoutWord, Value, heap};
 use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
 use crate::compile::{self, Compiler};
@@ -22,6 +22,8 @@ pub struct Jit {
     shapes: Shapes,
     entries: HashMap<Purpose, Vec<Entry>>,
     cells: Cells,
+    /// Carried from one [`Walk`] to the next, since a host calls with the same struct again.
+    flat: Option<(LayoutWord, Shape)>,
     cache: Option<Arc<dyn CodeCache>>,
     loaded_bytes: usize,
     evaluations: u64,
@@ -86,6 +88,7 @@ impl Jit {
             shapes: Shapes::default(),
             entries: HashMap::default(),
             cells: Cells::default(),
+            flat: None,
             cache,
             loaded_bytes: 0,
             evaluations: 0,
@@ -271,6 +274,7 @@ impl Jit {
 
     fn find(&mut self, purpose: Purpose, args: &[Value]) -> Option<Rc<Loaded>> {
         let mut walk = Walk::default();
+        walk.flat = self.flat;
         let fits = |entry: &&Entry| {
             args.iter()
                 .zip(&entry.args)
@@ -278,6 +282,7 @@ impl Jit {
         };
         let found = self.entries.get(&purpose)?.iter().find(fits).map(|entry| entry.code.clone());
         self.counts.examined += walk.visits;
+        self.flat = walk.flat;
         found
     }
 

@@ -95,7 +95,8 @@ impl Machine {
         let _entered = unsafe { self.heap.enter() };
         let deadline = limits.timeout.map(|timeout| Deadline {
             platform: self.platform.clone(),
-            at: self.platform.now().saturating_add(timeout),
+            timeout,
+            started: Default::default(),
         });
         let memory = limits.memory.unwrap_or(usize::MAX).min(self.platform.memory_limit());
         heap::begin_evaluation(memory, deadline);

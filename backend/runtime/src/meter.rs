@@ -19,6 +19,7 @@ pub struct Meter {
 }
 
 impl Meter {
+    #[inline]
     pub(crate) fn new(budget: Option<u64>) -> Self {
         let budget = budget.unwrap_or(u64::MAX);
         let slice = budget.min(SLICE);
@@ -48,6 +49,7 @@ impl Meter {
     }
 
     /// `outcome`, unless the budget ran out before it was reached.
+    #[inline]
     pub fn settle<T>(&self, outcome: Result<T>) -> Result<T> {
         let is_exhaustion =
             outcome.as_ref().is_err_and(|fault| fault.code() == codes::BUDGET_EXHAUSTED);

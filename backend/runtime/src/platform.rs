@@ -1,5 +1,6 @@
 //! All that the runtime asks of the machine under it. No other part of it knows the platform.
 
+use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -90,14 +91,17 @@ impl Platform for InMemory {
     }
 }
 
-/// A moment on a platform's clock.
+/// A time limit. Reading the clock costs as much as a short evaluation, so the time runs from the
+/// first look at it: before a handler, or after about a millisecond of work.
 pub(crate) struct Deadline {
     pub(crate) platform: Arc<dyn Platform>,
-    pub(crate) at: Duration,
+    pub(crate) timeout: Duration,
+    pub(crate) started: OnceCell<Duration>,
 }
 
 impl Deadline {
     pub(crate) fn time_left(&self) -> Duration {
-        self.at.saturating_sub(self.platform.now())
+        let now = self.platform.now();
+        self.started.get_or_init(|| now).saturating_add(self.timeout).saturating_sub(now)
     }
 }

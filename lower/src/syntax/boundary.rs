@@ -62,7 +62,8 @@ fn mentions_unsigned(ty: &Type) -> bool {
 }
 
 /// A compiler knows nothing of a handler's reply, and would make general code for all that uses it.
-/// So the reply is built again from operations whose results have an evident kind.
+/// So the reply is built again from operations whose results have an evident kind. Arrays and dicts
+/// are left alone: each use of a constant is charged its steps, which must not grow with the data.
 struct Rebuilder<'a> {
     module: &'a mut Module,
     definitions: &'a BTreeMap<String, Definition>,
@@ -80,10 +81,6 @@ impl Rebuilder<'_> {
             Type::Bool => value.binary(Binary::Equal, Expr::bool(true)),
             Type::Text => Expr::primitive(Primitive::Format, [value, Expr::text("")]),
             _ if depth == REBUILT_DEPTH => value,
-            Type::Array(element) => {
-                let part = self.module.local("part");
-                value.map(Expr::closure([part], self.rebuild(part.get(), element, depth + 1)))
-            }
             Type::Tuple(types) => self.opened(value, |this, whole| {
                 let part = |(at, ty)| this.rebuild(whole.clone().element(at), ty, depth + 1);
                 Expr::tuple(types.iter().enumerate().map(part))

@@ -30,6 +30,18 @@ impl Cells {
     pub fn snapshot(&self) -> Result<Transaction, StoreError> {
         self.require_idle().and_then(|()| self.store.snapshot())
     }
+
+    fn write(
+        &self,
+        handlers: &dyn Handlers,
+        path: &str,
+        hash: Hash,
+        entities: &[Entity],
+    ) -> Result<(), StoreError> {
+        let mut update = self.update(handlers)?;
+        update.bind(path, hash, entities)?;
+        update.commit().map(drop)
+    }
 }
 
 impl Tree<'_> {
@@ -61,18 +73,32 @@ impl Repository for Tree<'_> {
 
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
         self.end_snapshot();
-        let mut update = self.cells.update(self.handlers)?;
-        update.bind(path, hash, entities)?;
-        update.commit().map(drop)
+        self.cells.write(self.handlers, path, hash, entities)
     }
 }
 
+/// The store as it is at each read. The cells that a write runs have no handlers.
+impl Repository for Cells {
+    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
+        self.store.entity(hash)
+    }
+
+    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
+        self.store.binding(path)
+    }
+
+    fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
+        self.write(&(), path, hash, entities)
+    }
+}
+
+/// The host may write to the tree, or take long, so no snapshot is held while it runs.
 impl Handlers for Tree<'_> {
     fn print(&self, line: &str) {
+        self.end_snapshot();
         self.handlers.print(line);
     }
 
-    /// A handler may write to the tree, or take long, so no snapshot is held meanwhile.
     fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Evaluated<Value> {
         self.end_snapshot();
         self.handlers.dispatch(request, caller)

@@ -1,7 +1,7 @@
 //! The memo: results of the host's calls, kept by content hash.
 //!
 //! Nobody can tell a hit from an evaluation. The key covers the code, the arguments, the grants and
-//! the limits on depth and memory. A hit charges the steps again, and is not taken if they would
+//! every limit but the budget. A hit charges the steps again, and is not taken if they would
 //! exhaust the budget. Only a success is kept, and only if it never looked outside the evaluation.
 //!
 //! Hashing arguments costs more than most calls do, so an entry point whose calls have all been
@@ -93,7 +93,7 @@ fn key(evaluation: &Evaluation<'_>, entry: &Entry, values: &[Value]) -> Option<[
         ("memo", buildid::build_id()?),
         (entry.expression, &entry.scope, entry.arguments),
         (&setting.root_path, &setting.grants),
-        (limits.steps.is_some(), limits.depth, limits.memory),
+        (limits.steps.is_some(), limits.depth, limits.memory, limits.timeout),
         Flat::of(values, MAX_ARGUMENT_BYTES)?,
     );
     Some(Sha256::digest(postcard::to_stdvec(&subject).ok()?).into())

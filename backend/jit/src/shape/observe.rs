@@ -14,7 +14,7 @@ pub struct Walk {
     fitting: HashSet<(u64, Shape)>,
     shapes: HashMap<u64, Shape>,
     /// The last layout without parts that fitted a shape, as all the rows of a table will again.
-    flat: Option<(LayoutWord, Shape)>,
+    pub flat: Option<(LayoutWord, Shape)>,
     /// How many values were looked at, which is what the walk cost.
     pub visits: u64,
 }

@@ -39,7 +39,11 @@ impl Code {
     }
 
     /// Whether this code may be used again. If not, the machine must be replaced.
+    #[inline]
     pub fn is_current(&self, repository: &dyn Repository) -> Result<bool> {
+        if self.assumptions.is_empty() {
+            return Ok(true);
+        }
         self.assumptions
             .iter()
             .try_fold(true, |holds, assumption| Ok(holds && assumption.holds(repository)?))

@@ -88,6 +88,7 @@ type Bindings = Vec<(Arc<str>, Constant)>;
 /// Occurrences of an expression larger than this share one function, and so one set of sites.
 /// Smaller ones get their own, which multiplies the work by a constant at most.
 const MAX_COPIED: u64 = 256;
+const KEPT_ENTRIES: usize = 16;
 
 impl FunctionKey {
     pub(crate) fn anonymous(definition: Definition) -> Self {
@@ -104,14 +105,15 @@ impl Function {
 
 impl Code {
     pub fn entry(&mut self, repository: &dyn Repository, entry: &Entry) -> Result<FuncId> {
-        if let Some(&known) = self.entries.get(entry) {
-            return Ok(known);
+        if let Some((_, known)) = self.entries.iter().find(|(known, _)| known == entry) {
+            return Ok(*known);
         }
         let Entry { expression, path, scope, arguments } = entry.clone();
         let definition = Definition::Entry { expression, scope, arguments };
         let class = closure_class(definition, Site { path, occurrence: 0 }, &FreeNames::none());
         let function = self.function_of(repository, class.intern()?)?;
-        self.entries.insert(entry.clone(), function);
+        self.entries.truncate(KEPT_ENTRIES - 1);
+        self.entries.insert(0, (entry.clone(), function));
         Ok(function)
     }
 

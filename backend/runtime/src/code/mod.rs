@@ -58,7 +58,8 @@ pub struct Code {
     functions: PrimaryMap<FuncId, Rc<Function>>,
     bodies: SecondaryMap<FuncId, Option<Rc<Resolved>>>,
     by_class: SecondaryMap<ClassId, Option<FuncId>>,
-    entries: Table<Entry, FuncId>,
+    /// The latest few that the host started from, which spares interning them again.
+    entries: Vec<(Entry, FuncId)>,
     /// The function for each large expression, which its other occurrences share.
     outlined: Table<Definition, FuncId>,
     constants: Table<Constant, Borrowed<'static>>,
@@ -79,7 +80,7 @@ impl Code {
             functions: PrimaryMap::new(),
             bodies: SecondaryMap::new(),
             by_class: SecondaryMap::new(),
-            entries: Table::default(),
+            entries: Vec::new(),
             outlined: Table::default(),
             constants: Table::default(),
         }

@@ -374,7 +374,16 @@ fn entries(value: &Value) -> Result<Option<Vec<(Value, Value)>>> {
         _ => return Ok(None),
     };
     heap::work(64 * keys.len())?;
-    Ok(Some(keys.iter().zip(values.iter()).map(|(key, it)| (key.owned(), it.owned())).collect()))
+    let entries = keys.iter().zip(values.iter()).map(|(key, it)| (key.owned(), it.owned()));
+    let mut entries = Vec::from_iter(entries);
+    // In plain data this is a key like any other, though the record holds it apart.
+    if let Some(Family::Entity { type_name, tag: Some(tag) }) =
+        value.as_record().map(|record| &record.class().family)
+        && &**type_name == PRIMITIVE
+    {
+        entries.push((Value::text(VARIANT_FIELD)?, Value::text(tag)?));
+    }
+    Ok(Some(entries))
 }
 
 fn values(count: usize) -> String {

@@ -69,6 +69,7 @@ impl Heap {
     /// # Safety
     /// Meanwhile no value of another heap is used or dropped, afterwards none of this one is, and
     /// the heap outlives the guard.
+    #[inline]
     pub(crate) unsafe fn enter(&self) -> Entered {
         Entered(CURRENT.replace(self.0.as_ptr()))
     }
@@ -82,6 +83,7 @@ impl Drop for Heap {
 }
 
 impl Drop for Entered {
+    #[inline]
     fn drop(&mut self) {
         CURRENT.set(self.0);
     }
@@ -94,6 +96,7 @@ pub(super) fn with<T>(action: impl FnOnce(&mut State) -> T) -> T {
     action(unsafe { CURRENT.get().as_mut() }.expect("values are used only inside an evaluation"))
 }
 
+#[inline]
 pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Deadline>) {
     with(|heap| {
         (heap.limit, heap.deadline) = (limit, deadline);
@@ -106,6 +109,7 @@ pub(crate) fn begin_evaluation(limit: usize, deadline: Option<Deadline>) {
 ///
 /// # Safety
 /// No value other than a constant is used or dropped afterwards.
+#[inline]
 pub(crate) unsafe fn end_evaluation(failed: bool) {
     with(|heap| {
         debug_assert!(
@@ -147,6 +151,7 @@ pub fn charge(bytes: usize) -> Result<()> {
 }
 
 /// Gives back what was [charged](charge).
+#[inline]
 pub fn refund(bytes: usize) {
     with(|heap| heap.charged -= bytes);
 }
@@ -185,6 +190,7 @@ pub fn allocated() -> u64 {
 }
 
 /// The heads of the free lists by size in words, for native code to allocate from.
+#[inline]
 pub fn free_lists() -> *mut *mut u8 {
     CURRENT.get().wrapping_byte_add(mem::offset_of!(State, space.free)).cast()
 }
