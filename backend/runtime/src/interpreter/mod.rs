@@ -3,6 +3,7 @@
 mod routine;
 mod window;
 
+use std::iter;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
@@ -80,11 +81,11 @@ impl Tiering for () {
     }
 }
 
-/// A call that is waiting for another to return.
+/// A call that is running, if it is the last, or else waiting for the next to return.
 struct Frame {
     function: FuncId,
     routine: Rc<Routine>,
-    /// The index of the calling step.
+    /// The index of the step that it stopped at, or goes on from.
     at: usize,
     base: usize,
     depth: i64,
@@ -92,20 +93,17 @@ struct Frame {
     steps_before: u64,
 }
 
-/// Why a routine stopped running, with the index of the step.
-enum Stop {
-    Call(Callee),
-    TailCall(Callee),
-    Return(Value),
-}
-
-/// What to do next.
+/// What to do next. It fits a register; all else is in the [`Run`], since copying it from state to
+/// state would stall on stores that have just been made.
+#[derive(Clone, Copy)]
 enum Next {
     /// Enter a function, whose arguments are in `Run::args`.
     Enter(FuncId),
-    Resume(Frame),
-    Return(Value),
-    Fail(Fault),
+    Resume,
+    /// Hand `Run::returned` to the last frame.
+    Return,
+    /// Hand `Run::fault` to the last frame.
+    Fail,
 }
 
 struct Run<'a, 'e> {
@@ -117,8 +115,9 @@ struct Run<'a, 'e> {
     depth: i64,
     caller: Option<FuncId>,
     catching_frames: usize,
-    /// The failure that the next `Contain` turns into a value.
-    caught: Option<Fault>,
+    returned: Value,
+    /// The failure that is ending calls, or that the next `Contain` turns into a value.
+    fault: Option<Fault>,
     /// The value and the cost of each constant that was evaluated.
     remembered: SecondaryMap<FuncId, Option<(Value, u64)>>,
 }
@@ -141,7 +140,8 @@ impl Interpreter {
             depth,
             caller: None,
             catching_frames: 0,
-            caught: None,
+            returned: Value::NULL,
+            fault: None,
             remembered: SecondaryMap::new(),
         };
         run.finish(tiering, function)
@@ -166,57 +166,75 @@ impl Run<'_, '_> {
                     let rest = || self.finish(tiering, function);
                     return stacker::maybe_grow(STACK_BYTES * 3 / 4, STACK_BYTES, rest);
                 }
-                Next::Enter(function) => self.enter(tiering, function).unwrap_or_else(Next::Fail),
-                Next::Resume(frame) => self.resume(tiering, frame),
-                Next::Return(value) => match self.interpreter.frames.pop() {
-                    Some(frame) => self.return_to(frame, value),
-                    None => return Ok(value),
-                },
-                Next::Fail(fault) => match self.interpreter.frames.pop() {
-                    Some(frame) => self.unwind(tiering, frame, fault),
-                    None => return Err(fault),
-                },
+                Next::Enter(function) => self.enter(tiering, function),
+                Next::Resume => self.resume(tiering),
+                Next::Return | Next::Fail if self.interpreter.frames.is_empty() => {
+                    return self.fault.take().map_or(Ok(self.returned.take()), Err);
+                }
+                Next::Return => self.return_to_caller(),
+                Next::Fail => self.unwind(tiering),
             };
         }
     }
 
     #[inline]
-    fn enter(&mut self, tiering: &mut impl Tiering, function: FuncId) -> Result<Next> {
+    fn enter(&mut self, tiering: &mut impl Tiering, function: FuncId) -> Next {
         let (caller, depth, is_caught) = (self.caller, self.depth, self.catching_frames > 0);
         if let Some(outcome) = tiering.intercept(
             self.evaluation,
             Call { function, caller, args: &mut self.args, depth, is_caught },
         ) {
             self.args.clear();
-            return outcome.map(Next::Return);
+            return match outcome {
+                Ok(value) => self.give(value),
+                Err(fault) => self.fail(fault),
+            };
         }
-        self.begin(function, tiering.may_intercept())
-            .inspect_err(|_| tiering.leave(function, self.evaluation.meter.steps(), false))
+        match self.begin(function, tiering.may_intercept()) {
+            Ok(()) => Next::Resume,
+            Err(fault) => {
+                tiering.leave(function, self.evaluation.meter.steps(), false);
+                self.args.clear();
+                self.fail(fault)
+            }
+        }
     }
 
     #[inline]
-    fn begin(&mut self, function: FuncId, may_change_tier: bool) -> Result<Next> {
+    fn give(&mut self, value: Value) -> Next {
+        self.returned = value;
+        Next::Return
+    }
+
+    #[cold]
+    fn fail(&mut self, fault: Fault) -> Next {
+        self.fault = Some(fault);
+        Next::Fail
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, function: FuncId, may_change_tier: bool) -> Result<()> {
         let routine = match &self.interpreter.routines[function] {
             Some(routine) => routine.clone(),
-            None => self.interpreter.routines[function]
-                .insert(Rc::new(Routine::new(self.evaluation, function, may_change_tier)?))
-                .clone(),
+            None => self.prepare(function, may_change_tier)?,
         };
-        let end = self.base + routine.frame_size;
-        if end > self.interpreter.slots.len() {
-            self.grow(end)?;
+        let (base, depth) = (self.base, self.depth);
+        if base + routine.frame_size > self.interpreter.slots.len() {
+            self.grow(base + routine.frame_size)?;
         }
-        for (slot, arg) in self.interpreter.slots[self.base..].iter_mut().zip(self.args.drain(..)) {
-            *slot = arg;
+        while let Some(arg) = self.args.pop() {
+            self.interpreter.slots[base + self.args.len()] = arg;
         }
-        Ok(Next::Resume(Frame {
-            function,
-            routine,
-            at: 0,
-            base: self.base,
-            depth: self.depth,
-            steps_before: 0,
-        }))
+        // Unlike `push`, this builds the frame where it will lie.
+        let frame = || Frame { function, routine, at: 0, base, depth, steps_before: 0 };
+        self.interpreter.frames.extend(iter::once_with(frame));
+        Ok(())
+    }
+
+    #[cold]
+    fn prepare(&mut self, function: FuncId, may_change_tier: bool) -> Result<Rc<Routine>> {
+        let routine = Routine::new(self.evaluation, function, may_change_tier)?;
+        Ok(self.interpreter.routines[function].insert(Rc::new(routine)).clone())
     }
 
     #[cold]
@@ -230,80 +248,93 @@ impl Run<'_, '_> {
     }
 
     #[inline]
-    fn resume(&mut self, tiering: &mut impl Tiering, mut frame: Frame) -> Next {
-        let stop = self.execute(&frame.routine, &mut frame.at, frame.base, frame.depth);
-        let step = &frame.routine.steps[frame.at];
-        self.caller = Some(frame.function);
-        let next = stop.and_then(|stop| match stop {
-            Stop::Return(value) => Ok(Next::Return(value)),
-            Stop::TailCall(callee) => {
-                (self.base, self.depth) = (frame.base, frame.depth);
-                self.function_of(callee).map(Next::Enter)
-            }
-            Stop::Call(Callee::Once(function))
-                if let Some((value, steps)) = self.remembered[function].clone() =>
-            {
-                let meter = &mut self.evaluation.meter;
-                let (before, charged) = (meter.steps(), meter.charge(steps));
-                tiering.pass_over(meter.steps() - before);
-                charged.map(|()| Next::Return(value))
-            }
-            Stop::Call(callee) => self.function_of(callee).map(Next::Enter),
-        });
-        match (next, &step.action) {
-            (Err(mut fault), _) => {
-                self.leave(tiering, &frame, &mut fault);
-                Next::Fail(fault)
-            }
-            (Ok(next), &Action::Call { level, catch, .. }) => {
-                (self.base, self.depth) =
-                    (frame.base + frame.routine.frame_size, frame.depth - i64::from(level));
-                self.catching_frames += usize::from(catch.is_some());
-                frame.steps_before = self.evaluation.meter.steps();
-                self.interpreter.frames.push(frame);
-                next
-            }
-            (Ok(next), action) => {
-                let by_tail_call = matches!(action, Action::TailCall(..));
-                tiering.leave(frame.function, self.evaluation.meter.steps(), by_tail_call);
-                next
-            }
+    fn resume(&mut self, tiering: &mut impl Tiering) -> Next {
+        match self.execute().and_then(|()| self.transfer(tiering)) {
+            Ok(next) => next,
+            Err(fault) => self.abandon(tiering, fault),
         }
     }
 
-    #[inline]
-    fn return_to(&mut self, mut frame: Frame, value: Value) -> Next {
+    /// Does the call or the return that the last frame stopped at.
+    #[inline(always)]
+    fn transfer(&mut self, tiering: &mut impl Tiering) -> Result<Next> {
+        let frame = self.interpreter.frames.last_mut().expect("a call is running");
+        let (function, steps) = (frame.function, self.evaluation.meter.steps());
+        self.caller = Some(function);
+        let next = match frame.routine.steps[frame.at].action {
+            Action::Call { callee, level, catch, .. } => {
+                self.base = frame.base + frame.routine.frame_size;
+                self.depth = frame.depth - i64::from(level);
+                frame.steps_before = steps;
+                let next = match callee {
+                    Callee::Once(constant) => self.recall(tiering, constant)?,
+                    _ => Next::Enter(self.function_of(callee)?),
+                };
+                self.catching_frames += usize::from(catch.is_some());
+                return Ok(next);
+            }
+            Action::TailCall(callee, _) => {
+                (self.base, self.depth) = (frame.base, frame.depth);
+                Next::Enter(self.function_of(callee)?)
+            }
+            _ => Next::Return,
+        };
+        self.interpreter.frames.truncate(self.interpreter.frames.len() - 1);
+        tiering.leave(function, steps, matches!(next, Next::Enter(_)));
+        Ok(next)
+    }
+
+    fn recall(&mut self, tiering: &mut impl Tiering, constant: FuncId) -> Result<Next> {
+        let Some((value, steps)) = self.remembered[constant].clone() else {
+            return Ok(Next::Enter(constant));
+        };
+        let meter = &mut self.evaluation.meter;
+        let (before, charged) = (meter.steps(), meter.charge(steps));
+        tiering.pass_over(meter.steps() - before);
+        charged.map(|()| self.give(value))
+    }
+
+    #[inline(always)]
+    fn return_to_caller(&mut self) -> Next {
+        let frame = self.interpreter.frames.last_mut().expect("a call is waiting");
         let step = &frame.routine.steps[frame.at];
         if let Action::Call { callee, catch, .. } = step.action {
             self.catching_frames -= usize::from(catch.is_some());
             // Under a depth limit, whether a constant has a value depends on where it is read.
             if let (Callee::Once(function), None) = (callee, self.evaluation.limits.depth) {
                 let steps = self.evaluation.meter.steps() - frame.steps_before;
-                self.remembered[function].get_or_insert_with(|| (value.clone(), steps));
+                self.remembered[function].get_or_insert_with(|| (self.returned.clone(), steps));
             }
         }
-        self.interpreter.slots[frame.base + step.to as usize] = value;
+        self.interpreter.slots[frame.base + step.to as usize] = self.returned.take();
         frame.at += 1;
-        Next::Resume(frame)
+        Next::Resume
     }
 
-    fn unwind(&mut self, tiering: &mut impl Tiering, mut frame: Frame, mut fault: Fault) -> Next {
+    #[cold]
+    fn unwind(&mut self, tiering: &mut impl Tiering) -> Next {
+        let frame = self.interpreter.frames.last_mut().expect("a call is waiting");
+        let fault = self.fault.take().expect("a call has failed");
         if let Action::Call { catch: Some(catch), .. } = frame.routine.steps[frame.at].action {
             self.catching_frames -= 1;
             if fault.is_containable() {
-                (frame.at, self.caught) = (catch as usize, Some(fault));
-                return Next::Resume(frame);
+                (frame.at, self.fault) = (catch as usize, Some(fault));
+                return Next::Resume;
             }
         }
-        self.leave(tiering, &frame, &mut fault);
-        Next::Fail(fault)
+        self.abandon(tiering, fault)
     }
 
-    fn leave(&mut self, tiering: &mut impl Tiering, frame: &Frame, fault: &mut Fault) {
+    /// Ends the last call with a failure.
+    #[cold]
+    fn abandon(&mut self, tiering: &mut impl Tiering, mut fault: Fault) -> Next {
+        let frame = self.interpreter.frames.pop().expect("a call is running");
+        self.caller = Some(frame.function);
         tiering.leave(frame.function, self.evaluation.meter.steps(), false);
         fault.passed_through(&frame.routine.resolved.sites[frame.routine.steps[frame.at].site]);
         self.interpreter.slots[frame.base..][..frame.routine.frame_size].fill(Value::NULL);
         self.args.clear();
+        self.fail(fault)
     }
 
     /// For a closure, also replaces the first argument by what it captured.
@@ -318,22 +349,19 @@ impl Run<'_, '_> {
         }
     }
 
-    /// Runs steps until one needs another frame, leaving `at` on that step.
-    #[inline]
-    fn execute(
-        &mut self,
-        routine: &Routine,
-        at: &mut usize,
-        base: usize,
-        depth: i64,
-    ) -> Result<Stop> {
+    /// Runs the last frame's steps up to a call or a return, whose operands it fetches.
+    #[inline(always)]
+    fn execute(&mut self) -> Result<()> {
+        let frame = self.interpreter.frames.last_mut().expect("a call is running");
+        let (routine, mut at, base, depth) = (&*frame.routine, frame.at, frame.base, frame.depth);
         let mut window = Window {
             slots: &mut self.interpreter.slots[base..base + routine.frame_size],
             constants: &routine.constants,
         };
         let (evaluation, buffer) = (&mut *self.evaluation, &mut self.args);
         loop {
-            let Step { cost, to, action, .. } = &routine.steps[*at];
+            frame.at = at;
+            let Step { cost, to, action, .. } = &routine.steps[at];
             evaluation.meter.charge(u64::from(*cost))?;
             match action {
                 Action::Clear(slots) => {
@@ -377,32 +405,31 @@ impl Run<'_, '_> {
                 }
                 Action::Contain => window.set(
                     *to,
-                    Value::error(&self.caught.take().expect("a failure was just caught"))?,
+                    Value::error(&self.fault.take().expect("a failure was just caught"))?,
                 ),
                 Action::Jump { args, params, target } => {
                     window.pass(args, params, buffer);
-                    *at = *target as usize;
+                    at = *target as usize;
                     continue;
                 }
                 &Action::Branch { condition, otherwise } => {
                     let holds = is_true(window.peek(condition));
                     window.release(condition);
                     if !holds {
-                        *at = otherwise as usize;
+                        at = otherwise as usize;
                         continue;
                     }
                 }
-                Action::Call { callee, args, .. } => {
+                Action::Call { args, .. } | Action::TailCall(_, args) => {
                     window.gather(args, buffer);
-                    return Ok(Stop::Call(*callee));
+                    return Ok(());
                 }
-                Action::TailCall(callee, args) => {
-                    window.gather(args, buffer);
-                    return Ok(Stop::TailCall(*callee));
+                Action::Return(value) => {
+                    self.returned = window.fetch(*value);
+                    return Ok(());
                 }
-                Action::Return(value) => return Ok(Stop::Return(window.fetch(*value))),
             }
-            *at += 1;
+            at += 1;
         }
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct Window<'a> {
 }
 
 impl Window<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&self, operand: Operand) -> &Value {
         match operand {
             Operand::Copy(slot) | Operand::Move(slot) => &self.slots[slot as usize],
@@ -23,7 +23,7 @@ impl Window<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fetch(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Move(slot) => self.slots[slot as usize].take(),
@@ -32,19 +32,19 @@ impl Window<'_> {
     }
 
     /// Ends the use of an operand that was only peeked at.
-    #[inline]
+    #[inline(always)]
     pub(super) fn release(&mut self, operand: Operand) {
         if let Operand::Move(slot) = operand {
             self.set(slot, Value::NULL);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, slot: Slot, value: Value) {
         self.slots[slot as usize] = value;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn force(&mut self, operand: Operand) -> Result<()> {
         if self.peek(operand).kind() == Kind::Error {
             self.fetch(operand).forced()?;
@@ -53,22 +53,24 @@ impl Window<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn gather(&mut self, operands: &[Operand], buffer: &mut Vec<Value>) {
-        buffer.extend(operands.iter().map(|&operand| self.fetch(operand)));
+        operands.iter().for_each(|&operand| buffer.push(self.fetch(operand)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pass(&mut self, args: &[Operand], params: &[Slot], buffer: &mut Vec<Value>) {
         if let (&[arg], &[param]) = (args, params) {
             let value = self.fetch(arg);
             return self.set(param, value);
         }
         self.gather(args, buffer);
-        params.iter().zip(buffer.drain(..)).for_each(|(&param, value)| self.set(param, value));
+        while let Some(value) = buffer.pop() {
+            self.set(params[buffer.len()], value);
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn perform(
         &mut self,
         evaluation: &mut Evaluation<'_>,
@@ -83,7 +85,7 @@ impl Window<'_> {
     }
 
     /// Reads a slot of the first operand where it lies, or `None` to leave it to the operation.
-    #[inline]
+    #[inline(always)]
     pub(super) fn project(
         &mut self,
         operation: &Operation,
