@@ -359,7 +359,6 @@ struct Object<'a> {
     members: Members<'a>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each struct")]
 enum Members<'a> {
     /// The slots, and whether each field has been given.
     Fields(&'a Product, Vec<Value>, Vec<bool>),
