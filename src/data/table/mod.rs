@@ -86,7 +86,7 @@ pub fn read(
     Ok(array)
 }
 
-#[inline]
+#[inline(always)]
 fn cell(numbers: &Numbers<'_>, rows: &Rows<'_>, ty: Ty<'_>, cell: &Cell) -> Result<Value, Problem> {
     let text = &*rows.text(cell);
     let inner = ty.required();

@@ -1,65 +1,66 @@
 //! Reads each distinct cell of a column once. Names and categories repeat all the way down a table,
 //! and one shared value for each takes less memory and stays in the processor's cache.
 
-use std::borrow::Borrow;
-use std::hash::{Hash, Hasher};
-
 use foldhash::HashMap;
-use ribo_engine::runtime::value::{Text, Value};
+use ribo_engine::runtime::value::Value;
 
 use crate::data::Problem;
 
 /// A column with more distinct cells than this is taken not to repeat itself.
 const MAX_DISTINCT: usize = 1 << 16;
+/// A longer cell is taken for prose, and not worth a copy as a key.
+const MAX_BYTES: usize = 128;
 
-pub struct Pool(Option<HashMap<Key, Value>>);
-
-/// In a column of texts it is the value itself, so that a hit touches one object.
-struct Key(Text);
+#[derive(Default)]
+pub struct Pool {
+    /// Most names fit in the key itself, which spares a second look at memory.
+    short: HashMap<u128, Value>,
+    long: HashMap<Box<str>, Value>,
+}
 
 impl Pool {
-    pub fn new() -> Self {
-        Self(Some(HashMap::default()))
-    }
-
     #[inline]
     pub fn share(
         &mut self,
         cell: &str,
         read: impl FnOnce() -> Result<Value, Problem>,
     ) -> Result<Value, Problem> {
-        let Some(values) = &mut self.0 else { return read() };
-        if let Some(value) = values.get(cell) {
+        if self.short.len() + self.long.len() >= MAX_DISTINCT || cell.len() > MAX_BYTES {
+            return read();
+        }
+        let key = packed(cell.as_bytes());
+        if let Some(value) = key.map_or_else(|| self.long.get(cell), |key| self.short.get(&key)) {
             return Ok(value.clone());
         }
         let value = read()?;
-        if values.len() < MAX_DISTINCT {
-            let key = value.as_text().cloned().map_or_else(|| Text::new(cell), Ok)?;
-            values.insert(Key(key), value.clone());
-        } else {
-            self.0 = None;
-        }
+        match key {
+            Some(key) => self.short.insert(key, value.clone()),
+            None => self.long.insert(cell.into(), value.clone()),
+        };
         Ok(value)
     }
 }
 
-impl Borrow<str> for Key {
-    #[inline]
-    fn borrow(&self) -> &str {
-        &self.0
-    }
+/// Up to 15 bytes, and above them their number.
+#[inline]
+fn packed(bytes: &[u8]) -> Option<u128> {
+    let word = |chunk: &[u8; 8]| u128::from(u64::from_le_bytes(*chunk));
+    let content = match bytes.first_chunk().zip(bytes.last_chunk()) {
+        _ if bytes.len() > 15 => return None,
+        Some((first, last)) => word(first) | word(last) << (8 * (bytes.len() - 8)),
+        None => bytes.iter().rfold(0, |content, &byte| content << 8 | u128::from(byte)),
+    };
+    Some(content | (bytes.len() as u128) << 120)
 }
 
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        str::hash(&self.0, hasher);
+#[test]
+fn cells_that_differ_are_packed_differently() {
+    let mut keys = std::collections::HashSet::new();
+    for len in 0..16 {
+        for changed in 0..=len {
+            let bytes = Vec::from_iter((0..len).map(|at| u8::from(at == changed) << 7));
+            assert!(keys.insert(packed(&bytes).unwrap()), "{bytes:?}");
+        }
     }
+    assert_eq!(packed(&[0; 16]), None);
 }
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        *self.0 == *other.0
-    }
-}
-
-impl Eq for Key {}

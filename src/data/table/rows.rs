@@ -45,7 +45,7 @@ impl<'t> Rows<'t> {
         Ok(false)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, cell: &Cell) -> Cow<'t, str> {
         let text = &self.text[cell.range()];
         if cell.has_doubled_quotes { text.replace("\"\"", "\"").into() } else { text.into() }

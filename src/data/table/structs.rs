@@ -66,7 +66,7 @@ impl<'a> Layout<'a> {
         let positions = header::columns(header, ty, product)?;
         let columns = positions.iter().enumerate().filter_map(|(index, position)| {
             let field = &product.fields[(*position)?];
-            Some(Column { index, field, ty: ty.part(field.ty), pool: Pool::new() })
+            Some(Column { index, field, ty: ty.part(field.ty), pool: Pool::default() })
         });
         let columns: Vec<_> = columns.collect();
         let absent = product.fields.iter().enumerate().filter_map(|(position, field)| {

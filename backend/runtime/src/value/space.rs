@@ -12,7 +12,8 @@ pub const MAX_SMALL: usize = 256;
 /// How much of a chunk one size takes at a time.
 const RUN: usize = 4096;
 const FIRST_CHUNK: usize = 8 * RUN;
-const LAST_CHUNK: usize = 256 * RUN;
+/// Large enough for huge pages. What is not used of it is never touched.
+const LAST_CHUNK: usize = 16 << 20;
 
 pub(super) struct Space {
     /// Indexed by size in words. A free cell starts with the address of the next.
