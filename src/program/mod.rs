@@ -1,5 +1,6 @@
 //! From a file of any kind to a program in the store.
 
+pub(crate) mod bound_data;
 mod cache;
 mod trace;
 
@@ -82,6 +83,7 @@ impl Program {
     }
 
     pub fn install(kind: Kind, built: Built, store: &Store) -> Result<Self, Error> {
+        bound_data::check(&built.artifact, store)?;
         store.install(&built.artifact)?;
         Ok(Self::installed(kind, built, store))
     }
