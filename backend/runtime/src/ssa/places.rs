@@ -70,14 +70,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         if is_repeat[result] || uses[parent].len() > MAX_USES {
             continue;
         }
-        let search = Search {
-            body,
-            cfg,
-            definitions: &definitions,
-            uses: &uses,
-            read: at,
-            home: homes[parent],
-        };
+        let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
         let Some(repeats) = search
             .readers_after(at)
             .map(|reader| search.is_repeat(reader).then_some(reader))
@@ -100,14 +93,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     }
     let mut extra_reads = Vec::new();
     for at in outliving {
-        let search = Search {
-            body,
-            cfg,
-            definitions: &definitions,
-            uses: &uses,
-            read: at,
-            home: homes[body.inst(at).args[0]],
-        };
+        let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
         extra_reads
             .extend(search.updates_of_dead_slot().map(|update| (update, body.inst(at).clone())));
     }
@@ -134,7 +120,18 @@ struct Search<'a, Op, T> {
     home: Block,
 }
 
-impl<Op: Projections, T: PartialEq> Search<'_, Op, T> {
+impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
+    fn new(
+        body: &'a Body<Op, T>,
+        cfg: &'a Cfg,
+        definitions: &'a SecondaryMap<Var, Option<Position>>,
+        homes: &SecondaryMap<Var, Block>,
+        uses: &'a SecondaryMap<Var, SmallVec<[Position; 2]>>,
+        read: Position,
+    ) -> Self {
+        Self { body, cfg, definitions, uses, read, home: homes[body.inst(read).args[0]] }
+    }
+
     fn parent(&self) -> Var {
         self.body.inst(self.read).args[0]
     }
