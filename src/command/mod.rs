@@ -12,6 +12,7 @@ mod options;
 mod profile;
 mod progress;
 mod run;
+mod sources;
 mod standalone;
 mod store;
 mod terminal;
