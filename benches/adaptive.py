@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -106,12 +107,14 @@ def tiers(ribo: str, name: str, words: list[str], runs: int) -> None:
     if len({result.output for each in results.values() for result in each}) > 1:
         sys.exit(f"{name}: the outputs differ")
     ms = {tier: 1000 * min(result.seconds for result in each) for tier, each in results.items()}
+    medians = {tier: statistics.median(result.seconds for result in each) for tier, each in results.items()}
     with tempfile.TemporaryDirectory() as store:
         _, warm = on("auto", store), on("auto", store)
     memory = results["auto"][0].kibibytes / results["native"][0].kibibytes
     print(
         f"{name:14}" + "".join(f" {tier} {time:7.1f} ms" for tier, time in ms.items()),
-        f" ratio {ms['auto'] / min(ms[tier] for tier in names[1:]):.2f}, memory {memory:.2f};",
+        f" ratio {ms['auto'] / min(ms[tier] for tier in names[1:]):.2f}",
+        f"(of medians {medians['auto'] / min(medians[tier] for tier in names[1:]):.2f}), memory {memory:.2f};",
         f"warm: {warm.stats['compiled']} compiled, {warm.stats['cached']} cached",
         flush=True,
     )

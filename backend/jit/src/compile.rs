@@ -23,6 +23,7 @@ use crate::emit::{Emitted, Plan, emit, emit_stub};
 use crate::image::{Compiled, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub};
 use crate::mir::{FunctionId, Math, Op, Unit};
 use crate::native::Helper;
+use crate::naturals::Naturals;
 use crate::{Counts, encode};
 
 pub struct Compiler<'a> {
@@ -62,6 +63,7 @@ impl Compiler<'_> {
             functions.push(function);
         }
         Ok(Image {
+            naturals: Naturals::NONE,
             assumptions: Vec::new(),
             functions,
             is_recursive: may_nest_deeply(unit, &order, &plan.positions),

@@ -11,8 +11,9 @@ use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 use crate::compile::{self, Compiler};
 use crate::image::{Image, Stub};
 use crate::listing::{self, Listing};
-use crate::mir::Unit;
+use crate::mir::{FunctionId, Unit};
 use crate::native::{self, Cells, Loaded};
+use crate::naturals::Naturals;
 use crate::shape::{Domain, Shape, Shapes, Walk};
 use crate::specialise::specialise;
 use crate::{Mode, encode, passes};
@@ -38,6 +39,8 @@ pub enum Effort {
     /// From the cache.
     Load,
     Compile,
+    /// A loop at one of its turns. Its first entry bets that small integers stay so.
+    CompileTurn,
 }
 
 /// Code, with arguments that fit it.
@@ -74,6 +77,7 @@ struct Purpose {
 
 struct Entry {
     args: Vec<Shape>,
+    naturals: Naturals,
     code: Rc<Loaded>,
     /// The one whose memory limit it was charged to.
     evaluation: u64,
@@ -109,7 +113,7 @@ impl Jit {
         is_caught: bool,
     ) -> Result<Value> {
         let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
-        let code = self.code_for(evaluation, purpose, args, Shapes::observe)?;
+        let code = self.code_for(evaluation, purpose, args, Shapes::shape_of)?;
         self.enter(evaluation, Ready { code, args, effort: Effort::Compile }, depth)
     }
 
@@ -127,11 +131,16 @@ impl Jit {
             Some(code) => (code, Effort::Find),
             None if effort == Effort::Find => return Ok(None),
             None => {
-                let shapes = self.shapes_for(purpose, args, Shapes::observe);
-                let (image, effort) = match self.cached_image(evaluation, purpose, &shapes)? {
+                let shapes = self.shapes_for(purpose, args, Shapes::shape_of);
+                let (image, effort) = match self.cached_image(evaluation, purpose, &shapes, args)? {
                     Some(image) => (image, Effort::Load),
                     None if effort == Effort::Load => return Ok(None),
-                    None => (self.compile(evaluation, purpose, &shapes)?, effort),
+                    None => {
+                        let bets =
+                            effort == Effort::CompileTurn && !self.entries.contains_key(&purpose);
+                        let naturals = if bets { Naturals::among(args) } else { Naturals::NONE };
+                        (self.compile(evaluation, purpose, &shapes, naturals)?, effort)
+                    }
                 };
                 (self.install(evaluation, purpose, shapes, image)?, effort)
             }
@@ -200,7 +209,7 @@ impl Jit {
     ) -> Result<Vec<Listing>> {
         let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught: false };
         let shapes = self.shapes.of_domain(domain)?;
-        listing::list(&self.optimised(evaluation, purpose, &shapes)?, name)
+        listing::list(&self.optimised(evaluation, purpose, &shapes, Naturals::NONE)?, name)
     }
 
     /// The address of an entry for a call that native code makes of a function it does not know.
@@ -212,7 +221,7 @@ impl Jit {
         args: &[Value],
         is_caught: bool,
     ) -> Result<u64> {
-        let shallow = |_: &mut Shapes, arg: &Value| {
+        let shallow = |_: &mut Shapes, arg: &Value, _: &mut Walk| {
             if arg.kind() < Kind::Array { Shape::of(arg.kind()) } else { Shape::ANY }
         };
         let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
@@ -224,7 +233,7 @@ impl Jit {
         evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         args: &[Value],
-        shape_of: fn(&mut Shapes, &Value) -> Shape,
+        shape_of: fn(&mut Shapes, &Value, &mut Walk) -> Shape,
     ) -> Result<Rc<Loaded>> {
         if let Some(code) = self.find(purpose, args) {
             return Ok(code);
@@ -238,13 +247,18 @@ impl Jit {
         &mut self,
         purpose: Purpose,
         args: &[Value],
-        shape_of: fn(&mut Shapes, &Value) -> Shape,
+        shape_of: fn(&mut Shapes, &Value, &mut Walk) -> Shape,
     ) -> Vec<Shape> {
         let known = self.entries.get(&purpose).map_or(&[][..], Vec::as_slice);
+        let walk = &mut Walk::default();
         let mut shapes: Vec<_> = args
             .iter()
             .map(|arg| {
-                if known.len() < MAX_ENTRIES { shape_of(&mut self.shapes, arg) } else { Shape::ANY }
+                if known.len() < MAX_ENTRIES {
+                    shape_of(&mut self.shapes, arg, walk)
+                } else {
+                    Shape::ANY
+                }
             })
             .collect();
         // Arguments of the same types as before get code that serves both.
@@ -265,9 +279,9 @@ impl Jit {
         purpose: Purpose,
         shapes: Vec<Shape>,
     ) -> Result<Rc<Loaded>> {
-        let image = match self.cached_image(evaluation, purpose, &shapes)? {
+        let image = match self.cached_image(evaluation, purpose, &shapes, &[])? {
             Some(image) => image,
-            None => self.compile(evaluation, purpose, &shapes)?,
+            None => self.compile(evaluation, purpose, &shapes, Naturals::NONE)?,
         };
         self.install(evaluation, purpose, shapes, image)
     }
@@ -276,9 +290,11 @@ impl Jit {
         let mut walk = Walk::default();
         walk.flat = self.flat;
         let fits = |entry: &&Entry| {
-            args.iter()
-                .zip(&entry.args)
-                .all(|(arg, &shape)| self.shapes.fits(arg, shape, &mut walk))
+            entry.naturals.holds_for(args)
+                && args
+                    .iter()
+                    .zip(&entry.args)
+                    .all(|(arg, &shape)| self.shapes.fits(arg, shape, &mut walk))
         };
         let found = self.entries.get(&purpose)?.iter().find(fits).map(|entry| entry.code.clone());
         self.counts.examined += walk.visits;
@@ -293,8 +309,9 @@ impl Jit {
         args: Vec<Shape>,
         image: Image,
     ) -> Result<Rc<Loaded>> {
+        let naturals = image.naturals;
         let code = Rc::new(Loaded::new(image, evaluation, &mut self.cells)?);
-        let entry = Entry { args, code: code.clone(), evaluation: self.evaluations };
+        let entry = Entry { args, naturals, code: code.clone(), evaluation: self.evaluations };
         self.loaded_bytes += code.size;
         self.entries.entry(purpose).or_default().push(entry);
         Ok(code)
@@ -305,6 +322,7 @@ impl Jit {
         evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         args: &[Shape],
+        naturals: Naturals,
     ) -> Result<Unit> {
         let mut unit = specialise(
             evaluation,
@@ -314,6 +332,7 @@ impl Jit {
             args,
             purpose.is_caught,
         )?;
+        naturals.tell(&mut unit.functions[FunctionId::ENTRY]);
         passes::optimise(&mut unit, &mut |_, _, _| {})?;
         Ok(unit)
     }
@@ -323,13 +342,15 @@ impl Jit {
         evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         args: &[Shape],
+        naturals: Naturals,
     ) -> Result<Image> {
-        let (unit, key) =
-            (self.optimised(evaluation, purpose, args)?, self.image_key(evaluation, purpose, args));
+        let unit = self.optimised(evaluation, purpose, args, naturals)?;
+        let key = self.image_key(evaluation, purpose, args);
         let mut compiler =
             Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
         let image = Image {
             assumptions: evaluation.code.assumptions().cloned().collect(),
+            naturals,
             ..compiler.compile(&unit)?
         };
         if let (Some(cache), Some(key)) = (compiler.cache, key) {
@@ -339,16 +360,19 @@ impl Jit {
         Ok(image)
     }
 
+    /// One that makes a bet is only taken for `values` that win it.
     fn cached_image(
         &mut self,
         evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         args: &[Shape],
+        values: &[Value],
     ) -> Result<Option<Image>> {
         let key = self.image_key(evaluation, purpose, args);
         let compiler =
             Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
-        let Some(image) = compiler.lookup::<Image>(key) else { return Ok(None) };
+        let image = compiler.lookup::<Image>(key).filter(|it| it.naturals.holds_for(values));
+        let Some(image) = image else { return Ok(None) };
         for assumption in &image.assumptions {
             if !assumption.holds(evaluation.repository)? {
                 return Ok(None);

@@ -11,11 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::mir::Failure;
 use crate::native::Helper;
+use crate::naturals::Naturals;
 
 /// One entry with all that it calls.
 #[derive(Serialize, Deserialize)]
 pub struct Image {
     pub assumptions: Vec<Assumption>,
+    pub naturals: Naturals,
     /// The [`Stub`]s, then the entry, then the rest.
     pub functions: Vec<Compiled>,
     /// Whether its calls can nest without bound.

@@ -15,6 +15,7 @@ mod image;
 mod listing;
 mod mir;
 mod native;
+mod naturals;
 mod passes;
 mod shape;
 mod specialise;

@@ -197,6 +197,7 @@ impl<'a> Adaptive<'a> {
         }
         let record = &mut self.state.records[function];
         record.update(now, self.state.heartbeat.cooled);
+        let is_turn = self.replaced.is_some();
         let began = self.replaced.take().unwrap_or(now);
         if !record.is_running() {
             record.began = began;
@@ -208,7 +209,7 @@ impl<'a> Adaptive<'a> {
             record.open_call();
             return None;
         }
-        let ready = self.select(evaluation, call, now);
+        let ready = self.select(evaluation, call, now, is_turn);
         if ready.is_none() {
             self.state.records[function].open_call();
         }
@@ -220,6 +221,7 @@ impl<'a> Adaptive<'a> {
         evaluation: &mut Evaluation<'_>,
         call: Call<'c>,
         now: u64,
+        is_turn: bool,
     ) -> Option<Ready<'c>> {
         let (function, record) = (call.function, &self.state.records[call.function]);
         // Reading large arguments may cost more than the call. It must first show that it does a
@@ -228,8 +230,12 @@ impl<'a> Adaptive<'a> {
             return None;
         }
         let is_due = record.heat >= record.due;
-        let effort =
-            if is_due { self.state.review(&call).effort(evaluation) } else { Effort::Find };
+        let effort = match is_due.then(|| self.state.review(&call).effort(evaluation)) {
+            Some(Effort::Compile) if is_turn && call.caller == Some(function) => {
+                Effort::CompileTurn
+            }
+            effort => effort.unwrap_or(Effort::Find),
+        };
         let examined = self.jit.counts.examined;
         let selected = self.jit.select(evaluation, function, call.args, call.is_caught, effort);
         let toll = EXAMINE_TICKS * (self.jit.counts.examined - examined);

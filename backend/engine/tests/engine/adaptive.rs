@@ -121,6 +121,25 @@ fn a_short_run_compiles_nothing_and_a_loop_entered_once_is_compiled() {
 }
 
 #[test]
+fn a_loop_compiled_for_small_integers_is_not_entered_with_others() {
+    let source = "fn churn(i, x) = if i == 0 then x else @churn(i: i - 1, x: x % 1000003 * 2);
+        root = fn(x) => 1 + @churn(i: 100000, x: x);";
+    // The root stays too dear to compile, so that the loop is entered at one of its turns.
+    let (store, policy) = (cache(), piecemeal(&[Loop::Heat]));
+    let host = || Host::new(source, Tier::Auto, Some(store.clone()), policy);
+    let expected =
+        |x: i64| Ok(Stored::Data((1 + (0..100_000).fold(x, |x, _| x % 1_000_003 * 2)).into()));
+    let mut first = host();
+    let (result, stats) = first.try_call(5);
+    assert_eq!(result, expected(5));
+    assert!(stats.compiled > 0);
+    for x in [-5, i64::MAX, i64::MIN, 1 << 32, 7] {
+        assert_eq!(host().try_call(x).0, expected(x), "from the cache, {x}");
+        assert_eq!(first.try_call(x).0, expected(x), "loaded, {x}");
+    }
+}
+
+#[test]
 fn heat_lasts_from_one_call_of_the_host_to_the_next() {
     let mut host = Host::auto(&summing(), Policy::default());
     let calls: Vec<_> = (0..30_000).map(|_| host.call(3)).collect();

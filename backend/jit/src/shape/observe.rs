@@ -31,6 +31,13 @@ struct Nest {
 
 const RECURSIVE_DEPTH: u32 = 3;
 
+impl Walk {
+    #[inline(always)]
+    fn knows_layout(&self, value: &Value, shape: Shape) -> bool {
+        value.as_record().is_some_and(|record| self.flat == Some((record.layout(), shape)))
+    }
+}
+
 impl Shapes {
     pub fn observe(&mut self, value: &Value) -> Shape {
         self.shape_of(value, &mut Walk::default())
@@ -44,7 +51,7 @@ impl Shapes {
             return node.kinds.has(value.kind());
         }
         let record = value.as_record();
-        if record.is_some_and(|record| walk.flat == Some((record.layout(), shape)))
+        if walk.knows_layout(value, shape)
             || value.is_shared() && walk.fitting.contains(&(value.bits(), shape))
         {
             return true;
@@ -86,10 +93,19 @@ impl Shapes {
         };
         storage_fits
             && (element == Shape::ANY
-                || parts(array, has_holes).all(|part| self.fits(&part, element, walk)))
+                || parts(array, has_holes).all(|part| self.part_fits(&part, element, walk)))
     }
 
-    fn shape_of(&mut self, value: &Value, walk: &mut Walk) -> Shape {
+    /// Spares the rows of a table all but a look at their layout.
+    #[inline(always)]
+    fn part_fits(&self, part: &Value, shape: Shape, walk: &mut Walk) -> bool {
+        let is_known = walk.knows_layout(part, shape);
+        walk.visits += u64::from(is_known);
+        is_known || self.fits(part, shape, walk)
+    }
+
+    /// What `walk` has seen before is not read again.
+    pub fn shape_of(&mut self, value: &Value, walk: &mut Walk) -> Shape {
         self.shape_within(None, value, walk)
     }
 
@@ -153,7 +169,7 @@ impl Shapes {
         };
         let mut growths = 0;
         for part in parts(array, has_holes) {
-            if !self.fits(&part, element, walk) {
+            if !self.part_fits(&part, element, walk) {
                 let shape = self.shape_of(&part, walk);
                 element =
                     if growths < 64 { self.widen(element, shape, growths / 8) } else { Shape::ANY };
