@@ -38,6 +38,32 @@ fn files_are_put_by_their_format() {
 }
 
 #[test]
+fn a_generic_function_stores_a_value_as_its_own_type_would() {
+    let folder = Folder::with_main(
+        r#"struct Tagged<T> { tag: Int, own: UInt, value: T }
+        enum List<T> { End, Link(T, List<T>) }
+        fn keep<T>(path: Text, value: T) { store(path, value); }
+        fn wrap<T>(path: Text, value: T) {
+            keep(path, (Tagged(tag: -1, own: 0xffff_ffff_ffff_ffff, value:), Link([value], End), dict().insert(value, Some(value))));
+        }
+        fn main() {
+            let large: UInt = 0xffff_ffff_ffff_fffe;
+            keep("plain", large);
+            wrap("unsigned", large);
+            wrap("signed", -2);
+        }"#,
+    );
+    let wrapped =
+        r#"[{"own":18446744073709551615,"tag":-1,"value":X},{"Link":[[X],"End"]},[[X,X]]]"#;
+    for tier in ["interp", "native"] {
+        folder.ok(&format!("run --tier {tier} main.ribo"));
+        assert_eq!(folder.ok("get plain"), "18446744073709551614");
+        assert_eq!(folder.ok("get unsigned"), wrapped.replace('X', "18446744073709551614"));
+        assert_eq!(folder.ok("get signed"), wrapped.replace('X', "-2"));
+    }
+}
+
+#[test]
 fn what_a_program_stores_is_shown_whole() {
     let folder = Folder::with_main(
         "struct Shop { best: Option<(Int, Text)>, items: [Item], stock: Dict<Text, Int> }

@@ -59,7 +59,9 @@ impl BodyLowerer<'_, '_> {
         let mut show = |value| self.lowerer.show(type_args[0], value, "", &self.descriptors);
         match intrinsic {
             Intrinsic::Primitive(Primitive::WriteTree) => {
-                self.lowerer.store(next(), next(), type_args[0])
+                let path = next();
+                let value = self.lowerer.export(type_args[0], next(), &self.descriptors);
+                Expr::primitive(Primitive::WriteTree, [path, value])
             }
             Intrinsic::Primitive(primitive) => Expr::primitive(primitive, args),
             Intrinsic::Print => Expr::primitive(Primitive::Print, [show(next())]),

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `Show`, `Glimpse` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
 //! | `Equal`, `Order` | `fn(left: T, right: T) -> Bool` |
+//! | `Data` | `fn(value: T) -> T`, which makes it fit to leave the program |
 //!
 //! Each head has one generated helper for each need, which takes the descriptors of the head's
 //! arguments. So the helpers are finite in number, even under polymorphic recursion.
@@ -22,7 +23,7 @@ pub fn of(definition: &Definition) -> impl Iterator<Item = (u32, Need)> {
     let generics = (0..).zip(&definition.generics);
     let all = generics
         .flat_map(|(position, generic)| generic.needs.iter().map(move |&need| (position, need)));
-    all.filter(|(_, need)| matches!(need, Need::Show | Need::Glimpse | Need::Equal | Need::Order))
+    all.filter(|(_, need)| !matches!(need, Need::Key | Need::Sum))
 }
 
 /// The descriptors that are parameters of the function being lowered, in sorted order.
@@ -56,6 +57,7 @@ fn verb(need: Need) -> &'static str {
         Need::Show => "show",
         Need::Glimpse => "glimpse",
         Need::Order => "less",
+        Need::Data => "export",
         _ => "equal",
     }
 }
@@ -71,6 +73,10 @@ impl Lowerer<'_> {
             let written = self.write(need, ty, out.get(), value.get(), quote.get(), given);
             return Expr::closure([out, value, quote], written);
         }
+        if need == Need::Data {
+            let value = self.module.local("value");
+            return Expr::closure([value], self.export(ty, value.get(), given));
+        }
         let [left, right] = self.locals(["left", "right"]);
         let test = match need {
             Need::Order => left.get().binary(operator(BinaryOp::Lt, head), right.get()),
@@ -79,12 +85,12 @@ impl Lowerer<'_> {
         Expr::closure([left, right], test)
     }
 
-    /// Calls the helper for a compound type on two operands.
+    /// Calls the helper for a compound type.
     pub(super) fn call_helper(
         &mut self,
         need: Need,
         ty: Ty,
-        operands: [Expr; 2],
+        operands: impl IntoIterator<Item = Expr>,
         given: &Descriptors,
     ) -> Expr {
         let program = self.program;
@@ -110,6 +116,7 @@ impl Lowerer<'_> {
         let given = Descriptors::new(keys, &mut self.module);
         let (operands, body) = match helper.need {
             Need::Show | Need::Glimpse => self.show_helper(helper, &given),
+            Need::Data => self.export_helper(helper, &given),
             _ => self.equality_helper(helper, &given),
         };
         self.module.define(function, operands.into_iter().chain(given.locals()), body);

@@ -28,7 +28,7 @@ impl Lowerer<'_> {
         &mut self,
         helper: Helper,
         given: &Descriptors,
-    ) -> ([Local; 2], Expr) {
+    ) -> (Vec<Local>, Expr) {
         let sides = self.locals(["left", "right"]);
         let [left, right] = sides;
         let parts_equal = |position, parts: [Expr; 2]| given.get(position, Need::Equal).call(parts);
@@ -58,7 +58,7 @@ impl Lowerer<'_> {
             _ => all((0..helper.arity)
                 .map(|at| parts_equal(at as u32, sides.map(|side| side.get().element(at))))),
         };
-        (sides, body)
+        (sides.into(), body)
     }
 
     fn adts_equal(&mut self, adt: AdtId, [left, right]: [Local; 2], given: &Descriptors) -> Expr {

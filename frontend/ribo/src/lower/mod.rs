@@ -1,11 +1,12 @@
 //! Describes a checked program to the lowering toolkit, which decides the shape of the IR.
 //!
 //! Only what the roots reach is described. Generic functions are not copied for each type: one that
-//! shows, compares or orders a type parameter takes a descriptor for it (see `descriptors`).
+//! shows, compares, orders or stores a type parameter takes a descriptor for it (see `descriptors`).
 
 mod call;
 mod descriptors;
 mod equality;
+mod export;
 mod expr;
 mod operators;
 mod outside;

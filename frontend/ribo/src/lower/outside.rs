@@ -1,11 +1,10 @@
-//! Lowers what reaches outside the program: `extern`, `input`, `cell` and `store`.
+//! Lowers what reaches outside the program: `extern`, `input` and `cell`.
 
-use ribo_lower::{Expr, Primitive, Reply, Role};
+use ribo_lower::{Expr, Reply, Role};
 
 use super::{Lowerer, expr, signature};
 use crate::diagnostic::wording::quoted;
 use crate::hir::{DefinitionId, DefinitionKind};
-use crate::types::Ty;
 
 impl Lowerer<'_> {
     /// Exports the formula of every cell, in whichever file, and tells whether there is any.
@@ -43,10 +42,5 @@ impl Lowerer<'_> {
         let reply = Expr::dispatch(path, operation, args, Reply::Entity);
         let subject = format!("the reply of {} at {}", quoted(operation), quoted(path));
         self.module.import_value(reply, &signature::of_type(definition.result, program), &subject)
-    }
-
-    pub(super) fn store(&mut self, path: Expr, value: Expr, ty: Ty) -> Expr {
-        let value = value.exported(&signature::of_type(ty, self.program));
-        Expr::primitive(Primitive::WriteTree, [path, value])
     }
 }

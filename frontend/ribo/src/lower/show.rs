@@ -57,7 +57,7 @@ impl Lowerer<'_> {
         &mut self,
         helper: Helper,
         given: &Descriptors,
-    ) -> ([Local; 2], Expr) {
+    ) -> (Vec<Local>, Expr) {
         let [out, value] = self.locals(["out", "value"]);
         let part = |position, part| {
             Expr::assign(
@@ -102,7 +102,7 @@ impl Lowerer<'_> {
                 length.binary(operator(BinaryOp::Gt, Head::Int), Expr::int(GLIMPSE_BYTES));
             body = Expr::if_else(is_full, out.get(), body);
         }
-        ([out, value], body)
+        (vec![out, value], body)
     }
 
     /// Runs `steps` for each index of `array`, with commas between.
