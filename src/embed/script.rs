@@ -87,7 +87,7 @@ const SHORT_STEPS: u64 = 10_000;
 
 impl Script {
     pub(super) fn new(engine: &Engine, Built { artifact, warnings }: Built) -> Result<Self, Error> {
-        crate::program::bound_data::check(&artifact, engine.cells.store())?;
+        crate::program::bound_data::check(&artifact)?;
         let exports = exports(&artifact)?;
         let roots = exports.values().map(|export| export.entry.expression).collect();
         let code = Code {

@@ -1,7 +1,7 @@
 //! Entities as lines of JSON.
 
 use foldhash::HashMap;
-use ribo_ir::{Data, Entities, Entity, Hash};
+use ribo_ir::{Data, Entities};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ impl Subject {
             entities.push(&program);
             program.data().visit_hashes(&mut |hash| roots.push(hash));
         }
-        entities.extend(reached(all, roots));
+        entities.extend(self.artifact.reached(roots, |_| true));
 
         let names = HashMap::from_iter(self.shown().map(|(_, item)| (item.hash, &*item.name)));
         let lines = entities.into_iter().map(|entity| {
@@ -42,21 +42,6 @@ impl Subject {
         });
         lines.collect()
     }
-}
-
-/// The entities that `roots` lead to, each once, and before those that it refers to.
-pub fn reached(all: &Entities, mut roots: Vec<Hash>) -> Vec<&Entity> {
-    let (mut found, mut is_seen) = (Vec::new(), vec![false; all.len()]);
-    roots.reverse();
-    while let Some(hash) = roots.pop() {
-        if let Some((index, _, entity)) = all.get_full(&hash)
-            && !std::mem::replace(&mut is_seen[index], true)
-        {
-            found.push(entity);
-            entity.data().visit_hashes(&mut |inner| roots.push(inner));
-        }
-    }
-    found
 }
 
 pub fn json_line(value: &impl Serialize) -> Result<String, Error> {

@@ -9,7 +9,7 @@ use ribo_ir::audit::{self, Class};
 use ribo_ir::{Artifact, Builtin, Data, Entity, Hash, Node, key_order};
 
 use super::Subject;
-use super::entities::{json_line, reached};
+use super::entities::json_line;
 use crate::data::{Arguments, Schema};
 use crate::start::Start;
 use crate::{Diagnostic, Error, Limits, Tier, session};
@@ -31,12 +31,13 @@ impl Subject {
             None => start.entry.expression,
         };
 
-        let Artifact { program, entities } = &writer.artifact;
+        let program = &writer.artifact.program;
         let roots = [root].into_iter().chain(program.bindings.values().copied()).collect();
+        let entities = writer.artifact.reached(roots, |_| true);
         let hex = |hash: &Hash| Hex(hash.to_bytes().into());
         let mut vector = Vector {
             id: format!("{}/{}", self.title, self.items[path].name),
-            entities: reached(entities, roots).into_iter().map(|it| Hex(it.encode())).collect(),
+            entities: entities.into_iter().map(|it| Hex(it.encode())).collect(),
             root: hex(&root),
             tree: program.bindings.iter().map(|(path, hash)| (path.clone(), hex(hash))).collect(),
             scope: Hex(Data::Map(Vec::new()).encode()),

@@ -1,31 +1,21 @@
 //! Data that a program binds to a path counts as read from there, and its hashes may be followed.
 //! So it must be the program's own, or a hash would be a way round the grants.
 
-use std::collections::HashSet;
-
-use ribo_ir::{Artifact, Node, Repository, Store};
+use ribo_ir::{Artifact, Node};
 
 use crate::Error;
 
-pub fn check(artifact: &Artifact, store: &Store) -> Result<(), Error> {
-    let mut seen = HashSet::new();
-    for (path, &bound) in &artifact.program.bindings {
-        if artifact.entities.get(&bound).is_some_and(|entity| Node::decode(entity).is_some()) {
-            continue;
-        }
-        let mut pending = vec![bound];
-        while let Some(hash) = pending.pop() {
-            match artifact.entities.get(&hash) {
-                _ if !seen.insert(hash) => {}
-                Some(entity) => entity.data().visit_hashes(&mut |inner| pending.push(inner)),
-                None if store.entity(hash)?.is_none() => {}
-                None => {
-                    let cause =
-                        format!("it binds `{path}` to data that it does not contain: {hash}");
-                    return Err(Error::input(format!("the program is refused, since {cause}")));
-                }
-            }
-        }
+pub fn check(artifact: &Artifact) -> Result<(), Error> {
+    let is_code = |hash| artifact.entities.get(&hash).and_then(Node::decode).is_some();
+    let bound = artifact.program.bindings.values().copied();
+    let mut named = Vec::from_iter(bound.filter(|&hash| !is_code(hash)));
+    for entity in artifact.reached(named.clone(), |_| true) {
+        entity.data().visit_hashes(&mut |hash| named.push(hash));
     }
-    Ok(())
+    match named.into_iter().find(|hash| !artifact.entities.contains_key(hash)) {
+        Some(hash) => Err(Error::input(format!(
+            "the program is refused, since it binds a path to data that it does not contain: {hash}"
+        ))),
+        None => Ok(()),
+    }
 }

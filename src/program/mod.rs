@@ -83,7 +83,7 @@ impl Program {
     }
 
     pub fn install(kind: Kind, built: Built, store: &Store) -> Result<Self, Error> {
-        bound_data::check(&built.artifact, store)?;
+        bound_data::check(&built.artifact)?;
         store.install(&built.artifact)?;
         Ok(Self::installed(kind, built, store))
     }

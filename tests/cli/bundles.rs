@@ -119,7 +119,7 @@ fn one_function_is_shown_with_its_loops() {
 #[test]
 fn a_binding_is_no_way_to_data_that_the_grants_hide() {
     let folder = Folder::new();
-    folder.ok("put secret/pin 4711");
+    // The data need not be there yet: a cell or a host's script would see it once it is stored.
     let secret = ribo_ir::Entity::new(ribo_ir::value::PRIMITIVE, ribo_ir::Data::from(4711));
     let secret = secret.hash().hex();
     for bound in [format!("#{secret}"), format!("entity \"app/box\" {{inner: ref(#{secret})}}")] {
@@ -130,10 +130,7 @@ fn a_binding_is_no_way_to_data_that_the_grants_hide() {
         folder.ok("build peek.rir -o peek.ribx");
         for file in ["peek.rir", "peek.ribx"] {
             let message = folder.refused(&format!("run --allow-read own/* {file}"));
-            assert!(
-                message.contains("binds `own/x` to data that it does not contain"),
-                "{message}"
-            );
+            assert!(message.contains("binds a path to data that it does not contain"), "{message}");
         }
     }
 }

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
-use foldhash::HashSet;
-
 use super::{Functions, Part, Program, Source, Spans};
 use crate::{Entities, Entity, Hash, Repository, StoreError, lock};
 
@@ -70,25 +68,19 @@ impl Artifact {
         self.program.spans = self.replace_part(self.program.spans, &spans);
     }
 
-    /// `start` and the entities of this artifact that it reaches, not looking past those in `known`.
-    pub(crate) fn reachable<'a>(
-        &'a self,
-        start: &'a Entity,
-        known: &HashSet<Hash>,
-    ) -> Vec<&'a Entity> {
-        let mut seen = vec![false; self.entities.len()];
-        let mut found = vec![start];
-        let mut next = 0;
-        while let Some(entity) = found.get(next).copied() {
-            entity.data().visit_hashes(&mut |hash| {
-                if let Some((index, _, entity)) = self.entities.get_full(&hash)
-                    && !std::mem::replace(&mut seen[index], true)
-                    && !known.contains(&hash)
-                {
-                    found.push(entity);
-                }
-            });
-            next += 1;
+    /// The entities of this artifact that `roots` lead to through those that are `wanted`: each
+    /// once, and after one that refers to it.
+    pub fn reached(&self, mut roots: Vec<Hash>, wanted: impl Fn(Hash) -> bool) -> Vec<&Entity> {
+        let (mut found, mut is_seen) = (Vec::new(), vec![false; self.entities.len()]);
+        roots.reverse();
+        while let Some(hash) = roots.pop() {
+            if let Some((index, _, entity)) = self.entities.get_full(&hash)
+                && !std::mem::replace(&mut is_seen[index], true)
+                && wanted(hash)
+            {
+                found.push(entity);
+                entity.data().visit_hashes(&mut |inner| roots.push(inner));
+            }
         }
         found
     }

@@ -62,7 +62,9 @@ fn insert(tables: Tables, artifact: &Artifact, program: &Entity) -> Outcome<(i64
     let entities = if present.is_empty() {
         artifact.entities.values().chain([program]).collect()
     } else {
-        artifact.reachable(program, &present)
+        let mut roots = Vec::new();
+        program.data().visit_hashes(&mut |hash| roots.push(hash));
+        [vec![program], artifact.reached(roots, |hash| !present.contains(&hash))].concat()
     };
     let size: usize = entities.iter().map(|entity| entity.encoded().len()).sum();
     tables.insert(entities)?;
