@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
 
-use crate::mir::{Body, Function, FunctionId, Inst, Op, Part, Ty, Unit, VarData};
+use crate::mir::{Body, Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit, VarData};
 
 /// What a function does with a value, in rising order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,6 +137,10 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         &mut function.body,
         &cfg,
         |_, part| wanted[part],
+        |body, inst| {
+            inst.op == Op::Int(IntOp::Add)
+                && body.vars[inst.args[1]].value == Some(Immediate::Bits(1))
+        },
         VarData { ty: Ty::Text, value: None, form: None },
     );
     let demands = demands(function, &cfg, params);

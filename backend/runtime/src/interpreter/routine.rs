@@ -105,7 +105,8 @@ impl Routine {
             evaluation.code.call_remainders(evaluation.repository, function, &mut body)?;
         }
         let cfg = Cfg::new(&body);
-        let last_reads = last_reads(&mut body, &cfg, |_, _| true, ());
+        // A loop leaves no holes behind it, since native code may take it over at any turn.
+        let last_reads = last_reads(&mut body, &cfg, |_, _| true, |_, _| false, ());
         let (mut constants, mut constant_of) = (Vec::new(), SecondaryMap::new());
         for &block in cfg.order() {
             for inst in &body.blocks[block].insts {

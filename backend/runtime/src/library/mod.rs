@@ -115,7 +115,7 @@ handlers! { |evaluation, args|
         Lines = "lines"(text) -> ArrayOf(Text) => text::pieces(scanned(&args[0])?.lines())?,
         Words = "words"(text) -> ArrayOf(Text) => text::pieces(scanned(&args[0])?.split_whitespace())?,
         Split = "split"(text, separator) -> ArrayOf(Text) => text::split(scanned(&args[0])?, string(&args[1])?)?,
-        Trim = "trim"(text) -> Of(Text) => Value::text(scanned(&args[0])?.trim())?,
+        Trim = "trim"(text) -> Of(Text) => text::trim(&args[0])?,
         Lower = "lower"(text) -> Of(Text) => text::rewritten(scanned(&args[0])?, 3, str::to_lowercase)?,
         Upper = "upper"(text) -> Of(Text) => text::rewritten(scanned(&args[0])?, 3, str::to_uppercase)?,
         Quote = "quote"(text) -> Of(Text) => text::rewritten(scanned(&args[0])?, 6, text::quote)?,

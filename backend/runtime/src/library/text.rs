@@ -30,6 +30,16 @@ pub(super) fn slice(text: &str, from: &Value, to: &Value) -> Result<Text> {
     Text::new(text.get(range.clone()).ok_or_else(inside_character)?)
 }
 
+pub(super) fn trim(value: &Value) -> Result<Value> {
+    let text = string(value)?;
+    let trimmed = text.trim();
+    if trimmed.len() == text.len() {
+        return Ok(value.clone());
+    }
+    heap::work(text.len())?;
+    Value::text(trimmed)
+}
+
 pub(super) fn chars(text: &str) -> Result<Array> {
     Array::collect(
         text.char_indices()

@@ -49,10 +49,13 @@ const MAX_USES: usize = 512;
 /// - Where the only later reads of a slot repeat an earlier one, the earlier result serves them all.
 /// - Where a slot outlives its read, but not an update of what was read, one more read goes before
 ///   that update, only to empty the slot. Its result is described by `emptied`, and may be a hole.
+///
+/// A loop whose index only goes through instructions that `count_up` never comes back to a slot.
 pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
     wanted: impl Fn(&Body<Op, T>, Var) -> bool,
+    count_up: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     emptied: T,
 ) -> SecondaryMap<Var, bool> {
     let reads = body
@@ -73,6 +76,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
         let Some(repeats) = search
             .readers_after(at)
+            .filter(|&reader| reader != at || !search.moves_on(&homes, &count_up))
             .map(|reader| search.is_repeat(reader).then_some(reader))
             .collect::<Option<Vec<_>>>()
         else {
@@ -151,7 +155,8 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
             test(user)
                 && ((user.block == at.block && user.index > at.index)
                     || (user.block != self.home
-                        && reached.get_or_insert_with(|| self.reached(at.block))[user.block]))
+                        && reached.get_or_insert_with(|| self.reached(at.block, self.home))
+                            [user.block]))
         })
     }
 
@@ -192,12 +197,37 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         })
     }
 
-    /// The blocks that can follow `start` while the parent keeps its value.
-    fn reached(&self, start: Block) -> SecondaryMap<Block, bool> {
+    /// Whether the read has a larger index each time that it runs on one parent.
+    fn moves_on(
+        &self,
+        homes: &SecondaryMap<Var, Block>,
+        count_up: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+    ) -> bool {
+        let &[_, index] = &self.body.inst(self.read).args[..] else { return false };
+        let (header, here) = (homes[index], self.read.block);
+        let Some(position) = self.body.blocks[header].params.iter().position(|&it| it == index)
+        else {
+            return false;
+        };
+        let passes_a_larger = |from: Block| {
+            let (exit, targets) =
+                (self.body.blocks[from].insts.last(), &self.body.blocks[from].targets);
+            let next = exit.filter(|_| targets.len() == 1).and_then(|exit| exit.args.get(position));
+            let step = next.and_then(|&next| self.definitions[next]).map(|at| self.body.inst(at));
+            step.is_some_and(|step| count_up(self.body, step) && step.args[0] == index)
+        };
+        let later = self.reached(here, self.home);
+        let mut returns =
+            self.cfg.predecessors(header).iter().filter(|&&from| from == here || later[from]);
+        returns.all(|&from| passes_a_larger(from)) && !self.reached(here, header)[here]
+    }
+
+    /// The blocks that can follow `start` before `home` defines its variables anew.
+    fn reached(&self, start: Block, home: Block) -> SecondaryMap<Block, bool> {
         let mut reached = SecondaryMap::new();
         let mut pending = self.body.blocks[start].targets.to_vec();
         while let Some(block) = pending.pop() {
-            let in_scope = block != self.home && self.cfg.dominates(self.home, block);
+            let in_scope = block != home && self.cfg.dominates(home, block);
             if in_scope && !std::mem::replace(&mut reached[block], true) {
                 pending.extend(&self.body.blocks[block].targets);
             }

@@ -172,13 +172,12 @@ impl Array {
     pub fn keep(&mut self, range: Range<usize>) -> Result<()> {
         assert!(range.start <= range.end && range.end <= self.len());
         if self.0.is_shared()
-            || self.capacity() > Self::MAX_SPARSENESS * range.len() + Self::ALWAYS_KEPT
+            || self.buffer().room() > Self::MAX_SPARSENESS * range.len() + Self::ALWAYS_KEPT
         {
             return self.replace_by_copy(self.storage(), range.len(), range);
         }
-        let (storage, elements) = (self.storage(), self.buffer().elements());
-        let dropped = self.len() - range.len();
-        // SAFETY: the array is unique; each dropped element is released once, and the rest move.
+        let (storage, dropped) = (self.storage(), self.len() - range.len());
+        // SAFETY: the array is unique; each dropped element is released once; it takes the address.
         unsafe {
             if holds_references(storage) {
                 for index in (0..range.start).chain(range.end..self.len()) {
@@ -187,12 +186,13 @@ impl Array {
                 }
             }
             if range.start > 0 {
-                let width = storage.width();
-                elements.copy_from(elements.add(range.start * width), range.len() * width);
+                self.0.bits = self.buffer().skip(range.start, range.len()).bits();
             }
             self.buffer().set_len(range.len());
         }
-        heap::work(if range.start > 0 { range.end } else { dropped })
+        heap::work(
+            dropped + if range.start > 0 && storage.width() == 1 { range.len() / 8 } else { 0 },
+        )
     }
 
     pub fn make_unique(&mut self) -> Result<()> {

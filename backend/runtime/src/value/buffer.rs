@@ -3,7 +3,8 @@
 use std::ptr::NonNull;
 
 use super::heap;
-use super::object::{self, ELEMENTS_OFFSET, LENGTH_OFFSET, Storage, header_at};
+use super::object::{self, ELEMENTS_OFFSET, Header, LENGTH_OFFSET, Storage, header_at};
+use super::space::{MAX_SMALL, Space, WORD};
 use crate::fault::{Fault, Result, codes};
 
 /// The address of a live buffer. It holds no count: it is used only while its owner is borrowed.
@@ -75,13 +76,48 @@ impl Buffer {
         let room = checked_capacity(capacity)?;
         // SAFETY: the caller gives up the old address, and the header gives the old size.
         unsafe {
-            let cell = NonNull::new_unchecked(header_at(self.0)).cast();
             let sizes = (storage.buffer_size(old), storage.buffer_size(capacity));
-            let grown = heap::with(|heap| heap.grow(cell, sizes.0, sizes.1))?;
+            let grown = heap::with(|heap| heap.grow(self.cell(), sizes.0, sizes.1))?;
             let bits = grown.as_ptr().expose_provenance() as u64;
             (*header_at(bits)).extra = room;
             Ok(Self(bits))
         }
+    }
+
+    /// How many elements would fit in the memory that it holds, that of skipped ones included.
+    pub(super) fn room(self) -> usize {
+        let (storage, capacity) = (self.storage(), self.capacity());
+        if storage.buffer_size(capacity) <= MAX_SMALL {
+            return capacity;
+        }
+        // SAFETY: the buffer is alive, and large.
+        capacity + unsafe { Space::skipped(self.cell()) } / storage.width()
+    }
+
+    /// Lets the buffer start `count` elements later. Where it can, it moves its header over them
+    /// rather than the elements that are `kept`, so that a queue takes constant time a turn.
+    ///
+    /// # Safety
+    /// The buffer is unique, the skipped elements are released and `kept` more follow them. Its
+    /// owner takes the new address, and sets the length.
+    pub(super) unsafe fn skip(self, count: usize, kept: usize) -> Self {
+        let (storage, capacity) = (self.storage(), self.capacity() - count);
+        let bytes = count * storage.width();
+        // SAFETY: all that moves stays within the buffer, which stays large if its header moves.
+        unsafe {
+            if !bytes.is_multiple_of(WORD) || storage.buffer_size(capacity) <= MAX_SMALL {
+                self.elements().copy_from(self.elements().add(bytes), kept * storage.width());
+                return self;
+            }
+            let header = Header { extra: capacity as u32, ..header_at(self.0).read() };
+            let cell = heap::with(|heap| heap.space.skip_large(self.cell(), bytes));
+            cell.cast().write(header);
+            Self(cell.as_ptr().expose_provenance() as u64)
+        }
+    }
+
+    fn cell(self) -> NonNull<u8> {
+        NonNull::new(header_at(self.0)).expect("a buffer has an address").cast()
     }
 
     #[inline]

@@ -33,7 +33,7 @@ pub struct Heap(NonNull<State>);
 pub struct Entered(*mut State);
 
 pub(super) struct State {
-    space: Space,
+    pub(super) space: Space,
     constants: Space,
     pub(super) catalog: Catalog,
     /// Bytes that `space` holds.
@@ -213,8 +213,7 @@ impl State {
             if size <= MAX_SMALL {
                 self.space.release_small(cell, size);
             } else {
-                self.space.release_large(cell);
-                self.used -= size;
+                self.used -= self.space.release_large(cell);
             }
         }
     }
@@ -229,7 +228,7 @@ impl State {
     ) -> Result<NonNull<u8>> {
         // SAFETY: the caller gives up the cell, and the new one is at least as large.
         unsafe {
-            if old > MAX_SMALL {
+            if old > MAX_SMALL && Space::skipped(cell) == 0 {
                 return self.take(new - old, |space| space.grow_large(cell, new));
             }
             let grown = self.allocate(new)?;

@@ -28,10 +28,12 @@ pub(super) struct Space {
 }
 
 /// What precedes each allocation from the system.
-#[repr(C, align(16))]
+#[repr(C)]
 struct Block {
     position: usize,
     size: usize,
+    /// The bytes before it, which [`Space::skip_large`] has given up. `size` includes them.
+    skipped: usize,
 }
 
 impl Space {
@@ -91,23 +93,50 @@ impl Space {
         *head = cell.as_ptr();
     }
 
+    /// Returns the size that it had when it was allocated or last grew.
+    ///
     /// # Safety
     /// `cell` is an unused allocation of this space, larger than [`MAX_SMALL`].
-    pub(super) unsafe fn release_large(&mut self, cell: NonNull<u8>) {
+    pub(super) unsafe fn release_large(&mut self, cell: NonNull<u8>) -> usize {
         // SAFETY: a large allocation follows its `Block`, as does every entry of `blocks`.
         unsafe {
-            let block = cell.cast::<Block>().sub(1);
-            let Block { position, size } = block.read();
+            let block = Block::before(cell);
+            let Block { position, size, .. } = block.read();
             self.blocks.swap_remove(position);
             if let Some(moved) = self.blocks.get_mut(position) {
                 moved.as_mut().position = position;
             }
-            alloc::dealloc(block.as_ptr().cast(), block_layout(size));
+            Block::free(block);
+            size
+        }
+    }
+
+    /// The bytes that a large allocation has given up at its start.
+    ///
+    /// # Safety
+    /// `cell` is a large allocation of this space.
+    pub(super) unsafe fn skipped(cell: NonNull<u8>) -> usize {
+        // SAFETY: a large allocation follows its `Block`.
+        unsafe { Block::before(cell).as_ref().skipped }
+    }
+
+    /// Gives up the first `bytes` of an allocation, which are freed with the rest.
+    ///
+    /// # Safety
+    /// `cell` is a large allocation of this space, and stays large. `bytes` is whole words.
+    pub(super) unsafe fn skip_large(&mut self, cell: NonNull<u8>, bytes: usize) -> NonNull<u8> {
+        // SAFETY: the `Block` moves within the allocation, and stays aligned.
+        unsafe {
+            let (old, cell) = (Block::before(cell).read(), cell.add(bytes));
+            self.blocks[old.position] = Block::before(cell);
+            Block::before(cell).write(Block { skipped: old.skipped + bytes, ..old });
+            cell
         }
     }
 
     /// # Safety
-    /// `cell` is a large allocation of this space, which is not used again if this succeeds.
+    /// `cell` is a large allocation of this space that has skipped nothing, and is not used again
+    /// if this succeeds.
     pub(super) unsafe fn grow_large(
         &mut self,
         cell: NonNull<u8>,
@@ -115,7 +144,7 @@ impl Space {
     ) -> Option<NonNull<u8>> {
         // SAFETY: the block came from `allocate_block`, with the layout that its header records.
         unsafe {
-            let old = cell.cast::<Block>().sub(1);
+            let old = Block::before(cell);
             let layout = block_layout(old.as_ref().size);
             let grown = alloc::realloc(old.as_ptr().cast(), layout, block_layout(size).size());
             let mut block = NonNull::new(grown)?.cast::<Block>();
@@ -139,7 +168,7 @@ impl Space {
         // SAFETY: the layout is not empty, and has room for the header that is written.
         unsafe {
             let block = NonNull::new(alloc::alloc(block_layout(size)))?.cast::<Block>();
-            block.write(Block { position: self.blocks.len(), size });
+            block.write(Block { position: self.blocks.len(), size, skipped: 0 });
             self.blocks.push(block);
             Some(block.add(1).cast())
         }
@@ -148,9 +177,26 @@ impl Space {
 
 impl Drop for Space {
     fn drop(&mut self) {
-        for block in &self.blocks {
-            // SAFETY: each listed block is live, and its header records its layout.
-            unsafe { alloc::dealloc(block.as_ptr().cast(), block_layout(block.as_ref().size)) };
+        // SAFETY: each listed block is live.
+        self.blocks.iter().for_each(|&block| unsafe { Block::free(block) });
+    }
+}
+
+impl Block {
+    /// # Safety
+    /// `cell` is a large allocation.
+    unsafe fn before(cell: NonNull<u8>) -> NonNull<Self> {
+        // SAFETY: both are in one allocation from the system.
+        unsafe { cell.cast().sub(1) }
+    }
+
+    /// # Safety
+    /// The block is live, and is not used again.
+    unsafe fn free(block: NonNull<Self>) {
+        // SAFETY: it records where its allocation starts, and its layout.
+        unsafe {
+            let Self { size, skipped, .. } = block.read();
+            alloc::dealloc(block.as_ptr().cast::<u8>().sub(skipped), block_layout(size));
         }
     }
 }
