@@ -5,6 +5,7 @@ mod cells;
 mod check;
 mod conform;
 mod doe;
+mod fmt;
 mod forth;
 mod inspect;
 mod line;
@@ -45,6 +46,8 @@ enum Command {
     Run(run::Run),
     /// Report every error in programs, and run nothing
     Check(check::Check),
+    /// Rewrite sources in the standard style
+    Fmt(fmt::Fmt),
     /// Write a program as a bundle, or as a standalone executable
     Build(build::Build),
     /// Show what a program is compiled to
@@ -97,6 +100,7 @@ pub fn main() -> ExitCode {
     let result = match cli.command {
         Command::Run(command) => command.execute(&mut context),
         Command::Check(command) => command.execute(&mut context),
+        Command::Fmt(command) => command.execute(&mut context),
         Command::Build(command) => command.execute(&mut context),
         Command::Inspect(command) => command.execute(&mut context),
         Command::Put(command) => command.execute(&mut context),

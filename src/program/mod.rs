@@ -18,7 +18,7 @@ use ribo_ir::{Artifact, Repository, Store, text};
 pub use self::trace::SourceMap;
 use crate::{Error, Failure, NativeCache, executable, file};
 
-const MAX_SOURCE_BYTES: usize = 1 << 30;
+pub(crate) const MAX_SOURCE_BYTES: usize = 1 << 30;
 
 /// A program that is installed in a store, and ready to run.
 pub struct Program {

@@ -10,6 +10,7 @@ mod edits;
 #[cfg(unix)]
 mod executables;
 mod failures;
+mod fmt;
 mod folder;
 mod inspect;
 mod json;

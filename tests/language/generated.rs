@@ -13,30 +13,38 @@ const MAX_STEPS: u64 = 200_000;
 
 #[test]
 fn tiers_agree_on_generated_programs() {
-    let setting = |name: &str, default: u64| {
-        std::env::var(name).map_or(default, |value| value.parse().unwrap())
-    };
-    let config = Config {
-        cases: setting("RIBO_CASES", 30) as u32,
-        rng_seed: RngSeed::Fixed(setting("RIBO_SEED", 1)),
-        failure_persistence: None,
-        max_shrink_iters: 600,
-        ..Config::default()
-    };
     let cases = (
         prop::collection::vec(any::<u8>(), 0..260),
         any::<bool>(),
         prop::option::weighted(0.15, 6..40_u64),
         any::<u64>(),
     );
-    let result = TestRunner::new(config).run(&cases, |(choices, is_metered, depth, cut)| {
-        let source = Writer { choices: choices.iter(), counters: Vec::new(), helpers: 0 }.program();
+    let result = TestRunner::new(config(30)).run(&cases, |(choices, is_metered, depth, cut)| {
+        let source = program(&choices);
         let outcome = std::panic::catch_unwind(|| compare(&source, is_metered, depth, cut));
         outcome
             .unwrap_or(Err("a panic".into()))
             .map_err(|why| TestCaseError::fail(format!("{why}\n{}", &source[PRELUDE.len()..])))
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+pub fn config(default_cases: u64) -> Config {
+    let setting = |name: &str, default: u64| {
+        std::env::var(name).map_or(default, |value| value.parse().unwrap())
+    };
+    Config {
+        cases: setting("RIBO_CASES", default_cases) as u32,
+        rng_seed: RngSeed::Fixed(setting("RIBO_SEED", 1)),
+        failure_persistence: None,
+        max_shrink_iters: 600,
+        ..Config::default()
+    }
+}
+
+/// A well-typed program. Fewer and smaller choices give a simpler one.
+pub fn program(choices: &[u8]) -> String {
+    Writer { choices: choices.iter(), counters: Vec::new(), helpers: 0 }.program()
 }
 
 fn compare(source: &str, is_metered: bool, depth: Option<u64>, cut: u64) -> Result<(), String> {

@@ -5,6 +5,7 @@
 //! separates programs in one file.
 
 mod allocations;
+mod formatted;
 mod generated;
 mod manual;
 mod mutations;

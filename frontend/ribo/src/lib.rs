@@ -15,6 +15,7 @@
 mod arena;
 mod check;
 mod diagnostic;
+mod format;
 mod hir;
 mod library;
 mod limits;
@@ -28,6 +29,7 @@ use std::path::{Path, PathBuf};
 
 use diagnostic::reporter::Reporter;
 pub use diagnostic::{Diagnostic, Label, Severity, Source, wording};
+pub use format::format;
 use ribo_ir::Artifact;
 
 /// What to compile besides `main` and the cells. Unless one of these is set, `main` or a cell must

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 use super::Checker;
 use crate::Read;
 use crate::arena::ids;
-use crate::diagnostic::Source;
 use crate::diagnostic::reporter::{FileId, Span};
 use crate::diagnostic::wording::{did_you_mean, quoted};
 use crate::hir::{AdtId, DefinitionId, Origin, Variant};
@@ -86,13 +85,9 @@ impl Checker<'_> {
     }
 
     fn load(&mut self, path: &Path, bytes: &[u8], loading: &mut Loading) -> Option<ModuleId> {
-        let text = String::from_utf8_lossy(bytes);
-        let file = self.reporter.add_source(Source::new(path.display().to_string(), text));
+        let (file, is_text) = self.reporter.add_file(&path.display().to_string(), bytes);
         self.program.files.push(file);
-        if let Err(error) = str::from_utf8(bytes) {
-            let start = error.valid_up_to() as u32;
-            (self.reporter.error(Span { file, start, end: start }, "this file is not valid UTF-8"))
-                .help("save it as UTF-8");
+        if !is_text {
             return None;
         }
         let ast = syntax::parse(file, 0..bytes.len(), &mut self.program.symbols, self.reporter);

@@ -38,6 +38,16 @@ impl Reporter {
         FileId(self.sources.len() as u32 - 1)
     }
 
+    /// Adds a file's content, and tells whether it is text. If not, that is reported.
+    pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> (FileId, bool) {
+        let file = self.add_source(Source::new(name, String::from_utf8_lossy(bytes)));
+        let Err(error) = str::from_utf8(bytes) else { return (file, true) };
+        let start = error.valid_up_to() as u32;
+        self.error(Span { file, start, end: start }, "this file is not valid UTF-8")
+            .help("save it as UTF-8");
+        (file, false)
+    }
+
     pub fn source(&self, file: FileId) -> &Source {
         &self.sources[file.0 as usize]
     }

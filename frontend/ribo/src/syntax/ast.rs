@@ -295,6 +295,12 @@ impl Ast {
     }
 }
 
+impl Statement {
+    pub fn has_semicolon(&self) -> bool {
+        !matches!(self, Statement::Expr { has_semicolon: false, .. })
+    }
+}
+
 impl Argument {
     pub fn value(&self) -> Option<ExprId> {
         match *self {

@@ -18,5 +18,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use errors::report_missing;
+pub use lexer::lex;
 pub use parser::parse;
 pub use symbols::{Symbol, Symbols};
+pub use token::Token;

@@ -3,6 +3,7 @@
 
 mod api;
 mod declarations;
+mod format;
 mod limits;
 mod modules;
 mod names;

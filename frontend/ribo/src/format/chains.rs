@@ -1,0 +1,146 @@
+//! The layout of chains: operators of one precedence, and method calls with their arguments.
+
+use super::gaps::Gap;
+use super::layout::{Hug, Rule, Step};
+use super::writer::{List, Writer};
+use crate::syntax::ast::*;
+
+impl Writer<'_> {
+    /// On one line, or with each operator at the start of its own.
+    pub fn operands(&mut self, mut first: ExprId, op: BinaryOp) {
+        let mut others = Vec::new();
+        while let ExprKind::Binary(earlier, left, right) = self.ast.exprs[first].kind
+            && earlier.precedence() == op.precedence()
+        {
+            others.push(right);
+            first = left;
+        }
+        self.group(Rule::Fit, |this| {
+            this.expr(first);
+            this.indented(|this| {
+                for &operand in others.iter().rev() {
+                    this.gap(Gap::Line);
+                    this.operator();
+                    this.gap(Gap::Space);
+                    this.expr(operand);
+                }
+            });
+        });
+    }
+
+    /// A value with the calls, fields, indices and `?`s that follow it. If there are several method
+    /// calls and they do not fit, each starts a line.
+    pub fn postfixes(&mut self, mut root: ExprId) -> Option<Hug> {
+        let (mut links, mut starts) = (Vec::new(), Vec::new());
+        let (mut is_called, mut has_comment) = (false, false);
+        while let Some(base) = self.base(root) {
+            let Expr { kind, span } = &self.ast.exprs[root];
+            let is_commented = matches!(kind, ExprKind::Field(..))
+                && self.parsed.has_comment_in(self.ast.exprs[base].span.end..span.end);
+            if is_commented || is_called && self.is_method(root) {
+                starts.push(links.len());
+            }
+            links.push(root);
+            has_comment |= is_commented;
+            (root, is_called) = (base, matches!(kind, ExprKind::Call(..)));
+        }
+        links.reverse();
+        let starts = Vec::from_iter(starts.iter().rev().map(|start| links.len() - 1 - start));
+        if starts.len() < 2 && !has_comment {
+            self.expr(root);
+            return self.links(&links);
+        }
+
+        self.gap(Gap::None);
+        self.begin();
+        self.expr(root);
+        self.links(&links[..starts[0]]);
+        self.steps.push(Step::IndentLinks);
+        let mut rule = Rule::Fit;
+        for (index, &start) in starts.iter().enumerate() {
+            let call = &links[start..starts.get(index + 1).copied().unwrap_or(links.len())];
+            if index == 0 {
+                self.group_after(Gap::Soft, Rule::Tuck, |this| _ = this.links(call));
+            } else {
+                self.gap(Gap::Soft);
+                let last = self.steps.len();
+                // Only a block is worth keeping the calls before it on one line.
+                let block = self.links(call).filter(|hug| hug.is_eager);
+                let hug = block.map(|hug| Hug { is_eager: false, ..hug });
+                rule = hug.map_or(Rule::Fit, |hug| Rule::Hug { last, hug });
+            }
+        }
+        self.steps.push(Step::Dedent);
+        self.end(rule);
+        None
+    }
+
+    fn base(&self, id: ExprId) -> Option<ExprId> {
+        use ExprKind::*;
+        match self.ast.exprs[id].kind {
+            Field(base, _) | Element(base, _) | Index(base, _) | Call(base, _) | Try(base) => {
+                Some(base)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a callee is `a.f`, and not a name or a qualified variant.
+    pub fn is_method(&self, callee: ExprId) -> bool {
+        let ExprKind::Field(_, Name { span, .. }) = self.ast.exprs[callee].kind else {
+            return false;
+        };
+        !self.parsed.text(&(span.start..span.end)).starts_with(char::is_uppercase)
+    }
+
+    /// Writes what each expression adds to its base.
+    fn links(&mut self, links: &[ExprId]) -> Option<Hug> {
+        let mut hug = None;
+        for &link in links {
+            match self.ast.exprs[link].kind {
+                ExprKind::Call(_, ref arguments) => hug = self.arguments(arguments),
+                ExprKind::Try(_) => self.token(),
+                ExprKind::Index(_, index) => {
+                    self.token();
+                    self.expr(index);
+                    self.token();
+                    hug = None;
+                }
+                ref member => {
+                    // `1 .0` must not become a float.
+                    if let ExprKind::Element(base, _) = *member
+                        && let ExprKind::Literal(Literal::Int(_)) = self.ast.exprs[base].kind
+                    {
+                        self.gap(Gap::Space);
+                    }
+                    self.token();
+                    self.token();
+                    hug = None;
+                }
+            }
+        }
+        hug
+    }
+
+    /// The last argument may be broken alone if it is the only one, or ends in a block.
+    fn arguments(&mut self, arguments: &[Argument]) -> Option<Hug> {
+        self.gap(Gap::None);
+        self.begin();
+        let (mut last, mut hug) = (0, None);
+        self.list(List::Plain, arguments, |this, argument| {
+            (last, hug) = (this.steps.len(), None);
+            match *argument {
+                Argument::Positional(value) => hug = this.expr(value),
+                Argument::Named(_, value) => this.labelled(value, |this, it| _ = this.expr(it)),
+                Argument::Base(value) => {
+                    this.token();
+                    this.expr(value);
+                }
+            }
+        });
+        let hug = hug.filter(|hug| hug.is_eager || arguments.len() == 1);
+        let own = self.end(hug.map_or(Rule::Fit, |hug| Rule::Hug { last, hug }));
+        // A text has no break, so calls further out need this call's.
+        hug.filter(|hug| !matches!(self.steps[hug.head], Step::Text(_))).or(own)
+    }
+}

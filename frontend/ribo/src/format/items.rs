@@ -1,0 +1,253 @@
+//! The layout of a file, and of what declares: items, types and patterns.
+
+use super::expressions::Place;
+use super::gaps::Gap;
+use super::layout::{Page, Rule, Step};
+use super::writer::{List, Writer};
+use crate::diagnostic::reporter::Span;
+use crate::limits::recurse;
+use crate::syntax::Token;
+use crate::syntax::ast::*;
+
+/// The widest function and enum that take one line. Wider ones are too dense to read that way.
+const SHORT_FUNCTION: usize = 72;
+const SHORT_ENUM: usize = 90;
+
+impl Writer<'_> {
+    /// Items are printed one by one. A tall one, which takes several lines, gets blank lines around it.
+    pub fn file(mut self) -> String {
+        let mut page = Page::default();
+        let mut follows_tall_item = false;
+        for (index, item) in self.ast.items.iter().enumerate() {
+            self.gap(Gap::Hard);
+            let line_end = self.steps.iter().position(|it| matches!(it, Step::Newline { .. }));
+            let lines = self.steps.split_off(line_end.unwrap_or(0));
+            self.flush(&mut page);
+            let line_end = page.text.len();
+            self.steps = lines;
+            let is_close = !self.flush(&mut page).contains("\n\n") && index > 0;
+            self.item(item);
+            let is_tall = self.flush(&mut page).contains('\n');
+            if is_close && (is_tall || follows_tall_item) {
+                page.double_newline(line_end);
+            }
+            follows_tall_item = is_tall;
+        }
+        self.gap(Gap::Hard);
+        self.flush(&mut page);
+        page.text.truncate(page.text.trim_end().len());
+        page.text.extend((!page.text.is_empty()).then_some('\n'));
+        page.text
+    }
+
+    fn item(&mut self, item: &Item) {
+        let from = self.steps.len();
+        if item.is_public {
+            self.keyword();
+        }
+        self.keyword();
+        match item.kind {
+            ItemKind::Function { ref signature, body } => {
+                self.signature(signature);
+                self.gap(Gap::Space);
+                self.block(body, Rule::Short { from, limit: SHORT_FUNCTION });
+            }
+            ItemKind::Extern { ref signature, .. } => {
+                self.keyword();
+                self.keyword();
+                self.signature(signature);
+            }
+            ItemKind::Struct { ref generics, ref fields } => {
+                self.declared_name(generics);
+                self.gap(Gap::Space);
+                self.grouped_list(Rule::Fit, List::Braced, fields, |this, &(_, ty)| {
+                    if this.is_at(Token::Pub) {
+                        this.keyword();
+                    }
+                    this.token();
+                    this.annotation(ty);
+                });
+            }
+            ItemKind::Enum { ref generics, ref variants } => {
+                self.declared_name(generics);
+                self.gap(Gap::Space);
+                let rule = Rule::Short { from, limit: SHORT_ENUM };
+                self.grouped_list(rule, List::Braced, variants, |this, (_, payload)| {
+                    this.token();
+                    if this.is_at(Token::OpenParen) {
+                        this.types(Rule::Fit, List::Plain, payload);
+                    }
+                });
+            }
+            ItemKind::Const { ty, value } => {
+                self.token();
+                self.annotation(ty);
+                self.defined_as(value, Place::Inline);
+            }
+            ItemKind::Import { ref path } => {
+                self.path(path);
+                if self.is_at(Token::As) {
+                    self.infix();
+                    self.token();
+                }
+            }
+            ItemKind::Test { body } => {
+                self.keyword();
+                self.tall_block(body);
+            }
+            ItemKind::Input { ty, .. } => self.tree_value(ty),
+            ItemKind::Cell { ty, value, .. } => {
+                self.tree_value(ty);
+                self.defined_as(value, Place::Inline);
+            }
+        }
+        if self.is_at(Token::Semicolon) {
+            self.separator();
+        }
+    }
+
+    /// `name: T at "path"`
+    fn tree_value(&mut self, ty: TypeId) {
+        self.token();
+        self.annotation(ty);
+        self.infix();
+        self.token();
+    }
+
+    fn declared_name(&mut self, generics: &[Name]) {
+        self.token();
+        if self.is_at(Token::Less) {
+            self.grouped_list(Rule::Reluctant, List::Plain, generics, |this, _| this.token());
+        }
+    }
+
+    /// The result is in the parameters' group, so that they are broken before it is.
+    fn signature(&mut self, signature: &Signature) {
+        self.declared_name(&signature.generics);
+        self.group(Rule::Fit, |this| {
+            this.list(List::Plain, &signature.params, Self::param);
+            this.result(signature.result);
+        });
+    }
+
+    pub fn param(&mut self, param: &Param) {
+        if param.is_var {
+            self.keyword();
+        }
+        self.binding(param.pattern, param.ty);
+    }
+
+    pub fn binding(&mut self, pattern: PatternId, ty: Option<TypeId>) {
+        self.pattern(pattern);
+        if let Some(ty) = ty {
+            self.annotation(ty);
+        }
+    }
+
+    fn annotation(&mut self, ty: TypeId) {
+        self.keyword();
+        self.ty(ty);
+    }
+
+    pub fn result(&mut self, ty: Option<TypeId>) {
+        if let Some(ty) = ty {
+            self.infix();
+            self.ty(ty);
+        }
+    }
+
+    fn ty(&mut self, id: TypeId) {
+        let Type { kind, span } = &self.ast.types[id];
+        self.in_its_parentheses(*span, |this| match *kind {
+            TypeKind::Named { ref path, ref args } => {
+                this.path(path);
+                if this.is_at(Token::Less) {
+                    this.types(Rule::Reluctant, List::Plain, args);
+                }
+            }
+            TypeKind::Array(element) => {
+                this.token();
+                this.ty(element);
+                this.token();
+            }
+            TypeKind::Tuple(ref elements) => this.types(Rule::Reluctant, List::Tuple, elements),
+            TypeKind::Function { ref params, result } => {
+                this.token();
+                this.types(Rule::Reluctant, List::Plain, params);
+                this.result(result);
+            }
+            TypeKind::Inferred => this.token(),
+        });
+    }
+
+    fn types(&mut self, rule: Rule, list: List, types: &[TypeId]) {
+        self.grouped_list(rule, list, types, |this, &ty| this.ty(ty));
+    }
+
+    pub fn pattern(&mut self, id: PatternId) {
+        let Pattern { kind, span } = &self.ast.patterns[id];
+        self.in_its_parentheses(*span, |this| match kind {
+            PatternKind::Wildcard | PatternKind::Literal { is_negative: false, .. } => this.token(),
+            PatternKind::Literal { is_negative: true, .. } => {
+                this.token();
+                this.token();
+            }
+            PatternKind::Path(path) => this.path(path),
+            PatternKind::Constructor(path, parts) => {
+                this.path(path);
+                this.grouped_list(Rule::Fit, List::Plain, parts, Self::subpattern);
+            }
+            PatternKind::Tuple(parts) => {
+                this.grouped_list(Rule::Fit, List::Tuple, parts, Self::subpattern);
+            }
+            PatternKind::Or(options) => _ = this.group(Rule::Fit, |this| this.options(options)),
+        });
+    }
+
+    fn options(&mut self, options: &[PatternId]) {
+        let is_filled = options.iter().all(|&it| self.is_short(self.ast.patterns[it].span));
+        self.pattern(options[0]);
+        for &option in &options[1..] {
+            let write = |this: &mut Self| {
+                this.keyword();
+                this.pattern(option);
+            };
+            if is_filled {
+                self.group_after(Gap::Line, Rule::Fit, write);
+            } else {
+                self.gap(Gap::Line);
+                write(self);
+            }
+        }
+    }
+
+    fn subpattern(&mut self, part: &Subpattern) {
+        match *part {
+            Subpattern::Positional(pattern) => self.pattern(pattern),
+            Subpattern::Named(_, pattern) => self.labelled(pattern, Self::pattern),
+            Subpattern::Rest(_) => self.token(),
+        }
+    }
+
+    /// `name: value`, or `name:`.
+    pub fn labelled<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
+        self.token();
+        self.token();
+        if let Some(value) = value {
+            self.gap(Gap::Space);
+            write(self, value);
+        }
+    }
+
+    fn path(&mut self, path: &[Name]) {
+        (0..2 * path.len() - 1).for_each(|_| self.token());
+    }
+
+    /// The tree has no nodes for the parentheses around a type or a pattern.
+    fn in_its_parentheses(&mut self, span: Span, content: impl FnOnce(&mut Self)) {
+        let depth = self.words.iter().take_while(|word| word.range.start < span.start).count();
+        (0..depth).for_each(|_| self.token());
+        recurse(|| content(self));
+        (0..depth).for_each(|_| self.token());
+    }
+}

@@ -1,0 +1,248 @@
+//! Breaks a flat list of steps into lines, after Oppen's "Prettyprinting" (1980).
+//!
+//! A group is either broken, and takes a new line at each of its own breaks, or not. Widths are
+//! summed beforehand, so each group is decided once and in constant time, and nothing recurses. A
+//! printer that tries one layout and falls back on another is exponential in nested closures.
+
+use std::borrow::Cow;
+
+use unicode_width::UnicodeWidthStr;
+
+const WIDTH: usize = 100;
+const INDENT: usize = 4;
+
+/// Deeper lines are indented no further, which keeps the output linear in the input.
+const DEEPEST_INDENT: usize = 16 * INDENT;
+
+/// The width on one line of what cannot be on one line.
+const TOO_WIDE: usize = WIDTH + 1;
+
+pub enum Step<'a> {
+    Text(Cow<'a, str>),
+    /// A comment that ends its line, and so counts for no width.
+    Comment(Cow<'a, str>),
+    Space,
+    /// A comma if the group is broken.
+    Comma,
+    /// A new line if the group is broken.
+    Break {
+        is_spaced: bool,
+        is_blank: bool,
+    },
+    /// A new line in any case, which no group around it can be without.
+    Newline {
+        is_blank: bool,
+        is_continued: bool,
+    },
+    /// A space, or a new line after a continued one, where a `{` would hide the start of its block.
+    BeforeBrace,
+    /// Indents up to the matching `Dedent`, if the group is broken.
+    Indent,
+    /// As `Indent`, except after a line of closing brackets, from which it would look detached.
+    IndentLinks,
+    Dedent,
+    Begin(Group),
+    End,
+}
+
+pub struct Group {
+    pub rule: Rule,
+    /// The places among the steps of its `End`, and of the first of its own breaks.
+    pub end: usize,
+    pub first_break: Option<usize>,
+}
+
+/// When a group is broken.
+#[derive(Clone, Copy)]
+pub enum Rule {
+    /// Unless it fits on the line, with what follows it up to the next break.
+    Fit,
+    /// Unless all from the step `from` to its end is at most `limit` wide.
+    Short { from: usize, limit: usize },
+    /// Only if it passes the margin itself.
+    Reluctant,
+    /// As `Fit`, and also unless it would start left of its indentation.
+    Tuck,
+    /// For a break and a value: if the value cannot start on this line but can on the next, or if
+    /// `is_eager` and it can be whole there.
+    Hang { is_eager: bool },
+    /// As `Fit`, unless it will do to break the `hug` in its last part, which starts at `last`.
+    Hug { last: usize, hug: Hug },
+}
+
+/// Brackets that can be broken while the groups around them are not: `f(a, |x| {` … `})`.
+#[derive(Clone, Copy)]
+pub struct Hug {
+    /// The places of their first break, and of the step after them.
+    pub head: usize,
+    pub tail: usize,
+    /// Whether to break them even if the last part would fit on a line of its own.
+    pub is_eager: bool,
+}
+
+/// The text so far.
+#[derive(Default)]
+pub struct Page {
+    pub text: String,
+    line_start: usize,
+    line_indent: usize,
+    column: usize,
+}
+
+struct Widths {
+    /// For each step, the width on one line of all before it.
+    offsets: Vec<usize>,
+    /// For each step, the width from it up to the next place where the line can end.
+    reaches: Vec<usize>,
+}
+
+enum Choice {
+    Broken,
+    /// Nothing is broken before this step, and later groups choose for themselves.
+    FlatUntil(usize),
+}
+
+impl Page {
+    /// Adds steps in which every group ends.
+    pub fn print(&mut self, steps: &[Step]) {
+        let widths = Widths::of(steps);
+        let (mut is_broken, mut outer_groups) = (true, Vec::new());
+        let (mut indent, mut outer_indents) = (0, Vec::new());
+        let mut flat_until = 0;
+        for (place, step) in steps.iter().enumerate() {
+            match *step {
+                Step::Text(ref text) => self.write(text),
+                Step::Comment(ref text) => {
+                    if self.column > self.line_indent {
+                        self.write(" ");
+                    }
+                    self.write(text);
+                }
+                Step::Comma if is_broken => self.write(","),
+                Step::Break { is_blank, .. } if is_broken => self.newline(indent, is_blank),
+                Step::Newline { is_blank, is_continued } => {
+                    self.newline(if is_continued { deeper(indent) } else { indent }, is_blank);
+                }
+                Step::BeforeBrace if place > flat_until && self.line_indent > indent => {
+                    self.newline(indent, false);
+                }
+                Step::Space | Step::BeforeBrace | Step::Break { is_spaced: true, .. } => {
+                    self.write(" ");
+                }
+                Step::Comma | Step::Break { .. } => {}
+                Step::Indent | Step::IndentLinks => {
+                    outer_indents.push(indent);
+                    if is_broken && !(matches!(step, Step::IndentLinks) && self.only_closes()) {
+                        indent = deeper(indent);
+                    }
+                }
+                Step::Dedent => indent = outer_indents.pop().unwrap_or_default(),
+                Step::Begin(ref group) => {
+                    outer_groups.push(is_broken);
+                    is_broken = if place < flat_until {
+                        group.first_break == Some(flat_until)
+                    } else if let Choice::FlatUntil(end) =
+                        self.choose(place, group, indent, &widths)
+                    {
+                        flat_until = end;
+                        false
+                    } else {
+                        true
+                    };
+                }
+                Step::End => is_broken = outer_groups.pop().unwrap_or(true),
+            }
+        }
+    }
+
+    fn choose(&self, begin: usize, group: &Group, indent: usize, widths: &Widths) -> Choice {
+        let width = widths.between(begin, group.end);
+        let rest = widths.reaches[group.end];
+        let fits = |width: usize| self.column + width <= WIDTH;
+        let fits_below = |width: usize| deeper(indent) + width <= WIDTH;
+        let is_flat = match group.rule {
+            Rule::Short { from, limit } => widths.between(from, group.end) <= limit && fits(width),
+            Rule::Reluctant => fits(width),
+            Rule::Tuck => self.column <= indent && fits(width + rest),
+            Rule::Fit | Rule::Hang { .. } | Rule::Hug { .. } => fits(width + rest),
+        };
+        match (group.rule, group.first_break) {
+            _ if is_flat => Choice::FlatUntil(group.end),
+            (Rule::Hang { is_eager }, Some(own_break)) => {
+                let start = widths.reaches[own_break + 1];
+                let whole = widths.between(own_break + 1, group.end) + rest;
+                match is_eager && fits_below(whole) || !fits(1 + start) && fits_below(start) {
+                    true => Choice::Broken,
+                    false => Choice::FlatUntil(begin),
+                }
+            }
+            (Rule::Hug { last, hug }, _)
+                if fits(widths.between(begin, hug.head))
+                    && widths.between(hug.tail, group.end) < TOO_WIDE
+                    && (hug.is_eager || !fits_below(widths.between(last, group.end))) =>
+            {
+                Choice::FlatUntil(hug.head)
+            }
+            _ => Choice::Broken,
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        self.text.push_str(text);
+        match text.rsplit_once('\n') {
+            Some((_, last)) => self.column = last.width(),
+            None => self.column += text.width(),
+        }
+    }
+
+    fn newline(&mut self, indent: usize, is_blank: bool) {
+        if !self.text.is_empty() {
+            self.text.push_str(if is_blank { "\n\n" } else { "\n" });
+        }
+        self.text.extend(std::iter::repeat_n(' ', indent));
+        (self.line_start, self.line_indent, self.column) = (self.text.len(), indent, indent);
+    }
+
+    fn only_closes(&self) -> bool {
+        self.text.as_bytes()[self.line_start..].iter().all(|byte| b")]}?".contains(byte))
+    }
+
+    /// Makes a blank line of the newline at `offset`.
+    pub fn double_newline(&mut self, offset: usize) {
+        self.text.insert(offset, '\n');
+        self.line_start += 1;
+    }
+}
+
+fn deeper(indent: usize) -> usize {
+    (indent + INDENT).min(DEEPEST_INDENT)
+}
+
+impl Widths {
+    fn of(steps: &[Step]) -> Self {
+        let mut offsets = vec![0; steps.len() + 1];
+        for (place, step) in steps.iter().enumerate() {
+            offsets[place + 1] = offsets[place]
+                + match step {
+                    Step::Text(text) if !text.contains('\n') => text.width(),
+                    Step::Text(_) | Step::Newline { .. } => TOO_WIDE,
+                    Step::Space | Step::BeforeBrace | Step::Break { is_spaced: true, .. } => 1,
+                    _ => 0,
+                };
+        }
+        let mut reaches = vec![0; steps.len() + 1];
+        for (place, step) in steps.iter().enumerate().rev() {
+            reaches[place] = match step {
+                Step::Break { .. } | Step::Newline { .. } => 0,
+                Step::Text(text) if let Some((first, _)) = text.split_once('\n') => first.width(),
+                Step::Comma => 1 + reaches[place + 1],
+                _ => offsets[place + 1] - offsets[place] + reaches[place + 1],
+            };
+        }
+        Self { offsets, reaches }
+    }
+
+    fn between(&self, from: usize, to: usize) -> usize {
+        self.offsets[to] - self.offsets[from]
+    }
+}

@@ -1,0 +1,42 @@
+//! Writes a source in the one style. `docs/formatting.md` describes it.
+//!
+//! The syntax tree decides the layout, but every word is taken from the source, token by token, so
+//! nothing is respelled and no comment can be passed over. `items`, `expressions` and `chains` walk
+//! the tree, `writer` and `gaps` turn the tokens and comments into steps, and `layout` breaks those
+//! into lines.
+//!
+//! Invariant: the steps depend on nothing in the source's white space that the layout may change.
+//! That is why formatting twice changes nothing. See `tests/language/formatted.rs`.
+
+mod chains;
+mod expressions;
+mod gaps;
+mod items;
+mod layout;
+mod parsed;
+mod writer;
+
+use self::parsed::Parsed;
+use self::writer::Writer;
+use crate::Diagnostic;
+use crate::syntax::Symbols;
+
+/// The source in the standard style, or its syntax errors. `name` is what diagnostics call it.
+///
+/// ```
+/// let formatted = ribo_frontend::format("a.ribo", b"fn twice(n:Int)->Int{2*n}").unwrap();
+/// assert_eq!(formatted, "fn twice(n: Int) -> Int { 2 * n }\n");
+/// ```
+pub fn format(name: &str, source: &[u8]) -> Result<String, Vec<Diagnostic>> {
+    let mut symbols = Symbols::default();
+    let before = Parsed::new(name, source, &mut symbols)?;
+    let output = Writer::new(&before).file();
+    let is_faithful = output.as_bytes() == source
+        || Parsed::new(name, output.as_bytes(), &mut symbols)
+            .is_ok_and(|after| after.says_the_same_as(&before));
+    if !is_faithful {
+        let message = format!("cannot format {name}: that would change more than its layout");
+        return Err(vec![Diagnostic::error(message).with_note("this is a bug in ribo")]);
+    }
+    Ok(output)
+}
