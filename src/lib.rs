@@ -42,8 +42,10 @@ pub mod inspect;
 pub mod program;
 mod reach;
 mod run;
+mod scratch;
 mod session;
 mod start;
+pub mod testing;
 pub mod tree;
 
 pub use embed::{Arguments, Change, Engine, Function, Handler, HandlerError, Script, Watch};
@@ -58,3 +60,4 @@ pub use ribo_engine::{Fault, Grants, Limits, Loop, Loops, Policy, Stats, Tier, T
 pub use ribo_frontend::Diagnostic;
 pub use ribo_ir::{self as ir, Store};
 pub use run::{NativeCache, Report, Run};
+pub use scratch::Scratch;

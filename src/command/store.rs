@@ -10,10 +10,13 @@ const SHOWN_FAULTS: usize = 10;
 #[derive(Subcommand)]
 pub enum Action {
     /// Check every hash and binding
+    #[command(after_help = "Example:\n  ribo store verify")]
     Verify,
     /// Free what neither the tree nor a running program can reach
+    #[command(after_help = "Example:\n  ribo store gc")]
     Gc,
     /// Show the store's place and sizes
+    #[command(after_help = "Example:\n  ribo store info --store ./scratch")]
     Info,
 }
 

@@ -36,6 +36,14 @@ impl Terminal {
         self.has_failed |= diagnostics.iter().any(Diagnostic::is_error);
     }
 
+    /// As [`Terminal::report`], directly below `heading`.
+    pub fn report_under(&mut self, heading: &str, diagnostics: &[Diagnostic]) {
+        _ = self.out.flush();
+        let gap = if std::mem::take(&mut self.has_reported) { "\n" } else { "" };
+        say(&[gap, heading].concat());
+        self.report(diagnostics);
+    }
+
     /// Shows diagnostics that the command goes on from.
     pub fn mention(&mut self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {

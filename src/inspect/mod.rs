@@ -155,7 +155,7 @@ fn main_path(artifact: &Artifact) -> Option<&str> {
 }
 
 /// The text with its control characters written as escapes.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character.is_control() {

@@ -203,7 +203,7 @@ fn compile(
     Ok(Built { artifact: compiled.artifact, warnings: compiled.warnings })
 }
 
-fn read_source(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_source(path: &Path) -> io::Result<Vec<u8>> {
     file::read(path, MAX_SOURCE_BYTES)
 }
 

@@ -4,6 +4,7 @@ mod adaptive;
 mod bundles;
 mod cache;
 mod cells;
+mod completions;
 mod conform;
 #[cfg(feature = "jit")]
 mod edits;
@@ -24,4 +25,5 @@ mod page;
 mod programs;
 mod running;
 mod tables;
+mod testing;
 mod tree;

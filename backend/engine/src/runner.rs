@@ -171,6 +171,11 @@ impl Session<'_, '_> {
         None
     }
 
+    /// Whether all that has run so far depends only on its code, its arguments and its limits.
+    pub fn is_pure(&mut self) -> bool {
+        crate::memo::is_pure(self.evaluation)
+    }
+
     /// Changes when the runner starts afresh, which voids the classes that were interned in it.
     #[inline]
     pub fn generation(&self) -> u64 {

@@ -275,6 +275,17 @@ impl Adt {
 }
 
 impl Program {
+    /// For each of the user's files, in source order.
+    pub fn test_titles(&self) -> Vec<Vec<String>> {
+        let mut titles = vec![Vec::new(); self.files.len()];
+        for test in self.definitions.values().filter(|it| it.kind == DefinitionKind::Test) {
+            if let Ok(file) = self.files.binary_search(&test.name.span.file) {
+                titles[file].push(self.symbols[test.name.symbol].to_owned());
+            }
+        }
+        titles
+    }
+
     pub fn field_name(&self, adt: AdtId, position: usize) -> &str {
         let field = self.adts[adt].fields().and_then(|fields| fields.get_index(position));
         &self.symbols[*field.expect("a field of a struct").0]

@@ -49,6 +49,8 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     /// The files that were read, the root first.
     pub files: Vec<PathBuf>,
+    /// For each of the files, the titles of its tests in source order.
+    pub tests: Vec<Vec<String>>,
 }
 
 /// Checks the file `root` and all that it imports. Gives the errors, or if there are none the
@@ -80,7 +82,12 @@ pub fn compile<B: Into<Vec<u8>>>(
     let is_sound = reporter.error_count() == 0;
     let lower = || limits::recurse(|| lower::lower(&program, options, &mut reporter));
     match is_sound.then(lower).flatten() {
-        Some(artifact) => Ok(Compiled { artifact, warnings: reporter.finish(), files }),
+        Some(artifact) => Ok(Compiled {
+            artifact,
+            warnings: reporter.finish(),
+            files,
+            tests: program.test_titles(),
+        }),
         None => Err(reporter.finish()),
     }
 }

@@ -9,8 +9,7 @@ use std::time::Duration;
 
 use cpu_time::ThreadTime;
 use ribo::forth::{Forth, Stream};
-use ribo::{Error, Loops, NativeCache, Program, Run, Stats, Store};
-use ribo_ir::{Entity, Hash, MemoryRepository, Repository, StoreError};
+use ribo::{Error, Loops, NativeCache, Program, Run, Scratch, Stats, Store};
 
 pub enum Subject<'a> {
     Program(Program, &'a [String]),
@@ -32,8 +31,7 @@ impl Subject<'_> {
         let (mut output, start) = (Digest(DefaultHasher::new()), ThreadTime::now());
         let report = match self {
             Self::Program(program, arguments) => {
-                let tree =
-                    Scratch { written: MemoryRepository::default(), base: program.repository() };
+                let tree = Scratch::over(program.repository());
                 run.execute_in(Some(&tree), cache, program, arguments, &mut output)
             }
             Self::Forth(path) => Forth::like(run, cache)
@@ -76,25 +74,5 @@ impl Write for Digest {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-/// A repository whose writes go no further.
-struct Scratch<'a> {
-    written: MemoryRepository,
-    base: &'a dyn Repository,
-}
-
-impl Repository for Scratch<'_> {
-    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
-        self.written.entity(hash)?.map_or_else(|| self.base.entity(hash), |it| Ok(Some(it)))
-    }
-
-    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
-        self.written.binding(path)?.map_or_else(|| self.base.binding(path), |it| Ok(Some(it)))
-    }
-
-    fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
-        self.written.bind(path, hash, entities)
     }
 }

@@ -118,7 +118,7 @@ fn remember(steps: u64, result: &Value) -> Option<Vec<u8>> {
 
 /// Whether the evaluation so far is within its budget, and depends on nothing that the key omits.
 #[cold]
-fn is_pure(evaluation: &mut Evaluation<'_>) -> bool {
+pub(crate) fn is_pure(evaluation: &mut Evaluation<'_>) -> bool {
     // Data is read only when it is reached. Any other assumption has gone into the code itself.
     let is_harmless = |it: &Assumption| matches!(it, Assumption::Data(path) if !is_code(path));
     !evaluation.has_looked_outside
