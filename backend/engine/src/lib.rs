@@ -5,6 +5,7 @@
 
 mod adaptive;
 pub mod cells;
+mod flat;
 mod handlers;
 mod memo;
 mod plain;
@@ -16,6 +17,7 @@ mod tiers;
 pub mod vector;
 
 pub use adaptive::{Loop, Loops, Policy};
+pub use flat::Flat;
 pub use handlers::{Caller, Handlers, World, no_handler};
 pub use plain::{PlainHost, Reply};
 pub use recent::MemoryCache;

@@ -40,6 +40,7 @@ pub mod codes {
     pub const FAILED: &str = "failed";
     pub const INDEX_OUT_OF_RANGE: &str = "index_out_of_range";
     pub const INTERNAL_ERROR: &str = "internal_error";
+    pub const INTERRUPTED: &str = "interrupted";
     pub const INVALID_EXPRESSION: &str = "invalid_expression";
     pub const MEMORY_EXHAUSTED: &str = "memory_exhausted";
     pub const MISSING_ARGUMENT: &str = "missing_argument";
@@ -87,6 +88,11 @@ impl Fault {
     #[cold]
     pub fn too_deep() -> Self {
         Self::new(codes::DEPTH_EXCEEDED, "the evaluation is nested deeper than the depth limit")
+    }
+
+    #[cold]
+    pub fn interrupted() -> Self {
+        Self::fatal(codes::INTERRUPTED, "the evaluation was interrupted")
     }
 
     pub fn code(&self) -> &str {

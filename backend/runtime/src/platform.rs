@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -18,10 +18,19 @@ pub trait Platform: Send + Sync {
 
     /// The most bytes of native code that `auto` may keep loaded. With none, every tier interprets.
     fn executable_memory(&self) -> usize;
+
+    /// Whether to end the evaluation with `interrupted`. This is asked when the clock is read, so
+    /// it takes a timeout, however long.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 }
 
 /// The system's clock and standard output, and as much memory as it gives.
 pub struct OperatingSystem;
+
+/// The [`OperatingSystem`], with a flag that a signal or another thread sets to stop evaluations.
+pub struct Interruptible(pub Arc<AtomicBool>);
 
 /// A platform that touches nothing outside itself, so even a timeout comes out the same each run.
 pub struct InMemory {
@@ -49,6 +58,28 @@ impl Platform for OperatingSystem {
 
     fn executable_memory(&self) -> usize {
         usize::MAX
+    }
+}
+
+impl Platform for Interruptible {
+    fn now(&self) -> Duration {
+        OperatingSystem.now()
+    }
+
+    fn print(&self, line: &str) -> io::Result<()> {
+        OperatingSystem.print(line)
+    }
+
+    fn memory_limit(&self) -> usize {
+        OperatingSystem.memory_limit()
+    }
+
+    fn executable_memory(&self) -> usize {
+        OperatingSystem.executable_memory()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 }
 

@@ -74,11 +74,7 @@ impl Code {
 
 fn build(repository: &dyn Repository, constant: &Constant) -> Result<Value> {
     match constant {
-        &Constant::Scalar(Kind::Bool, bits) => Ok((bits != 0).into()),
-        &Constant::Scalar(Kind::Int, bits) => Ok((bits as i64).into()),
-        &Constant::Scalar(Kind::UInt, bits) => Ok(Value::unsigned(bits)),
-        &Constant::Scalar(Kind::Float, bits) => Ok(f64::from_bits(bits).into()),
-        Constant::Scalar(..) => Ok(Value::NULL),
+        &Constant::Scalar(kind, bits) => Ok(Value::scalar(kind, bits)),
         Constant::Text(text) => Value::text(text),
         Constant::Encoded(bytes) => load_data(
             &Data::decode(bytes)

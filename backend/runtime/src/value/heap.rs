@@ -292,6 +292,7 @@ impl State {
             Some(deadline) if deadline.time_left().is_zero() => {
                 Err(Fault::new(codes::TIMEOUT, "the program ran past its time limit"))
             }
+            Some(deadline) if deadline.platform.is_interrupted() => Err(Fault::interrupted()),
             _ => Ok(()),
         }
     }

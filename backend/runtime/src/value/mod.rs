@@ -98,6 +98,18 @@ impl Value {
         Self::new(Kind::UInt, value)
     }
 
+    /// The value with these bits, of a kind that is not counted. Any other kind gives null.
+    #[inline]
+    pub fn scalar(kind: Kind, bits: u64) -> Self {
+        match kind {
+            Kind::Bool => (bits != 0).into(),
+            Kind::Int => bits.cast_signed().into(),
+            Kind::UInt => Self::unsigned(bits),
+            Kind::Float => f64::from_bits(bits).into(),
+            _ => Self::NULL,
+        }
+    }
+
     /// # Safety
     /// `bits` is a payload of that kind; if it is a reference, the value takes over one count.
     #[inline]

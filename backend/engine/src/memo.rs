@@ -7,8 +7,6 @@
 //! Hashing arguments costs more than most calls do, so an entry point whose calls have all been
 //! cheap lately is not looked up.
 
-mod flat;
-
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,7 +18,7 @@ use ribo_runtime::{CodeCache, Evaluation, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use self::flat::Flat;
+use crate::Flat;
 
 /// What a call must have cost for its result to be worth keeping: steps, where they are counted.
 const WORTHWHILE_STEPS: u64 = 1_000_000;
@@ -94,7 +92,7 @@ fn key(evaluation: &Evaluation<'_>, entry: &Entry, values: &[Value]) -> Option<[
         (entry.expression, &entry.scope, entry.arguments),
         (&setting.root_path, &setting.grants),
         (limits.steps.is_some(), limits.depth, limits.memory, limits.timeout),
-        Flat::of(values, MAX_ARGUMENT_BYTES)?,
+        flat(values, MAX_ARGUMENT_BYTES)?,
     );
     Some(Sha256::digest(postcard::to_stdvec(&subject).ok()?).into())
 }
@@ -112,8 +110,13 @@ fn recall(evaluation: &mut Evaluation<'_>, bytes: &[u8]) -> Option<Result<Value>
 
 #[cold]
 fn remember(steps: u64, result: &Value) -> Option<Vec<u8>> {
-    let result = Flat::of(std::slice::from_ref(result), MAX_RESULT_BYTES)?;
+    let result = flat(std::slice::from_ref(result), MAX_RESULT_BYTES)?;
     postcard::to_stdvec(&Remembered { steps, result }).ok()
+}
+
+/// Another run may lack a closure's code.
+fn flat(values: &[Value], bytes: usize) -> Option<Flat> {
+    Flat::of(values, bytes).ok()?.filter(|flat| flat.closures().next().is_none())
 }
 
 /// Whether the evaluation so far is within its budget, and depends on nothing that the key omits.
