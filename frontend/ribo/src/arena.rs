@@ -47,6 +47,10 @@ impl<I: Id, T> Arena<I, T> {
         self.0.len()
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.0.truncate(len);
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = I> + use<I, T> {
         (0..self.0.len()).map(I::new)
     }

@@ -30,11 +30,13 @@ pub const RESULT: AdtId = AdtId(1);
 /// A struct or an enum.
 pub struct Adt {
     pub name: Name,
-    /// With its module's path in front, so unique in the program.
+    /// With its module's path in front, so unique in the program, unless it is superseded.
     pub full_name: String,
     pub generics: Vec<Symbol>,
     pub shape: Shape,
     pub is_public: bool,
+    /// Whether a prompt has since defined another type of this full name.
+    pub is_superseded: bool,
 }
 
 /// In declared order.
@@ -63,10 +65,18 @@ pub enum DefinitionKind {
     Function,
     Constant,
     Test,
+    /// Those of one input at a prompt.
+    Statements,
     Intrinsic(Intrinsic),
-    Extern { handler: Symbol },
-    Input { path: Symbol },
-    Cell { path: Symbol },
+    Extern {
+        handler: Symbol,
+    },
+    Input {
+        path: Symbol,
+    },
+    Cell {
+        path: Symbol,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,6 +126,7 @@ pub struct Nodes {
     pub locals: Arena<LocalId, Local>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Local {
     pub name: Name,
     pub ty: Ty,

@@ -15,6 +15,7 @@
 mod arena;
 mod check;
 mod diagnostic;
+mod dialogue;
 mod format;
 mod hir;
 mod library;
@@ -29,8 +30,10 @@ use std::path::{Path, PathBuf};
 
 use diagnostic::reporter::Reporter;
 pub use diagnostic::{Diagnostic, Label, Severity, Source, wording};
+pub use dialogue::{Checked, Dialogue, Runnable};
 pub use format::format;
 use ribo_ir::Artifact;
+pub use syntax::Lines;
 
 /// What to compile besides `main` and the cells. Unless one of these is set, `main` or a cell must
 /// exist.

@@ -65,6 +65,7 @@ impl Checker<'_> {
             generics: self.generics(generics),
             shape: Shape::Struct(ByName::default()),
             is_public: item.is_public,
+            is_superseded: false,
         };
         let adt = self.program.adts.add(adt);
         let first = *self.modules[module].adts.entry(item.name.symbol).or_insert(adt);
@@ -173,7 +174,9 @@ impl Checker<'_> {
             && definition.kind == DefinitionKind::Function
             && &self.program.symbols[name.symbol] == "main";
         let noun = match definition.kind {
-            DefinitionKind::Test | DefinitionKind::Intrinsic(_) => return,
+            DefinitionKind::Test | DefinitionKind::Statements | DefinitionKind::Intrinsic(_) => {
+                return;
+            }
             DefinitionKind::Constant => return self.require_case(name, "constant", true),
             DefinitionKind::Function if !is_main => {
                 return self.require_case(name, "function", false);

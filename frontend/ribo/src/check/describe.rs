@@ -60,6 +60,9 @@ impl Checker<'_> {
                 was_same = is_same;
             }
         };
+        if matches!(head, Head::Adt(adt) if self.program.adts[adt].is_superseded) {
+            text.push_str("earlier ");
+        }
         let (name, open, close) = match head {
             Head::Int => ("Int", "", ""),
             Head::UInt => ("UInt", "", ""),

@@ -59,7 +59,10 @@ impl Checker<'_> {
             DefinitionKind::Extern { .. }
             | DefinitionKind::Input { .. }
             | DefinitionKind::Cell { .. } => true,
-            DefinitionKind::Function | DefinitionKind::Constant | DefinitionKind::Test => false,
+            DefinitionKind::Function
+            | DefinitionKind::Constant
+            | DefinitionKind::Test
+            | DefinitionKind::Statements => false,
         };
         let is_constant = |id: DefinitionId| definitions[id].kind == DefinitionKind::Constant;
         // What another constant does is reported there.

@@ -30,9 +30,14 @@ pub struct Use {
 
 impl Uses {
     pub fn of(program: &Program) -> Self {
+        Self::by(program.definitions.ids(), program)
+    }
+
+    /// Only the uses in the bodies of `users`, which are in order.
+    pub fn by(users: impl Iterator<Item = DefinitionId>, program: &Program) -> Self {
         let mut places = vec![Vec::new(); program.definitions.len()];
         let mut value_callers = Vec::new();
-        for user in program.definitions.ids() {
+        for user in users {
             let Some(body) = &program.definitions[user].body else { continue };
             let running = Running::of(&body.nodes, program);
             value_callers.extend(running.calls_a_value.then_some(user));
@@ -56,11 +61,15 @@ impl Uses {
 
 impl Checker<'_> {
     pub(super) fn check_globals(&mut self, uses: &Uses) {
-        self.check_effects(uses);
-        self.check_cycles(uses);
+        self.check_constants(uses);
         if self.reporter.error_count() == 0 {
             self.warn_of_unused_items(uses);
         }
+    }
+
+    pub(super) fn check_constants(&mut self, uses: &Uses) {
+        self.check_effects(uses);
+        self.check_cycles(uses);
     }
 
     fn check_cycles(&mut self, uses: &Uses) {
@@ -96,6 +105,7 @@ impl Checker<'_> {
                 DefinitionKind::Constant => "constant",
                 DefinitionKind::Input { .. } => "input",
                 DefinitionKind::Test
+                | DefinitionKind::Statements
                 | DefinitionKind::Intrinsic(_)
                 | DefinitionKind::Cell { .. } => continue,
             };

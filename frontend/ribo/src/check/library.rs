@@ -10,7 +10,7 @@ use crate::diagnostic::Source;
 use crate::hir::{DefinitionId, OPTION, Origin, RESULT};
 use crate::library::Shelf;
 use crate::syntax::{self, Symbol};
-use crate::types::{Head, Ty};
+use crate::types::{Head, Ty, Types};
 
 /// What the library's full names start with. No module's path can hold a `/`.
 pub const PREFIX: &str = "ribo/";
@@ -32,36 +32,14 @@ impl Checker<'_> {
 
     /// The library's function `name` for a receiver of type `ty`.
     pub(super) fn library_method(&mut self, ty: Ty, name: Symbol) -> Option<DefinitionId> {
-        self.shelves_for(ty).into_iter().find_map(|shelf| self.library_function(shelf, name))
+        Shelf::all_for(ty, &self.program.types)
+            .into_iter()
+            .find_map(|shelf| self.library_function(shelf, name))
     }
 
     pub(super) fn library_function(&mut self, shelf: Shelf, name: Symbol) -> Option<DefinitionId> {
         let module = self.open_shelf(shelf);
         self.public_definition(module, name)
-    }
-
-    pub(super) fn shelves_for(&self, ty: Ty) -> Vec<Shelf> {
-        let types = &self.program.types;
-        let mut shelves = vec![match types.head(ty) {
-            Head::Int => Shelf::Int,
-            Head::UInt => Shelf::UInt,
-            Head::Float => Shelf::Float,
-            Head::Text => Shelf::Text,
-            Head::Array => Shelf::Array,
-            Head::Dict => Shelf::Dict,
-            Head::Adt(OPTION) => Shelf::Option,
-            Head::Adt(RESULT) => Shelf::Result,
-            _ => return vec![Shelf::Any],
-        }];
-        if shelves[0] == Shelf::Array {
-            let element = types.head(types.args(ty)[0]);
-            let is_open = matches!(element, Head::Var(_) | Head::Error);
-            shelves.extend((is_open || element.is_number()).then_some(Shelf::Numbers));
-            shelves.extend((is_open || element.is_ordered()).then_some(Shelf::Ordered));
-            shelves.extend((is_open || element == Head::Text).then_some(Shelf::Texts));
-        }
-        shelves.push(Shelf::Any);
-        shelves
     }
 
     fn public_definition(&mut self, module: ModuleId, name: Symbol) -> Option<DefinitionId> {
@@ -95,5 +73,31 @@ impl Checker<'_> {
         let overflowed = std::mem::take(&mut self.program.types.overflowed);
         self.declare(module, Rc::new(ast));
         self.program.types.overflowed = overflowed;
+    }
+}
+
+impl Shelf {
+    /// Those that serve a receiver of type `ty`.
+    pub(super) fn all_for(ty: Ty, types: &Types) -> Vec<Shelf> {
+        let mut shelves = vec![match types.head(ty) {
+            Head::Int => Shelf::Int,
+            Head::UInt => Shelf::UInt,
+            Head::Float => Shelf::Float,
+            Head::Text => Shelf::Text,
+            Head::Array => Shelf::Array,
+            Head::Dict => Shelf::Dict,
+            Head::Adt(OPTION) => Shelf::Option,
+            Head::Adt(RESULT) => Shelf::Result,
+            _ => return vec![Shelf::Any],
+        }];
+        if shelves[0] == Shelf::Array {
+            let element = types.head(types.args(ty)[0]);
+            let is_open = matches!(element, Head::Var(_) | Head::Error);
+            shelves.extend((is_open || element.is_number()).then_some(Shelf::Numbers));
+            shelves.extend((is_open || element.is_ordered()).then_some(Shelf::Ordered));
+            shelves.extend((is_open || element == Head::Text).then_some(Shelf::Texts));
+        }
+        shelves.push(Shelf::Any);
+        shelves
     }
 }

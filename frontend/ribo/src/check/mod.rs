@@ -3,6 +3,8 @@
 //! 1. `modules` loads and parses the files, and `declare` enters each one's items, imports first.
 //! 2. `body` infers and checks each body. A library function is read when a body first names it.
 //! 3. `needs` and `globals` check what depends on the whole graph of calls.
+//!
+//! `scope` runs the same passes over one input of a prompt at a time.
 
 mod body;
 mod declare;
@@ -13,6 +15,7 @@ mod globals;
 mod library;
 mod modules;
 mod needs;
+mod scope;
 mod written_types;
 
 use std::collections::VecDeque;
@@ -24,12 +27,14 @@ use foldhash::{HashMap, HashSet};
 use crate::Read;
 use crate::arena::Arena;
 use crate::diagnostic::reporter::Reporter;
-use crate::hir::{AdtId, DefinitionId, Program};
+use crate::hir::{AdtId, DefinitionId, Local, Program};
 use crate::library::Shelf;
+use crate::syntax::Symbol;
 use crate::syntax::ast::{Ast, Literal};
 use modules::{Module, ModuleId};
 pub use needs::Holders;
 use needs::Requirement;
+pub use scope::{Mark, Scope, Statements};
 
 /// Checks the program whose root file is `path`. It is fit to lower if no error was reported.
 pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter) -> Program {
@@ -42,14 +47,12 @@ pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter
         requirements: Vec::new(),
         used_adts: HashSet::default(),
         literal_constants: HashMap::default(),
+        variables: HashMap::default(),
+        imported_files: HashMap::default(),
     };
     checker.open_prelude();
     if checker.load_program(path, bytes, read).is_some() {
-        while let Some(unchecked) = checker.unchecked.pop_front()
-            && !checker.reporter.is_full()
-        {
-            body::check(&mut checker, &unchecked);
-        }
+        checker.check_bodies();
         let uses = globals::Uses::of(&checker.program);
         checker.check_needs(&uses);
         checker.check_globals(&uses);
@@ -67,6 +70,19 @@ struct Checker<'a> {
     used_adts: HashSet<AdtId>,
     /// The constants that patterns may name: each one's literal, and whether a `-` precedes it.
     literal_constants: HashMap<DefinitionId, (Literal, bool)>,
+    /// At a prompt, the variables of earlier inputs, and the files that they imported, by name.
+    variables: HashMap<Symbol, Local>,
+    imported_files: HashMap<String, ModuleId>,
+}
+
+impl Checker<'_> {
+    fn check_bodies(&mut self) {
+        while let Some(unchecked) = self.unchecked.pop_front()
+            && !self.reporter.is_full()
+        {
+            body::check(self, &unchecked);
+        }
+    }
 }
 
 /// A declared definition whose body is still to be checked.

@@ -24,6 +24,7 @@ ids!(ModuleId);
 pub const PRELUDE: ModuleId = ModuleId(0);
 
 /// The names that one file declares and imports.
+#[derive(Clone)]
 pub struct Module {
     pub file: FileId,
     pub origin: Origin,
@@ -38,6 +39,7 @@ pub struct Module {
     pub imports: HashMap<Symbol, Import>,
 }
 
+#[derive(Clone)]
 pub struct Import {
     pub module: ModuleId,
     pub span: Span,
@@ -69,6 +71,13 @@ struct Loading<'a, 'r> {
     open: Vec<PathBuf>,
 }
 
+impl<'a, 'r> Loading<'a, 'r> {
+    fn new(root: &'a Path, read: &'a mut Read<'r>) -> Self {
+        let root_folder = root.parent().unwrap_or(root);
+        Self { read, root_folder, finished: HashMap::default(), open: Vec::new() }
+    }
+}
+
 impl Checker<'_> {
     /// Loads and declares every file. Gives `None` if declarations are missing, since checking
     /// bodies would then only report the absence again and again.
@@ -78,10 +87,34 @@ impl Checker<'_> {
         bytes: &[u8],
         read: &mut Read,
     ) -> Option<ModuleId> {
-        let root_folder = path.parent().unwrap_or(path);
-        let mut loading =
-            Loading { read, root_folder, finished: HashMap::default(), open: Vec::new() };
-        self.load(path, bytes, &mut loading)
+        self.load(path, bytes, &mut Loading::new(path, read))
+    }
+
+    /// The same for more items of `module`, which are parsed already and stand in the file `path`.
+    pub(super) fn load_input(
+        &mut self,
+        module: ModuleId,
+        ast: &Rc<Ast>,
+        path: &Path,
+        read: &mut Read,
+    ) -> Option<()> {
+        let mut loading = Loading { open: vec![path.to_owned()], ..Loading::new(path, read) };
+        let mut added = Module::new(self.modules[module].file, Origin::Root, String::new());
+        self.load_imports(ast, path, &mut added, &mut loading).then(|| {
+            self.modules[module].imports.extend(added.imports);
+            self.declare(module, ast.clone());
+        })
+    }
+
+    /// What an earlier input made of this module's file, if neither that nor its imports have
+    /// changed. Using it again keeps its types the same.
+    fn unchanged(&self, module: &Module) -> Option<ModuleId> {
+        let source = self.reporter.source(module.file);
+        self.imported_files.get(source.name()).copied().filter(|&earlier| {
+            let Module { file, imports, .. } = &self.modules[earlier];
+            self.reporter.source(*file) == source
+                && imports.iter().all(|(name, it)| module.imports[name].module == it.module)
+        })
     }
 
     fn load(&mut self, path: &Path, bytes: &[u8], loading: &mut Loading) -> Option<ModuleId> {
@@ -104,9 +137,11 @@ impl Checker<'_> {
         let has_imports = self.load_imports(&ast, path, &mut module, loading);
         loading.open.pop();
         (has_imports && !ast.is_incomplete).then(|| {
-            let module = self.modules.add(module);
-            self.declare(module, Rc::new(ast));
-            module
+            self.unchanged(&module).unwrap_or_else(|| {
+                let module = self.modules.add(module);
+                self.declare(module, Rc::new(ast));
+                module
+            })
         })
     }
 

@@ -22,7 +22,7 @@ pub struct TypeScope<'a> {
     pub in_body: bool,
 }
 
-const BUILTIN_TYPES: [(&str, Head); 6] = [
+pub const BUILTIN_TYPES: [(&str, Head); 6] = [
     ("Int", Head::Int),
     ("UInt", Head::UInt),
     ("Float", Head::Float),

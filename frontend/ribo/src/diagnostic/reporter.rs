@@ -48,6 +48,10 @@ impl Reporter {
         (file, false)
     }
 
+    pub fn forget_sources_from(&mut self, first: FileId) {
+        self.sources.truncate(first.0 as usize);
+    }
+
     pub fn source(&self, file: FileId) -> &Source {
         &self.sources[file.0 as usize]
     }
@@ -91,15 +95,16 @@ impl Reporter {
         self.errors > limits::DIAGNOSTICS
     }
 
-    /// The diagnostics in source order. Errors hide warnings, which they often cause.
-    pub fn finish(mut self) -> Vec<Diagnostic> {
+    /// Takes the diagnostics, in source order. Errors hide warnings, which they often cause.
+    pub fn finish(&mut self) -> Vec<Diagnostic> {
         let is_full = self.is_full();
         self.diagnostics.sort_by_key(|(span, _)| (span.file, span.start));
-        let mut all: Vec<_> = self.diagnostics.into_iter().map(|(_, each)| each).collect();
+        let mut all: Vec<_> = self.diagnostics.drain(..).map(|(_, each)| each).collect();
         all.retain(|diagnostic| self.errors == 0 || diagnostic.is_error());
         if is_full && let Some(last) = all.last_mut() {
             last.notes.push(format!("only the first {} errors are shown", limits::DIAGNOSTICS));
         }
+        (self.errors, self.warnings) = (0, 0);
         all
     }
 }

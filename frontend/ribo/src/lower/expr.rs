@@ -15,14 +15,7 @@ pub fn lower_body(
     definition: &Definition,
     body: &Body,
 ) -> (Vec<Pattern>, Expr) {
-    let (nodes, symbols) = (&body.nodes, &lowerer.program.symbols);
-    let locals = nodes
-        .locals
-        .values()
-        .map(|local| lowerer.module.local(&symbols[local.name.symbol]))
-        .collect();
-    let descriptors = Descriptors::new(super::descriptors::of(definition), &mut lowerer.module);
-    let mut this = BodyLowerer { lowerer, nodes, locals, descriptors, loops: Vec::new() };
+    let mut this = BodyLowerer::new(lowerer, definition, body);
     let params = body.params.iter().map(|&param| this.pattern(param));
     (params.chain(this.descriptors.locals().map(Pattern::from)).collect(), this.expr(body.value))
 }
@@ -36,7 +29,18 @@ pub struct BodyLowerer<'a, 'p> {
     loops: Vec<Label>,
 }
 
-impl BodyLowerer<'_, '_> {
+impl<'a, 'p> BodyLowerer<'a, 'p> {
+    pub fn new(lowerer: &'a mut Lowerer<'p>, definition: &Definition, body: &'a Body) -> Self {
+        let (nodes, symbols) = (&body.nodes, &lowerer.program.symbols);
+        let locals = nodes
+            .locals
+            .values()
+            .map(|local| lowerer.module.local(&symbols[local.name.symbol]))
+            .collect();
+        let descriptors = Descriptors::new(super::descriptors::of(definition), &mut lowerer.module);
+        Self { lowerer, nodes, locals, descriptors, loops: Vec::new() }
+    }
+
     pub fn expr(&mut self, id: ExprId) -> Expr {
         let expr = &self.nodes.exprs[id];
         let lowered = recurse(|| self.unplaced(expr));
@@ -175,7 +179,7 @@ impl BodyLowerer<'_, '_> {
         }
     }
 
-    fn statement(&mut self, statement: &Statement) -> Expr {
+    pub fn statement(&mut self, statement: &Statement) -> Expr {
         match *statement {
             Statement::Let(pattern, value) => Expr::let_(self.pattern(pattern), self.expr(value)),
             Statement::Expr(value) => self.expr(value),

@@ -13,8 +13,11 @@ mod outside;
 mod pattern;
 mod show;
 mod signature;
+mod statements;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
+use ribo_ir::program::Signature;
 use ribo_lower::{Artifact, Constant, Expr, Function, LowerError, Module, Record, Role};
 
 use crate::Options;
@@ -23,26 +26,12 @@ use crate::diagnostic::reporter::{FileId, Reporter, Span};
 use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
 use crate::types::Head;
 use descriptors::Helper;
+pub use statements::{lower_to_run, lower_to_show};
 
 /// Gives `None` after reporting an error.
 pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Option<Artifact> {
-    let mut lowerer = Lowerer {
-        program,
-        reporter,
-        module: Module::new(),
-        files: HashMap::default(),
-        functions: HashMap::default(),
-        constants: HashMap::default(),
-        helpers: HashMap::default(),
-        records: HashMap::default(),
-        pending: Vec::new(),
-        floats: Holders::of(Head::Float, program),
-        dicts: Holders::of(Head::Dict, program),
-    };
-    for &file in &program.files {
-        let source = lowerer.reporter.source(file);
-        lowerer.files.insert(file, lowerer.module.add_source(source.name(), source.text()));
-    }
+    let mut lowerer = Lowerer::new(program, reporter);
+    program.files.iter().for_each(|&file| lowerer.add_file(file));
     let main = lowerer.declare_roots(options);
     let has_cells = lowerer.declare_cells();
     if main.is_none() && !has_cells && !options.exports && !options.tests {
@@ -50,25 +39,15 @@ pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Op
             .help("add `fn main() { … }`");
     }
     let root = main.map_or_else(Expr::unit, |main| lowerer.function(main).get());
-    while let Some(pending) = lowerer.pending.pop() {
-        match pending {
-            Pending::Definition(id) => lowerer.define(id),
-            Pending::Helper(helper, function) => lowerer.define_helper(helper, function),
-        }
-    }
-    if lowerer.reporter.error_count() > 0 {
-        return None;
-    }
-    let outcome = lowerer.module.finish(root, main.map(|main| signature::of(main, program)));
-    outcome.map_err(|error| lowerer.report(&error)).ok()
+    lowerer.finish(root, main.map(|main| signature::of(main, program)))
 }
 
 struct Lowerer<'a> {
     program: &'a Program,
     reporter: &'a mut Reporter,
     module: Module,
-    /// The toolkit's number for each of the user's files. The library's have none, and so no spans.
-    files: HashMap<FileId, u32>,
+    /// The user's files, as the toolkit numbers them. The library's are not, and so have no spans.
+    files: IndexSet<FileId, foldhash::fast::RandomState>,
     functions: HashMap<DefinitionId, Function>,
     constants: HashMap<DefinitionId, Constant>,
     helpers: HashMap<Helper, Function>,
@@ -84,7 +63,53 @@ enum Pending {
     Helper(Helper, Function),
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
+    fn new(program: &'a Program, reporter: &'a mut Reporter) -> Self {
+        Self {
+            program,
+            reporter,
+            module: Module::new(),
+            files: IndexSet::default(),
+            functions: HashMap::default(),
+            constants: HashMap::default(),
+            helpers: HashMap::default(),
+            records: HashMap::default(),
+            pending: Vec::new(),
+            floats: Holders::of(Head::Float, program),
+            dicts: Holders::of(Head::Dict, program),
+        }
+    }
+
+    fn add_file(&mut self, file: FileId) {
+        if self.files.insert(file) {
+            let source = self.reporter.source(file);
+            self.module.add_source(source.name(), source.text());
+        }
+    }
+
+    /// Defines all that is declared, and links it.
+    fn finish(mut self, root: Expr, signature: Option<Signature>) -> Option<Artifact> {
+        while let Some(pending) = self.pending.pop() {
+            match pending {
+                Pending::Definition(id) => self.define(id),
+                Pending::Helper(helper, function) => self.define_helper(helper, function),
+            }
+        }
+        if self.reporter.error_count() > 0 {
+            return None;
+        }
+        let outcome = self.module.finish(root, signature);
+        outcome.map_err(|error| self.report(&error)).ok()
+    }
+
+    fn declare_export(&mut self, id: DefinitionId, role: Role) {
+        // A host has no descriptors to pass.
+        let is_callable = descriptors::of(&self.program.definitions[id]).next().is_none();
+        let signature = is_callable.then(|| signature::of(id, self.program));
+        let function = self.function(id);
+        self.module.export(function, if is_callable { role } else { Role::Internal }, signature);
+    }
+
     /// Exports what the options ask for, and finds `main`.
     fn declare_roots(&mut self, options: Options) -> Option<DefinitionId> {
         let (program, mut main) = (self.program, None);
@@ -96,16 +121,11 @@ impl Lowerer<'_> {
             if is_function && definition.full_name == "main" {
                 main = Some(id);
             }
-            let role = match definition.kind {
-                DefinitionKind::Test if options.tests => Role::Test,
-                _ if !(is_function && definition.is_public && options.exports) => continue,
-                // A host has no descriptors to pass.
-                _ if descriptors::of(definition).next().is_some() => Role::Internal,
-                _ => Role::Exported,
-            };
-            let signature = (role != Role::Internal).then(|| signature::of(id, program));
-            let function = self.function(id);
-            self.module.export(function, role, signature);
+            if definition.kind == DefinitionKind::Test && options.tests {
+                self.declare_export(id, Role::Test);
+            } else if is_function && definition.is_public && options.exports {
+                self.declare_export(id, Role::Exported);
+            }
         }
         main
     }
@@ -134,6 +154,9 @@ impl Lowerer<'_> {
             return self.module.define_constant(self.constants[&id], value);
         }
         let body = definition.body.as_ref().expect("a checked function or constant has a body");
+        if definition.origin != Origin::Library {
+            self.add_file(definition.name.span.file);
+        }
         let (params, value) = expr::lower_body(self, definition, body);
         let has_loop = || {
             use hir::ExprKind::{ForEach, ForRange, Loop, While};
@@ -165,7 +188,7 @@ impl Lowerer<'_> {
 
     fn span(&self, span: Span) -> Option<ribo_lower::Span> {
         Some(ribo_lower::Span {
-            file: *self.files.get(&span.file)?,
+            file: self.files.get_index_of(&span.file)? as u32,
             start: span.start,
             end: span.end,
         })
@@ -173,12 +196,12 @@ impl Lowerer<'_> {
 
     /// The start of the root file.
     fn start(&self) -> Span {
-        Span { file: self.program.files[0], start: 0, end: 0 }
+        Span { file: self.files[0], start: 0, end: 0 }
     }
 
     fn report(&mut self, error: &LowerError) {
         let span = error.span.map_or(self.start(), |span| Span {
-            file: self.program.files[span.file as usize],
+            file: self.files[span.file as usize],
             start: span.start,
             end: span.end,
         });

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ribo_ir::program::{Definition, Shape, Signature, Type, Variant};
 
+use crate::arena::Id;
 use crate::hir::{self, AdtId, DefinitionId, Program};
 use crate::limits::recurse;
 use crate::types::{Head, Ty};
@@ -77,6 +78,7 @@ impl Writer<'_> {
         match (id, &*adt.full_name) {
             (hir::OPTION | hir::RESULT, _) => self.program.symbols[adt.name.symbol].to_owned(),
             (_, name @ ("Option" | "Result")) => format!("own {name}"),
+            (_, name) if adt.is_superseded => format!("earlier {name} {}", id.index()),
             (_, name) => name.to_owned(),
         }
     }

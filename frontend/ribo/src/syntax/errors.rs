@@ -33,17 +33,13 @@ impl Unexpected<'_> {
 
         let wanted = self.wanted();
         let open = self.open_bracket();
-        if found.is_none() {
-            match open {
-                Some(open) => {
-                    let message = format!("this {} is never closed", quoted(reporter.text(open)));
-                    let end = self.span(self.index - 1).after();
-                    reporter.error(open, message).label("opened here").also(end, "still open here")
-                }
-                None => {
-                    reporter.error(self.span(self.index - 1).after(), format!("expected {wanted}"))
-                }
-            };
+        // An empty token was never written: it stands for the end of what was typed at a prompt.
+        if found.is_none() || self.span(self.index).range().is_empty() {
+            let end = self.span(self.index - 1).after();
+            match open.filter(|_| found.is_none()) {
+                Some(open) => report_unclosed(open, end, reporter),
+                None => _ = reporter.error(end, format!("expected {wanted}")),
+            }
             return None;
         }
 
@@ -83,7 +79,7 @@ impl Unexpected<'_> {
         use Token::*;
         let mut depth = 0;
         for index in (1..self.index).rev() {
-            depth += bracket_change(self.tokens[index].1);
+            depth += self.tokens[index].1.bracket_change();
             match (depth, self.tokens[index - 1].1, self.tokens[index].1) {
                 (1.., ..) | (0, _, Semicolon | Comma | OpenBrace) => break,
                 (
@@ -126,6 +122,10 @@ impl Unexpected<'_> {
             // Operators and the like could continue almost anything, so they come last.
             let likely = [",", ";", "=>", "in", "at", "fn", ")", "]", "}", "{"];
             let mut shown: Vec<_> = likely.into_iter().filter(|each| self.expects(each)).collect();
+            // The braces around what was typed at a prompt are not the user's to close.
+            if self.open_bracket().is_some_and(|open| open.range().is_empty()) {
+                shown.retain(|&each| each != "}");
+            }
             if !self.expects("operator") {
                 shown.extend([":", "="].into_iter().filter(|each| self.expects(each)));
             }
@@ -183,7 +183,7 @@ impl Unexpected<'_> {
     fn open_bracket(&self) -> Option<Span> {
         let mut depth = 0;
         let index = self.tokens[..self.index].iter().rposition(|(_, token, _)| {
-            depth += bracket_change(*token);
+            depth += token.bracket_change();
             depth > 0
         });
         index.map(|index| self.span(index))
@@ -210,6 +210,11 @@ pub fn report_missing(separator: &str, before: Span, reporter: &mut Reporter) {
         .label(format!("add `{separator}` here"));
 }
 
+pub fn report_unclosed(open: Span, end: Span, reporter: &mut Reporter) {
+    let message = format!("this {} is never closed", quoted(reporter.text(open)));
+    reporter.error(open, message).label("opened here").also(end, "still open here");
+}
+
 pub fn report_too_deep(span: Span, reporter: &mut Reporter) {
     (reporter
         .error(span, format!("this nests deeper than the limit of {} levels", limits::NESTING)))
@@ -219,12 +224,4 @@ pub fn report_too_deep(span: Span, reporter: &mut Reporter) {
 pub fn report_chained_comparison(span: Span, reporter: &mut Reporter) {
     (reporter.error(span, "comparisons cannot be chained"))
         .help("join them with `&&`, as in `a < b && b < c`");
-}
-
-fn bracket_change(token: Token) -> i32 {
-    match token {
-        Token::OpenParen | Token::OpenBracket | Token::OpenBrace => 1,
-        Token::CloseParen | Token::CloseBracket | Token::CloseBrace => -1,
-        _ => 0,
-    }
 }

@@ -7,9 +7,11 @@ pub mod dump;
 mod errors;
 pub mod format_spec;
 mod lexer;
+mod lines;
 mod parser;
 mod symbols;
 mod token;
+mod typed;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused_qualifications, reason = "generated code")]
@@ -19,6 +21,8 @@ lalrpop_util::lalrpop_mod!(
 
 pub use errors::report_missing;
 pub use lexer::lex;
+pub use lines::Lines;
 pub use parser::parse;
 pub use symbols::{Symbol, Symbols};
 pub use token::Token;
+pub use typed::{Typed, parse_typed};

@@ -59,7 +59,7 @@ fn item_length(tokens: &[Spanned], text: &str, symbols: &Symbols) -> usize {
     tokens.len()
 }
 
-fn starts_item(tokens: &[Spanned], symbols: &Symbols) -> bool {
+pub(super) fn starts_item(tokens: &[Spanned], symbols: &Symbols) -> bool {
     match tokens[0].1 {
         Token::Struct | Token::Enum | Token::Const | Token::Import | Token::Extern => true,
         Token::Pub => !matches!(tokens[1..], [_, (_, Token::Colon, _), ..]),
@@ -79,7 +79,7 @@ fn item_keyword(tokens: &[Spanned], symbols: &Symbols) -> Option<Token> {
     }
 }
 
-fn mark_keywords(tokens: &mut [Spanned], symbols: &Symbols) {
+pub(super) fn mark_keywords(tokens: &mut [Spanned], symbols: &Symbols) {
     let first = usize::from(tokens[0].1 == Token::Pub);
     let Some(keyword) = item_keyword(&tokens[first..], symbols) else { return };
     tokens[first].1 = keyword;
@@ -92,7 +92,7 @@ fn mark_keywords(tokens: &mut [Spanned], symbols: &Symbols) {
 }
 
 /// Adds the item to `ast`, or gives `None` if its declaration is lost.
-fn parse_item(
+pub(super) fn parse_item(
     file: FileId,
     mut tokens: Vec<Spanned>,
     ast: &mut Ast,
@@ -103,6 +103,13 @@ fn parse_item(
     let mut guessed_before = None;
     while !reporter.is_full() {
         let parsed = ItemParser::new().parse(&mut Builder::new(file, ast), tokens.iter().copied());
+        // Empty tokens may share a place, so a refused one is found as itself.
+        let refused = match &parsed {
+            Err(ParseError::UnrecognizedToken { token, .. }) if token.0 == token.2 => {
+                tokens.iter().position(|each| each == token)
+            }
+            _ => None,
+        };
         let (at, expected) = match parsed {
             Ok(mut item) => {
                 let has_body =
@@ -127,7 +134,7 @@ fn parse_item(
             ) => (at, Some(Vec::new())),
         };
         // An inserted separator is empty, and lies before a token that starts at the same place.
-        let index = tokens.partition_point(|&(_, _, end)| end <= at);
+        let index = refused.unwrap_or_else(|| tokens.partition_point(|&(_, _, end)| end <= at));
         if let Some(expected) = expected.filter(|_| guessed_before != Some(at))
             && let Some((gap, separator)) =
                 (Unexpected { file, tokens: &tokens, index, expected }).report(reporter)

@@ -16,6 +16,10 @@ impl Symbols {
         Symbol(index as u32)
     }
 
+    pub fn find(&self, text: &str) -> Option<Symbol> {
+        self.0.get_index_of(text).map(|index| Symbol(index as u32))
+    }
+
     /// Types, variants and constants start with a capital; nothing else does.
     pub fn is_capitalised(&self, symbol: Symbol) -> bool {
         self[symbol].starts_with(char::is_uppercase)

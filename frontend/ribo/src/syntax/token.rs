@@ -161,3 +161,23 @@ pub enum Token {
     /// Characters that the lexer has already reported.
     Invalid,
 }
+
+impl Token {
+    /// For an opening bracket, the one that closes it.
+    pub fn closer(self) -> Option<Token> {
+        match self {
+            Token::OpenParen => Some(Token::CloseParen),
+            Token::OpenBracket => Some(Token::CloseBracket),
+            Token::OpenBrace => Some(Token::CloseBrace),
+            _ => None,
+        }
+    }
+
+    pub fn is_closer(self) -> bool {
+        matches!(self, Token::CloseParen | Token::CloseBracket | Token::CloseBrace)
+    }
+
+    pub fn bracket_change(self) -> i32 {
+        i32::from(self.closer().is_some()) - i32::from(self.is_closer())
+    }
+}

@@ -258,7 +258,8 @@ impl BodyChecker<'_, '_> {
             (_, "contains_key" | "has") => Some("did you mean `contains`?"),
             _ => None,
         };
-        let library = checker.shelves_for(ty).into_iter().flat_map(Shelf::public_names);
+        let library =
+            Shelf::all_for(ty, &checker.program.types).into_iter().flat_map(Shelf::public_names);
         let own = checker.modules[self.module].definitions.keys().map(|&symbol| &symbols[symbol]);
         let help = (checker.suggest_import(self.module, name.symbol))
             .or_else(|| advice.map(str::to_owned))

@@ -88,7 +88,7 @@ impl BodyChecker<'_, '_> {
         }
     }
 
-    fn statement(&mut self, statement: &ast::Statement) -> Statement {
+    pub(super) fn statement(&mut self, statement: &ast::Statement) -> Statement {
         match *statement {
             ast::Statement::Expr { value, .. } => Statement::Expr(self.check(value, Ty::UNIT)),
             ast::Statement::Let { is_var, pattern, ty, value } => {
@@ -340,8 +340,9 @@ impl BodyChecker<'_, '_> {
     }
 
     fn result_to_return(&mut self, keyword: &str, span: Span) -> Expected {
+        let kind = self.checker.program.definitions[self.definition].kind;
         if self.frames.len() == 1
-            && self.checker.program.definitions[self.definition].kind == DefinitionKind::Constant
+            && matches!(kind, DefinitionKind::Constant | DefinitionKind::Statements)
         {
             self.error(span, format!("`{keyword}` outside a function"));
             return Ty::ERROR.into();

@@ -32,16 +32,8 @@ pub enum LateCheck {
 impl BodyChecker<'_, '_> {
     /// Gives the finished nodes, unless the body had to be given up.
     pub(super) fn finish(mut self) -> Option<Nodes> {
-        self.resolve_waiting();
+        let is_sound = self.constrain();
         let late_checks = std::mem::take(&mut self.late_checks);
-        // Types that an error kept unknown would be guessed, and blamed wrongly.
-        let is_sound = self.checker.reporter.error_count() == self.errors_before;
-        for check in late_checks.iter().filter(|_| is_sound) {
-            if let &LateCheck::Role(role, operand) = check {
-                self.guess_operand(role, operand);
-                self.require_role(role, operand);
-            }
-        }
         self.settle_types();
         if let Some(value) = self.run_on_line {
             // The body was misread, so its other errors may well be false.
@@ -75,6 +67,20 @@ impl BodyChecker<'_, '_> {
             self.checker.warn_unused("variable", local.name);
         }
         Some(self.nodes)
+    }
+
+    /// Learns all that the body says about its types, and tells whether it had no error so far.
+    pub(super) fn constrain(&mut self) -> bool {
+        self.resolve_waiting();
+        // Types that an error kept unknown would be guessed, and blamed wrongly.
+        let is_sound = self.checker.reporter.error_count() == self.errors_before;
+        for index in (0..self.late_checks.len()).filter(|_| is_sound) {
+            if let LateCheck::Role(role, operand) = self.late_checks[index] {
+                self.guess_operand(role, operand);
+                self.require_role(role, operand);
+            }
+        }
+        is_sound
     }
 
     /// Gives a type that suits its operator to an operand that nothing else constrains.

@@ -14,11 +14,13 @@ mod mismatch;
 mod names;
 mod operators;
 mod pattern;
+mod statements;
 mod structs;
 mod template;
 
 use foldhash::HashMap;
 
+pub use self::statements::{Statements, check_statements};
 use super::modules::ModuleId;
 use super::needs::Requirement;
 use super::written_types::TypeScope;
@@ -46,27 +48,8 @@ pub fn check(checker: &mut Checker, unchecked: &Unchecked) {
     let param_types: Vec<_> = declared.params.iter().map(|param| param.ty).collect();
     let result =
         Expected { ty: declared.result, because: written_result.map(|ty| ast.types[ty].span) };
-    checker.program.types.forget_variables();
-
-    let mut body = BodyChecker {
-        errors_before: checker.reporter.error_count(),
-        first_requirement: checker.requirements.len(),
-        checker,
-        ast,
-        module,
-        definition,
-        span: ast.items[item].span,
-        generics: &generics,
-        nodes: Nodes::default(),
-        visible: HashMap::default(),
-        shadowed: Vec::new(),
-        frames: vec![Frame { result, loops: Vec::new() }],
-        diverges: false,
-        waiting: Vec::new(),
-        late_checks: Vec::new(),
-        is_abandoned: false,
-        run_on_line: None,
-    };
+    let span = ast.items[item].span;
+    let mut body = BodyChecker::new(checker, ast, module, definition, span, &generics, result);
     let params = body.params(params, &param_types);
     let value = body.check(value, result);
     if let Some(nodes) = body.finish() {
@@ -122,7 +105,38 @@ type Typed = (ExprKind, Ty);
 
 const FAULTY: Typed = (ExprKind::Error, Ty::ERROR);
 
-impl<'a> BodyChecker<'a, '_> {
+impl<'a, 'r> BodyChecker<'a, 'r> {
+    fn new(
+        checker: &'a mut Checker<'r>,
+        ast: &'a Ast,
+        module: ModuleId,
+        definition: DefinitionId,
+        span: Span,
+        generics: &'a [Symbol],
+        result: Expected,
+    ) -> Self {
+        checker.program.types.forget_variables();
+        Self {
+            errors_before: checker.reporter.error_count(),
+            first_requirement: checker.requirements.len(),
+            checker,
+            ast,
+            module,
+            definition,
+            span,
+            generics,
+            nodes: Nodes::default(),
+            visible: HashMap::default(),
+            shadowed: Vec::new(),
+            frames: vec![Frame { result, loops: Vec::new() }],
+            diverges: false,
+            waiting: Vec::new(),
+            late_checks: Vec::new(),
+            is_abandoned: false,
+            run_on_line: None,
+        }
+    }
+
     fn types(&mut self) -> &mut Types {
         &mut self.checker.program.types
     }

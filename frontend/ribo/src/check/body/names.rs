@@ -231,12 +231,15 @@ impl BodyChecker<'_, '_> {
             return;
         }
         let known = (self.visible.keys().chain(own.imports.keys()).copied())
+            .chain(checker.variables.keys().copied())
             .chain(own.names())
             .chain(checker.modules[PRELUDE].names())
             .map(|symbol| &checker.program.symbols[symbol]);
         let is_method =
             || Shelf::ALL.iter().any(|shelf| shelf.public_names().any(|each| each == text));
-        let help = (checker.suggest_import(self.module, name.symbol))
+        let unseen = "items cannot see the prompt's variables: pass it in, or make it a `const`";
+        let help = (checker.variables.contains_key(&name.symbol).then(|| unseen.to_owned()))
+            .or_else(|| checker.suggest_import(self.module, name.symbol))
             .or_else(|| {
                 is_method()
                     .then(|| format!("the library's {quoted} is called on a value: `x.{text}(…)`"))

@@ -1,0 +1,175 @@
+//! What a prompt's earlier inputs have defined, and the checking of one more.
+//!
+//! Nothing is checked twice. An item with an old name is a new item that hides the old one, and
+//! whatever used the old one still does. So an input only adds to the arenas, and is undone by
+//! cutting them back.
+
+mod names;
+mod redefinition;
+
+use std::path::Path;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+pub use super::body::Statements;
+use super::globals::Uses;
+use super::modules::{Module, ModuleId};
+use super::{Checker, body};
+use crate::Read;
+use crate::arena::{Arena, Id};
+use crate::diagnostic::reporter::{FileId, Reporter};
+use crate::hir::{DefinitionId, DefinitionKind, Local, Origin, Program};
+use crate::library::Shelf;
+use crate::syntax::ast::{ItemKind, Literal};
+use crate::syntax::{Symbol, Typed};
+
+/// The parts of a [`Checker`] that last from one input to the next.
+#[derive(Default)]
+pub struct Scope {
+    pub program: Program,
+    modules: Arena<ModuleId, Module>,
+    shelves: HashMap<Shelf, ModuleId>,
+    literal_constants: HashMap<DefinitionId, (Literal, bool)>,
+    variables: HashMap<Symbol, Local>,
+    imported_files: HashMap<String, ModuleId>,
+}
+
+/// A scope as it was before an input.
+pub struct Mark {
+    adts: usize,
+    definitions: usize,
+    modules: usize,
+    /// The prompt's names, if the input has items.
+    names: Option<Module>,
+    /// The variables that those items hide.
+    hidden: Vec<Local>,
+}
+
+impl Scope {
+    pub fn new(reporter: &mut Reporter) -> Self {
+        let mut scope = Self::default();
+        scope.resume(reporter, |checker| {
+            checker.open_prelude();
+            checker.modules.add(Module::new(FileId(0), Origin::Root, String::new()));
+        });
+        scope
+    }
+
+    pub fn mark(&self) -> Mark {
+        let (adts, definitions) = (self.program.adts.len(), self.program.definitions.len());
+        Mark { adts, definitions, modules: self.modules.len(), names: None, hidden: Vec::new() }
+    }
+
+    /// Adds an input, whose imports are found from `path`. It is fit to lower if no error was
+    /// reported, and must then be kept or undone.
+    pub fn check(
+        &mut self,
+        Typed { ast, statements, names }: Typed,
+        path: &Path,
+        read: &mut Read,
+        mark: &mut Mark,
+        reporter: &mut Reporter,
+    ) -> Option<Statements> {
+        let ast = Rc::new(ast);
+        self.resume(reporter, |checker| {
+            if !ast.items.is_empty() {
+                mark.names = Some(checker.modules[prompt()].clone());
+                mark.hidden = checker.hide_namesakes(&ast);
+                checker.load_input(prompt(), &ast, path, read)?;
+                checker.check_bodies();
+            }
+            let statements = statements
+                .and_then(|block| body::check_statements(checker, prompt(), &ast, block, &names));
+            checker.check_bodies();
+
+            let definitions = &checker.program.definitions;
+            let new = || definitions.ids().skip(mark.definitions);
+            let has_constants = new().any(|id| definitions[id].kind == DefinitionKind::Constant);
+            checker.check_needs(&Uses::by(new(), &checker.program));
+            if has_constants {
+                checker.check_constants(&Uses::of(&checker.program));
+            }
+            if let Some(before) = &mark.names {
+                checker.warn_of_hidden_items(before, mark.adts);
+            }
+            let tests = ast.items.iter().filter(|item| matches!(item.kind, ItemKind::Test { .. }));
+            if let Some(test) = tests.take(1).find(|_| path.as_os_str().is_empty()) {
+                (checker.reporter.warning(test.name.span, "a test does not run at the prompt"))
+                    .help("`ribo test` runs the tests of a file");
+            }
+            statements
+        })
+    }
+
+    /// Makes an input part of the scope, unless it declares nothing. Tells which.
+    pub fn keep(
+        &mut self,
+        mark: &Mark,
+        statements: Option<&Statements>,
+        reporter: &Reporter,
+    ) -> bool {
+        let mut declares = mark.names.is_some();
+        if let Some(Statements { definition, results, .. }) = statements
+            && let Some(body) = self.program.definitions[*definition].body.take()
+        {
+            for variable in results.iter().map(|&local| body.nodes.locals[local]) {
+                let earlier = self.variables.insert(variable.name.symbol, variable);
+                declares |= earlier.is_none_or(|earlier| earlier.name.span != variable.name.span);
+            }
+        }
+        for id in self.modules.ids().skip(mark.modules) {
+            let Module { file, origin: Origin::Imported, .. } = self.modules[id] else { continue };
+            self.imported_files.insert(reporter.source(file).name().to_owned(), id);
+        }
+        self.supersede_types(mark.adts);
+        declares
+    }
+
+    pub fn undo(&mut self, mark: &mut Mark) {
+        let is_old = |id: &DefinitionId| id.index() < mark.definitions;
+        for id in self.program.definitions.ids().skip(mark.definitions) {
+            self.literal_constants.remove(&id);
+        }
+        self.program.adts.truncate(mark.adts);
+        self.program.definitions.truncate(mark.definitions);
+        self.program.files.clear();
+        self.modules.truncate(mark.modules);
+        self.shelves.retain(|_, module| module.index() < mark.modules);
+        for &shelf in self.shelves.values() {
+            self.modules[shelf].definitions.retain(|_, id| is_old(id));
+        }
+        if let Some(names) = mark.names.take() {
+            self.modules[prompt()] = names;
+        }
+        self.variables.extend(mark.hidden.drain(..).map(|it| (it.name.symbol, it)));
+    }
+
+    fn resume<T>(&mut self, reporter: &mut Reporter, work: impl FnOnce(&mut Checker) -> T) -> T {
+        let Self { program, modules, shelves, literal_constants, variables, imported_files } =
+            std::mem::take(self);
+        let mut checker = Checker {
+            program,
+            reporter,
+            modules,
+            shelves,
+            literal_constants,
+            variables,
+            imported_files,
+            unchecked: Default::default(),
+            requirements: Vec::new(),
+            used_adts: HashSet::default(),
+        };
+        let result = work(&mut checker);
+        let Checker {
+            program, modules, shelves, literal_constants, variables, imported_files, ..
+        } = checker;
+        *self = Self { program, modules, shelves, literal_constants, variables, imported_files };
+        result
+    }
+}
+
+/// The module of all that is typed, which is opened right after the prelude.
+fn prompt() -> ModuleId {
+    ModuleId::new(1)
+}

@@ -1,0 +1,71 @@
+//! The names that could be typed next, for completion.
+
+use super::{Scope, prompt};
+use crate::check::modules::{Module, PRELUDE};
+use crate::check::written_types::BUILTIN_TYPES;
+use crate::hir::{Program, Shape};
+use crate::library::Shelf;
+use crate::syntax::Symbol;
+use crate::types::Head;
+
+const KEYWORDS: [&str; 17] = [
+    "break", "const", "continue", "else", "enum", "extern", "false", "import", "input", "loop",
+    "match", "return", "struct", "true", "while", "let", "var",
+];
+
+impl Scope {
+    pub fn names(&self) -> Vec<&str> {
+        let own = &self.modules[prompt()];
+        let declared = (self.variables.keys().chain(own.imports.keys()).copied())
+            .chain(own.names())
+            .chain(self.modules[PRELUDE].adts.keys().copied())
+            .chain(self.modules[PRELUDE].variants.keys().copied());
+        let built_in = Shelf::Prelude.public_names().chain(BUILTIN_TYPES.map(|it| it.0));
+        self.spelled(declared).chain(built_in).chain(KEYWORDS).collect()
+    }
+
+    /// What may follow `owner.`, where `owner` is a name or the end of some other expression.
+    pub fn members(&self, owner: &str) -> Vec<&str> {
+        let (own, Program { symbols, adts, types, .. }) = (&self.modules[prompt()], &self.program);
+        let owner = symbols.find(owner);
+        let variable = owner.and_then(|owner| self.variables.get(&owner));
+        if let (None, Some(owner)) = (variable, owner) {
+            if let Some(import) = own.imports.get(&owner) {
+                return self.spelled(self.exports(&self.modules[import.module])).collect();
+            }
+            if let Some(variants) = own.adts.get(&owner).and_then(|&adt| adts[adt].variants()) {
+                return self.spelled(variants.keys().copied()).collect();
+            }
+        }
+        let shelves = variable.map_or(Shelf::ALL[1..].to_vec(), |it| Shelf::all_for(it.ty, types));
+        let mut members: Vec<_> = shelves.into_iter().flat_map(Shelf::public_names).collect();
+        if let Some(Head::Adt(adt)) = variable.map(|variable| types.head(variable.ty))
+            && let Shape::Struct(fields) = &adts[adt].shape
+        {
+            members.extend(self.spelled(fields.keys().copied()));
+        }
+        let functions = own.definitions.iter().filter(|&(_, &id)| {
+            self.program.definitions[id].params.first().is_some_and(|first| {
+                let head = types.head(first.ty);
+                matches!(head, Head::Param(..))
+                    || variable.is_none_or(|it| types.head(it.ty) == head)
+            })
+        });
+        members.extend(self.spelled(functions.map(|(&name, _)| name)));
+        members
+    }
+
+    fn exports<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = Symbol> {
+        let Program { adts, definitions, .. } = &self.program;
+        let items = module.definitions.iter().filter(|&(_, &id)| definitions[id].is_public);
+        let types = module.adts.values().map(|&adt| &adts[adt]).filter(|adt| adt.is_public);
+        let types = types.flat_map(|adt| {
+            adt.variants().into_iter().flat_map(|all| all.keys()).chain([&adt.name.symbol])
+        });
+        items.map(|(name, _)| name).chain(types).copied()
+    }
+
+    fn spelled(&self, names: impl Iterator<Item = Symbol>) -> impl Iterator<Item = &str> {
+        names.map(|name| &self.program.symbols[name])
+    }
+}

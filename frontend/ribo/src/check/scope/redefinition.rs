@@ -1,0 +1,104 @@
+//! What happens to an earlier input's item when a later one takes its name.
+
+use foldhash::HashSet;
+
+use super::{Scope, prompt};
+use crate::check::Checker;
+use crate::check::modules::Module;
+use crate::diagnostic::wording::list;
+use crate::hir::{Callee, Definition, DefinitionId, ExprKind, Local};
+use crate::syntax::ast::{Ast, ItemKind, Name};
+use crate::types::{Head, Ty};
+
+impl Checker<'_> {
+    /// Frees the names of these items, and gives the variables that had some of them.
+    pub(super) fn hide_namesakes(&mut self, ast: &Ast) -> Vec<Local> {
+        let (module, mut hidden) = (&mut self.modules[prompt()], Vec::new());
+        for item in &ast.items {
+            let name = &item.name.symbol;
+            match item.kind {
+                ItemKind::Test { .. } => continue,
+                ItemKind::Import { .. } => {}
+                ItemKind::Struct { .. } | ItemKind::Enum { .. } => {
+                    let Some(adt) = module.adts.remove(name) else { continue };
+                    for variant in self.program.adts[adt].variants().iter().flat_map(|it| it.keys())
+                    {
+                        let mut namesakes = module.variants.remove(variant).unwrap_or_default();
+                        namesakes.retain(|namesake| namesake.adt != adt);
+                        module
+                            .variants
+                            .extend((!namesakes.is_empty()).then_some((*variant, namesakes)));
+                    }
+                }
+                _ => _ = module.definitions.remove(name),
+            }
+            hidden.extend(self.variables.remove(name));
+        }
+        hidden
+    }
+
+    /// Names what still uses an item that was visible `before`, and no longer is.
+    pub(super) fn warn_of_hidden_items(&mut self, before: &Module, first_new_adt: usize) {
+        let (program, now) = (&self.program, &self.modules[prompt()]);
+        let mut warnings: Vec<(Name, Vec<Name>)> = Vec::new();
+        let items = || now.definitions.values().map(|&id| &program.definitions[id]);
+        for (name, &old) in &before.definitions {
+            if let Some(&new) = now.definitions.get(name).filter(|&&new| new != old) {
+                let users = items().filter(|item| names(item, old)).map(|item| item.name);
+                warnings.push((program.definitions[new].name, users.collect()));
+            }
+        }
+        for new in program.adts.values().skip(first_new_adt) {
+            let name = &new.name.symbol;
+            let hidden = before.adts.get(name).filter(|&old| now.adts.get(name) != Some(old));
+            let Some(&old) = hidden.filter(|_| new.full_name == program.symbols[*name]) else {
+                continue;
+            };
+            let has_old = |ty: Ty| {
+                let mut is_found = false;
+                program.types.each_head(ty, &mut |head| is_found |= head == Head::Adt(old));
+                is_found
+            };
+            let adts = now.adts.values().map(|&adt| &program.adts[adt]);
+            let users = (items().filter(|item| types(item).any(has_old)).map(|item| item.name))
+                .chain(adts.filter(|adt| adt.parts().any(has_old)).map(|adt| adt.name))
+                .chain(self.variables.values().filter(|it| has_old(it.ty)).map(|it| it.name));
+            warnings.push((new.name, users.collect()));
+        }
+
+        for (name, mut users) in warnings.into_iter().filter(|(_, users)| !users.is_empty()) {
+            users.sort_by_key(|user| user.span);
+            let (verb, them) = if users.len() == 1 { ("uses", "it") } else { ("use", "them") };
+            let users = list(users.iter().map(|user| self.quote(user.symbol)), "and");
+            let message = format!("{users} still {verb} the earlier {}", self.quote(name.symbol));
+            (self.reporter.warning(name.span, message).label("defined anew here"))
+                .help(format!("enter {them} again to use the new one"));
+        }
+    }
+}
+
+impl Scope {
+    /// Marks each type that has the name of one from `first_new` on.
+    pub(super) fn supersede_types(&mut self, first_new: usize) {
+        let adts = &mut self.program.adts;
+        let new: HashSet<_> =
+            adts.values().skip(first_new).map(|it| it.full_name.clone()).collect();
+        for adt in adts.values_mut().take(if new.is_empty() { 0 } else { first_new }) {
+            adt.is_superseded |= new.contains(&adt.full_name);
+        }
+    }
+}
+
+fn names(user: &Definition, used: DefinitionId) -> bool {
+    let mut exprs = user.body.iter().flat_map(|body| body.nodes.exprs.values());
+    exprs.any(|expr| match (&expr.kind, expr.kind.callee()) {
+        (ExprKind::Global(id), _) | (_, Some(Callee::Definition(id, _))) => *id == used,
+        _ => false,
+    })
+}
+
+fn types(definition: &Definition) -> impl Iterator<Item = Ty> {
+    let exprs = definition.body.iter().flat_map(|body| body.nodes.exprs.values());
+    let params = definition.params.iter().map(|param| param.ty);
+    params.chain([definition.result]).chain(exprs.map(|expr| expr.ty))
+}

@@ -1,0 +1,160 @@
+//! The language one input at a time, for a prompt.
+//!
+//! ```
+//! use ribo_frontend::{Dialogue, Source};
+//!
+//! let (mut dialogue, no_files) = (Dialogue::default(), |_: &_| Ok(Vec::new()));
+//! dialogue.check(Source::new("1", "let words = [\"a\"]"), no_files).unwrap().keep();
+//! let input = dialogue.check(Source::new("2", "words.first()"), no_files).unwrap();
+//! assert_eq!(input.described(), Some("Option<Text>"));
+//! ```
+
+use std::io;
+use std::path::Path;
+
+use ribo_ir::Artifact;
+
+use crate::check::{Mark, Scope, Statements};
+use crate::diagnostic::reporter::{FileId, Reporter};
+use crate::limits::recurse;
+use crate::syntax::{self, Symbols, Typed};
+use crate::{Diagnostic, Read, Source, lower, require_size, unreadable};
+
+/// The items and the types of the variables that earlier inputs declared. It holds no values.
+pub struct Dialogue {
+    scope: Scope,
+    reporter: Reporter,
+}
+
+/// An input without errors. Unless it is [kept](Checked::keep), the dialogue forgets it.
+pub struct Checked<'a> {
+    pub warnings: Vec<Diagnostic>,
+    dialogue: &'a mut Dialogue,
+    statements: Option<Statements>,
+    /// The scope and the first file of this input, until it is kept.
+    before: Option<(Mark, FileId)>,
+}
+
+/// An input's statements, ready to run.
+pub struct Runnable {
+    /// Its root is a function of the variables `reads`, and gives a tuple. The first part is the
+    /// value of the last expression as a text, right at least in its first 2,000 bytes, or `()` if
+    /// there is nothing to show. The others are the new values of the variables `writes`.
+    pub artifact: Artifact,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+impl Default for Dialogue {
+    fn default() -> Self {
+        let mut reporter = Reporter::default();
+        Self { scope: Scope::new(&mut reporter), reporter }
+    }
+}
+
+impl Dialogue {
+    /// Checks items and statements. Imports are relative to the current folder.
+    pub fn check(
+        &mut self,
+        source: Source,
+        mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+    ) -> Result<Checked<'_>, Vec<Diagnostic>> {
+        self.add(source, Path::new(""), &mut read, syntax::parse_typed)
+    }
+
+    /// Checks the items of a file, as if they had been typed.
+    pub fn check_file(
+        &mut self,
+        path: &Path,
+        text: String,
+        mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+    ) -> Result<Checked<'_>, Vec<Diagnostic>> {
+        let whole = 0..text.len();
+        let source = Source::new(path.display().to_string(), text);
+        self.add(source, path, &mut read, |file, symbols, reporter| {
+            let ast = syntax::parse(file, whole, symbols, reporter);
+            (reporter.error_count() == 0).then_some(Typed { ast, statements: None, names: vec![] })
+        })
+    }
+
+    /// Whether `text` could be one input, as far as its syntax goes.
+    pub fn parses(text: &str) -> bool {
+        let mut reporter = Reporter::default();
+        let file = reporter.add_source(Source::new("", text));
+        require_size(text.as_bytes()).is_ok()
+            && syntax::parse_typed(file, &mut Symbols::default(), &mut reporter).is_some()
+    }
+
+    /// The names that may be typed, after `owner.` if there is an owner. Some come twice.
+    pub fn names(&self, owner: Option<&str>) -> Vec<&str> {
+        owner.map_or_else(|| self.scope.names(), |owner| self.scope.members(owner))
+    }
+
+    fn add(
+        &mut self,
+        source: Source,
+        path: &Path,
+        read: &mut Read,
+        parse: impl FnOnce(FileId, &mut Symbols, &mut Reporter) -> Option<Typed>,
+    ) -> Result<Checked<'_>, Vec<Diagnostic>> {
+        require_size(source.text().as_bytes())
+            .map_err(|error| unreadable(source.name(), &error))?;
+        let Self { scope, reporter } = self;
+        let (mut mark, file) = (scope.mark(), reporter.add_source(source));
+        let statements = parse(file, &mut scope.program.symbols, reporter)
+            .and_then(|typed| recurse(|| scope.check(typed, path, read, &mut mark, reporter)));
+        let (is_sound, warnings) = (reporter.error_count() == 0, reporter.finish());
+        let mut checked =
+            Checked { warnings, dialogue: self, statements, before: Some((mark, file)) };
+        if is_sound { Ok(checked) } else { Err(std::mem::take(&mut checked.warnings)) }
+    }
+}
+
+impl Checked<'_> {
+    /// The type of the last expression, if the input ends in one.
+    pub fn described(&self) -> Option<&str> {
+        self.statements.as_ref()?.described.as_deref()
+    }
+
+    /// `None` for an input without statements.
+    pub fn to_run(&mut self) -> Result<Option<Runnable>, Vec<Diagnostic>> {
+        let Dialogue { scope: Scope { program, .. }, reporter } = self.dialogue;
+        let Some(statements) = &self.statements else { return Ok(None) };
+        let artifact = recurse(|| lower::lower_to_run(statements, program, reporter));
+        let definition = &program.definitions[statements.definition];
+        let reads = definition.params.iter().filter_map(|param| param.name);
+        let writes = definition.body.iter().flat_map(|body| {
+            statements.results.iter().map(|&local| body.nodes.locals[local].name.symbol)
+        });
+        Ok(Some(Runnable {
+            artifact: artifact.ok_or_else(|| reporter.finish())?,
+            reads: reads.map(|name| program.symbols[name].to_owned()).collect(),
+            writes: writes.map(|name| program.symbols[name].to_owned()).collect(),
+        }))
+    }
+
+    /// A program that exports the function that the input names, or else its statements as a
+    /// function of the variables that they use, with the name of that export.
+    pub fn to_show(&mut self) -> Result<Option<(Artifact, String)>, Vec<Diagnostic>> {
+        let Dialogue { scope: Scope { program, .. }, reporter } = self.dialogue;
+        let Some(statements) = &self.statements else { return Ok(None) };
+        let shown = recurse(|| lower::lower_to_show(statements, program, reporter));
+        shown.map(Some).ok_or_else(|| reporter.finish())
+    }
+
+    /// Lets later inputs use this one's items and variables, and gives its warnings.
+    pub fn keep(mut self) -> Vec<Diagnostic> {
+        let Dialogue { scope, reporter } = self.dialogue;
+        self.before.take_if(|(mark, _)| scope.keep(mark, self.statements.as_ref(), reporter));
+        std::mem::take(&mut self.warnings)
+    }
+}
+
+impl Drop for Checked<'_> {
+    fn drop(&mut self) {
+        if let Some((mark, file)) = &mut self.before {
+            self.dialogue.scope.undo(mark);
+            self.dialogue.reporter.forget_sources_from(*file);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Parses what is typed at a prompt: items and statements in any order, without a last `;`.
+//!
+//! The grammar knows only items, so the statements are parsed as the body of one. The tokens that
+//! this adds are empty, and no error may point at them: brackets are matched beforehand.
+
+use super::ast::{Ast, ExprId, ItemKind};
+use super::lexer::{self, Spanned};
+use super::parser::{mark_keywords, parse_item, starts_item};
+use super::token::Token;
+use super::{Symbol, Symbols, errors};
+use crate::diagnostic::reporter::{FileId, Reporter, Span};
+use crate::diagnostic::wording::quoted;
+
+pub struct Typed {
+    pub ast: Ast,
+    /// The block of all the statements, if there are any.
+    pub statements: Option<ExprId>,
+    /// Every name in them, some more than once.
+    pub names: Vec<Symbol>,
+}
+
+/// Gives `None` after reporting errors.
+pub fn parse_typed(file: FileId, symbols: &mut Symbols, reporter: &mut Reporter) -> Option<Typed> {
+    let whole = 0..reporter.source(file).text().len();
+    let tokens = lexer::lex(file, whole, symbols, reporter).tokens;
+    if reporter.error_count() > 0 {
+        return None;
+    }
+    match_brackets(file, &tokens, reporter)?;
+
+    let (mut ast, mut statements, mut rest) = (Ast::default(), Vec::new(), &tokens[..]);
+    while !rest.is_empty() {
+        let is_item = starts_item(rest, symbols);
+        let (mut part, has_end) = next_part(&mut rest, is_item, symbols);
+        if is_item {
+            mark_keywords(&mut part, symbols);
+            part.extend((!has_end).then(|| after(&part, Token::Semicolon)));
+            parse_item(file, part, &mut ast, reporter);
+        } else {
+            statements.append(&mut part);
+        }
+    }
+
+    let names = statements.iter().filter_map(|&(_, token, _)| match token {
+        Token::Name(symbol) => Some(symbol),
+        _ => None,
+    });
+    let names = names.collect();
+    let statements = parse_statements(file, statements, &mut ast, symbols, reporter);
+    (reporter.error_count() == 0).then_some(Typed { ast, statements, names })
+}
+
+fn match_brackets(file: FileId, tokens: &[Spanned], reporter: &mut Reporter) -> Option<()> {
+    let mut open = Vec::new();
+    for &(start, token, end) in tokens {
+        let span = Span { file, start, end };
+        if let Some(closer) = token.closer() {
+            open.push((closer, span));
+        } else if token.is_closer() && open.pop_if(|(closer, _)| *closer == token).is_none() {
+            let message = format!("this {} closes nothing", quoted(reporter.text(span)));
+            let error = reporter.error(span, message).label("unexpected");
+            open.last().map(|&(_, opener)| error.also(opener, "this is still open"));
+            return None;
+        }
+    }
+    let Some(&(_, opener)) = open.last() else { return Some(()) };
+    let end = tokens[tokens.len() - 1].2;
+    errors::report_unclosed(opener, Span { file, start: end, end }, reporter);
+    None
+}
+
+/// Takes one item, or the statements before the next. Tells whether an item came to its end.
+fn next_part(rest: &mut &[Spanned], is_item: bool, symbols: &Symbols) -> (Vec<Spanned>, bool) {
+    let (mut depth, mut has_end, mut has_value) = (0, false, false);
+    let length = (1..=rest.len()).find(|&length| {
+        let token = rest[length - 1].1;
+        depth += token.bracket_change();
+        if depth > 0 {
+            return false;
+        }
+        // The value of a constant or a cell may have braces of its own.
+        has_value |= token == Token::Equals;
+        has_end = token == Token::Semicolon || token == Token::CloseBrace && !has_value;
+        if !is_item {
+            let is_boundary = matches!(token, Token::Semicolon | Token::CloseBrace);
+            return is_boundary && length < rest.len() && starts_item(&rest[length..], symbols);
+        }
+        has_end
+    });
+    let part;
+    (part, *rest) = rest.split_at(length.unwrap_or(rest.len()));
+    (part.to_vec(), has_end)
+}
+
+fn parse_statements(
+    file: FileId,
+    tokens: Vec<Spanned>,
+    ast: &mut Ast,
+    symbols: &mut Symbols,
+    reporter: &mut Reporter,
+) -> Option<ExprId> {
+    let start =
+        tokens.iter().find(|(_, token, _)| *token != Token::Semicolon).and(tokens.first())?.0;
+    let head = [Token::Test, Token::Text(symbols.intern("")), Token::OpenBrace];
+    let tail = [Token::Semicolon, Token::CloseBrace].map(|token| after(&tokens, token));
+    let wrapped = head.map(|token| (start, token, start)).into_iter().chain(tokens).chain(tail);
+    parse_item(file, wrapped.collect(), ast, reporter)?;
+    match ast.items.pop()?.kind {
+        ItemKind::Test { body } => Some(body),
+        _ => None,
+    }
+}
+
+/// An empty token at the end of `tokens`.
+fn after(tokens: &[Spanned], token: Token) -> Spanned {
+    let end = tokens[tokens.len() - 1].2;
+    (end, token, end)
+}
