@@ -41,6 +41,7 @@ pub mod forth;
 pub mod inspect;
 pub mod program;
 mod reach;
+pub mod repl;
 mod run;
 mod scratch;
 mod session;

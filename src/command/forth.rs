@@ -1,7 +1,7 @@
 //! `ribo forth`, and `ribo run` of a Forth file.
 
 use std::cell::RefCell;
-use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -9,10 +9,9 @@ use clap::Args;
 use ribo::forth::{self, Ending, Session, Stream};
 use ribo::{Error, Kind, NativeCache, Report};
 use ribo_engine::CodeCache;
-use rustyline::DefaultEditor;
-use rustyline::error::ReadlineError;
 
 use super::options::Execution;
+use super::prompt::{Prompt, Typed};
 use super::terminal::{Terminal, say};
 use super::{Context, open_store};
 
@@ -27,28 +26,36 @@ pub struct Forth {
 
 impl Forth {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let forth = configure(self.execution.for_kind(Kind::Forth), self.blocks.clone(), context);
+        let mut run = self.execution.for_kind(Kind::Forth);
+        let greeting = "ribo FORTH-79. WORDS lists the words, and BYE leaves.\n";
+        let prompt = Prompt::open("forth", greeting, &mut run)?;
+        let forth = configure(run, self.blocks.clone(), context);
         let terminal = RefCell::new(&mut context.terminal);
         // `KEY` and the prompt take turns at the same input, so neither may read ahead.
         let input = BufReader::with_capacity(1, io::stdin());
         let mut stream = Stream { input, output: Shared(&terminal) };
-        forth.session("<stdin>", &mut stream, |session| self.converse(session, &terminal)).result
+        forth
+            .session("<stdin>", &mut stream, |session| self.converse(session, prompt, &terminal))
+            .result
     }
 
     fn converse(
         &self,
         session: &mut Session,
+        mut prompt: Prompt<'_>,
         terminal: &RefCell<&mut Terminal>,
     ) -> Result<(), Error> {
-        let mut editor = None;
-        if io::stdin().is_terminal() && io::stdout().is_terminal() {
-            say("ribo FORTH-79. WORDS lists the words, and BYE leaves.\n");
-            editor = DefaultEditor::new().ok();
-        }
-        while let Some(line) = read_line(editor.as_mut())? {
+        loop {
+            let line = match prompt.read("")? {
+                Typed::Line(line) => line,
+                Typed::Cancelled => continue,
+                Typed::End => break,
+            };
+            prompt.remember(&line);
             let ended = session.interpret(&line);
             let mut terminal = terminal.borrow_mut();
             terminal.out.flush().map_err(Error::Output)?;
+            prompt.take_interrupt();
             match ended {
                 Ok(Ending::Complete) => say(" ok\n"),
                 Ok(Ending::Unfinished) => say(" compiled\n"),
@@ -57,7 +64,7 @@ impl Forth {
                 Err(error @ Error::Output(_)) => return Err(error),
                 Err(mut error) => {
                     self.execution.explain(&mut error);
-                    terminal.mention(&error.diagnostics());
+                    terminal.answer(&error.diagnostics());
                 }
             }
         }
@@ -81,28 +88,6 @@ pub fn run(
 pub fn configure(run: ribo::Run, blocks: Option<PathBuf>, context: &Context) -> forth::Forth {
     let cache = LazyCache { directory: context.store.clone(), opened: OnceLock::new() };
     forth::Forth { blocks, ..forth::Forth::like(&run, Arc::new(cache)) }
-}
-
-fn read_line(editor: Option<&mut DefaultEditor>) -> Result<Option<String>, Error> {
-    let unreadable =
-        |error: &dyn std::fmt::Display| Error::input(format!("cannot read the input: {error}"));
-    let Some(editor) = editor else {
-        let mut line = Vec::new();
-        let length =
-            io::stdin().lock().read_until(b'\n', &mut line).map_err(|error| unreadable(&error))?;
-        return Ok((length > 0).then(|| String::from_utf8_lossy(&line).into()));
-    };
-    loop {
-        match editor.readline("") {
-            Ok(line) => {
-                editor.add_history_entry(&line).map_err(|error| unreadable(&error))?;
-                return Ok(Some(line));
-            }
-            Err(ReadlineError::Interrupted) => {}
-            Err(ReadlineError::Eof) => return Ok(None),
-            Err(error) => return Err(unreadable(&error)),
-        }
-    }
 }
 
 /// Standard output, which the prompt also writes to between lines.

@@ -15,6 +15,8 @@ mod line;
 mod options;
 mod profile;
 mod progress;
+mod prompt;
+mod repl;
 mod run;
 mod sources;
 mod standalone;
@@ -64,6 +66,9 @@ enum Command {
     /// Run the tests in sources
     #[command(after_help = "Example:\n  ribo test shop.ribo --filter discount")]
     Test(test::Test),
+    /// Start an interactive prompt
+    #[command(after_help = "Example:\n  ribo repl --timeout 10")]
+    Repl(repl::Repl),
     /// Write a value to the tree
     #[command(after_help = "Example:\n  ribo put shop/prices '[2.5, 3.0]'")]
     Put(tree::Put),
@@ -131,6 +136,7 @@ pub fn main() -> ExitCode {
         Command::Build(command) => command.execute(&mut context),
         Command::Inspect(command) => command.execute(&mut context),
         Command::Test(command) => command.execute(&mut context),
+        Command::Repl(command) => command.execute(&mut context),
         Command::Put(command) => command.execute(&mut context),
         Command::Get(command) => command.execute(&mut context),
         Command::Ls(command) => command.execute(&mut context),
@@ -154,8 +160,12 @@ impl Context {
     }
 }
 
+fn data_folder() -> Option<PathBuf> {
+    Some(ProjectDirs::from("", "", "ribo")?.data_dir().to_owned())
+}
+
 fn open_store(directory: Option<PathBuf>) -> Result<Store, Error> {
-    let default = || Some(ProjectDirs::from("", "", "ribo")?.data_dir().join("store"));
+    let default = || Some(data_folder()?.join("store"));
     let directory = directory.or_else(default).ok_or_else(|| {
         Error::input(
             "there is no home directory for the store: name one with `--store DIR` or RIBO_STORE",

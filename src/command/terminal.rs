@@ -44,6 +44,12 @@ impl Terminal {
         self.report(diagnostics);
     }
 
+    /// As [`Terminal::mention`], directly below the input that they concern.
+    pub fn answer(&mut self, diagnostics: &[Diagnostic]) {
+        self.has_reported &= !io::stdin().is_terminal();
+        self.mention(diagnostics);
+    }
+
     /// Shows diagnostics that the command goes on from.
     pub fn mention(&mut self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {

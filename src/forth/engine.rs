@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ribo_engine::runtime::library::LinearMemory;
+use ribo_engine::runtime::platform::Platform;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result, load_entity};
 use ribo_engine::{Entry, Fault, Grants, Limits, Runner, Setting, Stats, codes};
@@ -22,6 +23,7 @@ const LEAST_SHARE: u64 = 20_000;
 pub(super) struct Engine<'a> {
     memory: &'a LinearMemory,
     limits: Limits,
+    platform: Arc<dyn Platform>,
     state: RefCell<State>,
 }
 
@@ -51,7 +53,12 @@ impl<'a> Engine<'a> {
             allowance: None,
             fault: None,
         };
-        Self { memory, limits: forth.limits, state: RefCell::new(state) }
+        Self {
+            memory,
+            limits: forth.limits,
+            platform: forth.tuning.platform.clone(),
+            state: RefCell::new(state),
+        }
     }
 
     pub fn stats(&self) -> Stats {
@@ -131,6 +138,7 @@ impl Backend for &Engine<'_> {
     fn step(&mut self) -> std::result::Result<(), Failure> {
         let state = &mut *self.state.borrow_mut();
         let fault = match self.remaining(state) {
+            _ if self.platform.is_interrupted() => Fault::interrupted(),
             Limits { steps: Some(0), .. } => Fault::new(codes::BUDGET_EXHAUSTED, ""),
             Limits { timeout: Some(left), .. } if left.is_zero() => {
                 Fault::new(codes::TIMEOUT, "the program ran past its time limit")

@@ -3,6 +3,7 @@
 //! A loop is a function to the IR, but entering it is no call. A node without a span belongs to the
 //! library or to generated code, so the user's call of it stands in for it.
 
+use foldhash::HashMap;
 use ribo_engine::{Fault, Site};
 use ribo_frontend::wording::{cut, quoted};
 use ribo_frontend::{Diagnostic, Source};
@@ -17,6 +18,8 @@ pub struct SourceMap {
     functions: Functions,
     sources: Vec<Source>,
     spans: Spans,
+    /// For a path from an absorbed map, where the sources that its spans count from start.
+    first_sources: HashMap<String, u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +37,17 @@ impl SourceMap {
             functions: program.functions(repository)?,
             sources: sources.map(|source| Source::new(source.name, source.text)).collect(),
             spans: program.spans(repository)?,
+            first_sources: HashMap::default(),
         })
+    }
+
+    /// Adds the map of another program, whose closures may run beside this one's.
+    pub fn absorb(&mut self, other: Self) {
+        let first = self.sources.len() as u32;
+        self.first_sources.extend(other.spans.0.keys().map(|path| (path.clone(), first)));
+        self.functions.extend(other.functions);
+        self.sources.extend(other.sources);
+        self.spans.0.extend(other.spans.0);
     }
 
     pub fn annotate(&self, fault: &Fault, diagnostic: &mut Diagnostic) {
@@ -85,7 +98,8 @@ impl SourceMap {
     }
 
     fn frame<'a>(&'a self, site: &'a Site) -> Option<Frame<'a>> {
-        let span = self.spans.get(&site.path, site.occurrence)?;
+        let mut span = self.spans.get(&site.path, site.occurrence)?;
+        span.file += self.first_sources.get(&*site.path).unwrap_or(&0);
         self.sources.get(span.file as usize)?;
         let owner = self.functions.get(&*site.path).and_then(|each| each.owner.as_deref());
         Some(Frame { function: owner.unwrap_or(&site.path), is_in_helper: owner.is_some(), span })

@@ -23,7 +23,10 @@ mod output;
 #[cfg(all(unix, feature = "jit"))]
 mod page;
 mod programs;
+mod repl;
 mod running;
 mod tables;
+#[cfg(unix)]
+mod terminal;
 mod testing;
 mod tree;

@@ -1,0 +1,99 @@
+//! The inputs that start with a colon.
+
+use std::io::Write;
+use std::path::Path;
+
+use ribo_frontend::wording::{did_you_mean, quoted};
+
+use super::{Repl, Reply, check};
+use crate::inspect::{Stage, Subject};
+use crate::program::{read_source, read_text};
+use crate::{Diagnostic, Error};
+
+/// Each with its name, its operand and what it does.
+pub const COMMANDS: [(Command, &str, &str, &str); 6] = [
+    (Command::Type, "type", "EXPR", "Show the type of an expression, without running it"),
+    (Command::Ir, "ir", "EXPR", "Show the IR of a function or an expression"),
+    (Command::Asm, "asm", "EXPR", "Show its machine code"),
+    (Command::Load, "load", "FILE", "Define all the items of a file, private ones too"),
+    (Command::Help, "help", "", "Show this"),
+    (Command::Quit, "quit", "", "Leave, as Ctrl-D does"),
+];
+
+const INTRODUCTION: &str = "\
+Enter an expression to see its value, `let` or `var` to keep one, or an item such as `fn`,
+`struct` or `import`. An open bracket continues on the next line.
+Tab completes a name. Ctrl-C stops an evaluation, or clears the input.
+
+";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Command {
+    Type,
+    Ir,
+    Asm,
+    Load,
+    Help,
+    Quit,
+}
+
+impl Repl {
+    /// `line` follows the colon.
+    pub(super) fn command(&mut self, line: &str, output: &mut dyn Write) -> Result<Reply, Error> {
+        let (command, operand) = parse(line)?;
+        let text = match command {
+            Command::Type | Command::Ir | Command::Asm => self.examine(command, operand)?,
+            Command::Load => return self.load(Path::new(operand.trim_matches('"'))),
+            Command::Help => help(),
+            Command::Quit => return Ok(Reply { quits: true, ..Reply::default() }),
+        };
+        output.write_all(text.as_bytes()).map_err(Error::Output)?;
+        Ok(Reply::default())
+    }
+
+    fn examine(&mut self, command: Command, expression: &str) -> Result<String, Error> {
+        let source = self.source(expression);
+        let refusal = Diagnostic::error("expected an expression or a function's name");
+        let refusal = refusal.with_label(&source, 0..expression.len(), "this has no value");
+        let mut checked = check(&mut self.dialogue, source)?;
+        let ty = checked.described().ok_or(refusal.clone())?;
+        if command == Command::Type {
+            return Ok(format!("{ty}\n"));
+        }
+        let (artifact, name) = checked.to_show().map_err(Error::Program)?.ok_or(refusal)?;
+        let subject = Subject::new(&name, artifact, Some(&name))?;
+        if command == Command::Ir { Ok(subject.ir()?.text) } else { subject.native(Stage::Asm) }
+    }
+
+    fn load(&mut self, path: &Path) -> Result<Reply, Error> {
+        // A module is known by its path, which an `import` writes without `./`.
+        let path =
+            path.strip_prefix(".").ok().filter(|it| it.file_name().is_some()).unwrap_or(path);
+        let checked = self.dialogue.check_file(path, read_text(path)?, read_source);
+        Ok(Reply { warnings: checked.map_err(Error::Program)?.keep(), quits: false })
+    }
+}
+
+/// Any start of a command's name will do.
+fn parse(line: &str) -> Result<(Command, &str), Error> {
+    let (word, operand) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let found = COMMANDS.into_iter().find(|it| !word.is_empty() && it.1.starts_with(word));
+    let Some((command, name, wanted, _)) = found else {
+        let names = COMMANDS.map(|it| format!(":{}", it.1));
+        let word = format!(":{word}");
+        let help = did_you_mean(&word, names.iter().map(String::as_str));
+        let error = Diagnostic::error(format!("there is no command {}", quoted(&word)));
+        return Err(error.with_help(help.unwrap_or("`:help` lists the commands".into())).into());
+    };
+    match operand.trim() {
+        operand if operand.is_empty() == wanted.is_empty() => Ok((command, operand)),
+        _ => Err(Error::input(format!("write `{}`", format!(":{name} {wanted}").trim_end()))),
+    }
+}
+
+fn help() -> String {
+    let lines = COMMANDS.map(|(_, name, operand, purpose)| {
+        format!("  {:<12} {purpose}\n", format!(":{name} {operand}"))
+    });
+    [INTRODUCTION, &lines.concat()].concat()
+}

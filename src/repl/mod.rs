@@ -1,0 +1,81 @@
+//! A session at ribo's prompt, without the terminal. `docs/repl.md` describes what may be typed.
+//!
+//! ```
+//! use ribo::{Kind, Run, Store, repl::Repl};
+//!
+//! let (mut repl, mut output) = (Repl::new(Run::new(Kind::Source), Store::in_memory()?), Vec::new());
+//! repl.enter("let double = |n| 2 * n", &mut output)?;
+//! repl.enter("[1, 2].map(double)", &mut output)?;
+//! assert_eq!(output, b"[2, 4]\n");
+//! # Ok::<(), ribo::Error>(())
+//! ```
+//!
+//! An input changes the session only if all of it succeeds, and nothing runs twice.
+
+mod commands;
+mod complete;
+mod variables;
+
+use std::io::Write;
+
+pub use ribo_frontend::Lines;
+use ribo_frontend::{Checked, Dialogue, Source};
+use ribo_ir::Store;
+
+use self::variables::Variables;
+use crate::program::read_source;
+use crate::{Diagnostic, Error, Run};
+
+pub struct Repl {
+    dialogue: Dialogue,
+    variables: Variables,
+    inputs: usize,
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub warnings: Vec<Diagnostic>,
+    pub quits: bool,
+}
+
+/// A longer value is cut.
+const SHOWN_BYTES: usize = 2_000;
+
+impl Repl {
+    /// The limits of `run` hold for each input, and `store` has the tree.
+    pub fn new(run: Run, store: Store) -> Self {
+        Self { dialogue: Dialogue::default(), variables: Variables::new(run, store), inputs: 0 }
+    }
+
+    /// Takes a command, or items and statements. What they print, and their value, go to `output`.
+    pub fn enter(&mut self, text: &str, output: &mut dyn Write) -> Result<Reply, Error> {
+        if text.trim().is_empty() {
+            return Ok(Reply::default());
+        }
+        self.inputs += 1;
+        if let Some(command) = text.trim().strip_prefix(':') {
+            return self.command(command, output);
+        }
+        let source = self.source(text);
+        let mut checked = check(&mut self.dialogue, source)?;
+        let runnable = checked.to_run().map_err(Error::Program)?;
+        let shown = runnable.map(|it| self.variables.run(it, output)).transpose()?.flatten();
+        let warnings = checked.keep();
+        shown.map_or(Ok(()), |shown| writeln!(output, "{shown}")).map_err(Error::Output)?;
+        Ok(Reply { warnings, quits: false })
+    }
+
+    /// Whether several lines can be entered as one input. If not, as when they lack their `;`s,
+    /// they are best entered one by one.
+    pub fn is_one_input(text: &str) -> bool {
+        Dialogue::parses(text)
+    }
+
+    fn source(&self, text: &str) -> Source {
+        Source::new(format!("<input {}>", self.inputs), text)
+    }
+}
+
+fn check(dialogue: &mut Dialogue, source: Source) -> Result<Checked<'_>, Error> {
+    dialogue.check(source, read_source).map_err(Error::Program)
+}
