@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use ribo_ir::program::{Source, Spans};
+use ribo_frontend::Source;
+use ribo_ir::program::Spans;
 use ribo_ir::{Artifact, Span, StoreError};
 
 pub struct Places {
     pub sources: Vec<Source>,
-    /// For each source, the offset of each of its lines.
-    line_starts: Vec<Vec<usize>>,
     spans: Spans,
 }
 
@@ -21,16 +20,9 @@ pub struct Place {
 
 impl Places {
     pub fn new(artifact: &Artifact) -> Result<Self, StoreError> {
-        let sources = artifact.sources()?;
-        let starts = |source: &Source| {
-            let later = source.text.match_indices('\n').map(|(offset, _)| offset + 1);
-            [0].into_iter().chain(later).collect()
-        };
-        Ok(Self {
-            line_starts: sources.iter().map(starts).collect(),
-            sources,
-            spans: artifact.spans()?,
-        })
+        let sources = artifact.sources()?.into_iter();
+        let sources = sources.map(|source| Source::new(source.name, source.text)).collect();
+        Ok(Self { sources, spans: artifact.spans()? })
     }
 
     /// The line on which a node starts. Library code and generated code have none.
@@ -40,7 +32,7 @@ impl Places {
     }
 
     pub fn at(&self, file: usize, offset: usize) -> Place {
-        Place { file, line: self.line_starts[file].partition_point(|&start| start <= offset) - 1 }
+        Place { file, line: self.sources[file].line_index(offset) }
     }
 
     /// The spans of all the nodes at `path`.
@@ -51,11 +43,10 @@ impl Places {
 
     /// The bytes of a line, with its ending.
     pub fn range(&self, Place { file, line }: Place) -> Range<usize> {
-        let starts = &self.line_starts[file];
-        starts[line]..starts.get(line + 1).copied().unwrap_or(self.sources[file].text.len())
+        self.sources[file].line_range(line)
     }
 
     fn has(&self, span: &Span) -> bool {
-        self.sources.get(span.file as usize).is_some_and(|it| it.text.get(span.range()).is_some())
+        self.sources.get(span.file as usize).is_some_and(|it| it.text().get(span.range()).is_some())
     }
 }

@@ -61,7 +61,7 @@ impl Subject {
     fn excerpts(&self) -> Result<Vec<Excerpt<'_>>, Error> {
         let sources = &self.places.sources;
         let mut extents: Vec<_> = match self.choice {
-            None => sources.iter().map(|source| 0..source.text.len()).enumerate().collect(),
+            None => sources.iter().map(|source| 0..source.text().len()).enumerate().collect(),
             Some(_) => self.shown().filter_map(|(path, _)| self.extent(path)).collect(),
         };
         // A loop lies within its function.
@@ -78,8 +78,8 @@ impl Subject {
             }));
         }
         let excerpt = |(file, range): (usize, Range<usize>)| Excerpt {
-            file: &sources[file].name,
-            text: &sources[file].text[range],
+            file: sources[file].name(),
+            text: &sources[file].text()[range],
         };
         Ok(extents.into_iter().map(excerpt).collect())
     }
@@ -90,9 +90,8 @@ impl Subject {
         let spans = || self.places.spans_in(path).filter(|span| span.file == first.file);
         let (file, start) = (first.file as usize, spans().map(|span| span.start).min()? as usize);
         let source = &self.places.sources[file];
-        if Kind::of(source.name.as_ref()) == Kind::Source
-            && let Some(item) =
-                ribo_frontend::item_around(&Source::new(&*source.name, &*source.text), start)
+        if Kind::of(source.name().as_ref()) == Kind::Source
+            && let Some(item) = ribo_frontend::item_around(source, start)
         {
             return Some((file, item));
         }

@@ -1,5 +1,6 @@
 //! The native code of one machine, by the function and the argument shapes that it is entered with.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -26,6 +27,8 @@ pub struct Jit {
     /// Carried from one [`Walk`] to the next, since a host calls with the same struct again.
     flat: Option<(LayoutWord, Shape)>,
     cache: Option<Arc<dyn CodeCache>>,
+    /// The machine's setting as a key, since it is as large as the program's list of roots.
+    setting: OnceCell<Option<[u8; 32]>>,
     loaded_bytes: usize,
     evaluations: u64,
     pub counts: Counts,
@@ -94,6 +97,7 @@ impl Jit {
             cells: Cells::default(),
             flat: None,
             cache,
+            setting: OnceCell::new(),
             loaded_bytes: 0,
             evaluations: 0,
             counts: Counts::default(),
@@ -395,7 +399,7 @@ impl Jit {
         compile::key(
             "image",
             &(
-                evaluation.code.setting(),
+                self.setting.get_or_init(|| compile::key("setting", evaluation.code.setting())),
                 (class, fingerprint),
                 purpose.mode,
                 purpose.is_caught,

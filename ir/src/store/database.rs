@@ -122,6 +122,9 @@ impl Database {
         }?;
         connection.busy_handler(Some(wait::<PATIENCE>))?;
         connection.set_db_config(NO_CHECKPOINT_ON_CLOSE, true)?;
+        // Each statement is then parsed once, whatever values are bound to it.
+        connection.set_prepared_statement_cache_capacity(64);
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // The file may be someone else's, so its schema gets to run nothing.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;

@@ -42,8 +42,8 @@ impl Subject {
     fn source_markup(&self) -> String {
         let mut markup = String::new();
         for (file, source) in self.places.sources.iter().enumerate() {
-            markup += &format!("<h2>{}</h2>", encode_text(&source.name));
-            for (line, text) in source.text.lines().enumerate() {
+            markup += &format!("<h2>{}</h2>", encode_text(source.name()));
+            for (line, text) in source.text().lines().enumerate() {
                 let (id, number) = (id(Place { file, line }), line + 1);
                 markup += &format!(
                     r#"<div id="{id}" data-number="{number}">{}</div>"#,

@@ -176,7 +176,7 @@ impl Subject {
             if let Some(&place) =
                 places.first().filter(|&&place| current.replace(place) != Some(place))
             {
-                let source = &self.places.sources[place.file].text[self.places.range(place)];
+                let source = &self.places.sources[place.file].text()[self.places.range(place)];
                 let text = format!("    ; {}  {}", self.location(place), cut(source.trim(), 100));
                 lines.push(Line {
                     is_comment: true,
@@ -195,7 +195,7 @@ impl Subject {
     }
 
     fn location(&self, place: Place) -> String {
-        let file = std::path::Path::new(&self.places.sources[place.file].name);
+        let file = std::path::Path::new(self.places.sources[place.file].name());
         format!(
             "{}:{}",
             cut(&file.file_name().unwrap_or_default().to_string_lossy(), 60),

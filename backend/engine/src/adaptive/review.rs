@@ -104,7 +104,7 @@ impl Review<'_, '_> {
 /// Whether the function is where a whole program starts.
 fn is_program(evaluation: &Evaluation<'_>, function: FuncId) -> bool {
     let (code, definition) = (&evaluation.code, &evaluation.code.function(function).key.definition);
-    matches!(definition, Definition::Entry { expression, .. } if code.setting().roots.contains(expression))
+    matches!(definition, Definition::Entry { expression, .. } if code.is_root(*expression))
 }
 
 /// Whether an argument nests deeply enough to show that its type is recursive.

@@ -8,6 +8,8 @@ use crate::mir::{Function, FunctionId, Inst, Op, Ty, Unit};
 
 /// The result registers that are left beside the status and the fuel.
 const MAX_WORDS: usize = 6;
+/// A caller is read once for each function that it calls, so it may have only so many variables.
+const LARGEST_CALLER: usize = 8000;
 
 /// Flattens the results of `id` if it can, and returns the functions that changed.
 pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<FunctionId> {
@@ -15,6 +17,7 @@ pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<Funct
     let types = part_types(&unit.tables, &forms);
     let words: usize = types.iter().map(|&ty| 1 + usize::from(ty == Ty::Tagged)).sum();
     if words > MAX_WORDS
+        || callers.iter().any(|&caller| unit.functions[caller].body.vars.len() > LARGEST_CALLER)
         || !are_distinct(&unit.tables, &forms)
         || !is_only_taken_apart(unit, id, callers)
     {

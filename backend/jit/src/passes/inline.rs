@@ -101,8 +101,13 @@ pub fn unroll_recursion(unit: &mut Unit, id: FunctionId) -> bool {
 
 /// The calls outside cold blocks, each block's last first, so that inlining one moves no other.
 fn calls(function: &Function, cfg: &Cfg) -> Vec<(Position, FunctionId)> {
-    let calls = function.body.insts(cfg).filter_map(|(at, inst)| Some((at, inst.op.callee()?)));
-    let mut calls: Vec<_> = calls.filter(|(at, _)| !is_cold(&function.body, at.block)).collect();
+    let mut calls = Vec::new();
+    for &block in cfg.order().iter().filter(|&&block| !is_cold(&function.body, block)) {
+        let insts = function.body.blocks[block].insts.iter().enumerate();
+        calls.extend(
+            insts.filter_map(|(index, inst)| Some((Position { block, index }, inst.op.callee()?))),
+        );
+    }
     calls.reverse();
     calls
 }

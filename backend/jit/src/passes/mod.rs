@@ -30,6 +30,7 @@ mod version_loops;
 #[cfg(test)]
 mod tests;
 
+use cranelift_entity::SecondaryMap;
 use ribo_runtime::Result;
 use ribo_runtime::value::heap;
 
@@ -51,16 +52,21 @@ pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
     }
     tail_calls::demote(pipeline.unit);
     let callers = pipeline.unit.callers();
-    for id in pipeline.unit.bottom_up() {
-        for caller in flatten_results::run(pipeline.unit, id, &callers[id]) {
-            pipeline.check(caller, "flatten_results")?;
-            pipeline.reduce(caller)?;
+    let mut has_changed = SecondaryMap::<FunctionId, bool>::new();
+    let order = pipeline.unit.bottom_up();
+    for &id in &order {
+        pipeline.catch_up(id, &mut has_changed)?;
+        for changed in flatten_results::run(pipeline.unit, id, &callers[id]) {
+            has_changed[changed] = true;
         }
+        pipeline.catch_up(id, &mut has_changed)?;
         if inline::unroll_recursion(pipeline.unit, id) {
             pipeline.check(id, "unroll_recursion")?;
             pipeline.reduce(id)?;
         }
     }
+    // In a cycle, a caller may have had its turn before its callee.
+    order.into_iter().try_for_each(|id| pipeline.catch_up(id, &mut has_changed))?;
     let functions = pipeline.unit.bottom_up();
     for &id in &functions {
         pipeline.tidy(id, "sink", sink::run)?;
@@ -105,6 +111,19 @@ impl Pipeline<'_> {
             {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Reduces a function once for all the results that were flattened since it last was.
+    fn catch_up(
+        &mut self,
+        id: FunctionId,
+        has_changed: &mut SecondaryMap<FunctionId, bool>,
+    ) -> Result<()> {
+        if std::mem::take(&mut has_changed[id]) {
+            self.check(id, "flatten_results")?;
+            self.reduce(id)?;
         }
         Ok(())
     }

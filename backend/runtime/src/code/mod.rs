@@ -68,7 +68,8 @@ pub struct Code {
 type Table<K, V> = HashMap<K, V, RandomState>;
 
 impl Code {
-    pub(crate) fn new(setting: Setting) -> Self {
+    pub(crate) fn new(mut setting: Setting) -> Self {
+        setting.roots.sort_unstable();
         Self {
             setting,
             nodes: Table::default(),
@@ -88,6 +89,10 @@ impl Code {
 
     pub fn setting(&self) -> &Setting {
         &self.setting
+    }
+
+    pub fn is_root(&self, expression: Hash) -> bool {
+        self.setting.roots.binary_search(&expression).is_ok()
     }
 
     pub fn function(&self, id: FuncId) -> &Rc<Function> {

@@ -3,11 +3,13 @@
 
 mod render;
 pub(crate) mod reporter;
+mod source;
 pub mod wording;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+
+pub use source::Source;
 
 /// A message about a program or its input, with the places that it concerns.
 ///
@@ -42,13 +44,6 @@ pub struct Label {
     pub source: Source,
     pub range: Range<usize>,
     pub message: String,
-}
-
-/// A named text. Cloning it is cheap.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Source {
-    name: Arc<str>,
-    text: Arc<str>,
 }
 
 impl Diagnostic {
@@ -109,45 +104,3 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
-
-impl Source {
-    pub fn new(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
-        Self { name: name.into(), text: text.into() }
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The line and column of a byte offset, both from 1, the column in characters.
-    pub fn position(&self, offset: usize) -> (usize, usize) {
-        let offset = self.text.floor_char_boundary(offset);
-        let line = self.text[..offset].bytes().filter(|&byte| byte == b'\n').count();
-        let start = self.line_around(offset).start.min(offset);
-        (line + 1, self.text[start..offset].chars().count() + 1)
-    }
-
-    /// `file:line:column`.
-    pub fn location(&self, offset: usize) -> String {
-        let (line, column) = self.position(offset);
-        format!("{}:{line}:{column}", self.name)
-    }
-
-    /// The line that holds a character boundary, without a byte order mark or the newline.
-    fn line_around(&self, offset: usize) -> Range<usize> {
-        let first = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
-        let start = self.text[..offset].rfind('\n').map_or(first, |newline| newline + 1);
-        let end = self.text[offset..].find('\n').map_or(self.text.len(), |length| offset + length);
-        start..end
-    }
-}
-
-impl fmt::Debug for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Source").field(&self.name).finish()
-    }
-}

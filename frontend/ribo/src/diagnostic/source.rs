@@ -1,0 +1,79 @@
+//! The text of a file, and where its lines are.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// A named text. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Source {
+    name: Arc<str>,
+    text: Arc<str>,
+    line_starts: Arc<OnceLock<Vec<usize>>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
+        Self { name: name.into(), text: text.into(), line_starts: Arc::default() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The line and column of a byte offset, both from 1, the column in characters.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(offset);
+        let start = self.line_around(offset).start.min(offset);
+        (self.line_index(offset) + 1, self.text[start..offset].chars().count() + 1)
+    }
+
+    /// `file:line:column`.
+    pub fn location(&self, offset: usize) -> String {
+        let (line, column) = self.position(offset);
+        format!("{}:{line}:{column}", self.name)
+    }
+
+    /// The line that holds a byte offset, from 0.
+    pub fn line_index(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset) - 1
+    }
+
+    /// The bytes of a line, with its ending.
+    pub fn line_range(&self, index: usize) -> Range<usize> {
+        let start_of = |index| self.line_starts().get(index).copied().unwrap_or(self.text.len());
+        start_of(index)..start_of(index + 1)
+    }
+
+    /// The line that holds a character boundary, without a byte order mark or the newline.
+    pub(super) fn line_around(&self, offset: usize) -> Range<usize> {
+        let first = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+        let Range { start, end } = self.line_range(self.line_index(offset));
+        start.max(first)..end - usize::from(self.text[start..end].ends_with('\n'))
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let later = self.text.match_indices('\n').map(|(offset, _)| offset + 1);
+            [0].into_iter().chain(later).collect()
+        })
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.text) == (&other.name, &other.text)
+    }
+}
+
+impl Eq for Source {}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Source").field(&self.name).finish()
+    }
+}
