@@ -160,3 +160,10 @@ fn many_failures_are_all_counted_and_few_are_explained() {
     assert!(text(&output.stdout).ends_with("test result: FAILED. 100 passed; 100 failed\n"));
     assert_eq!(text(&output.stderr).matches("assertion failed").count(), 50);
 }
+
+#[test]
+fn the_examples_pass_their_tests() {
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+    let shown = Folder::new().ok(&format!("test '{examples}'"));
+    assert!(shown.contains("calculator.ribo") && shown.ends_with(" passed; 0 failed"), "{shown}");
+}
