@@ -18,6 +18,8 @@ pub struct Lexed {
     pub comments: Vec<Span>,
     /// False if a text or comment never ended, and took the rest of the file with it.
     pub is_complete: bool,
+    /// A short source that leaves the same texts, holes and comments open as this one.
+    pub reopener: String,
 }
 
 pub fn lex(
@@ -34,7 +36,12 @@ pub fn lex(
         position: range.end - text[range.start..].trim_start_matches('\u{feff}').len(),
         holes: Vec::new(),
         first_multiline_text: None,
-        output: Lexed { tokens: Vec::new(), comments: Vec::new(), is_complete: true },
+        output: Lexed {
+            tokens: Vec::new(),
+            comments: Vec::new(),
+            is_complete: true,
+            reopener: String::new(),
+        },
         symbols,
         reporter,
     };
@@ -73,6 +80,9 @@ impl Lexer<'_> {
                 self.output.tokens.push((start as u32, token, self.position as u32));
             }
         }
+        let holes =
+            self.holes.iter().map(|hole| "\"${".to_owned() + &"(".repeat(hole.open_brackets));
+        self.output.reopener.insert_str(0, &holes.collect::<String>());
         if self.reporter.is_full() {
             self.output.is_complete = false;
         } else if let Some(&OpenHole { start, .. }) = self.holes.first() {
@@ -187,6 +197,7 @@ impl Lexer<'_> {
                 [b'/', b'*', ..] => (1, 2),
                 [_, ..] => (0, 1),
                 [] => {
+                    self.output.reopener = "/* ".repeat(depth);
                     self.unclosed(start..start + 2, "this comment is never closed", "`*/`");
                     return;
                 }
@@ -204,6 +215,7 @@ impl Lexer<'_> {
             let rest = &self.text[self.position..];
             let Some(plain) = rest.find(['"', '\\', '$', '\r', '\n']) else {
                 self.position = self.text.len();
+                self.output.reopener = "\"".into();
                 self.unclosed_text(quote);
                 return None;
             };
