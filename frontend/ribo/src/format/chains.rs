@@ -18,14 +18,22 @@ impl Writer<'_> {
         self.group(Rule::Fit, |this| {
             this.expr(first);
             this.indented(|this| {
+                if let [only] = others[..] {
+                    return this.group_after(Gap::Line, Rule::AfterBrackets, |it| it.operand(only));
+                }
                 for &operand in others.iter().rev() {
                     this.gap(Gap::Line);
-                    this.operator();
-                    this.gap(Gap::Space);
-                    this.expr(operand);
+                    this.operand(operand);
                 }
             });
         });
+    }
+
+    /// An operator and its right side.
+    fn operand(&mut self, id: ExprId) {
+        self.operator();
+        self.gap(Gap::Space);
+        self.expr(id);
     }
 
     /// A value with the calls, fields, indices and `?`s that follow it. If there are several method
@@ -122,7 +130,7 @@ impl Writer<'_> {
         hug
     }
 
-    /// The last argument may be broken alone if it is the only one, or ends in a block.
+    /// The last argument may be broken alone if it is the only one, is a closure or ends in a block.
     fn arguments(&mut self, arguments: &[Argument]) -> Option<Hug> {
         self.gap(Gap::None);
         self.begin();
@@ -138,7 +146,9 @@ impl Writer<'_> {
                 }
             }
         });
-        let hug = hug.filter(|hug| hug.is_eager || arguments.len() == 1);
+        let is_closure = |id| matches!(self.ast.exprs[id].kind, ExprKind::Closure { .. });
+        let has_closure = arguments.last().and_then(Argument::value).is_some_and(is_closure);
+        let hug = hug.filter(|hug| hug.is_eager || has_closure || arguments.len() == 1);
         let own = self.end(hug.map_or(Rule::Fit, |hug| Rule::Hug { last, hug }));
         // A text has no break, so calls further out need this call's.
         hug.filter(|hug| !matches!(self.steps[hug.head], Step::Text(_))).or(own)

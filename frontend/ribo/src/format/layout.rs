@@ -63,6 +63,8 @@ pub enum Rule {
     Reluctant,
     /// As `Fit`, and also unless it would start left of its indentation.
     Tuck,
+    /// As `Fit`, and also unless it follows a line of closing brackets.
+    AfterBrackets,
     /// For a break and a value: if the value cannot start on this line but can on the next, or if
     /// `is_eager` and it can be whole there.
     Hang { is_eager: bool },
@@ -113,7 +115,7 @@ impl Page {
             match *step {
                 Step::Text(ref text) => self.write(text),
                 Step::Comment(ref text) => {
-                    if self.column > self.line_indent {
+                    if self.text.len() > self.line_start {
                         self.write(" ");
                     }
                     self.write(text);
@@ -164,6 +166,7 @@ impl Page {
             Rule::Short { from, limit } => widths.between(from, group.end) <= limit && fits(width),
             Rule::Reluctant => fits(width),
             Rule::Tuck => self.column <= indent && fits(width + rest),
+            Rule::AfterBrackets => self.only_closes() && fits(width + rest),
             Rule::Fit | Rule::Hang { .. } | Rule::Hug { .. } => fits(width + rest),
         };
         match (group.rule, group.first_break) {

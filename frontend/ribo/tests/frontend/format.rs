@@ -96,6 +96,8 @@ if request.user==resource.owner&&request.hour>=opening_hour&&request.hour<closin
 fn main(){
 let rules=policy.rules.filter(|rule|{rule.actions.any(covers)&&rule.resource.covers(resource)&&rule.when.holds(request)});
 items.fold(dict(),|counts,item|match item{Some(key)=>counts.insert(key,1),None=>counts,_=>dict()});
+items.fold(0,|sum,item|if item.is_discounted{sum+item.price*item.quantity/2}else{sum+item.price*item.quantity});
+let is_valid=checksum(first_argument_of_the_call,second_argument_of_the_call,third_argument_of_the_call)==0;
 Some(Hit(client:parts[0].words().first()?,status:reply.get(0)?.parse_int()?,millis:reply.get(2)?.parse_int()?));
 report_the_outcome(summarise(orders_of_this_month,orders_of_last_month,currency,rounding_of_cents));
 draw(canvas_of_the_main_window,Point(x:left+margin,y:top+margin),Size(width:columns*8,height:rows*16));
@@ -160,6 +162,12 @@ fn line_endings_become_newlines_and_texts_keep_their_values() {
         format("\u{feff}// é\r\n\r\nconst\tA: Text = \"a\t\r\nb \r\r\nc\r${1 /* d */}\";"),
         "// é\n\nconst A: Text = \"a\t\nb \r\r\nc\r${1 /* d */}\";\n"
     );
+}
+
+#[test]
+fn a_comment_does_not_join_the_token_before_it() {
+    let formatted = format("const A: Int = 1 /*\n*/ / // c\n2;");
+    assert!(formatted.contains("*/ / // c\n"), "{formatted}");
 }
 
 #[test]
