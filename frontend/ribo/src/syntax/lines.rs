@@ -4,6 +4,7 @@ use super::token::Token;
 use super::{Symbols, lexer};
 use crate::diagnostic::Source;
 use crate::diagnostic::reporter::Reporter;
+use crate::limits;
 
 /// One input of a prompt, as far as it has been typed.
 #[derive(Default)]
@@ -22,7 +23,7 @@ impl Lines {
     /// Adds a line without its end, and gives the whole input if nothing is left open.
     pub fn push(&mut self, line: &str) -> Option<String> {
         self.text.extend([line, "\n"]);
-        self.scan(line).then(|| self.take())
+        (self.scan(line) || self.text.len() > limits::SOURCE_BYTES).then(|| self.take())
     }
 
     pub fn is_empty(&self) -> bool {
