@@ -48,7 +48,7 @@ impl Surveys {
     }
 }
 
-/// Code without roots, such as Forth's, is no one program, and has no survey.
+/// Code without roots grows as it runs, and has no survey.
 fn key(code: &Code) -> Option<[u8; 32]> {
     code.setting().roots.first()?;
     let subject = postcard::to_stdvec(&("survey", buildid::build_id()?, code.setting())).ok()?;

@@ -29,7 +29,7 @@ const CODE_ALLOWANCE: usize = 128 << 20;
 
 pub struct Heap(NonNull<State>);
 
-/// Keeps a heap current; see [`Heap::enter`].
+/// Keeps a heap current until it is dropped.
 pub struct Entered(*mut State);
 
 pub(super) struct State {
