@@ -48,6 +48,7 @@ mod session;
 mod start;
 pub mod testing;
 pub mod tree;
+mod unfolded;
 
 pub use embed::{Arguments, Change, Engine, Function, Handler, HandlerError, Script, Watch};
 pub use error::{Error, Failure};

@@ -13,7 +13,7 @@ use ribo_ir::{Data, Node, Repository, Store};
 
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
 use crate::start::Start;
-use crate::{Diagnostic, Error, Kind, Program, session};
+use crate::{Diagnostic, Error, Kind, Program, session, unfolded};
 
 /// How to run a program.
 #[derive(Clone)]
@@ -121,6 +121,7 @@ impl Run {
                 let result = session.run(entry, values)?;
                 // Steps are charged in batches, and a result that came too late must not be seen.
                 session.evaluation.meter.charge(0)?;
+                unfolded::check(&result, self.limits)?;
                 console
                     .write(|out| data::write(View::new(schema.result(), result), self.format, out))
             });

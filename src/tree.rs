@@ -13,7 +13,7 @@ use ribo_ir::{Entity, Hash, MemoryRepository, Repository, Store, path};
 use crate::data::{self, Format, Schema, View};
 use crate::program::SourceMap;
 use crate::session::{self, Console};
-use crate::{Error, Kind, Run};
+use crate::{Error, Kind, Run, unfolded};
 
 const SYSTEM: &str = "system/";
 
@@ -62,9 +62,12 @@ fn view_with<T: Send>(
     let report = session::enter(&mut runner(), snapshot, limits(), output, |_, console| {
         let schema = signature.as_ref().map_or(Ok(Schema::untyped()), Schema::new)?;
         let value = load_entity(&entity)?;
-        let view = View::new(schema.result(), value.clone());
         // A cell's record refers to its whole program.
-        let view = if path.starts_with(SYSTEM) { view } else { view.following(snapshot) };
+        let reached = match path.starts_with(SYSTEM) {
+            true => MemoryRepository::default(),
+            false => unfolded::check_stored(&value, limits(), snapshot)?,
+        };
+        let view = View::new(schema.result(), value.clone()).following(&reached);
         Ok((look(view, console)?, value.as_fault()))
     });
     let (seen, stored) = report.result?;

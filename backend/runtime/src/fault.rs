@@ -86,6 +86,17 @@ impl Fault {
     }
 
     #[cold]
+    pub fn timeout() -> Self {
+        Self::new(codes::TIMEOUT, "the program ran past its time limit")
+    }
+
+    #[cold]
+    pub fn out_of_memory(limit: usize) -> Self {
+        let message = format!("the program needs more than its {limit} bytes of memory");
+        Self::new(codes::MEMORY_EXHAUSTED, message)
+    }
+
+    #[cold]
     pub fn too_deep() -> Self {
         Self::new(codes::DEPTH_EXCEEDED, "the evaluation is nested deeper than the depth limit")
     }
@@ -142,8 +153,13 @@ impl From<ribo_ir::StoreError> for Fault {
 
 /// Quotes a program's own text for a message, cut so that messages stay short.
 pub fn quoted(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((cut, _)) => format!("`{}…`", &text[..cut]),
-        None => format!("`{text}`"),
+    format!("`{}`", cut(text, 80))
+}
+
+/// The first characters of a text, and an ellipsis if it has more.
+pub(crate) fn cut(text: &str, characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
     }
 }

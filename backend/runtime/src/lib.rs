@@ -18,6 +18,7 @@ pub mod operation;
 pub mod platform;
 mod provenance;
 pub mod ssa;
+mod unfold;
 pub mod value;
 
 pub use equality::{equal, identical};
@@ -27,3 +28,4 @@ pub use grants::{Access, Grants};
 pub use load::{load_data, load_entity};
 pub use materialize::{Materialized, Stored, materialize};
 pub use meter::Meter;
+pub use unfold::unfolded_size;

@@ -12,7 +12,13 @@ use ribo_ir::{Data, Entity, Hash, MAX_DATA_DEPTH, Repository, VARIANT_FIELD};
 use crate::code::{Definition, FunctionKey};
 use crate::fault::{Fault, Result, codes};
 use crate::library::{DICT_TYPE, Dict};
+use crate::unfold::unfolded_elements;
 use crate::value::{Family, Kind, Record, Value, heap};
+
+/// About what the allocator adds to a block.
+const BLOCK_BYTES: usize = 24;
+/// Arrays that nest this deep may double at each level, so they are measured before they are copied.
+const SUSPECT_DEPTH: usize = 8;
 
 pub struct Materialized {
     pub root: Stored,
@@ -174,7 +180,9 @@ impl Writer {
     }
 
     fn data(&mut self, value: &Value, depth: usize) -> Result<Data> {
-        self.charge(size_of::<Data>() + value.as_bytes().map_or(0, <[u8]>::len))?;
+        if value.kind().is_counted() {
+            self.charge(BLOCK_BYTES + value.as_bytes().map_or(0, <[u8]>::len))?;
+        }
         if matches!(value.kind(), Kind::Array | Kind::Map) && depth >= MAX_DATA_DEPTH {
             let message =
                 format!("stored arrays and maps nest at most {MAX_DATA_DEPTH} levels deep");
@@ -184,13 +192,20 @@ impl Writer {
             return Ok(Data::from(&**text));
         }
         if let Some(array) = value.as_array() {
-            return array
-                .iter()
-                .map(|element| self.data(&element, depth + 1))
-                .collect::<Result<_>>()
-                .map(Data::Array);
+            if depth == SUSPECT_DEPTH {
+                let elements = usize::try_from(unfolded_elements(value)?).unwrap_or(usize::MAX);
+                let bytes = elements.saturating_mul(size_of::<Data>());
+                heap::charge(bytes).map(|()| heap::refund(bytes))?;
+            }
+            self.charge(array.len() * size_of::<Data>())?;
+            let mut elements = Vec::with_capacity(array.len());
+            for element in array.iter() {
+                elements.push(self.data(&element, depth + 1)?);
+            }
+            return Ok(Data::Array(elements));
         }
         if let Some((keys, values)) = value.as_map() {
+            self.charge(2 * keys.len() * size_of::<Data>())?;
             let entries = keys.iter().zip(values.iter());
             let entries = entries.map(|(key, value)| {
                 Ok((self.data(&key, depth + 1)?, self.data(&value, depth + 1)?))
@@ -209,7 +224,8 @@ impl Writer {
     }
 
     fn keep(&mut self, entity: Entity) -> Result<Hash> {
-        self.charge(256 + entity.encoded().len())?;
+        let fields = entity.data().as_map().map_or(0, size_of_val);
+        self.charge(256 + fields + entity.encoded().len())?;
         heap::work(256 + entity.encoded().len())?;
         let hash = entity.hash();
         self.entities.push(entity);

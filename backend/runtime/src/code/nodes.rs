@@ -1,5 +1,6 @@
 //! Loading expressions, and following lookups as far as the grants and the freeze allow.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use ribo_ir::{
 };
 
 use super::assumption::is_runnable;
-use super::{Assumption, Code, deeper};
+use super::{Assumption, Code, Constant, deeper};
 use crate::fault::{Fault, Result, codes};
 use crate::grants::Access;
 use crate::library::Library;
@@ -21,6 +22,10 @@ pub(super) struct Loaded {
     pub(super) content: Content,
     /// The number of nodes in its expansion as a tree.
     pub(super) size: u64,
+    /// The size of its own encoding, about as much as each expansion of it copies.
+    pub(super) bytes: usize,
+    /// The value of a literal, which its expansions share.
+    pub(super) constant: OnceCell<Constant>,
 }
 
 pub(super) enum Content {
@@ -52,9 +57,11 @@ impl Code {
         if let Some(loaded) = self.nodes.get(&hash) {
             return Ok(loaded.clone());
         }
-        heap::charge_code(NODE_BYTES)?;
-        heap::work(1024)?;
-        let content = match repository.entity(hash)? {
+        let entity = repository.entity(hash)?;
+        let bytes = entity.as_ref().map_or(0, |entity| entity.encoded().len());
+        heap::charge_code(NODE_BYTES.max(bytes))?;
+        heap::work(1024 + bytes)?;
+        let content = match entity {
             None => {
                 self.assumptions.insert(Assumption::Absent(hash));
                 Content::Absent
@@ -73,7 +80,7 @@ impl Code {
                 size = size.saturating_add(deeper(|| self.load(repository, operand))?.size);
             }
         }
-        let loaded = Rc::new(Loaded { hash, content, size });
+        let loaded = Rc::new(Loaded { hash, content, size, bytes, constant: OnceCell::new() });
         self.nodes.insert(hash, loaded.clone());
         Ok(loaded)
     }

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::identical;
 use crate::operation::{mismatch, owned_array};
+use crate::unfold;
 use crate::value::object::Storage;
 use crate::value::{Array, Borrowed, Class, Family, Kind, Record, Value, heap};
 
@@ -333,30 +334,54 @@ fn hash_flat(value: &Value, hasher: &mut impl Hasher) -> bool {
 }
 
 fn hash_parts(key: &Value, hasher: &mut impl Hasher) -> Result<()> {
+    /// A key that unfolds to more parts than this may owe that to sharing.
+    const MAX_UNFOLDED: usize = 1 << 12;
     let (mut pending, mut next) = (SmallVec::<[Value; 4]>::new(), Some(key.clone()));
-    while let Some(value) = next.take().or_else(|| pending.pop()) {
-        let mut visit = |part: &Value, hasher: &mut _| {
-            if !hash_flat(part, hasher) {
-                pending.push(part.clone());
+    for _ in 0..MAX_UNFOLDED {
+        let Some(value) = next.take().or_else(|| pending.pop()) else { return Ok(()) };
+        hash_level(&value, hasher, |part| pending.push(part.clone()))?;
+    }
+    drop(pending);
+    hash_shared(key).map(|hash| hasher.write_u64(hash))
+}
+
+#[cold]
+fn hash_shared(key: &Value) -> Result<u64> {
+    let join = |whole, part| HASHER.hash_one((whole, part));
+    unfold::summarise(key, join, |value, parts| {
+        let mut hasher = HASHER.build_hasher();
+        hash_level(value, &mut hasher, |part| parts.add(part)).map(|()| hasher.finish())
+    })
+}
+
+/// Hashes a compound value but for its compound parts, which go to `defer`.
+#[inline]
+fn hash_level(
+    value: &Value,
+    hasher: &mut impl Hasher,
+    mut defer: impl FnMut(&Value),
+) -> Result<()> {
+    let mut work = 16;
+    let mut visit = |part: &Value, hasher: &mut _| {
+        work += 1 + part.as_bytes().map_or(0, |bytes| bytes.len() / 8);
+        if !hash_flat(part, hasher) {
+            defer(part);
+        }
+    };
+    if let Some(elements) = value.as_array() {
+        hasher.write_usize(elements.len());
+        elements.iter().for_each(|element| visit(&element, hasher));
+    } else if let Some(record) = value.as_record() {
+        match record.class().family {
+            Family::Dict => visit(&Dict(record.clone()).keys()?.into(), hasher),
+            Family::Closure(_) | Family::Error => {}
+            _ => {
+                hasher.write_u32(record.class_id().as_u32());
+                record.fields().for_each(|field| visit(&field, hasher));
             }
-        };
-        if let Some(elements) = value.as_array() {
-            hasher.write_usize(elements.len());
-            elements.iter().for_each(|element| visit(&element, hasher));
-            heap::work(4 + elements.len())?;
-        } else if let Some(record) = value.as_record() {
-            match record.class().family {
-                Family::Dict => visit(&Dict(record.clone()).keys()?.into(), hasher),
-                Family::Closure(_) | Family::Error => {}
-                _ => {
-                    hasher.write_u32(record.class_id().as_u32());
-                    record.fields().for_each(|field| visit(&field, hasher));
-                }
-            }
-            heap::work(16)?;
         }
     }
-    Ok(())
+    heap::work(work)
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use self::data::Direction;
 pub use self::dict::{DICT_TYPE, Dict};
 pub use self::memory::LinearMemory;
 use crate::Evaluation;
-use crate::fault::{Fault, Result, codes};
+use crate::fault::{Fault, Result, codes, cut};
 use crate::operation::number::{division_by_zero, number};
 use crate::operation::{self, integer, owned_array};
 use crate::value::{Kind, Value, heap};
@@ -181,7 +181,10 @@ fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
 }
 
 fn raise(code: &str, message: &str) -> Result<()> {
-    Err(Fault::new(code.to_owned(), message))
+    /// A failure lives outside the heap, and so outside its limit.
+    const MAX_CHARACTERS: usize = 4096;
+    heap::work(code.len().max(message.len()).min(MAX_CHARACTERS))?;
+    Err(Fault::new(cut(code, MAX_CHARACTERS).into_owned(), cut(message, MAX_CHARACTERS)))
 }
 
 fn unsigned(value: &Value) -> Result<u128> {

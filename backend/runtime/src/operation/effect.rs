@@ -39,7 +39,9 @@ impl Dispatch {
         let mut values = args.iter_mut().map(Value::take);
         let arguments = self.arguments.iter().map(|name| &**name).zip(&mut values).collect();
         let (resource, capability) = (values.next(), values.next());
-        if capability.as_ref().is_some_and(|capability| !covers(evaluation, capability, &path)) {
+        if let Some(capability) = &capability
+            && !covers(evaluation, capability, &path)?
+        {
             let message = format!("the capability does not cover a call to {}", quoted(&path));
             return Err(Fault::new(codes::PERMISSION_DENIED, message));
         }
@@ -54,11 +56,19 @@ impl Dispatch {
 }
 
 /// A capability narrows the grants to the patterns in its field `call`.
-fn covers(evaluation: &Evaluation<'_>, capability: &Value, path: &str) -> bool {
+fn covers(evaluation: &Evaluation<'_>, capability: &Value, path: &str) -> Result<bool> {
+    /// Matching may take the product of the two lengths, which the program chooses.
+    const MAX_WORK: usize = 1 << 24;
     let patterns = field(evaluation.repository, capability, "call").unwrap_or_default();
-    let is_match =
-        |pattern: &Value| pattern.as_text().is_some_and(|pattern| grants::matches(pattern, path));
-    patterns.as_array().is_some_and(|patterns| patterns.iter().any(|pattern| is_match(&pattern)))
+    for pattern in patterns.as_array().iter().flat_map(|patterns| patterns.iter()) {
+        let Some(pattern) = pattern.as_text() else { continue };
+        let work = (pattern.len() + 16).saturating_mul(path.len() + 16);
+        heap::work(work)?;
+        if work <= MAX_WORK && grants::matches(pattern, path) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// `path` is in normal form, and granted.

@@ -25,7 +25,7 @@ const KEPT_BYTES: usize = 1 << 20;
 
 /// Decoding and compiling differ between a cold run and a warm one, so a program of any ordinary
 /// size must not feel them. Past this, they count, so that no program can make code without end.
-const CODE_ALLOWANCE: usize = 128 << 20;
+pub const CODE_ALLOWANCE: usize = 128 << 20;
 
 pub struct Heap(NonNull<State>);
 
@@ -161,6 +161,11 @@ pub fn charge_code(bytes: usize) -> Result<()> {
     with(|heap| heap.charge_code(bytes))
 }
 
+/// Fails as [`charge_code`] would, but charges nothing: for what a compiler holds while it works.
+pub fn admit_code(bytes: usize) -> Result<()> {
+    with(|heap| heap.admit(bytes.saturating_sub(heap.code_allowance)))
+}
+
 /// Lets other code take the place of what was [charged](charge_code).
 pub fn refund_code(bytes: usize) {
     with(|heap| heap.code_allowance += bytes);
@@ -273,8 +278,7 @@ impl State {
 
     fn admit(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.limit.saturating_sub(self.used + self.charged) {
-            let message = format!("the program needs more than its {} bytes of memory", self.limit);
-            return Err(Fault::new(codes::MEMORY_EXHAUSTED, message));
+            return Err(Fault::out_of_memory(self.limit));
         }
         self.work(bytes / 8)
     }
@@ -289,9 +293,7 @@ impl State {
     fn check_deadline(&mut self) -> Result<()> {
         self.work_left = WORK_SLICE;
         match &self.deadline {
-            Some(deadline) if deadline.time_left().is_zero() => {
-                Err(Fault::new(codes::TIMEOUT, "the program ran past its time limit"))
-            }
+            Some(deadline) if deadline.time_left().is_zero() => Err(Fault::timeout()),
             Some(deadline) if deadline.platform.is_interrupted() => Err(Fault::interrupted()),
             _ => Ok(()),
         }

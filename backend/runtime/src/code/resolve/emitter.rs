@@ -10,12 +10,17 @@ use crate::operation::Operation;
 use crate::ssa::{Block, Body, Cfg, Inst, SiteId, Var};
 use crate::value::Class;
 
+const USUAL_OPERANDS: usize = 32;
+const OPERAND_BYTES: usize = 64;
+
 pub(super) struct Emitter {
     body: Body<Op>,
     sites: PrimaryMap<SiteId, Site>,
     block: Block,
     site: Site,
     len: usize,
+    /// About what the instructions with very many operands take, in either tier.
+    wide_bytes: usize,
     /// Steps taken since the last `Charge`.
     steps: u32,
     /// The deepest level that is known to be within the limit here.
@@ -41,6 +46,7 @@ impl Emitter {
             block: Block::ENTRY,
             site,
             len: 0,
+            wide_bytes: 0,
             steps: 0,
             level: 0,
             unforced: SecondaryMap::new(),
@@ -62,6 +68,10 @@ impl Emitter {
 
     pub(super) fn len(&self) -> usize {
         self.len
+    }
+
+    pub(super) fn take_wide_bytes(&mut self) -> usize {
+        std::mem::take(&mut self.wide_bytes)
     }
 
     /// Sets the site of the instructions that follow, and returns the one before.
@@ -206,6 +216,7 @@ impl Emitter {
             _ => self.sites.push(self.site.clone()),
         };
         self.len += usize::from(!matches!(op, Op::Charge(_) | Op::Constant(_)));
+        self.wide_bytes += OPERAND_BYTES * args.len().saturating_sub(USUAL_OPERANDS);
         self.body.blocks[self.block].insts.push(Inst::new(op, args, results, site));
     }
 }

@@ -26,7 +26,7 @@ use super::{Callee, Code, Constant, Definition, FuncId, Op, Resolved, Table, dee
 use crate::fault::{Fault, Result, Site, codes, quoted};
 use crate::operation::Operation;
 use crate::ssa::{Block, Var, Vars};
-use crate::value::{Class, Family};
+use crate::value::{Class, Family, heap};
 
 pub(super) fn resolve(
     code: &mut Code,
@@ -93,6 +93,7 @@ const MAX_COPIES: u64 = 1024;
 const MAX_INSTRUCTIONS: usize = 8192;
 /// An expression up to this size is cheaper to expand than to call.
 const SMALL: u64 = 16;
+const LARGE_BYTES: usize = 2048;
 
 struct Resolver<'a> {
     code: &'a mut Code,
@@ -167,9 +168,26 @@ impl Operands {
 type Argument<'n> = (&'n str, Option<Expr>);
 
 impl Resolver<'_> {
+    /// A node is charged once as it is loaded. That covers neither the copies of a very large one
+    /// nor the captures of many closures, which grow with the product of two sizes.
+    fn account_for(&mut self, expr: &Expr) -> Result<()> {
+        let copied = match (expr.node(), expr.node.bytes) {
+            (_, ..LARGE_BYTES) => 0,
+            (Some(Node::Literal(data)), bytes) if data.as_text().is_none() => {
+                return heap::work(bytes);
+            }
+            (_, bytes) => bytes,
+        };
+        match copied + self.out.take_wide_bytes() {
+            0 => Ok(()),
+            bytes => heap::charge_code(bytes).and_then(|()| heap::work(bytes)),
+        }
+    }
+
     fn operands(&mut self, expr: &Expr) -> Result<Operands> {
         let mut occurrence = expr.site.occurrence.saturating_add(1);
         let mut operands = Vec::new();
+        self.account_for(expr)?;
         for hash in expr.node().into_iter().flat_map(Node::operands) {
             let node = self.code.load(self.repository, hash)?;
             let site = Site { path: expr.site.path.clone(), occurrence };
@@ -254,7 +272,9 @@ impl Resolver<'_> {
         self.out.step();
         let mut operands = self.operands(expr)?;
         Ok(Some(match node {
-            Node::Literal(data) => self.out.constant(data.into()),
+            Node::Literal(data) => {
+                self.out.constant(expr.node.constant.get_or_init(|| data.into()).clone())
+            }
             Node::LookupScope(name) => {
                 let value = self.variable(name);
                 self.out.force(value)

@@ -1,0 +1,101 @@
+//! Facts about a value as it would be written out, found without writing it.
+//!
+//! Sixty rounds of `x = [x, x]` take a few kilobytes and unfold to 2^60 parts. So a shared object is
+//! opened once, and its summary is used again wherever it occurs.
+
+use foldhash::HashMap;
+
+use crate::fault::Result;
+use crate::library::Dict;
+use crate::value::object::Storage;
+use crate::value::{Family, Kind, Value, heap};
+
+/// A byte for each part of the value and for each byte of its texts, so at most what any format
+/// takes. `referent` gives what a byte string stands for, and must give the same object each time.
+pub fn unfolded_size(
+    value: &Value,
+    mut referent: impl FnMut(&[u8]) -> Result<Option<Value>>,
+) -> Result<u64> {
+    summarise(value, u64::saturating_add, |value, parts| {
+        let mut size = 0_u64;
+        let mut visit = |part: &Value| {
+            match (part.kind(), part.as_bytes()) {
+                (Kind::Bytes, Some(bytes)) if let Some(entity) = referent(bytes)? => {
+                    parts.add(&entity);
+                }
+                (Kind::Closure, _) => {}
+                (kind, _) if kind >= Kind::Array => parts.add(part),
+                (_, bytes) => size += bytes.map_or(0, <[u8]>::len) as u64,
+            }
+            size += 1;
+            Result::Ok(())
+        };
+        match (value.as_array(), value.as_record()) {
+            (Some(array), _) if is_flat(array.storage()) => return Ok(array.len() as u64),
+            (Some(array), _) => array.iter().try_for_each(|element| visit(&element))?,
+            (_, Some(record)) if record.class().family == Family::Dict => {
+                let dict = Dict::try_from(value.clone())?;
+                visit(&dict.keys()?.into())?;
+                visit(&dict.values()?.into())?;
+            }
+            (_, Some(record)) => record.fields().try_for_each(|field| visit(&field))?,
+            _ => visit(value)?,
+        }
+        Ok(size)
+    })
+}
+
+/// As [`unfolded_size`], but counts only the elements of arrays that lie directly in one another.
+pub(crate) fn unfolded_elements(value: &Value) -> Result<u64> {
+    summarise(value, u64::saturating_add, |value, parts| {
+        let Some(array) = value.as_array() else { return Ok(0) };
+        array.iter().filter(|element| element.kind() == Kind::Array).for_each(|it| parts.add(&it));
+        Ok(array.len() as u64)
+    })
+}
+
+/// `open` gives a value's own summary and names its parts, whose summaries `join` then adds to it.
+pub(crate) fn summarise(
+    root: &Value,
+    join: impl Fn(u64, u64) -> u64,
+    mut open: impl FnMut(&Value, &mut Parts) -> Result<u64>,
+) -> Result<u64> {
+    // Each entry keeps its object alive, so that no address comes to mean another.
+    let mut known = HashMap::<u64, (Value, u64)>::default();
+    let (mut parts, mut outer) = (Parts(Vec::new()), Vec::new());
+    // The innermost open value: itself if it is shared, and where its parts begin.
+    let (mut shared, mut first, mut summary) = (None::<Value>, 0, open(root, &mut parts)?);
+    loop {
+        if parts.0.len() > first
+            && let Some((part, is_shared)) = parts.0.pop()
+        {
+            heap::work(16 + part.as_array().map_or(0, |array| array.len()))?;
+            if let Some((_, known)) = is_shared.then(|| known.get(&part.bits())).flatten() {
+                summary = join(summary, *known);
+                continue;
+            }
+            outer.push((shared, first, summary));
+            first = parts.0.len();
+            summary = open(&part, &mut parts)?;
+            shared = is_shared.then_some(part);
+            continue;
+        }
+        known.extend(shared.map(|value| (value.bits(), (value, summary))));
+        let Some((its_shared, its_first, so_far)) = outer.pop() else { return Ok(summary) };
+        (shared, first, summary) = (its_shared, its_first, join(so_far, summary));
+    }
+}
+
+/// The values that wait to be opened, and whether each was shared before it came here.
+pub(crate) struct Parts(Vec<(Value, bool)>);
+
+impl Parts {
+    pub(crate) fn add(&mut self, part: &Value) {
+        let is_shared = part.is_shared();
+        self.0.push((part.clone(), is_shared));
+    }
+}
+
+fn is_flat(storage: Storage) -> bool {
+    matches!(storage, Storage::Packed(kind) if !kind.is_counted())
+}
