@@ -26,6 +26,9 @@ use crate::native::Helper;
 use crate::naturals::Naturals;
 use crate::{Counts, encode};
 
+/// About what Cranelift takes to compile a large function, for each of its instructions.
+const BYTES_PER_INSTRUCTION: usize = 768;
+
 pub struct Compiler<'a> {
     pub cache: Option<&'a dyn CodeCache>,
     pub counts: &'a mut Counts,
@@ -85,6 +88,7 @@ impl Compiler<'_> {
         if let Some(code) = self.lookup(key) {
             return Ok((Compiled { name, code, links }, true));
         }
+        heap::admit_code(clif.dfg.num_insts() * BYTES_PER_INSTRUCTION)?;
         context.clear();
         context.func = clif;
         let code = run_cranelift(context, first_fallback)?;

@@ -49,7 +49,7 @@ impl Emitter<'_> {
             return (*op == Op::Steps).then(|| self.clif.word(0));
         };
         match op {
-            &Op::Charge(steps) => fuel.pending += i64::from(steps),
+            &Op::Charge(steps) => fuel.pending += steps.cast_signed(),
             Op::ChargeBy => {
                 let (register, steps) = (fuel.register, self.value(args[0]));
                 let left = self.clif.builder.use_var(register);

@@ -107,7 +107,7 @@ pub enum Op {
     Report(Failure),
     Contain,
 
-    Charge(u32),
+    Charge(u64),
     /// `(steps)`
     ChargeBy,
     /// Fails if the budget is spent, which must be known before an effect.
@@ -236,6 +236,10 @@ pub enum Recall {
 }
 
 impl Op {
+    /// Code that folds to a constant leaves only its steps, which may double with each level of
+    /// inlining. So charges are merged only this far, and those that stay apart count as size.
+    pub const MAX_MERGED_STEPS: u64 = 1 << 16;
+
     /// Whether it may be left out when its result is unused, before references are counted.
     pub fn is_removable(&self) -> bool {
         use Op::*;
@@ -269,7 +273,10 @@ impl Op {
 
     /// Whether it makes no code, or only under a budget.
     pub fn is_free(&self) -> bool {
-        matches!(self, Op::Charge(_) | Op::ChargeBy | Op::Checkpoint | Op::Cold | Op::Jump)
+        match self {
+            Op::Charge(steps) => *steps <= Op::MAX_MERGED_STEPS / 2,
+            _ => matches!(self, Op::ChargeBy | Op::Checkpoint | Op::Cold | Op::Jump),
+        }
     }
 
     /// Whether it usually calls a function, which takes the registers.

@@ -42,7 +42,7 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
         let mut steps = write.function.int(0);
         for inst in side {
             match inst.op {
-                Op::Charge(more) => steps = write.int_with(IntOp::Add, steps, more.into()),
+                Op::Charge(more) => steps = write.int_with(IntOp::Add, steps, more.cast_signed()),
                 Op::ChargeBy => steps = write.int(IntOp::Add, steps, inst.args[0]),
                 Op::Jump => passed.push(inst.args),
                 _ => write.push(inst),
@@ -53,7 +53,7 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
     let steps = write.select(branch.args[0], charges[0], charges[1]);
     match write.function.bits(steps) {
         Some(0) => {}
-        Some(steps) => write.effect(Op::Charge(steps as u32), &[]),
+        Some(steps) => write.effect(Op::Charge(steps as u64), &[]),
         None => write.effect(Op::ChargeBy, &[steps]),
     }
     let args: Vars = passed[0]

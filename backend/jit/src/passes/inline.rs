@@ -19,23 +19,29 @@ const FULL: usize = 3000;
 const UNROLLED: usize = 100;
 /// The most instructions of a base case, and of the test for it, that are copied to a call.
 const BASE_CASE: usize = 6;
+/// A chain of only calls copies its end once for each link. So in all, this many instructions are
+/// copied, and so many more for each that the unit has; after that, only small callees.
+const BASE_BUDGET: usize = 100_000;
+const BUDGET_PER_INSTRUCTION: usize = 8;
 
 pub struct Inliner {
     calls: SecondaryMap<FunctionId, usize>,
     is_finished: SecondaryMap<FunctionId, bool>,
+    budget: usize,
 }
 
 impl Inliner {
     pub fn new(unit: &Unit) -> Self {
-        let mut calls = SecondaryMap::new();
+        let (mut calls, mut budget) = (SecondaryMap::new(), BASE_BUDGET);
         for caller in unit.bottom_up() {
+            budget += BUDGET_PER_INSTRUCTION * unit.functions[caller].size();
             let callees = unit.functions[caller]
                 .insts()
                 .filter(|inst| inst.op != Op::TailCall(caller))
                 .filter_map(|inst| inst.op.callee());
             callees.for_each(|callee| calls[callee] += 1);
         }
-        Self { calls, is_finished: SecondaryMap::new() }
+        Self { calls, is_finished: SecondaryMap::new(), budget }
     }
 
     pub fn inline_into(&mut self, unit: &mut Unit, id: FunctionId) {
@@ -50,6 +56,7 @@ impl Inliner {
                 {
                     continue;
                 }
+                () if self.budget == 0 => SMALL,
                 () if self.calls[callee] == 1 => ONLY_CALL,
                 () if is_loop || loops.around(at.block).is_some() => SMALL_IN_A_LOOP,
                 () => SMALL,
@@ -57,6 +64,7 @@ impl Inliner {
             let added = unit.functions[callee].size();
             if added <= limit && (size + added <= FULL || added <= SMALL / 4) {
                 size += added;
+                self.budget = self.budget.saturating_sub(added);
                 // The callee's own calls are made from here too now.
                 let copied = unit.functions[callee]
                     .callees()

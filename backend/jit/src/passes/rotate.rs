@@ -11,8 +11,9 @@ const MAX_COPIED: usize = 12;
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
-    let (mut copies, mut changed) = (Copies::default(), false);
-    for own in Loops::new(&cfg).all.iter().filter(|own| !own.has_inner) {
+    let (loops, mut copies, mut first_tests) =
+        (Loops::new(&cfg), Copies::default(), HashMap::default());
+    for own in loops.all.iter().filter(|own| !own.has_inner) {
         let header = &function.body.blocks[own.header];
         let leaves = header.exit().op == Op::Branch
             && header.targets.iter().any(|&target| !own.contains(&cfg, target));
@@ -27,15 +28,17 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
         let region =
             [own.header, split_edge(function, own.header, 0), split_edge(function, own.header, 1)];
         let first_test = copies.copy(function, &region, &HashMap::default(), |_| true)[0];
-        for block in function.body.blocks.keys().filter(|&block| !own.contains(&cfg, block)) {
-            function.body.blocks[block]
-                .targets
-                .iter_mut()
-                .filter(|target| **target == own.header)
-                .for_each(|target| *target = first_test);
+        first_tests.insert(own.header, (first_test, own));
+    }
+    for (block, data) in function.body.blocks.iter_mut() {
+        for target in &mut data.targets {
+            if let Some(&(first_test, own)) = first_tests.get(target)
+                && !own.contains(&cfg, block)
+            {
+                *target = first_test;
+            }
         }
-        changed = true;
     }
     copies.repair(function);
-    changed
+    !first_tests.is_empty()
 }

@@ -208,7 +208,11 @@ impl Walk<'_> {
                 let insts = &mut self.function.body.blocks[self.block].insts;
                 // Nothing can tell when a step is charged until something fails or has an effect.
                 match insts.iter_mut().rev().take(32).find(|earlier| !earlier.op.is_function()) {
-                    Some(Inst { op: Op::Charge(earlier), .. }) => *earlier += steps,
+                    Some(Inst { op: Op::Charge(earlier), .. })
+                        if *earlier + steps <= Op::MAX_MERGED_STEPS =>
+                    {
+                        *earlier += steps
+                    }
                     _ => insts.push(inst),
                 }
             }

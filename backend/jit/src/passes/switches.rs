@@ -66,7 +66,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
                 .insts
                 .iter()
                 .map(|inst| if let Op::Charge(steps) = inst.op { steps } else { 0 });
-            steps += charges.sum::<u32>();
+            steps += charges.sum::<u64>();
         }
         function.writer(*head, branch.site).exit(
             Op::Switch(chain.iter().map(|test| test.case).collect()),

@@ -53,7 +53,7 @@ struct Plan {
     work: Vec<Inst>,
     /// The results that are vectors. The rest of the work is done once a lane.
     vectors: HashSet<Var>,
-    steps: u32,
+    steps: u64,
 }
 
 struct Analysis<'a> {
@@ -259,7 +259,7 @@ impl Plan {
         (0..self.unrolled)
             .for_each(|vector| self.write_vector(&mut write, vector * self.lanes, &mut carried));
         if self.steps > 0 {
-            write.effect(Op::Charge(self.steps * stride as u32), &[]);
+            write.effect(Op::Charge(self.steps * stride as u64), &[]);
         }
         carried[self.counter] = write.int_with(IntOp::Add, carried[self.counter], stride);
         let has_more =

@@ -184,7 +184,12 @@ impl Shapes {
     }
 
     /// Whether `judge` accepts each pair of corresponding shapes. With `None` it asks for their parts.
-    fn all_pairs(&self, a: Shape, b: Shape, judge: impl Fn(Shape, Shape) -> Option<bool>) -> bool {
+    fn all_pairs(
+        &self,
+        a: Shape,
+        b: Shape,
+        mut judge: impl FnMut(Shape, Shape) -> Option<bool>,
+    ) -> bool {
         let (mut seen, mut pending) = (HashSet::default(), vec![(a, b)]);
         while let Some((a, b)) = pending.pop() {
             match judge(a, b) {

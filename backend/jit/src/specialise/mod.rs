@@ -45,6 +45,7 @@ pub fn specialise(
         stale: BTreeSet::new(),
         seen: HashSet::default(),
         budget: BASE_BUDGET,
+        variables: 0,
     };
     specialiser.create(Call { function, args: args.to_vec(), is_caught }, None)?;
     let functions = specialiser.instances.into_iter().map(|(_, instance)| instance.mir).collect();
@@ -57,6 +58,8 @@ const BASE_BUDGET: isize = 50_000;
 const BUDGET_PER_INSTRUCTION: isize = 24;
 /// How many instances of a function one chain of calls may hold before they are merged.
 const MAX_NESTED_INSTANCES: usize = 4;
+/// About what the MIR takes for each of its variables, once the passes have copied and added to it.
+const BYTES_PER_VARIABLE: usize = 1024;
 
 struct Specialiser<'a, 'e> {
     evaluation: &'a mut Evaluation<'e>,
@@ -70,6 +73,8 @@ struct Specialiser<'a, 'e> {
     stale: BTreeSet<FunctionId>,
     seen: HashSet<FuncId>,
     budget: isize,
+    /// Of all instances together.
+    variables: usize,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -208,7 +213,10 @@ impl Specialiser<'_, '_> {
         }
         self.budget -= size as isize;
         heap::work(256 * size)?;
-        self.instances[id].mir = walker::walk(self, id, &resolved)?;
+        let mir = walker::walk(self, id, &resolved)?;
+        self.variables += mir.body.vars.len();
+        self.variables -= std::mem::replace(&mut self.instances[id].mir, mir).body.vars.len();
+        heap::admit_code(self.variables * BYTES_PER_VARIABLE)?;
         let instance = &self.instances[id];
         if instance.result.shape != result.shape || instance.may_fail != may_fail {
             self.stale.extend(&instance.callers);

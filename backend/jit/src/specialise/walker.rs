@@ -112,6 +112,8 @@ pub(super) struct Walker<'w, 'a, 'e> {
 
 /// Older refinements are forgotten, which bounds what each edge copies.
 const MAX_REFINED: usize = 48;
+/// Each use of a record's shape costs as much as it has fields, so a wider one has no shape.
+const MAX_SHAPED_FIELDS: usize = 512;
 
 impl Walker<'_, '_, '_> {
     pub(super) fn write(&mut self) -> Writer<'_> {
@@ -302,7 +304,7 @@ impl Walker<'_, '_, '_> {
             .collect();
         let result = match &inst.op {
             Source::Constant(constant) => self.constant(constant)?,
-            &Source::Charge(steps) => self.charge(Op::Charge(steps), &[]),
+            &Source::Charge(steps) => self.charge(Op::Charge(steps.into()), &[]),
             Source::ChargeEach => self.charge(Op::ChargeBy, &[args[0].var]),
             &Source::Depth(level) => {
                 if let Some(depth) = self.depth {
@@ -398,6 +400,9 @@ impl Walker<'_, '_, '_> {
             &Compare { op, unsigned } => self.compare(operation, op, unsigned, args),
             &Logic(op) => self.logic(op, args),
             &Cast(to) => self.cast(operation, to, args),
+            Construct(_) if args.len() > MAX_SHAPED_FIELDS => {
+                self.runtime(operation, args, Shape::ANY)
+            }
             Construct(class) => self.construct(class, args),
             Field(name) => self.field(operation, name, args[0]),
             ArrayOf | Length | Index | Element | Assoc | Range | Repeat | Concat | Append
