@@ -140,9 +140,7 @@ impl Backend for &Engine<'_> {
         let fault = match self.remaining(state) {
             _ if self.platform.is_interrupted() => Fault::interrupted(),
             Limits { steps: Some(0), .. } => Fault::new(codes::BUDGET_EXHAUSTED, ""),
-            Limits { timeout: Some(left), .. } if left.is_zero() => {
-                Fault::new(codes::TIMEOUT, "the program ran past its time limit")
-            }
+            Limits { timeout: Some(left), .. } if left.is_zero() => Fault::timeout(),
             _ => {
                 state.spend(1);
                 return Ok(());

@@ -20,9 +20,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ribo_engine::runtime::library::LinearMemory;
+use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
 use ribo_engine::{CodeCache, Fault, Limits, Tier, Tuning};
 pub use ribo_forth::Ending;
-use ribo_forth::{MEMORY_BYTES, PROGRAM_SOURCE, System};
+use ribo_forth::{PROGRAM_SOURCE, System, memory_bytes};
 use ribo_frontend::{Diagnostic, Source};
 
 use self::devices::Devices;
@@ -30,6 +31,7 @@ pub use self::devices::{Stream, Terminal};
 use self::engine::Engine;
 pub(crate) use self::engine::setting;
 pub use self::survey::{build, check, outline};
+use crate::program::read_text;
 use crate::{Error, Failure, Program, Report, Run};
 
 /// How to run Forth.
@@ -66,7 +68,7 @@ impl Forth {
     }
 
     pub fn run_file(&self, path: &Path, terminal: &mut dyn Terminal) -> Report {
-        match read(path) {
+        match read_text(path) {
             Ok(text) => self.run(&path.display().to_string(), &text, terminal),
             Err(error) => Report { result: Err(error), stats: Default::default() },
         }
@@ -79,11 +81,14 @@ impl Forth {
         terminal: &mut dyn Terminal,
         work: impl FnOnce(&mut Session<'_>) -> Result<T, Error>,
     ) -> Report<T> {
-        let memory = LinearMemory::new(MEMORY_BYTES);
+        let limit =
+            self.limits.memory.unwrap_or(usize::MAX).min(self.tuning.platform.memory_limit());
+        let memory = LinearMemory::new(memory_bytes(limit));
         let (engine, output_error) = (Engine::new(self, &memory), Cell::new(None));
         let mut devices = Devices::new(terminal, self.blocks.as_deref(), &output_error);
         let mut backend = &engine;
-        let system = System::new(name, memory.bytes(), &mut backend, &mut devices);
+        let code_bytes = limit.saturating_add(CODE_ALLOWANCE);
+        let system = System::new(name, memory.bytes(), code_bytes, &mut backend, &mut devices);
         let result = work(&mut Session { system, engine: &engine, output_error: &output_error });
         Report { result, stats: engine.stats() }
     }
@@ -145,8 +150,4 @@ pub fn refuse_arguments(arguments: &[String]) -> Result<(), Error> {
             "a Forth program takes no arguments: `KEY` and `EXPECT` read standard input",
         )),
     }
-}
-
-fn read(path: &Path) -> Result<String, Error> {
-    std::fs::read_to_string(path).map_err(|error| Error::unreadable(path, &error))
 }

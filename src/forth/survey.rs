@@ -12,8 +12,9 @@ use ribo_forth::Listing;
 use ribo_frontend::Diagnostic;
 use ribo_ir::Artifact;
 
-use super::{Forth, Session, Stream, read};
+use super::{Forth, Session, Stream};
 use crate::Error;
+use crate::program::read_text;
 
 /// The steps that the calls of one file share. Each may take a part of what is left.
 const ALLOWANCE: u64 = 100_000_000;
@@ -40,7 +41,7 @@ fn survey<T>(
     path: &Path,
     then: impl FnOnce(&mut Session<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let text = read(path)?;
+    let text = read_text(path)?;
     let steps = Some(text.len() as u64 + SPARE_WORDS);
     let limits = Limits { steps, timeout: Some(TIMEOUT), ..Limits::default() };
     let forth = Forth { tier: Tier::Interp, limits, ..Forth::default() };

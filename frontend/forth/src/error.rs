@@ -45,6 +45,7 @@ pub(crate) enum Problem {
     ReturnLeftOver,
     BadPosition,
     DictionaryFull,
+    OutOfMemory,
     BelowFence,
     PictureFull,
     BadBase,
@@ -56,12 +57,14 @@ impl Problem {
     pub fn code_and_message(self) -> [&'static str; 2] {
         match self {
             Self::StackUnderflow => ["stack_underflow", "the stack is empty"],
-            Self::StackOverflow => ["stack_overflow", "the stack is full"],
+            Self::StackOverflow => ["stack_overflow", "the stack is full: it holds 131072 cells"],
             Self::ReturnUnderflow => [
                 "stack_underflow",
                 "a definition may take from the return stack only what it put there",
             ],
-            Self::ReturnOverflow => ["stack_overflow", "the return stack is full"],
+            Self::ReturnOverflow => {
+                ["stack_overflow", "the return stack is full: it holds 131072 cells"]
+            }
             Self::ReturnLeftOver => [
                 BAD_STRUCTURE,
                 "cells are left on the return stack: each `>R` needs an `R>`, and an `EXIT` from a loop an `UNLOOP`",
@@ -69,11 +72,16 @@ impl Problem {
             Self::BadPosition => {
                 ["stack_underflow", "`PICK` and `ROLL` count from 1, up to the depth of the stack"]
             }
-            Self::DictionaryFull => ["dictionary_full", "the dictionary is full"],
+            Self::DictionaryFull => ["dictionary_full", "the dictionary is full: it holds 256 MiB"],
+            Self::OutOfMemory => {
+                ["memory_exhausted", "the dictionary needs more memory than the limit allows"]
+            }
             Self::BelowFence => {
                 ["index_out_of_range", "`ALLOT` cannot give back more than the newest word has"]
             }
-            Self::PictureFull => ["index_out_of_range", "the pictured number is too long"],
+            Self::PictureFull => {
+                ["index_out_of_range", "a pictured number has at most 1024 characters"]
+            }
             Self::BadBase => ["bad_base", "`BASE` must be from 2 to 36"],
             Self::BadBlock => ["bad_block", "blocks are numbered from 1 to 4095"],
             Self::DivisionByZero => ["division_by_zero", "division by zero"],

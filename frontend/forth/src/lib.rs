@@ -12,6 +12,7 @@
 //! Most of the vocabulary is Forth, in `core.fth`. This crate does no IO and evaluates no IR.
 
 mod blocks;
+mod budget;
 mod code;
 mod dictionary;
 mod effect;
@@ -30,5 +31,5 @@ pub use effect::Effect;
 pub use error::{Error, Place};
 pub use host::{Answer, Backend, Call, Devices, Failure, HANDLER, Heat, Services};
 pub use input::PROGRAM_SOURCE;
-pub use memory::MEMORY_BYTES;
+pub use memory::memory_bytes;
 pub use system::{Ending, Listing, System, root};

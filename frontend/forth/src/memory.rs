@@ -5,10 +5,15 @@
 use std::cell::Cell;
 
 use crate::blocks::{BLOCK_BYTES, BLOCKS};
-use crate::error::{Result, Stop};
+use crate::error::{Problem, Result, Stop};
 
-/// How many bytes a [`System`](crate::System) needs, all zero at first. Few are ever touched.
-pub const MEMORY_BYTES: usize = DICTIONARY.end as usize;
+/// How many bytes a [`System`](crate::System) needs, all zero at first, for a dictionary of at most
+/// `limit` bytes. Few are ever touched.
+pub fn memory_bytes(limit: usize) -> usize {
+    /// Holds the system's own words, with room to spare.
+    const LEAST: usize = 1 << 16;
+    DICTIONARY.start as usize + limit.clamp(LEAST, DICTIONARY.len())
+}
 
 pub(crate) const CELL: i64 = 8;
 
@@ -39,6 +44,7 @@ pub(crate) const STRING_BUFFER: Region = Region::new(PAD.end, 1 << 16);
 pub(crate) const STACK: Region = Region::new(STRING_BUFFER.end, CELL << 17);
 pub(crate) const RETURN_STACK: Region = Region::new(STACK.end, CELL << 17);
 pub(crate) const BUFFERS: Region = Region::new(RETURN_STACK.end, (BLOCKS * BLOCK_BYTES) as i64);
+/// At its largest. It ends where the memory does.
 pub(crate) const DICTIONARY: Region = Region::new(BUFFERS.end, 256 << 20);
 
 #[derive(Clone, Copy)]
@@ -61,6 +67,15 @@ impl Region {
 pub(crate) struct Memory<'m>(pub &'m [Cell<u8>]);
 
 impl<'m> Memory<'m> {
+    pub fn end(self) -> i64 {
+        self.0.len() as i64
+    }
+
+    /// What it means that `HERE` has reached the end.
+    pub fn no_room(self) -> Problem {
+        if self.end() < DICTIONARY.end { Problem::OutOfMemory } else { Problem::DictionaryFull }
+    }
+
     /// Empty, wherever it starts, if `count` is not positive.
     pub fn range(self, address: i64, count: i64) -> Result<&'m [Cell<u8>]> {
         let Ok(count @ 1..) = usize::try_from(count) else { return Ok(&[]) };

@@ -11,7 +11,7 @@ use crate::effect::Returns;
 use crate::error::{BAD_STRUCTURE, Result, Stop, UNKNOWN_WORD};
 use crate::lower::{self, Version};
 use crate::machine::{Machine, Progress};
-use crate::memory::{MEMORY_BYTES, Memory, STACK};
+use crate::memory::{Memory, STACK, memory_bytes};
 use crate::{Backend, Call, Devices, Effect, Error, Failure, HANDLER};
 
 /// The root of every [`System::artifact`]. A Forth file has no entry but its text, so this asks the
@@ -55,18 +55,20 @@ pub struct Listing {
 }
 
 impl<'a> System<'a> {
-    /// A fresh system, whose errors call the text that it is given `name`.
+    /// A fresh system, whose errors call the text that it is given `name`. Its words and their code
+    /// may take about `code_bytes`.
     ///
     /// # Panics
-    /// Unless `memory` has [`MEMORY_BYTES`] bytes.
+    /// Unless `memory` has a size that [`memory_bytes`] gives.
     pub fn new(
         name: &str,
         memory: &'a [Cell<u8>],
+        code_bytes: usize,
         backend: &'a mut dyn Backend,
         devices: &'a mut dyn Devices,
     ) -> System<'a> {
-        assert_eq!(memory.len(), MEMORY_BYTES);
-        let machine = Machine::new(name, Memory(memory), devices);
+        assert!((memory_bytes(0)..=memory_bytes(usize::MAX)).contains(&memory.len()));
+        let machine = Machine::new(name, Memory(memory), code_bytes, devices);
         System { machine, backend, source_bytes: 0 }
     }
 
@@ -211,7 +213,7 @@ impl<'a> System<'a> {
             Some(_) => (Version::Careful(code), None),
             None => (Version::Direct(code), None),
         };
-        let bound = machine.linker.entry(version, &machine.definitions)?;
+        let bound = machine.linker.entry(version, &machine.definitions, &mut machine.budget)?;
         let (repository, pointer) = (machine.linker.repository.clone(), [machine.pointer]);
         let call = Call {
             repository: &repository,

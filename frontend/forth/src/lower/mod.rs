@@ -18,6 +18,7 @@ use ribo_ir::{Artifact, Entity, Hash, MemoryRepository, Program, Repository, Spa
 use self::execute::Tokens;
 use self::unit::Unit;
 pub(crate) use self::unit::whole_program;
+use crate::budget::Budget;
 use crate::code::{DefinitionId, Definitions};
 use crate::error::{Result, Stop};
 
@@ -56,8 +57,6 @@ pub(crate) struct Linker {
     origins: HashMap<String, (usize, Option<DefinitionId>)>,
     programs: Vec<Program>,
     tokens: Tokens,
-    /// How many instructions all that was.
-    lowered: usize,
 }
 
 #[derive(Clone)]
@@ -68,23 +67,33 @@ pub(crate) struct Bound {
 
 impl Linker {
     /// The function for a call from the text interpreter.
-    pub fn entry(&mut self, version: Version, definitions: &Definitions) -> Result<Bound> {
+    pub fn entry(
+        &mut self,
+        version: Version,
+        definitions: &Definitions,
+        budget: &mut Budget,
+    ) -> Result<Bound> {
         let executes =
             |version: &Version| version.definition().is_none_or(|id| definitions[id].executes);
         if executes(&version) && self.tokens.renew() {
             self.bound.retain(|version, _| !executes(version));
             self.closures.retain(|version, _| !executes(version));
         }
-        self.link(version, definitions)
+        self.link(version, definitions, budget)
     }
 
     /// The function as a value, for code that is running.
-    pub fn closure(&mut self, version: Version, definitions: &Definitions) -> Result<Entity> {
+    pub fn closure(
+        &mut self,
+        version: Version,
+        definitions: &Definitions,
+        budget: &mut Budget,
+    ) -> Result<Entity> {
         if let Some(closure) = self.closures.get(&version) {
             return Ok(closure.clone());
         }
         let (closure, parts) =
-            ribo_lower::stored_function(&self.link(version, definitions)?.path, 1);
+            ribo_lower::stored_function(&self.link(version, definitions, budget)?.path, 1);
         for entity in parts.into_iter().chain([closure.clone()]) {
             self.repository.insert(entity);
         }
@@ -111,13 +120,18 @@ impl Linker {
         program.spans(&self.repository).ok()?.get(path, occurrence)
     }
 
-    fn link(&mut self, version: Version, definitions: &Definitions) -> Result<Bound> {
+    fn link(
+        &mut self,
+        version: Version,
+        definitions: &Definitions,
+        budget: &mut Budget,
+    ) -> Result<Bound> {
         if let Some(bound) = self.bound.get(&version) {
             return Ok(bound.clone());
         }
         let mut unit = Unit::new(definitions, &self.bound, self.tokens.table());
         unit.export(version, None);
-        let (artifact, paths) = unit.link(&mut self.lowered)?;
+        let (artifact, paths) = unit.link(budget)?;
         self.install(artifact, paths)?;
         Ok(self.bound[&version].clone())
     }

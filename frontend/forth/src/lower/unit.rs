@@ -9,14 +9,13 @@ use super::value::{self, int};
 use super::word::Translator;
 use super::{Bound, Version, execute, operations, refused};
 use crate::HANDLER;
+use crate::budget::Budget;
 use crate::code::{DefinitionId, Definitions, Instruction, Op};
 use crate::effect::{Effect, Inferred, Returns};
-use crate::error::{Result, Stop};
+use crate::error::Result;
 use crate::memory::{CELL, STACK};
 use crate::operator::Operator;
 
-/// An instruction takes over a kilobyte on its way to the backend, and no heap limit covers that.
-const MAX_LOWERED: usize = 1 << 21;
 /// What a function costs by itself, in instructions.
 const FUNCTION_SIZE: usize = 6;
 
@@ -47,7 +46,7 @@ pub(crate) fn whole_program(
     for id in own {
         unit.export(Version::Direct(id), Some(signature(definitions[id].inferred.effect)));
     }
-    unit.define_all(&mut 0)?;
+    unit.define_all(&mut Budget::new(usize::MAX))?;
     let root = Expr::dispatch(HANDLER, operations::INTERPRET, None::<(&str, Expr)>, Reply::Entity);
     unit.module.finish(root, None).map_err(refused)
 }
@@ -111,25 +110,20 @@ impl<'a> Unit<'a> {
     }
 
     /// Gives the code, and the path of each function in it.
-    pub fn link(mut self, lowered: &mut usize) -> Result<(Artifact, Vec<(Version, String)>)> {
-        self.define_all(lowered)?;
+    pub fn link(mut self, budget: &mut Budget) -> Result<(Artifact, Vec<(Version, String)>)> {
+        self.define_all(budget)?;
         let linked = self.module.link().map_err(refused)?;
         let path = |(version, function)| Some((version, linked.path(function)?.to_owned()));
         let paths = self.declared.into_iter().filter_map(path).collect();
         Ok((linked.artifact, paths))
     }
 
-    /// Adds the size of the code to `lowered`.
-    fn define_all(&mut self, lowered: &mut usize) -> Result<()> {
+    fn define_all(&mut self, budget: &mut Budget) -> Result<()> {
         let mut defined = 0;
         while let Some(&(version, function)) = self.declared.get(defined) {
             let size =
                 version.definition().map_or(self.table.len(), |id| self.definitions[id].code.len());
-            *lowered += FUNCTION_SIZE + size;
-            if *lowered > MAX_LOWERED {
-                let message = format!("a run may lower at most {MAX_LOWERED} instructions");
-                return Err(Stop::error("too_large", message));
-            }
+            budget.lower(FUNCTION_SIZE + size)?;
             self.define(version, function);
             defined += 1;
         }

@@ -3,6 +3,7 @@
 use super::compiler::Known;
 use super::{Machine, Progress};
 use crate::Devices;
+use crate::budget::Budget;
 use crate::code::{Definitions, Instruction, Op};
 use crate::dictionary::FORTH;
 use crate::error::{Problem, Result};
@@ -43,7 +44,6 @@ const PRIMITIVES: &[(&str, Op)] = &[
     ("(U/)", Op::Binary(Operator::DivideUnsigned)),
     ("(UD/)", Op::DivideWide),
     ("(?POSITION)", Op::Ensure(Problem::BadPosition)),
-    ("(?ROOM)", Op::Ensure(Problem::DictionaryFull)),
     ("(?FENCE)", Op::Ensure(Problem::BelowFence)),
     ("(?PICTURE)", Op::Ensure(Problem::PictureFull)),
     ("(?BASE)", Op::Ensure(Problem::BadBase)),
@@ -62,13 +62,17 @@ const PRIMITIVES: &[(&str, Op)] = &[
     ("(OUTPUT)", Op::Literal(OUTPUT.start)),
     ("(OUTPUT-SIZE)", Op::Literal(OUTPUT.len() as i64)),
     ("(STACK)", Op::Literal(STACK.start)),
-    ("(DICTIONARY-END)", Op::Literal(DICTIONARY.end)),
     ("(PICTURE-END)", Op::Literal(PICTURE.end)),
     ("(PICTURE-SIZE)", Op::Literal(PICTURE.len() as i64)),
 ];
 
 impl<'a> Machine<'a> {
-    pub fn new(name: &str, memory: Memory<'a>, devices: &'a mut dyn Devices) -> Machine<'a> {
+    pub fn new(
+        name: &str,
+        memory: Memory<'a>,
+        code_bytes: usize,
+        devices: &'a mut dyn Devices,
+    ) -> Machine<'a> {
         let definitions = Definitions::default();
         let mut machine = Machine {
             memory,
@@ -86,12 +90,12 @@ impl<'a> Machine<'a> {
             known: Known::default(),
             latest: 0,
             protected: 0,
-            compiled: 0,
+            budget: Budget::new(usize::MAX),
             open_comment: None,
             word_offset: 0,
         };
         machine.boot().expect("the system's own words compile");
-        machine.input = Input::new(name);
+        (machine.input, machine.budget) = (Input::new(name), Budget::new(code_bytes));
         machine
     }
 
@@ -107,7 +111,11 @@ impl<'a> Machine<'a> {
 
         self.known.created =
             Some(self.define("CREATE".into(), Vec::new(), true, self.input.word)?);
-        for &(name, op) in PRIMITIVES {
+        let by_size = [
+            ("(?ROOM)", Op::Ensure(self.memory.no_room())),
+            ("(DICTIONARY-END)", Op::Literal(self.memory.end())),
+        ];
+        for &(name, op) in PRIMITIVES.iter().chain(&by_size) {
             self.primitive(name, &[op], Usage::Ordinary)?;
         }
         for &(service, usage) in Service::ALL {

@@ -10,14 +10,13 @@ use ribo_ir::Span;
 use super::Machine;
 use super::control::Open;
 use crate::code::{DefinitionId, Instruction, Label, Op, When};
-use crate::error::{BAD_STRUCTURE, Problem, Result, Stop};
+use crate::error::{BAD_STRUCTURE, Result, Stop};
 use crate::memory::{CONTEXT, CURRENT, STATE};
 use crate::operator::Operator;
 use crate::service::{Service, Usage};
 
 /// The most instructions in one definition, and in all those of a run.
 const MAX_DEFINITION: usize = 1 << 17;
-const MAX_COMPILED: usize = 1 << 23;
 /// The largest literal count that makes `PICK` and `ROLL` static.
 const MAX_POSITION: i64 = 64;
 
@@ -182,10 +181,7 @@ impl Machine<'_> {
 
     pub(super) fn emit(&mut self, op: Op) -> Result<()> {
         let span = self.placed(self.input.word);
-        self.compiled += 1;
-        if self.compiled > MAX_COMPILED {
-            return Err(Problem::DictionaryFull.into());
-        }
+        self.budget.compile_instruction()?;
         let code = &mut self.compiler()?.code;
         if code.len() == MAX_DEFINITION {
             let message = format!("the definition has more than {MAX_DEFINITION} instructions");

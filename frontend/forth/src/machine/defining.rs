@@ -32,8 +32,10 @@ impl Machine<'_> {
             return Err(Stop::error(BAD_STRUCTURE, message));
         }
         if self.dictionary.words().len() == MAX_WORDS {
-            return Err(Problem::DictionaryFull.into());
+            let message = format!("the dictionary is full: it holds {MAX_WORDS} words");
+            return Err(Stop::error("dictionary_full", message));
         }
+        self.budget.add_word(name)?;
         // The code field is aligned, so that the word's cells do not straddle cache lines.
         let length = CELL + self.memory.get(DP).wrapping_neg().rem_euclid(CELL);
         let start = self.append(&vec![0; length as usize])?;
@@ -72,7 +74,7 @@ impl Machine<'_> {
         if here < self.dictionary.words().last().map_or(DICTIONARY.start, |word| word.address) {
             return Err(Problem::BelowFence.into());
         }
-        self.memory.write(here, bytes).map_err(|_| Problem::DictionaryFull)?;
+        self.memory.write(here, bytes).map_err(|_| self.memory.no_room())?;
         self.memory.set(DP, here + bytes.len() as i64);
         Ok(here)
     }

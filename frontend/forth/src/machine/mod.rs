@@ -17,6 +17,7 @@ use ribo_ir::Span;
 
 use self::compiler::{Compiler, Known};
 use crate::blocks::{BLOCK_BYTES, Blocks};
+use crate::budget::Budget;
 use crate::code::{DefinitionId, Definitions, Instruction, Op};
 use crate::dictionary::{Dictionary, Word};
 use crate::error::{BAD_STRUCTURE, Problem, Result, Stop, UNKNOWN_WORD, quoted};
@@ -31,6 +32,7 @@ pub(crate) struct Machine<'a> {
     pub input: Input,
     pub definitions: Definitions,
     pub linker: Linker,
+    pub budget: Budget,
     /// The stack pointer. It is stale while compiled code runs, except in a service on the stack.
     pub pointer: i64,
     /// Why a service told the backend to stop.
@@ -48,8 +50,6 @@ pub(crate) struct Machine<'a> {
     latest: i64,
     /// Words up to this address are the system's own. It is 0 while they are being defined.
     protected: i64,
-    /// How many instructions were ever compiled.
-    compiled: usize,
     /// Where the `(` is that has not been closed yet.
     open_comment: Option<Span>,
     /// Where in the input the text interpreter's word starts.

@@ -59,7 +59,7 @@ impl Machine<'_> {
             }
             _ => unreachable!("only this crate's code dispatches here"),
         };
-        self.linker.closure(version, &self.definitions).map(Answer::Function)
+        self.linker.closure(version, &self.definitions, &mut self.budget).map(Answer::Function)
     }
 
     /// Gives the service's result, or 0 if it has none.
