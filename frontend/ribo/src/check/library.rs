@@ -21,13 +21,17 @@ impl Checker<'_> {
         self.read_library(prelude, Shelf::prelude_types());
     }
 
-    /// The function or constant that a bare `name` means in `module`.
+    /// The function or constant that a bare `name` means in `module`. The library sees all of the
+    /// prelude.
     pub(super) fn visible_definition(
         &mut self,
         module: ModuleId,
         name: Symbol,
     ) -> Option<DefinitionId> {
-        self.own_definition(module, name).or_else(|| self.public_definition(PRELUDE, name))
+        self.own_definition(module, name).or_else(|| match self.modules[module].shelf {
+            Some(_) => self.own_definition(PRELUDE, name),
+            None => self.public_definition(PRELUDE, name),
+        })
     }
 
     /// The library's function `name` for a receiver of type `ty`.

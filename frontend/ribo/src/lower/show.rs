@@ -10,7 +10,7 @@ use crate::hir::{AdtId, Need, Shape, Variant};
 use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
 
-/// Past this many bytes a glimpse leaves out compound values. `brief` in the prelude keeps less.
+/// Past this many bytes a glimpse leaves out further values. `brief` in the prelude keeps less.
 const GLIMPSE_BYTES: i64 = 4_000;
 
 impl Lowerer<'_> {
@@ -50,7 +50,7 @@ impl Lowerer<'_> {
             Head::Text => Expr::if_else(quote, self.show(ty, value.clone(), "?", given), value),
             _ => self.show(ty, value, "", given),
         };
-        out.binary(Binary::JoinTexts, text)
+        unless_full(need, out.clone(), out.binary(Binary::JoinTexts, text))
     }
 
     pub(super) fn show_helper(
@@ -95,14 +95,7 @@ impl Lowerer<'_> {
                 listing(out, "", parts, if helper.arity == 1 { ",)" } else { ")" })
             }
         };
-        let mut body = Expr::block(steps, out.get());
-        if helper.need == Need::Glimpse {
-            let length = Expr::primitive(Primitive::TextLen, [out.get()]);
-            let is_full =
-                length.binary(operator(BinaryOp::Gt, Head::Int), Expr::int(GLIMPSE_BYTES));
-            body = Expr::if_else(is_full, out.get(), body);
-        }
-        (vec![out, value], body)
+        (vec![out, value], unless_full(helper.need, out.get(), Expr::block(steps, out.get())))
     }
 
     /// Runs `steps` for each index of `array`, with commas between.
@@ -158,6 +151,16 @@ impl Lowerer<'_> {
             }
         }
     }
+}
+
+/// `longer`, or for a glimpse that is long enough `out` as it is.
+fn unless_full(need: Need, out: Expr, longer: Expr) -> Expr {
+    if need != Need::Glimpse {
+        return longer;
+    }
+    let length = Expr::primitive(Primitive::TextLen, [out.clone()]);
+    let is_full = length.binary(operator(BinaryOp::Gt, Head::Int), Expr::int(GLIMPSE_BYTES));
+    Expr::if_else(is_full, out, longer)
 }
 
 fn append(out: Local, text: &str) -> Expr {
