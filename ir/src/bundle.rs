@@ -2,9 +2,9 @@
 //!
 //! A bundle is the entity `system/envelope {root, included}`, where it and every entity in it carry
 //! their `content_hash`. An artifact has exactly one bundle, so whatever is read must encode back
-//! to the same bytes. Entities are read one at a time, which bounds the parser's memory.
+//! to the same bytes. Memory is counted as entities are read, before it is taken.
 
-use crate::cbor::{self, Encoder};
+use crate::cbor::{Decoder, Encoder, Major};
 use crate::code::{self, NamingError};
 use crate::{
     Artifact, Data, DecodeError, Entities, Entity, Hash, MAX_DATA_DEPTH, Node, Program, StoreError,
@@ -12,6 +12,11 @@ use crate::{
 
 pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
 pub const MAX_ENTITY_BYTES: usize = 16 << 20;
+
+/// The file, and the copies of it that are made to check it and to keep its entities.
+const COPIES: usize = 5;
+/// About what an entity takes besides its data, here and while its functions' names are checked.
+const ENTITY_BYTES: usize = 512;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BundleError {
@@ -31,6 +36,8 @@ pub enum BundleError {
         MAX_ENTITY_BYTES >> 20
     )]
     TooLarge,
+    #[error("the bundle needs more memory than it may take")]
+    NoRoom,
     #[error("the bundle is inconsistent: {0}")]
     Misnamed(#[from] NamingError),
     #[error("the bundle is inconsistent: {0}")]
@@ -57,20 +64,27 @@ pub fn encode(artifact: &Artifact) -> Result<Vec<u8>, BundleError> {
 /// Reads a bundle, checking every hash and that functions are rightly named. Its root is a
 /// program, or an expression, which is taken as a program of its own.
 pub fn decode(bytes: &[u8]) -> Result<Artifact, BundleError> {
+    decode_within(bytes, usize::MAX)
+}
+
+/// As [`decode`], in about so many bytes of `memory`. A bundle may need forty times its size.
+pub fn decode_within(bytes: &[u8], memory: usize) -> Result<Artifact, BundleError> {
     if bytes.len() > MAX_BUNDLE_BYTES {
         return Err(BundleError::TooLarge);
     }
     let opening = opening();
-    let Some(mut rest) = bytes.strip_prefix(&opening.bytes[..]) else {
+    let Some(rest) = bytes.strip_prefix(&opening.bytes[..]) else {
         let is_cut = !bytes.is_empty() && opening.bytes.starts_with(bytes);
         return Err(if is_cut { BundleError::Truncated } else { BundleError::NotABundle });
     };
-    let root = read_entity(&mut rest)?;
-    read_item(&mut rest)?;
+    let mut decoder = Decoder::new(rest, memory);
+    decoder.charge(COPIES * bytes.len())?;
+    let root = read_entity(&mut decoder)?;
+    decoder.data(0)?;
     let mut entities = Entities::default();
-    for _ in 0..cbor::take_map_length(&mut rest)? {
-        read_item(&mut rest)?;
-        let entity = read_entity(&mut rest)?;
+    for _ in 0..decoder.head(Major::Map)? {
+        decoder.data(0)?;
+        let entity = read_entity(&mut decoder)?;
         entities.insert(entity.hash(), entity);
     }
     let expected = envelope(&root, &entities);
@@ -129,30 +143,24 @@ fn write_entity(encoder: &mut Encoder, entity: &Entity) {
     encoder.byte_string(&entity.hash().to_bytes());
 }
 
-fn read_entity(rest: &mut &[u8]) -> Result<Entity, BundleError> {
-    let Data::Map(mut fields) = read_item(rest)? else { return Err(BundleError::Altered) };
+fn read_entity(decoder: &mut Decoder) -> Result<Entity, BundleError> {
+    decoder.charge(ENTITY_BYTES)?;
+    let Data::Map(mut fields) = decoder.data(MAX_DATA_DEPTH + 1)? else {
+        return Err(BundleError::Altered);
+    };
     let claimed = fields.pop().and_then(|field| field.1.as_hash()).ok_or(BundleError::Altered)?;
     let entity = Entity::from_fields(Data::Map(fields))?;
-    if entity.hash() == claimed { Ok(entity) } else { Err(BundleError::WrongHash(claimed)) }
-}
-
-fn read_item(rest: &mut &[u8]) -> Result<Data, BundleError> {
-    const LONGEST: usize = MAX_ENTITY_BYTES + 2 * Hash::ENCODED_LENGTH;
-    let window = &rest[..rest.len().min(LONGEST)];
-    let mut unread = window;
-    match cbor::take(&mut unread, MAX_DATA_DEPTH + 1) {
-        Err(DecodeError::Truncated) if window.len() < rest.len() => Err(BundleError::TooLarge),
-        outcome => {
-            *rest = &rest[window.len() - unread.len()..];
-            Ok(outcome?)
-        }
+    if entity.encoded().len() > MAX_ENTITY_BYTES {
+        return Err(BundleError::TooLarge);
     }
+    if entity.hash() == claimed { Ok(entity) } else { Err(BundleError::WrongHash(claimed)) }
 }
 
 impl From<DecodeError> for BundleError {
     fn from(error: DecodeError) -> BundleError {
         match error {
             DecodeError::Truncated => BundleError::Truncated,
+            DecodeError::NoRoom => BundleError::NoRoom,
             other => BundleError::Undecodable(other),
         }
     }

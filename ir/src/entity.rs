@@ -57,7 +57,7 @@ impl Entity {
 
     pub fn data(&self) -> &Data {
         self.0.data.get_or_init(|| {
-            let parts = cbor::parse(self.encoded(), MAX_DATA_DEPTH + 1).and_then(split);
+            let parts = cbor::decode(self.encoded(), MAX_DATA_DEPTH + 1).and_then(split);
             parts.expect("a written entity is canonical").1
         })
     }

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::Context;
 use super::options::{Execution, Tier};
+use super::watchdog::Watchdog;
 
 #[derive(Args)]
 pub struct Install {
@@ -59,22 +60,26 @@ const SHOWN_FAILURES: usize = 5;
 impl Install {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         let Run { tier, limits, grants, memoizes, .. } =
-            self.execution.for_kind(Kind::of(&self.program));
+            self.execution.for_kind(Kind::of_file(&self.program));
         // A cell runs inside other people's writes, so it must end, as a bundle must.
         let bounds = Run::new(Kind::Bundle).limits;
         let (steps, timeout) = (limits.steps.or(bounds.steps), limits.timeout.or(bounds.timeout));
         let engine = Engine::with_store(context.open_store()?).with_tier(tier).with_memo(memoizes);
         let engine = engine.with_grants(grants).with_limits(Limits { steps, timeout, ..limits });
-        let script = engine.load(&self.program)?;
+        let explained = |mut error| {
+            self.execution.explain(&mut error);
+            error
+        };
+        let watchdog =
+            Watchdog::start(timeout.filter(|_| Kind::of_file(&self.program) == Kind::Bundle));
+        let script = engine.load(&self.program).map_err(explained)?;
+        drop(watchdog);
         context.terminal.report(script.warnings());
         let settled = match &self.at {
             Some(path) => engine.install_at(path, &script),
             None => engine.install(&script),
         };
-        let settled = settled.map_err(|mut error| {
-            self.execution.explain(&mut error);
-            error
-        })?;
+        let settled = settled.map_err(explained)?;
         // A cell that fails is installed all the same, and recovers when its inputs do.
         context.terminal.mention(&failures(&engine, &settled));
         context.terminal.epilogue = self.stats.then(|| statistics(&settled));
@@ -84,7 +89,9 @@ impl Install {
 
 impl Uninstall {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let engine = Engine::with_store(context.open_store()?);
+        // A bundle that could be installed must not be too large to be read again.
+        let engine =
+            Engine::with_store(context.open_store()?).with_limits(Run::new(Kind::Source).limits);
         let (removed, refusal) = match (self.at, self.program) {
             (Some(path), _) => {
                 (engine.uninstall_at(&path)?, format!("no cell is installed at {}", quoted(&path)))

@@ -3,15 +3,17 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
-use ribo::{Diagnostic, Error};
+use ribo::{Diagnostic, Error, Limits};
 use ribo_engine::vector::{Expectation, Vector};
 use ribo_frontend::wording::{cut, quoted};
 use serde_json::json;
 
 use super::Context;
-use super::options::{Tier, size};
+use super::options::{Tier, seconds, size};
+use super::terminal::read_line;
 
 #[derive(Args)]
 pub struct Conform {
@@ -23,16 +25,20 @@ pub struct Conform {
     /// The heap limit of each vector
     #[arg(long, value_name = "SIZE", value_parser = size, default_value = "1G")]
     memory: usize,
+    /// The wall-clock limit of each vector
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    timeout: Duration,
 }
 
 impl Conform {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         let unreadable = |error| Error::unreadable(&self.file, &error);
-        let lines: Box<dyn BufRead> = match self.file.to_str() {
+        let mut input: Box<dyn BufRead> = match self.file.to_str() {
             Some("-") => Box::new(io::stdin().lock()),
             _ => Box::new(BufReader::new(File::open(&self.file).map_err(unreadable)?)),
         };
-        for (index, line) in lines.lines().enumerate() {
+        let lines = std::iter::from_fn(|| read_line(&mut input).transpose());
+        for (index, line) in lines.enumerate() {
             let line = line.map_err(unreadable)?;
             let line = line.trim_start_matches('\u{feff}').trim();
             if !line.is_empty()
@@ -48,8 +54,10 @@ impl Conform {
     /// Prints the vector's outcome, and tells what is wrong with it or with the vector.
     fn evaluate(&self, line: &str, context: &mut Context) -> Result<Option<String>, Error> {
         let vector = serde_json::from_str::<Vector>(line).map_err(|error| error.to_string());
+        let bounds =
+            Limits { memory: Some(self.memory), timeout: Some(self.timeout), ..Limits::default() };
         let (report, vector) = match vector
-            .and_then(|it| Ok((it.run(self.tier.into(), self.memory)?, it)))
+            .and_then(|it| Ok((it.run(self.tier.into(), bounds)?, it)))
         {
             Ok(both) => both,
             Err(reason) => return Ok(Some(format!("this is not a vector: {}", cut(&reason, 200)))),

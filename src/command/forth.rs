@@ -13,6 +13,7 @@ use ribo_engine::CodeCache;
 use super::options::Execution;
 use super::prompt::{Prompt, Typed};
 use super::terminal::{Terminal, say};
+use super::watchdog::Watchdog;
 use super::{Context, open_store};
 
 #[derive(Args)]
@@ -79,6 +80,7 @@ pub fn run(
     context: &mut Context,
 ) -> Report {
     let forth = configure(execution.for_kind(Kind::Forth), blocks, context);
+    let _watchdog = Watchdog::start(forth.limits.timeout);
     forth.run_file(
         path,
         &mut Stream { input: io::stdin().lock(), output: &mut context.terminal.out },

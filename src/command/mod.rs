@@ -24,6 +24,7 @@ mod store;
 mod terminal;
 mod test;
 mod tree;
+mod watchdog;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

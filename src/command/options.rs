@@ -1,11 +1,15 @@
 //! The options that say how a program is run.
 
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
-use ribo::{Error, Grants, Kind, Limits, Loop, Loops, Policy, Run, codes};
+use ribo::{Error, Grants, Kind, Limits, Loop, Loops, Policy, Program, Run, codes};
 use ribo_engine::runtime::Access;
+
+use super::Context;
+use super::watchdog::Watchdog;
 
 #[derive(Args)]
 pub struct Execution {
@@ -46,6 +50,7 @@ pub struct Execution {
     allow_call: Vec<String>,
 }
 
+pub const RAISE_TIMEOUT: &str = "raise the limit with `--timeout SECONDS`";
 const TUNING: &str = "The tier auto";
 const GRANTS: &str = "Grants (without any, a source has all of the tree's data, and a bundle none)";
 
@@ -96,6 +101,22 @@ impl Execution {
         }
     }
 
+    /// Loads a program, and shows its warnings. A bundle is read within its limits, and the time
+    /// that this takes is missing from its run.
+    pub fn load(&mut self, path: &Path, context: &mut Context) -> Result<Program, Error> {
+        let (kind, store) = (Kind::of_file(path), context.open_store()?);
+        let Limits { memory, timeout, .. } = self.for_kind(kind).limits;
+        let (timeout, started) = (timeout.filter(|_| kind == Kind::Bundle), Instant::now());
+        let _watchdog = Watchdog::start(timeout);
+        let program = Program::load_within(path, &store, memory).map_err(|mut error| {
+            self.explain(&mut error);
+            error
+        })?;
+        self.timeout = timeout.map(|it| it.saturating_sub(started.elapsed())).or(self.timeout);
+        context.terminal.report(program.warnings());
+        Ok(program)
+    }
+
     /// If a limit or a grant stopped the program, names the option that would let it go on.
     pub fn explain(&self, error: &mut Error) {
         let Error::Failed(failure) = error else { return };
@@ -103,7 +124,7 @@ impl Execution {
         failure.diagnostic.help = match failure.fault.code() {
             codes::BUDGET_EXHAUSTED => raise("--steps N"),
             codes::MEMORY_EXHAUSTED => raise("--memory SIZE"),
-            codes::TIMEOUT => raise("--timeout SECONDS"),
+            codes::TIMEOUT => Some(RAISE_TIMEOUT.into()),
             codes::DEPTH_EXCEEDED if failure.fault.is_containable() && self.depth.is_some() => {
                 raise("--depth N")
             }
@@ -174,7 +195,7 @@ pub fn size(text: &str) -> Result<usize, &'static str> {
         .ok_or("expected a size, such as 64M or 2G")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or("expected a number of seconds, such as 60 or 0.5")
 }

@@ -2,7 +2,7 @@
 //!
 //! Only a person gets these. Piped input is read line by line, and Ctrl-C ends the command.
 
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +15,7 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor, Helper};
 
-use super::terminal::say;
+use super::terminal::{read_line, say};
 
 pub struct Prompt<'a> {
     editor: Option<Editor<Completion<'a>, FileHistory>>,
@@ -77,7 +77,7 @@ impl<'a> Prompt<'a> {
             Some(Err(ReadlineError::Interrupted)) => Typed::Cancelled,
             Some(Err(ReadlineError::Eof)) => Typed::End,
             Some(Err(error)) => return Err(unreadable(error)),
-            None => match read_line().map_err(unreadable)? {
+            None => match read_line(io::stdin().lock()).map_err(unreadable)? {
                 Some(line) => Typed::Line(line.lines().next().unwrap_or_default().into()),
                 None => Typed::End,
             },
@@ -102,12 +102,6 @@ impl<'a> Prompt<'a> {
             _ = editor.append_history(file);
         }
     }
-}
-
-fn read_line() -> io::Result<Option<String>> {
-    let mut line = Vec::new();
-    let length = io::stdin().lock().read_until(b'\n', &mut line)?;
-    Ok((length > 0).then(|| String::from_utf8_lossy(&line).into()))
 }
 
 fn unreadable(error: impl std::fmt::Display) -> Error {

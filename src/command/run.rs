@@ -7,6 +7,7 @@ use ribo::{Error, Kind, Program, Report, Stats};
 use serde_json::json;
 
 use super::options::{Execution, Format};
+use super::watchdog::Watchdog;
 use super::{Context, forth, progress};
 
 #[derive(Args)]
@@ -38,13 +39,13 @@ pub struct Settings {
 }
 
 impl Run {
-    pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+    pub fn execute(mut self, context: &mut Context) -> Result<(), Error> {
         let (report, was_cached) = self.start(context)?;
         self.settings.conclude(report, was_cached, context)
     }
 
     /// Also tells whether the frontend was skipped.
-    fn start(&self, context: &mut Context) -> Result<(Report, bool), Error> {
+    fn start(&mut self, context: &mut Context) -> Result<(Report, bool), Error> {
         if Kind::of(&self.program) == Kind::Forth {
             ribo::forth::refuse_arguments(&self.args)?;
             return Ok((
@@ -55,8 +56,7 @@ impl Run {
         if self.blocks.is_some() {
             return Err(Error::input("`--blocks` is for a .fth, .4th or .fs file"));
         }
-        let program = Program::load(&self.program, &context.open_store()?)?;
-        context.terminal.report(program.warnings());
+        let program = self.settings.execution.load(&self.program, context)?;
         Ok((self.settings.run(&program, &self.args, context), program.was_cached()))
     }
 }
@@ -71,6 +71,7 @@ impl Settings {
         let mut run = self.execution.for_kind(program.kind());
         run.format = self.output.map(Into::into);
         run.progress = progress::on_terminal();
+        let _watchdog = Watchdog::start(run.limits.timeout);
         run.execute(program, arguments, &mut context.terminal.out)
     }
 

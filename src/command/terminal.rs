@@ -1,7 +1,7 @@
 //! Standard output and standard error, kept in order, and the exit status.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
@@ -55,11 +55,16 @@ impl Terminal {
         for diagnostic in diagnostics {
             // An output that fails does so again at the end.
             _ = self.out.flush();
-            let colour = io::stderr().is_terminal()
-                && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-            let gap = if std::mem::replace(&mut self.has_reported, true) { "\n" } else { "" };
-            say(&[gap, &diagnostic.render(colour)].concat());
+            say(if std::mem::replace(&mut self.has_reported, true) { "\n" } else { "" });
+            Self::show(diagnostic);
         }
+    }
+
+    /// Shows a diagnostic at once, whatever still waits to be printed.
+    pub fn show(diagnostic: &Diagnostic) {
+        let colour =
+            io::stderr().is_terminal() && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+        say(&diagnostic.render(colour));
     }
 
     pub fn finish(mut self, result: Result<(), Error>) -> ExitCode {
@@ -79,4 +84,15 @@ impl Terminal {
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn say(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// The next line with its end, or `None` when there are no more. An endless one is refused.
+pub fn read_line(input: impl BufRead) -> io::Result<Option<String>> {
+    const MAX_BYTES: usize = 256 << 20;
+    let mut line = Vec::new();
+    match input.take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line)? {
+        0 => Ok(None),
+        ..=MAX_BYTES => Ok(Some(String::from_utf8_lossy(&line).into())),
+        _ => Err(io::Error::other(format!("a line is longer than the limit of {MAX_BYTES} bytes"))),
+    }
 }

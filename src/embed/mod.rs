@@ -152,9 +152,10 @@ impl Engine {
         Script::new(self, Built { artifact: compiled.artifact, warnings: compiled.warnings })
     }
 
-    /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle.
+    /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle. Reading a bundle
+    /// is under the limit on memory.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Script, Error> {
-        Script::new(self, program::build(path.as_ref(), EXPORTS)?)
+        Script::new(self, program::build_within(path.as_ref(), EXPORTS, self.limits.memory)?)
     }
 
     /// Takes a program in the IR, from the builder, the text form, a bundle or another frontend.

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 use ribo_engine::runtime::{Materialized, materialize};
-use ribo_engine::vector::{Budget, Hex, Vector};
-use ribo_engine::{Runner, Setting};
+use ribo_engine::vector::{Budget, Expectation, Hex, Vector};
+use ribo_engine::{Fault, Runner, Setting, codes};
 use ribo_frontend::wording::quoted;
 use ribo_ir::audit::{self, Class};
 use ribo_ir::{Artifact, Builtin, Data, Entity, Hash, Node, key_order};
@@ -12,11 +12,14 @@ use super::Subject;
 use super::entities::json_line;
 use crate::data::{Arguments, Schema};
 use crate::start::Start;
-use crate::{Diagnostic, Error, Limits, Tier, session};
+use crate::{Diagnostic, Error, Kind, Limits, Run, Tier, session};
 
 /// A bundle's steps, and depth for as many calls as a run has room for.
 const BUDGET: Budget = Budget { operations: 1_000_000_000, depth: 1_000_000 };
-const MEMORY: usize = 1 << 30;
+
+fn limits() -> Limits {
+    Run::new(Kind::Bundle).limits
+}
 
 impl Subject {
     /// A line of a vector file, and what an evaluator needs in order to run it. The `arguments` are
@@ -45,7 +48,10 @@ impl Subject {
             expect: None,
             steps: None,
         };
-        let report = vector.run(Tier::Auto, MEMORY).map_err(Error::input)?;
+        let report = vector.run(Tier::Auto, limits()).map_err(Error::input)?;
+        if matches!(&report.outcome, Expectation::Error { code } if code == codes::TIMEOUT) {
+            return Err(Fault::timeout().into());
+        }
         (vector.expect, vector.steps) = (Some(report.outcome), Some(report.steps));
         Ok((json_line(&vector)?, audit::audit(&writer.artifact, &[root])?[0].class()))
     }
@@ -67,13 +73,12 @@ impl Subject {
     }
 
     fn read(&self, start: &Start, arguments: &[String]) -> Result<Vec<Materialized>, Error> {
-        let arguments = Arguments::gather(&start.signature, arguments, Some(MEMORY))?;
+        let arguments = Arguments::gather(&start.signature, arguments, limits().memory)?;
         let setting =
             Setting { roots: Vec::new(), root_path: String::new(), grants: Default::default() };
-        let limits = Limits { memory: Some(MEMORY), ..Limits::default() };
         let (runner, output) =
             (&mut Runner::new(setting, Tier::Interp, None), &mut std::io::sink());
-        let report = session::enter(runner, &self.artifact, limits, output, |_, _| {
+        let report = session::enter(runner, &self.artifact, limits(), output, |_, _| {
             let values = arguments.read(&Schema::new(&start.signature)?, None)?;
             values.iter().map(|value| Ok(materialize(value)?)).collect()
         });

@@ -9,14 +9,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ribo_engine::cells::Cells;
-use ribo_engine::{CodeCache, Tier};
+use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
+use ribo_engine::{CodeCache, Fault, Tier};
 use ribo_frontend::{Diagnostic, Options, Source};
-use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
+use ribo_ir::bundle::{self, BundleError, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository, Store, text};
 
 pub use self::trace::SourceMap;
-use crate::{Error, Failure, NativeCache, executable, file};
+use crate::{Error, Failure, NativeCache, Run, executable, file};
 
 pub(crate) const MAX_SOURCE_BYTES: usize = 1 << 30;
 
@@ -75,11 +76,16 @@ impl Program {
     /// Reads, compiles and installs the program at `path`. A source whose files are as they were
     /// when it was last loaded into this store is not compiled again.
     pub fn load(path: &Path, store: &Store) -> Result<Self, Error> {
+        Self::load_within(path, store, default_memory())
+    }
+
+    /// As [`Program::load`], with a limit on the memory that reading a bundle takes.
+    pub fn load_within(path: &Path, store: &Store, memory: Option<usize>) -> Result<Self, Error> {
         let kind = Kind::of_file(path);
         if kind == Kind::Source {
             return Ok(Self::installed(kind, cache::load(path, store)?, store));
         }
-        Self::install(kind, build(path, Options::default())?, store)
+        Self::install(kind, build_within(path, Options::default(), memory)?, store)
     }
 
     pub fn install(kind: Kind, built: Built, store: &Store) -> Result<Self, Error> {
@@ -174,10 +180,23 @@ impl Program {
 
 /// Reads and compiles the program at `path`. The options concern only a source.
 pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
+    build_within(path, options, default_memory())
+}
+
+/// For a bundle that is read without being run.
+fn default_memory() -> Option<usize> {
+    Run::new(Kind::Source).limits.memory
+}
+
+pub(crate) fn build_within(
+    path: &Path,
+    options: Options,
+    memory: Option<usize>,
+) -> Result<Built, Error> {
     let artifact = match Kind::of_file(path) {
         Kind::Source => return compile(path, options, read_source),
         Kind::Ir => read_ir(path)?,
-        Kind::Bundle => read_bundle(path)?,
+        Kind::Bundle => read_bundle(path, memory.unwrap_or(usize::MAX))?,
         Kind::Forth => crate::forth::build(path)?,
     };
     Ok(Built { artifact, warnings: Vec::new() })
@@ -222,13 +241,15 @@ fn read_ir(path: &Path) -> Result<Artifact, Error> {
     })
 }
 
-fn read_bundle(path: &Path) -> Result<Artifact, Error> {
+fn read_bundle(path: &Path, memory: usize) -> Result<Artifact, Error> {
+    let room = memory.saturating_add(CODE_ALLOWANCE);
     let bytes = match executable::is_executable(path) {
         true => executable::read_bundle(path),
         false => file::read(path, MAX_BUNDLE_BYTES),
     };
     let bytes = bytes.map_err(|error| Error::unreadable(path, &error))?;
-    bundle::decode(&bytes).map_err(|error| {
-        Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))])
+    bundle::decode_within(&bytes, room).map_err(|error| match error {
+        BundleError::NoRoom => Fault::out_of_memory(memory).into(),
+        _ => Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))]),
     })
 }

@@ -38,7 +38,7 @@ fn main() {
 }
 
 fn scaled(vector: &Vector) -> Loaded {
-    let mut workload = vector.load(1 << 30).unwrap();
+    let mut workload = vector.load(ribo_engine::Limits::default()).unwrap();
     for (name, value) in workload.entry.scope.iter().zip(&mut workload.scope) {
         match (&**name, value) {
             // A small count is the argument of a function that grows exponentially.

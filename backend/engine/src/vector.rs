@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ribo_ir::{Data, Entity, Hash, MemoryRepository, Repository};
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Grants, Limits, Policy, Runner, Setting, Stats, Stored, Tier};
+use crate::{Entry, Grants, Limits, PlainHost, Policy, Runner, Setting, Stats, Stored, Tier};
 
 /// One line of a vector file. Bytes are written in hex.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,8 +60,8 @@ pub struct Loaded {
 }
 
 impl Vector {
-    /// The error says what is wrong with the vector itself.
-    pub fn load(&self, memory: usize) -> Result<Loaded, String> {
+    /// The vector's own steps and depth take the place of those in `bounds`. The error says what is wrong with the vector itself.
+    pub fn load(&self, bounds: Limits) -> Result<Loaded, String> {
         let hash = |hex: &Hex, what: &str| {
             Hash::from_bytes(&hex.0).ok_or_else(|| format!("{what} is not a hash"))
         };
@@ -97,18 +97,17 @@ impl Vector {
             limits: Limits {
                 steps: Some(self.budget.operations),
                 depth: Some(self.budget.depth),
-                memory: Some(memory),
-                timeout: None,
+                ..bounds
             },
         })
     }
 
-    pub fn run(&self, tier: Tier, memory: usize) -> Result<Report, String> {
-        self.run_with(tier, Policy::default(), memory)
+    pub fn run(&self, tier: Tier, bounds: Limits) -> Result<Report, String> {
+        self.run_with(tier, Policy::default(), bounds)
     }
 
-    pub fn run_with(&self, tier: Tier, policy: Policy, memory: usize) -> Result<Report, String> {
-        let loaded = self.load(memory)?;
+    pub fn run_with(&self, tier: Tier, policy: Policy, bounds: Limits) -> Result<Report, String> {
+        let loaded = self.load(bounds)?;
         let mut runner = Runner::tuned(loaded.setting.clone(), tier, None, policy.into());
         let (outcome, stats) = loaded.run(&mut runner);
         Ok(Report {
@@ -128,13 +127,8 @@ impl Vector {
 
 impl Loaded {
     pub fn run(&self, runner: &mut Runner) -> (Expectation, Stats) {
-        let outcome = runner.evaluate(
-            &self.repository,
-            &mut String::new(),
-            self.limits,
-            &self.entry,
-            &self.scope,
-        );
+        let outcome =
+            runner.evaluate(&self.repository, &mut Unheard, self.limits, &self.entry, &self.scope);
         let expectation = match outcome.result.map(|value| value.root) {
             Ok(Stored::Data(data)) => Expectation::Value { cbor: Hex(data.encode()) },
             Ok(Stored::Entity(hash)) => Expectation::Entity { hash: Hex(hash.to_bytes().into()) },
@@ -142,4 +136,11 @@ impl Loaded {
         };
         (expectation, outcome.stats)
     }
+}
+
+/// What a vector prints is no part of its outcome, and may be endless.
+struct Unheard;
+
+impl PlainHost for Unheard {
+    fn print(&mut self, _: &str) {}
 }

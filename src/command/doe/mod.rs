@@ -36,11 +36,11 @@ pub struct Doe {
 
 impl Doe {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let mut run = self.execution.for_kind(Kind::of(&self.program)).metered();
+        let mut run = self.execution.for_kind(Kind::of_file(&self.program)).metered();
         if run.tier != Tier::Auto {
             return Err(Error::input("only the tier `auto` has loops to experiment on"));
         }
-        let subject = self.subject(context)?;
+        let subject = self.subject(run.limits.memory, context)?;
         let factors: Vec<_> = Loop::ALL.into_iter().filter(|&it| self.factors.has(it)).collect();
         let (base, mut trials) = (run.tuning.policy.loops, Vec::new());
         // This run shows that the program works, and pays for all that a process does only once.
@@ -73,7 +73,7 @@ impl Doe {
         Ok(())
     }
 
-    fn subject(&self, context: &mut Context) -> Result<Subject<'_>, Error> {
+    fn subject(&self, memory: Option<usize>, context: &mut Context) -> Result<Subject<'_>, Error> {
         if Kind::of(&self.program) == Kind::Forth {
             ribo::forth::refuse_arguments(&self.args)?;
             return Ok(Subject::Forth(&self.program));
@@ -81,7 +81,7 @@ impl Doe {
         if self.args.iter().any(|argument| argument == "@-") {
             return Err(Error::input("standard input can be read only once: name a file"));
         }
-        let program = Program::load(&self.program, &context.open_store()?)?;
+        let program = Program::load_within(&self.program, &context.open_store()?, memory)?;
         context.terminal.report(program.warnings());
         Ok(Subject::Program(program, &self.args))
     }

@@ -9,10 +9,11 @@ use std::path::PathBuf;
 use clap::Args;
 use ribo::forth::Stream;
 use ribo::program::SourceMap;
-use ribo::{Error, Kind, Program, Report};
+use ribo::{Error, Kind, Report};
 use ribo_engine::profile::Profiler;
 
 use super::options::Execution;
+use super::watchdog::Watchdog;
 use super::{Context, forth};
 
 #[derive(Args)]
@@ -44,7 +45,7 @@ struct Label {
 }
 
 impl Profile {
-    pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+    pub fn execute(mut self, context: &mut Context) -> Result<(), Error> {
         if let Some(svg) = self.svg.as_ref().filter(|svg| is_same_file(svg, &self.program)) {
             return Err(Error::input(format!("cannot write {}: it is the program", svg.display())));
         }
@@ -75,22 +76,25 @@ impl Profile {
     }
 
     fn start(
-        &self,
+        &mut self,
         profiler: &Profiler,
         context: &mut Context,
     ) -> Result<(Report, SourceMap), Error> {
-        let mut run = self.execution.for_kind(Kind::of(&self.program)).metered();
+        let program = match Kind::of(&self.program) {
+            Kind::Forth => None,
+            _ => Some(self.execution.load(&self.program, context)?),
+        };
+        let mut run = self.execution.for_kind(Kind::of_file(&self.program)).metered();
         (run.tuning.profiler, run.memoizes) = (Some(profiler.clone()), false);
-        let mut output = BufWriter::new(io::stderr());
-        if Kind::of(&self.program) == Kind::Forth {
+        let (mut output, _watchdog) =
+            (BufWriter::new(io::stderr()), Watchdog::start(run.limits.timeout));
+        let Some(program) = program else {
             ribo::forth::refuse_arguments(&self.args)?;
             let mut terminal = Stream { input: io::stdin().lock(), output };
             let report =
                 forth::configure(run, None, context).run_file(&self.program, &mut terminal);
             return Ok((report, SourceMap::default()));
-        }
-        let program = Program::load(&self.program, &context.open_store()?)?;
-        context.terminal.report(program.warnings());
+        };
         let map = SourceMap::load(program.entity(), program.repository())?;
         Ok((run.execute(&program, &self.args, &mut output), map))
     }

@@ -13,7 +13,13 @@ fn check(file: &str, count: usize, tier: Tier, policy: Policy) -> Vec<Report> {
     let (mut failures, mut reports) = (Vec::new(), Vec::new());
     for line in lines.lines() {
         let vector: Vector = serde_json::from_str(line).unwrap();
-        let report = vector.run_with(tier, policy, 1 << 30).unwrap();
+        let report = vector
+            .run_with(
+                tier,
+                policy,
+                ribo_engine::Limits { memory: Some(1 << 30), ..Default::default() },
+            )
+            .unwrap();
         if !vector.accepts(&report) || (tier == Tier::Native && report.interpreted_steps != 0) {
             failures
                 .push(format!("{report:?}, not {:?} in {:?} steps", vector.expect, vector.steps));
