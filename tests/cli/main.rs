@@ -13,6 +13,7 @@ mod executables;
 mod failures;
 mod fmt;
 mod folder;
+mod hostile;
 mod inspect;
 mod json;
 #[cfg(feature = "jit")]

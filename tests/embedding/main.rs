@@ -5,6 +5,7 @@ mod cells;
 mod handlers;
 mod memo;
 mod memory;
+mod stack;
 mod values;
 
 use ribo::{Engine, Error, Script, Tier};
