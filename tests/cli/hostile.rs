@@ -207,7 +207,7 @@ fn an_endless_vector_ends() {
 #[test]
 #[cfg(feature = "jit")]
 fn the_compiler_bounds_its_work_on_deep_and_wide_records() {
-    let deep = format!("{}Zero{}", "Next(".repeat(400), ")".repeat(400));
+    let deep = format!("{}Zero{}", "Next(".repeat(1000), ")".repeat(1000));
     let folder = Folder::with_main(&format!(
         "enum Count {{ Zero, Next(Count) }}
         struct Wide {{ {} }}
@@ -216,7 +216,7 @@ fn the_compiler_bounds_its_work_on_deep_and_wide_records() {
         repeated(600, |i| format!("f{i}: Int,")),
         repeated(600, |i| format!("f{i}: n + {i},")),
     ));
-    assert_eq!(folder.ok("run --tier native main.ribo 1"), "1000");
+    assert_eq!(folder.ok("run --tier native main.ribo 1"), "1600");
 }
 
 #[test]

@@ -57,14 +57,12 @@ impl Problem {
     pub fn code_and_message(self) -> [&'static str; 2] {
         match self {
             Self::StackUnderflow => ["stack_underflow", "the stack is empty"],
-            Self::StackOverflow => ["stack_overflow", "the stack is full: it holds 131072 cells"],
+            Self::StackOverflow => ["stack_overflow", "the stack is full"],
             Self::ReturnUnderflow => [
                 "stack_underflow",
                 "a definition may take from the return stack only what it put there",
             ],
-            Self::ReturnOverflow => {
-                ["stack_overflow", "the return stack is full: it holds 131072 cells"]
-            }
+            Self::ReturnOverflow => ["stack_overflow", "the return stack is full"],
             Self::ReturnLeftOver => [
                 BAD_STRUCTURE,
                 "cells are left on the return stack: each `>R` needs an `R>`, and an `EXIT` from a loop an `UNLOOP`",

@@ -28,6 +28,11 @@ impl<'a> Decoder<'a> {
 
     /// The next item, in which arrays and maps may nest `depth` levels deep.
     pub fn data(&mut self, depth: usize) -> Result<Data> {
+        // Only every so many levels, which shallow data never reaches.
+        if depth % 32 == 16 { crate::descend(|| self.item(depth)) } else { self.item(depth) }
+    }
+
+    fn item(&mut self, depth: usize) -> Result<Data> {
         let Some(major) = Major::of(*self.rest.first().ok_or(DecodeError::Truncated)?) else {
             return self.scalar();
         };

@@ -17,8 +17,3 @@ mod syntax;
 
 pub use parse::{MAX_NESTING, ParseError, parse};
 pub use print::{Listing, Piece, print, print_paths};
-
-/// Makes room on the stack for one more level of a walk whose depth is bounded.
-fn descend<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 2 << 20, level)
-}

@@ -14,7 +14,7 @@ use std::hash::BuildHasher;
 use std::ops::{BitAnd, BitOr, Sub};
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::value::{Class, ClassId, Family, Kind};
@@ -51,6 +51,8 @@ pub struct Variant {
 pub struct Shapes {
     nodes: PrimaryMap<Shape, Node>,
     interned: HashMap<Node, Shape>,
+    /// How deeply each shape nests, leaving out the ways back in a cycle.
+    heights: SecondaryMap<Shape, u32>,
     blank_variants: HashMap<ClassId, Variant>,
     joins: HashMap<(Shape, Shape), Shape>,
     inclusions: HashMap<(Shape, Shape), bool>,
@@ -62,6 +64,8 @@ pub struct Shapes {
 }
 
 const MAX_JOINED_NODES: usize = 512;
+/// Widening takes the cube of a shape's height, so a part that is higher counts as unknown.
+const MAX_HEIGHT: u32 = 32;
 
 impl Shape {
     /// The shape of no value, as of an expression that never finishes.
@@ -79,6 +83,7 @@ impl Default for Shapes {
         let mut shapes = Self {
             nodes: PrimaryMap::new(),
             interned: HashMap::default(),
+            heights: SecondaryMap::new(),
             blank_variants: HashMap::default(),
             joins: HashMap::default(),
             inclusions: HashMap::default(),
@@ -107,10 +112,11 @@ impl Shapes {
     }
 
     pub fn array(&mut self, element: Shape) -> Shape {
-        self.make(Node { element, ..Node::plain(Kind::Array.into()) })
+        self.make(Node { element: self.as_part(element), ..Node::plain(Kind::Array.into()) })
     }
 
-    pub fn record(&mut self, class: ClassId, fields: Vec<Shape>) -> Shape {
+    pub fn record(&mut self, class: ClassId, mut fields: Vec<Shape>) -> Shape {
+        fields.iter_mut().for_each(|field| *field = self.as_part(*field));
         let variant = Variant { fields, ..self.blank_variant(class).clone() };
         self.make(Node { variants: vec![variant.clone()], ..Node::plain(variant.kind.into()) })
     }
@@ -184,12 +190,7 @@ impl Shapes {
     }
 
     /// Whether `judge` accepts each pair of corresponding shapes. With `None` it asks for their parts.
-    fn all_pairs(
-        &self,
-        a: Shape,
-        b: Shape,
-        mut judge: impl FnMut(Shape, Shape) -> Option<bool>,
-    ) -> bool {
+    fn all_pairs(&self, a: Shape, b: Shape, judge: impl Fn(Shape, Shape) -> Option<bool>) -> bool {
         let (mut seen, mut pending) = (HashSet::default(), vec![(a, b)]);
         while let Some((a, b)) = pending.pop() {
             match judge(a, b) {
@@ -238,7 +239,7 @@ impl Shapes {
                 }
             }
         }
-        self.nodes[joined] = node.clone();
+        (self.nodes[joined], self.heights[joined]) = (node.clone(), self.height(&node));
         let first = *self.interned.entry(node).or_insert(joined);
         // If nothing referred back to the new number, an older equal one can stand for it.
         let joined = if open.remove(&joined) { first } else { joined };
@@ -251,7 +252,21 @@ impl Shapes {
     }
 
     fn make(&mut self, node: Node) -> Shape {
-        *self.interned.entry(node).or_insert_with_key(|node| self.nodes.push(node.clone()))
+        if let Some(&known) = self.interned.get(&node) {
+            return known;
+        }
+        let shape = self.nodes.push(node.clone());
+        self.heights[shape] = self.height(&node);
+        self.interned.insert(node, shape);
+        shape
+    }
+
+    fn height(&self, node: &Node) -> u32 {
+        1 + node.children().map(|child| self.heights[child]).max().unwrap_or(0)
+    }
+
+    fn as_part(&self, shape: Shape) -> Shape {
+        if self.heights[shape] < MAX_HEIGHT { shape } else { Shape::ANY }
     }
 }
 

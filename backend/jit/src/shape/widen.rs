@@ -14,8 +14,6 @@ use crate::deeper;
 const FORCE_AFTER: u32 = 10;
 const GIVE_UP_AFTER: u32 = 24;
 const MAX_VISITS: usize = 4096;
-/// Shapes that agree in so many parts are taken to be of one type, which costs precision at worst.
-const MAX_COMPARED: usize = 256;
 /// Arrays carry no name to show that they are recursive, so only a tower this tall is folded.
 const MAX_ARRAY_NESTING: usize = 8;
 
@@ -48,12 +46,10 @@ impl Shapes {
 
     /// Whether the two could describe values of one static type.
     pub fn are_compatible(&self, a: Shape, b: Shape) -> bool {
-        let mut pairs = 0;
         self.all_pairs(a, b, |a, b| {
-            if a == b || a == Shape::NEVER || b == Shape::NEVER || pairs == MAX_COMPARED {
+            if a == b || a == Shape::NEVER || b == Shape::NEVER {
                 return Some(true);
             }
-            pairs += 1;
             let covers = |all: &Node, some: &Node| {
                 let has = |variant: &Variant| {
                     all.variants.iter().any(|own| own.lineage == variant.lineage)

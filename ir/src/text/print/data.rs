@@ -5,7 +5,7 @@ use pretty::DocAllocator;
 use super::expression::Writer;
 use super::layout::{Doc, filled, list};
 use crate::Data;
-use crate::text::descend;
+use crate::descend;
 use crate::text::syntax::{is_plain_variable, quote_text};
 
 impl<'a> Writer<'a, '_> {

@@ -5,7 +5,7 @@ use pretty::DocAllocator;
 
 use super::layout::{Doc, Docs, INDENT, hang, join, list};
 use super::plan::Plan;
-use crate::text::descend;
+use crate::descend;
 use crate::text::syntax::{self, Level, Operator, label, quote_text, variable};
 use crate::{BUILTINS, Builtin, Data, Node, Operand};
 

@@ -3,8 +3,8 @@
 use pretty::DocAllocator;
 
 use super::layout::{Doc, Docs, list};
+use crate::descend;
 use crate::program::{Definition, Shape, Signature, Type};
-use crate::text::descend;
 use crate::text::syntax::{label, quote_name, quote_text, variable};
 
 pub(super) fn signature<'a>(arena: Docs<'a>, signature: &Signature) -> Doc<'a> {
