@@ -1,12 +1,13 @@
 //! Times the functions of the Rust library as their input grows: `cargo bench --bench scale [NAME]`.
 //!
-//! The columns are those of `main.py`, which does the same for the command.
+//! The sizes are those of `main.py`, which does the same for the command. Growth is that of the
+//! last tenfold step.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use cpu_time::ProcessTime;
-use ribo::{Engine, Limits, ir};
+use ribo::{Engine, Limits, Tier, ir};
 use serde::{Deserialize, Serialize};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -22,6 +23,8 @@ struct Row {
 }
 
 const SMALL: usize = 4;
+/// For the cases whose time should not grow at all.
+const CALLS: usize = 10_000;
 const ROW: &str = "pub struct Row { id: Int, name: Text, tags: [Float] }";
 
 /// Each with its usual size.
@@ -51,6 +54,22 @@ const CASES: &[(&str, usize, Case)] = &[
     ("call, every function", 50, |engine, n| {
         let script = engine.compile(&functions(n))?;
         timed(|| collect(n, |k| script.call::<i64>(&format!("f{k}"), 9)))
+    }),
+    ("call, among hot functions", 20, |engine, n| {
+        let each =
+            |k| format!("const C{k}: [Int] = range({k}); pub fn f{k}() -> Int {{ C{k}.len() }}");
+        let script = engine.clone().with_tier(Tier::Native).compile(&lines(n, each))?;
+        collect(n, |k| script.call::<i64>(&format!("f{k}"), ()))?;
+        timed(|| collect(CALLS, |_| script.call::<i64>("f0", ())))
+    }),
+    ("call, beside a large input", 1000, |engine, n| {
+        engine.put("rows", &rows(n))?;
+        let script = engine.compile(&format!(
+            "{ROW} input rows: [Row] at \"rows\";
+            pub fn size(is_wanted: Bool) -> Int {{ if is_wanted {{ rows.len() }} else {{ 0 }} }}"
+        ))?;
+        collect(2, |_| script.call::<i64>("size", true))?;
+        timed(|| collect(CALLS, |_| script.call::<i64>("size", false)))
     }),
     ("call, rows in and out", 2000, |engine, n| {
         let script = engine.compile(&format!("{ROW} fn main(rows: [Row]) -> [Row] {{ rows }}"))?;
@@ -134,7 +153,7 @@ fn main() -> Outcome<()> {
             print!("{milliseconds:9.2}");
             times.push(milliseconds);
         }
-        println!("{:8.1}", (times[3] - times[0]) / (times[2] - times[0]));
+        println!("{:8.1}", times[3] / times[2]);
     }
     Ok(())
 }

@@ -106,7 +106,7 @@ impl Runner {
         limits: Limits,
         run: impl FnOnce(&mut Session<'_, '_>) -> Result<T>,
     ) -> Outcome<T> {
-        match self.machine.code().is_current(repository) {
+        match self.machine.is_current(repository) {
             Ok(true) => {}
             Ok(false) => {
                 let setting = self.machine.code().setting().clone();

@@ -23,7 +23,7 @@ use crate::{Mode, encode, passes};
 pub struct Jit {
     shapes: Shapes,
     entries: HashMap<Purpose, Vec<Entry>>,
-    cells: Cells,
+    pub(crate) cells: Cells,
     /// Carried from one [`Walk`] to the next, since a host calls with the same struct again.
     flat: Option<(LayoutWord, Shape)>,
     cache: Option<Arc<dyn CodeCache>>,

@@ -79,6 +79,12 @@ impl Machine {
         &self.code
     }
 
+    /// Whether its code still holds for `repository`. If not, the machine must be replaced.
+    #[inline]
+    pub fn is_current(&mut self, repository: &dyn Repository) -> Result<bool> {
+        self.code.is_current(repository)
+    }
+
     /// Runs `run` as one evaluation, and returns its outcome with the steps that it took.
     ///
     /// # Safety

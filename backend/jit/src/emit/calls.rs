@@ -104,7 +104,8 @@ impl Emitter<'_> {
                     self.tagged(inst.args[0], *kind),
                     self.value(inst.args[1]),
                 );
-                self.helper_effect(Helper::Remember, &[cell, kind, payload, steps]);
+                let context = self.clif.context();
+                self.helper_effect(Helper::Remember, &[context, cell, kind, payload, steps]);
                 Words::new()
             }
             _ => smallvec![self.fallible_helper(Helper::Contain, &[])],

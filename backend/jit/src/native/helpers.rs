@@ -311,10 +311,18 @@ unsafe extern "C" fn prepare(
     context.or(0, entry)
 }
 
-unsafe extern "C" fn remember(cell: &mut Cell, value_kind: u64, bits: u64, steps: u64) {
-    // SAFETY: native code gives up its count.
-    let value = unsafe { Value::from_raw(kind(value_kind), bits) };
-    *cell = Cell { is_known: true, steps, value };
+unsafe extern "C" fn remember(
+    context: &mut Context,
+    cell: *mut Cell,
+    value_kind: u64,
+    bits: u64,
+    steps: u64,
+) {
+    // SAFETY: native code gives up its count. The cell is one of the JIT's, which outlives the call.
+    unsafe {
+        *cell = Cell { is_known: true, steps, value: Value::from_raw(kind(value_kind), bits) };
+        (*context.jit).cells.filled.push(cell);
+    }
 }
 
 /// One, or zero on failure.

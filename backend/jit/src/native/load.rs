@@ -36,12 +36,17 @@ struct Kept {
 
 /// The constants that have been evaluated, which all of a machine's code shares.
 #[derive(Default)]
-pub struct Cells(HashMap<Arc<Class>, Box<UnsafeCell<Cell>>>);
+pub struct Cells {
+    all: HashMap<Arc<Class>, Box<UnsafeCell<Cell>>>,
+    /// Those that this evaluation has filled, so that a call pays for no others.
+    pub(super) filled: Vec<*mut Cell>,
+}
 
 impl Cells {
     /// The values belong to one evaluation, and must go before it ends.
     pub fn forget(&mut self) {
-        self.0.values_mut().for_each(|cell| *cell.get_mut() = Cell::default());
+        // SAFETY: each points into a box that `all` keeps, and no native code is running.
+        self.filled.drain(..).for_each(|cell| unsafe { *cell = Cell::default() });
     }
 }
 
@@ -153,7 +158,7 @@ fn resolve(
         Link::Operation(operation) => {
             address(Arc::as_ptr(kept.operations.push_mut(operation.clone())))
         }
-        Link::Cell(class) => address(cells.0.entry(class.clone()).or_default().get()),
+        Link::Cell(class) => address(cells.all.entry(class.clone()).or_default().get()),
         Link::Exits(exits) => address(Arc::as_ptr(kept.exits.push_mut(Arc::new(exits[..].into())))),
     })
 }

@@ -20,7 +20,7 @@ impl Assumption {
         Ok(match self {
             Self::Binding(path, hash) => repository.binding(path)? == *hash,
             Self::Data(path) => match repository.binding(path)? {
-                Some(hash) => !repository.entity(hash)?.as_ref().is_some_and(is_runnable),
+                Some(hash) => is_data(repository, hash)?,
                 None => true,
             },
             Self::Absent(hash) => repository.entity(*hash)?.is_none(),
@@ -38,16 +38,31 @@ impl Code {
         self.assumptions.extend(assumptions);
     }
 
-    /// Whether this code may be used again. If not, the machine must be replaced.
     #[inline]
-    pub fn is_current(&self, repository: &dyn Repository) -> Result<bool> {
+    pub(crate) fn is_current(&mut self, repository: &dyn Repository) -> Result<bool> {
         if self.assumptions.is_empty() {
             return Ok(true);
         }
-        self.assumptions
-            .iter()
-            .try_fold(true, |holds, assumption| Ok(holds && assumption.holds(repository)?))
+        let known_data = std::mem::take(&mut self.known_data);
+        for assumption in &self.assumptions {
+            let holds = match assumption {
+                Assumption::Data(path) => repository.binding(path)?.map_or(Ok(true), |hash| {
+                    let holds = known_data.contains(&hash) || is_data(repository, hash)?;
+                    self.known_data.extend(holds.then_some(hash));
+                    Result::Ok(holds)
+                })?,
+                _ => assumption.holds(repository)?,
+            };
+            if !holds {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
+}
+
+fn is_data(repository: &dyn Repository, hash: Hash) -> Result<bool> {
+    Ok(!repository.entity(hash)?.as_ref().is_some_and(is_runnable))
 }
 
 pub(super) fn is_runnable(entity: &Entity) -> bool {

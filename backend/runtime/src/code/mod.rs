@@ -55,6 +55,8 @@ pub struct Code {
     /// Whether anything that the root reaches can write to the tree; found when first needed.
     may_write: Option<bool>,
     assumptions: BTreeSet<Assumption>,
+    /// What the paths of data held at the last check, which need not be read again however large.
+    known_data: foldhash::HashSet<Hash>,
     functions: PrimaryMap<FuncId, Rc<Function>>,
     bodies: SecondaryMap<FuncId, Option<Rc<Resolved>>>,
     by_class: SecondaryMap<ClassId, Option<FuncId>>,
@@ -78,6 +80,7 @@ impl Code {
             constant_expressions: Table::default(),
             may_write: None,
             assumptions: BTreeSet::new(),
+            known_data: Default::default(),
             functions: PrimaryMap::new(),
             bodies: SecondaryMap::new(),
             by_class: SecondaryMap::new(),
