@@ -9,11 +9,11 @@ use ribo_engine::runtime::value::Value;
 use ribo_engine::{
     CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Stats, Tier, Tuning,
 };
-use ribo_ir::{Data, Node, Repository, Store};
+use ribo_ir::{Data, Hash, Node, Repository};
 
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
 use crate::start::Start;
-use crate::{Diagnostic, Error, Kind, Program, session, unfolded};
+use crate::{Diagnostic, Error, Kind, NativeCache, Program, session, unfolded};
 
 /// How to run a program.
 #[derive(Clone)]
@@ -110,7 +110,7 @@ impl Run {
         let live = program.over(cells.tree(&())).filter(|_| tree.is_none());
         let repository = live.as_ref().map_or(tree.unwrap_or(program.repository()), |live| live);
         let memo = (self.memoizes && tier == Tier::Auto && live.is_some()).then(store);
-        let mut runner = self.runner(program, tier, cache).memoizing(memo);
+        let mut runner = self.runner(vec![*root], tier, cache).memoizing(memo);
         let mut report =
             session::enter(&mut runner, repository, self.limits, output, |session, console| {
                 let schema = Schema::new(signature)?;
@@ -134,8 +134,9 @@ impl Run {
 
     /// Puts into the program's cache the code that serves such a run with any arguments.
     pub(crate) fn precompile(&self, program: &Program) -> Result<(), Error> {
-        let (repository, mut runner) =
-            (program.repository(), self.runner(program, Tier::Native, program.code_cache()));
+        let repository = program.repository();
+        let mut runner =
+            self.runner(vec![program.entity().root], Tier::Native, program.code_cache());
         let functions = program.entity().functions(repository)?;
         let mut starts = vec![Start::root(program.entity())];
         if program.entity().root == ribo_forth::root().hash() {
@@ -160,9 +161,9 @@ impl Run {
         report.result
     }
 
-    fn runner(&self, program: &Program, tier: Tier, cache: Arc<dyn CodeCache>) -> Runner {
-        let (roots, grants) = (vec![program.entity().root], self.grants.clone());
-        let setting = Setting { roots, root_path: String::new(), grants };
+    /// For evaluations that start from any of `roots`.
+    pub(crate) fn runner(&self, roots: Vec<Hash>, tier: Tier, cache: Arc<dyn CodeCache>) -> Runner {
+        let setting = Setting { roots, root_path: String::new(), grants: self.grants.clone() };
         Runner::tuned(setting, tier, Some(cache), self.tuning.clone())
     }
 }
@@ -179,23 +180,4 @@ fn has_only_cells(program: &Program) -> bool {
     program.entity().signature.is_none()
         && program.entity().root == Node::Literal(Data::Null).to_entity().hash()
         && cells().is_ok_and(|cells| !cells.is_empty())
-}
-
-/// Native code in the store's cache, which gives back only what this user put there.
-pub struct NativeCache(pub Store);
-
-impl NativeCache {
-    fn key(key: &[u8; 32]) -> Vec<u8> {
-        [b"native ", &key[..]].concat()
-    }
-}
-
-impl CodeCache for NativeCache {
-    fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
-        self.0.cache().get(&Self::key(key))
-    }
-
-    fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
-        self.0.cache().put_all(entries.iter().map(|(key, code)| (Self::key(key), code)));
-    }
 }

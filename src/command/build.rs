@@ -2,7 +2,6 @@
 
 use std::env::consts::EXE_EXTENSION;
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -10,7 +9,7 @@ use ribo::program::{self, Built};
 use ribo::{Error, Executable, Kind};
 use ribo_ir::{Artifact, bundle};
 
-use super::Context;
+use super::{Context, replace};
 
 #[derive(Args)]
 pub struct Build {
@@ -41,7 +40,7 @@ impl Build {
             true => Executable::build(artifact, Kind::of_file(&self.program))?,
             false => bundle::encode(&artifact).map_err(|error| cannot_write(&error))?,
         };
-        replace(&out, &bytes, self.exe).map_err(|error| cannot_write(&error))
+        replace::with_new(&out, &bytes, self.exe).map_err(|error| cannot_write(&error))
     }
 
     /// The name decides how a file is run, and this keeps a slip from overwriting a source.
@@ -72,21 +71,5 @@ fn name_sources_from(folder: &Path, artifact: &mut Artifact) -> Result<(), Error
         }
     }
     artifact.set_sources(sources);
-    Ok(())
-}
-
-/// Readers see the old file or the new one, never a part.
-fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
-    let mut options = fs::File::options();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(
-        &mut options,
-        if is_executable { 0o777 } else { 0o666 },
-    );
-    let folder = std::path::absolute(path)?.with_file_name("");
-    let mut file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
     Ok(())
 }

@@ -1,15 +1,13 @@
 //! `ribo fmt`.
 
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ribo::{Diagnostic, Error, Formatted};
 use similar::TextDiff;
-use tempfile::NamedTempFile;
 
-use super::{Context, sources};
+use super::{Context, replace, sources};
 
 const STANDARD_INPUT: &str = "<stdin>";
 
@@ -62,7 +60,7 @@ impl Fmt {
                     _ = terminal.print(first_change(name, &formatted));
                 }
                 Ok(formatted) => {
-                    if let Err(error) = replace(path, &formatted.after) {
+                    if let Err(error) = replace::contents(path, formatted.after.as_bytes()) {
                         let message = format!("cannot write {}: {error}", path.display());
                         terminal.report(&[Diagnostic::error(message)]);
                     }
@@ -97,32 +95,4 @@ fn first_change(name: &Path, Formatted { before, after }: &Formatted) -> String 
         shown += &format!("\n{}{line:.DIFF_WIDTH$}{cut}", change.tag());
     }
     shown + if changes.next().is_some() { "\n…" } else { "" }
-}
-
-/// Readers see the old text or the new one, never a part. A link goes on leading to the file.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.permissions().readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    // Renaming asks only for the folder's permission.
-    File::options().write(true).open(path)?;
-
-    let path = fs::canonicalize(path)?;
-    let mut file = NamedTempFile::new_in(path.with_file_name(""))?;
-    file.write_all(text.as_bytes())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only the superuser may give a file away, and only a member may give it to a group.
-        _ = fchown(&file, Some(metadata.uid()), None);
-        _ = fchown(&file, None, Some(metadata.gid()));
-    }
-    file.as_file().set_permissions(metadata.permissions())?;
-    file.as_file().sync_data()?;
-    file.persist(path)?;
-    Ok(())
 }

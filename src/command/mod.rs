@@ -17,6 +17,7 @@ mod profile;
 mod progress;
 mod prompt;
 mod repl;
+mod replace;
 mod run;
 mod sources;
 mod standalone;

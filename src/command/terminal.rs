@@ -92,7 +92,7 @@ pub fn read_line(input: impl BufRead) -> io::Result<Option<String>> {
     let mut line = Vec::new();
     match input.take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line)? {
         0 => Ok(None),
-        ..=MAX_BYTES => Ok(Some(String::from_utf8_lossy(&line).into())),
+        1..=MAX_BYTES => Ok(Some(String::from_utf8_lossy(&line).into())),
         _ => Err(io::Error::other(format!("a line is longer than the limit of {MAX_BYTES} bytes"))),
     }
 }

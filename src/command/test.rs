@@ -45,6 +45,11 @@ struct Progress<'a> {
     reported: HashSet<String>,
     /// The heading, with what the test printed, and the cause.
     failures: Vec<(String, Vec<Diagnostic>)>,
+    counts: Counts,
+}
+
+#[derive(Default)]
+struct Counts {
     passed: usize,
     cached: usize,
     failed: usize,
@@ -83,19 +88,8 @@ impl Test {
 
 impl<'a> Progress<'a> {
     fn new(options: &'a Test, terminal: &'a mut Terminal) -> Self {
-        let (reported, failures, passed, cached, failed, filtered, refused_files) =
-            Default::default();
-        Self {
-            options,
-            terminal,
-            reported,
-            failures,
-            passed,
-            cached,
-            failed,
-            filtered,
-            refused_files,
-        }
+        let (reported, failures, counts) = Default::default();
+        Self { options, terminal, reported, failures, counts }
     }
 
     /// Runs a file's own tests, and gives its imports.
@@ -103,7 +97,7 @@ impl<'a> Progress<'a> {
         let mut suite = match Suite::compile(path) {
             Ok(suite) => suite,
             Err(error) => {
-                self.refused_files += 1;
+                self.counts.refused_files += 1;
                 self.report_once(error.diagnostics());
                 return Ok(Vec::new());
             }
@@ -113,7 +107,7 @@ impl<'a> Progress<'a> {
         suite.tests.retain(|test| {
             filters.is_empty() || filters.iter().any(|filter| test.title.contains(filter))
         });
-        self.filtered += all - suite.tests.len();
+        self.counts.filtered += all - suite.tests.len();
         if !suite.tests.is_empty() {
             let tests = count(suite.tests.len(), "test");
             self.terminal.print(format_args!("running {tests} from {}", path.display()))?;
@@ -129,16 +123,17 @@ impl<'a> Progress<'a> {
             // Whoever waits for a slow test can see which it is.
             Event::Started => write!(out, "test {title} ... ").and_then(|()| out.flush()),
             Event::Cached => {
-                (self.passed, self.cached) = (self.passed + 1, self.cached + 1);
+                self.counts.passed += 1;
+                self.counts.cached += 1;
                 writeln!(out, "ok (cached)")
             }
             Event::Finished { result: Ok(()), printed } => {
-                self.passed += 1;
+                self.counts.passed += 1;
                 write!(out, "ok\n{}", if self.options.show_output { &printed } else { "" })
             }
             Event::Finished { result: Err(mut error), printed } => {
-                self.failed += 1;
-                if self.failed <= SHOWN_FAILURES {
+                self.counts.failed += 1;
+                if self.counts.failed <= SHOWN_FAILURES {
                     if let Error::Failed(failure) = &mut error {
                         suite.locate(failure);
                     }
@@ -159,7 +154,8 @@ impl<'a> Progress<'a> {
 
     /// With `has_words`, some filter may be a mistyped path.
     fn finish(self, has_words: bool) -> Result<(), Error> {
-        let Self { terminal, passed, cached, failed, filtered, refused_files, .. } = self;
+        let (terminal, Counts { passed, cached, failed, filtered, refused_files }) =
+            (self.terminal, self.counts);
         if passed + failed + refused_files == 0 {
             let filters = list(self.options.filter.iter().map(|filter| quoted(filter)), "or");
             let unmatched = format!("no test has {filters} in its title");

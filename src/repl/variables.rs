@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ribo_engine::cells::Cells;
 use ribo_engine::runtime::value::Value;
-use ribo_engine::{CodeCache, Entry, Flat, Runner, Setting};
+use ribo_engine::{CodeCache, Entry, Flat};
 use ribo_frontend::Runnable;
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Store};
@@ -81,24 +81,23 @@ impl Variables {
         // A closure that comes in may write to the tree, and the roots must tell of that.
         let closures = arguments.iter().flat_map(|value| value.closures());
         let roots = [entry.expression].into_iter().chain(closures).collect();
-        let Run { tier, tuning, limits, grants, .. } = self.run.clone();
-        let setting = Setting { roots, root_path: String::new(), grants };
-        let mut runner = Runner::tuned(setting, tier, Some(self.cache.clone()), tuning);
+        let mut runner = self.run.runner(roots, self.run.tier, self.cache.clone());
 
         let tree =
             Overlay::borrowing(self.earlier.as_ref().unwrap_or(artifact), self.cells.tree(&()));
         let repository = Overlay::borrowing(artifact, tree);
-        let report = session::enter(&mut runner, &repository, limits, output, |session, _| {
-            let mut values = Vec::new();
-            for argument in arguments {
-                values.append(&mut argument.build()?);
-            }
-            let result = session.run(&entry, values)?;
-            let mut parts = result.as_record().into_iter().flat_map(|tuple| tuple.fields());
-            let shown = parts.next().and_then(|value| shown(&value));
-            let copies = parts.map(|value| Flat::of(&[value.owned()], usize::MAX));
-            Ok((shown, copies.filter_map(Result::transpose).collect::<Result<_, _>>()?))
-        });
+        let report =
+            session::enter(&mut runner, &repository, self.run.limits, output, |session, _| {
+                let mut values = Vec::new();
+                for argument in arguments {
+                    values.append(&mut argument.build()?);
+                }
+                let result = session.run(&entry, values)?;
+                let mut parts = result.as_record().into_iter().flat_map(|tuple| tuple.fields());
+                let shown = parts.next().and_then(|value| shown(&value));
+                let copies = parts.map(|value| Flat::of(&[value.owned()], usize::MAX));
+                Ok((shown, copies.filter_map(Result::transpose).collect::<Result<_, _>>()?))
+            });
         report.result
     }
 }

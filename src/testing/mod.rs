@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use ribo_engine::{Entry, Runner, Setting};
+use ribo_engine::{Entry, Runner};
 use ribo_frontend::Options;
 use ribo_ir::program::{Overlay, Role};
 use ribo_ir::{Artifact, Store};
@@ -74,7 +74,9 @@ impl Tester {
         mut watch: impl FnMut(&Test, Event) -> Result<(), Error>,
     ) -> Result<(), Error> {
         for batch in suite.tests.chunks(BATCH) {
-            let mut runner = self.runner(batch);
+            let roots = batch.iter().map(|test| test.entry.expression).collect();
+            let cache = Arc::new(NativeCache(self.store.clone()));
+            let mut runner = self.run.runner(roots, self.run.tier, cache);
             for test in batch {
                 watch(test, Event::Started)?;
                 let event = match self.passes.has(&test.entry) {
@@ -86,18 +88,6 @@ impl Tester {
             self.passes.save();
         }
         Ok(())
-    }
-
-    fn runner(&self, tests: &[Test]) -> Runner {
-        let Run { tier, tuning, grants, .. } = self.run.clone();
-        let roots = tests.iter().map(|test| test.entry.expression).collect();
-        let cache = Arc::new(NativeCache(self.store.clone()));
-        Runner::tuned(
-            Setting { roots, root_path: String::new(), grants },
-            tier,
-            Some(cache),
-            tuning,
-        )
     }
 
     fn execute(&mut self, suite: &Suite, test: &Test, runner: &mut Runner) -> Event {
