@@ -42,6 +42,8 @@ pub enum Treatment {
 const MAX_DEPTH: u32 = 6;
 /// A parent with more uses than this is left alone, which bounds the work.
 const MAX_USES: usize = 512;
+/// The same for an update that a slot is followed through.
+const MAX_CARRIER_USES: usize = 8;
 
 /// Finds the projections, among those with a `wanted` result, that are the last read of their slot,
 /// and returns their results. It edits the body so that there are more of them:
@@ -76,7 +78,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
         let Some(repeats) = search
             .readers_after(at)
-            .filter(|&reader| reader != at || !search.moves_on(&homes, &count_up))
+            .filter(|&reader| reader != at || !search.leaves_slots_behind(&homes, &count_up))
             .map(|reader| search.is_repeat(reader).then_some(reader))
             .collect::<Option<Vec<_>>>()
         else {
@@ -142,7 +144,8 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
 
     /// The instructions after `at` that may look at the slot.
     fn readers_after(&self, at: Position) -> impl Iterator<Item = Position> {
-        self.among_users_after(at, |user| self.may_read(user, self.parent(), MAX_DEPTH))
+        let same = |a, b| self.same(a, b, MAX_DEPTH);
+        self.among_users_after(at, move |user| self.may_read(user, self.parent(), &same, MAX_DEPTH))
     }
 
     fn among_users_after(
@@ -160,15 +163,25 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         })
     }
 
-    fn may_read(&self, user: Position, holder: Var, depth: u32) -> bool {
-        let (user, same) = (self.body.inst(user), |a, b| self.same(a, b, MAX_DEPTH));
-        match Op::treatment(user, self.body.inst(self.read), &same) {
+    /// `holder` is the parent or an update of it, and `same` tells which indices name the slot.
+    fn may_read(
+        &self,
+        user: Position,
+        holder: Var,
+        same: &dyn Fn(Var, Var) -> bool,
+        depth: u32,
+    ) -> bool {
+        let user = self.body.inst(user);
+        match Op::treatment(user, self.body.inst(self.read), same) {
             _ if user.args[1..].contains(&holder) => true,
-            Treatment::Carries if depth > 0 && self.uses[user.results[0]].len() <= 8 => self.uses
-                [user.results[0]]
-                .iter()
-                .any(|&next| self.may_read(next, user.results[0], depth - 1)),
-            treatment => treatment != Treatment::Spares,
+            Treatment::Spares => false,
+            Treatment::Carries if depth > 0 => {
+                let carrier = user.results[0];
+                let users = &self.uses[carrier];
+                users.len() > MAX_CARRIER_USES
+                    || users.iter().any(|&next| self.may_read(next, carrier, same, depth - 1))
+            }
+            _ => true,
         }
     }
 
@@ -197,6 +210,22 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         })
     }
 
+    /// Whether the read is in a loop, and nothing looks at the slots of its earlier turns.
+    fn leaves_slots_behind(
+        &self,
+        homes: &SecondaryMap<Var, Block>,
+        count_up: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+    ) -> bool {
+        // An update at this turn's index overwrites none of those slots, and copies them all.
+        let sees_earlier_slots = |user| {
+            user != self.read
+                && !self.is_repeat(user)
+                && self.may_read(user, self.parent(), &|_, _| false, MAX_DEPTH)
+        };
+        self.moves_on(homes, count_up)
+            && self.among_users_after(self.read, sees_earlier_slots).next().is_none()
+    }
+
     /// Whether the read has a larger index each time that it runs on one parent.
     fn moves_on(
         &self,
@@ -210,10 +239,8 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
             return false;
         };
         let passes_a_larger = |from: Block| {
-            let (exit, targets) =
-                (self.body.blocks[from].insts.last(), &self.body.blocks[from].targets);
-            let next = exit.filter(|_| targets.len() == 1).and_then(|exit| exit.args.get(position));
-            let step = next.and_then(|&next| self.definitions[next]).map(|at| self.body.inst(at));
+            let next = self.body.blocks[from].exit().args[position];
+            let step = self.definitions[next].map(|at| self.body.inst(at));
             step.is_some_and(|step| count_up(self.body, step) && step.args[0] == index)
         };
         let later = self.reached(here, self.home);
