@@ -65,6 +65,30 @@ fn an_endless_loop_meets_the_budget_and_the_clock() {
 }
 
 #[test]
+fn an_exhausted_budget_is_placed_in_the_code_that_spins() {
+    for spin in ["@spin(n: n + 1)", "if n < 0 then 0 else @spin(n: n + 1)", "1 + @spin(n: n)"] {
+        let text = format!("fn spin(n) = {spin}; root = @spin(n: 0);");
+        let artifact = ribo_ir::text::parse("test.rir", &text).unwrap();
+        let root = artifact.program.root;
+        for tier in Tier::ALL {
+            let setting =
+                Setting { roots: vec![root], root_path: String::new(), grants: Grants::default() };
+            let limits = Limits { steps: Some(10_000), ..MEMORY };
+            let outcome = Runner::new(setting, tier, None).evaluate(
+                &artifact,
+                &mut String::new(),
+                limits,
+                &Entry::value(root),
+                &[],
+            );
+            let fault = outcome.result.err().unwrap();
+            let is_in_spin = fault.trace().first().is_some_and(|site| site.path.ends_with("spin"));
+            assert!(fault.code() == "budget_exhausted" && is_in_spin, "{fault:?} on {tier:?}");
+        }
+    }
+}
+
+#[test]
 fn a_full_stack_is_never_contained() {
     let text =
         "fn down(n) = 1 + @down(n: n); root = length(builtin map(collection: [1], fn: @down));";

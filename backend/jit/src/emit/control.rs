@@ -34,13 +34,9 @@ impl Emitter<'_> {
                 emitter.return_failure(stopped);
             });
         }
-        if nests
-            || self
-                .function
-                .insts()
-                .any(|inst| matches!(inst.op, Op::TailCall(_) | Op::TailCallEntry))
-        {
-            self.refuel_if_empty();
+        let is_tail_call = |inst: &Inst| matches!(inst.op, Op::TailCall(_) | Op::TailCallEntry);
+        if nests || self.function.insts().any(is_tail_call) {
+            self.refuel_before(Block::ENTRY);
         }
     }
 

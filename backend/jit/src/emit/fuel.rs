@@ -8,7 +8,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
-use ribo_runtime::ssa::{Block, Var};
+use ribo_runtime::ssa::{Block, SiteId, Var};
 
 use super::{Emitter, WORD};
 use crate::mir::Op;
@@ -102,12 +102,26 @@ impl Emitter<'_> {
         let expected = *fuel.at_entry[target].get_or_insert(fuel.pending);
         self.settle_to(expected);
         if self.cfg.is_back_edge(self.block, target) {
-            self.refuel_if_empty();
+            self.refuel_before(target);
         }
     }
 
+    /// As [`Emitter::refuel_if_empty`], on the way into `block`. Neither a loop's jump nor a prologue
+    /// has a site, so a failure is placed at the first code that would have run next.
+    pub(super) fn refuel_before(&mut self, block: Block) {
+        const MAX_BLOCKS: usize = 4;
+        let blocks = &self.function.body.blocks;
+        let ahead = std::iter::successors(Some(block), |&it| blocks[it].targets.first().copied());
+        let mut sites =
+            ahead.take(MAX_BLOCKS).flat_map(|it| &blocks[it].insts).map(|inst| inst.site);
+        let own = self.site;
+        self.site = sites.find(|&site| site != SiteId::default()).unwrap_or(own);
+        self.refuel_if_empty();
+        self.site = own;
+    }
+
     /// The register never shows less than the exact fuel, so this is never early.
-    pub(super) fn refuel_if_empty(&mut self) {
+    fn refuel_if_empty(&mut self) {
         let Some(&Fuel { register, .. }) = self.fuel.as_ref() else { return };
         let left = self.clif.builder.use_var(register);
         let go_on = |emitter: &mut Self, empty| {
