@@ -92,10 +92,12 @@ fn cbor_is_canonical() {
 fn writing_a_shared_value_respects_the_time_limit() {
     let folder = Folder::with_main(
         "enum Tree { Leaf, Node(Tree, Tree) }
-        fn main() -> Tree { range(80).fold(Leaf, |tree, _| Node(tree, tree)) }",
+        fn main() -> Tree { range(40).fold(Leaf, |tree, _| Node(tree, tree)) }",
     );
+    // Under the usual memory limit, such a value is refused before any of it is written.
+    let limits = "--timeout 0.3 --memory 1000000G";
     for format in ["json", "csv", "cbor"] {
-        let message = folder.refused(&format!("run --timeout 0.3 --output {format} main.ribo"));
+        let message = folder.refused(&format!("run {limits} --output {format} main.ribo"));
         assert!(message.starts_with("error[timeout]"), "{message}");
     }
 }
