@@ -40,5 +40,6 @@ pub use module::{Constant, Function, Label, Local, Module};
 pub use ribo_ir::program::{Role, Signature};
 pub use ribo_ir::{Artifact, Comparison, Numeric, Span};
 pub use syntax::{
-    Arm, Binary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Target, Unary, Variant,
+    Arm, Binary, Boundary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Target, Unary,
+    Variant,
 };

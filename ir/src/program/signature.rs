@@ -68,21 +68,6 @@ impl Type {
         (Type::Text, "Text"),
     ];
 
-    /// This type with each parameter replaced by its argument, if it has one.
-    pub fn substitute(&self, arguments: &[Type]) -> Type {
-        let one = |inner: &Type| Box::new(inner.substitute(arguments));
-        let all = |inner: &[Type]| inner.iter().map(|inner| inner.substitute(arguments)).collect();
-        match self {
-            Type::Array(element) => Type::Array(one(element)),
-            Type::Tuple(elements) => Type::Tuple(all(elements)),
-            Type::Dict(key, value) => Type::Dict(one(key), one(value)),
-            Type::Function(parameters, result) => Type::Function(all(parameters), one(result)),
-            Type::Named(name, inner) => Type::Named(name.clone(), all(inner)),
-            Type::Parameter(position) => arguments.get(*position as usize).unwrap_or(self).clone(),
-            _ => self.clone(),
-        }
-    }
-
     pub fn simple(name: &str) -> Option<Type> {
         Type::SIMPLE.into_iter().find(|simple| simple.1 == name).map(|simple| simple.0)
     }

@@ -1,6 +1,6 @@
 //! Functions, closures, constants and handlers.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use ribo_ir::Data;
@@ -100,7 +100,7 @@ impl<'m> Builder<'_, 'm> {
 }
 
 /// The result of a graph that does nothing but return a literal.
-fn literal_result(graph: &Graph) -> Option<Rc<Data>> {
+fn literal_result(graph: &Graph) -> Option<Arc<Data>> {
     let mut result = None;
     for block in graph.blocks().map(|block| &graph[block]) {
         match &block.end {

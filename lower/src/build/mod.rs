@@ -93,7 +93,7 @@ impl<'m> Builder<'_, 'm> {
 
     fn lower(&mut self, expr: &'m Expr) -> Flow<Value> {
         match &*expr.kind {
-            Kind::Literal(Data::Null) => Ok(self.unit),
+            Kind::Literal(data) if **data == Data::Null => Ok(self.unit),
             Kind::Literal(data) => Ok(self.graph.literal(data.clone())),
             Kind::Local(local) => self.slot(*local).map(|slot| self.read(slot)),
             Kind::Function(function) => Ok(self.emit(Op::Function(function.0), &[])),

@@ -243,7 +243,7 @@ impl Emitter<'_, '_, '_> {
 
     fn operand(&mut self, value: Value, pending: &mut Pending) -> Term {
         if let Def::Literal(data) = &self.graph[value].def {
-            return Term::atom(self.output.literal(data));
+            return Term::atom(self.output.shared_literal(data));
         }
         let is_movable = self.survey.is_movable(value);
         let moved =

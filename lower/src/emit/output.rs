@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_ir::{BuildError, Builder, Data, Entity, Expr, FunctionId, Node, value};
@@ -19,6 +20,8 @@ pub(crate) struct Output<'m> {
     variables: HashMap<Rc<str>, Expr>,
     /// By their encoding.
     literals: HashMap<Vec<u8>, Expr>,
+    /// By their address, which the `Arc` keeps from being used again.
+    shared_literals: HashMap<*const Data, (Arc<Data>, Expr)>,
     /// What stored closures refer to.
     stored: Vec<Entity>,
 }
@@ -33,6 +36,7 @@ impl<'m> Output<'m> {
             lookups: HashMap::default(),
             variables: HashMap::default(),
             literals: HashMap::default(),
+            shared_literals: HashMap::default(),
             stored: Vec::new(),
         }
     }
@@ -82,6 +86,19 @@ impl<'m> Output<'m> {
     pub(super) fn literal(&mut self, data: &Data) -> Expr {
         let entry = self.literals.entry(data.encode());
         *entry.or_insert_with(|| leaf(&mut self.ir, |ir| ir.literal(data.clone())))
+    }
+
+    /// As [`Output::literal`], but a long one, such as a constant table, is not encoded at each use.
+    pub(super) fn shared_literal(&mut self, data: &Arc<Data>) -> Expr {
+        if !matches!(**data, Data::Text(_) | Data::Array(_) | Data::Map(_)) {
+            return self.literal(data);
+        }
+        if let Some(&(_, known)) = self.shared_literals.get(&Arc::as_ptr(data)) {
+            return known;
+        }
+        let expr = self.literal(data);
+        self.shared_literals.insert(Arc::as_ptr(data), (data.clone(), expr));
+        expr
     }
 
     /// A closure that reads `path`. It has no `env`, so an expression found there sees no local and

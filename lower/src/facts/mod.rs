@@ -4,6 +4,7 @@ mod assigned;
 mod risk;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_ir::Data;
@@ -26,7 +27,7 @@ pub(crate) struct Facts<'m> {
 /// Whether a constant is a literal.
 pub(crate) enum Folding {
     InProgress,
-    Done(Option<Rc<Data>>),
+    Done(Option<Arc<Data>>),
 }
 
 impl Facts<'_> {

@@ -1,6 +1,6 @@
 //! What running a piece of the tree may do. The answer errs on the side of more.
 
-use ribo_ir::{Data, Numeric};
+use ribo_ir::Numeric;
 
 use super::Facts;
 use crate::build::primitive_risk;
@@ -137,6 +137,7 @@ impl Facts<'_> {
             Kind::Constant(constant) => self.module.item(constant.0).constant().unwrap_or(divisor),
             _ => divisor,
         };
-        of != Numeric::Float && !matches!(*divisor.kind, Kind::Literal(Data::Int(n)) if n != 0)
+        let known = if let Kind::Literal(data) = &*divisor.kind { data.as_int() } else { None };
+        of != Numeric::Float && known.is_none_or(|divisor| divisor == 0)
     }
 }

@@ -12,7 +12,7 @@ mod prune;
 mod thread;
 
 use std::ops::{Index, IndexMut};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ribo_ir::{Data, Span};
 use smallvec::SmallVec;
@@ -44,7 +44,7 @@ pub(crate) struct ValueData<'m> {
 
 pub(crate) enum Def<'m> {
     /// Belongs to no block.
-    Literal(Rc<Data>),
+    Literal(Arc<Data>),
     Param,
     Op(Instruction<'m>),
 }
@@ -119,7 +119,7 @@ impl<'m> Graph<'m> {
         exit
     }
 
-    pub fn literal(&mut self, data: impl Into<Rc<Data>>) -> Value {
+    pub fn literal(&mut self, data: impl Into<Arc<Data>>) -> Value {
         self.value(Def::Literal(data.into()), None)
     }
 
@@ -161,9 +161,9 @@ impl<'m> Graph<'m> {
 
     /// Whether two lists hold the same values, or equal literals.
     pub fn are_same(&self, left: &[Value], right: &[Value]) -> bool {
-        let same = |(&left, &right): (&Value, &Value)| {
-            left == right
-                || self.as_literal(left).is_some_and(|data| self.as_literal(right) == Some(data))
+        let same = |(&left, &right): (&Value, &Value)| match (&self[left].def, &self[right].def) {
+            (Def::Literal(left), Def::Literal(right)) => Arc::ptr_eq(left, right) || left == right,
+            _ => left == right,
         };
         left.len() == right.len() && left.iter().zip(right).all(same)
     }

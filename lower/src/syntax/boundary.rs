@@ -1,20 +1,47 @@
 //! Values that enter the program from the tree or a handler, and values that leave it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ribo_ir::program::{Definition, Shape, Signature, Type};
 use ribo_ir::{Data, Numeric};
 
-use super::{Arm, Binary, Expr, Kind, Pattern, Primitive, Record, Reply, Unary, Variant};
+use super::{Arm, Binary, Expr, Pattern, Primitive, Record, Reply, Unary, Variant};
 use crate::Module;
 
 /// How many parts of a type, and how far inside it, are rebuilt.
 const REBUILT_PARTS: u32 = 96;
 const REBUILT_DEPTH: u32 = 4;
 
+/// The result type of a [`Signature`], as values that enter or leave the program are held to it.
+/// Making one costs the size of all the signature's definitions, and a clone nothing, so keep it
+/// for a type that crosses in many places.
+#[derive(Clone)]
+pub struct Boundary {
+    signature: Arc<Signature>,
+    /// The literal from which the handler learns the type.
+    descriptor: Expr,
+    has_unsigned: bool,
+}
+
+impl From<&Signature> for Boundary {
+    fn from(ty: &Signature) -> Boundary {
+        let declared = ty.definitions.values().flat_map(|definition| match &definition.shape {
+            Shape::Struct(fields) => Vec::from_iter(fields.iter().map(|(_, ty)| ty)),
+            Shape::Enum(variants) => variants.iter().flat_map(|it| &it.payload).collect(),
+        });
+        let descriptor = ty.result.simple_name().map_or_else(|| ty.to_data(), Data::from);
+        Boundary {
+            signature: Arc::new(ty.clone()),
+            descriptor: Expr::literal(descriptor),
+            has_unsigned: declared.chain([&ty.result]).any(mentions_unsigned),
+        }
+    }
+}
+
 impl Module {
-    /// `value`, which came from outside, as a value of the signature's result type. If it does not
-    /// fit, the program stops with `type_mismatch` and a message that starts with `subject`.
+    /// `value`, which came from outside, as a value of the type `ty`. If it does not fit,
+    /// the program stops with `type_mismatch` and a message that starts with `subject`.
     ///
     /// ```
     /// # use ribo_lower::{Expr, Module, Signature};
@@ -23,30 +50,25 @@ impl Module {
     /// let rate = module.import_value(Expr::read_tree("rate"), &Signature::of(Type::Float), "the rate");
     /// # module.finish(rate, None).unwrap();
     /// ```
-    pub fn import_value(&mut self, value: Expr, ty: &Signature, subject: &str) -> Expr {
-        let checked = convert("check", value, ty, subject);
+    pub fn import_value(&mut self, value: Expr, ty: impl Into<Boundary>, subject: &str) -> Expr {
+        let Boundary { signature, descriptor, .. } = ty.into();
+        let checked = convert("check", value, descriptor, subject);
         let mut rebuilder =
-            Rebuilder { module: self, definitions: &ty.definitions, parts: REBUILT_PARTS };
-        rebuilder.rebuild(checked, &ty.result, 0)
+            Rebuilder { module: self, definitions: &signature.definitions, parts: REBUILT_PARTS };
+        rebuilder.rebuild(checked, &signature.result, None, 0)
     }
 }
 
 impl Expr {
-    /// This value of the signature's result type, for a reader that does not know the type: an
-    /// unsigned integer no longer passes for a negative one.
-    pub fn exported(self, ty: &Signature) -> Expr {
-        let declared = ty.definitions.values().flat_map(|definition| match &definition.shape {
-            Shape::Struct(fields) => Vec::from_iter(fields.iter().map(|(_, ty)| ty)),
-            Shape::Enum(variants) => variants.iter().flat_map(|it| &it.payload).collect(),
-        });
-        let needs_it = declared.chain([&ty.result]).any(mentions_unsigned);
-        if needs_it { convert("export", self, ty, "the value") } else { self }
+    /// This value of the type `ty`, for a reader that does not know the type: an unsigned integer
+    /// no longer passes for a negative one.
+    pub fn exported(self, ty: impl Into<Boundary>) -> Expr {
+        let Boundary { descriptor, has_unsigned, .. } = ty.into();
+        if has_unsigned { convert("export", self, descriptor, "the value") } else { self }
     }
 }
 
-fn convert(operation: &str, value: Expr, ty: &Signature, subject: &str) -> Expr {
-    let descriptor = ty.result.simple_name().map_or_else(|| ty.to_data(), Data::from);
-    let descriptor = Expr::new(Kind::Literal(descriptor));
+fn convert(operation: &str, value: Expr, descriptor: Expr, subject: &str) -> Expr {
     let args = [("value", value), ("descriptor", descriptor), ("subject", Expr::text(subject))];
     Expr::dispatch("ribo/data", operation, args, Reply::Value)
 }
@@ -70,8 +92,21 @@ struct Rebuilder<'a> {
     parts: u32,
 }
 
+/// What the parameters of a definition stand for. They are looked up, since substituting them would
+/// multiply the size of `Nest<(T, T)>` at each level.
+struct Arguments<'t> {
+    types: &'t [Type],
+    /// For the parameters in `types`.
+    outer: Option<&'t Arguments<'t>>,
+}
+
 impl Rebuilder<'_> {
-    fn rebuild(&mut self, value: Expr, ty: &Type, depth: u32) -> Expr {
+    fn rebuild(&mut self, value: Expr, ty: &Type, given: Option<&Arguments>, depth: u32) -> Expr {
+        if let (&Type::Parameter(position), Some(given)) = (ty, given)
+            && let Some(argument) = given.types.get(position as usize)
+        {
+            return self.rebuild(value, argument, given.outer, depth);
+        }
         let Some(parts) = self.parts.checked_sub(1) else { return value };
         self.parts = parts;
         let cast = |from, to| Unary::Convert { from, to };
@@ -82,26 +117,25 @@ impl Rebuilder<'_> {
             Type::Text => Expr::primitive(Primitive::Format, [value, Expr::text("")]),
             _ if depth == REBUILT_DEPTH => value,
             Type::Tuple(types) => self.opened(value, |this, whole| {
-                let part = |(at, ty)| this.rebuild(whole.clone().element(at), ty, depth + 1);
+                let part = |(at, ty)| this.rebuild(whole.clone().element(at), ty, given, depth + 1);
                 Expr::tuple(types.iter().enumerate().map(part))
             }),
-            Type::Named(name, arguments) => match self.definitions.get(name) {
-                Some(definition) => self.defined(value, definition, arguments, depth + 1),
+            Type::Named(name, types) => match self.definitions.get(name) {
+                Some(definition) => {
+                    self.defined(value, definition, &Arguments { types, outer: given }, depth + 1)
+                }
                 None => value,
             },
             _ => value,
         }
     }
 
-    fn defined(&mut self, value: Expr, of: &Definition, arguments: &[Type], depth: u32) -> Expr {
+    fn defined(&mut self, value: Expr, of: &Definition, given: &Arguments, depth: u32) -> Expr {
         match &of.shape {
             Shape::Struct(fields) => self.opened(value, |this, whole| {
                 let record = Record::new(&of.entity_type, fields.iter().map(|(name, _)| name));
                 let fields = fields.iter().map(|(name, ty)| {
-                    (
-                        name,
-                        this.rebuild(whole.clone().field(name), &ty.substitute(arguments), depth),
-                    )
+                    (name, this.rebuild(whole.clone().field(name), ty, Some(given), depth))
                 });
                 Expr::record(&record, fields)
             }),
@@ -111,9 +145,9 @@ impl Rebuilder<'_> {
                     let variant = Variant::new(&of.entity_type, &declared.name);
                     let types = declared.payload.iter();
                     let locals = Vec::from_iter(types.clone().map(|_| self.module.local("part")));
-                    let parts = types.zip(&locals).map(|(ty, local)| {
-                        self.rebuild(local.get(), &ty.substitute(arguments), depth)
-                    });
+                    let parts = types
+                        .zip(&locals)
+                        .map(|(ty, local)| self.rebuild(local.get(), ty, Some(given), depth));
                     let rebuilt = Expr::variant(&variant, parts);
                     Arm::new(Pattern::variant(&variant, locals), rebuilt)
                 }))

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use ribo_ir::{Data, Numeric, Span};
 
+pub use boundary::Boundary;
 pub use control::Range;
 pub(crate) use data::position;
 pub use data::{Record, Variant};
@@ -40,7 +41,7 @@ pub struct Expr {
 pub(crate) type Name = Arc<str>;
 
 pub(crate) enum Kind {
-    Literal(Data),
+    Literal(Arc<Data>),
     Local(Local),
     Function(Function),
     Constant(Constant),
@@ -106,6 +107,10 @@ impl Expr {
     pub fn at(mut self, span: Span) -> Expr {
         self.span = Some(span);
         self
+    }
+
+    fn literal(data: Data) -> Expr {
+        Expr::new(Kind::Literal(Arc::new(data)))
     }
 
     fn new(kind: Kind) -> Expr {

@@ -9,15 +9,15 @@ use crate::{
 
 impl Expr {
     pub fn unit() -> Expr {
-        Expr::new(Kind::Literal(Data::Null))
+        Expr::literal(Data::Null)
     }
 
     pub fn bool(value: bool) -> Expr {
-        Expr::new(Kind::Literal(Data::Bool(value)))
+        Expr::literal(Data::Bool(value))
     }
 
     pub fn int(value: i64) -> Expr {
-        Expr::new(Kind::Literal(Data::Int(value)))
+        Expr::literal(Data::Int(value))
     }
 
     /// An unsigned integer travels as the signed one with the same bits.
@@ -26,11 +26,11 @@ impl Expr {
     }
 
     pub fn float(value: f64) -> Expr {
-        Expr::new(Kind::Literal(Data::Float(value)))
+        Expr::literal(Data::Float(value))
     }
 
     pub fn text(value: impl Into<String>) -> Expr {
-        Expr::new(Kind::Literal(Data::Text(value.into())))
+        Expr::literal(Data::Text(value.into()))
     }
 
     pub fn unary(self, op: Unary) -> Expr {

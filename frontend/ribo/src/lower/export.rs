@@ -3,8 +3,8 @@
 
 use ribo_lower::{Arm, Expr, Local, Primitive};
 
+use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
-use super::{Lowerer, signature};
 use crate::hir::{AdtId, Need, Shape, Variant};
 use crate::types::{Head, Ty};
 
@@ -15,7 +15,7 @@ impl Lowerer<'_> {
             _ if self.program.types.has_params(ty) => {
                 self.call_helper(Need::Data, ty, [value], given)
             }
-            _ => value.exported(&signature::of_type(ty, self.program)),
+            _ => value.exported(self.boundary(ty)),
         }
     }
 

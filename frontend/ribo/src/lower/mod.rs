@@ -18,13 +18,13 @@ mod statements;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use ribo_ir::program::Signature;
-use ribo_lower::{Artifact, Constant, Expr, Function, LowerError, Module, Record, Role};
+use ribo_lower::{Artifact, Boundary, Constant, Expr, Function, LowerError, Module, Record, Role};
 
 use crate::Options;
 use crate::check::Holders;
 use crate::diagnostic::reporter::{FileId, Reporter, Span};
 use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
-use crate::types::Head;
+use crate::types::{Head, Ty};
 use descriptors::Helper;
 pub use statements::{lower_to_run, lower_to_show};
 
@@ -52,6 +52,7 @@ struct Lowerer<'a> {
     constants: HashMap<DefinitionId, Constant>,
     helpers: HashMap<Helper, Function>,
     records: HashMap<AdtId, Record>,
+    boundaries: HashMap<Ty, Boundary>,
     /// Declared, and still to be defined.
     pending: Vec<Pending>,
     floats: Holders,
@@ -74,6 +75,7 @@ impl<'a> Lowerer<'a> {
             constants: HashMap::default(),
             helpers: HashMap::default(),
             records: HashMap::default(),
+            boundaries: HashMap::default(),
             pending: Vec::new(),
             floats: Holders::of(Head::Float, program),
             dicts: Holders::of(Head::Dict, program),

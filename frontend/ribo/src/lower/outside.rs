@@ -1,10 +1,11 @@
 //! Lowers what reaches outside the program: `extern`, `input` and `cell`.
 
-use ribo_lower::{Expr, Reply, Role};
+use ribo_lower::{Boundary, Expr, Reply, Role};
 
 use super::{Lowerer, expr, signature};
 use crate::diagnostic::wording::quoted;
 use crate::hir::{DefinitionId, DefinitionKind};
+use crate::types::Ty;
 
 impl Lowerer<'_> {
     /// Exports the formula of every cell, in whichever file, and tells whether there is any.
@@ -27,9 +28,9 @@ impl Lowerer<'_> {
 
     /// The value of an `input`, or what a `cell` last gave.
     pub(super) fn read_from_tree(&mut self, id: DefinitionId, path: &str) -> Expr {
-        let ty = signature::of_type(self.program.definitions[id].result, self.program);
+        let ty = self.boundary(self.program.definitions[id].result);
         let subject = format!("the value at {}", quoted(path));
-        self.module.import_value(Expr::read_tree(path), &ty, &subject)
+        self.module.import_value(Expr::read_tree(path), ty, &subject)
     }
 
     pub(super) fn call_extern(&mut self, id: DefinitionId, path: &str, args: Vec<Expr>) -> Expr {
@@ -37,10 +38,16 @@ impl Lowerer<'_> {
         let operation = &program.symbols[definition.name.symbol];
         let args = definition.params.iter().zip(args).map(|(param, arg)| {
             let name = param.name.expect("a handler's arguments have names");
-            (&program.symbols[name], arg.exported(&signature::of_type(param.ty, program)))
+            (&program.symbols[name], arg.exported(self.boundary(param.ty)))
         });
         let reply = Expr::dispatch(path, operation, args, Reply::Entity);
         let subject = format!("the reply of {} at {}", quoted(operation), quoted(path));
-        self.module.import_value(reply, &signature::of_type(definition.result, program), &subject)
+        let ty = self.boundary(definition.result);
+        self.module.import_value(reply, ty, &subject)
+    }
+
+    pub(super) fn boundary(&mut self, ty: Ty) -> Boundary {
+        let new = || Boundary::from(&signature::of_type(ty, self.program));
+        self.boundaries.entry(ty).or_insert_with(new).clone()
     }
 }

@@ -91,6 +91,29 @@ fn long_flat_programs_compile() {
 }
 
 #[test]
+fn many_uses_do_not_multiply_a_long_constant() {
+    let elements = lines(MANY, |i| format!("{i},"));
+    let uses = "s[T[i]] = T[i];\n".repeat(5_000);
+    let main = format!("fn main(i: Int, var s: [Int]) -> [Int] {{ {uses} s }}");
+    assert_eq!(compile(format!("const T: [Int] = [{elements}]; {main}")), Ok(()));
+}
+
+#[test]
+fn many_uses_do_not_multiply_a_type_that_crosses_the_boundary() {
+    let types = lines(2_000, |i| format!("struct S{i} {{ next: [S{}] }}\n", i + 1));
+    let items = format!("{types} struct S2000 {{ n: UInt }} extern \"a\" fn f(s: S0) -> S0;");
+    let uses = "store(\"s\", f(s));\n".repeat(2_000);
+    assert_eq!(compile(format!("{items} fn main(s: S0) {{ {uses} }}")), Ok(()));
+}
+
+#[test]
+fn a_type_that_grows_at_each_level_can_be_read_from_the_tree() {
+    let nest = format!("enum Nest<T> {{ Leaf(T), Deeper(Nest<({})>) }}", "T,".repeat(900));
+    let input = "input nest: Nest<Int> at \"nest\";";
+    assert_eq!(compile(format!("{nest} {input} fn main() {{ let _ = nest; }}")), Ok(()));
+}
+
+#[test]
 fn types_that_double_are_refused() {
     let doubling = lines(100, |i| format!("let x{} = (x{i}, x{i});\n", i + 1));
     refused(format!("fn main(x0: Int) {{ {doubling} }}"), "limit of 1000 parts");
