@@ -92,7 +92,7 @@ impl Data {
     }
 
     /// Whether arrays and maps nest more than `levels` deep. Looks no deeper than that.
-    pub fn is_deeper_than(&self, levels: usize) -> bool {
+    pub(crate) fn is_deeper_than(&self, levels: usize) -> bool {
         let deeper = |inner: &Data| inner.is_deeper_than(levels - 1);
         match self {
             Data::Array(elements) => levels == 0 || elements.iter().any(deeper),

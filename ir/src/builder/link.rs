@@ -65,7 +65,10 @@ impl Linked {
             }
             Item::Template(template) => template.fill(&|inner| self.hash(inner)),
             Item::Entity(entity) => entity.clone(),
-            Item::Hash(hash) => return self.hashes[expr] = Some(*hash),
+            Item::Hash(hash) => {
+                self.hashes[expr] = Some(*hash);
+                return;
+            }
         };
         self.hashes[expr] = Some(entity.hash());
         self.entities.entry(entity.hash()).or_insert(entity);

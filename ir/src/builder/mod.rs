@@ -152,7 +152,7 @@ impl Builder {
     }
 
     /// Changes a function's name, as if it had been declared with this one.
-    pub fn rename(&mut self, function: FunctionId, name: impl Into<String>) {
+    pub(crate) fn rename(&mut self, function: FunctionId, name: impl Into<String>) {
         let declaration = &mut self.functions[function.index()];
         declaration.name = name.into();
         declaration.segment = link::path_segment(&declaration.name);

@@ -28,7 +28,7 @@ impl<'a> Decoder<'a> {
 
     /// The next item, in which arrays and maps may nest `depth` levels deep.
     pub fn data(&mut self, depth: usize) -> Result<Data> {
-        // Only every so many levels, which shallow data never reaches.
+        // Checking the stack costs time, so only one level in 32 does, and none of the first few.
         if depth % 32 == 16 { crate::descend(|| self.item(depth)) } else { self.item(depth) }
     }
 

@@ -1,11 +1,7 @@
-//! A program together with its entities, and views of it as a repository.
-
-use std::collections::BTreeSet;
-use std::ops::Deref;
-use std::sync::{Arc, Mutex};
+//! A program together with its entities.
 
 use super::{Functions, Part, Program, Source, Spans};
-use crate::{Entities, Entity, Hash, Repository, StoreError, lock};
+use crate::{Entities, Entity, Hash, Repository, StoreError};
 
 /// What a frontend, a `.rir` file or a bundle yields. As a [`Repository`] it is read-only, and
 /// holds its own entities and bindings.
@@ -56,7 +52,7 @@ impl Artifact {
         self.program.spans(self)
     }
 
-    pub fn set_functions(&mut self, functions: Functions) {
+    pub(crate) fn set_functions(&mut self, functions: Functions) {
         self.program.functions = self.replace_part(self.program.functions, &functions);
     }
 
@@ -64,7 +60,7 @@ impl Artifact {
         self.program.sources = self.replace_part(self.program.sources, &sources);
     }
 
-    pub fn set_spans(&mut self, spans: Spans) {
+    pub(crate) fn set_spans(&mut self, spans: Spans) {
         self.program.spans = self.replace_part(self.program.spans, &spans);
     }
 
@@ -104,48 +100,5 @@ impl Repository for Artifact {
 
     fn bind(&self, path: &str, _: Hash, _: &[Entity]) -> Result<(), StoreError> {
         Err(StoreError::Refused { path: path.to_owned(), reason: "a program is read-only" })
-    }
-}
-
-/// A program's own entities and bindings in front of another repository, which takes the writes.
-/// A path that is written through the overlay is from then on read from that repository.
-#[derive(Debug)]
-pub struct Overlay<R, A = Arc<Artifact>> {
-    artifact: A,
-    overwritten: Mutex<BTreeSet<String>>,
-    base: R,
-}
-
-impl<R: Repository> Overlay<R> {
-    pub fn new(artifact: impl Into<Arc<Artifact>>, base: R) -> Overlay<R> {
-        Overlay { artifact: artifact.into(), overwritten: Default::default(), base }
-    }
-}
-
-impl<'a, R: Repository> Overlay<R, &'a Artifact> {
-    #[inline]
-    pub fn borrowing(artifact: &'a Artifact, base: R) -> Self {
-        Overlay { artifact, overwritten: Default::default(), base }
-    }
-}
-
-impl<R: Repository, A: Deref<Target = Artifact> + Send + Sync> Repository for Overlay<R, A> {
-    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
-        self.artifact.entity(hash)?.map_or_else(|| self.base.entity(hash), |own| Ok(Some(own)))
-    }
-
-    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
-        match self.artifact.binding(path)? {
-            Some(own) if !lock(&self.overwritten).contains(path) => Ok(Some(own)),
-            _ => self.base.binding(path),
-        }
-    }
-
-    fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
-        self.base.bind(path, hash, entities)?;
-        if self.artifact.program.bindings.contains_key(path) {
-            lock(&self.overwritten).insert(path.to_owned());
-        }
-        Ok(())
     }
 }

@@ -5,13 +5,15 @@
 
 mod artifact;
 mod function;
+mod overlay;
 mod signature;
 mod source;
 
 use std::collections::BTreeMap;
 
-pub use artifact::{Artifact, Overlay};
+pub use artifact::Artifact;
 pub use function::{Function, Functions, Role};
+pub use overlay::Overlay;
 pub use signature::{Definition, Shape, Signature, Type, Variant, fold_name};
 pub use source::{Source, Span, SpanTable, Spans};
 

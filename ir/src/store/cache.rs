@@ -16,7 +16,9 @@ use crate::lock;
 /// A bounded map from bytes to bytes, which forgets the entries least recently used. A key should
 /// start with a name for its kind of entry, and cover everything that the value depends on.
 #[derive(Clone, Copy, Debug)]
-pub struct Cache<'a>(&'a Store);
+pub struct Cache<'a> {
+    store: &'a Store,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct State {
@@ -47,19 +49,21 @@ const ROW_OVERHEAD: usize = 96;
 
 impl Store {
     pub fn cache(&self) -> Cache<'_> {
-        Cache(self)
+        Cache { store: self }
     }
 }
 
 impl<'a> Cache<'a> {
     pub fn get(self, key: &[u8]) -> Option<Vec<u8>> {
         let key = self.row_key(key)?;
-        if self.0.directory().is_none() && lock(&self.state().queue).open_transactions > 0 {
+        // In memory, a read would wait for this handle's own transaction.
+        if self.store.directory().is_none() && lock(&self.state().queue).open_transactions > 0 {
             return None;
         }
         let sql =
             "SELECT entry, (SELECT max(position) FROM cache) - position FROM cache WHERE key = ?";
-        let found = self.0.0.database.run(|tables| tables.row(sql, [key], |row| row.try_into()));
+        let found =
+            self.store.0.database.run(|tables| tables.row(sql, [key], |row| row.try_into()));
         let (mut entry, age): (Vec<u8>, i64) = found.ok()??;
         let (value, tag) = entry.split_last_chunk::<{ size_of::<Tag>() }>()?;
         self.entry_mac(&key, value)?.verify_slice(tag).ok()?;
@@ -88,7 +92,7 @@ impl<'a> Cache<'a> {
 
     /// Forgets every entry, whoever wrote it.
     pub fn clear(self) -> Result<(), crate::StoreError> {
-        self.0.0.database.run(|tables| tables.execute("DELETE FROM cache", []).map(drop))
+        self.store.0.database.run(|tables| tables.execute("DELETE FROM cache", []).map(drop))
     }
 
     pub(super) fn defer_writes(self) {
@@ -106,11 +110,8 @@ impl<'a> Cache<'a> {
         if queue.open_transactions == 0 && !queue.rows.is_empty() {
             let rows = std::mem::take(&mut queue.rows);
             drop(queue);
-            _ = self
-                .0
-                .0
-                .database
-                .briefly(|tables| tables.write(|| append(tables, &rows, self.limit())));
+            let write = |tables: Tables| tables.write(|| append(tables, &rows, self.limit()));
+            _ = self.store.0.database.briefly(write);
         }
     }
 
@@ -124,18 +125,18 @@ impl<'a> Cache<'a> {
 
     fn mac(self) -> Option<Hmac<Sha256>> {
         let keyed = || {
-            let secret = self.0.secret().or_else(|_| secret::random()).ok()?;
+            let secret = self.store.secret().or_else(|_| secret::random()).ok()?;
             Hmac::new_from_slice(&secret).ok()
         };
         self.state().mac.get_or_init(keyed).clone()
     }
 
     fn limit(self) -> i64 {
-        self.0.0.options.cache_limit.try_into().unwrap_or(i64::MAX)
+        self.store.0.options.cache_limit.try_into().unwrap_or(i64::MAX)
     }
 
     fn state(self) -> &'a State {
-        &self.0.0.cache
+        &self.store.0.cache
     }
 }
 

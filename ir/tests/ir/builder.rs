@@ -28,6 +28,23 @@ fn let_refuses_a_cast_to_uint() {
 }
 
 #[test]
+fn lookups_are_built_as_the_text_form_reads_them() {
+    let target = Node::Literal(1.into()).to_entity().hash();
+    let mut b = Builder::new();
+    let lookups = [
+        ("a", b.lookup_tree("x/y")),
+        ("b", b.lookup_relative("x/y")),
+        ("c", b.lookup_hash(target, None, false)),
+        ("d", b.lookup_hash(target, Some("x/y".into()), true)),
+    ];
+    let root = b.construct("t", lookups);
+    let text = r#"root = new "t" {
+        a: tree "x/y", b: relative tree "x/y", c: hash(1), d: relative hash(1) at "x/y"
+    };"#;
+    assert_eq!(b.finish(root).unwrap().artifact.program.root, program(text).program.root);
+}
+
+#[test]
 fn finish_refuses_what_could_not_run_or_be_stored() {
     let mut b = Builder::new();
     b.declare("f");
