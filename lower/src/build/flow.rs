@@ -264,7 +264,7 @@ impl<'m> Builder<'_, 'm> {
 
     fn leave(&mut self, target: Option<Join>, value: Value) -> Leaves {
         match target {
-            Some(join) if target >= self.control.returns => self.jump(join, value),
+            Some(join) if Some(join) >= self.control.returns => self.jump(join, value),
             _ => self.refuse(Problem::StrayJump),
         }
     }

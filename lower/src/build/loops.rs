@@ -102,7 +102,8 @@ impl<'m> Builder<'_, 'm> {
             }
             Sequence::Range { from, to, inclusive, of } => {
                 self.graph.suggest(to, Some("end"));
-                let has_room = matches!(self.graph.as_literal(to), Some(Data::Int(last)) if (0..i64::MAX).contains(last));
+                let last = self.graph.as_literal(to).and_then(Data::as_int);
+                let has_room = last.is_some_and(|last| (0..i64::MAX).contains(&last));
                 if !inclusive || has_room {
                     return Ok((from, None));
                 }

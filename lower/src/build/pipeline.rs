@@ -69,7 +69,7 @@ impl<'m> Builder<'_, 'm> {
     fn next_pass(&mut self, links: &[Link]) -> (usize, Risk) {
         let mut risk = Risk::Plain;
         for (index, link) in links.iter().enumerate() {
-            let (initial, function) = operands(link.stage);
+            let (initial, function) = link.stage.operands();
             let own = function.map_or(Risk::Plain, |function| self.facts.call_risk(function));
             // In a shared pass, a stage's operands run before the calls of the stages before it.
             let mut operands = initial.into_iter().chain(function);
@@ -174,7 +174,7 @@ impl<'m> Builder<'_, 'm> {
     }
 
     fn prepare(&mut self, link: Link<'m>) -> Flow<Ready<'m>> {
-        let (initial, function) = operands(link.stage);
+        let (initial, function) = link.stage.operands();
         self.at(link.span, |builder| {
             let initial = initial.map(|initial| builder.value(initial)).transpose()?;
             let function = function.map(|function| match &*function.kind {
@@ -193,17 +193,5 @@ impl<'m> Builder<'_, 'm> {
             Some(Callable::Value(function)) => builder.call(function, args),
             None => unreachable!("only a sum has no function"),
         })
-    }
-}
-
-/// A stage's initial value and its function.
-fn operands(stage: &Stage) -> (Option<&Expr>, Option<&Expr>) {
-    match stage {
-        Stage::Map(function)
-        | Stage::Filter(function)
-        | Stage::Count(function)
-        | Stage::Search(_, function) => (None, Some(function)),
-        Stage::Fold { initial, step } => (Some(initial), Some(step)),
-        Stage::Sum(_) => (None, None),
     }
 }

@@ -255,8 +255,8 @@ impl Emitter<'_, '_, '_> {
 
     fn call_target(&mut self, block: Block, args: &[Value], pending: &mut Pending) -> Term {
         let target = self.targets[&block].clone();
-        let (args, term) = self.named_operands(&target.params, args, pending);
+        let (args, extent) = self.named_operands(&target.params, args, pending);
         let expr = self.output.ir.apply(target.function, args);
-        Term { expr, weight: Weight::Opaque, nesting: term.nesting + 1 }
+        Term { expr, weight: Weight::Opaque, nesting: extent.nesting + 1 }
     }
 }

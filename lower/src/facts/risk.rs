@@ -6,7 +6,7 @@ use super::Facts;
 use crate::build::primitive_risk;
 use crate::deep::descend;
 use crate::module::{Definition, ItemId};
-use crate::syntax::{Closure, Kind, Stage};
+use crate::syntax::{Closure, Kind};
 use crate::{Binary, Expr, Place, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,19 +114,15 @@ impl Facts<'_> {
             Kind::Primitive(primitive, _) => primitive_risk(*primitive),
             Kind::Constant(constant) => self.constant_risk(constant.0),
             Kind::Loop(..) => Risk::Fallible,
-            Kind::For { .. } | Kind::Stage(_, Stage::Sum(_)) => Risk::Total,
+            Kind::For { .. } => Risk::Total,
             Kind::Call(callee, _) if matches!(*callee.kind, Kind::Function(_)) => {
                 self.call_risk(callee)
             }
-            Kind::Call(callee, _)
-            | Kind::Stage(
-                _,
-                Stage::Map(callee)
-                | Stage::Filter(callee)
-                | Stage::Count(callee)
-                | Stage::Search(_, callee)
-                | Stage::Fold { step: callee, .. },
-            ) => self.call_risk(callee).max(Risk::Total),
+            Kind::Call(callee, _) => self.call_risk(callee).max(Risk::Total),
+            Kind::Stage(_, stage) => match stage.operands() {
+                (_, Some(function)) => self.call_risk(function).max(Risk::Total),
+                (_, None) => Risk::Total,
+            },
             _ => Risk::Plain,
         }
     }

@@ -21,23 +21,18 @@ impl Expr {
             | Kind::Labelled(_, part)
             | Kind::Loop(_, part)
             | Kind::Break(_, part)
-            | Kind::Return(part)
-            | Kind::Stage(part, Stage::Sum(_)) => visit(part),
+            | Kind::Return(part) => visit(part),
             Kind::Binary(_, first, second)
             | Kind::UnwrapOr { value: first, default: second, .. }
-            | Kind::For { source: Source::Array(first), body: second, .. }
-            | Kind::Stage(
-                first,
-                Stage::Map(second)
-                | Stage::Filter(second)
-                | Stage::Count(second)
-                | Stage::Search(_, second),
-            ) => {
+            | Kind::For { source: Source::Array(first), body: second, .. } => {
                 [first, second].into_iter().for_each(visit);
             }
-            Kind::If(first, second, third)
-            | Kind::Stage(first, Stage::Fold { initial: second, step: third }) => {
+            Kind::If(first, second, third) => {
                 [first, second, third].into_iter().for_each(visit);
+            }
+            Kind::Stage(input, stage) => {
+                let (initial, function) = stage.operands();
+                [input].into_iter().chain(initial).chain(function).for_each(visit);
             }
             Kind::For { source: Source::Range(range), body, .. } => {
                 [&range.from, &range.to, body].into_iter().for_each(visit);
@@ -59,6 +54,20 @@ impl Expr {
                 let arms = arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body]));
                 [scrutinee].into_iter().chain(arms).for_each(visit);
             }
+        }
+    }
+}
+
+impl Stage {
+    /// Its initial value and its function.
+    pub fn operands(&self) -> (Option<&Expr>, Option<&Expr>) {
+        match self {
+            Stage::Map(function)
+            | Stage::Filter(function)
+            | Stage::Count(function)
+            | Stage::Search(_, function) => (None, Some(function)),
+            Stage::Fold { initial, step } => (Some(initial), Some(step)),
+            Stage::Sum(_) => (None, None),
         }
     }
 }
