@@ -10,6 +10,8 @@ mod call;
 mod control;
 mod expr;
 mod finish;
+mod jumps;
+mod loops;
 mod mismatch;
 mod names;
 mod operators;
@@ -84,7 +86,7 @@ struct BodyChecker<'a, 'r> {
 
 struct Frame {
     result: Expected,
-    loops: Vec<control::Loop>,
+    loops: Vec<loops::Loop>,
 }
 
 /// A type that an expression must have, and the place that says so.
