@@ -320,11 +320,20 @@ impl Definition {
 }
 
 impl ExprKind {
-    pub fn callee(&self) -> Option<&Callee> {
-        if let ExprKind::Call(callee, ..) | ExprKind::Function(callee) = self {
-            Some(callee)
-        } else {
-            None
+    /// The definition that it reads, calls or names, with the type arguments.
+    pub fn used_definition(&self) -> Option<(DefinitionId, &[Ty])> {
+        match self {
+            ExprKind::Global(id) => Some((*id, &[])),
+            ExprKind::Call(Callee::Definition(id, type_args), ..)
+            | ExprKind::Function(Callee::Definition(id, type_args)) => Some((*id, type_args)),
+            _ => None,
         }
+    }
+}
+
+impl PatternKind {
+    /// Whether it takes any value without looking at it.
+    pub fn is_catch_all(&self) -> bool {
+        matches!(self, PatternKind::Wildcard | PatternKind::Bind(_))
     }
 }

@@ -34,6 +34,8 @@ pub use dialogue::{Checked, Dialogue, Runnable};
 pub use format::format;
 use ribo_ir::Artifact;
 pub use syntax::Lines;
+use syntax::Symbols;
+use syntax::ast::Ast;
 
 /// What to compile besides `main` and the cells. Unless one of these is set, `main` or a cell must
 /// exist.
@@ -97,10 +99,7 @@ pub fn compile<B: Into<Vec<u8>>>(
 
 /// The syntax tree of one source as an indented outline, or its syntax errors.
 pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
-    let (mut reporter, mut symbols) = (Reporter::default(), syntax::Symbols::default());
-    require_size(source.text().as_bytes()).map_err(|error| unreadable(source.name(), &error))?;
-    let file = reporter.add_source(source.clone());
-    let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
+    let (ast, symbols, mut reporter) = parse_alone(source)?;
     match reporter.error_count() {
         0 => Ok(syntax::dump::dump(&ast, source.text(), &symbols)),
         _ => Err(reporter.finish()),
@@ -109,10 +108,7 @@ pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
 
 /// The bytes of the top-level item that holds `offset`, if the source has one there.
 pub fn item_around(source: &Source, offset: usize) -> Option<Range<usize>> {
-    require_size(source.text().as_bytes()).ok()?;
-    let (mut reporter, mut symbols) = (Reporter::default(), syntax::Symbols::default());
-    let file = reporter.add_source(source.clone());
-    let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
+    let (ast, ..) = parse_alone(source).ok()?;
     ast.items.iter().map(|item| item.span.range()).find(|item| item.contains(&offset))
 }
 
@@ -127,6 +123,15 @@ fn check_root(
     let mut read = |path: &Path| read(path).and_then(|bytes| require_size(&bytes).map(|()| bytes));
     let bytes = read(root).map_err(|error| unreadable(&root.display().to_string(), &error))?;
     Ok(limits::recurse(|| check::check(root, &bytes, &mut read, reporter)))
+}
+
+/// Parses one source, without its imports. Syntax errors are left in the reporter.
+fn parse_alone(source: &Source) -> Result<(Ast, Symbols, Reporter), Vec<Diagnostic>> {
+    require_size(source.text().as_bytes()).map_err(|error| unreadable(source.name(), &error))?;
+    let (mut reporter, mut symbols) = (Reporter::default(), Symbols::default());
+    let file = reporter.add_source(source.clone());
+    let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
+    Ok((ast, symbols, reporter))
 }
 
 fn require_size(bytes: &[u8]) -> io::Result<()> {

@@ -317,6 +317,13 @@ impl Types {
         self.args(ty).iter().for_each(|&arg| self.each_head(arg, visit));
     }
 
+    /// Whether the head of some part of a settled type passes `test`.
+    pub fn any_head(&self, ty: Ty, test: impl Fn(Head) -> bool) -> bool {
+        let mut is_found = false;
+        self.each_head(ty, &mut |head| is_found |= test(head));
+        is_found
+    }
+
     fn spend(&mut self) -> bool {
         let has_budget = self.budget > 0;
         self.overflowed |= !has_budget;

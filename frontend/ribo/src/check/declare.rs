@@ -186,7 +186,6 @@ impl Checker<'_> {
             DefinitionKind::Input { .. } | DefinitionKind::Cell { .. } => "value in the tree",
         };
         // The rest exchange data with the world outside the program.
-
         self.require_case(name, noun, false);
         if !definition.generics.is_empty() {
             self.reporter.error(name.span, format!("a {noun} cannot be generic"));

@@ -149,8 +149,7 @@ impl<'a> Search<'a> {
     }
 
     fn cell(&self, pattern: PatternId) -> Option<PatternId> {
-        let kind = &self.nodes.patterns[pattern].kind;
-        (!matches!(kind, PatternKind::Wildcard | PatternKind::Bind(_))).then_some(pattern)
+        (!self.nodes.patterns[pattern].kind.is_catch_all()).then_some(pattern)
     }
 
     /// The row with its first column replaced by that constructor's parts.

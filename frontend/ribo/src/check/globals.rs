@@ -8,7 +8,7 @@ use super::effects::Running;
 use crate::arena::Id;
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::list;
-use crate::hir::{Callee, DefinitionId, DefinitionKind, ExprKind, Program};
+use crate::hir::{DefinitionId, DefinitionKind, Program};
 use crate::syntax::ast::Name;
 use crate::types::Tys;
 
@@ -42,13 +42,9 @@ impl Uses {
             let running = Running::of(&body.nodes, program);
             value_callers.extend(running.calls_a_value.then_some(user));
             for expr in body.nodes.exprs.values() {
-                let (used, type_args) = match (&expr.kind, expr.kind.callee()) {
-                    (&ExprKind::Global(used), _) => (used, Tys::new()),
-                    (_, Some(Callee::Definition(used, type_args))) => (*used, type_args.clone()),
-                    _ => continue,
-                };
+                let Some((used, type_args)) = expr.kind.used_definition() else { continue };
                 let (span, is_run) = (expr.span, running.runs(expr.span));
-                places[used.index()].push(Use { user, type_args, span, is_run });
+                places[used.index()].push(Use { user, type_args: type_args.into(), span, is_run });
             }
         }
         Self { places, value_callers }

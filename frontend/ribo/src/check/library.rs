@@ -36,14 +36,10 @@ impl Checker<'_> {
 
     /// The library's function `name` for a receiver of type `ty`.
     pub(super) fn library_method(&mut self, ty: Ty, name: Symbol) -> Option<DefinitionId> {
-        Shelf::all_for(ty, &self.program.types)
-            .into_iter()
-            .find_map(|shelf| self.library_function(shelf, name))
-    }
-
-    pub(super) fn library_function(&mut self, shelf: Shelf, name: Symbol) -> Option<DefinitionId> {
-        let module = self.open_shelf(shelf);
-        self.public_definition(module, name)
+        Shelf::all_for(ty, &self.program.types).into_iter().find_map(|shelf| {
+            let module = self.open_shelf(shelf);
+            self.public_definition(module, name)
+        })
     }
 
     fn public_definition(&mut self, module: ModuleId, name: Symbol) -> Option<DefinitionId> {

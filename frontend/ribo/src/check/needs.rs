@@ -133,11 +133,8 @@ impl Holders {
 
     /// Whether a value of `ty` can hold something of that head.
     pub fn contains(&self, ty: Ty, program: &Program) -> bool {
-        let mut is_found = false;
-        program.types.each_head(ty, &mut |head| {
-            is_found |=
-                head == self.head || matches!(head, Head::Adt(adt) if self.adts.contains(&adt));
-        });
-        is_found
+        program.types.any_head(ty, |head| {
+            head == self.head || matches!(head, Head::Adt(adt) if self.adts.contains(&adt))
+        })
     }
 }

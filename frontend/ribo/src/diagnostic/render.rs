@@ -111,7 +111,7 @@ impl<'a> Excerpt<'a> {
         lines.dedup_by_key(|&mut (number, _)| number);
 
         let mut excerpt = String::new();
-        let mut marks: Vec<_> = labels.iter().map(|&label| None::<Mark>.ok_or(label)).collect();
+        let mut marks: Vec<Option<Mark>> = labels.iter().map(|_| None).collect();
         let mut current = 1;
         for (number, focus) in lines {
             excerpt.push_str(&"\n".repeat(number - current));
@@ -126,12 +126,11 @@ impl<'a> Excerpt<'a> {
                 let offset = text.floor_char_boundary(offset.clamp(shown.start, shown.end));
                 base + text[shown.start..offset].chars().count()
             };
-            for mark in &mut marks {
-                let &mut Err(label) = mark else { continue };
-                if start_of(label) <= line.end {
+            for (mark, &label) in marks.iter_mut().zip(labels) {
+                if mark.is_none() && start_of(label) <= line.end {
                     let start = column(label.range.start);
-                    *mark =
-                        Ok(Mark { label, range: start..column(label.range.end).max(start + 1) });
+                    let end = column(label.range.end).max(start + 1);
+                    *mark = Some(Mark { label, range: start..end });
                 }
             }
             excerpt.extend(text[shown.clone()].chars().map(visible));

@@ -94,12 +94,8 @@ impl Shelf {
 
     fn paragraph(self, start: usize) -> Range<usize> {
         let lines = self.text()[start..].split_inclusive('\n');
-        start
-            ..start
-                + lines
-                    .take_while(|line| !line.trim_ascii().is_empty())
-                    .map(str::len)
-                    .sum::<usize>()
+        let filled = lines.take_while(|line| !line.trim_ascii().is_empty());
+        start..start + filled.map(str::len).sum::<usize>()
     }
 }
 

@@ -5,7 +5,7 @@ use ribo_lower::{Expr, Primitive, Variant};
 use super::descriptors;
 use super::expr::BodyLowerer;
 use super::operators::numeric;
-use crate::hir::{self, Callee, DefinitionKind, Need, Origin};
+use crate::hir::{self, Callee, DefinitionKind, Origin};
 use crate::library::Intrinsic;
 use crate::types::Ty;
 
@@ -66,17 +66,7 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Primitive(primitive) => Expr::primitive(primitive, args),
             Intrinsic::Print => Expr::primitive(Primitive::Print, [show(next())]),
             Intrinsic::ToText => show(next()),
-            Intrinsic::Glimpse => {
-                let (out, quote) = (Expr::text(""), Expr::bool(true));
-                self.lowerer.write(
-                    Need::Glimpse,
-                    type_args[0],
-                    out,
-                    next(),
-                    quote,
-                    &self.descriptors,
-                )
-            }
+            Intrinsic::Glimpse => self.lowerer.glimpse(type_args[0], next(), &self.descriptors),
             Intrinsic::Fail => Expr::fail(next()),
             Intrinsic::Map => next().map(next()),
             Intrinsic::Filter => next().filter(next()),

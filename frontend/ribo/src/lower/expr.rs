@@ -44,11 +44,8 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
     pub fn expr(&mut self, id: ExprId) -> Expr {
         let expr = &self.nodes.exprs[id];
         let lowered = recurse(|| self.unplaced(expr));
-        match self.lowerer.span(if let ExprKind::Call(_, _, site) = expr.kind {
-            site
-        } else {
-            expr.span
-        }) {
+        let span = if let ExprKind::Call(_, _, site) = expr.kind { site } else { expr.span };
+        match self.lowerer.span(span) {
             Some(span) => lowered.at(span),
             None => lowered,
         }

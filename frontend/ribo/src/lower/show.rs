@@ -29,6 +29,11 @@ impl Lowerer<'_> {
         if spec.is_empty() { text } else { format(Primitive::Format, text) }
     }
 
+    /// The start of the value, as it would be written.
+    pub(super) fn glimpse(&mut self, ty: Ty, value: Expr, given: &Descriptors) -> Expr {
+        self.write(Need::Glimpse, ty, Expr::text(""), value, Expr::bool(true), given)
+    }
+
     /// `out` with the value appended. A text is put in quotes if `quote` is true. The need is
     /// `Show` or `Glimpse`.
     pub(super) fn write(

@@ -7,7 +7,7 @@ use super::{Lowerer, signature};
 use crate::arena::Id;
 use crate::check::Statements;
 use crate::diagnostic::reporter::Reporter;
-use crate::hir::{Body, Callee, Definition, DefinitionKind, ExprKind, Need, Origin, Program};
+use crate::hir::{Body, Callee, Definition, DefinitionKind, ExprKind, Origin, Program};
 use crate::types::Ty;
 
 /// What an expression is called where its code is shown. No function can have this name.
@@ -27,10 +27,7 @@ pub fn lower_to_run(
     let steps: Vec<_> = steps.iter().map(|step| this.statement(step)).collect();
     let shown = last.map_or_else(Expr::unit, |last| match (this.type_of(last), this.expr(last)) {
         (Ty::UNIT, value) => value,
-        (ty, value) => {
-            let (out, quote) = (Expr::text(""), Expr::bool(true));
-            this.lowerer.write(Need::Glimpse, ty, out, value, quote, &this.descriptors)
-        }
+        (ty, value) => this.lowerer.glimpse(ty, value, &this.descriptors),
     });
     let results = statements.results.iter().map(|local| this.locals[local.index()].get());
     let value = Expr::block(steps, Expr::tuple([shown].into_iter().chain(results)));

@@ -47,11 +47,8 @@ impl Unexpected<'_> {
         let message = format!("expected {wanted}, found {}", quoted(reporter.text(span)));
         let help = self.advice(reporter);
         let error = reporter.error(span, message).label("unexpected").maybe_help(help);
-        let is_closer = matches!(
-            found,
-            Some(Token::Semicolon | Token::CloseParen | Token::CloseBracket | Token::CloseBrace)
-        );
-        if let Some(open) = open.filter(|_| is_closer && (self.expects(")") || self.expects("]"))) {
+        let is_end = found.is_some_and(|token| token == Token::Semicolon || token.is_closer());
+        if let Some(open) = open.filter(|_| is_end && (self.expects(")") || self.expects("]"))) {
             error.also(open, "this is still open");
         }
         None

@@ -165,7 +165,8 @@ impl BodyChecker<'_, '_> {
     }
 
     fn is_closure(&self, operand: Operand) -> bool {
-        matches!(operand, Operand::Written(id) if matches!(self.ast.exprs[id].kind, ast::ExprKind::Closure { .. }))
+        let Operand::Written(id) = operand else { return false };
+        matches!(self.ast.exprs[id].kind, ast::ExprKind::Closure { .. })
     }
 
     fn report_arity(

@@ -5,7 +5,7 @@ use super::operators::Role;
 use crate::check::exhaustive::{Coverage, coverage};
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::list;
-use crate::hir::{Callee, ExprId, ExprKind, Nodes, PatternId, PatternKind};
+use crate::hir::{Callee, ExprId, ExprKind, Nodes, PatternId};
 use crate::limits;
 use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
 use crate::syntax::report_missing;
@@ -125,10 +125,12 @@ impl BodyChecker<'_, '_> {
 
     fn check_match(&mut self, ty: Ty, arms: &[(PatternId, bool)], span: Span) {
         let program = &self.checker.program;
-        let has_no_values = matches!(program.types.head(ty), Head::Adt(adt) if program.adts[adt].variants().is_some_and(|all| all.is_empty()));
-        let Some(found) = (if has_no_values { None } else { self.coverage(ty, arms, span) }) else {
+        if let Head::Adt(adt) = program.types.head(ty)
+            && program.adts[adt].variants().is_some_and(|variants| variants.is_empty())
+        {
             return;
-        };
+        }
+        let Some(found) = self.coverage(ty, arms, span) else { return };
         if !found.missing.is_empty() {
             let has_guard = arms.iter().any(|arm| arm.1);
             let cases = cases(&found);
@@ -166,11 +168,7 @@ impl BodyChecker<'_, '_> {
         }
         let found = coverage(arms, &self.nodes, &self.checker.program);
         let matches_all = |&(pattern, has_guard): &(PatternId, bool)| {
-            !has_guard
-                && matches!(
-                    self.nodes.patterns[pattern].kind,
-                    PatternKind::Wildcard | PatternKind::Bind(_)
-                )
+            !has_guard && self.nodes.patterns[pattern].kind.is_catch_all()
         };
         if found.is_none() && !arms.iter().any(matches_all) {
             let message = format!(

@@ -28,10 +28,9 @@ impl BodyChecker<'_, '_> {
         expected: impl Into<Expected>,
     ) -> bool {
         let expected = expected.into();
-        let outcome = self.types().unify(expected.ty, found);
-        outcome
-            .map_err(|mismatch| _ = self.report_mismatch(mismatch, expected, found, span))
-            .is_ok()
+        let Err(mismatch) = self.types().unify(expected.ty, found) else { return true };
+        self.report_mismatch(mismatch, expected, found, span);
+        false
     }
 
     fn report_mismatch(

@@ -62,10 +62,7 @@ impl BodyChecker<'_, '_> {
         let errors = self.checker.reporter.error_count();
         bindings.must_match = true;
         let pattern = self.pattern(id, ty, bindings);
-        let is_plain = matches!(
-            self.nodes.patterns[pattern].kind,
-            PatternKind::Bind(_) | PatternKind::Wildcard
-        );
+        let is_plain = self.nodes.patterns[pattern].kind.is_catch_all();
         if !is_plain && self.checker.reporter.error_count() == errors {
             self.late_checks.push(LateCheck::Irrefutable(pattern));
         }

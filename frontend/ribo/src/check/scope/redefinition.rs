@@ -6,7 +6,7 @@ use super::{Scope, prompt};
 use crate::check::Checker;
 use crate::check::modules::Module;
 use crate::diagnostic::wording::list;
-use crate::hir::{Callee, Definition, DefinitionId, ExprKind, Local};
+use crate::hir::{Definition, DefinitionId, Local};
 use crate::syntax::ast::{Ast, ItemKind, Name};
 use crate::types::{Head, Ty};
 
@@ -21,13 +21,13 @@ impl Checker<'_> {
                 ItemKind::Import { .. } => {}
                 ItemKind::Struct { .. } | ItemKind::Enum { .. } => {
                     let Some(adt) = module.adts.remove(name) else { continue };
-                    for variant in self.program.adts[adt].variants().iter().flat_map(|it| it.keys())
-                    {
-                        let mut namesakes = module.variants.remove(variant).unwrap_or_default();
+                    let variants = self.program.adts[adt].variants();
+                    for variant in variants.iter().flat_map(|all| all.keys()) {
+                        let Some(namesakes) = module.variants.get_mut(variant) else { continue };
                         namesakes.retain(|namesake| namesake.adt != adt);
-                        module
-                            .variants
-                            .extend((!namesakes.is_empty()).then_some((*variant, namesakes)));
+                        if namesakes.is_empty() {
+                            module.variants.remove(variant);
+                        }
                     }
                 }
                 _ => _ = module.definitions.remove(name),
@@ -44,7 +44,7 @@ impl Checker<'_> {
         let items = || now.definitions.values().map(|&id| &program.definitions[id]);
         for (name, &old) in &before.definitions {
             if let Some(&new) = now.definitions.get(name).filter(|&&new| new != old) {
-                let users = items().filter(|item| names(item, old)).map(|item| item.name);
+                let users = items().filter(|item| uses(item, old)).map(|item| item.name);
                 warnings.push((program.definitions[new].name, users.collect()));
             }
         }
@@ -54,11 +54,7 @@ impl Checker<'_> {
             let Some(&old) = hidden.filter(|_| new.full_name == program.symbols[*name]) else {
                 continue;
             };
-            let has_old = |ty: Ty| {
-                let mut is_found = false;
-                program.types.each_head(ty, &mut |head| is_found |= head == Head::Adt(old));
-                is_found
-            };
+            let has_old = |ty: Ty| program.types.any_head(ty, |head| head == Head::Adt(old));
             let adts = now.adts.values().map(|&adt| &program.adts[adt]);
             let users = (items().filter(|item| types(item).any(has_old)).map(|item| item.name))
                 .chain(adts.filter(|adt| adt.parts().any(has_old)).map(|adt| adt.name))
@@ -83,18 +79,18 @@ impl Scope {
         let adts = &mut self.program.adts;
         let new: HashSet<_> =
             adts.values().skip(first_new).map(|it| it.full_name.clone()).collect();
-        for adt in adts.values_mut().take(if new.is_empty() { 0 } else { first_new }) {
+        if new.is_empty() {
+            return;
+        }
+        for adt in adts.values_mut().take(first_new) {
             adt.is_superseded |= new.contains(&adt.full_name);
         }
     }
 }
 
-fn names(user: &Definition, used: DefinitionId) -> bool {
-    let mut exprs = user.body.iter().flat_map(|body| body.nodes.exprs.values());
-    exprs.any(|expr| match (&expr.kind, expr.kind.callee()) {
-        (ExprKind::Global(id), _) | (_, Some(Callee::Definition(id, _))) => *id == used,
-        _ => false,
-    })
+fn uses(user: &Definition, used: DefinitionId) -> bool {
+    let exprs = user.body.iter().flat_map(|body| body.nodes.exprs.values());
+    exprs.filter_map(|expr| expr.kind.used_definition()).any(|(id, _)| id == used)
 }
 
 fn types(definition: &Definition) -> impl Iterator<Item = Ty> {
