@@ -17,7 +17,7 @@ use ribo_ir::Artifact;
 use crate::check::{Mark, Scope, Statements};
 use crate::diagnostic::reporter::{FileId, Reporter};
 use crate::limits::recurse;
-use crate::syntax::{self, Symbols, Typed};
+use crate::syntax::{self, PromptInput, Symbols};
 use crate::{Diagnostic, Read, Source, lower, require_size, unreadable};
 
 /// The items and the types of the variables that earlier inputs declared. It holds no values.
@@ -59,7 +59,7 @@ impl Dialogue {
         source: Source,
         mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
     ) -> Result<Checked<'_>, Vec<Diagnostic>> {
-        self.add(source, Path::new(""), &mut read, syntax::parse_typed)
+        self.add(source, Path::new(""), &mut read, syntax::parse_prompt_input)
     }
 
     /// Checks the items of a file, as if they had been typed.
@@ -73,7 +73,11 @@ impl Dialogue {
         let source = Source::new(path.display().to_string(), text);
         self.add(source, path, &mut read, |file, symbols, reporter| {
             let ast = syntax::parse(file, whole, symbols, reporter);
-            (reporter.error_count() == 0).then_some(Typed { ast, statements: None, names: vec![] })
+            (reporter.error_count() == 0).then_some(PromptInput {
+                ast,
+                statements: None,
+                names: vec![],
+            })
         })
     }
 
@@ -82,7 +86,7 @@ impl Dialogue {
         let mut reporter = Reporter::default();
         let file = reporter.add_source(Source::new("", text));
         require_size(text.as_bytes()).is_ok()
-            && syntax::parse_typed(file, &mut Symbols::default(), &mut reporter).is_some()
+            && syntax::parse_prompt_input(file, &mut Symbols::default(), &mut reporter).is_some()
     }
 
     /// The names that may be typed, after `owner.` if there is an owner. Some come twice.
@@ -95,18 +99,23 @@ impl Dialogue {
         source: Source,
         path: &Path,
         read: &mut Read,
-        parse: impl FnOnce(FileId, &mut Symbols, &mut Reporter) -> Option<Typed>,
+        parse: impl FnOnce(FileId, &mut Symbols, &mut Reporter) -> Option<PromptInput>,
     ) -> Result<Checked<'_>, Vec<Diagnostic>> {
         require_size(source.text().as_bytes())
             .map_err(|error| unreadable(source.name(), &error))?;
         let Self { scope, reporter } = self;
         let (mut mark, file) = (scope.mark(), reporter.add_source(source));
         let statements = parse(file, &mut scope.program.symbols, reporter)
-            .and_then(|typed| recurse(|| scope.check(typed, path, read, &mut mark, reporter)));
-        let (is_sound, warnings) = (reporter.error_count() == 0, reporter.finish());
-        let mut checked =
-            Checked { warnings, dialogue: self, statements, before: Some((mark, file)) };
-        if is_sound { Ok(checked) } else { Err(std::mem::take(&mut checked.warnings)) }
+            .and_then(|input| recurse(|| scope.check(input, path, read, &mut mark, reporter)));
+        let (is_sound, diagnostics) = (reporter.error_count() == 0, reporter.finish());
+        let before = Some((mark, file));
+        let mut checked = Checked { warnings: Vec::new(), dialogue: self, statements, before };
+        if !is_sound {
+            // Dropping `checked` undoes the input.
+            return Err(diagnostics);
+        }
+        checked.warnings = diagnostics;
+        Ok(checked)
     }
 }
 
@@ -145,7 +154,12 @@ impl Checked<'_> {
     /// Lets later inputs use this one's items and variables, and gives its warnings.
     pub fn keep(mut self) -> Vec<Diagnostic> {
         let Dialogue { scope, reporter } = self.dialogue;
-        self.before.take_if(|(mark, _)| scope.keep(mark, self.statements.as_ref(), reporter));
+        // An input that declares nothing is forgotten too, so a long session does not grow.
+        if let Some((mark, _)) = &self.before
+            && scope.keep(mark, self.statements.as_ref(), reporter)
+        {
+            self.before = None;
+        }
         std::mem::take(&mut self.warnings)
     }
 }

@@ -9,9 +9,9 @@ pub mod format_spec;
 mod lexer;
 mod lines;
 mod parser;
+mod prompt;
 mod symbols;
 mod token;
-mod typed;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused_qualifications, reason = "generated code")]
@@ -23,6 +23,6 @@ pub use errors::report_missing;
 pub use lexer::lex;
 pub use lines::Lines;
 pub use parser::parse;
+pub use prompt::{PromptInput, parse_prompt_input};
 pub use symbols::{Symbol, Symbols};
 pub use token::Token;
-pub use typed::{Typed, parse_typed};

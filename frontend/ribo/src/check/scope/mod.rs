@@ -22,7 +22,7 @@ use crate::diagnostic::reporter::{FileId, Reporter};
 use crate::hir::{DefinitionId, DefinitionKind, Local, Origin, Program};
 use crate::library::Shelf;
 use crate::syntax::ast::{ItemKind, Literal};
-use crate::syntax::{Symbol, Typed};
+use crate::syntax::{PromptInput, Symbol};
 
 /// The parts of a [`Checker`] that last from one input to the next.
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Scope {
     /// reported, and must then be kept or undone.
     pub fn check(
         &mut self,
-        Typed { ast, statements, names }: Typed,
+        PromptInput { ast, statements, names }: PromptInput,
         path: &Path,
         read: &mut Read,
         mark: &mut Mark,
@@ -93,8 +93,9 @@ impl Scope {
             if let Some(before) = &mark.names {
                 checker.warn_of_hidden_items(before, mark.adts);
             }
-            let tests = ast.items.iter().filter(|item| matches!(item.kind, ItemKind::Test { .. }));
-            if let Some(test) = tests.take(1).find(|_| path.as_os_str().is_empty()) {
+            let is_from_file = !path.as_os_str().is_empty();
+            let test = ast.items.iter().find(|item| matches!(item.kind, ItemKind::Test { .. }));
+            if !is_from_file && let Some(test) = test {
                 (checker.reporter.warning(test.name.span, "a test does not run at the prompt"))
                     .help("`ribo test` runs the tests of a file");
             }
@@ -102,7 +103,8 @@ impl Scope {
         })
     }
 
-    /// Makes an input part of the scope, unless it declares nothing. Tells which.
+    /// Makes an input part of the scope, and tells whether it declares anything. If not, no later
+    /// input can refer to it, and it may still be undone.
     pub fn keep(
         &mut self,
         mark: &Mark,

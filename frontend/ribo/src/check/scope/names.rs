@@ -37,7 +37,10 @@ impl Scope {
                 return self.spelled(variants.keys().copied()).collect();
             }
         }
-        let shelves = variable.map_or(Shelf::ALL[1..].to_vec(), |it| Shelf::all_for(it.ty, types));
+        let shelves = match variable {
+            Some(variable) => Shelf::all_for(variable.ty, types),
+            None => Shelf::ALL.into_iter().filter(|&shelf| shelf != Shelf::Prelude).collect(),
+        };
         let mut members: Vec<_> = shelves.into_iter().flat_map(Shelf::public_names).collect();
         if let Some(Head::Adt(adt)) = variable.map(|variable| types.head(variable.ty))
             && let Shape::Struct(fields) = &adts[adt].shape

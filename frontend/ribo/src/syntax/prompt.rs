@@ -11,7 +11,7 @@ use super::{Symbol, Symbols, errors};
 use crate::diagnostic::reporter::{FileId, Reporter, Span};
 use crate::diagnostic::wording::quoted;
 
-pub struct Typed {
+pub struct PromptInput {
     pub ast: Ast,
     /// The block of all the statements, if there are any.
     pub statements: Option<ExprId>,
@@ -20,7 +20,11 @@ pub struct Typed {
 }
 
 /// Gives `None` after reporting errors.
-pub fn parse_typed(file: FileId, symbols: &mut Symbols, reporter: &mut Reporter) -> Option<Typed> {
+pub fn parse_prompt_input(
+    file: FileId,
+    symbols: &mut Symbols,
+    reporter: &mut Reporter,
+) -> Option<PromptInput> {
     let whole = 0..reporter.source(file).text().len();
     let tokens = lexer::lex(file, whole, symbols, reporter).tokens;
     if reporter.error_count() > 0 {
@@ -47,7 +51,7 @@ pub fn parse_typed(file: FileId, symbols: &mut Symbols, reporter: &mut Reporter)
     });
     let names = names.collect();
     let statements = parse_statements(file, statements, &mut ast, symbols, reporter);
-    (reporter.error_count() == 0).then_some(Typed { ast, statements, names })
+    (reporter.error_count() == 0).then_some(PromptInput { ast, statements, names })
 }
 
 fn match_brackets(file: FileId, tokens: &[Spanned], reporter: &mut Reporter) -> Option<()> {
@@ -59,7 +63,9 @@ fn match_brackets(file: FileId, tokens: &[Spanned], reporter: &mut Reporter) -> 
         } else if token.is_closer() && open.pop_if(|(closer, _)| *closer == token).is_none() {
             let message = format!("this {} closes nothing", quoted(reporter.text(span)));
             let error = reporter.error(span, message).label("unexpected");
-            open.last().map(|&(_, opener)| error.also(opener, "this is still open"));
+            if let Some(&(_, opener)) = open.last() {
+                error.also(opener, "this is still open");
+            }
             return None;
         }
     }
@@ -99,8 +105,10 @@ fn parse_statements(
     symbols: &mut Symbols,
     reporter: &mut Reporter,
 ) -> Option<ExprId> {
-    let start =
-        tokens.iter().find(|(_, token, _)| *token != Token::Semicolon).and(tokens.first())?.0;
+    if tokens.iter().all(|&(_, token, _)| token == Token::Semicolon) {
+        return None;
+    }
+    let start = tokens[0].0;
     let head = [Token::Test, Token::Text(symbols.intern("")), Token::OpenBrace];
     let tail = [Token::Semicolon, Token::CloseBrace].map(|token| after(&tokens, token));
     let wrapped = head.map(|token| (start, token, start)).into_iter().chain(tokens).chain(tail);
