@@ -39,21 +39,19 @@ impl Writer<'_> {
     /// A value with the calls, fields, indices and `?`s that follow it. If there are several method
     /// calls and they do not fit, each starts a line.
     pub fn postfixes(&mut self, mut root: ExprId) -> Option<Hug> {
-        let (mut links, mut starts) = (Vec::new(), Vec::new());
-        let (mut is_called, mut has_comment) = (false, false);
+        let mut links = Vec::new();
         while let Some(base) = self.base(root) {
-            let Expr { kind, span } = &self.ast.exprs[root];
-            let is_commented = matches!(kind, ExprKind::Field(..))
-                && self.parsed.has_comment_in(self.ast.exprs[base].span.end..span.end);
-            if is_commented || is_called && self.is_method(root) {
-                starts.push(links.len());
-            }
             links.push(root);
-            has_comment |= is_commented;
-            (root, is_called) = (base, matches!(kind, ExprKind::Call(..)));
+            root = base;
         }
         links.reverse();
-        let starts = Vec::from_iter(starts.iter().rev().map(|start| links.len() - 1 - start));
+        let has_comment = links.iter().any(|&link| self.is_commented_field(link));
+        let is_call = |&link: &ExprId| matches!(self.ast.exprs[link].kind, ExprKind::Call(..));
+        let starts_line = |&place: &usize| {
+            self.is_commented_field(links[place])
+                || self.is_method(links[place]) && links.get(place + 1).is_some_and(is_call)
+        };
+        let starts: Vec<_> = (0..links.len()).filter(starts_line).collect();
         if starts.len() < 2 && !has_comment {
             self.expr(root);
             return self.links(&links);
@@ -91,6 +89,13 @@ impl Writer<'_> {
             }
             _ => None,
         }
+    }
+
+    fn is_commented_field(&self, id: ExprId) -> bool {
+        let Expr { kind: ExprKind::Field(base, _), span } = self.ast.exprs[id] else {
+            return false;
+        };
+        self.parsed.has_comment_in(self.ast.exprs[base].span.end..span.end)
     }
 
     /// Whether a callee is `a.f`, and not a name or a qualified variant.

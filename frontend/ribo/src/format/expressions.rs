@@ -150,7 +150,7 @@ impl Writer<'_> {
         }
     }
 
-    pub fn is_braced(&self, id: ExprId) -> bool {
+    fn is_braced(&self, id: ExprId) -> bool {
         use ExprKind::*;
         matches!(
             self.ast.exprs[id].kind,

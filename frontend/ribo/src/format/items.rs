@@ -20,11 +20,12 @@ impl Writer<'_> {
         let mut follows_tall_item = false;
         for (index, item) in self.ast.items.iter().enumerate() {
             self.gap(Gap::Hard);
-            let line_end = self.steps.iter().position(|it| matches!(it, Step::Newline { .. }));
-            let lines = self.steps.split_off(line_end.unwrap_or(0));
+            // A comment may end the previous item's line, and a blank line goes after that.
+            let newline = self.steps.iter().position(|it| matches!(it, Step::Newline { .. }));
+            let later_lines = self.steps.split_off(newline.unwrap_or(0));
             self.flush(&mut page);
             let line_end = page.text.len();
-            self.steps = lines;
+            self.steps = later_lines;
             let is_close = !self.flush(&mut page).contains("\n\n") && index > 0;
             self.item(item);
             let is_tall = self.flush(&mut page).contains('\n');

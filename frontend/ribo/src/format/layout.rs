@@ -174,10 +174,8 @@ impl Page {
             (Rule::Hang { is_eager }, Some(own_break)) => {
                 let start = widths.reaches[own_break + 1];
                 let whole = widths.between(own_break + 1, group.end) + rest;
-                match is_eager && fits_below(whole) || !fits(1 + start) && fits_below(start) {
-                    true => Choice::Broken,
-                    false => Choice::FlatUntil(begin),
-                }
+                let hangs = is_eager && fits_below(whole) || !fits(1 + start) && fits_below(start);
+                if hangs { Choice::Broken } else { Choice::FlatUntil(begin) }
             }
             (Rule::Hug { last, hug }, _)
                 if fits(widths.between(begin, hug.head))
