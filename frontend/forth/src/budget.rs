@@ -5,7 +5,7 @@ use crate::error::{Problem, Result, Stop};
 const MAX_COMPILED: usize = 1 << 23;
 const MAX_LOWERED: usize = 1 << 21;
 
-/// About what each takes, the last on its way through the backend.
+/// About what a word takes, a compiled instruction, and one that is lowered and given to the backend.
 const WORD_BYTES: usize = 512;
 const COMPILED_BYTES: usize = 64;
 const LOWERED_BYTES: usize = 1536;

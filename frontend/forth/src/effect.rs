@@ -139,11 +139,12 @@ impl Pass {
             self.misuse.get_or_insert((Problem::ReturnUnderflow, span));
         }
         match op {
-            Op::Exit if at.returns > 0 => {
-                self.misuse.get_or_insert((Problem::ReturnLeftOver, span));
+            Op::Exit => {
+                if at.returns > 0 {
+                    self.misuse.get_or_insert((Problem::ReturnLeftOver, span));
+                }
                 self.arrive(None, Depths { returns: 0, ..at });
             }
-            Op::Exit => self.arrive(None, Depths { returns: 0, ..at }),
             Op::Jump(_, label) | Op::Join(label) | Op::Begin(label) => self.arrive(Some(label), at),
             _ => {}
         }

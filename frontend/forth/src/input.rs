@@ -90,7 +90,10 @@ impl Input {
 
     /// Says which block is being read, and what it holds now.
     pub fn set_block(&mut self, block: Option<(i64, Vec<u8>)>) {
-        let Some((number, bytes)) = block else { return self.block = None };
+        let Some((number, bytes)) = block else {
+            self.block = None;
+            return;
+        };
         let known = self.block_sources.get(&number).copied();
         if self.block.as_ref().is_some_and(|(old, file)| *old == bytes && Some(*file) == known) {
             return;

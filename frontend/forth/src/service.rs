@@ -6,9 +6,8 @@
 use crate::Effect;
 
 /// How a word behaves while a definition is compiled, and outside of one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Usage {
-    #[default]
     Ordinary,
     Immediate,
     /// Immediate, and an error to interpret.

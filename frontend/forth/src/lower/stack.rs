@@ -43,7 +43,7 @@ pub(super) struct InMemory {
 
 impl Body {
     pub fn push(&mut self, statement: Expr) {
-        let placed = self.span.into_iter().fold(statement, Expr::at);
+        let placed = if let Some(span) = self.span { statement.at(span) } else { statement };
         self.statements.push((self.position, placed));
     }
 

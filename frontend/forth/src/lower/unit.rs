@@ -154,7 +154,8 @@ impl<'a> Unit<'a> {
                     (code, plain)
                 }
             }
-            _ => return self.define_on_stack(id, function),
+            Version::OnStack(_) => return self.define_on_stack(id, function),
+            Version::Execute => unreachable!("it has no definition"),
         };
         let (params, body) = Translator::new(self, id, inferred).translate(&code);
         self.module.define(function, params, body);

@@ -37,6 +37,7 @@ struct Target {
     /// The position of the first jump to it, or for a loop its own.
     from: usize,
     is_loop: bool,
+    /// How many cells of the data stack and of the return stack are at hand there.
     held: [usize; 2],
 }
 
@@ -95,10 +96,8 @@ impl<'u, 'a> Translator<'u, 'a> {
         for (index, &Instruction { op, span }) in code.iter().enumerate() {
             self.body.position = index + 1;
             self.body.span = span;
-            match op {
-                Op::Join(label) => self.join(label),
-                _ if self.is_reachable => self.instruction(op, &code[index + 1..]),
-                _ => {}
+            if self.is_reachable || matches!(op, Op::Join(_)) {
+                self.instruction(op, &code[index + 1..]);
             }
         }
         self.body.position += 1;
@@ -204,7 +203,8 @@ impl<'u, 'a> Translator<'u, 'a> {
         };
         if self.data.held() < effect.inputs {
             self.call_on_stack(Version::OnStack(callee));
-            return self.is_reachable = effect.outputs.is_some();
+            self.is_reachable = effect.outputs.is_some();
+            return;
         }
         let arguments = self.take(effect.inputs).into_iter().map(Value::cell);
         self.publish_returns();

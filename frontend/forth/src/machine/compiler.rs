@@ -15,7 +15,7 @@ use crate::memory::{CONTEXT, CURRENT, STATE};
 use crate::operator::Operator;
 use crate::service::{Service, Usage};
 
-/// The most instructions in one definition, and in all those of a run.
+/// The most instructions in one definition.
 const MAX_DEFINITION: usize = 1 << 17;
 /// The largest literal count that makes `PICK` and `ROLL` static.
 const MAX_POSITION: i64 = 64;
@@ -124,7 +124,8 @@ impl Machine<'_> {
             && let Op::Literal(count @ 1..=MAX_POSITION) = *op
         {
             self.compiler()?.code.pop();
-            return self.emit(if address == pick { Op::Pick } else { Op::Roll }(count as u8));
+            let count = count as u8;
+            return self.emit(if address == pick { Op::Pick(count) } else { Op::Roll(count) });
         }
         let definition = self.definitions[code].clone();
         if definition.takes_address {

@@ -142,6 +142,9 @@ impl Machine<'_> {
 
     fn misplaced(&self, message: String, open: Option<Open>) -> Stop {
         let stop = Stop::error(BAD_STRUCTURE, message).at(self.input.word, "");
-        open.into_iter().fold(stop, |stop, open| stop.at(open.span, "this is still open"))
+        match open {
+            Some(open) => stop.at(open.span, "this is still open"),
+            None => stop,
+        }
     }
 }
