@@ -13,6 +13,15 @@ const MAX_STEPS: u64 = 200_000;
 
 #[test]
 fn tiers_agree_on_generated_programs() {
+    tiers_agree_on(program);
+}
+
+#[test]
+fn tiers_agree_on_generated_aliases() {
+    tiers_agree_on(crate::aliases::program);
+}
+
+fn tiers_agree_on(program: fn(&[u8]) -> String) {
     let cases = (
         prop::collection::vec(any::<u8>(), 0..260),
         any::<bool>(),
@@ -24,7 +33,7 @@ fn tiers_agree_on_generated_programs() {
         let outcome = std::panic::catch_unwind(|| compare(&source, is_metered, depth, cut));
         outcome
             .unwrap_or(Err("a panic".into()))
-            .map_err(|why| TestCaseError::fail(format!("{why}\n{}", &source[PRELUDE.len()..])))
+            .map_err(|why| TestCaseError::fail(format!("{why}\n{source}")))
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
 }

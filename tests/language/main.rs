@@ -4,6 +4,7 @@
 //! `//! code` or `//! code: part of the message` marks the line at which it fails. A line `//---`
 //! separates programs in one file.
 
+mod aliases;
 mod allocations;
 mod formatted;
 mod generated;
