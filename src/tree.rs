@@ -1,10 +1,11 @@
 //! The tree's data as it is seen from outside any program. An [`Engine`](crate::Engine) writes it.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use ribo_engine::cells::Cell;
 use ribo_engine::runtime::value::Value;
-use ribo_engine::runtime::{Access, load_entity, materialize};
+use ribo_engine::runtime::{Access, STORED_ERROR, load_entity, materialize};
 use ribo_engine::{Fault, Grants, Limits, Runner, Setting, Tier, codes};
 use ribo_frontend::wording::quoted;
 use ribo_ir::store::Transaction;
@@ -23,7 +24,9 @@ pub fn get(store: &Store, path: &str, format: Format, output: &mut dyn Write) ->
     let write = |view: View<'_>, console: &Console<'_>| {
         console.write(|out| data::write(view, Some(format), out))
     };
-    view_with(&store.snapshot()?, path, output, write)?.1
+    let snapshot = store.snapshot()?;
+    let ((), stored) = view_with(&snapshot, path, output, write)?;
+    stored.map_or(Ok(()), |fault| Err(explain(&snapshot, path, fault)?))
 }
 
 /// The bound paths at and below `prefix`, in order.
@@ -44,17 +47,17 @@ pub(crate) fn view<T: Send>(
     snapshot: &Transaction,
     path: &str,
     look: impl FnOnce(View<'_>) -> Result<T, Error> + Send,
-) -> Result<(T, Result<(), Error>), Error> {
+) -> Result<(T, Option<Fault>), Error> {
     view_with(snapshot, path, &mut io::sink(), |view, _| look(view))
 }
 
-/// A cell's result is shown by its declared type, and its error with the place where it arose.
+/// A cell's result is shown by its declared type.
 fn view_with<T: Send>(
     snapshot: &Transaction,
     path: &str,
     output: &mut dyn Write,
     look: impl FnOnce(View<'_>, &Console<'_>) -> Result<T, Error> + Send,
-) -> Result<(T, Result<(), Error>), Error> {
+) -> Result<(T, Option<Fault>), Error> {
     let path = normal(path)?;
     let entity = snapshot.require(snapshot.binding(&path)?.ok_or_else(|| nothing_at(&path))?)?;
     let cell = Cell::at(snapshot, &path)?;
@@ -70,17 +73,38 @@ fn view_with<T: Send>(
         let view = View::new(schema.result(), value.clone()).following(&reached);
         Ok((look(view, console)?, value.as_fault()))
     });
-    let (seen, stored) = report.result?;
-    let Some(stored) = stored else { return Ok((seen, Ok(()))) };
-    let Some(Cell { failure: Some(fault), program, .. }) = cell else {
-        return Ok((seen, Err(stored.into())));
+    report.result
+}
+
+/// The error that is `stored` at `path`, with its message and place from the cell where it arose.
+pub(crate) fn explain(snapshot: &Transaction, path: &str, stored: Fault) -> Result<Error, Error> {
+    let path = normal(path)?;
+    let failed = |path: &str| -> Result<_, Error> {
+        let with_fault = |cell: Cell| Some((cell.failure?, cell.program, cell.result_path));
+        Ok(Cell::at(snapshot, path)?.and_then(with_fault).filter(|it| it.0.code() == stored.code()))
     };
+    let Some((mut fault, mut program, mut origin)) = failed(&path)? else {
+        return Ok(stored.into());
+    };
+    let (mut seen, mut pending) = (HashSet::from([path.clone()]), snapshot.cells_before(&path)?);
+    while fault.message() == STORED_ERROR
+        && let Some(earlier) = pending.pop()
+    {
+        if seen.insert(earlier.path.clone())
+            && let Some(cell) = failed(&earlier.path)?
+        {
+            (fault, program, origin) = cell;
+            pending.extend(snapshot.cells_before(&origin)?);
+        }
+    }
     let mut error = Error::from(fault);
     if let Error::Failed(failure) = &mut error {
         let map = SourceMap::load(&ribo_ir::Program::load(snapshot, program)?, snapshot)?;
         map.annotate(&failure.fault, &mut failure.diagnostic);
+        let note = format!("{} depends on {}, which failed so", quoted(&path), quoted(&origin));
+        failure.diagnostic.notes.extend((origin != path).then_some(note));
     }
-    Ok((seen, Err(error)))
+    Ok(error)
 }
 
 /// The value that `make` builds, as an entity's hash and all the entities that it consists of.

@@ -3,26 +3,28 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ribo::Error;
+use ribo::{Diagnostic, Error};
 
-use super::Context;
+use super::{Context, sources};
 
 #[derive(Args)]
 pub struct Check {
-    /// .ribo sources, .rir text IR files, .ribx bundles or .fth Forth files
+    /// .ribo sources, .rir text IR files, .ribx bundles, .fth Forth files, or folders of sources
     #[arg(required = true, value_name = "PROGRAM")]
     programs: Vec<PathBuf>,
 }
 
 impl Check {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let mut shown = Vec::new();
-        for program in &self.programs {
-            // Programs that import the same file have its faults in common.
-            let mut diagnostics = ribo::program::check(program);
-            diagnostics.retain(|diagnostic| !shown.contains(diagnostic));
-            context.terminal.report(&diagnostics);
-            shown.append(&mut diagnostics);
+        for path in self.programs {
+            let programs = sources::find(std::slice::from_ref(&path))?;
+            if programs.is_empty() {
+                let message = format!("found no .ribo files in {}", path.display());
+                context.terminal.report(&[Diagnostic::error(message)]);
+            }
+            for program in programs {
+                context.terminal.report_new(ribo::program::check(&program));
+            }
         }
         Ok(())
     }

@@ -27,10 +27,11 @@ mod test;
 mod tree;
 mod watchdog;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 use directories::ProjectDirs;
 use ribo::{Error, Store};
 
@@ -44,9 +45,9 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
 
-    /// The store, created on first use [default: in the user's data directory]
-    #[arg(long, value_name = "DIR", env = "RIBO_STORE", global = true, hide_env_values = true)]
-    store: Option<std::ffi::OsString>,
+    /// The store, created on first use [default: $RIBO_STORE, or in the user's data directory]
+    #[arg(long, value_name = "DIR", global = true, value_hint = ValueHint::DirPath)]
+    store: Option<OsString>,
 }
 
 #[derive(Subcommand)]
@@ -129,8 +130,7 @@ pub fn main() -> ExitCode {
     let cli =
         matches.and_then(|it| Cli::from_arg_matches(&it)).unwrap_or_else(|error| error.exit());
 
-    let store = cli.store.filter(|directory| !directory.is_empty()).map(PathBuf::from);
-    let mut context = Context { terminal: Terminal::new(), store };
+    let mut context = Context::new(cli.store);
     let result = match cli.command {
         Command::Run(command) => command.execute(&mut context),
         Command::Check(command) => command.execute(&mut context),
@@ -157,6 +157,15 @@ pub fn main() -> ExitCode {
 }
 
 impl Context {
+    /// Clap could read the variable too, but would then show `--store` as required in every usage.
+    fn new(store: Option<OsString>) -> Self {
+        let store = store.or_else(|| std::env::var_os("RIBO_STORE"));
+        Self {
+            terminal: Terminal::new(),
+            store: store.filter(|it| !it.is_empty()).map(PathBuf::from),
+        }
+    }
+
     fn open_store(&self) -> Result<Store, Error> {
         open_store(self.store.clone())
     }

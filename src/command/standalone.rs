@@ -2,14 +2,12 @@
 //! so options come from the environment.
 
 use std::env;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use ribo::{Error, Executable};
 
 use super::run::Settings;
-use super::terminal::Terminal;
 use super::{Context, open_store};
 
 const VARIABLE: &str = "RIBO_OPTIONS";
@@ -25,8 +23,7 @@ struct Options {
 /// `None` if this is plain ribo.
 pub fn main() -> Option<ExitCode> {
     let executable = Executable::current().transpose()?;
-    let store = env::var_os("RIBO_STORE").filter(|it| !it.is_empty()).map(PathBuf::from);
-    let mut context = Context { terminal: Terminal::new(), store };
+    let mut context = Context::new(None);
     let result = executable.and_then(|executable| execute(executable, &mut context));
     Some(context.terminal.finish(result))
 }

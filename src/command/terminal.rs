@@ -1,5 +1,6 @@
 //! Standard output and standard error, kept in order, and the exit status.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
@@ -12,6 +13,7 @@ pub struct Terminal {
     pub out: Box<dyn Write>,
     /// The last line for standard error.
     pub epilogue: Option<String>,
+    reported: HashSet<String>,
     has_reported: bool,
     has_failed: bool,
 }
@@ -23,7 +25,13 @@ impl Terminal {
             true => Box::new(stdout),
             false => Box::new(BufWriter::with_capacity(1 << 16, stdout)),
         };
-        Self { out, epilogue: None, has_reported: false, has_failed: false }
+        Self {
+            out,
+            epilogue: None,
+            reported: HashSet::new(),
+            has_reported: false,
+            has_failed: false,
+        }
     }
 
     pub fn print(&mut self, line: impl Display) -> Result<(), Error> {
@@ -34,6 +42,12 @@ impl Terminal {
     pub fn report(&mut self, diagnostics: &[Diagnostic]) {
         self.mention(diagnostics);
         self.has_failed |= diagnostics.iter().any(Diagnostic::is_error);
+    }
+
+    /// Reports those that it was not given before. Files that import one file share its faults.
+    pub fn report_new(&mut self, mut diagnostics: Vec<Diagnostic>) {
+        diagnostics.retain(|diagnostic| self.reported.insert(diagnostic.to_string()));
+        self.report(&diagnostics);
     }
 
     /// As [`Terminal::report`], directly below `heading`.

@@ -41,8 +41,6 @@ const SHOWN_FAILURES: usize = 50;
 struct Progress<'a> {
     options: &'a Test,
     terminal: &'a mut Terminal,
-    /// Files that import the same file have its faults in common.
-    reported: HashSet<String>,
     /// The heading, with what the test printed, and the cause.
     failures: Vec<(String, Vec<Diagnostic>)>,
     counts: Counts,
@@ -88,8 +86,7 @@ impl Test {
 
 impl<'a> Progress<'a> {
     fn new(options: &'a Test, terminal: &'a mut Terminal) -> Self {
-        let (reported, failures, counts) = Default::default();
-        Self { options, terminal, reported, failures, counts }
+        Self { options, terminal, failures: Vec::new(), counts: Counts::default() }
     }
 
     /// Runs a file's own tests, and gives its imports.
@@ -98,11 +95,11 @@ impl<'a> Progress<'a> {
             Ok(suite) => suite,
             Err(error) => {
                 self.counts.refused_files += 1;
-                self.report_once(error.diagnostics());
+                self.terminal.report_new(error.diagnostics());
                 return Ok(Vec::new());
             }
         };
-        self.report_once(std::mem::take(&mut suite.warnings));
+        self.terminal.report_new(std::mem::take(&mut suite.warnings));
         let (filters, all) = (&self.options.filter, suite.tests.len());
         suite.tests.retain(|test| {
             filters.is_empty() || filters.iter().any(|filter| test.title.contains(filter))
@@ -145,11 +142,6 @@ impl<'a> Progress<'a> {
             }
         };
         written.map_err(Error::Output)
-    }
-
-    fn report_once(&mut self, mut diagnostics: Vec<Diagnostic>) {
-        diagnostics.retain(|diagnostic| self.reported.insert(diagnostic.to_string()));
-        self.terminal.report(&diagnostics);
     }
 
     /// With `has_words`, some filter may be a mistyped path.

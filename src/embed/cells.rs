@@ -45,10 +45,11 @@ impl Engine {
     /// The value at `path`. If that is a cell that failed, the error is the cell's, with its place.
     pub fn get<T: DeserializeOwned + Send>(&self, path: &str) -> Result<T, Error> {
         let subject = format!("the value at {}", quoted(path));
-        let (value, stored) = tree::view(&self.cells.snapshot()?, path, |view| {
+        let snapshot = self.cells.snapshot()?;
+        let (value, stored) = tree::view(&snapshot, path, |view| {
             Ok(unpack(view).map_err(|problem| problem.into_error(&subject, None)))
         })?;
-        stored.and(value)
+        stored.map_or(value, |fault| Err(tree::explain(&snapshot, path, fault)?))
     }
 
     pub fn remove(&self, path: &str) -> Result<Settled, Error> {

@@ -91,6 +91,19 @@ fn parse(line: &str) -> Result<(Command, &str), Error> {
     }
 }
 
+/// Points to a command if the input that was refused is how another prompt spells it.
+pub(super) fn suggest(input: &str, mut error: Error) -> Error {
+    let help = match input.trim().trim_end_matches(['(', ')', ';']) {
+        "exit" | "quit" | ".exit" => "to leave, enter `:quit` or press Ctrl-D",
+        "help" | ".help" | "?" => "`:help` lists the commands",
+        _ => return error,
+    };
+    if let Error::Program(diagnostics) = &mut error {
+        diagnostics.iter_mut().for_each(|diagnostic| diagnostic.help = Some(help.into()));
+    }
+    error
+}
+
 fn help() -> String {
     let lines = COMMANDS.map(|(_, name, operand, purpose)| {
         format!("  {:<12} {purpose}\n", format!(":{name} {operand}"))

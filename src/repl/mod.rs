@@ -57,7 +57,8 @@ impl Repl {
             return self.command(command, output);
         }
         let source = self.source(text);
-        let mut checked = check(&mut self.dialogue, source)?;
+        let mut checked =
+            check(&mut self.dialogue, source).map_err(|error| commands::suggest(text, error))?;
         let runnable = checked.to_run().map_err(Error::Program)?;
         let shown = runnable.map(|it| self.variables.run(it, output)).transpose()?.flatten();
         let warnings = checked.keep();

@@ -30,6 +30,23 @@ fn the_shop_follows_its_prices() {
 }
 
 #[test]
+fn a_cell_that_fails_through_others_shows_where_the_failure_arose() {
+    let folder = Folder::with_main(
+        r#"input n: Int at "n";
+        cell fine: Int at "fine" = n + 1;
+        cell share: Int at "share" = 12 / n;
+        cell twice: Int at "twice" = 2 * share;
+        cell total: Int at "total" = fine + twice;"#,
+    );
+    folder.ok("put n 0");
+    folder.output("install main.ribo");
+    let message = crate::folder::text(&folder.output("get total").stderr);
+    for part in ["division by zero", "main.ribo:3:38", "`total` depends on `share`"] {
+        assert!(message.contains(part), "{message}");
+    }
+}
+
+#[test]
 fn a_session_with_cells() {
     let folder = Folder::with_main(TOTAL);
     folder.write("raise.ribo", r#"fn main() { store("shop/price", 4.0); }"#);

@@ -19,7 +19,7 @@ fn bash_completes_subcommands_options_and_values() {
         "complete.bash",
         r#"source ribo.bash
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        _ribo ribo "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        _ribo_files_first ribo "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
         printf %s "${COMPREPLY[*]}""#,
     );
     let complete = |line: &str| {
@@ -28,6 +28,9 @@ fn bash_completes_subcommands_options_and_values() {
     };
     assert_eq!(complete("ribo ins"), "inspect install");
     assert_eq!(complete("ribo store v"), "verify");
+    // With nothing on offer, bash completes files.
+    assert_eq!(complete("ribo run ''"), "");
+    assert_eq!(complete("ribo run --tier ''"), "auto interp native");
     assert_eq!(complete("ribo test --fil"), "--filter");
     assert_eq!(complete("ribo run --tier n"), "native");
 }

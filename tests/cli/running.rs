@@ -73,6 +73,15 @@ fn help_goes_to_standard_output() {
 }
 
 #[test]
+fn check_takes_a_folder_for_its_sources() {
+    let folder = Folder::with_main("fn main() {}");
+    assert_eq!(folder.ok("check ."), "");
+    folder.write("lib/bad.ribo", "fn f() -> Int { true }").write("notes/a.txt", "");
+    assert!(folder.refused("check .").contains("lib/bad.ribo:1:17"));
+    assert!(folder.refused("check notes").contains("found no .ribo files in notes"));
+}
+
+#[test]
 fn check_reports_every_program_and_runs_none() {
     let folder = Folder::with_main("fn main() { print(1); }");
     folder.write("syntax.ribo", "fn main() {\n    let é = (1 + ;\n}");

@@ -25,7 +25,7 @@ pub use equality::{equal, identical};
 pub use evaluation::{CodeCache, Evaluation, Host, Limits, Machine, Request};
 pub use fault::{Fault, Result, Site, codes, quoted};
 pub use grants::{Access, Grants};
-pub use load::{load_data, load_entity};
+pub use load::{STORED_ERROR, load_data, load_entity};
 pub use materialize::{Materialized, Stored, materialize};
 pub use meter::Meter;
 pub use unfold::unfolded_size;

@@ -26,16 +26,16 @@ pub fn load_data(data: &Data) -> Result<Value> {
     })
 }
 
+/// The message of an error that was stored with only its code.
+pub const STORED_ERROR: &str = "a stored error was read";
+
 /// A stored error comes back as an error value, which the caller raises or contains.
 pub fn load_entity(entity: &Entity) -> Result<Value> {
     let (type_name, data) = (entity.type_name(), entity.data());
     let text = |key| data.get(key).and_then(Data::as_text);
     if type_name == types::ERROR {
         let code = text("code").unwrap_or(codes::INVALID_EXPRESSION).to_owned();
-        return Value::error(&Fault::new(
-            code,
-            text("message").unwrap_or("a stored error was read"),
-        ));
+        return Value::error(&Fault::new(code, text("message").unwrap_or(STORED_ERROR)));
     }
     if type_name == types::CLOSURE {
         let key = FunctionKey::anonymous(Definition::Stored(entity.hash()));
