@@ -17,6 +17,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
 use ribo_runtime::value::heap;
 use ribo_runtime::{CodeCache, Fault, Result, codes};
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::emit::{Emitted, Plan, emit, emit_stub};
@@ -85,7 +86,7 @@ impl Compiler<'_> {
         let first_fallback = links.len() as u32;
         links.extend([Math::Floor, Math::Ceil].map(|math| Link::Helper(Helper::Math(math))));
         let key = self.cache.and_then(|_| key("function", &clif.stencil));
-        if let Some(code) = self.lookup(key) {
+        if let Some(code) = lookup(self.cache, key) {
             return Ok((Compiled { name, code, links }, true));
         }
         heap::admit_code(clif.dfg.num_insts() * BYTES_PER_INSTRUCTION)?;
@@ -96,10 +97,13 @@ impl Compiler<'_> {
         self.fresh.extend(key.map(|key| (key, encode(&code))));
         Ok((Compiled { name, code, links }, false))
     }
+}
 
-    pub fn lookup<T: serde::de::DeserializeOwned>(&self, key: Option<[u8; 32]>) -> Option<T> {
-        postcard::from_bytes(&self.cache?.get(&key?)?).ok()
-    }
+pub fn lookup<T: DeserializeOwned>(
+    cache: Option<&dyn CodeCache>,
+    key: Option<[u8; 32]>,
+) -> Option<T> {
+    postcard::from_bytes(&cache?.get(&key?)?).ok()
 }
 
 /// A cache key for `subject`, as this build of ribo would compile it for this processor. There is

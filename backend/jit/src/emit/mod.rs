@@ -1,11 +1,12 @@
 //! MIR to Cranelift's IR.
 //!
 //! A function takes the fuel, if steps are counted, and then its parameters. It returns a status,
-//! the fuel, and its results. The pinned register holds the [`Context`].
+//! the fuel, and its results. The pinned register holds the [`crate::native::Context`].
 
 mod arithmetic;
 mod arrays;
 mod calls;
+mod clif;
 mod control;
 mod dicts;
 mod fuel;
@@ -14,26 +15,21 @@ mod records;
 mod references;
 mod stubs;
 mod texts;
+mod values;
 
-use cranelift_codegen::ir::{
-    self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, SourceLoc, Type, Value, types,
-};
-use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, SourceLoc, Type, Value, types};
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
-use ribo_runtime::value::Kind;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
+use self::clif::Clif;
 use self::fuel::Fuel;
 pub use self::stubs::emit_stub;
-use crate::Mode;
+use self::values::{Words, clif_types, entry_signature, signature_of};
 use crate::image::Link;
-use crate::mir::{Function, FunctionId, Immediate, Inst, IntOp, Loops, Op, Part, Ty, Unit};
-use crate::native::Context;
+use crate::mir::{Function, FunctionId, Inst, IntOp, Loops, Op, Part, Ty, Unit};
 
 /// A function for Cranelift. Its external names are indices into `links`.
 pub struct Emitted {
@@ -81,22 +77,10 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
     Emitted { clif, links }
 }
 
-/// A value of the MIR: a payload, after a kind if it is tagged.
-type Words = SmallVec<[Value; 2]>;
-
 const WORD: Type = types::I64;
 const MEMORY: MemFlagsData = MemFlagsData::trusted();
 /// Elements are aligned only to their own size, not a vector's.
 const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
-
-/// A function under construction, with its links.
-struct Clif<'a> {
-    builder: FunctionBuilder<'a>,
-    isa: &'a dyn TargetIsa,
-    links: IndexSet<Link, RandomState>,
-    symbols: HashMap<usize, ir::GlobalValue>,
-    callees: HashMap<usize, ir::FuncRef>,
-}
 
 struct Emitter<'a> {
     clif: Clif<'a>,
@@ -120,141 +104,6 @@ struct Emitter<'a> {
     leave: Option<ir::Block>,
     /// Where values are laid out for helpers.
     argument_slot: Option<ir::StackSlot>,
-}
-
-fn clif_types(ty: Ty) -> &'static [Type] {
-    match ty {
-        Ty::Bool => &[types::I8],
-        Ty::Int | Ty::Text | Ty::Array | Ty::Record => &[WORD],
-        Ty::Float => &[types::F64],
-        Ty::Tagged => &[WORD, WORD],
-        Ty::Bools => &[types::I8X16],
-        Ty::Ints => &[types::I64X2],
-        Ty::Floats => &[types::F64X2],
-    }
-}
-
-fn signature_of(function: &Function, mode: Mode) -> Signature {
-    signature(
-        function.body.params().iter().map(|&param| function.ty(param)),
-        &function.results,
-        mode,
-    )
-}
-
-fn entry_signature(mode: Mode) -> Signature {
-    signature(mode.limits_depth.then_some(Ty::Int), &[Ty::Tagged], mode)
-}
-
-fn signature(params: impl IntoIterator<Item = Ty>, results: &[Ty], mode: Mode) -> Signature {
-    let fuel = mode.counts_steps.then_some(Ty::Int);
-    let words = |types: Vec<Ty>| {
-        types.into_iter().flat_map(clif_types).map(|&ty| AbiParam::new(ty)).collect()
-    };
-    Signature {
-        params: words(fuel.into_iter().chain(params).collect()),
-        returns: words([Ty::Int].into_iter().chain(fuel).chain(results.iter().copied()).collect()),
-        call_conv: CallConv::Tail,
-    }
-}
-
-impl<'a> Clif<'a> {
-    fn new(builder: FunctionBuilder<'a>, isa: &'a dyn TargetIsa) -> Self {
-        Self {
-            builder,
-            isa,
-            links: IndexSet::default(),
-            symbols: HashMap::default(),
-            callees: HashMap::default(),
-        }
-    }
-
-    fn finish(mut self) -> Vec<Link> {
-        self.builder.seal_all_blocks();
-        self.builder.finalize(self.isa.frontend_config());
-        self.links.into_iter().collect()
-    }
-
-    fn name(&mut self, link: usize) -> ir::ExternalName {
-        ir::ExternalName::user(
-            self.builder
-                .func
-                .declare_imported_user_function(ir::UserExternalName::new(0, link as u32)),
-        )
-    }
-
-    /// The word that the loader puts in for a link.
-    fn linked(&mut self, link: Link) -> Value {
-        let link = self.links.insert_full(link).0;
-        let name = self.name(link);
-        let symbol =
-            ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: false, tls: false };
-        let symbol =
-            *self.symbols.entry(link).or_insert_with(|| self.builder.create_global_value(symbol));
-        self.builder.ins().symbol_value(WORD, symbol)
-    }
-
-    fn callee(&mut self, link: Link, signature: impl FnOnce() -> Signature) -> ir::FuncRef {
-        let colocated = matches!(link, Link::Function(_));
-        let link = self.links.insert_full(link).0;
-        let name = self.name(link);
-        *self.callees.entry(link).or_insert_with(|| {
-            let signature = self.builder.import_signature(signature());
-            self.builder.import_function(ir::ExtFuncData {
-                name,
-                signature,
-                colocated,
-                patchable: false,
-            })
-        })
-    }
-
-    fn word(&mut self, value: i64) -> Value {
-        self.builder.ins().iconst(WORD, value)
-    }
-
-    fn load(&mut self, base: Value, offset: i32) -> Value {
-        self.builder.ins().load(WORD, MEMORY, base, offset)
-    }
-
-    fn store(&mut self, value: Value, base: Value, offset: i32) {
-        self.builder.ins().store(MEMORY, value, base, offset);
-    }
-
-    fn context(&mut self) -> Value {
-        self.builder.ins().get_pinned_reg(WORD)
-    }
-
-    fn context_word(&mut self, offset: i32) -> Value {
-        let context = self.context();
-        self.load(context, offset)
-    }
-
-    fn set_context_word(&mut self, offset: i32, value: Value) {
-        let context = self.context();
-        self.store(value, context, offset);
-    }
-
-    fn scratch(&mut self, index: i32) -> Value {
-        self.context_word(Context::SCRATCH + 8 * index)
-    }
-
-    fn set_scratch(&mut self, values: &[Value]) {
-        (0..)
-            .zip(values)
-            .for_each(|(index, &value)| self.set_context_word(Context::SCRATCH + 8 * index, value));
-    }
-
-    fn jump(&mut self, target: ir::Block, args: &[Value]) {
-        self.builder.ins().jump(
-            target,
-            &args.iter().map(|&arg| BlockArg::from(arg)).collect::<SmallVec<[_; 8]>>(),
-        );
-    }
-
-    fn branch(&mut self, condition: Value, if_true: ir::Block, if_false: ir::Block) {
-        self.builder.ins().brif(condition, if_true, &[], if_false, &[]);
-    }
 }
 
 impl<'a> Emitter<'a> {
@@ -446,59 +295,5 @@ impl<'a> Emitter<'a> {
         self.clif.jump(meeting, &values);
         self.clif.builder.switch_to_block(meeting);
         joined
-    }
-
-    fn words(&mut self, var: Var) -> Words {
-        let data = self.function.body.vars[var];
-        smallvec![match (data.value, data.ty) {
-            (None, _) => return self.values[var].clone(),
-            (Some(Immediate::Bits(bits)), Ty::Float) => self.ins().f64const(f64::from_bits(bits)),
-            (Some(Immediate::Bits(bits)), ty) => self.ins().iconst(clif_types(ty)[0], bits as i64),
-            (Some(Immediate::Object(index)), _) =>
-                self.clif.linked(Link::Object(self.plan.unit.tables.objects[index].clone())),
-        }]
-    }
-
-    fn all_words(&mut self, vars: &[Var]) -> Vec<Value> {
-        vars.iter().flat_map(|&var| self.words(var)).collect()
-    }
-
-    /// A value that is not tagged.
-    fn value(&mut self, var: Var) -> Value {
-        self.words(var)[0]
-    }
-
-    /// The kind and the payload of a value whose kind is `kind`, or `None` if it is tagged.
-    fn tagged(&mut self, var: Var, kind: Option<Kind>) -> [Value; 2] {
-        let words = self.words(var);
-        let Some(kind) = kind else { return [words[0], words[1]] };
-        [self.clif.word(kind as i64), self.payload(var)]
-    }
-
-    fn payload(&mut self, var: Var) -> Value {
-        let value = self.value(var);
-        match self.function.ty(var) {
-            Ty::Bool => self.ins().uextend(WORD, value),
-            Ty::Float => self.ins().bitcast(WORD, MemFlagsData::new(), value),
-            _ => value,
-        }
-    }
-
-    fn unbox(&mut self, payload: Value, ty: Ty) -> Value {
-        match ty {
-            Ty::Bool => self.ins().ireduce(types::I8, payload),
-            Ty::Float => self.ins().bitcast(types::F64, MemFlagsData::new(), payload),
-            _ => payload,
-        }
-    }
-
-    /// Reads a `Value` from memory.
-    fn load_value(&mut self, address: Value, offset: i32, ty: Ty) -> Words {
-        let payload = self.clif.load(address, offset + 8);
-        if ty == Ty::Tagged {
-            smallvec![self.ins().uload8(WORD, MEMORY, address, offset), payload]
-        } else {
-            smallvec![self.unbox(payload, ty)]
-        }
     }
 }

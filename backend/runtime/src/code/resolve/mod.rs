@@ -7,26 +7,29 @@
 mod array_idioms;
 mod builtins;
 mod calls;
+mod control;
 mod emitter;
+mod expr;
 mod handlers;
+mod lookups;
 mod scope;
 
 use std::collections::HashSet;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use ribo_ir::{Hash, Logic, Node, Numeric, Repository, VARIANT_FIELD};
+use ribo_ir::{Hash, Logic, Node, Repository, VARIANT_FIELD};
 
 use self::calls::Join;
 use self::emitter::Emitter;
+use self::expr::{Argument, Expr};
 use self::scope::Scope;
-use super::nodes::{Content, Loaded, Target, missing};
-use super::{Callee, Code, Constant, Definition, FuncId, Op, Resolved, Table, deeper};
-use crate::fault::{Fault, Result, Site, codes, quoted};
+use super::nodes::{Content, missing};
+use super::{Callee, Code, Constant, Definition, FuncId, Resolved, Table, deeper};
+use crate::fault::{Fault, Result, codes, quoted};
 use crate::operation::Operation;
 use crate::ssa::{Block, Var, Vars};
-use crate::value::{Class, Family, heap};
+use crate::value::{Class, Family};
 
 pub(super) fn resolve(
     code: &mut Code,
@@ -93,7 +96,6 @@ const MAX_COPIES: u64 = 1024;
 const MAX_INSTRUCTIONS: usize = 8192;
 /// An expression up to this size is cheaper to expand than to call.
 const SMALL: u64 = 16;
-const LARGE_BYTES: usize = 2048;
 
 struct Resolver<'a> {
     code: &'a mut Code,
@@ -107,13 +109,6 @@ struct Resolver<'a> {
     joins: Table<Var, Join>,
     expanded: HashSet<Hash, RandomState>,
     copies_left: u64,
-}
-
-/// One occurrence of a node.
-#[derive(Clone)]
-struct Expr {
-    node: Rc<Loaded>,
-    site: Site,
 }
 
 /// Where an expression stands in its function.
@@ -138,65 +133,7 @@ impl Place {
     }
 }
 
-impl Expr {
-    fn node(&self) -> Option<&Node> {
-        if let Content::Node(node) = &self.node.content { Some(node) } else { None }
-    }
-
-    fn text_literal(&self) -> Option<&str> {
-        if let Some(Node::Literal(data)) = self.node() { data.as_text() } else { None }
-    }
-
-    fn is_uint_cast(&self) -> bool {
-        matches!(self.node(), Some(Node::Cast { to: Some(Numeric::UInt), .. }))
-    }
-}
-
-/// The operands of a node, taken in the order of [`Node::operands`].
-struct Operands(std::vec::IntoIter<Expr>);
-
-impl Operands {
-    fn next(&mut self, operand: Option<Hash>) -> Option<Expr> {
-        operand.and_then(|_| self.0.next())
-    }
-
-    fn named<'n>(&mut self, operands: &'n [(String, Option<Hash>)]) -> Vec<Argument<'n>> {
-        operands.iter().map(|(name, operand)| (name.as_str(), self.next(*operand))).collect()
-    }
-}
-
-type Argument<'n> = (&'n str, Option<Expr>);
-
 impl Resolver<'_> {
-    /// A node is charged once as it is loaded. That covers neither the copies of a very large one
-    /// nor the captures of many closures, which grow with the product of two sizes.
-    fn account_for(&mut self, expr: &Expr) -> Result<()> {
-        let copied = match (expr.node(), expr.node.bytes) {
-            (_, ..LARGE_BYTES) => 0,
-            (Some(Node::Literal(data)), bytes) if data.as_text().is_none() => {
-                return heap::work(bytes);
-            }
-            (_, bytes) => bytes,
-        };
-        match copied + self.out.take_wide_bytes() {
-            0 => Ok(()),
-            bytes => heap::charge_code(bytes).and_then(|()| heap::work(bytes)),
-        }
-    }
-
-    fn operands(&mut self, expr: &Expr) -> Result<Operands> {
-        let mut occurrence = expr.site.occurrence.saturating_add(1);
-        let mut operands = Vec::new();
-        self.account_for(expr)?;
-        for hash in expr.node().into_iter().flat_map(Node::operands) {
-            let node = self.code.load(self.repository, hash)?;
-            let site = Site { path: expr.site.path.clone(), occurrence };
-            occurrence = occurrence.saturating_add(node.size);
-            operands.push(Expr { node, site });
-        }
-        Ok(Operands(operands.into_iter()))
-    }
-
     /// Evaluates an operand of a node at `parent`.
     fn operand(&mut self, operand: Option<&Expr>, parent: Place) -> Result<Var> {
         let Some(expr) = operand else { return Ok(self.malformed("an operand is missing")) };
@@ -206,26 +143,6 @@ impl Resolver<'_> {
         let value = self.evaluate(expr, place)?;
         self.out.move_to(outer_site);
         Ok(value.expect("only an expression with a destination leaves"))
-    }
-
-    /// Evaluates an expression in a tail position, which ends the current block.
-    fn tail(&mut self, expr: Option<&Expr>, level: u32, destination: Destination) -> Result<()> {
-        let value = match expr {
-            Some(expr) => self.evaluate(expr, Place { level, destination: Some(destination) })?,
-            None => Some(self.malformed("an operand is missing")),
-        };
-        self.deliver(value, destination);
-        Ok(())
-    }
-
-    fn deliver(&mut self, value: Option<Var>, destination: Destination) {
-        match (value, destination) {
-            (None, _) => {}
-            (Some(value), Destination::Return) => self.out.exit(Op::Return, &[value], &[]),
-            (Some(value), Destination::Jump(target)) => {
-                self.out.exit(Op::Jump, &[value], &[target])
-            }
-        }
     }
 
     /// The expression's value, or `None` if control has gone to the place's destination.
@@ -367,106 +284,6 @@ impl Resolver<'_> {
 
     fn arguments(&mut self, arguments: &[Argument<'_>], place: Place) -> Result<Vars> {
         arguments.iter().map(|(_, argument)| self.operand(argument.as_ref(), place)).collect()
-    }
-
-    fn conditional(
-        &mut self,
-        condition: Option<Expr>,
-        then: Option<Expr>,
-        otherwise: Option<Option<Expr>>,
-        place: Place,
-    ) -> Result<Option<Var>> {
-        let condition = self.operand(condition.as_ref(), place)?;
-        self.branch(condition, place, |resolver, is_true, destination| {
-            match (is_true, &otherwise) {
-                (true, _) => resolver.tail(then.as_ref(), place.level, destination),
-                (false, Some(otherwise)) => {
-                    resolver.tail(otherwise.as_ref(), place.level, destination)
-                }
-                (false, None) => {
-                    let null = resolver.out.constant(Constant::NULL);
-                    resolver.deliver(Some(null), destination);
-                    Ok(())
-                }
-            }
-        })
-    }
-
-    /// Resolves both ways from a condition; each `arm` ends by going to the destination it is given.
-    fn branch(
-        &mut self,
-        condition: Var,
-        place: Place,
-        mut arm: impl FnMut(&mut Self, bool, Destination) -> Result<()>,
-    ) -> Result<Option<Var>> {
-        self.with_destination(place, |resolver, destination| {
-            let targets = resolver.out.branch(condition);
-            let known = resolver.out.known();
-            for (is_true, block) in [true, false].into_iter().zip(targets) {
-                resolver.out.resume(block, &known);
-                arm(resolver, is_true, destination)?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Gives `paths` the place's destination, or a new block in which they meet.
-    fn with_destination(
-        &mut self,
-        place: Place,
-        paths: impl FnOnce(&mut Self, Destination) -> Result<()>,
-    ) -> Result<Option<Var>> {
-        if let Some(destination) = place.destination {
-            return paths(self, destination).map(|()| None);
-        }
-        let ((meeting, [value]), known) = (self.out.block_with_params(), self.out.known());
-        paths(self, Destination::Jump(meeting))?;
-        self.out.resume(meeting, &known);
-        Ok(Some(value))
-    }
-
-    fn lookup(&mut self, node: &Node, place: Place) -> Result<Option<Var>> {
-        let target = self.code.target(self.repository, node)?.expect("the node is a lookup");
-        let (path, hash) = match target {
-            Target::Fixed(path, hash) => (path, hash),
-            Target::Refused(fault) => return Ok(Some(self.out.raise(&fault))),
-            Target::Data(path) => return Ok(Some(self.out.perform(Operation::Read(path), &[]))),
-            Target::Changing(path) => {
-                let scope = self.whole_scope();
-                let thunk = self.out.perform(Operation::Thunk(path), &[scope]);
-                return Ok(self.call(Callee::Closure, &[thunk], place));
-            }
-        };
-        if let Some((params, body)) = self.code.undecoded_lambda(self.repository, hash)? {
-            self.out.move_to(Site { path: path.clone(), occurrence: 0 });
-            self.out.step();
-            let params = params.into_iter().map(Arc::from).collect();
-            let origin = Site { path, occurrence: 1 };
-            let function = self.code.closed_lambda(self.repository, params, body, origin)?;
-            return Ok(Some(self.closure_of(function)));
-        }
-        let found = Expr {
-            node: self.code.load(self.repository, hash)?,
-            site: Site { path, occurrence: 0 },
-        };
-        match found.node() {
-            None => Ok(Some(self.entity(hash))),
-            Some(Node::Literal(_) | Node::Lambda { .. }) => self.expand(&found, place),
-            Some(_) => {
-                let function = self.code.expression(self.repository, hash, found.site)?;
-                let captures = self.captures(function);
-                let is_constant =
-                    captures.is_empty() && self.code.is_constant(self.repository, hash)?;
-                let callee =
-                    if is_constant { Callee::Once(function) } else { Callee::Known(function) };
-                Ok(self.call(callee, &captures, place))
-            }
-        }
-    }
-
-    fn entity(&mut self, hash: Hash) -> Var {
-        let value = self.out.unforced_constant(Constant::Entity(hash));
-        self.out.force(value)
     }
 
     fn construct(&mut self, type_name: &str, fields: &[Argument<'_>], values: &[Var]) -> Var {

@@ -1,5 +1,7 @@
 //! The native code of one machine, by the function and the argument shapes that it is entered with.
 
+mod images;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,15 +11,12 @@ use ribo_runtime::code::FuncId;
 use ribo_runtime::value::{Kind, LayoutWord, Value, heap};
 use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
-use crate::compile::{self, Compiler};
-use crate::image::{Image, Stub};
+use crate::Mode;
+use crate::image::Image;
 use crate::listing::{self, Listing};
-use crate::mir::{FunctionId, Unit};
 use crate::native::{self, Cells, Loaded};
 use crate::naturals::Naturals;
 use crate::shape::{Domain, Shape, Shapes, Walk};
-use crate::specialise::specialise;
-use crate::{Mode, encode, passes};
 
 /// It must be used with one machine only, and inside that machine's evaluations.
 pub struct Jit {
@@ -42,7 +41,7 @@ pub enum Effort {
     /// From the cache.
     Load,
     Compile,
-    /// A loop at one of its turns. Its first entry bets that small integers stay so.
+    /// As `Compile`, for a loop at one of its turns. Its first entry bets that small integers stay so.
     CompileTurn,
 }
 
@@ -71,6 +70,7 @@ pub struct Counts {
     pub examined: u64,
 }
 
+/// All that decides an entry's code, besides its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Purpose {
     function: FuncId,
@@ -82,7 +82,7 @@ struct Entry {
     args: Vec<Shape>,
     naturals: Naturals,
     code: Rc<Loaded>,
-    /// The one whose memory limit it was charged to.
+    /// The number of the evaluation whose memory limit it was charged to.
     evaluation: u64,
 }
 
@@ -116,7 +116,7 @@ impl Jit {
         depth: i64,
         is_caught: bool,
     ) -> Result<Value> {
-        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
+        let purpose = Purpose::new(evaluation, function, is_caught);
         let code = self.code_for(evaluation, purpose, args, Shapes::shape_of)?;
         self.enter(evaluation, Ready { code, args, effort: Effort::Compile }, depth)
     }
@@ -130,7 +130,7 @@ impl Jit {
         is_caught: bool,
         effort: Effort,
     ) -> Result<Option<Ready<'a>>> {
-        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
+        let purpose = Purpose::new(evaluation, function, is_caught);
         let (code, effort) = match self.find(purpose, args) {
             Some(code) => (code, Effort::Find),
             None if effort == Effort::Find => return Ok(None),
@@ -198,7 +198,7 @@ impl Jit {
         function: FuncId,
         domain: &Domain,
     ) -> Result<()> {
-        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught: false };
+        let purpose = Purpose::new(evaluation, function, false);
         let shapes = self.shapes.of_domain(domain)?;
         self.provide(evaluation, purpose, shapes).map(drop)
     }
@@ -211,7 +211,7 @@ impl Jit {
         domain: &Domain,
         name: &dyn Fn(&Site) -> String,
     ) -> Result<Vec<Listing>> {
-        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught: false };
+        let purpose = Purpose::new(evaluation, function, false);
         let shapes = self.shapes.of_domain(domain)?;
         listing::list(&self.optimised(evaluation, purpose, &shapes, Naturals::NONE)?, name)
     }
@@ -228,7 +228,7 @@ impl Jit {
         let shallow = |_: &mut Shapes, arg: &Value, _: &mut Walk| {
             if arg.kind() < Kind::Array { Shape::of(arg.kind()) } else { Shape::ANY }
         };
-        let purpose = Purpose { function, mode: evaluation.limits.into(), is_caught };
+        let purpose = Purpose::new(evaluation, function, is_caught);
         Ok(self.code_for(evaluation, purpose, args, shallow)?.entry)
     }
 
@@ -320,91 +320,11 @@ impl Jit {
         self.entries.entry(purpose).or_default().push(entry);
         Ok(code)
     }
+}
 
-    fn optimised(
-        &mut self,
-        evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
-        args: &[Shape],
-        naturals: Naturals,
-    ) -> Result<Unit> {
-        let mut unit = specialise(
-            evaluation,
-            &mut self.shapes,
-            purpose.mode,
-            purpose.function,
-            args,
-            purpose.is_caught,
-        )?;
-        naturals.tell(&mut unit.functions[FunctionId::ENTRY]);
-        passes::optimise(&mut unit, &mut |_, _, _| {})?;
-        Ok(unit)
-    }
-
-    fn compile(
-        &mut self,
-        evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
-        args: &[Shape],
-        naturals: Naturals,
-    ) -> Result<Image> {
-        let unit = self.optimised(evaluation, purpose, args, naturals)?;
-        let key = self.image_key(evaluation, purpose, args);
-        let mut compiler =
-            Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
-        let image = Image {
-            assumptions: evaluation.code.assumptions().cloned().collect(),
-            naturals,
-            ..compiler.compile(&unit)?
-        };
-        if let (Some(cache), Some(key)) = (compiler.cache, key) {
-            compiler.fresh.push((key, encode(&image)));
-            cache.put(&compiler.fresh);
-        }
-        Ok(image)
-    }
-
-    /// One that makes a bet is only taken for `values` that win it.
-    fn cached_image(
-        &mut self,
-        evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
-        args: &[Shape],
-        values: &[Value],
-    ) -> Result<Option<Image>> {
-        let key = self.image_key(evaluation, purpose, args);
-        let compiler =
-            Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
-        let image = compiler.lookup::<Image>(key).filter(|it| it.naturals.holds_for(values));
-        let Some(image) = image else { return Ok(None) };
-        for assumption in &image.assumptions {
-            if !assumption.holds(evaluation.repository)? {
-                return Ok(None);
-            }
-        }
-        self.counts.cached += image.functions.len() - Stub::ALL.len();
-        Ok(Some(image))
-    }
-
-    fn image_key(
-        &self,
-        evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
-        args: &[Shape],
-    ) -> Option<[u8; 32]> {
-        self.cache.as_ref()?;
-        let fingerprint =
-            evaluation.code.fingerprint(evaluation.repository, purpose.function).ok()?;
-        let class = &evaluation.code.function(purpose.function).class;
-        compile::key(
-            "image",
-            &(
-                self.setting.get_or_init(|| compile::key("setting", evaluation.code.setting())),
-                (class, fingerprint),
-                purpose.mode,
-                purpose.is_caught,
-                self.shapes.describe(args),
-            ),
-        )
+impl Purpose {
+    #[inline]
+    fn new(evaluation: &Evaluation<'_>, function: FuncId, is_caught: bool) -> Self {
+        Self { function, mode: evaluation.limits.into(), is_caught }
     }
 }

@@ -4,9 +4,10 @@
 //! (JSON's objects, `null` for `None`, `{"Node":[…]}` for a variant). It leaves as a program holds
 //! it. Every part is built anew, so the memory limit bounds the work however much is shared.
 
+mod refusal;
+
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::Write;
 use std::ptr;
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Hash, VARIANT_FIELD, key_order};
 use smallvec::SmallVec;
 
+use self::refusal::{Checked, Refusal, mismatch, refuse, within};
 use super::{DICT_TYPE, Dict};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::operation::field;
@@ -25,8 +27,6 @@ use crate::{Evaluation, load_entity, materialize};
 const OPTION: &str = "ribo/Option";
 const TUPLE: &str = "ribo/tuple";
 const MAX_DEPTH: u32 = 100_000;
-/// The most steps shown of the way to a nested value.
-const SHOWN_STEPS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -84,13 +84,6 @@ struct Scope<'s> {
     outer: Option<&'s Scope<'s>>,
 }
 
-enum Refusal {
-    Fault(Fault),
-    /// With the way to the value, innermost first.
-    Mismatch(String, Vec<String>),
-}
-
-type Checked<T = Value> = std::result::Result<T, Box<Refusal>>;
 type Parts = SmallVec<[Value; 8]>;
 
 impl Scope<'_> {
@@ -191,7 +184,7 @@ impl Checker<'_, '_> {
     fn tuple(&mut self, value: &Value, types: &[Type], scope: &Scope<'_>) -> Checked {
         let is_tuple = entity_type(value) == Some(TUPLE);
         if !is_tuple && value.kind() != Kind::Array {
-            return mismatch(&format!("an array of {}", values(types.len())), value);
+            return mismatch(&format!("an array of {}", counted_values(types.len())), value);
         }
         let parts = self.positional(value, types, scope)?;
         self.build(types, TUPLE, None, |position| position.to_string().into(), parts)
@@ -204,7 +197,7 @@ impl Checker<'_, '_> {
             None => value.as_array().map_or(0, Array::len),
         };
         if found != types.len() {
-            return refuse(format!("expected {}, found {found}", values(types.len())));
+            return refuse(format!("expected {}, found {found}", counted_values(types.len())));
         }
         let part = |(at, ty)| within(self.check(&value.part(at), ty, scope), || format!("[{at}]"));
         types.iter().enumerate().map(part).collect()
@@ -386,59 +379,6 @@ fn entries(value: &Value) -> Result<Option<Vec<(Value, Value)>>> {
     Ok(Some(entries))
 }
 
-fn values(count: usize) -> String {
+fn counted_values(count: usize) -> String {
     format!("{count} value{}", if count == 1 { "" } else { "s" })
-}
-
-#[cold]
-fn mismatch<T>(expected: &str, found: &Value) -> Checked<T> {
-    let found = match (found.kind(), found.as_text()) {
-        (Kind::Error, _) => return Err(found.as_fault().expect("it is an error").into()),
-        (_, Some(text)) => format!("the text {}", quoted(text)),
-        (Kind::Int, _) => format!("the number {}", found.bits().cast_signed()),
-        (Kind::UInt, _) => format!("the number {}", found.bits()),
-        (Kind::Float, _) => format!("the number {:?}", f64::from_bits(found.bits())),
-        (Kind::Map | Kind::Entity, _) => "an object".into(),
-        (kind, _) => kind.described().into(),
-    };
-    refuse(format!("expected {expected}, found {found}"))
-}
-
-#[cold]
-fn refuse<T>(message: String) -> Checked<T> {
-    Err(Box::new(Refusal::Mismatch(message, Vec::new())))
-}
-
-/// Notes, of a part that does not fit, which part it is.
-#[inline]
-fn within<T>(mut checked: Checked<T>, step: impl FnOnce() -> String) -> Checked<T> {
-    if let Err(refusal) = &mut checked
-        && let Refusal::Mismatch(_, way) = &mut **refusal
-        && way.len() <= SHOWN_STEPS
-    {
-        way.push(if way.len() < SHOWN_STEPS { step() } else { "…".into() });
-    }
-    checked
-}
-
-impl Refusal {
-    fn into_fault(self, subject: &str) -> Fault {
-        let (problem, way) = match self {
-            Self::Fault(fault) => return fault,
-            Self::Mismatch(problem, way) => (problem, way),
-        };
-        let mut message = subject.to_owned();
-        if !way.is_empty() {
-            let way = String::from_iter(way.into_iter().rev());
-            _ = write!(message, ", field {}", quoted(way.trim_start_matches('.')));
-        }
-        Fault::new(codes::TYPE_MISMATCH, format!("{message}: {problem}"))
-    }
-}
-
-impl From<Fault> for Box<Refusal> {
-    #[cold]
-    fn from(fault: Fault) -> Self {
-        Box::new(Refusal::Fault(fault))
-    }
 }

@@ -1,0 +1,125 @@
+//! Cranelift's builder, with the links of the function and the few idioms that all its parts use.
+
+use cranelift_codegen::ir::{self, BlockArg, InstBuilder, Signature, Value};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_frontend::FunctionBuilder;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use smallvec::SmallVec;
+
+use super::{MEMORY, WORD};
+use crate::image::Link;
+use crate::native::Context;
+
+/// A function under construction, with its links.
+pub(super) struct Clif<'a> {
+    pub(super) builder: FunctionBuilder<'a>,
+    pub(super) isa: &'a dyn TargetIsa,
+    pub(super) links: IndexSet<Link, RandomState>,
+    symbols: HashMap<usize, ir::GlobalValue>,
+    callees: HashMap<usize, ir::FuncRef>,
+}
+
+impl<'a> Clif<'a> {
+    pub(super) fn new(builder: FunctionBuilder<'a>, isa: &'a dyn TargetIsa) -> Self {
+        Self {
+            builder,
+            isa,
+            links: IndexSet::default(),
+            symbols: HashMap::default(),
+            callees: HashMap::default(),
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Vec<Link> {
+        self.builder.seal_all_blocks();
+        self.builder.finalize(self.isa.frontend_config());
+        self.links.into_iter().collect()
+    }
+
+    fn name(&mut self, link: usize) -> ir::ExternalName {
+        ir::ExternalName::user(
+            self.builder
+                .func
+                .declare_imported_user_function(ir::UserExternalName::new(0, link as u32)),
+        )
+    }
+
+    /// The word that the loader puts in for a link.
+    pub(super) fn linked(&mut self, link: Link) -> Value {
+        let link = self.links.insert_full(link).0;
+        let name = self.name(link);
+        let symbol =
+            ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: false, tls: false };
+        let symbol =
+            *self.symbols.entry(link).or_insert_with(|| self.builder.create_global_value(symbol));
+        self.builder.ins().symbol_value(WORD, symbol)
+    }
+
+    pub(super) fn callee(
+        &mut self,
+        link: Link,
+        signature: impl FnOnce() -> Signature,
+    ) -> ir::FuncRef {
+        let colocated = matches!(link, Link::Function(_));
+        let link = self.links.insert_full(link).0;
+        let name = self.name(link);
+        *self.callees.entry(link).or_insert_with(|| {
+            let signature = self.builder.import_signature(signature());
+            self.builder.import_function(ir::ExtFuncData {
+                name,
+                signature,
+                colocated,
+                patchable: false,
+            })
+        })
+    }
+
+    pub(super) fn word(&mut self, value: i64) -> Value {
+        self.builder.ins().iconst(WORD, value)
+    }
+
+    pub(super) fn load(&mut self, base: Value, offset: i32) -> Value {
+        self.builder.ins().load(WORD, MEMORY, base, offset)
+    }
+
+    pub(super) fn store(&mut self, value: Value, base: Value, offset: i32) {
+        self.builder.ins().store(MEMORY, value, base, offset);
+    }
+
+    pub(super) fn context(&mut self) -> Value {
+        self.builder.ins().get_pinned_reg(WORD)
+    }
+
+    pub(super) fn context_word(&mut self, offset: i32) -> Value {
+        let context = self.context();
+        self.load(context, offset)
+    }
+
+    pub(super) fn set_context_word(&mut self, offset: i32, value: Value) {
+        let context = self.context();
+        self.store(value, context, offset);
+    }
+
+    pub(super) fn scratch(&mut self, index: i32) -> Value {
+        self.context_word(Context::SCRATCH + 8 * index)
+    }
+
+    pub(super) fn set_scratch(&mut self, values: &[Value]) {
+        (0..)
+            .zip(values)
+            .for_each(|(index, &value)| self.set_context_word(Context::SCRATCH + 8 * index, value));
+    }
+
+    pub(super) fn jump(&mut self, target: ir::Block, args: &[Value]) {
+        self.builder.ins().jump(
+            target,
+            &args.iter().map(|&arg| BlockArg::from(arg)).collect::<SmallVec<[_; 8]>>(),
+        );
+    }
+
+    pub(super) fn branch(&mut self, condition: Value, if_true: ir::Block, if_false: ir::Block) {
+        self.builder.ins().brif(condition, if_true, &[], if_false, &[]);
+    }
+}
