@@ -238,21 +238,31 @@ impl Writer<'_> {
         let statements: String = (0..count).map(|_| self.statement(depth)).collect();
         let shown = self.variables.iter().rev().take(3).map(|it| it.name.clone());
         let shown = self.pick(&Vec::from_iter(shown));
-        statements + &if self.below(3) < 2 { format!("print({shown});\n") } else { String::new() }
+        statements + &if self.below(2) == 0 { format!("print({shown});\n") } else { String::new() }
+    }
+
+    fn assignment(&mut self, places: &[(String, Ty)], depth: usize) -> String {
+        let (place, ty) = self.pick(places);
+        let place = self.fill(&place, "", 0);
+        let value = match self.below(4) {
+            3 => self.value(ty, depth.min(1)),
+            _ => self.updated(&place, ty, depth.min(2)),
+        };
+        format!("{place} = {value};\n")
     }
 
     fn statement(&mut self, depth: usize) -> String {
         let places = self.places(true);
         match self.below(if depth == 0 { 6 } else { 11 }) {
-            0..=3 if !places.is_empty() => {
-                let (place, ty) = self.pick(&places);
-                let place = self.fill(&place, "", 0);
-                let value = match self.below(4) {
-                    3 => self.value(ty, depth.min(1)),
-                    _ => self.updated(&place, ty, depth.min(2)),
-                };
-                format!("{place} = {value};\n")
-            }
+            0 | 1 if !places.is_empty() => self.assignment(&places, depth),
+            2 | 3 => self.scoped(|writer| {
+                let (original, ty) = writer.pick(&writer.places(false));
+                let (original, copy) = (writer.fill(&original, "", 0), writer.declare(ty, true));
+                let mut parts = writer.places(true);
+                parts.retain(|(place, _)| place.split(['[', '.']).next() == Some(&copy));
+                let update = writer.assignment(&parts, depth.min(1));
+                format!("var {copy} = {original}; {update} print({copy});\n")
+            }),
             0..=5 => self.declaration(depth.min(2)),
             6 => {
                 let [then, otherwise] =
