@@ -95,10 +95,13 @@ impl<'a> Spec<'a> {
     }
 
     fn scientific(&self, magnitude: impl std::fmt::LowerExp) -> Option<String> {
-        let digits = self.precision.map_or_else(
-            || format!("{magnitude:e}"),
-            |precision| format!("{magnitude:.precision$e}"),
-        );
+        /// Rust panics at the very largest precision, where every digit is a zero.
+        const MOST: usize = u16::MAX as usize - 1;
+        let digits = match self.precision {
+            None => format!("{magnitude:e}"),
+            Some(precision @ ..=MOST) => format!("{magnitude:.precision$e}"),
+            Some(_) => format!("{magnitude:.MOST$e}").replace('e', "0e"),
+        };
         matches!(self.style, "e" | "E").then(|| digits.replace('e', self.style))
     }
 
@@ -139,11 +142,11 @@ fn skip(rest: &mut &str, flag: char) -> bool {
     rest.strip_prefix(flag).map(|after| *rest = after).is_some()
 }
 
-/// Below 65,535, past which Rust's own formatting panics.
+/// At most 65,535, past which Rust's own formatting panics.
 fn count(rest: &mut &str) -> Option<usize> {
     let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     *rest = after;
-    digits.parse().ok().filter(|&count| count < usize::from(u16::MAX))
+    digits.parse().ok().filter(|&count| count <= usize::from(u16::MAX))
 }
 
 #[cfg(test)]
@@ -181,9 +184,17 @@ mod tests {
     }
 
     #[test]
+    fn the_largest_width_and_precision_are_allowed() {
+        in_scratch_heap(|| {
+            let len = |spec| format(&1.5.into(), spec, false).unwrap().len();
+            assert_eq!(["65535", ".65535", ".65535e"].map(len), [65_535, 65_537, 65_539]);
+        });
+    }
+
+    #[test]
     fn a_bad_specification_is_refused() {
         in_scratch_heap(|| {
-            for spec in ["q", ".", "99999", ".65535e"] {
+            for spec in ["q", ".", "99999", ".65536e"] {
                 assert_eq!(
                     format(&1.5.into(), spec, false).err().unwrap().code(),
                     "invalid_expression"
