@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 
 pub const WORD: usize = 8;
 /// The largest size that the free lists serve.
-pub const MAX_SMALL: usize = 256;
+pub const MAX_SMALL: usize = if cfg!(feature = "memcheck") { 0 } else { 256 };
 /// How much of a chunk one size takes at a time.
 const RUN: usize = 4096;
 const FIRST_CHUNK: usize = 8 * RUN;
