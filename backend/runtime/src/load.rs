@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ribo_ir::{Data, Entity, VARIANT_FIELD, value as types};
 
 use crate::code::{Definition, FunctionKey};
+use crate::deeper;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{Array, Class, Family, Kind, Record, Value};
 
-/// The recursion is bounded by [`ribo_ir::MAX_DATA_DEPTH`].
 pub fn load_data(data: &Data) -> Result<Value> {
     Ok(match data {
         Data::Null => Value::NULL,
@@ -18,11 +18,13 @@ pub fn load_data(data: &Data) -> Result<Value> {
         &Data::Float(value) => value.into(),
         Data::Text(text) => Value::text(text)?,
         Data::Bytes(bytes) => Value::bytes(bytes)?,
-        Data::Array(elements) => Array::collect(elements.iter().map(load_data))?.into(),
-        Data::Map(entries) => Value::map(
-            Array::collect(entries.iter().map(|(key, _)| load_data(key)))?,
-            Array::collect(entries.iter().map(|(_, value)| load_data(value)))?,
-        )?,
+        Data::Array(elements) => deeper(|| Array::collect(elements.iter().map(load_data)))?.into(),
+        Data::Map(entries) => deeper(|| {
+            Value::map(
+                Array::collect(entries.iter().map(|(key, _)| load_data(key)))?,
+                Array::collect(entries.iter().map(|(_, value)| load_data(value)))?,
+            )
+        })?,
     })
 }
 

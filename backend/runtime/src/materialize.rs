@@ -10,6 +10,7 @@ use ribo_ir::value::{self as types, Captured};
 use ribo_ir::{Data, Entity, Hash, MAX_DATA_DEPTH, Repository, VARIANT_FIELD};
 
 use crate::code::{Definition, FunctionKey};
+use crate::deeper;
 use crate::fault::{Fault, Result, codes};
 use crate::library::{DICT_TYPE, Dict};
 use crate::unfold::unfolded_elements;
@@ -180,6 +181,14 @@ impl Writer {
     }
 
     fn data(&mut self, value: &Value, depth: usize) -> Result<Data> {
+        if depth < SUSPECT_DEPTH {
+            self.level(value, depth)
+        } else {
+            deeper(|| self.level(value, depth))
+        }
+    }
+
+    fn level(&mut self, value: &Value, depth: usize) -> Result<Data> {
         if value.kind().is_counted() {
             self.charge(BLOCK_BYTES + value.as_bytes().map_or(0, <[u8]>::len))?;
         }

@@ -133,6 +133,9 @@ impl Ty {
 }
 
 impl Function {
+    /// About what it takes for each of its variables, with the instructions and blocks around them.
+    pub const BYTES_PER_VARIABLE: usize = 512;
+
     pub fn new(origin: Site, is_caught: bool) -> Self {
         Self { origin, is_caught, ..Self::default() }
     }

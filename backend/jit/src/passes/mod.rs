@@ -42,13 +42,15 @@ pub type Observer<'a> = &'a mut dyn FnMut(&Unit, FunctionId, &str);
 
 pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
     let mut pipeline = Pipeline { unit, observer };
-    let mut inliner = inline::Inliner::new(pipeline.unit);
+    let (mut inliner, mut variables) = (inline::Inliner::new(pipeline.unit), 0);
     for id in pipeline.unit.bottom_up() {
         pipeline.check(id, "specialise")?;
         inliner.inline_into(pipeline.unit, id);
         pipeline.check(id, "inline")?;
         pipeline.run(id, "tail_calls", |function, _| tail_calls::make_loop(function, id))?;
         pipeline.reduce(id)?;
+        variables += pipeline.unit.functions[id].body.vars.len();
+        heap::admit_code(variables * Function::BYTES_PER_VARIABLE)?;
     }
     tail_calls::demote(pipeline.unit);
     let callers = pipeline.unit.callers();

@@ -58,8 +58,6 @@ const BASE_BUDGET: isize = 50_000;
 const BUDGET_PER_INSTRUCTION: isize = 24;
 /// How many instances of a function one chain of calls may hold before they are merged.
 const MAX_NESTED_INSTANCES: usize = 4;
-/// About what the MIR takes for each of its variables, once the passes have copied and added to it.
-const BYTES_PER_VARIABLE: usize = 1024;
 
 struct Specialiser<'a, 'e> {
     evaluation: &'a mut Evaluation<'e>,
@@ -216,7 +214,7 @@ impl Specialiser<'_, '_> {
         let mir = walker::walk(self, id, &resolved)?;
         self.variables += mir.body.vars.len();
         self.variables -= std::mem::replace(&mut self.instances[id].mir, mir).body.vars.len();
-        heap::admit_code(self.variables * BYTES_PER_VARIABLE)?;
+        heap::admit_code(self.variables * Function::BYTES_PER_VARIABLE)?;
         let instance = &self.instances[id];
         if instance.result.shape != result.shape || instance.may_fail != may_fail {
             self.stale.extend(&instance.callers);

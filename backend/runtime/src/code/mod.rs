@@ -31,6 +31,7 @@ pub use self::function::{Definition, Entry, FuncId, Function, FunctionKey};
 pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
 pub use self::survey::Survey;
+use crate::deeper;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};
 use crate::value::{Borrowed, ClassId};
@@ -128,9 +129,4 @@ impl Code {
 
 pub(crate) fn nothing_at(path: &str) -> Fault {
     Fault::new(codes::NOT_FOUND, format!("there is nothing at {}", quoted(path)))
-}
-
-/// Runs a step of a recursion that is as deep as the program, on more stack if need be.
-fn deeper<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, step)
 }

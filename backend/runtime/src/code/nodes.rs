@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use ribo_ir::{
-    Builtin, Entity, Hash, Node, Repository, code::split_path, path::normalize, value as types,
+    Builtin, Data, Entity, Hash, Node, Repository, code::split_path, path::normalize,
+    value as types,
 };
 
 use super::assumption::is_runnable;
@@ -22,7 +23,7 @@ pub(super) struct Loaded {
     pub(super) content: Content,
     /// The number of nodes in its expansion as a tree.
     pub(super) size: u64,
-    /// The size of its own encoding, about as much as each expansion of it copies.
+    /// About what it takes without its operands, and so what each expansion of it copies.
     pub(super) bytes: usize,
     /// The value of a literal, which its expansions share.
     pub(super) constant: OnceCell<Constant>,
@@ -58,7 +59,7 @@ impl Code {
             return Ok(loaded.clone());
         }
         let entity = repository.entity(hash)?;
-        let bytes = entity.as_ref().map_or(0, |entity| entity.encoded().len());
+        let bytes = entity.as_ref().map_or(0, decoded_bytes);
         heap::charge_code(NODE_BYTES.max(bytes))?;
         heap::work(1024 + bytes)?;
         let content = match entity {
@@ -244,6 +245,21 @@ impl Code {
     fn absolute(&self, path: &str, relative: bool) -> String {
         if relative { format!("{}/{path}", self.setting.root_path) } else { path.to_owned() }
     }
+}
+
+/// A name in a list takes far more decoded than encoded.
+fn decoded_bytes(entity: &Entity) -> usize {
+    const ITEM_BYTES: usize = 48;
+    let bytes = entity.encoded().len();
+    if bytes < NODE_BYTES {
+        return bytes;
+    }
+    let items = entity.data().as_map().into_iter().flatten().map(|(_, field)| match field {
+        Data::Array(elements) => elements.len(),
+        Data::Map(entries) => entries.len(),
+        _ => 0,
+    });
+    bytes + ITEM_BYTES * items.sum::<usize>()
 }
 
 pub(crate) fn missing(hash: Hash) -> Fault {
