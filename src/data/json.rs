@@ -1,14 +1,19 @@
-//! JSON and JSON Lines, read through a [`Seed`](super::Seed).
+//! JSON and JSON Lines, read through a [`Seed`].
 
 use std::ops::Range;
 
 use ribo_engine::runtime::value::{Array, Value};
 use serde::de::{DeserializeSeed, IgnoredAny};
 use serde_json::Deserializer;
+use serde_json::de::Read;
 
 use super::schema::Ty;
 use super::seed::message_of;
-use super::{Problem, Reading};
+use super::{Problem, Reading, Seed};
+
+/// After an error, serde_json's fast reader scans the text once for each level that is open. So what
+/// nests deeper than this is read again as a stream, which keeps count of its lines.
+const SHALLOW_LEVELS: u32 = 128;
 
 /// Reads the one value that is in `range` of `text`.
 pub fn value(
@@ -18,11 +23,12 @@ pub fn value(
     range: Range<usize>,
 ) -> Result<Value, Problem> {
     let json = &text[range.clone()];
-    let mut deserializer = Deserializer::from_str(json);
-    // A seed has a limit of its own, and what it ignores is skipped without recursion.
-    deserializer.disable_recursion_limit();
-    let value = reading.seed(ty).deserialize(&mut deserializer);
-    value.and_then(|value| deserializer.end().map(|()| value)).map_err(|error| {
+    let mut value = whole(reading.shallow_seed(ty, SHALLOW_LEVELS), Deserializer::from_str(json));
+    if reading.was_too_deep.take() {
+        reading.problem("");
+        value = whole(reading.seed(ty), Deserializer::from_reader(json.as_bytes()));
+    }
+    value.map_err(|error| {
         let token = token_before(json, &error);
         let problem = reading.problem(&message_of(&error));
         let problem = if error.is_data() {
@@ -32,6 +38,16 @@ pub fn value(
         };
         problem.at(range.start + token.start..range.start + token.end)
     })
+}
+
+#[inline]
+fn whole<'de>(
+    seed: Seed<'_>,
+    mut deserializer: Deserializer<impl Read<'de>>,
+) -> serde_json::Result<Value> {
+    // A seed has a limit of its own, and what it ignores is skipped without recursion.
+    deserializer.disable_recursion_limit();
+    seed.deserialize(&mut deserializer).and_then(|value| deserializer.end().map(|()| value))
 }
 
 /// Words a syntax error at the byte `at`, naming what people commonly mistake for JSON.

@@ -25,6 +25,7 @@ type Slots = SmallVec<[Value; 8]>;
 pub struct Reading<'a> {
     /// Serde's errors carry only text, so the problem travels beside them.
     problem: Cell<Option<Problem>>,
+    pub(super) was_too_deep: Cell<bool>,
     items: Cell<u64>,
     report: Option<&'a dyn Fn(u64)>,
 }
@@ -47,6 +48,11 @@ impl<'a> Reading<'a> {
 
     pub fn seed(&'a self, ty: Ty<'a>) -> Seed<'a> {
         Seed { reading: self, ty, depth: 0, may_be_blank: false }
+    }
+
+    /// A seed that gives up below so many levels.
+    pub(super) fn shallow_seed(&'a self, ty: Ty<'a>, levels: u32) -> Seed<'a> {
+        Seed { depth: MAX_DEPTH - levels, ..self.seed(ty) }
     }
 
     /// After a seed has failed: why and where. `message` is the deserializer's own error, which
@@ -274,6 +280,7 @@ impl<'a> Seed<'a> {
 
     fn nested<E: de::Error>(self, read: impl FnOnce(Self) -> Result<Value, E>) -> Result<Value, E> {
         if self.depth >= MAX_DEPTH {
+            self.reading.was_too_deep.set(true);
             return self.refuse(Problem::new(too_deep()));
         }
         descend(|| read(Self { depth: self.depth + 1, may_be_blank: false, ..self }))

@@ -220,6 +220,30 @@ fn the_compiler_bounds_its_work_on_deep_and_wide_records() {
 }
 
 #[test]
+fn json_a_million_levels_deep_is_refused_wherever_it_starts() {
+    let folder = Folder::with_main("enum List { End, Link(List) } fn main(list: List) {}");
+    let nested = |depth| format!("{}\"End\"{}", "{\"Link\":[".repeat(depth), "]}".repeat(depth));
+    folder.write("deep.json", " ".repeat(4 << 20) + &nested(1_000_000));
+    assert_refused(&folder, "run main.ribo @deep.json", "more than 250000 levels");
+    folder.write("wrong.json", format!("\n{}", nested(200).replace("End", "Odd")));
+    assert_refused(&folder, "run main.ribo @wrong.json", "wrong.json:2:1801");
+}
+
+#[test]
+fn an_error_millions_of_lines_down_is_only_named() {
+    let folder = Folder::with_main("fn main(numbers: [Int]) {}");
+    folder.write("long.json", "\n".repeat(4_000_000) + "[true]");
+    assert_refused(&folder, "run main.ribo @long.json", "at: long.json:4000001:2");
+}
+
+#[test]
+fn a_row_of_separators_counts_against_the_memory_limit() {
+    let folder = Folder::with_main("fn main(rows: [[Text]]) {}");
+    folder.write("wide.csv", ",".repeat(500_000));
+    assert_refused(&folder, "run --memory 1M main.ribo @wide.csv", "memory_exhausted");
+}
+
+#[test]
 fn noise_is_refused_as_any_kind_of_file() {
     let folder = Folder::with_main("fn main(rows: [(Int, Text)]) -> Int { rows.len() }");
     let printable = Vec::from_iter(noise(2000).iter().map(|byte| b' ' + byte % 95));

@@ -1,4 +1,4 @@
-//! The limits on source programs. `docs/language.md` lists them; a refusal names the one it hit.
+//! The limits on source programs. `docs/limits.md` lists them; a refusal names the one it hit.
 
 /// How deeply expressions, patterns and types may nest. A chain of operators, method calls or
 /// `else if`s nests once for each link.

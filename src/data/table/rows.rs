@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use ribo_engine::runtime::value::heap;
+
 use crate::data::Problem;
 
 #[derive(Clone)]
@@ -64,6 +66,15 @@ impl<'t> Rows<'t> {
         self.text[self.position..].contains('"')
     }
 
+    /// A separator is one byte, and its cell is kept several times over, outside the heap.
+    #[cold]
+    fn require_room(&mut self) -> Result<(), Problem> {
+        let bytes = 8 * size_of_val(&self.cells[..]);
+        heap::charge(bytes).inspect_err(|_| self.position = self.text.len())?;
+        heap::refund(bytes);
+        Ok(())
+    }
+
     #[inline]
     fn split(&mut self) -> Result<(), Problem> {
         let (bytes, separator) = (self.text.as_bytes(), self.separator);
@@ -93,6 +104,9 @@ impl<'t> Rows<'t> {
             }
             self.position = match bytes.get(at) {
                 Some(&byte) if byte == separator => {
+                    if self.cells.len() == self.cells.capacity() {
+                        self.require_room()?;
+                    }
                     at += 1;
                     continue;
                 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::Checker;
@@ -68,13 +69,13 @@ struct Loading<'a, 'r> {
     /// `None` for a file that could not be read or parsed.
     finished: HashMap<PathBuf, Option<ModuleId>>,
     /// The files whose imports are being loaded, outermost first.
-    open: Vec<PathBuf>,
+    open: IndexSet<PathBuf>,
 }
 
 impl<'a, 'r> Loading<'a, 'r> {
     fn new(root: &'a Path, read: &'a mut Read<'r>) -> Self {
         let root_folder = root.parent().unwrap_or(root);
-        Self { read, root_folder, finished: HashMap::default(), open: Vec::new() }
+        Self { read, root_folder, finished: HashMap::default(), open: IndexSet::new() }
     }
 }
 
@@ -98,7 +99,7 @@ impl Checker<'_> {
         path: &Path,
         read: &mut Read,
     ) -> Option<()> {
-        let mut loading = Loading { open: vec![path.to_owned()], ..Loading::new(path, read) };
+        let mut loading = Loading { open: [path.to_owned()].into(), ..Loading::new(path, read) };
         let mut added = Module::new(self.modules[module].file, Origin::Root, String::new());
         self.load_imports(ast, path, &mut added, &mut loading).then(|| {
             self.modules[module].imports.extend(added.imports);
@@ -133,7 +134,7 @@ impl Checker<'_> {
             Module::new(file, Origin::Imported, prefix)
         };
 
-        loading.open.push(path.to_owned());
+        loading.open.insert(path.to_owned());
         let has_imports = self.load_imports(&ast, path, &mut module, loading);
         loading.open.pop();
         (has_imports && !ast.is_incomplete).then(|| {
@@ -176,7 +177,7 @@ impl Checker<'_> {
         if let Some(&outcome) = loading.finished.get(&path) {
             return outcome;
         }
-        if let Some(start) = loading.open.iter().position(|open| *open == path) {
+        if let Some(start) = loading.open.get_index_of(&path) {
             let cycle = loading.open[start..].iter().chain([&path]);
             let cycle: Vec<_> = cycle.map(|each| each.display().to_string()).collect();
             (self.reporter.error(span, "these imports form a cycle"))

@@ -15,6 +15,8 @@ use super::{Diagnostic, Label, Severity, Source};
 const LINE_WIDTH: usize = 140;
 const LEAD_IN: usize = 60;
 const MESSAGE_WIDTH: usize = 2_000;
+/// Ariadne keeps 40 bytes for each line before an excerpt, so a later place is only named.
+const LAST_DRAWN_LINE: usize = 4_000_000;
 
 pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
     let (word, accent) = match diagnostic.severity {
@@ -25,7 +27,9 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         Some(code) => format!("{word}[{}]", printable(code)),
         None => word.to_owned(),
     };
-    let excerpts = excerpts(&diagnostic.labels);
+    let (drawn, named): (Vec<_>, Vec<_>) = (diagnostic.labels.iter())
+        .partition(|label| label.source.position(label.range.start).0 <= LAST_DRAWN_LINE);
+    let excerpts = excerpts(drawn);
     let anchor = excerpts.first().map_or((String::new(), 0..0), |excerpt| {
         (excerpt.name.clone(), excerpt.marks[0].range.clone())
     });
@@ -68,6 +72,9 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         output.push_str(header.as_deref().unwrap_or(line).trim_end());
         output.push('\n');
     }
+    for Label { source, range, .. } in named {
+        output.push_str(&format!("  at: {}\n", printable(&source.location(range.start))));
+    }
     let notes = diagnostic.notes.iter().map(|note| ("note", note));
     for (kind, text) in notes.chain(diagnostic.help.iter().map(|help| ("help", help))) {
         output.push_str(&format!("  {kind}: {}\n", printable(text).replace('\n', "\n        ")));
@@ -89,7 +96,7 @@ struct Mark<'a> {
     range: Range<usize>,
 }
 
-fn excerpts(labels: &[Label]) -> Vec<Excerpt<'_>> {
+fn excerpts(labels: Vec<&Label>) -> Vec<Excerpt<'_>> {
     let mut groups: Vec<Vec<&Label>> = Vec::new();
     for label in labels {
         match groups.iter_mut().find(|group| group[0].source.name() == label.source.name()) {
