@@ -24,7 +24,7 @@ pub struct Flat {
 #[derive(Serialize, Deserialize)]
 enum Item {
     Scalar(Kind, u64),
-    /// An array of them.
+    /// An array of scalars of one kind.
     Scalars(Kind, Box<[u64]>),
     Text(Box<str>),
     Bytes(Box<[u8]>),
@@ -91,7 +91,7 @@ impl Flat {
                     tasks.extend(array.iter().rev().map(|it| Task::copy(&it)));
                 }
             }
-        } else if value.as_record().is_some_and(|record| record.class().family == Family::Dict) {
+        } else if value.as_record().is_some_and(Record::is_dict) {
             let dict = Dict::try_from(value.clone())?;
             finish(Item::Dict(dict.len()));
             for column in [dict.values()?, dict.keys()?] {
@@ -159,7 +159,7 @@ impl Flat {
 
 impl Task {
     fn copy(value: &Value) -> Self {
-        let address = (value.is_object() && value.is_shared()).then(|| value.bits());
+        let address = value.is_shared().then(|| value.bits());
         Self::Copy(value.clone(), address)
     }
 }
@@ -167,7 +167,7 @@ impl Task {
 /// What a value takes, without what its parts hold in turn.
 fn own_bytes(value: &Value) -> usize {
     let parts = match value.as_record() {
-        Some(dict) if dict.class().family == Family::Dict => 2 * dict.at(Dict::LEN).bits() as usize,
+        Some(dict) if dict.is_dict() => 2 * dict.at(Dict::LEN).bits() as usize,
         Some(record) => record.fields().len(),
         None => value.as_array().map_or(0, Array::len),
     };

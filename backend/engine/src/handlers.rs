@@ -3,7 +3,7 @@
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository};
 use ribo_runtime::value::Value;
-use ribo_runtime::{Fault, Host, Limits, Meter, Request, Result, codes};
+use ribo_runtime::{Fault, Host, Limits, Meter, Request, Result};
 
 use crate::{Outcome, Runner, Session};
 
@@ -67,6 +67,5 @@ impl Host for World<'_> {
 }
 
 pub fn no_handler(request: &Request<'_>) -> Fault {
-    let [path, operation] = [request.path, request.operation].map(ribo_runtime::quoted);
-    Fault::new(codes::NOT_FOUND, format!("no handler at {path} has the operation {operation}"))
+    Fault::no_handler(request.path, request.operation)
 }

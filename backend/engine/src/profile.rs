@@ -4,7 +4,7 @@
 //! therefore lets the tiers take their real decisions, and then interprets the calls that they
 //! would have run natively. Every tier counts the same steps, so nothing else differs.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use cranelift_entity::SecondaryMap;
 use foldhash::{HashMap, HashSet};
@@ -92,7 +92,7 @@ impl Profiler {
     }
 
     pub fn profile(&self) -> MutexGuard<'_, Profile> {
-        self.profile.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.profile)
     }
 }
 

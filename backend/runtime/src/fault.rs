@@ -106,6 +106,12 @@ impl Fault {
         Self::fatal(codes::INTERRUPTED, "the evaluation was interrupted")
     }
 
+    #[cold]
+    pub fn no_handler(path: &str, operation: &str) -> Self {
+        let [path, operation] = [path, operation].map(quoted);
+        Self::new(codes::NOT_FOUND, format!("no handler at {path} has the operation {operation}"))
+    }
+
     pub fn code(&self) -> &str {
         &self.0.code
     }

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 
 use crate::fault::Result;
 use crate::library::Dict;
-use crate::value::object::Storage;
-use crate::value::{Family, Kind, Value, heap};
+use crate::value::{Kind, Value, heap};
 
 /// A byte for each part of the value and for each byte of its texts, so at most what any format
 /// takes. `referent` gives what a byte string stands for, and must give the same object each time.
@@ -31,9 +30,11 @@ pub fn unfolded_size(
             Result::Ok(())
         };
         match (value.as_array(), value.as_record()) {
-            (Some(array), _) if is_flat(array.storage()) => return Ok(array.len() as u64),
+            (Some(array), _) if !array.storage().holds_references() => {
+                return Ok(array.len() as u64);
+            }
             (Some(array), _) => array.iter().try_for_each(|element| visit(&element))?,
-            (_, Some(record)) if record.class().family == Family::Dict => {
+            (_, Some(record)) if record.is_dict() => {
                 let dict = Dict::try_from(value.clone())?;
                 visit(&dict.keys()?.into())?;
                 visit(&dict.values()?.into())?;
@@ -94,8 +95,4 @@ impl Parts {
         let is_shared = part.is_shared();
         self.0.push((part.clone(), is_shared));
     }
-}
-
-fn is_flat(storage: Storage) -> bool {
-    matches!(storage, Storage::Packed(kind) if !kind.is_counted())
 }

@@ -4,7 +4,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ribo_ir::store::{IndexedCell, Transaction};
-use ribo_ir::{Entity, Hash, Node, Repository, StoreError, value};
+use ribo_ir::{Entity, Hash, Repository, StoreError};
+use ribo_runtime::code::is_runnable;
 
 use super::Cell;
 use crate::lock;
@@ -51,9 +52,8 @@ impl Pending {
         let bytes = entities.iter().map(|entity| entity.encoded().len() as u64).sum();
         self.written_bytes.fetch_add(bytes, Ordering::Relaxed);
         entities.last().into_iter().for_each(|entity| self.keep(entity));
-        let is_code = |it: Entity| it.type_name() == value::CLOSURE || Node::decode(&it).is_some();
-        let change =
-            if self.entity(hash)?.is_some_and(is_code) { Change::Code } else { Change::Data };
+        let is_code = self.entity(hash)?.as_ref().is_some_and(is_runnable);
+        let change = if is_code { Change::Code } else { Change::Data };
         lock(&self.changes).push(change(path.to_owned()));
         Ok(())
     }

@@ -114,7 +114,7 @@ impl Emitter<'_> {
                 emitter.require(drops_one, otherwise);
                 let (base, offset) = emitter.element_address(array, len, Ty::Text);
                 let last = emitter.clif.load(base, offset);
-                emitter.release_words(&[last], Ty::Text);
+                emitter.release_slot(last);
             }
             emitter.clif.store(len, array, LENGTH_OFFSET);
             [array]

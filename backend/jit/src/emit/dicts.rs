@@ -99,8 +99,9 @@ impl Emitter<'_> {
             );
             let old = value_kind.is_counted().then(|| emitter.clif.load(base, offset));
             emitter.clif.store(value, base, offset);
-            // It may be a hole, which is released as a short text is.
-            old.into_iter().for_each(|old| emitter.release_words(&[old], Ty::Text));
+            if let Some(old) = old {
+                emitter.release_slot(old);
+            }
             [dict]
         };
         self.either(false, replace, |emitter| {

@@ -24,7 +24,12 @@ impl Emitter<'_> {
         self.release_words(&words, self.function.ty(var));
     }
 
-    pub(super) fn release_words(&mut self, words: &[Value], ty: Ty) {
+    /// Releases what a slot held. That may be a hole, which is skipped as a short text is.
+    pub(super) fn release_slot(&mut self, word: Value) {
+        self.release_words(&[word], Ty::Text);
+    }
+
+    fn release_words(&mut self, words: &[Value], ty: Ty) {
         self.if_object(words, ty, |emitter, object, done| {
             let (left, last) = (emitter.add_count(object, -1), emitter.cold_block());
             emitter.clif.branch(left, done, last);
@@ -39,12 +44,12 @@ impl Emitter<'_> {
         let free = |emitter: &mut Self, shared| {
             let is_unique = emitter.is_unique(record);
             emitter.require(is_unique, shared);
-            for slot in (0..kinds.len()).filter(|&slot| {
+            let is_dropped = |&slot: &usize| {
                 kinds[slot].is_some_and(Kind::is_counted) && !slots.contains(&(slot as u32))
-            }) {
-                // It may be a hole, which is released as a short text is.
+            };
+            for slot in (0..kinds.len()).filter(is_dropped) {
                 let field = emitter.clif.load(record, record_size(slot) as i32);
-                emitter.release_words(&[field], Ty::Text);
+                emitter.release_slot(field);
             }
             let (lists, size) =
                 (emitter.clif.context_word(Context::FREE_LISTS), record_size(kinds.len()) as i32);

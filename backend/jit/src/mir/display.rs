@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
-use ribo_runtime::value::{Class, Family};
+use ribo_runtime::value::{Class, Family, Text};
 
 use super::{Function, FunctionId, Immediate, Op, Part, Tables, Ty, Unit};
 
@@ -131,10 +131,7 @@ impl Listing<'_> {
             (Some(Immediate::Bits(bits)), Ty::Bool) => (bits != 0).to_string(),
             (Some(Immediate::Bits(bits)), Ty::Float) => format!("{:?}", f64::from_bits(bits)),
             (Some(Immediate::Bits(bits)), Ty::Text) => {
-                format!(
-                    "{:?}",
-                    String::from_utf8_lossy(&bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)])
-                )
+                format!("{:?}", Text::short_to_string(bits))
             }
             (Some(Immediate::Bits(bits)), _) => (bits as i64).to_string(),
             (Some(Immediate::Object(index)), ty) => match &self.tables.objects[index] {

@@ -44,6 +44,15 @@ impl Writer<'_> {
         targets
     }
 
+    /// Makes the instruction just written an exit that goes on after a failure. Writing continues
+    /// where it succeeds, and the block for its failure is returned.
+    pub fn catch(&mut self) -> Block {
+        let [succeeded, failed] = [(); 2].map(|()| self.function.body.add_block());
+        self.function.body.blocks[self.block].targets = [succeeded, failed].into();
+        self.block = succeeded;
+        failed
+    }
+
     pub fn int(&mut self, op: IntOp, left: Var, right: Var) -> Var {
         self.value(Op::Int(op), &[left, right], self.function.ty(left))
     }

@@ -219,10 +219,8 @@ fn redirect_exit(
     let mut write = caller.writer(block, site);
     write.push(Inst::new(call, &args, &results, site));
     if let Some(failed) = failed {
-        let targets = [(); 2].map(|()| write.function.body.add_block());
-        write.function.body.blocks[block].targets = targets[..].into();
-        write.function.writer(targets[1], site).jump(failed, &[]);
-        write.block = targets[0];
+        let caught = write.catch();
+        write.function.writer(caught, site).jump(failed, &[]);
     }
     write.jump(target, &results);
 }

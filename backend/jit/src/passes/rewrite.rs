@@ -3,8 +3,7 @@
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::Kind;
-use ribo_runtime::value::object::HOLE;
+use ribo_runtime::value::{Kind, Text};
 
 use super::simplify::Walk;
 use crate::mir::{FloatOp, FormId, IntOp, Op, Part, Ty};
@@ -27,7 +26,9 @@ impl Walk<'_> {
                     _ => None,
                 }
             }
-            (Op::TextConcat, &[left, right]) if self.function.bits(left) == Some(HOLE as i64) => {
+            (Op::TextConcat, &[left, right])
+                if self.function.bits(left) == Some(Text::EMPTY_BITS) =>
+            {
                 Some(right)
             }
             (&Op::Float(op), &[left, right]) => self.float(op, left, right, ty),

@@ -64,10 +64,8 @@ pub fn demote(unit: &mut Unit) {
                 (exit.op, exit.results) = (Op::Call(callee), results.clone());
                 let mut write = function.writer(block, site);
                 if write.function.is_caught {
-                    let targets = [(); 2].map(|()| write.function.body.add_block());
-                    write.function.body.blocks[block].targets = targets[..].into();
-                    write.function.writer(targets[1], site).exit(Op::Fail, &[], &[]);
-                    write.block = targets[0];
+                    let failed = write.catch();
+                    write.function.writer(failed, site).exit(Op::Fail, &[], &[]);
                 }
                 write.exit(Op::Return, &results, &[]);
             }

@@ -15,14 +15,12 @@ const MAX_COPIED: usize = 10;
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
-    let is_header =
-        |block: Block| cfg.predecessors(block).iter().any(|&from| cfg.is_back_edge(from, block));
     let (mut copies, mut touched) = (Copies::default(), SecondaryMap::<Block, bool>::new());
     let mut changed = false;
     for &block in cfg.order() {
         let sources = cfg.predecessors(block);
         if sources.len() < 2
-            || is_header(block)
+            || cfg.is_loop_header(block)
             || touched[block]
             || block_size(&function.body, block) > MAX_COPIED
         {
@@ -31,7 +29,9 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
         let data = &function.body.blocks[block];
         let only_passes_on = match data.exit().op {
             Op::Return => block_size(&function.body, block) == 1,
-            Op::Jump => block_size(&function.body, block) == 0 && !is_header(data.targets[0]),
+            Op::Jump => {
+                block_size(&function.body, block) == 0 && !cfg.is_loop_header(data.targets[0])
+            }
             _ => false,
         };
         // Jumps that decide the test alike share a copy.

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::library::Dict;
 use ribo_runtime::value::object::Storage;
-use ribo_runtime::value::{Array, Borrowed, Family, Kind, LayoutWord, Record, Value};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value};
 
 use super::{Kinds, Shape, Shapes};
 use crate::deeper;
@@ -59,7 +59,7 @@ impl Shapes {
         let fits = deeper(|| match (value.as_array(), record) {
             (Some(array), _) => self.elements_fit(array, node.element, false, walk),
             (_, Some(record)) => node.variant(record.class_id()).is_some_and(|variant| {
-                let has_holes = is_dict(record);
+                let has_holes = record.is_dict();
                 record.fields().zip(&variant.fields).all(|(field, &shape)| match field.as_array() {
                     Some(column) if has_holes => {
                         self.elements_fit(column, self[shape].element, true, walk)
@@ -118,7 +118,7 @@ impl Shapes {
         }
         let shape = deeper(|| match (value.as_array(), value.as_record()) {
             (Some(array), _) => self.array_shape(array, false, walk),
-            (_, Some(record)) if is_dict(record) => {
+            (_, Some(record)) if record.is_dict() => {
                 let mut column = |slot| {
                     record
                         .at(slot)
@@ -180,12 +180,7 @@ impl Shapes {
     }
 
     /// `keys` and `values` are the shapes of arrays.
-    pub fn dict(
-        &mut self,
-        class: ribo_runtime::value::ClassId,
-        keys: Shape,
-        values: Shape,
-    ) -> Shape {
+    pub fn dict(&mut self, class: ClassId, keys: Shape, values: Shape) -> Shape {
         let mut fields = vec![Shape::ANY; Dict::LEN + 1];
         (fields[Dict::KEYS], fields[Dict::VALUES], fields[Dict::LEN]) =
             (keys, values, Shape::of(Kind::Int));
@@ -200,10 +195,6 @@ fn has_parts(kind: Kind) -> bool {
 /// Whether its layout says all about its shape. A null may be a hole where a part belongs.
 fn is_flat(record: &Record) -> bool {
     record.fields().all(|field| field.kind() != Kind::Null && !has_parts(field.kind()))
-}
-
-fn is_dict(record: &Record) -> bool {
-    matches!(record.class().family, Family::Dict)
 }
 
 /// The elements that the storage alone does not describe. A dict's removed entries read as null.

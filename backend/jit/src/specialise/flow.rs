@@ -207,11 +207,11 @@ impl Walker<'_, '_, '_> {
     pub(super) fn fallible(&mut self, op: Op, args: &[Var], result: Shape, may_fail: bool) -> Flow {
         let result = self.typed(op, args, result);
         if may_fail && (self.out.is_caught || self.catch.is_some()) {
-            let targets = [(); 2].map(|()| self.out.body.add_block());
-            self.out.body.blocks[self.block].targets = targets[..].into();
-            self.block = targets[1];
+            let mut write = self.write();
+            let (failed, succeeded) = (write.catch(), write.block);
+            self.block = failed;
             self.fail();
-            self.block = targets[0];
+            self.block = succeeded;
         }
         if result.shape == Shape::NEVER { Err(self.unreachable()) } else { Ok(result) }
     }

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_runtime::library::{Dict, Library, Reply};
 use ribo_runtime::operation::Operation;
-use ribo_runtime::value::{Family, Kind};
+use ribo_runtime::value::{Family, Kind, Text};
 
 use super::arrays::ARRAY;
 use super::flow::vars;
@@ -60,13 +60,13 @@ impl Walker<'_, '_, '_> {
             }
             _ => {
                 let result = self.reply_shape(handler)?;
-                let never_fails = handler == Format
-                    && self.out.bits(args[1].var) == Some(1)
-                    && [INT, FLOAT, TEXT].contains(&args[0].shape);
-                return match never_fails && args[1].shape == TEXT {
-                    true if args[0].shape == TEXT => Ok(args[0]),
-                    true => Ok(self.total(operation, args, result)),
-                    false => self.runtime(operation, args, result),
+                let only_shows = handler == Format
+                    && args[1].shape == TEXT
+                    && self.out.bits(args[1].var) == Some(Text::EMPTY_BITS);
+                return match args.first().map(|value| value.shape) {
+                    Some(TEXT) if only_shows => Ok(args[0]),
+                    Some(INT | FLOAT) if only_shows => Ok(self.total(operation, args, result)),
+                    _ => self.runtime(operation, args, result),
                 };
             }
         };

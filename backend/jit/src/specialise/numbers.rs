@@ -5,8 +5,7 @@ use ribo_ir::{Arithmetic, Comparison, Logic, Numeric};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::operation::number::INT_LIMIT;
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::Kind;
-use ribo_runtime::value::object::HOLE;
+use ribo_runtime::value::{Kind, Text};
 
 use super::walker::{Flow, Typed, Walker};
 use crate::mir::{Conversion, Failure, FloatOp, IntOp, Op, Ty};
@@ -75,24 +74,17 @@ impl Walker<'_, '_, '_> {
             Comparison::Lte => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
             Comparison::Gte => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
         };
-        if let Comparison::Eq | Comparison::Neq = op
-            && let Some(equal) = self.equality(args[0], args[1])
-        {
-            return Ok(Typed::of(
-                Kind::Bool,
-                if op == Comparison::Eq { equal } else { self.negate(equal) },
-            ));
+        if let Comparison::Eq | Comparison::Neq = op {
+            let mut equal = self.equality(args[0], args[1]);
+            if equal.is_none() && self.are_plain_entities(args[0], args[1]) {
+                equal = Some(self.entity_equality(args[0], args[1])?.var);
+            }
+            if let Some(equal) = equal {
+                let holds = if op == Comparison::Eq { equal } else { self.negate(equal) };
+                return Ok(Typed::of(Kind::Bool, holds));
+            }
         }
         let boolean = Shape::of(Kind::Bool);
-        if matches!(op, Comparison::Eq | Comparison::Neq)
-            && self.are_plain_entities(args[0], args[1])
-        {
-            let equal = self.entity_equality(args[0], args[1])?.var;
-            return Ok(Typed::of(
-                Kind::Bool,
-                if op == Comparison::Eq { equal } else { self.negate(equal) },
-            ));
-        }
         if args.iter().all(|arg| arg.shape == Shape::of(Kind::Text)) {
             let order = self.write().value(Op::TextOrder, &[args[0].var, args[1].var], Ty::Int);
             return Ok(Typed::of(Kind::Bool, self.write().compare_with(signed, order, 0)));
@@ -134,7 +126,9 @@ impl Walker<'_, '_, '_> {
             }
             Some(Kind::Bool) => value.var,
             Some(Kind::Float) => self.compare_float(FloatCC::NotEqual, value.var, 0.0),
-            Some(Kind::Text) => self.write().compare_with(IntCC::NotEqual, value.var, HOLE as i64),
+            Some(Kind::Text) => {
+                self.write().compare_with(IntCC::NotEqual, value.var, Text::EMPTY_BITS)
+            }
             Some(Kind::Array) => {
                 let len = self.write().value(Op::Len, &[value.var], Ty::Int);
                 self.write().compare_with(IntCC::NotEqual, len, 0)

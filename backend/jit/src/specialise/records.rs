@@ -7,7 +7,7 @@ use ribo_ir::{Comparison, VARIANT_FIELD};
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::{Class, Family, Kind};
+use ribo_runtime::value::{Class, Family, Kind, Text};
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
@@ -198,10 +198,7 @@ impl Walker<'_, '_, '_> {
             .value
             .filter(|_| value.shape == Shape::of(Kind::Text))?
         {
-            Immediate::Bits(bits) => {
-                String::from_utf8(bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)].to_vec())
-                    .ok()
-            }
+            Immediate::Bits(bits) => Some(Text::short_to_string(bits)),
             Immediate::Object(index) => match &self.specialiser.tables.objects[index] {
                 Constant::Text(text) => Some(text.to_string()),
                 _ => None,

@@ -214,9 +214,7 @@ impl Walker<'_, '_, '_> {
         let mut sites = SecondaryMap::<SiteId, SiteId>::new();
         for &block in cfg.order() {
             let data = &resolved.body.blocks[block];
-            let is_header =
-                cfg.predecessors(block).iter().any(|&from| cfg.is_back_edge(from, block));
-            if !self.gather(block, &data.params, is_header) {
+            if !self.gather(block, &data.params, cfg.is_loop_header(block)) {
                 continue;
             }
             ended(data.insts.iter().enumerate().try_for_each(|(index, inst)| {

@@ -65,6 +65,7 @@ fn is_data(repository: &dyn Repository, hash: Hash) -> Result<bool> {
     Ok(!repository.entity(hash)?.as_ref().is_some_and(is_runnable))
 }
 
-pub(super) fn is_runnable(entity: &Entity) -> bool {
+/// Whether a lookup that finds this entity runs code, or gives code to run.
+pub fn is_runnable(entity: &Entity) -> bool {
     entity.type_name() == types::CLOSURE || Node::decode(entity).is_some()
 }

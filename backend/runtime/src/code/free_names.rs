@@ -10,7 +10,8 @@ use std::sync::Arc;
 use ribo_ir::{Hash, Node, Repository};
 
 use super::nodes::{Content, Target};
-use super::{Code, Table, deeper};
+use super::{Code, Table};
+use crate::deeper;
 use crate::fault::Result;
 use crate::value::heap;
 

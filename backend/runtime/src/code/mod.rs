@@ -25,13 +25,12 @@ use foldhash::fast::RandomState;
 use ribo_ir::{Hash, Repository};
 use serde::{Deserialize, Serialize};
 
-pub use self::assumption::Assumption;
+pub use self::assumption::{Assumption, is_runnable};
 pub use self::constant::Constant;
 pub use self::function::{Definition, Entry, FuncId, Function, FunctionKey};
 pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
 pub use self::survey::Survey;
-use crate::deeper;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};
 use crate::value::{Borrowed, ClassId};

@@ -12,7 +12,8 @@ use ribo_ir::{
 };
 
 use super::assumption::is_runnable;
-use super::{Assumption, Code, Constant, deeper};
+use super::{Assumption, Code, Constant};
+use crate::deeper;
 use crate::fault::{Fault, Result, codes};
 use crate::grants::Access;
 use crate::library::Library;

@@ -29,7 +29,7 @@ impl Code {
         body: &mut Body<Op>,
     ) -> Result<()> {
         let cfg = Cfg::new(body);
-        let goes_back = |&block: &Block| matches!(body.blocks[block].targets[..], [head] if cfg.rank(head) <= cfg.rank(block));
+        let goes_back = |&block: &Block| matches!(body.blocks[block].targets[..], [head] if cfg.is_back_edge(block, head));
         let latches: Vec<_> = cfg.order().iter().copied().filter(goes_back).collect();
         if latches.is_empty() {
             return Ok(());

@@ -7,7 +7,7 @@ use crate::Evaluation;
 use crate::fault::Result;
 use crate::library::Dict;
 use crate::operation::Operation;
-use crate::value::{Borrowed, Family, Kind, LayoutWord, Value};
+use crate::value::{Borrowed, Kind, LayoutWord, Value};
 
 pub(super) struct Window<'a> {
     pub(super) slots: &'a mut [Value],
@@ -107,9 +107,7 @@ impl Window<'_> {
                 .as_int()
                 .map(|index| index as usize)
                 .filter(|&index| index < array.len()),
-            (Operation::Library(_), Some(dict), _)
-                if last && dict.class().family == Family::Dict =>
-            {
+            (Operation::Library(_), Some(dict), _) if last && dict.is_dict() => {
                 return self.take_entry(args);
             }
             _ => None,

@@ -21,7 +21,7 @@ pub const DICT_TYPE: &str = "ribo/dict";
 
 pub struct Dict(Record);
 
-/// A flag a slot, as far as the last removed one.
+/// The field that tells of each slot, up to the last removed one, whether it is removed.
 const REMOVED: usize = 3;
 const FIRST_TABLE_SIZE: usize = 8;
 
@@ -120,7 +120,7 @@ impl Dict {
             return Ok(self);
         }
         let (slot, len) = (array(&self.0.at(Self::KEYS)).len(), self.len() + 1);
-        let entry = (u64::from(hash(key)?) << 32 | (slot as u64 + 1)) as i64;
+        let entry = table_entry(hash(key)?, slot);
         edit(&mut self.0, Self::KEYS, |keys| keys.push(key.clone()))?;
         edit(&mut self.0, Self::VALUES, |values| values.push(value))?;
         edit(&mut self.0, Self::TABLE, |table| {
@@ -166,8 +166,7 @@ impl Dict {
     fn compact(&mut self) -> Result<()> {
         let (keys, values) = (self.keys()?, self.values()?);
         let hashes = keys.iter().map(|key| hash(&key)).collect::<Result<Vec<_>>>()?;
-        let entries =
-            (1..).zip(hashes).map(|(number, hash)| (u64::from(hash) << 32 | number) as i64);
+        let entries = hashes.into_iter().enumerate().map(|(slot, hash)| table_entry(hash, slot));
         let table = rebuilt(entries, (2 * keys.len()).next_power_of_two().max(FIRST_TABLE_SIZE))?;
         let fields = [
             (Self::KEYS, keys),
@@ -239,6 +238,11 @@ fn edit<T>(
 }
 
 #[inline]
+fn table_entry(hash: u32, slot: usize) -> i64 {
+    (u64::from(hash) << 32 | (slot as u64 + 1)) as i64
+}
+
+#[inline]
 fn slot_of(entry: i64) -> usize {
     entry as u32 as usize - 1
 }
@@ -248,15 +252,18 @@ fn home_of(entry: i64, table: &[i64]) -> usize {
     (entry >> 32) as usize & (table.len() - 1)
 }
 
+/// Whether it equals a key of its kind only if their payloads do, as an integer or a short text.
+#[inline]
+fn is_word(key: &Value) -> bool {
+    !key.is_object() && key.kind() != Kind::Float
+}
+
 /// The bucket that holds `key`.
 #[inline]
 fn probe(table: &[i64], keys: &Array, key: &Value, hash: u32) -> Result<Option<usize>> {
-    // A number or a short text equals a key of its kind only if their payloads do.
-    let is_word = !key.is_object()
-        && key.kind() != Kind::Float
-        && keys.storage() == Storage::Packed(key.kind());
+    let by_payload = is_word(key) && keys.storage() == Storage::Packed(key.kind());
     let is_key = |slot| {
-        if is_word {
+        if by_payload {
             Ok(keys.at(slot).bits() == key.bits())
         } else {
             identical(&keys.at(slot), key)
@@ -305,7 +312,7 @@ fn rebuilt(entries: impl Iterator<Item = i64>, size: usize) -> Result<Array> {
 /// Equal for keys that are [`identical`].
 #[inline]
 fn hash(key: &Value) -> Result<u32> {
-    if !key.is_object() && key.kind() != Kind::Float {
+    if is_word(key) {
         let product = u128::from(key.bits() ^ Dict::word_seed()) * u128::from(Dict::WORD_FACTOR);
         return Ok((product >> 64 ^ product) as u32);
     }

@@ -12,6 +12,7 @@ pub struct Cfg {
     /// Each block's index in `order`.
     rank: SecondaryMap<Block, u32>,
     predecessors: SecondaryMap<Block, SmallVec<[Block; 2]>>,
+    /// The immediate dominator; the entry's is itself.
     dominator: SecondaryMap<Block, Block>,
     /// The numbers that a pre-order walk of the dominator tree gives to each block's subtree.
     subtree: SecondaryMap<Block, (u32, u32)>,
@@ -57,11 +58,6 @@ impl Cfg {
         &self.predecessors[block]
     }
 
-    /// The immediate dominator; the entry's is itself.
-    pub fn dominator(&self, block: Block) -> Block {
-        self.dominator[block]
-    }
-
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (first, size) = self.subtree[above];
         (first..first + size).contains(&self.subtree[below].0)
@@ -78,6 +74,10 @@ impl Cfg {
 
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.rank[to] <= self.rank[from]
+    }
+
+    pub fn is_loop_header(&self, block: Block) -> bool {
+        self.predecessors[block].iter().any(|&from| self.is_back_edge(from, block))
     }
 
     fn find_dominators(&mut self) {

@@ -179,7 +179,7 @@ impl Array {
         let (storage, dropped) = (self.storage(), self.len() - range.len());
         // SAFETY: the array is unique; each dropped element is released once; it takes the address.
         unsafe {
-            if holds_references(storage) {
+            if storage.holds_references() {
                 for index in (0..range.start).chain(range.end..self.len()) {
                     let (kind, bits) = self.read(index);
                     drop(Value::new(kind, bits));
@@ -240,7 +240,7 @@ impl Array {
         let (storage, start) = (self.storage(), self.len());
         // SAFETY: as the caller promises; each copied reference is given a count.
         unsafe {
-            if storage == source.storage() && !holds_references(storage) {
+            if storage == source.storage() && !storage.holds_references() {
                 let width = storage.width();
                 let from = source.buffer().elements().add(range.start * width);
                 self.buffer()
@@ -302,8 +302,4 @@ impl Array {
             }
         }
     }
-}
-
-fn holds_references(storage: Storage) -> bool {
-    !matches!(storage, Storage::Packed(kind) if !kind.is_counted())
 }

@@ -22,7 +22,8 @@ pub use array::Array;
 pub use class::{Class, ClassId, Family, LayoutWord};
 pub use record::Record;
 use serde::{Deserialize, Serialize};
-pub use text::{MAX_SHORT_TEXT, Text};
+pub(crate) use text::MAX_SHORT_TEXT;
+pub use text::Text;
 
 use self::object::{HOLE, header_at};
 

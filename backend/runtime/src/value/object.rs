@@ -66,6 +66,12 @@ impl Storage {
         }
     }
 
+    /// Whether the elements of an array that is stored so may be counted.
+    #[inline]
+    pub const fn holds_references(self) -> bool {
+        !matches!(self, Self::Packed(kind) if !kind.is_counted())
+    }
+
     #[inline]
     pub const fn width(self) -> usize {
         match self {

@@ -2,7 +2,7 @@
 
 use std::{mem, ptr};
 
-use super::class::{Class, ClassId, LayoutWord};
+use super::class::{Class, ClassId, Family, LayoutWord};
 use super::object::{self, HOLE, header_at, record_size};
 use super::{Borrowed, Kind, Value, heap, view};
 use crate::fault::Result;
@@ -37,6 +37,12 @@ impl Record {
         let id = self.class_id();
         // SAFETY: a class is behind an `Arc` that the heap keeps, and the heap outlives its values.
         unsafe { &*heap::with(|heap| ptr::from_ref(heap.catalog.class(id))) }
+    }
+
+    /// Whether it is a dict in flight, with its hidden index.
+    #[inline]
+    pub fn is_dict(&self) -> bool {
+        matches!(self.class().family, Family::Dict)
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use super::object::Storage;
 use super::{Kind, Value, heap, view};
 use crate::fault::Result;
 
-pub const MAX_SHORT_TEXT: usize = 7;
+pub(crate) const MAX_SHORT_TEXT: usize = 7;
 
 const _: () =
     assert!(cfg!(target_endian = "little"), "a short text is read from its payload's upper bytes");
@@ -23,6 +23,14 @@ view!(
 );
 
 impl Text {
+    /// The payload of the empty text.
+    pub const EMPTY_BITS: i64 = 1;
+
+    /// What the payload of a short text or byte string spells.
+    pub fn short_to_string(bits: u64) -> String {
+        String::from_utf8_lossy(&bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)]).into()
+    }
+
     #[inline]
     pub fn new(text: &str) -> Result<Self> {
         Ok(Self(Value::new(Kind::Text, joined(text.as_bytes(), &[])?)))

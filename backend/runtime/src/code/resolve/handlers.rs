@@ -7,7 +7,7 @@ use ribo_ir::{Builtin, Data, Node, path::normalize, value as types};
 use super::calls::missing_argument;
 use super::{Expr, Place, Resolver};
 use crate::code::Constant;
-use crate::fault::{Fault, Result, codes, quoted};
+use crate::fault::{Fault, Result};
 use crate::library::{Library, Reply};
 use crate::operation::{Dispatch, Operation};
 use crate::ssa::{Var, Vars};
@@ -79,7 +79,7 @@ impl Resolver<'_> {
                     self.malformed("a builtin takes no resource or capability")
                 }
                 Some(builtin) => self.builtin(builtin, &args, place)?,
-                None => self.out.raise(&no_handler(&path, operation)),
+                None => self.out.raise(&Fault::no_handler(&path, operation)),
             }));
         }
         let mut values = self.arguments(&args, place)?;
@@ -102,7 +102,7 @@ impl Resolver<'_> {
             ));
         }
         let Some(handler) = Library::find(&path, operation) else {
-            return Ok(Answer::Finished(self.out.raise(&no_handler(&path, operation))));
+            return Ok(Answer::Finished(self.out.raise(&Fault::no_handler(&path, operation))));
         };
         let by_name = |&param: &&str| match args.iter().position(|&(name, _)| name == param) {
             Some(index) => values[index],
@@ -116,11 +116,4 @@ impl Resolver<'_> {
             Answer::Bare(reply)
         })
     }
-}
-
-fn no_handler(path: &str, operation: &str) -> Fault {
-    Fault::new(
-        codes::NOT_FOUND,
-        format!("no handler at {} has the operation {}", quoted(path), quoted(operation)),
-    )
 }

@@ -22,7 +22,7 @@ use super::{DICT_TYPE, Dict};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::operation::field;
 use crate::value::{Array, Class, ClassId, Family, Kind, Record, Value, heap};
-use crate::{Evaluation, load_entity, materialize};
+use crate::{Evaluation, deeper, load_entity, materialize};
 
 const OPTION: &str = "ribo/Option";
 const TUPLE: &str = "ribo/tuple";
@@ -98,7 +98,7 @@ impl Checker<'_, '_> {
             return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message).into());
         }
         self.depth += 1;
-        let checked = stacker::maybe_grow(128 << 10, 4 << 20, || self.level(value, ty, scope));
+        let checked = deeper(|| self.level(value, ty, scope));
         self.depth -= 1;
         checked
     }
