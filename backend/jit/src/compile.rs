@@ -63,14 +63,18 @@ impl Compiler<'_> {
                 .unwrap_or("entry");
             let (function, was_cached) =
                 self.function(name.into(), emit(&plan, id, &mut scratch), &mut context)?;
-            *(if was_cached { &mut self.counts.cached } else { &mut self.counts.compiled }) += 1;
+            if was_cached {
+                self.counts.cached += 1;
+            } else {
+                self.counts.compiled += 1;
+            }
             functions.push(function);
         }
         Ok(Image {
             naturals: Naturals::NONE,
             assumptions: Vec::new(),
             functions,
-            is_recursive: may_nest_deeply(unit, &order, &plan.positions),
+            needs_stack: may_nest_deeply(unit, &order, &plan.positions),
         })
     }
 

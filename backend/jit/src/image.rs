@@ -20,8 +20,8 @@ pub struct Image {
     pub naturals: Naturals,
     /// The [`Stub`]s, then the entry, then the rest.
     pub functions: Vec<Compiled>,
-    /// Whether its calls can nest without bound.
-    pub is_recursive: bool,
+    /// Whether it recurs, or has such large frames, that a host's stack may be too small for it.
+    pub needs_stack: bool,
 }
 
 /// The functions that every image starts with.

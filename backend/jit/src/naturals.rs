@@ -8,9 +8,9 @@ use ribo_runtime::ssa::Block;
 use ribo_runtime::value::{Kind, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::mir::{Function, IntOp, Op, Ty};
+use crate::mir::{Function, Inst, IntOp, Op, Ty};
 
-/// A bit for each argument that is an integer from 0 to [`LARGEST`].
+/// A bit for each of the first 64 arguments that is an integer from 0 to [`LARGEST`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Naturals(u64);
 
@@ -28,24 +28,28 @@ impl Naturals {
 
     #[inline]
     pub fn holds_for(self, args: &[Value]) -> bool {
-        self == Self::NONE || self.0 & !Self::among(args).0 == 0
+        self == Self::NONE || Self::among(args).0 & self.0 == self.0
     }
 
     /// Masks these arguments of `entry`, which changes none of them and shows their range.
-    pub fn tell(self, entry: &mut Function) {
-        for mut inst in std::mem::take(&mut entry.body.blocks[Block::ENTRY].insts) {
-            let is_natural = matches!(inst.op, Op::Argument(index) if self.has(index))
-                && entry.ty(inst.results[0]) == Ty::Int;
-            let mut masking = None;
-            if is_natural {
-                let mut mask = inst.clone();
-                inst.results[0] = entry.var(Ty::Int);
-                mask.op = Op::Int(IntOp::And);
-                mask.args = [inst.results[0], entry.int(LARGEST as i64)].into_iter().collect();
-                masking = Some(mask);
+    pub fn mask_arguments(self, entry: &mut Function) {
+        let mut insts = Vec::new();
+        for inst in std::mem::take(&mut entry.body.blocks[Block::ENTRY].insts) {
+            match inst.op {
+                Op::Argument(index) if self.has(index) && entry.ty(inst.results[0]) == Ty::Int => {
+                    let (given, mask) = (entry.var(Ty::Int), entry.int(LARGEST as i64));
+                    insts.push(Inst::new(inst.op, &[], &[given], inst.site));
+                    insts.push(Inst::new(
+                        Op::Int(IntOp::And),
+                        &[given, mask],
+                        &inst.results,
+                        inst.site,
+                    ));
+                }
+                _ => insts.push(inst),
             }
-            entry.body.blocks[Block::ENTRY].insts.extend([inst].into_iter().chain(masking));
         }
+        entry.body.blocks[Block::ENTRY].insts = insts;
     }
 
     fn has(self, index: u32) -> bool {

@@ -53,9 +53,10 @@ pub mod codes {
     pub const UNKNOWN_TYPE: &str = "unknown_type";
 }
 
-const MAX_TRACE: usize = 64;
-
 impl Fault {
+    /// The most sites that a trace keeps.
+    pub const MAX_TRACE: usize = 64;
+
     #[cold]
     pub fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
         use codes::{BUDGET_EXHAUSTED, CASCADE_LIMIT, MEMORY_EXHAUSTED, TIMEOUT};
@@ -135,7 +136,7 @@ impl Fault {
     }
 
     pub fn passed_through(&mut self, site: &Site) {
-        if self.0.trace.len() < MAX_TRACE {
+        if self.0.trace.len() < Self::MAX_TRACE {
             self.0.trace.push(site.clone());
         } else {
             self.0.trace_is_cut = true;

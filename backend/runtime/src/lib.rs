@@ -21,7 +21,7 @@ pub mod ssa;
 mod unfold;
 pub mod value;
 
-pub use equality::{equal, identical};
+pub(crate) use equality::{equal, identical};
 pub use evaluation::{CodeCache, Evaluation, Host, Limits, Machine, Request};
 pub use fault::{Fault, Result, Site, codes, quoted};
 pub use grants::{Access, Grants};

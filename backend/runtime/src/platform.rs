@@ -19,8 +19,8 @@ pub trait Platform: Send + Sync {
     /// The most bytes of native code that `auto` may keep loaded. With none, every tier interprets.
     fn executable_memory(&self) -> usize;
 
-    /// Whether to end the evaluation with `interrupted`. This is asked when the clock is read, so
-    /// it takes a timeout, however long.
+    /// Whether to end the evaluation with `interrupted`. This is asked only where the clock is read,
+    /// so the evaluation must have a timeout, which may be as long as one likes.
     fn is_interrupted(&self) -> bool {
         false
     }

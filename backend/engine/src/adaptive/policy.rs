@@ -22,7 +22,7 @@ pub struct Policy {
 pub enum Loop {
     /// Off, everything is compiled at its first call, and the other loops have nothing to decide.
     Heat,
-    /// Off, there are no samples, which the last three need.
+    /// Off, there are no samples, and the last three loops need those.
     Window,
     Decay,
     Transitions,

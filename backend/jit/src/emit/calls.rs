@@ -21,27 +21,22 @@ impl Emitter<'_> {
         let address = inst.op.callee().is_none().then(|| args.remove(0));
         args.splice(..0, self.exact_fuel());
         let is_tail = matches!(inst.op, Op::TailCall(_) | Op::TailCallEntry);
-        let call = match (inst.op.callee(), address) {
-            (Some(callee), _) => {
-                let callee = self.clif.callee(Link::Function(self.plan.positions[callee]), || {
-                    signature_of(&unit.functions[callee], unit.mode)
-                });
-                if is_tail {
-                    self.ins().return_call(callee, &args)
-                } else {
-                    self.ins().call(callee, &args)
-                }
+        let call = if let Some(address) = address {
+            let signature = self.clif.builder.import_signature(entry_signature(unit.mode));
+            if is_tail {
+                self.ins().return_call_indirect(signature, address, &args)
+            } else {
+                self.ins().call_indirect(signature, address, &args)
             }
-            (None, address) => {
-                let (signature, address) = (
-                    self.clif.builder.import_signature(entry_signature(unit.mode)),
-                    address.expect("it was just taken"),
-                );
-                if is_tail {
-                    self.ins().return_call_indirect(signature, address, &args)
-                } else {
-                    self.ins().call_indirect(signature, address, &args)
-                }
+        } else {
+            let callee = inst.op.callee().expect("a call without an address has a callee");
+            let link = Link::Function(self.plan.positions[callee]);
+            let callee =
+                self.clif.callee(link, || signature_of(&unit.functions[callee], unit.mode));
+            if is_tail {
+                self.ins().return_call(callee, &args)
+            } else {
+                self.ins().call(callee, &args)
             }
         };
         if is_tail {

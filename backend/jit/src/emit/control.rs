@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, JumpTableData, TrapCode, Value, types};
 use cranelift_frontend::Switch;
+use ribo_runtime::Fault;
 use ribo_runtime::ssa::Block;
 
 use super::{Emitter, WORD};
@@ -152,9 +153,17 @@ impl Emitter<'_> {
 
     /// The details go through memory, so that they tie up no register in the code around a guard.
     fn note_exit(&mut self, failure: Option<Failure>, details: &[Value]) {
+        // One site past the limit shows the fault that its trace is cut.
         let exit = Exit {
             failure,
-            trace: self.plan.unit.tables.trace(self.site).take(80).cloned().collect(),
+            trace: self
+                .plan
+                .unit
+                .tables
+                .trace(self.site)
+                .take(Fault::MAX_TRACE + 1)
+                .cloned()
+                .collect(),
         };
         self.exits.extend(crate::encode(&serde_bytes::Bytes::new(&crate::encode(&exit))));
         let number = self.clif.word(self.exit_count);

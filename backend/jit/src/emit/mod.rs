@@ -117,7 +117,7 @@ impl<'a> Emitter<'a> {
         let mut is_cold = SecondaryMap::<Block, bool>::new();
         for &block in self.cfg.order()[1..].iter().rev() {
             let targets = &body.blocks[block].targets;
-            is_cold[block] = crate::passes::is_cold(body, block)
+            is_cold[block] = crate::mir::is_cold(body, block)
                 || (!targets.is_empty() && targets.iter().all(|&target| is_cold[target]));
         }
         for &block in self.cfg.order() {

@@ -73,7 +73,7 @@ impl Jit {
             args,
             purpose.is_caught,
         )?;
-        naturals.tell(&mut unit.functions[FunctionId::ENTRY]);
+        naturals.mask_arguments(&mut unit.functions[FunctionId::ENTRY]);
         passes::optimise(&mut unit, &mut |_, _, _| {})?;
         Ok(unit)
     }

@@ -56,7 +56,7 @@ pub struct Ready<'a> {
 impl Ready<'_> {
     /// Whether entering it switches stacks, unless the current one is very large.
     pub fn needs_stack(&self) -> bool {
-        self.code.is_recursive
+        self.code.needs_stack
     }
 }
 

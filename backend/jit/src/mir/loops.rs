@@ -3,8 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg};
 
-use super::Body;
-use crate::passes::is_cold;
+use super::{Body, is_cold};
 
 pub struct Loops {
     /// Inner loops come first.

@@ -23,7 +23,9 @@ use ribo_runtime::value::{Class, Kind};
 
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
-pub use self::op::{Conversion, Failure, FloatOp, IntOp, Kinds, Math, Op, Part, Recall, Update};
+pub use self::op::{
+    Conversion, Failure, FloatOp, IntOp, Math, Op, OperandKinds, Part, Recall, Update,
+};
 pub use self::writer::Writer;
 use crate::Mode;
 
@@ -95,7 +97,7 @@ pub enum Ty {
 pub struct Form {
     pub class: Arc<Class>,
     pub stamp: u32,
-    pub kinds: Kinds,
+    pub kinds: OperandKinds,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -304,4 +306,11 @@ impl Unit {
         }
         order
     }
+}
+
+/// Whether the block is marked as seldom run, or ends in a failure.
+pub fn is_cold(body: &Body, block: ssa::Block) -> bool {
+    let data = &body.blocks[block];
+    matches!(data.exit().op, Op::Unreachable | Op::Fail)
+        || data.insts.iter().any(|inst| inst.op == Op::Cold)
 }

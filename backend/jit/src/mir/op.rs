@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{FormId, FunctionId, Inst};
 
 /// The kind of each operand, or `None` where it is tagged.
-pub type Kinds = Arc<[Option<Kind>]>;
+pub type OperandKinds = Arc<[Option<Kind>]>;
 
 /// An instruction that can fail leaves the function at once, releasing nothing. Only as an exit with
 /// two targets does it go on after a failure, and only after one that can be contained.
@@ -98,7 +98,7 @@ pub enum Op {
     /// The runtime's own definition of an operation.
     Runtime {
         operation: Arc<Operation>,
-        kinds: Kinds,
+        kinds: OperandKinds,
         is_total: bool,
     },
     /// `(condition, details…)`: fails unless the condition holds.
@@ -126,7 +126,7 @@ pub enum Op {
     Call(FunctionId),
     /// `(closure, arguments…)`: the address of an entry, which will find them as its arguments.
     Prepare {
-        kinds: Kinds,
+        kinds: OperandKinds,
         is_caught: bool,
     },
     /// `(address, depth?)`

@@ -75,7 +75,7 @@ impl Context {
 
 /// The stack that is kept below the limit, for helpers, handlers and the compiler to start on.
 const STACK_RESERVE: usize = 256 << 10;
-/// Code without recursion runs on the caller's stack if that has this much besides.
+/// Code that needs no large stack runs on the caller's if that has this much besides.
 const SHALLOW_STACK: usize = 256 << 10;
 
 /// Runs a loaded entry on arguments that fit the shapes it was compiled for.
@@ -90,7 +90,7 @@ pub unsafe fn enter(
     args: &mut [Value],
     depth: i64,
 ) -> Result<Value> {
-    let needed = if loaded.is_recursive { STACK_BYTES / 2 } else { SHALLOW_STACK };
+    let needed = if loaded.needs_stack { STACK_BYTES / 2 } else { SHALLOW_STACK };
     stacker::maybe_grow(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
         let memory = evaluation.host.memory().map_or(&[][..], |memory| memory.bytes());
         let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(STACK_RESERVE);

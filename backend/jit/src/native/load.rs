@@ -21,7 +21,7 @@ pub struct Loaded {
     pub(super) enter: unsafe extern "C" fn(*mut Context, i64) -> Status,
     /// The entry's own address, for other native code.
     pub entry: u64,
-    pub is_recursive: bool,
+    pub needs_stack: bool,
     pub size: usize,
     module: ManuallyDrop<JITModule>,
     /// What the code holds the addresses of.
@@ -127,7 +127,7 @@ impl Loaded {
                 )
             },
             entry: module.get_finalized_function(ids[Stub::ALL.len()]).expose_provenance() as u64,
-            is_recursive: image.is_recursive,
+            needs_stack: image.needs_stack,
             size,
             module: ManuallyDrop::new(module),
             _kept: kept,

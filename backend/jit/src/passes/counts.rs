@@ -9,8 +9,7 @@ use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 use ribo_runtime::value::object::{MAX_SMALL, record_size};
 use smallvec::SmallVec;
 
-use super::edit::is_cold;
-use crate::mir::{FormId, Function, Inst, Op, Part, Tables, Ty};
+use crate::mir::{FormId, Function, Inst, Op, Part, Tables, Ty, is_cold};
 
 /// A record with more references than this is freed by the runtime.
 const MAX_REFERENCES: usize = 4;

@@ -262,12 +262,6 @@ pub fn before_exit(function: &mut Function, block: Block, more: impl IntoIterato
     insts.splice(exit..exit, more);
 }
 
-pub fn is_cold(body: &Body, block: Block) -> bool {
-    let data = &body.blocks[block];
-    matches!(data.exit().op, Op::Unreachable | Op::Fail)
-        || data.insts.iter().any(|inst| inst.op == Op::Cold)
-}
-
 /// The instructions of a block that make code.
 pub fn block_size(body: &Body, block: Block) -> usize {
     body.blocks[block].insts.iter().filter(|inst| !inst.op.is_free()).count()

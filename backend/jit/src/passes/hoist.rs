@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Var};
 
-use super::edit::{add_preheaders, before_exit, is_cold};
-use crate::mir::{Function, Inst, IntOp, Loop, Op, Tables};
+use super::edit::{add_preheaders, before_exit};
+use crate::mir::{Function, Inst, IntOp, Loop, Op, Tables, is_cold};
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let (cfg, loops) = add_preheaders(function);

@@ -114,8 +114,11 @@ fn reaches(body: &Body, from: Position, to: Position, home: Block) -> bool {
     if from.block == to.block && from.index < to.index {
         return true;
     }
+    if to.block == home {
+        return false;
+    }
     let (mut seen, mut pending) = (HashSet::default(), body.blocks[from.block].targets.to_vec());
-    while let Some(block) = pending.pop().filter(|_| to.block != home) {
+    while let Some(block) = pending.pop() {
         if block == to.block {
             return true;
         }

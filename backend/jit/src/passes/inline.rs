@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var, Vars};
 
-use super::edit::{block_size, is_cold, split_block};
-use crate::mir::{Function, FunctionId, Inst, Loops, Op, Tables, Unit};
+use super::edit::{block_size, split_block};
+use crate::mir::{Function, FunctionId, Inst, Loops, Op, Tables, Unit, is_cold};
 
 /// Callees up to these sizes are inlined: anywhere, in a loop, and into their only call.
 const SMALL: usize = 24;

@@ -34,7 +34,6 @@ use cranelift_entity::SecondaryMap;
 use ribo_runtime::Result;
 use ribo_runtime::value::heap;
 
-pub use self::edit::is_cold;
 use crate::mir::{Function, FunctionId, Tables, Unit};
 
 /// Is told of each function after each pass, with the pass's name.
@@ -53,22 +52,8 @@ pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
         heap::admit_code(variables * Function::BYTES_PER_VARIABLE)?;
     }
     tail_calls::demote(pipeline.unit);
-    let callers = pipeline.unit.callers();
-    let mut has_changed = SecondaryMap::<FunctionId, bool>::new();
-    let order = pipeline.unit.bottom_up();
-    for &id in &order {
-        pipeline.catch_up(id, &mut has_changed)?;
-        for changed in flatten_results::run(pipeline.unit, id, &callers[id]) {
-            has_changed[changed] = true;
-        }
-        pipeline.catch_up(id, &mut has_changed)?;
-        if inline::unroll_recursion(pipeline.unit, id) {
-            pipeline.check(id, "unroll_recursion")?;
-            pipeline.reduce(id)?;
-        }
-    }
-    // In a cycle, a caller may have had its turn before its callee.
-    order.into_iter().try_for_each(|id| pipeline.catch_up(id, &mut has_changed))?;
+    pipeline.cheapen_calls()?;
+
     let functions = pipeline.unit.bottom_up();
     for &id in &functions {
         pipeline.tidy(id, "sink", sink::run)?;
@@ -117,13 +102,34 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    /// Reduces a function once for all the results that were flattened since it last was.
-    fn catch_up(
+    /// Flattens results and unrolls recursions, callees first.
+    ///
+    /// Flattening edits every caller. A caller is reduced once for all its callees rather than after
+    /// each, which would take the square of its size.
+    fn cheapen_calls(&mut self) -> Result<()> {
+        let (callers, order) = (self.unit.callers(), self.unit.bottom_up());
+        let mut is_edited = SecondaryMap::<FunctionId, bool>::new();
+        for &id in &order {
+            self.reduce_if_edited(id, &mut is_edited)?;
+            for edited in flatten_results::run(self.unit, id, &callers[id]) {
+                is_edited[edited] = true;
+            }
+            self.reduce_if_edited(id, &mut is_edited)?;
+            if inline::unroll_recursion(self.unit, id) {
+                self.check(id, "unroll_recursion")?;
+                self.reduce(id)?;
+            }
+        }
+        // In a cycle, a caller may have had its turn before its callee.
+        order.into_iter().try_for_each(|id| self.reduce_if_edited(id, &mut is_edited))
+    }
+
+    fn reduce_if_edited(
         &mut self,
         id: FunctionId,
-        has_changed: &mut SecondaryMap<FunctionId, bool>,
+        is_edited: &mut SecondaryMap<FunctionId, bool>,
     ) -> Result<()> {
-        if std::mem::take(&mut has_changed[id]) {
+        if std::mem::take(&mut is_edited[id]) {
             self.check(id, "flatten_results")?;
             self.reduce(id)?;
         }

@@ -132,17 +132,12 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         wanted[part] = function.ty(part) != Ty::Tagged
             && (before[part] == Demand::Updates || gives_up_a_part[parent]);
     }
+    let adds_one = |body: &Body, inst: &Inst| {
+        inst.op == Op::Int(IntOp::Add) && body.vars[inst.args[1]].value == Some(Immediate::Bits(1))
+    };
     // A hole is released as a short text is.
-    let last = last_reads(
-        &mut function.body,
-        &cfg,
-        |_, part| wanted[part],
-        |body, inst| {
-            inst.op == Op::Int(IntOp::Add)
-                && body.vars[inst.args[1]].value == Some(Immediate::Bits(1))
-        },
-        VarData { ty: Ty::Text, value: None, form: None },
-    );
+    let maybe_hole = VarData { ty: Ty::Text, value: None, form: None };
+    let last = last_reads(&mut function.body, &cfg, |_, part| wanted[part], adds_one, maybe_hole);
     let demands = demands(function, &cfg, params);
     let mut must_own = SecondaryMap::<Var, bool>::new();
     function
@@ -308,9 +303,8 @@ impl<'a> Holdings<'a> {
                         owned_results().filter(needs_count).map(|var| count(Op::Retain, var)),
                     );
                 }
-                for (index, &target) in
-                    targets.iter().enumerate().filter(|_| is_exit && targets.len() > 1)
-                {
+                let branches = if is_exit && targets.len() > 1 { &targets[..] } else { &[] };
+                for (index, &target) in branches.iter().enumerate() {
                     let held =
                         alive_after.iter().chain(&changes.released_after).chain(&unused).copied();
                     let exists = |var: &Var| index == 0 || !inst.results.contains(var);

@@ -256,13 +256,14 @@ impl Walk<'_> {
                     .entry(self.key(&Op::Compare(code.complement()), &args, Ty::Bool))
                     .or_default()
                     .push((self.block, opposite));
-                if code == if holds { IntCC::Equal } else { IntCC::NotEqual }
-                    && self.function.is_constant(args[1])
-                {
+                let true_code = if holds { code } else { code.complement() };
+                if true_code == IntCC::Equal && self.function.is_constant(args[1]) {
                     self.known.entry(args[0]).or_default().push((self.block, args[1]));
                 }
             }
-            Some((Op::Int(op), args)) if op == if holds { IntOp::And } else { IntOp::Or } => {
+            Some((Op::Int(op), args))
+                if matches!((op, holds), (IntOp::And, true) | (IntOp::Or, false)) =>
+            {
                 args.iter().for_each(|&part| crate::deeper(|| self.learn(part, holds)));
             }
             _ => {}

@@ -81,9 +81,11 @@ fn test(function: &Function, definer: &Definer<'_>, block: Block) -> Option<Test
     let data = &function.body.blocks[block];
     let condition =
         definer.get(*data.exit().args.first().filter(|_| data.exit().op == Op::Branch)?)?;
-    let equal = [IntCC::Equal, IntCC::NotEqual]
-        .iter()
-        .position(|&code| condition.op == Op::Compare(code))?;
+    let equal = match condition.op {
+        Op::Compare(IntCC::Equal) => 0,
+        Op::Compare(IntCC::NotEqual) => 1,
+        _ => return None,
+    };
     let subject = Some(condition.args[0]).filter(|&subject| function.ty(subject) != Ty::Bool)?;
     Some(Test {
         subject,

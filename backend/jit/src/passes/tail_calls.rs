@@ -13,10 +13,12 @@ pub fn make_loop(function: &mut Function, id: FunctionId) -> bool {
         return false;
     }
     let header = split_block(&mut function.body, Position { block: Block::ENTRY, index: 0 });
-    let (spare, params) = block_like(function, Block::ENTRY);
-    function.body.blocks[spare].params.clear();
-    function.body.blocks[header].params =
-        std::mem::replace(&mut function.body.blocks[Block::ENTRY].params, params.to_vec());
+    let old = std::mem::take(&mut function.body.blocks[Block::ENTRY].params);
+    let params: Vars = old
+        .iter()
+        .map(|&param| function.body.add_param(Block::ENTRY, function.body.vars[param]))
+        .collect();
+    function.body.blocks[header].params = old;
     function.writer(Block::ENTRY, SiteId::default()).jump(header, &params);
     // One block to come back through keeps the loop simple for the passes that copy it.
     let (latch, carried) = block_like(function, header);

@@ -152,10 +152,11 @@ impl Analysis<'_> {
             .definer
             .get(*head.exit().args.first()?)
             .filter(|_| head.exit().op == Op::Branch && head.targets[0] == turn)?;
-        let includes_limit = [IntCC::SignedLessThan, IntCC::SignedLessThanOrEqual]
-            .iter()
-            .position(|&code| test.op == Op::Compare(code))?
-            == 1;
+        let includes_limit = match test.op {
+            Op::Compare(IntCC::SignedLessThan) => false,
+            Op::Compare(IntCC::SignedLessThanOrEqual) => true,
+            _ => return None,
+        };
         let counter = head
             .params
             .iter()

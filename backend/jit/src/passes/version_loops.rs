@@ -10,10 +10,10 @@ use cranelift_entity::SecondaryMap;
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var};
 
-use super::edit::{Copies, Definer, block_like, block_size, is_cold, split_edge};
+use super::edit::{Copies, Definer, block_like, block_size, split_edge};
 use super::induction::{Induction, Inductions, MAX_STEP};
 use super::loads::{Memory, Place};
-use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer};
+use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer, is_cold};
 
 const MAX_SIZE: usize = 250;
 /// A loop is copied if that removes a check for every so many of its instructions.

@@ -8,7 +8,7 @@ use ribo_runtime::ssa::{Block, Var};
 use ribo_runtime::value::Kind;
 
 use super::walker::{Flow, Stop, Test, Typed, Walker};
-use crate::mir::{self, Failure, IntOp, Op, Ty};
+use crate::mir::{Failure, IntOp, Op, OperandKinds, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 impl Walker<'_, '_, '_> {
@@ -136,10 +136,11 @@ impl Walker<'_, '_, '_> {
             return self.out.bool(possible.meets(wanted));
         }
         let is_inverted = (possible - wanted).iter().count() < (possible & wanted).iter().count();
+        let tested = if is_inverted { possible - wanted } else { possible & wanted };
         let mut write = self.write();
         let (kind, mut found) =
             (write.value(Op::KindOf, &[value.var], Ty::Int), write.function.bool(false));
-        for candidate in if is_inverted { possible - wanted } else { possible & wanted }.iter() {
+        for candidate in tested.iter() {
             let is_this = write.compare_with(IntCC::Equal, kind, candidate as i64);
             found = write.int(IntOp::Or, found, is_this);
         }
@@ -199,7 +200,7 @@ impl Walker<'_, '_, '_> {
         self.typed(op, &vars(args), result)
     }
 
-    pub(super) fn kinds_of(&self, values: &[Typed]) -> mir::Kinds {
+    pub(super) fn kinds_of(&self, values: &[Typed]) -> OperandKinds {
         values.iter().map(|value| self.kind(value.shape)).collect()
     }
 

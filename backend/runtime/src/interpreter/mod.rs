@@ -50,7 +50,7 @@ pub trait Tiering {
         true
     }
 
-    /// Whether to go on on a stack of [`STACK_BYTES`], so that native code need not switch to one.
+    /// Whether to continue on a stack of [`STACK_BYTES`], so that native code need not switch to one.
     #[inline]
     fn wants_stack(&mut self) -> bool {
         false

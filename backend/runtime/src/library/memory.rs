@@ -51,7 +51,7 @@ impl LinearMemory {
     }
 }
 
-/// Without one, every address is out of range.
+/// The host's memory, for an access within the budget. Without one, every address is out of range.
 pub(super) fn of<'a>(evaluation: &'a mut Evaluation<'_>) -> Result<&'a LinearMemory> {
     evaluation.meter.charge(0)?;
     evaluation

@@ -155,7 +155,9 @@ impl<Op, T> Body<Op, T> {
         for (at, inst) in self.insts(cfg) {
             let block = &self.blocks[at.block];
             let is_exit = at.index + 1 == block.insts.len();
-            if if is_exit { block.targets.len() != 1 } else { !removable(inst) } {
+            // What a jump passes is needed only if the parameter that takes it is.
+            let needs_args = if is_exit { block.targets.len() != 1 } else { !removable(inst) };
+            if needs_args {
                 pending.extend(&inst.args);
             } else if is_exit && cfg.is_back_edge(at.block, block.targets[0]) {
                 let params = self.blocks[block.targets[0]].params.iter();

@@ -52,7 +52,8 @@ const MAX_CARRIER_USES: usize = 8;
 /// - Where a slot outlives its read, but not an update of what was read, one more read goes before
 ///   that update, only to empty the slot. Its result is described by `emptied`, and may be a hole.
 ///
-/// A loop whose index only goes through instructions that `count_up` never comes back to a slot.
+/// `count_up` tells the instructions whose result exceeds their first argument. A loop whose index
+/// goes through one on every turn never comes back to a slot.
 pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,

@@ -190,9 +190,9 @@ impl Array {
             }
             self.buffer().set_len(range.len());
         }
-        heap::work(
-            dropped + if range.start > 0 && storage.width() == 1 { range.len() / 8 } else { 0 },
-        )
+        // Booleans may have been moved, since a header can only skip whole words.
+        let moved_words = if range.start > 0 && storage.width() == 1 { range.len() / 8 } else { 0 };
+        heap::work(dropped + moved_words)
     }
 
     pub fn make_unique(&mut self) -> Result<()> {

@@ -95,7 +95,8 @@ impl Buffer {
     }
 
     /// Lets the buffer start `count` elements later. Where it can, it moves its header over them
-    /// rather than the elements that are `kept`, so that a queue takes constant time a turn.
+    /// rather than the elements that are `kept`, so that a queue takes constant time a turn. It cannot
+    /// in a small buffer, or over a part of a word.
     ///
     /// # Safety
     /// The buffer is unique, the skipped elements are released and `kept` more follow them. Its

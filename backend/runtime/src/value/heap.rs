@@ -27,10 +27,10 @@ const KEPT_BYTES: usize = 1 << 20;
 /// size must not feel them. Past this, they count, so that no program can make code without end.
 pub const CODE_ALLOWANCE: usize = 128 << 20;
 
-pub struct Heap(NonNull<State>);
+pub(crate) struct Heap(NonNull<State>);
 
 /// Keeps a heap current until it is dropped.
-pub struct Entered(*mut State);
+pub(crate) struct Entered(*mut State);
 
 pub(super) struct State {
     pub(super) space: Space,

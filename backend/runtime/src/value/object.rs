@@ -21,7 +21,7 @@ pub const CAPACITY_OFFSET: i32 = 12;
 pub const STAMP_OFFSET: i32 = 12;
 pub const LENGTH_OFFSET: i32 = 16;
 pub const ELEMENTS_OFFSET: i32 = 24;
-pub const FIELDS_OFFSET: i32 = 16;
+const FIELDS_OFFSET: i32 = 16;
 
 /// What is left where a reference was moved out of a slot that nothing will read again.
 pub const HOLE: u64 = 1;

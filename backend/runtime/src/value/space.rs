@@ -57,7 +57,7 @@ impl Space {
     pub(super) fn reuse(&mut self, size: usize) -> Option<NonNull<u8>> {
         let head = self.free.get_mut(size / WORD)?;
         let cell = NonNull::new(*head)?;
-        // SAFETY: a cell on a free list is ours, and starts with the link that `release` wrote.
+        // SAFETY: a cell on a free list is ours, and starts with the link that `release_small` wrote.
         *head = unsafe { cell.cast::<*mut u8>().read() };
         Some(cell)
     }
