@@ -102,6 +102,15 @@ const CASES: &[(&str, usize, Case)] = &[
         engine.register_script("app", &engine.compile("pub fn twice(x: Int) -> Int { 2 * x }")?)?;
         calling_twice(engine, n)
     }),
+    ("handler, a large type", 10, |engine, n| {
+        engine.register("app", "pick", [], || Ok("V0"))?;
+        let variants = lines(n, |k| format!("V{k},"));
+        let script = engine.compile(&format!(
+            "enum E {{ {variants} }} extern \"app\" fn pick() -> E;
+            fn main(n: Int) -> Int {{ range(n).count(|_| pick() == V0) }}"
+        ))?;
+        timed(|| script.call::<i64>("main", CALLS))
+    }),
     ("handler, rows", 2000, |engine, n| {
         engine.register("app", "echo", ["rows"], |rows: Vec<Row>| Ok(rows))?;
         let script = engine.compile(&format!(

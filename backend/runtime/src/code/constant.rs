@@ -64,6 +64,9 @@ impl Code {
                 let value = heap::lasting(|| build(repository, constant))?;
                 Borrowed::from_raw(value.kind(), value.into_bits())
             };
+            if value.kind() == Kind::Map {
+                self.signatures.insert(value.bits(), None);
+            }
             self.constants.insert(constant.clone(), value);
         }
         let value = &self.constants[constant];

@@ -22,6 +22,7 @@ use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use foldhash::fast::RandomState;
+use ribo_ir::program::Signature;
 use ribo_ir::{Hash, Repository};
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +66,8 @@ pub struct Code {
     /// The function for each large expression, which its other occurrences share.
     outlined: Table<Definition, FuncId>,
     constants: Table<Constant, Borrowed<'static>>,
+    /// By the address of each constant map: the type that it describes, once that was asked for.
+    pub(crate) signatures: Table<u64, Option<Rc<Signature>>>,
 }
 
 type Table<K, V> = HashMap<K, V, RandomState>;
@@ -87,6 +90,7 @@ impl Code {
             entries: Vec::new(),
             outlined: Table::default(),
             constants: Table::default(),
+            signatures: Table::default(),
         }
     }
 

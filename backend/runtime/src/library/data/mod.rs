@@ -9,6 +9,7 @@ mod refusal;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::ptr;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -44,7 +45,7 @@ pub(super) fn convert(
     descriptor: &Value,
     subject: &str,
 ) -> Result<Value> {
-    let signature = signature(descriptor)?;
+    let signature = signature(evaluation, descriptor)?;
     let mut checker = Checker {
         evaluation,
         direction,
@@ -57,11 +58,19 @@ pub(super) fn convert(
     checked.map_err(|refusal| refusal.into_fault(subject))
 }
 
-fn signature(descriptor: &Value) -> Result<Signature> {
+/// A constant descriptor is decoded once, so that a call in a loop does not pay for its type's size.
+fn signature(evaluation: &mut Evaluation<'_>, descriptor: &Value) -> Result<Rc<Signature>> {
+    let is_map = descriptor.kind() == Kind::Map;
+    let kept = evaluation.code.signatures.get_mut(&descriptor.bits()).filter(|_| is_map);
+    if let Some(Some(signature)) = kept {
+        return Ok(signature.clone());
+    }
     let signature = match descriptor.as_text() {
         Some(name) => Type::simple(name).map(Signature::of),
         None => Signature::from_data(&materialize(descriptor)?.root.into()),
     };
+    let signature = signature.map(Rc::new);
+    kept.into_iter().for_each(|kept| kept.clone_from(&signature));
     signature.ok_or_else(|| Fault::new(codes::TYPE_MISMATCH, "this describes no type"))
 }
 
