@@ -41,6 +41,29 @@ test "comes last\n" { assert(true); }
 }
 
 #[test]
+fn sides_that_start_alike_are_shown_around_their_first_difference() {
+    let folder = Folder::with_main(
+        r#"enum Tree { Leaf, Pair(Tree, Tree) }
+fn grown(levels: Int, step: fn(Tree) -> Tree) -> Tree { range(levels).fold(Leaf, |t, _| step(t)) }
+
+test "last" { assert_eq(range(1000), range(999).push(5)); }
+test "longer" { assert_eq(range(5000), range(5001)); }
+test "text" { assert_eq("é".repeat(30_000) ++ "a" ++ "z".repeat(99), "é".repeat(30_000) ++ "b"); }
+test "alike" { assert_eq([0.0 / 0.0], [0.0 / 0.0]); }
+test "shared" { let t = grown(60, |t| Pair(t, t)); assert_eq((t, 1), (t, 2)); }
+test "deep" { let t = grown(200_000, |t| Pair(t, Leaf)); assert_eq((t, 1), (t, 2)); }
+"#,
+    );
+    let [interp, native, auto] = TIERS.map(|tier| {
+        let report = text(&folder.output(&format!("test --tier {tier}")).stderr);
+        let lines = report.lines().filter(|line| !line.contains(['│', '╭', '╯']));
+        String::from_iter(lines.map(|line| format!("{line:.200}\n")))
+    });
+    assert_eq!([&native, &auto], [&interp; 2]);
+    assert_snapshot!(interp);
+}
+
+#[test]
 fn finding_nothing_is_said() {
     let folder = Folder::with_main("test \"one\" {}");
     folder.write("plain/a.ribo", "fn main() {}").write("empty/notes.txt", "").write("a.fth", "");

@@ -66,7 +66,9 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Primitive(primitive) => Expr::primitive(primitive, args),
             Intrinsic::Print => Expr::primitive(Primitive::Print, [show(next())]),
             Intrinsic::ToText => show(next()),
-            Intrinsic::Glimpse => self.lowerer.glimpse(type_args[0], next(), &self.descriptors),
+            Intrinsic::Glimpse => {
+                self.lowerer.glimpse(type_args[0], next(), next(), &self.descriptors)
+            }
             Intrinsic::Fail => Expr::fail(next()),
             Intrinsic::Map => next().map(next()),
             Intrinsic::Filter => next().filter(next()),

@@ -2,7 +2,8 @@
 //!
 //! | Need | Descriptor |
 //! |---|---|
-//! | `Show`, `Glimpse` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
+//! | `Show` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
+//! | `Glimpse` | `fn(out: Text, value: T, limit: Int) -> Text`, which stops once `out` is longer |
 //! | `Equal`, `Order` | `fn(left: T, right: T) -> Bool` |
 //! | `Data` | `fn(value: T) -> T`, which makes it fit to leave the program |
 //!
@@ -12,6 +13,7 @@
 use ribo_lower::{Expr, Function, Local, Module, Pattern, Primitive, Range};
 
 use super::operators::operator;
+use super::show::Extent;
 use super::{Lowerer, Pending};
 use crate::hir::{Definition, Need, Variant};
 use crate::limits::recurse;
@@ -69,9 +71,13 @@ impl Lowerer<'_> {
             return given.get(position, need);
         }
         if matches!(need, Need::Show | Need::Glimpse) {
-            let [out, value, quote] = self.locals(["out", "value", "quote"]);
-            let written = self.write(need, ty, out.get(), value.get(), quote.get(), given);
-            return Expr::closure([out, value, quote], written);
+            let (name, extent): (_, fn(Expr) -> Extent) = match need {
+                Need::Show => ("quote", |quote| Extent::Whole { quote }),
+                _ => ("limit", |limit| Extent::Start { limit }),
+            };
+            let [out, value, setting] = self.locals(["out", "value", name]);
+            let written = self.write(&extent(setting.get()), ty, out.get(), value.get(), given);
+            return Expr::closure([out, value, setting], written);
         }
         if need == Need::Data {
             let value = self.module.local("value");

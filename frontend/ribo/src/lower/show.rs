@@ -10,8 +10,13 @@ use crate::hir::{AdtId, Need, Shape, Variant};
 use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
 
-/// Past this many bytes a glimpse leaves out further values. `brief` in the prelude keeps less.
-const GLIMPSE_BYTES: i64 = 4_000;
+/// How much of a value is written.
+pub enum Extent {
+    /// All of it. A text is put in quotes if `quote` is true.
+    Whole { quote: Expr },
+    /// Past `limit` bytes, further values are left out.
+    Start { limit: Expr },
+}
 
 impl Lowerer<'_> {
     /// The value as `${value:spec}` shows it.
@@ -24,38 +29,51 @@ impl Lowerer<'_> {
             Head::Text if quote => Expr::primitive(Primitive::TextQuote, [value]),
             Head::Text => value,
             Head::Function => Expr::block([value], Expr::text("<function>")),
-            _ => self.write(Need::Show, ty, Expr::text(""), value, Expr::bool(quote), given),
+            _ => self.write(
+                &Extent::Whole { quote: Expr::bool(quote) },
+                ty,
+                Expr::text(""),
+                value,
+                given,
+            ),
         };
         if spec.is_empty() { text } else { format(Primitive::Format, text) }
     }
 
-    /// The start of the value, as it would be written.
-    pub(super) fn glimpse(&mut self, ty: Ty, value: Expr, given: &Descriptors) -> Expr {
-        self.write(Need::Glimpse, ty, Expr::text(""), value, Expr::bool(true), given)
+    /// The value as it would be written, right in its first `limit` bytes.
+    pub(super) fn glimpse(
+        &mut self,
+        ty: Ty,
+        value: Expr,
+        limit: Expr,
+        given: &Descriptors,
+    ) -> Expr {
+        self.write(&Extent::Start { limit }, ty, Expr::text(""), value, given)
     }
 
-    /// `out` with the value appended. A text is put in quotes if `quote` is true. The need is
-    /// `Show` or `Glimpse`.
+    /// `out` with the value appended.
     pub(super) fn write(
         &mut self,
-        need: Need,
+        extent: &Extent,
         ty: Ty,
         out: Expr,
         value: Expr,
-        quote: Expr,
         given: &Descriptors,
     ) -> Expr {
-        let text = match self.program.types.head(ty) {
-            Head::Param(position, _) => {
-                return given.get(position, need).call([out, value, quote]);
+        let text = match (self.program.types.head(ty), extent) {
+            (Head::Param(position, _), _) => return extent.write_part(position, out, value, given),
+            (Head::Tuple | Head::Array | Head::Dict | Head::Adt(_), Extent::Whole { .. }) => {
+                return self.call_helper(Need::Show, ty, [out, value], given);
             }
-            Head::Tuple | Head::Array | Head::Dict | Head::Adt(_) => {
-                return self.call_helper(need, ty, [out, value], given);
+            (Head::Tuple | Head::Array | Head::Dict | Head::Adt(_), Extent::Start { limit }) => {
+                return self.call_helper(Need::Glimpse, ty, [out, value, limit.clone()], given);
             }
-            Head::Text => Expr::if_else(quote, self.show(ty, value.clone(), "?", given), value),
-            _ => self.show(ty, value, "", given),
+            (Head::Text, Extent::Whole { quote }) => {
+                Expr::if_else(quote.clone(), self.show(ty, value.clone(), "?", given), value)
+            }
+            _ => self.show(ty, value, "?", given),
         };
-        unless_full(need, out.clone(), out.binary(Binary::JoinTexts, text))
+        extent.unless_full(out.clone(), out.binary(Binary::JoinTexts, text))
     }
 
     pub(super) fn show_helper(
@@ -64,14 +82,15 @@ impl Lowerer<'_> {
         given: &Descriptors,
     ) -> (Vec<Local>, Expr) {
         let [out, value] = self.locals(["out", "value"]);
-        let part = |position, part| {
-            Expr::assign(
-                out,
-                given.get(position, helper.need).call([out.get(), part, Expr::bool(true)]),
-            )
+        let limit = (helper.need == Need::Glimpse).then(|| self.module.local("limit"));
+        let extent = match limit {
+            Some(limit) => Extent::Start { limit: limit.get() },
+            None => Extent::Whole { quote: Expr::bool(true) },
         };
+        let part =
+            |position, part| Expr::assign(out, extent.write_part(position, out.get(), part, given));
         let steps = match helper.head {
-            Head::Adt(adt) => self.write_adt(helper.need, adt, out, value.get(), given),
+            Head::Adt(adt) => self.write_adt(&extent, adt, out, value.get(), given),
             Head::Array => {
                 let each =
                     self.write_each(out, value, |index| vec![part(0, value.get().index(index))]);
@@ -100,7 +119,8 @@ impl Lowerer<'_> {
                 listing(out, "", parts, if helper.arity == 1 { ",)" } else { ")" })
             }
         };
-        (vec![out, value], unless_full(helper.need, out.get(), Expr::block(steps, out.get())))
+        let body = extent.unless_full(out.get(), Expr::block(steps, out.get()));
+        ([out, value].into_iter().chain(limit).collect(), body)
     }
 
     /// Runs `steps` for each index of `array`, with commas between.
@@ -119,7 +139,7 @@ impl Lowerer<'_> {
 
     fn write_adt(
         &mut self,
-        need: Need,
+        extent: &Extent,
         adt: AdtId,
         out: Local,
         value: Expr,
@@ -127,7 +147,7 @@ impl Lowerer<'_> {
     ) -> Vec<Expr> {
         let (symbols, declared) = (&self.program.symbols, &self.program.adts[adt]);
         let part = |this: &mut Self, ty, part| {
-            Expr::assign(out, this.write(need, ty, out.get(), part, Expr::bool(true), given))
+            Expr::assign(out, this.write(extent, ty, out.get(), part, given))
         };
         match &declared.shape {
             Shape::Struct(fields) => {
@@ -158,14 +178,22 @@ impl Lowerer<'_> {
     }
 }
 
-/// `longer`, or for a glimpse that is long enough `out` as it is.
-fn unless_full(need: Need, out: Expr, longer: Expr) -> Expr {
-    if need != Need::Glimpse {
-        return longer;
+impl Extent {
+    /// Writes a value whose type is the parameter at `position`.
+    fn write_part(&self, position: u32, out: Expr, value: Expr, given: &Descriptors) -> Expr {
+        let (need, setting) = match self {
+            Extent::Whole { quote } => (Need::Show, quote),
+            Extent::Start { limit } => (Need::Glimpse, limit),
+        };
+        given.get(position, need).call([out, value, setting.clone()])
     }
-    let length = Expr::primitive(Primitive::TextLen, [out.clone()]);
-    let is_full = length.binary(operator(BinaryOp::Gt, Head::Int), Expr::int(GLIMPSE_BYTES));
-    Expr::if_else(is_full, out, longer)
+
+    /// `longer`, or `out` as it is if that is long enough.
+    fn unless_full(&self, out: Expr, longer: Expr) -> Expr {
+        let Extent::Start { limit } = self else { return longer };
+        let length = Expr::primitive(Primitive::TextLen, [out.clone()]);
+        Expr::if_else(length.binary(operator(BinaryOp::Gt, Head::Int), limit.clone()), out, longer)
+    }
 }
 
 fn append(out: Local, text: &str) -> Expr {

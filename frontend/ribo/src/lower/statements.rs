@@ -13,6 +13,9 @@ use crate::types::Ty;
 /// What an expression is called where its code is shown. No function can have this name.
 const EXPRESSION: &str = "(expression)";
 
+/// How much of a value is written out, as [`crate::Runnable`] promises.
+const SHOWN_BYTES: i64 = 2_000;
+
 /// The root is a function of the variables that the statements use. It gives a tuple: the start of
 /// their value as text, or `()` if there is nothing to show, and then their results.
 pub fn lower_to_run(
@@ -27,7 +30,7 @@ pub fn lower_to_run(
     let steps: Vec<_> = steps.iter().map(|step| this.statement(step)).collect();
     let shown = last.map_or_else(Expr::unit, |last| match (this.type_of(last), this.expr(last)) {
         (Ty::UNIT, value) => value,
-        (ty, value) => this.lowerer.glimpse(ty, value, &this.descriptors),
+        (ty, value) => this.lowerer.glimpse(ty, value, Expr::int(SHOWN_BYTES), &this.descriptors),
     });
     let results = statements.results.iter().map(|local| this.locals[local.index()].get());
     let value = Expr::block(steps, Expr::tuple([shown].into_iter().chain(results)));
