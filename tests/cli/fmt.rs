@@ -5,7 +5,7 @@ use std::fs;
 use crate::folder::{Folder, text};
 
 const UNTIDY: &str = "import missing;fn f( )->Int{\"wrong\"}";
-const TIDY: &str = "import missing;\nfn f() -> Int { \"wrong\" }\n";
+const TIDY: &str = "import missing;\n\nfn f() -> Int { \"wrong\" }\n";
 
 #[test]
 fn folders_are_searched_and_named_files_are_always_taken() {

@@ -33,6 +33,7 @@ const COMMENTS: &[&str] = &[
     "\n/* # */ ",
     "\n/* # */\n",
     " /* #\n   more */ ",
+    "\n  /* #\n\n   * more\n  */\n",
     " /* # is a comment that is long enough to push what follows it past the margin */ ",
 ];
 
@@ -140,8 +141,10 @@ fn difference(old: &str, new: &str) -> String {
     similar::TextDiff::from_lines(old, new).unified_diff().to_string()
 }
 
-fn comments(text: &str) -> Vec<&str> {
-    pieces(text).filter(|piece| is_comment(piece)).map(str::trim_end).collect()
+/// The lines of each, which may be indented anew.
+fn comments(text: &str) -> Vec<Vec<&str>> {
+    let comments = pieces(text).filter(|piece| is_comment(piece));
+    comments.map(|comment| comment.lines().map(str::trim).collect()).collect()
 }
 
 fn is_comment(piece: &str) -> bool {

@@ -3,6 +3,7 @@
 use super::gaps::Gap;
 use super::layout::{Hug, Rule, Step};
 use super::writer::{List, Writer};
+use crate::diagnostic::reporter::Span;
 use crate::syntax::ast::*;
 
 impl Writer<'_> {
@@ -19,11 +20,11 @@ impl Writer<'_> {
             this.expr(first);
             this.indented(|this| {
                 if let [only] = others[..] {
-                    return this.group_after(Gap::Line, Rule::AfterBrackets, |it| it.operand(only));
-                }
-                for &operand in others.iter().rev() {
-                    this.gap(Gap::Line);
-                    this.operand(operand);
+                    this.begin();
+                    this.operand(only);
+                    this.end(Rule::AfterBrackets);
+                } else {
+                    others.iter().rev().for_each(|&operand| this.operand(operand));
                 }
             });
         });
@@ -31,8 +32,7 @@ impl Writer<'_> {
 
     /// An operator and its right side.
     fn operand(&mut self, id: ExprId) {
-        self.operator();
-        self.gap(Gap::Space);
+        self.leading_operator();
         self.expr(id);
     }
 
@@ -100,10 +100,7 @@ impl Writer<'_> {
 
     /// Whether a callee is `a.f`, and not a name or a qualified variant.
     pub fn is_method(&self, callee: ExprId) -> bool {
-        let ExprKind::Field(_, Name { span, .. }) = self.ast.exprs[callee].kind else {
-            return false;
-        };
-        !self.parsed.text(&(span.start..span.end)).starts_with(char::is_uppercase)
+        matches!(self.ast.exprs[callee].kind, ExprKind::Field(..)) && !self.is_constructor(callee)
     }
 
     /// Writes what each expression adds to its base.
@@ -140,10 +137,14 @@ impl Writer<'_> {
         self.gap(Gap::None);
         self.begin();
         let (mut last, mut hug) = (0, None);
+        let last_value = arguments.last().and_then(Argument::value);
         self.list(List::Plain, arguments, |this, argument| {
             (last, hug) = (this.steps.len(), None);
             match *argument {
-                Argument::Positional(value) => hug = this.expr(value),
+                Argument::Positional(value) if Some(value) == last_value => {
+                    hug = this.last_argument(value);
+                }
+                Argument::Positional(value) => _ = this.expr(value),
                 Argument::Named(_, value) => this.labelled(value, |this, it| _ = this.expr(it)),
                 Argument::Base(value) => {
                     this.token();
@@ -152,10 +153,47 @@ impl Writer<'_> {
             }
         });
         let is_closure = |id| matches!(self.ast.exprs[id].kind, ExprKind::Closure { .. });
-        let has_closure = arguments.last().and_then(Argument::value).is_some_and(is_closure);
+        let has_closure = last_value.is_some_and(is_closure);
         let hug = hug.filter(|hug| hug.is_eager || has_closure || arguments.len() == 1);
         let own = self.end(hug.map_or(Rule::Fit, |hug| Rule::Hug { last, hug }));
         // A text has no break, so calls further out need this call's.
         hug.filter(|hug| !matches!(self.steps[hug.head], Step::Text(_))).or(own)
+    }
+
+    /// The body of a long closure goes below its parameters, and the call's `)` below that.
+    fn last_argument(&mut self, id: ExprId) -> Option<Hug> {
+        let ExprKind::Closure { ref params, result, body } = self.ast.exprs[id].kind else {
+            return self.expr(id);
+        };
+        let stays = match self.ast.exprs[body].kind {
+            ExprKind::Literal(_) | ExprKind::Template(..) => true,
+            ExprKind::Call(callee, _) => self.is_constructor(callee),
+            _ => self.breaks_in_brackets(body),
+        };
+        if stays {
+            return self.expr(id);
+        }
+        self.closure_head(params, result);
+        self.begin();
+        self.indented(|this| {
+            this.gap(Gap::Line);
+            this.expr(body);
+        });
+        let hug = self.end(Rule::Fit);
+        self.steps.push(Step::Follow);
+        hug
+    }
+
+    fn is_constructor(&self, callee: ExprId) -> bool {
+        let Expr { ref kind, span } = self.ast.exprs[callee];
+        match kind {
+            ExprKind::Name(_) => self.is_capitalised(span),
+            ExprKind::Field(_, name) => self.is_capitalised(name.span),
+            _ => false,
+        }
+    }
+
+    fn is_capitalised(&self, span: Span) -> bool {
+        self.parsed.text(&(span.start..span.end)).starts_with(char::is_uppercase)
     }
 }

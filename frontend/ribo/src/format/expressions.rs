@@ -58,8 +58,12 @@ impl Writer<'_> {
                 self.expr(count);
                 self.token();
             }
-            ExprKind::Unary(_, operand) => {
+            ExprKind::Unary(op, operand) => {
                 self.token();
+                // `--1` would look like a decrement.
+                if op == UnaryOp::Negate && self.is_at(Token::Minus) {
+                    self.gap(Gap::Space);
+                }
                 self.expr(operand);
             }
             ExprKind::Binary(op, ..) => self.operands(id, op),
@@ -79,8 +83,7 @@ impl Writer<'_> {
             | ExprKind::Call(..)
             | ExprKind::Try(_) => return self.postfixes(id),
             ExprKind::Closure { ref params, result, body } => {
-                self.grouped_list(Rule::Reluctant, List::Plain, params, Self::param);
-                self.result(result);
+                self.closure_head(params, result);
                 self.gap(Gap::Space);
                 return self.expr(body);
             }
@@ -116,6 +119,11 @@ impl Writer<'_> {
         None
     }
 
+    pub fn closure_head(&mut self, params: &[Param], result: Option<TypeId>) {
+        self.grouped_list(Rule::Reluctant, List::Plain, params, Self::param);
+        self.result(result);
+    }
+
     fn elements(&mut self, list: List, elements: &[ExprId]) -> Option<Hug> {
         self.grouped_list(Rule::Fit, list, elements, |this, &element| _ = this.expr(element))
     }
@@ -142,7 +150,7 @@ impl Writer<'_> {
     }
 
     /// Whether it looks best when it starts where it is, and is broken within its last brackets.
-    fn breaks_in_brackets(&self, id: ExprId) -> bool {
+    pub fn breaks_in_brackets(&self, id: ExprId) -> bool {
         match self.ast.exprs[id].kind {
             ExprKind::Call(callee, _) => !self.is_method(callee),
             ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Closure { .. } => true,

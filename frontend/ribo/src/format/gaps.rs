@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 
 use super::layout::Step;
-use super::parsed::{Comment, Distance};
+use super::parsed::{Comment, Distance, Word};
 use super::writer::Writer;
 use crate::syntax::Token;
 
@@ -52,9 +52,8 @@ impl<'a> Writer<'a> {
         let is_spaced = inline > 0 && !self.follows_opener();
         match gap {
             _ if line_ends > 0 => {
-                self.write_line_ends(&distances[..line_ends], !is_breakable);
-                let is_aligned = self.precedes_closer()
-                    || matches!(self.next().token, Token::OpenBrace | Token::Else);
+                self.write_line_ends(&distances[..line_ends], is_breakable);
+                let is_aligned = self.precedes_closer() || self.precedes_block();
                 let is_continued = !is_breakable && !is_aligned;
                 let step = Step::Newline { is_blank: is_blank && is_breakable, is_continued };
                 if is_breakable { self.add_break(step) } else { self.steps.push(step) }
@@ -78,6 +77,26 @@ impl<'a> Writer<'a> {
     /// Whether a comment makes the gap before the next token a new line.
     pub fn is_gap_broken(&self) -> bool {
         line_ending_comments(&self.distances()) > 0
+    }
+
+    /// A [`Gap::Line`], an operator and a space. Comments that would leave the operator alone on
+    /// its line go before it.
+    pub fn leading_operator(&mut self) {
+        let words = self.words;
+        let is_joined =
+            |word: &&Word| matches!(word.token, Token::JoinedGreater | Token::JoinedBar);
+        let rest = &words[1 + words.iter().take_while(is_joined).count()..];
+        let mut comments =
+            self.comments.iter().take_while(|it| it.range.start < rest[0].range.start);
+        if comments
+            .any(|it| it.range.start > words[0].range.start && it.after != Distance::SameLine)
+        {
+            self.words = rest;
+        }
+        self.gap(Gap::Line);
+        self.words = words;
+        self.operator();
+        self.gap(Gap::Space);
     }
 
     /// A `,` or `;`. It stays on the line of what it ends, and passes comments to get there.
@@ -109,7 +128,7 @@ impl<'a> Writer<'a> {
             Closing::Empty | Closing::Statement => {}
         }
         if !stay && !comments.is_empty() {
-            self.write_line_ends(comments, false);
+            self.write_line_ends(comments, true);
             self.steps.push(Step::Dedent);
             self.add_break(Step::Newline { is_blank: false, is_continued: false });
         } else {
@@ -147,31 +166,40 @@ impl<'a> Writer<'a> {
     fn write_inline(&mut self, count: usize, starts_with_space: bool) {
         for index in 0..count {
             self.steps.extend((index > 0 || starts_with_space).then_some(Step::Space));
-            let text = self.take_comment();
+            let text = self.take_comment("");
             self.steps.push(Step::Text(text));
         }
     }
 
     /// Writes a comment for each distance, at that distance.
-    fn write_line_ends(&mut self, distances: &[Distance], is_continued: bool) {
+    fn write_line_ends(&mut self, distances: &[Distance], is_breakable: bool) {
+        let is_continued = !is_breakable && !self.precedes_block();
         for (index, &distance) in distances.iter().enumerate() {
+            let mut margin = None;
             if distance != Distance::SameLine {
                 let is_first = self.follows_opener() || self.previous == Some(Token::OpenBrace);
                 let is_blank =
-                    distance == Distance::Blank && !is_continued && !(index == 0 && is_first);
+                    distance == Distance::Blank && is_breakable && !(index == 0 && is_first);
                 let step = Step::Newline { is_blank, is_continued };
-                if is_continued { self.steps.push(step) } else { self.add_break(step) }
+                if is_breakable {
+                    self.add_break(step)
+                } else {
+                    self.steps.push(step)
+                }
+                margin = self.parsed.margin(&self.comments[0]);
             }
-            let text = self.take_comment();
-            self.steps.push(Step::Comment(text));
+            let text = self.take_comment(margin.unwrap_or_default());
+            self.steps.push(Step::Comment { text, is_indented: margin.is_some() });
         }
     }
 
-    fn take_comment(&mut self) -> Cow<'a, str> {
+    /// The next comment, without the `margin` of its later lines.
+    fn take_comment(&mut self, margin: &str) -> Cow<'a, str> {
         let comment = &self.comments[0];
         self.comments = &self.comments[1..];
-        let lines = self.parsed.lines(comment).map(Cow::from);
-        lines.reduce(|all, line| all + "\n" + line).unwrap_or_default()
+        let lines =
+            self.parsed.lines(comment).map(|line| line.strip_prefix(margin).unwrap_or(line));
+        lines.map(Cow::from).reduce(|all, line| all + "\n" + line).unwrap_or_default()
     }
 
     fn is_line_comment(&self, comment: &Comment) -> bool {
@@ -180,6 +208,10 @@ impl<'a> Writer<'a> {
 
     fn follows_opener(&self) -> bool {
         matches!(self.previous, Some(Token::OpenParen | Token::OpenBracket))
+    }
+
+    fn precedes_block(&self) -> bool {
+        matches!(self.next().token, Token::OpenBrace | Token::Else)
     }
 
     fn precedes_closer(&self) -> bool {

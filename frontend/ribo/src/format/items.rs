@@ -14,10 +14,11 @@ const SHORT_FUNCTION: usize = 72;
 const SHORT_ENUM: usize = 90;
 
 impl Writer<'_> {
-    /// Items are printed one by one. A tall one, which takes several lines, gets blank lines around it.
+    /// Items are printed one by one. A tall one, which takes several lines, gets blank lines
+    /// around it, and a run of imports gets one after it.
     pub fn file(mut self) -> String {
         let mut page = Page::default();
-        let mut follows_tall_item = false;
+        let (mut follows_tall_item, mut follows_import) = (false, false);
         for (index, item) in self.ast.items.iter().enumerate() {
             self.gap(Gap::Hard);
             // A comment may end the previous item's line, and a blank line goes after that.
@@ -29,10 +30,11 @@ impl Writer<'_> {
             let is_close = !self.flush(&mut page).contains("\n\n") && index > 0;
             self.item(item);
             let is_tall = self.flush(&mut page).contains('\n');
-            if is_close && (is_tall || follows_tall_item) {
+            let is_import = matches!(item.kind, ItemKind::Import { .. });
+            if is_close && (is_tall || follows_tall_item || follows_import && !is_import) {
                 page.double_newline(line_end);
             }
-            follows_tall_item = is_tall;
+            (follows_tall_item, follows_import) = (is_tall, is_import);
         }
         self.gap(Gap::Hard);
         self.flush(&mut page);
@@ -209,15 +211,13 @@ impl Writer<'_> {
         let is_filled = options.iter().all(|&it| self.is_short(self.ast.patterns[it].span));
         self.pattern(options[0]);
         for &option in &options[1..] {
-            let write = |this: &mut Self| {
-                this.keyword();
-                this.pattern(option);
-            };
             if is_filled {
-                self.group_after(Gap::Line, Rule::Fit, write);
-            } else {
-                self.gap(Gap::Line);
-                write(self);
+                self.begin();
+            }
+            self.leading_operator();
+            self.pattern(option);
+            if is_filled {
+                self.end(Rule::Fit);
             }
         }
     }

@@ -19,8 +19,12 @@ const TOO_WIDE: usize = WIDTH + 1;
 
 pub enum Step<'a> {
     Text(Cow<'a, str>),
-    /// A comment that ends its line, and so counts for no width.
-    Comment(Cow<'a, str>),
+    /// A comment that ends its line, and so counts for no width. If it `is_indented`, its later
+    /// lines get the indentation of its first.
+    Comment {
+        text: Cow<'a, str>,
+        is_indented: bool,
+    },
     Space,
     /// A comma if the group is broken.
     Comma,
@@ -43,6 +47,8 @@ pub enum Step<'a> {
     Dedent,
     Begin(Group),
     End,
+    /// Breaks the rest of the group, if the one that has just ended was broken.
+    Follow,
 }
 
 pub struct Group {
@@ -110,16 +116,11 @@ impl Page {
         let widths = Widths::of(steps);
         let (mut is_broken, mut outer_groups) = (true, Vec::new());
         let (mut indent, mut outer_indents) = (0, Vec::new());
-        let mut flat_until = 0;
+        let (mut flat_until, mut was_broken) = (0, false);
         for (place, step) in steps.iter().enumerate() {
             match *step {
                 Step::Text(ref text) => self.write(text),
-                Step::Comment(ref text) => {
-                    if self.text.len() > self.line_start {
-                        self.write(" ");
-                    }
-                    self.write(text);
-                }
+                Step::Comment { ref text, is_indented } => self.comment(text, is_indented),
                 Step::Comma if is_broken => self.write(","),
                 Step::Break { is_blank, .. } if is_broken => self.newline(indent, is_blank),
                 Step::Newline { is_blank, is_continued } => {
@@ -152,7 +153,10 @@ impl Page {
                         true
                     };
                 }
-                Step::End => is_broken = outer_groups.pop().unwrap_or(true),
+                Step::End => {
+                    (was_broken, is_broken) = (is_broken, outer_groups.pop().unwrap_or(true))
+                }
+                Step::Follow => is_broken |= was_broken,
             }
         }
     }
@@ -193,6 +197,18 @@ impl Page {
         match text.rsplit_once('\n') {
             Some((_, last)) => self.column = last.width(),
             None => self.column += text.width(),
+        }
+    }
+
+    fn comment(&mut self, text: &str, is_indented: bool) {
+        if self.text.len() > self.line_start {
+            self.write(" ");
+        }
+        for (index, line) in text.split_inclusive('\n').enumerate() {
+            if is_indented && index > 0 && line != "\n" {
+                self.text.extend(std::iter::repeat_n(' ', self.line_indent));
+            }
+            self.write(line);
         }
     }
 

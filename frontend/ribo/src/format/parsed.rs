@@ -73,6 +73,15 @@ impl Parsed {
         self.text(&comment.range).lines().map(str::trim_end)
     }
 
+    /// The indentation of a comment that starts its line, if its other lines all start with it.
+    pub fn margin(&self, comment: &Comment) -> Option<&str> {
+        let before = self.text(&(0..comment.range.start));
+        let (earlier, margin) = before.split_at(before.trim_end_matches([' ', '\t']).len());
+        let mut others = self.lines(comment).skip(1);
+        (earlier.ends_with('\n') && others.all(|line| line.is_empty() || line.starts_with(margin)))
+            .then_some(margin)
+    }
+
     pub fn words_in(&self, range: Range<u32>) -> impl Iterator<Item = &Word> {
         let first = self.words.partition_point(|word| word.range.start < range.start);
         self.words[first..].iter().take_while(move |word| word.range.start < range.end)
@@ -117,7 +126,7 @@ impl Parsed {
     }
 
     fn comment_lines(&self) -> impl Iterator<Item = &str> {
-        self.comments.iter().flat_map(|comment| self.lines(comment))
+        self.comments.iter().flat_map(|comment| self.lines(comment)).map(str::trim_start)
     }
 }
 

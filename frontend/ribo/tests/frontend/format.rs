@@ -109,6 +109,40 @@ let poem="two
   lines";
 }
 "#,
+    closures: r#"
+fn main(){
+let a=xs.fold(dict(),|seen,item|seen.insert(item,seen.get(item).or(0)+weight_of(item,all_the_other_items)));
+let b=xs.fold(dict(),|seen,item|seen.insert(item,seen.get(item).or(0)+weight_of(item,all_the_other_items_of_the_same_kind)));
+let c=rules.any(|rule|rule.actions.any(covers)&&rule.resource.covers(resource)&&rule.when.holds(request)&&!rule.is_off);
+let d=Some(rows.map(|row|Hit(client:row[0].words().first()?,status:row.get(1)?.parse_int()?,millis:row.get(2)?.parse_int()?)));
+let e=rows.flat_map(|row|row.cells.map(|cell|{let text=cell.trim();text.len()}));
+let f=rows.map(|row|// why
+row.len());
+}
+"#,
+    comments_beside_operators_and_else: r#"
+import a;
+import b;
+const N:Int=- -1;
+fn main(){
+let ok=aaa>1&&// first
+bbb>2||
+// second
+ccc>=/* third */3;
+match n{1|// one
+2=>{}}
+if a{b}
+// otherwise
+else{c}
+	/*
+	 * moved
+
+	 *   as a whole
+	 */
+  /* kept, since a line
+ starts further left */
+}
+"#,
     comments: r#"
 
 // The file.
@@ -167,7 +201,7 @@ fn line_endings_become_newlines_and_texts_keep_their_values() {
 #[test]
 fn a_comment_does_not_join_the_token_before_it() {
     let formatted = format("const A: Int = 1 /*\n*/ / // c\n2;");
-    assert!(formatted.contains("*/ / // c\n"), "{formatted}");
+    assert!(formatted.contains("*/ // c\n    / 2"), "{formatted}");
 }
 
 #[test]
