@@ -119,7 +119,7 @@ impl Completer for Completion<'_> {
     ) -> rustyline::Result<(usize, Vec<String>)> {
         let before = &line[..cursor];
         // Here a tab indents, as it does in text that a terminal pastes key by key.
-        if before.is_empty() || before.ends_with(char::is_whitespace) {
+        if before.is_empty() || before.ends_with(char::is_whitespace) && !before.starts_with(':') {
             return Ok((cursor, vec!["    ".into()]));
         }
         Ok(self.0(before))

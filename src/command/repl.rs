@@ -29,7 +29,7 @@ impl Repl {
         let session;
         let mut prompt = Prompt::open("ribo", GREETING, &mut run)?;
         session = RefCell::new(repl::Repl::new(run, store));
-        prompt.complete_with(|line| session.borrow().complete(line));
+        prompt.complete_with(|line| session.borrow_mut().complete(line));
 
         let mut lines = Lines::default();
         loop {

@@ -22,7 +22,7 @@ pub const COMMANDS: [(Command, &str, &str, &str); 6] = [
 
 const INTRODUCTION: &str = "\
 Enter an expression to see its value, `let` or `var` to keep one, or an item such as `fn`,
-`struct` or `import`. An open bracket continues on the next line.
+`struct` or `import`. An open bracket or a last operator continues on the next line.
 Tab completes a name. Ctrl-C stops an evaluation, or clears the input.
 
 ";
@@ -75,10 +75,13 @@ impl Repl {
 }
 
 /// Any start of a command's name will do.
+pub fn named(word: &str) -> Option<(Command, &str, &str, &str)> {
+    COMMANDS.into_iter().find(|it| !word.is_empty() && it.1.starts_with(word))
+}
+
 fn parse(line: &str) -> Result<(Command, &str), Error> {
     let (word, operand) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    let found = COMMANDS.into_iter().find(|it| !word.is_empty() && it.1.starts_with(word));
-    let Some((command, name, wanted, _)) = found else {
+    let Some((command, name, wanted, _)) = named(word) else {
         let names = COMMANDS.map(|it| format!(":{}", it.1));
         let word = format!(":{word}");
         let help = did_you_mean(&word, names.iter().map(String::as_str));

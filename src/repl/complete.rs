@@ -1,19 +1,27 @@
 //! Completion of the word before the cursor.
 
+use rustyline::completion::FilenameCompleter;
+
 use super::Repl;
-use super::commands::COMMANDS;
+use super::commands::{COMMANDS, Command, named};
 
 impl Repl {
     /// Where the last word of `line` starts, and in order the names that it may be the start of.
-    pub fn complete(&self, line: &str) -> (usize, Vec<String>) {
-        let (before, word) = split_last_word(line);
-        let mut names = match before.strip_suffix('.') {
+    pub fn complete(&mut self, line: &str) -> (usize, Vec<String>) {
+        let command = line.trim_start().strip_prefix(':').and_then(|it| it.split_once(' '));
+        if let Some((word, path)) = command
+            && named(word).is_some_and(|found| found.0 == Command::Load)
+        {
+            let path = path.trim_start_matches([' ', '"']);
+            return (line.len() - path.len(), sources_and_folders(path));
+        }
+        let before = line.trim_end_matches(|c: char| c == '_' || c.is_alphanumeric());
+        let code = command.map_or(line, |(_, operand)| operand);
+        let word = &line[before.len()..];
+        let mut names = match code[..code.len() - word.len()].strip_suffix('.') {
             _ if before.trim_start() == ":" => COMMANDS.map(|command| command.1).to_vec(),
-            Some(owner) if !owner.ends_with('.') => {
-                let (outer, owner) = split_last_word(owner);
-                self.dialogue.names(Some(if outer.ends_with('.') { "" } else { owner }))
-            }
-            _ => self.dialogue.names(None),
+            Some(owner) if !owner.ends_with('.') => self.dialogue.members(owner),
+            _ => self.dialogue.names(),
         };
         names.retain(|name| name.starts_with(word));
         names.sort_unstable();
@@ -22,6 +30,13 @@ impl Repl {
     }
 }
 
-fn split_last_word(text: &str) -> (&str, &str) {
-    text.split_at(text.trim_end_matches(|c: char| c == '_' || c.is_alphanumeric()).len())
+/// Those whose paths have this start.
+fn sources_and_folders(start: &str) -> Vec<String> {
+    // `:load` has no escapes, and after a single quote the completer has none either.
+    let quoted = format!("'{start}");
+    let found = FilenameCompleter::new().complete_path(&quoted, quoted.len());
+    let paths = found.into_iter().flat_map(|(_, found)| found).map(|it| it.replacement);
+    paths
+        .filter(|path| path.ends_with(".ribo") || path.ends_with(std::path::is_separator))
+        .collect()
 }

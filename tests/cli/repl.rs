@@ -115,6 +115,45 @@ fn closures_generic_functions_and_user_types_persist() {
 }
 
 #[test]
+fn an_input_goes_on_while_more_must_follow() {
+    check(
+        "let y =
+            1 +
+            3
+        fn twice(n: Int) ->
+            Int
+        { 2 * n }
+        twice(y)
+        => 8",
+    );
+}
+
+#[test]
+fn completion_follows_the_type_of_the_receiver_and_finds_files() {
+    let run = ribo::Run::new(ribo::Kind::Source);
+    let mut repl = ribo::repl::Repl::new(run, ribo::Store::in_memory().unwrap());
+    repl.enter("struct P { name: Text } let ps = [P(name: \"a\")]", &mut Vec::new()).unwrap();
+    for (line, expected) in [
+        ("\"a\".s", "slice split starts_with"),
+        ("print(\"${1} (\".re", "repeat replace"),
+        ("1.5.s", "sin sqrt"),
+        (":t -[1, 2].s", "slice sort sort_by sum"),
+        ("for i in 0..ps.s", "slice sort_by"),
+        ("\"${ps[0].", "name to_text"),
+        ("ps.map(|p| p.name).j", "join"),
+        ("ps.map(|p| p.re", "remove repeat replace reverse"),
+    ] {
+        assert_eq!(repl.complete(line).1.join(" "), expected, "{line}");
+    }
+
+    let folder = Folder::new();
+    folder.write("ro ad.ribo", "").write("rocks/a.ribo", "").write("rope.txt", "");
+    let start = folder.path("ro").display().to_string();
+    let paths = vec![format!("{start} ad.ribo"), format!("{start}cks/")];
+    assert_eq!(repl.complete(&format!(":l {start}")), (3, paths));
+}
+
+#[test]
 fn deep_shared_and_long_values_are_kept_and_cut() {
     let input = "enum T { End, Pair(T, T) }
         var (wide, deep) = (End, End)
@@ -143,6 +182,7 @@ fn the_tree_is_read_and_written_also_through_closures() {
 fn errors_point_at_what_was_typed_and_change_nothing() {
     let input = r#"var n = 1
 1 +
+
 let m = n ++ "x"
 (1, 2]
 }
@@ -150,6 +190,7 @@ print('a')
 let = 3
 1 2
 fn half(n: Int)
+
 fn sees() -> Int { n }
 return 1
 fn lost() {} let gone = 1; n = 5; [0][n]
@@ -166,6 +207,7 @@ test "ignored" {}
 :tpye 1
 :type
 :type let x = 1
+if true {1} fn h() {} else {2}
 n
 [1,
 "#;
@@ -225,6 +267,8 @@ fn files_are_imported_and_loaded() {
         import lib.use as u;
         u.x(p)
         => 4
+        :type (p, u.x)
+        => (point.P, fn(point.P) -> Int)
         :load ./lib/app.ribo
         main()
         => 3

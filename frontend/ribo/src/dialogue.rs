@@ -89,9 +89,20 @@ impl Dialogue {
             && syntax::parse_prompt_input(file, &mut Symbols::default(), &mut reporter).is_some()
     }
 
-    /// The names that may be typed, after `owner.` if there is an owner. Some come twice.
-    pub fn names(&self, owner: Option<&str>) -> Vec<&str> {
-        owner.map_or_else(|| self.scope.names(), |owner| self.scope.members(owner))
+    /// The names that may be typed. Some come twice.
+    pub fn names(&self) -> Vec<&str> {
+        self.scope.names()
+    }
+
+    /// Those that may follow `text` and a `.`. Its last operand is checked, but not kept.
+    pub fn members(&mut self, text: &str) -> Vec<&str> {
+        let operand = syntax::last_operand(text);
+        let no_files = |_: &Path| Err(io::ErrorKind::NotFound.into());
+        let ty = self.check(Source::new("", operand), no_files).ok().and_then(|checked| {
+            let definition = checked.statements.as_ref()?.definition;
+            Some(checked.dialogue.scope.program.definitions[definition].result)
+        });
+        self.scope.items_of(operand).unwrap_or_else(|| self.scope.members(ty))
     }
 
     fn add(

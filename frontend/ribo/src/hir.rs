@@ -130,10 +130,32 @@ pub struct Nodes {
 pub struct Local {
     pub name: Name,
     pub ty: Ty,
-    pub is_var: bool,
+    pub binder: Binder,
+    /// Assigning it or a part of it, also with `+=` and the like, does not count as reading.
     pub is_read: bool,
+    pub is_assigned: bool,
     /// How many closures enclose its declaration.
     pub closure_depth: usize,
+}
+
+/// What declares a variable.
+#[derive(Clone, Copy, Default)]
+pub enum Binder {
+    Statement {
+        is_var: bool,
+    },
+    Param {
+        is_var: bool,
+    },
+    /// `for` over a range.
+    Counter,
+    /// `for` over an array that could be assigned to, with a plain name for its element.
+    Element {
+        array: Span,
+    },
+    /// Any other pattern, which has no place for a `var`.
+    #[default]
+    Pattern,
 }
 
 pub struct Expr {

@@ -1,7 +1,9 @@
 //! Writes types for messages: short whatever their size, and for two large types only what differs.
 
 use super::Checker;
+use super::modules::{Module, PRELUDE};
 use crate::diagnostic::wording::{cut, quoted};
+use crate::hir::AdtId;
 use crate::syntax::Symbol;
 use crate::types::{Head, Ty};
 
@@ -20,8 +22,15 @@ impl Checker<'_> {
         self.describe_beside(ty, None)
     }
 
-    pub(super) fn describe_both(&self, left: Ty, right: Ty) -> [String; 2] {
+    pub(super) fn describe_both(&mut self, left: Ty, right: Ty) -> [String; 2] {
         let whole = [self.describe(left), self.describe(right)];
+        if whole[0] == whole[1] && self.viewpoint != PRELUDE {
+            // An import's name may be another module's path. The prelude sees only full names.
+            let viewpoint = std::mem::replace(&mut self.viewpoint, PRELUDE);
+            let in_full = self.describe_both(left, right);
+            self.viewpoint = viewpoint;
+            return in_full;
+        }
         if whole.iter().all(|text| text.len() > READABLE_WIDTH) {
             [self.describe_beside(left, Some(right)), self.describe_beside(right, Some(left))]
         } else {
@@ -33,6 +42,18 @@ impl Checker<'_> {
         let mut text = String::new();
         self.write_type(ty, other, &mut text);
         format!("`{}`", cut(&text, WIDTH))
+    }
+
+    /// The import and the name by which the viewpoint knows a type, or else its full name.
+    fn written_name(&self, id: AdtId) -> (Option<&str>, &str) {
+        let adt = &self.program.adts[id];
+        let declares = |module: &Module| module.adts.get(&adt.name.symbol) == Some(&id);
+        let alias = self.alias(self.viewpoint, declares);
+        if alias.is_some() || declares(&self.modules[self.viewpoint]) {
+            (alias, &self.program.symbols[adt.name.symbol])
+        } else {
+            (None, adt.full_name.trim_start_matches(super::library::PREFIX))
+        }
     }
 
     /// Leaves out the parts that are the same in `other`.
@@ -76,8 +97,8 @@ impl Checker<'_> {
             Head::Dict => ("Dict", "<", ">"),
             Head::Function => ("fn", "(", ")"),
             Head::Adt(adt) => {
-                let name =
-                    self.program.adts[adt].full_name.trim_start_matches(super::library::PREFIX);
+                let (alias, name) = self.written_name(adt);
+                text.extend(alias.into_iter().flat_map(|alias| [alias, "."]));
                 if args.is_empty() { (name, "", "") } else { (name, "<", ">") }
             }
         };

@@ -9,8 +9,10 @@ use crate::arena::Id;
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::list;
 use crate::hir::{DefinitionId, DefinitionKind, Program};
+use crate::library::Shelf;
+use crate::limits;
 use crate::syntax::ast::Name;
-use crate::types::Tys;
+use crate::types::{Ty, Tys};
 
 pub struct Uses {
     /// For each definition, the places that name it.
@@ -108,31 +110,37 @@ impl Checker<'_> {
             let is_used = definition.is_public
                 || &self.program.symbols[definition.name.symbol] == "main"
                 || uses.of_definition(id).iter().any(|each| each.user != id);
-            unused.extend((!is_used).then_some((noun, definition.name)));
+            let first_param = definition.params.first().map(|param| param.ty);
+            unused.extend((!is_used).then_some((noun, definition.name, first_param)));
         }
         for id in self.program.adts.ids().filter(|id| !self.used_adts.contains(id)) {
             let adt = &self.program.adts[id];
-            unused.extend((!adt.is_public).then_some(("type", adt.name)));
+            unused.extend((!adt.is_public).then_some(("type", adt.name, None)));
         }
         for (&symbol, import) in self.modules.values().flat_map(|module| &module.imports) {
-            unused.extend(
-                (!import.is_used).then_some(("import", Name { symbol, span: import.span })),
-            );
+            unused.extend((!import.is_used).then_some((
+                "import",
+                Name { symbol, span: import.span },
+                None,
+            )));
         }
-        unused.sort_by_key(|(_, name)| name.span);
-        unused.into_iter().for_each(|(noun, name)| self.warn_unused(noun, name));
+        unused.sort_by_key(|(_, name, _)| name.span);
+        unused.retain(|(_, name, _)| !self.program.symbols[name.symbol].starts_with('_'));
+        for (noun, name, first_param) in unused.into_iter().take(limits::DIAGNOSTICS) {
+            self.warn_unused(noun, name, first_param);
+        }
     }
 
-    pub(super) fn warn_unused(&mut self, noun: &str, name: Name) {
+    fn warn_unused(&mut self, noun: &str, name: Name, first_param: Option<Ty>) {
         let text = &self.program.symbols[name.symbol];
-        if !text.starts_with('_') {
-            let help = match noun {
-                "variable" => format!("remove it, or call it `_{text}` if that is intended"),
-                "import" => "remove it".into(),
-                _ => "remove it, or export it with `pub`".into(),
-            };
-            let message = format!("unused {noun} {}", self.quote(name.symbol));
-            self.reporter.warning(name.span, message).label("never used").help(help);
-        }
+        let help = if first_param.is_some_and(|ty| Shelf::serves(ty, text, &self.program.types)) {
+            format!("in `x.{text}(…)` the library's method wins: write `{text}(x)`, or rename it")
+        } else if noun == "import" {
+            "remove it".into()
+        } else {
+            "remove it, or export it with `pub`".into()
+        };
+        let message = format!("unused {noun} {}", self.quote(name.symbol));
+        self.reporter.warning(name.span, message).label("never used").help(help);
     }
 }

@@ -77,6 +77,11 @@ impl Checker<'_> {
 }
 
 impl Shelf {
+    /// Whether the library has a method `name` for a receiver of type `ty`.
+    pub(super) fn serves(ty: Ty, name: &str, types: &Types) -> bool {
+        Shelf::all_for(ty, types).into_iter().flat_map(Shelf::public_names).any(|it| it == name)
+    }
+
     /// Those that serve a receiver of type `ty`.
     pub(super) fn all_for(ty: Ty, types: &Types) -> Vec<Shelf> {
         let mut shelves = vec![match types.head(ty) {

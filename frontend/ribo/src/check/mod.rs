@@ -31,7 +31,7 @@ use crate::hir::{AdtId, DefinitionId, Local, Program};
 use crate::library::Shelf;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Ast, Literal};
-use modules::{Module, ModuleId};
+use modules::{Module, ModuleId, PRELUDE};
 pub use needs::Holders;
 use needs::Requirement;
 pub use scope::{Mark, Scope, Statements};
@@ -49,6 +49,7 @@ pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter
         literal_constants: HashMap::default(),
         variables: HashMap::default(),
         imported_files: HashMap::default(),
+        viewpoint: PRELUDE,
     };
     checker.open_prelude();
     if checker.load_program(path, bytes, read).is_some() {
@@ -73,6 +74,8 @@ struct Checker<'a> {
     /// At a prompt, the variables of earlier inputs, and the files that they imported, by name.
     variables: HashMap<Symbol, Local>,
     imported_files: HashMap<String, ModuleId>,
+    /// Messages write types as this module would.
+    viewpoint: ModuleId,
 }
 
 impl Checker<'_> {

@@ -12,7 +12,7 @@ use super::Checker;
 use crate::Read;
 use crate::arena::ids;
 use crate::diagnostic::reporter::{FileId, Span};
-use crate::diagnostic::wording::{did_you_mean, quoted};
+use crate::diagnostic::wording::{cut, did_you_mean, quoted};
 use crate::hir::{AdtId, DefinitionId, Origin, Variant};
 use crate::library::Shelf;
 use crate::limits::{self, recurse};
@@ -240,14 +240,30 @@ impl Checker<'_> {
         self.reporter.error(name.span, message).maybe_help(help);
     }
 
-    /// Suggests the qualified spelling of a name that an imported module has.
+    /// The qualified spelling of a name that an imported module has.
+    pub(super) fn qualified(&self, from: ModuleId, name: Symbol) -> Option<String> {
+        let alias = self.alias(from, |module| module.has(name))?;
+        Some(format!("{alias}.{}", &self.program.symbols[name]))
+    }
+
+    /// Suggests that spelling.
     pub(super) fn suggest_import(&self, from: ModuleId, name: Symbol) -> Option<String> {
-        let symbols = &self.program.symbols;
-        let alias = (self.modules[from].imports.iter())
-            .filter(|(_, import)| self.modules[import.module].has(name))
-            .map(|(&alias, _)| &symbols[alias])
-            .min()?;
-        Some(format!("did you mean `{alias}.{}`?", &symbols[name]))
+        self.qualified(from, name).map(|qualified| format!("did you mean `{qualified}`?"))
+    }
+
+    /// The name under which `from` imports a module that passes `test`.
+    pub(super) fn alias(&self, from: ModuleId, test: impl Fn(&Module) -> bool) -> Option<&str> {
+        (self.modules[from].imports.iter())
+            .filter(|(_, import)| test(&self.modules[import.module]))
+            .map(|(&alias, _)| &self.program.symbols[alias])
+            .min()
+    }
+
+    /// The help for an unknown name before a `.`.
+    pub(super) fn suggest_importing(&self, name: Symbol) -> Option<String> {
+        let text = cut(&self.program.symbols[name], 60);
+        (!self.program.symbols.is_capitalised(name))
+            .then(|| format!("if it is the file {text}.ribo, add `import {text};`"))
     }
 
     pub(super) fn suggest(

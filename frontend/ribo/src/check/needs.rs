@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::Checker;
 use super::globals::{Use, Uses};
+use super::scope::prompt;
 use crate::arena::Id;
 use crate::diagnostic::reporter::Span;
 use crate::hir::{AdtId, DefinitionId, Need, Origin, Program};
@@ -78,6 +79,9 @@ impl Checker<'_> {
     }
 
     fn report_need(&mut self, need: Need, ty: Ty, span: Span, callee: Option<DefinitionId>) {
+        // What is typed at a prompt is in no module's file.
+        let module = self.modules.ids().find(|&id| self.modules[id].file == span.file);
+        self.viewpoint = module.unwrap_or_else(prompt);
         let ty = self.describe(ty);
         let (message, rule) = match need {
             Need::Equal => {

@@ -130,7 +130,8 @@ impl Checker<'_> {
                 let unknown = path[0].span.to(path[path.len() - 2].span);
                 let message = format!("no module is imported as `{}`", self.reporter.text(unknown));
                 let help = self
-                    .suggest(path[0].symbol, self.modules[scope.module].imports.keys().copied());
+                    .suggest(path[0].symbol, self.modules[scope.module].imports.keys().copied())
+                    .or_else(|| self.suggest_importing(path[0].symbol).filter(|_| path.len() == 2));
                 self.reporter.error(unknown, message).maybe_help(help);
                 None
             }

@@ -38,7 +38,10 @@ impl Unexpected<'_> {
             let end = self.span(self.index - 1).after();
             match open.filter(|_| found.is_none()) {
                 Some(open) => report_unclosed(open, end, reporter),
-                None => _ = reporter.error(end, format!("expected {wanted}")),
+                None => {
+                    let help = self.advice(reporter);
+                    reporter.error(end, format!("expected {wanted}")).maybe_help(help);
+                }
             }
             return None;
         }
@@ -66,6 +69,7 @@ impl Unexpected<'_> {
         let ends_line = match self.token(self.index) {
             None => !self.expects("}"),
             Some(Token::CloseBrace | Token::Let | Token::Var) => true,
+            Some(Token::Else) => false,
             Some(_) => self.starts_line(self.index, reporter),
         };
         Some((self.run_on_bracket(reporter).or(ends_line.then_some(self.index))?, separator))
@@ -134,48 +138,6 @@ impl Unexpected<'_> {
         category.into()
     }
 
-    /// Help for habits from other languages.
-    fn advice(&self, reporter: &Reporter) -> Option<&'static str> {
-        let text = |index: usize| self.token(index).map_or("", |_| reporter.text(self.span(index)));
-        let previous = text(self.index.wrapping_sub(1));
-        let (found, next) = (text(self.index), text(self.index + 1));
-        let starts_item = self.expects("struct") || self.expected.is_empty();
-        Some(match (previous, found, next) {
-            ("mut", ..) => "a variable that can be assigned is declared with `var`",
-            (_, ":", ":") | (":", ":", _) => "paths are written with `.`, as in `Shape.Circle`",
-            (_, "!", "(") => "there are no macros: leave out the `!`",
-            (_, "&", _) => "there are no references: values are passed as they are",
-            ("++", ";", _) => "write `+= 1` to add one",
-            (_, "=", _) if self.expects("{") && self.expects("operator") => {
-                "`==` compares; `=` assigns"
-            }
-            (_, "and", _) => "write `&&`",
-            (_, "or", _) => "write `||`",
-            ("not", ..) => "write `!`",
-            ("elif", ..) => "write `else if`",
-            (_, "{", _) if previous.starts_with(char::is_uppercase) && self.expects("operator") => {
-                "a struct is built with parentheses, as in `Point(x: 1, y: 2)`"
-            }
-            (_, "use", _) if starts_item => "write `import name;`",
-            (_, "def" | "func" | "function", _) if starts_item => "a function starts with `fn`",
-            (_, "impl" | "trait", _) if starts_item => {
-                "there are no methods or traits: `x.f(a)` calls the function `f(x, a)`"
-            }
-            (_, "let" | "var", _) if starts_item => {
-                "outside a function, write `const NAME: Type = …;`"
-            }
-            (_, _, "(") if starts_item => {
-                "statements go inside a function, such as `fn main() { … }`"
-            }
-            (_, "fn" | "struct" | "enum" | "const" | "import", _) if self.expects("let") => {
-                "items stand at the top level of a file; inside a function, use `let` or a closure"
-            }
-            (_, "," | ")", _) if self.expects(":") => "write out the type, as in `count: Int`",
-            (_, ";", _) if self.expects(",") && self.expects("}") => "arms and fields end in `,`",
-            _ => return None,
-        })
-    }
-
     /// The innermost bracket that is open before the error.
     fn open_bracket(&self) -> Option<Span> {
         let mut depth = 0;
@@ -186,15 +148,15 @@ impl Unexpected<'_> {
         index.map(|index| self.span(index))
     }
 
-    fn expects(&self, terminal: &str) -> bool {
+    pub(super) fn expects(&self, terminal: &str) -> bool {
         self.expected.iter().any(|each| each.trim_matches('"') == terminal)
     }
 
-    fn token(&self, index: usize) -> Option<Token> {
+    pub(super) fn token(&self, index: usize) -> Option<Token> {
         self.tokens.get(index).map(|spanned| spanned.1)
     }
 
-    fn span(&self, index: usize) -> Span {
+    pub(super) fn span(&self, index: usize) -> Span {
         let (start, _, end) = self.tokens[index];
         Span { file: self.file, start, end }
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use logos::Logos;
 
 use super::Symbols;
+use super::advice::{DOUBLE_QUOTES, NO_LABELS};
 use super::token::Token;
 use crate::diagnostic::reporter::{FileId, Reported, Reporter, Span};
 use crate::diagnostic::wording::quoted;
@@ -36,6 +37,7 @@ pub fn lex(
         position: range.end - text[range.start..].trim_start_matches('\u{feff}').len(),
         holes: Vec::new(),
         first_multiline_text: None,
+        has_label: false,
         output: Lexed {
             tokens: Vec::new(),
             comments: Vec::new(),
@@ -56,6 +58,8 @@ struct Lexer<'a> {
     holes: Vec<OpenHole>,
     /// When a closing quote is missing, every later quote changes its role. This is the likely one.
     first_multiline_text: Option<usize>,
+    /// Whether a loop's label was reported. Once is enough.
+    has_label: bool,
     output: Lexed,
     symbols: &'a mut Symbols,
     reporter: &'a mut Reporter,
@@ -136,23 +140,47 @@ impl Lexer<'_> {
         Token::Name(self.symbols.intern(word))
     }
 
+    /// Skips what belongs to the character, but none of the braces that the code around it needs.
     fn unexpected_character(&mut self, at: usize) -> Token {
         let character = self.text[at..].chars().next().unwrap_or_default();
-        let help = match character {
-            '\'' | '`' | '“' | '”' | '‘' | '’' => {
-                Some("texts are written in double quotes: \"a\"")
+        let after = at + character.len_utf8();
+        let line = self.text[after..].lines().next().unwrap_or_default();
+        let through = |closer: char| line.find(closer).map(|end| end + closer.len_utf8());
+        let label = self.label_length(line).filter(|_| character == '\'');
+        let (help, length) = match character {
+            _ if label.is_some() => (Some(NO_LABELS), label),
+            '\'' | '`' => (Some(DOUBLE_QUOTES), through(character)),
+            '“' | '”' => (Some(DOUBLE_QUOTES), through('”')),
+            '‘' | '’' => (Some(DOUBLE_QUOTES), through('’')),
+            '#' if line.starts_with("[test]") => {
+                (Some("a test is written `test \"name\" { … }`"), through(']'))
             }
-            '#' => Some("comments start with `//`"),
-            _ => None,
+            '#' if line.starts_with('[') || line.starts_with("![") => {
+                (Some("there are no attributes: printing and `==` need no `derive`"), through(']'))
+            }
+            '#' => (Some("comments start with `//`"), Some(line.len())),
+            _ => (None, None),
         };
-        // One report is enough for a run of them, or for both ends of a misquoted text.
-        let line = self.text[self.position..].split(['\n', ';']).next().unwrap_or_default();
-        self.position += line.len();
-        let shown =
-            if character.is_ascii_graphic() { character.into() } else { escaped(character) };
-        self.error(at..at + character.len_utf8(), format!("unexpected character `{shown}`"))
-            .maybe_help(help);
+        // One report is enough for a run of them.
+        let length = length.or_else(|| line.find([';', '{', '}', '"'])).unwrap_or(line.len());
+        self.position = self.position.max(after + length);
+        if label.is_none() || !std::mem::replace(&mut self.has_label, true) {
+            let shown =
+                if character.is_ascii_graphic() { character.into() } else { escaped(character) };
+            self.error(at..after, format!("unexpected character `{shown}`")).maybe_help(help);
+        }
         Token::Invalid
+    }
+
+    /// The length of the name that `line` starts with, if it stands where Rust has a loop's label.
+    fn label_length(&self, line: &str) -> Option<usize> {
+        let rest = line.trim_start_matches(|c: char| c == '_' || c.is_alphanumeric());
+        let starts_loop = rest.strip_prefix(':').is_some_and(|rest| {
+            ["for", "while", "loop"].iter().any(|word| rest.trim_start().starts_with(word))
+        });
+        let follows_jump =
+            matches!(self.output.tokens.last(), Some((_, Token::Break | Token::Continue, _)));
+        (starts_loop || follows_jump && !rest.starts_with('\'')).then_some(line.len() - rest.len())
     }
 
     fn number(&mut self, start: usize) -> Token {

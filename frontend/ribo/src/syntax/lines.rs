@@ -1,4 +1,4 @@
-//! Gathers lines until their brackets, texts and comments are closed.
+//! Gathers lines until their brackets, texts and comments are closed, and nothing more must follow.
 
 use super::token::Token;
 use super::{Symbols, lexer};
@@ -14,6 +14,18 @@ pub struct Lines {
     reopener: String,
     /// The closers of the brackets that are open, outside any text.
     awaited: Vec<Token>,
+    outline: Outline,
+}
+
+/// What the tokens outside all brackets say of the rest of the input.
+#[derive(Default)]
+struct Outline {
+    last: Option<Token>,
+    awaits_block: bool,
+    /// An `extern` has no body, and may end in the `>` of a type.
+    is_extern: bool,
+    /// A command's operand may be a path.
+    is_command: bool,
 }
 
 /// Texts and comments that nest deeper end the input, or each line would cost as much as them all.
@@ -42,13 +54,16 @@ impl Lines {
         let (mut reporter, text) = (Reporter::default(), [&self.reopener, line, "\n"].concat());
         let (whole, file) = (0..text.len(), reporter.add_source(Source::new("", text)));
         let lexed = lexer::lex(file, whole, &mut Symbols::default(), &mut reporter);
-        // The lexer skips what follows a stray character, and that may have held closers.
+        // The lexer skips some of what follows a stray character, and that may have held closers.
         if lexed.tokens.iter().all(|&(_, token, _)| token != Token::Invalid) {
             let mut open_texts = 0;
             for (_, token, _) in lexed.tokens {
                 open_texts += i32::from(matches!(token, Token::TextHead(_)));
                 open_texts -= i32::from(matches!(token, Token::TextTail(_)));
                 if open_texts == 0 {
+                    if self.awaited.is_empty() {
+                        self.outline.add(token);
+                    }
                     self.awaited.extend(token.closer());
                     if token.is_closer() && self.awaited.pop() != Some(token) {
                         return true;
@@ -56,10 +71,39 @@ impl Lines {
                 }
             }
             self.reopener = lexed.reopener;
+        } else {
+            self.outline = Outline::default();
         }
+        let goes_on = self.outline.goes_on() && !line.trim().is_empty();
         reporter.is_full()
             || self.reopener.len() > MAX_REOPENER
-            || self.awaited.is_empty() && self.reopener.is_empty()
+            || self.awaited.is_empty() && self.reopener.is_empty() && !goes_on
+    }
+}
+
+impl Outline {
+    fn add(&mut self, token: Token) {
+        use Token::*;
+        match (self.last.replace(token), token) {
+            (None, Colon) => self.is_command = true,
+            (_, Extern) => self.is_extern = true,
+            (Some(Fn), Name(_)) => self.awaits_block = !self.is_extern,
+            (_, Struct | Enum | If | Else | Match | For | While | Loop) => self.awaits_block = true,
+            (_, OpenBrace | Semicolon) => (self.awaits_block, self.is_extern) = (false, false),
+            _ => {}
+        }
+    }
+
+    fn goes_on(&self) -> bool {
+        use Token::*;
+        let awaits_operand = match self.last {
+            Some(Greater) => !self.is_extern,
+            Some(Operator(_) | Update(_) | Minus | Less | Bar | As | Equals | Comma | Arrow) => {
+                true
+            }
+            _ => false,
+        };
+        !self.is_command && (awaits_operand || self.awaits_block)
     }
 }
 
@@ -78,6 +122,16 @@ mod tests {
             "{\nf('a')\n}",
             "f('a')",
             "{ [\n)",
+            "1 + // one\n// two\n2 >\n3 ||\nf(4,)",
+            "let y =\n|x|\n\"${x}\"",
+            "fn f<T>(x: T) ->\nOption<T>\n{ None }",
+            "fn f(\n)\n{}",
+            "if a\n{ 1 } else\n{ 2 }",
+            "let f: fn(Int) = g",
+            "extern \"h\" fn f() ->\nOption<Int>",
+            "1 +\n ",
+            "1 +\n'a'",
+            ":load lib/",
         ] {
             let mut lines = Lines::default();
             let ended: Vec<_> = input.lines().filter_map(|line| lines.push(line)).collect();

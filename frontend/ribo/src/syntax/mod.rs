@@ -1,11 +1,13 @@
 //! From text to a syntax tree: `lexer` makes tokens, `parser` feeds them item by item to the
 //! generated `grammar` and repairs what it refuses.
 
+mod advice;
 pub mod ast;
 mod builder;
 pub mod dump;
 mod errors;
 pub mod format_spec;
+mod indentation;
 mod lexer;
 mod lines;
 mod parser;
@@ -23,6 +25,6 @@ pub use errors::report_missing;
 pub use lexer::lex;
 pub use lines::Lines;
 pub use parser::parse;
-pub use prompt::{PromptInput, parse_prompt_input};
+pub use prompt::{PromptInput, last_operand, parse_prompt_input};
 pub use symbols::{Symbol, Symbols};
 pub use token::Token;

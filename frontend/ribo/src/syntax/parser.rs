@@ -13,6 +13,7 @@ use super::ast::{Ast, ItemKind};
 use super::builder::{Builder, Refusal};
 use super::errors::{self, Unexpected};
 use super::grammar::ItemParser;
+use super::indentation::report_open_block;
 use super::lexer::{self, Spanned};
 use super::token::Token;
 use crate::diagnostic::reporter::{FileId, Reporter};
@@ -133,6 +134,9 @@ pub(super) fn parse_item(
                 | ParseError::InvalidToken { location: at },
             ) => (at, Some(Vec::new())),
         };
+        if report_open_block(file, &tokens, at, reporter) {
+            return None;
+        }
         // An inserted separator is empty, and lies before a token that starts at the same place.
         let index = refused.unwrap_or_else(|| tokens.partition_point(|&(_, _, end)| end <= at));
         if let Some(expected) = expected.filter(|_| guessed_before != Some(at))

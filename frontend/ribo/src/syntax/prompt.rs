@@ -8,6 +8,7 @@ use super::lexer::{self, Spanned};
 use super::parser::{mark_keywords, parse_item, starts_item};
 use super::token::Token;
 use super::{Symbol, Symbols, errors};
+use crate::diagnostic::Source;
 use crate::diagnostic::reporter::{FileId, Reporter, Span};
 use crate::diagnostic::wording::quoted;
 
@@ -41,6 +42,9 @@ pub fn parse_prompt_input(
             part.extend((!has_end).then(|| after(&part, Token::Semicolon)));
             parse_item(file, part, &mut ast, reporter);
         } else {
+            // An item ends the statement before it.
+            statements
+                .extend((!statements.is_empty()).then(|| after(&statements, Token::Semicolon)));
             statements.append(&mut part);
         }
     }
@@ -52,6 +56,27 @@ pub fn parse_prompt_input(
     let names = names.collect();
     let statements = parse_statements(file, statements, &mut ast, symbols, reporter);
     (reporter.error_count() == 0).then_some(PromptInput { ast, statements, names })
+}
+
+/// The operand that `text` ends in: a value with its fields, indices and calls.
+pub fn last_operand(text: &str) -> &str {
+    use Token::*;
+    let mut reporter = Reporter::default();
+    let file = reporter.add_source(Source::new("", text));
+    let tokens = lexer::lex(file, 0..text.len(), &mut Symbols::default(), &mut reporter).tokens;
+    let mut depth = 0;
+    let operand = tokens.iter().rev().take_while(|&&(_, token, _)| {
+        let is_inside = depth > 0;
+        depth += match token {
+            TextHead(_) => -1,
+            TextTail(_) => 1,
+            _ => -token.bracket_change(),
+        };
+        is_inside
+            || matches!(token, Name(_) | Int(_) | Float(_) | Bool(_) | Text(_) | TextTail(_))
+            || matches!(token, CloseParen | CloseBracket | Dot | Question)
+    });
+    operand.last().map_or("", |&(start, ..)| &text[start as usize..])
 }
 
 fn match_brackets(file: FileId, tokens: &[Spanned], reporter: &mut Reporter) -> Option<()> {

@@ -16,5 +16,32 @@ struct Secret {}
 fn hidden() {}
 pub fn area() {}",
     an_error_names_the_file_that_has_it: "import a.b;\nfn main() { b.f(); }\n--- a/b.ribo\npub fn f() { print(1 + true); }",
+    a_missing_import: "fn main(p: geo.P) { geo.s(); let geo.Q(_) = p; }",
+    an_imported_function_is_no_method: "
+import geo;
+fn main() { print(geo.P(x: 1).area()); }
+--- geo.ribo
+pub struct P { x: Int }
+pub fn area(p: P) -> Int { p.x }",
+    types_are_written_as_the_file_would_write_them: "
+import lib.heap;
+import lib.node as n;
+fn main() { let _: heap.Heap = n.Node(); print(heap.Heap(f: || 1) == heap.Heap(f: || 1)); }
+--- lib/heap.ribo
+pub struct Heap { f: fn() -> Int }
+pub fn size(heap: Heap) -> Int { heap }
+--- lib/node.ribo
+pub struct Node {}",
+    two_types_of_one_spelling_get_their_full_names: "
+import other;
+import lib.geo;
+fn main() { let _: geo.P = other.make(); }
+--- other.ribo
+import geo;
+pub fn make() -> geo.P { geo.P() }
+--- geo.ribo
+pub struct P {}
+--- lib/geo.ribo
+pub struct P {}",
     two_imports_of_one_name: "import a.x;\nimport x;\n--- a/x.ribo\n\n--- x.ribo\n",
 }

@@ -35,6 +35,27 @@ fn f(p: P) {
 }"#,
     types_are_not_values: "struct P { x: Int }\nenum E { A }\nfn f() { print(P); print(E(1)); print(_); }",
     ambiguous_variant: "enum A { Same }\nenum B { Same }\nfn f() -> A { print(Same); Same }",
+    each_kind_of_variable_has_its_way_to_be_assigned: "
+struct P { x: Int }
+fn main(var ps: [P], o: Option<Int>) {
+    for p in ps { p.x = 2; }
+    for p in ps.reverse() { p.x = 2; }
+    for i in 0..3 { i += 1; }
+    match o { Some(x) => { x += 1; } None => {} }
+    if let Some(x) = o { x += 1; }
+    let (a, _) = (1, 2);
+    a = 2;
+    let _ = |(n, _): (Int, Int)| { n += 1; n };
+}",
+    habits_from_other_languages: r#"
+fn main(xs: [Int]) {
+    print(null);
+    print(xs.length);
+    print(range(1, 3));
+    assert(true, "why");
+    print("1".parse_int() + 1);
+    print("1".parse_int().abs());
+}"#,
     only_a_var_can_be_assigned: "
 const MAX: Int = 1;
 fn f(n: Int, xs: [Int]) {

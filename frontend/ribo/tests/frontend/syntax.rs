@@ -84,6 +84,65 @@ fn main() {
     f(&a);
     fn inner() {}
 }"#,
+    habits_from_other_languages_in_declarations: "
+type Id = Int;
+const N = 3;
+fn a(x: Int): Int { x }
+fn b<T: Ord>(x: T) {}
+enum E { A { x: Int } }
+pub enum F { A(x: Int) }
+import geo.{a, b};
+import ..geo;
+import lib/geo;",
+    habits_from_other_languages_in_expressions: r#"
+fn main() {
+    let a = {"a": 1};
+    let b = xs.map(x => x + 1);
+    let c = 2 ** 3;
+    let d = 1.;
+    let e = .5;
+    let Some(f) = xs.first()
+    else { return; };
+    type Id = Int;
+    let [g, ..] = xs;
+    match n { 0..=9 => {} }
+}"#,
+    attributes: "#[derive(Debug)]\nstruct P {}\n#[test] fn adds() {\n}",
+    labels: "
+fn main() {
+    'outer: for i in 0..3 {
+        for j in 0..3 { if i < j { break 'outer; } else { continue 'outer } }
+    }
+    rows: loop {}
+}",
+    a_stray_character_leaves_the_braces_alone: "
+fn main(c: Text) {
+    if c == '{' {
+        print(c);
+    }
+    if 1 ≤ 2 {
+        print(c);
+    }
+}",
+    indentation_shows_which_block_is_not_closed: "
+fn first() {
+    for i in 0..3 {
+        if i > 1 {
+            print(i);
+    }
+}
+fn second(n: Int) {
+    match n {
+        0 => {
+            print(n);
+        1 => print(n),
+    }
+}
+fn third(n: Int) {
+    if n > 1
+        && n < 9 {
+        print(n);
+    }",
     chained_comparison: "fn main(a: Int) { print(0 < a < 9); print(a == a == a); }",
     stray_characters: "fn main() {\n    print('a');\n    let x = 1 × 2;\n    # note\n}",
     bad_numbers: "fn main() {\n    print(12ab);\n    print(0x);\n    print(18446744073709551616);\n    print(1e999);\n}",

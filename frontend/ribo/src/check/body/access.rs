@@ -1,11 +1,12 @@
 //! The postfix forms, whose meaning depends on the type before them: fields, indices and methods.
 //! If that type is not known yet, the form waits for the rest of the body to reveal it.
 
-use super::call::Method;
+use super::call::{Method, library_spelling};
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::{count, list};
 use crate::hir::{ExprId, ExprKind, Need};
+use crate::library::Shelf;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
 use crate::types::{Head, Ty, Tys};
@@ -154,15 +155,16 @@ impl BodyChecker<'_, '_> {
     }
 
     pub(super) fn report_unknown_field(&mut self, ty: Ty, name: Name) {
-        let is_method = self.checker.library_method(ty, name.symbol).is_some();
         let checker = &self.checker;
+        let text = &checker.program.symbols[name.symbol];
+        let method = library_spelling(text).unwrap_or(text);
         let adt = match checker.program.types.head(ty) {
             Head::Adt(adt) => Some(&checker.program.adts[adt]),
             _ => None,
         };
         let help = match adt.map(|adt| adt.fields()) {
-            _ if is_method => {
-                Some(format!("it is a method: write `{}()`", &checker.program.symbols[name.symbol]))
+            _ if Shelf::serves(ty, method, &checker.program.types) => {
+                Some(format!("it is a method: write `{method}()`"))
             }
             Some(Some(fields)) if !fields.is_empty() => {
                 checker.suggest(name.symbol, fields.keys().copied()).or_else(|| {

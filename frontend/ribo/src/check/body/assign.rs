@@ -2,7 +2,9 @@
 
 use super::access::{Access, Operand};
 use super::{BodyChecker, FAULTY, Typed};
-use crate::hir::{ExprId, ExprKind};
+use crate::diagnostic::reporter::Span;
+use crate::diagnostic::wording::cut;
+use crate::hir::{Binder, ExprId, ExprKind};
 use crate::limits::recurse;
 use crate::syntax::ast::{self, BinaryOp, ExprKind as Written, Name};
 use crate::types::Ty;
@@ -20,7 +22,7 @@ impl BodyChecker<'_, '_> {
                 (target, self.check(value, self.like(target)))
             }
             Some(op) => {
-                let target = self.place(target, true);
+                let target = self.place(target, self.ast.unparenthesised(target).span);
                 (target, self.right_operand(op, target, value))
             }
         };
@@ -37,17 +39,17 @@ impl BodyChecker<'_, '_> {
                     recurse(|| elements.iter().map(|&element| self.target(element)).collect());
                 self.tuple_of(elements)
             }
-            _ => return self.place(id, false),
+            _ => return self.place(id, written.span),
         };
         self.add(typed, written.span)
     }
 
-    /// A variable, or a field or element of a place.
-    fn place(&mut self, id: ast::ExprId, is_read: bool) -> ExprId {
+    /// A variable, or a field or element of a place. It is a part of the target `whole`.
+    fn place(&mut self, id: ast::ExprId, whole: Span) -> ExprId {
         let &ast::Expr { ref kind, span } = self.ast.unparenthesised(id);
         let (base, access) = match *kind {
             Written::Name(symbol) => {
-                let typed = self.assigned_variable(Name { symbol, span }, is_read);
+                let typed = self.assigned_variable(Name { symbol, span }, whole);
                 return self.add(typed, span);
             }
             Written::Field(base, name) => (base, Access::Field(name)),
@@ -60,12 +62,12 @@ impl BodyChecker<'_, '_> {
                 return self.add(FAULTY, span);
             }
         };
-        let base = recurse(|| self.place(base, true));
+        let base = recurse(|| self.place(base, whole));
         let typed = self.access_of(base, access, None, span);
         self.add(typed, span)
     }
 
-    fn assigned_variable(&mut self, name: Name, is_read: bool) -> Typed {
+    fn assigned_variable(&mut self, name: Name, whole: Span) -> Typed {
         let Some(&id) = self.visible.get(&name.symbol) else {
             let is_module = self.checker.imported(self.module, name.symbol).is_some();
             if is_module || self.resolve(None, name, None.into()).is_some() {
@@ -75,8 +77,8 @@ impl BodyChecker<'_, '_> {
             return FAULTY;
         };
         let local = &mut self.nodes.locals[id];
-        local.is_read |= is_read;
-        let (ty, declared) = (local.ty, local.name.span);
+        local.is_assigned = true;
+        let (ty, declared, binder) = (local.ty, local.name.span, local.binder);
         if local.closure_depth != self.frames.len() {
             let message = format!(
                 "a closure cannot assign {}, which it captures",
@@ -84,12 +86,46 @@ impl BodyChecker<'_, '_> {
             );
             (self.error(name.span, message).also(declared, "declared outside the closure"))
                 .help("a closure has a copy of what it captures: use a `for` loop or `fold`");
-        } else if !local.is_var {
+        } else if let Some(help) = self.how_to_assign(binder, name, whole) {
             let text = self.checker.quote(name.symbol);
             (self.error(name.span, format!("cannot assign to {text}, which is not a `var`")))
                 .also(declared, "declared here")
-                .help(format!("declare it as `var {}`", text.trim_matches('`')));
+                .help(help);
         }
         (ExprKind::Local(id), ty)
+    }
+
+    /// What to write instead, or `None` if the variable may be assigned.
+    fn how_to_assign(&self, binder: Binder, name: Name, target: Span) -> Option<String> {
+        let text = |span| cut(self.checker.reporter.text(span), 60);
+        let copy = || format!("`var {0} = {0};`", text(name.span));
+        Some(match binder {
+            Binder::Statement { is_var: true } | Binder::Param { is_var: true } => return None,
+            Binder::Statement { .. } => "declare it with `var` instead of `let`".into(),
+            Binder::Param { .. } => {
+                "write `var` before the parameter; it is a copy, so the caller sees no change"
+                    .into()
+            }
+            Binder::Counter => {
+                format!("to take other steps use `while`, or for a copy write {}", copy())
+            }
+            Binder::Element { array } if name.span.start == target.start => {
+                let (array, path) = (text(array), text(name.span.after().to(target)));
+                let indexed = format!("`for i in 0..{array}.len() {{ {array}[i]{path} = …; }}`");
+                format!("to change the array write {indexed}, or for a copy {}", copy())
+            }
+            Binder::Element { .. } | Binder::Pattern => {
+                format!("start the block with {}, which makes a copy that can change", copy())
+            }
+        })
+    }
+
+    /// Whether it is a variable, or a field or element of one.
+    pub(super) fn is_place(&self, mut expr: ExprId) -> bool {
+        while let ExprKind::Field(base, _) | ExprKind::Index(base, _) = self.nodes.exprs[expr].kind
+        {
+            expr = base;
+        }
+        matches!(self.nodes.exprs[expr].kind, ExprKind::Local(_))
     }
 }

@@ -1,11 +1,14 @@
 //! Calls, by name, through a value and by method syntax.
 
 use super::access::{Access, Operand};
+use super::mismatch::TAKE_IT_OUT;
 use super::names::{Clues, Instance, Meaning};
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::{count, did_you_mean, quoted};
-use crate::hir::{Callee, DefinitionKind, ExprId, ExprKind, LocalId, Origin};
+use crate::hir::{
+    Callee, DefinitionKind, ExprId, ExprKind, LocalId, OPTION, Origin, Program, RESULT,
+};
 use crate::library::{Intrinsic, Shelf};
 use crate::syntax::ast::{self, Argument, Name};
 use crate::types::{Head, Ty};
@@ -111,7 +114,15 @@ impl BodyChecker<'_, '_> {
             }
         }
         if args.len() != wanted.len() {
-            return self.report_arity(declared, wanted.len(), args, site);
+            let is_prelude = declared.is_none() && !site.has_receiver && args.len() > wanted.len();
+            let help = for_extra_arguments(self.checker.reporter.text(site.callee));
+            return self.report_arity(
+                declared,
+                wanted.len(),
+                args,
+                site,
+                help.filter(|_| is_prelude),
+            );
         }
         (ExprKind::Call(callee, self.arguments(args, &wanted, result, site), site.span), result)
     }
@@ -132,7 +143,7 @@ impl BodyChecker<'_, '_> {
         };
         let (params, result) = (&parts[..parts.len() - 1], parts[parts.len() - 1]);
         if args.len() != params.len() {
-            return self.report_arity(None, params.len(), args, site);
+            return self.report_arity(None, params.len(), args, site, None);
         }
         let wanted: Vec<_> = params.iter().map(|&ty| ty.into()).collect();
         (ExprKind::CallValue(function, self.arguments(args, &wanted, result, site)), result)
@@ -175,12 +186,15 @@ impl BodyChecker<'_, '_> {
         wanted: usize,
         args: Vec<Operand>,
         site: Site,
+        help: Option<&str>,
     ) -> Typed {
         let receivers = usize::from(site.has_receiver).min(wanted);
         let name_text = quoted(self.checker.reporter.text(site.callee));
         let message = format!("{name_text} takes {}", count(wanted - receivers, "argument"));
-        let error =
-            self.error(site.span, message).label(format!("given {}", args.len() - receivers));
+        let error = self
+            .error(site.span, message)
+            .label(format!("given {}", args.len() - receivers))
+            .maybe_help(help);
         if let Some(declared) = declared {
             error.also(declared, "declared here");
         }
@@ -219,7 +233,7 @@ impl BodyChecker<'_, '_> {
             });
         }
         let Some(meaning) = meaning else {
-            self.report_unknown_method(ty, name);
+            self.report_unknown_method(ty, name, !args.is_empty());
             return self.skip_operands(args);
         };
         args.insert(0, Operand::Checked(receiver));
@@ -230,11 +244,11 @@ impl BodyChecker<'_, '_> {
         matches!(self.checker.program.types.head(ty), Head::Function | Head::Var(_) | Head::Error)
     }
 
-    fn report_unknown_method(&mut self, ty: Ty, name: Name) {
+    fn report_unknown_method(&mut self, ty: Ty, name: Name, has_args: bool) {
         let has_field = self.find_field(ty, name.symbol).is_some();
         let checker = &self.checker;
-        let (symbols, head) = (&checker.program.symbols, checker.program.types.head(ty));
-        let text = &symbols[name.symbol];
+        let Program { symbols, types, .. } = &checker.program;
+        let (head, text) = (types.head(ty), &symbols[name.symbol]);
         let advice = match (head, text) {
             _ if has_field => Some("it is a field and no function: leave out the parentheses"),
             (Head::Array, "sum") => Some("`sum` is for arrays of numbers; `fold` works on any"),
@@ -253,20 +267,45 @@ impl BodyChecker<'_, '_> {
             (_, "iter" | "into_iter" | "collect" | "clone") => {
                 Some("leave it out: arrays need no iterators, and values no copying")
             }
-            (_, "to_string") => Some("did you mean `to_text`?"),
-            (_, "unwrap_or") => Some("did you mean `or`?"),
-            (_, "length" | "size") => Some("did you mean `len`?"),
-            (_, "contains_key" | "has") => Some("did you mean `contains`?"),
+            (Head::Adt(OPTION | RESULT), _) if Shelf::serves(types.args(ty)[0], text, types) => {
+                Some(TAKE_IT_OUT)
+            }
             _ => None,
         };
-        let library =
-            Shelf::all_for(ty, &checker.program.types).into_iter().flat_map(Shelf::public_names);
+        let library = Shelf::all_for(ty, types).into_iter().flat_map(Shelf::public_names);
         let own = checker.modules[self.module].definitions.keys().map(|&symbol| &symbols[symbol]);
-        let help = (checker.suggest_import(self.module, name.symbol))
+        let imported = checker.qualified(self.module, name.symbol).map(|function| {
+            let rest = if has_args { ", …" } else { "" };
+            format!("another module's function is no method: write `{function}(x{rest})`")
+        });
+        let help = imported
             .or_else(|| advice.map(str::to_owned))
+            .or_else(|| library_spelling(text).map(|it| format!("did you mean `{it}`?")))
             .or_else(|| did_you_mean(text, library.chain(own)));
         let message =
             format!("{} has no method {}", checker.describe(ty), checker.quote(name.symbol));
         self.error(name.span, message).label("no such function").maybe_help(help);
     }
+}
+
+/// What the library calls a method of other languages.
+pub fn library_spelling(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "to_string" => "to_text",
+        "unwrap_or" => "or",
+        "length" | "size" => "len",
+        "contains_key" | "has" => "contains",
+        _ => return None,
+    })
+}
+
+/// The help for a function of the prelude that takes more arguments in other languages.
+fn for_extra_arguments(function: &str) -> Option<&'static str> {
+    Some(match function {
+        "range" => "it counts from 0: write `for i in a..b`, or for an array `range(b).drop(a)`",
+        "assert" => "to give a reason, write `if !condition { fail(\"why\"); }`",
+        "assert_eq" => "to give a reason, write `if a != b { fail(\"why\"); }`",
+        "print" | "fail" => "put the values in one text, as in \"${a} and ${b}\"",
+        _ => return None,
+    })
 }

@@ -3,7 +3,7 @@
 use super::finish::LateCheck;
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::diagnostic::reporter::Span;
-use crate::hir::{Arm, ExprId, ExprKind, PatternId, PatternKind, Statement};
+use crate::hir::{Arm, Binder, ExprId, ExprKind, PatternId, PatternKind, Statement};
 use crate::syntax::ast::{self, Condition};
 use crate::types::Ty;
 
@@ -83,7 +83,7 @@ impl BodyChecker<'_, '_> {
                 let expected = ty.map(|ty| self.annotation(ty));
                 let value = self.expr(value, expected);
                 let ty = expected.map_or(self.type_of(value), |expected| expected.ty);
-                Statement::Let(self.irrefutable(pattern, ty, is_var), value)
+                Statement::Let(self.irrefutable(pattern, ty, Binder::Statement { is_var }), value)
             }
         }
     }
@@ -147,10 +147,7 @@ impl BodyChecker<'_, '_> {
         let value =
             self.expr(condition.value, condition.pattern.is_none().then(|| Ty::BOOL.into()));
         let ((pattern, code), diverges) = self.branch(|this| {
-            (
-                condition.pattern.map(|pattern| this.bind(pattern, this.type_of(value), false)),
-                code(this),
-            )
+            (condition.pattern.map(|pattern| this.bind(pattern, this.type_of(value))), code(this))
         });
         (value, pattern, code, diverges)
     }
@@ -184,7 +181,7 @@ impl BodyChecker<'_, '_> {
         for arm in written {
             let (arm, diverges) = self.branch(|this| {
                 let errors = this.checker.reporter.error_count();
-                let pattern = this.bind(arm.pattern, this.type_of(value), false);
+                let pattern = this.bind(arm.pattern, this.type_of(value));
                 has_sound_patterns &= this.checker.reporter.error_count() == errors;
                 let guard = arm.guard.map(|guard| this.check(guard, Ty::BOOL));
                 Arm { pattern, guard, body: this.expr(arm.body, expected) }

@@ -63,9 +63,7 @@ impl BodyChecker<'_, '_> {
                 LateCheck::Format(..) | LateCheck::Role(..) | LateCheck::LargeLiteral { .. } => {}
             }
         }
-        for local in self.nodes.locals.values().filter(|local| !local.is_read) {
-            self.checker.warn_unused("variable", local.name);
-        }
+        self.warn_of_unread_variables();
         Some(self.nodes)
     }
 

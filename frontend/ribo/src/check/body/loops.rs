@@ -2,7 +2,7 @@
 
 use super::{BodyChecker, Expected, Typed};
 use crate::diagnostic::reporter::Span;
-use crate::hir::{ExprId, ExprKind, Literal};
+use crate::hir::{Binder, ExprId, ExprKind, Literal};
 use crate::syntax::ast::{self, Condition};
 use crate::types::{Head, Ty};
 
@@ -19,16 +19,16 @@ impl BodyChecker<'_, '_> {
         source: ast::ExprId,
         body: ast::ExprId,
     ) -> Typed {
-        let run = |this: &mut Self, element: Ty| {
+        let run = |this: &mut Self, element: Ty, binder: Binder| {
             let inside = |this: &mut Self| {
-                (this.irrefutable(pattern, element, false), this.loop_body(body, None).0)
+                (this.irrefutable(pattern, element, binder), this.loop_body(body, None).0)
             };
             this.branch(inside).0
         };
         if let ast::ExprKind::Range { from, to, inclusive } = self.ast.unparenthesised(source).kind
         {
             let (from, to) = self.range(from, to);
-            let (pattern, body) = run(self, self.type_of(from));
+            let (pattern, body) = run(self, self.type_of(from), Binder::Counter);
             return (ExprKind::ForRange { pattern, from, to, inclusive, body }, Ty::UNIT);
         }
         let array = self.infer(source);
@@ -46,7 +46,13 @@ impl BodyChecker<'_, '_> {
             self.error(self.span_of(array), message).maybe_help(help);
             element = Ty::ERROR;
         }
-        let (pattern, body) = run(self, element);
+        let is_name = matches!(self.ast.patterns[pattern].kind, ast::PatternKind::Path(_));
+        let binder = if is_name && self.is_place(array) {
+            Binder::Element { array: self.span_of(array) }
+        } else {
+            Binder::Pattern
+        };
+        let (pattern, body) = run(self, element, binder);
         (ExprKind::ForEach { pattern, array, body }, Ty::UNIT)
     }
 

@@ -6,6 +6,9 @@ use crate::diagnostic::wording::cut;
 use crate::hir::{Callee, DefinitionKind, ExprId, ExprKind, Literal, OPTION, RESULT};
 use crate::types::{Head, Mismatch, Ty};
 
+/// The help for an `Option` or a `Result` that is used as what it holds.
+pub const TAKE_IT_OUT: &str = "take the value out with `match`, `?`, `.or(default)` or `.unwrap()`";
+
 impl BodyChecker<'_, '_> {
     /// An expression that does not fit takes the error type, so nothing around it is blamed too.
     pub(super) fn expect(&mut self, expr: ExprId, expected: Expected) {
@@ -66,9 +69,7 @@ impl BodyChecker<'_, '_> {
                 let target = self.checker.describe(wanted);
                 format!("nothing converts implicitly: add `as {}`", target.trim_matches('`'))
             }
-            (_, Head::Adt(OPTION | RESULT), _) if holds(found, wanted) => {
-                "take the value out with `match`, `?`, `.or(default)` or `.unwrap()`".into()
-            }
+            (_, Head::Adt(OPTION | RESULT), _) if holds(found, wanted) => TAKE_IT_OUT.into(),
             (Head::Adt(OPTION), ..) if holds(wanted, found) => "wrap it in `Some(…)`".into(),
             (Head::Adt(RESULT), ..) if holds(wanted, found) => "wrap it in `Ok(…)`".into(),
             (Head::Text, from, _) if from.is_number() => {
@@ -112,13 +113,7 @@ impl BodyChecker<'_, '_> {
         let span = self.span_of(receiver);
         let types = &self.checker.program.types;
         let has_same_type = types.head(self.type_of(receiver)) == types.head(self.type_of(expr));
-        while let ExprKind::Field(base, _) | ExprKind::Index(base, _) =
-            self.nodes.exprs[receiver].kind
-        {
-            receiver = base;
-        }
-        (has_same_type && matches!(self.nodes.exprs[receiver].kind, ExprKind::Local(_)))
-            .then_some(span)
+        (has_same_type && self.is_place(receiver)).then_some(span)
     }
 
     /// Whether only closing braces follow `span`, in a function that declares no result.

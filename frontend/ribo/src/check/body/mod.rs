@@ -19,6 +19,7 @@ mod pattern;
 mod statements;
 mod structs;
 mod template;
+mod unread;
 
 use foldhash::HashMap;
 
@@ -118,6 +119,7 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
         result: Expected,
     ) -> Self {
         checker.program.types.forget_variables();
+        checker.viewpoint = module;
         Self {
             errors_before: checker.reporter.error_count(),
             first_requirement: checker.requirements.len(),

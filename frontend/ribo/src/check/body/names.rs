@@ -96,7 +96,9 @@ impl BodyChecker<'_, '_> {
             if namespace.is_none() {
                 let message =
                     format!("no module or enum is called {}", self.checker.quote(name.symbol));
-                self.error(name.span, message);
+                let is_first = name.span == path[0].span;
+                let help = self.checker.suggest_importing(name.symbol).filter(|_| is_first);
+                self.error(name.span, message).maybe_help(help);
                 return None;
             }
         }
@@ -238,10 +240,16 @@ impl BodyChecker<'_, '_> {
         let is_method =
             || Shelf::ALL.iter().any(|shelf| shelf.public_names().any(|each| each == text));
         let unseen = "items cannot see the prompt's variables: pass it in, or make it a `const`";
+        let is_null = matches!(text, "null" | "nil" | "undefined" | "NULL" | "Null" | "Nil");
+        let no_null = "there is no null: an `Option` is either `None` or `Some(x)`";
+        let after = &checker.reporter.source(name.span.file).text()[name.span.end as usize..];
+        let is_qualifier =
+            after.strip_prefix('.').is_some_and(|it| it.starts_with(char::is_alphabetic));
         let help = (checker.variables.contains_key(&name.symbol).then(|| unseen.to_owned()))
             .or_else(|| checker.suggest_import(self.module, name.symbol))
+            .or_else(|| is_null.then(|| no_null.to_owned()))
             .or_else(|| {
-                is_method()
+                (!is_qualifier && is_method())
                     .then(|| format!("the library's {quoted} is called on a value: `x.{text}(…)`"))
             })
             .or_else(|| {
@@ -249,7 +257,8 @@ impl BodyChecker<'_, '_> {
                     text,
                     known.chain(Shelf::Prelude.public_names()).chain(["true", "false"]),
                 )
-            });
+            })
+            .or_else(|| checker.suggest_importing(name.symbol).filter(|_| is_qualifier));
         self.error(name.span, format!("unknown name {quoted}"))
             .label("not in scope")
             .maybe_help(help);

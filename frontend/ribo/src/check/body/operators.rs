@@ -1,9 +1,10 @@
 //! Operators and casts, and the types that each accepts.
 
 use super::finish::LateCheck;
+use super::mismatch::TAKE_IT_OUT;
 use super::{BodyChecker, Expected, Typed};
 use crate::diagnostic::reporter::Span;
-use crate::hir::{ExprId, ExprKind, Need, Origin};
+use crate::hir::{ExprId, ExprKind, Need, OPTION, Origin, RESULT};
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::types::{Head, Ty};
 
@@ -173,6 +174,7 @@ impl BodyChecker<'_, '_> {
             (Role::Binary(BinaryOp::Add), Head::Text | Head::Array) => {
                 Some("`++` joins arrays and texts")
             }
+            (_, Head::Adt(OPTION | RESULT)) => Some(TAKE_IT_OUT),
             (Role::CastTo(_), Head::Text) => {
                 Some("`.parse_int()` and `.parse_float()` read a number from a text")
             }

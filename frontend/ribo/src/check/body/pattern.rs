@@ -6,7 +6,7 @@ use super::{BodyChecker, Expected};
 use crate::diagnostic::reporter::Span;
 use crate::diagnostic::wording::count;
 use crate::hir::{
-    AdtId, ByName, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern, PatternId,
+    AdtId, Binder, ByName, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern, PatternId,
     PatternKind, Variant,
 };
 use crate::limits::recurse;
@@ -16,7 +16,7 @@ use crate::types::{Head, Ty};
 /// The variables of one pattern or parameter list.
 #[derive(Default)]
 struct Bindings {
-    is_var: bool,
+    binder: Binder,
     /// In `let`, `for` and parameters, an unknown capitalised name was meant as a variable.
     must_match: bool,
     declared: ByName<LocalId>,
@@ -26,16 +26,16 @@ struct Bindings {
 
 impl BodyChecker<'_, '_> {
     /// Checks a pattern against `ty`, and brings its variables into scope.
-    pub(super) fn bind(&mut self, id: ast::PatternId, ty: Ty, is_var: bool) -> PatternId {
-        let mut bindings = Bindings { is_var, ..Bindings::default() };
+    pub(super) fn bind(&mut self, id: ast::PatternId, ty: Ty) -> PatternId {
+        let mut bindings = Bindings::default();
         let pattern = self.pattern(id, ty, &mut bindings);
         self.reveal(bindings);
         pattern
     }
 
     /// The same for a pattern that must match every value.
-    pub(super) fn irrefutable(&mut self, id: ast::PatternId, ty: Ty, is_var: bool) -> PatternId {
-        let mut bindings = Bindings { is_var, ..Bindings::default() };
+    pub(super) fn irrefutable(&mut self, id: ast::PatternId, ty: Ty, binder: Binder) -> PatternId {
+        let mut bindings = Bindings { binder, ..Bindings::default() };
         let pattern = self.total_pattern(id, ty, &mut bindings);
         self.reveal(bindings);
         pattern
@@ -44,7 +44,7 @@ impl BodyChecker<'_, '_> {
     pub(super) fn params(&mut self, params: &[ast::Param], types: &[Ty]) -> Vec<PatternId> {
         let mut bindings = Bindings::default();
         let patterns = params.iter().zip(types).map(|(param, &ty)| {
-            bindings.is_var = param.is_var;
+            bindings.binder = Binder::Param { is_var: param.is_var };
             self.total_pattern(param.pattern, ty, &mut bindings)
         });
         let patterns = patterns.collect();
@@ -118,10 +118,14 @@ impl BodyChecker<'_, '_> {
                 );
                 local
             }
-            None => {
-                let (is_var, closure_depth) = (bindings.is_var, self.frames.len());
-                self.nodes.locals.add(Local { name, ty, is_var, is_read: false, closure_depth })
-            }
+            None => self.nodes.locals.add(Local {
+                name,
+                ty,
+                binder: bindings.binder,
+                is_read: false,
+                is_assigned: false,
+                closure_depth: self.frames.len(),
+            }),
         };
         if let Some(first) = bindings.declared.insert(name.symbol, local) {
             self.checker.duplicate(name, self.nodes.locals[first].name.span);

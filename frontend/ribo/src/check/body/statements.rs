@@ -65,7 +65,12 @@ pub fn check_statements(
         warn_if_guessed(checker, &nodes.locals[local], &inferred);
     }
 
-    let (is_used, is_assigned) = uses_of_locals(&nodes);
+    let mut is_used = vec![false; nodes.locals.len()];
+    for expr in nodes.exprs.values() {
+        if let ExprKind::Local(local) = expr.kind {
+            is_used[local.index()] = true;
+        }
+    }
     let (mut params, declared) = (Vec::new(), &mut checker.program.definitions[definition]);
     for local in nodes.locals.ids().take(recalled).filter(|local| is_used[local.index()]) {
         let Local { name, ty, .. } = nodes.locals[local];
@@ -77,15 +82,16 @@ pub fn check_statements(
         declared.params.push(Param { name: Some(name.symbol), ty, span: *span });
     }
     declared.result = nodes.exprs[value].ty;
+    in_scope.retain(|&local| local.index() >= recalled || nodes.locals[local].is_assigned);
     declared.body = Some(Body { params, value, nodes });
-    in_scope.retain(|local| local.index() >= recalled || is_assigned[local.index()]);
     Some(Statements { definition, results: in_scope, described })
 }
 
 impl BodyChecker<'_, '_> {
     fn recall(&mut self, name: Symbol) {
         if let Some(variable) = self.checker.variables.get(&name) {
-            let local = || self.nodes.locals.add(Local { is_read: true, ..*variable });
+            let local =
+                || self.nodes.locals.add(Local { is_read: true, is_assigned: false, ..*variable });
             self.visible.entry(name).or_insert_with(local);
         }
     }
@@ -112,26 +118,4 @@ fn warn_if_guessed(checker: &mut Checker, variable: &Local, inferred: &str) {
         let help = format!("for another type, write it: `{}: …`", name.trim_matches('`'));
         checker.reporter.warning(variable.name.span, message).help(help);
     }
-}
-
-/// For each local, whether it is used, and whether it or a part of it is assigned.
-fn uses_of_locals(nodes: &Nodes) -> (Vec<bool>, Vec<bool>) {
-    let mut is_used = vec![false; nodes.locals.len()];
-    let (mut is_assigned, mut targets) = (is_used.clone(), Vec::new());
-    for expr in nodes.exprs.values() {
-        match expr.kind {
-            ExprKind::Local(local) => is_used[local.index()] = true,
-            ExprKind::Assign { target, .. } => targets.push(target),
-            _ => {}
-        }
-    }
-    while let Some(target) = targets.pop() {
-        match &nodes.exprs[target].kind {
-            ExprKind::Local(local) => is_assigned[local.index()] = true,
-            ExprKind::Field(base, _) | ExprKind::Index(base, _) => targets.push(*base),
-            ExprKind::Tuple(parts) => targets.extend(parts),
-            _ => {}
-        }
-    }
-    (is_used, is_assigned)
 }

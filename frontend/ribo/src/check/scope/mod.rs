@@ -161,6 +161,7 @@ impl Scope {
             unchecked: Default::default(),
             requirements: Vec::new(),
             used_adts: HashSet::default(),
+            viewpoint: prompt(),
         };
         let result = work(&mut checker);
         let Checker {
@@ -172,6 +173,6 @@ impl Scope {
 }
 
 /// The module of all that is typed, which is opened right after the prelude.
-fn prompt() -> ModuleId {
+pub fn prompt() -> ModuleId {
     ModuleId::new(1)
 }

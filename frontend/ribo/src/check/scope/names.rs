@@ -6,7 +6,7 @@ use crate::check::written_types::BUILTIN_TYPES;
 use crate::hir::{Program, Shape};
 use crate::library::Shelf;
 use crate::syntax::Symbol;
-use crate::types::Head;
+use crate::types::{Head, Ty};
 
 const KEYWORDS: [&str; 17] = [
     "break", "const", "continue", "else", "enum", "extern", "false", "import", "input", "loop",
@@ -24,25 +24,27 @@ impl Scope {
         self.spelled(declared).chain(built_in).chain(KEYWORDS).collect()
     }
 
-    /// What may follow `owner.`, where `owner` is a name or the end of some other expression.
-    pub fn members(&self, owner: &str) -> Vec<&str> {
-        let (own, Program { symbols, adts, types, .. }) = (&self.modules[prompt()], &self.program);
-        let owner = symbols.find(owner);
-        let variable = owner.and_then(|owner| self.variables.get(&owner));
-        if let (None, Some(owner)) = (variable, owner) {
-            if let Some(import) = own.imports.get(&owner) {
-                return self.spelled(self.exports(&self.modules[import.module])).collect();
-            }
-            if let Some(variants) = own.adts.get(&owner).and_then(|&adt| adts[adt].variants()) {
-                return self.spelled(variants.keys().copied()).collect();
-            }
+    /// What may follow `owner.`, if that is the name of a module or an enum.
+    pub fn items_of(&self, owner: &str) -> Option<Vec<&str>> {
+        let own = &self.modules[prompt()];
+        let owner =
+            self.program.symbols.find(owner).filter(|it| !self.variables.contains_key(it))?;
+        if let Some(import) = own.imports.get(&owner) {
+            return Some(self.spelled(self.exports(&self.modules[import.module])).collect());
         }
-        let shelves = match variable {
-            Some(variable) => Shelf::all_for(variable.ty, types),
+        let variants = self.program.adts[*own.adts.get(&owner)?].variants()?;
+        Some(self.spelled(variants.keys().copied()).collect())
+    }
+
+    /// The fields and methods of a value of type `ty`, or the methods of any.
+    pub fn members(&self, ty: Option<Ty>) -> Vec<&str> {
+        let (own, Program { adts, types, .. }) = (&self.modules[prompt()], &self.program);
+        let shelves = match ty {
+            Some(ty) => Shelf::all_for(ty, types),
             None => Shelf::ALL.into_iter().filter(|&shelf| shelf != Shelf::Prelude).collect(),
         };
         let mut members: Vec<_> = shelves.into_iter().flat_map(Shelf::public_names).collect();
-        if let Some(Head::Adt(adt)) = variable.map(|variable| types.head(variable.ty))
+        if let Some(Head::Adt(adt)) = ty.map(|ty| types.head(ty))
             && let Shape::Struct(fields) = &adts[adt].shape
         {
             members.extend(self.spelled(fields.keys().copied()));
@@ -50,8 +52,7 @@ impl Scope {
         let functions = own.definitions.iter().filter(|&(_, &id)| {
             self.program.definitions[id].params.first().is_some_and(|first| {
                 let head = types.head(first.ty);
-                matches!(head, Head::Param(..))
-                    || variable.is_none_or(|it| types.head(it.ty) == head)
+                matches!(head, Head::Param(..)) || ty.is_none_or(|ty| types.head(ty) == head)
             })
         });
         members.extend(self.spelled(functions.map(|(&name, _)| name)));
