@@ -14,7 +14,8 @@ use ribo_ir::{Entity, Hash, MemoryRepository, Repository, Store, path};
 use crate::data::{self, Format, Schema, View};
 use crate::program::SourceMap;
 use crate::session::{self, Console};
-use crate::{Error, Kind, Run, unfolded};
+use crate::unfolded::Follower;
+use crate::{Error, Kind, Run};
 
 const SYSTEM: &str = "system/";
 
@@ -65,12 +66,11 @@ fn view_with<T: Send>(
     let report = session::enter(&mut runner(), snapshot, limits(), output, |_, console| {
         let schema = signature.as_ref().map_or(Ok(Schema::untyped()), Schema::new)?;
         let value = load_entity(&entity)?;
+        let follower = Follower::new(snapshot, entity.hash(), limits());
+        let (view, find) =
+            (View::new(schema.result(), value.clone()), |hash| follower.entity(hash));
         // A cell's record refers to its whole program.
-        let reached = match path.starts_with(SYSTEM) {
-            true => MemoryRepository::default(),
-            false => unfolded::check_stored(&value, limits(), snapshot)?,
-        };
-        let view = View::new(schema.result(), value.clone()).following(&reached);
+        let view = if path.starts_with(SYSTEM) { view } else { view.following(&find) };
         Ok((look(view, console)?, value.as_fault()))
     });
     report.result

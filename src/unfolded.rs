@@ -2,38 +2,79 @@
 //!
 //! A value without sharing always passes, since it takes more bytes in the heap than are counted.
 
-use std::collections::hash_map::Entry;
+use std::cell::RefCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ribo_engine::runtime::value::Value;
-use ribo_engine::runtime::{Result, load_entity, unfolded_size};
+use ribo_engine::runtime::{Result, unfolded_size};
 use ribo_engine::{Fault, Limits, codes};
-use ribo_ir::{Hash, MemoryRepository, Repository};
+use ribo_ir::{Entity, Hash, Repository};
 
 pub fn check(value: &Value, limits: Limits) -> Result<()> {
-    require(unfolded_size(value, |_| Ok(None))?, limits)
+    require(unfolded_size(value)?, limits)
 }
 
-/// For a value whose hashes stand for entities of `repository`. Gives those that it reaches.
-pub fn check_stored(
-    value: &Value,
+/// Reads the entities that a stored value holds as hashes. Measuring them reads each once more, so
+/// that waits until repeats are most of what was read.
+pub struct Follower<'a> {
+    repository: &'a dyn Repository,
+    root: Hash,
     limits: Limits,
-    repository: &dyn Repository,
-) -> Result<MemoryRepository> {
-    let (reached, mut loaded) = (MemoryRepository::default(), HashMap::default());
-    let size = unfolded_size(value, |bytes| {
-        let Some(hash) = Hash::from_bytes(bytes) else { return Ok(None) };
-        Ok(Some(match loaded.entry(hash) {
-            Entry::Occupied(known) => Value::clone(known.get()),
-            Entry::Vacant(place) => {
-                let Some(entity) = repository.entity(hash)? else { return Ok(None) };
-                let value = place.insert(load_entity(&entity)?).clone();
-                reached.insert(entity);
-                value
+    /// `None` once the value has been measured.
+    tally: RefCell<Option<Tally>>,
+}
+
+struct Tally {
+    seen: HashSet<Hash>,
+    /// The bytes that may still be read again.
+    credit: usize,
+}
+
+const FIRST_CREDIT: usize = 1 << 20;
+const CREDIT_PER_BYTE: usize = 8;
+
+impl<'a> Follower<'a> {
+    pub fn new(repository: &'a dyn Repository, root: Hash, limits: Limits) -> Self {
+        let tally = Tally { seen: HashSet::default(), credit: FIRST_CREDIT };
+        Self { repository, root, limits, tally: Some(tally).into() }
+    }
+
+    pub fn entity(&self, hash: Hash) -> Result<Option<Entity>> {
+        let entity = self.repository.entity(hash)?;
+        let bytes = entity.as_ref().map_or(0, |entity| entity.encoded().len());
+        if self.tally.borrow_mut().take_if(|tally| !tally.admits(hash, bytes)).is_some() {
+            require(self.unfolded_bytes()?, self.limits)?;
+        }
+        Ok(entity)
+    }
+
+    fn unfolded_bytes(&self) -> Result<u64> {
+        let mut sizes = HashMap::<Hash, u64>::default();
+        // An entity comes back, with its own size and its parts, when those have been measured.
+        let mut pending = vec![(self.root, None::<(u64, Vec<Hash>)>)];
+        while let Some((hash, opened)) = pending.pop() {
+            if let Some((own, parts)) = opened {
+                sizes.insert(hash, parts.iter().map(|it| sizes[it]).fold(own, u64::saturating_add));
+            } else if !sizes.contains_key(&hash) {
+                let (entity, mut parts) = (self.repository.entity(hash)?, Vec::new());
+                entity.iter().for_each(|it| it.data().visit_hashes(&mut |part| parts.push(part)));
+                let own = entity.map_or(0, |it| it.encoded().len());
+                pending.push((hash, Some((own as u64, parts.clone()))));
+                pending.extend(parts.into_iter().map(|part| (part, None)));
             }
-        }))
-    })?;
-    require(size, limits).map(|()| reached)
+        }
+        Ok(sizes[&self.root])
+    }
+}
+
+impl Tally {
+    fn admits(&mut self, hash: Hash, bytes: usize) -> bool {
+        let credit = match self.seen.insert(hash) {
+            true => Some(self.credit + CREDIT_PER_BYTE * bytes),
+            false => self.credit.checked_sub(bytes),
+        };
+        credit.map(|credit| self.credit = credit).is_some()
+    }
 }
 
 fn require(size: u64, limits: Limits) -> Result<()> {

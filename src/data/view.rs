@@ -11,7 +11,7 @@ use ribo_engine::runtime::value::{Array, Family, Kind, Record, Value, heap};
 use ribo_engine::runtime::{Result, load_entity};
 use ribo_engine::{Fault, codes};
 use ribo_ir::value::{PRIMITIVE, RESULT};
-use ribo_ir::{Hash, Repository, VARIANT_FIELD, key_order};
+use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 
 use super::schema::{ANY, Form, Id, OPTION, Product, TUPLE, Ty};
@@ -23,12 +23,14 @@ pub struct View<'a> {
     value: Value,
     depth: u32,
     /// Where the entities are that a stored value holds as hashes.
-    repository: Option<&'a dyn Repository>,
+    find: Option<&'a Find<'a>>,
     /// Whether keys are in canonical order rather than as declared or inserted.
     is_canonical: bool,
     /// Serde's errors carry only text, so a fault is also left here.
     fault: Option<&'a Cell<Option<Fault>>>,
 }
+
+type Find<'a> = dyn Fn(Hash) -> Result<Option<Entity>> + 'a;
 
 /// The outermost level of a view.
 pub(super) enum Shown<'a> {
@@ -54,12 +56,12 @@ pub(super) enum Name<'a> {
 impl<'a> View<'a> {
     #[inline]
     pub fn new(ty: Ty<'a>, value: Value) -> Self {
-        Self { ty, value, depth: 0, repository: None, is_canonical: false, fault: None }
+        Self { ty, value, depth: 0, find: None, is_canonical: false, fault: None }
     }
 
-    /// Shows in place of each hash the entity that `repository` has for it.
-    pub fn following(self, repository: &'a dyn Repository) -> Self {
-        Self { repository: Some(repository), ..self }
+    /// Shows in place of each hash the entity that `find` gives for it.
+    pub fn following(self, find: &'a Find<'a>) -> Self {
+        Self { find: Some(find), ..self }
     }
 
     /// Puts keys in the order of canonical CBOR.
@@ -223,8 +225,8 @@ impl<'a> View<'a> {
 
     fn referent(&self) -> Result<Option<Value>> {
         let hash = self.value.as_bytes().and_then(Hash::from_bytes);
-        let Some((repository, hash)) = self.repository.zip(hash) else { return Ok(None) };
-        repository.entity(hash)?.as_ref().map(load_entity).transpose()
+        let Some((find, hash)) = self.find.zip(hash) else { return Ok(None) };
+        find(hash)?.as_ref().map(load_entity).transpose()
     }
 
     /// Shows what the value only stands for, which has its type.

@@ -10,37 +10,28 @@ use crate::library::Dict;
 use crate::value::{Kind, Value, heap};
 
 /// A byte for each part of the value and for each byte of its texts, so at most what any format
-/// takes. `referent` gives what a byte string stands for, and must give the same object each time.
-pub fn unfolded_size(
-    value: &Value,
-    mut referent: impl FnMut(&[u8]) -> Result<Option<Value>>,
-) -> Result<u64> {
+/// takes.
+pub fn unfolded_size(value: &Value) -> Result<u64> {
     summarise(value, u64::saturating_add, |value, parts| {
-        let mut size = 0_u64;
+        let mut size = 0;
         let mut visit = |part: &Value| {
-            match (part.kind(), part.as_bytes()) {
-                (Kind::Bytes, Some(bytes)) if let Some(entity) = referent(bytes)? => {
-                    parts.add(&entity);
-                }
-                (Kind::Closure, _) => {}
-                (kind, _) if kind >= Kind::Array => parts.add(part),
-                (_, bytes) => size += bytes.map_or(0, <[u8]>::len) as u64,
+            size += 1 + part.as_bytes().map_or(0, <[u8]>::len) as u64;
+            if part.kind() >= Kind::Array && part.kind() != Kind::Closure {
+                parts.add(part);
             }
-            size += 1;
-            Result::Ok(())
         };
         match (value.as_array(), value.as_record()) {
             (Some(array), _) if !array.storage().holds_references() => {
                 return Ok(array.len() as u64);
             }
-            (Some(array), _) => array.iter().try_for_each(|element| visit(&element))?,
+            (Some(array), _) => array.iter().for_each(|element| visit(&element)),
             (_, Some(record)) if record.is_dict() => {
                 let dict = Dict::try_from(value.clone())?;
-                visit(&dict.keys()?.into())?;
-                visit(&dict.values()?.into())?;
+                visit(&dict.keys()?.into());
+                visit(&dict.values()?.into());
             }
-            (_, Some(record)) => record.fields().try_for_each(|field| visit(&field))?,
-            _ => visit(value)?,
+            (_, Some(record)) => record.fields().for_each(|field| visit(&field)),
+            _ => visit(value),
         }
         Ok(size)
     })
