@@ -83,6 +83,21 @@ fn a_value_shared_sixty_levels_deep_is_stored_but_never_written_out() {
 }
 
 #[test]
+fn a_value_shared_sixty_levels_deep_is_checked_against_its_type() {
+    let folder = Folder::with_main(
+        "enum Tree<T> { Leaf(T), Pair(Tree<T>, Tree<T>) }
+        input kept: Tree<UInt> at \"kept\";
+        fn last(tree: Tree<UInt>) -> UInt { match tree { Leaf(n) => n, Pair(_, right) => last(right) } }
+        fn main() -> UInt {
+            let leaf: Tree<UInt> = Leaf(1 << 63);
+            store(\"kept\", range(60).fold(leaf, |x, _| Pair(x, x)));
+            last(kept)
+        }",
+    );
+    assert_runs(&folder, "--memory 4M main.ribo", "9223372036854775808");
+}
+
+#[test]
 fn a_failure_shows_only_the_start_of_a_value() {
     let folder = Folder::with_main(&format!(
         "{SHARED} fn unwrapped<E>(error: E) {{ let result: Result<(), E> = Err(error); result.unwrap() }}

@@ -2,7 +2,8 @@
 //!
 //! A value may come as a program holds it, with nested entities stored as hashes, or as plain data
 //! (JSON's objects, `null` for `None`, `{"Node":[…]}` for a variant). It leaves as a program holds
-//! it. Every part is built anew, so the memory limit bounds the work however much is shared.
+//! it. A shared struct or variant stays shared. All else is built anew, so the memory limit bounds
+//! the work.
 
 mod refusal;
 
@@ -28,6 +29,8 @@ use crate::{Evaluation, deeper, load_entity, materialize};
 const OPTION: &str = "ribo/Option";
 const TUPLE: &str = "ribo/tuple";
 const MAX_DEPTH: u32 = 100_000;
+/// Shared objects are remembered only after this many, so that a small value needs no table.
+const UNREMEMBERED: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -52,6 +55,8 @@ pub(super) fn convert(
         definitions: &signature.definitions,
         loaded: HashMap::default(),
         layouts: HashMap::default(),
+        shared: HashMap::default(),
+        unremembered: UNREMEMBERED,
         depth: 0,
     };
     let checked = checker.check(value, &signature.result, &Scope::EMPTY);
@@ -81,8 +86,14 @@ struct Checker<'a, 'e> {
     loaded: HashMap<Hash, Value, RandomState>,
     /// By the address of the list of fields in the signature, and what else names the class.
     layouts: HashMap<(usize, usize), Layout, RandomState>,
+    /// What shared objects became, by address and type. Each is kept, so that its address is its own.
+    shared: HashMap<(u64, TypeKey), [Value; 2], RandomState>,
+    unremembered: usize,
     depth: u32,
 }
+
+/// The addresses, in the signature, of a definition and of its arguments.
+type TypeKey = SmallVec<[usize; 3]>;
 
 /// A class, with the declared position of each of its slots.
 type Layout = (ClassId, Vec<usize>);
@@ -97,6 +108,25 @@ type Parts = SmallVec<[Value; 8]>;
 
 impl Scope<'_> {
     const EMPTY: Scope<'static> = Scope { arguments: &[], outer: None };
+
+    /// Where `ty` is written, unless its meaning depends on a scope.
+    fn address_of(&self, ty: &Type) -> Option<usize> {
+        let (mut ty, mut scope) = (ty, self);
+        while let &Type::Parameter(position) = ty {
+            (ty, scope) = scope.arguments.get(position as usize).zip(scope.outer)?;
+        }
+        is_closed(ty).then(|| ptr::from_ref(ty).addr())
+    }
+}
+
+fn is_closed(ty: &Type) -> bool {
+    match ty {
+        Type::Parameter(_) | Type::Function(..) => false,
+        Type::Array(element) => is_closed(element),
+        Type::Dict(key, value) => is_closed(key) && is_closed(value),
+        Type::Tuple(parts) | Type::Named(_, parts) => parts.iter().all(is_closed),
+        _ => true,
+    }
 }
 
 impl Checker<'_, '_> {
@@ -139,9 +169,7 @@ impl Checker<'_, '_> {
             (Type::Array(element), Kind::Array, _) => self.array(value, element, scope)?,
             (Type::Tuple(types), ..) => self.tuple(value, types, scope)?,
             (Type::Dict(key, element), ..) => self.dict(value, key, element, scope)?,
-            (Type::Named(name, arguments), ..) => {
-                self.named(value, name, &Scope { arguments, outer: Some(scope) })?
-            }
+            (Type::Named(name, arguments), ..) => self.named_once(value, name, arguments, scope)?,
             (&Type::Parameter(position), ..) => {
                 match scope.arguments.get(position as usize).zip(scope.outer) {
                     Some((ty, outer)) => self.check(value, ty, outer)?,
@@ -241,6 +269,31 @@ impl Checker<'_, '_> {
             }
         }
         Ok(dict.into())
+    }
+
+    fn named_once(
+        &mut self,
+        value: &Value,
+        name: &str,
+        arguments: &[Type],
+        outer: &Scope<'_>,
+    ) -> Checked {
+        let scope = Scope { arguments, outer: Some(outer) };
+        self.unremembered = self.unremembered.saturating_sub(1);
+        let key = || {
+            let definition = self.definitions.get(name).map(|it| ptr::from_ref(it).addr());
+            let arguments = arguments.iter().map(|argument| outer.address_of(argument));
+            Some((value.bits(), [definition].into_iter().chain(arguments).collect::<Option<_>>()?))
+        };
+        let Some(key) = (self.unremembered == 0 && value.is_shared()).then(key).flatten() else {
+            return self.named(value, name, &scope);
+        };
+        if let Some([_, checked]) = self.shared.get(&key) {
+            return Ok(checked.clone());
+        }
+        let checked = self.named(value, name, &scope)?;
+        self.shared.insert(key, [value.clone(), checked.clone()]);
+        Ok(checked)
     }
 
     fn named(&mut self, value: &Value, name: &str, scope: &Scope<'_>) -> Checked {
