@@ -155,6 +155,15 @@ fn a_large_node_is_charged_for_each_copy_or_not_copied() {
 }
 
 #[test]
+fn thousands_of_values_alive_across_thousands_of_branches_meet_the_limits() {
+    let values = repeated(5000, |i| format!("x{i} = if a then a else {i},"));
+    let sum = repeated(5000, |i| format!(" + x{i}"));
+    let folder = Folder::new();
+    folder.write("live.rir", format!("root = let a = length([1]), {values} in 0{sum};"));
+    assert_refused(&folder, "run --tier interp --memory 1M live.rir", "memory_exhausted");
+}
+
+#[test]
 fn a_bundle_is_read_within_the_memory_limit() {
     let mut artifact = text::parse("small.rir", "root = 1;").unwrap();
     artifact.insert(Entity::new("ballast", Data::Array(vec![Data::Null; 5 << 20])));
@@ -179,13 +188,11 @@ fn an_executable_is_confined_as_a_bundle_by_every_command() {
 }
 
 #[test]
-fn the_time_limit_holds_inside_a_step_that_never_reads_the_clock() {
+fn the_time_limit_holds_while_forth_is_compiled() {
     let folder = Folder::new();
-    // Lowering a word is one step, and these call each other, so they are lowered together.
-    let words = repeated(14, |_| ": W W LONG ;\n".into());
-    let long = ": LONG 20000 0 DO I [COMPILE] LITERAL COMPILE XOR COMPILE DUP COMPILE * LOOP ;";
-    folder.write("long.fth", format!("{long} IMMEDIATE : W ;\n{words} 1 W : L BEGIN AGAIN ; L"));
-    assert_refused(&folder, "run --timeout 1 long.fth", "error[timeout]");
+    let words = format!(": W W {};\n", "PAD 2@ PAD 2! ".repeat(3000)).repeat(4);
+    folder.write("long.fth", format!(": W ;\n{words} W : L BEGIN AGAIN ; L"));
+    assert_refused(&folder, "run --timeout 0.5 long.fth", "error[timeout]");
 }
 
 #[test]

@@ -127,7 +127,7 @@ pub fn isa() -> Result<&'static OwnedTargetIsa> {
     isa_with(false)
 }
 
-/// The quick register allocator makes slower code, but takes linear time on any function.
+/// The quick register allocator makes slower code, but takes far less time on a crowded function.
 fn isa_with(allocates_quickly: bool) -> Result<&'static OwnedTargetIsa> {
     static ISAS: [OnceLock<std::result::Result<OwnedTargetIsa, String>>; 2] =
         [const { OnceLock::new() }; 2];
@@ -200,10 +200,12 @@ fn may_nest_deeply(
 
 pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
     const MAX_CROWDING: usize = 1_000_000;
-    let (isa, names) = (
-        isa_with(crowding(&context.func) > MAX_CROWDING)?,
-        context.func.params.user_named_funcs().clone(),
-    );
+    let crowding = crowding(&context.func);
+    // Even the quick allocator slows with it, and cannot be stopped. At a byte for each unit, the
+    // limit on memory bounds that time.
+    heap::admit_code(crowding)?;
+    let (isa, names) =
+        (isa_with(crowding > MAX_CROWDING)?, context.func.params.user_named_funcs().clone());
     let compiled = stacker::maybe_grow(1 << 20, 8 << 20, || {
         context
             .compile(&**isa, &mut ControlPlane::default())

@@ -61,7 +61,7 @@ pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
         pipeline.tidy(id, "ranges", ranges::run)?;
         pipeline.run(id, "in_place", in_place::run)?;
     }
-    ownership::run(pipeline.unit, &functions);
+    ownership::run(pipeline.unit, &functions)?;
     for &id in &functions {
         pipeline.check(id, "ownership")?;
         pipeline.tidy(id, "stores", stores::run)?;

@@ -9,7 +9,9 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
+use ribo_runtime::Result;
 use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
+use ribo_runtime::value::heap;
 
 use crate::mir::{Body, Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit, VarData};
 
@@ -24,7 +26,7 @@ enum Demand {
 
 type Demands = SecondaryMap<FunctionId, Vec<Demand>>;
 
-pub fn run(unit: &mut Unit, functions: &[FunctionId]) {
+pub fn run(unit: &mut Unit, functions: &[FunctionId]) -> Result<()> {
     let mut params = Demands::new();
     for &id in functions {
         params[id] = vec![Demand::Reads; unit.functions[id].body.params().len()];
@@ -50,9 +52,9 @@ pub fn run(unit: &mut Unit, functions: &[FunctionId]) {
             pending.extend(&callers[id]);
         }
     }
-    for &id in functions {
-        insert_counts(&mut unit.functions[id], &params[id], &params);
-    }
+    functions
+        .iter()
+        .try_for_each(|&id| insert_counts(&mut unit.functions[id], &params[id], &params))
 }
 
 fn demand_of(inst: &Inst, index: usize, params: &Demands) -> Demand {
@@ -113,7 +115,7 @@ struct Holdings<'a> {
     params: &'a Demands,
 }
 
-fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demands) {
+fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demands) -> Result<()> {
     let cfg = Cfg::new(&function.body);
     let before = demands(function, &cfg, params);
     // A dict's value is read under a test, so a later read of it cannot be merged with the one that
@@ -160,7 +162,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
             inst.op = Op::Take(part);
         }
     }
-    while holdings.find_outliving(function, &cfg, &mut must_own) {
+    while holdings.find_outliving(function, &cfg, &mut must_own)? {
         holdings = Holdings::new(function, &cfg, params, &must_own);
     }
     let borrowing = function
@@ -170,7 +172,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         .flat_map(|data| &data.params)
         .filter(|&&param| holdings.of[param] != Holding::Owned);
     function.lenders = borrowing.filter_map(|&param| holdings.owner(param)).collect();
-    holdings.insert(function, &cfg);
+    holdings.insert(function, &cfg)
 }
 
 impl<'a> Holdings<'a> {
@@ -244,12 +246,13 @@ impl<'a> Holdings<'a> {
         function: &Function,
         cfg: &Cfg,
         must_own: &mut SecondaryMap<Var, bool>,
-    ) -> bool {
+    ) -> Result<bool> {
         let (body, mut found) = (&function.body, false);
         let is_borrowed = |var: Var| matches!(self.of[var], Holding::Borrowed(_));
-        let liveness = Liveness::new(body, cfg, |var| is_borrowed(var).then_some(var));
+        let liveness = Liveness::new(body, cfg, |var| is_borrowed(var).then_some(var))?;
         for &block in cfg.order() {
             let mut live = BTreeSet::from_iter(liveness.live_out(body, block));
+            heap::work(32 * live.len())?;
             for inst in body.blocks[block].insts.iter().rev() {
                 inst.results.iter().for_each(|result| _ = live.remove(result));
                 let (moved, kept): (Vec<_>, Vec<_>) = inst
@@ -270,15 +273,16 @@ impl<'a> Holdings<'a> {
                 live.extend(moved.iter().map(|&(_, arg)| arg).filter(|&arg| is_borrowed(arg)));
             }
         }
-        found
+        Ok(found)
     }
 
-    fn insert(&self, function: &mut Function, cfg: &Cfg) {
-        let liveness = Liveness::new(&function.body, cfg, |var| self.owner(var));
+    fn insert(&self, function: &mut Function, cfg: &Cfg) -> Result<()> {
+        let liveness = Liveness::new(&function.body, cfg, |var| self.owner(var))?;
         // What an exit with several targets leaves for each of them to release.
         let mut left = SecondaryMap::<Block, Vec<Var>>::new();
         for &block in cfg.order() {
             let mut live = BTreeSet::from_iter(liveness.live_out(&function.body, block));
+            heap::work(32 * live.len())?;
             let targets = function.body.blocks[block].targets.clone();
             let mut reversed = Vec::new();
             for inst in std::mem::take(&mut function.body.blocks[block].insts).into_iter().rev() {
@@ -336,6 +340,7 @@ impl<'a> Holdings<'a> {
             reversed.reverse();
             function.body.blocks[block].insts = reversed;
         }
+        Ok(())
     }
 
     /// The counts to change around `inst`. `live` goes from what is needed after it to before.

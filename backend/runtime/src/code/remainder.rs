@@ -34,7 +34,7 @@ impl Code {
         if latches.is_empty() {
             return Ok(());
         }
-        let (live, function) = (Live::new(body, &cfg), self.function(function).clone());
+        let (live, function) = (Live::new(body, &cfg)?, self.function(function).clone());
         let whole = match &function.key.definition {
             Definition::Remainder { whole, .. } => whole,
             _ => &function.class,
@@ -103,7 +103,7 @@ impl Code {
         let whole = self.function_of(repository, whole.intern()?)?;
         let whole = self.body(repository, whole)?;
         let mut body = whole.body.clone();
-        let live = Live::new(&body, &Cfg::new(&body));
+        let live = Live::new(&body, &Cfg::new(&body))?;
         let state: Vec<_> =
             whole.body.blocks[head].params.iter().map(|_| body.vars.push(())).collect();
         let jump = Inst::new(Op::Jump, &state, &[], body.blocks[head].exit().site);
@@ -123,12 +123,12 @@ struct Live {
 }
 
 impl Live {
-    fn new(body: &Body<Op>, cfg: &Cfg) -> Self {
+    fn new(body: &Body<Op>, cfg: &Cfg) -> Result<Self> {
         let mut constants = SecondaryMap::new();
         for (_, inst) in body.insts(cfg).filter(|(_, inst)| matches!(inst.op, Op::Constant(_))) {
             constants[inst.results[0]] = Some(inst.clone());
         }
-        Self { liveness: Liveness::new(body, cfg, Some), constants }
+        Ok(Self { liveness: Liveness::new(body, cfg, Some)?, constants })
     }
 
     fn variables(&self, block: Block) -> impl Iterator<Item = Var> {

@@ -15,7 +15,7 @@ use crate::code::{Callee, FuncId, Op, Resolved};
 use crate::fault::Result;
 use crate::operation::Operation;
 use crate::ssa::{Block, Body, Cfg, Inst, Liveness, Projections, SiteId, Var, last_reads};
-use crate::value::{Borrowed, ClassId, LayoutWord};
+use crate::value::{Borrowed, ClassId, LayoutWord, heap};
 
 pub(super) struct Routine {
     pub(super) steps: Vec<Step>,
@@ -116,7 +116,7 @@ impl Routine {
                 }
             }
         }
-        let liveness = Liveness::new(&body, &cfg, |var| constant_of[var].is_none().then_some(var));
+        let liveness = Liveness::new(&body, &cfg, |var| constant_of[var].is_none().then_some(var))?;
         let mut flattener = Flattener {
             body: &body,
             liveness: &liveness,
@@ -169,6 +169,7 @@ impl Flattener<'_> {
     fn block(&mut self, block: Block, cfg: &Cfg) -> Result<()> {
         let data = &self.body.blocks[block];
         self.starts[block] = self.steps.len() as u32;
+        heap::work(32 * self.liveness.live_in(block).len())?;
         self.place_params(block);
         let (moves, unused_params) = self.moves(block);
         let mut dead = unused_params;

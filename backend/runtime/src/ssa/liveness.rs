@@ -1,10 +1,17 @@
 //! Which variables are still needed where.
 //!
 //! Each use is followed back to its definition, so the cost is the total length of the live ranges.
+//! That may be the square of a function's size, so it is under the evaluation's limits.
 
 use cranelift_entity::SecondaryMap;
 
 use super::{Block, Body, Cfg, Var};
+use crate::fault::Result;
+use crate::value::heap;
+
+/// About what a variable takes for each block that it is live into, here and where that is used.
+const ENTRY_BYTES: usize = 16;
+const ENTRIES_BETWEEN_TESTS: usize = 1 << 16;
 
 pub struct Liveness {
     /// Sorted, and without the block's own parameters.
@@ -13,7 +20,11 @@ pub struct Liveness {
 
 impl Liveness {
     /// A use of a variable keeps `kept(variable)` alive, which must be defined no later.
-    pub fn new<Op, T>(body: &Body<Op, T>, cfg: &Cfg, kept: impl Fn(Var) -> Option<Var>) -> Self {
+    pub fn new<Op, T>(
+        body: &Body<Op, T>,
+        cfg: &Cfg,
+        kept: impl Fn(Var) -> Option<Var>,
+    ) -> Result<Self> {
         let homes = body.homes(cfg);
         let mut uses: Vec<(Var, Block)> = Vec::new();
         for (at, inst) in body.insts(cfg) {
@@ -23,17 +34,22 @@ impl Liveness {
         }
         uses.sort_unstable();
         let mut live_in = SecondaryMap::<Block, Vec<Var>>::with_capacity(body.blocks.len());
-        let mut pending = Vec::new();
+        let (mut pending, mut entries) = (Vec::new(), 0);
         for (var, block) in uses {
             pending.push(block);
             while let Some(block) = pending.pop() {
                 if block != homes[var] && live_in[block].last() != Some(&var) {
                     live_in[block].push(var);
                     pending.extend(cfg.predecessors(block));
+                    entries += 1;
+                    if entries % ENTRIES_BETWEEN_TESTS == 0 {
+                        heap::admit_code(entries * ENTRY_BYTES)?;
+                        heap::check_deadline()?;
+                    }
                 }
             }
         }
-        Self { live_in }
+        Ok(Self { live_in })
     }
 
     pub fn live_in(&self, block: Block) -> &[Var] {
