@@ -55,6 +55,21 @@ fn a_value_shared_sixty_levels_deep_is_compared_and_used_as_a_key() {
 }
 
 #[test]
+#[cfg(feature = "jit")]
+fn native_code_takes_over_a_list_that_is_too_deep_to_examine() {
+    let folder = Folder::with_main(
+        "enum List { End, Link(Int, List) }
+        fn sum(list: List, total: Int) -> Int {
+            match list { End => total, Link(n, rest) => sum(rest, total + n) }
+        }
+        fn main() -> Int { sum(range(300000).fold(End, |rest, n| Link(n, rest)), 0) }",
+    );
+    let (sum, stats) = folder.stats("run --memory 16M main.ribo");
+    assert_eq!(sum, "44999850000");
+    assert_ne!(stats["compiled"], 0);
+}
+
+#[test]
 fn a_large_key_is_found_however_its_parts_are_shared() {
     let folder = Folder::with_main(
         "fn main() -> Int {

@@ -201,9 +201,9 @@ fn may_nest_deeply(
 pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
     const MAX_CROWDING: usize = 1_000_000;
     let crowding = crowding(&context.func);
-    // Even the quick allocator slows with it, and cannot be stopped. At a byte for each unit, the
+    // Even the quick allocator slows with it, and cannot be stopped. At 4 bytes for each unit, the
     // limit on memory bounds that time.
-    heap::admit_code(crowding)?;
+    heap::admit_code(crowding.saturating_mul(4))?;
     let (isa, names) =
         (isa_with(crowding > MAX_CROWDING)?, context.func.params.user_named_funcs().clone());
     let compiled = stacker::maybe_grow(1 << 20, 8 << 20, || {

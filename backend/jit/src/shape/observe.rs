@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::library::Dict;
 use ribo_runtime::value::object::Storage;
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value, heap};
 
 use super::{Kinds, Shape, Shapes};
 use crate::deeper;
@@ -17,6 +17,7 @@ pub struct Walk {
     pub flat: Option<(LayoutWord, Shape)>,
     /// How many values were looked at, which is what the walk cost.
     pub visits: u64,
+    depth: usize,
 }
 
 /// Records of one type that hold one another directly, as the nodes of a tree do.
@@ -32,6 +33,20 @@ struct Nest {
 const RECURSIVE_DEPTH: u32 = 3;
 
 impl Walk {
+    /// Goes down one level, unless the stack for that would pass the memory limit: a level takes
+    /// thirty times what a list's link does. The value then counts as having any shape.
+    #[inline(always)]
+    fn descend<T>(&mut self, level: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        const LEVEL_BYTES: usize = 768;
+        if self.depth % 4096 == 4095 {
+            heap::admit_code(self.depth * LEVEL_BYTES).ok()?;
+        }
+        self.depth += 1;
+        let result = deeper(|| level(self));
+        self.depth -= 1;
+        Some(result)
+    }
+
     #[inline(always)]
     fn knows_layout(&self, value: &Value, shape: Shape) -> bool {
         value.as_record().is_some_and(|record| self.flat == Some((record.layout(), shape)))
@@ -56,7 +71,7 @@ impl Shapes {
         {
             return true;
         }
-        let fits = deeper(|| match (value.as_array(), record) {
+        let fits = walk.descend(|walk| match (value.as_array(), record) {
             (Some(array), _) => self.elements_fit(array, node.element, false, walk),
             (_, Some(record)) => node.variant(record.class_id()).is_some_and(|variant| {
                 let has_holes = record.is_dict();
@@ -69,6 +84,7 @@ impl Shapes {
             }),
             _ => false,
         });
+        let fits = fits == Some(true);
         if let Some(record) = record.filter(|record| fits && is_flat(record)) {
             walk.flat = Some((record.layout(), shape));
         }
@@ -116,7 +132,7 @@ impl Shapes {
         if let Some(&known) = walk.shapes.get(&value.bits()) {
             return known;
         }
-        let shape = deeper(|| match (value.as_array(), value.as_record()) {
+        let shape = walk.descend(|walk| match (value.as_array(), value.as_record()) {
             (Some(array), _) => self.array_shape(array, false, walk),
             (_, Some(record)) if record.is_dict() => {
                 let mut column = |slot| {
@@ -131,7 +147,7 @@ impl Shapes {
             (_, Some(record)) => self.record_shape(outer, record, walk),
             _ => Shape::ANY,
         });
-        let shape = self.fold(shape, false);
+        let shape = self.fold(shape.unwrap_or(Shape::ANY), false);
         if value.is_shared() {
             walk.shapes.insert(value.bits(), shape);
         }

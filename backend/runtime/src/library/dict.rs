@@ -370,7 +370,10 @@ fn hash_level(
 ) -> Result<()> {
     let mut work = 16;
     let mut visit = |part: &Value, hasher: &mut _| {
-        work += 1 + part.as_bytes().map_or(0, |bytes| bytes.len() / 8);
+        work += 1;
+        if part.is_object() {
+            work += part.as_bytes().map_or(0, |bytes| bytes.len() / 8);
+        }
         if !hash_flat(part, hasher) {
             defer(part);
         }
