@@ -1,7 +1,7 @@
 //! Times calls from Rust, beside mlua and Rhai, and writes among many cells.
 //!
 //! ```text
-//! cargo run --release --manifest-path benches/embedding/Cargo.toml [calls|cells|memory]…
+//! cargo bench --manifest-path benches/embedding/Cargo.toml [calls|cells|memory]…
 //! ```
 
 mod calls;
@@ -16,7 +16,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Contestant<'a> = (&'a str, Box<dyn FnMut() + 'a>);
 
 fn main() -> Outcome {
-    let chosen = Vec::from_iter(std::env::args().skip(1));
+    let chosen = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
     let all: [(&str, fn() -> Outcome); 3] =
         [("memory", memory::run), ("calls", calls::run), ("cells", cells::run)];
     all.into_iter()
