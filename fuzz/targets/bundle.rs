@@ -22,7 +22,7 @@ const EXAMPLES: [&str; 4] = [
 /// Each example's entities, with the program first and its descriptions next.
 static SEEDS: LazyLock<[Vec<Entity>; 4]> = LazyLock::new(|| {
     EXAMPLES.map(|name| {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name);
         let built = ribo::program::build(&path, Options { exports: true, tests: true }).unwrap();
         let Artifact { program, mut entities } = built.artifact;
         let parts = Vec::from_iter(program.parts().filter_map(|it| entities.shift_remove(&it)));
