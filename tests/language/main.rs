@@ -54,3 +54,19 @@ fn every_program_is_listed() {
         assert!(name == "modules" || PROGRAMS.contains(&&*name), "{name} is never run");
     }
 }
+
+/// Past a number of variants, the JIT no longer tells them apart.
+#[test]
+fn an_enum_of_many_variants_is_built_and_matched() {
+    let each = |arm: fn(usize) -> String| (1..600).map(arm).collect::<String>();
+    let source = format!(
+        "enum E {{ V0, {} }}
+        fn make(i: Int) -> E {{ match i {{ {} _ => V0 }} }}
+        fn read(e: E) -> Int {{ match e {{ {} V0 => -1 }} }}
+        fn main() {{ print([0, 1, 513, 599].map(make).map(read)); }} //> [-1, 2, 1026, 1198]",
+        each(|k| format!("V{k}(Int), ")),
+        each(|k| format!("{k} => V{k}(i), ")),
+        each(|k| format!("V{k}(x) => x + {k}, ")),
+    );
+    run::verify(Path::new("many.ribo"), &source, |other| std::fs::read_to_string(other));
+}

@@ -64,6 +64,8 @@ pub struct Shapes {
 }
 
 const MAX_JOINED_NODES: usize = 512;
+/// Each arm of a `match` makes a shape of the variants that are left, which costs their square.
+const MAX_VARIANTS: usize = 512;
 /// Widening takes the cube of a shape's height, so a part that is higher counts as unknown.
 const MAX_HEIGHT: u32 = 32;
 
@@ -221,8 +223,12 @@ impl Shapes {
         if self.includes(b, a) {
             return b;
         }
-        let Some(left) = self.nodes_left.checked_sub(1) else { return Shape::ANY };
-        self.nodes_left = left;
+        if self.nodes_left == 0
+            || self[a].variants.len().max(self[b].variants.len()) >= MAX_VARIANTS
+        {
+            return Shape::ANY;
+        }
+        self.nodes_left -= 1;
         let joined = self.nodes.push(Node::plain(Kinds::NONE));
         self.joins.insert((a, b), joined);
         open.insert(joined);
