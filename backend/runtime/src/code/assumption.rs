@@ -17,12 +17,18 @@ pub enum Assumption {
 
 impl Assumption {
     pub fn holds(&self, repository: &dyn Repository) -> Result<bool> {
+        self.holds_by(repository, |hash| is_data(repository, hash))
+    }
+
+    /// `is_data` judges what a path of data holds now.
+    fn holds_by(
+        &self,
+        repository: &dyn Repository,
+        is_data: impl FnOnce(Hash) -> Result<bool>,
+    ) -> Result<bool> {
         Ok(match self {
             Self::Binding(path, hash) => repository.binding(path)? == *hash,
-            Self::Data(path) => match repository.binding(path)? {
-                Some(hash) => is_data(repository, hash)?,
-                None => true,
-            },
+            Self::Data(path) => repository.binding(path)?.map_or(Ok(true), is_data)?,
             Self::Absent(hash) => repository.entity(*hash)?.is_none(),
         })
     }
@@ -45,15 +51,12 @@ impl Code {
         }
         let known_data = std::mem::take(&mut self.known_data);
         for assumption in &self.assumptions {
-            let holds = match assumption {
-                Assumption::Data(path) => repository.binding(path)?.map_or(Ok(true), |hash| {
-                    let holds = known_data.contains(&hash) || is_data(repository, hash)?;
-                    self.known_data.extend(holds.then_some(hash));
-                    Result::Ok(holds)
-                })?,
-                _ => assumption.holds(repository)?,
+            let is_still_data = |hash| {
+                let holds = known_data.contains(&hash) || is_data(repository, hash)?;
+                self.known_data.extend(holds.then_some(hash));
+                Ok(holds)
             };
-            if !holds {
+            if !assumption.holds_by(repository, is_still_data)? {
                 return Ok(false);
             }
         }
