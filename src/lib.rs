@@ -62,6 +62,7 @@ pub use ribo_engine::profile;
 pub use ribo_engine::runtime::platform;
 pub use ribo_engine::{Fault, Grants, Limits, Loop, Loops, Policy, Stats, Tier, Tuning, codes};
 pub use ribo_frontend::Diagnostic;
-pub use ribo_ir::{self as ir, Store};
+pub use ribo_ir as ir;
+pub use ribo_store::{self as store, Store};
 pub use run::{Report, Run};
 pub use scratch::Scratch;

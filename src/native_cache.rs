@@ -1,7 +1,7 @@
 //! The store as the backend's cache.
 
 use ribo_engine::CodeCache;
-use ribo_ir::Store;
+use ribo_store::Store;
 
 /// Native code in the store's cache, which gives back only what this user put there.
 pub struct NativeCache(pub Store);

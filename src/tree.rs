@@ -8,8 +8,8 @@ use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Access, STORED_ERROR, load_entity, materialize};
 use ribo_engine::{Fault, Grants, Limits, Runner, Setting, Tier, codes};
 use ribo_frontend::wording::quoted;
-use ribo_ir::store::Transaction;
-use ribo_ir::{Entity, Hash, MemoryRepository, Repository, Store, path};
+use ribo_ir::{Entity, Hash, MemoryRepository, Repository, path};
+use ribo_store::{Store, Transaction};
 
 use crate::data::{self, Format, Schema, View};
 use crate::program::SourceMap;

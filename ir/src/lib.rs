@@ -1,9 +1,9 @@
-//! The compute IR: entities, nodes, their text form and their store.
+//! The compute IR: entities, nodes, their text form and bundles.
 //!
 //! Everything is an [`Entity`], named by the [`struct@Hash`] of its canonical CBOR. An expression is an
 //! entity that decodes as a [`Node`]. A [`Builder`] makes expressions and gathers them into an
-//! [`Artifact`]; a [`Repository`] is where an evaluation finds them. This crate evaluates nothing
-//! and knows no surface language.
+//! [`Artifact`]; a [`Repository`] is where an evaluation finds them. This crate evaluates nothing,
+//! does no I/O and knows no surface language.
 
 pub mod audit;
 pub mod builder;
@@ -20,7 +20,6 @@ mod operator;
 pub mod path;
 pub mod program;
 mod repository;
-pub mod store;
 pub mod text;
 pub mod value;
 
@@ -33,7 +32,6 @@ pub use node::{Node, Operand};
 pub use operator::{Arithmetic, Builtin, Comparison, Logic, Numeric};
 pub use program::{Artifact, Program, Span};
 pub use repository::{MemoryRepository, Repository, StoreError};
-pub use store::Store;
 
 /// The prefix of the builtins' handler paths.
 pub const BUILTINS: &str = "system/compute/builtins/";

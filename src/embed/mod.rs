@@ -16,7 +16,8 @@ use std::time::Duration;
 use ribo_engine::cells::Cells;
 use ribo_engine::{CodeCache, Grants, Limits, MemoryCache, Tier, Tuning};
 use ribo_frontend::Options;
-use ribo_ir::{Artifact, Store};
+use ribo_ir::Artifact;
+use ribo_store::Store;
 
 pub use self::arguments::Arguments;
 use self::handlers::Registry;

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ribo_ir::Hash;
-use ribo_ir::store::Watcher;
+use ribo_store::Watcher;
 
 use super::Engine;
 use crate::data::{self, Format};

@@ -14,7 +14,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ribo_engine::CodeCache;
 use ribo_ir::audit::{self, Effect};
-use ribo_ir::{Artifact, Entity, Hash, Repository, Store, StoreError, bundle};
+use ribo_ir::{Artifact, Entity, Hash, Repository, StoreError, bundle};
+use ribo_store::Store;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 

@@ -9,7 +9,8 @@ use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 use ribo_frontend::{Diagnostic, Options, Source};
-use ribo_ir::{Artifact, Hash, Store};
+use ribo_ir::{Artifact, Hash};
+use ribo_store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, compile, read_source};

@@ -14,7 +14,8 @@ use ribo_engine::{CodeCache, Fault, Tier};
 use ribo_frontend::{Diagnostic, Options, Source};
 use ribo_ir::bundle::{self, BundleError, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
-use ribo_ir::{Artifact, Repository, Store, text};
+use ribo_ir::{Artifact, Repository, text};
+use ribo_store::Store;
 
 pub use self::trace::SourceMap;
 use crate::{Error, Failure, NativeCache, Run, executable, file};

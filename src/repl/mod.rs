@@ -20,7 +20,7 @@ use std::io::Write;
 
 pub use ribo_frontend::Lines;
 use ribo_frontend::{Checked, Dialogue, Source};
-use ribo_ir::Store;
+use ribo_store::Store;
 
 use self::variables::Variables;
 use crate::program::read_source;

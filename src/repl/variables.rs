@@ -11,8 +11,9 @@ use ribo_engine::cells::Cells;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::{CodeCache, Entry, Flat};
 use ribo_frontend::Runnable;
+use ribo_ir::Artifact;
 use ribo_ir::program::Overlay;
-use ribo_ir::{Artifact, Store};
+use ribo_store::Store;
 
 use super::SHOWN_BYTES;
 use crate::program::SourceMap;

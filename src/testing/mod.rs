@@ -14,8 +14,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ribo_engine::{Entry, Runner};
 use ribo_frontend::Options;
+use ribo_ir::Artifact;
 use ribo_ir::program::{Overlay, Role};
-use ribo_ir::{Artifact, Store};
+use ribo_store::Store;
 
 use self::passes::Passes;
 use self::printed::Printed;

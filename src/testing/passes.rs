@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use ribo_engine::Entry;
-use ribo_ir::Store;
+use ribo_store::Store;
 
 use crate::{Limits, Run};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use ribo::ir::store::Options;
+use ribo::store::Options;
 use ribo::{Engine, Limits, Script, Store, Tier};
 use serde_json::Value;
 

@@ -7,7 +7,6 @@ mod encoding;
 mod generate;
 mod node;
 mod published;
-mod store;
 mod text;
 
 use std::path::{Path, PathBuf};

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::sync::MutexGuard;
 
 use foldhash::HashMap;
-use ribo_ir::store::IndexedCell;
 use ribo_ir::{Artifact, Entity, Hash, Program, Repository, StoreError, value};
 use ribo_runtime::code::{Entry, Setting};
 use ribo_runtime::{Fault, Materialized, Stored, codes, materialize};
+use ribo_store::IndexedCell;
 
 use super::pending::{Change, Pending};
 use super::record::record_path;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use ribo_ir::audit::{self, Effect, Effects};
 use ribo_ir::program::{Overlay, ROOT, Role, Signature};
-use ribo_ir::store::IndexedCell;
 use ribo_ir::{Artifact, Hash, Repository, StoreError, code, path, value};
 use ribo_runtime::{Access, Fault, Grants, codes, quoted};
+use ribo_store::IndexedCell;
 
 use super::record::{FORMULAS, record_path, signature_entity};
 use super::{Cell, CellError, Cells, Permit, Settled, Update, order};

@@ -14,8 +14,9 @@ mod tree;
 
 use std::sync::{Arc, Mutex};
 
-use ribo_ir::{Store, StoreError};
+use ribo_ir::StoreError;
 use ribo_runtime::{CodeCache, Fault};
+use ribo_store::Store;
 
 pub use self::cascade::{Settled, Update};
 pub use self::install::Formula;

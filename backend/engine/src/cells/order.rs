@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
-use ribo_ir::store::{Rank, Transaction};
 use ribo_ir::{StoreError, graph};
+use ribo_store::{Rank, Transaction};
 
 /// Ranks the cells at `changed` and all that depend on them. Any cycle through one lies among these.
 pub(super) fn rank(

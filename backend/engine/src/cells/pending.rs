@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ribo_ir::store::{IndexedCell, Transaction};
 use ribo_ir::{Entity, Hash, Repository, StoreError};
 use ribo_runtime::code::is_runnable;
+use ribo_store::{IndexedCell, Transaction};
 
 use super::Cell;
 use crate::lock;

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use data_encoding::BASE32_NOPAD;
 use ribo_ir::program::Signature;
-use ribo_ir::store::Transaction;
 use ribo_ir::{Data, Entity, Hash, Repository, StoreError};
 use ribo_runtime::{Fault, Grants, Limits, Site};
+use ribo_store::Transaction;
 use sha2::{Digest, Sha256};
 
 const SUBGRAPH: &str = "system/compute/subgraph";

@@ -2,10 +2,10 @@
 
 use std::sync::Mutex;
 
-use ribo_ir::store::Transaction;
 use ribo_ir::{Entity, Hash, Repository, StoreError, code};
 use ribo_runtime::value::Value;
 use ribo_runtime::{Request, Result as Evaluated};
+use ribo_store::Transaction;
 
 use super::Cells;
 use crate::{Caller, Handlers, lock};

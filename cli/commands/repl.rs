@@ -1,0 +1,87 @@
+//! `ribo repl`.
+
+use std::cell::RefCell;
+use std::io::Write;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use clap::Args;
+use ribo::repl::{self, Lines};
+use ribo::{Error, Kind};
+
+use crate::context::Context;
+use crate::options::Execution;
+use crate::terminal::Terminal;
+use crate::terminal::prompt::{Prompt, Typed};
+
+#[derive(Args)]
+#[command(mut_arg("no_memo", |it| it.hide(true)))]
+pub struct Repl {
+    #[command(flatten)]
+    execution: Execution,
+}
+
+const GREETING: &str =
+    concat!("ribo ", env!("CARGO_PKG_VERSION"), ". :help lists the commands, and Ctrl-D leaves.\n");
+
+impl Repl {
+    pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+        let (mut run, store) = (self.execution.for_kind(Kind::Source), context.open_store()?);
+        let session;
+        let mut prompt = Prompt::open("ribo", GREETING, &mut run)?;
+        session = RefCell::new(repl::Repl::new(run, store));
+        prompt.complete_with(|line| session.borrow_mut().complete(line));
+
+        let mut lines = Lines::default();
+        loop {
+            let (inputs, is_last) = match prompt.read(if lines.is_empty() { "> " } else { "| " })? {
+                Typed::Line(text)
+                    if text.contains('\n')
+                        && lines.is_empty()
+                        && repl::Repl::is_one_input(&text) =>
+                {
+                    (vec![text], false)
+                }
+                Typed::Line(text) => {
+                    (text.split('\n').filter_map(|it| lines.push(it)).collect(), false)
+                }
+                Typed::Cancelled => {
+                    lines.take();
+                    continue;
+                }
+                Typed::End => (vec![lines.take()], true),
+            };
+            for input in inputs {
+                prompt.remember(input.trim_end());
+                let session = &mut session.borrow_mut();
+                match self.answer(&input, session, &prompt, &mut context.terminal)? {
+                    Continue(true) if !is_last => {}
+                    Continue(false) if !is_last => break,
+                    _ => return Ok(()),
+                }
+            }
+        }
+    }
+
+    /// Breaks to leave, or tells whether to go on with the rest of what was pasted.
+    fn answer(
+        &self,
+        input: &str,
+        session: &mut repl::Repl,
+        prompt: &Prompt<'_>,
+        terminal: &mut Terminal,
+    ) -> Result<ControlFlow<(), bool>, Error> {
+        let reply = session.enter(input, &mut terminal.out);
+        terminal.out.flush().map_err(Error::Output)?;
+        let was_interrupted = prompt.take_interrupt();
+        match reply {
+            Ok(reply) if reply.quits => return Ok(Break(())),
+            Ok(reply) => terminal.answer(&reply.warnings),
+            Err(error @ Error::Output(_)) => return Err(error),
+            Err(mut error) => {
+                self.execution.explain(&mut error);
+                terminal.answer(&error.diagnostics());
+            }
+        }
+        Ok(Continue(!was_interrupted))
+    }
+}

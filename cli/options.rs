@@ -1,0 +1,200 @@
+//! The options that say how a program is run.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, ValueEnum};
+use ribo::{Error, Grants, Kind, Limits, Loop, Loops, Policy, Program, Run, codes};
+use ribo_engine::runtime::Access;
+
+use crate::context::Context;
+use crate::watchdog::{RAISE_TIMEOUT, Watchdog};
+
+#[derive(Args)]
+pub struct Execution {
+    /// How the program is executed
+    #[arg(long, value_enum, default_value_t)]
+    tier: Tier,
+    /// Run it even if the store has its result from an earlier run
+    #[arg(long, env = "RIBO_NO_MEMO", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    no_memo: bool,
+    /// The adaptive loops that run, by name or number, with commas; or all, or none [default: heat,window,window_width]
+    #[arg(long, value_name = "LIST", value_parser = loops, help_heading = TUNING)]
+    loops: Option<Loops>,
+    /// How much native code stays loaded [default: 32M]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = TUNING)]
+    code_cache: Option<usize>,
+
+    /// The step budget [default: none; for a bundle 1000000000]
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    steps: Option<u64>,
+    /// The logical depth [default: room for 100,000 nested calls]
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    depth: Option<u64>,
+    /// The heap limit, such as 64M or 2G [default: 4G; for a bundle 1G]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    memory: Option<usize>,
+    /// The wall-clock limit [default: none; for a bundle 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    timeout: Option<Duration>,
+
+    /// Let it read these paths of the tree, where * is any text
+    #[arg(long, value_name = "GLOB", help_heading = GRANTS)]
+    allow_read: Vec<String>,
+    /// Let it write these paths
+    #[arg(long, value_name = "GLOB", help_heading = GRANTS)]
+    allow_write: Vec<String>,
+    /// Let it call the handlers at these paths
+    #[arg(long, value_name = "GLOB", help_heading = GRANTS)]
+    allow_call: Vec<String>,
+}
+
+const TUNING: &str = "The tier auto";
+const GRANTS: &str = "Grants (without any, a source has all of the tree's data, and a bundle none)";
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Tier {
+    /// Interpret, and compile what gets hot
+    #[default]
+    Auto,
+    /// Only interpret
+    Interp,
+    /// Never interpret
+    Native,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Json,
+    Csv,
+    Cbor,
+}
+
+impl Execution {
+    /// The defaults for a kind of program, with these options in their place.
+    pub fn for_kind(&self, kind: Kind) -> Run {
+        let default = Run::new(kind);
+        let limits = Limits {
+            steps: self.steps.or(default.limits.steps),
+            depth: self.depth.or(default.limits.depth),
+            memory: self.memory.or(default.limits.memory),
+            timeout: self.timeout.or(default.limits.timeout),
+        };
+        let [read, write, call] =
+            [&self.allow_read, &self.allow_write, &self.allow_call].map(Vec::clone);
+        let named = Grants { read, write, call, content: false };
+        let grants = if named == Grants::default() { default.grants } else { named };
+        let policy = Policy {
+            loops: self.loops.unwrap_or(default.tuning.policy.loops),
+            code_cache: self.code_cache.unwrap_or(default.tuning.policy.code_cache),
+            ..default.tuning.policy
+        };
+        Run {
+            tier: self.tier.into(),
+            tuning: policy.into(),
+            limits,
+            grants,
+            memoizes: !self.no_memo,
+            ..default
+        }
+    }
+
+    /// Loads a program, and shows its warnings. A bundle is read within its limits, and the time
+    /// that this takes is missing from its run.
+    pub fn load(&mut self, path: &Path, context: &mut Context) -> Result<Program, Error> {
+        let (kind, store) = (Kind::of_file(path), context.open_store()?);
+        let Limits { memory, timeout, .. } = self.for_kind(kind).limits;
+        let (timeout, started) = (timeout.filter(|_| kind == Kind::Bundle), Instant::now());
+        let _watchdog = Watchdog::start(timeout);
+        let program = Program::load_within(path, &store, memory).map_err(|mut error| {
+            self.explain(&mut error);
+            error
+        })?;
+        self.timeout = timeout.map(|it| it.saturating_sub(started.elapsed())).or(self.timeout);
+        context.terminal.report(program.warnings());
+        Ok(program)
+    }
+
+    /// If a limit or a grant stopped the program, names the option that would let it go on.
+    pub fn explain(&self, error: &mut Error) {
+        let Error::Failed(failure) = error else { return };
+        let raise = |option| Some(format!("raise the limit with `{option}`"));
+        failure.diagnostic.help = match failure.fault.code() {
+            codes::BUDGET_EXHAUSTED => raise("--steps N"),
+            codes::MEMORY_EXHAUSTED => raise("--memory SIZE"),
+            codes::TIMEOUT => Some(RAISE_TIMEOUT.into()),
+            codes::DEPTH_EXCEEDED if failure.fault.is_containable() && self.depth.is_some() => {
+                raise("--depth N")
+            }
+            codes::DEPTH_EXCEEDED if !failure.fault.trace().is_empty() => Some(
+                "look for a recursion that does not end; loops and tail calls use no stack".into(),
+            ),
+            _ => Access::refused_by(&failure.fault)
+                .map(|access| format!("allow it with `--allow-{access} GLOB`")),
+        };
+    }
+}
+
+impl From<Tier> for ribo::Tier {
+    fn from(tier: Tier) -> Self {
+        match tier {
+            Tier::Auto => Self::Auto,
+            Tier::Interp => Self::Interp,
+            Tier::Native => Self::Native,
+        }
+    }
+}
+
+impl From<Format> for ribo::data::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Json => Self::Json,
+            Format::Csv => Self::Csv,
+            Format::Cbor => Self::Cbor,
+        }
+    }
+}
+
+pub fn loops(text: &str) -> Result<Loops, String> {
+    let named = |word: &str| {
+        let numbered = || Loop::ALL.get(word.parse::<usize>().ok()?.checked_sub(1)?).copied();
+        Loop::ALL.into_iter().find(|it| it.name() == word).or_else(numbered)
+    };
+    match text {
+        "all" => Ok(Loops::ALL),
+        "none" => Ok(Loops::NONE),
+        _ => text.split(',').map(named).collect::<Option<_>>().ok_or_else(|| {
+            format!("expected all, none, or some of {}", Loop::ALL.map(Loop::name).join(","))
+        }),
+    }
+}
+
+fn count(text: &str) -> Result<u64, &'static str> {
+    let digits = text.replace('_', "");
+    let scaled = || {
+        let number = digits.parse::<f64>().ok()?;
+        (number.fract() == 0.0 && (0.0..u64::MAX as f64).contains(&number)).then_some(number as u64)
+    };
+    digits.parse().ok().or_else(scaled).ok_or("expected a whole number, such as 5000 or 1e9")
+}
+
+/// Units are powers of 1024, and may be written `M`, `MB` or `MiB` in either case.
+pub fn size(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_ascii_uppercase();
+    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit = text[number.len()..].trim_end_matches("IB").trim_end_matches('B');
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit);
+    let bytes = power
+        .zip(number.trim().parse::<f64>().ok())
+        .map(|(power, n)| n * 1024_f64.powi(power as i32));
+    bytes
+        .filter(|bytes| *bytes >= 0.0)
+        .map(|bytes| bytes as usize)
+        .ok_or("expected a size, such as 64M or 2G")
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("expected a number of seconds, such as 60 or 0.5")
+}

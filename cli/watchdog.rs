@@ -1,0 +1,70 @@
+//! Ends the process when it is well past its time limit.
+//!
+//! An evaluation reads the clock itself, and stops cleanly. This covers what cannot: reading a
+//! bundle, lowering Forth, and a single long step of the compiler or the library. It goes by
+//! processor time, which waiting for input does not use. The store survives a process that ends at
+//! any point.
+
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use cpu_time::ProcessTime;
+use ribo::{Error, Fault};
+
+use crate::terminal::Terminal;
+
+pub const RAISE_TIMEOUT: &str = "raise the limit with `--timeout SECONDS`";
+
+/// Leaves an evaluation time to stop by itself.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// Watches until it is dropped.
+pub struct Watchdog {
+    _leash: Sender<()>,
+}
+
+impl Watchdog {
+    pub fn start(timeout: Option<Duration>) -> Option<Self> {
+        Self::with_alarm(timeout?.saturating_add(GRACE), || {
+            for diagnostic in Error::from(Fault::timeout()).diagnostics() {
+                Terminal::show(&diagnostic.with_help(RAISE_TIMEOUT));
+            }
+            std::process::exit(1);
+        })
+    }
+
+    fn with_alarm(limit: Duration, alarm: impl FnOnce() + Send + 'static) -> Option<Self> {
+        let ((leash, released), started) = (mpsc::channel(), ProcessTime::now());
+        let watch = move || {
+            while let Some(left) = limit.checked_sub(started.elapsed()) {
+                // A process that only waits must not be kept busy by its own watchdog.
+                if released.recv_timeout(left.max(GRACE / 10)) != Err(RecvTimeoutError::Timeout) {
+                    return;
+                }
+            }
+            alarm();
+        };
+        std::thread::Builder::new().spawn(watch).ok().map(|_| Self { _leash: leash })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn watched(limit: Duration) -> (Option<Watchdog>, mpsc::Receiver<()>) {
+        let (alarm, heard) = mpsc::channel();
+        (Watchdog::with_alarm(limit, move || alarm.send(()).unwrap()), heard)
+    }
+
+    #[test]
+    fn it_stops_a_busy_process_unless_it_was_dropped() {
+        let (_watchdog, heard) = watched(Duration::from_millis(20));
+        let mut polls = std::iter::repeat_with(|| heard.try_recv());
+        assert_eq!(polls.find(|it| *it != Err(mpsc::TryRecvError::Empty)), Some(Ok(())));
+
+        let (watchdog, heard) = watched(Duration::MAX);
+        drop(watchdog);
+        assert!(heard.recv().is_err());
+    }
+}
