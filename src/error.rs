@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use ribo_diagnostics::Diagnostic;
 use ribo_engine::Fault;
-use ribo_frontend::Diagnostic;
 use ribo_ir::StoreError;
 
 #[derive(Debug)]

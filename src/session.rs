@@ -3,10 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, Write};
 
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result};
 use ribo_engine::{Fault, Limits, Runner, Session, codes};
-use ribo_frontend::wording::quoted;
 use ribo_ir::Repository;
 
 use crate::{Error, Report};

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::cells::Cell;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Access, STORED_ERROR, load_entity, materialize};
 use ribo_engine::{Fault, Grants, Limits, Runner, Setting, Tier, codes};
-use ribo_frontend::wording::quoted;
 use ribo_ir::{Entity, Hash, MemoryRepository, Repository, path};
 use ribo_store::{Store, Transaction};
 

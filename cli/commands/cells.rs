@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use ribo::{Change, Diagnostic, Engine, Error, Kind, Limits, Run, Settled};
-use ribo_frontend::wording::{count, quoted};
+use ribo_diagnostics::wording::{count, quoted};
 use serde_json::json;
 
 use crate::context::Context;

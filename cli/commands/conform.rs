@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use clap::Args;
 use ribo::{Diagnostic, Error, Limits};
+use ribo_diagnostics::wording::{cut, quoted};
 use ribo_engine::vector::{Expectation, Vector};
-use ribo_frontend::wording::{cut, quoted};
 use serde_json::json;
 
 use crate::context::Context;

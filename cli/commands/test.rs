@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use ribo::testing::{Event, Suite, Tester};
 use ribo::{Diagnostic, Error, Kind};
-use ribo_frontend::wording::{count, list, quoted};
+use ribo_diagnostics::wording::{count, list, quoted};
 
 use crate::context::Context;
 use crate::files::sources;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use ribo::data::Progress;
-use ribo_frontend::wording::cut;
+use ribo_diagnostics::wording::cut;
 
 use super::say;
 

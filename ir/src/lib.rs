@@ -44,8 +44,3 @@ pub const VARIANT_FIELD: &str = "$variant";
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
-
-/// Makes room on the stack for one more level of a walk whose depth is bounded.
-fn descend<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 2 << 20, level)
-}

@@ -1,14 +1,9 @@
-//! Recursion that is as deep as the input, on a stack that grows.
+//! Trees as deep as the input, which are dropped on a stack that grows.
 
 use std::ops::Deref;
 use std::sync::Arc;
 
-/// Runs one level of a recursion.
-pub(crate) fn descend<R>(level: impl FnOnce() -> R) -> R {
-    const RED_ZONE: usize = 256 << 10;
-    const SEGMENT: usize = 8 << 20;
-    stacker::maybe_grow(RED_ZONE, SEGMENT, level)
-}
+use ribo_stack::recurse;
 
 /// A shared node of a tree that is safe to drop however deep it is.
 pub(crate) struct Deep<T>(Option<Arc<T>>);
@@ -35,6 +30,6 @@ impl<T> Deref for Deep<T> {
 
 impl<T> Drop for Deep<T> {
     fn drop(&mut self) {
-        descend(|| self.0 = None);
+        recurse(|| self.0 = None);
     }
 }

@@ -1,8 +1,8 @@
 //! Matches a command line's arguments with a signature's parameters.
 
+use ribo_diagnostics::Diagnostic;
+use ribo_diagnostics::wording::{count, cut, quoted};
 use ribo_engine::runtime::value::Value;
-use ribo_frontend::Diagnostic;
-use ribo_frontend::wording::{count, cut, quoted};
 use ribo_ir::program::{Signature, Type};
 
 use super::schema::OPTION;

@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
+use ribo_diagnostics::Source;
 use ribo_engine::runtime::value::{Array, Value};
 use ribo_engine::{Fault, codes};
-use ribo_frontend::Source;
 
 use super::schema::{ANY, Form, Ty};
 use super::{Problem, Progress, Reading, json, scalar, table};

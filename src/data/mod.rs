@@ -42,11 +42,6 @@ pub trait Progress: Send + Sync {
     fn finish(&self);
 }
 
-/// Runs one level of a walk that [`MAX_DEPTH`] bounds, on more stack if need be.
-fn descend<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 8 << 20, level)
-}
-
 fn too_deep() -> String {
     format!("the value nests more than {MAX_DEPTH} levels deep")
 }

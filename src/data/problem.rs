@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 use std::ops::Range;
 
+use ribo_diagnostics::wording::{count, cut, list, quoted};
+use ribo_diagnostics::{Diagnostic, Source};
 use ribo_engine::{Fault, codes};
-use ribo_frontend::wording::{count, cut, list, quoted};
-use ribo_frontend::{Diagnostic, Source};
 
 use super::schema::{Form, Ty};
 use crate::Error;

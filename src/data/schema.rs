@@ -205,7 +205,7 @@ enum Key<'a> {
 
 impl<'a> Builder<'a> {
     fn id(&mut self, ty: &'a Type, arguments: &[Id]) -> Id {
-        let mut one = |part: &'a Type| super::descend(|| self.id(part, arguments));
+        let mut one = |part: &'a Type| ribo_stack::recurse(|| self.id(part, arguments));
         let key = match ty {
             Type::Parameter(position) => return *arguments.get(*position as usize).unwrap_or(&ANY),
             Type::Array(element) => Key::Array(one(element)),

@@ -3,16 +3,17 @@
 use std::cell::Cell;
 use std::fmt;
 
+use ribo_diagnostics::wording::{count, cut, quoted};
 use ribo_engine::runtime::library::Dict;
 use ribo_engine::runtime::value::{Array, Kind, Value};
-use ribo_frontend::wording::{count, cut, quoted};
 use ribo_ir::key_order;
+use ribo_stack::recurse;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use smallvec::{SmallVec, smallvec};
 
 use super::problem::{Problem, Step, describe};
 use super::schema::{ANY, Form, Id, Names, Product, Ty, Variants};
-use super::{MAX_DEPTH, descend, scalar, too_deep};
+use super::{MAX_DEPTH, scalar, too_deep};
 
 /// Items between two reports of progress.
 const REPORT_EVERY: u64 = 1 << 13;
@@ -283,7 +284,7 @@ impl<'a> Seed<'a> {
             self.reading.was_too_deep.set(true);
             return self.refuse(Problem::new(too_deep()));
         }
-        descend(|| read(Self { depth: self.depth + 1, may_be_blank: false, ..self }))
+        recurse(|| read(Self { depth: self.depth + 1, may_be_blank: false, ..self }))
     }
 
     /// Notes, of a part that could not be read, which part it was.

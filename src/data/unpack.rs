@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use ribo_engine::runtime::value::heap;
 use ribo_engine::{Fault, codes};
+use ribo_stack::recurse;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, VariantAccess, Visitor,
@@ -14,7 +15,7 @@ use serde::de::{
 use serde::forward_to_deserialize_any;
 
 use super::view::Shown;
-use super::{Problem, View, descend};
+use super::{Problem, View};
 
 const MAX_DEPTH: u32 = 1_000;
 /// About what a Rust value takes, besides its text.
@@ -66,7 +67,7 @@ impl<'a> Place<'a> {
                 None => visitor.visit_string(hex::encode(value.as_bytes().unwrap_or_default())),
             },
             Shown::Variant(name, payload) if payload.is_empty() => visitor.visit_str(&name),
-            compound => descend(|| self.visit_compound(compound, visitor)),
+            compound => recurse(|| self.visit_compound(compound, visitor)),
         }
     }
 
@@ -153,7 +154,7 @@ impl<'de> Deserializer<'de> for Unpacker<'_> {
             other => return place.visit(other, visitor),
         };
         let entries = pairs.into_iter().map(|[key, value]| (place.inner(key), place.inner(value)));
-        descend(|| MapDeserializer::new(entries).deserialize_any(visitor))
+        recurse(|| MapDeserializer::new(entries).deserialize_any(visitor))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -164,7 +165,7 @@ impl<'de> Deserializer<'de> for Unpacker<'_> {
     ) -> Unpacked<V::Value> {
         let place = self.place;
         let visit = |name: &str, parts, visitor: V| {
-            descend(|| visitor.visit_enum(Payload { name, parts, place }))
+            recurse(|| visitor.visit_enum(Payload { name, parts, place }))
         };
         match self.show()? {
             Shown::Variant(name, parts) => visit(&name, parts, visitor),
@@ -246,6 +247,6 @@ impl<'de> VariantAccess<'de> for Payload<'_, '_> {
 
 impl de::Error for Problem {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
-        Self::new(ribo_frontend::wording::cut(&message.to_string(), 300))
+        Self::new(ribo_diagnostics::wording::cut(&message.to_string(), 300))
     }
 }

@@ -12,10 +12,11 @@ use ribo_engine::runtime::{Result, load_entity};
 use ribo_engine::{Fault, codes};
 use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
+use ribo_stack::recurse;
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 
 use super::schema::{ANY, Form, Id, OPTION, Product, TUPLE, Ty};
-use super::{MAX_DEPTH, descend, too_deep};
+use super::{MAX_DEPTH, too_deep};
 
 #[derive(Clone)]
 pub struct View<'a> {
@@ -231,11 +232,11 @@ impl<'a> View<'a> {
 
     /// Shows what the value only stands for, which has its type.
     fn show_in_place(&self, value: Value) -> Result<Shown<'a>> {
-        descend(|| Self { value, depth: self.depth + 1, ..*self }.show())
+        recurse(|| Self { value, depth: self.depth + 1, ..*self }.show())
     }
 
     fn show_instead(&self, ty: Id, value: Value) -> Result<Shown<'a>> {
-        descend(|| self.part(ty, &value).show())
+        recurse(|| self.part(ty, &value).show())
     }
 
     fn part(&self, ty: Id, value: &Value) -> Self {
@@ -265,13 +266,13 @@ impl Serialize for View<'_> {
                 }
                 (None, bytes) => serializer.serialize_bytes(bytes),
             },
-            Shown::List(elements) => descend(|| serializer.collect_seq(elements)),
-            Shown::Pairs(pairs) => descend(|| serializer.collect_seq(pairs)),
-            Shown::Object(entries) => descend(|| {
+            Shown::List(elements) => recurse(|| serializer.collect_seq(elements)),
+            Shown::Pairs(pairs) => recurse(|| serializer.collect_seq(pairs)),
+            Shown::Object(entries) => recurse(|| {
                 serializer.collect_map(entries.iter().map(|(name, part)| (name.as_ref(), part)))
             }),
             Shown::Variant(name, payload) if payload.is_empty() => serializer.serialize_str(&name),
-            Shown::Variant(name, payload) => descend(|| {
+            Shown::Variant(name, payload) => recurse(|| {
                 let mut map = serializer.serialize_map(Some(1))?;
                 map.serialize_entry(&*name, &payload)?;
                 map.end()

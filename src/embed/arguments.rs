@@ -1,7 +1,7 @@
 //! What a call from Rust may be given.
 
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
-use ribo_frontend::wording::quoted;
 use ribo_ir::program::Signature;
 use serde::Serialize;
 use smallvec::SmallVec;

@@ -1,9 +1,9 @@
 //! The engine's tree, and the cells that follow it.
 
+use ribo_diagnostics::Diagnostic;
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::cells::{CellError, Formula, Permit, Settled};
 use ribo_engine::runtime::value::Value;
-use ribo_frontend::Diagnostic;
-use ribo_frontend::wording::quoted;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

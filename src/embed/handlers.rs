@@ -8,10 +8,10 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashMap;
+use ribo_diagnostics::wording::{cut, quoted};
 use ribo_engine::runtime::value::{Value, heap};
 use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Caller, Fault, Handlers, codes, no_handler};
-use ribo_frontend::wording::{cut, quoted};
 use ribo_ir::audit::LIBRARY;
 use ribo_ir::path;
 use serde::Serialize;
@@ -165,7 +165,7 @@ impl Handlers for Registry {
         heap::check_deadline()?;
         NESTING.set(nesting + 1);
         // The program may have used nearly all of the stack.
-        let answer = || stacker::maybe_grow(512 << 10, 8 << 20, || self.answer(&request, caller));
+        let answer = || ribo_stack::with_room(512 << 10, || self.answer(&request, caller));
         let outcome = panic::catch_unwind(AssertUnwindSafe(answer));
         NESTING.set(nesting);
         let reply = outcome.unwrap_or_else(|payload| {

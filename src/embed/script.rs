@@ -9,11 +9,11 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use ribo_diagnostics::Diagnostic;
+use ribo_diagnostics::wording::{count, did_you_mean, quoted};
 use ribo_engine::{
     CodeCache, Entry, Handlers, Limits, Runner, Setting, Stats, Tier, Tuning, World,
 };
-use ribo_frontend::Diagnostic;
-use ribo_frontend::wording::{count, did_you_mean, quoted};
 use ribo_ir::program::{Role, Signature, Type};
 use ribo_ir::{Artifact, Repository};
 use serde::de::DeserializeOwned;

@@ -19,12 +19,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ribo_diagnostics::{Diagnostic, Source};
 use ribo_engine::runtime::library::LinearMemory;
 use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
 use ribo_engine::{CodeCache, Fault, Limits, Tier, Tuning};
 pub use ribo_forth::Ending;
 use ribo_forth::{PROGRAM_SOURCE, System, memory_bytes};
-use ribo_frontend::{Diagnostic, Source};
 
 use self::devices::Devices;
 pub use self::devices::{Stream, Terminal};

@@ -7,9 +7,9 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use ribo_diagnostics::Diagnostic;
 use ribo_engine::{Limits, Tier};
 use ribo_forth::Listing;
-use ribo_frontend::Diagnostic;
 use ribo_ir::Artifact;
 
 use super::{Forth, Session, Stream};

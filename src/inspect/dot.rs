@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
-use ribo_frontend::wording::cut;
+use ribo_diagnostics::wording::cut;
 use ribo_ir::{BUILTINS, Data, Hash, Node, Operand};
 
 use super::{Subject, printable};

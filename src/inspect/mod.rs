@@ -26,7 +26,7 @@ mod vector;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use ribo_frontend::wording::{did_you_mean, list, quoted};
+use ribo_diagnostics::wording::{did_you_mean, list, quoted};
 use ribo_ir::program::{Functions, ROOT};
 use ribo_ir::text::{self, Listing};
 use ribo_ir::{Artifact, Hash, Node, code};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ribo_frontend::Source;
+use ribo_diagnostics::Source;
 use ribo_ir::program::Spans;
 use ribo_ir::{Artifact, Span, StoreError};
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use ribo_frontend::Source;
-use ribo_frontend::wording::quoted;
+use ribo_diagnostics::Source;
+use ribo_diagnostics::wording::quoted;
 
 use super::{Subject, printable};
 use crate::{Diagnostic, Error, Kind};

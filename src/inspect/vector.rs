@@ -1,10 +1,10 @@
 //! One call of a program as a conformance vector, with the outcome that ribo gives it.
 
 use foldhash::HashMap;
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::{Materialized, materialize};
 use ribo_engine::vector::{Budget, Expectation, Hex, Vector};
 use ribo_engine::{Fault, Runner, Setting, codes};
-use ribo_frontend::wording::quoted;
 use ribo_ir::audit::{self, Class};
 use ribo_ir::{Artifact, Builtin, Data, Entity, Hash, Node, key_order};
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
-use ribo_frontend::{Diagnostic, Options, Source};
+use ribo_diagnostics::{Diagnostic, Source};
+use ribo_frontend::Options;
 use ribo_ir::{Artifact, Hash};
 use ribo_store::Store;
 use serde::{Deserialize, Serialize};

@@ -8,10 +8,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use ribo_diagnostics::{Diagnostic, Source};
 use ribo_engine::cells::Cells;
 use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
 use ribo_engine::{CodeCache, Fault, Tier};
-use ribo_frontend::{Diagnostic, Options, Source};
+use ribo_frontend::Options;
 use ribo_ir::bundle::{self, BundleError, MAX_BUNDLE_BYTES};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository, text};

@@ -4,9 +4,9 @@
 //! library or to generated code, so the user's call of it stands in for it.
 
 use foldhash::HashMap;
+use ribo_diagnostics::wording::{cut, quoted};
+use ribo_diagnostics::{Diagnostic, Source};
 use ribo_engine::{Fault, Site};
-use ribo_frontend::wording::{cut, quoted};
-use ribo_frontend::{Diagnostic, Source};
 use ribo_ir::program::{Functions, Spans};
 use ribo_ir::{Program, Repository, Span, StoreError, code};
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use ribo_frontend::wording::{did_you_mean, quoted};
+use ribo_diagnostics::wording::{did_you_mean, quoted};
 
 use super::{Repl, Reply, check};
 use crate::inspect::{Stage, Subject};

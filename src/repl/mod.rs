@@ -18,8 +18,9 @@ mod variables;
 
 use std::io::Write;
 
+use ribo_diagnostics::Source;
 pub use ribo_frontend::Lines;
-use ribo_frontend::{Checked, Dialogue, Source};
+use ribo_frontend::{Checked, Dialogue};
 use ribo_store::Store;
 
 use self::variables::Variables;

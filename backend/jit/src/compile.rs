@@ -206,7 +206,7 @@ pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<Machi
     heap::admit_code(crowding.saturating_mul(4))?;
     let (isa, names) =
         (isa_with(crowding > MAX_CROWDING)?, context.func.params.user_named_funcs().clone());
-    let compiled = stacker::maybe_grow(1 << 20, 8 << 20, || {
+    let compiled = ribo_stack::with_room(1 << 20, || {
         context
             .compile(&**isa, &mut ControlPlane::default())
             .map_err(|error| internal(format!("{:?}", error.inner)))

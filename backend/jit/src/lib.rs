@@ -43,11 +43,6 @@ impl From<Limits> for Mode {
     }
 }
 
-/// Runs a step of a recursion that is as deep as the program or its data, on more stack if need be.
-fn deeper<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, step)
-}
-
 fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("these types have no sequences of unknown length")
 }

@@ -29,8 +29,3 @@ pub use load::{STORED_ERROR, load_data, load_entity};
 pub use materialize::{Materialized, Stored, materialize};
 pub use meter::Meter;
 pub use unfold::unfolded_size;
-
-/// Runs a step of a recursion that is as deep as the program or its data, on more stack if need be.
-fn deeper<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, step)
-}

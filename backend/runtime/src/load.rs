@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use ribo_ir::{Data, Entity, VARIANT_FIELD, value as types};
+use ribo_stack::recurse;
 
 use crate::code::{Definition, FunctionKey};
-use crate::deeper;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{Array, Class, Family, Kind, Record, Value};
 
@@ -18,8 +18,8 @@ pub fn load_data(data: &Data) -> Result<Value> {
         &Data::Float(value) => value.into(),
         Data::Text(text) => Value::text(text)?,
         Data::Bytes(bytes) => Value::bytes(bytes)?,
-        Data::Array(elements) => deeper(|| Array::collect(elements.iter().map(load_data)))?.into(),
-        Data::Map(entries) => deeper(|| {
+        Data::Array(elements) => recurse(|| Array::collect(elements.iter().map(load_data)))?.into(),
+        Data::Map(entries) => recurse(|| {
             Value::map(
                 Array::collect(entries.iter().map(|(key, _)| load_data(key)))?,
                 Array::collect(entries.iter().map(|(_, value)| load_data(value)))?,

@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use foldhash::fast::RandomState;
 use ribo_ir::value::{self as types, Captured};
 use ribo_ir::{Data, Entity, Hash, MAX_DATA_DEPTH, Repository, VARIANT_FIELD};
+use ribo_stack::recurse;
 
 use crate::code::{Definition, FunctionKey};
-use crate::deeper;
 use crate::fault::{Fault, Result, codes};
 use crate::library::{DICT_TYPE, Dict};
 use crate::unfold::unfolded_elements;
@@ -184,7 +184,7 @@ impl Writer {
         if depth < SUSPECT_DEPTH {
             self.level(value, depth)
         } else {
-            deeper(|| self.level(value, depth))
+            recurse(|| self.level(value, depth))
         }
     }
 

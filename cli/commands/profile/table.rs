@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use ribo_diagnostics::wording::cut;
 use ribo_engine::profile::{Change, Decision, Profile, Steps};
-use ribo_frontend::wording::cut;
 
 use super::Label;
 

@@ -15,8 +15,8 @@ use std::path::Path;
 use ribo_ir::Artifact;
 
 use crate::check::{Mark, Scope, Statements};
-use crate::diagnostic::reporter::{FileId, Reporter};
 use crate::limits::recurse;
+use crate::reporter::{FileId, Reporter};
 use crate::syntax::{self, PromptInput, Symbols};
 use crate::{Diagnostic, Read, Source, lower, require_size, unreadable};
 

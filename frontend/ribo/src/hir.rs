@@ -4,8 +4,8 @@
 use indexmap::IndexMap;
 
 use crate::arena::{Arena, ids};
-use crate::diagnostic::reporter::{FileId, Span};
 use crate::library::Intrinsic;
+use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
 use crate::syntax::{Symbol, Symbols};
 use crate::types::{Ty, Types, Tys};

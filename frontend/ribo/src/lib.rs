@@ -14,13 +14,13 @@
 
 mod arena;
 mod check;
-mod diagnostic;
 mod dialogue;
 mod format;
 mod hir;
 mod library;
 mod limits;
 mod lower;
+mod reporter;
 mod syntax;
 mod types;
 
@@ -28,10 +28,10 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use diagnostic::reporter::Reporter;
-pub use diagnostic::{Diagnostic, Label, Severity, Source, wording};
 pub use dialogue::{Checked, Dialogue, Runnable};
 pub use format::format;
+use reporter::Reporter;
+pub use ribo_diagnostics::{Diagnostic, Source};
 use ribo_ir::Artifact;
 pub use syntax::Lines;
 use syntax::Symbols;

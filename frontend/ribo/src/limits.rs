@@ -28,5 +28,5 @@ pub const DIAGNOSTICS: usize = 50;
 /// Runs one level of a recursive walk, on a fresh piece of stack if this one is running out. The
 /// margin also covers the walks over types, which [`TYPE_SIZE`] bounds.
 pub fn recurse<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 20, 16 << 20, step)
+    ribo_stack::with_room(1 << 20, step)
 }

@@ -29,7 +29,7 @@ impl<'a> Decoder<'a> {
     /// The next item, in which arrays and maps may nest `depth` levels deep.
     pub fn data(&mut self, depth: usize) -> Result<Data> {
         // Checking the stack costs time, so only one level in 32 does, and none of the first few.
-        if depth % 32 == 16 { crate::descend(|| self.item(depth)) } else { self.item(depth) }
+        if depth % 32 == 16 { ribo_stack::recurse(|| self.item(depth)) } else { self.item(depth) }
     }
 
     fn item(&mut self, depth: usize) -> Result<Data> {

@@ -9,11 +9,11 @@
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use ribo_ir::{Comparison, Data, Logic, VARIANT_FIELD};
+use ribo_stack::recurse;
 
 use super::flow::Join;
 use super::locals::Slot;
 use super::{Builder, Flow, Leaves, library};
-use crate::deep::descend;
 use crate::graph::{Op, Value};
 use crate::syntax::{Kind, Name, PatternKind, Test, position};
 use crate::{Arm, Expr, Local, Pattern, Problem, Variant};
@@ -87,7 +87,7 @@ impl<'m> Builder<'_, 'm> {
             PatternKind::Fields(parts) | PatternKind::Case(_, parts) => {
                 for (name, part) in parts {
                     let field = self.field(value, name);
-                    descend(|| self.bind(part, field))?;
+                    recurse(|| self.bind(part, field))?;
                 }
             }
             PatternKind::AnyOf(_) => {
@@ -165,7 +165,7 @@ impl<'m> Builder<'_, 'm> {
                 group.push(row);
             }
             let attempt = |builder: &mut Self, otherwise| {
-                descend(|| match subject {
+                recurse(|| match subject {
                     Some(subject) => builder.switch(subject, group, otherwise),
                     None => builder.finish(group.remove(0), otherwise),
                 })

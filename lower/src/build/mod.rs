@@ -21,10 +21,10 @@ mod sequence;
 use std::convert::Infallible;
 
 use ribo_ir::{Data, Span};
+use ribo_stack::recurse;
 
 pub(crate) use library::primitive_risk;
 
-use crate::deep::descend;
 use crate::facts::Facts;
 use crate::graph::{Block, Graph, Op, Routine, Value, Values, Weight};
 use crate::module::ItemId;
@@ -84,7 +84,7 @@ enum Stop {
 
 impl<'m> Builder<'_, 'm> {
     fn value(&mut self, expr: &'m Expr) -> Flow<Value> {
-        self.at(expr.span, |builder| descend(|| builder.lower(expr)))
+        self.at(expr.span, |builder| recurse(|| builder.lower(expr)))
     }
 
     fn values(&mut self, exprs: impl IntoIterator<Item = &'m Expr>) -> Flow<Values> {

@@ -3,10 +3,11 @@
 //! The keys and the right side come first. Only then are the containers read, from the outside in,
 //! and rebuilt from the inside out, so each part is overwritten before anything else reads it.
 
+use ribo_stack::recurse;
+
 use super::locals::Slot;
 use super::reuse::{Projection, Route};
 use super::{Builder, Flow, library};
-use crate::deep::descend;
 use crate::graph::{Op, Value, Values};
 use crate::syntax::{Kind, Selector, Step, TargetKind, position};
 use crate::{Binary, Expr, Place, Target};
@@ -102,7 +103,7 @@ impl<'m> Builder<'_, 'm> {
             TargetKind::Tuple(targets) => {
                 for (index, target) in targets.iter().enumerate() {
                     let part = self.field(value, &position(index));
-                    descend(|| self.take_apart(target, part, parts));
+                    recurse(|| self.take_apart(target, part, parts));
                 }
             }
         }

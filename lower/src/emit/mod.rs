@@ -15,6 +15,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use ribo_ir::{Data, Expr, FunctionId, Node, Span, key_order};
+use ribo_stack::recurse;
 
 use names::Names;
 pub(crate) use names::parameter;
@@ -22,7 +23,6 @@ pub(crate) use output::Output;
 use pending::{MAX_NESTING, Pending, Term};
 use survey::Survey;
 
-use crate::deep::descend;
 use crate::graph::{Block, Def, End, Graph, Loop, Routine, Value, Weight};
 
 /// What a graph holds.
@@ -132,7 +132,7 @@ impl Emitter<'_, '_, '_> {
     /// The code from `block` on. Leaves the span in force as it is.
     fn body(&mut self, block: Block, mut pending: Pending) -> Expr {
         let span = self.output.ir.at(None);
-        let tail = descend(|| self.run(block, &mut pending));
+        let tail = recurse(|| self.run(block, &mut pending));
         self.output.ir.at(None);
         let bindings = pending.terms.into_iter().map(|(value, term)| match value {
             Some(value) => (self.names.of(self.graph, value).to_string(), term.expr),
@@ -168,13 +168,13 @@ impl Emitter<'_, '_, '_> {
                     let name = self.names.fresh("join");
                     let function = self.output.variable(&name);
                     self.introduce(label, function);
-                    let mut tail = descend(|| self.run(body, pending));
+                    let mut tail = recurse(|| self.run(body, pending));
                     self.output.ir.at(None);
                     tail.join_points.push((name.to_string(), self.target(label, function)));
                     return tail;
                 }
                 &End::Scope { label, body } => {
-                    let tail = descend(|| self.run(body, pending));
+                    let tail = recurse(|| self.run(body, pending));
                     let term = self.close(Vec::new(), tail);
                     self.place(self.graph[label].params.first().copied(), term, pending);
                     block = label;

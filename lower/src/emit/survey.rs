@@ -1,6 +1,7 @@
 //! What the emitter must know about a routine before it starts on it.
 
-use crate::deep::descend;
+use ribo_stack::recurse;
+
 use crate::graph::{Block, End, Graph, Routine, Value};
 
 pub(super) struct Survey {
@@ -70,7 +71,7 @@ impl Survey {
                     self.count(operand, closures).needs_name |= instruction.op.needs_atom(position);
                 }
                 if let Some(routine) = instruction.op.routine() {
-                    descend(|| self.visit(graph, routine.entry, level, closures + 1));
+                    recurse(|| self.visit(graph, routine.entry, level, closures + 1));
                 }
             }
             for &operand in data.end.operands() {
@@ -79,12 +80,12 @@ impl Survey {
             block = match data.end {
                 End::Goto(next) => next,
                 End::If { then, otherwise, .. } => {
-                    lowest = lowest.min(descend(|| self.visit(graph, then, level, closures)));
+                    lowest = lowest.min(recurse(|| self.visit(graph, then, level, closures)));
                     otherwise
                 }
                 End::Scope { label, body } => {
                     self.labels[label.index()].level = level + 1;
-                    let inner = descend(|| self.visit(graph, body, level + 1, closures));
+                    let inner = recurse(|| self.visit(graph, body, level + 1, closures));
                     self.labels[label.index()].is_join_point =
                         inner <= level || graph[label].params.len() > 1;
                     lowest = lowest.min(inner);

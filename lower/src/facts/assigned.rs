@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
+use ribo_stack::recurse;
 
 use super::Facts;
-use crate::deep::descend;
 use crate::syntax::{Kind, PatternKind};
 use crate::{Expr, Local};
 
@@ -31,11 +31,11 @@ impl Facts<'_> {
             Kind::Update(place, ..) => scan.assign([place.root]),
             Kind::Loop(_, body) | Kind::For { body, .. } => inner_body = Some(body),
             Kind::Block(statements, value) => {
-                return descend(|| self.scan_block(statements, value, scan));
+                return recurse(|| self.scan_block(statements, value, scan));
             }
             _ => {}
         }
-        descend(|| {
+        recurse(|| {
             expr.for_each_part(|part| match inner_body {
                 Some(body) if std::ptr::eq(body, part) => {
                     scan.assign(self.assigned_in(body).iter().copied());

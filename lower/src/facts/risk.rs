@@ -1,10 +1,10 @@
 //! What running a piece of the tree may do. The answer errs on the side of more.
 
 use ribo_ir::Numeric;
+use ribo_stack::recurse;
 
 use super::Facts;
 use crate::build::primitive_risk;
-use crate::deep::descend;
 use crate::module::{Definition, ItemId};
 use crate::syntax::{Closure, Kind};
 use crate::{Binary, Expr, Place, Unary};
@@ -76,7 +76,7 @@ impl Facts<'_> {
     }
 
     fn judge(&mut self, expr: &Expr, control: Control) -> Risk {
-        descend(|| {
+        recurse(|| {
             let mut risk = self.own_risk(expr, control);
             expr.for_each_part(|part| {
                 if risk < Risk::Effects {

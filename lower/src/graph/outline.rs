@@ -7,9 +7,9 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use ribo_ir::{Comparison, Data, Span, VARIANT_FIELD};
+use ribo_stack::recurse;
 
 use super::{Block, Callee, End, Graph, Op, Routine, Value, Values};
-use crate::deep::descend;
 use crate::syntax::position;
 use crate::{Record, Variant};
 
@@ -59,11 +59,11 @@ impl Outliner<'_, '_> {
                 let statement = self.graph.statement(self.graph[block].statements[index]);
                 if let Some(Routine { entry, exit }) = statement.op.routine() {
                     members.push(exit);
-                    descend(|| self.visit(entry, members));
+                    recurse(|| self.visit(entry, members));
                 }
             }
             if let End::Loop(header, _) = self.graph[block].end {
-                descend(|| self.take_out(block, header));
+                recurse(|| self.take_out(block, header));
             }
             match self.graph[block].end {
                 End::Goto(next) => work.push(next),

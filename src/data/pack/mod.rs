@@ -7,15 +7,16 @@
 mod object;
 mod sequence;
 
+use ribo_diagnostics::wording::{cut, quoted};
 use ribo_engine::runtime::value::Value;
-use ribo_frontend::wording::{cut, quoted};
+use ribo_stack::recurse;
 use serde::ser::{self, Serialize, Serializer};
 
 use self::object::{Object, Struct};
 use self::sequence::Sequence;
 use super::problem::Problem;
+use super::scalar;
 use super::schema::{Form, Optional, Product, Ty};
-use super::{descend, scalar};
 
 type Packed<T = Value> = Result<T, Problem>;
 
@@ -32,7 +33,7 @@ pub fn pack<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Packed {
 #[inline(never)]
 fn pack_compound<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Packed {
     let optional = if let Form::Option(optional) = ty.form { Some(&**optional) } else { None };
-    descend(|| value.serialize(Packer { ty: ty.required(), optional, parts: None }))
+    recurse(|| value.serialize(Packer { ty: ty.required(), optional, parts: None }))
 }
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,8 @@
 //! Packs what serde gives by name or by key.
 
+use ribo_diagnostics::wording::count;
 use ribo_engine::runtime::library::Dict;
 use ribo_engine::runtime::value::{Array, Value};
-use ribo_frontend::wording::count;
 use serde::ser::{self, Serialize};
 
 use super::{Packed, Packer, pack};

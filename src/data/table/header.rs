@@ -1,6 +1,6 @@
 //! Finds a table's separator and its header, which a title may precede.
 
-use ribo_frontend::wording::{list, quoted};
+use ribo_diagnostics::wording::{list, quoted};
 
 use super::rows::Rows;
 use crate::data::Problem;

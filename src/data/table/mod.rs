@@ -7,9 +7,9 @@ mod rows;
 mod structs;
 mod write;
 
+use ribo_diagnostics::wording::count;
 use ribo_engine::runtime::library::Dict;
 use ribo_engine::runtime::value::{Array, Value};
-use ribo_frontend::wording::count;
 
 use self::number::Numbers;
 use self::rows::{Cell, Rows};

@@ -5,8 +5,8 @@
 
 use std::cell::OnceCell;
 
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
-use ribo_frontend::wording::quoted;
 
 use super::rows::Rows;
 use crate::data::schema::{Form, Ty};

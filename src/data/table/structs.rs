@@ -1,7 +1,7 @@
 //! A table with a header, read as an array of structs.
 
+use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::{Array, Value};
-use ribo_frontend::wording::quoted;
 
 use super::number::Numbers;
 use super::pool::Pool;

@@ -3,8 +3,8 @@
 mod disassemble;
 
 use foldhash::HashSet;
+use ribo_diagnostics::wording::{cut, list, quoted};
 use ribo_engine::{Listing, Runner, Setting, Site, Trace};
-use ribo_frontend::wording::{cut, list, quoted};
 
 use super::listing::{Line, Stage};
 use super::places::Place;

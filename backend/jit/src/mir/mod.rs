@@ -264,7 +264,7 @@ impl Tables {
             return inlined;
         }
         let (own, outer) = self.sites[site].clone();
-        let outer = crate::deeper(|| self.inlined(outer, caller, known));
+        let outer = ribo_stack::recurse(|| self.inlined(outer, caller, known));
         *known.entry(site).or_insert(self.sites.push((own, outer)))
     }
 

@@ -91,9 +91,9 @@ pub unsafe fn enter(
     depth: i64,
 ) -> Result<Value> {
     let needed = if loaded.needs_stack { STACK_BYTES / 2 } else { SHALLOW_STACK };
-    stacker::maybe_grow(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
+    ribo_stack::with_segment(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
         let memory = evaluation.host.memory().map_or(&[][..], |memory| memory.bytes());
-        let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(STACK_RESERVE);
+        let room = ribo_stack::remaining().saturating_sub(STACK_RESERVE);
         let mut context = Context {
             stack_limit: ptr::from_ref(&room).addr() - room,
             free_lists: heap::free_lists(),

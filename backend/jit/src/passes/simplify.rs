@@ -264,7 +264,7 @@ impl Walk<'_> {
             Some((Op::Int(op), args))
                 if matches!((op, holds), (IntOp::And, true) | (IntOp::Or, false)) =>
             {
-                args.iter().for_each(|&part| crate::deeper(|| self.learn(part, holds)));
+                args.iter().for_each(|&part| ribo_stack::recurse(|| self.learn(part, holds)));
             }
             _ => {}
         }

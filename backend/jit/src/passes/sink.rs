@@ -120,7 +120,7 @@ fn delay_tables(function: &mut Function, block: Block) {
 fn place(inst: Inst, delayed: &mut IndexMap<Var, Inst, RandomState>, insts: &mut Vec<Inst>) {
     for arg in &inst.args {
         if let Some(needed) = delayed.swap_remove(arg) {
-            crate::deeper(|| place(needed, delayed, insts));
+            ribo_stack::recurse(|| place(needed, delayed, insts));
         }
     }
     insts.push(inst);

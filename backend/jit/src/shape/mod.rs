@@ -18,10 +18,10 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::value::{Class, ClassId, Family, Kind};
+use ribo_stack::recurse;
 
 pub use self::domain::{Domain, Values};
 pub use self::observe::Walk;
-use crate::deeper;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shape(u32);
@@ -234,13 +234,13 @@ impl Shapes {
         open.insert(joined);
         let (mut node, other) = (self[a].clone(), self[b].clone());
         node.kinds = node.kinds | other.kinds;
-        node.element = deeper(|| self.join_within(node.element, other.element, open));
+        node.element = recurse(|| self.join_within(node.element, other.element, open));
         for variant in other.variants {
             match node.variants.binary_search_by_key(&variant.order(), Variant::order) {
                 Err(index) => node.variants.insert(index, variant),
                 Ok(index) => {
                     for (own, other) in node.variants[index].fields.iter_mut().zip(variant.fields) {
-                        *own = deeper(|| self.join_within(*own, other, open));
+                        *own = recurse(|| self.join_within(*own, other, open));
                     }
                 }
             }

@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 use ribo_runtime::library::Dict;
 use ribo_runtime::value::object::Storage;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value, heap};
+use ribo_stack::recurse;
 
 use super::{Kinds, Shape, Shapes};
-use crate::deeper;
 
 /// Shared objects that a walk has seen, by address.
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Walk {
             heap::admit_code(self.depth * LEVEL_BYTES).ok()?;
         }
         self.depth += 1;
-        let result = deeper(|| level(self));
+        let result = recurse(|| level(self));
         self.depth -= 1;
         Some(result)
     }

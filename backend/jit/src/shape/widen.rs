@@ -6,9 +6,9 @@
 
 use foldhash::HashMap;
 use ribo_runtime::value::Kind;
+use ribo_stack::recurse;
 
 use super::{Kinds, Node, Shape, Shapes, Variant};
-use crate::deeper;
 
 /// After so many growths at one place, parts are folded even if their types clash.
 const FORCE_AFTER: u32 = 10;
@@ -97,7 +97,7 @@ impl Shapes {
         let node = loop {
             folding.path.push((shape, number));
             folding.reach = usize::MAX;
-            let node = deeper(|| self.rebuild_parts(shape, folding));
+            let node = recurse(|| self.rebuild_parts(shape, folding));
             folding.path.truncate(position);
             match node {
                 Err(Retry::Wider(at, Shape::ANY)) if at == position => return Err(Retry::TooLarge),

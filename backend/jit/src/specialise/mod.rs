@@ -21,10 +21,11 @@ use ribo_runtime::code::FuncId;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::heap;
 use ribo_runtime::{Evaluation, Result};
+use ribo_stack::recurse;
 
+use crate::Mode;
 use crate::mir::{Function, FunctionId, Tables, Unit};
 use crate::shape::{Shape, Shapes};
-use crate::{Mode, deeper};
 
 /// The MIR for entering `function` with arguments of these shapes.
 pub fn specialise(
@@ -131,7 +132,7 @@ impl Specialiser<'_, '_> {
         let id = match (self.recursion_target(&call, caller), self.by_call.get(&call)) {
             (Some(id), _) => self.widen_params(id, &call.args),
             (None, Some(&id)) => id,
-            (None, None) => deeper(|| self.create(call, Some(caller)))?,
+            (None, None) => recurse(|| self.create(call, Some(caller)))?,
         };
         self.instances[id].callers.insert(caller);
         Ok(id)

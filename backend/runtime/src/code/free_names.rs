@@ -8,10 +8,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ribo_ir::{Hash, Node, Repository};
+use ribo_stack::recurse;
 
 use super::nodes::{Content, Target};
 use super::{Code, Table};
-use crate::deeper;
 use crate::fault::Result;
 use crate::value::heap;
 
@@ -110,7 +110,7 @@ impl Round<'_> {
             None => self.found.insert(hash, None),
         };
         let names = match &code.load(self.repository, hash)?.content {
-            Content::Node(node) => deeper(|| self.node(code, node))?,
+            Content::Node(node) => recurse(|| self.node(code, node))?,
             _ => FreeNames::none(),
         };
         if let Some(assumed) = self.assumed.get_mut(&hash) {

@@ -10,10 +10,10 @@ use ribo_ir::{
     Builtin, Data, Entity, Hash, Node, Repository, code::split_path, path::normalize,
     value as types,
 };
+use ribo_stack::recurse;
 
 use super::assumption::is_runnable;
 use super::{Assumption, Code, Constant};
-use crate::deeper;
 use crate::fault::{Fault, Result, codes};
 use crate::grants::Access;
 use crate::library::Library;
@@ -79,7 +79,7 @@ impl Code {
         let mut size = 1_u64;
         if let Content::Node(node) = &content {
             for operand in node.operands() {
-                size = size.saturating_add(deeper(|| self.load(repository, operand))?.size);
+                size = size.saturating_add(recurse(|| self.load(repository, operand))?.size);
             }
         }
         let loaded = Rc::new(Loaded { hash, content, size, bytes, constant: OnceCell::new() });

@@ -164,7 +164,7 @@ impl Run<'_, '_> {
             next = match next {
                 Next::Enter(function) if tiering.wants_stack() => {
                     let rest = || self.finish(tiering, function);
-                    return stacker::maybe_grow(STACK_BYTES * 3 / 4, STACK_BYTES, rest);
+                    return ribo_stack::with_segment(STACK_BYTES * 3 / 4, STACK_BYTES, rest);
                 }
                 Next::Enter(function) => self.enter(tiering, function),
                 Next::Resume => self.resume(tiering),

@@ -1,8 +1,9 @@
 //! Writes types for messages: short whatever their size, and for two large types only what differs.
 
+use ribo_diagnostics::wording::{cut, quoted};
+
 use super::Checker;
 use super::modules::{Module, PRELUDE};
-use crate::diagnostic::wording::{cut, quoted};
 use crate::hir::AdtId;
 use crate::syntax::Symbol;
 use crate::types::{Head, Ty};

@@ -6,8 +6,8 @@
 use super::Checker;
 use super::globals::{Use, Uses};
 use crate::arena::Id;
-use crate::diagnostic::reporter::Span;
 use crate::hir::{Callee, DefinitionId, DefinitionKind, Expr, ExprKind, Nodes, Program};
+use crate::reporter::Span;
 
 /// Which parts of a body run when it does, rather than being made into function values.
 pub struct Running {

@@ -5,8 +5,8 @@
 //! is explored in turn, so one walk answers both questions. The problem is NP-hard, hence a budget.
 
 use indexmap::IndexMap;
+use ribo_diagnostics::wording::cut;
 
-use crate::diagnostic::wording::cut;
 use crate::hir::{Literal, Nodes, PatternId, PatternKind, Program, Variant};
 use crate::limits::{self, recurse};
 use crate::syntax::Symbol;

@@ -3,14 +3,15 @@
 
 use std::convert::Infallible;
 
+use ribo_diagnostics::wording::list;
+
 use super::Checker;
 use super::effects::Running;
 use crate::arena::Id;
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::list;
 use crate::hir::{DefinitionId, DefinitionKind, Program};
 use crate::library::Shelf;
 use crate::limits;
+use crate::reporter::Span;
 use crate::syntax::ast::Name;
 use crate::types::{Ty, Tys};
 

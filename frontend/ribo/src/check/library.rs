@@ -4,9 +4,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use ribo_diagnostics::Source;
+
 use super::Checker;
 use super::modules::{Module, ModuleId, PRELUDE};
-use crate::diagnostic::Source;
 use crate::hir::{DefinitionId, OPTION, Origin, RESULT};
 use crate::library::Shelf;
 use crate::syntax::{self, Symbol};

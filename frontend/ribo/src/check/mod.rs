@@ -26,9 +26,9 @@ use foldhash::{HashMap, HashSet};
 
 use crate::Read;
 use crate::arena::Arena;
-use crate::diagnostic::reporter::Reporter;
 use crate::hir::{AdtId, DefinitionId, Local, Program};
 use crate::library::Shelf;
+use crate::reporter::Reporter;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Ast, Literal};
 use modules::{Module, ModuleId, PRELUDE};

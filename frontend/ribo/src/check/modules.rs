@@ -6,16 +6,16 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use ribo_diagnostics::wording::{cut, did_you_mean, quoted};
 use smallvec::SmallVec;
 
 use super::Checker;
 use crate::Read;
 use crate::arena::ids;
-use crate::diagnostic::reporter::{FileId, Span};
-use crate::diagnostic::wording::{cut, did_you_mean, quoted};
 use crate::hir::{AdtId, DefinitionId, Origin, Variant};
 use crate::library::Shelf;
 use crate::limits::{self, recurse};
+use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{Ast, ItemKind, Name};
 use crate::syntax::{self, Symbol};
 

@@ -8,8 +8,8 @@ use super::Checker;
 use super::globals::{Use, Uses};
 use super::scope::prompt;
 use crate::arena::Id;
-use crate::diagnostic::reporter::Span;
 use crate::hir::{AdtId, DefinitionId, Need, Origin, Program};
+use crate::reporter::Span;
 use crate::types::{Head, Ty};
 
 /// A use of a value that its type must allow.

@@ -1,12 +1,13 @@
 //! Turns types as they are written into [`Ty`]s.
 
+use ribo_diagnostics::wording::{count, did_you_mean};
+
 use super::Checker;
 use super::modules::{ModuleId, PRELUDE};
 use super::needs::Requirement;
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::{count, did_you_mean};
 use crate::hir::{DefinitionId, Need};
 use crate::limits::{self, recurse};
+use crate::reporter::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Ast, Name, TypeId, TypeKind};
 use crate::types::{Head, Ty, Tys};

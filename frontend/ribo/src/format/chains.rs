@@ -3,7 +3,7 @@
 use super::gaps::Gap;
 use super::layout::{Hug, Rule, Step};
 use super::writer::{List, Writer};
-use crate::diagnostic::reporter::Span;
+use crate::reporter::Span;
 use crate::syntax::ast::*;
 
 impl Writer<'_> {

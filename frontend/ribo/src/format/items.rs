@@ -4,8 +4,8 @@ use super::expressions::Place;
 use super::gaps::Gap;
 use super::layout::{Page, Rule, Step};
 use super::writer::{List, Writer};
-use crate::diagnostic::reporter::Span;
 use crate::limits::recurse;
+use crate::reporter::Span;
 use crate::syntax::Token;
 use crate::syntax::ast::*;
 

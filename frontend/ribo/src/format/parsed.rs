@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
-use crate::diagnostic::reporter::Reporter;
+use crate::reporter::Reporter;
 use crate::syntax::ast::{Ast, ExprKind, Statement};
 use crate::syntax::{self, Symbols, Token};
 use crate::{Diagnostic, Source, require_size, unreadable};

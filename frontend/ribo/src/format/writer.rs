@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::gaps::{Closing, Gap};
 use super::layout::{Group, Hug, Page, Rule, Step};
 use super::parsed::{Comment, Parsed, Word};
-use crate::diagnostic::reporter::Span;
+use crate::reporter::Span;
 use crate::syntax::Token;
 use crate::syntax::ast::Ast;
 

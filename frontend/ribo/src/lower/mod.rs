@@ -22,8 +22,8 @@ use ribo_lower::{Artifact, Boundary, Constant, Expr, Function, LowerError, Modul
 
 use crate::Options;
 use crate::check::Holders;
-use crate::diagnostic::reporter::{FileId, Reporter, Span};
 use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
+use crate::reporter::{FileId, Reporter, Span};
 use crate::types::{Head, Ty};
 use descriptors::Helper;
 pub use statements::{lower_to_run, lower_to_show};

@@ -1,9 +1,9 @@
 //! Lowers what reaches outside the program: `extern`, `input` and `cell`.
 
+use ribo_diagnostics::wording::quoted;
 use ribo_lower::{Boundary, Expr, Reply, Role};
 
 use super::{Lowerer, expr, signature};
-use crate::diagnostic::wording::quoted;
 use crate::hir::{DefinitionId, DefinitionKind};
 use crate::types::Ty;
 

@@ -6,8 +6,8 @@ use super::expr::{BodyLowerer, lower_body};
 use super::{Lowerer, signature};
 use crate::arena::Id;
 use crate::check::Statements;
-use crate::diagnostic::reporter::Reporter;
 use crate::hir::{Body, Callee, Definition, DefinitionKind, ExprKind, Origin, Program};
+use crate::reporter::Reporter;
 use crate::types::Ty;
 
 /// What an expression is called where its code is shown. No function can have this name.

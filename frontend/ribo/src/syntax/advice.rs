@@ -2,7 +2,7 @@
 
 use super::errors::Unexpected;
 use super::token::Token;
-use crate::diagnostic::reporter::Reporter;
+use crate::reporter::Reporter;
 
 pub const DOUBLE_QUOTES: &str = "texts are written in double quotes: \"a\"";
 pub const NO_LABELS: &str =

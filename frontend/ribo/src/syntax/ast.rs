@@ -3,7 +3,7 @@
 
 use super::Symbol;
 use crate::arena::{Arena, ids};
-use crate::diagnostic::reporter::Span;
+use crate::reporter::Span;
 
 #[derive(Default)]
 pub struct Ast {

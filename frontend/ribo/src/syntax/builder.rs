@@ -2,8 +2,8 @@
 //! that nest beyond the limit, so that every later walk has a bounded depth.
 
 use super::ast::*;
-use crate::diagnostic::reporter::{FileId, Span};
 use crate::limits;
+use crate::reporter::{FileId, Span};
 
 pub struct Builder<'a> {
     file: FileId,

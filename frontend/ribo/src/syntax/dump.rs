@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use super::Symbols;
 use super::ast::*;
-use crate::diagnostic::reporter::Span;
 use crate::limits::recurse;
+use crate::reporter::Span;
 
 /// Deeper nodes are indented no further, which keeps the output linear in the input.
 const DEEPEST_INDENT: usize = 40;

@@ -1,11 +1,12 @@
 //! Words syntax errors. The parser's list of acceptable tokens is never shown: it is boiled down to
 //! the one or two things that a person would have meant.
 
+use ribo_diagnostics::wording::{list, quoted};
+
 use super::lexer::Spanned;
 use super::token::Token;
-use crate::diagnostic::reporter::{FileId, Reporter, Span};
-use crate::diagnostic::wording::{list, quoted};
 use crate::limits;
+use crate::reporter::{FileId, Reporter, Span};
 
 /// A token that the grammar has no use for.
 pub struct Unexpected<'a> {

@@ -2,7 +2,7 @@
 
 use super::lexer::Spanned;
 use super::token::Token;
-use crate::diagnostic::reporter::{FileId, Reporter, Span};
+use crate::reporter::{FileId, Reporter, Span};
 
 /// Reports such a block, if the item lacks a `}` and the block opens before the offset `error`.
 pub fn report_open_block(

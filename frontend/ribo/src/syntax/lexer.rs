@@ -4,12 +4,12 @@
 use std::ops::Range;
 
 use logos::Logos;
+use ribo_diagnostics::wording::quoted;
 
 use super::Symbols;
 use super::advice::{DOUBLE_QUOTES, NO_LABELS};
 use super::token::Token;
-use crate::diagnostic::reporter::{FileId, Reported, Reporter, Span};
-use crate::diagnostic::wording::quoted;
+use crate::reporter::{FileId, Reported, Reporter, Span};
 
 /// A token between its start and end offsets, as lalrpop wants it.
 pub type Spanned = (u32, Token, u32);

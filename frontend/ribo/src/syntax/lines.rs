@@ -1,10 +1,11 @@
 //! Gathers lines until their brackets, texts and comments are closed, and nothing more must follow.
 
+use ribo_diagnostics::Source;
+
 use super::token::Token;
 use super::{Symbols, lexer};
-use crate::diagnostic::Source;
-use crate::diagnostic::reporter::Reporter;
 use crate::limits;
+use crate::reporter::Reporter;
 
 /// One input of a prompt, as far as it has been typed.
 #[derive(Default)]

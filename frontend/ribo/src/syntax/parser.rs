@@ -16,7 +16,7 @@ use super::grammar::ItemParser;
 use super::indentation::report_open_block;
 use super::lexer::{self, Spanned};
 use super::token::Token;
-use crate::diagnostic::reporter::{FileId, Reporter};
+use crate::reporter::{FileId, Reporter};
 
 /// Parses the items in `range` of a file.
 pub fn parse(

@@ -3,14 +3,15 @@
 //! The grammar knows only items, so the statements are parsed as the body of one. The tokens that
 //! this adds are empty, and no error may point at them: brackets are matched beforehand.
 
+use ribo_diagnostics::Source;
+use ribo_diagnostics::wording::quoted;
+
 use super::ast::{Ast, ExprId, ItemKind};
 use super::lexer::{self, Spanned};
 use super::parser::{mark_keywords, parse_item, starts_item};
 use super::token::Token;
 use super::{Symbol, Symbols, errors};
-use crate::diagnostic::Source;
-use crate::diagnostic::reporter::{FileId, Reporter, Span};
-use crate::diagnostic::wording::quoted;
+use crate::reporter::{FileId, Reporter, Span};
 
 pub struct PromptInput {
     pub ast: Ast,

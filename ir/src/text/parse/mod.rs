@@ -206,7 +206,7 @@ impl Parser<'_> {
             return error(message, self.cursor.range());
         }
         self.nesting += 1;
-        let parsed = crate::descend(|| inner(self));
+        let parsed = ribo_stack::recurse(|| inner(self));
         self.nesting -= 1;
         parsed
     }

@@ -1,16 +1,16 @@
 //! The document for data.
 
 use pretty::DocAllocator;
+use ribo_stack::recurse;
 
 use super::expression::Writer;
 use super::layout::{Doc, filled, list};
 use crate::Data;
-use crate::descend;
 use crate::text::syntax::{is_plain_variable, quote_text};
 
 impl<'a> Writer<'a, '_> {
     pub(super) fn data(&self, data: &Data) -> Doc<'a> {
-        let inner = |inner: &Data| descend(|| self.data(inner));
+        let inner = |inner: &Data| recurse(|| self.data(inner));
         let is_nested =
             |data: &Data| matches!(data, Data::Array(_) | Data::Map(_) | Data::Bytes(_));
         if let Some(hash) = data.as_hash() {

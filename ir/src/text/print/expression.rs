@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 use pretty::DocAllocator;
+use ribo_stack::recurse;
 
 use super::layout::{Doc, Docs, INDENT, hang, join, list};
 use super::plan::Plan;
-use crate::descend;
 use crate::text::syntax::{self, Level, Operator, label, quote_text, variable};
 use crate::{BUILTINS, Builtin, Data, Node, Operand};
 
@@ -46,7 +46,7 @@ impl<'a> Writer<'a, '_> {
 
     pub fn spelled_out(&self, index: usize, occurrence: Option<u64>) -> Written<'a> {
         let vertex = &self.plan.dag[index];
-        let written = descend(|| match (&vertex.entity, &vertex.node) {
+        let written = recurse(|| match (&vertex.entity, &vertex.node) {
             (_, Some(node)) if self.plan.entries[index].is_plain => {
                 let mut placed = self.plan.placed(index, occurrence);
                 self.node(node, &mut || {

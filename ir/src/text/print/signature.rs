@@ -1,9 +1,9 @@
 //! The document for a signature.
 
 use pretty::DocAllocator;
+use ribo_stack::recurse;
 
 use super::layout::{Doc, Docs, list};
-use crate::descend;
 use crate::program::{Definition, Shape, Signature, Type};
 use crate::text::syntax::{label, quote_name, quote_text, variable};
 
@@ -53,7 +53,7 @@ fn optional_list<'a>(
 }
 
 fn ty<'a>(arena: Docs<'a>, shown: &Type) -> Doc<'a> {
-    let one = |inner: &Type| descend(|| ty(arena, inner));
+    let one = |inner: &Type| recurse(|| ty(arena, inner));
     match shown {
         Type::Array(element) => one(element).brackets(),
         Type::Tuple(elements) => list(arena, ["(", ")"], elements.iter().map(one)),

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use ribo_ir::{Hash, Logic, Node, Repository, VARIANT_FIELD};
+use ribo_stack::recurse;
 
 use self::calls::Join;
 use self::emitter::Emitter;
@@ -26,7 +27,6 @@ use self::expr::{Argument, Expr};
 use self::scope::Scope;
 use super::nodes::{Content, missing};
 use super::{Callee, Code, Constant, Definition, FuncId, Resolved, Table};
-use crate::deeper;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::operation::Operation;
 use crate::ssa::{Block, Var, Vars};
@@ -163,7 +163,7 @@ impl Resolver<'_> {
             }
             self.copies_left = self.copies_left.saturating_sub(if is_copy { SMALL / 4 } else { 0 });
         }
-        deeper(|| self.expand(expr, place))
+        recurse(|| self.expand(expr, place))
     }
 
     fn expand(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {

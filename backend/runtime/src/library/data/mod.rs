@@ -17,6 +17,7 @@ use foldhash::fast::RandomState;
 use ribo_ir::program::{Definition, Shape, Signature, Type, Variant, fold_name};
 use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Hash, VARIANT_FIELD, key_order};
+use ribo_stack::recurse;
 use smallvec::SmallVec;
 
 use self::refusal::{Checked, Refusal, mismatch, refuse, within};
@@ -24,7 +25,7 @@ use super::{DICT_TYPE, Dict};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::operation::field;
 use crate::value::{Array, Class, ClassId, Family, Kind, Record, Value, heap};
-use crate::{Evaluation, deeper, load_entity, materialize};
+use crate::{Evaluation, load_entity, materialize};
 
 const OPTION: &str = "ribo/Option";
 const TUPLE: &str = "ribo/tuple";
@@ -137,7 +138,7 @@ impl Checker<'_, '_> {
             return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message).into());
         }
         self.depth += 1;
-        let checked = deeper(|| self.level(value, ty, scope));
+        let checked = recurse(|| self.level(value, ty, scope));
         self.depth -= 1;
         checked
     }

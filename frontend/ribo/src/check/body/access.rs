@@ -1,12 +1,13 @@
 //! The postfix forms, whose meaning depends on the type before them: fields, indices and methods.
 //! If that type is not known yet, the form waits for the rest of the body to reveal it.
 
+use ribo_diagnostics::wording::{count, list};
+
 use super::call::{Method, library_spelling};
 use super::{BodyChecker, Expected, FAULTY, Typed};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::{count, list};
 use crate::hir::{ExprId, ExprKind, Need};
 use crate::library::Shelf;
+use crate::reporter::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
 use crate::types::{Head, Ty, Tys};

@@ -1,11 +1,12 @@
 //! Assignments, and which places may be assigned.
 
+use ribo_diagnostics::wording::cut;
+
 use super::access::{Access, Operand};
 use super::{BodyChecker, FAULTY, Typed};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::cut;
 use crate::hir::{Binder, ExprId, ExprKind};
 use crate::limits::recurse;
+use crate::reporter::Span;
 use crate::syntax::ast::{self, BinaryOp, ExprKind as Written, Name};
 use crate::types::Ty;
 

@@ -1,15 +1,16 @@
 //! Calls, by name, through a value and by method syntax.
 
+use ribo_diagnostics::wording::{count, did_you_mean, quoted};
+
 use super::access::{Access, Operand};
 use super::mismatch::TAKE_IT_OUT;
 use super::names::{Clues, Instance, Meaning};
 use super::{BodyChecker, Expected, FAULTY, Typed};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::{count, did_you_mean, quoted};
 use crate::hir::{
     Callee, DefinitionKind, ExprId, ExprKind, LocalId, OPTION, Origin, Program, RESULT,
 };
 use crate::library::{Intrinsic, Shelf};
+use crate::reporter::Span;
 use crate::syntax::ast::{self, Argument, Name};
 use crate::types::{Head, Ty};
 

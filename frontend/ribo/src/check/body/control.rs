@@ -2,8 +2,8 @@
 
 use super::finish::LateCheck;
 use super::{BodyChecker, Expected, FAULTY, Typed};
-use crate::diagnostic::reporter::Span;
 use crate::hir::{Arm, Binder, ExprId, ExprKind, PatternId, PatternKind, Statement};
+use crate::reporter::Span;
 use crate::syntax::ast::{self, Condition};
 use crate::types::Ty;
 

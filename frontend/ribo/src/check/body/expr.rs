@@ -1,12 +1,13 @@
 //! The walk over expressions, and the forms that build values: literals, tuples, arrays, closures.
 
+use ribo_diagnostics::wording::count;
+
 use super::access::{Access, Operand};
 use super::finish::LateCheck;
 use super::{BodyChecker, Expected, FAULTY, Frame, Typed};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::count;
 use crate::hir::{ExprId, ExprKind, Literal};
 use crate::limits::recurse;
+use crate::reporter::Span;
 use crate::syntax::ast::{self, ExprKind as Written};
 use crate::types::{Head, Ty, Tys};
 

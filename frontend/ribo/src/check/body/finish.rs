@@ -1,12 +1,13 @@
 //! The end of a body: every type is settled, and the checks that had to wait for that are made.
 
+use ribo_diagnostics::wording::list;
+
 use super::BodyChecker;
 use super::operators::Role;
 use crate::check::exhaustive::{Coverage, coverage};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::list;
 use crate::hir::{Callee, ExprId, ExprKind, Nodes, PatternId};
 use crate::limits;
+use crate::reporter::Span;
 use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
 use crate::syntax::report_missing;
 use crate::types::{Head, Ty};

@@ -2,8 +2,8 @@
 
 use super::loops::Loop;
 use super::{BodyChecker, Expected, FAULTY, Typed};
-use crate::diagnostic::reporter::Span;
 use crate::hir::{DefinitionKind, ExprId, ExprKind, OPTION, RESULT};
+use crate::reporter::Span;
 use crate::syntax::ast;
 use crate::types::{Head, Ty};
 

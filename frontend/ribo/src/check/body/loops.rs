@@ -1,8 +1,8 @@
 //! `for`, `while` and `loop`.
 
 use super::{BodyChecker, Expected, Typed};
-use crate::diagnostic::reporter::Span;
 use crate::hir::{Binder, ExprId, ExprKind, Literal};
+use crate::reporter::Span;
 use crate::syntax::ast::{self, Condition};
 use crate::types::{Head, Ty};
 

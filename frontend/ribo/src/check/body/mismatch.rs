@@ -1,9 +1,10 @@
 //! Compares an expression's type with the expected one, and explains a difference.
 
+use ribo_diagnostics::wording::cut;
+
 use super::{BodyChecker, Expected};
-use crate::diagnostic::reporter::{Reported, Span};
-use crate::diagnostic::wording::cut;
 use crate::hir::{Callee, DefinitionKind, ExprId, ExprKind, Literal, OPTION, RESULT};
+use crate::reporter::{Reported, Span};
 use crate::types::{Head, Mismatch, Ty};
 
 /// The help for an `Option` or a `Result` that is used as what it holds.

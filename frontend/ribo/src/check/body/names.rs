@@ -1,11 +1,12 @@
 //! Finds what a name or a dotted path means. A variable hides an item, and an item the prelude's.
 
+use ribo_diagnostics::wording::{did_you_mean, list};
+
 use super::{BodyChecker, FAULTY, Typed};
 use crate::check::modules::{ModuleId, PRELUDE};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::{did_you_mean, list};
 use crate::hir::{AdtId, Callee, DefinitionId, ExprKind, LocalId, Variant};
 use crate::library::Shelf;
+use crate::reporter::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
 use crate::types::{Head, Ty, Tys};

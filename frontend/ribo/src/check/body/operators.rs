@@ -3,8 +3,8 @@
 use super::finish::LateCheck;
 use super::mismatch::TAKE_IT_OUT;
 use super::{BodyChecker, Expected, Typed};
-use crate::diagnostic::reporter::Span;
 use crate::hir::{ExprId, ExprKind, Need, OPTION, Origin, RESULT};
+use crate::reporter::Span;
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::types::{Head, Ty};
 

@@ -1,15 +1,16 @@
 //! Patterns, and the variables that they declare.
 
+use ribo_diagnostics::wording::count;
+
 use super::finish::LateCheck;
 use super::names::{Clues, Meaning};
 use super::{BodyChecker, Expected};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::count;
 use crate::hir::{
     AdtId, Binder, ByName, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern, PatternId,
     PatternKind, Variant,
 };
 use crate::limits::recurse;
+use crate::reporter::Span;
 use crate::syntax::ast::{self, Name, Subpattern};
 use crate::types::{Head, Ty};
 

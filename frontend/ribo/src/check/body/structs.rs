@@ -1,9 +1,10 @@
 //! Building a struct from its fields.
 
+use ribo_diagnostics::wording::list;
+
 use super::{BodyChecker, Typed};
-use crate::diagnostic::reporter::Span;
-use crate::diagnostic::wording::list;
 use crate::hir::{AdtId, ExprKind};
+use crate::reporter::Span;
 use crate::syntax::ast::{Argument, Name};
 use crate::types::{Head, Ty};
 

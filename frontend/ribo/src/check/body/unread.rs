@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 
 use foldhash::HashSet;
+use ribo_diagnostics::wording::quoted;
 
 use super::BodyChecker;
-use crate::diagnostic::wording::quoted;
 use crate::hir::{Binder, ExprKind, Literal, Local, Nodes, Piece};
 use crate::syntax::{Symbol, Symbols};
 

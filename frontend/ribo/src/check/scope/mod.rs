@@ -18,9 +18,9 @@ use super::modules::{Module, ModuleId};
 use super::{Checker, body};
 use crate::Read;
 use crate::arena::{Arena, Id};
-use crate::diagnostic::reporter::{FileId, Reporter};
 use crate::hir::{DefinitionId, DefinitionKind, Local, Origin, Program};
 use crate::library::Shelf;
+use crate::reporter::{FileId, Reporter};
 use crate::syntax::ast::{ItemKind, Literal};
 use crate::syntax::{PromptInput, Symbol};
 

@@ -1,11 +1,11 @@
 //! What happens to an earlier input's item when a later one takes its name.
 
 use foldhash::HashSet;
+use ribo_diagnostics::wording::list;
 
 use super::{Scope, prompt};
 use crate::check::Checker;
 use crate::check::modules::Module;
-use crate::diagnostic::wording::list;
 use crate::hir::{Definition, DefinitionId, Local};
 use crate::syntax::ast::{Ast, ItemKind, Name};
 use crate::types::{Head, Ty};

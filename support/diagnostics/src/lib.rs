@@ -2,7 +2,6 @@
 //! be kept, sent and rendered long after the compilation that made it.
 
 mod render;
-pub(crate) mod reporter;
 mod source;
 pub mod wording;
 
@@ -14,7 +13,7 @@ pub use source::Source;
 /// A message about a program or its input, with the places that it concerns.
 ///
 /// ```
-/// use ribo_frontend::{Diagnostic, Source};
+/// use ribo_diagnostics::{Diagnostic, Source};
 ///
 /// let source = Source::new("rates.csv", "rate\nhigh\n");
 /// let diagnostic = Diagnostic::error("expected a number").with_label(&source, 5..9, "found a word");

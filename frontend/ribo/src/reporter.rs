@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Diagnostic, Label, Source};
+use ribo_diagnostics::{Diagnostic, Label, Source};
+
 use crate::limits;
 
 #[derive(Default)]
