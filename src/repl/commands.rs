@@ -55,7 +55,7 @@ impl Repl {
         let source = self.source(expression);
         let refusal = Diagnostic::error("expected an expression or a function's name");
         let refusal = refusal.with_label(&source, 0..expression.len(), "this has no value");
-        let mut checked = check(&mut self.dialogue, source)?;
+        let mut checked = check(&mut self.session, source)?;
         let ty = checked.described().ok_or(refusal.clone())?;
         if command == Command::Type {
             return Ok(format!("{ty}\n"));
@@ -69,7 +69,7 @@ impl Repl {
         // A module is known by its path, which an `import` writes without `./`.
         let path =
             path.strip_prefix(".").ok().filter(|it| it.file_name().is_some()).unwrap_or(path);
-        let checked = self.dialogue.check_file(path, read_text(path)?, read_source);
+        let checked = self.session.check_file(path, read_text(path)?, read_source);
         Ok(Reply { warnings: checked.map_err(Error::Program)?.keep(), quits: false })
     }
 }

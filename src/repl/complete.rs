@@ -20,8 +20,8 @@ impl Repl {
         let word = &line[before.len()..];
         let mut names = match code[..code.len() - word.len()].strip_suffix('.') {
             _ if before.trim_start() == ":" => COMMANDS.map(|command| command.1).to_vec(),
-            Some(owner) if !owner.ends_with('.') => self.dialogue.members(owner),
-            _ => self.dialogue.names(),
+            Some(owner) if !owner.ends_with('.') => self.session.members(owner),
+            _ => self.session.names(),
         };
         names.retain(|name| name.starts_with(word));
         names.sort_unstable();

@@ -20,7 +20,7 @@ use std::io::Write;
 
 use ribo_diagnostics::Source;
 pub use ribo_frontend::Lines;
-use ribo_frontend::{Checked, Dialogue};
+use ribo_frontend::{Checked, ReplSession};
 use ribo_store::Store;
 
 use self::variables::Variables;
@@ -28,7 +28,7 @@ use crate::program::read_source;
 use crate::{Diagnostic, Error, Run};
 
 pub struct Repl {
-    dialogue: Dialogue,
+    session: ReplSession,
     variables: Variables,
     inputs: usize,
 }
@@ -45,7 +45,7 @@ const SHOWN_BYTES: usize = 2_000;
 impl Repl {
     /// The limits of `run` hold for each input, and `store` has the tree.
     pub fn new(run: Run, store: Store) -> Self {
-        Self { dialogue: Dialogue::default(), variables: Variables::new(run, store), inputs: 0 }
+        Self { session: ReplSession::default(), variables: Variables::new(run, store), inputs: 0 }
     }
 
     /// Takes a command, or items and statements. What they print, and their value, go to `output`.
@@ -59,7 +59,7 @@ impl Repl {
         }
         let source = self.source(text);
         let mut checked =
-            check(&mut self.dialogue, source).map_err(|error| commands::suggest(text, error))?;
+            check(&mut self.session, source).map_err(|error| commands::suggest(text, error))?;
         let runnable = checked.to_run().map_err(Error::Program)?;
         let shown = runnable.map(|it| self.variables.run(it, output)).transpose()?.flatten();
         let warnings = checked.keep();
@@ -70,7 +70,7 @@ impl Repl {
     /// Whether several lines can be entered as one input. If not, as when they lack their `;`s,
     /// they are best entered one by one.
     pub fn is_one_input(text: &str) -> bool {
-        Dialogue::parses(text)
+        ReplSession::parses(text)
     }
 
     fn source(&self, text: &str) -> Source {
@@ -78,6 +78,6 @@ impl Repl {
     }
 }
 
-fn check(dialogue: &mut Dialogue, source: Source) -> Result<Checked<'_>, Error> {
-    dialogue.check(source, read_source).map_err(Error::Program)
+fn check(session: &mut ReplSession, source: Source) -> Result<Checked<'_>, Error> {
+    session.check(source, read_source).map_err(Error::Program)
 }

@@ -13,11 +13,11 @@ pub struct Error {
     pub message: String,
     /// Where it happened, then the calls that led there. [`System::source`](crate::System::source)
     /// gives the text that a span points into.
-    pub places: Vec<Place>,
+    pub places: Vec<Location>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct Location {
     pub span: Span,
     pub remark: String,
 }
@@ -98,7 +98,7 @@ impl Stop {
         if let Stop::Error(error) = &mut self
             && error.places.iter().all(|place| place.span != span)
         {
-            error.places.push(Place { span, remark: remark.into() });
+            error.places.push(Location { span, remark: remark.into() });
         }
         self
     }

@@ -28,7 +28,7 @@ mod system;
 
 pub use blocks::BLOCK_BYTES;
 pub use effect::Effect;
-pub use error::{Error, Place};
+pub use error::{Error, Location};
 pub use host::{Answer, Backend, Call, Devices, Failure, HANDLER, Heat, Services};
 pub use input::PROGRAM_SOURCE;
 pub use memory::memory_bytes;

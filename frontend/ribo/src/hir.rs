@@ -1,31 +1,44 @@
-//! The checked program: every name resolved and every expression typed. The checker builds it and
-//! the lowering reads it; once there are no errors, it holds no inference variable and no `Error`.
+//! The high-level IR (HIR): the checked program, with every name resolved and every expression typed.
+//! The checker builds it and the lowering reads it. Once there are no errors, it holds no inference
+//! variable and no `Error`.
 
+use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexMap;
 
-use crate::arena::{Arena, ids};
 use crate::library::Intrinsic;
 use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
 use crate::syntax::{Symbol, Symbols};
+pub use crate::types::{AdtId, Bound, OPTION, RESULT};
 use crate::types::{Ty, Types, Tys};
 
 #[derive(Default)]
 pub struct Program {
     pub symbols: Symbols,
     pub types: Types,
-    pub adts: Arena<AdtId, Adt>,
-    pub definitions: Arena<DefinitionId, Definition>,
+    pub adts: PrimaryMap<AdtId, Adt>,
+    pub definitions: PrimaryMap<DefinitionId, Definition>,
     /// The user's files, the root first.
     pub files: Vec<FileId>,
 }
 
-ids!(AdtId, DefinitionId, ExprId, PatternId, LocalId);
-pub type ByName<T> = IndexMap<Symbol, T, foldhash::fast::RandomState>;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct DefinitionId(u32);
+entity_impl!(DefinitionId);
 
-/// The prelude declares these first.
-pub const OPTION: AdtId = AdtId(0);
-pub const RESULT: AdtId = AdtId(1);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ExprId(u32);
+entity_impl!(ExprId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PatternId(u32);
+entity_impl!(PatternId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct LocalId(u32);
+entity_impl!(LocalId);
+
+pub type ByName<T> = IndexMap<Symbol, T, foldhash::fast::RandomState>;
 
 /// A struct or an enum.
 pub struct Adt {
@@ -65,7 +78,7 @@ pub enum DefinitionKind {
     Function,
     Constant,
     Test,
-    /// Those of one input at a prompt.
+    /// The statements of one input at a prompt.
     Statements,
     Intrinsic(Intrinsic),
     Extern {
@@ -88,22 +101,8 @@ pub enum Origin {
 
 pub struct Generic {
     pub name: Symbol,
-    /// What the body does with values of this type, itself or through its calls.
-    pub needs: Vec<Need>,
-}
-
-/// Something that not every type can do, or that each does in its own way.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Need {
-    Show,
-    /// Showing only the start, since a value that shares its parts may be too long to show.
-    Glimpse,
-    Equal,
-    Key,
-    /// Leaving the program, for the tree.
-    Data,
-    Order,
-    Sum,
+    /// Inferred from what the body does with values of this type, itself or through its calls.
+    pub bounds: Vec<Bound>,
 }
 
 pub struct Param {
@@ -121,9 +120,9 @@ pub struct Body {
 
 #[derive(Default)]
 pub struct Nodes {
-    pub exprs: Arena<ExprId, Expr>,
-    pub patterns: Arena<PatternId, Pattern>,
-    pub locals: Arena<LocalId, Local>,
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    pub patterns: PrimaryMap<PatternId, Pattern>,
+    pub locals: PrimaryMap<LocalId, Local>,
 }
 
 #[derive(Clone, Copy)]
@@ -138,7 +137,7 @@ pub struct Local {
     pub closure_depth: usize,
 }
 
-/// What declares a variable.
+/// The construct that declares a variable.
 #[derive(Clone, Copy, Default)]
 pub enum Binder {
     Statement {

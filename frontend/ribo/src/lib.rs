@@ -12,14 +12,14 @@
 //! that to the lowering toolkit. This crate does no IO: every file comes through the caller's `read`
 //! function, for which `|path| std::fs::read(path)` is the usual choice.
 
-mod arena;
 mod check;
-mod dialogue;
+mod files;
 mod format;
 mod hir;
 mod library;
 mod limits;
 mod lower;
+mod repl;
 mod reporter;
 mod syntax;
 mod types;
@@ -28,24 +28,16 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-pub use dialogue::{Checked, Dialogue, Runnable};
+use files::{Read, require_size, unreadable};
 pub use format::format;
+pub use lower::Options;
+pub use repl::{Checked, ReplSession, Runnable};
 use reporter::Reporter;
 pub use ribo_diagnostics::{Diagnostic, Source};
 use ribo_ir::Artifact;
 pub use syntax::Lines;
 use syntax::Symbols;
 use syntax::ast::Ast;
-
-/// What to compile besides `main` and the cells. Unless one of these is set, `main` or a cell must
-/// exist.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// The root file's `pub` functions, with the role `Exported` and their signatures.
-    pub exports: bool,
-    /// The root file's `test` items, with the role `Test` and their titles as names.
-    pub tests: bool,
-}
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -84,9 +76,9 @@ pub fn compile<B: Into<Vec<u8>>>(
     };
     let mut reporter = Reporter::default();
     let program = check_root(root, &mut read_and_note, &mut reporter)?;
-    let is_sound = reporter.error_count() == 0;
+    let is_error_free = reporter.error_count() == 0;
     let lower = || limits::recurse(|| lower::lower(&program, options, &mut reporter));
-    match is_sound.then(lower).flatten() {
+    match is_error_free.then(lower).flatten() {
         Some(artifact) => Ok(Compiled {
             artifact,
             warnings: reporter.finish(),
@@ -112,9 +104,6 @@ pub fn item_around(source: &Source, offset: usize) -> Option<Range<usize>> {
     ast.items.iter().map(|item| item.span.range()).find(|item| item.contains(&offset))
 }
 
-/// Gives the content of a file.
-type Read<'a> = dyn FnMut(&Path) -> io::Result<Vec<u8>> + 'a;
-
 fn check_root(
     root: &Path,
     read: &mut Read,
@@ -132,18 +121,4 @@ fn parse_alone(source: &Source) -> Result<(Ast, Symbols, Reporter), Vec<Diagnost
     let file = reporter.add_source(source.clone());
     let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
     Ok((ast, symbols, reporter))
-}
-
-fn require_size(bytes: &[u8]) -> io::Result<()> {
-    if bytes.len() > limits::SOURCE_BYTES {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} bytes",
-            limits::SOURCE_BYTES
-        )));
-    }
-    Ok(())
-}
-
-fn unreadable(name: &str, error: &io::Error) -> Vec<Diagnostic> {
-    vec![Diagnostic::error(format!("cannot read {name}: {error}"))]
 }

@@ -1,12 +1,12 @@
-//! Types, stored once each, and their unification.
+//! Interned types, and their unification by union-find.
 //!
 //! A few lines of source can describe a type that is exponentially large when written out. So every
-//! walk here has a budget of [`TYPE_SIZE`] steps, and one that runs out sets `overflowed`.
+//! walk here may take at most [`TYPE_SIZE`] steps, and one that runs out sets `overflowed`.
 
+use cranelift_entity::entity_impl;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use crate::hir::AdtId;
 use crate::limits::TYPE_SIZE;
 use crate::syntax::Symbol;
 
@@ -16,7 +16,32 @@ pub struct Ty(u32);
 
 pub type Tys = SmallVec<[Ty; 4]>;
 
-/// A type is a head applied to arguments.
+/// Names an algebraic data type: a struct or an enum.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AdtId(u32);
+entity_impl!(AdtId);
+
+/// The prelude declares these first.
+pub const OPTION: AdtId = AdtId(0);
+pub const RESULT: AdtId = AdtId(1);
+
+/// An operation that a type must support, as a trait bound is in Rust. The set is fixed, and bounds
+/// are inferred, never written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Bound {
+    Show,
+    /// Showing only the start, since a value that shares its parts may be too long to show.
+    ShowPrefix,
+    Equal,
+    /// Being the key of a dict.
+    Key,
+    /// Leaving the program, for the tree or a host.
+    Data,
+    Order,
+    Sum,
+}
+
+/// A type constructor. Every type is a head applied to arguments, such as `Dict` to two.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Head {
     Int,
@@ -40,16 +65,17 @@ pub enum Head {
 
 pub struct Types {
     table: IndexSet<(Head, Tys), foldhash::fast::RandomState>,
-    facts: Vec<Facts>,
+    info: Vec<TypeInfo>,
     variables: Vec<Variable>,
     /// The variables that the running unification has bound, to be freed if it fails.
     trail: Vec<u32>,
-    budget: u32,
+    steps_left: u32,
     pub overflowed: bool,
 }
 
+/// What is computed once for each type, so that most walks can stop at its root.
 #[derive(Clone, Copy)]
-struct Facts {
+struct TypeInfo {
     size: u32,
     has_vars: bool,
     has_params: bool,
@@ -100,10 +126,10 @@ impl Default for Types {
     fn default() -> Self {
         let mut types = Types {
             table: IndexSet::default(),
-            facts: Vec::new(),
+            info: Vec::new(),
             variables: Vec::new(),
             trail: Vec::new(),
-            budget: 0,
+            steps_left: 0,
             overflowed: false,
         };
         // In the order of the constants of `Ty`.
@@ -119,26 +145,26 @@ impl Default for Types {
 impl Types {
     pub fn make(&mut self, head: Head, args: impl IntoIterator<Item = Ty>) -> Ty {
         let args: Tys = args.into_iter().collect();
-        let mut facts = Facts {
+        let mut info = TypeInfo {
             size: 1,
             has_vars: matches!(head, Head::Var(_)),
             has_params: matches!(head, Head::Param(..)),
             has_error: head == Head::Error,
         };
         for &arg in &args {
-            let inner = self.facts(arg);
-            facts.size = facts.size.saturating_add(inner.size);
-            facts.has_vars |= inner.has_vars;
-            facts.has_params |= inner.has_params;
-            facts.has_error |= inner.has_error;
+            let inner = self.info(arg);
+            info.size = info.size.saturating_add(inner.size);
+            info.has_vars |= inner.has_vars;
+            info.has_params |= inner.has_params;
+            info.has_error |= inner.has_error;
         }
-        if facts.size > TYPE_SIZE {
+        if info.size > TYPE_SIZE {
             self.overflowed = true;
             return Ty::ERROR;
         }
         let (index, is_new) = self.table.insert_full((head, args));
         if is_new {
-            self.facts.push(facts);
+            self.info.push(info);
         }
         Ty(index as u32)
     }
@@ -195,11 +221,11 @@ impl Types {
     }
 
     pub fn has_params(&self, ty: Ty) -> bool {
-        self.facts(ty).has_params
+        self.info(ty).has_params
     }
 
     pub fn has_error(&self, ty: Ty) -> bool {
-        self.facts(self.shallow(ty)).has_error
+        self.info(self.shallow(ty)).has_error
     }
 
     /// Follows bound variables, at the top of the type only.
@@ -226,22 +252,22 @@ impl Types {
         }
     }
 
-    /// The type without variables. One that nothing determined may be anything, and becomes `Int`.
-    pub fn settle(&mut self, ty: Ty) -> Ty {
-        self.budget = TYPE_SIZE;
-        self.settle_part(ty)
+    /// Replaces every inference variable by its value. One that has none defaults to `Int`.
+    pub fn resolve(&mut self, ty: Ty) -> Ty {
+        self.steps_left = TYPE_SIZE;
+        self.resolve_part(ty)
     }
 
-    fn settle_part(&mut self, ty: Ty) -> Ty {
+    fn resolve_part(&mut self, ty: Ty) -> Ty {
         let ty = self.shallow(ty);
-        if !self.facts(ty).has_vars {
+        if !self.info(ty).has_vars {
             return ty;
         }
         match self.table[ty.0 as usize].clone() {
             (Head::Var(_), _) => Ty::INT,
-            _ if !self.spend() => Ty::ERROR,
+            _ if !self.take_step() => Ty::ERROR,
             (head, mut args) => {
-                args.iter_mut().for_each(|arg| *arg = self.settle_part(*arg));
+                args.iter_mut().for_each(|arg| *arg = self.resolve_part(*arg));
                 self.make(head, args)
             }
         }
@@ -249,7 +275,7 @@ impl Types {
 
     /// Makes two types the same, or changes nothing.
     pub fn unify(&mut self, left: Ty, right: Ty) -> Result<(), Mismatch> {
-        self.budget = TYPE_SIZE;
+        self.steps_left = TYPE_SIZE;
         self.trail.clear();
         let outcome = self.unify_parts(left, right);
         if outcome.is_err() {
@@ -262,7 +288,7 @@ impl Types {
 
     fn unify_parts(&mut self, left: Ty, right: Ty) -> Result<(), Mismatch> {
         let (left, right) = (self.shallow(left), self.shallow(right));
-        if left == right || !self.spend() {
+        if left == right || !self.take_step() {
             return Ok(());
         }
         let is_integer = [left, right].map(|ty| self.is_open_integer(ty));
@@ -291,10 +317,10 @@ impl Types {
     }
 
     fn bind(&mut self, var: u32, ty: Ty) -> Result<(), Mismatch> {
-        let outer_budget = std::mem::replace(&mut self.budget, TYPE_SIZE);
+        let outer_steps = std::mem::replace(&mut self.steps_left, TYPE_SIZE);
         let occurs = self.occurs(var, ty);
-        let ty = if self.budget == 0 && self.overflowed { Ty::ERROR } else { ty };
-        self.budget = outer_budget;
+        let ty = if self.steps_left == 0 && self.overflowed { Ty::ERROR } else { ty };
+        self.steps_left = outer_steps;
         if occurs {
             return Err(Mismatch::Infinite);
         }
@@ -305,33 +331,33 @@ impl Types {
 
     fn occurs(&mut self, var: u32, ty: Ty) -> bool {
         let ty = self.shallow(ty);
-        self.facts(ty).has_vars
-            && self.spend()
+        self.info(ty).has_vars
+            && self.take_step()
             && (self.stored_head(ty) == Head::Var(var)
                 || (0..self.args(ty).len()).any(|at| self.occurs(var, self.args(ty)[at])))
     }
 
-    /// Calls `visit` with the head of each part of a settled type.
+    /// Calls `visit` with the head of each part of a resolved type.
     pub fn each_head(&self, ty: Ty, visit: &mut impl FnMut(Head)) {
         visit(self.head(ty));
         self.args(ty).iter().for_each(|&arg| self.each_head(arg, visit));
     }
 
-    /// Whether the head of some part of a settled type passes `test`.
+    /// Whether the head of some part of a resolved type passes `test`.
     pub fn any_head(&self, ty: Ty, test: impl Fn(Head) -> bool) -> bool {
         let mut is_found = false;
         self.each_head(ty, &mut |head| is_found |= test(head));
         is_found
     }
 
-    fn spend(&mut self) -> bool {
-        let has_budget = self.budget > 0;
-        self.overflowed |= !has_budget;
-        self.budget -= u32::from(has_budget);
-        has_budget
+    fn take_step(&mut self) -> bool {
+        let has_steps = self.steps_left > 0;
+        self.overflowed |= !has_steps;
+        self.steps_left -= u32::from(has_steps);
+        has_steps
     }
 
-    fn facts(&self, ty: Ty) -> Facts {
-        self.facts[ty.0 as usize]
+    fn info(&self, ty: Ty) -> TypeInfo {
+        self.info[ty.0 as usize]
     }
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::bounds::Obligation;
 use super::modules::ModuleId;
-use super::needs::Requirement;
 use super::written_types::{TypeScope, builtin_type};
 use super::{Checker, Unchecked};
 use crate::hir::*;
@@ -28,7 +28,7 @@ impl Checker<'_> {
             let Some(definition) = self.definition(module, item, &ast) else { continue };
             let has_body = !matches!(item.kind, ItemKind::Extern { .. } | ItemKind::Input { .. });
             let is_test = definition.kind == DefinitionKind::Test;
-            let definition = self.program.definitions.add(definition);
+            let definition = self.program.definitions.push(definition);
             let names = if is_test { &mut tests } else { &mut self.modules[module].definitions };
             let first = *names.entry(item.name.symbol).or_insert(definition);
             if first != definition {
@@ -67,7 +67,7 @@ impl Checker<'_> {
             is_public: item.is_public,
             is_superseded: false,
         };
-        let adt = self.program.adts.add(adt);
+        let adt = self.program.adts.push(adt);
         let first = *self.modules[module].adts.entry(item.name.symbol).or_insert(adt);
         if first != adt {
             self.duplicate(item.name, self.program.adts[first].name.span);
@@ -131,26 +131,26 @@ impl Checker<'_> {
             }
         };
         let generics = self.generics(signature.map_or(&[], |signature| &signature.generics));
-        let owner = Some(self.program.definitions.next_id());
+        let owner = Some(self.program.definitions.next_key());
         let scope = TypeScope { ast, module, generics: &generics, owner, in_body: false };
         let params = signature.iter().flat_map(|signature| &signature.params);
         let params = params.map(|param| self.param(param, scope)).collect();
         let result = ty.or(signature.and_then(|signature| signature.result));
-        let needs =
-            if let DefinitionKind::Intrinsic(intrinsic) = kind { intrinsic.need() } else { None };
+        let bounds =
+            if let DefinitionKind::Intrinsic(intrinsic) = kind { intrinsic.bound() } else { None };
         let mut definition = Definition {
             name: item.name,
             full_name: self.full_name(module, item.name),
             kind,
             origin,
             is_public: item.is_public,
-            generics: generics.iter().map(|&name| Generic { name, needs: Vec::new() }).collect(),
+            generics: generics.iter().map(|&name| Generic { name, bounds: Vec::new() }).collect(),
             params,
             result: result.map_or(Ty::UNIT, |ty| self.written_type(ty, scope)),
             body: None,
         };
         if let Some(first) = definition.generics.first_mut() {
-            first.needs.extend(needs);
+            first.bounds.extend(bounds);
         }
         self.check_declaration(&definition);
         Some(definition)
@@ -193,7 +193,7 @@ impl Checker<'_> {
         }
         let params = definition.params.iter().map(|param| (param.ty, param.span));
         for (ty, span) in params.chain([(definition.result, name.span)]) {
-            self.requirements.push(Requirement { need: Need::Data, ty, span, owner: None });
+            self.obligations.push(Obligation { bound: Bound::Data, ty, span, owner: None });
         }
         if matches!(definition.kind, DefinitionKind::Extern { .. }) {
             for param in definition.params.iter().filter(|param| param.name.is_none()) {

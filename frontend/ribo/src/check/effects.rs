@@ -1,22 +1,24 @@
-//! A constant has no effects. It may hold a function that has some, as long as it does not call it.
+//! Effect analysis for constants, which must be pure. A constant may hold a function that has
+//! effects, as long as it does not call it.
 //!
-//! Which function a value is, is not tracked. So a constant that calls any function value may not
-//! lead to an effect at all.
+//! The analysis does not track which function a value is. So if a constant calls any function value,
+//! nothing that it mentions may have effects.
+
+use cranelift_entity::EntityRef;
 
 use super::Checker;
 use super::globals::{Use, Uses};
-use crate::arena::Id;
 use crate::hir::{Callee, DefinitionId, DefinitionKind, Expr, ExprKind, Nodes, Program};
 use crate::reporter::Span;
 
-/// Which parts of a body run when it does, rather than being made into function values.
-pub struct Running {
+/// The parts of a body that are evaluated when it runs, as opposed to those inside function values.
+pub struct EagerParts {
     /// The outermost closures and function names that only become values, in source order.
     deferred: Vec<Span>,
     pub calls_a_value: bool,
 }
 
-impl Running {
+impl EagerParts {
     pub fn of(nodes: &Nodes, program: &Program) -> Self {
         let is_function =
             |expr: &Expr| matches!(expr.kind, ExprKind::Closure { .. } | ExprKind::Function(_));
@@ -41,8 +43,8 @@ impl Running {
         let mut deferred: Vec<_> = values.map(|(expr, _)| expr.span).collect();
         deferred.sort_unstable();
         deferred.dedup_by(|inner, outer| inner.end <= outer.end);
-        let running = Self { deferred, calls_a_value: false };
-        Self { calls_a_value: calls_of_values.iter().any(|&call| running.runs(call)), ..running }
+        let eager = Self { deferred, calls_a_value: false };
+        Self { calls_a_value: calls_of_values.iter().any(|&call| eager.runs(call)), ..eager }
     }
 
     pub fn runs(&self, span: Span) -> bool {
@@ -67,13 +69,13 @@ impl Checker<'_> {
         let is_constant = |id: DefinitionId| definitions[id].kind == DefinitionKind::Constant;
         // What another constant does is reported there.
         let is_run = |used: DefinitionId, place: &Use| place.is_run && !is_constant(used);
-        let effects = || definitions.ids().filter(has_effects);
+        let effects = || definitions.keys().filter(has_effects);
         let performs = users_of(effects(), uses, definitions.len(), is_run);
         let leads_to = users_of(effects(), uses, definitions.len(), |_, _| true);
         let value_callers = uses.value_callers.iter().copied();
         let reaches_caller = users_of(value_callers, uses, definitions.len(), is_run);
 
-        for id in definitions.ids().filter(|&id| is_constant(id)) {
+        for id in definitions.keys().filter(|&id| is_constant(id)) {
             let (at, certain) = (id.index(), performs[id.index()]);
             let calls_a_value = reaches_caller[at].is_some()
                 || uses.value_callers.binary_search_by_key(&at, |id| id.index()).is_ok();
@@ -91,7 +93,8 @@ impl Checker<'_> {
     }
 }
 
-/// For each definition that leads to one of `origins` by uses that `count`: where, and to which.
+/// Walks the uses that pass `count` backwards from `origins`. Gives each definition that it reaches
+/// the place of its use, and the origin that this leads to.
 fn users_of(
     origins: impl Iterator<Item = DefinitionId>,
     uses: &Uses,

@@ -1,15 +1,15 @@
-//! What follows from who uses whom: a constant does not depend on itself, and an item
-//! that nobody uses gets a warning.
+//! The graph of uses between definitions, and two checks on it: no constant depends on itself, and
+//! an item that nothing uses gets a warning.
 
 use std::convert::Infallible;
 
+use cranelift_entity::EntityRef;
 use ribo_diagnostics::wording::list;
 
 use super::Checker;
-use super::effects::Running;
-use crate::arena::Id;
+use super::effects::EagerParts;
 use crate::hir::{DefinitionId, DefinitionKind, Program};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::limits;
 use crate::reporter::Span;
 use crate::syntax::ast::Name;
@@ -33,7 +33,7 @@ pub struct Use {
 
 impl Uses {
     pub fn of(program: &Program) -> Self {
-        Self::by(program.definitions.ids(), program)
+        Self::by(program.definitions.keys(), program)
     }
 
     /// Only the uses in the bodies of `users`, which are in order.
@@ -42,11 +42,11 @@ impl Uses {
         let mut value_callers = Vec::new();
         for user in users {
             let Some(body) = &program.definitions[user].body else { continue };
-            let running = Running::of(&body.nodes, program);
-            value_callers.extend(running.calls_a_value.then_some(user));
+            let eager = EagerParts::of(&body.nodes, program);
+            value_callers.extend(eager.calls_a_value.then_some(user));
             for expr in body.nodes.exprs.values() {
                 let Some((used, type_args)) = expr.kind.used_definition() else { continue };
-                let (span, is_run) = (expr.span, running.runs(expr.span));
+                let (span, is_run) = (expr.span, eager.runs(expr.span));
                 places[used.index()].push(Use { user, type_args: type_args.into(), span, is_run });
             }
         }
@@ -97,7 +97,7 @@ impl Checker<'_> {
 
     fn warn_of_unused_items(&mut self, uses: &Uses) {
         let mut unused = Vec::new();
-        for id in self.program.definitions.ids() {
+        for id in self.program.definitions.keys() {
             let definition = &self.program.definitions[id];
             let noun = match definition.kind {
                 DefinitionKind::Function | DefinitionKind::Extern { .. } => "function",
@@ -114,7 +114,7 @@ impl Checker<'_> {
             let first_param = definition.params.first().map(|param| param.ty);
             unused.extend((!is_used).then_some((noun, definition.name, first_param)));
         }
-        for id in self.program.adts.ids().filter(|id| !self.used_adts.contains(id)) {
+        for id in self.program.adts.keys().filter(|id| !self.used_adts.contains(id)) {
             let adt = &self.program.adts[id];
             unused.extend((!adt.is_public).then_some(("type", adt.name, None)));
         }
@@ -134,7 +134,9 @@ impl Checker<'_> {
 
     fn warn_unused(&mut self, noun: &str, name: Name, first_param: Option<Ty>) {
         let text = &self.program.symbols[name.symbol];
-        let help = if first_param.is_some_and(|ty| Shelf::serves(ty, text, &self.program.types)) {
+        let help = if first_param
+            .is_some_and(|ty| LibraryModule::has_method(ty, text, &self.program.types))
+        {
             format!("in `x.{text}(…)` the library's method wins: write `{text}(x)`, or rename it")
         } else if noun == "import" {
             "remove it".into()

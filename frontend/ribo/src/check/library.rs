@@ -9,7 +9,7 @@ use ribo_diagnostics::Source;
 use super::Checker;
 use super::modules::{Module, ModuleId, PRELUDE};
 use crate::hir::{DefinitionId, OPTION, Origin, RESULT};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::syntax::{self, Symbol};
 use crate::types::{Head, Ty, Types};
 
@@ -18,8 +18,8 @@ pub const PREFIX: &str = "ribo/";
 
 impl Checker<'_> {
     pub(super) fn open_prelude(&mut self) {
-        let prelude = self.open_shelf(Shelf::Prelude);
-        self.read_library(prelude, Shelf::prelude_types());
+        let prelude = self.open_library(LibraryModule::Prelude);
+        self.read_library(prelude, LibraryModule::prelude_types());
     }
 
     /// The function or constant that a bare `name` means in `module`. The library sees all of the
@@ -29,7 +29,7 @@ impl Checker<'_> {
         module: ModuleId,
         name: Symbol,
     ) -> Option<DefinitionId> {
-        self.own_definition(module, name).or_else(|| match self.modules[module].shelf {
+        self.own_definition(module, name).or_else(|| match self.modules[module].library {
             Some(_) => self.own_definition(PRELUDE, name),
             None => self.public_definition(PRELUDE, name),
         })
@@ -37,8 +37,8 @@ impl Checker<'_> {
 
     /// The library's function `name` for a receiver of type `ty`.
     pub(super) fn library_method(&mut self, ty: Ty, name: Symbol) -> Option<DefinitionId> {
-        Shelf::all_for(ty, &self.program.types).into_iter().find_map(|shelf| {
-            let module = self.open_shelf(shelf);
+        LibraryModule::for_receiver(ty, &self.program.types).into_iter().find_map(|library| {
+            let module = self.open_library(library);
             self.public_definition(module, name)
         })
     }
@@ -49,21 +49,21 @@ impl Checker<'_> {
 
     fn own_definition(&mut self, module: ModuleId, name: Symbol) -> Option<DefinitionId> {
         if !self.modules[module].definitions.contains_key(&name) {
-            let range = self.modules[module].shelf?.find(&self.program.symbols[name])?;
+            let range = self.modules[module].library?.find(&self.program.symbols[name])?;
             self.read_library(module, range);
         }
         self.modules[module].definitions.get(&name).copied()
     }
 
-    fn open_shelf(&mut self, shelf: Shelf) -> ModuleId {
-        *self.shelves.entry(shelf).or_insert_with(|| {
-            let source = Source::new(format!("{PREFIX}{}.ribo", shelf.name()), shelf.text());
-            let prefix = match shelf {
-                Shelf::Prelude => PREFIX.to_owned(),
-                _ => format!("{}.", shelf.name()),
+    fn open_library(&mut self, library: LibraryModule) -> ModuleId {
+        *self.libraries.entry(library).or_insert_with(|| {
+            let source = Source::new(format!("{PREFIX}{}.ribo", library.name()), library.text());
+            let prefix = match library {
+                LibraryModule::Prelude => PREFIX.to_owned(),
+                _ => format!("{}.", library.name()),
             };
             let module = Module::new(self.reporter.add_source(source), Origin::Library, prefix);
-            self.modules.add(Module { shelf: Some(shelf), ..module })
+            self.modules.push(Module { library: Some(library), ..module })
         })
     }
 
@@ -77,33 +77,36 @@ impl Checker<'_> {
     }
 }
 
-impl Shelf {
+impl LibraryModule {
     /// Whether the library has a method `name` for a receiver of type `ty`.
-    pub(super) fn serves(ty: Ty, name: &str, types: &Types) -> bool {
-        Shelf::all_for(ty, types).into_iter().flat_map(Shelf::public_names).any(|it| it == name)
+    pub(super) fn has_method(ty: Ty, name: &str, types: &Types) -> bool {
+        LibraryModule::for_receiver(ty, types)
+            .into_iter()
+            .flat_map(LibraryModule::public_names)
+            .any(|it| it == name)
     }
 
-    /// Those that serve a receiver of type `ty`.
-    pub(super) fn all_for(ty: Ty, types: &Types) -> Vec<Shelf> {
-        let mut shelves = vec![match types.head(ty) {
-            Head::Int => Shelf::Int,
-            Head::UInt => Shelf::UInt,
-            Head::Float => Shelf::Float,
-            Head::Text => Shelf::Text,
-            Head::Array => Shelf::Array,
-            Head::Dict => Shelf::Dict,
-            Head::Adt(OPTION) => Shelf::Option,
-            Head::Adt(RESULT) => Shelf::Result,
-            _ => return vec![Shelf::Any],
+    /// The modules that hold the methods of a receiver of type `ty`.
+    pub(super) fn for_receiver(ty: Ty, types: &Types) -> Vec<LibraryModule> {
+        let mut libraries = vec![match types.head(ty) {
+            Head::Int => LibraryModule::Int,
+            Head::UInt => LibraryModule::UInt,
+            Head::Float => LibraryModule::Float,
+            Head::Text => LibraryModule::Text,
+            Head::Array => LibraryModule::Array,
+            Head::Dict => LibraryModule::Dict,
+            Head::Adt(OPTION) => LibraryModule::Option,
+            Head::Adt(RESULT) => LibraryModule::Result,
+            _ => return vec![LibraryModule::Any],
         }];
-        if shelves[0] == Shelf::Array {
+        if libraries[0] == LibraryModule::Array {
             let element = types.head(types.args(ty)[0]);
             let is_open = matches!(element, Head::Var(_) | Head::Error);
-            shelves.extend((is_open || element.is_number()).then_some(Shelf::Numbers));
-            shelves.extend((is_open || element.is_ordered()).then_some(Shelf::Ordered));
-            shelves.extend((is_open || element == Head::Text).then_some(Shelf::Texts));
+            libraries.extend((is_open || element.is_number()).then_some(LibraryModule::Numbers));
+            libraries.extend((is_open || element.is_ordered()).then_some(LibraryModule::Ordered));
+            libraries.extend((is_open || element == Head::Text).then_some(LibraryModule::Texts));
         }
-        shelves.push(Shelf::Any);
-        shelves
+        libraries.push(LibraryModule::Any);
+        libraries
     }
 }

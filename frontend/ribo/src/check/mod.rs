@@ -2,11 +2,12 @@
 //!
 //! 1. `modules` loads and parses the files, and `declare` enters each one's items, imports first.
 //! 2. `body` infers and checks each body. A library function is read when a body first names it.
-//! 3. `needs` and `globals` check what depends on the whole graph of calls.
+//! 3. `bounds` and `globals` check what depends on the whole graph of calls.
 //!
 //! `scope` runs the same passes over one input of a prompt at a time.
 
 mod body;
+mod bounds;
 mod declare;
 mod describe;
 mod effects;
@@ -14,7 +15,6 @@ mod exhaustive;
 mod globals;
 mod library;
 mod modules;
-mod needs;
 mod scope;
 mod written_types;
 
@@ -22,29 +22,29 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::rc::Rc;
 
+use cranelift_entity::PrimaryMap;
 use foldhash::{HashMap, HashSet};
 
-use crate::Read;
-use crate::arena::Arena;
+use crate::files::Read;
 use crate::hir::{AdtId, DefinitionId, Local, Program};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::reporter::Reporter;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Ast, Literal};
+use bounds::Obligation;
+pub use bounds::TypesContaining;
 use modules::{Module, ModuleId, PRELUDE};
-pub use needs::Holders;
-use needs::Requirement;
-pub use scope::{Mark, Scope, Statements};
+pub use scope::{Checkpoint, Scope, Statements};
 
 /// Checks the program whose root file is `path`. It is fit to lower if no error was reported.
 pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter) -> Program {
     let mut checker = Checker {
         program: Program::default(),
         reporter,
-        modules: Arena::default(),
-        shelves: HashMap::default(),
+        modules: PrimaryMap::default(),
+        libraries: HashMap::default(),
         unchecked: VecDeque::new(),
-        requirements: Vec::new(),
+        obligations: Vec::new(),
         used_adts: HashSet::default(),
         literal_constants: HashMap::default(),
         variables: HashMap::default(),
@@ -55,7 +55,7 @@ pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter
     if checker.load_program(path, bytes, read).is_some() {
         checker.check_bodies();
         let uses = globals::Uses::of(&checker.program);
-        checker.check_needs(&uses);
+        checker.check_bounds(&uses);
         checker.check_globals(&uses);
     }
     checker.program
@@ -64,10 +64,10 @@ pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter
 struct Checker<'a> {
     program: Program,
     reporter: &'a mut Reporter,
-    modules: Arena<ModuleId, Module>,
-    shelves: HashMap<Shelf, ModuleId>,
+    modules: PrimaryMap<ModuleId, Module>,
+    libraries: HashMap<LibraryModule, ModuleId>,
     unchecked: VecDeque<Unchecked>,
-    requirements: Vec<Requirement>,
+    obligations: Vec<Obligation>,
     used_adts: HashSet<AdtId>,
     /// The constants that patterns may name: each one's literal, and whether a `-` precedes it.
     literal_constants: HashMap<DefinitionId, (Literal, bool)>,

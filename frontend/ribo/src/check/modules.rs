@@ -4,22 +4,24 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use cranelift_entity::entity_impl;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use ribo_diagnostics::wording::{cut, did_you_mean, quoted};
 use smallvec::SmallVec;
 
 use super::Checker;
-use crate::Read;
-use crate::arena::ids;
+use crate::files::Read;
 use crate::hir::{AdtId, DefinitionId, Origin, Variant};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::limits::{self, recurse};
 use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{Ast, ItemKind, Name};
 use crate::syntax::{self, Symbol};
 
-ids!(ModuleId);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(u32);
+entity_impl!(ModuleId);
 
 /// The prelude is opened first.
 pub const PRELUDE: ModuleId = ModuleId(0);
@@ -31,8 +33,8 @@ pub struct Module {
     pub origin: Origin,
     /// What its items' full names start with.
     pub prefix: String,
-    /// For a part of the library, where to find the functions not yet in `definitions`.
-    pub shelf: Option<Shelf>,
+    /// For a module of the library, where to find the functions not yet in `definitions`.
+    pub library: Option<LibraryModule>,
     pub adts: HashMap<Symbol, AdtId>,
     /// Several enums may have a variant of one name.
     pub variants: HashMap<Symbol, SmallVec<[Variant; 1]>>,
@@ -53,7 +55,7 @@ impl Module {
             file,
             origin,
             prefix,
-            shelf: None,
+            library: None,
             adts: HashMap::default(),
             variants: HashMap::default(),
             definitions: HashMap::default(),
@@ -139,7 +141,7 @@ impl Checker<'_> {
         loading.open.pop();
         (has_imports && !ast.is_incomplete).then(|| {
             self.unchanged(&module).unwrap_or_else(|| {
-                let module = self.modules.add(module);
+                let module = self.modules.push(module);
                 self.declare(module, Rc::new(ast));
                 module
             })

@@ -3,9 +3,9 @@
 use ribo_diagnostics::wording::{count, did_you_mean};
 
 use super::Checker;
+use super::bounds::Obligation;
 use super::modules::{ModuleId, PRELUDE};
-use super::needs::Requirement;
-use crate::hir::{DefinitionId, Need};
+use crate::hir::{Bound, DefinitionId};
 use crate::limits::{self, recurse};
 use crate::reporter::Span;
 use crate::syntax::Symbol;
@@ -84,8 +84,8 @@ impl Checker<'_> {
             }
         };
         if head == Head::Dict {
-            self.requirements.push(Requirement {
-                need: Need::Key,
+            self.obligations.push(Obligation {
+                bound: Bound::Key,
                 ty: args[0],
                 span,
                 owner: scope.owner,

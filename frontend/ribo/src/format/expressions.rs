@@ -12,7 +12,7 @@ use crate::syntax::ast::*;
 
 /// Where an expression stands, which decides how readily an `if` or a `match` takes one line.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum Position {
     Statement,
     /// As the value of a block or an arm.
     Result,
@@ -24,14 +24,14 @@ const INLINE_ARMS: usize = 2;
 
 impl Writer<'_> {
     pub fn expr(&mut self, id: ExprId) -> Option<Hug> {
-        self.expr_at(id, Place::Inline)
+        self.expr_at(id, Position::Inline)
     }
 
-    fn expr_at(&mut self, id: ExprId, place: Place) -> Option<Hug> {
-        recurse(|| self.any_expr(id, place))
+    fn expr_at(&mut self, id: ExprId, position: Position) -> Option<Hug> {
+        recurse(|| self.any_expr(id, position))
     }
 
-    fn any_expr(&mut self, id: ExprId, place: Place) -> Option<Hug> {
+    fn any_expr(&mut self, id: ExprId, position: Position) -> Option<Hug> {
         let Expr { kind, span } = &self.ast.exprs[id];
         match *kind {
             ExprKind::Literal(Literal::Text(_)) | ExprKind::Template(..) => {
@@ -89,11 +89,11 @@ impl Writer<'_> {
             }
             ExprKind::Assign { target, value, .. } => {
                 self.expr(target);
-                self.defined_as(value, Place::Inline);
+                self.defined_as(value, Position::Inline);
             }
             ExprKind::Block(..) => return self.block(id, Rule::Fit),
-            ExprKind::If { .. } => return self.branches(id, place),
-            ExprKind::Match(value, ref arms) => return self.arms(value, arms, place),
+            ExprKind::If { .. } => return self.branches(id, position),
+            ExprKind::Match(value, ref arms) => return self.arms(value, arms, position),
             ExprKind::For { pattern, source, body } => {
                 self.keyword();
                 self.pattern(pattern);
@@ -129,7 +129,7 @@ impl Writer<'_> {
     }
 
     /// A sign such as `=` or `=>`, and the value after it.
-    pub fn defined_as(&mut self, value: ExprId, place: Place) {
+    pub fn defined_as(&mut self, value: ExprId, position: Position) {
         self.gap(Gap::Space);
         self.operator();
         let rule = match self.ast.exprs[value].kind {
@@ -144,7 +144,7 @@ impl Writer<'_> {
         self.begin();
         self.indented(|this| {
             this.gap(Gap::Line);
-            this.expr_at(value, place);
+            this.expr_at(value, position);
         });
         self.end(rule);
     }
@@ -193,9 +193,9 @@ impl Writer<'_> {
                 Statement::Let { pattern, ty, value, .. } => {
                     self.keyword();
                     self.binding(pattern, ty);
-                    self.defined_as(value, Place::Inline);
+                    self.defined_as(value, Position::Inline);
                 }
-                Statement::Expr { value, .. } => _ = self.expr_at(value, Place::Statement),
+                Statement::Expr { value, .. } => _ = self.expr_at(value, Position::Statement),
             }
             if statement.has_semicolon() {
                 self.separator();
@@ -205,7 +205,7 @@ impl Writer<'_> {
         if let Some(value) = value {
             let is_tall = !statements.is_empty() || self.is_braced(value);
             self.gap(if is_tall { Gap::Hard } else { Gap::Line });
-            self.expr_at(value, Place::Result);
+            self.expr_at(value, Position::Result);
         }
         let is_empty = statements.is_empty() && value.is_none();
         self.close(if is_empty { Closing::Empty } else { Closing::Statement }, Gap::Line);
@@ -223,7 +223,7 @@ impl Writer<'_> {
         if let Some(pattern) = condition.pattern {
             self.keyword();
             self.pattern(pattern);
-            self.defined_as(condition.value, Place::Inline);
+            self.defined_as(condition.value, Position::Inline);
         } else {
             self.expr(condition.value);
         }
@@ -231,7 +231,7 @@ impl Writer<'_> {
     }
 
     /// An `if` with all its `else`s, whose blocks are broken together.
-    fn branches(&mut self, id: ExprId, place: Place) -> Option<Hug> {
+    fn branches(&mut self, id: ExprId, position: Position) -> Option<Hug> {
         self.gap(Gap::None);
         self.begin();
         let (mut next, mut conditions) = (Some(id), 0);
@@ -248,19 +248,19 @@ impl Writer<'_> {
         if let Some(last) = next {
             self.statements(last);
         }
-        let is_value = match place {
-            Place::Statement => false,
-            Place::Result => conditions == 1,
-            Place::Inline => true,
+        let is_value = match position {
+            Position::Statement => false,
+            Position::Result => conditions == 1,
+            Position::Inline => true,
         };
         if is_value && next.is_some() { self.end(Rule::Fit) } else { self.end_tall() }
     }
 
-    fn arms(&mut self, value: ExprId, arms: &[Arm], place: Place) -> Option<Hug> {
+    fn arms(&mut self, value: ExprId, arms: &[Arm], position: Position) -> Option<Hug> {
         self.keyword();
         self.expr(value);
         self.gap(Gap::BeforeBrace);
-        let is_short = place == Place::Inline
+        let is_short = position == Position::Inline
             && arms.len() <= INLINE_ARMS
             && arms.iter().all(|arm| arm.guard.is_none() && !self.is_braced(arm.body));
         self.begin();
@@ -280,6 +280,6 @@ impl Writer<'_> {
             });
             self.end(Rule::Fit);
         }
-        self.defined_as(arm.body, Place::Result);
+        self.defined_as(arm.body, Position::Result);
     }
 }

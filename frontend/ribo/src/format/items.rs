@@ -1,6 +1,6 @@
 //! The layout of a file, and of what declares: items, types and patterns.
 
-use super::expressions::Place;
+use super::expressions::Position;
 use super::gaps::Gap;
 use super::layout::{Page, Rule, Step};
 use super::writer::{List, Writer};
@@ -85,7 +85,7 @@ impl Writer<'_> {
             ItemKind::Const { ty, value } => {
                 self.token();
                 self.annotation(ty);
-                self.defined_as(value, Place::Inline);
+                self.defined_as(value, Position::Inline);
             }
             ItemKind::Import { ref path } => {
                 self.path(path);
@@ -101,7 +101,7 @@ impl Writer<'_> {
             ItemKind::Input { ty, .. } => self.tree_value(ty),
             ItemKind::Cell { ty, value, .. } => {
                 self.tree_value(ty);
-                self.defined_as(value, Place::Inline);
+                self.defined_as(value, Position::Inline);
             }
         }
         if self.is_at(Token::Semicolon) {

@@ -117,7 +117,7 @@ impl Page {
         let (mut is_broken, mut outer_groups) = (true, Vec::new());
         let (mut indent, mut outer_indents) = (0, Vec::new());
         let (mut flat_until, mut was_broken) = (0, false);
-        for (place, step) in steps.iter().enumerate() {
+        for (index, step) in steps.iter().enumerate() {
             match *step {
                 Step::Text(ref text) => self.write(text),
                 Step::Comment { ref text, is_indented } => self.comment(text, is_indented),
@@ -126,7 +126,7 @@ impl Page {
                 Step::Newline { is_blank, is_continued } => {
                     self.newline(if is_continued { deeper(indent) } else { indent }, is_blank);
                 }
-                Step::BeforeBrace if place > flat_until && self.line_indent > indent => {
+                Step::BeforeBrace if index > flat_until && self.line_indent > indent => {
                     self.newline(indent, false);
                 }
                 Step::Space | Step::BeforeBrace | Step::Break { is_spaced: true, .. } => {
@@ -142,10 +142,10 @@ impl Page {
                 Step::Dedent => indent = outer_indents.pop().unwrap_or_default(),
                 Step::Begin(ref group) => {
                     outer_groups.push(is_broken);
-                    is_broken = if place < flat_until {
+                    is_broken = if index < flat_until {
                         group.first_break == Some(flat_until)
                     } else if let Choice::FlatUntil(end) =
-                        self.choose(place, group, indent, &widths)
+                        self.choose(index, group, indent, &widths)
                     {
                         flat_until = end;
                         false
@@ -238,8 +238,8 @@ fn deeper(indent: usize) -> usize {
 impl Widths {
     fn of(steps: &[Step]) -> Self {
         let mut offsets = vec![0; steps.len() + 1];
-        for (place, step) in steps.iter().enumerate() {
-            offsets[place + 1] = offsets[place]
+        for (index, step) in steps.iter().enumerate() {
+            offsets[index + 1] = offsets[index]
                 + match step {
                     Step::Text(text) if !text.contains('\n') => text.width(),
                     Step::Text(_) | Step::Newline { .. } => TOO_WIDE,
@@ -248,12 +248,12 @@ impl Widths {
                 };
         }
         let mut reaches = vec![0; steps.len() + 1];
-        for (place, step) in steps.iter().enumerate().rev() {
-            reaches[place] = match step {
+        for (index, step) in steps.iter().enumerate().rev() {
+            reaches[index] = match step {
                 Step::Break { .. } | Step::Newline { .. } => 0,
                 Step::Text(text) if let Some((first, _)) = text.split_once('\n') => first.width(),
-                Step::Comma => 1 + reaches[place + 1],
-                _ => offsets[place + 1] - offsets[place] + reaches[place + 1],
+                Step::Comma => 1 + reaches[index + 1],
+                _ => offsets[index + 1] - offsets[index] + reaches[index + 1],
             };
         }
         Self { offsets, reaches }

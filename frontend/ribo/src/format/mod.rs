@@ -16,9 +16,10 @@ mod layout;
 mod parsed;
 mod writer;
 
+use ribo_diagnostics::Diagnostic;
+
 use self::parsed::Parsed;
 use self::writer::Writer;
-use crate::Diagnostic;
 use crate::syntax::Symbols;
 
 /// The source in the standard style, or its syntax errors. `name` is what diagnostics call it.

@@ -3,10 +3,12 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
+use ribo_diagnostics::{Diagnostic, Source};
+
+use crate::files::{require_size, unreadable};
 use crate::reporter::Reporter;
 use crate::syntax::ast::{Ast, ExprKind, Statement};
 use crate::syntax::{self, Symbols, Token};
-use crate::{Diagnostic, Source, require_size, unreadable};
 
 pub struct Parsed {
     source: Source,

@@ -2,7 +2,7 @@
 
 use ribo_lower::Primitive;
 
-use crate::hir::Need;
+use crate::types::Bound;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intrinsic {
@@ -10,7 +10,7 @@ pub enum Intrinsic {
     Primitive(Primitive),
     Print,
     ToText,
-    Glimpse,
+    ShowPrefix,
     Fail,
     Map,
     Filter,
@@ -30,7 +30,7 @@ impl Intrinsic {
         Some(Intrinsic::Primitive(match name {
             "print" => return Some(Intrinsic::Print),
             "to_text" => return Some(Intrinsic::ToText),
-            "glimpse" => return Some(Intrinsic::Glimpse),
+            "show_prefix" => return Some(Intrinsic::ShowPrefix),
             "fail" => return Some(Intrinsic::Fail),
             "map" => return Some(Intrinsic::Map),
             "filter" => return Some(Intrinsic::Filter),
@@ -95,13 +95,13 @@ impl Intrinsic {
         }))
     }
 
-    /// What it needs of its first type parameter.
-    pub fn need(self) -> Option<Need> {
+    /// The bound on its first type parameter.
+    pub fn bound(self) -> Option<Bound> {
         match self {
-            Intrinsic::Print | Intrinsic::ToText => Some(Need::Show),
-            Intrinsic::Glimpse => Some(Need::Glimpse),
-            Intrinsic::Sum => Some(Need::Sum),
-            Intrinsic::Primitive(Primitive::WriteTree) => Some(Need::Data),
+            Intrinsic::Print | Intrinsic::ToText => Some(Bound::Show),
+            Intrinsic::ShowPrefix => Some(Bound::ShowPrefix),
+            Intrinsic::Sum => Some(Bound::Sum),
+            Intrinsic::Primitive(Primitive::WriteTree) => Some(Bound::Data),
             _ => None,
         }
     }

@@ -11,9 +11,9 @@ use std::ops::Range;
 
 pub use intrinsic::Intrinsic;
 
-/// One file of the library.
+/// One file of the library: the prelude, or the methods of one kind of receiver.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Shelf {
+pub enum LibraryModule {
     Prelude,
     Any,
     Int,
@@ -32,9 +32,9 @@ pub enum Shelf {
     Result,
 }
 
-impl Shelf {
-    pub const ALL: [Shelf; 13] = {
-        use Shelf::*;
+impl LibraryModule {
+    pub const ALL: [LibraryModule; 13] = {
+        use LibraryModule::*;
         [Prelude, Any, Int, UInt, Float, Text, Array, Numbers, Ordered, Texts, Dict, Option, Result]
     };
 
@@ -48,25 +48,25 @@ impl Shelf {
 
     fn file(self) -> (&'static str, &'static str) {
         match self {
-            Shelf::Prelude => ("prelude", include_str!("prelude.ribo")),
-            Shelf::Any => ("any", include_str!("any.ribo")),
-            Shelf::Int => ("int", include_str!("int.ribo")),
-            Shelf::UInt => ("uint", include_str!("uint.ribo")),
-            Shelf::Float => ("float", include_str!("float.ribo")),
-            Shelf::Text => ("text", include_str!("text.ribo")),
-            Shelf::Array => ("array", include_str!("array.ribo")),
-            Shelf::Numbers => ("numbers", include_str!("numbers.ribo")),
-            Shelf::Ordered => ("ordered", include_str!("ordered.ribo")),
-            Shelf::Texts => ("texts", include_str!("texts.ribo")),
-            Shelf::Dict => ("dict", include_str!("dict.ribo")),
-            Shelf::Option => ("option", include_str!("option.ribo")),
-            Shelf::Result => ("result", include_str!("result.ribo")),
+            LibraryModule::Prelude => ("prelude", include_str!("prelude.ribo")),
+            LibraryModule::Any => ("any", include_str!("any.ribo")),
+            LibraryModule::Int => ("int", include_str!("int.ribo")),
+            LibraryModule::UInt => ("uint", include_str!("uint.ribo")),
+            LibraryModule::Float => ("float", include_str!("float.ribo")),
+            LibraryModule::Text => ("text", include_str!("text.ribo")),
+            LibraryModule::Array => ("array", include_str!("array.ribo")),
+            LibraryModule::Numbers => ("numbers", include_str!("numbers.ribo")),
+            LibraryModule::Ordered => ("ordered", include_str!("ordered.ribo")),
+            LibraryModule::Texts => ("texts", include_str!("texts.ribo")),
+            LibraryModule::Dict => ("dict", include_str!("dict.ribo")),
+            LibraryModule::Option => ("option", include_str!("option.ribo")),
+            LibraryModule::Result => ("result", include_str!("result.ribo")),
         }
     }
 
     /// Where the prelude declares `Option` and `Result`.
     pub fn prelude_types() -> Range<usize> {
-        Shelf::Prelude.paragraph(0)
+        LibraryModule::Prelude.paragraph(0)
     }
 
     /// Where the function `name` is written.

@@ -24,10 +24,10 @@ impl BodyLowerer<'_, '_> {
                 self.lowerer.call_extern(id, &self.lowerer.program.symbols[handler], args)
             }
             _ => {
-                for (position, need) in descriptors::of(definition) {
+                for (position, bound) in descriptors::of(definition) {
                     args.push(self.lowerer.descriptor(
                         type_args[position as usize],
-                        need,
+                        bound,
                         &self.descriptors,
                     ));
                 }
@@ -66,8 +66,8 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Primitive(primitive) => Expr::primitive(primitive, args),
             Intrinsic::Print => Expr::primitive(Primitive::Print, [show(next())]),
             Intrinsic::ToText => show(next()),
-            Intrinsic::Glimpse => {
-                self.lowerer.glimpse(type_args[0], next(), next(), &self.descriptors)
+            Intrinsic::ShowPrefix => {
+                self.lowerer.show_prefix(type_args[0], next(), next(), &self.descriptors)
             }
             Intrinsic::Fail => Expr::fail(next()),
             Intrinsic::Map => next().map(next()),

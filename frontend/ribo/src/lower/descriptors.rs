@@ -1,13 +1,22 @@
-//! The IR has no types, so what depends on one travels as a closure, called a descriptor:
+//! Dictionary passing (Wadler and Blott, "How to make ad-hoc polymorphism less ad hoc", 1989).
 //!
-//! | Need | Descriptor |
+//! The IR has no types, so a generic function takes one more argument for each bound on each type
+//! parameter: a closure that does that operation for the actual type. It is called a *descriptor*
+//! here, since a dict is something else in ribo.
+//!
+//! ```text
+//! fn same<T>(a: T, b: T) { a == b }   =>   fn same(a, b, equal) { equal(a, b) }
+//! same(1.5, x)                             same(1.5, x, |left, right| left == right)
+//! ```
+//!
+//! | Bound | Descriptor |
 //! |---|---|
 //! | `Show` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
-//! | `Glimpse` | `fn(out: Text, value: T, limit: Int) -> Text`, which stops once `out` is longer |
+//! | `ShowPrefix` | `fn(out: Text, value: T, limit: Int) -> Text`, which stops once `out` is longer |
 //! | `Equal`, `Order` | `fn(left: T, right: T) -> Bool` |
 //! | `Data` | `fn(value: T) -> T`, which makes it fit to leave the program |
 //!
-//! Each head has one generated helper for each need, which takes the descriptors of the head's
+//! Each type constructor has one generated helper for each bound, which takes the descriptors of its
 //! arguments. So the helpers are finite in number, even under polymorphic recursion.
 
 use ribo_lower::{Expr, Function, Local, Module, Pattern, Primitive, Range};
@@ -15,32 +24,32 @@ use ribo_lower::{Expr, Function, Local, Module, Pattern, Primitive, Range};
 use super::operators::operator;
 use super::show::Extent;
 use super::{Lowerer, Pending};
-use crate::hir::{Definition, Need, Variant};
+use crate::hir::{Bound, Definition, Variant};
 use crate::limits::recurse;
 use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
 
-/// The descriptors that a function takes: each a type parameter's position, and a need.
-pub fn of(definition: &Definition) -> impl Iterator<Item = (u32, Need)> {
+/// The descriptors that a function takes: each a type parameter's position, and a bound.
+pub fn of(definition: &Definition) -> impl Iterator<Item = (u32, Bound)> {
     let generics = (0..).zip(&definition.generics);
     let all = generics
-        .flat_map(|(position, generic)| generic.needs.iter().map(move |&need| (position, need)));
-    all.filter(|(_, need)| !matches!(need, Need::Key | Need::Sum))
+        .flat_map(|(position, generic)| generic.bounds.iter().map(move |&bound| (position, bound)));
+    all.filter(|(_, bound)| !matches!(bound, Bound::Key | Bound::Sum))
 }
 
 /// The descriptors that are parameters of the function being lowered, in sorted order.
-pub struct Descriptors(Vec<((u32, Need), Local)>);
+pub struct Descriptors(Vec<((u32, Bound), Local)>);
 
-/// The generated function that meets a need for all types of one form.
+/// The generated function that implements a bound for all types with one head.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Helper {
-    pub need: Need,
+    pub bound: Bound,
     pub head: Head,
     pub arity: usize,
 }
 
 impl Descriptors {
-    pub fn new(keys: impl Iterator<Item = (u32, Need)>, module: &mut Module) -> Self {
+    pub fn new(keys: impl Iterator<Item = (u32, Bound)>, module: &mut Module) -> Self {
         Self(keys.map(|key| (key, module.local(verb(key.1)))).collect())
     }
 
@@ -48,44 +57,44 @@ impl Descriptors {
         self.0.iter().map(|&(_, local)| local)
     }
 
-    pub fn get(&self, position: u32, need: Need) -> Expr {
-        let index = self.0.binary_search_by_key(&(position, need), |&(key, _)| key);
-        self.0[index.expect("the checker infers every need")].1.get()
+    pub fn get(&self, position: u32, bound: Bound) -> Expr {
+        let index = self.0.binary_search_by_key(&(position, bound), |&(key, _)| key);
+        self.0[index.expect("the checker infers every bound")].1.get()
     }
 }
 
-fn verb(need: Need) -> &'static str {
-    match need {
-        Need::Show => "show",
-        Need::Glimpse => "glimpse",
-        Need::Order => "less",
-        Need::Data => "export",
+fn verb(bound: Bound) -> &'static str {
+    match bound {
+        Bound::Show => "show",
+        Bound::ShowPrefix => "show_prefix",
+        Bound::Order => "less",
+        Bound::Data => "export",
         _ => "equal",
     }
 }
 
 impl Lowerer<'_> {
-    pub(super) fn descriptor(&mut self, ty: Ty, need: Need, given: &Descriptors) -> Expr {
+    pub(super) fn descriptor(&mut self, ty: Ty, bound: Bound, given: &Descriptors) -> Expr {
         let head = self.program.types.head(ty);
         if let Head::Param(position, _) = head {
-            return given.get(position, need);
+            return given.get(position, bound);
         }
-        if matches!(need, Need::Show | Need::Glimpse) {
-            let (name, extent): (_, fn(Expr) -> Extent) = match need {
-                Need::Show => ("quote", |quote| Extent::Whole { quote }),
+        if matches!(bound, Bound::Show | Bound::ShowPrefix) {
+            let (name, extent): (_, fn(Expr) -> Extent) = match bound {
+                Bound::Show => ("quote", |quote| Extent::Whole { quote }),
                 _ => ("limit", |limit| Extent::Start { limit }),
             };
             let [out, value, setting] = self.locals(["out", "value", name]);
             let written = self.write(&extent(setting.get()), ty, out.get(), value.get(), given);
             return Expr::closure([out, value, setting], written);
         }
-        if need == Need::Data {
+        if bound == Bound::Data {
             let value = self.module.local("value");
             return Expr::closure([value], self.export(ty, value.get(), given));
         }
         let [left, right] = self.locals(["left", "right"]);
-        let test = match need {
-            Need::Order => left.get().binary(operator(BinaryOp::Lt, head), right.get()),
+        let test = match bound {
+            Bound::Order => left.get().binary(operator(BinaryOp::Lt, head), right.get()),
             _ => self.equal(ty, left.get(), right.get(), given),
         };
         Expr::closure([left, right], test)
@@ -94,14 +103,14 @@ impl Lowerer<'_> {
     /// Calls the helper for a compound type.
     pub(super) fn call_helper(
         &mut self,
-        need: Need,
+        bound: Bound,
         ty: Ty,
         operands: impl IntoIterator<Item = Expr>,
         given: &Descriptors,
     ) -> Expr {
         let program = self.program;
         let (head, args) = (program.types.head(ty), program.types.args(ty));
-        let helper = Helper { need, head, arity: args.len() };
+        let helper = Helper { bound, head, arity: args.len() };
         let function = *self.helpers.entry(helper).or_insert_with(|| {
             let subject = match head {
                 Head::Adt(adt) => &program.adts[adt].full_name,
@@ -109,20 +118,20 @@ impl Lowerer<'_> {
                 Head::Dict => "dict",
                 _ => "tuple",
             };
-            let function = self.module.declare(format!("{subject}.{}", verb(need)));
+            let function = self.module.declare(format!("{subject}.{}", verb(bound)));
             self.pending.push(Pending::Helper(helper, function));
             function
         });
-        let descriptors = args.iter().map(|&arg| recurse(|| self.descriptor(arg, need, given)));
+        let descriptors = args.iter().map(|&arg| recurse(|| self.descriptor(arg, bound, given)));
         function.call(operands.into_iter().chain(descriptors))
     }
 
     pub(super) fn define_helper(&mut self, helper: Helper, function: Function) {
-        let keys = (0..helper.arity as u32).map(|position| (position, helper.need));
+        let keys = (0..helper.arity as u32).map(|position| (position, helper.bound));
         let given = Descriptors::new(keys, &mut self.module);
-        let (operands, body) = match helper.need {
-            Need::Show | Need::Glimpse => self.show_helper(helper, &given),
-            Need::Data => self.export_helper(helper, &given),
+        let (operands, body) = match helper.bound {
+            Bound::Show | Bound::ShowPrefix => self.show_helper(helper, &given),
+            Bound::Data => self.export_helper(helper, &given),
             _ => self.equality_helper(helper, &given),
         };
         self.module.define(function, operands.into_iter().chain(given.locals()), body);

@@ -5,7 +5,7 @@ use ribo_lower::{Arm, Binary, Comparison, Expr, Local, Numeric, Pattern, Primiti
 
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
-use crate::hir::{AdtId, Need, Shape, Variant};
+use crate::hir::{AdtId, Bound, Shape, Variant};
 use crate::types::{Head, Ty};
 
 impl Lowerer<'_> {
@@ -18,8 +18,8 @@ impl Lowerer<'_> {
         };
         match program.types.head(ty) {
             Head::Float => left.binary(Binary::Compare(Comparison::Eq, Numeric::Float), right),
-            Head::Param(position, _) => given.get(position, Need::Equal).call([left, right]),
-            _ if is_special() => self.call_helper(Need::Equal, ty, [left, right], given),
+            Head::Param(position, _) => given.get(position, Bound::Equal).call([left, right]),
+            _ if is_special() => self.call_helper(Bound::Equal, ty, [left, right], given),
             _ => left.binary(Binary::Equal, right),
         }
     }
@@ -31,7 +31,8 @@ impl Lowerer<'_> {
     ) -> (Vec<Local>, Expr) {
         let sides = self.locals(["left", "right"]);
         let [left, right] = sides;
-        let parts_equal = |position, parts: [Expr; 2]| given.get(position, Need::Equal).call(parts);
+        let parts_equal =
+            |position, parts: [Expr; 2]| given.get(position, Bound::Equal).call(parts);
         let same_length = |length| {
             let [left, right] = sides.map(|side| Expr::primitive(length, [side.get()]));
             left.binary(Binary::Equal, right)

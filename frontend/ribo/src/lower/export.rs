@@ -5,15 +5,15 @@ use ribo_lower::{Arm, Expr, Local, Primitive};
 
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
-use crate::hir::{AdtId, Need, Shape, Variant};
+use crate::hir::{AdtId, Bound, Shape, Variant};
 use crate::types::{Head, Ty};
 
 impl Lowerer<'_> {
     pub(super) fn export(&mut self, ty: Ty, value: Expr, given: &Descriptors) -> Expr {
         match self.program.types.head(ty) {
-            Head::Param(position, _) => given.get(position, Need::Data).call([value]),
+            Head::Param(position, _) => given.get(position, Bound::Data).call([value]),
             _ if self.program.types.has_params(ty) => {
-                self.call_helper(Need::Data, ty, [value], given)
+                self.call_helper(Bound::Data, ty, [value], given)
             }
             _ => value.exported(self.boundary(ty)),
         }
@@ -25,10 +25,10 @@ impl Lowerer<'_> {
         given: &Descriptors,
     ) -> (Vec<Local>, Expr) {
         let [value, out, key] = self.locals(["value", "out", "key"]);
-        let export = |position, part| given.get(position, Need::Data).call([part]);
+        let export = |position, part| given.get(position, Bound::Data).call([part]);
         let body = match helper.head {
             Head::Adt(adt) => self.export_adt(adt, value, given),
-            Head::Array => value.get().map(given.get(0, Need::Data)),
+            Head::Array => value.get().map(given.get(0, Bound::Data)),
             Head::Dict => {
                 let part = Expr::primitive(Primitive::DictAt, [value.get(), key.get()]);
                 let entry = [out.get(), export(0, key.get()), export(1, part)];

@@ -1,10 +1,10 @@
 //! Lowers the expressions of one body.
 
+use cranelift_entity::EntityRef;
 use ribo_lower::{Arm, Expr, Label, Local, Pattern, Primitive, Range, Variant};
 
 use super::Lowerer;
 use super::descriptors::Descriptors;
-use crate::arena::Id;
 use crate::hir::{self, Body, Definition, ExprId, ExprKind, Literal, Nodes, Piece, Statement};
 use crate::limits::recurse;
 use crate::types::{Head, Ty};

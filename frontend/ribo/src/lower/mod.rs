@@ -20,13 +20,22 @@ use indexmap::IndexSet;
 use ribo_ir::program::Signature;
 use ribo_lower::{Artifact, Boundary, Constant, Expr, Function, LowerError, Module, Record, Role};
 
-use crate::Options;
-use crate::check::Holders;
+use crate::check::TypesContaining;
 use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
 use crate::reporter::{FileId, Reporter, Span};
 use crate::types::{Head, Ty};
 use descriptors::Helper;
 pub use statements::{lower_to_run, lower_to_show};
+
+/// What to compile besides `main` and the cells. Unless one of these is set, `main` or a cell must
+/// exist.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// The root file's `pub` functions, with the role `Exported` and their signatures.
+    pub exports: bool,
+    /// The root file's `test` items, with the role `Test` and their titles as names.
+    pub tests: bool,
+}
 
 /// Gives `None` after reporting an error.
 pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Option<Artifact> {
@@ -55,8 +64,8 @@ struct Lowerer<'a> {
     boundaries: HashMap<Ty, Boundary>,
     /// Declared, and still to be defined.
     pending: Vec<Pending>,
-    floats: Holders,
-    dicts: Holders,
+    floats: TypesContaining,
+    dicts: TypesContaining,
 }
 
 enum Pending {
@@ -77,8 +86,8 @@ impl<'a> Lowerer<'a> {
             records: HashMap::default(),
             boundaries: HashMap::default(),
             pending: Vec::new(),
-            floats: Holders::of(Head::Float, program),
-            dicts: Holders::of(Head::Dict, program),
+            floats: TypesContaining::of(Head::Float, program),
+            dicts: TypesContaining::of(Head::Dict, program),
         }
     }
 
@@ -116,7 +125,7 @@ impl<'a> Lowerer<'a> {
     fn declare_roots(&mut self, options: Options) -> Option<DefinitionId> {
         let (program, mut main) = (self.program, None);
         for id in
-            program.definitions.ids().filter(|&id| program.definitions[id].origin == Origin::Root)
+            program.definitions.keys().filter(|&id| program.definitions[id].origin == Origin::Root)
         {
             let definition = &program.definitions[id];
             let is_function = definition.kind == DefinitionKind::Function;

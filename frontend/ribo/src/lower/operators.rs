@@ -3,7 +3,7 @@
 use ribo_lower::{Arm, Binary, Comparison, Expr, Numeric, Pattern, Unary};
 
 use super::expr::BodyLowerer;
-use crate::hir::{Callee, ExprId, ExprKind, Need, Variant};
+use crate::hir::{Bound, Callee, ExprId, ExprKind, Variant};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::types::{Head, Ty};
 
@@ -36,7 +36,7 @@ impl BodyLowerer<'_, '_> {
                 if op == BinaryOp::Eq { equal } else { equal.unary(Unary::Not) }
             }
             BinaryOp::Lt if let Head::Param(position, _) = head => {
-                self.descriptors.get(position, Need::Order).call([left, right])
+                self.descriptors.get(position, Bound::Order).call([left, right])
             }
             _ => left.binary(operator(op, head), right),
         }

@@ -11,7 +11,7 @@ impl Lowerer<'_> {
     /// Exports the formula of every cell, in whichever file, and tells whether there is any.
     pub(super) fn declare_cells(&mut self) -> bool {
         let (program, mut has_cells) = (self.program, false);
-        for id in program.definitions.ids() {
+        for id in program.definitions.keys() {
             let definition = &program.definitions[id];
             let DefinitionKind::Cell { path } = definition.kind else { continue };
             let body = definition.body.as_ref().expect("a checked cell has a formula");

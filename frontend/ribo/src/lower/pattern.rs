@@ -1,10 +1,10 @@
 //! Lowers what takes values apart: patterns, and the left sides of assignments.
 
+use cranelift_entity::EntityRef;
 use ribo_lower::{Expr, Pattern, Place, Target};
 
 use super::expr::BodyLowerer;
 use super::operators::operator;
-use crate::arena::Id;
 use crate::hir::{ExprId, ExprKind, Literal, PatternId, PatternKind};
 use crate::limits::recurse;
 use crate::syntax::ast::BinaryOp;

@@ -6,7 +6,7 @@ use ribo_lower::{Arm, Binary, Expr, Local, Primitive};
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
 use super::operators::operator;
-use crate::hir::{AdtId, Need, Shape, Variant};
+use crate::hir::{AdtId, Bound, Shape, Variant};
 use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
 
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
     }
 
     /// The value as it would be written, right in its first `limit` bytes.
-    pub(super) fn glimpse(
+    pub(super) fn show_prefix(
         &mut self,
         ty: Ty,
         value: Expr,
@@ -63,10 +63,10 @@ impl Lowerer<'_> {
         let text = match (self.program.types.head(ty), extent) {
             (Head::Param(position, _), _) => return extent.write_part(position, out, value, given),
             (Head::Tuple | Head::Array | Head::Dict | Head::Adt(_), Extent::Whole { .. }) => {
-                return self.call_helper(Need::Show, ty, [out, value], given);
+                return self.call_helper(Bound::Show, ty, [out, value], given);
             }
             (Head::Tuple | Head::Array | Head::Dict | Head::Adt(_), Extent::Start { limit }) => {
-                return self.call_helper(Need::Glimpse, ty, [out, value, limit.clone()], given);
+                return self.call_helper(Bound::ShowPrefix, ty, [out, value, limit.clone()], given);
             }
             (Head::Text, Extent::Whole { quote }) => {
                 Expr::if_else(quote.clone(), self.show(ty, value.clone(), "?", given), value)
@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         given: &Descriptors,
     ) -> (Vec<Local>, Expr) {
         let [out, value] = self.locals(["out", "value"]);
-        let limit = (helper.need == Need::Glimpse).then(|| self.module.local("limit"));
+        let limit = (helper.bound == Bound::ShowPrefix).then(|| self.module.local("limit"));
         let extent = match limit {
             Some(limit) => Extent::Start { limit: limit.get() },
             None => Extent::Whole { quote: Expr::bool(true) },
@@ -181,11 +181,11 @@ impl Lowerer<'_> {
 impl Extent {
     /// Writes a value whose type is the parameter at `position`.
     fn write_part(&self, position: u32, out: Expr, value: Expr, given: &Descriptors) -> Expr {
-        let (need, setting) = match self {
-            Extent::Whole { quote } => (Need::Show, quote),
-            Extent::Start { limit } => (Need::Glimpse, limit),
+        let (bound, setting) = match self {
+            Extent::Whole { quote } => (Bound::Show, quote),
+            Extent::Start { limit } => (Bound::ShowPrefix, limit),
         };
-        given.get(position, need).call([out, value, setting.clone()])
+        given.get(position, bound).call([out, value, setting.clone()])
     }
 
     /// `longer`, or `out` as it is if that is long enough.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use cranelift_entity::EntityRef;
 use ribo_ir::program::{Definition, Shape, Signature, Type, Variant};
 
-use crate::arena::Id;
 use crate::hir::{self, AdtId, DefinitionId, Program};
 use crate::limits::recurse;
 use crate::types::{Head, Ty};

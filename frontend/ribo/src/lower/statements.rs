@@ -1,10 +1,10 @@
 //! Lowers the statements typed at a prompt, with whatever they reach of earlier inputs.
 
+use cranelift_entity::EntityRef;
 use ribo_lower::{Artifact, Expr, Role};
 
 use super::expr::{BodyLowerer, lower_body};
 use super::{Lowerer, signature};
-use crate::arena::Id;
 use crate::check::Statements;
 use crate::hir::{Body, Callee, Definition, DefinitionKind, ExprKind, Origin, Program};
 use crate::reporter::Reporter;
@@ -30,7 +30,9 @@ pub fn lower_to_run(
     let steps: Vec<_> = steps.iter().map(|step| this.statement(step)).collect();
     let shown = last.map_or_else(Expr::unit, |last| match (this.type_of(last), this.expr(last)) {
         (Ty::UNIT, value) => value,
-        (ty, value) => this.lowerer.glimpse(ty, value, Expr::int(SHOWN_BYTES), &this.descriptors),
+        (ty, value) => {
+            this.lowerer.show_prefix(ty, value, Expr::int(SHOWN_BYTES), &this.descriptors)
+        }
     });
     let results = statements.results.iter().map(|local| this.locals[local.index()].get());
     let value = Expr::block(steps, Expr::tuple([shown].into_iter().chain(results)));

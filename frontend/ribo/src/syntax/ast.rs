@@ -1,22 +1,33 @@
 //! The syntax tree of one file. It keeps what a formatter needs: parentheses, the places of
 //! comments, and a span on every literal, from which its spelling can be read back.
 
+use cranelift_entity::{PrimaryMap, entity_impl};
+
 use super::Symbol;
-use crate::arena::{Arena, ids};
 use crate::reporter::Span;
 
 #[derive(Default)]
 pub struct Ast {
     pub items: Vec<Item>,
-    pub exprs: Arena<ExprId, Expr>,
-    pub patterns: Arena<PatternId, Pattern>,
-    pub types: Arena<TypeId, Type>,
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    pub patterns: PrimaryMap<PatternId, Pattern>,
+    pub types: PrimaryMap<TypeId, Type>,
     pub comments: Vec<Span>,
     /// A syntax error cost a declaration, so names may be missing through no fault of their users.
     pub is_incomplete: bool,
 }
 
-ids!(ExprId, PatternId, TypeId);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ExprId(u32);
+entity_impl!(ExprId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PatternId(u32);
+entity_impl!(PatternId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypeId(u32);
+entity_impl!(TypeId);
 
 #[derive(Clone, Copy)]
 pub struct Name {

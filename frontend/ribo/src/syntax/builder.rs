@@ -41,7 +41,7 @@ impl<'a> Builder<'a> {
 
     pub fn expr(&mut self, start: u32, kind: ExprKind, end: u32) -> Result<ExprId, Refusal> {
         let span = self.adopt(start, end)?;
-        Ok(self.ast.exprs.add(Expr { kind, span }))
+        Ok(self.ast.exprs.push(Expr { kind, span }))
     }
 
     pub fn pattern(
@@ -51,12 +51,12 @@ impl<'a> Builder<'a> {
         end: u32,
     ) -> Result<PatternId, Refusal> {
         let span = self.adopt(start, end)?;
-        Ok(self.ast.patterns.add(Pattern { kind, span }))
+        Ok(self.ast.patterns.push(Pattern { kind, span }))
     }
 
     pub fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> Result<TypeId, Refusal> {
         let span = self.adopt(start, end)?;
-        Ok(self.ast.types.add(Type { kind, span }))
+        Ok(self.ast.types.push(Type { kind, span }))
     }
 
     /// Makes the roots within `start..end` the children of a new one.

@@ -1,12 +1,12 @@
-//! The postfix forms, whose meaning depends on the type before them: fields, indices and methods.
-//! If that type is not known yet, the form waits for the rest of the body to reveal it.
+//! Fields, indices and methods, whose meaning depends on the type of the value before them. If that
+//! type is not known yet, the access is deferred until the rest of the body has been checked.
 
 use ribo_diagnostics::wording::{count, list};
 
 use super::call::{Method, library_spelling};
 use super::{BodyChecker, Expected, FAULTY, Typed};
-use crate::hir::{ExprId, ExprKind, Need};
-use crate::library::Shelf;
+use crate::hir::{Bound, ExprId, ExprKind};
+use crate::library::LibraryModule;
 use crate::reporter::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
@@ -19,21 +19,21 @@ pub enum Access {
     Method(Method),
 }
 
-/// An argument or index. One that waits is checked at once, while its variables are in scope.
+/// An argument or index. That of a deferred access is checked at once, while its variables are in scope.
 #[derive(Clone, Copy)]
 pub enum Operand {
     Written(ast::ExprId),
     Checked(ExprId),
 }
 
-pub struct Waiting {
+pub struct Deferred {
     /// The node to fill in.
     node: ExprId,
     base: ExprId,
     access: Access,
 }
 
-/// Waiting forms are retried in source order, so only a form that depends on a later one needs
+/// Deferred accesses are retried in source order, so only one that depends on a later one needs
 /// another round. The bound keeps the time linear.
 const ROUNDS: usize = 32;
 
@@ -64,7 +64,7 @@ impl BodyChecker<'_, '_> {
         {
             // Both integer types have these, so the call does not choose between them.
             *other = Operand::Checked(self.operand(*other, ty.into()));
-            self.waiting.push(Waiting { node: self.nodes.exprs.next_id(), base, access });
+            self.deferred.push(Deferred { node: self.nodes.exprs.next_key(), base, access });
             return (ExprKind::Error, ty);
         }
         if !program.types.is_unknown(ty) {
@@ -77,20 +77,20 @@ impl BodyChecker<'_, '_> {
         };
         operands
             .iter_mut()
-            .for_each(|operand| *operand = Operand::Checked(self.settle_operand(*operand)));
+            .for_each(|operand| *operand = Operand::Checked(self.infer_operand(*operand)));
         // The caller adds this expression's node next.
-        self.waiting.push(Waiting { node: self.nodes.exprs.next_id(), base, access });
+        self.deferred.push(Deferred { node: self.nodes.exprs.next_key(), base, access });
         (ExprKind::Error, self.types().fresh())
     }
 
-    pub(super) fn resolve_waiting(&mut self) {
+    pub(super) fn resolve_deferred(&mut self) {
         for _ in 0..ROUNDS {
-            for waiting in std::mem::take(&mut self.waiting) {
-                if self.checker.program.types.is_unknown(self.type_of(waiting.base)) {
-                    self.waiting.push(waiting);
+            for deferred in std::mem::take(&mut self.deferred) {
+                if self.checker.program.types.is_unknown(self.type_of(deferred.base)) {
+                    self.deferred.push(deferred);
                     continue;
                 }
-                let Waiting { node, base, access } = waiting;
+                let Deferred { node, base, access } = deferred;
                 let (wanted, span) = (self.type_of(node), self.span_of(node));
                 let (kind, ty) = self.known_access(base, access, Some(wanted), span);
                 (self.nodes.exprs[node].kind, self.nodes.exprs[node].ty) = (kind, ty);
@@ -98,7 +98,7 @@ impl BodyChecker<'_, '_> {
             }
         }
         let is_unexplained = self.checker.reporter.error_count() == self.errors_before;
-        if let Some(first) = self.waiting.first().filter(|_| is_unexplained) {
+        if let Some(first) = self.deferred.first().filter(|_| is_unexplained) {
             self.error(self.span_of(first.base), "the type of this value must be known here")
                 .label("its type cannot be inferred")
                 .help("write the type where it is declared, as in `|p: Point|` or `var names: [Text] = [];`");
@@ -115,7 +115,7 @@ impl BodyChecker<'_, '_> {
         }
     }
 
-    pub(super) fn settle_operand(&mut self, operand: Operand) -> ExprId {
+    pub(super) fn infer_operand(&mut self, operand: Operand) -> ExprId {
         match operand {
             Operand::Written(id) => self.infer(id),
             Operand::Checked(expr) => expr,
@@ -164,7 +164,7 @@ impl BodyChecker<'_, '_> {
             _ => None,
         };
         let help = match adt.map(|adt| adt.fields()) {
-            _ if Shelf::serves(ty, method, &checker.program.types) => {
+            _ if LibraryModule::has_method(ty, method, &checker.program.types) => {
                 Some(format!("it is a method: write `{method}()`"))
             }
             Some(Some(fields)) if !fields.is_empty() => {
@@ -220,7 +220,7 @@ impl BodyChecker<'_, '_> {
         let (key, element) = match (head, &args[..]) {
             (Head::Array, &[element]) => (Ty::INT, element),
             (Head::Dict, &[key, value]) => {
-                self.require(Need::Key, key, span);
+                self.require(Bound::Key, key, span);
                 (key, value)
             }
             _ if ty == Ty::ERROR || self.notice_run_on_line(self.span_of(base)) => {

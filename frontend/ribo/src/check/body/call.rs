@@ -4,12 +4,12 @@ use ribo_diagnostics::wording::{count, did_you_mean, quoted};
 
 use super::access::{Access, Operand};
 use super::mismatch::TAKE_IT_OUT;
-use super::names::{Clues, Instance, Meaning};
+use super::names::{Hints, Instance, Resolution};
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::hir::{
     Callee, DefinitionKind, ExprId, ExprKind, LocalId, OPTION, Origin, Program, RESULT,
 };
-use crate::library::{Intrinsic, Shelf};
+use crate::library::{Intrinsic, LibraryModule};
 use crate::reporter::Span;
 use crate::syntax::ast::{self, Argument, Name};
 use crate::types::{Head, Ty};
@@ -48,15 +48,15 @@ impl BodyChecker<'_, '_> {
         span: Span,
     ) -> Typed {
         let has_fields = args.iter().any(|arg| !matches!(arg, Argument::Positional(_)));
-        let clues = Clues { ty: hint, has_fields };
+        let hints = Hints { ty: hint, has_fields };
         let written = &self.ast.exprs[callee];
         let site = Site::new(written.span, span, hint);
-        let meaning = match written.kind {
+        let resolution = match written.kind {
             ast::ExprKind::Name(symbol) => {
-                self.resolve(None, Name { symbol, span: written.span }, clues)
+                self.resolve(None, Name { symbol, span: written.span }, hints)
             }
             ast::ExprKind::Field(base, name) => match self.namespace(base) {
-                Some(namespace) => self.resolve(Some(namespace), name, clues),
+                Some(namespace) => self.resolve(Some(namespace), name, hints),
                 None => {
                     let local = self.visible.get(&name.symbol).copied();
                     let method = Method { name, args: self.positional(args), local };
@@ -68,11 +68,11 @@ impl BodyChecker<'_, '_> {
                 return self.call_value(function, args, site);
             }
         };
-        match meaning {
-            Some(Meaning::Adt(adt)) => self.construct(adt, args, hint, written.span),
-            Some(meaning) => {
+        match resolution {
+            Some(Resolution::Adt(adt)) => self.construct(adt, args, hint, written.span),
+            Some(resolution) => {
                 let args = self.positional(args);
-                self.call_named(meaning, args, site)
+                self.call_named(resolution, args, site)
             }
             None => self.skip(args.iter().filter_map(Argument::value)),
         }
@@ -97,9 +97,9 @@ impl BodyChecker<'_, '_> {
         args.iter().map(operand).collect()
     }
 
-    fn call_named(&mut self, meaning: Meaning, args: Vec<Operand>, site: Site) -> Typed {
-        let Some(Instance { callee, params, result }) = self.instantiate(meaning) else {
-            let value = self.value(Some(meaning), site.callee);
+    fn call_named(&mut self, resolution: Resolution, args: Vec<Operand>, site: Site) -> Typed {
+        let Some(Instance { callee, params, result }) = self.instantiate(resolution) else {
+            let value = self.value(Some(resolution), site.callee);
             let function = self.add(value, site.callee);
             return self.call_value(function, args, site);
         };
@@ -173,7 +173,7 @@ impl BodyChecker<'_, '_> {
         for (arg, &wanted) in others.into_iter().chain(closures) {
             *arg = Operand::Checked(self.operand(*arg, wanted));
         }
-        args.into_iter().map(|arg| self.settle_operand(arg)).collect()
+        args.into_iter().map(|arg| self.infer_operand(arg)).collect()
     }
 
     fn is_closure(&self, operand: Operand) -> bool {
@@ -218,8 +218,9 @@ impl BodyChecker<'_, '_> {
         let Method { name, mut args, local } = method;
         let ty = self.type_of(receiver);
         let site = Site::new(name.span, span, hint);
-        let mut meaning = self.checker.library_method(ty, name.symbol).map(Meaning::Definition);
-        if meaning.is_none() {
+        let mut resolution =
+            self.checker.library_method(ty, name.symbol).map(Resolution::Definition);
+        if resolution.is_none() {
             let field = self.find_field(ty, name.symbol);
             if let Some((position, field)) = field.filter(|&(_, field)| self.may_be_function(field))
             {
@@ -228,17 +229,17 @@ impl BodyChecker<'_, '_> {
                 return self.call_value(function, args, site);
             }
             let local = local.filter(|&local| self.may_be_function(self.nodes.locals[local].ty));
-            meaning = local.map(Meaning::Local).or_else(|| {
+            resolution = local.map(Resolution::Local).or_else(|| {
                 let definition = self.checker.visible_definition(self.module, name.symbol)?;
-                Some(Meaning::Definition(definition))
+                Some(Resolution::Definition(definition))
             });
         }
-        let Some(meaning) = meaning else {
+        let Some(resolution) = resolution else {
             self.report_unknown_method(ty, name, !args.is_empty());
             return self.skip_operands(args);
         };
         args.insert(0, Operand::Checked(receiver));
-        self.call_named(meaning, args, Site { has_receiver: true, ..site })
+        self.call_named(resolution, args, Site { has_receiver: true, ..site })
     }
 
     fn may_be_function(&self, ty: Ty) -> bool {
@@ -262,18 +263,22 @@ impl BodyChecker<'_, '_> {
             (Head::Array, "join") => {
                 Some("`join` is for arrays of texts: add `.map(|x| x.to_text())` first")
             }
-            (Head::Int | Head::UInt, _) if Shelf::Float.find(text).is_some() => {
+            (Head::Int | Head::UInt, _) if LibraryModule::Float.find(text).is_some() => {
                 Some("it is a `Float`'s: convert with `as Float`")
             }
             (_, "iter" | "into_iter" | "collect" | "clone") => {
                 Some("leave it out: arrays need no iterators, and values no copying")
             }
-            (Head::Adt(OPTION | RESULT), _) if Shelf::serves(types.args(ty)[0], text, types) => {
+            (Head::Adt(OPTION | RESULT), _)
+                if LibraryModule::has_method(types.args(ty)[0], text, types) =>
+            {
                 Some(TAKE_IT_OUT)
             }
             _ => None,
         };
-        let library = Shelf::all_for(ty, types).into_iter().flat_map(Shelf::public_names);
+        let library = LibraryModule::for_receiver(ty, types)
+            .into_iter()
+            .flat_map(LibraryModule::public_names);
         let own = checker.modules[self.module].definitions.keys().map(|&symbol| &symbols[symbol]);
         let imported = checker.qualified(self.module, name.symbol).map(|function| {
             let rest = if has_args { ", …" } else { "" };

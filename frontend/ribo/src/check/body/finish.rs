@@ -1,4 +1,4 @@
-//! The end of a body: every type is settled, and the checks that had to wait for that are made.
+//! The end of a body: inference variables are resolved, and the checks that need final types are made.
 
 use ribo_diagnostics::wording::list;
 
@@ -33,21 +33,21 @@ pub enum LateCheck {
 impl BodyChecker<'_, '_> {
     /// Gives the finished nodes, unless the body had to be given up.
     pub(super) fn finish(mut self) -> Option<Nodes> {
-        let is_sound = self.constrain();
+        let is_error_free = self.constrain();
         let late_checks = std::mem::take(&mut self.late_checks);
-        self.settle_types();
+        self.resolve_types();
         if let Some(value) = self.run_on_line {
             // The body was misread, so its other errors may well be false.
             self.checker.reporter.retract_errors_after(self.errors_before);
             report_missing(";", value, self.checker.reporter);
         }
         if self.is_abandoned || self.run_on_line.is_some() {
-            self.checker.requirements.truncate(self.first_requirement);
+            self.checker.obligations.truncate(self.first_obligation);
             return None;
         }
         for check in late_checks {
             match check {
-                LateCheck::Format(spec, value) if is_sound => self.check_format(spec, value),
+                LateCheck::Format(spec, value) if is_error_free => self.check_format(spec, value),
                 LateCheck::Match { value, arms, span } => {
                     self.check_match(self.type_of(value), &arms, span)
                 }
@@ -70,16 +70,16 @@ impl BodyChecker<'_, '_> {
 
     /// Learns all that the body says about its types, and tells whether it had no error so far.
     pub(super) fn constrain(&mut self) -> bool {
-        self.resolve_waiting();
+        self.resolve_deferred();
         // Types that an error kept unknown would be guessed, and blamed wrongly.
-        let is_sound = self.checker.reporter.error_count() == self.errors_before;
-        for index in (0..self.late_checks.len()).filter(|_| is_sound) {
+        let is_error_free = self.checker.reporter.error_count() == self.errors_before;
+        for index in (0..self.late_checks.len()).filter(|_| is_error_free) {
             if let LateCheck::Role(role, operand) = self.late_checks[index] {
                 self.guess_operand(role, operand);
                 self.require_role(role, operand);
             }
         }
-        is_sound
+        is_error_free
     }
 
     /// Gives a type that suits its operator to an operand that nothing else constrains.
@@ -94,29 +94,27 @@ impl BodyChecker<'_, '_> {
         }
     }
 
-    fn settle_types(&mut self) {
+    fn resolve_types(&mut self) {
         let types = &mut self.checker.program.types;
         let mut too_large = None;
-        let mut settle = |ty: &mut Ty, span: Span| {
+        let mut resolve = |ty: &mut Ty, span: Span| {
             if too_large.is_none() {
-                *ty = types.settle(*ty);
+                *ty = types.resolve(*ty);
                 too_large = types.overflowed.then_some(span);
             }
         };
         for expr in self.nodes.exprs.values_mut() {
-            settle(&mut expr.ty, expr.span);
+            resolve(&mut expr.ty, expr.span);
             if let ExprKind::Call(Callee::Definition(_, args), ..)
             | ExprKind::Function(Callee::Definition(_, args)) = &mut expr.kind
             {
-                args.iter_mut().for_each(|arg| settle(arg, expr.span));
+                args.iter_mut().for_each(|arg| resolve(arg, expr.span));
             }
         }
-        self.nodes.patterns.values_mut().for_each(|pattern| settle(&mut pattern.ty, pattern.span));
-        self.nodes.locals.values_mut().for_each(|local| settle(&mut local.ty, local.name.span));
-        let requirements = &mut self.checker.requirements[self.first_requirement..];
-        requirements
-            .iter_mut()
-            .for_each(|requirement| settle(&mut requirement.ty, requirement.span));
+        self.nodes.patterns.values_mut().for_each(|pattern| resolve(&mut pattern.ty, pattern.span));
+        self.nodes.locals.values_mut().for_each(|local| resolve(&mut local.ty, local.name.span));
+        let obligations = &mut self.checker.obligations[self.first_obligation..];
+        obligations.iter_mut().for_each(|obligation| resolve(&mut obligation.ty, obligation.span));
         if let Some(span) = too_large {
             self.notice_overflow(span);
         }

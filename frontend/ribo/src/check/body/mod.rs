@@ -2,7 +2,7 @@
 //!
 //! Checking is bidirectional: an expression is given the type that is expected of it, where one is
 //! known, which is how literals and closures get theirs. What is not known yet is a variable to
-//! unify. A field, index or method of a value of still unknown type waits until the end of the body.
+//! unify. A field, index or method of a value of unknown type is deferred to the end of the body.
 
 mod access;
 mod assign;
@@ -24,8 +24,8 @@ mod unread;
 use foldhash::HashMap;
 
 pub use self::statements::{Statements, check_statements};
+use super::bounds::Obligation;
 use super::modules::ModuleId;
-use super::needs::Requirement;
 use super::written_types::TypeScope;
 use super::{Checker, Unchecked};
 use crate::hir::*;
@@ -75,14 +75,14 @@ struct BodyChecker<'a, 'r> {
     frames: Vec<Frame>,
     /// Whether control can no longer reach the current point from the start of its block.
     diverges: bool,
-    waiting: Vec<access::Waiting>,
+    deferred: Vec<access::Deferred>,
     late_checks: Vec<finish::LateCheck>,
     /// Set once a type is too large to go on.
     is_abandoned: bool,
     /// The value at the end of the first line that lacks its `;` and ran into the next.
     run_on_line: Option<Span>,
     errors_before: usize,
-    first_requirement: usize,
+    first_obligation: usize,
 }
 
 struct Frame {
@@ -122,7 +122,7 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
         checker.viewpoint = module;
         Self {
             errors_before: checker.reporter.error_count(),
-            first_requirement: checker.requirements.len(),
+            first_obligation: checker.obligations.len(),
             checker,
             ast,
             module,
@@ -134,7 +134,7 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
             shadowed: Vec::new(),
             frames: vec![Frame { result, loops: Vec::new() }],
             diverges: false,
-            waiting: Vec::new(),
+            deferred: Vec::new(),
             late_checks: Vec::new(),
             is_abandoned: false,
             run_on_line: None,
@@ -159,20 +159,15 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
     }
 
     fn add(&mut self, (kind, ty): Typed, span: Span) -> ExprId {
-        self.nodes.exprs.add(Expr { kind, ty, span })
+        self.nodes.exprs.push(Expr { kind, ty, span })
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {
         self.checker.reporter.error(span, message)
     }
 
-    fn require(&mut self, need: Need, ty: Ty, span: Span) {
-        self.checker.requirements.push(Requirement {
-            need,
-            ty,
-            span,
-            owner: Some(self.definition),
-        });
+    fn require(&mut self, bound: Bound, ty: Ty, span: Span) {
+        self.checker.obligations.push(Obligation { bound, ty, span, owner: Some(self.definition) });
     }
 
     fn type_scope(&self) -> TypeScope<'a> {
@@ -187,9 +182,9 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
 
     /// Runs `inside`, then forgets the variables that it declared.
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.shadowed.len();
+        let checkpoint = self.shadowed.len();
         let result = inside(self);
-        for (name, hidden) in self.shadowed.drain(mark..).rev() {
+        for (name, hidden) in self.shadowed.drain(checkpoint..).rev() {
             match hidden {
                 Some(local) => self.visible.insert(name, local),
                 None => self.visible.remove(&name),

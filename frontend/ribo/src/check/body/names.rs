@@ -5,7 +5,7 @@ use ribo_diagnostics::wording::{did_you_mean, list};
 use super::{BodyChecker, FAULTY, Typed};
 use crate::check::modules::{ModuleId, PRELUDE};
 use crate::hir::{AdtId, Callee, DefinitionId, ExprKind, LocalId, Variant};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::reporter::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Name};
@@ -18,23 +18,24 @@ pub enum Namespace {
     Adt(AdtId),
 }
 
+/// What a name refers to.
 #[derive(Clone, Copy)]
-pub enum Meaning {
+pub enum Resolution {
     Local(LocalId),
     Definition(DefinitionId),
     Variant(Variant),
     Adt(AdtId),
 }
 
-/// What helps to choose between things of one name.
+/// The context of a name, which chooses between a struct and variants that share it.
 #[derive(Clone, Copy)]
-pub struct Clues {
+pub struct Hints {
     pub ty: Option<Ty>,
     /// Named arguments follow, so a struct is meant rather than a variant.
     pub has_fields: bool,
 }
 
-impl From<Option<Ty>> for Clues {
+impl From<Option<Ty>> for Hints {
     fn from(ty: Option<Ty>) -> Self {
         Self { ty, has_fields: false }
     }
@@ -42,8 +43,8 @@ impl From<Option<Ty>> for Clues {
 
 impl BodyChecker<'_, '_> {
     pub(super) fn name(&mut self, name: Name, hint: Option<Ty>) -> Typed {
-        let meaning = self.resolve(None, name, hint.into());
-        self.value(meaning, name.span)
+        let resolution = self.resolve(None, name, hint.into());
+        self.value(resolution, name.span)
     }
 
     pub(super) fn member(
@@ -53,8 +54,8 @@ impl BodyChecker<'_, '_> {
         hint: Option<Ty>,
         span: Span,
     ) -> Typed {
-        let meaning = self.resolve(Some(namespace), name, hint.into());
-        self.value(meaning, span)
+        let resolution = self.resolve(Some(namespace), name, hint.into());
+        self.value(resolution, span)
     }
 
     /// The module or type that an expression names, if it names one.
@@ -89,7 +90,7 @@ impl BodyChecker<'_, '_> {
     }
 
     /// Resolves the path of a pattern.
-    pub(super) fn resolve_path(&mut self, path: &[Name], clues: Clues) -> Option<Meaning> {
+    pub(super) fn resolve_path(&mut self, path: &[Name], hints: Hints) -> Option<Resolution> {
         let (&last, qualifiers) = path.split_last()?;
         let mut namespace = None;
         for &name in qualifiers {
@@ -103,7 +104,7 @@ impl BodyChecker<'_, '_> {
                 return None;
             }
         }
-        self.resolve(namespace, last, clues)
+        self.resolve(namespace, last, hints)
     }
 
     /// Gives `None` after reporting a name that is not there.
@@ -111,34 +112,35 @@ impl BodyChecker<'_, '_> {
         &mut self,
         namespace: Option<Namespace>,
         name: Name,
-        clues: Clues,
-    ) -> Option<Meaning> {
+        hints: Hints,
+    ) -> Option<Resolution> {
         match namespace {
             None => {
-                let meaning = (self.visible.get(&name.symbol).map(|&local| Meaning::Local(local)))
-                    .or_else(|| self.item(name, clues));
-                if meaning.is_none() {
+                let resolution =
+                    (self.visible.get(&name.symbol).map(|&local| Resolution::Local(local)))
+                        .or_else(|| self.item(name, hints));
+                if resolution.is_none() {
                     self.report_unknown(name);
                 }
-                meaning
+                resolution
             }
             Some(Namespace::Module(module)) => {
-                let Some(meaning) = self.item_of(module, name, clues) else {
+                let Some(resolution) = self.item_of(module, name, hints) else {
                     self.checker.report_missing_member(module, name);
                     return None;
                 };
                 let program = &self.checker.program;
-                let (is_public, declared) = match meaning {
-                    Meaning::Definition(id) => {
+                let (is_public, declared) = match resolution {
+                    Resolution::Definition(id) => {
                         (program.definitions[id].is_public, program.definitions[id].name)
                     }
-                    Meaning::Adt(adt) | Meaning::Variant(Variant { adt, .. }) => {
+                    Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) => {
                         (program.adts[adt].is_public, program.adts[adt].name)
                     }
-                    Meaning::Local(_) => return Some(meaning),
+                    Resolution::Local(_) => return Some(resolution),
                 };
                 self.checker.require_public(is_public, name, declared);
-                Some(meaning)
+                Some(resolution)
             }
             Some(Namespace::Adt(adt)) => {
                 let declared = &self.checker.program.adts[adt];
@@ -146,7 +148,7 @@ impl BodyChecker<'_, '_> {
                 if let Some(position) =
                     variants.and_then(|variants| variants.get_index_of(&name.symbol))
                 {
-                    return Some(Meaning::Variant(Variant { adt, position }));
+                    return Some(Resolution::Variant(Variant { adt, position }));
                 }
                 let [owner, missing] =
                     [declared.name, name].map(|name| self.checker.quote(name.symbol));
@@ -164,39 +166,39 @@ impl BodyChecker<'_, '_> {
         [self.module, PRELUDE].iter().any(|&module| self.checker.modules[module].has(name))
     }
 
-    fn item(&mut self, name: Name, clues: Clues) -> Option<Meaning> {
+    fn item(&mut self, name: Name, hints: Hints) -> Option<Resolution> {
         if !self.checker.program.symbols.is_capitalised(name.symbol) {
             return self
                 .checker
                 .visible_definition(self.module, name.symbol)
-                .map(Meaning::Definition);
+                .map(Resolution::Definition);
         }
         // A file's own `None` hides the prelude's, except where an `Option` is expected.
-        let from_prelude = self.item_of(PRELUDE, name, clues);
+        let from_prelude = self.item_of(PRELUDE, name, hints);
         match from_prelude {
-            Some(Meaning::Variant(variant)) if self.is_hinted(variant, clues) => from_prelude,
-            _ => self.item_of(self.module, name, clues).or(from_prelude),
+            Some(Resolution::Variant(variant)) if self.is_hinted(variant, hints) => from_prelude,
+            _ => self.item_of(self.module, name, hints).or(from_prelude),
         }
     }
 
-    fn item_of(&mut self, module: ModuleId, name: Name, clues: Clues) -> Option<Meaning> {
+    fn item_of(&mut self, module: ModuleId, name: Name, hints: Hints) -> Option<Resolution> {
         let module = &self.checker.modules[module];
         let adt = module.adts.get(&name.symbol).copied();
         let variants = module.variants.get(&name.symbol).map_or(&[][..], |variants| variants);
-        let hinted = variants.iter().find(|&&variant| self.is_hinted(variant, clues));
-        let meaning = match (adt, module.definitions.get(&name.symbol), hinted.or(variants.first()))
-        {
-            (Some(adt), ..) if clues.has_fields => Meaning::Adt(adt),
-            (_, Some(&definition), _) if hinted.is_none() => {
-                return Some(Meaning::Definition(definition));
-            }
-            (.., Some(&variant)) => Meaning::Variant(variant),
-            _ => Meaning::Adt(adt?),
-        };
-        if matches!(meaning, Meaning::Variant(_))
+        let hinted = variants.iter().find(|&&variant| self.is_hinted(variant, hints));
+        let resolution =
+            match (adt, module.definitions.get(&name.symbol), hinted.or(variants.first())) {
+                (Some(adt), ..) if hints.has_fields => Resolution::Adt(adt),
+                (_, Some(&definition), _) if hinted.is_none() => {
+                    return Some(Resolution::Definition(definition));
+                }
+                (.., Some(&variant)) => Resolution::Variant(variant),
+                _ => Resolution::Adt(adt?),
+            };
+        if matches!(resolution, Resolution::Variant(_))
             && hinted.is_none()
             && variants.len() > 1
-            && clues.ty != Some(Ty::ERROR)
+            && hints.ty != Some(Ty::ERROR)
         {
             let program = &self.checker.program;
             let [text, quoted] =
@@ -208,16 +210,16 @@ impl BodyChecker<'_, '_> {
                 format!("write {}", list(enums.map(|owner| format!("`{owner}.{text}`")), "or"));
             self.error(name.span, format!("more than one enum has a variant {quoted}")).help(help);
         }
-        if let Meaning::Adt(adt) | Meaning::Variant(Variant { adt, .. }) = meaning {
+        if let Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) = resolution {
             self.checker.used_adts.insert(adt);
         }
-        Some(meaning)
+        Some(resolution)
     }
 
     /// Whether the expected type is the variant's enum, or a function that gives it.
-    fn is_hinted(&self, variant: Variant, clues: Clues) -> bool {
+    fn is_hinted(&self, variant: Variant, hints: Hints) -> bool {
         let types = &self.checker.program.types;
-        clues.ty.is_some_and(|ty| {
+        hints.ty.is_some_and(|ty| {
             let result = types.args(ty).last().filter(|_| types.head(ty) == Head::Function);
             types.head(*result.unwrap_or(&ty)) == Head::Adt(variant.adt)
         })
@@ -238,8 +240,9 @@ impl BodyChecker<'_, '_> {
             .chain(own.names())
             .chain(checker.modules[PRELUDE].names())
             .map(|symbol| &checker.program.symbols[symbol]);
-        let is_method =
-            || Shelf::ALL.iter().any(|shelf| shelf.public_names().any(|each| each == text));
+        let is_method = || {
+            LibraryModule::ALL.iter().any(|library| library.public_names().any(|each| each == text))
+        };
         let unseen = "items cannot see the prompt's variables: pass it in, or make it a `const`";
         let is_null = matches!(text, "null" | "nil" | "undefined" | "NULL" | "Null" | "Nil");
         let no_null = "there is no null: an `Option` is either `None` or `Some(x)`";
@@ -256,7 +259,7 @@ impl BodyChecker<'_, '_> {
             .or_else(|| {
                 did_you_mean(
                     text,
-                    known.chain(Shelf::Prelude.public_names()).chain(["true", "false"]),
+                    known.chain(LibraryModule::Prelude.public_names()).chain(["true", "false"]),
                 )
             })
             .or_else(|| checker.suggest_importing(name.symbol).filter(|_| is_qualifier));
@@ -266,9 +269,9 @@ impl BodyChecker<'_, '_> {
     }
 
     /// What a name gives when it is not called.
-    pub(super) fn value(&mut self, meaning: Option<Meaning>, span: Span) -> Typed {
-        let Some(meaning) = meaning else { return FAULTY };
-        if let Some(instance) = self.instantiate(meaning) {
+    pub(super) fn value(&mut self, resolution: Option<Resolution>, span: Span) -> Typed {
+        let Some(resolution) = resolution else { return FAULTY };
+        if let Some(instance) = self.instantiate(resolution) {
             return match instance.callee {
                 Callee::Variant(_) if instance.params.is_empty() => {
                     (ExprKind::Call(instance.callee, Vec::new(), span), instance.result)
@@ -279,15 +282,15 @@ impl BodyChecker<'_, '_> {
                 ),
             };
         }
-        match meaning {
-            Meaning::Local(local) => {
+        match resolution {
+            Resolution::Local(local) => {
                 self.nodes.locals[local].is_read = true;
                 (ExprKind::Local(local), self.nodes.locals[local].ty)
             }
-            Meaning::Definition(id) => {
+            Resolution::Definition(id) => {
                 (ExprKind::Global(id), self.checker.program.definitions[id].result)
             }
-            Meaning::Adt(adt) | Meaning::Variant(Variant { adt, .. }) => {
+            Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) => {
                 self.report_type_as_value(adt, span);
                 FAULTY
             }
@@ -308,17 +311,17 @@ impl BodyChecker<'_, '_> {
     }
 
     /// A function or variant, with a fresh variable for each type parameter.
-    pub(super) fn instantiate(&mut self, meaning: Meaning) -> Option<Instance> {
+    pub(super) fn instantiate(&mut self, resolution: Resolution) -> Option<Instance> {
         let program = &mut self.checker.program;
-        let (callee, mut params, result, args) = match meaning {
-            Meaning::Definition(id) if program.definitions[id].is_function() => {
+        let (callee, mut params, result, args) = match resolution {
+            Resolution::Definition(id) if program.definitions[id].is_function() => {
                 let definition = &program.definitions[id];
                 let args = program.types.several_fresh(definition.generics.len());
                 let params: Tys = definition.params.iter().map(|param| param.ty).collect();
                 let result = program.types.substitute(definition.result, &args);
                 (Callee::Definition(id, args.clone()), params, result, args)
             }
-            Meaning::Variant(variant) => {
+            Resolution::Variant(variant) => {
                 let args = program.types.several_fresh(program.adts[variant.adt].generics.len());
                 let result = program.types.make(Head::Adt(variant.adt), args.clone());
                 (Callee::Variant(variant), program.variant(variant).1.clone(), result, args)

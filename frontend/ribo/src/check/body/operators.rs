@@ -3,7 +3,7 @@
 use super::finish::LateCheck;
 use super::mismatch::TAKE_IT_OUT;
 use super::{BodyChecker, Expected, Typed};
-use crate::hir::{ExprId, ExprKind, Need, OPTION, Origin, RESULT};
+use crate::hir::{Bound, ExprId, ExprKind, OPTION, Origin, RESULT};
 use crate::reporter::Span;
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::types::{Head, Ty};
@@ -128,7 +128,7 @@ impl BodyChecker<'_, '_> {
         let is_logical = head.is_integer() || head == Head::Bool;
         let (fits, takes) = match role {
             Role::Binary(BinaryOp::Eq | BinaryOp::Ne) => {
-                return self.require(Need::Equal, ty, span);
+                return self.require(Bound::Equal, ty, span);
             }
             _ if head == Head::Error => return,
             _ if matches!(head, Head::Var(_)) => {
@@ -139,7 +139,7 @@ impl BodyChecker<'_, '_> {
                 if op == BinaryOp::Lt
                     && self.checker.program.definitions[self.definition].origin == Origin::Library
                 {
-                    return self.require(Need::Order, ty, span);
+                    return self.require(Bound::Order, ty, span);
                 }
                 (head.is_ordered(), "numbers or texts")
             }

@@ -3,7 +3,7 @@
 use ribo_diagnostics::wording::count;
 
 use super::finish::LateCheck;
-use super::names::{Clues, Meaning};
+use super::names::{Hints, Resolution};
 use super::{BodyChecker, Expected};
 use crate::hir::{
     AdtId, Binder, ByName, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern, PatternId,
@@ -71,7 +71,7 @@ impl BodyChecker<'_, '_> {
     }
 
     pub(super) fn add_pattern(&mut self, kind: PatternKind, ty: Ty, span: Span) -> PatternId {
-        self.nodes.patterns.add(Pattern { kind, ty, span })
+        self.nodes.patterns.push(Pattern { kind, ty, span })
     }
 
     fn pattern(&mut self, id: ast::PatternId, ty: Ty, bindings: &mut Bindings) -> PatternId {
@@ -119,7 +119,7 @@ impl BodyChecker<'_, '_> {
                 );
                 local
             }
-            None => self.nodes.locals.add(Local {
+            None => self.nodes.locals.push(Local {
                 name,
                 ty,
                 binder: bindings.binder,
@@ -189,15 +189,15 @@ impl BodyChecker<'_, '_> {
     ) -> PatternKind {
         let written = parts.unwrap_or_default();
         let has_fields = written.iter().any(|part| matches!(part, Subpattern::Named(..)));
-        match self.resolve_path(path, Clues { ty: Some(ty), has_fields }) {
-            Some(Meaning::Variant(variant)) => {
+        match self.resolve_path(path, Hints { ty: Some(ty), has_fields }) {
+            Some(Resolution::Variant(variant)) => {
                 return self.variant_pattern(variant, written, ty, span, bindings);
             }
-            Some(Meaning::Adt(adt)) => {
+            Some(Resolution::Adt(adt)) => {
                 return self.struct_pattern(adt, written, ty, span, bindings);
             }
-            Some(meaning) => {
-                if let (Meaning::Definition(constant), None) = (meaning, parts)
+            Some(resolution) => {
+                if let (Resolution::Definition(constant), None) = (resolution, parts)
                     && let Some(literal) = self.constant_literal(constant, span)
                 {
                     self.expect_at(span, self.checker.program.definitions[constant].result, ty);
@@ -230,7 +230,7 @@ impl BodyChecker<'_, '_> {
         span: Span,
         bindings: &mut Bindings,
     ) -> PatternKind {
-        let instance = self.instantiate(Meaning::Variant(variant));
+        let instance = self.instantiate(Resolution::Variant(variant));
         let Some(instance) = instance.filter(|instance| self.expect_at(span, instance.result, ty))
         else {
             return self.faulty_pattern(parts, bindings);

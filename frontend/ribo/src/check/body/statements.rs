@@ -1,7 +1,8 @@
 //! Checks the statements typed at a prompt, as a function of the variables that they use.
 
+use cranelift_entity::EntityRef;
+
 use super::{BodyChecker, Expected};
-use crate::arena::Id;
 use crate::check::Checker;
 use crate::check::modules::ModuleId;
 use crate::hir::*;
@@ -33,7 +34,7 @@ pub fn check_statements(
         [before @ .., ast::Statement::Expr { value, .. }] => (before, Some(*value)),
         all => (all, None),
     };
-    let definition = checker.program.definitions.add(Definition {
+    let definition = checker.program.definitions.push(Definition {
         name: Name { symbol: checker.program.symbols.intern(""), span: *span },
         full_name: String::new(),
         kind: DefinitionKind::Statements,
@@ -46,8 +47,8 @@ pub fn check_statements(
     });
     let result = Expected::from(Ty::UNIT);
     let mut body = BodyChecker::new(checker, ast, module, definition, *span, &[], result);
-    names.iter().for_each(|&name| body.recall(name));
-    let recalled = body.nodes.locals.len();
+    names.iter().for_each(|&name| body.capture_earlier(name));
+    let captured = body.nodes.locals.len();
     let statements = written.iter().map(|statement| body.statement(statement)).collect();
     let last = last.map(|last| body.infer(last));
     let ty = last.map_or(Ty::UNIT, |last| body.type_of(last));
@@ -72,9 +73,9 @@ pub fn check_statements(
         }
     }
     let (mut params, declared) = (Vec::new(), &mut checker.program.definitions[definition]);
-    for local in nodes.locals.ids().take(recalled).filter(|local| is_used[local.index()]) {
+    for local in nodes.locals.keys().take(captured).filter(|local| is_used[local.index()]) {
         let Local { name, ty, .. } = nodes.locals[local];
-        params.push(nodes.patterns.add(Pattern {
+        params.push(nodes.patterns.push(Pattern {
             kind: PatternKind::Bind(local),
             ty,
             span: *span,
@@ -82,16 +83,16 @@ pub fn check_statements(
         declared.params.push(Param { name: Some(name.symbol), ty, span: *span });
     }
     declared.result = nodes.exprs[value].ty;
-    in_scope.retain(|&local| local.index() >= recalled || nodes.locals[local].is_assigned);
+    in_scope.retain(|&local| local.index() >= captured || nodes.locals[local].is_assigned);
     declared.body = Some(Body { params, value, nodes });
     Some(Statements { definition, results: in_scope, described })
 }
 
 impl BodyChecker<'_, '_> {
-    fn recall(&mut self, name: Symbol) {
+    fn capture_earlier(&mut self, name: Symbol) {
         if let Some(variable) = self.checker.variables.get(&name) {
             let local =
-                || self.nodes.locals.add(Local { is_read: true, is_assigned: false, ..*variable });
+                || self.nodes.locals.push(Local { is_read: true, is_assigned: false, ..*variable });
             self.visible.entry(name).or_insert_with(local);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::finish::LateCheck;
 use super::{BodyChecker, Typed};
-use crate::hir::{ExprId, ExprKind, Need, Piece};
+use crate::hir::{Bound, ExprId, ExprKind, Piece};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Hole, Name};
 use crate::syntax::format_spec::{FormatSpec, Style};
@@ -13,7 +13,7 @@ impl BodyChecker<'_, '_> {
         let mut pieces = vec![Piece::Text(head)];
         for &Hole { value, spec, following } in holes {
             let value = self.infer(value);
-            self.require(Need::Show, self.type_of(value), self.span_of(value));
+            self.require(Bound::Show, self.type_of(value), self.span_of(value));
             self.late_checks.extend(spec.map(|spec| LateCheck::Format(spec, value)));
             pieces.extend([Piece::Hole { value, spec }, Piece::Text(following)]);
         }

@@ -10,16 +10,16 @@ mod redefinition;
 use std::path::Path;
 use std::rc::Rc;
 
+use cranelift_entity::{EntityRef, PrimaryMap};
 use foldhash::{HashMap, HashSet};
 
 pub use super::body::Statements;
 use super::globals::Uses;
 use super::modules::{Module, ModuleId};
 use super::{Checker, body};
-use crate::Read;
-use crate::arena::{Arena, Id};
+use crate::files::Read;
 use crate::hir::{DefinitionId, DefinitionKind, Local, Origin, Program};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::reporter::{FileId, Reporter};
 use crate::syntax::ast::{ItemKind, Literal};
 use crate::syntax::{PromptInput, Symbol};
@@ -28,15 +28,15 @@ use crate::syntax::{PromptInput, Symbol};
 #[derive(Default)]
 pub struct Scope {
     pub program: Program,
-    modules: Arena<ModuleId, Module>,
-    shelves: HashMap<Shelf, ModuleId>,
+    modules: PrimaryMap<ModuleId, Module>,
+    libraries: HashMap<LibraryModule, ModuleId>,
     literal_constants: HashMap<DefinitionId, (Literal, bool)>,
     variables: HashMap<Symbol, Local>,
     imported_files: HashMap<String, ModuleId>,
 }
 
-/// A scope as it was before an input.
-pub struct Mark {
+/// The state of a scope before an input, to which it can be rolled back.
+pub struct Checkpoint {
     adts: usize,
     definitions: usize,
     modules: usize,
@@ -51,14 +51,20 @@ impl Scope {
         let mut scope = Self::default();
         scope.resume(reporter, |checker| {
             checker.open_prelude();
-            checker.modules.add(Module::new(FileId(0), Origin::Root, String::new()));
+            checker.modules.push(Module::new(FileId(0), Origin::Root, String::new()));
         });
         scope
     }
 
-    pub fn mark(&self) -> Mark {
+    pub fn checkpoint(&self) -> Checkpoint {
         let (adts, definitions) = (self.program.adts.len(), self.program.definitions.len());
-        Mark { adts, definitions, modules: self.modules.len(), names: None, hidden: Vec::new() }
+        Checkpoint {
+            adts,
+            definitions,
+            modules: self.modules.len(),
+            names: None,
+            hidden: Vec::new(),
+        }
     }
 
     /// Adds an input, whose imports are found from `path`. It is fit to lower if no error was
@@ -68,14 +74,14 @@ impl Scope {
         PromptInput { ast, statements, names }: PromptInput,
         path: &Path,
         read: &mut Read,
-        mark: &mut Mark,
+        checkpoint: &mut Checkpoint,
         reporter: &mut Reporter,
     ) -> Option<Statements> {
         let ast = Rc::new(ast);
         self.resume(reporter, |checker| {
             if !ast.items.is_empty() {
-                mark.names = Some(checker.modules[prompt()].clone());
-                mark.hidden = checker.hide_namesakes(&ast);
+                checkpoint.names = Some(checker.modules[prompt()].clone());
+                checkpoint.hidden = checker.hide_namesakes(&ast);
                 checker.load_input(prompt(), &ast, path, read)?;
                 checker.check_bodies();
             }
@@ -84,14 +90,14 @@ impl Scope {
             checker.check_bodies();
 
             let definitions = &checker.program.definitions;
-            let new = || definitions.ids().skip(mark.definitions);
+            let new = || definitions.keys().skip(checkpoint.definitions);
             let has_constants = new().any(|id| definitions[id].kind == DefinitionKind::Constant);
-            checker.check_needs(&Uses::by(new(), &checker.program));
+            checker.check_bounds(&Uses::by(new(), &checker.program));
             if has_constants {
                 checker.check_constants(&Uses::of(&checker.program));
             }
-            if let Some(before) = &mark.names {
-                checker.warn_of_hidden_items(before, mark.adts);
+            if let Some(before) = &checkpoint.names {
+                checker.warn_of_hidden_items(before, checkpoint.adts);
             }
             let is_from_file = !path.as_os_str().is_empty();
             let test = ast.items.iter().find(|item| matches!(item.kind, ItemKind::Test { .. }));
@@ -107,11 +113,11 @@ impl Scope {
     /// input can refer to it, and it may still be undone.
     pub fn keep(
         &mut self,
-        mark: &Mark,
+        checkpoint: &Checkpoint,
         statements: Option<&Statements>,
         reporter: &Reporter,
     ) -> bool {
-        let mut declares = mark.names.is_some();
+        let mut declares = checkpoint.names.is_some();
         if let Some(Statements { definition, results, .. }) = statements
             && let Some(body) = self.program.definitions[*definition].body.take()
         {
@@ -120,54 +126,60 @@ impl Scope {
                 declares |= earlier.is_none_or(|earlier| earlier.name.span != variable.name.span);
             }
         }
-        for id in self.modules.ids().skip(mark.modules) {
+        for id in self.modules.keys().skip(checkpoint.modules) {
             let Module { file, origin: Origin::Imported, .. } = self.modules[id] else { continue };
             self.imported_files.insert(reporter.source(file).name().to_owned(), id);
         }
-        self.supersede_types(mark.adts);
+        self.supersede_types(checkpoint.adts);
         declares
     }
 
-    pub fn undo(&mut self, mark: &mut Mark) {
-        let is_old = |id: &DefinitionId| id.index() < mark.definitions;
-        for id in self.program.definitions.ids().skip(mark.definitions) {
+    pub fn undo(&mut self, checkpoint: &mut Checkpoint) {
+        let is_old = |id: &DefinitionId| id.index() < checkpoint.definitions;
+        for id in self.program.definitions.keys().skip(checkpoint.definitions) {
             self.literal_constants.remove(&id);
         }
-        self.program.adts.truncate(mark.adts);
-        self.program.definitions.truncate(mark.definitions);
+        truncate(&mut self.program.adts, checkpoint.adts);
+        truncate(&mut self.program.definitions, checkpoint.definitions);
         self.program.files.clear();
-        self.modules.truncate(mark.modules);
-        self.shelves.retain(|_, module| module.index() < mark.modules);
-        for &shelf in self.shelves.values() {
-            self.modules[shelf].definitions.retain(|_, id| is_old(id));
+        truncate(&mut self.modules, checkpoint.modules);
+        self.libraries.retain(|_, module| module.index() < checkpoint.modules);
+        for &library in self.libraries.values() {
+            self.modules[library].definitions.retain(|_, id| is_old(id));
         }
-        if let Some(names) = mark.names.take() {
+        if let Some(names) = checkpoint.names.take() {
             self.modules[prompt()] = names;
         }
-        self.variables.extend(mark.hidden.drain(..).map(|it| (it.name.symbol, it)));
+        self.variables.extend(checkpoint.hidden.drain(..).map(|it| (it.name.symbol, it)));
     }
 
     fn resume<T>(&mut self, reporter: &mut Reporter, work: impl FnOnce(&mut Checker) -> T) -> T {
-        let Self { program, modules, shelves, literal_constants, variables, imported_files } =
+        let Self { program, modules, libraries, literal_constants, variables, imported_files } =
             std::mem::take(self);
         let mut checker = Checker {
             program,
             reporter,
             modules,
-            shelves,
+            libraries,
             literal_constants,
             variables,
             imported_files,
             unchecked: Default::default(),
-            requirements: Vec::new(),
+            obligations: Vec::new(),
             used_adts: HashSet::default(),
             viewpoint: prompt(),
         };
         let result = work(&mut checker);
         let Checker {
-            program, modules, shelves, literal_constants, variables, imported_files, ..
+            program,
+            modules,
+            libraries,
+            literal_constants,
+            variables,
+            imported_files,
+            ..
         } = checker;
-        *self = Self { program, modules, shelves, literal_constants, variables, imported_files };
+        *self = Self { program, modules, libraries, literal_constants, variables, imported_files };
         result
     }
 }
@@ -175,4 +187,10 @@ impl Scope {
 /// The module of all that is typed, which is opened right after the prelude.
 pub fn prompt() -> ModuleId {
     ModuleId::new(1)
+}
+
+fn truncate<K: EntityRef, V>(map: &mut PrimaryMap<K, V>, length: usize) {
+    let mut values = Vec::from(std::mem::take(map));
+    values.truncate(length);
+    *map = values.into();
 }

@@ -4,7 +4,7 @@ use super::{Scope, prompt};
 use crate::check::modules::{Module, PRELUDE};
 use crate::check::written_types::BUILTIN_TYPES;
 use crate::hir::{Program, Shape};
-use crate::library::Shelf;
+use crate::library::LibraryModule;
 use crate::syntax::Symbol;
 use crate::types::{Head, Ty};
 
@@ -20,7 +20,7 @@ impl Scope {
             .chain(own.names())
             .chain(self.modules[PRELUDE].adts.keys().copied())
             .chain(self.modules[PRELUDE].variants.keys().copied());
-        let built_in = Shelf::Prelude.public_names().chain(BUILTIN_TYPES.map(|it| it.0));
+        let built_in = LibraryModule::Prelude.public_names().chain(BUILTIN_TYPES.map(|it| it.0));
         self.spelled(declared).chain(built_in).chain(KEYWORDS).collect()
     }
 
@@ -39,11 +39,15 @@ impl Scope {
     /// The fields and methods of a value of type `ty`, or the methods of any.
     pub fn members(&self, ty: Option<Ty>) -> Vec<&str> {
         let (own, Program { adts, types, .. }) = (&self.modules[prompt()], &self.program);
-        let shelves = match ty {
-            Some(ty) => Shelf::all_for(ty, types),
-            None => Shelf::ALL.into_iter().filter(|&shelf| shelf != Shelf::Prelude).collect(),
+        let libraries = match ty {
+            Some(ty) => LibraryModule::for_receiver(ty, types),
+            None => LibraryModule::ALL
+                .into_iter()
+                .filter(|&library| library != LibraryModule::Prelude)
+                .collect(),
         };
-        let mut members: Vec<_> = shelves.into_iter().flat_map(Shelf::public_names).collect();
+        let mut members: Vec<_> =
+            libraries.into_iter().flat_map(LibraryModule::public_names).collect();
         if let Some(Head::Adt(adt)) = ty.map(|ty| types.head(ty))
             && let Shape::Struct(fields) = &adts[adt].shape
         {

@@ -1,38 +1,40 @@
-//! The language one input at a time, for a prompt.
+//! Checks and lowers one input at a time, for a read-eval-print loop.
 //!
 //! ```
-//! use ribo_frontend::{Dialogue, Source};
+//! use ribo_frontend::{ReplSession, Source};
 //!
-//! let (mut dialogue, no_files) = (Dialogue::default(), |_: &_| Ok(Vec::new()));
-//! dialogue.check(Source::new("1", "let words = [\"a\"]"), no_files).unwrap().keep();
-//! let input = dialogue.check(Source::new("2", "words.first()"), no_files).unwrap();
+//! let (mut session, no_files) = (ReplSession::default(), |_: &_| Ok(Vec::new()));
+//! session.check(Source::new("1", "let words = [\"a\"]"), no_files).unwrap().keep();
+//! let input = session.check(Source::new("2", "words.first()"), no_files).unwrap();
 //! assert_eq!(input.described(), Some("Option<Text>"));
 //! ```
 
 use std::io;
 use std::path::Path;
 
+use ribo_diagnostics::{Diagnostic, Source};
 use ribo_ir::Artifact;
 
-use crate::check::{Mark, Scope, Statements};
+use crate::check::{Checkpoint, Scope, Statements};
+use crate::files::{Read, require_size, unreadable};
 use crate::limits::recurse;
+use crate::lower;
 use crate::reporter::{FileId, Reporter};
 use crate::syntax::{self, PromptInput, Symbols};
-use crate::{Diagnostic, Read, Source, lower, require_size, unreadable};
 
 /// The items and the types of the variables that earlier inputs declared. It holds no values.
-pub struct Dialogue {
+pub struct ReplSession {
     scope: Scope,
     reporter: Reporter,
 }
 
-/// An input without errors. Unless it is [kept](Checked::keep), the dialogue forgets it.
+/// An input without errors. Unless it is [kept](Checked::keep), the session forgets it.
 pub struct Checked<'a> {
     pub warnings: Vec<Diagnostic>,
-    dialogue: &'a mut Dialogue,
+    session: &'a mut ReplSession,
     statements: Option<Statements>,
     /// The scope and the first file of this input, until it is kept.
-    before: Option<(Mark, FileId)>,
+    before: Option<(Checkpoint, FileId)>,
 }
 
 /// An input's statements, ready to run.
@@ -45,14 +47,14 @@ pub struct Runnable {
     pub writes: Vec<String>,
 }
 
-impl Default for Dialogue {
+impl Default for ReplSession {
     fn default() -> Self {
         let mut reporter = Reporter::default();
         Self { scope: Scope::new(&mut reporter), reporter }
     }
 }
 
-impl Dialogue {
+impl ReplSession {
     /// Checks items and statements. Imports are relative to the current folder.
     pub fn check(
         &mut self,
@@ -94,13 +96,13 @@ impl Dialogue {
         self.scope.names()
     }
 
-    /// Those that may follow `text` and a `.`. Its last operand is checked, but not kept.
+    /// The names that may follow `text` and a `.`. Its last operand is checked, but not kept.
     pub fn members(&mut self, text: &str) -> Vec<&str> {
         let operand = syntax::last_operand(text);
         let no_files = |_: &Path| Err(io::ErrorKind::NotFound.into());
         let ty = self.check(Source::new("", operand), no_files).ok().and_then(|checked| {
             let definition = checked.statements.as_ref()?.definition;
-            Some(checked.dialogue.scope.program.definitions[definition].result)
+            Some(checked.session.scope.program.definitions[definition].result)
         });
         self.scope.items_of(operand).unwrap_or_else(|| self.scope.members(ty))
     }
@@ -115,13 +117,14 @@ impl Dialogue {
         require_size(source.text().as_bytes())
             .map_err(|error| unreadable(source.name(), &error))?;
         let Self { scope, reporter } = self;
-        let (mut mark, file) = (scope.mark(), reporter.add_source(source));
-        let statements = parse(file, &mut scope.program.symbols, reporter)
-            .and_then(|input| recurse(|| scope.check(input, path, read, &mut mark, reporter)));
-        let (is_sound, diagnostics) = (reporter.error_count() == 0, reporter.finish());
-        let before = Some((mark, file));
-        let mut checked = Checked { warnings: Vec::new(), dialogue: self, statements, before };
-        if !is_sound {
+        let (mut checkpoint, file) = (scope.checkpoint(), reporter.add_source(source));
+        let statements = parse(file, &mut scope.program.symbols, reporter).and_then(|input| {
+            recurse(|| scope.check(input, path, read, &mut checkpoint, reporter))
+        });
+        let (is_error_free, diagnostics) = (reporter.error_count() == 0, reporter.finish());
+        let before = Some((checkpoint, file));
+        let mut checked = Checked { warnings: Vec::new(), session: self, statements, before };
+        if !is_error_free {
             // Dropping `checked` undoes the input.
             return Err(diagnostics);
         }
@@ -138,7 +141,7 @@ impl Checked<'_> {
 
     /// `None` for an input without statements.
     pub fn to_run(&mut self) -> Result<Option<Runnable>, Vec<Diagnostic>> {
-        let Dialogue { scope: Scope { program, .. }, reporter } = self.dialogue;
+        let ReplSession { scope: Scope { program, .. }, reporter } = self.session;
         let Some(statements) = &self.statements else { return Ok(None) };
         let artifact = recurse(|| lower::lower_to_run(statements, program, reporter));
         let definition = &program.definitions[statements.definition];
@@ -156,7 +159,7 @@ impl Checked<'_> {
     /// A program that exports the function that the input names, or else its statements as a
     /// function of the variables that they use, with the name of that export.
     pub fn to_show(&mut self) -> Result<Option<(Artifact, String)>, Vec<Diagnostic>> {
-        let Dialogue { scope: Scope { program, .. }, reporter } = self.dialogue;
+        let ReplSession { scope: Scope { program, .. }, reporter } = self.session;
         let Some(statements) = &self.statements else { return Ok(None) };
         let shown = recurse(|| lower::lower_to_show(statements, program, reporter));
         shown.map(Some).ok_or_else(|| reporter.finish())
@@ -164,10 +167,10 @@ impl Checked<'_> {
 
     /// Lets later inputs use this one's items and variables, and gives its warnings.
     pub fn keep(mut self) -> Vec<Diagnostic> {
-        let Dialogue { scope, reporter } = self.dialogue;
+        let ReplSession { scope, reporter } = self.session;
         // An input that declares nothing is forgotten too, so a long session does not grow.
-        if let Some((mark, _)) = &self.before
-            && scope.keep(mark, self.statements.as_ref(), reporter)
+        if let Some((checkpoint, _)) = &self.before
+            && scope.keep(checkpoint, self.statements.as_ref(), reporter)
         {
             self.before = None;
         }
@@ -177,9 +180,9 @@ impl Checked<'_> {
 
 impl Drop for Checked<'_> {
     fn drop(&mut self) {
-        if let Some((mark, file)) = &mut self.before {
-            self.dialogue.scope.undo(mark);
-            self.dialogue.reporter.forget_sources_from(*file);
+        if let Some((checkpoint, file)) = &mut self.before {
+            self.session.scope.undo(checkpoint);
+            self.session.reporter.forget_sources_from(*file);
         }
     }
 }

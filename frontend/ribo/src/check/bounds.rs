@@ -1,20 +1,29 @@
-//! There are no traits, so what a generic function needs of its type parameters is inferred: from
-//! what its body does, and from what the functions that it calls need in turn. Each need is then
-//! checked wherever a real type is supplied.
+//! Bound inference: which operations each type parameter must support.
+//!
+//! The language has no traits, so a generic function's bounds are inferred from what its body does,
+//! and from the bounds of the functions that it calls. Each use of a value leaves an [`Obligation`].
+//! One on a concrete type is checked, and one on a type parameter becomes a bound, which leaves new
+//! obligations at every call. A work list runs this to a fixed point.
+//!
+//! ```text
+//! fn same<T>(a: T, b: T) -> Bool { a == b }      T: Equal, for the `==`
+//! fn twice<U>(x: U) -> Bool { same([x], [x]) }   U: Equal, since [U] is passed for T
+//! twice(|n: Int| n)                              an error: functions have no equality
+//! ```
 
+use cranelift_entity::EntityRef;
 use foldhash::HashSet;
 
 use super::Checker;
 use super::globals::{Use, Uses};
 use super::scope::prompt;
-use crate::arena::Id;
-use crate::hir::{AdtId, DefinitionId, Need, Origin, Program};
+use crate::hir::{AdtId, Bound, DefinitionId, Origin, Program};
 use crate::reporter::Span;
 use crate::types::{Head, Ty};
 
-/// A use of a value that its type must allow.
-pub struct Requirement {
-    pub need: Need,
+/// A bound that a type must meet, for the use of a value at `span`.
+pub struct Obligation {
+    pub bound: Bound,
     pub ty: Ty,
     pub span: Span,
     /// The definition whose type parameters `ty` may mention.
@@ -22,38 +31,39 @@ pub struct Requirement {
 }
 
 impl Checker<'_> {
-    pub(super) fn check_needs(&mut self, uses: &Uses) {
-        let floats = Holders::of(Head::Float, &self.program);
-        let functions = Holders::of(Head::Function, &self.program);
+    pub(super) fn check_bounds(&mut self, uses: &Uses) {
+        let floats = TypesContaining::of(Head::Float, &self.program);
+        let functions = TypesContaining::of(Head::Function, &self.program);
 
-        // Each requirement, with the function that it was passed up from.
-        let mut pending: Vec<_> = self.requirements.drain(..).map(|each| (each, None)).collect();
-        let pass_up = |callee, position: usize, need| {
+        // Each obligation, with the callee whose bound caused it.
+        let mut pending: Vec<_> = self.obligations.drain(..).map(|each| (each, None)).collect();
+        let pass_up = |callee, position: usize, bound| {
             uses.of_definition(callee).iter().map(move |Use { user, type_args, span, .. }| {
                 let (ty, owner) = (type_args[position], Some(*user));
-                (Requirement { need, ty, span: *span, owner }, Some(callee))
+                (Obligation { bound, ty, span: *span, owner }, Some(callee))
             })
         };
-        for callee in self.program.definitions.ids() {
+        for callee in self.program.definitions.keys() {
             for (position, generic) in self.program.definitions[callee].generics.iter().enumerate()
             {
-                pending
-                    .extend(generic.needs.iter().flat_map(|&need| pass_up(callee, position, need)));
+                pending.extend(
+                    generic.bounds.iter().flat_map(|&bound| pass_up(callee, position, bound)),
+                );
             }
         }
 
         let mut reported = HashSet::default();
-        while let Some((requirement, callee)) = pending.pop() {
-            let Requirement { need, ty, span, owner } = requirement;
+        while let Some((obligation, callee)) = pending.pop() {
+            let Obligation { bound, ty, span, owner } = obligation;
             let (types, head) = (&self.program.types, self.program.types.head(ty));
-            let is_allowed = match need {
-                Need::Show | Need::Glimpse => true,
-                Need::Equal | Need::Data => !functions.contains(ty, &self.program),
-                Need::Key => {
+            let is_allowed = match bound {
+                Bound::Show | Bound::ShowPrefix => true,
+                Bound::Equal | Bound::Data => !functions.contains(ty, &self.program),
+                Bound::Key => {
                     !functions.contains(ty, &self.program) && !floats.contains(ty, &self.program)
                 }
-                Need::Sum => head.is_number(),
-                Need::Order => {
+                Bound::Sum => head.is_number(),
+                Bound::Order => {
                     let in_library =
                         |owner| self.program.definitions[owner].origin == Origin::Library;
                     head.is_ordered() || owner.is_some_and(|owner: DefinitionId| in_library(owner))
@@ -61,45 +71,51 @@ impl Checker<'_> {
             };
             if !is_allowed && !types.has_error(ty) {
                 // One bad type is one mistake, however often a function uses it.
-                if reported.insert((need, ty, owner)) {
-                    self.report_need(need, ty, span, callee);
+                if reported.insert((bound, ty, owner)) {
+                    self.report_unmet_bound(bound, ty, span, callee);
                 }
             } else if let Some(owner) = owner.filter(|_| types.has_params(ty)) {
                 let generics = &mut self.program.definitions[owner].generics;
                 types.each_head(ty, &mut |head| {
                     let Head::Param(position, _) = head else { return };
-                    let needs = &mut generics[position as usize].needs;
-                    if let Err(place) = needs.binary_search(&need) {
-                        needs.insert(place, need);
-                        pending.extend(pass_up(owner, position as usize, need));
+                    let bounds = &mut generics[position as usize].bounds;
+                    if let Err(place) = bounds.binary_search(&bound) {
+                        bounds.insert(place, bound);
+                        pending.extend(pass_up(owner, position as usize, bound));
                     }
                 });
             }
         }
     }
 
-    fn report_need(&mut self, need: Need, ty: Ty, span: Span, callee: Option<DefinitionId>) {
+    fn report_unmet_bound(
+        &mut self,
+        bound: Bound,
+        ty: Ty,
+        span: Span,
+        callee: Option<DefinitionId>,
+    ) {
         // What is typed at a prompt is in no module's file.
-        let module = self.modules.ids().find(|&id| self.modules[id].file == span.file);
+        let module = self.modules.keys().find(|&id| self.modules[id].file == span.file);
         self.viewpoint = module.unwrap_or_else(prompt);
         let ty = self.describe(ty);
-        let (message, rule) = match need {
-            Need::Equal => {
+        let (message, rule) = match bound {
+            Bound::Equal => {
                 (format!("values of type {ty} cannot be compared"), "functions have no equality")
             }
-            Need::Key => (
+            Bound::Key => (
                 format!("{ty} cannot be the key of a dict"),
                 "a key may hold no floats or functions",
             ),
-            Need::Data => (
+            Bound::Data => (
                 format!("values of type {ty} cannot enter or leave a program"),
                 "functions are not data",
             ),
-            Need::Order => {
+            Bound::Order => {
                 (format!("values of type {ty} have no order"), "only numbers and texts are ordered")
             }
-            Need::Sum => (format!("values of type {ty} cannot be summed"), "only numbers can"),
-            Need::Show | Need::Glimpse => return,
+            Bound::Sum => (format!("values of type {ty} cannot be summed"), "only numbers can"),
+            Bound::Show | Bound::ShowPrefix => return,
         };
         let label = callee.map(|callee| {
             format!("{} needs that", self.quote(self.program.definitions[callee].name.symbol))
@@ -108,17 +124,17 @@ impl Checker<'_> {
     }
 }
 
-/// The structs and enums whose own declarations lead, however indirectly, to one head.
-pub struct Holders {
+/// The structs and enums that can contain a value of one head, such as `Float`, at any depth.
+pub struct TypesContaining {
     head: Head,
     adts: HashSet<AdtId>,
 }
 
-impl Holders {
+impl TypesContaining {
     pub fn of(head: Head, program: &Program) -> Self {
         let mut mentioned_by = vec![Vec::new(); program.adts.len()];
         let mut pending = Vec::new();
-        for adt in program.adts.ids() {
+        for adt in program.adts.keys() {
             for part in program.adts[adt].parts() {
                 program.types.each_head(part, &mut |found| match found {
                     Head::Adt(inner) => mentioned_by[inner.index()].push(adt),
