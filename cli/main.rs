@@ -4,6 +4,7 @@
 mod allocator;
 mod commands;
 mod context;
+mod executable;
 mod files;
 mod options;
 mod terminal;

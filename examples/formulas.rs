@@ -69,8 +69,7 @@ fn compile(cells: &[String]) -> Result<Artifact, Error> {
 
 fn run(artifact: &Artifact) -> Result<String, Error> {
     let root = artifact.program.root;
-    let setting =
-        Setting { roots: vec![root], root_path: String::new(), grants: Grants::default() };
+    let setting = Setting::new(vec![root], Grants::default());
     let (mut runner, mut printed) = (Runner::new(setting, Tier::Auto, None), String::new());
     let outcome =
         runner.evaluate(artifact, &mut printed, Limits::default(), &Entry::value(root), &[]);

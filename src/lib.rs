@@ -19,44 +19,47 @@
 //! # Ok::<(), ribo::Error>(())
 //! ```
 //!
-//! A [`Run`] does what the command does: arguments as they are typed, and output as text.
+//! # Cargo features
 //!
-//! ```
-//! use ribo::{Program, Run, Store};
+//! All are on by default. With `default-features = false, features = ["jit"]` an engine still has
+//! its tree, cells and memo, in memory.
 //!
-//! let program = Program::load("examples/collatz.ribo".as_ref(), &Store::in_memory()?)?;
-//! let mut output = Vec::new();
-//! Run::new(program.kind()).execute(&program, &["30".into()], &mut output).result?;
-//! assert_eq!(output, b"27 takes 111 steps, the most below 30\n");
-//! # Ok::<(), ribo::Error>(())
-//! ```
+//! | Feature | Adds |
+//! |---|---|
+//! | `jit` | Native code. Without it, everything is interpreted. |
+//! | `sqlite` | Stores on disk: `Engine::open` and `Store::open`. |
+//! | `forth` | The module `forth`, and loading Forth files. |
+//! | `inspect` | The module `inspect`, with its disassembler. |
+//! | `cli` | The `ribo` command, with the three features above. |
 
-pub mod data;
-mod embed;
+// A module uses only those above it. The hidden ones are public for the command alone.
 mod error;
-mod executable;
+
 mod file;
-mod format;
-pub mod forth;
+
+#[doc(hidden)]
+pub mod data;
+
+#[doc(hidden)]
+pub mod evaluation;
+
+#[doc(hidden)]
+pub mod language;
+
+mod embed;
+#[cfg(feature = "inspect")]
 pub mod inspect;
-mod native_cache;
-pub mod program;
-mod reach;
-pub mod repl;
-mod run;
-mod scratch;
-mod session;
-mod start;
-pub mod testing;
-pub mod tree;
-mod unfolded;
+mod program;
 
 pub use embed::{Arguments, Change, Engine, Function, Handler, HandlerError, Script, Watch};
 pub use error::{Error, Failure};
-pub use executable::Executable;
-pub use format::Formatted;
-pub use native_cache::NativeCache;
-pub use program::{Kind, Program};
+#[doc(inline)]
+pub use evaluation::Report;
+#[doc(inline)]
+pub use language::Formatted;
+#[cfg(feature = "forth")]
+#[doc(inline)]
+pub use language::forth;
 pub use ribo_diagnostics::Diagnostic;
 pub use ribo_engine::cells::Settled;
 pub use ribo_engine::profile;
@@ -64,5 +67,9 @@ pub use ribo_engine::runtime::platform;
 pub use ribo_engine::{Fault, Grants, Limits, Loop, Loops, Policy, Stats, Tier, Tuning, codes};
 pub use ribo_ir as ir;
 pub use ribo_store::{self as store, Store};
-pub use run::{Report, Run};
-pub use scratch::Scratch;
+#[doc(hidden)]
+pub use {
+    embed::tree,
+    language::Kind,
+    program::{Program, Run},
+};

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ribo::program::{self, Built};
-use ribo::{Error, Executable, Kind};
+use ribo::language::{self, Built};
+use ribo::{Error, Kind};
 use ribo_ir::{Artifact, bundle};
 
 use crate::context::Context;
+use crate::executable::Executable;
 use crate::files::replace;
 
 #[derive(Args)]
@@ -34,7 +35,7 @@ impl Build {
         if let Some(reason) = self.objection_to(&out) {
             return Err(cannot_write(&reason));
         }
-        let Built { mut artifact, warnings } = program::build(&self.program, Default::default())?;
+        let Built { mut artifact, warnings } = language::build(&self.program, Default::default())?;
         context.terminal.report(&warnings);
         name_sources_from(self.program.parent().unwrap_or(Path::new("")), &mut artifact)?;
         let bytes = match self.exe {

@@ -62,7 +62,7 @@ impl Install {
         let Run { tier, limits, grants, memoizes, .. } =
             self.execution.for_kind(Kind::of_file(&self.program));
         // A cell runs inside other people's writes, so it must end, as a bundle must.
-        let bounds = Run::new(Kind::Bundle).limits;
+        let bounds = Kind::Bundle.default_limits();
         let (steps, timeout) = (limits.steps.or(bounds.steps), limits.timeout.or(bounds.timeout));
         let engine = Engine::with_store(context.open_store()?).with_tier(tier).with_memo(memoizes);
         let engine = engine.with_grants(grants).with_limits(Limits { steps, timeout, ..limits });
@@ -91,7 +91,7 @@ impl Uninstall {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         // A bundle that could be installed must not be too large to be read again.
         let engine =
-            Engine::with_store(context.open_store()?).with_limits(Run::new(Kind::Source).limits);
+            Engine::with_store(context.open_store()?).with_limits(Kind::Source.default_limits());
         let (removed, refusal) = match (self.at, self.program) {
             (Some(path), _) => {
                 (engine.uninstall_at(&path)?, format!("no cell is installed at {}", quoted(&path)))

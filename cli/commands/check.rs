@@ -24,7 +24,7 @@ impl Check {
                 context.terminal.report(&[Diagnostic::error(message)]);
             }
             for program in programs {
-                context.terminal.report_new(ribo::program::check(&program));
+                context.terminal.report_new(ribo::language::check(&program));
             }
         }
         Ok(())

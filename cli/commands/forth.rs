@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use clap::Args;
+use ribo::evaluation::NativeCache;
 use ribo::forth::{self, Ending, Session, Stream};
-use ribo::{Error, Kind, NativeCache, Report};
+use ribo::{Error, Kind, Report};
 use ribo_engine::CodeCache;
 
 use crate::context::{Context, open_store};
@@ -89,7 +90,13 @@ pub fn run(
 
 pub fn configure(run: ribo::Run, blocks: Option<PathBuf>, context: &Context) -> forth::Forth {
     let cache = LazyCache { directory: context.store.clone(), opened: OnceLock::new() };
-    forth::Forth { blocks, ..forth::Forth::like(&run, Arc::new(cache)) }
+    forth::Forth { blocks, ..like(&run, Arc::new(cache)) }
+}
+
+/// Forth with the tier and the limits of `run`.
+pub fn like(run: &ribo::Run, cache: Arc<dyn CodeCache>) -> forth::Forth {
+    let (tier, tuning, limits) = (run.tier, run.tuning.clone(), run.limits);
+    forth::Forth { tier, tuning, limits, cache: Some(cache), blocks: None }
 }
 
 /// Standard output, which the prompt also writes to between lines.

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use ribo::inspect::{self, Stage, Subject};
-use ribo::{Diagnostic, Error, Kind, program};
+use ribo::inspect::{Stage, Subject};
+use ribo::{Diagnostic, Error, language};
 use ribo_frontend::Options;
 use ribo_ir::audit::Class;
 
@@ -65,13 +65,14 @@ impl Inspect {
     }
 
     fn text(&self, context: &mut Context) -> Result<String, Error> {
-        match (self.emit, &self.function, Kind::of_file(&self.program)) {
-            // A source has a syntax tree even while its types are wrong.
-            (Emit::Ast, None, Kind::Source) => return inspect::ast_of_file(&self.program),
-            (Emit::Ast, None, Kind::Forth) => return inspect::outline_of_forth(&self.program),
-            _ => {}
+        // A source has a syntax tree even while its types are wrong.
+        if (self.emit, &self.function) == (Emit::Ast, &None)
+            && let Some(outline) = language::outline(&self.program)
+        {
+            return outline;
         }
-        let built = program::build(&self.program, Options { exports: true, ..Options::default() })?;
+        let built =
+            language::build(&self.program, Options { exports: true, ..Options::default() })?;
         context.terminal.report(&built.warnings);
         let title = self.program.file_name().unwrap_or_default().to_string_lossy();
         let subject = Subject::new(&title, built.artifact, self.function.as_deref())?;

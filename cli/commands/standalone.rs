@@ -5,10 +5,11 @@ use std::env;
 use std::process::ExitCode;
 
 use clap::Parser;
-use ribo::{Error, Executable};
+use ribo::Error;
 
 use super::run::Settings;
 use crate::context::{Context, open_store};
+use crate::executable::Executable;
 
 const VARIABLE: &str = "RIBO_OPTIONS";
 

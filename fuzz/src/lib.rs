@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ribo::program::Built;
+use ribo::language::Built;
 use ribo::{Error, Kind, Limits, Program, Run, Store, Tier};
 use ribo_ir::Artifact;
 use ribo_ir::program::Type;

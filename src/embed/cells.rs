@@ -7,9 +7,9 @@ use ribo_engine::runtime::value::Value;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Engine, Script};
+use super::{Engine, Script, tree};
+use crate::Error;
 use crate::data::{Input, Schema, pack, unpack};
-use crate::{Error, tree};
 
 /// The host itself is held to no grants.
 impl Engine {

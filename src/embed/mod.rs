@@ -6,6 +6,7 @@ mod handlers;
 mod pool;
 mod script;
 mod serve;
+pub mod tree;
 mod watch;
 
 use std::io;
@@ -24,8 +25,9 @@ use self::handlers::Registry;
 pub use self::handlers::{Handler, HandlerError};
 pub use self::script::{Function, Script};
 pub use self::watch::{Change, Watch};
-use crate::program::{self, Built};
-use crate::{Error, NativeCache};
+use crate::Error;
+use crate::evaluation::NativeCache;
+use crate::language;
 
 /// Compiles scripts, and holds the handlers and the tree that they share.
 ///
@@ -64,6 +66,7 @@ impl Engine {
 
     /// An engine whose tree, cells, native code and memo are kept in `directory`, which other
     /// processes and the `ribo` command may share.
+    #[cfg(feature = "sqlite")]
     pub fn open(directory: impl AsRef<Path>) -> Result<Self, Error> {
         Ok(Self::with_store(Store::open(directory)?))
     }
@@ -148,20 +151,18 @@ impl Engine {
         root: impl AsRef<Path>,
         read: impl FnMut(&Path) -> io::Result<B>,
     ) -> Result<Script, Error> {
-        let compiled =
-            ribo_frontend::compile(root.as_ref(), read, EXPORTS).map_err(Error::Program)?;
-        Script::new(self, Built { artifact: compiled.artifact, warnings: compiled.warnings })
+        Script::new(self, language::source::compile(root.as_ref(), EXPORTS, read)?)
     }
 
     /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle. Reading a bundle
     /// is under the limit on memory.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Script, Error> {
-        Script::new(self, program::build_within(path.as_ref(), EXPORTS, self.limits.memory)?)
+        Script::new(self, language::build_within(path.as_ref(), EXPORTS, self.limits.memory)?)
     }
 
     /// Takes a program in the IR, from the builder, the text form, a bundle or another frontend.
     pub fn load_ir(&self, artifact: Artifact) -> Result<Script, Error> {
-        Script::new(self, Built { artifact, warnings: Vec::new() })
+        Script::new(self, artifact.into())
     }
 
     fn new_cache(&self) -> Arc<dyn CodeCache> {

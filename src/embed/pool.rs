@@ -1,40 +1,40 @@
-//! Things that threads borrow one at a time, without getting in each other's way.
+//! An object pool, sharded by thread so that threads do not contend for one lock.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-const SHELVES: usize = 32;
+const SHARDS: usize = 32;
 
-/// A thread goes to its own shelf, and so finds what its caches still hold.
-pub(super) struct Pool<T>(Box<[Shelf<T>; SHELVES]>);
+/// A thread always uses the same shard, and so gets back the object that is in its processor's cache.
+pub(super) struct Pool<T>(Box<[Shard<T>; SHARDS]>);
 
-/// Each has its cache lines to itself.
+/// Aligned so that no two shards share a cache line.
 #[repr(align(128))]
-struct Shelf<T>(Mutex<Vec<T>>);
+struct Shard<T>(Mutex<Vec<T>>);
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
-    static OWN_SHELF: usize = THREADS.fetch_add(1, Ordering::Relaxed) % SHELVES;
+    static OWN_SHARD: usize = THREADS.fetch_add(1, Ordering::Relaxed) % SHARDS;
 }
 
 impl<T> Pool<T> {
     pub fn new() -> Self {
-        Self(Box::new(std::array::from_fn(|_| Shelf(Mutex::default()))))
+        Self(Box::new(std::array::from_fn(|_| Shard(Mutex::default()))))
     }
 
     #[inline]
     pub fn take(&self) -> Option<T> {
-        self.own_shelf().pop()
+        self.own_shard().pop()
     }
 
     #[inline]
     pub fn give_back(&self, item: T) {
-        self.own_shelf().push(item);
+        self.own_shard().push(item);
     }
 
     #[inline]
-    fn own_shelf(&self) -> MutexGuard<'_, Vec<T>> {
-        self.0[OWN_SHELF.with(|&own| own)].0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn own_shard(&self) -> MutexGuard<'_, Vec<T>> {
+        self.0[OWN_SHARD.with(|&own| own)].0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

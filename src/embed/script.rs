@@ -22,8 +22,8 @@ use super::arguments::Passing;
 use super::pool::Pool;
 use super::{Arguments, Engine};
 use crate::data::{Schema, View, unpack};
-use crate::program::{Built, SourceMap};
-use crate::start::Start;
+use crate::evaluation::{EntryPoint, SourceMap};
+use crate::language::{Built, bound_data};
 use crate::{Error, Report};
 
 /// A compiled program. Clones share it, and threads may call it at once.
@@ -68,12 +68,12 @@ const HANDLER_SCOPE: [&str; 4] = ["operation", "params", "resource", "caller_cap
 struct Worker {
     runner: Runner,
     /// By export.
-    habits: Vec<Habit>,
+    functions: Vec<FunctionState>,
 }
 
 /// What a worker keeps from one call of a function to the next.
 #[derive(Default)]
-struct Habit {
+struct FunctionState {
     /// With the generation of the runner that it belongs to.
     schema: Option<(u64, Schema)>,
     /// How many calls in a row were short, and ran in native code alone.
@@ -87,11 +87,11 @@ const SHORT_STEPS: u64 = 10_000;
 
 impl Script {
     pub(super) fn new(engine: &Engine, Built { artifact, warnings }: Built) -> Result<Self, Error> {
-        crate::program::bound_data::check(&artifact)?;
+        bound_data::check(&artifact)?;
         let exports = exports(&artifact)?;
         let roots = exports.values().map(|export| export.entry.expression).collect();
         let code = Code {
-            setting: Setting { roots, root_path: String::new(), grants: (*engine.grants).clone() },
+            setting: Setting::new(roots, (*engine.grants).clone()),
             tier: engine.tier,
             tuning: engine.tuning.clone(),
             native: engine.new_cache(),
@@ -189,16 +189,13 @@ impl Code {
             self.exports.get_index(export).expect("an export is never removed");
         let given = arguments.count();
         if given != signature.parameters.len() {
-            return Report {
-                result: Err(wrong_count(name, signature, given)),
-                stats: Stats::default(),
-            };
+            return wrong_count(name, signature, given).into();
         }
         // A panic in the host's own conversions drops the worker, whatever state it is in.
         let mut worker = self.workers.take().unwrap_or_else(|| self.new_worker());
-        let Worker { runner, habits } = &mut *worker;
-        let Habit { schema: kept, streak } = &mut habits[export];
-        let is_routine = *streak > SAMPLE_PERIOD && !streak.is_multiple_of(SAMPLE_PERIOD);
+        let Worker { runner, functions } = &mut *worker;
+        let FunctionState { schema: kept, streak } = &mut functions[export];
+        let takes_fast_path = *streak > SAMPLE_PERIOD && !streak.is_multiple_of(SAMPLE_PERIOD);
         let world = World { program: &self.artifact, tree, handlers, limits };
         let outcome = runner.enter(world, |session| {
             let (_, schema) = match kept {
@@ -209,10 +206,11 @@ impl Code {
             if let Err(error) = arguments.pass(&mut passing) {
                 return Ok(Err(error));
             }
-            let result = match is_routine.then(|| session.run_loaded(entry, &mut passing.values)) {
-                Some(Some(result)) => result,
-                _ => session.run(entry, passing.values.into_vec()),
-            };
+            let result =
+                match takes_fast_path.then(|| session.run_loaded(entry, &mut passing.values)) {
+                    Some(Some(result)) => result,
+                    _ => session.run(entry, passing.values.into_vec()),
+                };
             let result = View::new(schema.result(), result?);
             Ok(unpack(result)
                 .map_err(|it| it.into_error(&format!("the result of {}", quoted(name)), None)))
@@ -241,8 +239,8 @@ impl Code {
     fn new_worker(&self) -> Box<Worker> {
         let (setting, tuning) = (self.setting.clone(), self.tuning.clone());
         let runner = Runner::tuned(setting, self.tier, Some(self.native.clone()), tuning);
-        let habits = self.exports.iter().map(|_| Habit::default()).collect();
-        Box::new(Worker { runner: runner.memoizing(self.memo.clone()), habits })
+        let functions = self.exports.iter().map(|_| FunctionState::default()).collect();
+        Box::new(Worker { runner: runner.memoizing(self.memo.clone()), functions })
     }
 }
 
@@ -250,22 +248,25 @@ fn exports(artifact: &Artifact) -> Result<IndexMap<String, Export, RandomState>,
     let (program, functions) = (&artifact.program, artifact.functions()?);
     let is_bare = functions.values().all(|function| function.role == Role::Internal);
     let mut exports = IndexMap::default();
-    let mut add = |name: &str, Start { entry, signature }: Start<'_>| {
+    let mut add = |name: &str, EntryPoint { entry, signature }: EntryPoint<'_>| {
         exports.insert(name.to_owned(), Export { entry, signature: signature.into_owned() });
     };
     for (path, function) in functions.iter().filter(|(_, it)| it.role == Role::Exported) {
         if let (Some(signature), Some(&code)) = (&function.signature, program.bindings.get(path)) {
-            add(&function.name, Start::function(path, code, signature));
+            add(&function.name, EntryPoint::function(path, code, signature));
         }
     }
     if program.signature.is_some() || is_bare {
-        add("main", Start::root(program));
+        add("main", EntryPoint::root(program));
     }
     if program.signature.is_none() && is_bare {
         let scope = HANDLER_SCOPE.into_iter().map(Into::into).collect();
         let parameters = HANDLER_SCOPE.map(|name| (name.to_owned(), Type::Any)).into();
         let signature = Cow::Owned(Signature { parameters, ..Signature::of(Type::Any) });
-        add(AS_HANDLER, Start { entry: Entry { scope, ..Entry::value(program.root) }, signature });
+        add(
+            AS_HANDLER,
+            EntryPoint { entry: Entry { scope, ..Entry::value(program.root) }, signature },
+        );
     }
     Ok(exports)
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use ribo_ir::Hash;
 use ribo_store::Watcher;
 
-use super::Engine;
+use super::{Engine, tree};
+use crate::Error;
 use crate::data::{self, Format};
-use crate::{Error, tree};
 
 /// Reports the paths at and below a prefix: first all of them, then those that have changed.
 pub struct Watch {

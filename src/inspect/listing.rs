@@ -1,7 +1,7 @@
 //! The stages of native code, as lines that know which source lines they came from.
 
 use super::Subject;
-use super::places::Place;
+use super::lines::SourceLine;
 use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub struct Line {
     pub text: String,
     pub is_comment: bool,
     /// Its own source line, then those of the calls and loops that it was inlined into.
-    pub places: Vec<Place>,
+    pub places: Vec<SourceLine>,
 }
 
 impl Subject {

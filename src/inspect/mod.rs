@@ -3,8 +3,8 @@
 //! ```
 //! use ribo::inspect::Subject;
 //!
-//! let built = ribo::program::build("examples/collatz.ribo".as_ref(), Default::default())?;
-//! let subject = Subject::new("collatz", built.artifact, Some("steps"))?;
+//! let script = ribo::Engine::new()?.load("examples/collatz.ribo")?;
+//! let subject = Subject::new("collatz", script.artifact().clone(), Some("steps"))?;
 //! assert_eq!(subject.effects()?, "steps T\n");
 //! # Ok::<(), ribo::Error>(())
 //! ```
@@ -15,10 +15,10 @@
 mod dot;
 mod entities;
 mod html;
+mod lines;
 mod listing;
 #[cfg(feature = "jit")]
 mod native;
-mod places;
 mod source;
 mod summary;
 mod vector;
@@ -26,23 +26,22 @@ mod vector;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use ribo_diagnostics::wording::{did_you_mean, list, quoted};
+use ribo_diagnostics::wording::{did_you_mean, list, printable, quoted};
 use ribo_ir::program::{Functions, ROOT};
 use ribo_ir::text::{self, Listing};
 use ribo_ir::{Artifact, Hash, Node, code};
 
+use self::lines::LineMap;
 pub use self::listing::Stage;
-use self::places::Places;
-pub use self::source::{ast_of_file, outline_of_forth};
-use crate::start::Start;
-use crate::{Diagnostic, Error};
+use crate::evaluation::EntryPoint;
+use crate::{Diagnostic, Error, language};
 
 /// A program, or one function of it, with a method for each view.
 pub struct Subject {
     title: String,
     artifact: Artifact,
     functions: Functions,
-    places: Places,
+    line_map: LineMap,
     /// By path, in order of name, with each function's helpers after it and the root last.
     items: IndexMap<String, Item>,
     /// The name of the one function to show.
@@ -76,10 +75,10 @@ impl Subject {
             let family = owner(path).unwrap_or(path);
             (name(family), family, owner(path).is_some(), name(path))
         });
-        // A root that only names `main`, or only starts Forth, has nothing of its own to show.
+        // A root that only names `main`, or only starts a language's driver, has nothing of its own to show.
         let root = artifact.program.root;
         let is_formality = main_path(&artifact).is_some()
-            || root == ribo_forth::root().hash()
+            || language::driver_of(&artifact.program).is_some()
             || (root == Node::Literal(ribo_ir::Data::Null).to_entity().hash() && !bound.is_empty());
         bound.extend((!is_formality).then_some((ROOT, root)));
         let items = bound.into_iter().map(|(path, hash)| {
@@ -92,7 +91,7 @@ impl Subject {
 
         let (title, choice) = (printable(title), function.map(str::to_owned));
         let subject =
-            Self { title, places: Places::new(&artifact)?, artifact, functions, items, choice };
+            Self { title, line_map: LineMap::new(&artifact)?, artifact, functions, items, choice };
         match function {
             Some(name) if subject.shown().next().is_none() => Err(subject.lacks(name).into()),
             _ => Ok(subject),
@@ -120,17 +119,17 @@ impl Subject {
     }
 
     /// Where a host can enter the program, the root first.
-    fn starts(&self) -> Vec<Start<'_>> {
+    fn starts(&self) -> Vec<EntryPoint<'_>> {
         let program = &self.artifact.program;
         let has_root = main_path(&self.artifact).is_some() || self.items.contains_key(ROOT);
-        let mut exported = Vec::from_iter(Start::exported(program, &self.functions));
+        let mut exported = Vec::from_iter(EntryPoint::exported(program, &self.functions));
         exported.retain(|start| Some(&*start.entry.path) != main_path(&self.artifact));
         exported.sort_by_key(|start| self.items.get_index_of(&*start.entry.path));
-        has_root.then(|| Start::root(program)).into_iter().chain(exported).collect()
+        has_root.then(|| EntryPoint::root(program)).into_iter().chain(exported).collect()
     }
 
     /// The path of the item that `start` enters.
-    fn entered<'a>(&'a self, start: &'a Start) -> &'a str {
+    fn entered<'a>(&'a self, start: &'a EntryPoint) -> &'a str {
         main_path(&self.artifact)
             .filter(|_| *start.entry.path == *ROOT)
             .unwrap_or(&start.entry.path)
@@ -152,16 +151,4 @@ fn main_path(artifact: &Artifact) -> Option<&str> {
     let root = Node::decode(artifact.entities.get(&artifact.program.root)?)?;
     let Node::LookupTree { path, relative: false } = root else { return None };
     artifact.program.bindings.get_key_value(&path).map(|(path, _)| &**path)
-}
-
-/// The text with its control characters written as escapes.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character.is_control() {
-            true => shown.extend(character.escape_debug()),
-            false => shown.push(character),
-        }
-    }
-    shown
 }

@@ -1,28 +1,12 @@
 //! The source text that a program carries, and its syntax tree.
 
 use std::ops::Range;
-use std::path::Path;
 
 use ribo_diagnostics::Source;
-use ribo_diagnostics::wording::quoted;
+use ribo_diagnostics::wording::{printable, quoted};
 
-use super::{Subject, printable};
+use super::Subject;
 use crate::{Diagnostic, Error, Kind};
-
-/// The syntax tree of the ribo source at `path`, which need not check.
-pub fn ast_of_file(path: &Path) -> Result<String, Error> {
-    let text = crate::program::read_text(path)?;
-    ribo_frontend::dump_ast(&Source::new(path.display().to_string(), text)).map_err(Error::Program)
-}
-
-/// Forth has no tree, so this is each definition of the file at `path` with its stack effect.
-pub fn outline_of_forth(path: &Path) -> Result<String, Error> {
-    let lines = crate::forth::outline(path)?.into_iter().map(|word| {
-        let effect = word.effect.map_or("( ? )".into(), |effect| effect.to_string());
-        format!(": {} {effect}\n", printable(&word.name))
-    });
-    Ok(lines.collect())
-}
 
 /// A stretch of one of the sources.
 struct Excerpt<'a> {
@@ -59,7 +43,7 @@ impl Subject {
 
     /// All the sources, or the text of each chosen function. There is at least one.
     fn excerpts(&self) -> Result<Vec<Excerpt<'_>>, Error> {
-        let sources = &self.places.sources;
+        let sources = &self.line_map.sources;
         let mut extents: Vec<_> = match self.choice {
             None => sources.iter().map(|source| 0..source.text().len()).enumerate().collect(),
             Some(_) => self.shown().filter_map(|(path, _)| self.extent(path)).collect(),
@@ -86,17 +70,17 @@ impl Subject {
 
     /// The file and the range of the item around the nodes at `path`, or else of their lines.
     fn extent(&self, path: &str) -> Option<(usize, Range<usize>)> {
-        let first = self.places.spans_in(path).next()?;
-        let spans = || self.places.spans_in(path).filter(|span| span.file == first.file);
+        let first = self.line_map.spans_in(path).next()?;
+        let spans = || self.line_map.spans_in(path).filter(|span| span.file == first.file);
         let (file, start) = (first.file as usize, spans().map(|span| span.start).min()? as usize);
-        let source = &self.places.sources[file];
+        let source = &self.line_map.sources[file];
         if Kind::of(source.name().as_ref()) == Kind::Source
             && let Some(item) = ribo_frontend::item_around(source, start)
         {
             return Some((file, item));
         }
         let end = spans().map(|span| span.end).max()? as usize;
-        let line = |offset| self.places.range(self.places.at(file, offset));
+        let line = |offset| self.line_map.range(self.line_map.at(file, offset));
         Some((file, line(start).start..line(end).end))
     }
 }

@@ -4,21 +4,21 @@ use foldhash::HashMap;
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::{Materialized, materialize};
 use ribo_engine::vector::{Budget, Expectation, Hex, Vector};
-use ribo_engine::{Fault, Runner, Setting, codes};
+use ribo_engine::{Fault, codes};
 use ribo_ir::audit::{self, Class};
 use ribo_ir::{Artifact, Builtin, Data, Entity, Hash, Node, key_order};
 
 use super::Subject;
 use super::entities::json_line;
 use crate::data::{Arguments, Schema};
-use crate::start::Start;
-use crate::{Diagnostic, Error, Kind, Limits, Run, Tier, session};
+use crate::evaluation::{EntryPoint, session};
+use crate::{Diagnostic, Error, Kind, Limits, Tier};
 
 /// A bundle's steps, and depth for as many calls as a run has room for.
 const BUDGET: Budget = Budget { operations: 1_000_000_000, depth: 1_000_000 };
 
 fn limits() -> Limits {
-    Run::new(Kind::Bundle).limits
+    Kind::Bundle.default_limits()
 }
 
 impl Subject {
@@ -56,8 +56,8 @@ impl Subject {
         Ok((json_line(&vector)?, audit::audit(&writer.artifact, &[root])?[0].class()))
     }
 
-    fn vector_start(&self) -> Result<Start<'_>, Error> {
-        let is_root = |start: &Start| start.entry.path.is_empty();
+    fn vector_start(&self) -> Result<EntryPoint<'_>, Error> {
+        let is_root = |start: &EntryPoint| start.entry.path.is_empty();
         let mut starts = self.starts().into_iter();
         let found = match &self.choice {
             Some(_) => starts.rfind(|start| self.is_shown(self.entered(start))),
@@ -72,12 +72,9 @@ impl Subject {
         })
     }
 
-    fn read(&self, start: &Start, arguments: &[String]) -> Result<Vec<Materialized>, Error> {
+    fn read(&self, start: &EntryPoint, arguments: &[String]) -> Result<Vec<Materialized>, Error> {
         let arguments = Arguments::gather(&start.signature, arguments, limits().memory)?;
-        let setting =
-            Setting { roots: Vec::new(), root_path: String::new(), grants: Default::default() };
-        let (runner, output) =
-            (&mut Runner::new(setting, Tier::Interp, None), &mut std::io::sink());
+        let (runner, output) = (&mut session::runner_without_code(), &mut std::io::sink());
         let report = session::enter(runner, &self.artifact, limits(), output, |_, _| {
             let values = arguments.read(&Schema::new(&start.signature)?, None)?;
             values.iter().map(|value| Ok(materialize(value)?)).collect()

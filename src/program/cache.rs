@@ -14,8 +14,9 @@ use ribo_ir::{Artifact, Hash};
 use ribo_store::Store;
 use serde::{Deserialize, Serialize};
 
-use super::{Built, compile, read_source};
 use crate::Error;
+use crate::language::source::compile;
+use crate::language::{Built, read_source};
 
 /// Gives the source at `root`, installed in `store`. After a hit the artifact has no entities.
 pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {

@@ -129,31 +129,6 @@ fn an_input_goes_on_while_more_must_follow() {
 }
 
 #[test]
-fn completion_follows_the_type_of_the_receiver_and_finds_files() {
-    let run = ribo::Run::new(ribo::Kind::Source);
-    let mut repl = ribo::repl::Repl::new(run, ribo::Store::in_memory().unwrap());
-    repl.enter("struct P { name: Text } let ps = [P(name: \"a\")]", &mut Vec::new()).unwrap();
-    for (line, expected) in [
-        ("\"a\".s", "slice split starts_with"),
-        ("print(\"${1} (\".re", "repeat replace"),
-        ("1.5.s", "sin sqrt"),
-        (":t -[1, 2].s", "slice sort sort_by sum"),
-        ("for i in 0..ps.s", "slice sort_by"),
-        ("\"${ps[0].", "name to_text"),
-        ("ps.map(|p| p.name).j", "join"),
-        ("ps.map(|p| p.re", "remove repeat replace reverse"),
-    ] {
-        assert_eq!(repl.complete(line).1.join(" "), expected, "{line}");
-    }
-
-    let folder = Folder::new();
-    folder.write("ro ad.ribo", "").write("rocks/a.ribo", "").write("rope.txt", "");
-    let start = folder.path("ro").display().to_string();
-    let paths = vec![format!("{start} ad.ribo"), format!("{start}cks/")];
-    assert_eq!(repl.complete(&format!(":l {start}")), (3, paths));
-}
-
-#[test]
 fn deep_shared_and_long_values_are_kept_and_cut() {
     let input = "enum T { End, Pair(T, T) }
         var (wide, deep) = (End, End)
@@ -278,23 +253,6 @@ fn files_are_imported_and_loaded() {
     let [_, reported] = session(&folder, ":load nothing.ribo\nimport nowhere\n");
     assert!(reported.contains("cannot read nothing.ribo"), "{reported}");
     assert!(reported.contains("<input 2>:1:8"), "{reported}");
-}
-
-#[test]
-fn a_changed_file_is_read_again() {
-    let folder = Folder::new();
-    let run = ribo::Run::new(ribo::Kind::Source);
-    let mut repl = ribo::repl::Repl::new(run, ribo::Store::in_memory().unwrap());
-    let mut shown = Vec::new();
-    folder.write("app.ribo", "import middle; fn get() -> Int { middle.get() }");
-    folder.write("middle.ribo", "import base; pub fn get() -> Int { base.N }");
-    for number in [1, 2] {
-        folder.write("base.ribo", format!("pub const N: Int = {number};"));
-        for input in [&format!(":load {}", folder.path("app.ribo").display()), "get()"] {
-            repl.enter(input, &mut shown).unwrap();
-        }
-    }
-    assert_eq!(text(&shown), "1\n2\n");
 }
 
 #[test]

@@ -23,8 +23,7 @@ fn arrays_allocated(source: &str, tier: Tier, limits: Limits) -> Vec<u64> {
     let compiled = ribo_frontend::compile(Path::new("main.ribo"), read, Default::default());
     let artifact = compiled.unwrap_or_else(|errors| panic!("{}", errors[0])).artifact;
     let root = artifact.program.root;
-    let setting =
-        Setting { roots: vec![root], root_path: String::new(), grants: Grants::default() };
+    let setting = Setting::new(vec![root], Grants::default());
     let mut meter = Meter(vec![0]);
     Runner::new(setting, tier, None)
         .evaluate(&artifact, &mut meter, limits, &Entry::call(root, 0), &[])

@@ -63,11 +63,7 @@ fn compare(source: &str, is_metered: bool, depth: Option<u64>, cut: u64) -> Resu
         Default::default(),
     );
     let artifact = compiled.map_err(|errors| errors[0].render(false))?.artifact;
-    let setting = Setting {
-        roots: vec![artifact.program.root],
-        root_path: String::new(),
-        grants: Grants::default(),
-    };
+    let setting = Setting::new(vec![artifact.program.root], Grants::default());
     let [mut reference, mut others @ ..] =
         Tier::ALL.map(|tier| Runner::new(setting.clone(), tier, None));
     let observe = |runner: &mut Runner, steps| {

@@ -57,7 +57,7 @@ pub fn run(artifact: &Artifact, tier: Tier, limits: Limits) -> (String, Option<F
     let entries: Vec<_> = main.map(|_| Entry::call(program.root, 0)).chain(tests).collect();
 
     let roots = entries.iter().map(|entry| entry.expression).collect();
-    let setting = Setting { roots, root_path: String::new(), grants: Grants::all_paths() };
+    let setting = Setting::new(roots, Grants::all_paths());
     let mut runner = Runner::new(setting, tier, None);
     let repository = Overlay::new(artifact.clone(), MemoryRepository::default());
     let mut output = String::new();

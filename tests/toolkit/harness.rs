@@ -79,8 +79,7 @@ impl Program {
         args: &[Data],
     ) -> Run {
         let root = self.artifact.program.root;
-        let setting =
-            Setting { roots: vec![root], root_path: String::new(), grants: Grants::all_paths() };
+        let setting = Setting::new(vec![root], Grants::all_paths());
         let mut run = Run { result: Ok(Data::Null), effects: Vec::new(), allocated: Vec::new() };
         let entry = Entry::call(root, args.len());
         let outcome = Runner::tuned(setting, tier, None, policy.into()).evaluate(

@@ -87,11 +87,7 @@ impl Vector {
         let root = hash(&self.root, "`root`")?;
         Ok(Loaded {
             repository,
-            setting: Setting {
-                roots: vec![root],
-                root_path: String::new(),
-                grants: Grants { content: true, ..Grants::all_paths() },
-            },
+            setting: Setting::new(vec![root], Grants { content: true, ..Grants::all_paths() }),
             entry: Entry { scope: names.into(), ..Entry::value(root) },
             scope,
             limits: Limits {

@@ -8,8 +8,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use ribo::forth::{Forth, Stream};
-use ribo::{Error, Loops, NativeCache, Program, Run, Scratch, Stats, Store};
+use ribo::evaluation::{NativeCache, Scratch};
+use ribo::forth::Stream;
+use ribo::{Error, Loops, Program, Run, Stats, Store};
+
+use crate::commands::forth;
 
 pub enum Subject<'a> {
     Program(Program, &'a [String]),
@@ -34,7 +37,7 @@ impl Subject<'_> {
                 let tree = Scratch::over(program.repository());
                 run.execute_in(Some(&tree), cache, program, arguments, &mut output)
             }
-            Self::Forth(path) => Forth::like(run, cache)
+            Self::Forth(path) => forth::like(run, cache)
                 .run_file(path, &mut Stream { input: io::empty(), output: &mut output }),
         };
         let (loops, time) = (run.tuning.policy.loops, start.elapsed());

@@ -7,8 +7,8 @@ use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
 use clap::Args;
+use ribo::evaluation::SourceMap;
 use ribo::forth::Stream;
-use ribo::program::SourceMap;
 use ribo::{Error, Kind, Report};
 use ribo_engine::profile::Profiler;
 

@@ -9,8 +9,8 @@ use html_escape::encode_text;
 use ribo_ir::text::Listing;
 
 use super::Subject;
+use super::lines::SourceLine;
 use super::listing::{Line, Stage};
-use super::places::Place;
 use crate::Error;
 
 const STAGES: [(Stage, &str); 3] =
@@ -41,10 +41,10 @@ impl Subject {
 
     fn source_markup(&self) -> String {
         let mut markup = String::new();
-        for (file, source) in self.places.sources.iter().enumerate() {
+        for (file, source) in self.line_map.sources.iter().enumerate() {
             markup += &format!("<h2>{}</h2>", encode_text(source.name()));
             for (line, text) in source.text().lines().enumerate() {
-                let (id, number) = (id(Place { file, line }), line + 1);
+                let (id, number) = (id(SourceLine { file, line }), line + 1);
                 markup += &format!(
                     r#"<div id="{id}" data-number="{number}">{}</div>"#,
                     encode_text(text)
@@ -56,7 +56,7 @@ impl Subject {
 
     /// Each stretch of the text belongs to the innermost node around it.
     fn ir_markup(&self, Listing { text, pieces }: &Listing) -> String {
-        let mut stretches: Vec<(Range<usize>, Option<Place>)> = Vec::new();
+        let mut stretches: Vec<(Range<usize>, Option<SourceLine>)> = Vec::new();
         let mut extend_to = |end: usize, place| match stretches.last_mut() {
             Some((last, _)) if last.end >= end => {}
             Some((last, earlier)) if *earlier == place => last.end = end,
@@ -65,9 +65,9 @@ impl Subject {
                 stretches.push((start..end, place));
             }
         };
-        let mut open: Vec<(usize, Option<Place>)> = Vec::new();
+        let mut open: Vec<(usize, Option<SourceLine>)> = Vec::new();
         let nodes =
-            pieces.iter().map(|it| (it.range.clone(), self.places.of(&it.path, it.occurrence)));
+            pieces.iter().map(|it| (it.range.clone(), self.line_map.of(&it.path, it.occurrence)));
         for (range, place) in nodes.chain([(text.len()..text.len(), None)]) {
             while let Some((end, place)) = open.pop_if(|(end, _)| *end <= range.start) {
                 extend_to(end, place);
@@ -119,6 +119,6 @@ fn pane(name: &str, tabs: &[(&str, String)]) -> String {
 }
 
 /// `L7` is line 7 of the root file, and `L7-2` that of the second.
-fn id(Place { file, line }: Place) -> String {
+fn id(SourceLine { file, line }: SourceLine) -> String {
     if file == 0 { format!("L{}", line + 1) } else { format!("L{}-{}", line + 1, file + 1) }
 }

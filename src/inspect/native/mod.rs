@@ -3,16 +3,15 @@
 mod disassemble;
 
 use foldhash::HashSet;
-use ribo_diagnostics::wording::{cut, list, quoted};
+use ribo_diagnostics::wording::{cut, list, printable, quoted};
 use ribo_engine::{Listing, Runner, Setting, Site, Trace};
 
+use super::Subject;
+use super::lines::SourceLine;
 use super::listing::{Line, Stage};
-use super::places::Place;
-use super::{Subject, printable};
 use crate::data::Schema;
-use crate::reach::Reach;
-use crate::start::Start;
-use crate::{Error, Kind, Run, Tier, session};
+use crate::evaluation::{EntryPoint, Reachable, session};
+use crate::{Error, Kind, Tier};
 
 /// Around the code of an inlined function, so many lines of its host are kept.
 const CONTEXT: usize = 6;
@@ -45,7 +44,7 @@ impl Subject {
     fn select(&self) -> Result<Selection, Error> {
         let mut starts = self.starts();
         if self.choice.is_none() {
-            starts = Start::outermost(starts, &self.artifact)?;
+            starts = EntryPoint::outermost(starts, &self.artifact)?;
         }
         let mut listings = Vec::new();
         for start in starts.iter().filter(|start| self.is_shown(self.entered(start))) {
@@ -68,13 +67,13 @@ impl Subject {
     }
 
     /// Without a signature, a function is compiled only for the shapes that its callers give it.
-    fn select_from_callers(&self, name: &str, starts: &[Start]) -> Result<Selection, Error> {
+    fn select_from_callers(&self, name: &str, starts: &[EntryPoint]) -> Result<Selection, Error> {
         // A tail call leaves no trace, so the code of a callee counts as the function's.
-        let mut family = Reach::new(&self.artifact);
+        let mut family = Reachable::new(&self.artifact);
         for (path, item) in self.shown() {
             family.add(path, item.hash)?;
         }
-        let (family, mut reach) = (family.paths, Reach::new(&self.artifact));
+        let (family, mut reach) = (family.paths, Reachable::new(&self.artifact));
         for start in starts {
             reach.add(&start.entry.path, start.entry.expression)?;
             if !self.shown().any(|(path, _)| reach.paths.contains(path)) {
@@ -102,10 +101,10 @@ impl Subject {
         Ok(Selection { remark: Some(remark), ..Selection::default() })
     }
 
-    fn compile(&self, start: &Start) -> Result<Vec<Listing>, Error> {
-        let Start { entry, signature } = start;
-        let Run { limits, grants, .. } = Run::new(Kind::Source);
-        let setting = Setting { roots: vec![entry.expression], root_path: String::new(), grants };
+    fn compile(&self, start: &EntryPoint) -> Result<Vec<Listing>, Error> {
+        let EntryPoint { entry, signature } = start;
+        let (limits, grants) = (Kind::Source.default_limits(), Kind::Source.default_grants());
+        let setting = Setting::new(vec![entry.expression], grants);
         let name = |origin: &Site| match origin.occurrence == 0 && origin.path == entry.path {
             true => format!("{}.entry", self.items[self.entered(start)].name),
             false => self.function_name(origin),
@@ -131,7 +130,7 @@ impl Subject {
         inlined: Option<&HashSet<String>>,
         lines: &mut Vec<Line>,
     ) {
-        let origin = self.places.of(&listing.origin.path, listing.origin.occurrence);
+        let origin = self.line_map.of(&listing.origin.path, listing.origin.occurrence);
         let from =
             origin.map(|place| format!(" from {}", self.location(place))).unwrap_or_default();
         lines.push(comment(
@@ -176,7 +175,7 @@ impl Subject {
             if let Some(&place) =
                 places.first().filter(|&&place| current.replace(place) != Some(place))
             {
-                let source = &self.places.sources[place.file].text()[self.places.range(place)];
+                let source = &self.line_map.sources[place.file].text()[self.line_map.range(place)];
                 let text = format!("    ; {}  {}", self.location(place), cut(source.trim(), 100));
                 lines.push(Line {
                     is_comment: true,
@@ -187,15 +186,15 @@ impl Subject {
         }
     }
 
-    fn places_of(&self, trace: &Trace) -> Vec<Place> {
+    fn places_of(&self, trace: &Trace) -> Vec<SourceLine> {
         let mut places =
-            Vec::from_iter(trace.iter().filter_map(|it| self.places.of(&it.path, it.occurrence)));
+            Vec::from_iter(trace.iter().filter_map(|it| self.line_map.of(&it.path, it.occurrence)));
         places.dedup();
         places
     }
 
-    fn location(&self, place: Place) -> String {
-        let file = std::path::Path::new(self.places.sources[place.file].name());
+    fn location(&self, place: SourceLine) -> String {
+        let file = std::path::Path::new(self.line_map.sources[place.file].name());
         format!(
             "{}:{}",
             cut(&file.file_name().unwrap_or_default().to_string_lossy(), 60),
@@ -208,10 +207,10 @@ fn is_within(trace: &Trace, paths: &HashSet<String>) -> bool {
     trace.iter().any(|site| paths.contains(&*site.path))
 }
 
-fn code(text: &str, places: Vec<Place>) -> Line {
+fn code(text: &str, places: Vec<SourceLine>) -> Line {
     Line { text: printable(text), is_comment: false, places }
 }
 
-fn comment(text: &str, place: Option<Place>) -> Line {
+fn comment(text: &str, place: Option<SourceLine>) -> Line {
     Line { is_comment: true, ..code(&format!("; {text}"), Vec::from_iter(place)) }
 }

@@ -51,3 +51,15 @@ pub fn did_you_mean<'a>(
         .min()?;
     Some(format!("did you mean `{closest}`?"))
 }
+
+/// The text with its control characters written as escapes.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character.is_control() {
+            true => shown.extend(character.escape_debug()),
+            false => shown.push(character),
+        }
+    }
+    shown
+}

@@ -34,7 +34,7 @@ impl Host {
     ) -> Self {
         let artifact = ribo_ir::text::parse("test", source).unwrap();
         let (roots, grants) = (vec![artifact.program.root], Grants::all_paths());
-        let setting = Setting { roots, root_path: String::new(), grants };
+        let setting = Setting::new(roots, grants);
         let runner = Runner::tuned(setting, tier, cache.map(|it| it as _), tuning.into());
         Self { artifact, runner, limits: Limits::default(), reads: Mutex::new(0) }
     }

@@ -18,11 +18,7 @@ fn run_with(text: &str, grants: &Grants, limits: Limits) -> Result<Stored, Strin
         let store = MemoryRepository::default();
         let secret = Entity::new("app/secret", Data::map([("pin", 1234.into())]));
         store.bind("private/key", secret.hash(), &[secret]).unwrap();
-        let mut runner = Runner::new(
-            Setting { roots: vec![root], root_path: String::new(), grants: grants.clone() },
-            tier,
-            None,
-        );
+        let mut runner = Runner::new(Setting::new(vec![root], grants.clone()), tier, None);
         let outcome = runner.evaluate(
             &Overlay::new(artifact.clone(), store),
             &mut String::new(),
@@ -71,8 +67,7 @@ fn an_exhausted_budget_is_placed_in_the_code_that_spins() {
         let artifact = ribo_ir::text::parse("test.rir", &text).unwrap();
         let root = artifact.program.root;
         for tier in Tier::ALL {
-            let setting =
-                Setting { roots: vec![root], root_path: String::new(), grants: Grants::default() };
+            let setting = Setting::new(vec![root], Grants::default());
             let limits = Limits { steps: Some(10_000), ..MEMORY };
             let outcome = Runner::new(setting, tier, None).evaluate(
                 &artifact,

@@ -28,11 +28,7 @@ impl Host for NoHost {
 fn effect_of(pass: &str, mode: Mode, program: &str, args: &[Data]) -> String {
     let artifact = ribo_ir::text::parse("test.rir", program).unwrap();
     let root = artifact.program.root;
-    let mut machine = Machine::new(Setting {
-        roots: vec![root],
-        root_path: String::new(),
-        grants: Grants::default(),
-    });
+    let mut machine = Machine::new(Setting::new(vec![root], Grants::default()));
     let (mut latest, mut change, mut is_open) =
         (HashMap::<FunctionId, String>::default(), None, false);
     // SAFETY: the values are dropped as soon as their shapes are known.

@@ -47,6 +47,13 @@ pub struct Setting {
     pub grants: Grants,
 }
 
+impl Setting {
+    /// Relative lookups start from the tree's root.
+    pub fn new(roots: Vec<Hash>, grants: Grants) -> Self {
+        Self { roots, root_path: String::new(), grants }
+    }
+}
+
 pub struct Code {
     setting: Setting,
     nodes: Table<Hash, Rc<nodes::Loaded>>,

@@ -1,15 +1,19 @@
 //! `ribo test`.
 
+mod passes;
+mod printed;
+mod tester;
+
 use std::collections::{HashSet, VecDeque};
 use std::io::Write;
 use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use clap::Args;
-use ribo::testing::{Event, Suite, Tester};
 use ribo::{Diagnostic, Error, Kind};
 use ribo_diagnostics::wording::{count, list, quoted};
 
+use self::tester::{Event, Suite, Tester};
 use crate::context::Context;
 use crate::files::sources;
 use crate::options::Execution;

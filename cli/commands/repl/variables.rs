@@ -7,6 +7,8 @@ use std::io::Write;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use ribo::evaluation::{NativeCache, SourceMap, session};
+use ribo::{Error, Run};
 use ribo_engine::cells::Cells;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::{CodeCache, Entry, Flat};
@@ -15,9 +17,8 @@ use ribo_ir::Artifact;
 use ribo_ir::program::Overlay;
 use ribo_store::Store;
 
-use super::SHOWN_BYTES;
-use crate::program::SourceMap;
-use crate::{Error, NativeCache, Run, session};
+/// A longer value is cut.
+const SHOWN_BYTES: usize = 2_000;
 
 pub struct Variables {
     values: HashMap<String, Flat>,

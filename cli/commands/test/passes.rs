@@ -6,10 +6,9 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use ribo::{Limits, Run};
 use ribo_engine::Entry;
 use ribo_store::Store;
-
-use crate::{Limits, Run};
 
 pub struct Passes {
     store: Store,

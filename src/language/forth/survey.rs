@@ -14,7 +14,7 @@ use ribo_ir::Artifact;
 
 use super::{Forth, Session, Stream};
 use crate::Error;
-use crate::program::read_text;
+use crate::language::read_text;
 
 /// The steps that the calls of one file share. Each may take a part of what is left.
 const ALLOWANCE: u64 = 100_000_000;

@@ -6,14 +6,14 @@ use ribo_engine::Entry;
 use ribo_ir::program::{Functions, Role, Signature, Type};
 use ribo_ir::{Hash, Program, Repository, StoreError};
 
-use crate::reach::Reach;
+use super::Reachable;
 
-pub struct Start<'a> {
+pub struct EntryPoint<'a> {
     pub entry: Entry,
     pub signature: Cow<'a, Signature>,
 }
 
-impl<'a> Start<'a> {
+impl<'a> EntryPoint<'a> {
     /// A root without a signature takes nothing, and gives a value of any type.
     pub fn root(program: &'a Program) -> Self {
         let Some(signature) = &program.signature else {
@@ -45,7 +45,7 @@ impl<'a> Start<'a> {
     ) -> Result<Vec<Self>, StoreError> {
         // None that a pass keeps is reached by an earlier one, and each pass reverses the order.
         for _ in 0..2 {
-            let (mut reach, mut kept) = (Reach::new(repository), Vec::new());
+            let (mut reach, mut kept) = (Reachable::new(repository), Vec::new());
             for start in starts {
                 if reach.add(&start.entry.path, start.entry.expression)? {
                     kept.push(start);

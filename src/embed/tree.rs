@@ -7,15 +7,15 @@ use ribo_diagnostics::wording::quoted;
 use ribo_engine::cells::Cell;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Access, STORED_ERROR, load_entity, materialize};
-use ribo_engine::{Fault, Grants, Limits, Runner, Setting, Tier, codes};
+use ribo_engine::{Fault, Grants, Limits, codes};
 use ribo_ir::{Entity, Hash, MemoryRepository, Repository, path};
 use ribo_store::{Store, Transaction};
 
 use crate::data::{self, Format, Schema, View};
-use crate::program::SourceMap;
-use crate::session::{self, Console};
-use crate::unfolded::Follower;
-use crate::{Error, Kind, Run};
+use crate::evaluation::SourceMap;
+use crate::evaluation::session::{self, Console, runner_without_code};
+use crate::evaluation::unfolded::Follower;
+use crate::{Error, Kind};
 
 const SYSTEM: &str = "system/";
 
@@ -36,7 +36,7 @@ pub fn list(store: &Store, prefix: &str) -> Result<Vec<String>, Error> {
 }
 
 /// What lies under `system/`, like what lies under `code/`, is listed only when asked for.
-pub(crate) fn bindings(snapshot: &Transaction, prefix: &str) -> Result<Vec<(String, Hash)>, Error> {
+pub(super) fn bindings(snapshot: &Transaction, prefix: &str) -> Result<Vec<(String, Hash)>, Error> {
     let prefix = normal(prefix)?;
     let mut bound = snapshot.list(&prefix)?;
     bound.retain(|(path, _)| !(prefix.is_empty() && path.starts_with(SYSTEM)));
@@ -44,7 +44,7 @@ pub(crate) fn bindings(snapshot: &Transaction, prefix: &str) -> Result<Vec<(Stri
 }
 
 /// What `look` makes of the value at `path`, and the error that the value is, if it is one.
-pub(crate) fn view<T: Send>(
+pub(super) fn view<T: Send>(
     snapshot: &Transaction,
     path: &str,
     look: impl FnOnce(View<'_>) -> Result<T, Error> + Send,
@@ -63,21 +63,22 @@ fn view_with<T: Send>(
     let entity = snapshot.require(snapshot.binding(&path)?.ok_or_else(|| nothing_at(&path))?)?;
     let cell = Cell::at(snapshot, &path)?;
     let signature = cell.as_ref().map(|cell| cell.signature(snapshot)).transpose()?.flatten();
-    let report = session::enter(&mut runner(), snapshot, limits(), output, |_, console| {
-        let schema = signature.as_ref().map_or(Ok(Schema::untyped()), Schema::new)?;
-        let value = load_entity(&entity)?;
-        let follower = Follower::new(snapshot, entity.hash(), limits());
-        let (view, find) =
-            (View::new(schema.result(), value.clone()), |hash| follower.entity(hash));
-        // A cell's record refers to its whole program.
-        let view = if path.starts_with(SYSTEM) { view } else { view.following(&find) };
-        Ok((look(view, console)?, value.as_fault()))
-    });
+    let report =
+        session::enter(&mut runner_without_code(), snapshot, limits(), output, |_, console| {
+            let schema = signature.as_ref().map_or(Ok(Schema::untyped()), Schema::new)?;
+            let value = load_entity(&entity)?;
+            let follower = Follower::new(snapshot, entity.hash(), limits());
+            let (view, find) =
+                (View::new(schema.result(), value.clone()), |hash| follower.entity(hash));
+            // A cell's record refers to its whole program.
+            let view = if path.starts_with(SYSTEM) { view } else { view.following(&find) };
+            Ok((look(view, console)?, value.as_fault()))
+        });
     report.result
 }
 
 /// The error that is `stored` at `path`, with its message and place from the cell where it arose.
-pub(crate) fn explain(snapshot: &Transaction, path: &str, stored: Fault) -> Result<Error, Error> {
+pub(super) fn explain(snapshot: &Transaction, path: &str, stored: Fault) -> Result<Error, Error> {
     let path = normal(path)?;
     let failed = |path: &str| -> Result<_, Error> {
         let with_fault = |cell: Cell| Some((cell.failure?, cell.program, cell.result_path));
@@ -108,23 +109,24 @@ pub(crate) fn explain(snapshot: &Transaction, path: &str, stored: Fault) -> Resu
 }
 
 /// The value that `make` builds, as an entity's hash and all the entities that it consists of.
-pub(crate) fn stored(
+pub(super) fn stored(
     make: impl FnOnce() -> Result<Value, Error> + Send,
 ) -> Result<(Hash, Vec<Entity>), Error> {
     let nothing = MemoryRepository::default();
-    let report = session::enter(&mut runner(), &nothing, limits(), &mut io::sink(), |_, _| {
-        let (entity, entities) = materialize(&make()?)?.into_entity(&nothing)?;
-        Ok((entity.hash(), entities))
-    });
+    let report =
+        session::enter(&mut runner_without_code(), &nothing, limits(), &mut io::sink(), |_, _| {
+            let (entity, entities) = materialize(&make()?)?.into_entity(&nothing)?;
+            Ok((entity.hash(), entities))
+        });
     report.result
 }
 
-pub(crate) fn normal(path: &str) -> Result<String, Error> {
+pub(super) fn normal(path: &str) -> Result<String, Error> {
     path::normalize(path)
         .ok_or_else(|| Error::input(format!("the path {} leads out of the tree", quoted(path))))
 }
 
-pub(crate) fn writable(path: &str) -> Result<String, Error> {
+pub(super) fn writable(path: &str) -> Result<String, Error> {
     let path = normal(path)?;
     Grants::all_paths().check(Access::Write, &path).map_err(|_| {
         let reason = "the root, `code/` and `system/` are ribo's own";
@@ -132,18 +134,11 @@ pub(crate) fn writable(path: &str) -> Result<String, Error> {
     })
 }
 
-pub(crate) fn nothing_at(path: &str) -> Error {
+pub(super) fn nothing_at(path: &str) -> Error {
     let message = format!("there is nothing at {}", quoted(path));
     Fault::new(codes::NOT_FOUND, message).into()
 }
 
-pub(crate) fn limits() -> Limits {
-    Run::new(Kind::Source).limits
-}
-
-/// Values need a heap, and so a runner, though this one has no code.
-fn runner() -> Runner {
-    let setting =
-        Setting { roots: Vec::new(), root_path: String::new(), grants: Grants::default() };
-    Runner::new(setting, Tier::Interp, None)
+pub(super) fn limits() -> Limits {
+    Kind::Source.default_limits()
 }

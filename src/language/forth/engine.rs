@@ -40,7 +40,7 @@ struct State {
 
 pub fn setting() -> Setting {
     let grants = Grants { call: vec![HANDLER.into()], ..Grants::default() };
-    Setting { roots: Vec::new(), root_path: String::new(), grants }
+    Setting::new(Vec::new(), grants)
 }
 
 impl<'a> Engine<'a> {

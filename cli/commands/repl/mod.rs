@@ -1,13 +1,21 @@
 //! `ribo repl`.
 
+mod commands;
+mod complete;
+mod session;
+#[cfg(test)]
+mod tests;
+mod variables;
+
 use std::cell::RefCell;
 use std::io::Write;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use clap::Args;
-use ribo::repl::{self, Lines};
 use ribo::{Error, Kind};
+use ribo_frontend::Lines;
 
+use self::session::Session;
 use crate::context::Context;
 use crate::options::Execution;
 use crate::terminal::Terminal;
@@ -28,16 +36,14 @@ impl Repl {
         let (mut run, store) = (self.execution.for_kind(Kind::Source), context.open_store()?);
         let session;
         let mut prompt = Prompt::open("ribo", GREETING, &mut run)?;
-        session = RefCell::new(repl::Repl::new(run, store));
+        session = RefCell::new(Session::new(run, store));
         prompt.complete_with(|line| session.borrow_mut().complete(line));
 
         let mut lines = Lines::default();
         loop {
             let (inputs, is_last) = match prompt.read(if lines.is_empty() { "> " } else { "| " })? {
                 Typed::Line(text)
-                    if text.contains('\n')
-                        && lines.is_empty()
-                        && repl::Repl::is_one_input(&text) =>
+                    if text.contains('\n') && lines.is_empty() && Session::is_one_input(&text) =>
                 {
                     (vec![text], false)
                 }
@@ -66,7 +72,7 @@ impl Repl {
     fn answer(
         &self,
         input: &str,
-        session: &mut repl::Repl,
+        session: &mut Session,
         prompt: &Prompt<'_>,
         terminal: &mut Terminal,
     ) -> Result<ControlFlow<(), bool>, Error> {

@@ -4,25 +4,23 @@
 //! - A test sees the tree as the user left it, with only its own writes on top.
 //! - A test is skipped only if running it could not fail.
 
-mod passes;
-mod printed;
-
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use ribo::evaluation::{NativeCache, Scratch, SourceMap, session};
+use ribo::language::read_source;
+use ribo::{Diagnostic, Error, Failure, Kind, Run};
+use ribo_diagnostics::wording::printable;
 use ribo_engine::{Entry, Runner};
 use ribo_frontend::Options;
 use ribo_ir::Artifact;
 use ribo_ir::program::{Overlay, Role};
 use ribo_store::Store;
 
-use self::passes::Passes;
-use self::printed::Printed;
-use crate::inspect::printable;
-use crate::program::{SourceMap, read_source};
-use crate::{Diagnostic, Error, Failure, Kind, NativeCache, Run, Scratch, session};
+use super::passes::Passes;
+use super::printed::Printed;
 
 /// Runs tests, and remembers in the store which of them passed.
 pub struct Tester {

@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::program::MAX_SOURCE_BYTES;
-use crate::{Error, Kind, file};
+use super::{Kind, MAX_SOURCE_BYTES};
+use crate::{Error, file};
 
 /// A source before and after formatting, which needs only its syntax to be right.
 ///

@@ -2,18 +2,17 @@
 
 use std::io::Write;
 use std::sync::Arc;
-use std::time::Duration;
 
 use ribo_engine::cells::{Cells, Formula};
 use ribo_engine::runtime::value::Value;
-use ribo_engine::{
-    CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Stats, Tier, Tuning,
-};
+use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Tier, Tuning};
 use ribo_ir::{Data, Hash, Node, Repository};
 
+use super::Program;
 use crate::data::{self, Arguments, Format, Progress, Schema, View};
-use crate::start::Start;
-use crate::{Diagnostic, Error, Kind, NativeCache, Program, session, unfolded};
+use crate::evaluation::{EntryPoint, NativeCache, Report, session, unfolded};
+use crate::language::{self, Kind, Launch};
+use crate::{Diagnostic, Error};
 
 /// How to run a program.
 #[derive(Clone)]
@@ -30,25 +29,10 @@ pub struct Run {
     pub progress: Option<Arc<dyn Progress>>,
 }
 
-pub struct Report<T = ()> {
-    pub result: Result<T, Error>,
-    pub stats: Stats,
-}
-
 impl Run {
-    /// The defaults for a kind of program. A bundle may come from anyone, so it is granted nothing
-    /// and must end.
+    /// The defaults for a kind of program.
     pub fn new(kind: Kind) -> Self {
-        let gibibytes = |count: usize| Some(count.saturating_mul(1 << 30));
-        let (limits, grants) = match kind {
-            Kind::Source | Kind::Ir | Kind::Forth => {
-                (Limits { memory: gibibytes(4), ..Limits::default() }, Grants::all_paths())
-            }
-            Kind::Bundle => {
-                let (steps, timeout) = (Some(1_000_000_000), Some(Duration::from_secs(60)));
-                (Limits { steps, depth: None, memory: gibibytes(1), timeout }, Grants::default())
-            }
-        };
+        let (limits, grants) = (kind.default_limits(), kind.default_grants());
         let (tier, tuning) = Default::default();
         Self { tier, tuning, limits, grants, memoizes: true, format: None, progress: None }
     }
@@ -85,24 +69,22 @@ impl Run {
         let tier =
             if program.has_code() && self.tier == Tier::Auto { Tier::Native } else { self.tier };
         let ribo_ir::Program { root, .. } = program.entity();
-        if *root == ribo_forth::root().hash() {
-            return crate::forth::execute(
-                &Self { tier, ..self.clone() },
-                cache,
-                program,
-                arguments,
-                output,
-            );
+        if let Some(driver) = language::driver_of(program.entity()) {
+            let (tuning, limits) = (self.tuning.clone(), self.limits);
+            let (program, repository) = (program.entity(), program.repository());
+            let launch =
+                Launch { program, repository, arguments, output, tier, tuning, limits, cache };
+            return driver.run(launch);
         }
         if has_only_cells(program) {
             let error = Diagnostic::error("there is no `main` function to run");
             let error = error.with_help("to start the program's cells, use `ribo install`");
-            return Report { result: Err(Error::Program(vec![error])), stats: Stats::default() };
+            return Error::Program(vec![error]).into();
         }
-        let Start { entry, signature } = &Start::root(program.entity());
+        let EntryPoint { entry, signature } = &EntryPoint::root(program.entity());
         let arguments = match Arguments::gather(signature, arguments, self.limits.memory) {
             Ok(arguments) => arguments,
-            Err(error) => return Report { result: Err(error), stats: Stats::default() },
+            Err(error) => return error.into(),
         };
 
         let store = || Arc::new(NativeCache(program.store().clone())) as Arc<dyn CodeCache>;
@@ -133,17 +115,16 @@ impl Run {
     }
 
     /// Puts into the program's cache the code that serves such a run with any arguments.
-    pub(crate) fn precompile(&self, program: &Program) -> Result<(), Error> {
+    pub fn precompile(&self, program: &Program) -> Result<(), Error> {
         let repository = program.repository();
         let mut runner =
             self.runner(vec![program.entity().root], Tier::Native, program.code_cache());
         let functions = program.entity().functions(repository)?;
-        let mut starts = vec![Start::root(program.entity())];
-        if program.entity().root == ribo_forth::root().hash() {
-            // Forth's text interpreter enters the words that it meets.
-            runner = Runner::new(crate::forth::setting(), Tier::Native, Some(program.code_cache()));
-            starts = Start::outermost(
-                Start::exported(program.entity(), &functions).collect(),
+        let mut starts = vec![EntryPoint::root(program.entity())];
+        if let Some(driver) = language::driver_of(program.entity()) {
+            runner = Runner::new(driver.setting(), Tier::Native, Some(program.code_cache()));
+            starts = EntryPoint::outermost(
+                EntryPoint::exported(program.entity(), &functions).collect(),
                 repository,
             )?;
         }
@@ -162,8 +143,8 @@ impl Run {
     }
 
     /// For evaluations that start from any of `roots`.
-    pub(crate) fn runner(&self, roots: Vec<Hash>, tier: Tier, cache: Arc<dyn CodeCache>) -> Runner {
-        let setting = Setting { roots, root_path: String::new(), grants: self.grants.clone() };
+    pub fn runner(&self, roots: Vec<Hash>, tier: Tier, cache: Arc<dyn CodeCache>) -> Runner {
+        let setting = Setting::new(roots, self.grants.clone());
         Runner::tuned(setting, tier, Some(cache), self.tuning.clone())
     }
 }

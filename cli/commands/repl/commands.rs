@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::Path;
 
+use ribo::inspect::{Stage, Subject};
+use ribo::language::{read_source, read_text};
+use ribo::{Diagnostic, Error};
 use ribo_diagnostics::wording::{did_you_mean, quoted};
 
-use super::{Repl, Reply, check};
-use crate::inspect::{Stage, Subject};
-use crate::program::{read_source, read_text};
-use crate::{Diagnostic, Error};
+use super::session::{Reply, Session, check};
 
 /// Each with its name, its operand and what it does.
 pub const COMMANDS: [(Command, &str, &str, &str); 6] = [
@@ -37,7 +37,7 @@ pub enum Command {
     Quit,
 }
 
-impl Repl {
+impl Session {
     /// `line` follows the colon.
     pub(super) fn command(&mut self, line: &str, output: &mut dyn Write) -> Result<Reply, Error> {
         let (command, operand) = parse(line)?;
@@ -55,7 +55,7 @@ impl Repl {
         let source = self.source(expression);
         let refusal = Diagnostic::error("expected an expression or a function's name");
         let refusal = refusal.with_label(&source, 0..expression.len(), "this has no value");
-        let mut checked = check(&mut self.session, source)?;
+        let mut checked = check(&mut self.checker, source)?;
         let ty = checked.described().ok_or(refusal.clone())?;
         if command == Command::Type {
             return Ok(format!("{ty}\n"));
@@ -69,7 +69,7 @@ impl Repl {
         // A module is known by its path, which an `import` writes without `./`.
         let path =
             path.strip_prefix(".").ok().filter(|it| it.file_name().is_some()).unwrap_or(path);
-        let checked = self.session.check_file(path, read_text(path)?, read_source);
+        let checked = self.checker.check_file(path, read_text(path)?, read_source);
         Ok(Reply { warnings: checked.map_err(Error::Program)?.keep(), quits: false })
     }
 }

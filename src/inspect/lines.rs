@@ -6,19 +6,19 @@ use ribo_diagnostics::Source;
 use ribo_ir::program::Spans;
 use ribo_ir::{Artifact, Span, StoreError};
 
-pub struct Places {
+pub struct LineMap {
     pub sources: Vec<Source>,
     spans: Spans,
 }
 
 /// A line of a source. Both count from 0.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct SourceLine {
     pub file: usize,
     pub line: usize,
 }
 
-impl Places {
+impl LineMap {
     pub fn new(artifact: &Artifact) -> Result<Self, StoreError> {
         let sources = artifact.sources()?.into_iter();
         let sources = sources.map(|source| Source::new(source.name, source.text)).collect();
@@ -26,13 +26,13 @@ impl Places {
     }
 
     /// The line on which a node starts. Library code and generated code have none.
-    pub fn of(&self, path: &str, occurrence: u64) -> Option<Place> {
+    pub fn of(&self, path: &str, occurrence: u64) -> Option<SourceLine> {
         let span = self.spans.get(path, occurrence).filter(|span| self.has(span))?;
         Some(self.at(span.file as usize, span.start as usize))
     }
 
-    pub fn at(&self, file: usize, offset: usize) -> Place {
-        Place { file, line: self.sources[file].line_index(offset) }
+    pub fn at(&self, file: usize, offset: usize) -> SourceLine {
+        SourceLine { file, line: self.sources[file].line_index(offset) }
     }
 
     /// The spans of all the nodes at `path`.
@@ -42,7 +42,7 @@ impl Places {
     }
 
     /// The bytes of a line, with its ending.
-    pub fn range(&self, Place { file, line }: Place) -> Range<usize> {
+    pub fn range(&self, SourceLine { file, line }: SourceLine) -> Range<usize> {
         self.sources[file].line_range(line)
     }
 

@@ -12,10 +12,11 @@
 
 mod devices;
 mod engine;
+mod language;
 mod survey;
 
 use std::cell::Cell;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,15 +25,15 @@ use ribo_engine::runtime::library::LinearMemory;
 use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
 use ribo_engine::{CodeCache, Fault, Limits, Tier, Tuning};
 pub use ribo_forth::Ending;
-use ribo_forth::{PROGRAM_SOURCE, System, memory_bytes};
+use ribo_forth::{System, memory_bytes};
 
 use self::devices::Devices;
 pub use self::devices::{Stream, Terminal};
 use self::engine::Engine;
-pub(crate) use self::engine::setting;
-pub use self::survey::{build, check, outline};
-use crate::program::read_text;
-use crate::{Error, Failure, Program, Report, Run};
+pub(super) use self::language::Forth79;
+use super::read_text;
+use crate::evaluation::Report;
+use crate::{Error, Failure};
 
 /// How to run Forth.
 #[derive(Clone, Default)]
@@ -54,12 +55,6 @@ pub struct Session<'a> {
 }
 
 impl Forth {
-    /// With the tier and the limits of `run`.
-    pub fn like(run: &Run, cache: Arc<dyn CodeCache>) -> Self {
-        let (tier, tuning, limits) = (run.tier, run.tuning.clone(), run.limits);
-        Self { tier, tuning, limits, cache: Some(cache), blocks: None }
-    }
-
     /// Runs a program in a fresh system.
     pub fn run(&self, name: &str, text: &str, terminal: &mut dyn Terminal) -> Report {
         self.session(name, terminal, |session| {
@@ -70,7 +65,7 @@ impl Forth {
     pub fn run_file(&self, path: &Path, terminal: &mut dyn Terminal) -> Report {
         match read_text(path) {
             Ok(text) => self.run(&path.display().to_string(), &text, terminal),
-            Err(error) => Report { result: Err(error), stats: Default::default() },
+            Err(error) => error.into(),
         }
     }
 
@@ -118,28 +113,6 @@ impl Session<'_> {
             let source = Source::new(&*source.name, &*source.text);
             diagnostic.with_label(&source, place.span.range(), &place.remark)
         })
-    }
-}
-
-/// Runs a program that [`build`] made, by interpreting the text that it carries.
-pub(crate) fn execute(
-    run: &Run,
-    cache: Arc<dyn CodeCache>,
-    program: &Program,
-    arguments: &[String],
-    output: &mut dyn Write,
-) -> Report {
-    let source = refuse_arguments(arguments).and_then(|()| {
-        let sources = program.entity().sources(program.repository())?;
-        let source = sources.into_iter().nth(PROGRAM_SOURCE as usize);
-        source.ok_or_else(|| Error::input("the Forth program lacks its source"))
-    });
-    let forth = Forth::like(run, cache);
-    match source {
-        Ok(source) => {
-            forth.run(&source.name, &source.text, &mut Stream { input: io::stdin().lock(), output })
-        }
-        Err(error) => Report { result: Err(error), stats: Default::default() },
     }
 }
 

@@ -2,10 +2,10 @@
 
 use rustyline::completion::FilenameCompleter;
 
-use super::Repl;
 use super::commands::{COMMANDS, Command, named};
+use super::session::Session;
 
-impl Repl {
+impl Session {
     /// Where the last word of `line` starts, and in order the names that it may be the start of.
     pub fn complete(&mut self, line: &str) -> (usize, Vec<String>) {
         let command = line.trim_start().strip_prefix(':').and_then(|it| it.split_once(' '));
@@ -20,8 +20,8 @@ impl Repl {
         let word = &line[before.len()..];
         let mut names = match code[..code.len() - word.len()].strip_suffix('.') {
             _ if before.trim_start() == ":" => COMMANDS.map(|command| command.1).to_vec(),
-            Some(owner) if !owner.ends_with('.') => self.session.members(owner),
-            _ => self.session.names(),
+            Some(owner) if !owner.ends_with('.') => self.checker.members(owner),
+            _ => self.checker.names(),
         };
         names.retain(|name| name.starts_with(word));
         names.sort_unstable();

@@ -1,34 +1,20 @@
 //! A session at ribo's prompt, without the terminal. `docs/repl.md` describes what may be typed.
 //!
-//! ```
-//! use ribo::{Kind, Run, Store, repl::Repl};
-//!
-//! let (mut repl, mut output) = (Repl::new(Run::new(Kind::Source), Store::in_memory()?), Vec::new());
-//! repl.enter("let double = |n| 2 * n", &mut output)?;
-//! repl.enter("[1, 2].map(double)", &mut output)?;
-//! assert_eq!(output, b"[2, 4]\n");
-//! # Ok::<(), ribo::Error>(())
-//! ```
-//!
 //! An input changes the session only if all of it succeeds, and nothing runs twice.
-
-mod commands;
-mod complete;
-mod variables;
 
 use std::io::Write;
 
+use ribo::language::read_source;
+use ribo::{Diagnostic, Error, Run};
 use ribo_diagnostics::Source;
-pub use ribo_frontend::Lines;
 use ribo_frontend::{Checked, ReplSession};
 use ribo_store::Store;
 
-use self::variables::Variables;
-use crate::program::read_source;
-use crate::{Diagnostic, Error, Run};
+use super::commands;
+use super::variables::Variables;
 
-pub struct Repl {
-    session: ReplSession,
+pub struct Session {
+    pub checker: ReplSession,
     variables: Variables,
     inputs: usize,
 }
@@ -39,13 +25,10 @@ pub struct Reply {
     pub quits: bool,
 }
 
-/// A longer value is cut.
-const SHOWN_BYTES: usize = 2_000;
-
-impl Repl {
+impl Session {
     /// The limits of `run` hold for each input, and `store` has the tree.
     pub fn new(run: Run, store: Store) -> Self {
-        Self { session: ReplSession::default(), variables: Variables::new(run, store), inputs: 0 }
+        Self { checker: ReplSession::default(), variables: Variables::new(run, store), inputs: 0 }
     }
 
     /// Takes a command, or items and statements. What they print, and their value, go to `output`.
@@ -59,7 +42,7 @@ impl Repl {
         }
         let source = self.source(text);
         let mut checked =
-            check(&mut self.session, source).map_err(|error| commands::suggest(text, error))?;
+            check(&mut self.checker, source).map_err(|error| commands::suggest(text, error))?;
         let runnable = checked.to_run().map_err(Error::Program)?;
         let shown = runnable.map(|it| self.variables.run(it, output)).transpose()?.flatten();
         let warnings = checked.keep();
@@ -73,11 +56,11 @@ impl Repl {
         ReplSession::parses(text)
     }
 
-    fn source(&self, text: &str) -> Source {
+    pub fn source(&self, text: &str) -> Source {
         Source::new(format!("<input {}>", self.inputs), text)
     }
 }
 
-fn check(session: &mut ReplSession, source: Source) -> Result<Checked<'_>, Error> {
-    session.check(source, read_source).map_err(Error::Program)
+pub fn check(checker: &mut ReplSession, source: Source) -> Result<Checked<'_>, Error> {
+    checker.check(source, read_source).map_err(Error::Program)
 }

@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result};
-use ribo_engine::{Fault, Limits, Runner, Session, codes};
+use ribo_engine::{Fault, Grants, Limits, Runner, Session, Setting, Tier, codes};
 use ribo_ir::Repository;
 
-use crate::{Error, Report};
+use super::Report;
+use crate::Error;
 
 /// Runs `work` as one evaluation, whose printing goes to `output`.
 #[expect(unsafe_code, reason = "this is the safe way into a session")]
@@ -34,6 +35,11 @@ pub fn enter<T: Send>(
         None => outcome.result.unwrap_or_else(|fault| Err(fault.into())),
     };
     Report { result, stats: outcome.stats }
+}
+
+/// A runner for an evaluation that only makes or reads values, and needs no more than a heap.
+pub fn runner_without_code() -> Runner {
+    Runner::new(Setting::new(Vec::new(), Grants::default()), Tier::Interp, None)
 }
 
 /// The host of a program that has nothing but its output.

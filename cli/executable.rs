@@ -4,25 +4,17 @@
 //! another processor they are misses, and the program is compiled from the bundle as it starts.
 //! Only the executable itself ever runs that code: to ribo, such a file is just its bundle.
 
-mod seal;
-
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use ribo::language::{Built, seal};
+use ribo::{Error, Kind, Program, Run};
 use ribo_engine::CodeCache;
 use ribo_ir::audit::{self, Effect};
 use ribo_ir::{Artifact, Entity, Hash, Repository, StoreError, bundle};
 use ribo_store::Store;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-
-use crate::program::Built;
-use crate::{Error, Kind, Program, Run, file};
-
-const MAX_EXECUTABLE_BYTES: usize = 1 << 30;
 
 /// What is attached to an executable.
 #[derive(Serialize, Deserialize)]
@@ -72,7 +64,7 @@ impl Executable {
         let kind = self.kind();
         let bundle = Packed { bytes: self.bundle, artifact: OnceLock::new() };
         let program = if self.uses_tree {
-            let built = Built { artifact: bundle.artifact()?.clone(), warnings: Vec::new() };
+            let built = Built::from(bundle.artifact()?.clone());
             Program::install(kind, built, &open_store()?)?
         } else {
             let entity = Entity::decode(&self.program).map_err(|error| damaged(&error))?;
@@ -84,21 +76,6 @@ impl Executable {
     fn kind(&self) -> Kind {
         if self.is_confined { Kind::Bundle } else { Kind::Source }
     }
-}
-
-/// Whether the file starts as an executable of Linux, macOS or Windows does.
-pub(crate) fn is_executable(path: &Path) -> bool {
-    let mut start = [0; 4];
-    // Reading from a pipe would take the bytes away.
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && matches!(&start, b"\x7fELF" | b"\xcf\xfa\xed\xfe" | [b'M', b'Z', ..])
-}
-
-/// The bundle in the executable at `path`.
-pub(crate) fn read_bundle(path: &Path) -> io::Result<Vec<u8>> {
-    let attachment = seal::attachment_of(file::read(path, MAX_EXECUTABLE_BYTES)?)?;
-    postcard::from_bytes(&attachment).map(ByteBuf::into_vec).map_err(|_| seal::altered())
 }
 
 fn uses_tree(artifact: &Artifact) -> Result<bool, StoreError> {

@@ -4,13 +4,13 @@ use foldhash::HashSet;
 use ribo_ir::{Hash, Node, Repository, StoreError};
 
 /// The paths that some expressions look up, directly or through each other. Each node is read once.
-pub struct Reach<'a> {
+pub struct Reachable<'a> {
     repository: &'a dyn Repository,
     seen: HashSet<Hash>,
     pub paths: HashSet<String>,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> Reachable<'a> {
     pub fn new(repository: &'a dyn Repository) -> Self {
         Self { repository, seen: HashSet::default(), paths: HashSet::default() }
     }

@@ -1,0 +1,27 @@
+//! The text form of the IR, `.rir`.
+
+use std::path::Path;
+
+use ribo_diagnostics::{Diagnostic, Source};
+use ribo_frontend::Options;
+use ribo_ir::text;
+
+use super::{Built, Language, read_text};
+use crate::Error;
+
+pub(super) struct TextIr;
+
+impl Language for TextIr {
+    fn build(&self, path: &Path, _: Options, _: Option<usize>) -> Result<Built, Error> {
+        let text = read_text(path)?;
+        let name = path.display().to_string();
+        text::parse(&name, &text).map(Built::from).map_err(|error| {
+            let source = Source::new(name, text);
+            Error::Program(vec![Diagnostic::error(error.message).with_label(
+                &source,
+                error.range,
+                "",
+            )])
+        })
+    }
+}
