@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ribo::{Diagnostic, Error, Formatted};
+use ribo_diagnostics::lines;
 use similar::TextDiff;
 
 use crate::context::Context;
@@ -80,10 +81,10 @@ impl Fmt {
 /// `file:line`, and the start of a diff from there.
 fn first_change(name: &Path, Formatted { before, after }: &Formatted) -> String {
     let before = before.trim_start_matches('\u{feff}');
-    let same = before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count();
+    let same = lines::lines(before).zip(after.lines()).take_while(|(old, new)| old == new).count();
     // A diff is quadratic, so it gets little more than can be shown.
-    let [old, new] =
-        [before, after].map(|text| Vec::from_iter(text.lines().skip(same).take(10 * DIFF_LINES)));
+    let [old, new] = [before, after]
+        .map(|text| Vec::from_iter(lines::lines(text).skip(same).take(10 * DIFF_LINES)));
     let diff = TextDiff::from_slices(&old, &new);
     let Some(hunk) = diff.grouped_ops(1).into_iter().next() else {
         return format!("{}: only its line endings or its byte order mark differ", name.display());

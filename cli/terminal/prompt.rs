@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use ribo::platform::Interruptible;
 use ribo::{Error, Run};
+use ribo_diagnostics::lines;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -78,7 +79,7 @@ impl<'a> Prompt<'a> {
             Some(Err(ReadlineError::Eof)) => Typed::End,
             Some(Err(error)) => return Err(unreadable(error)),
             None => match read_line(io::stdin().lock()).map_err(unreadable)? {
-                Some(line) => Typed::Line(line.lines().next().unwrap_or_default().into()),
+                Some(line) => Typed::Line(Vec::from_iter(lines::lines(&line)).join("\n")),
                 None => Typed::End,
             },
         };

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use ribo_diagnostics::lines;
 use ribo_ir::Span;
 use ribo_ir::program::Source;
 
@@ -74,11 +75,11 @@ impl Input {
     /// Moves to the start of the next line, if there is one.
     pub fn refill(&mut self, memory: Memory) -> bool {
         let rest = &self.sources[PROGRAM_SOURCE as usize].text[self.next_line..];
-        let Some(length) = rest.find('\n') else { return false };
-        let line = rest[..length].trim_end_matches('\r').into();
-        self.replace_line(line, memory);
+        let (line, Some(later)) = lines::split_first(rest) else { return false };
+        let length = rest.len() - later.len();
+        self.replace_line(line.into(), memory);
         self.line_start = Some(self.next_line);
-        self.next_line += length + 1;
+        self.next_line += length;
         true
     }
 

@@ -6,15 +6,16 @@ use crate::{Arithmetic, Comparison, Logic, Node, Numeric};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
-#[logos(skip(r"//[^\n]*", allow_greedy = true))]
 pub(super) enum Token {
+    #[regex(r"//[^\r\n]*", allow_greedy = true)]
+    Comment,
     #[regex(r"[A-Za-z_$][A-Za-z0-9_$]*")]
     Word,
-    #[regex(r"`([^`\\\n]|\\[^\n])*`")]
+    #[regex(r"`([^`\\\r\n]|\\[^\r\n])*`")]
     QuotedName,
-    #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
+    #[regex(r#""([^"\\\r\n]|\\[^\r\n])*""#)]
     Text,
-    #[regex(r#"x"[^"\n]*""#)]
+    #[regex(r#"x"[^"\r\n]*""#)]
     Bytes,
     #[regex(r"#[0-9A-Za-z]*")]
     Hash,

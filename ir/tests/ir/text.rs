@@ -31,6 +31,16 @@ fn the_tour_prints_readably() {
 fn a_byte_order_mark_and_carriage_returns_change_nothing() {
     let windows = format!("\u{feff}{}", TOUR.replace('\n', "\r\n"));
     assert_eq!(program(&windows).program.root, program(TOUR).program.root);
+    assert_eq!(program("// a\rroot = 1; // b\r").program.root, program("root = 1;").program.root);
+}
+
+#[test]
+fn characters_that_could_disguise_code_are_refused() {
+    for (source, start) in [("root = 1; // a\u{2028}b", 14), ("root = \"a\u{202e}\";", 9)] {
+        let error = text::parse("a.rir", source).unwrap_err();
+        assert!(error.message.contains("invisible character U+202"), "{error}");
+        assert_eq!(error.range, start..start + 3);
+    }
 }
 
 #[test]

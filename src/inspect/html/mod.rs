@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use html_escape::encode_text;
+use ribo_diagnostics::lines;
 use ribo_ir::text::Listing;
 
 use super::Subject;
@@ -43,7 +44,7 @@ impl Subject {
         let mut markup = String::new();
         for (file, source) in self.line_map.sources.iter().enumerate() {
             markup += &format!("<h2>{}</h2>", encode_text(source.name()));
-            for (line, text) in source.text().lines().enumerate() {
+            for (line, text) in lines::lines(source.text()).enumerate() {
                 let (id, number) = (id(SourceLine { file, line }), line + 1);
                 markup += &format!(
                     r#"<div id="{id}" data-number="{number}">{}</div>"#,

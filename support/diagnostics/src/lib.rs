@@ -1,6 +1,8 @@
 //! Errors and warnings as plain data. A diagnostic owns the sources that it points into, so it can
 //! be kept, sent and rendered long after the compilation that made it.
 
+pub mod lines;
+mod misleading;
 mod render;
 mod source;
 pub mod wording;
@@ -8,6 +10,7 @@ pub mod wording;
 use std::fmt;
 use std::ops::Range;
 
+pub use misleading::Misleading;
 pub use source::Source;
 
 /// A message about a program or its input, with the places that it concerns.

@@ -124,7 +124,7 @@ impl<'a> Excerpt<'a> {
             excerpt.push_str(&"\n".repeat(number - current));
             current = number;
             let line = source.line_around(focus);
-            let shown = window(text, line.clone(), focus.max(line.start));
+            let shown = window(text, line.clone(), focus.clamp(line.start, line.end));
             if shown.start > line.start {
                 excerpt.push('…');
             }
@@ -134,7 +134,7 @@ impl<'a> Excerpt<'a> {
                 base + text[shown.start..offset].chars().count()
             };
             for (mark, &label) in marks.iter_mut().zip(labels) {
-                if mark.is_none() && start_of(label) <= line.end {
+                if mark.is_none() && source.line_index(start_of(label)) < number {
                     let start = column(label.range.start);
                     let end = column(label.range.end).max(start + 1);
                     *mark = Some(Mark { label, range: start..end });
@@ -167,7 +167,7 @@ fn window(text: &str, line: Range<usize>, focus: usize) -> Range<usize> {
         beyond.map_or(line.end, |(length, _)| from + length)
     };
     if advance(line.start) == line.end {
-        return line.start..line.start + text[line].trim_end_matches('\r').len();
+        return line;
     }
     let lead_in = text[line.start..focus].char_indices().nth_back(LEAD_IN);
     let start = line.start + lead_in.map_or(0, |(offset, _)| offset);

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use crate::lines;
+
 /// A named text. Cloning it is cheap.
 #[derive(Clone)]
 pub struct Source {
@@ -49,17 +51,17 @@ impl Source {
         start_of(index)..start_of(index + 1)
     }
 
-    /// The line that holds a character boundary, without a byte order mark or the newline.
+    /// The line that holds a character boundary, without a byte order mark or its ending.
     pub(super) fn line_around(&self, offset: usize) -> Range<usize> {
         let first = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
         let Range { start, end } = self.line_range(self.line_index(offset));
-        start.max(first)..end - usize::from(self.text[start..end].ends_with('\n'))
+        start.max(first)..start + self.text[start..end].trim_end_matches(lines::ENDS).len()
     }
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            let later = self.text.match_indices('\n').map(|(offset, _)| offset + 1);
-            [0].into_iter().chain(later).collect()
+            let rests = std::iter::successors(Some(&*self.text), |rest| lines::split_first(rest).1);
+            rests.map(|rest| self.text.len() - rest.len()).collect()
         })
     }
 }

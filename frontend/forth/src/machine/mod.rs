@@ -14,6 +14,7 @@ mod reports;
 mod services;
 
 use foldhash::HashMap;
+use ribo_diagnostics::Misleading;
 use ribo_ir::Span;
 
 use self::compiler::{Compiler, Known};
@@ -253,8 +254,24 @@ impl Machine<'_> {
     }
 
     /// A comment goes on over lines, but not past the end of a block.
+    /// Takes a comment up to `delimiter`, and refuses what `find` finds in it.
+    fn parse_comment(
+        &mut self,
+        delimiter: u8,
+        find: fn(&str) -> Option<Misleading>,
+    ) -> Result<Parsed> {
+        let comment = self.parse(delimiter, false)?;
+        match find(&String::from_utf8_lossy(&comment.text)) {
+            Some(found) => {
+                Err(Stop::error("bad_structure", found.to_string()).at(comment.span, ""))
+            }
+            None => Ok(comment),
+        }
+    }
+
     fn skip_comment(&mut self) -> Result<()> {
-        if self.parse(b')', false)?.delimiter.is_some() || self.input.is_in_block() {
+        let comment = self.parse_comment(b')', Misleading::in_text)?;
+        if comment.delimiter.is_some() || self.input.is_in_block() {
             self.open_comment = None;
         }
         Ok(())

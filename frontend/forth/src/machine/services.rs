@@ -1,5 +1,7 @@
 //! What each [`Service`] does, whether the text interpreter or compiled code asks for it.
 
+use ribo_diagnostics::Misleading;
+
 use super::{Machine, Progress, number};
 use crate::blocks::LINE_BYTES;
 use crate::code::{Op, When};
@@ -92,7 +94,7 @@ impl Machine<'_> {
             (LineComment, _) if self.input.is_in_block() => {
                 self.memory.set(TO_IN, (self.word_offset + 1).next_multiple_of(LINE_BYTES) as i64);
             }
-            (LineComment, _) => drop(self.parse(b'\n', false)?),
+            (LineComment, _) => drop(self.parse_comment(b'\n', Misleading::in_line_comment)?),
 
             (Create, _) => self.create()?,
             (Colon, _) => self.colon()?,

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
-use ribo_diagnostics::{Diagnostic, Source};
+use ribo_diagnostics::{Diagnostic, Source, lines};
 
 use crate::files::{require_size, unreadable};
 use crate::reporter::Reporter;
@@ -48,8 +48,15 @@ impl Parsed {
             return Err(reporter.finish());
         };
 
-        let before = |start: u32| Distance::across(bytes[..start as usize].iter().rev());
-        let after = |end: u32| Distance::across(bytes[end as usize..].iter());
+        let source = reporter.source(file).clone();
+        let before = |start: u32| {
+            let earlier = &source.text()[..start as usize];
+            Distance::across(&earlier[earlier.trim_ascii_end().len()..])
+        };
+        let after = |end: u32| {
+            let later = &source.text()[end as usize..];
+            Distance::across(&later[..later.len() - later.trim_ascii_start().len()])
+        };
         let tokens = syntax::lex(file, 0..bytes.len(), symbols, &mut reporter).tokens;
         let end = bytes.len() as u32;
         let words = (tokens.into_iter())
@@ -63,7 +70,7 @@ impl Parsed {
                 after: after(span.end),
             })
             .collect();
-        Ok(Self { source: reporter.source(file).clone(), ast, words, comments })
+        Ok(Self { source, ast, words, comments })
     }
 
     pub fn text(&self, range: &Range<u32>) -> &str {
@@ -72,7 +79,7 @@ impl Parsed {
 
     /// The lines of a comment, without white space at their ends.
     pub fn lines(&self, comment: &Comment) -> impl Iterator<Item = &str> {
-        self.text(&comment.range).lines().map(str::trim_end)
+        lines::split(self.text(&comment.range)).map(str::trim_end)
     }
 
     /// The indentation of a comment that starts its line, if its other lines all start with it.
@@ -80,8 +87,9 @@ impl Parsed {
         let before = self.text(&(0..comment.range.start));
         let (earlier, margin) = before.split_at(before.trim_end_matches([' ', '\t']).len());
         let mut others = self.lines(comment).skip(1);
-        (earlier.ends_with('\n') && others.all(|line| line.is_empty() || line.starts_with(margin)))
-            .then_some(margin)
+        (earlier.ends_with(lines::ENDS)
+            && others.all(|line| line.is_empty() || line.starts_with(margin)))
+        .then_some(margin)
     }
 
     pub fn words_in(&self, range: Range<u32>) -> impl Iterator<Item = &Word> {
@@ -133,10 +141,8 @@ impl Parsed {
 }
 
 impl Distance {
-    /// Measures the white space that `bytes` start with.
-    fn across<'a>(bytes: impl Iterator<Item = &'a u8>) -> Self {
-        let space = bytes.take_while(|byte| byte.is_ascii_whitespace());
-        match space.filter(|&&byte| byte == b'\n').take(2).count() {
+    fn across(white_space: &str) -> Self {
+        match lines::split(white_space).skip(1).take(2).count() {
             0 => Self::SameLine,
             1 => Self::NextLine,
             _ => Self::Blank,

@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+use ribo_diagnostics::lines;
+
 use super::gaps::{Closing, Gap};
 use super::layout::{Group, Hug, Page, Rule, Step};
 use super::parsed::{Comment, Parsed, Word};
@@ -219,7 +221,7 @@ impl<'a> Writer<'a> {
             let text = self.parsed.text(&word.range);
             length += if word.token == Token::Comma { 0 } else { text.chars().count() };
             length <= LONGEST
-                && !text.contains('\n')
+                && !text.contains(lines::ENDS)
                 && !matches!(word.token, Token::OpenBrace | Token::OpenBracket | Token::Colon)
         })
     }
@@ -233,15 +235,10 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// In a text, the lexer drops one carriage return before a newline. Where there are more, the others
-/// are part of the value, and need that one to protect them.
 fn with_unix_newlines(text: &str) -> Cow<'_, str> {
-    if !text.contains('\r') {
-        return text.into();
+    if text.contains('\r') {
+        Vec::from_iter(lines::split(text)).join("\n").into()
+    } else {
+        text.into()
     }
-    let lines = text.split_inclusive('\n').flat_map(|line| match line.strip_suffix("\r\n") {
-        Some(content) if !content.ends_with('\r') => [content, "\n"],
-        _ => [line, ""],
-    });
-    lines.collect::<String>().into()
 }

@@ -3,6 +3,8 @@
 
 use std::fmt::Display;
 
+use ribo_diagnostics::lines;
+
 use super::Symbols;
 use super::ast::*;
 use crate::limits::recurse;
@@ -146,7 +148,7 @@ impl Outline<'_> {
 
     /// A piece of the source, on one line.
     fn text(&self, span: Span) -> String {
-        self.source[span.range()].lines().map(str::trim).collect::<Vec<_>>().join(" ")
+        lines::split(&self.source[span.range()]).map(str::trim).collect::<Vec<_>>().join(" ")
     }
 
     fn node(&mut self, head: impl Display, children: impl IntoIterator<Item = ExprId>) {

@@ -1,6 +1,7 @@
 //! Words syntax errors. The parser's list of acceptable tokens is never shown: it is boiled down to
 //! the one or two things that a person would have meant.
 
+use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::{list, quoted};
 
 use super::lexer::Spanned;
@@ -98,7 +99,7 @@ impl Unexpected<'_> {
 
     fn starts_line(&self, index: usize, reporter: &Reporter) -> bool {
         let gap = Span { end: self.span(index).start, ..self.span(index - 1).after() };
-        reporter.text(gap).contains('\n')
+        reporter.text(gap).contains(lines::ENDS)
     }
 
     fn wanted(&self) -> String {

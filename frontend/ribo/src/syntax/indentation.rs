@@ -1,5 +1,7 @@
 //! Finds the block whose `}` was forgotten. By the brackets alone, that is always the outermost.
 
+use ribo_diagnostics::lines;
+
 use super::lexer::Spanned;
 use super::token::Token;
 use crate::reporter::{FileId, Reporter, Span};
@@ -30,7 +32,8 @@ fn misplaced_closer(tokens: &[Spanned], text: &str) -> Option<[u32; 2]> {
     let mut previous_end = text[..tokens[0].0 as usize].trim_end_matches([' ', '\t']).len();
     let mut indentation = tokens[0].0 as usize - previous_end;
     for &(start, token, end) in tokens {
-        let line = text[previous_end..start as usize].rsplit_once('\n').map(|(_, line)| line);
+        let line =
+            text[previous_end..start as usize].rsplit_once(lines::ENDS).map(|(_, line)| line);
         indentation = line.map_or(indentation, |line| line.len() - line.trim_start().len());
         previous_end = end as usize;
         match (token, &open[..]) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use logos::Logos;
 use ribo_diagnostics::wording::quoted;
+use ribo_diagnostics::{Misleading, lines};
 
 use super::Symbols;
 use super::advice::{DOUBLE_QUOTES, NO_LABELS};
@@ -114,8 +115,9 @@ impl Lexer<'_> {
                 self.text_part(quote, false)?
             }
             (Token::Colon, Some(OpenHole { open_brackets: 0, .. })) => {
-                let length = rest.find(['}', '\n']).unwrap_or(rest.len());
+                let length = rest.find(['}', '\n', '\r']).unwrap_or(rest.len());
                 self.position += length;
+                self.refuse_misleading(start, Misleading::in_text);
                 Token::FormatSpec(self.symbols.intern(&rest[..length]))
             }
             (Token::OpenParen | Token::OpenBracket | Token::OpenBrace, Some(hole)) => {
@@ -144,9 +146,9 @@ impl Lexer<'_> {
     fn unexpected_character(&mut self, at: usize) -> Token {
         let character = self.text[at..].chars().next().unwrap_or_default();
         let after = at + character.len_utf8();
-        let line = self.text[after..].lines().next().unwrap_or_default();
+        let label = self.label_length(&self.text[after..]).filter(|_| character == '\'');
+        let line = if label.is_some() { "" } else { lines::split_first(&self.text[after..]).0 };
         let through = |closer: char| line.find(closer).map(|end| end + closer.len_utf8());
-        let label = self.label_length(line).filter(|_| character == '\'');
         let (help, length) = match character {
             _ if label.is_some() => (Some(NO_LABELS), label),
             '\'' | '`' => (Some(DOUBLE_QUOTES), through(character)),
@@ -172,15 +174,15 @@ impl Lexer<'_> {
         Token::Invalid
     }
 
-    /// The length of the name that `line` starts with, if it stands where Rust has a loop's label.
-    fn label_length(&self, line: &str) -> Option<usize> {
-        let rest = line.trim_start_matches(|c: char| c == '_' || c.is_alphanumeric());
+    /// The length of the name that `text` starts with, if it stands where Rust has a loop's label.
+    fn label_length(&self, text: &str) -> Option<usize> {
+        let rest = text.trim_start_matches(|c: char| c == '_' || c.is_alphanumeric());
         let starts_loop = rest.strip_prefix(':').is_some_and(|rest| {
             ["for", "while", "loop"].iter().any(|word| rest.trim_start().starts_with(word))
         });
         let follows_jump =
             matches!(self.output.tokens.last(), Some((_, Token::Break | Token::Continue, _)));
-        (starts_loop || follows_jump && !rest.starts_with('\'')).then_some(line.len() - rest.len())
+        (starts_loop || follows_jump && !rest.starts_with('\'')).then_some(text.len() - rest.len())
     }
 
     fn number(&mut self, start: usize) -> Token {
@@ -215,8 +217,7 @@ impl Lexer<'_> {
     fn comment(&mut self, opening: Token, start: usize) {
         let bytes = self.text.as_bytes();
         if opening == Token::LineComment {
-            self.position +=
-                self.text[self.position..].find('\n').unwrap_or(bytes.len() - self.position);
+            self.position += lines::split_first(&self.text[self.position..]).0.len();
         }
         let mut depth = usize::from(opening == Token::BlockComment);
         while depth > 0 {
@@ -233,12 +234,24 @@ impl Lexer<'_> {
             depth = depth.saturating_add_signed(change);
             self.position += length;
         }
+        match opening {
+            Token::LineComment => self.refuse_misleading(start, Misleading::in_line_comment),
+            _ => self.refuse_misleading(start, Misleading::in_text),
+        }
         self.output.comments.push(self.span(start..self.position));
+    }
+
+    /// Reports what `find` finds in the source from `start` to the current position.
+    fn refuse_misleading(&mut self, start: usize, find: fn(&str) -> Option<Misleading>) {
+        if let Some(found) = find(&self.text[start..self.position]) {
+            self.error(start + found.range.start..start + found.range.end, found.to_string())
+                .help(format!("remove it, or in a text write `{}`", found.escape()));
+        }
     }
 
     /// Reads up to the closing quote or the next `${`, in the text that began at `quote`.
     fn text_part(&mut self, quote: usize, is_first: bool) -> Option<Token> {
-        let mut value = String::new();
+        let (start, mut value) = (self.position, String::new());
         let is_last = loop {
             let rest = &self.text[self.position..];
             let Some(plain) = rest.find(['"', '\\', '$', '\r', '\n']) else {
@@ -254,13 +267,14 @@ impl Lexer<'_> {
                 [b'$', b'{', ..] => break false,
                 [b'\\', ..] => value.extend(self.escape()),
                 [b'\r', b'\n', ..] => {}
-                [b'\n', ..] => {
+                [b'\n' | b'\r', ..] => {
                     self.first_multiline_text.get_or_insert(quote);
                     value.push('\n');
                 }
                 _ => value.push_str(&rest[plain..=plain]),
             }
         };
+        self.refuse_misleading(start, Misleading::in_text);
         if !is_last {
             self.holes.push(OpenHole { start: self.position - 1, quote, open_brackets: 0 });
             self.position += 1;

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use lalrpop_util::ParseError;
+use ribo_diagnostics::lines;
 
 use super::Symbols;
 use super::ast::{Ast, ItemKind};
@@ -48,7 +49,7 @@ fn item_length(tokens: &[Spanned], text: &str, symbols: &Symbols) -> usize {
     for (index, &(start, token, _)) in tokens.iter().enumerate() {
         depth += brace_change(token);
         let may_start = index > 0
-            && (depth <= 0 || text.as_bytes()[start as usize - 1] == b'\n')
+            && (depth <= 0 || text[..start as usize].ends_with(lines::ENDS))
             && !matches!(
                 tokens[..index],
                 [.., (_, Token::Pub, _)] | [.., (_, Token::Extern, _), _]
@@ -159,7 +160,7 @@ pub(super) fn parse_item(
 fn statement_around(tokens: &[Spanned], index: usize, text: &str) -> Option<Range<usize>> {
     let ends_statement = |at: usize| {
         let [(_, token, end), (start, next, _), ref rest @ ..] = tokens[at..] else { return false };
-        let ends_line = text[end as usize..start as usize].contains('\n');
+        let ends_line = text[end as usize..start as usize].contains(lines::ENDS);
         match (token, next) {
             // Not the `;` of `[x; n]`.
             (Token::Semicolon, _) => {

@@ -194,8 +194,10 @@ fn a_file_may_have_no_items() {
 fn line_endings_become_newlines_and_texts_keep_their_values() {
     assert_eq!(
         format("\u{feff}// é\r\n\r\nconst\tA: Text = \"a\t\r\nb \r\r\nc\r${1 /* d */}\";"),
-        "// é\n\nconst A: Text = \"a\t\nb \r\r\nc\r${1 /* d */}\";\n"
+        "// é\n\nconst A: Text = \"a\t\nb \n\nc\n${1 /* d */}\";\n"
     );
+    let tidy = "// a\n\nfn f() {\n    /* b\n       c */\n    g(); // d\n\n    h();\n}\n";
+    assert_eq!(format(&tidy.replace('\n', "\r")), tidy);
 }
 
 #[test]

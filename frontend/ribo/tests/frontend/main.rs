@@ -5,6 +5,7 @@ mod api;
 mod declarations;
 mod format;
 mod limits;
+mod lines;
 mod modules;
 mod names;
 mod patterns;

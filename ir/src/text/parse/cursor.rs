@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use logos::{Lexer, Logos};
+use ribo_diagnostics::Misleading;
 
 use super::{Parsed, error, excerpt};
 use crate::text::syntax::{self, Token};
@@ -42,8 +43,14 @@ impl<'t> Cursor<'t> {
     pub fn advance(&mut self) -> &'t str {
         let passed = self.slice();
         self.last_end = self.range().end;
-        self.token = self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Unknown));
-        passed
+        loop {
+            self.token =
+                self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Unknown));
+            // A misleading comment stays a token, which no rule expects.
+            if self.token != Token::Comment || Misleading::in_line_comment(self.slice()).is_some() {
+                return passed;
+            }
+        }
     }
 
     /// Whether the token is this word or symbol.
@@ -67,6 +74,9 @@ impl<'t> Cursor<'t> {
 
     pub fn expected<T>(&self, what: &str) -> Parsed<T> {
         let found = match self.token {
+            Token::Comment if let Some(found) = Misleading::in_line_comment(self.slice()) => {
+                return self.refuse(&found);
+            }
             Token::End => "the end of the text".to_owned(),
             Token::Unknown if self.slice().starts_with(['"', '`']) => {
                 return error("this quote is not closed on its line", self.range());
@@ -103,7 +113,15 @@ impl<'t> Cursor<'t> {
         }
     }
 
+    fn refuse<T>(&self, found: &Misleading) -> Parsed<T> {
+        let start = self.range().start;
+        error(found.to_string(), start + found.range.start..start + found.range.end)
+    }
+
     fn unquote(&mut self) -> Parsed<String> {
+        if let Some(found) = Misleading::in_text(self.slice()) {
+            return self.refuse(&found);
+        }
         let start = self.range().start;
         syntax::unquote(self.advance()).or_else(|offset| {
             let message = r#"unknown escape; there are \n \r \t \0 \\ \" \` and \u{…}"#;

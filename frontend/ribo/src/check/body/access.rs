@@ -1,6 +1,7 @@
 //! Fields, indices and methods, whose meaning depends on the type of the value before them. If that
 //! type is not known yet, the access is deferred until the rest of the body has been checked.
 
+use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::{count, list};
 
 use super::call::{Method, library_spelling};
@@ -187,8 +188,8 @@ impl BodyChecker<'_, '_> {
     /// neither called nor indexed, that was not meant. Says whether that is so.
     pub(super) fn notice_run_on_line(&mut self, value: Span) -> bool {
         let after = &self.checker.reporter.source(value.file).text()[value.end as usize..];
-        let after = after.trim_start_matches([' ', '\t', '\r']);
-        let ends_line = after.starts_with('\n') || after.starts_with("//");
+        let after = after.trim_start_matches([' ', '\t']);
+        let ends_line = after.starts_with(lines::ENDS) || after.starts_with("//");
         if ends_line {
             self.run_on_line.get_or_insert(value);
         }

@@ -1,5 +1,6 @@
 //! Compares an expression's type with the expected one, and explains a difference.
 
+use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::cut;
 
 use super::{BodyChecker, Expected};
@@ -88,7 +89,7 @@ impl BodyChecker<'_, '_> {
         let (ty, span) = (self.type_of(expr), self.span_of(expr));
         let found = self.checker.describe(ty);
         let text = cut(self.checker.reporter.text(span), 60);
-        let text = if text.contains('\n') { "…" } else { &text };
+        let text = if text.contains(lines::ENDS) { "…" } else { &text };
         let discard = format!("`let _ = {text};` discards it");
         let help = if let Some(place) = self.updated_place(expr) {
             let place = cut(self.checker.reporter.text(place), 60);
