@@ -161,8 +161,8 @@ fn a_long_block_is_read_to_its_end() {
 fn line_ends_and_a_byte_order_mark_are_not_part_of_the_text() {
     prints("\u{feff}: T 0 WORD COUNT TYPE ; T a b\r\n.\" é\"\r\n1 .", "a bé1 ");
     prints("1 . \\ a\r2 . ( b\r) 3 .\r", "1 2 3 ");
-    fails("\\ a\u{2028}1 .", "bad_structure");
-    fails("( a\u{202e} ) 1 .", "bad_structure");
+    crate::fails("\\ a\u{2028}1 .", "bad_structure");
+    crate::fails("( a\u{202e} ) 1 .", "bad_structure");
 }
 
 #[test]
