@@ -9,7 +9,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashMap;
 use ribo_diagnostics::wording::{cut, quoted};
-use ribo_engine::runtime::value::{Value, heap};
+use ribo_engine::runtime::limits;
+use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Caller, Fault, Handlers, codes, no_handler};
 use ribo_ir::audit::LIBRARY;
@@ -162,7 +163,7 @@ impl Handlers for Registry {
             let message = format!("handlers call one another more than {MAX_NESTING} levels deep");
             return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message));
         }
-        heap::check_deadline()?;
+        limits::check_deadline()?;
         NESTING.set(nesting + 1);
         // The program may have used nearly all of the stack.
         let answer = || ribo_stack::with_room(512 << 10, || self.answer(&request, caller));
@@ -175,7 +176,7 @@ impl Handlers for Registry {
             let message = format!("{} panicked: {}", subject(&request), cut(reason, 300));
             Err(Fault::new(codes::FAILED, message))
         })?;
-        heap::check_deadline().map(|()| reply)
+        limits::check_deadline().map(|()| reply)
     }
 }
 

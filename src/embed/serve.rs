@@ -4,7 +4,8 @@
 //! take, through serde, which is why a caller cannot tell the two apart.
 
 use ciborium::Value as Plain;
-use ribo_engine::runtime::value::{Value, heap};
+use ribo_engine::runtime::limits;
+use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Caller, Fault, Limits, codes, no_handler};
 
@@ -24,7 +25,7 @@ pub(super) fn answer(code: &Code, request: &Request<'_>, caller: Caller<'_>) -> 
         }
     };
     let Caller { meter, limits, tree, handlers } = caller;
-    let (memory, timeout) = heap::headroom();
+    let (memory, timeout) = (limits::memory_left(), limits::time_left());
     let steps = limits.steps.map(|budget| budget - meter.steps());
     let limits = Limits { steps, memory: Some(memory), timeout, ..limits };
     let report = code.call::<Plain>(export, Listed(arguments), tree, handlers, limits);

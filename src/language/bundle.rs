@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ribo_diagnostics::Diagnostic;
 use ribo_engine::Fault;
-use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
+use ribo_engine::runtime::limits::CODE_ALLOWANCE;
 use ribo_frontend::Options;
 use ribo_ir::bundle::{self, BundleError, MAX_BUNDLE_BYTES};
 

@@ -9,6 +9,7 @@ mod flat;
 mod handlers;
 mod memo;
 mod plain;
+pub mod platform;
 pub mod profile;
 mod recent;
 mod runner;

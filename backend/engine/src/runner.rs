@@ -71,8 +71,7 @@ impl Runner {
         cache: Option<Arc<dyn CodeCache>>,
         tuning: Tuning,
     ) -> Self {
-        let mut machine = Machine::new(setting);
-        machine.platform = tuning.platform.clone();
+        let machine = Machine::new(setting, tuning.platform.clone());
         Self {
             tiers: Tiers::new(tier, cache.clone(), tuning),
             machine,

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use ribo_runtime::code::{Code, FuncId};
 use ribo_runtime::interpreter::Interpreter;
-use ribo_runtime::platform::{OperatingSystem, Platform};
 use ribo_runtime::value::Value;
 use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
 use crate::adaptive::Policy;
 #[cfg(feature = "jit")]
 use crate::adaptive::{Adaptive, Controller};
+use crate::platform::{OperatingSystem, Platform};
 use crate::profile::{Profiler, Recorder, Rehearsal};
 use crate::surveys::Surveys;
 use crate::{Stats, Tier};

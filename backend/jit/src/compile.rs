@@ -15,7 +15,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
-use ribo_runtime::value::heap;
+use ribo_runtime::limits;
 use ribo_runtime::{CodeCache, Fault, Result, codes};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -93,11 +93,11 @@ impl Compiler<'_> {
         if let Some(code) = lookup(self.cache, key) {
             return Ok((Compiled { name, code, links }, true));
         }
-        heap::admit_code(clif.dfg.num_insts() * BYTES_PER_INSTRUCTION)?;
+        limits::admit_code(clif.dfg.num_insts() * BYTES_PER_INSTRUCTION)?;
         context.clear();
         context.func = clif;
         let code = run_cranelift(context, first_fallback)?;
-        heap::check_deadline()?;
+        limits::check_deadline()?;
         self.fresh.extend(key.map(|key| (key, encode(&code))));
         Ok((Compiled { name, code, links }, false))
     }
@@ -203,7 +203,7 @@ pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<Machi
     let crowding = crowding(&context.func);
     // Even the quick allocator slows with it, and cannot be stopped. At 4 bytes for each unit, the
     // limit on memory bounds that time.
-    heap::admit_code(crowding.saturating_mul(4))?;
+    limits::admit_code(crowding.saturating_mul(4))?;
     let (isa, names) =
         (isa_with(crowding > MAX_CROWDING)?, context.func.params.user_named_funcs().clone());
     let compiled = ribo_stack::with_room(1 << 20, || {

@@ -1,17 +1,17 @@
 //! The two equalities: `eq`, and having the same materialized bytes.
 //!
-//! Both walk the values with a work list, and visit a pair of shared objects once.
+//! Both walk the values depth first with a stack of their own, and visit a pair of shared objects
+//! once.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use foldhash::fast::RandomState;
 use smallvec::SmallVec;
 
-use crate::fault::Result;
-use crate::library::Dict;
+use crate::fault::{Fault, Result};
+use crate::limits::{self, Reservation, STRIDE};
 use crate::materialize::materialize;
-use crate::operation::number::as_float;
-use crate::value::{Array, Family, Kind, Record, Value, heap};
+use crate::value::{Array, Dict, Family, Kind, Record, Value};
 
 /// The IR's `eq`: numbers by value, arrays and maps element by element, entities by their bytes.
 pub fn equal(left: &Value, right: &Value) -> Result<bool> {
@@ -25,6 +25,7 @@ pub fn identical(left: &Value, right: &Value) -> Result<bool> {
         if left.bits() == right.bits() {
             return Ok(true);
         }
+        // Only a dict's probe comes here, which has reported the work of hashing as much.
         if let (Some(left), Some(right)) = (left.as_bytes(), right.as_bytes()) {
             return Ok(left == right);
         }
@@ -47,21 +48,33 @@ enum Mode {
 
 /// Pairs are remembered only after this many, so that small comparisons allocate nothing.
 const UNREMEMBERED_PAIRS: usize = 256;
+/// About what the table of visited pairs takes for each, with its room to grow.
+const VISITED_BYTES: usize = 128;
+
+/// The visited objects are kept alive, so that no address comes to mean another.
+type Visited = HashMap<(u64, u64, Mode), [Value; 2], RandomState>;
 
 #[derive(Default)]
 struct Walk {
-    pending: SmallVec<[(Value, Value, Mode); 4]>,
-    visited: Option<HashSet<(u64, u64, Mode), RandomState>>,
-    /// Keeps the visited objects alive, so that no address comes to mean another.
-    kept: Vec<Value>,
+    pending: SmallVec<[Pair; 4]>,
+    /// There may be as many pairs as the product of the two sizes, so they count as memory.
+    visited: Option<(Visited, Reservation)>,
     pairs: usize,
+}
+
+/// Two compound values that are yet to be compared. Arrays are equal before the element `from`.
+struct Pair {
+    left: Value,
+    right: Value,
+    mode: Mode,
+    from: usize,
 }
 
 impl Walk {
     fn run(mut self, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
         let mut same = self.compare(left, right, mode)?;
-        while same && let Some((left, right, mode)) = self.pending.pop() {
-            same = self.open(&left, &right, mode)?;
+        while same && let Some(pair) = self.pending.pop() {
+            same = self.open(&pair)?;
         }
         Ok(same)
     }
@@ -72,14 +85,13 @@ impl Walk {
         if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
             return Ok(a == b && (mode == Mode::Equal || a >= 0 || kinds.0 == kinds.1));
         }
-        if let (Some(a), Some(b)) = (as_float(left), as_float(right)) {
+        if let (Some(a), Some(b)) = (left.to_float(), right.to_float()) {
             let same_bytes =
                 kinds.0 == kinds.1 && (a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan());
             return Ok(if mode == Mode::Equal { a == b } else { same_bytes });
         }
         if let (Some(a), Some(b)) = (left.as_bytes(), right.as_bytes()) {
-            heap::work(a.len() / 16)?;
-            return Ok(kinds.0 == kinds.1 && a == b);
+            return Ok(kinds.0 == kinds.1 && slices_equal(a, b)?);
         }
         // Inside an entity, a nested one is its hash, which a byte string can equal.
         let is_hash =
@@ -90,44 +102,58 @@ impl Walk {
             (Kind::Array | Kind::Map, _) => mode,
             _ => return Ok(left.bits() == right.bits()),
         };
-        if (mode == Mode::Equal || left.bits() != right.bits()) && self.is_new(left, right, mode) {
-            self.pending.push((left.clone(), right.clone(), mode));
+        if (mode == Mode::Equal || left.bits() != right.bits()) && self.is_new(left, right, mode)? {
+            self.queue(left.clone(), right.clone(), mode, 0)?;
         }
         Ok(true)
     }
 
-    fn is_new(&mut self, left: &Value, right: &Value, mode: Mode) -> bool {
-        self.pairs += 1;
-        if self.pairs <= UNREMEMBERED_PAIRS || !(left.is_shared() && right.is_shared()) {
-            return true;
-        }
-        let is_new = self.visited.get_or_insert_default().insert((left.bits(), right.bits(), mode));
-        if is_new {
-            self.kept.extend([left.clone(), right.clone()]);
-        }
-        is_new
+    #[inline]
+    fn queue(&mut self, left: Value, right: Value, mode: Mode, from: usize) -> Result<()> {
+        self.pending.try_reserve(1).map_err(|_| Fault::out_of_system_memory())?;
+        self.pending.push(Pair { left, right, mode, from });
+        Ok(())
     }
 
-    fn open(&mut self, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
+    fn is_new(&mut self, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
+        self.pairs += 1;
+        if self.pairs <= UNREMEMBERED_PAIRS || !(left.is_shared() && right.is_shared()) {
+            return Ok(true);
+        }
+        let (visited, memory) = self.visited.get_or_insert_default();
+        let key = (left.bits(), right.bits(), mode);
+        limits::work(32)?;
+        if visited.contains_key(&key) {
+            return Ok(false);
+        }
+        // With little memory left, the walk goes on without remembering, and only takes longer.
+        if limits::memory_left() >= VISITED_BYTES {
+            memory.grow(VISITED_BYTES)?;
+            visited.insert(key, [left.clone(), right.clone()]);
+        }
+        Ok(true)
+    }
+
+    fn open(&mut self, &Pair { ref left, ref right, mode, from }: &Pair) -> Result<bool> {
         if let (Some(left), Some(right)) = (left.as_array(), right.as_array()) {
-            return self.elements(left, right, mode);
+            return self.elements(left, right, mode, from);
         }
         if let (Some(left), Some(right)) = (left.as_map(), right.as_map()) {
-            return Ok(self.elements(&left.0, &right.0, Mode::Identical)?
-                && self.elements(&left.1, &right.1, mode)?);
+            return Ok(self.elements(&left.0, &right.0, Mode::Identical, 0)?
+                && self.elements(&left.1, &right.1, mode, 0)?);
         }
         if let (Some(left), Some(right)) = (left.as_record(), right.as_record())
             && let Some(same) = self.entities(left, right)?
         {
             return Ok(same);
         }
-        let stored = |value| Ok::<_, crate::Fault>(ribo_ir::Data::from(materialize(value)?.root));
+        let stored = |value| Ok::<_, Fault>(ribo_ir::Data::from(materialize(value)?.root));
         Ok(stored(left)? == stored(right)?)
     }
 
     /// `None` if only their bytes can tell.
     fn entities(&mut self, left: &Record, right: &Record) -> Result<Option<bool>> {
-        heap::work(16)?;
+        limits::work(16 + 4 * left.fields().len())?;
         Ok(Some(match (&left.class().family, &right.class().family) {
             (
                 Family::Entity { .. } | Family::Opaque { .. },
@@ -143,29 +169,47 @@ impl Walk {
                 self.compare(&left.at(0), &right.at(0), Mode::Identical)?
             }
             (Family::Dict, Family::Dict) => {
-                let [left, right] =
-                    [left, right].map(|record| Dict::try_from(Value::from(record.clone())));
-                let (left, right) = (left?, right?);
-                self.elements(&left.keys()?, &right.keys()?, Mode::Identical)?
-                    && self.elements(&left.values()?, &right.values()?, Mode::Identical)?
+                let (left, right) = (Dict(left.clone()), Dict(right.clone()));
+                self.elements(&left.keys()?, &right.keys()?, Mode::Identical, 0)?
+                    && self.elements(&left.values()?, &right.values()?, Mode::Identical, 0)?
             }
             _ => return Ok(None),
         }))
     }
 
-    fn elements(&mut self, left: &Array, right: &Array, mode: Mode) -> Result<bool> {
+    /// Takes a batch of elements at a time, so that the stack grows with depth and not with width.
+    fn elements(&mut self, left: &Array, right: &Array, mode: Mode, from: usize) -> Result<bool> {
+        const BATCH: usize = 256;
         if left.len() != right.len() {
             return Ok(false);
         }
-        heap::work(2 * left.len())?;
         if !left.as_integers().is_empty() && !right.as_integers().is_empty() {
-            return Ok(left.as_integers() == right.as_integers());
+            return slices_equal(left.as_integers(), right.as_integers());
         }
-        for (left, right) in left.iter().zip(right.iter()) {
-            if !self.compare(&left, &right, mode)? {
+        let end = left.len().min(from + BATCH);
+        if end < left.len() {
+            self.queue(left.clone().into(), right.clone().into(), mode, end)?;
+        }
+        limits::work(16 + 4 * (end - from))?;
+        for index in from..end {
+            if !self.compare(&left.at(index), &right.at(index), mode)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
+}
+
+#[inline]
+fn slices_equal<T: Eq>(left: &[T], right: &[T]) -> Result<bool> {
+    if left.len() != right.len() {
+        return Ok(false);
+    }
+    for (left, right) in left.chunks(STRIDE).zip(right.chunks(STRIDE)) {
+        limits::work(4 + size_of_val(left) / 16)?;
+        if left != right {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

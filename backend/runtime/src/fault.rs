@@ -1,6 +1,7 @@
 //! Failures: what stops an evaluation, or is contained as an error value.
 
 use std::borrow::Cow;
+use std::collections::TryReserveError;
 use std::fmt;
 use std::sync::Arc;
 
@@ -98,6 +99,11 @@ impl Fault {
     }
 
     #[cold]
+    pub fn out_of_system_memory() -> Self {
+        Self::new(codes::MEMORY_EXHAUSTED, "the system has no more memory")
+    }
+
+    #[cold]
     pub fn too_deep() -> Self {
         Self::new(codes::DEPTH_EXCEEDED, "the evaluation is nested deeper than the depth limit")
     }
@@ -151,6 +157,12 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
+
+impl From<TryReserveError> for Fault {
+    fn from(_: TryReserveError) -> Self {
+        Self::out_of_system_memory()
+    }
+}
 
 impl From<ribo_ir::StoreError> for Fault {
     fn from(error: ribo_ir::StoreError) -> Self {

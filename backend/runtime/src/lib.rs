@@ -4,28 +4,35 @@
 //! JIT both start from. Every [`operation`] is defined here and nowhere else: native code takes a
 //! fast path or calls it.
 
+mod cache;
 pub mod code;
+mod dict;
 mod equality;
 mod evaluation;
+mod execute;
 mod fault;
 mod grants;
+mod hashing;
 pub mod interpreter;
 pub mod library;
+pub mod limits;
+mod linear_memory;
 mod load;
+mod machine;
 mod materialize;
-mod meter;
 pub mod operation;
 pub mod platform;
-mod provenance;
 pub mod ssa;
 mod unfold;
 pub mod value;
 
-pub(crate) use equality::{equal, identical};
-pub use evaluation::{CodeCache, Evaluation, Host, Limits, Machine, Request};
+pub use cache::CodeCache;
+pub use evaluation::{Evaluation, Host, Request};
 pub use fault::{Fault, Result, Site, codes, quoted};
 pub use grants::{Access, Grants};
+pub use limits::{Limits, Meter};
+pub use linear_memory::LinearMemory;
 pub use load::{STORED_ERROR, load_data, load_entity};
+pub use machine::Machine;
 pub use materialize::{Materialized, Stored, materialize};
-pub use meter::Meter;
 pub use unfold::unfolded_size;

@@ -10,11 +10,10 @@ use ribo_ir::value::{self as types, Captured};
 use ribo_ir::{Data, Entity, Hash, MAX_DATA_DEPTH, Repository, VARIANT_FIELD};
 use ribo_stack::recurse;
 
-use crate::code::{Definition, FunctionKey};
 use crate::fault::{Fault, Result, codes};
-use crate::library::{DICT_TYPE, Dict};
+use crate::limits::{self, Reservation};
 use crate::unfold::unfolded_elements;
-use crate::value::{Family, Kind, Record, Value, heap};
+use crate::value::{DICT_TYPE, Definition, Dict, Family, FunctionKey, Kind, Record, Value};
 
 /// About what the allocator adds to a block.
 const BLOCK_BYTES: usize = 24;
@@ -35,9 +34,7 @@ pub enum Stored {
 
 pub fn materialize(value: &Value) -> Result<Materialized> {
     let mut writer = Writer::default();
-    let root = writer.root(value);
-    heap::refund(writer.charged);
-    Ok(Materialized { root: root?, entities: writer.entities })
+    Ok(Materialized { root: writer.root(value)?, entities: writer.entities })
 }
 
 impl Materialized {
@@ -53,6 +50,7 @@ impl Materialized {
                 _ => repository.require(hash)?,
             },
         };
+        limits::work(entity.encoded().len())?;
         Ok((entity, self.entities))
     }
 }
@@ -73,7 +71,7 @@ struct Writer {
     /// Records that an encoding met and had to leave out.
     waiting: Vec<Record>,
     entities: Vec<Entity>,
-    charged: usize,
+    memory: Reservation,
 }
 
 impl Writer {
@@ -95,7 +93,7 @@ impl Writer {
 
     /// The record's hash, or `None` if it holds records that must come first.
     fn entity(&mut self, record: &Record, waiting: usize) -> Result<Option<Hash>> {
-        let (class, charged) = (record.class(), self.charged);
+        let (class, charged) = (record.class(), self.memory.bytes());
         let (type_name, data) = match &class.family {
             Family::Entity { type_name, tag } => {
                 let names = class.fields.iter().map(|name| &**name);
@@ -108,7 +106,7 @@ impl Writer {
             }
             Family::Opaque { type_name } => (&**type_name, self.data(&record.at(0), 0)?),
             Family::Dict => {
-                let dict = Dict::try_from(Value::from(record.clone()))?;
+                let dict = Dict(record.clone());
                 let (keys, values) =
                     (self.data(&dict.keys()?.into(), 1)?, self.data(&dict.values()?.into(), 1)?);
                 (DICT_TYPE, Data::map([("keys", keys), ("values", values)]))
@@ -118,7 +116,7 @@ impl Writer {
             Family::Map => unreachable!("a map is data, and never waits"),
         };
         if self.waiting.len() > waiting {
-            heap::refund(std::mem::replace(&mut self.charged, charged) - charged);
+            self.memory.shrink_to(charged);
             return Ok(None);
         }
         self.keep(Entity::new(type_name, data)).map(Some)
@@ -189,8 +187,9 @@ impl Writer {
     }
 
     fn level(&mut self, value: &Value, depth: usize) -> Result<Data> {
+        limits::work(16)?;
         if value.kind().is_counted() {
-            self.charge(BLOCK_BYTES + value.as_bytes().map_or(0, <[u8]>::len))?;
+            self.memory.grow(BLOCK_BYTES + value.as_bytes().map_or(0, <[u8]>::len))?;
         }
         if matches!(value.kind(), Kind::Array | Kind::Map) && depth >= MAX_DATA_DEPTH {
             let message =
@@ -204,9 +203,9 @@ impl Writer {
             if depth == SUSPECT_DEPTH {
                 let elements = usize::try_from(unfolded_elements(value)?).unwrap_or(usize::MAX);
                 let bytes = elements.saturating_mul(size_of::<Data>());
-                heap::charge(bytes).map(|()| heap::refund(bytes))?;
+                limits::admit(bytes)?;
             }
-            self.charge(array.len() * size_of::<Data>())?;
+            self.memory.grow(array.len() * size_of::<Data>())?;
             let mut elements = Vec::with_capacity(array.len());
             for element in array.iter() {
                 elements.push(self.data(&element, depth + 1)?);
@@ -214,7 +213,7 @@ impl Writer {
             return Ok(Data::Array(elements));
         }
         if let Some((keys, values)) = value.as_map() {
-            self.charge(2 * keys.len() * size_of::<Data>())?;
+            self.memory.grow(2 * keys.len() * size_of::<Data>())?;
             let entries = keys.iter().zip(values.iter());
             let entries = entries.map(|(key, value)| {
                 Ok((self.data(&key, depth + 1)?, self.data(&value, depth + 1)?))
@@ -234,16 +233,10 @@ impl Writer {
 
     fn keep(&mut self, entity: Entity) -> Result<Hash> {
         let fields = entity.data().as_map().map_or(0, size_of_val);
-        self.charge(256 + fields + entity.encoded().len())?;
-        heap::work(256 + entity.encoded().len())?;
+        self.memory.grow(256 + fields + entity.encoded().len())?;
+        limits::work(256 + entity.encoded().len())?;
         let hash = entity.hash();
         self.entities.push(entity);
         Ok(hash)
-    }
-
-    fn charge(&mut self, bytes: usize) -> Result<()> {
-        heap::charge(bytes)?;
-        self.charged += bytes;
-        Ok(())
     }
 }

@@ -1,10 +1,9 @@
-//! All that the runtime asks of the machine under it. No other part of it knows the platform.
+//! All that the runtime asks of the machine under it. The runtime itself does no I/O.
 
-use std::cell::OnceCell;
-use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 pub trait Platform: Send + Sync {
     /// The time since some fixed moment. Only a timeout reads it.
@@ -26,12 +25,6 @@ pub trait Platform: Send + Sync {
     }
 }
 
-/// The system's clock and standard output, and as much memory as it gives.
-pub struct OperatingSystem;
-
-/// The [`OperatingSystem`], with a flag that a signal or another thread sets to stop evaluations.
-pub struct Interruptible(pub Arc<AtomicBool>);
-
 /// A platform that touches nothing outside itself, so even a timeout comes out the same each run.
 pub struct InMemory {
     /// How far the clock moves each time that it is read.
@@ -40,47 +33,6 @@ pub struct InMemory {
     pub executable_memory: usize,
     pub readings: AtomicU64,
     pub console: Mutex<String>,
-}
-
-impl Platform for OperatingSystem {
-    fn now(&self) -> Duration {
-        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-        START.elapsed()
-    }
-
-    fn print(&self, line: &str) -> io::Result<()> {
-        writeln!(io::stdout(), "{line}")
-    }
-
-    fn memory_limit(&self) -> usize {
-        usize::MAX
-    }
-
-    fn executable_memory(&self) -> usize {
-        usize::MAX
-    }
-}
-
-impl Platform for Interruptible {
-    fn now(&self) -> Duration {
-        OperatingSystem.now()
-    }
-
-    fn print(&self, line: &str) -> io::Result<()> {
-        OperatingSystem.print(line)
-    }
-
-    fn memory_limit(&self) -> usize {
-        OperatingSystem.memory_limit()
-    }
-
-    fn executable_memory(&self) -> usize {
-        OperatingSystem.executable_memory()
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
 }
 
 impl InMemory {
@@ -119,20 +71,5 @@ impl Platform for InMemory {
 
     fn executable_memory(&self) -> usize {
         self.executable_memory
-    }
-}
-
-/// A time limit. Reading the clock costs as much as a short evaluation, so the time runs from the
-/// first look at it: before a handler, or after about a millisecond of work.
-pub(crate) struct Deadline {
-    pub(crate) platform: Arc<dyn Platform>,
-    pub(crate) timeout: Duration,
-    pub(crate) started: OnceCell<Duration>,
-}
-
-impl Deadline {
-    pub(crate) fn time_left(&self) -> Duration {
-        let now = self.platform.now();
-        self.started.get_or_init(|| now).saturating_add(self.timeout).saturating_sub(now)
     }
 }

@@ -6,8 +6,8 @@
 use foldhash::HashMap;
 
 use crate::fault::Result;
-use crate::library::Dict;
-use crate::value::{Kind, Value, heap};
+use crate::limits;
+use crate::value::{Kind, Value};
 
 /// A byte for each part of the value and for each byte of its texts, so at most what any format
 /// takes.
@@ -17,21 +17,21 @@ pub fn unfolded_size(value: &Value) -> Result<u64> {
         let mut visit = |part: &Value| {
             size += 1 + part.as_bytes().map_or(0, <[u8]>::len) as u64;
             if part.kind() >= Kind::Array && part.kind() != Kind::Closure {
-                parts.add(part);
+                return parts.add(part);
             }
+            limits::work(4)
         };
         match (value.as_array(), value.as_record()) {
             (Some(array), _) if !array.storage().holds_references() => {
                 return Ok(array.len() as u64);
             }
-            (Some(array), _) => array.iter().for_each(|element| visit(&element)),
-            (_, Some(record)) if record.is_dict() => {
-                let dict = Dict::try_from(value.clone())?;
-                visit(&dict.keys()?.into());
-                visit(&dict.values()?.into());
+            (Some(array), _) => array.iter().try_for_each(|element| visit(&element))?,
+            (_, Some(record)) if let Some(dict) = record.as_dict() => {
+                visit(&dict.keys()?.into())?;
+                visit(&dict.values()?.into())?;
             }
-            (_, Some(record)) => record.fields().for_each(|field| visit(&field)),
-            _ => visit(value),
+            (_, Some(record)) => record.fields().try_for_each(|field| visit(&field))?,
+            _ => visit(value)?,
         }
         Ok(size)
     })
@@ -41,7 +41,9 @@ pub fn unfolded_size(value: &Value) -> Result<u64> {
 pub(crate) fn unfolded_elements(value: &Value) -> Result<u64> {
     summarise(value, u64::saturating_add, |value, parts| {
         let Some(array) = value.as_array() else { return Ok(0) };
-        array.iter().filter(|element| element.kind() == Kind::Array).for_each(|it| parts.add(&it));
+        for element in array.iter() {
+            if element.kind() == Kind::Array { parts.add(&element) } else { limits::work(2) }?;
+        }
         Ok(array.len() as u64)
     })
 }
@@ -61,18 +63,22 @@ pub(crate) fn summarise(
         if parts.0.len() > first
             && let Some((part, is_shared)) = parts.0.pop()
         {
-            heap::work(16 + part.as_array().map_or(0, |array| array.len()))?;
+            limits::work(32)?;
             if let Some((_, known)) = is_shared.then(|| known.get(&part.bits())).flatten() {
                 summary = join(summary, *known);
                 continue;
             }
+            outer.try_reserve(1)?;
             outer.push((shared, first, summary));
             first = parts.0.len();
             summary = open(&part, &mut parts)?;
             shared = is_shared.then_some(part);
             continue;
         }
-        known.extend(shared.map(|value| (value.bits(), (value, summary))));
+        if let Some(value) = shared {
+            known.try_reserve(1)?;
+            known.insert(value.bits(), (value, summary));
+        }
         let Some((its_shared, its_first, so_far)) = outer.pop() else { return Ok(summary) };
         (shared, first, summary) = (its_shared, its_first, join(so_far, summary));
     }
@@ -82,8 +88,10 @@ pub(crate) fn summarise(
 pub(crate) struct Parts(Vec<(Value, bool)>);
 
 impl Parts {
-    pub(crate) fn add(&mut self, part: &Value) {
+    pub(crate) fn add(&mut self, part: &Value) -> Result<()> {
         let is_shared = part.is_shared();
+        self.0.try_reserve(1)?;
         self.0.push((part.clone(), is_shared));
+        limits::work(8)
     }
 }

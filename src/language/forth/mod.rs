@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use ribo_diagnostics::{Diagnostic, Source};
 use ribo_engine::runtime::library::LinearMemory;
-use ribo_engine::runtime::value::heap::CODE_ALLOWANCE;
+use ribo_engine::runtime::limits::CODE_ALLOWANCE;
 use ribo_engine::{CodeCache, Fault, Limits, Tier, Tuning};
 pub use ribo_forth::Ending;
 use ribo_forth::{System, memory_bytes};

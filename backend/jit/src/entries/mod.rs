@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_runtime::code::FuncId;
-use ribo_runtime::value::{Kind, LayoutWord, Value, heap};
+use ribo_runtime::limits;
+use ribo_runtime::value::{Kind, LayoutWord, Value};
 use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
 use crate::Mode;
@@ -180,7 +181,7 @@ impl Jit {
         for entry in evicted.flat_map(|(_, entries)| entries) {
             self.loaded_bytes -= entry.code.size;
             if entry.evaluation == self.evaluations {
-                heap::refund_code(entry.code.size);
+                limits::refund_code(entry.code.size);
             }
         }
     }

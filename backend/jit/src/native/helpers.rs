@@ -9,8 +9,9 @@ use std::slice;
 
 use ribo_runtime::interpreter::open_closure;
 use ribo_runtime::library::{Dict, LinearMemory};
+use ribo_runtime::limits;
 use ribo_runtime::operation::{Operation, index_out_of_range, number};
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, heap, object};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 use serde::{Deserialize, Serialize};
 
@@ -359,5 +360,5 @@ extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
 
 extern "C" fn contain(context: &mut Context) -> u64 {
     let fault = context.fault.take().unwrap_or_else(Fault::full_stack);
-    context.reference(heap::work(64).and_then(|()| Value::error(&fault)))
+    context.reference(limits::work(64).and_then(|()| Value::error(&fault)))
 }

@@ -9,8 +9,9 @@ use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, default_libcall_names};
 use foldhash::HashMap;
 use ribo_runtime::library::Dict;
+use ribo_runtime::limits;
 use ribo_runtime::operation::Operation;
-use ribo_runtime::value::{Class, heap};
+use ribo_runtime::value::Class;
 use ribo_runtime::{Evaluation, Result};
 
 use super::{Cell, Context, Status};
@@ -60,7 +61,7 @@ impl Loaded {
         let size: usize =
             image.functions.iter().map(|function| function.code.bytes.len() + ALIGNMENT).sum();
         let size = size.next_multiple_of(PAGE);
-        heap::charge_code(size)?;
+        limits::charge_code(size)?;
         let mut kept = Kept::default();
         let mut values = Vec::new();
         for function in &image.functions {

@@ -32,7 +32,7 @@ mod tests;
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::Result;
-use ribo_runtime::value::heap;
+use ribo_runtime::limits;
 
 use crate::mir::{Function, FunctionId, Tables, Unit};
 
@@ -49,7 +49,7 @@ pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
         pipeline.run(id, "tail_calls", |function, _| tail_calls::make_loop(function, id))?;
         pipeline.reduce(id)?;
         variables += pipeline.unit.functions[id].body.vars.len();
-        heap::admit_code(variables * Function::BYTES_PER_VARIABLE)?;
+        limits::admit_code(variables * Function::BYTES_PER_VARIABLE)?;
     }
     tail_calls::demote(pipeline.unit);
     pipeline.cheapen_calls()?;
@@ -170,6 +170,6 @@ impl Pipeline<'_> {
             panic!("after {pass}: {fault}\n{}", self.unit.show(id));
         }
         (self.observer)(self.unit, id, pass);
-        heap::work(128 * self.unit.functions[id].body.vars.len())
+        limits::work(128 * self.unit.functions[id].body.vars.len())
     }
 }

@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::Result;
+use ribo_runtime::limits;
 use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
-use ribo_runtime::value::heap;
 
 use crate::mir::{Body, Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit, VarData};
 
@@ -252,7 +252,7 @@ impl<'a> Holdings<'a> {
         let liveness = Liveness::new(body, cfg, |var| is_borrowed(var).then_some(var))?;
         for &block in cfg.order() {
             let mut live = BTreeSet::from_iter(liveness.live_out(body, block));
-            heap::work(32 * live.len())?;
+            limits::work(32 * live.len())?;
             for inst in body.blocks[block].insts.iter().rev() {
                 inst.results.iter().for_each(|result| _ = live.remove(result));
                 let (moved, kept): (Vec<_>, Vec<_>) = inst
@@ -282,7 +282,7 @@ impl<'a> Holdings<'a> {
         let mut left = SecondaryMap::<Block, Vec<Var>>::new();
         for &block in cfg.order() {
             let mut live = BTreeSet::from_iter(liveness.live_out(&function.body, block));
-            heap::work(32 * live.len())?;
+            limits::work(32 * live.len())?;
             let targets = function.body.blocks[block].targets.clone();
             let mut reversed = Vec::new();
             for inst in std::mem::take(&mut function.body.blocks[block].insts).into_iter().rev() {

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use ribo_ir::Data;
 use ribo_runtime::code::{Entry, Setting};
+use ribo_runtime::platform::InMemory;
 use ribo_runtime::value::Value;
 use ribo_runtime::{Fault, Grants, Host, Limits, Machine, Meter, Request, Result, load_data};
 
@@ -28,7 +29,10 @@ impl Host for NoHost {
 fn effect_of(pass: &str, mode: Mode, program: &str, args: &[Data]) -> String {
     let artifact = ribo_ir::text::parse("test.rir", program).unwrap();
     let root = artifact.program.root;
-    let mut machine = Machine::new(Setting::new(vec![root], Grants::default()));
+    let mut machine = Machine::new(
+        Setting::new(vec![root], Grants::default()),
+        std::sync::Arc::new(InMemory::default()),
+    );
     let (mut latest, mut change, mut is_open) =
         (HashMap::<FunctionId, String>::default(), None, false);
     // SAFETY: the values are dropped as soon as their shapes are known.

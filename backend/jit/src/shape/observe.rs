@@ -2,8 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::library::Dict;
+use ribo_runtime::limits;
 use ribo_runtime::value::object::Storage;
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value, heap};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value};
 use ribo_stack::recurse;
 
 use super::{Kinds, Shape, Shapes};
@@ -39,7 +40,7 @@ impl Walk {
     fn descend<T>(&mut self, level: impl FnOnce(&mut Self) -> T) -> Option<T> {
         const LEVEL_BYTES: usize = 768;
         if self.depth % 4096 == 4095 {
-            heap::admit_code(self.depth * LEVEL_BYTES).ok()?;
+            limits::admit_code(self.depth * LEVEL_BYTES).ok()?;
         }
         self.depth += 1;
         let result = recurse(|| level(self));

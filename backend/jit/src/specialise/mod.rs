@@ -18,8 +18,8 @@ use std::collections::BTreeSet;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::code::FuncId;
+use ribo_runtime::limits;
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::heap;
 use ribo_runtime::{Evaluation, Result};
 use ribo_stack::recurse;
 
@@ -211,11 +211,11 @@ impl Specialiser<'_, '_> {
             self.budget += BUDGET_PER_INSTRUCTION * size as isize;
         }
         self.budget -= size as isize;
-        heap::work(256 * size)?;
+        limits::work(256 * size)?;
         let mir = walker::walk(self, id, &resolved)?;
         self.variables += mir.body.vars.len();
         self.variables -= std::mem::replace(&mut self.instances[id].mir, mir).body.vars.len();
-        heap::admit_code(self.variables * Function::BYTES_PER_VARIABLE)?;
+        limits::admit_code(self.variables * Function::BYTES_PER_VARIABLE)?;
         let instance = &self.instances[id];
         if instance.result.shape != result.shape || instance.may_fail != may_fail {
             self.stale.extend(&instance.callers);

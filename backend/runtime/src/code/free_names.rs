@@ -13,7 +13,7 @@ use ribo_stack::recurse;
 use super::nodes::{Content, Target};
 use super::{Code, Table};
 use crate::fault::Result;
-use crate::value::heap;
+use crate::limits;
 
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum FreeNames {
@@ -118,8 +118,8 @@ impl Round<'_> {
             self.was_wrong |= std::mem::replace(assumed, both) != *assumed;
         }
         if let FreeNames::Listed(listed) = &names {
-            heap::work(64 + 32 * listed.len())?;
-            heap::charge_code(if Rc::strong_count(listed) == 1 {
+            limits::work(64 + 32 * listed.len())?;
+            limits::charge_code(if Rc::strong_count(listed) == 1 {
                 size_of_val(&**listed)
             } else {
                 0

@@ -5,44 +5,16 @@ use std::sync::Arc;
 
 use cranelift_entity::entity_impl;
 use ribo_ir::{Data, Hash, Repository, value as types};
-use serde::{Deserialize, Serialize};
 
 use super::free_names::FreeNames;
 use super::nodes::Content;
 use super::{Code, Constant};
 use crate::fault::{Fault, Result, Site, codes};
-use crate::operation::Names;
-use crate::value::{Class, ClassId, Family};
+use crate::value::{Class, ClassId, Definition, Family, FunctionKey, Names};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FuncId(u32);
 entity_impl!(FuncId, "f");
-
-/// Names a function in any machine with the same [`super::Setting`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct FunctionKey {
-    pub definition: Definition,
-    /// Where its body stands.
-    pub origin: Site,
-    /// Whether its one capture is the whole scope, as a map.
-    pub is_open: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Definition {
-    /// Without parameters, this also stands for an expression that is called rather than expanded.
-    Lambda { params: Names, body: Hash },
-    /// A `compute/closure` entity.
-    Stored(Hash),
-    /// Takes a closure with these parameters, and applies it to the arguments of the `apply` node.
-    Adapter { apply: Hash, params: Names },
-    /// A function from the head of one of its loops on. See [`Code::fingerprint`].
-    Remainder { whole: Arc<Class>, head: u32, inputs: u32 },
-    /// Gives what it captured.
-    Value,
-    /// Where the host starts. Declaring it loads nothing, so cached code can run without decoding.
-    Entry { expression: Hash, scope: Names, arguments: Option<u32> },
-}
 
 /// What the host asks to have evaluated. It passes the values of `scope`, then the arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,12 +61,6 @@ type Bindings = Vec<(Arc<str>, Constant)>;
 /// Smaller ones get their own, which multiplies the work by a constant at most.
 const MAX_COPIED: u64 = 256;
 const KEPT_ENTRIES: usize = 16;
-
-impl FunctionKey {
-    pub(crate) fn anonymous(definition: Definition) -> Self {
-        Self { definition, origin: Site { path: "(stored)".into(), occurrence: 0 }, is_open: false }
-    }
-}
 
 impl Function {
     /// How many values its body takes.

@@ -28,13 +28,14 @@ use serde::{Deserialize, Serialize};
 
 pub use self::assumption::{Assumption, is_runnable};
 pub use self::constant::Constant;
-pub use self::function::{Definition, Entry, FuncId, Function, FunctionKey};
+pub use self::function::{Entry, FuncId, Function};
 pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
 pub use self::survey::Survey;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};
 use crate::value::{Borrowed, ClassId};
+pub use crate::value::{Definition, FunctionKey};
 
 /// What, besides the store, decides the meaning of a program's code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

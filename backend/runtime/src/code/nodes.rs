@@ -17,7 +17,7 @@ use super::{Assumption, Code, Constant};
 use crate::fault::{Fault, Result, codes};
 use crate::grants::Access;
 use crate::library::Library;
-use crate::value::heap;
+use crate::limits;
 
 pub(super) struct Loaded {
     pub(super) hash: Hash,
@@ -61,8 +61,8 @@ impl Code {
         }
         let entity = repository.entity(hash)?;
         let bytes = entity.as_ref().map_or(0, decoded_bytes);
-        heap::charge_code(NODE_BYTES.max(bytes))?;
-        heap::work(1024 + bytes)?;
+        limits::charge_code(NODE_BYTES.max(bytes))?;
+        limits::work(1024 + bytes)?;
         let content = match entity {
             None => {
                 self.assumptions.insert(Assumption::Absent(hash));
@@ -156,7 +156,7 @@ impl Code {
             if !seen.insert(hash) {
                 continue;
             }
-            heap::work(64)?;
+            limits::work(64)?;
             let loaded = self.load(repository, hash)?;
             if test(self, &loaded)? {
                 return Ok(true);

@@ -440,8 +440,9 @@ pub fn open_closure(
     closure: Value,
     args: &mut Vec<Value>,
 ) -> Result<FuncId> {
-    let mut closure =
-        closure.into_record().map_err(|found| crate::operation::mismatch("a function", &found))?;
+    let mut closure = closure
+        .into_record()
+        .map_err(|found| crate::value::expect::mismatch("a function", &found))?;
     let function = evaluation.code.function_of(evaluation.repository, closure.class_id())?;
     let captured = closure.fields().len();
     if captured > 0 {

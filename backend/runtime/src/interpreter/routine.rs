@@ -13,9 +13,10 @@ use smallvec::SmallVec;
 use crate::Evaluation;
 use crate::code::{Callee, FuncId, Op, Resolved};
 use crate::fault::Result;
+use crate::limits;
 use crate::operation::Operation;
 use crate::ssa::{Block, Body, Cfg, Inst, Liveness, Projections, SiteId, Var, last_reads};
-use crate::value::{Borrowed, ClassId, LayoutWord, heap};
+use crate::value::{Borrowed, ClassId, LayoutWord};
 
 pub(super) struct Routine {
     pub(super) steps: Vec<Step>,
@@ -169,7 +170,7 @@ impl Flattener<'_> {
     fn block(&mut self, block: Block, cfg: &Cfg) -> Result<()> {
         let data = &self.body.blocks[block];
         self.starts[block] = self.steps.len() as u32;
-        heap::work(32 * self.liveness.live_in(block).len())?;
+        limits::work(32 * self.liveness.live_in(block).len())?;
         self.place_params(block);
         let (moves, unused_params) = self.moves(block);
         let mut dead = unused_params;

@@ -3,7 +3,8 @@
 use std::iter;
 
 use crate::fault::{Fault, Result, codes, quoted};
-use crate::operation::mismatch;
+use crate::limits;
+use crate::value::expect::mismatch;
 use crate::value::{Text, Value};
 
 pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> {
@@ -11,6 +12,7 @@ pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> 
         let message = format!("{} is not a format for {}", quoted(spec), value.kind().described());
         Fault::new(codes::INVALID_EXPRESSION, message)
     };
+    limits::work(spec.len())?;
     let spec = Spec::parse(spec).ok_or_else(invalid)?;
     if let Some(bits) = value.as_int() {
         let is_negative = bits < 0 && !unsigned && matches!(spec.style, "" | "e" | "E");
@@ -22,6 +24,8 @@ pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> 
         spec.number(is_negative, if spec.alternate { prefix } else { "" }, &digits)
     } else if let Some(float) = value.as_float() {
         let digits = spec.float(float.abs()).ok_or_else(invalid)?;
+        // Exact digits are found by long division.
+        limits::work(128 * digits.len())?;
         let spec = Spec { plus: spec.plus && !float.is_nan(), ..spec };
         spec.number(float.is_sign_negative() && !float.is_nan(), "", &digits)
     } else {
@@ -31,6 +35,7 @@ pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> 
             (_, Some(false)) => "false",
             _ => return Err(mismatch("a number, a boolean or a text", value)),
         };
+        limits::work(spec.width + spec.precision.unwrap_or(0))?;
         let cut = spec.precision.and_then(|kept| text.char_indices().nth(kept));
         spec.pad(&[&text[..cut.map_or(text.len(), |(at, _)| at)]], '<')
     }

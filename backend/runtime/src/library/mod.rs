@@ -1,21 +1,20 @@
 //! The handlers under `ribo/`, for what the standard IR cannot say. Every program may call them.
 
 mod data;
-mod dict;
 mod format;
-mod memory;
 mod text;
 
 use serde::{Deserialize, Serialize};
 
 use self::data::Direction;
-pub use self::dict::{DICT_TYPE, Dict};
-pub use self::memory::LinearMemory;
 use crate::Evaluation;
 use crate::fault::{Fault, Result, codes, cut};
-use crate::operation::number::{division_by_zero, number};
-use crate::operation::{self, integer, owned_array};
-use crate::value::{Kind, Value, heap};
+use crate::limits;
+pub use crate::linear_memory::LinearMemory;
+use crate::operation::number::division_by_zero;
+use crate::value::expect::{self, integer, number, owned_array};
+pub use crate::value::{DICT_TYPE, Dict};
+use crate::value::{Kind, Value};
 
 /// What a handler replies, so that native code needs no test after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +123,7 @@ handlers! { |evaluation, args|
         EndsWith = "ends_with"(text, part) -> Of(Bool) => string(&args[0])?.ends_with(scanned(&args[1])?),
         Replace = "replace"(text, from, to) -> Of(Text) => text::replace(scanned(&args[0])?, string(&args[1])?, string(&args[2])?)?,
         TextRepeat = "repeat"(text, count) -> Of(Text) => text::repeat(string(&args[0])?, integer(&args[1])?)?,
-        Join = "join"(parts, separator) -> Of(Text) => text::join(operation::array(&args[0])?, string(&args[1])?)?,
+        Join = "join"(parts, separator) -> Of(Text) => text::join(expect::array(&args[0])?, string(&args[1])?)?,
         ParseInt = "parse_int"(text) -> ArrayOf(Int) => text::parse::<i64>(scanned(&args[0])?)?,
         ParseFloat = "parse_float"(text) -> ArrayOf(Float) => text::parse::<f64>(scanned(&args[0])?)?,
         Format = "format"(value, spec) -> Of(Text) => format::format(&args[0], string(&args[1])?, false)?,
@@ -145,10 +144,10 @@ handlers! { |evaluation, args|
         Export = "export"(value, descriptor, subject) -> Reply::Value => data::convert(evaluation, Direction::Out, &args[0], &args[1], string(&args[2])?)?,
     }
     "ribo/memory" {
-        Load = "load"(address) -> Of(Int) => memory::of(evaluation)?.load::<8>(integer(&args[0])?)?,
-        LoadByte = "load_byte"(address) -> Of(Int) => memory::of(evaluation)?.load::<1>(integer(&args[0])?)?,
-        Store = "store"(address, value) -> Of(Null) => memory::of(evaluation)?.store::<8>(integer(&args[0])?, integer(&args[1])?)?,
-        StoreByte = "store_byte"(address, value) -> Of(Null) => memory::of(evaluation)?.store::<1>(integer(&args[0])?, integer(&args[1])?)?,
+        Load = "load"(address) -> Of(Int) => memory(evaluation)?.load::<8>(integer(&args[0])?)?,
+        LoadByte = "load_byte"(address) -> Of(Int) => memory(evaluation)?.load::<1>(integer(&args[0])?)?,
+        Store = "store"(address, value) -> Of(Null) => memory(evaluation)?.store::<8>(integer(&args[0])?, integer(&args[1])?)?,
+        StoreByte = "store_byte"(address, value) -> Of(Null) => memory(evaluation)?.store::<1>(integer(&args[0])?, integer(&args[1])?)?,
     }
 }
 
@@ -167,15 +166,9 @@ impl Library {
     }
 }
 
-impl From<()> for Value {
-    fn from((): ()) -> Self {
-        Self::NULL
-    }
-}
-
 fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
     evaluation.meter.charge(0)?;
-    heap::work(1024 + line.len())?;
+    limits::work(1024 + line.len())?;
     evaluation.has_looked_outside = true;
     evaluation.host.print(line)
 }
@@ -183,7 +176,7 @@ fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
 fn raise(code: &str, message: &str) -> Result<()> {
     /// A failure lives outside the heap, and so outside its limit.
     const MAX_CHARACTERS: usize = 4096;
-    heap::work(code.len().max(message.len()).min(MAX_CHARACTERS))?;
+    limits::work(code.len().max(message.len()).min(MAX_CHARACTERS))?;
     Err(Fault::new(cut(code, MAX_CHARACTERS).into_owned(), cut(message, MAX_CHARACTERS)))
 }
 
@@ -221,11 +214,20 @@ fn range(from: &Value, to: &Value, len: usize) -> Result<std::ops::Range<usize>>
 
 #[inline]
 fn string(value: &Value) -> Result<&str> {
-    operation::text(value, "a text")
+    expect::text(value, "a text")
 }
 
 /// A text that is about to be read whole.
 fn scanned(value: &Value) -> Result<&str> {
     let text = string(value)?;
-    heap::work(text.len()).map(|()| text)
+    limits::work(text.len()).map(|()| text)
+}
+
+/// The host's memory, for an access within the budget. Without one, every address is out of range.
+fn memory<'a>(evaluation: &'a mut Evaluation<'_>) -> Result<&'a LinearMemory> {
+    evaluation.meter.charge(0)?;
+    evaluation
+        .host
+        .memory()
+        .ok_or_else(|| Fault::new(codes::INDEX_OUT_OF_RANGE, "the host gives no memory"))
 }

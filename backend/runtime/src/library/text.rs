@@ -9,8 +9,9 @@ use foldhash::fast::FixedState;
 
 use super::{range, string};
 use crate::fault::{Fault, Result, codes};
-use crate::operation::mismatch;
-use crate::value::{Array, MAX_SHORT_TEXT, Text, Value, heap};
+use crate::limits;
+use crate::value::expect::mismatch;
+use crate::value::{Array, MAX_SHORT_TEXT, Text, Value};
 
 #[inline]
 pub(super) fn concat(left: Value, right: &Value) -> Result<Text> {
@@ -36,7 +37,7 @@ pub(super) fn trim(value: &Value) -> Result<Value> {
     if trimmed.len() == text.len() {
         return Ok(value.clone());
     }
-    heap::work(text.len())?;
+    limits::work(text.len())?;
     Value::text(trimmed)
 }
 
@@ -90,9 +91,9 @@ pub(super) fn rewritten(
     growth: usize,
     rewrite: impl Fn(&str) -> String,
 ) -> Result<Text> {
-    heap::charge(growth * text.len())?;
+    limits::charge(growth * text.len())?;
     let result = rewrite(text);
-    heap::refund(growth * text.len());
+    limits::refund(growth * text.len());
     Text::new(&result)
 }
 
@@ -129,7 +130,7 @@ pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
 }
 
 pub(super) fn join(parts: &Array, separator: &str) -> Result<Text> {
-    heap::work(4 * parts.len())?;
+    limits::work(4 * parts.len())?;
     let mut len = separator.len() * parts.len().saturating_sub(1);
     for part in parts.iter() {
         len += string(&part)?.len();

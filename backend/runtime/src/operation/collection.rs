@@ -4,37 +4,38 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use ribo_ir::Data;
 
-use super::{array, integer, owned_array};
 use crate::fault::{Fault, Result, codes};
-use crate::materialize;
+use crate::limits::{self, Reservation};
+use crate::materialize::materialize;
+use crate::value::expect::{array, integer, owned_array};
 use crate::value::object::Storage;
-use crate::value::{Array, Kind, Value, heap};
+use crate::value::{Array, Kind, Value};
 
 #[inline]
-pub(super) fn element(collection: &Value, index: &Value) -> Result<Value> {
+pub(crate) fn element(collection: &Value, index: &Value) -> Result<Value> {
     let elements = array(collection)?;
     Ok(elements.at(position(elements, index)?).owned())
 }
 
 #[inline]
-pub(super) fn assoc(collection: Value, index: &Value, value: Value) -> Result<Value> {
+pub(crate) fn assoc(collection: Value, index: &Value, value: Value) -> Result<Value> {
     let mut elements = owned_array(collection)?;
     elements.set(position(&elements, index)?, value)?;
     Ok(elements.into())
 }
 
-pub(super) fn count(count: &Value) -> Result<usize> {
+pub(crate) fn count(count: &Value) -> Result<usize> {
     let count = integer(count)?;
     usize::try_from(count).map_err(|_| {
         Fault::new(codes::COUNT_OUT_OF_RANGE, format!("an array cannot have {count} elements"))
     })
 }
 
-pub(super) fn concat(collections: Value) -> Result<Value> {
+pub(crate) fn concat(collections: Value) -> Result<Value> {
     let mut parts = owned_array(collections)?;
-    heap::work(parts.len())?;
     let mut shared_kind = None;
     for part in parts.iter() {
+        limits::work(8)?;
         array(&part.owned().forced()?)?;
     }
     for part in parts.iter() {
@@ -42,12 +43,13 @@ pub(super) fn concat(collections: Value) -> Result<Value> {
     }
     let mut joined = Array::empty()?;
     for index in 0..parts.len() {
+        limits::work(8)?;
         joined = join(joined, owned_array(parts.take(index))?)?;
     }
     Ok(joined.into())
 }
 
-pub(super) fn append(left: Value, right: Value) -> Result<Value> {
+pub(crate) fn append(left: Value, right: Value) -> Result<Value> {
     let (left, right) = (owned_array(left.forced()?)?, owned_array(right.forced()?)?);
     let mut shared_kind = None;
     check_kinds(&left, &mut shared_kind)?;
@@ -56,7 +58,7 @@ pub(super) fn append(left: Value, right: Value) -> Result<Value> {
 }
 
 #[inline]
-pub(super) fn push(collection: Value, value: Value) -> Result<Value> {
+pub(crate) fn push(collection: Value, value: Value) -> Result<Value> {
     let mut elements = owned_array(collection.forced()?)?;
     if elements.storage() != Storage::Packed(value.kind()) {
         let mut shared_kind = None;
@@ -67,29 +69,29 @@ pub(super) fn push(collection: Value, value: Value) -> Result<Value> {
     Ok(elements.into())
 }
 
-pub(super) fn collect(collection: Value, value: Value, expected: &Value) -> Result<Value> {
+pub(crate) fn collect(collection: Value, value: Value, expected: &Value) -> Result<Value> {
     let mut elements = owned_array(collection)?;
     elements.reserve_for(value.kind(), count(expected)?)?;
     elements.push(value)?;
     Ok(elements.into())
 }
 
-pub(super) fn group(members: &Array, keys: &Array) -> Result<Value> {
+pub(crate) fn group(members: &Array, keys: &Array) -> Result<Value> {
     let mut groups = IndexMap::<Vec<u8>, (Value, Array), RandomState>::default();
-    let mut charged = 0;
+    let mut memory = Reservation::default();
     for (member, key) in members.iter().zip(keys.iter()) {
+        limits::work(128)?;
         let bytes = Data::from(materialize(&key)?.root).encode();
         let group = match groups.entry(bytes) {
             indexmap::map::Entry::Occupied(group) => group.into_mut(),
             indexmap::map::Entry::Vacant(place) => {
-                heap::charge(place.key().len() + 96)?;
-                charged += place.key().len() + 96;
+                memory.grow(place.key().len() + 96)?;
                 place.insert((key.owned(), Array::empty()?))
             }
         };
         group.1.push(member.owned())?;
     }
-    heap::refund(charged);
+    drop(memory);
     let entity = |(key, members): (Value, Array)| {
         Value::entity(
             "system/compute/group",
@@ -124,8 +126,11 @@ fn join(mut left: Array, right: Array) -> Result<Array> {
 
 fn check_kinds(elements: &Array, shared: &mut Option<Kind>) -> Result<()> {
     let distinct = if elements.storage() == Storage::Mixed { elements.len() } else { 1 };
-    heap::work(distinct)?;
-    elements.iter().take(distinct).try_for_each(|element| check_kind(element.kind(), shared))
+    for element in elements.iter().take(distinct) {
+        limits::work(4)?;
+        check_kind(element.kind(), shared)?;
+    }
+    Ok(())
 }
 
 fn check_kind(kind: Kind, shared: &mut Option<Kind>) -> Result<()> {

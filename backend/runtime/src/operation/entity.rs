@@ -2,13 +2,14 @@
 
 use ribo_ir::{Hash, Repository, VARIANT_FIELD, value as types};
 
-use super::{Names, mismatch, text};
 use crate::fault::{Fault, Result, codes, quoted};
-use crate::library::Dict;
-use crate::value::{Family, Kind, Value};
-use crate::{load_data, materialize};
+use crate::limits;
+use crate::load::load_data;
+use crate::materialize::materialize;
+use crate::value::expect::{mismatch, text};
+use crate::value::{Dict, Family, Kind, Names, Value};
 
-pub(super) fn construct(names: &Names, args: &mut [Value]) -> Result<Value> {
+pub(crate) fn construct(names: &Names, args: &mut [Value]) -> Result<Value> {
     let type_name = args[0].take();
     Value::entity(
         text(&type_name, "an entity's type")?,
@@ -19,28 +20,26 @@ pub(super) fn construct(names: &Names, args: &mut [Value]) -> Result<Value> {
 pub fn field(repository: &dyn Repository, entity: &Value, name: &str) -> Result<Value> {
     let record = entity.as_record().ok_or_else(|| mismatch("an entity or a map", entity))?;
     let class = record.class();
+    limits::work(name.len())?;
     let found = match &class.family {
         Family::Entity { tag: Some(tag), .. } if name == VARIANT_FIELD => Some(Value::text(tag)?),
         Family::Entity { .. } => class.slot(name).map(|slot| record.at(slot).owned()),
         Family::Opaque { .. } => return field(repository, &record.at(0), name),
-        Family::Map => entity.map_entry(name),
+        Family::Map => entity.map_entry(name)?,
         Family::Dict => match name {
-            "keys" => Some(Dict::try_from(entity.clone())?.keys()?.into()),
-            "values" => Some(Dict::try_from(entity.clone())?.values()?.into()),
+            "keys" => Some(Dict(record.clone()).keys()?.into()),
+            "values" => Some(Dict(record.clone()).values()?.into()),
             _ => None,
         },
-        Family::Closure(_) | Family::Error => materialize(entity)?
-            .into_entity(repository)?
-            .0
-            .data()
-            .get(name)
-            .map(load_data)
-            .transpose()?,
+        Family::Closure(_) | Family::Error => {
+            let (stored, _) = materialize(entity)?.into_entity(repository)?;
+            stored.data().get(name).map(load_data).transpose()?
+        }
     };
     found.ok_or_else(|| Fault::new(codes::NOT_FOUND, format!("there is no field {}", quoted(name))))
 }
 
-pub(super) fn wrap(reply: Value, expression: Hash) -> Result<Value> {
+pub(crate) fn wrap(reply: Value, expression: Hash) -> Result<Value> {
     if reply.kind() >= Kind::Entity {
         return reply.forced();
     }

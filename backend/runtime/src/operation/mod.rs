@@ -1,10 +1,8 @@
-//! Everything that the resolved form does to values, each defined once.
+//! What the resolved form does to values, and the definitions that need nothing but their operands.
 
-mod collection;
-mod effect;
-mod entity;
+pub(crate) mod collection;
+pub(crate) mod entity;
 pub mod number;
-mod scope;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,15 +11,10 @@ use ribo_ir::{Arithmetic, Comparison, Hash, Logic, Numeric};
 use serde::{Deserialize, Serialize};
 
 pub use self::collection::index_out_of_range;
-pub use self::effect::Dispatch;
 pub use self::entity::field;
-use crate::Evaluation;
-use crate::code::FunctionKey;
-use crate::fault::{Fault, Result, codes};
 use crate::library::Library;
-use crate::value::{Array, Class, Kind, Record, Value};
-
-pub type Names = Arc<[Arc<str>]>;
+pub use crate::value::Names;
+use crate::value::{Class, Definition, Family, FunctionKey, Kind, Value};
 
 /// An operation names nothing by a number, so it means the same in every machine and every run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -102,62 +95,19 @@ pub enum Operation {
     Wrap(Hash),
 }
 
+/// A call to a handler of the host.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Dispatch {
+    pub path: Arc<str>,
+    pub operation: Arc<str>,
+    pub arguments: Names,
+    pub has_resource: bool,
+    pub has_capability: bool,
+    /// Whether it gives the field `value` of the reply, so that a primitive is never wrapped.
+    pub takes_value: bool,
+}
+
 impl Operation {
-    /// It may take any of `args`, and updates in place what it finds unique.
-    pub fn execute(&self, evaluation: &mut Evaluation<'_>, args: &mut [Value]) -> Result<Value> {
-        match self {
-            Self::Force => args[0].clone().forced().map(|_| Value::NULL),
-            Self::Raise { code, message } => Err(Fault::new(code.clone(), &**message)),
-            &Self::Arithmetic { op, unsigned } => {
-                number::arithmetic(op, unsigned, &args[0], &args[1])
-            }
-            &Self::Compare { op, unsigned } => {
-                number::compare(op, unsigned, &args[0], &args[1]).map(Value::from)
-            }
-            Self::Logic(Logic::Not) => Ok((!is_true(&args[0])).into()),
-            Self::Logic(Logic::And) => Ok(args.iter().all(is_true).into()),
-            Self::Logic(Logic::Or) => Ok(args.iter().any(is_true).into()),
-            &Self::Cast(to) => number::cast(&args[0], to),
-
-            Self::Construct(class) => Ok(Record::new(class.intern()?, args)?.into()),
-            Self::ConstructNamed(names) => entity::construct(names, args),
-            Self::Field(name) => entity::field(evaluation.repository, &args[0], name),
-            Self::FieldNamed => {
-                entity::field(evaluation.repository, &args[0], text(&args[1], "a field's name")?)
-            }
-
-            Self::ArrayOf => Ok(Array::collect(args.iter_mut().map(|arg| Ok(arg.take())))?.into()),
-            Self::Length => Ok(array(&args[0])?.len().into()),
-            Self::Index => collection::element(&args[0], &args[1])?.forced(),
-            Self::Element => collection::element(&args[0], &args[1]),
-            Self::Assoc => collection::assoc(args[0].take(), &args[1].take(), args[2].take()),
-            Self::Range => {
-                Ok(Array::integers(collection::count(&args[0])?, |index| index as i64)?.into())
-            }
-            Self::Repeat => Ok(Array::repeat(&args[1], collection::count(&args[0])?)?.into()),
-            Self::Concat => collection::concat(args[0].take()),
-            Self::Append => collection::append(args[0].take(), args[1].take()),
-            Self::Push => collection::push(args[0].take(), args[1].take()),
-            Self::Collect => collection::collect(args[0].take(), args[1].take(), &args[2]),
-            Self::Group => collection::group(array(&args[0])?, array(&args[1])?),
-
-            &Self::RequireArity(count) => {
-                scope::require_arity(evaluation, &args[0], count as usize)
-            }
-            Self::Accepts(names) => scope::accepts(evaluation, &args[0], names).map(Value::from),
-            Self::Adapt(template) => scope::adapt(evaluation, template, args),
-            Self::Bind(names) => scope::bind(names, args),
-            Self::Lookup(name) => scope::lookup(&args[0], name),
-            Self::Read(path) => crate::load_entity(&effect::read(evaluation, path)?)?.forced(),
-            Self::Thunk(path) => scope::thunk_at(evaluation, path, &args[0]),
-
-            Self::Store => effect::store(evaluation, &args[0], &args[1]),
-            Self::Library(handler) => handler.execute(evaluation, args),
-            Self::Dispatch(dispatch) => dispatch.execute(evaluation, args),
-            &Self::Wrap(expression) => entity::wrap(args[0].take(), expression),
-        }
-    }
-
     /// Whether the argument ends up in the result, so that it is best passed with its count.
     pub fn consumes(&self, index: usize) -> bool {
         match self {
@@ -196,8 +146,8 @@ impl Operation {
     /// The parameters that [`Operation::Adapt`] completes its class with.
     pub fn adapter_class(template: &Class, params: &Names) -> Class {
         let mut class = template.clone();
-        if let crate::value::Family::Closure(FunctionKey {
-            definition: crate::code::Definition::Adapter { params: missing, .. },
+        if let Family::Closure(FunctionKey {
+            definition: Definition::Adapter { params: missing, .. },
             ..
         }) = &mut class.family
         {
@@ -216,32 +166,4 @@ pub fn is_true(value: &Value) -> bool {
         Kind::Text => value.as_bytes() != Some(&[]),
         _ => value.as_array().is_none_or(|array| !array.is_empty()),
     }
-}
-
-#[cold]
-pub(crate) fn mismatch(expected: &str, found: &Value) -> Fault {
-    Fault::new(
-        codes::TYPE_MISMATCH,
-        format!("expected {expected}, found {}", found.kind().described()),
-    )
-}
-
-#[inline]
-pub(crate) fn array(value: &Value) -> Result<&Array> {
-    value.as_array().ok_or_else(|| mismatch("an array", value))
-}
-
-#[inline]
-pub(crate) fn owned_array(value: Value) -> Result<Array> {
-    value.into_array().map_err(|found| mismatch("an array", &found))
-}
-
-#[inline]
-pub(crate) fn integer(value: &Value) -> Result<i64> {
-    value.as_int().ok_or_else(|| mismatch("an integer", value))
-}
-
-#[inline]
-pub(crate) fn text<'a>(value: &'a Value, what: &str) -> Result<&'a str> {
-    value.as_text().map(|text| &**text).ok_or_else(|| mismatch(what, value))
 }

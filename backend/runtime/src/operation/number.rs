@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use ribo_ir::{Arithmetic, Comparison, Numeric};
 
-use super::mismatch;
-use crate::equal;
+use crate::equality::equal;
 use crate::fault::{Fault, Result, codes};
-use crate::value::{Kind, Value};
+use crate::value::Value;
+use crate::value::expect::number;
 
 #[inline]
 pub fn arithmetic(op: Arithmetic, unsigned: bool, left: &Value, right: &Value) -> Result<Value> {
@@ -62,7 +62,7 @@ pub fn compare(op: Comparison, unsigned: bool, left: &Value, right: &Value) -> R
 }
 
 fn order(op: Comparison, left: &Value, right: &Value) -> Result<Option<Ordering>> {
-    if let (Some(a), Some(b)) = (as_float(left), as_float(right)) {
+    if let (Some(a), Some(b)) = (left.to_float(), right.to_float()) {
         Ok(a.partial_cmp(&b))
     } else if let (Some(a), Some(b)) = (left.as_text(), right.as_text()) {
         a.order(b).map(Some)
@@ -100,21 +100,6 @@ pub fn cast(value: &Value, to: Numeric) -> Result<Value> {
 pub fn cast_out_of_range(float: f64, to: Numeric) -> Fault {
     let target = if to == Numeric::Int { "an integer" } else { "an unsigned integer" };
     Fault::new(codes::CAST_OUT_OF_RANGE, format!("{float:?} does not fit in {target}"))
-}
-
-/// Any number as a float, rounded if it must be.
-#[inline]
-pub fn as_float(value: &Value) -> Option<f64> {
-    match value.kind() {
-        Kind::Int => Some(value.bits() as i64 as f64),
-        Kind::UInt => Some(value.bits() as f64),
-        _ => value.as_float(),
-    }
-}
-
-#[inline]
-pub(crate) fn number(value: &Value) -> Result<f64> {
-    as_float(value).ok_or_else(|| mismatch("a number", value))
 }
 
 pub fn division_by_zero() -> Fault {

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Block, Body, Cfg, Var};
 use crate::fault::Result;
-use crate::value::heap;
+use crate::limits;
 
 /// About what a variable takes for each block that it is live into, here and where that is used.
 const ENTRY_BYTES: usize = 16;
@@ -43,8 +43,8 @@ impl Liveness {
                     pending.extend(cfg.predecessors(block));
                     entries += 1;
                     if entries % ENTRIES_BETWEEN_TESTS == 0 {
-                        heap::admit_code(entries * ENTRY_BYTES)?;
-                        heap::check_deadline()?;
+                        limits::admit_code(entries * ENTRY_BYTES)?;
+                        limits::check_deadline()?;
                     }
                 }
             }

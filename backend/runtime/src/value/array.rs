@@ -8,8 +8,9 @@ use std::{mem, slice};
 
 use super::buffer::Buffer;
 use super::object::{HOLE, Storage};
-use super::{Borrowed, Kind, Value, heap, view};
+use super::{Borrowed, Kind, Value, view};
 use crate::fault::Result;
+use crate::limits;
 
 view!(
     /// A value that is known to be an array.
@@ -33,37 +34,37 @@ impl Array {
         let Some(first) = values.next().transpose()? else { return Self::empty() };
         let mut array = Self::allocate(Storage::Packed(first.kind), expected.max(1))?;
         array.push(first)?;
-        values.try_for_each(|value| array.push(value?))?;
+        values.try_for_each(|value| limits::work(4).and_then(|()| array.push(value?)))?;
         Ok(array)
     }
 
     /// `len` integers, each given by its index.
     pub fn integers(len: usize, at: impl Fn(usize) -> i64) -> Result<Self> {
         let array = Self::allocate(Storage::Packed(Kind::Int), len)?;
-        // SAFETY: the new buffer has room for `len` words, and all are written before the length.
-        unsafe {
+        // SAFETY: the new buffer has room for `len` words, and each is written before it is counted.
+        limits::in_strides(0..len, 1, |part| unsafe {
             let words = array.buffer().elements().cast::<i64>();
-            (0..len).for_each(|index| words.add(index).write(at(index)));
-            array.buffer().set_len(len);
-        }
+            part.clone().for_each(|index| words.add(index).write(at(index)));
+            array.buffer().set_len(part.end);
+        })?;
         Ok(array)
     }
 
     pub fn repeat(value: &Value, len: usize) -> Result<Self> {
         let array = Self::allocate(Storage::Packed(value.kind), len)?;
         // SAFETY: the new buffer has room for `len` elements, and each is given a count.
-        unsafe {
+        limits::in_strides(0..len, 1, |part| unsafe {
             let elements = array.buffer().elements();
             if value.kind == Kind::Bool {
-                elements.write_bytes(value.bits as u8, len);
+                elements.add(part.start).write_bytes(value.bits as u8, part.len());
             } else {
-                (0..len).for_each(|index| elements.cast::<u64>().add(index).write(value.bits));
+                part.clone().for_each(|index| elements.cast::<u64>().add(index).write(value.bits));
             }
             if value.is_object() {
-                (*super::header_at(value.bits)).count += len as u64;
+                (*super::header_at(value.bits)).count += part.len() as u64;
             }
-            array.buffer().set_len(len);
-        }
+            array.buffer().set_len(part.end);
+        })?;
         Ok(array)
     }
 
@@ -161,8 +162,7 @@ impl Array {
         }
         self.prepare(other.storage(), self.len() + other.len())?;
         // SAFETY: `prepare` made it unique, large enough and able to hold the other's elements.
-        unsafe { self.copy_from(other, 0..other.len()) };
-        heap::work(other.len())
+        limits::in_strides(0..other.len(), 1, |part| unsafe { self.copy_from(other, part) })
     }
 
     /// Keeps only `range`, in place if the array is unique.
@@ -192,7 +192,7 @@ impl Array {
         }
         // Booleans may have been moved, since a header can only skip whole words.
         let moved_words = if range.start > 0 && storage.width() == 1 { range.len() / 8 } else { 0 };
-        heap::work(dropped + moved_words)
+        limits::work(dropped + moved_words)
     }
 
     pub fn make_unique(&mut self) -> Result<()> {
@@ -227,7 +227,7 @@ impl Array {
     ) -> Result<()> {
         let mut copy = Self::allocate(storage, capacity)?;
         // SAFETY: callers give a storage and a capacity that hold this range.
-        unsafe { copy.copy_from(self, range) };
+        limits::in_strides(range, 1, |part| unsafe { copy.copy_from(self, part) })?;
         *self = copy;
         Ok(())
     }

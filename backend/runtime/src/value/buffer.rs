@@ -77,7 +77,7 @@ impl Buffer {
         // SAFETY: the caller gives up the old address, and the header gives the old size.
         unsafe {
             let sizes = (storage.buffer_size(old), storage.buffer_size(capacity));
-            let grown = heap::with(|heap| heap.grow(self.cell(), sizes.0, sizes.1))?;
+            let grown = heap::grow(self.cell(), sizes.0, sizes.1)?;
             let bits = grown.as_ptr().expose_provenance() as u64;
             (*header_at(bits)).extra = room;
             Ok(Self(bits))
@@ -111,7 +111,7 @@ impl Buffer {
                 return self;
             }
             let header = Header { extra: capacity as u32, ..header_at(self.0).read() };
-            let cell = heap::with(|heap| heap.space.skip_large(self.cell(), bytes));
+            let cell = heap::with(|heap| heap.space.large.skip(self.cell(), bytes));
             cell.cast().write(header);
             Self(cell.as_ptr().expose_provenance() as u64)
         }

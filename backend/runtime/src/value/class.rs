@@ -11,9 +11,9 @@ use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::object::{FIRST_RECORD_LAYOUT, MAX_SMALL, record_size};
-use super::{Kind, heap};
-use crate::code::FunctionKey;
+use super::{FunctionKey, Kind, Value, heap};
 use crate::fault::Result;
+use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Class {
@@ -54,9 +54,9 @@ pub(super) struct Layout {
     pub(super) kinds: Box<[Kind]>,
 }
 
-/// All that freeing a small record needs, in one word.
+/// A record's size and which of its fields are counted: all that freeing a small one needs, in one word.
 #[derive(Clone, Copy)]
-pub(super) struct Outline {
+pub(super) struct Footprint {
     /// A bit for each field that holds a reference.
     pub(super) references: u32,
     /// Zero if the record is not small, or the number is a buffer's.
@@ -68,7 +68,7 @@ pub(super) struct Catalog {
     class_ids: HashMap<Arc<Class>, ClassId, RandomState>,
     layouts: Vec<Layout>,
     /// By the number in a header.
-    pub(super) outlines: Vec<Outline>,
+    pub(super) footprints: Vec<Footprint>,
 }
 
 struct Entry {
@@ -104,11 +104,13 @@ impl Class {
     }
 
     pub fn intern(&self) -> Result<ClassId> {
+        let bytes = self.text_bytes();
+        limits::work(bytes)?;
+        if let Some(id) = heap::with(|heap| heap.catalog.class_ids.get(self).copied()) {
+            return Ok(id);
+        }
+        limits::charge_code(ENTRY_BYTES + bytes)?;
         heap::with(|heap| {
-            if let Some(&id) = heap.catalog.class_ids.get(self) {
-                return Ok(id);
-            }
-            heap.charge_code(ENTRY_BYTES + self.text_bytes())?;
             let class = Arc::new(self.clone());
             let entry = Entry {
                 class: class.clone(),
@@ -141,27 +143,26 @@ impl ClassId {
 
     /// # Panics
     /// If there is not one kind for each field.
+    pub fn layout(self, kinds: impl IntoIterator<Item = Kind>) -> Result<LayoutWord> {
+        self.intern_layout(kinds.into_iter().collect())
+    }
+
     #[inline]
-    pub fn layout(self, kinds: impl Iterator<Item = Kind> + Clone) -> Result<LayoutWord> {
+    pub(super) fn layout_of(self, fields: &[Value]) -> Result<LayoutWord> {
+        let kinds = || fields.iter().map(Value::kind);
         let latest = heap::with(|heap| {
             let word = heap.catalog.classes[self].latest?;
-            heap.catalog
-                .layout(word.number())
-                .kinds
-                .iter()
-                .copied()
-                .eq(kinds.clone())
-                .then_some(word)
+            heap.catalog.layout(word.number()).kinds.iter().copied().eq(kinds()).then_some(word)
         });
-        latest.map_or_else(|| self.intern_layout(kinds.collect()), Ok)
+        latest.map_or_else(|| self.layout(kinds()), Ok)
     }
 
     fn intern_layout(self, kinds: Box<[Kind]>) -> Result<LayoutWord> {
+        if !heap::with(|heap| heap.catalog.classes[self].layouts.contains_key(&kinds)) {
+            limits::charge_code(ENTRY_BYTES + 8 * kinds.len())?;
+        }
         heap::with(|heap| {
-            if !heap.catalog.classes[self].layouts.contains_key(&kinds) {
-                heap.charge_code(ENTRY_BYTES + 8 * kinds.len())?;
-            }
-            let Catalog { classes, layouts, outlines, .. } = &mut heap.catalog;
+            let Catalog { classes, layouts, footprints, .. } = &mut heap.catalog;
             let entry = &mut classes[self];
             assert_eq!(kinds.len(), entry.class.fields.len());
             let word = *entry.layouts.entry(kinds).or_insert_with_key(|kinds| {
@@ -171,7 +172,7 @@ impl ClassId {
                     .iter()
                     .rev()
                     .fold(0, |bits, kind| bits << 1 | u32::from(kind.is_counted()));
-                outlines.push(Outline { references, size: size.unwrap_or(0) as u32 });
+                footprints.push(Footprint { references, size: size.unwrap_or(0) as u32 });
                 layouts.push(Layout {
                     class: self,
                     kind: entry.class.kind(),
@@ -198,12 +199,12 @@ impl LayoutWord {
 
 impl Default for Catalog {
     fn default() -> Self {
-        let outlines = vec![Outline { references: 0, size: 0 }; FIRST_RECORD_LAYOUT as usize];
+        let footprints = vec![Footprint { references: 0, size: 0 }; FIRST_RECORD_LAYOUT as usize];
         Self {
             classes: PrimaryMap::new(),
             class_ids: HashMap::default(),
             layouts: Vec::new(),
-            outlines,
+            footprints,
         }
     }
 }

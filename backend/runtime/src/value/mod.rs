@@ -1,4 +1,4 @@
-//! Values in flight: a kind and a word, with plain reference counts.
+//! Values during an evaluation: a kind and a word, with plain reference counts.
 //!
 //! Values are immutable and so acyclic. An object with a count of one is updated in place, as in
 //! "Perceus: Garbage Free Reference Counting with Reuse" (Reinking, Xie, de Moura and Leijen).
@@ -8,6 +8,10 @@
 mod array;
 mod buffer;
 mod class;
+mod closure;
+mod compound;
+mod dict;
+pub(crate) mod expect;
 pub mod heap;
 pub mod object;
 mod record;
@@ -20,6 +24,8 @@ use std::ops::Deref;
 
 pub use array::Array;
 pub use class::{Class, ClassId, Family, LayoutWord};
+pub use closure::{Definition, FunctionKey, Names};
+pub use dict::{DICT_TYPE, Dict};
 pub use record::Record;
 use serde::{Deserialize, Serialize};
 pub(crate) use text::MAX_SHORT_TEXT;
@@ -150,6 +156,16 @@ impl Value {
         (self.kind == Kind::Float).then(|| f64::from_bits(self.bits))
     }
 
+    /// Any number as a float, rounded if it must be.
+    #[inline]
+    pub fn to_float(&self) -> Option<f64> {
+        match self.kind {
+            Kind::Int => Some(self.bits as i64 as f64),
+            Kind::UInt => Some(self.bits as f64),
+            _ => self.as_float(),
+        }
+    }
+
     /// Moves the value out, leaving null.
     #[inline]
     pub fn take(&mut self) -> Self {
@@ -197,6 +213,13 @@ impl Value {
 impl Default for Value {
     #[inline]
     fn default() -> Self {
+        Self::NULL
+    }
+}
+
+impl From<()> for Value {
+    #[inline]
+    fn from((): ()) -> Self {
         Self::NULL
     }
 }

@@ -9,7 +9,7 @@
 
 use std::ptr::NonNull;
 
-use super::class::Outline;
+use super::class::Footprint;
 use super::heap::{self, State};
 pub use super::space::{MAX_SMALL, WORD};
 use super::{Kind, Value};
@@ -100,7 +100,7 @@ pub(super) fn header_at(bits: u64) -> *mut Header {
 /// Allocates an object with a count of one and returns its address. The rest is uninitialised.
 #[inline]
 pub(super) fn allocate(size: usize, layout: u32, extra: u32) -> Result<u64> {
-    let cell = heap::with(|heap| heap.allocate(size))?.cast::<Header>();
+    let cell = heap::allocate(size)?.cast::<Header>();
     // SAFETY: every object is at least as large as its header.
     unsafe { cell.write(Header { count: 1, layout, extra }) };
     Ok(cell.as_ptr().expose_provenance() as u64)
@@ -119,13 +119,13 @@ pub fn allocate_cell(size: usize) -> Result<u64> {
 pub unsafe fn free(object: u64) {
     heap::with(|heap| {
         let (mut next, mut dead) = (object, 0);
-        // SAFETY: `next` is unreferenced, its outline tells which of its words are references, and
+        // SAFETY: `next` is unreferenced, its footprint tells which of its words are references, and
         // the count of a listed object is the next link.
         unsafe {
             loop {
                 let header = header_at(next);
-                let Outline { mut references, size } =
-                    heap.catalog.outlines[(*header).layout as usize];
+                let Footprint { mut references, size } =
+                    heap.catalog.footprints[(*header).layout as usize];
                 if size == 0 {
                     dead = free_other(heap, header, dead);
                 } else {

@@ -2,7 +2,7 @@
 
 use std::{mem, ptr};
 
-use super::class::{Class, ClassId, Family, LayoutWord};
+use super::class::{Class, ClassId, LayoutWord};
 use super::object::{self, HOLE, header_at, record_size};
 use super::{Borrowed, Kind, Value, heap, view};
 use crate::fault::Result;
@@ -19,7 +19,7 @@ impl Record {
     /// If there is not one value for each field of the class.
     #[inline]
     pub fn new(class: ClassId, fields: &mut [Value]) -> Result<Self> {
-        let word = class.layout(fields.iter().map(Value::kind))?;
+        let word = class.layout_of(fields)?;
         let record = Self::allocate(word, fields.len())?;
         for (slot, field) in fields.iter_mut().enumerate() {
             // SAFETY: the layout has this slot, of this kind.
@@ -37,12 +37,6 @@ impl Record {
         let id = self.class_id();
         // SAFETY: a class is behind an `Arc` that the heap keeps, and the heap outlives its values.
         unsafe { &*heap::with(|heap| ptr::from_ref(heap.catalog.class(id))) }
-    }
-
-    /// Whether it is a dict in flight, with its hidden index.
-    #[inline]
-    pub fn is_dict(&self) -> bool {
-        matches!(self.class().family, Family::Dict)
     }
 
     #[inline]

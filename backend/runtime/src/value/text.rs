@@ -4,13 +4,14 @@
 //! text is never stored the long way, so two texts of which one is short are equal only if their
 //! payloads are.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::{ptr, slice};
 
 use super::buffer::Buffer;
 use super::object::Storage;
-use super::{Kind, Value, heap, view};
+use super::{Kind, Value, view};
 use crate::fault::Result;
+use crate::limits;
 
 pub(crate) const MAX_SHORT_TEXT: usize = 7;
 
@@ -50,7 +51,7 @@ impl Text {
             // SAFETY: `append` leaves the text unique, and it takes the new address.
             self.0.bits = unsafe { self.buffer().grow(len) }?.bits();
         }
-        heap::work(4)
+        limits::work(4 + more.len() / 8)
     }
 
     /// Appends in place if the text is unique.
@@ -66,7 +67,7 @@ impl Text {
             if total > self.buffer().capacity() {
                 self.0.bits = self.buffer().grow(total)?.bits();
             }
-            self.buffer().elements().add(len).copy_from_nonoverlapping(more.as_ptr(), more.len());
+            copy(more.as_bytes(), self.buffer().elements().add(len))?;
             self.buffer().set_len(total);
         }
         Ok(())
@@ -76,7 +77,7 @@ impl Text {
     #[inline]
     pub fn order(&self, other: &Self) -> Result<std::cmp::Ordering> {
         if self.0.is_object() || other.0.is_object() {
-            heap::work(self.len().min(other.len()) / 16)?;
+            limits::work(self.len().min(other.len()) / 16)?;
             return Ok(self.as_bytes().cmp(other.as_bytes()));
         }
         let key = |text: &Self| (text.0.bits >> 8).swap_bytes() | (text.0.bits & 0xff);
@@ -144,13 +145,36 @@ fn joined(left: &[u8], right: &[u8]) -> Result<u64> {
         return Ok(bytes << 8 | (2 * len + 1) as u64);
     }
     let buffer = Buffer::allocate(Storage::Raw, len.next_multiple_of(8))?;
+    let owner = Value::new(Kind::Bytes, buffer.bits());
     // SAFETY: the new buffer has room for both parts.
     unsafe {
-        buffer.elements().copy_from_nonoverlapping(left.as_ptr(), left.len());
-        buffer.elements().add(left.len()).copy_from_nonoverlapping(right.as_ptr(), right.len());
+        copy(left, buffer.elements())?;
+        copy(right, buffer.elements().add(left.len()))?;
         buffer.set_len(len);
     }
-    Ok(buffer.bits())
+    Ok(owner.into_bits())
+}
+
+/// # Safety
+/// `to` has room for the bytes, and does not overlap them.
+#[inline]
+unsafe fn copy(bytes: &[u8], to: *mut u8) -> Result<()> {
+    /// The allocation has reported the work of filling a shorter text.
+    const LONG: usize = 4096;
+    // SAFETY: the caller's promise.
+    let copy_part = |part: Range<usize>| unsafe {
+        to.add(part.start).copy_from_nonoverlapping(bytes.as_ptr().add(part.start), part.len());
+    };
+    if bytes.len() >= LONG {
+        return copy_long(bytes.len(), &copy_part);
+    }
+    copy_part(0..bytes.len());
+    Ok(())
+}
+
+#[inline(never)]
+fn copy_long(len: usize, copy_part: &dyn Fn(Range<usize>)) -> Result<()> {
+    limits::in_strides(0..len, 1, copy_part)
 }
 
 /// Up to seven bytes as a number, by overlapping reads rather than a loop.

@@ -7,7 +7,7 @@ use ribo_ir::{Hash, Node, Numeric};
 use super::Resolver;
 use crate::code::nodes::{Content, Loaded};
 use crate::fault::{Result, Site};
-use crate::value::heap;
+use crate::limits;
 
 /// One occurrence of a node.
 #[derive(Clone)]
@@ -72,13 +72,13 @@ impl Resolver<'_> {
         let copied = match (expr.node(), expr.node.bytes) {
             (_, ..LARGE_BYTES) => 0,
             (Some(Node::Literal(data)), bytes) if data.as_text().is_none() => {
-                return heap::work(bytes);
+                return limits::work(bytes);
             }
             (_, bytes) => bytes,
         };
         match copied + self.out.take_wide_bytes() {
             0 => Ok(()),
-            bytes => heap::charge_code(bytes).and_then(|()| heap::work(bytes)),
+            bytes => limits::charge_code(bytes).and_then(|()| limits::work(bytes)),
         }
     }
 }

@@ -1,8 +1,7 @@
-//! `ribo/memory`: one array of mutable bytes, for languages that address memory.
+//! One array of mutable bytes, for languages that address memory. `ribo/memory` works on it.
 
 use std::cell::Cell;
 
-use crate::Evaluation;
 use crate::fault::{Fault, Result, codes};
 
 /// Bytes that the host owns and a program loads and stores, little-endian and at any alignment.
@@ -49,13 +48,4 @@ impl LinearMemory {
             format!("the address {address} is outside the memory"),
         )
     }
-}
-
-/// The host's memory, for an access within the budget. Without one, every address is out of range.
-pub(super) fn of<'a>(evaluation: &'a mut Evaluation<'_>) -> Result<&'a LinearMemory> {
-    evaluation.meter.charge(0)?;
-    evaluation
-        .host
-        .memory()
-        .ok_or_else(|| Fault::new(codes::INDEX_OUT_OF_RANGE, "the host gives no memory"))
 }

@@ -9,10 +9,10 @@ use std::collections::HashSet;
 use foldhash::fast::RandomState;
 use ribo_ir::{Entity, Hash, Node};
 
-use crate::Evaluation;
+use super::Evaluation;
 use crate::code::missing;
 use crate::fault::Result;
-use crate::value::heap;
+use crate::limits;
 
 pub(crate) type Found = HashSet<Hash, RandomState>;
 
@@ -31,9 +31,11 @@ impl Evaluation<'_> {
                 .visit_hashes(&mut |hash| unknown.extend((!is_known(hash)).then_some(hash)));
         }
         for hash in unknown {
-            heap::work(4096)?;
+            limits::work(4096)?;
             // Closures and results name expressions, which are no secret.
-            if self.repository.entity(hash)?.is_some_and(|it| Node::decode(&it).is_none()) {
+            let entity = self.repository.entity(hash)?;
+            limits::work(entity.as_ref().map_or(0, |it| 4 * it.encoded().len()))?;
+            if entity.is_some_and(|it| Node::decode(&it).is_none()) {
                 return Err(missing(hash));
             }
         }
@@ -43,7 +45,7 @@ impl Evaluation<'_> {
     /// The entity that a hash in readable data stands for.
     pub(crate) fn follow(&mut self, hash: Hash) -> Result<Entity> {
         self.has_looked_outside = true;
-        heap::work(4096)?;
+        limits::work(4096)?;
         let may_follow = self.has_found(hash) || self.code.setting().grants.reads_everything();
         let entity = if may_follow { self.repository.entity(hash)? } else { None };
         let entity = entity.ok_or_else(|| missing(hash))?;
@@ -51,13 +53,14 @@ impl Evaluation<'_> {
     }
 
     pub(crate) fn note_read(&mut self, entity: &Entity) -> Result<()> {
+        limits::work(4 * entity.encoded().len())?;
         if self.code.setting().grants.reads_everything() {
             return Ok(());
         }
         let found = self.found.get_or_insert_default();
         let before = found.len();
         entity.data().visit_hashes(&mut |hash| _ = found.insert(hash));
-        heap::charge((found.len() - before) * 2 * size_of::<Hash>())
+        limits::charge((found.len() - before) * 2 * size_of::<Hash>())
     }
 
     fn has_found(&self, hash: Hash) -> bool {

@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use ribo_ir::{Entity, Hash, Node, key_order};
 
-use super::{Names, Operation, effect, mismatch, text};
+use super::effect;
 use crate::code::{Definition, Function, FunctionKey};
+use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, Site, codes};
-use crate::value::{Array, Class, Family, Kind, Record, Value, heap};
-use crate::{Evaluation, load_entity};
+use crate::limits;
+use crate::load::load_entity;
+use crate::operation::{Names, Operation};
+use crate::value::expect::{mismatch, text};
+use crate::value::{Array, Class, Family, Kind, Record, Value};
 
 pub(super) fn require_arity(
     evaluation: &mut Evaluation<'_>,
@@ -52,7 +56,7 @@ pub(super) fn bind(names: &[Arc<str>], args: &mut [Value]) -> Result<Value> {
             names.iter().zip(values.iter()).map(|(name, value)| (name.owned(), value.owned())),
         );
     }
-    heap::work(16 * entries.len())?;
+    limits::work(16 * entries.len())?;
     let order = |a: &Value, b: &Value| {
         key_order(text(a, "").unwrap_or_default(), text(b, "").unwrap_or_default())
     };
@@ -65,7 +69,7 @@ pub(super) fn bind(names: &[Arc<str>], args: &mut [Value]) -> Result<Value> {
 }
 
 pub(super) fn lookup(scope: &Value, name: &str) -> Result<Value> {
-    scope.map_entry(name).map_or_else(|| Value::unbound(name), Ok)
+    scope.map_entry(name)?.map_or_else(|| Value::unbound(name), Ok)
 }
 
 pub(super) fn thunk_at(

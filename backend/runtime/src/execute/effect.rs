@@ -1,28 +1,19 @@
 //! What reaches outside the evaluation: the tree and the host's handlers.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use ribo_ir::{Entity, path};
-use serde::{Deserialize, Serialize};
 
-use super::{Names, field, text};
+use crate::evaluation::{Evaluation, Request};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{self, Access};
-use crate::value::{Kind, Value, heap};
-use crate::{Evaluation, Request, materialize};
+use crate::limits::{self, Reservation};
+use crate::materialize::materialize;
+use crate::operation::{Dispatch, field};
+use crate::value::expect::text;
+use crate::value::{Kind, Value};
 
-/// A call to a handler of the host.
-#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Dispatch {
-    pub path: Arc<str>,
-    pub operation: Arc<str>,
-    pub arguments: Names,
-    pub has_resource: bool,
-    pub has_capability: bool,
-    /// Whether it gives the field `value` of the reply, so that a primitive is never wrapped.
-    pub takes_value: bool,
-}
+const PATH_BYTES_PER_BYTE: usize = 16;
 
 impl Dispatch {
     pub(super) fn execute(
@@ -59,11 +50,15 @@ impl Dispatch {
 fn covers(evaluation: &Evaluation<'_>, capability: &Value, path: &str) -> Result<bool> {
     /// Matching may take the product of the two lengths, which the program chooses.
     const MAX_WORK: usize = 1 << 24;
-    let patterns = field(evaluation.repository, capability, "call").unwrap_or_default();
+    let patterns = match field(evaluation.repository, capability, "call") {
+        Err(fault) if !fault.is_containable() => return Err(fault),
+        patterns => patterns.unwrap_or_default(),
+    };
     for pattern in patterns.as_array().iter().flat_map(|patterns| patterns.iter()) {
+        limits::work(4)?;
         let Some(pattern) = pattern.as_text() else { continue };
         let work = (pattern.len() + 16).saturating_mul(path.len() + 16);
-        heap::work(work)?;
+        limits::work(work)?;
         if work <= MAX_WORK && grants::matches(pattern, path) {
             return Ok(true);
         }
@@ -85,16 +80,20 @@ pub(super) fn read(evaluation: &mut Evaluation<'_>, path: &str) -> Result<Entity
 
 pub(super) fn store(evaluation: &mut Evaluation<'_>, path: &Value, value: &Value) -> Result<Value> {
     before_effect(evaluation)?;
-    let path = evaluation.code.check_write(text(path, "a path")?)?;
+    let path = text(path, "a path")?;
+    // Its normal form is made from a list of its segments.
+    let _memory = Reservation::new(PATH_BYTES_PER_BYTE * path.len())?;
+    let path = evaluation.code.check_write(path)?;
     let (entity, entities) = materialize(value)?.into_entity(evaluation.repository)?;
     evaluation.check_references(&entities)?;
     evaluation.repository.bind(&path, entity.hash(), &entities)?;
-    Ok(Value::NULL)
+    // A write may wait for a disk or another writer, and runs the cells that depend on it.
+    limits::check_deadline().map(|()| Value::NULL)
 }
 
 /// An effect happens only within the budget, and may take any time.
 fn before_effect(evaluation: &mut Evaluation<'_>) -> Result<()> {
     evaluation.meter.charge(0)?;
     evaluation.has_looked_outside = true;
-    heap::work(4096)
+    limits::work(4096)
 }

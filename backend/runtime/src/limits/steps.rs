@@ -4,8 +4,8 @@
 //! run a little past it. Nobody can tell: the test comes before every effect, and [`Meter::settle`]
 //! replaces whatever outcome was reached too late.
 
+use super::time::check_deadline;
 use crate::fault::{Fault, Result, codes};
-use crate::value::heap;
 
 /// Steps between two looks at the clock.
 const SLICE: u64 = 1 << 18;
@@ -41,7 +41,7 @@ impl Meter {
     #[cold]
     pub fn refuel(&mut self) -> Result<()> {
         self.settle(Ok(()))?;
-        heap::check_deadline()?;
+        check_deadline()?;
         let charged = self.charged();
         let slice = (self.budget - charged).min(SLICE);
         (self.fuel, self.issued) = (slice as i64, charged + slice);

@@ -1,0 +1,45 @@
+//! One run of a program: its code, its limits, and the world outside it.
+
+mod provenance;
+
+use ribo_ir::Repository;
+
+use self::provenance::Found;
+use crate::code::Code;
+use crate::fault::Result;
+use crate::limits::{Limits, Meter};
+use crate::linear_memory::LinearMemory;
+use crate::value::Value;
+
+pub struct Evaluation<'a> {
+    pub code: &'a mut Code,
+    pub repository: &'a dyn Repository,
+    pub host: &'a mut dyn Host,
+    pub meter: Meter,
+    pub limits: Limits,
+    /// Whether it has read the tree's data, printed, stored or called the host.
+    pub has_looked_outside: bool,
+    pub(crate) found: Option<Found>,
+}
+
+/// The world outside an evaluation, other than the store.
+pub trait Host {
+    fn print(&mut self, line: &str) -> Result<()>;
+
+    /// Answers a dispatch to a path outside `ribo/` and the builtins. The grants are checked.
+    fn dispatch(&mut self, request: Request<'_>, meter: &mut Meter) -> Result<Value>;
+
+    /// What the handler `ribo/memory` works on. It is the same one for a whole evaluation.
+    fn memory(&mut self) -> Option<&LinearMemory> {
+        None
+    }
+}
+
+pub struct Request<'a> {
+    pub path: &'a str,
+    pub operation: &'a str,
+    /// In key order.
+    pub arguments: Vec<(&'a str, Value)>,
+    pub resource: Option<Value>,
+    pub capability: Option<Value>,
+}

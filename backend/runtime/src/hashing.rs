@@ -1,0 +1,124 @@
+//! The hash of a dict's key. Keys that are [identical](crate::equality::identical) hash alike.
+
+use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
+
+use foldhash::fast::RandomState;
+use smallvec::SmallVec;
+
+use crate::fault::Result;
+use crate::limits::{self, STRIDE};
+use crate::unfold;
+use crate::value::{Dict, Family, Kind, Value};
+
+/// Seeded anew in each process, so that no program can choose keys that collide.
+static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
+impl Dict {
+    /// A key that is one word hashes to the two halves of `(key ^ seed) * factor`, combined by `^`.
+    pub const WORD_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+
+    pub fn word_seed() -> u64 {
+        static SEED: LazyLock<u64> = LazyLock::new(|| HASHER.hash_one(0));
+        *SEED
+    }
+}
+
+/// Whether it equals a key of its kind only if their payloads do, as an integer or a short text.
+#[inline]
+pub(crate) fn is_word(key: &Value) -> bool {
+    !key.is_object() && key.kind() != Kind::Float
+}
+
+#[inline]
+pub(crate) fn hash(key: &Value) -> Result<u32> {
+    if is_word(key) {
+        let product = u128::from(key.bits() ^ Dict::word_seed()) * u128::from(Dict::WORD_FACTOR);
+        return Ok((product >> 64 ^ product) as u32);
+    }
+    let mut hasher = HASHER.build_hasher();
+    if !hash_flat(key, &mut hasher)? {
+        hash_parts(key, &mut hasher)?;
+    }
+    Ok(hasher.finish() as u32)
+}
+
+/// Hashes a value that has no parts, and tells whether it was one.
+#[inline]
+fn hash_flat(value: &Value, hasher: &mut impl Hasher) -> Result<bool> {
+    match value.kind() {
+        Kind::Text | Kind::Bytes if value.is_object() => match value.as_bytes().unwrap_or_default()
+        {
+            long if long.len() > 256 => hash_long(long, hasher)?,
+            short => hasher.write(short),
+        },
+        Kind::Float if value.as_float().is_some_and(f64::is_nan) => {}
+        kind if kind >= Kind::Array => return Ok(false),
+        _ => hasher.write_u64(value.bits()),
+    }
+    Ok(true)
+}
+
+#[inline(never)]
+fn hash_long(bytes: &[u8], hasher: &mut impl Hasher) -> Result<()> {
+    bytes
+        .chunks(STRIDE)
+        .try_for_each(|part| limits::work(part.len() / 8).map(|()| hasher.write(part)))
+}
+
+fn hash_parts(key: &Value, hasher: &mut impl Hasher) -> Result<()> {
+    /// A key that unfolds to more compound parts than this may owe that to sharing.
+    const MAX_UNFOLDED: usize = 1 << 12;
+    let (mut pending, mut next) = (SmallVec::<[Value; 4]>::new(), Some(key.clone()));
+    for _ in 0..MAX_UNFOLDED {
+        let Some(value) = next.take().or_else(|| pending.pop()) else { return Ok(()) };
+        // A list of this length cannot be finished here, so what would go beyond it is not needed.
+        hash_level(&value, hasher, |part| {
+            if pending.len() < MAX_UNFOLDED {
+                pending.push(part.clone());
+            }
+            Ok(())
+        })?;
+    }
+    drop(pending);
+    hash_shared(key).map(|hash| hasher.write_u64(hash))
+}
+
+#[cold]
+fn hash_shared(key: &Value) -> Result<u64> {
+    let join = |whole, part| HASHER.hash_one((whole, part));
+    unfold::summarise(key, join, |value, parts| {
+        let mut hasher = HASHER.build_hasher();
+        hash_level(value, &mut hasher, |part| parts.add(part)).map(|()| hasher.finish())
+    })
+}
+
+/// Hashes a compound value but for its compound parts, which go to `defer`.
+#[inline]
+fn hash_level(
+    value: &Value,
+    hasher: &mut impl Hasher,
+    mut defer: impl FnMut(&Value) -> Result<()>,
+) -> Result<()> {
+    let mut visit = |part: &Value, hasher: &mut _| {
+        limits::work(8)?;
+        if hash_flat(part, hasher)? { Ok(()) } else { defer(part) }
+    };
+    if let Some(elements) = value.as_array() {
+        hasher.write_usize(elements.len());
+        return elements.iter().try_for_each(|element| visit(&element, hasher));
+    }
+    let Some(record) = value.as_record() else { return Ok(()) };
+    match record.class().family {
+        Family::Dict => {
+            let dict = Dict(record.clone());
+            visit(&dict.keys()?.into(), hasher)?;
+            visit(&dict.values()?.into(), hasher)
+        }
+        Family::Closure(_) | Family::Error => Ok(()),
+        _ => {
+            hasher.write_u32(record.class_id().as_u32());
+            record.fields().try_for_each(|field| visit(&field, hasher))
+        }
+    }
+}

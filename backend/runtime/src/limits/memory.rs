@@ -1,0 +1,177 @@
+//! The memory limit, which covers the heap of values, data outside it, and code.
+
+use std::cell::Cell;
+use std::hint::black_box;
+
+use super::time::work;
+use crate::fault::{Fault, Result};
+
+/// What an evaluation may spend on code before that counts against its limit.
+///
+/// A cold run decodes and compiles more than a warm one, and both must fit the same limit. Past the
+/// allowance code does count, so that no program can make code without end.
+pub const CODE_ALLOWANCE: usize = 128 << 20;
+
+/// What the system must still have to give, for small allocations and for reporting a failure.
+const SYSTEM_MARGIN: usize = 4 << 20;
+
+thread_local! {
+    static ACCOUNT: Cell<Account> = const { Cell::new(Account::new(usize::MAX, || {})) };
+}
+
+#[derive(Clone, Copy)]
+struct Account {
+    limit: usize,
+    heap_size: usize,
+    /// Bytes that live outside the heap, such as encoded data.
+    charged: usize,
+    /// How far `charged` may rise before the system is asked again whether it has that much.
+    affordable: usize,
+    code_allowance: usize,
+    reclaim: fn(),
+}
+
+/// The account of the outer evaluation, which is restored when this is dropped.
+pub(super) struct Outer(Account);
+
+/// Memory outside the heap that counts against the limit until this is dropped.
+#[derive(Default)]
+pub struct Reservation(usize);
+
+impl Account {
+    const fn new(limit: usize, reclaim: fn()) -> Self {
+        Self {
+            limit,
+            heap_size: 0,
+            charged: 0,
+            affordable: SYSTEM_MARGIN / 4,
+            code_allowance: CODE_ALLOWANCE,
+            reclaim,
+        }
+    }
+}
+
+/// Counts memory outside the heap against the limit. Call it before allocating.
+pub fn charge(bytes: usize) -> Result<()> {
+    admit(bytes)?;
+    let Account { charged, affordable, .. } = ACCOUNT.get();
+    let total = charged.saturating_add(bytes);
+    if total > affordable {
+        // Collections grow by doubling, and encoding them copies them once more.
+        require_from_system(total.saturating_add(bytes))?;
+        update(|account| account.affordable = total + (total / 8).max(SYSTEM_MARGIN / 4));
+    }
+    update(|account| account.charged = total);
+    Ok(())
+}
+
+/// Gives back what was [charged](charge).
+#[inline]
+pub fn refund(bytes: usize) {
+    update(|account| account.charged = account.charged.saturating_sub(bytes));
+}
+
+/// As [`charge`], for code and what describes it.
+pub fn charge_code(bytes: usize) -> Result<()> {
+    let allowed = bytes.min(ACCOUNT.get().code_allowance);
+    update(|account| account.code_allowance -= allowed);
+    if bytes > allowed { charge(bytes - allowed) } else { Ok(()) }
+}
+
+/// Fails as [`charge_code`] would, but charges nothing: for what a compiler holds while it works.
+pub fn admit_code(bytes: usize) -> Result<()> {
+    admit(bytes.saturating_sub(ACCOUNT.get().code_allowance))
+}
+
+/// Lets other code take the place of what was [charged](charge_code).
+pub fn refund_code(bytes: usize) {
+    update(|account| account.code_allowance += bytes);
+}
+
+/// The memory that this evaluation has left.
+#[inline]
+pub fn memory_left() -> usize {
+    let account = ACCOUNT.get();
+    account.limit.saturating_sub(account.heap_size + account.charged)
+}
+
+/// Fails unless `bytes` more fit the limit, and reports the work of filling them.
+#[inline]
+pub(crate) fn admit(bytes: usize) -> Result<()> {
+    if bytes > memory_left() {
+        reclaim_for(bytes)?;
+    }
+    work(bytes / 8)
+}
+
+#[cold]
+fn reclaim_for(bytes: usize) -> Result<()> {
+    (ACCOUNT.get().reclaim)();
+    // Reclaiming takes time in proportion to the heap. Without some room to spare afterwards, a
+    // program at its limit would do so for nearly every allocation.
+    let Account { limit, heap_size, .. } = ACCOUNT.get();
+    let fits = bytes.saturating_add(heap_size / 64) <= memory_left();
+    if fits { Ok(()) } else { Err(Fault::out_of_memory(limit)) }
+}
+
+/// Fails unless the system would give `bytes` and a margin besides. Rust ends the process when an
+/// ordinary allocation is refused, so the refusal has to be met here first.
+#[cold]
+pub(crate) fn require_from_system(bytes: usize) -> Result<()> {
+    let mut untouched = Vec::<u8>::new();
+    let reserved = untouched.try_reserve_exact(bytes.saturating_add(SYSTEM_MARGIN));
+    black_box(untouched);
+    reserved.map_err(|_| Fault::out_of_system_memory())
+}
+
+#[inline]
+pub(crate) fn set_heap_size(bytes: usize) {
+    update(|account| account.heap_size = bytes);
+}
+
+#[inline]
+pub(super) fn open_account(limit: usize, reclaim: fn()) -> Outer {
+    Outer(ACCOUNT.replace(Account::new(limit, reclaim)))
+}
+
+#[inline]
+fn update(change: impl FnOnce(&mut Account)) {
+    let mut account = ACCOUNT.get();
+    change(&mut account);
+    ACCOUNT.set(account);
+}
+
+impl Drop for Outer {
+    #[inline]
+    fn drop(&mut self) {
+        ACCOUNT.set(self.0);
+    }
+}
+
+impl Reservation {
+    pub fn new(bytes: usize) -> Result<Self> {
+        charge(bytes).map(|()| Self(bytes))
+    }
+
+    pub fn grow(&mut self, bytes: usize) -> Result<()> {
+        charge(bytes).map(|()| self.0 += bytes)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0
+    }
+
+    /// Gives back all but `bytes`.
+    pub fn shrink_to(&mut self, bytes: usize) {
+        let excess = self.0.saturating_sub(bytes);
+        self.0 -= excess;
+        refund(excess);
+    }
+}
+
+impl Drop for Reservation {
+    #[inline]
+    fn drop(&mut self) {
+        refund(self.0);
+    }
+}

@@ -1,0 +1,67 @@
+//! A machine keeps a program's decoded code between evaluations, with the heap of its constants.
+
+use std::sync::Arc;
+
+use ribo_ir::Repository;
+
+use crate::code::{Code, Setting};
+use crate::evaluation::{Evaluation, Host};
+use crate::fault::Result;
+use crate::limits::{Limits, Meter};
+use crate::platform::Platform;
+use crate::value::heap::{self, Heap};
+
+/// A heap and the code whose constants are in it. It serves one evaluation at a time.
+pub struct Machine {
+    code: Code,
+    heap: Heap,
+    platform: Arc<dyn Platform>,
+}
+
+impl Machine {
+    pub fn new(setting: Setting, platform: Arc<dyn Platform>) -> Self {
+        Self { code: Code::new(setting), heap: Heap::new(), platform }
+    }
+
+    pub fn code(&self) -> &Code {
+        &self.code
+    }
+
+    /// Whether its code still holds for `repository`. If not, the machine must be replaced.
+    #[inline]
+    pub fn is_current(&mut self, repository: &dyn Repository) -> Result<bool> {
+        self.code.is_current(repository)
+    }
+
+    /// Runs `run` as one evaluation, and returns its outcome with the steps that it took.
+    ///
+    /// # Safety
+    /// No value enters `run` from outside, and none that it makes outlives it.
+    #[expect(unsafe_code, reason = "this is where a heap becomes current")]
+    pub unsafe fn evaluate<T>(
+        &mut self,
+        repository: &dyn Repository,
+        host: &mut dyn Host,
+        limits: Limits,
+        run: impl FnOnce(&mut Evaluation<'_>) -> Result<T>,
+    ) -> (Result<T>, u64) {
+        let _enforced = limits.enforce(&self.platform, heap::reclaim);
+        // SAFETY: the caller keeps values from crossing, and the guard ends with this call.
+        let _entered = unsafe { self.heap.enter() };
+        heap::begin_evaluation();
+        let mut evaluation = Evaluation {
+            code: &mut self.code,
+            repository,
+            host,
+            meter: Meter::new(limits.steps),
+            limits,
+            has_looked_outside: false,
+            found: None,
+        };
+        let outcome = run(&mut evaluation);
+        let (outcome, steps) = (evaluation.meter.settle(outcome), evaluation.meter.steps());
+        // SAFETY: `run` has dropped its values, and the code keeps only constants.
+        unsafe { heap::end_evaluation(outcome.is_err()) };
+        (outcome, steps)
+    }
+}
