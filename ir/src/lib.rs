@@ -9,6 +9,7 @@ pub mod audit;
 pub mod builder;
 pub mod bundle;
 mod cbor;
+pub mod checked;
 pub mod code;
 mod dag;
 mod data;
@@ -25,6 +26,7 @@ pub mod value;
 
 pub use builder::{BuildError, Builder, Expr, FunctionId};
 pub use cbor::{DecodeError, MAX_DATA_DEPTH};
+pub use checked::Checked;
 pub use data::{Data, key_order};
 pub use entity::{Entities, Entity};
 pub use hash::{Hash, ParseHashError};

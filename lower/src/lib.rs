@@ -38,7 +38,7 @@ pub use error::{LowerError, Problem};
 pub use link::{Linked, stored_function};
 pub use module::{Constant, Function, Label, Local, Module};
 pub use ribo_ir::program::{Role, Signature};
-pub use ribo_ir::{Artifact, Comparison, Numeric, Span};
+pub use ribo_ir::{Arithmetic, Artifact, Comparison, Numeric, Span};
 pub use syntax::{
     Arm, Binary, Boundary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Target, Unary,
     Variant,

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use ribo_diagnostics::wording::cut;
-use ribo_ir::{BUILTINS, Data, Hash, Node, Operand};
+use ribo_ir::{BUILTINS, Checked, Data, Hash, Node, Numeric, Operand};
 
 use super::{Subject, printable};
 
@@ -86,6 +86,11 @@ impl Subject {
             Some(Node::If { condition, then, otherwise }) => {
                 let rows = [row("", condition), row("then", then)].into_iter();
                 ("if".into(), CONTROL, rows.chain(otherwise.map(|it| row("else", it))).collect())
+            }
+            Some(node) if let Some((op, [left, right])) = Checked::recognise(&node) => {
+                let sign = if op.numeric() == Numeric::UInt { "unsigned " } else { "" };
+                let title = format!("checked {sign}{}", op.arithmetic().name());
+                (title, OTHER, both(Some(left), Some(right)))
             }
             Some(Node::Let { bindings, body }) => {
                 ("let".into(), CONTROL, [bindings, vec![row("in", body)]].concat())

@@ -10,7 +10,7 @@ fn main(count: Int) {
     var total = 0;
     for i in 0..count { total += square(i); }
     print(total);
-    print([0, 1, 2].map(|i| i + total).len());
+    print([0, 1, 2].map(|i| i +% total).len());
 }";
 
 /// The calls, the tier and the label of each row of a profile's table.

@@ -57,7 +57,7 @@ fn a_bundle_has_a_billion_steps_and_a_gibibyte() {
     let folder = Folder::with_main(
         "fn main(bytes: Int, turns: Int) -> Int {
             var state = [1; bytes / 8].len();
-            for turn in 0..turns { state = state * 31 + turn; }
+            for turn in 0..turns { state = state *% 31 +% turn; }
             state
         }",
     );

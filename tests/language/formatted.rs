@@ -161,8 +161,7 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn piece_length(text: &str) -> Option<usize> {
-    const SIGNS: &str =
-        "..= ++= <<= >>= .. -> => == != <= >= && || ++ << >> += -= *= /= %= &= ^= |=";
+    const SIGNS: &str = "..= ++= <<= >>= +%= -%= *%= +% -% *% .. -> => == != <= >= && || ++ << >> += -= *= /= %= &= ^= |=";
     let first = text.chars().next()?;
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let word_end =

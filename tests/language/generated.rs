@@ -21,6 +21,11 @@ fn tiers_agree_on_generated_aliases() {
     tiers_agree_on(crate::aliases::program);
 }
 
+#[test]
+fn tiers_agree_on_generated_overflows() {
+    tiers_agree_on(crate::overflows::program);
+}
+
 fn tiers_agree_on(program: fn(&[u8]) -> String) {
     let cases = (
         prop::collection::vec(any::<u8>(), 0..260),

@@ -10,6 +10,7 @@ mod formatted;
 mod generated;
 mod manual;
 mod mutations;
+mod overflows;
 mod run;
 
 use std::path::{Path, PathBuf};
@@ -39,7 +40,7 @@ macro_rules! programs {
 
 programs! {
     arrays, assignment, closures, control, dicts, equality, failures, floats, in_place, integers, items,
-    options, order, patterns, showing, sorting, tail_calls, texts, unsigned
+    options, order, overflow, patterns, showing, sorting, tail_calls, texts, unsigned
 }
 
 #[test]

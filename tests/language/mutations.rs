@@ -10,13 +10,14 @@ use ribo_engine::{Limits, Tier, codes};
 
 use crate::{PROGRAMS, program, run};
 
-const PROPER_FAILURES: [&str; 9] = [
+const PROPER_FAILURES: [&str; 10] = [
     codes::BUDGET_EXHAUSTED,
     codes::CAST_OUT_OF_RANGE,
     codes::COUNT_OUT_OF_RANGE,
     codes::DEPTH_EXCEEDED,
     codes::DIVISION_BY_ZERO,
     codes::FAILED,
+    codes::OVERFLOW,
     codes::INDEX_OUT_OF_RANGE,
     codes::MEMORY_EXHAUSTED,
     codes::NOT_FOUND,

@@ -46,6 +46,7 @@ pub mod codes {
     pub const MEMORY_EXHAUSTED: &str = "memory_exhausted";
     pub const MISSING_ARGUMENT: &str = "missing_argument";
     pub const NOT_FOUND: &str = "not_found";
+    pub const OVERFLOW: &str = ribo_ir::checked::OVERFLOW;
     pub const PERMISSION_DENIED: &str = "permission_denied";
     pub const SCOPE_UNREACHABLE: &str = "scope_unreachable";
     pub const STORE_ERROR: &str = "store_error";

@@ -27,7 +27,7 @@ mod template;
 use std::collections::BTreeMap;
 
 use crate::program::{Artifact, Function, Program, ROOT, Role, Signature, Source, Span, Spans};
-use crate::{Entity, Hash, MAX_DATA_DEPTH, Node};
+use crate::{Checked, Entity, Hash, MAX_DATA_DEPTH, Node};
 pub(crate) use link::Names;
 
 #[derive(Debug, Default)]
@@ -38,6 +38,8 @@ pub struct Builder {
     signature: Option<Signature>,
     kept: Vec<Expr>,
     current_span: Option<Span>,
+    /// The fixed expression of each checked operation that has been used.
+    checked_bodies: [Option<Expr>; Checked::ALL.len()],
 }
 
 /// An expression of one [`Builder`]. It may be used any number of times. Operands have smaller ids

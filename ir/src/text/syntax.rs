@@ -2,7 +2,7 @@
 
 use logos::Logos;
 
-use crate::{Arithmetic, Comparison, Logic, Node, Numeric};
+use crate::{Arithmetic, Builder, Checked, Comparison, Expr, Logic, Node, Numeric};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
@@ -23,7 +23,7 @@ pub(super) enum Token {
     Integer,
     #[regex(r"[0-9]+(\.[0-9]+|(\.[0-9]+)?[eE][+-]?[0-9]+)")]
     Float,
-    #[regex(r"[()\[\]{},;:.@&'+\-*/%<>=]|==|!=|<=|>=|=>|->")]
+    #[regex(r"[()\[\]{},;:.@&'+\-*/%<>=]|==|!=|<=|>=|=>|->|[+\-*/]!")]
     Symbol,
     /// What no other token matches.
     Unknown,
@@ -54,6 +54,8 @@ pub(super) enum Level {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Infix {
     Arithmetic(Arithmetic),
+    /// Unsigned if an operand is a cast to uint, as plain arithmetic is.
+    Checked(Arithmetic),
     Compare(Comparison),
     Logic(Logic),
 }
@@ -82,6 +84,10 @@ pub(super) const OPERATORS: &[Operator] = {
         operator(Infix::Arithmetic(Arithmetic::Mul), "*", Level::Product),
         operator(Infix::Arithmetic(Arithmetic::Div), "/", Level::Product),
         operator(Infix::Arithmetic(Arithmetic::Mod), "%", Level::Product),
+        operator(Infix::Checked(Arithmetic::Add), "+!", Level::Sum),
+        operator(Infix::Checked(Arithmetic::Sub), "-!", Level::Sum),
+        operator(Infix::Checked(Arithmetic::Mul), "*!", Level::Product),
+        operator(Infix::Checked(Arithmetic::Div), "/!", Level::Product),
     ]
 };
 
@@ -91,18 +97,28 @@ impl Operator {
             Node::Arithmetic { op, .. } => Infix::Arithmetic((*op)?),
             Node::Compare { op, .. } => Infix::Compare((*op)?),
             Node::Logic { op, .. } => Infix::Logic((*op)?),
-            _ => return None,
+            _ => Infix::Checked(Checked::recognise(node)?.0.arithmetic()),
         };
         OPERATORS.iter().find(|operator| operator.infix == infix)
     }
 
-    pub fn node<R>(&self, left: R, right: R) -> Node<R> {
-        let (left, right) = (Some(left), Some(right));
-        match self.infix {
-            Infix::Arithmetic(op) => Node::Arithmetic { op: Some(op), left, right },
-            Infix::Compare(op) => Node::Compare { op: Some(op), left, right },
-            Infix::Logic(op) => Node::Logic { op: Some(op), left, right },
-        }
+    /// `None` for an unsigned `/!`, which does not exist.
+    pub fn build(&self, builder: &mut Builder, left: Expr, right: Expr) -> Option<Expr> {
+        Some(match self.infix {
+            Infix::Arithmetic(op) => builder.arithmetic(op, left, right),
+            Infix::Compare(op) => builder.compare(op, left, right),
+            Infix::Logic(op) => {
+                builder.add(Node::Logic { op: Some(op), left: Some(left), right: Some(right) })
+            }
+            Infix::Checked(op) => {
+                let uncast = [left, right].map(|operand| match builder.node(operand) {
+                    Some(&Node::Cast { value: Some(value), to: Some(Numeric::UInt) }) => value,
+                    _ => operand,
+                });
+                let of = if uncast == [left, right] { Numeric::Int } else { Numeric::UInt };
+                builder.checked(Checked::of(op, of)?, uncast[0], uncast[1])
+            }
+        })
     }
 
     /// Operators group to the left, except that comparisons do not chain.

@@ -81,6 +81,7 @@ fn binary(op: &Op, left: &Data, right: &Data) -> Option<Data> {
                 Arithmetic::Mod => left.checked_rem(right)?,
             })
         }
+        (Op::Checked(op), &Data::Int(left), &Data::Int(right)) => Data::Int(op.apply(left, right)?),
         (Op::Arithmetic(op, _), Data::Float(left), Data::Float(right)) => Data::Float(match op {
             Arithmetic::Add => left + right,
             Arithmetic::Sub => left - right,

@@ -3,6 +3,7 @@
 use ribo_ir::{Arithmetic, Comparison, Data, Logic, Numeric};
 
 use super::{Builder, library};
+use crate::facts::overflow_check;
 use crate::graph::{Op, Value};
 use crate::{Binary, Unary};
 
@@ -32,6 +33,13 @@ impl Builder<'_, '_> {
             Binary::Div(of) => Op::Arithmetic(Arithmetic::Div, of),
             Binary::Rem(Numeric::Float) => library::float_remainder(),
             Binary::Rem(of) => Op::Arithmetic(Arithmetic::Mod, of),
+            Binary::Checked(op, of) => {
+                let literal = self.graph.as_literal(right).and_then(Data::as_int);
+                match overflow_check(op, of, literal) {
+                    Some(checked) => Op::Checked(checked),
+                    None => return self.binary(Binary::wrapping(op, of), left, right),
+                }
+            }
             Binary::Compare(test @ (Comparison::Eq | Comparison::Neq), of) => {
                 Op::Compare(test, Some(signed(of)))
             }

@@ -2,6 +2,7 @@
 //!
 //! Fusing stages interleaves their calls. Nobody can tell as long as at most one of them can fail,
 //! diverge or have effects, so a chain is cut into passes just before each second such stage.
+//! Stages that can only overflow count as one: in either order the chain fails, with the same code.
 //! A search skips the calls for later elements, so it shares a pass with no such stage before it.
 
 use ribo_ir::{Data, Numeric, Span};
@@ -70,12 +71,13 @@ impl<'m> Builder<'_, 'm> {
         let mut risk = Risk::Plain;
         for (index, link) in links.iter().enumerate() {
             let (initial, function) = link.stage.operands();
-            let own = function.map_or(Risk::Plain, |function| self.facts.call_risk(function));
+            let own = self.facts.stage_risk(link.stage);
             // In a shared pass, a stage's operands run before the calls of the stages before it.
             let mut operands = initial.into_iter().chain(function);
             let skips_calls = matches!(link.stage, Stage::Search(..));
+            let shows_order = own > Risk::Total && risk.max(own) > Risk::Overflows;
             if index > 0
-                && (risk > Risk::Total && (own > Risk::Total || skips_calls)
+                && (risk > Risk::Total && (shows_order || skips_calls)
                     || operands.any(|operand| self.facts.risk(operand) > Risk::Total))
             {
                 return (index, risk);
@@ -107,7 +109,9 @@ impl<'m> Builder<'_, 'm> {
         }
         let initial = last.initial.unwrap_or_else(|| {
             self.graph.literal(match last.link.stage {
-                Stage::Sum(Numeric::Float) => Data::Float(0.0),
+                Stage::Sum(Binary::Add(Numeric::Float) | Binary::Checked(_, Numeric::Float)) => {
+                    Data::Float(0.0)
+                }
                 Stage::Sum(_) | Stage::Count(_) => Data::Int(0),
                 _ => Data::Array(Vec::new()),
             })
@@ -147,7 +151,7 @@ impl<'m> Builder<'_, 'm> {
         let last = stages.last().expect("a pass has a stage");
         let new = match last.link.stage {
             Stage::Fold { .. } => self.invoke(last, &[so_far, element])?,
-            Stage::Sum(of) => self.binary(Binary::Add(*of), so_far, element),
+            Stage::Sum(add) => self.binary(*add, so_far, element),
             Stage::Count(_) => {
                 let one = self.int(1);
                 self.binary(Binary::Add(Numeric::Int), so_far, one)

@@ -78,6 +78,7 @@ impl Emitter<'_, '_, '_> {
                 })
             }
             (Op::Arithmetic(op, of), &[left, right]) => self.arithmetic(*op, *of, left, right),
+            (Op::Checked(op), &[left, right]) => ir.checked(*op, left, right),
             (Op::Compare(order, of), &[left, right]) => {
                 let left = self.read_as(of.unwrap_or(Numeric::Int), left);
                 self.output.ir.compare(*order, left, right)

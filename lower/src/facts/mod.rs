@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ribo_ir::Data;
 
-pub(crate) use risk::Risk;
+pub(crate) use risk::{Risk, overflow_check};
 
 use crate::module::ItemId;
 use crate::syntax::{Closure, Kind};

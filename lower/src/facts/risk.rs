@@ -1,12 +1,12 @@
 //! What running a piece of the tree may do. The answer errs on the side of more.
 
-use ribo_ir::Numeric;
+use ribo_ir::{Arithmetic, Checked, Numeric};
 use ribo_stack::recurse;
 
 use super::Facts;
 use crate::build::primitive_risk;
 use crate::module::{Definition, ItemId};
-use crate::syntax::{Closure, Kind};
+use crate::syntax::{Closure, Kind, Stage};
 use crate::{Binary, Expr, Place, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +15,8 @@ pub(crate) enum Risk {
     Plain,
     /// Ends, and cannot fail.
     Total,
+    /// Ends, and can fail only with `overflow`.
+    Overflows,
     /// May fail, or never end.
     Fallible,
     Effects,
@@ -39,6 +41,14 @@ impl Facts<'_> {
             Kind::Closure(closure) => self.closure_risk(closure),
             Kind::Function(function) => self.function_risk(function.0),
             _ => Risk::Effects,
+        }
+    }
+
+    /// Of what a stage does with each element.
+    pub fn stage_risk(&mut self, stage: &Stage) -> Risk {
+        match (stage, stage.operands()) {
+            (&Stage::Sum(add), _) => self.operator_risk(add, None),
+            (_, (_, function)) => function.map_or(Risk::Plain, |it| self.call_risk(it)),
         }
     }
 
@@ -104,9 +114,9 @@ impl Facts<'_> {
             Kind::Dispatch { .. } | Kind::ReadTree(_) => Risk::Effects,
             Kind::Assign(target, _) => fallible_if(target.places().any(has_keys)),
             Kind::Update(place, op, right) => {
-                fallible_if(has_keys(place) || self.may_divide_by_zero(*op, right))
+                fallible_if(has_keys(place)).max(self.operator_risk(*op, Some(right)))
             }
-            Kind::Binary(op, _, right) => fallible_if(self.may_divide_by_zero(*op, right)),
+            Kind::Binary(op, _, right) => self.operator_risk(*op, Some(right)),
             Kind::Unary(Unary::Convert { from, to }, _) => {
                 fallible_if(*from == Numeric::Float && from != to)
             }
@@ -119,21 +129,39 @@ impl Facts<'_> {
                 self.call_risk(callee)
             }
             Kind::Call(callee, _) => self.call_risk(callee).max(Risk::Total),
-            Kind::Stage(_, stage) => match stage.operands() {
-                (_, Some(function)) => self.call_risk(function).max(Risk::Total),
-                (_, None) => Risk::Total,
-            },
+            Kind::Stage(_, stage) => self.stage_risk(stage).max(Risk::Total),
             _ => Risk::Plain,
         }
     }
 
-    fn may_divide_by_zero(&self, op: Binary, divisor: &Expr) -> bool {
-        let (Binary::Div(of) | Binary::Rem(of)) = op else { return false };
-        let divisor = match &*divisor.kind {
-            Kind::Constant(constant) => self.module.item(constant.0).constant().unwrap_or(divisor),
-            _ => divisor,
-        };
-        let known = if let Kind::Literal(data) = &*divisor.kind { data.as_int() } else { None };
-        of != Numeric::Float && known.is_none_or(|divisor| divisor == 0)
+    fn operator_risk(&self, op: Binary, right: Option<&Expr>) -> Risk {
+        let literal = right.and_then(|right| self.integer(right));
+        match op {
+            Binary::Checked(op, of) => {
+                let overflow = overflow_check(op, of, literal).map(|_| Risk::Overflows);
+                let unchecked = self.operator_risk(Binary::wrapping(op, of), right);
+                unchecked.max(overflow.unwrap_or(Risk::Plain))
+            }
+            Binary::Div(of) | Binary::Rem(of)
+                if of != Numeric::Float && literal.is_none_or(|divisor| divisor == 0) =>
+            {
+                Risk::Fallible
+            }
+            _ => Risk::Plain,
+        }
     }
+
+    /// The value of an integer literal, or of a constant that is one.
+    fn integer(&self, expr: &Expr) -> Option<i64> {
+        let expr = match &*expr.kind {
+            Kind::Constant(constant) => self.module.item(constant.0).constant()?,
+            _ => expr,
+        };
+        if let Kind::Literal(data) = &*expr.kind { data.as_int() } else { None }
+    }
+}
+
+/// The check that an operation needs, given its right operand if that is a literal.
+pub(crate) fn overflow_check(op: Arithmetic, of: Numeric, right: Option<i64>) -> Option<Checked> {
+    Checked::of(op, of).filter(|&it| it != Checked::Div || right.is_none_or(|right| right == -1))
 }

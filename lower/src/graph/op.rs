@@ -1,6 +1,6 @@
 //! The operations of a graph. Each becomes one IR node or one fixed idiom.
 
-use ribo_ir::{Arithmetic, Comparison, Data, Logic, Numeric};
+use ribo_ir::{Arithmetic, Checked, Comparison, Data, Logic, Numeric};
 
 use super::{Block, Routine};
 use crate::module::ItemId;
@@ -12,6 +12,7 @@ pub(crate) enum Op<'m> {
     Function(ItemId),
     Constant(ItemId),
     Arithmetic(Arithmetic, Numeric),
+    Checked(Checked),
     /// Without a kind of number: texts, or any values for equality.
     Compare(Comparison, Option<Numeric>),
     Logic(Logic),
@@ -96,6 +97,7 @@ impl Op<'_> {
                 Weight::Check
             }
             Op::Convert { from: Numeric::Float, .. }
+            | Op::Checked(_)
             | Op::Index
             | Op::Constant(_)
             | Op::Repeat

@@ -13,7 +13,7 @@ mod values;
 
 use std::sync::Arc;
 
-use ribo_ir::{Data, Numeric, Span};
+use ribo_ir::{Data, Span};
 
 pub use boundary::Boundary;
 pub use control::Range;
@@ -88,8 +88,12 @@ pub(crate) enum Source {
 pub(crate) enum Stage {
     Map(Expr),
     Filter(Expr),
-    Fold { initial: Expr, step: Expr },
-    Sum(Numeric),
+    Fold {
+        initial: Expr,
+        step: Expr,
+    },
+    /// With the operator that adds.
+    Sum(Binary),
     Count(Expr),
     Search(Search, Expr),
 }

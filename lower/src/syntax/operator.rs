@@ -1,6 +1,6 @@
 //! Typed operators. The IR forgets which integers are unsigned, so each operator is told.
 
-use ribo_ir::{Comparison, Numeric};
+use ribo_ir::{Arithmetic, Comparison, Numeric};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -27,6 +27,8 @@ pub enum Binary {
     Div(Numeric),
     /// Takes the dividend's sign.
     Rem(Numeric),
+    /// As the five above, but it fails with `overflow` where an integer result does not fit.
+    Checked(Arithmetic, Numeric),
     Compare(Comparison, Numeric),
     /// Bytewise.
     CompareTexts(Comparison),
@@ -48,4 +50,16 @@ pub enum Binary {
     /// In place, when nothing else refers to the left operand.
     JoinArrays,
     JoinTexts,
+}
+
+impl Binary {
+    pub(crate) fn wrapping(op: Arithmetic, of: Numeric) -> Binary {
+        match op {
+            Arithmetic::Add => Binary::Add(of),
+            Arithmetic::Sub => Binary::Sub(of),
+            Arithmetic::Mul => Binary::Mul(of),
+            Arithmetic::Div => Binary::Div(of),
+            Arithmetic::Mod => Binary::Rem(of),
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Expressions that compute values: literals, operators, data, calls and pipelines.
 
-use ribo_ir::{Data, Numeric};
+use ribo_ir::{Arithmetic, Data, Numeric};
 
 use super::{Closure, Kind, Name, Search, Stage, position};
 use crate::{
@@ -230,7 +230,12 @@ impl Expr {
 
     /// Adds from the left, starting with zero.
     pub fn sum(self, of: Numeric) -> Expr {
-        Expr::new(Kind::Stage(self, Stage::Sum(of)))
+        Expr::new(Kind::Stage(self, Stage::Sum(Binary::Add(of))))
+    }
+
+    /// As [`sum`](Expr::sum), but it fails with `overflow` where an addition of integers does.
+    pub fn checked_sum(self, of: Numeric) -> Expr {
+        Expr::new(Kind::Stage(self, Stage::Sum(Binary::Checked(Arithmetic::Add, of))))
     }
 
     /// The number of elements that satisfy `predicate`.

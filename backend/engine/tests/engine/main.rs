@@ -2,6 +2,7 @@
 
 #[cfg(feature = "jit")]
 mod adaptive;
+mod checked;
 mod conformance;
 mod differential;
 mod limits;

@@ -69,9 +69,14 @@ impl Emitter<'_> {
 
     /// A product by one shift, or by one and the addition that fits the same instruction.
     fn cheap_product(&mut self, value: Value, factor: i64) -> Option<Value> {
-        let power = if matches!(factor, 3 | 5 | 9) { factor - 1 } else { factor };
-        let shifted = (power.count_ones() == 1)
-            .then(|| self.ins().ishl_imm_u(value, i64::from(power.trailing_zeros())))?;
+        let power = power_in(factor)?;
+        let shifted = self.ins().ishl_imm_u(value, i64::from(power.trailing_zeros()));
         Some(if power == factor { shifted } else { self.ins().iadd(value, shifted) })
     }
+}
+
+/// The power of two in a factor that needs no multiplication.
+pub(super) fn power_in(factor: i64) -> Option<i64> {
+    Some(if matches!(factor, 3 | 5 | 9) { factor - 1 } else { factor })
+        .filter(|it| it.count_ones() == 1)
 }

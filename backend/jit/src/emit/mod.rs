@@ -11,6 +11,7 @@ mod control;
 mod dicts;
 mod fuel;
 mod linear_memory;
+mod overflow;
 mod records;
 mod references;
 mod stubs;
@@ -62,7 +63,9 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         blocks: SecondaryMap::new(),
         values: SecondaryMap::new(),
         offsets: SecondaryMap::new(),
+        overflows: SecondaryMap::new(),
         block: Block::ENTRY,
+        next: None,
         site: SiteId::default(),
         is_cold: false,
         runs_once: false,
@@ -91,7 +94,11 @@ struct Emitter<'a> {
     values: SecondaryMap<Var, Words>,
     /// The integers that are another plus a small constant.
     offsets: SecondaryMap<Var, Option<(Var, i32)>>,
+    /// The overflow flag of each result whose instruction has given one.
+    overflows: SecondaryMap<Var, Option<Value>>,
     block: Block,
+    /// The instruction after the one that is being emitted.
+    next: Option<&'a Inst>,
     site: SiteId,
     is_cold: bool,
     /// Whether the block runs at most once an entry, so that less code beats faster code.
@@ -148,7 +155,7 @@ impl<'a> Emitter<'a> {
             }
             let data = &body.blocks[block];
             for (index, inst) in data.insts.iter().enumerate() {
-                self.site = inst.site;
+                (self.site, self.next) = (inst.site, data.insts.get(index + 1));
                 if self.plan.marks_sites {
                     self.clif.builder.set_srcloc(SourceLoc::new(inst.site.as_u32()));
                 }
@@ -172,6 +179,8 @@ impl<'a> Emitter<'a> {
         }
         let one = |value: Value| -> Words { smallvec![value] };
         let result = match inst.op {
+            Op::Fits(op) => one(self.fits(op, args)),
+            Op::Int(_) if let Some(op) = self.check_after(inst) => one(self.with_flag(op, inst)),
             Op::Int(_)
             | Op::Compare(_)
             | Op::Float(_)

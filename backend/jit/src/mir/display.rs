@@ -9,7 +9,7 @@ use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use ribo_runtime::value::{Class, Family, Text};
 
-use super::{Function, FunctionId, Immediate, Op, Part, Tables, Ty, Unit};
+use super::{Failure, Function, FunctionId, Immediate, Op, Part, Tables, Ty, Unit};
 
 impl Unit {
     pub fn show(&self, id: FunctionId) -> String {
@@ -73,6 +73,8 @@ impl Listing<'_> {
             Op::Call(callee) => format!("call({})", (self.name)(*callee)),
             Op::TailCall(callee) => format!("tail_call({})", (self.name)(*callee)),
             Op::Int(op) => snake_case(op),
+            Op::Fits(op) => format!("fits.{}", snake_case(op)),
+            Op::Guard(Failure::Checked(_)) => "guard(overflow)".into(),
             Op::Compare(condition) => condition.to_string(),
             Op::Float(op) => format!("float.{}", snake_case(op)),
             Op::FloatCompare(condition) => format!("float.{condition}"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use ribo_ir::Numeric;
+use ribo_ir::{Checked, Numeric};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Projections, Treatment, Var};
 use ribo_runtime::value::{Class, Kind};
@@ -19,6 +19,8 @@ pub type OperandKinds = Arc<[Option<Kind>]>;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Int(IntOp),
+    /// `(left, right, wrapped result)`: whether that result is the exact one. Never of a division.
+    Fits(Checked),
     Compare(IntCC),
     Float(FloatOp),
     FloatCompare(FloatCC),
@@ -224,6 +226,8 @@ pub enum Failure {
     Address,
     /// `(float)`
     Cast(Numeric),
+    /// `(left, right)`
+    Checked(Checked),
     DivisionByZero,
     Depth,
 }
@@ -257,7 +261,8 @@ impl Op {
             Int(op) => !op.divides(),
             _ => matches!(
                 self,
-                Compare(_)
+                Fits(_)
+                    | Compare(_)
                     | Float(_)
                     | FloatCompare(_)
                     | Convert(_)
@@ -271,10 +276,12 @@ impl Op {
         }
     }
 
-    /// Whether it makes no code, or only under a budget.
+    /// Whether it makes no code, or only under a budget. An overflow check counts as none, since
+    /// most are removed later and should not keep their function from being inlined.
     pub fn is_free(&self) -> bool {
         match self {
             Op::Charge(steps) => *steps <= Op::MAX_MERGED_STEPS / 2,
+            Op::Fits(_) | Op::Guard(Failure::Checked(_)) => true,
             _ => matches!(self, Op::ChargeBy | Op::Checkpoint | Op::Cold | Op::Jump),
         }
     }

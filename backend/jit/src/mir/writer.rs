@@ -1,6 +1,7 @@
 //! Appends instructions to a block, computing at once those whose arguments are constants.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use ribo_ir::{Arithmetic, Checked};
 use ribo_runtime::ssa::{Block, SiteId, Var};
 
 use super::{Conversion, FloatOp, Function, Inst, IntOp, Op, Ty};
@@ -62,6 +63,21 @@ impl Writer<'_> {
         self.int(op, left, right)
     }
 
+    /// The wrapped result of a sum, a difference or a product, and whether it is exact.
+    pub fn checked(&mut self, op: Checked, left: Var, right: Var) -> (Var, Var) {
+        let wrapping = match op.arithmetic() {
+            Arithmetic::Add => IntOp::Add,
+            Arithmetic::Sub => IntOp::Sub,
+            _ => IntOp::Mul,
+        };
+        let result = self.int(wrapping, left, right);
+        let fits = match op {
+            Checked::USub => self.compare(IntCC::UnsignedGreaterThanOrEqual, left, right),
+            _ => self.value(Op::Fits(op), &[left, right, result], Ty::Bool),
+        };
+        (result, fits)
+    }
+
     pub fn compare(&mut self, condition: IntCC, left: Var, right: Var) -> Var {
         self.value(Op::Compare(condition), &[left, right], Ty::Bool)
     }
@@ -99,6 +115,11 @@ impl Function {
                 (_, Some(_), None) if op.commutes() => {
                     return self.evaluate(&Op::Int(op), &[args[1], args[0]], ty);
                 }
+                _ => return None,
+            },
+            Op::Fits(op) => match (op.arithmetic(), known(0), known(1)) {
+                (_, Some(left), Some(right)) => op.apply(left, right).is_some().into(),
+                (_, _, Some(0)) | (Arithmetic::Mul, _, Some(1)) => 1,
                 _ => return None,
             },
             Op::Compare(condition) if args[0] == args[1] => compare(condition, 0, 0).into(),

@@ -10,6 +10,7 @@ use std::slice;
 use ribo_runtime::interpreter::open_closure;
 use ribo_runtime::library::{Dict, LinearMemory};
 use ribo_runtime::limits;
+use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, index_out_of_range, number};
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
@@ -351,6 +352,11 @@ extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
         Some(Failure::Index) => index_out_of_range(first as i64, second as usize),
         Some(Failure::Address) => LinearMemory::out_of_range(first as i64),
         Some(Failure::Cast(to)) => number::cast_out_of_range(f64::from_bits(first), to),
+        Some(Failure::Checked(op)) => {
+            let [left, right] = [first, second].map(|bits| Value::from(bits.cast_signed()));
+            let outcome = context.metered(|it| checked(op, &left, &right, &mut it.meter));
+            outcome.err().unwrap_or(earlier)
+        }
         Some(Failure::DivisionByZero) => number::division_by_zero(),
         Some(Failure::Depth) => Fault::too_deep(),
     };

@@ -1,9 +1,13 @@
 //! Computes both sides of a branch and selects, where both are a few instructions that cannot fail.
 //! A branch on data is often mispredicted, which costs more than the side that was not needed.
+//!
+//! An overflow check on either side then goes to the original branch, which is kept as cold code and
+//! fails only if that side was the one to run.
 
-use ribo_runtime::ssa::{Block, Cfg, Vars};
+use foldhash::HashMap;
+use ribo_runtime::ssa::{Block, Cfg, SiteId, Var, Vars};
 
-use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
+use crate::mir::{Failure, Function, Inst, IntOp, Op, Tables, Ty};
 
 /// The most work that the two sides and the selections may take, in cycles of a simple instruction.
 const MAX_COST: usize = 14;
@@ -36,16 +40,35 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
     }
     let (sides, next) = (sides.map(|side| side.insts.clone()), sides[0].targets[0]);
     let branch = function.body.blocks[block].insts.pop()?;
+    let original = function.body.add_block();
+    if sides.iter().flatten().any(|inst| matches!(inst.op, Op::Guard(_))) {
+        function.writer(original, branch.site).exit(Op::Branch, &branch.args, &[if_true, if_false]);
+        for cold in [original, if_true, if_false] {
+            let marker = Inst::new(Op::Cold, &[], &[], SiteId::default());
+            function.body.blocks[cold].insts.insert(0, marker);
+        }
+    }
     let mut write = function.writer(block, branch.site);
+    let mut copies = HashMap::<Var, Var>::default();
     let (mut charges, mut passed) = (Vars::new(), Vec::new());
     for side in sides {
         let mut steps = write.function.int(0);
-        for inst in side {
+        for mut inst in side {
+            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
             match inst.op {
                 Op::Charge(more) => steps = write.int_with(IntOp::Add, steps, more.cast_signed()),
                 Op::ChargeBy => steps = write.int(IntOp::Add, steps, inst.args[0]),
                 Op::Jump => passed.push(inst.args),
-                _ => write.push(inst),
+                Op::Guard(_) => {
+                    let [holds, fails] = write.branch(inst.args[0]);
+                    write.function.writer(fails, inst.site).jump(original, &[]);
+                    write.block = holds;
+                }
+                _ => {
+                    let copy = write.function.var(write.function.ty(inst.results[0]));
+                    copies.insert(std::mem::replace(&mut inst.results[0], copy), copy);
+                    write.push(inst);
+                }
             }
         }
         charges.push(steps);
@@ -71,6 +94,7 @@ fn cost(inst: &Inst) -> Option<usize> {
         Op::Charge(_) | Op::ChargeBy | Op::Jump => Some(0),
         Op::Int(op) if op.divides() => None,
         Op::Int(_) | Op::Compare(_) | Op::Select => Some(1),
+        Op::Fits(_) | Op::Guard(Failure::Checked(_)) => Some(1),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! No pass changes what is computed, what fails, or where steps are charged.
 
+mod counters;
 mod counts;
 mod divisions;
 mod edit;

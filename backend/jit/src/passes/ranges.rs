@@ -1,14 +1,16 @@
 //! The interval of each integer, narrowed by the tests that lead to a place.
 //!
-//! It decides comparisons, such as the bounds check in `for i in 0..a.len()`, and picks the
-//! cheapest form of each division that the signs and the low bits allow.
+//! It decides comparisons, such as the bounds check in `for i in 0..a.len()`, removes the overflow
+//! checks that cannot fail, and picks the cheapest form of each division that the signs and the low bits allow.
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
+use ribo_ir::{Arithmetic, Checked, Numeric};
 use ribo_runtime::ssa::{Cfg, Position, Var};
 use smallvec::SmallVec;
 
+use super::counters;
 use super::divisions::{Dividend, divide};
 use super::edit::{Aliases, Definer};
 use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
@@ -74,12 +76,16 @@ enum Fact {
     Compares(IntCC, Var),
     /// These bits are zero.
     Clear(i64),
+    /// It has not wrapped, so it lies in the interval of this `Fits`.
+    Exact(Var),
 }
 
 struct Ranges<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
+    /// That of a `Fits` holds the results that pass it.
     intervals: SecondaryMap<Var, Interval>,
+    is_counter: SecondaryMap<Var, bool>,
     /// Each holds from its position on.
     facts: SecondaryMap<Var, SmallVec<[(Position, Fact); 2]>>,
 }
@@ -90,6 +96,7 @@ impl<'a> Ranges<'a> {
             function,
             cfg,
             intervals: SecondaryMap::with_default(Interval::EMPTY),
+            is_counter: SecondaryMap::new(),
             facts: SecondaryMap::new(),
         };
         let definer = Definer::new(&function.body, cfg);
@@ -115,10 +122,20 @@ impl<'a> Ranges<'a> {
         if (0..MAX_SWEEPS).all(|_| ranges.sweep()) {
             ranges.intervals = SecondaryMap::with_default(Interval::ALL);
         }
+        if function.insts().any(|inst| matches!(inst.op, Op::Fits(_))) {
+            ranges.is_counter = counters::find(function, cfg, |var, at| {
+                let Interval { low, high } = ranges.at(var, at);
+                -counters::LARGEST_START <= low && high <= counters::LARGEST_START
+            });
+        }
         ranges
     }
 
     fn learn(&mut self, definer: &Definer<'_>, condition: Var, holds: bool, from: Position) {
+        if let Some(Inst { op: Op::Fits(_), args, .. }) = definer.get(condition).filter(|_| holds) {
+            self.facts[args[2]].insert(0, (from, Fact::Exact(condition)));
+            self.facts[args[2]].truncate(MAX_FACTS);
+        }
         let Some(&Inst { op: Op::Compare(code), ref args, .. }) = definer.get(condition) else {
             return;
         };
@@ -144,9 +161,9 @@ impl<'a> Ranges<'a> {
     fn sweep(&mut self) -> bool {
         let mut grew = false;
         for (at, inst) in self.function.body.insts(self.cfg) {
-            for &result in
-                inst.results.iter().filter(|&&result| self.function.ty(result) == Ty::Int)
-            {
+            let is_check = matches!(inst.op, Op::Fits(_));
+            let has_interval = |&&result: &&Var| is_check || self.function.ty(result) == Ty::Int;
+            for &result in inst.results.iter().filter(has_interval) {
                 self.intervals[result] = self.intervals[result].hull(self.compute(at, inst));
             }
             let (Op::Jump, &[target]) =
@@ -173,6 +190,12 @@ impl<'a> Ranges<'a> {
             Op::MemoryStarts(_) => Interval { low: 0, high: i64::MAX },
             Op::Select => arg(1).hull(arg(2)),
             Op::Int(op) => arg(0).apply(op, arg(1)),
+            Op::Fits(_) if arg(0).is_empty() || arg(1).is_empty() => Interval::EMPTY,
+            Op::Fits(op @ (Checked::Add | Checked::Sub | Checked::Mul)) => {
+                let [low, high] = (arg(0).exactly(op, arg(1)))
+                    .map(|bound| bound.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+                Interval { low, high }
+            }
             _ => Interval::ALL,
         }
     }
@@ -196,16 +219,28 @@ impl<'a> Ranges<'a> {
         self.facts_at(var, at).fold(self.base(var), |interval, fact| match fact {
             Fact::Compares(code, other) => interval.where_it(code, self.base(other)),
             Fact::Clear(_) => interval,
+            Fact::Exact(check) => interval.where_it(IntCC::Equal, self.intervals[check]),
         })
     }
 
     fn improve(&self, at: Position, inst: &Inst) -> Option<Change> {
-        let &[left, right] = &inst.args[..] else { return None };
+        let &[left, right, ..] = &inst.args[..] else { return None };
         let (a, b) = (self.at(left, at), self.at(right, at));
         if self.function.ty(left) != Ty::Int || a.is_empty() || b.is_empty() {
             return None;
         }
         match inst.op {
+            Op::Fits(op) => {
+                let [low, high] = a.exactly(op, b);
+                let fits = match op.numeric() {
+                    Numeric::UInt => a.low >= 0 && b.low >= 0 && u64::try_from(high).is_ok(),
+                    _ => i64::try_from(low).is_ok() && i64::try_from(high).is_ok(),
+                };
+                let counts = op == Checked::Add
+                    && self.is_counter[left]
+                    && matches!(self.function.bits(right), Some(-1 | 1));
+                (fits || counts).then_some(Change::Decided(true))
+            }
             Op::Compare(code) => {
                 let is_fact = |code: IntCC| {
                     self.facts_at(left, at).any(|fact| match fact {
@@ -310,15 +345,25 @@ impl Interval {
         if low > high { Self::EMPTY } else { Self { low: low as i64, high: high as i64 } }
     }
 
+    /// The least and the greatest result of an operation that is monotonic in each operand.
+    fn corners(self, other: Self, combine: fn(i128, i128) -> i128) -> [i128; 2] {
+        let [[a, b], [c, d]] = [self.low, self.high]
+            .map(|left| [other.low, other.high].map(|right| combine(left.into(), right.into())));
+        [a.min(b).min(c).min(d), a.max(b).max(c).max(d)]
+    }
+
+    /// The bounds of a sum, a difference or a product, had it room enough.
+    fn exactly(self, op: Checked, other: Self) -> [i128; 2] {
+        match op.arithmetic() {
+            Arithmetic::Add => self.corners(other, |a, b| a + b),
+            Arithmetic::Sub => self.corners(other, |a, b| a - b),
+            _ => self.corners(other, |a, b| a * b),
+        }
+    }
+
     fn apply(self, op: IntOp, other: Self) -> Self {
-        let corners = |combine: fn(i128, i128) -> i128| {
-            let values = [self.low, self.high]
-                .map(|a| [other.low, other.high].map(|b| combine(a.into(), b.into())));
-            let bound = |value: Option<&i128>| i64::try_from(*value?).ok();
-            let (low, high) = (
-                bound(values.as_flattened().iter().min()),
-                bound(values.as_flattened().iter().max()),
-            );
+        let corners = |combine| {
+            let [low, high] = self.corners(other, combine).map(|bound| i64::try_from(bound).ok());
             low.zip(high).map_or(Self::ALL, |(low, high)| Self { low, high })
         };
         let (is_natural, is_shift) = (self.low >= 0, other.low >= 0 && other.high < 64);

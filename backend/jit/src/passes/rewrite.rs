@@ -1,6 +1,7 @@
 //! The local rules of `simplify`, which look through the instructions that made the arguments.
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use ribo_ir::Checked;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Kind, Text};
@@ -13,6 +14,7 @@ impl Walk<'_> {
     pub(super) fn rewrite(&mut self, op: &Op, args: &[Var], ty: Ty) -> Option<Var> {
         match (op, args) {
             (&Op::Int(op), &[left, right]) => self.integer(op, left, right, ty),
+            (&Op::Fits(op), &[left, right, result]) => self.fits(op, left, right, result),
             (&Op::Compare(code), &[left, right]) => self.comparison(code, left, right),
             (Op::Select, &[condition, if_true, if_false]) if ty == Ty::Bool => {
                 match (self.function.bits(if_true), self.function.bits(if_false)) {
@@ -56,6 +58,19 @@ impl Walk<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Follows the arithmetic that it checks: a constant goes to the right, and is added.
+    fn fits(&mut self, op: Checked, left: Var, right: Var, result: Var) -> Option<Var> {
+        let (op, left, right) = match op {
+            Checked::Sub => {
+                let negated = self.function.bits(right)?.checked_neg()?;
+                (Checked::Add, left, self.function.int(negated))
+            }
+            _ if self.function.is_constant(left) => (op, right, left),
+            _ => return None,
+        };
+        Some(self.compute(Op::Fits(op), &[left, right, result], Ty::Bool))
     }
 
     /// Only what gives the same bits.

@@ -115,6 +115,17 @@ root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {}
 fn sum(xs, i, t) = if i < length(xs) then @sum(xs: xs, i: i + 1, t: t + xs[i] + i % 4) else t;
 root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
 
+    a_counter_and_an_index_need_no_overflow_check: "ranges" (ints()) "
+fn count(xs, i, found) = if i < length(xs) then @count(xs: xs, i: i +! 1, found: if xs[i] then found +! 1 else found) else found *! 2;
+root = fn(xs) => @count(xs: xs, i: 0, found: 0);";
+
+    an_overflow_check_moves_to_the_ends_of_the_range: "version_loops" (1, 2) "
+fn last(i, n, k, t) = if i < n then @last(i: i + 1, n: n, k: k, t: i +! k) else t;
+root = fn(n, k) => @last(i: 0, n: n, k: k, t: 0);";
+
+    a_side_that_may_overflow_keeps_its_branch_as_cold_code: "if_convert" (1, 2) "
+root = fn(a, b) => (if a < b then a +! b else a) * 7;";
+
     nested_updates_become_one_with_a_path: "in_place" (rows(), 0) "
 root = fn(m, i) => let row = m[i], new_row = builtin assoc(collection: row, index: 0, value: 1.5) in
   builtin assoc(collection: m, index: i, value: new_row);";

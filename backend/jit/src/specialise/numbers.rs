@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons, logic and casts.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use ribo_ir::{Arithmetic, Comparison, Logic, Numeric};
+use ribo_ir::{Arithmetic, Checked, Comparison, Logic, Numeric};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::operation::number::INT_LIMIT;
 use ribo_runtime::ssa::Var;
@@ -57,6 +57,31 @@ impl Walker<'_, '_, '_> {
                 )
             },
         )
+    }
+
+    pub(super) fn checked(&mut self, operation: &Operation, op: Checked, args: &[Typed]) -> Flow {
+        let integers = |walker: &mut Self, args: &[Typed]| {
+            let (failure, [left, right]) = (Failure::Checked(op), [args[0].var, args[1].var]);
+            if op == Checked::Div {
+                let mut write = walker.write();
+                let is_nonzero = write.compare_with(IntCC::NotEqual, right, 0);
+                let not_least = write.compare_with(IntCC::NotEqual, left, i64::MIN);
+                let not_minus_one = write.compare_with(IntCC::NotEqual, right, -1);
+                let fits = write.int(IntOp::Or, not_least, not_minus_one);
+                walker.guard(is_nonzero, failure, &[left, right])?;
+                walker.guard(fits, failure, &[left, right])?;
+                return Ok(walker.quotient(left, right, false));
+            }
+            let (result, fits) = walker.write().checked(op, left, right);
+            walker.guard(fits, failure, &[left, right])?;
+            Ok(Typed::of(Kind::Int, result))
+        };
+        self.when(args, &[Kind::Int.into(); 2], integers, |walker| {
+            let may_be_float = args.iter().any(|arg| walker.kinds(arg.shape).has(Kind::Float));
+            let kinds = [Kind::Int, if may_be_float { Kind::Float } else { Kind::Int }];
+            let shape = walker.shapes().join_all(kinds.map(Shape::of));
+            walker.runtime(operation, args, shape)
+        })
     }
 
     pub(super) fn compare(

@@ -395,6 +395,7 @@ impl Walker<'_, '_, '_> {
             Force => self.force(args[0]),
             Raise { .. } => self.runtime(operation, args, Shape::NEVER),
             &Arithmetic { op, unsigned } => self.arithmetic(operation, op, unsigned, args),
+            &Checked(op) => self.checked(operation, op, args),
             &Compare { op, unsigned } => self.compare(operation, op, unsigned, args),
             &Logic(op) => self.logic(op, args),
             &Cast(to) => self.cast(operation, to, args),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use ribo_ir::{
-    Builtin, Data, Entity, Hash, Node, Repository, code::split_path, path::normalize,
+    Builtin, Checked, Data, Entity, Hash, Node, Repository, code::split_path, path::normalize,
     value as types,
 };
 use ribo_stack::recurse;
@@ -24,6 +24,8 @@ pub(super) struct Loaded {
     pub(super) content: Content,
     /// The number of nodes in its expansion as a tree.
     pub(super) size: u64,
+    /// The same, where a checked operation counts as one node.
+    pub(super) code_size: u64,
     /// About what it takes without its operands, and so what each expansion of it copies.
     pub(super) bytes: usize,
     /// The value of a literal, which its expansions share.
@@ -76,13 +78,19 @@ impl Code {
                 (None, _) => Content::Foreign(entity),
             },
         };
-        let mut size = 1_u64;
+        let (mut size, mut code_size) = (1_u64, 1_u64);
         if let Content::Node(node) = &content {
-            for operand in node.operands() {
-                size = size.saturating_add(recurse(|| self.load(repository, operand))?.size);
+            let expanded = Checked::recognise(node).map_or(usize::MAX, |(_, both)| both.len());
+            for (position, operand) in node.operands().enumerate() {
+                let operand = recurse(|| self.load(repository, operand))?;
+                size = size.saturating_add(operand.size);
+                if position < expanded {
+                    code_size = code_size.saturating_add(operand.code_size);
+                }
             }
         }
-        let loaded = Rc::new(Loaded { hash, content, size, bytes, constant: OnceCell::new() });
+        let constant = OnceCell::new();
+        let loaded = Rc::new(Loaded { hash, content, size, code_size, bytes, constant });
         self.nodes.insert(hash, loaded.clone());
         Ok(loaded)
     }

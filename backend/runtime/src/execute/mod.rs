@@ -8,7 +8,7 @@ use ribo_ir::Logic;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result};
 use crate::load::load_entity;
-use crate::operation::{Operation, collection, entity, is_true, number};
+use crate::operation::{Operation, checked, collection, entity, is_true, number};
 use crate::value::expect::{array, text};
 use crate::value::{Array, Record, Value};
 
@@ -21,6 +21,7 @@ impl Operation {
             &Self::Arithmetic { op, unsigned } => {
                 number::arithmetic(op, unsigned, &args[0], &args[1])
             }
+            &Self::Checked(op) => checked::checked(op, &args[0], &args[1], &mut evaluation.meter),
             &Self::Compare { op, unsigned } => {
                 number::compare(op, unsigned, &args[0], &args[1]).map(Value::from)
             }

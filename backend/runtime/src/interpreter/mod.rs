@@ -13,6 +13,7 @@ use self::window::Window;
 use crate::Evaluation;
 use crate::code::{Callee, FuncId};
 use crate::fault::{Fault, Result};
+use crate::operation::checked::checked;
 use crate::operation::{is_true, number};
 use crate::value::{Record, Value};
 
@@ -377,6 +378,11 @@ impl Run<'_, '_> {
                     // Only numbers get through, and they need no clearing.
                     let result =
                         number::arithmetic(op, unsigned, window.peek(left), window.peek(right))?;
+                    window.set(*to, result);
+                }
+                &Action::Checked(op, left, right) => {
+                    let (left, right) = (window.peek(left), window.peek(right));
+                    let result = checked(op, left, right, &mut evaluation.meter)?;
                     window.set(*to, result);
                 }
                 &Action::Compare { op, unsigned, left, right } => {

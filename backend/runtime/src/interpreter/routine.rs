@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use ribo_ir::{Arithmetic, Comparison};
+use ribo_ir::{Arithmetic, Checked, Comparison};
 use smallvec::SmallVec;
 
 use crate::Evaluation;
@@ -57,6 +57,7 @@ pub(super) enum Action {
         left: Operand,
         right: Operand,
     },
+    Checked(Checked, Operand, Operand),
     Compare {
         op: Comparison,
         unsigned: bool,
@@ -247,6 +248,7 @@ impl Flattener<'_> {
             &Op::Do(Operation::Arithmetic { op, unsigned }) => {
                 Action::Arithmetic { op, unsigned, left: args[0], right: args[1] }
             }
+            &Op::Do(Operation::Checked(op)) => Action::Checked(op, args[0], args[1]),
             &Op::Do(Operation::Compare { op, unsigned }) => {
                 Action::Compare { op, unsigned, left: args[0], right: args[1] }
             }

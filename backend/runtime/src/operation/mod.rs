@@ -1,5 +1,6 @@
 //! What the resolved form does to values, and the definitions that need nothing but their operands.
 
+pub mod checked;
 pub(crate) mod collection;
 pub(crate) mod entity;
 pub mod number;
@@ -7,7 +8,7 @@ pub mod number;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use ribo_ir::{Arithmetic, Comparison, Hash, Logic, Numeric};
+use ribo_ir::{Arithmetic, Checked, Comparison, Hash, Logic, Numeric};
 use serde::{Deserialize, Serialize};
 
 pub use self::collection::index_out_of_range;
@@ -30,6 +31,7 @@ pub enum Operation {
         op: Arithmetic,
         unsigned: bool,
     },
+    Checked(Checked),
     Compare {
         op: Comparison,
         unsigned: bool,

@@ -37,10 +37,23 @@ impl Checker<'_> {
 
     /// The library's function `name` for a receiver of type `ty`.
     pub(super) fn library_method(&mut self, ty: Ty, name: Symbol) -> Option<DefinitionId> {
+        if self.program.symbols.is_capitalised(name) {
+            return None;
+        }
         LibraryModule::for_receiver(ty, &self.program.types).into_iter().find_map(|library| {
             let module = self.open_library(library);
             self.public_definition(module, name)
         })
+    }
+
+    /// The constant `name` of a number type, such as `Int.MAX`.
+    pub(super) fn library_constant(
+        &mut self,
+        library: LibraryModule,
+        name: Symbol,
+    ) -> Option<DefinitionId> {
+        let module = self.open_library(library);
+        self.program.symbols.is_capitalised(name).then(|| self.public_definition(module, name))?
     }
 
     fn public_definition(&mut self, module: ModuleId, name: Symbol) -> Option<DefinitionId> {

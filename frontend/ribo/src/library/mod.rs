@@ -69,25 +69,27 @@ impl LibraryModule {
         LibraryModule::Prelude.paragraph(0)
     }
 
-    /// Where the function `name` is written.
+    /// Where the function or constant `name` is written.
     pub fn find(self, name: &str) -> Option<Range<usize>> {
-        self.functions()
-            .find(|function| function.name == name)
-            .map(|found| self.paragraph(found.start))
+        self.items().find(|item| item.name == name).map(|found| self.paragraph(found.start))
     }
 
     pub fn public_names<'a>(self) -> impl Iterator<Item = &'a str> {
-        self.functions().filter(|function| function.is_public).map(|function| function.name)
+        self.items().filter(|item| item.is_public && !item.is_constant()).map(|item| item.name)
     }
 
-    fn functions(self) -> impl Iterator<Item = Heading> {
+    pub fn constants(self) -> impl Iterator<Item = &'static str> {
+        self.items().filter(Heading::is_constant).map(|item| item.name)
+    }
+
+    fn items(self) -> impl Iterator<Item = Heading> {
         let mut end = 0;
         self.text().split_inclusive('\n').filter_map(move |line| {
             let start = end;
             end += line.len();
             let signature = Some(line).filter(|line| line.starts_with(char::is_lowercase))?;
-            let name = signature.split(['<', '(']).next()?.rsplit(' ').next()?;
-            let is_type = name.starts_with(char::is_uppercase);
+            let name = signature.split(['<', '(', ':']).next()?.rsplit(' ').next()?;
+            let is_type = line.starts_with("pub enum ");
             (!is_type).then_some(Heading { name, is_public: line.starts_with("pub "), start })
         })
     }
@@ -103,4 +105,10 @@ struct Heading {
     name: &'static str,
     is_public: bool,
     start: usize,
+}
+
+impl Heading {
+    fn is_constant(&self) -> bool {
+        self.name.starts_with(char::is_uppercase)
+    }
 }

@@ -77,7 +77,9 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Any => next().any(next()),
             Intrinsic::All => next().all(next()),
             Intrinsic::Find => next().find(next()),
-            Intrinsic::Sum => next().sum(numeric(self.lowerer.program.types.head(type_args[0]))),
+            Intrinsic::Sum => {
+                next().checked_sum(numeric(self.lowerer.program.types.head(type_args[0])))
+            }
             Intrinsic::OptionOr => next().unwrap_or(&Variant::some(), next()),
             Intrinsic::ResultOr => next().unwrap_or(&Variant::ok(), next()),
         }

@@ -1,6 +1,6 @@
 //! Chooses the toolkit's operator for each of the language's, by the type of the operands.
 
-use ribo_lower::{Arm, Binary, Comparison, Expr, Numeric, Pattern, Unary};
+use ribo_lower::{Arithmetic, Arm, Binary, Comparison, Expr, Numeric, Pattern, Unary};
 
 use super::expr::BodyLowerer;
 use crate::hir::{Bound, Callee, ExprId, ExprKind, Variant};
@@ -9,11 +9,13 @@ use crate::types::{Head, Ty};
 
 impl BodyLowerer<'_, '_> {
     pub fn unary(&mut self, op: UnaryOp, operand: ExprId) -> Expr {
-        self.expr(operand).unary(match (op, self.head_of(operand)) {
-            (UnaryOp::Negate, head) => Unary::Negate(numeric(head)),
-            (UnaryOp::Not, Head::Bool) => Unary::Not,
-            (UnaryOp::Not, _) => Unary::BitNot,
-        })
+        let value = self.expr(operand);
+        match (op, self.head_of(operand)) {
+            (UnaryOp::Negate, Head::Float) => value.unary(Unary::Negate(Numeric::Float)),
+            (UnaryOp::Negate, head) => Expr::int(0).binary(operator(BinaryOp::Sub, head), value),
+            (UnaryOp::Not, Head::Bool) => value.unary(Unary::Not),
+            (UnaryOp::Not, _) => value.unary(Unary::BitNot),
+        }
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> Expr {
@@ -66,10 +68,13 @@ pub fn operator(op: BinaryOp, head: Head) -> Binary {
     let compare =
         |how| if head == Head::Text { Binary::CompareTexts(how) } else { Binary::Compare(how, of) };
     match (op, head) {
-        (BinaryOp::Add, _) => Binary::Add(of),
-        (BinaryOp::Sub, _) => Binary::Sub(of),
-        (BinaryOp::Mul, _) => Binary::Mul(of),
-        (BinaryOp::Div, _) => Binary::Div(of),
+        (BinaryOp::Add, _) => Binary::Checked(Arithmetic::Add, of),
+        (BinaryOp::Sub, _) => Binary::Checked(Arithmetic::Sub, of),
+        (BinaryOp::Mul, _) => Binary::Checked(Arithmetic::Mul, of),
+        (BinaryOp::Div, _) => Binary::Checked(Arithmetic::Div, of),
+        (BinaryOp::WrappingAdd, _) => Binary::Add(of),
+        (BinaryOp::WrappingSub, _) => Binary::Sub(of),
+        (BinaryOp::WrappingMul, _) => Binary::Mul(of),
         (BinaryOp::Rem, _) => Binary::Rem(of),
         (BinaryOp::Concat, Head::Text) => Binary::JoinTexts,
         (BinaryOp::Concat, _) => Binary::JoinArrays,

@@ -222,6 +222,9 @@ pub enum BinaryOp {
     Rem,
     Add,
     Sub,
+    WrappingMul,
+    WrappingAdd,
+    WrappingSub,
     Concat,
     Shl,
     Shr,
@@ -242,8 +245,8 @@ impl BinaryOp {
     /// Higher binds tighter.
     pub fn precedence(self) -> u8 {
         match self {
-            Self::Mul | Self::Div | Self::Rem => 9,
-            Self::Add | Self::Sub | Self::Concat => 8,
+            Self::Mul | Self::Div | Self::Rem | Self::WrappingMul => 9,
+            Self::Add | Self::Sub | Self::WrappingAdd | Self::WrappingSub | Self::Concat => 8,
             Self::Shl | Self::Shr => 7,
             Self::BitAnd => 6,
             Self::BitXor => 5,
@@ -265,6 +268,9 @@ impl BinaryOp {
             Self::Rem => "%",
             Self::Add => "+",
             Self::Sub => "-",
+            Self::WrappingMul => "*%",
+            Self::WrappingAdd => "+%",
+            Self::WrappingSub => "-%",
             Self::Concat => "++",
             Self::Shl => "<<",
             Self::Shr => ">>",

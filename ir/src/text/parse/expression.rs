@@ -23,9 +23,13 @@ impl Parser<'_> {
                 if level < operator.left_level() {
                     return error("comparisons do not chain; use `and`", self.cursor.range());
                 }
+                let place = self.cursor.range();
                 self.cursor.advance();
                 let right = self.operand(operator.right_level())?;
-                (left, level) = (self.builder.add(operator.node(left, right)), operator.level);
+                let Some(built) = operator.build(&mut self.builder, left, right) else {
+                    return error("an unsigned division cannot overflow; use `/`", place);
+                };
+                (left, level) = (built, operator.level);
             } else if self.cursor.eat("as") {
                 let to = Numeric::ALL.iter().find(|&&to| self.cursor.eat(syntax::cast_word(to)));
                 let Some(&to) = to else { return self.cursor.expected("`int`, `uint` or `float`") };

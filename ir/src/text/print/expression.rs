@@ -7,7 +7,7 @@ use ribo_stack::recurse;
 use super::layout::{Doc, Docs, INDENT, hang, join, list};
 use super::plan::Plan;
 use crate::text::syntax::{self, Level, Operator, label, quote_text, variable};
-use crate::{BUILTINS, Builtin, Data, Node, Operand};
+use crate::{BUILTINS, Builtin, Data, Node, Numeric, Operand};
 
 pub(super) struct Writer<'a, 's> {
     pub arena: Docs<'a>,
@@ -49,10 +49,17 @@ impl<'a> Writer<'a, '_> {
         let written = recurse(|| match (&vertex.entity, &vertex.node) {
             (_, Some(node)) if self.plan.entries[index].is_plain => {
                 let mut placed = self.plan.placed(index, occurrence);
-                self.node(node, &mut || {
+                let mut next = || {
                     let (operand, at) = placed.next().expect("a plain node has all its operands");
                     self.operand(operand, at)
-                })
+                };
+                match (Operator::of(node), self.plan.entries[index].checked, node) {
+                    (None, ..) | (_, None, Node::Let { .. }) => self.node(node, &mut next),
+                    (Some(operator), Some(op), _) if op.numeric() == Numeric::UInt => {
+                        self.infix(operator, next().cast(Numeric::UInt), next())
+                    }
+                    (Some(operator), ..) => self.infix(operator, next(), next()),
+                }
             }
             (Some(entity), _) => {
                 let head = format!("entity {} ", quote_text(entity.type_name()));
@@ -63,17 +70,17 @@ impl<'a> Writer<'a, '_> {
         written.showing(occurrence)
     }
 
+    fn infix(&self, operator: &Operator, left: Written<'a>, right: Written<'a>) -> Written<'a> {
+        let (left, right) = (left.at(operator.left_level()), right.at(operator.right_level()));
+        let rest = self.arena.line() + operator.symbol + " " + right;
+        atom(left + rest.nest(INDENT).group()).binding(operator.level)
+    }
+
     /// `next` gives the operands in turn.
     fn node(&self, node: &Node, next: &mut dyn FnMut() -> Written<'a>) -> Written<'a> {
         let text = |text: String| self.arena.text(text);
         let word = |word: &'static str| self.arena.text(word);
         let relative = |is_relative: bool| word(if is_relative { "relative " } else { "" });
-        if let Some(operator) = Operator::of(node) {
-            let (left, right) =
-                (next().at(operator.left_level()), next().at(operator.right_level()));
-            let rest = self.arena.line() + operator.symbol + " " + right;
-            return atom(left + rest.nest(INDENT).group()).binding(operator.level);
-        }
         match node {
             // A field's dot must not run into a number.
             Node::Literal(number @ (Data::Int(_) | Data::UInt(_) | Data::Float(_))) => {
@@ -125,10 +132,7 @@ impl<'a> Writer<'a, '_> {
                 next().followed_by(list(self.arena, ["[", "]"], [next().grouped()]))
             }
             Node::Length { .. } => bracketed(word("length") + self.parenthesised(next().grouped())),
-            Node::Cast { to, .. } => {
-                let to = to.map_or("", syntax::cast_word);
-                atom(next().at(Level::Cast) + " as " + to).binding(Level::Cast)
-            }
+            Node::Cast { to, .. } => next().cast(to.expect("a plain cast has a target")),
             // Every other plain node with two operands has an operator.
             Node::Logic { .. }
             | Node::Arithmetic { .. }
@@ -230,6 +234,10 @@ impl<'a> Written<'a> {
     /// Where an expression must bind at least as tightly as `least`.
     fn at(self, least: Level) -> Doc<'a> {
         if self.level >= least { self.grouped() } else { self.grouped().nest(INDENT).parens() }
+    }
+
+    fn cast(self, to: Numeric) -> Written<'a> {
+        atom(self.at(Level::Cast) + " as " + syntax::cast_word(to)).binding(Level::Cast)
     }
 
     fn followed_by(self, postfix: Doc<'a>) -> Written<'a> {

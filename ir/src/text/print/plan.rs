@@ -4,9 +4,11 @@
 //! only what is both shared and long is named, which keeps the text linear, and what is deep, which
 //! bounds indentation and the recursion of printer and parser.
 
+use std::ops::Range;
+
 use crate::dag::{Dag, Vertex};
 use crate::text::syntax::Operator;
-use crate::{Artifact, Entity, Hash, Logic, MAX_DATA_DEPTH, Node, StoreError};
+use crate::{Artifact, Checked, Entity, Hash, Logic, MAX_DATA_DEPTH, Node, Numeric, StoreError};
 
 /// The encoded size up to which a shared expression is repeated: about five nodes.
 const MAX_REPEATED_BYTES: usize = 400;
@@ -25,8 +27,11 @@ pub(super) struct Entry {
     pub needs_definition: bool,
     /// The number of occurrences that it expands to.
     pub size: u64,
-    /// How many of its first edges are operands that the text shows only as part of raw data.
-    hidden_edges: usize,
+    /// Set if it is written with the operator of this operation.
+    pub checked: Option<Checked>,
+    /// The edges that the text shows. Raw data shows its operands through further edges, and a
+    /// checked operator stands for its fixed expression.
+    shown: Range<usize>,
 }
 
 impl Plan {
@@ -42,7 +47,7 @@ impl Plan {
         let mut plan = Plan { entries: Vec::with_capacity(dag.len()), loose: Vec::new(), dag };
         let mut uses = vec![0usize; plan.dag.len()];
         roots.iter().for_each(|&root| uses[plan.dag.index(root)] += 1);
-        for (index, vertex) in plan.dag.vertices() {
+        for (_, vertex) in plan.dag.vertices() {
             let count = vertex.node.iter().flat_map(Node::operands).count();
             let sizes = vertex.edges[..count].iter().map(|&operand| plan.entries[operand].size);
             let size = sizes.fold(1, u64::saturating_add);
@@ -51,9 +56,11 @@ impl Plan {
                 (Some(entity), 0) => is_plain(entity, vertex.node.as_ref()),
                 _ => count > 0 && vertex.edges.len() == count,
             };
-            let hidden_edges = if is_plain { 0 } else { count };
-            plan.entries.push(Entry { is_plain, needs_definition: false, size, hidden_edges });
-            plan.shown(index).iter().for_each(|&inner| uses[inner] += 1);
+            let first = if is_plain { 0 } else { count };
+            vertex.edges[first..].iter().for_each(|&inner| uses[inner] += 1);
+            let checked = plan.checked(vertex).filter(|_| is_plain);
+            let shown = first..vertex.edges.len() - usize::from(checked.is_some());
+            plan.entries.push(Entry { is_plain, needs_definition: false, size, checked, shown });
         }
 
         // The length and height of each expression as it stands where it is used.
@@ -77,7 +84,16 @@ impl Plan {
 
     /// The entities that the text of `index` refers to.
     pub fn shown(&self, index: usize) -> &[usize] {
-        &self.dag[index].edges[self.entries[index].hidden_edges..]
+        &self.dag[index].edges[self.entries[index].shown.clone()]
+    }
+
+    /// An operand that is a cast to uint would read back as the mark of an unsigned operator.
+    fn checked(&self, vertex: &Vertex) -> Option<Checked> {
+        let (op, _) = Checked::recognise(vertex.node.as_ref()?)?;
+        let is_cast = |&operand: &usize| {
+            matches!(self.dag[operand].node, Some(Node::Cast { to: Some(Numeric::UInt), .. }))
+        };
+        (!vertex.edges[..2].iter().any(is_cast)).then_some(op)
     }
 
     /// What the text of `index` refers to, each with its occurrence if it is an operand and `index`

@@ -7,6 +7,7 @@
 mod array_idioms;
 mod builtins;
 mod calls;
+mod checked;
 mod control;
 mod emitter;
 mod expr;
@@ -18,7 +19,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use ribo_ir::{Hash, Logic, Node, Repository, VARIANT_FIELD};
+use ribo_ir::{Checked, Hash, Logic, Node, Repository, VARIANT_FIELD};
 use ribo_stack::recurse;
 
 use self::calls::Join;
@@ -148,7 +149,7 @@ impl Resolver<'_> {
 
     /// The expression's value, or `None` if control has gone to the place's destination.
     fn evaluate(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
-        let (hash, size) = (expr.node.hash, expr.node.size);
+        let (hash, size) = (expr.node.hash, expr.node.code_size);
         let is_lambda = matches!(expr.node(), Some(Node::Lambda { .. }));
         if size > SMALL && !is_lambda {
             let is_copy = !self.expanded.insert(hash);
@@ -202,6 +203,9 @@ impl Resolver<'_> {
                 let (condition, then) = (operands.next(*condition), operands.next(*then));
                 let otherwise = otherwise.map(|otherwise| operands.next(otherwise));
                 return self.conditional(condition, then, otherwise, place);
+            }
+            Node::Let { .. } if let Some((op, _)) = Checked::recognise(node) => {
+                self.checked(op, operands, place)?
             }
             Node::Let { bindings, body } => {
                 let bindings = operands.named(bindings);

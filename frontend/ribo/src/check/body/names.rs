@@ -16,6 +16,8 @@ use crate::types::{Head, Ty, Tys};
 pub enum Namespace {
     Module(ModuleId),
     Adt(AdtId),
+    /// A number type, whose constants are in this file of the library.
+    Number(LibraryModule),
 }
 
 /// What a name refers to.
@@ -82,9 +84,14 @@ impl BodyChecker<'_, '_> {
             None if let Some(module) = self.checker.imported(self.module, name.symbol) => {
                 return Some(Namespace::Module(module));
             }
-            None => self.checker.visible_adt(self.module, name.symbol),
+            None => match &self.checker.program.symbols[name.symbol] {
+                "Int" => return Some(Namespace::Number(LibraryModule::Int)),
+                "UInt" => return Some(Namespace::Number(LibraryModule::UInt)),
+                "Float" => return Some(Namespace::Number(LibraryModule::Float)),
+                _ => self.checker.visible_adt(self.module, name.symbol),
+            },
             Some(Namespace::Module(module)) => self.checker.exported_adt(module, name),
-            Some(Namespace::Adt(_)) => None,
+            Some(Namespace::Adt(_) | Namespace::Number(_)) => None,
         };
         adt.map(Namespace::Adt)
     }
@@ -141,6 +148,16 @@ impl BodyChecker<'_, '_> {
                 };
                 self.checker.require_public(is_public, name, declared);
                 Some(resolution)
+            }
+            Some(Namespace::Number(library)) => {
+                let constant = self.checker.library_constant(library, name.symbol);
+                if constant.is_none() {
+                    let known = list(library.constants().map(|it| format!("`{it}`")), "and");
+                    let message =
+                        format!("there is no constant {}", self.checker.quote(name.symbol));
+                    self.error(name.span, message).help(format!("this type has {known}"));
+                }
+                constant.map(Resolution::Definition)
             }
             Some(Namespace::Adt(adt)) => {
                 let declared = &self.checker.program.adts[adt];

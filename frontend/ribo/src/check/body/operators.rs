@@ -146,7 +146,13 @@ impl BodyChecker<'_, '_> {
             Role::Binary(BinaryOp::Concat) => {
                 (matches!(head, Head::Array | Head::Text), "arrays or texts")
             }
-            Role::Binary(BinaryOp::Shl | BinaryOp::Shr) => (head.is_integer(), "integers"),
+            Role::Binary(
+                BinaryOp::Shl
+                | BinaryOp::Shr
+                | BinaryOp::WrappingAdd
+                | BinaryOp::WrappingSub
+                | BinaryOp::WrappingMul,
+            ) => (head.is_integer(), "integers"),
             Role::Binary(BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor)
             | Role::Unary(UnaryOp::Not) => (is_logical, "`Bool`s or integers"),
             Role::Unary(UnaryOp::Negate) if head == Head::Int => {

@@ -1,9 +1,11 @@
 //! Gives an inner loop a copy without checks, which runs once tests before it have made them needless.
 //!
-//! The tests cover uniqueness, guards that never change, and bounds over the whole range of an
-//! induction variable; loads that never change move out with them. If a test fails, the original
+//! The tests cover uniqueness, guards that never change, and bounds and overflows over the whole
+//! range of an induction variable; loads that never change move out with them. If a test fails, the original
 //! runs one turn, as it always would have, and the tests are tried again. So the first store to a
 //! shared array copies it, and the rest of the loop is fast.
+
+mod overflow;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
@@ -229,7 +231,9 @@ impl<'a> Hoister<'a, '_> {
         let Some(args) =
             inst.args.iter().map(|&arg| self.invariant(arg)).collect::<Option<Vec<_>>>()
         else {
-            return matches!(inst.op, Op::Guard(_)) && self.hoist_bounds(at, inst.args[0]);
+            return matches!(inst.op, Op::Guard(_))
+                && (self.hoist_bounds(at, inst.args[0])
+                    || self.hoist_overflow(at.block, inst.args[0]));
         };
         match inst.op {
             Op::Guard(_) => {
@@ -313,15 +317,7 @@ impl<'a> Hoister<'a, '_> {
         else {
             return false;
         };
-        let is_invariant = |var| self.invariant(var).is_some();
-        let inductions = Inductions {
-            function: self.original,
-            cfg: self.cfg,
-            definer: self.definer,
-            own: self.own,
-            is_invariant: &is_invariant,
-        };
-        let induction = inductions.of(param, at.block);
+        let induction = self.induction(param, at.block);
         // A neighbour is often read under a test for the array's edge, and would fail this for good.
         let Some(induction) =
             induction.filter(|_| steps.is_empty() || self.runs_every_turn(at.block))
@@ -348,8 +344,20 @@ impl<'a> Hoister<'a, '_> {
         true
     }
 
-    /// The lowest and the highest value, tested to be so near that nothing wraps between them.
-    fn ends(&mut self, param: Var, induction: &Induction, is_index: bool) -> [Var; 2] {
+    fn induction(&self, param: Var, at: Block) -> Option<Induction> {
+        let is_invariant = |var| self.invariant(var).is_some();
+        let inductions = Inductions {
+            function: self.original,
+            cfg: self.cfg,
+            definer: self.definer,
+            own: self.own,
+            is_invariant: &is_invariant,
+        };
+        inductions.of(param, at)
+    }
+
+    /// The lowest and the highest value, provided that nothing wraps.
+    fn extremes(&mut self, param: Var, induction: &Induction) -> [Var; 2] {
         for &step in &induction.steps {
             self.require_within(self.invariant(step).expect("a step is invariant"), 0, MAX_STEP);
         }
@@ -357,14 +365,19 @@ impl<'a> Hoister<'a, '_> {
             self.invariant(induction.limit).unwrap_or_else(|| self.first_values[&induction.limit]);
         let (first, last) =
             (self.first_values[&param], self.write.int_with(IntOp::Add, limit, induction.offset));
-        let [low, high] = if induction.is_rising { [first, last] } else { [last, first] };
+        if induction.is_rising { [first, last] } else { [last, first] }
+    }
+
+    /// As `extremes`, tested to be so near that nothing wraps between them.
+    fn ends(&mut self, param: Var, induction: &Induction, is_index: bool) -> [Var; 2] {
+        let [low, high] = self.extremes(param, induction);
         if is_index {
             let is_ordered = self.write.compare(IntCC::UnsignedLessThanOrEqual, low, high);
             self.require(is_ordered);
         } else {
             let span = self.write.int(IntOp::Sub, high, low);
             self.require_within(span, 0, MAX_STEP);
-            self.require_within(first, -(1 << 61), 1 << 61);
+            self.require_within(low, -(1 << 61), 1 << 61);
         }
         [low, high]
     }
