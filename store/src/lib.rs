@@ -1,68 +1,45 @@
-//! The store: entities, the tree and a cache, in one SQLite database that processes share.
+//! The store: entities by hash, the tree that binds paths to them, an index of cells, and a cache.
+//!
+//! A [`Store`] is a handle to one of two backends: plain maps in memory, or with the feature
+//! `sqlite` a database in a directory that processes share.
 //!
 //! What must stay true, each with a test in `tests/store`:
-//! - A write that has returned survives its process being killed, and is seen whole or not at all.
-//! - An entity is checked against its hash whenever it is read.
+//! - A transaction is seen whole or not at all, and readers never wait for writers.
+//! - On disk, a write that has returned survives its process being killed, and an entity is checked
+//!   against its hash whenever it is read.
 //! - A path under `code/` is bound only while all the entities of its function are present.
-//! - Starting a program waits for no `fsync` in the common case; see `database.rs`.
+//! - The cache, [`Store::try_install`] and [`Store::program`] never wait for another writer.
 
+mod backend;
 mod cache;
-mod cells;
-mod collect;
-mod database;
-mod lease;
-mod programs;
+mod mark;
+mod memory;
 mod report;
-mod secret;
-mod tables;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 mod transaction;
 
-use ribo_ir::{Entity, Hash, Repository, StoreError, code};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-pub use cache::Cache;
-pub use cells::{IndexedCell, Rank};
-pub use collect::Collected;
-pub use report::{Fault, Info, Verification};
-pub use transaction::{Transaction, Watcher};
+use ribo_ir::{Artifact, Entity, Hash, Program, Repository, StoreError, code};
 
-use self::database::Database;
-use self::lease::Lease;
+use self::backend::{Backend, Patience};
+pub use self::backend::{IndexedCell, Rank};
+pub use self::cache::Cache;
+pub use self::report::{Collected, Fault, Info, Verification};
+#[cfg(feature = "sqlite")]
+pub use self::sqlite::Options;
+pub use self::transaction::{Transaction, Watcher};
 
-/// The layout that this version reads and writes.
+/// The layout on disk that this version reads and writes.
 pub const FORMAT: u32 = 1;
 
 /// A handle to a store. Clones share it, and threads may use it at once.
 #[derive(Clone, Debug)]
-pub struct Store(Arc<Shared>);
+pub struct Store(Arc<dyn Backend>);
 
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The file with the secret that authenticates the cache, created on first use. It must lie
-    /// outside the store. Without one, cache entries last only as long as the handle.
-    pub secret_file: Option<PathBuf>,
-    /// The cache's size in bytes.
-    pub cache_limit: u64,
-    /// How many bytes of programs are kept only because they were run lately.
-    pub program_limit: u64,
-}
-
-#[derive(Debug)]
-struct Shared {
-    database: Database,
-    lease: Lease,
-    cache: cache::State,
-    options: Options,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        let secret_file = secret::default_file();
-        Options { secret_file, cache_limit: 128 << 20, program_limit: 128 << 20 }
-    }
-}
-
+#[cfg(feature = "sqlite")]
 impl Store {
     /// Opens the store in `directory`, creating both if need be.
     pub fn open(directory: impl AsRef<Path>) -> Result<Store, StoreError> {
@@ -70,28 +47,53 @@ impl Store {
     }
 
     pub fn open_with(directory: impl AsRef<Path>, options: Options) -> Result<Store, StoreError> {
-        Ok(Store::new(Database::open(directory.as_ref())?, options))
+        let backend = sqlite::Sqlite::new(Some(directory.as_ref()), options);
+        backend.open().map(|()| Store(Arc::new(backend)))
     }
 
+    /// A handle for a program that may need the store only as a cache. A store that is damaged or
+    /// too new is refused at once. One that is locked or cannot be created, or that has no
+    /// `directory`, is an error only when the tree is used.
+    pub fn open_optional(directory: Option<&Path>, options: Options) -> Result<Store, StoreError> {
+        let backend = sqlite::Sqlite::new(directory, options);
+        backend.try_open().map(|()| Store(Arc::new(backend)))
+    }
+}
+
+impl Store {
     /// A store that touches no file.
     pub fn in_memory() -> Result<Store, StoreError> {
-        Ok(Store::new(Database::in_memory()?, Options { secret_file: None, ..Options::default() }))
-    }
-
-    fn new(database: Database, options: Options) -> Store {
-        let lease = Lease::new(database.directory());
-        Store(Arc::new(Shared { database, lease, cache: Default::default(), options }))
+        Ok(Store(Arc::new(memory::Memory::default())))
     }
 
     /// `None` for a store in memory.
     pub fn directory(&self) -> Option<&Path> {
-        self.0.database.directory()
+        self.0.directory()
+    }
+
+    /// Waits for other writers, then begins a transaction.
+    pub fn transaction(&self) -> Result<Transaction, StoreError> {
+        Transaction::begin(&self.0, true)
+    }
+
+    /// A read-only transaction, which delays nobody. It sees the store as it is at some moment
+    /// between this call and its first read.
+    pub fn snapshot(&self) -> Result<Transaction, StoreError> {
+        Transaction::begin(&self.0, false)
+    }
+
+    pub fn watcher(&self) -> Result<Watcher, StoreError> {
+        Watcher::new(&self.0)
+    }
+
+    pub fn cache(&self) -> Cache<'_> {
+        Cache(&*self.0)
     }
 
     /// The bindings at and below `prefix`, in order of path. Functions are listed only for a
     /// prefix that starts with `code`.
     pub fn list(&self, prefix: &str) -> Result<Vec<(String, Hash)>, StoreError> {
-        self.0.database.run(|tables| tables.list(prefix))
+        self.snapshot()?.list(prefix)
     }
 
     /// Unbinds `path`, and tells whether it was bound.
@@ -101,33 +103,65 @@ impl Store {
         transaction.commit().map(|()| was_bound)
     }
 
-    /// Lets [`Store::gc`] free what this handle has read or installed so far. A host that keeps a
-    /// store open calls this when no evaluation is under way, and installs its programs again.
-    pub fn release(&self) {
-        self.0.lease.release();
+    /// Stores a program's entities and binds its functions, and gives the program's hash. It stays
+    /// while this handle is open, while the tree reaches it, and for a time after it was installed.
+    ///
+    /// The artifact's paths must be rightly named, as are those from a builder, a bundle or text.
+    /// Its bindings outside `code/` are left out of the tree.
+    pub fn install(&self, artifact: &Artifact) -> Result<Hash, StoreError> {
+        self.0.install(artifact, Patience::Wait)
     }
 
-    fn pin(&self, hash: Hash) -> Result<bool, StoreError> {
-        self.0.lease.pin(hash).map_err(|error| self.0.database.explain(error.into()))
+    /// As [`Store::install`], but gives `None` if the store is busy or cannot be written.
+    pub fn try_install(&self, artifact: &Artifact) -> Result<Option<Hash>, StoreError> {
+        unless_unavailable(self.0.install(artifact, Patience::GiveUp))
+    }
+
+    /// An installed program, which then stays while this handle is open. Reads one entity, however
+    /// large the program is. `None` if it is not installed, or if a collection might still take it.
+    pub fn program(&self, hash: Hash) -> Result<Option<Program>, StoreError> {
+        let is_held = unless_unavailable(self.0.hold_program(hash))? == Some(true);
+        is_held.then(|| Program::load(self, hash)).transpose()
+    }
+
+    /// Lets collections free what this handle has read or installed so far. A host that keeps a
+    /// store open calls this when no evaluation is under way, and installs its programs again.
+    pub fn release(&self) {
+        self.0.release();
+    }
+
+    /// Frees all that neither the tree nor a running process can reach, and shrinks the file.
+    /// If something reachable is damaged, nothing is freed.
+    pub fn gc(&self) -> Result<Collected, StoreError> {
+        self.0.gc()
+    }
+
+    pub fn info(&self) -> Result<Info, StoreError> {
+        self.0.info()
+    }
+
+    /// Checks the database's structure, every entity's hash, every binding, and that functions are
+    /// whole and rightly named. Cache entries are not checked, since a bad one is a miss.
+    pub fn verify(&self) -> Result<Verification, StoreError> {
+        self.snapshot()?.verify()
     }
 }
 
 impl Repository for Store {
     fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
-        self.0.database.run(|tables| tables.entity(hash))
+        self.0.entity(hash)
     }
 
     /// What the hash reaches stays in the store until this handle is dropped or released.
     fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
-        let read = || self.0.database.run(|tables| tables.binding(path));
-        let mut bound = read()?;
+        let mut bound = self.0.binding(path)?;
         // A pin counts only if the path still led to the hash afterwards: a collection that missed
         // the pin then found the path. A function is held by whatever led to it.
         while let Some(hash) = bound
             && !code::is_code(path)
-            && self.pin(hash)?
+            && self.0.pin(hash)?
         {
-            bound = read()?;
+            bound = self.0.binding(path)?;
         }
         Ok(bound)
     }
@@ -136,6 +170,13 @@ impl Repository for Store {
         let transaction = self.transaction()?;
         transaction.bind(path, hash, entities)?;
         transaction.commit()
+    }
+}
+
+fn unless_unavailable<T>(outcome: Result<T, StoreError>) -> Result<Option<T>, StoreError> {
+    match outcome {
+        Err(StoreError::Unavailable { .. }) => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

@@ -90,3 +90,28 @@ fn collecting_never_takes_what_is_being_read() {
         is_done.store(true, Ordering::Relaxed);
     });
 }
+
+#[test]
+fn overwritten_data_goes_by_itself() {
+    let (home, memory) = (Home::new(), Store::in_memory().unwrap());
+    let (on_disk, in_memory) = (|| home.open(), || memory.clone());
+    for open in [&on_disk as &dyn Fn() -> Store, &in_memory] {
+        put(&open(), "kept", "kept");
+        for n in 0..40 {
+            put(&open(), "a", Data::Bytes(vec![n; 1 << 20]));
+        }
+        let info = open().info().unwrap();
+        assert!(info.entity_bytes.max(info.file_bytes) < 12 << 20, "{info:?}");
+        assert_eq!(get(&open(), "kept"), Some("kept".into()));
+        assert_sound(&open());
+    }
+}
+
+#[test]
+fn a_large_store_is_not_collected_at_every_write() {
+    let home = Home::new();
+    put(&home.open(), "large", Data::Bytes(vec![0; 10 << 20]));
+    (0..10).for_each(|n| _ = put(&home.open(), "a", n));
+    // The first overwrite found the store grown and freed one value. The other eight are left.
+    assert_eq!(home.open().gc().unwrap().entities, 8);
+}

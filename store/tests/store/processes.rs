@@ -98,3 +98,27 @@ fn killed_writers_lose_nothing_acknowledged() {
         assert_sound(&store);
     }
 }
+
+/// Needs `strace`, since nothing else shows a sync.
+#[test]
+#[ignore = "run by .ci/run"]
+fn a_write_is_synced_while_another_process_reads() {
+    if let Some((store, _)) = as_child() {
+        put(&store, "a", 2);
+        return;
+    }
+    let home = Home::new();
+    let store = home.open();
+    put(&store, "a", 1);
+    let reader = store.snapshot().unwrap();
+    get(&reader, "a");
+    let mut strace = Command::new("strace");
+    strace.args(["-fy", "-e", "trace=pwrite64,fsync,fdatasync"]).arg(env::current_exe().unwrap());
+    strace.args(["--ignored", "a_write_is_synced"]).env(HOME, home.0.path()).env(NAME, "");
+    let trace = String::from_utf8(strace.output().unwrap().stderr).unwrap();
+    for file in ["store.db-wal>", "store.db>"] {
+        let last = trace.lines().rfind(|line| line.contains(file));
+        assert!(last.is_some_and(|line| line.contains("sync(")), "{file} in {trace}");
+    }
+    assert_eq!(get(&store, "a"), Some(2.into()));
+}

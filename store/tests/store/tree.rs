@@ -1,6 +1,6 @@
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Data, MAX_DATA_DEPTH, Repository, StoreError};
-use ribo_store::Store;
+use ribo_store::{IndexedCell, Rank, Store};
 
 use crate::{Home, TOUR, assert_sound, get, note, path_of, program, put};
 
@@ -40,7 +40,11 @@ fn a_refused_write_leaves_nothing() {
 #[test]
 fn a_transaction_is_seen_whole_or_not_at_all() {
     let home = Home::new();
-    let store = home.open();
+    check_transactions(home.open());
+    check_transactions(Store::in_memory().unwrap());
+}
+
+fn check_transactions(store: Store) {
     put(&store, "a", 0);
     let mut watcher = store.watcher().unwrap();
     let snapshot = store.snapshot().unwrap();
@@ -101,4 +105,39 @@ fn a_store_of_format_1_opens() {
     let loaded = store.program(store.binding("tour").unwrap().unwrap()).unwrap().unwrap();
     assert_eq!(loaded.root, program(TOUR).program.root);
     assert_eq!(loaded.sources(&store).unwrap()[0].name, "test.rir");
+}
+
+#[test]
+fn both_backends_index_cells_alike() {
+    let home = Home::new();
+    for store in [home.open(), Store::in_memory().unwrap()] {
+        let transaction = store.transaction().unwrap();
+        let index = |path: &str, reads: &[&str]| {
+            let links = reads.iter().map(|it| (it.to_string(), false)).chain([(path.into(), true)]);
+            transaction.index_cell(path, "root", &Vec::from_iter(links)).unwrap();
+        };
+        let paths = |cells: Result<Vec<IndexedCell>, _>| {
+            Vec::from_iter(cells.unwrap().into_iter().map(|cell| cell.path)).join(" ")
+        };
+        index("c", &["b", "a", "a"]);
+        index("b", &["old"]);
+        index("b", &["a"]);
+        index("a", &["ab"]);
+        assert_eq!(paths(transaction.readers("old")), "");
+        assert_eq!(paths(transaction.cells_after("a")), "b c");
+        assert_eq!(paths(transaction.cells_before("c")), "a b");
+        let rank = Rank { level: 2, position: 1 };
+        transaction.rank_cell("c", rank).unwrap();
+        transaction.unindex_cell("b").unwrap();
+        let c = IndexedCell { path: "c".into(), root: "root".into(), rank };
+        assert_eq!((transaction.readers("a"), transaction.cell("b")), (Ok(vec![c]), Ok(None)));
+    }
+}
+
+#[test]
+#[ignore = "takes over a gibibyte of memory"]
+fn a_store_in_memory_has_no_size_limit() {
+    let store = Store::in_memory().unwrap();
+    (0..70).for_each(|n| _ = put(&store, &format!("a/{n}"), Data::Bytes(vec![n; 16 << 20])));
+    assert!(store.info().unwrap().entity_bytes > 1 << 30);
 }

@@ -111,9 +111,7 @@ impl Update<'_> {
             let Some((.., cell)) = self.queue.pop_first() else { break };
             self.run(cell)?;
         }
-        let written = self.tree.written_bytes();
         self.tree.transaction.commit()?;
-        self.cells.note_written(written);
         Ok(self.settled)
     }
 

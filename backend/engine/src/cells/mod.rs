@@ -22,8 +22,8 @@ pub use self::cascade::{Settled, Update};
 pub use self::install::Formula;
 pub use self::record::{Cell, Permit};
 pub use self::tree::Tree;
+use crate::Tier;
 use crate::recent::Recent;
-use crate::{Tier, lock};
 
 /// A store's cells, with the code of those that ran lately. Threads may share it.
 pub struct Cells {
@@ -31,7 +31,8 @@ pub struct Cells {
     tier: Tier,
     code: Option<Arc<dyn CodeCache>>,
     memo: Option<Arc<dyn CodeCache>>,
-    garbage: Arc<Mutex<Garbage>>,
+    /// Its address is shared by all that are [alike](Cells::like).
+    identity: Arc<()>,
     /// Whoever holds this is writing. Threads wait here rather than poll the database.
     runners: Mutex<cascade::Runners>,
 }
@@ -43,15 +44,7 @@ pub enum CellError {
     Refused(Fault),
 }
 
-/// Bytes of entities: those written since the last collection, and those that it kept.
-#[derive(Default)]
-struct Garbage {
-    written: u64,
-    live: u64,
-}
-
 const KEPT_RUNNERS: usize = 512;
-const LEAST_GARBAGE: u64 = 8 << 20;
 
 impl Cells {
     /// `code` keeps native code, and `memo` the results of formulas that read nothing.
@@ -62,7 +55,7 @@ impl Cells {
         memo: Option<Arc<dyn CodeCache>>,
     ) -> Self {
         let runners = Mutex::new(Recent::new(KEPT_RUNNERS));
-        Self { store, tier, code, memo, garbage: Arc::default(), runners }
+        Self { store, tier, code, memo, identity: Arc::default(), runners }
     }
 
     /// The same cells, run in another way.
@@ -72,27 +65,15 @@ impl Cells {
         code: Option<Arc<dyn CodeCache>>,
         memo: Option<Arc<dyn CodeCache>>,
     ) -> Self {
-        Self { garbage: self.garbage.clone(), ..Self::new(self.store.clone(), tier, code, memo) }
+        Self { identity: self.identity.clone(), ..Self::new(self.store.clone(), tier, code, memo) }
     }
 
     pub fn store(&self) -> &Store {
         &self.store
     }
 
-    /// The same for all that are [alike](Cells::like).
     fn identity(&self) -> usize {
-        Arc::as_ptr(&self.garbage).addr()
-    }
-
-    /// Nobody else can collect a store in memory, so that is done whenever it may have doubled.
-    fn note_written(&self, bytes: u64) {
-        let mut garbage = lock(&self.garbage);
-        garbage.written += bytes;
-        if self.store.directory().is_none() && garbage.written > garbage.live.max(LEAST_GARBAGE) {
-            // The write has succeeded either way, and the next collection may too.
-            let live = self.store.gc().and_then(|_| self.store.info()).map(|it| it.entity_bytes);
-            *garbage = Garbage { written: 0, live: live.unwrap_or(garbage.live) };
-        }
+        Arc::as_ptr(&self.identity).addr()
     }
 }
 

@@ -1,7 +1,6 @@
 //! The tree inside one transaction, which notes the writes whose dependents have yet to run.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use ribo_ir::{Entity, Hash, Repository, StoreError};
 use ribo_runtime::code::is_runnable;
@@ -14,7 +13,6 @@ use crate::recent::Recent;
 pub(super) struct Pending {
     pub transaction: Transaction,
     changes: Mutex<Vec<Change>>,
-    written_bytes: AtomicU64,
     /// All of a write's dependents read the same few entities.
     entities: Mutex<Recent<Hash, Entity>>,
     /// To a program, a failing store looks like any other fault, which must not become a result.
@@ -34,13 +32,7 @@ const KEPT_ENTITY_BYTES: usize = 32 << 20;
 impl Pending {
     pub fn new(transaction: Transaction) -> Self {
         let entities = Mutex::new(Recent::new(KEPT_ENTITY_BYTES));
-        Self {
-            transaction,
-            changes: Mutex::default(),
-            written_bytes: 0.into(),
-            entities,
-            failure: Mutex::default(),
-        }
+        Self { transaction, changes: Mutex::default(), entities, failure: Mutex::default() }
     }
 
     /// Binds a path, whoever owns it.
@@ -49,8 +41,6 @@ impl Pending {
             return Ok(());
         }
         self.transaction.bind(path, hash, entities)?;
-        let bytes = entities.iter().map(|entity| entity.encoded().len() as u64).sum();
-        self.written_bytes.fetch_add(bytes, Ordering::Relaxed);
         entities.last().into_iter().for_each(|entity| self.keep(entity));
         let is_code = self.entity(hash)?.as_ref().is_some_and(is_runnable);
         let change = if is_code { Change::Code } else { Change::Data };
@@ -81,10 +71,6 @@ impl Pending {
 
     pub fn take_changes(&self) -> Vec<Change> {
         std::mem::take(&mut lock(&self.changes))
-    }
-
-    pub fn written_bytes(&self) -> u64 {
-        self.written_bytes.load(Ordering::Relaxed)
     }
 
     /// Fails if the store has, since this transaction began.

@@ -26,7 +26,7 @@ impl Cells {
         Tree { cells: self, handlers, snapshot: Mutex::new(None) }
     }
 
-    /// The store at one moment. While it lasts, nobody can write to a store in memory.
+    /// The store at one moment.
     pub fn snapshot(&self) -> Result<Transaction, StoreError> {
         self.require_idle().and_then(|()| self.store.snapshot())
     }

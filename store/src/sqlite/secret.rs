@@ -7,34 +7,29 @@ use std::path::{Path, PathBuf};
 use directories::ProjectDirs;
 use tempfile::NamedTempFile;
 
-use crate::Store;
+pub(super) type Secret = [u8; 32];
 
-pub(crate) type Secret = [u8; 32];
-
-pub(crate) fn default_file() -> Option<PathBuf> {
+pub(super) fn default_file() -> Option<PathBuf> {
     let directories = ProjectDirs::from("", "", "ribo")?;
     Some(directories.state_dir().unwrap_or(directories.preference_dir()).join("secret"))
 }
 
-pub(crate) fn random() -> io::Result<Secret> {
+pub(super) fn random() -> io::Result<Secret> {
     let mut secret = Secret::default();
     getrandom::fill(&mut secret).map_err(io::Error::other)?;
     Ok(secret)
 }
 
-impl Store {
-    /// Reads the secret, creating it on first use.
-    pub(crate) fn secret(&self) -> io::Result<Secret> {
-        let file = self.0.options.secret_file.as_deref();
-        let file = file.ok_or_else(|| io::Error::other("there is no place for a secret"))?;
-        let secret = match read(file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => create(file, false),
-            // Cut short by a power cut, perhaps. A new secret only makes old entries misses.
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => create(file, true),
-            outcome => outcome,
-        };
-        secret.map_err(|error| io::Error::other(format!("{}: {error}", file.display())))
-    }
+/// Reads the secret, creating it on first use.
+pub(super) fn load(file: Option<&Path>) -> io::Result<Secret> {
+    let file = file.ok_or_else(|| io::Error::other("there is no place for a secret"))?;
+    let secret = match read(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => create(file, false),
+        // Cut short by a power cut, perhaps. A new secret only makes old entries misses.
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => create(file, true),
+        outcome => outcome,
+    };
+    secret.map_err(|error| io::Error::other(format!("{}: {error}", file.display())))
 }
 
 fn read(path: &Path) -> io::Result<Secret> {

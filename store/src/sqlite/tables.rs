@@ -1,14 +1,14 @@
 //! Format 1 of the database, and the statements on its entities and paths.
 
-use ribo_ir::{Entity, Hash, StoreError, code};
+use ribo_ir::{Entity, Hash, code};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use crate::database::{Failure, Outcome};
+use super::failure::{Failure, Outcome};
 
 /// In `programs` and `cache` a row's `position` is the last row's plus its own size, so a range of
 /// positions is an amount of bytes and the oldest rows are found without a scan.
-pub(crate) const SCHEMA: &str = "
+pub(super) const SCHEMA: &str = "
     CREATE TABLE entities (hash BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
     CREATE TABLE tree (path TEXT PRIMARY KEY, hash BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE code (path TEXT PRIMARY KEY, hash BLOB NOT NULL) WITHOUT ROWID;
@@ -22,7 +22,7 @@ pub(crate) const SCHEMA: &str = "
 ";
 
 #[derive(Clone, Copy)]
-pub(crate) struct Tables<'a>(pub &'a Connection);
+pub(super) struct Tables<'a>(pub &'a Connection);
 
 impl Tables<'_> {
     pub fn entity(self, hash: Hash) -> Outcome<Option<Entity>> {
@@ -40,9 +40,6 @@ impl Tables<'_> {
              ON CONFLICT DO UPDATE SET bytes = ?2 WHERE bytes IS NOT ?2",
         )?;
         for entity in entities {
-            if entity.is_too_deep() {
-                return Err(StoreError::TooDeep.into());
-            }
             statement.execute((entity.hash().to_bytes(), entity.encoded()))?;
         }
         Ok(())
@@ -53,9 +50,13 @@ impl Tables<'_> {
         self.row(&sql, [path], |row| hash_at(row, 0))
     }
 
-    pub fn bind(self, path: &str, hash: Hash) -> Outcome<()> {
-        let sql = format!("REPLACE INTO {} VALUES (?, ?)", table_of(path));
-        self.execute(&sql, (path, hash.to_bytes())).map(drop)
+    /// Tells whether the path was bound before.
+    pub fn bind(self, path: &str, hash: Hash) -> Outcome<bool> {
+        let (table, row) = (table_of(path), (path, hash.to_bytes()));
+        if self.execute(&format!("UPDATE {table} SET hash = ?2 WHERE path = ?1"), row)? > 0 {
+            return Ok(true);
+        }
+        self.execute(&format!("INSERT INTO {table} VALUES (?, ?)"), row).map(|_| false)
     }
 
     pub fn unbind(self, path: &str) -> Outcome<bool> {
@@ -63,7 +64,6 @@ impl Tables<'_> {
     }
 
     pub fn list(self, prefix: &str) -> Outcome<Vec<(String, Hash)>> {
-        let prefix = prefix.trim_end_matches('/');
         let select = format!("SELECT path, hash FROM {}", table_of(prefix));
         let binding = |row: &Row| Ok((row.get(0)?, hash_at(row, 1)?));
         if prefix.is_empty() {
@@ -122,7 +122,7 @@ impl Tables<'_> {
 }
 
 /// The entity in `bytes`, if it is the one that `hash` names.
-pub(crate) fn checked_entity(hash: Hash, bytes: ValueRef) -> Option<Entity> {
+pub(super) fn checked_entity(hash: Hash, bytes: ValueRef) -> Option<Entity> {
     Entity::decode(bytes.as_blob().ok()?).ok().filter(|entity| entity.hash() == hash)
 }
 
@@ -139,6 +139,6 @@ impl FromSql for HashColumn {
     }
 }
 
-pub(crate) fn hash_at(row: &Row, column: usize) -> rusqlite::Result<Hash> {
+pub(super) fn hash_at(row: &Row, column: usize) -> rusqlite::Result<Hash> {
     row.get(column).map(|HashColumn(hash)| hash)
 }
