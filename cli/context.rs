@@ -23,17 +23,26 @@ impl Context {
         }
     }
 
+    /// For a subcommand that works on the store.
     pub fn open_store(&self) -> Result<Store, Error> {
-        open_store(self.store.clone())
+        let directory = store_directory(&self.store).ok_or_else(|| {
+            Error::input(
+                "there is no home directory for the store: name one with `--store DIR` or RIBO_STORE",
+            )
+        })?;
+        Ok(Store::open(directory)?)
+    }
+
+    /// For running a program, which needs the store only if it uses the tree.
+    pub fn optional_store(&self) -> Result<Store, Error> {
+        optional_store(&self.store)
     }
 }
 
-pub fn open_store(directory: Option<PathBuf>) -> Result<Store, Error> {
-    let default = || Some(data_folder()?.join("store"));
-    let directory = directory.or_else(default).ok_or_else(|| {
-        Error::input(
-            "there is no home directory for the store: name one with `--store DIR` or RIBO_STORE",
-        )
-    })?;
-    Ok(Store::open(directory)?)
+pub fn optional_store(named: &Option<PathBuf>) -> Result<Store, Error> {
+    Ok(Store::open_optional(store_directory(named).as_deref(), Default::default())?)
+}
+
+fn store_directory(named: &Option<PathBuf>) -> Option<PathBuf> {
+    named.clone().or_else(|| Some(data_folder()?.join("store")))
 }

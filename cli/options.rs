@@ -103,7 +103,10 @@ impl Execution {
     /// Loads a program, and shows its warnings. A bundle is read within its limits, and the time
     /// that this takes is missing from its run.
     pub fn load(&mut self, path: &Path, context: &mut Context) -> Result<Program, Error> {
-        let (kind, store) = (Kind::of_file(path), context.open_store()?);
+        let (kind, store) = (Kind::of_file(path), context.optional_store()?);
+        if kind == Kind::Bundle {
+            context.terminal.out.distrust();
+        }
         let Limits { memory, timeout, .. } = self.for_kind(kind).limits;
         let (timeout, started) = (timeout.filter(|_| kind == Kind::Bundle), Instant::now());
         let _watchdog = Watchdog::start(timeout);

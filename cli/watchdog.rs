@@ -26,10 +26,8 @@ pub struct Watchdog {
 impl Watchdog {
     pub fn start(timeout: Option<Duration>) -> Option<Self> {
         Self::with_alarm(timeout?.saturating_add(GRACE), || {
-            for diagnostic in Error::from(Fault::timeout()).diagnostics() {
-                Terminal::show(&diagnostic.with_help(RAISE_TIMEOUT));
-            }
-            std::process::exit(1);
+            let diagnostics = Error::from(Fault::timeout()).diagnostics();
+            Terminal::abort(diagnostics.into_iter().map(|it| it.with_help(RAISE_TIMEOUT)))
         })
     }
 
@@ -55,6 +53,25 @@ mod tests {
     fn watched(limit: Duration) -> (Option<Watchdog>, mpsc::Receiver<()>) {
         let (alarm, heard) = mpsc::channel();
         (Watchdog::with_alarm(limit, move || alarm.send(()).unwrap()), heard)
+    }
+
+    /// Runs its own executable again, since the process ends.
+    #[test]
+    fn what_was_printed_is_written_before_the_process_ends() {
+        const IS_CHILD: &str = "RIBO_TEST_CHILD";
+        if std::env::var_os(IS_CHILD).is_some() {
+            let mut terminal = Terminal::new();
+            terminal.print("printed before").unwrap();
+            let _watchdog = Watchdog::start(Some(Duration::ZERO));
+            loop {
+                std::hint::spin_loop();
+            }
+        }
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child.arg("what_was_printed").env(IS_CHILD, "").output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(output.stdout.ends_with(b"printed before\n"), "{output:?}");
+        assert!(output.stderr.starts_with(b"error[timeout]"), "{output:?}");
     }
 
     #[test]

@@ -109,6 +109,7 @@ impl Watch {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         let engine = Engine::with_store(context.open_store()?);
         let mut watch = engine.watch(&self.prefix.unwrap_or_default())?;
+        context.terminal.out.distrust();
         loop {
             for Change { path, json } in watch.wait(Duration::MAX)? {
                 let rest =

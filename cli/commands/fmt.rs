@@ -58,8 +58,7 @@ impl Fmt {
                 Ok(formatted) if !formatted.is_changed() => {}
                 Ok(formatted) if self.check => {
                     unformatted += 1;
-                    // The verdict must not depend on whether anyone still reads the output.
-                    _ = terminal.print(first_change(name, &formatted));
+                    terminal.print(first_change(name, &formatted))?;
                 }
                 Ok(formatted) => {
                     if let Err(error) = replace::contents(path, formatted.after.as_bytes()) {

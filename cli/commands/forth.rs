@@ -11,7 +11,7 @@ use ribo::forth::{self, Ending, Session, Stream};
 use ribo::{Error, Kind, Report};
 use ribo_engine::CodeCache;
 
-use crate::context::{Context, open_store};
+use crate::context::{Context, optional_store};
 use crate::options::Execution;
 use crate::terminal::prompt::{Prompt, Typed};
 use crate::terminal::{Terminal, say};
@@ -121,9 +121,7 @@ struct LazyCache {
 
 impl LazyCache {
     fn open(&self) -> Option<&NativeCache> {
-        self.opened
-            .get_or_init(|| open_store(self.directory.clone()).ok().map(NativeCache))
-            .as_ref()
+        self.opened.get_or_init(|| optional_store(&self.directory).ok().map(NativeCache)).as_ref()
     }
 }
 

@@ -1,5 +1,6 @@
 //! `ribo inspect`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -61,6 +62,8 @@ impl Inspect {
             clap::Error::raw(clap::error::ErrorKind::TooManyValues, format!("{message}\n")).exit();
         }
         let text = self.text(context)?;
+        // The source that a bundle carries is shown as it is.
+        context.terminal.out.distrust();
         context.terminal.out.write_all(text.as_bytes()).map_err(Error::Output)
     }
 

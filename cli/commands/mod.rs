@@ -26,6 +26,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use crate::context::Context;
+use crate::terminal::Terminal;
 
 /// A small typed language, compiled through a content-addressed IR to native code
 #[derive(Parser)]
@@ -111,8 +112,14 @@ pub fn main() -> ExitCode {
     let mut parser = Cli::command();
     let arguments = line::separate(&parser, std::env::args_os());
     let matches = parser.try_get_matches_from_mut(arguments);
-    let cli =
-        matches.and_then(|it| Cli::from_arg_matches(&it)).unwrap_or_else(|error| error.exit());
+    let cli = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
+        Ok(cli) => cli,
+        Err(answer) => {
+            let mut terminal = Terminal::new();
+            let result = terminal.answer_usage(answer);
+            return terminal.finish(result);
+        }
+    };
 
     let mut context = Context::new(cli.store);
     let result = match cli.command {

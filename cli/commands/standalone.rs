@@ -5,10 +5,10 @@ use std::env;
 use std::process::ExitCode;
 
 use clap::Parser;
-use ribo::Error;
+use ribo::{Error, Kind};
 
 use super::run::Settings;
-use crate::context::{Context, open_store};
+use crate::context::Context;
 use crate::executable::Executable;
 
 const VARIABLE: &str = "RIBO_OPTIONS";
@@ -31,13 +31,19 @@ pub fn main() -> Option<ExitCode> {
 
 fn execute(executable: Executable, context: &mut Context) -> Result<(), Error> {
     let options = env::var_os(VARIABLE).unwrap_or_default();
-    let Options { settings } = Options::parse_from(options.to_string_lossy().split_whitespace());
+    let settings = match Options::try_parse_from(options.to_string_lossy().split_whitespace()) {
+        Ok(options) => options.settings,
+        Err(answer) => return context.terminal.answer_usage(answer),
+    };
     let arguments = env::args_os().skip(1).map(|argument| argument.into_string());
     let arguments = arguments.collect::<Result<Vec<_>, _>>();
     let arguments =
         arguments.map_err(|it| Error::input(format!("the argument {it:?} is not in UTF-8")))?;
 
-    let program = executable.load(|| open_store(context.store.clone()))?;
+    let program = executable.load(|| context.optional_store())?;
+    if program.kind() == Kind::Bundle {
+        context.terminal.out.distrust();
+    }
     let report = settings.run(&program, &arguments, context);
     let mut result = settings.conclude(report, true, context);
     if let Err(Error::Failed(failure)) = &mut result

@@ -49,6 +49,7 @@ impl Put {
 
 impl Get {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+        context.terminal.out.distrust();
         tree::get(&context.open_store()?, &self.path, self.output.into(), &mut context.terminal.out)
     }
 }

@@ -1,19 +1,26 @@
 //! Standard output and standard error, kept in order, and the exit status.
 
+mod buffer;
+mod output;
 pub mod progress;
 pub mod prompt;
+#[cfg(unix)]
+mod signals;
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use ribo::{Diagnostic, Error};
 
+use self::output::Output;
+
 pub struct Terminal {
-    /// Written a line at a time to a terminal, and in blocks to anything else.
-    pub out: Box<dyn Write>,
+    /// For output that should stop the command when nobody reads it, unlike [`Terminal::print`].
+    pub out: Output,
     /// The last line for standard error.
     pub epilogue: Option<String>,
     reported: HashSet<String>,
@@ -23,13 +30,8 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new() -> Self {
-        let stdout = io::stdout().lock();
-        let out: Box<dyn Write> = match stdout.is_terminal() {
-            true => Box::new(stdout),
-            false => Box::new(BufWriter::with_capacity(1 << 16, stdout)),
-        };
         Self {
-            out,
+            out: Output::new(),
             epilogue: None,
             reported: HashSet::new(),
             has_reported: false,
@@ -37,8 +39,18 @@ impl Terminal {
         }
     }
 
+    /// Prints a line of a report. If the reader has closed the pipe, the command still runs to its
+    /// end, so that its status does not depend on how much was read.
     pub fn print(&mut self, line: impl Display) -> Result<(), Error> {
-        writeln!(self.out, "{line}").map_err(Error::Output)
+        unless_pipe_closed(writeln!(self.out, "{line}")).map_err(Error::Output)
+    }
+
+    /// Answers a command line that clap did not accept, which may be a request for help.
+    pub fn answer_usage(&mut self, answer: clap::Error) -> Result<(), Error> {
+        if answer.use_stderr() {
+            answer.exit();
+        }
+        answer.print().and_then(|()| io::stdout().flush()).map_err(Error::Output)
     }
 
     /// Shows diagnostics after all that was printed. An error among them makes the command fail.
@@ -77,8 +89,14 @@ impl Terminal {
         }
     }
 
-    /// Shows a diagnostic at once, whatever still waits to be printed.
-    pub fn show(diagnostic: &Diagnostic) {
+    /// Ends the process from any thread, after all that was printed and these diagnostics.
+    pub fn abort(diagnostics: impl IntoIterator<Item = Diagnostic>) -> ! {
+        buffer::close();
+        diagnostics.into_iter().for_each(|diagnostic| Self::show(&diagnostic));
+        std::process::exit(1)
+    }
+
+    fn show(diagnostic: &Diagnostic) {
         let colour =
             io::stderr().is_terminal() && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
         say(&diagnostic.render(colour));
@@ -87,20 +105,30 @@ impl Terminal {
     pub fn finish(mut self, result: Result<(), Error>) -> ExitCode {
         match result.and_then(|()| self.out.flush().map_err(Error::Output)) {
             Ok(()) => {}
-            // Whoever reads the output has seen enough.
             Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
             Err(error) => self.report(&error.diagnostics()),
         }
         if let Some(line) = self.epilogue {
             say(&(line + "\n"));
         }
-        if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+        let has_failed = self.has_failed || HAS_LOST_MESSAGE.load(Ordering::Relaxed);
+        if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 }
 
-/// Writes to standard error. If that fails, there is nowhere left to say so.
+/// Whether a write to standard error has failed. Only the exit status is left to say so.
+static HAS_LOST_MESSAGE: AtomicBool = AtomicBool::new(false);
+
+/// Writes to standard error.
 pub fn say(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+    if unless_pipe_closed(io::stderr().write_all(text.as_bytes())).is_err() {
+        HAS_LOST_MESSAGE.store(true, Ordering::Relaxed);
+    }
+}
+
+/// A reader that closes the pipe has seen enough, which is no error.
+pub fn unless_pipe_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// The next line with its end, or `None` when there are no more. An endless one is refused.

@@ -46,6 +46,8 @@ impl<'a> Prompt<'a> {
         if !io::stdin().is_terminal() {
             return Ok(prompt);
         }
+        #[cfg(unix)]
+        super::signals::release_interrupt();
         let flag = &prompt.is_interrupted;
         signal_hook::flag::register(signal_hook::consts::SIGINT, flag.clone())
             .map_err(unreadable)?;

@@ -18,12 +18,13 @@ use crate::Error;
 use crate::language::source::compile;
 use crate::language::{Built, read_source};
 
-/// Gives the source at `root`, installed in `store`. After a hit the artifact has no entities.
-pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {
+/// Gives the source at `root`, and whether it is now installed in `store`. After a hit the artifact
+/// has no entities.
+pub fn load(root: &Path, store: &Store) -> Result<(Built, bool), Error> {
     let text = read_source(root).map_err(|error| Error::unreadable(root, &error))?;
     let key = key(root, &text);
     if let Some(built) = key.as_ref().and_then(|key| recall(key, store)) {
-        return Ok(built);
+        return Ok((built, true));
     }
 
     // What is noted is what was compiled, even if a file changes meanwhile.
@@ -35,7 +36,7 @@ pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {
             Ok(text)
         })
     })?;
-    let program = store.install(&built.artifact)?;
+    let Some(program) = store.try_install(&built.artifact)? else { return Ok((built, false)) };
     let mut sources = Vec::new();
     let warnings = built.warnings.iter().map(|each| Warning::new(each, &mut sources)).collect();
     let sources = sources.iter().map(|each| (each.name().into(), each.text().into())).collect();
@@ -43,7 +44,7 @@ pub fn load(root: &Path, store: &Store) -> Result<Built, Error> {
     if let (Some(key), Ok(entry)) = (key, entry) {
         store.cache().put(&key, &entry);
     }
-    Ok(built)
+    Ok((built, true))
 }
 
 #[derive(Serialize, Deserialize)]

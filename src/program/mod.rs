@@ -11,6 +11,7 @@
 //! ```
 
 mod cache;
+mod deferred;
 mod run;
 
 use std::path::Path;
@@ -24,18 +25,20 @@ use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository};
 use ribo_store::Store;
 
+use self::deferred::DeferredInstall;
 pub use self::run::Run;
 use crate::evaluation::{NativeCache, SourceMap};
 use crate::language::{Built, Kind, bound_data, build_within};
 use crate::{Error, Failure};
 
-/// A program that is installed in a store, and ready to run.
+/// A program that is ready to run on a store.
 pub struct Program {
     kind: Kind,
     /// One that came from the cache has no entities here: the store has them.
     artifact: Arc<Artifact>,
     repository: Arc<dyn Repository>,
     store: Store,
+    install: DeferredInstall,
     /// Whether `repository` leads somewhere other than `store`.
     is_detached: bool,
     /// Native code that came with it, which takes the place of the store's.
@@ -54,27 +57,34 @@ impl Program {
     pub fn load_within(path: &Path, store: &Store, memory: Option<usize>) -> Result<Self, Error> {
         let kind = Kind::of_file(path);
         if kind == Kind::Source {
-            return Ok(Self::installed(kind, cache::load(path, store)?, store));
+            let (built, is_installed) = cache::load(path, store)?;
+            return Ok(Self::new(kind, built, store, is_installed));
         }
         Self::install(kind, build_within(path, Options::default(), memory)?, store)
     }
 
+    /// If the store is busy or cannot be written, that is put off until the program writes.
     pub fn install(kind: Kind, built: Built, store: &Store) -> Result<Self, Error> {
         bound_data::check(&built.artifact)?;
-        store.install(&built.artifact)?;
-        Ok(Self::installed(kind, built, store))
+        let is_installed = store.try_install(&built.artifact)?.is_some();
+        Ok(Self::new(kind, built, store, is_installed))
     }
 
-    fn installed(kind: Kind, Built { artifact, warnings }: Built, store: &Store) -> Self {
-        let artifact = Arc::new(artifact);
+    fn new(kind: Kind, built: Built, store: &Store, is_installed: bool) -> Self {
+        let (artifact, warnings) = (Arc::new(built.artifact), built.warnings);
+        let install = match is_installed {
+            true => DeferredInstall::default(),
+            false => DeferredInstall::new(artifact.clone(), store.clone()),
+        };
         let code = Arc::new(NativeCache(store.clone()));
         let cells = Cells::new(store.clone(), Tier::default(), Some(code), None);
-        let repository = Arc::new(Overlay::new(artifact.clone(), cells));
+        let repository = Arc::new(Overlay::new(artifact.clone(), install.before_writes_to(cells)));
         Self {
             kind,
             artifact,
             repository,
             store: store.clone(),
+            install,
             is_detached: false,
             code: None,
             warnings,
@@ -88,7 +98,7 @@ impl Program {
         entities: Arc<dyn Repository>,
     ) -> Result<Self, Error> {
         let built = Built::from(Artifact::new(program, []));
-        let bare = Self::installed(kind, built, &Store::in_memory()?);
+        let bare = Self::new(kind, built, &Store::in_memory()?, true);
         Ok(Self {
             repository: Arc::new(Overlay::new(bare.artifact.clone(), entities)),
             is_detached: true,
@@ -97,7 +107,8 @@ impl Program {
     }
 
     /// What it sees when `tree` stands for its store, unless it uses none.
-    fn over<R: Repository>(&self, tree: R) -> Option<Overlay<R>> {
+    fn over<R: Repository>(&self, tree: R) -> Option<impl Repository + use<R>> {
+        let tree = self.install.before_writes_to(tree);
         (!self.is_detached).then(|| Overlay::new(self.artifact.clone(), tree))
     }
 

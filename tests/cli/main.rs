@@ -26,6 +26,10 @@ mod page;
 mod programs;
 mod repl;
 mod running;
+#[cfg(unix)]
+mod status;
+#[cfg(unix)]
+mod store;
 mod tables;
 #[cfg(unix)]
 mod terminal;

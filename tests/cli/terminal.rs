@@ -125,3 +125,17 @@ fn ctrl_c_stops_a_forth_word_and_not_its_prompt() {
         terminal.leave(CTRL_D);
     }
 }
+
+#[test]
+fn only_a_trusted_program_can_steer_the_terminal() {
+    let folder = Folder::with_main(r#"fn main() { print("\u{1b}]0;x\u{7}\u{9b}é\tend"); }"#);
+    folder.ok("build main.ribo");
+    let shown = |line| {
+        let mut session = spawn_command(folder.command(line), Some(PATIENCE_MS)).unwrap();
+        session.exp_string("\tend").unwrap()
+    };
+    assert!(shown("run main.ribo").starts_with("\u{1b}]0;x\u{7}"));
+    let filtered = shown("run main.ribx");
+    assert!(filtered.starts_with("^[]0;x^G") && !filtered.contains('\u{9b}'), "{filtered:?}");
+    assert_eq!(folder.ok("run main.ribx"), folder.ok("run main.ribo"));
+}

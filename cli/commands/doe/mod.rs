@@ -81,7 +81,7 @@ impl Doe {
         if self.args.iter().any(|argument| argument == "@-") {
             return Err(Error::input("standard input can be read only once: name a file"));
         }
-        let program = Program::load_within(&self.program, &context.open_store()?, memory)?;
+        let program = Program::load_within(&self.program, &context.optional_store()?, memory)?;
         context.terminal.report(program.warnings());
         Ok(Subject::Program(program, &self.args))
     }

@@ -3,7 +3,7 @@
 mod flame_graph;
 mod table;
 
-use std::io::{self, BufWriter};
+use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -87,17 +87,22 @@ impl Profile {
         };
         let mut run = self.execution.for_kind(Kind::of_file(&self.program)).metered();
         (run.tuning.profiler, run.memoizes) = (Some(profiler.clone()), false);
-        let (mut output, _watchdog) =
-            (BufWriter::new(io::stderr()), Watchdog::start(run.limits.timeout));
-        let Some(program) = program else {
-            ribo::forth::refuse_arguments(&self.args)?;
-            let mut terminal = Stream { input: io::stdin().lock(), output };
-            let report =
-                forth::configure(run, None, context).run_file(&self.program, &mut terminal);
-            return Ok((report, SourceMap::default()));
+        let _watchdog = Watchdog::start(run.limits.timeout);
+        let (report, map) = match program {
+            Some(program) => {
+                let map = SourceMap::load(program.entity(), program.repository())?;
+                (context.terminal.out.diverted(|out| run.execute(&program, &self.args, out)), map)
+            }
+            None => {
+                ribo::forth::refuse_arguments(&self.args)?;
+                let (forth, input) = (forth::configure(run, None, context), io::stdin().lock());
+                let report = context.terminal.out.diverted(|output| {
+                    forth.run_file(&self.program, &mut Stream { input, output })
+                });
+                (report, SourceMap::default())
+            }
         };
-        let map = SourceMap::load(program.entity(), program.repository())?;
-        Ok((run.execute(&program, &self.args, &mut output), map))
+        Ok((report.map_err(Error::Output)?, map))
     }
 }
 

@@ -33,7 +33,7 @@ const GREETING: &str =
 
 impl Repl {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        let (mut run, store) = (self.execution.for_kind(Kind::Source), context.open_store()?);
+        let (mut run, store) = (self.execution.for_kind(Kind::Source), context.optional_store()?);
         let session;
         let mut prompt = Prompt::open("ribo", GREETING, &mut run)?;
         session = RefCell::new(Session::new(run, store));

@@ -17,7 +17,7 @@ use self::tester::{Event, Suite, Tester};
 use crate::context::Context;
 use crate::files::sources;
 use crate::options::Execution;
-use crate::terminal::{Terminal, say};
+use crate::terminal::{Terminal, say, unless_pipe_closed};
 
 #[derive(Args)]
 #[command(
@@ -70,7 +70,7 @@ impl Test {
         }
         let mut run = self.execution.for_kind(Kind::Source);
         run.limits.timeout.get_or_insert(TIMEOUT);
-        let mut tester = Tester::new(run, context.open_store()?);
+        let mut tester = Tester::new(run, context.optional_store()?);
 
         let mut progress = Progress::new(&self, &mut context.terminal);
         let mut seen = HashSet::new();
@@ -146,7 +146,7 @@ impl<'a> Progress<'a> {
                 writeln!(out, "FAILED")
             }
         };
-        written.map_err(Error::Output)
+        unless_pipe_closed(written).map_err(Error::Output)
     }
 
     /// With `has_words`, some filter may be a mistyped path.
