@@ -265,10 +265,21 @@ fn a_cell_follows_what_the_code_that_it_looks_up_reads() {
 
 #[test]
 fn no_reader_sees_a_half_updated_tree() {
+    #[cfg(feature = "sqlite")]
     let home = tempfile::tempdir().unwrap();
-    let options = ribo::store::Options { secret_file: None, ..Default::default() };
-    let on_disk = Engine::with_store(ribo::Store::open_with(home.path(), options).unwrap());
-    for (engine, tier) in [(on_disk, Tier::Native), (Engine::new().unwrap(), Tier::Interp)] {
+    let stores = [
+        (ribo::Store::in_memory(), Tier::Interp),
+        #[cfg(feature = "sqlite")]
+        (
+            ribo::Store::open_with(
+                home.path(),
+                ribo::store::Options { secret_file: None, ..Default::default() },
+            ),
+            Tier::Native,
+        ),
+    ];
+    for (store, tier) in stores {
+        let engine = Engine::with_store(store.unwrap());
         let engine = engine.with_tier(tier).allow_read("*").allow_write("*");
         let script = compile(
             &engine,

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use ribo::store::Options;
-use ribo::{Engine, Limits, Script, Store, Tier};
+use ribo::{Engine, Limits, Script};
 use serde_json::Value;
 
 use crate::{code, compile, load_ir, on_every_tier, with_the_tree};
@@ -97,7 +96,11 @@ fn code_in_the_tree_is_not_taken_for_granted() {
 }
 
 #[test]
+#[cfg(feature = "sqlite")]
 fn it_outlives_the_engine_and_serves_any_tier_and_cells_too() {
+    use ribo::Tier;
+    use ribo::store::{Options, Store};
+
     let home = tempfile::tempdir().unwrap();
     let open = |tier| {
         let options =

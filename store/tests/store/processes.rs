@@ -99,9 +99,8 @@ fn killed_writers_lose_nothing_acknowledged() {
     }
 }
 
-/// Needs `strace`, since nothing else shows a sync.
 #[test]
-#[ignore = "run by .ci/run"]
+#[ignore = "needs strace on the PATH"]
 fn a_write_is_synced_while_another_process_reads() {
     if let Some((store, _)) = as_child() {
         put(&store, "a", 2);
