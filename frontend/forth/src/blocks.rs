@@ -2,14 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::Devices;
 use crate::error::{Problem, Result};
-use crate::memory::{BUFFERS, Memory};
+use crate::host::{BLOCK_BYTES, Devices};
+use crate::memory::{BLOCKS, BUFFERS, Memory};
 
-pub const BLOCK_BYTES: usize = 1024;
 pub(crate) const LINE_BYTES: usize = 64;
-/// There is no block 0.
-pub(crate) const BLOCKS: usize = 4096;
 
 #[derive(Default)]
 pub(crate) struct Blocks {

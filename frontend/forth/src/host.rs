@@ -4,7 +4,8 @@ use std::io;
 
 use ribo_ir::{Entity, Hash, Repository};
 
-use crate::BLOCK_BYTES;
+/// The size of a block, which [`Devices`] read and write whole.
+pub const BLOCK_BYTES: usize = 1024;
 
 /// The handler path to which compiled words dispatch. [`Services`] answers there.
 pub const HANDLER: &str = "forth/system";

@@ -4,7 +4,7 @@
 //! is compiled. It performs primitives itself, and hands everything else to a [`Backend`]:
 //!
 //! 1. `machine` reads words, and compiles a colon definition to a list of `code` instructions.
-//! 2. At `;`, `effect` infers what the definition does to both stacks.
+//! 2. At `;`, `infer` finds what the definition does to both stacks.
 //! 3. When the word first runs, `lower` turns it into a function of the compute IR. If its effect
 //!    is static, its cells are that function's parameters and results.
 //! 4. The backend calls the function, which reaches back through [`Services`].
@@ -18,6 +18,7 @@ mod dictionary;
 mod effect;
 mod error;
 mod host;
+mod infer;
 mod input;
 mod lower;
 mod machine;
@@ -26,10 +27,9 @@ mod operator;
 mod service;
 mod system;
 
-pub use blocks::BLOCK_BYTES;
 pub use effect::Effect;
 pub use error::{Error, Location};
-pub use host::{Answer, Backend, Call, Devices, Failure, HANDLER, Heat, Services};
+pub use host::{Answer, BLOCK_BYTES, Backend, Call, Devices, Failure, HANDLER, Heat, Services};
 pub use input::PROGRAM_SOURCE;
 pub use memory::memory_bytes;
 pub use system::{Ending, Listing, System, root};

@@ -4,8 +4,11 @@
 
 use std::cell::Cell;
 
-use crate::blocks::{BLOCK_BYTES, BLOCKS};
 use crate::error::{Problem, Result, Stop};
+use crate::host::BLOCK_BYTES;
+
+/// How many blocks have a buffer. There is no block 0.
+pub(crate) const BLOCKS: usize = 4096;
 
 /// How many bytes a [`System`](crate::System) needs, all zero at first, for a dictionary of at most
 /// `limit` bytes. Few are ever touched.

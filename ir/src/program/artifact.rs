@@ -1,5 +1,8 @@
 //! A program together with its entities.
 
+use std::borrow::Borrow;
+use std::convert::Infallible;
+
 use super::{Functions, Part, Program, Source, Spans};
 use crate::{Entities, Entity, Hash, Repository, StoreError};
 
@@ -21,16 +24,13 @@ impl Artifact {
     /// A stored program with every entity that it reaches, as for printing or bundling.
     pub fn load(repository: &dyn Repository, program: Program) -> Result<Artifact, StoreError> {
         let mut entities = Entities::default();
-        let mut work: Vec<_> = program.bindings.values().copied().chain(program.parts()).collect();
-        work.push(program.root);
-        while let Some(hash) = work.pop() {
-            if !entities.contains_key(&hash)
-                && let Some(entity) = repository.entity(hash)?
-            {
-                entity.data().visit_hashes(&mut |inner| work.push(inner));
-                entities.insert(hash, entity);
-            }
-        }
+        let bound = program.bindings.values().copied();
+        let roots = [program.root].into_iter().chain(bound).chain(program.parts()).collect();
+        walk(roots, |hash| {
+            let found =
+                if entities.contains_key(&hash) { None } else { repository.entity(hash)? };
+            Ok::<_, StoreError>(found.inspect(|entity| _ = entities.insert(hash, entity.clone())))
+        })?;
         Ok(Artifact { program, entities })
     }
 
@@ -66,18 +66,13 @@ impl Artifact {
 
     /// The entities of this artifact that `roots` lead to through those that are `wanted`: each
     /// once, and after one that refers to it.
-    pub fn reached(&self, mut roots: Vec<Hash>, wanted: impl Fn(Hash) -> bool) -> Vec<&Entity> {
+    pub fn reached(&self, roots: Vec<Hash>, wanted: impl Fn(Hash) -> bool) -> Vec<&Entity> {
         let (mut found, mut is_seen) = (Vec::new(), vec![false; self.entities.len()]);
-        roots.reverse();
-        while let Some(hash) = roots.pop() {
-            if let Some((index, _, entity)) = self.entities.get_full(&hash)
-                && !std::mem::replace(&mut is_seen[index], true)
-                && wanted(hash)
-            {
-                found.push(entity);
-                entity.data().visit_hashes(&mut |inner| roots.push(inner));
-            }
-        }
+        let Ok(()) = walk::<_, Infallible>(roots, |hash| {
+            let Some((index, _, entity)) = self.entities.get_full(&hash) else { return Ok(None) };
+            let is_new = !std::mem::replace(&mut is_seen[index], true) && wanted(hash);
+            Ok(is_new.then(|| *found.push_mut(entity)))
+        });
         found
     }
 
@@ -87,6 +82,20 @@ impl Artifact {
         }
         (*part != P::default()).then(|| self.insert(Entity::new(P::TYPE, part.to_data())))
     }
+}
+
+/// A depth-first walk over the hashes in entities. `enter` gives the entity to go on into, if any.
+fn walk<T: Borrow<Entity>, E>(
+    mut pending: Vec<Hash>,
+    mut enter: impl FnMut(Hash) -> Result<Option<T>, E>,
+) -> Result<(), E> {
+    pending.reverse();
+    while let Some(hash) = pending.pop() {
+        if let Some(entity) = enter(hash)? {
+            entity.borrow().data().visit_hashes(&mut |inner| pending.push(inner));
+        }
+    }
+    Ok(())
 }
 
 impl Repository for Artifact {

@@ -7,8 +7,9 @@ use ribo_ir::Span;
 use super::{Machine, unknown};
 use crate::code::{Definition, DefinitionId, Instruction, Op};
 use crate::dictionary::{FORTH, Word};
-use crate::effect::{Returns, infer};
+use crate::effect::Returns;
 use crate::error::{BAD_STRUCTURE, Problem, Result, Stop, quoted};
+use crate::infer::infer;
 use crate::memory::{CELL, CONTEXT, CURRENT, DICTIONARY, DP, FENCE};
 use crate::service::Usage;
 

@@ -18,11 +18,12 @@ use ribo_diagnostics::Misleading;
 use ribo_ir::Span;
 
 use self::compiler::{Compiler, Known};
-use crate::blocks::{BLOCK_BYTES, Blocks};
+use crate::blocks::Blocks;
 use crate::budget::Budget;
 use crate::code::{DefinitionId, Definitions, Op};
 use crate::dictionary::{Dictionary, Word};
 use crate::error::{BAD_STRUCTURE, Problem, Result, Stop, UNKNOWN_WORD, quoted};
+use crate::host::BLOCK_BYTES;
 use crate::input::{Input, Parsed};
 use crate::lower::Linker;
 use crate::memory::{BASE, BLK, CELL, CONTEXT, Memory, RETURN_STACK, RP, STACK, STATE, TO_IN};
