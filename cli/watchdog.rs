@@ -20,7 +20,7 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// Watches until it is dropped.
 pub struct Watchdog {
-    _leash: Sender<()>,
+    _stop: Sender<()>,
 }
 
 impl Watchdog {
@@ -32,17 +32,17 @@ impl Watchdog {
     }
 
     fn with_alarm(limit: Duration, alarm: impl FnOnce() + Send + 'static) -> Option<Self> {
-        let ((leash, released), started) = (mpsc::channel(), ProcessTime::now());
+        let ((stop, stopped), started) = (mpsc::channel(), ProcessTime::now());
         let watch = move || {
             while let Some(left) = limit.checked_sub(started.elapsed()) {
                 // A process that only waits must not be kept busy by its own watchdog.
-                if released.recv_timeout(left.max(GRACE / 10)) != Err(RecvTimeoutError::Timeout) {
+                if stopped.recv_timeout(left.max(GRACE / 10)) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
             alarm();
         };
-        std::thread::Builder::new().spawn(watch).ok().map(|_| Self { _leash: leash })
+        std::thread::Builder::new().spawn(watch).ok().map(|_| Self { _stop: stop })
     }
 }
 

@@ -7,6 +7,7 @@ use ribo_diagnostics::Diagnostic;
 use ribo_engine::Fault;
 use ribo_ir::StoreError;
 
+/// Why a call failed. `Display` renders it as the command does, with the source line.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
@@ -16,11 +17,13 @@ pub enum Error {
     Input(Box<Diagnostic>),
     /// The program failed, or met a limit.
     Failed(Box<Failure>),
+    /// The store cannot be used, or refused a write.
     Store(StoreError),
     /// What was printed could not be written.
     Output(io::Error),
 }
 
+/// A failure at run time.
 #[derive(Debug)]
 pub struct Failure {
     pub fault: Fault,
@@ -29,10 +32,12 @@ pub struct Failure {
 }
 
 impl Error {
+    #[doc(hidden)]
     pub fn input(message: impl Into<String>) -> Self {
         Diagnostic::error(message).into()
     }
 
+    #[doc(hidden)]
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {
         Self::input(format!("cannot read {}: {error}", path.display()))
     }

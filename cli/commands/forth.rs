@@ -37,11 +37,11 @@ impl Forth {
         let input = BufReader::with_capacity(1, io::stdin());
         let mut stream = Stream { input, output: Shared(&terminal) };
         forth
-            .session("<stdin>", &mut stream, |session| self.converse(session, prompt, &terminal))
+            .session("<stdin>", &mut stream, |session| self.read_lines(session, prompt, &terminal))
             .result
     }
 
-    fn converse(
+    fn read_lines(
         &self,
         session: &mut Session,
         mut prompt: Prompt<'_>,

@@ -11,7 +11,7 @@ use super::{Engine, Script, tree};
 use crate::Error;
 use crate::data::{Input, Schema, pack, unpack};
 
-/// The host itself is held to no grants.
+/// The tree and its cells. Grants apply only to scripts, and not to these methods.
 impl Engine {
     /// Writes `value` at `path`. When this returns, every installed cell is up to date.
     pub fn put<T: Serialize + Sync + ?Sized>(
@@ -36,6 +36,7 @@ impl Engine {
     }
 
     /// As [`Engine::put`], for a value as the command takes it: JSON, or `@file`.
+    #[doc(hidden)]
     pub fn put_argument(&self, path: &str, argument: &str) -> Result<Settled, Error> {
         tree::writable(path)?;
         let input = Input::gather(argument, tree::limits().memory)?;

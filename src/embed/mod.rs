@@ -37,8 +37,8 @@ use crate::language;
 pub struct Engine {
     cells: Arc<Cells>,
     handlers: Arc<Registry>,
-    /// The store's cache, if that outlasts the process.
-    lasting: Option<Arc<dyn CodeCache>>,
+    /// The store's cache, if the store is on disk.
+    disk_cache: Option<Arc<dyn CodeCache>>,
     memo: Option<Arc<dyn CodeCache>>,
     tier: Tier,
     tuning: Tuning,
@@ -71,12 +71,13 @@ impl Engine {
         Ok(Self::with_store(Store::open(directory)?))
     }
 
+    /// An engine on a store that is already open.
     pub fn with_store(store: Store) -> Self {
-        let lasting = store.directory().map(|_| Arc::new(NativeCache(store.clone())) as _);
+        let disk_cache = store.directory().map(|_| Arc::new(NativeCache(store.clone())) as _);
         let engine = Self {
             cells: Arc::new(Cells::new(store, Tier::default(), None, None)),
             handlers: Arc::default(),
-            lasting,
+            disk_cache,
             memo: None,
             tier: Tier::default(),
             tuning: Default::default(),
@@ -166,7 +167,7 @@ impl Engine {
     }
 
     fn new_cache(&self) -> Arc<dyn CodeCache> {
-        Arc::new(MemoryCache::new(CACHE_BYTES, self.lasting.clone()))
+        Arc::new(MemoryCache::new(CACHE_BYTES, self.disk_cache.clone()))
     }
 
     fn with_own_cells(self) -> Self {

@@ -80,8 +80,8 @@ struct FunctionState {
     streak: u32,
 }
 
-/// Choosing a tier and asking the memo cost as much as a short call does. So in a streak of them
-/// only one in so many goes that way, which keeps the function warm.
+/// Choosing a tier and asking the memo cost as much as a short call does. After this many short
+/// calls in a row, only one in this many pays for them, which is enough to keep its code loaded.
 const SAMPLE_PERIOD: u32 = 64;
 const SHORT_STEPS: u64 = 10_000;
 

@@ -20,6 +20,7 @@ pub struct Watch {
     seen: Option<BTreeMap<String, Hash>>,
 }
 
+/// A path whose value has changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub path: String,
@@ -30,6 +31,7 @@ pub struct Change {
 const PAUSE: Duration = Duration::from_millis(10);
 
 impl Engine {
+    /// Follows the paths at and below `prefix`.
     pub fn watch(&self, prefix: &str) -> Result<Watch, Error> {
         self.cells.require_idle()?;
         let (prefix, watcher) = (tree::normal(prefix)?, self.store().watcher()?);

@@ -1,4 +1,4 @@
-//! Which of a program's functions can lead to which.
+//! Reachability in a program's call graph.
 
 use foldhash::HashSet;
 use ribo_ir::{Hash, Node, Repository, StoreError};

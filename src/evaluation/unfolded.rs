@@ -21,28 +21,28 @@ pub struct Follower<'a> {
     root: Hash,
     limits: Limits,
     /// `None` once the value has been measured.
-    tally: RefCell<Option<Tally>>,
+    repeats: RefCell<Option<Repeats>>,
 }
 
-struct Tally {
+struct Repeats {
     seen: HashSet<Hash>,
     /// The bytes that may still be read again.
-    credit: usize,
+    allowance: usize,
 }
 
-const FIRST_CREDIT: usize = 1 << 20;
-const CREDIT_PER_BYTE: usize = 8;
+const FIRST_ALLOWANCE: usize = 1 << 20;
+const ALLOWANCE_PER_BYTE: usize = 8;
 
 impl<'a> Follower<'a> {
     pub fn new(repository: &'a dyn Repository, root: Hash, limits: Limits) -> Self {
-        let tally = Tally { seen: HashSet::default(), credit: FIRST_CREDIT };
-        Self { repository, root, limits, tally: Some(tally).into() }
+        let repeats = Repeats { seen: HashSet::default(), allowance: FIRST_ALLOWANCE };
+        Self { repository, root, limits, repeats: Some(repeats).into() }
     }
 
     pub fn entity(&self, hash: Hash) -> Result<Option<Entity>> {
         let entity = self.repository.entity(hash)?;
         let bytes = entity.as_ref().map_or(0, |entity| entity.encoded().len());
-        if self.tally.borrow_mut().take_if(|tally| !tally.admits(hash, bytes)).is_some() {
+        if self.repeats.borrow_mut().take_if(|repeats| !repeats.admits(hash, bytes)).is_some() {
             require(self.unfolded_bytes()?, self.limits)?;
         }
         Ok(entity)
@@ -67,13 +67,13 @@ impl<'a> Follower<'a> {
     }
 }
 
-impl Tally {
+impl Repeats {
     fn admits(&mut self, hash: Hash, bytes: usize) -> bool {
-        let credit = match self.seen.insert(hash) {
-            true => Some(self.credit + CREDIT_PER_BYTE * bytes),
-            false => self.credit.checked_sub(bytes),
+        let allowance = match self.seen.insert(hash) {
+            true => Some(self.allowance + ALLOWANCE_PER_BYTE * bytes),
+            false => self.allowance.checked_sub(bytes),
         };
-        credit.map(|credit| self.credit = credit).is_some()
+        allowance.map(|allowance| self.allowance = allowance).is_some()
     }
 }
 

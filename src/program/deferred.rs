@@ -8,9 +8,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ribo_ir::{Artifact, Entity, Hash, Repository, StoreError};
 use ribo_store::Store;
 
-/// The program and its store, while it is not installed there. Clones share it.
+/// Empty once the program is installed. Clones share it.
 #[derive(Clone, Default)]
-pub struct DeferredInstall(Arc<Mutex<Option<(Arc<Artifact>, Store)>>>);
+pub struct DeferredInstall(Arc<Mutex<Option<Pending>>>);
+
+struct Pending {
+    artifact: Arc<Artifact>,
+    store: Store,
+}
 
 /// A tree that completes the installation before it takes a write.
 pub struct Installing<R> {
@@ -20,7 +25,7 @@ pub struct Installing<R> {
 
 impl DeferredInstall {
     pub fn new(artifact: Arc<Artifact>, store: Store) -> Self {
-        Self(Arc::new(Mutex::new(Some((artifact, store)))))
+        Self(Arc::new(Mutex::new(Some(Pending { artifact, store }))))
     }
 
     pub fn before_writes_to<R>(&self, tree: R) -> Installing<R> {
@@ -29,7 +34,7 @@ impl DeferredInstall {
 
     fn complete(&self) -> Result<(), StoreError> {
         let mut pending = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((artifact, store)) = &*pending {
+        if let Some(Pending { artifact, store }) = &*pending {
             store.install(artifact)?;
             *pending = None;
         }

@@ -116,6 +116,7 @@ impl Session<'_> {
     }
 }
 
+#[doc(hidden)]
 pub fn refuse_arguments(arguments: &[String]) -> Result<(), Error> {
     match arguments {
         [] => Ok(()),

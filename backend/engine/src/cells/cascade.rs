@@ -27,7 +27,7 @@ pub struct Update<'a> {
     turns: HashMap<String, u32>,
     settled: Settled,
     runners: MutexGuard<'a, Runners>,
-    _mark: Mark,
+    _guard: UpdateGuard,
 }
 
 /// What a commit did.
@@ -52,8 +52,8 @@ thread_local! {
     static UPDATING: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }
 
-/// An entry of [`UPDATING`].
-struct Mark(usize);
+/// Removes its entry from [`UPDATING`] when dropped.
+struct UpdateGuard(usize);
 
 impl Cells {
     /// Waits for other writers, and begins an update whose cells may call `handlers`.
@@ -71,7 +71,7 @@ impl Cells {
             turns: HashMap::default(),
             settled: Settled::default(),
             runners,
-            _mark: Mark(address),
+            _guard: UpdateGuard(address),
         })
     }
 
@@ -87,7 +87,7 @@ impl Cells {
     }
 }
 
-impl Drop for Mark {
+impl Drop for UpdateGuard {
     fn drop(&mut self) {
         UPDATING.with_borrow_mut(|updating| updating.retain(|&address| address != self.0));
     }

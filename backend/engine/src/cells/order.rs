@@ -1,4 +1,5 @@
-//! Ranks cells when the graph changes, so that a write never has to walk it.
+//! Sorts the cells topologically, by strongly connected component. This is done when the graph of
+//! dependencies changes, so that a write never has to walk it.
 
 use std::collections::HashSet;
 

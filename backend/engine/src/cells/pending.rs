@@ -13,9 +13,10 @@ use crate::recent::Recent;
 pub(super) struct Pending {
     pub transaction: Transaction,
     changes: Mutex<Vec<Change>>,
-    /// All of a write's dependents read the same few entities.
+    /// A cache of decoded entities, since the cells that depend on one write read the same few.
     entities: Mutex<Recent<Hash, Entity>>,
-    /// To a program, a failing store looks like any other fault, which must not become a result.
+    /// An error of the store. A formula sees it as an ordinary fault, which must not be saved as
+    /// the cell's result.
     failure: Mutex<Option<StoreError>>,
 }
 
@@ -83,7 +84,7 @@ impl Pending {
         lock(&self.entities).insert(entity.hash(), entity.clone(), weight);
     }
 
-    fn watch<T>(&self, outcome: Result<T, StoreError>) -> Result<T, StoreError> {
+    fn note_failure<T>(&self, outcome: Result<T, StoreError>) -> Result<T, StoreError> {
         outcome.inspect_err(|error| {
             if !matches!(error, StoreError::Refused { .. } | StoreError::TooDeep) {
                 *lock(&self.failure) = Some(error.clone());
@@ -96,14 +97,14 @@ impl Repository for Pending {
     fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
         let kept = lock(&self.entities).take(&hash);
         let entity = kept.map_or_else(|| self.transaction.entity(hash), |it| Ok(Some(it)));
-        Ok(self.watch(entity)?.inspect(|entity| self.keep(entity)))
+        Ok(self.note_failure(entity)?.inspect(|entity| self.keep(entity)))
     }
 
     fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
-        self.watch(self.transaction.binding(path))
+        self.note_failure(self.transaction.binding(path))
     }
 
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
-        self.watch(self.claim(path).and_then(|()| self.set(path, hash, entities)))
+        self.note_failure(self.claim(path).and_then(|()| self.set(path, hash, entities)))
     }
 }

@@ -11,7 +11,8 @@ use super::Cells;
 use crate::{Caller, Handlers, lock};
 
 /// Reads come from one snapshot, so that inputs and cells agree, until the program writes or calls
-/// a handler. Each write brings the cells up to date. It stands in front of the handlers too.
+/// a handler. Each write brings the cells up to date. It also wraps the handlers, in order to
+/// end the snapshot before one is called.
 pub struct Tree<'a> {
     cells: &'a Cells,
     handlers: &'a dyn Handlers,
