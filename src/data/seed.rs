@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 
 use ribo_diagnostics::wording::{count, cut, quoted};
-use ribo_engine::runtime::library::Dict;
+use ribo_engine::runtime::value::Dict;
 use ribo_engine::runtime::value::{Array, Kind, Value};
 use ribo_ir::key_order;
 use ribo_stack::recurse;

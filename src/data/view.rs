@@ -6,7 +6,8 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use ribo_engine::runtime::library::{DICT_TYPE, Dict};
+use ribo_engine::runtime::value::DICT_TYPE;
+use ribo_engine::runtime::value::Dict;
 use ribo_engine::runtime::value::{Array, Family, Kind, Record, Value, heap};
 use ribo_engine::runtime::{Result, load_entity};
 use ribo_engine::{Fault, codes};

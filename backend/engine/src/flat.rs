@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use ribo_ir::Hash;
 use ribo_runtime::Result;
 use ribo_runtime::code::Definition;
-use ribo_runtime::library::Dict;
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::object::Storage;
 use ribo_runtime::value::{Array, Class, ClassId, Family, Kind, Record, Value};
 use serde::{Deserialize, Serialize};

@@ -15,6 +15,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
+use ribo_library::Library;
 use ribo_runtime::limits;
 use ribo_runtime::{CodeCache, Fault, Result, codes};
 use serde::de::DeserializeOwned;
@@ -22,7 +23,7 @@ use sha2::{Digest, Sha256};
 
 use crate::emit::{Emitted, Plan, emit, emit_stub};
 use crate::image::{Compiled, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub};
-use crate::mir::{FunctionId, Math, Op, Unit};
+use crate::mir::{FunctionId, Op, Unit};
 use crate::native::Helper;
 use crate::naturals::Naturals;
 use crate::{Counts, encode};
@@ -88,7 +89,9 @@ impl Compiler<'_> {
         let Emitted { clif, mut links } = emitted;
         // Cranelift calls out for these two on a processor without SSE 4.1.
         let first_fallback = links.len() as u32;
-        links.extend([Math::Floor, Math::Ceil].map(|math| Link::Helper(Helper::Math(math))));
+        links.extend(
+            [Library::FloatFloor, Library::FloatCeil].map(Helper::Library).map(Link::Helper),
+        );
         let key = self.cache.and_then(|_| key("function", &clif.stencil));
         if let Some(code) = lookup(self.cache, key) {
             return Ok((Compiled { name, code, links }, true));

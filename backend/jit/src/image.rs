@@ -105,6 +105,9 @@ impl std::fmt::Display for Link {
         use crate::mir::{show_class, show_operation, snake_case};
         match self {
             Self::Function(position) => write!(f, "function {position}"),
+            Self::Helper(Helper::Library(function)) if function.signature().is_math() => {
+                write!(f, "helper math({})", function.signature().name)
+            }
             Self::Helper(helper) => write!(f, "helper {}", snake_case(helper)),
             Self::DictSeed => write!(f, "seed of hashes"),
             Self::Object(_) => write!(f, "constant"),

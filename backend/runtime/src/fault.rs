@@ -11,6 +11,7 @@ pub type Result<T> = std::result::Result<T, Fault>;
 
 /// A failure on its way out. It is one word, so that a `Result` stays in registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct Fault(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]

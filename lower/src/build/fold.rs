@@ -4,6 +4,7 @@
 use std::cmp::Ordering;
 
 use ribo_ir::{Arithmetic, Comparison, Data, Logic, Numeric, VARIANT_FIELD, key_order};
+use ribo_library::Library;
 
 use super::{Builder, library};
 use crate::graph::{Op, Value};
@@ -95,7 +96,7 @@ fn binary(op: &Op, left: &Data, right: &Data) -> Option<Data> {
         (Op::Compare(test, None), Data::Text(left), Data::Text(right)) => {
             holds(*test, left.cmp(right))
         }
-        (_, Data::Int(left), &Data::Int(count)) if *op == library::bits("shl") => {
+        (_, Data::Int(left), &Data::Int(count)) if *op == library::call(Library::ShiftLeft) => {
             Data::Int(left.wrapping_shl(count as u32))
         }
         _ => return None,

@@ -2,6 +2,7 @@
 //! `ribo/`.
 
 use ribo_ir::{Comparison, Numeric};
+use ribo_library::{Behaviour, Library, Signature, Type};
 
 use super::matching::{Lookup, Subject};
 use super::{Builder, Flow};
@@ -16,7 +17,7 @@ enum Recipe {
     ArrayGet,
     DictGet,
     /// An operation that replies with an array of no or one element.
-    Parse(Op<'static>),
+    Optional(Op<'static>, usize),
     /// A loop that pairs up the elements of this many arrays.
     Pairs(usize),
     Reverse,
@@ -30,9 +31,12 @@ impl<'m> Builder<'_, 'm> {
     ) -> Flow<Subject> {
         let recipe = recipe(primitive);
         let arity = match recipe {
-            Recipe::Op(_, arity) | Recipe::Failure(_, arity) | Recipe::Pairs(arity) => arity,
+            Recipe::Op(_, arity)
+            | Recipe::Failure(_, arity)
+            | Recipe::Optional(_, arity)
+            | Recipe::Pairs(arity) => arity,
             Recipe::ArrayGet | Recipe::DictGet => 2,
-            Recipe::Parse(_) | Recipe::Reverse => 1,
+            Recipe::Reverse => 1,
         };
         self.expect_arity(|| format!("{primitive:?}"), arity, operands.len())?;
         if let Recipe::Pairs(_) = recipe {
@@ -50,14 +54,14 @@ impl<'m> Builder<'_, 'm> {
                 match self.stop(failure)? {}
             }
             Recipe::DictGet => {
-                let found = self.emit(dict_contains(), &operands);
+                let found = self.emit(call(Library::DictContains), &operands);
                 let (within, key) = (operands[0], operands[1]);
                 return Ok(Subject::Lookup(Lookup { found, within, key, is_dict: true }));
             }
             Recipe::Reverse => return self.reversed(operands[0]).map(Subject::Value),
             Recipe::Pairs(_) => unreachable!("pairs evaluate their own operands"),
             Recipe::ArrayGet => (operands[0], operands[1]),
-            Recipe::Parse(op) => (self.emit(op, &operands), self.int(0)),
+            Recipe::Optional(op, _) => (self.emit(op, &operands), self.int(0)),
         };
         // Read as unsigned, a negative index is too large.
         let length = self.emit(Op::Length, &[array]);
@@ -68,8 +72,11 @@ impl<'m> Builder<'_, 'm> {
 
 pub(crate) fn primitive_risk(primitive: Primitive) -> Risk {
     match (primitive, recipe(primitive)) {
-        (Primitive::Print | Primitive::WriteTree, _) => Risk::Effects,
-        (_, Recipe::Op(op, _) | Recipe::Failure(op, _)) if !op.weight(None).is_removable() => {
+        (Primitive::WriteTree, _) => Risk::Effects,
+        _ if primitive.library().is_some_and(Library::has_effect) => Risk::Effects,
+        (_, Recipe::Op(op, _) | Recipe::Failure(op, _) | Recipe::Optional(op, _))
+            if !op.weight(None).is_removable() =>
+        {
             Risk::Fallible
         }
         (_, Recipe::Pairs(_) | Recipe::Reverse) => Risk::Total,
@@ -78,124 +85,47 @@ pub(crate) fn primitive_risk(primitive: Primitive) -> Risk {
 }
 
 fn recipe(primitive: Primitive) -> Recipe {
-    use Primitive::*;
-    use Weight::{Check, Opaque, Read, Scalar, Update};
+    match primitive {
+        Primitive::ArrayGet => Recipe::ArrayGet,
+        Primitive::DictGet => Recipe::DictGet,
+        Primitive::WriteTree => Recipe::Op(Op::WriteTree, 2),
+        Primitive::Length => Recipe::Op(Op::Length, 1),
+        Primitive::Index => Recipe::Op(Op::Index, 2),
+        Primitive::Push => Recipe::Op(Op::Push, 2),
+        Primitive::Repeat => Recipe::Op(Op::Repeat, 2),
+        Primitive::Range => Recipe::Op(Op::Range, 1),
+        Primitive::Flatten => Recipe::Op(Op::Flatten, 1),
+        Primitive::Enumerate => Recipe::Pairs(1),
+        Primitive::Zip => Recipe::Pairs(2),
+        Primitive::Reverse => Recipe::Reverse,
+        _ => {
+            let operation = primitive.library().expect("the other primitives are the library's");
+            let Signature { params, result, .. } = operation.signature();
+            match result {
+                Type::Never => Recipe::Failure(call(operation), params.len()),
+                Type::Option(_) => Recipe::Optional(call(operation), params.len()),
+                _ => Recipe::Op(call(operation), params.len()),
+            }
+        }
+    }
+}
 
-    let float = |operation, params| handler("ribo/float", operation, params, Scalar);
-    let text = |operation, params, weight| handler("ribo/text", operation, params, weight);
-    let dict = |operation| handler("ribo/dict", operation, &["dict"], Read);
-    let op = match primitive {
-        Fail => return Recipe::Failure(handler("ribo/core", "fail", &["message"], Opaque), 1),
-        Raise => return Recipe::Failure(raise(), 2),
-        ArrayGet => return Recipe::ArrayGet,
-        DictGet => return Recipe::DictGet,
-        ParseInt => return Recipe::Parse(text("parse_int", &["text"], Read)),
-        ParseFloat => return Recipe::Parse(text("parse_float", &["text"], Read)),
-        WriteTree => return Recipe::Op(Op::WriteTree, 2),
-        Length => return Recipe::Op(Op::Length, 1),
-        Index => return Recipe::Op(Op::Index, 2),
-        Push => return Recipe::Op(Op::Push, 2),
-        Repeat => return Recipe::Op(Op::Repeat, 2),
-        Range => return Recipe::Op(Op::Range, 1),
-        Flatten => return Recipe::Op(Op::Flatten, 1),
-        Enumerate => return Recipe::Pairs(1),
-        Zip => return Recipe::Pairs(2),
-        Reverse => return Recipe::Reverse,
-
-        Print => handler("ribo/core", "print", &["text"], Opaque),
-        ArraySlice => handler("ribo/array", "slice", &["array", "from", "to"], Opaque),
-
-        FloatAbs => float("abs", &["value"]),
-        FloatSqrt => float("sqrt", &["value"]),
-        FloatFloor => float("floor", &["value"]),
-        FloatCeil => float("ceil", &["value"]),
-        FloatRound => float("round", &["value"]),
-        FloatExp => float("exp", &["value"]),
-        FloatLn => float("ln", &["value"]),
-        FloatSin => float("sin", &["value"]),
-        FloatCos => float("cos", &["value"]),
-        FloatPow => float("pow", PAIR),
-        FloatMin => float("min", PAIR),
-        FloatMax => float("max", PAIR),
-
-        TextLen => text("len", &["text"], Read),
-        TextChars => text("chars", &["text"], Read),
-        TextBytes => text("bytes", &["text"], Read),
-        TextLines => text("lines", &["text"], Read),
-        TextWords => text("words", &["text"], Read),
-        TextTrim => text("trim", &["text"], Update),
-        TextLower => text("lower", &["text"], Update),
-        TextUpper => text("upper", &["text"], Update),
-        TextQuote => text("quote", &["text"], Read),
-        TextSlice => text("slice", &["text", "from", "to"], Opaque),
-        TextSplit => text("split", &["text", "separator"], Read),
-        TextContains => text("contains", &["text", "part"], Read),
-        TextStartsWith => text("starts_with", &["text", "part"], Read),
-        TextEndsWith => text("ends_with", &["text", "part"], Read),
-        TextReplace => text("replace", &["text", "from", "to"], Update),
-        TextRepeat => text("repeat", &["text", "count"], Check),
-        TextJoin => text("join", &["parts", "separator"], Read),
-        Format => text("format", &["value", "spec"], Read),
-        FormatUnsigned => text("format_unsigned", &["value", "spec"], Read),
-
-        DictNew => new_dict("new", &[]),
-        DictInsert => dict_insert(),
-        DictRemove => new_dict("remove", &["dict", "key"]),
-        DictLen => dict("len"),
-        DictKeys => dict("keys"),
-        DictValues => dict("values"),
-        DictContains => dict_contains(),
-        DictAt => dict_at(),
+/// The dispatch to an operation of the library.
+pub(super) fn call(operation: Library) -> Op<'static> {
+    let signature = operation.signature();
+    let updates = operation.consumes(0);
+    let weight = match signature.behaviour {
+        Behaviour::Total if signature.is_math() => Weight::Scalar,
+        Behaviour::Total if updates => Weight::Update,
+        Behaviour::Total => Weight::Read,
+        Behaviour::Fallible if !updates && signature.result != Type::Never => Weight::Check,
+        Behaviour::Fallible | Behaviour::Effect => Weight::Opaque,
     };
-    let arity = if let Op::Dispatch(handler) = &op { handler.params.len() } else { 0 };
-    Recipe::Op(op, arity)
-}
-
-type Params = &'static [&'static str];
-
-const PAIR: Params = &["left", "right"];
-
-pub(super) fn bits(operation: &'static str) -> Op<'static> {
-    handler("ribo/bits", operation, PAIR, Weight::Scalar)
-}
-
-pub(super) fn float_remainder() -> Op<'static> {
-    handler("ribo/float", "rem", PAIR, Weight::Scalar)
-}
-
-pub(super) fn join_texts() -> Op<'static> {
-    handler("ribo/text", "concat", PAIR, Weight::Update)
-}
-
-pub(super) fn raise() -> Op<'static> {
-    handler("ribo/core", "raise", &["code", "message"], Weight::Opaque)
-}
-
-/// Its reply is always wrapped, even around an entity.
-pub(super) fn dict_at() -> Op<'static> {
-    handler("ribo/dict", "get", &["dict", "key"], Weight::Check)
-}
-
-pub(super) fn dict_insert() -> Op<'static> {
-    new_dict("insert", &["dict", "key", "value"])
-}
-
-fn dict_contains() -> Op<'static> {
-    handler("ribo/dict", "contains", &["dict", "key"], Weight::Read)
-}
-
-fn new_dict(operation: &'static str, params: Params) -> Op<'static> {
-    let (params, weight) = (params.to_vec(), Weight::Update);
-    let handler = Handler { path: "ribo/dict", operation, params, reply: Reply::Entity, weight };
-    Op::Dispatch(Box::new(handler))
-}
-
-fn handler(
-    path: &'static str,
-    operation: &'static str,
-    params: Params,
-    weight: Weight,
-) -> Op<'static> {
-    let params = params.to_vec();
-    Op::Dispatch(Box::new(Handler { path, operation, params, reply: Reply::Value, weight }))
+    Op::Dispatch(Box::new(Handler {
+        path: signature.path,
+        operation: signature.name,
+        params: signature.params.iter().map(|param| param.name).collect(),
+        reply: if signature.is_reply_wrapped() { Reply::Value } else { Reply::Entity },
+        weight,
+    }))
 }

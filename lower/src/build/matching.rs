@@ -9,6 +9,7 @@
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use ribo_ir::{Comparison, Data, Logic, VARIANT_FIELD};
+use ribo_library::Library;
 use ribo_stack::recurse;
 
 use super::flow::Join;
@@ -320,7 +321,7 @@ impl<'m> Builder<'_, 'm> {
             return self.jump(join, self.unit);
         }
         let why = Pattern::NO_MATCH.map(|text| self.graph.literal(Data::from(text)));
-        let failure = self.emit(library::raise(), &why);
+        let failure = self.emit(library::call(Library::Raise), &why);
         self.stop(failure)
     }
 
@@ -344,9 +345,10 @@ impl<'m> Builder<'_, 'm> {
     fn project(&mut self, subject: Subject, name: &Name) -> Value {
         match subject {
             Subject::Value(value) => self.field(value, name),
-            Subject::Lookup(Lookup { within, key, is_dict, .. }) => {
-                self.emit(if is_dict { library::dict_at() } else { Op::Index }, &[within, key])
-            }
+            Subject::Lookup(Lookup { within, key, is_dict, .. }) => self.emit(
+                if is_dict { library::call(Library::DictAt) } else { Op::Index },
+                &[within, key],
+            ),
         }
     }
 }

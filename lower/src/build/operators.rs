@@ -1,6 +1,7 @@
 //! The typed operators, as operations of the graph.
 
 use ribo_ir::{Arithmetic, Comparison, Data, Logic, Numeric};
+use ribo_library::Library;
 
 use super::{Builder, library};
 use crate::facts::overflow_check;
@@ -31,7 +32,7 @@ impl Builder<'_, '_> {
             Binary::Sub(of) => Op::Arithmetic(Arithmetic::Sub, signed(of)),
             Binary::Mul(of) => Op::Arithmetic(Arithmetic::Mul, signed(of)),
             Binary::Div(of) => Op::Arithmetic(Arithmetic::Div, of),
-            Binary::Rem(Numeric::Float) => library::float_remainder(),
+            Binary::Rem(Numeric::Float) => library::call(Library::FloatRem),
             Binary::Rem(of) => Op::Arithmetic(Arithmetic::Mod, of),
             Binary::Checked(op, of) => {
                 let literal = self.graph.as_literal(right).and_then(Data::as_int);
@@ -49,14 +50,14 @@ impl Builder<'_, '_> {
             Binary::NotEqual => Op::Compare(Comparison::Neq, None),
             Binary::Both => Op::Logic(Logic::And),
             Binary::Either => Op::Logic(Logic::Or),
-            Binary::BitAnd => library::bits("and"),
-            Binary::BitOr => library::bits("or"),
-            Binary::BitXor => library::bits("xor"),
-            Binary::ShiftLeft => library::bits("shl"),
-            Binary::ShiftRight(Numeric::UInt) => library::bits("ushr"),
-            Binary::ShiftRight(_) => library::bits("shr"),
+            Binary::BitAnd => library::call(Library::BitAnd),
+            Binary::BitOr => library::call(Library::BitOr),
+            Binary::BitXor => library::call(Library::BitXor),
+            Binary::ShiftLeft => library::call(Library::ShiftLeft),
+            Binary::ShiftRight(Numeric::UInt) => library::call(Library::ShiftRightUnsigned),
+            Binary::ShiftRight(_) => library::call(Library::ShiftRight),
             Binary::JoinArrays => Op::JoinArrays,
-            Binary::JoinTexts => library::join_texts(),
+            Binary::JoinTexts => library::call(Library::TextConcat),
         };
         self.emit(op, &[left, right])
     }

@@ -5,6 +5,8 @@
 
 use ribo_stack::recurse;
 
+use ribo_library::Library;
+
 use super::locals::Slot;
 use super::reuse::{Projection, Route};
 use super::{Builder, Flow, library};
@@ -159,7 +161,7 @@ impl<'m> Builder<'_, 'm> {
                     Ok(store)
                 }
                 Selector::Key(_) => {
-                    Ok(builder.emit(library::dict_insert(), &[container, key, new]))
+                    Ok(builder.emit(library::call(Library::DictInsert), &[container, key, new]))
                 }
                 Selector::Field(record, name) => builder.construct(
                     record,
@@ -177,7 +179,7 @@ impl<'m> Builder<'_, 'm> {
 fn projection(step: &Step, key: Value) -> Projection<'static> {
     match &step.selector {
         Selector::Index(_) => (Op::Index, Some(key)),
-        Selector::Key(_) => (library::dict_at(), Some(key)),
+        Selector::Key(_) => (library::call(Library::DictAt), Some(key)),
         Selector::Field(_, name) => (Op::Field(name.clone()), None),
     }
 }

@@ -8,6 +8,8 @@
 //! Outside assignments nothing is shared: holding on to a part while its parent is still read would
 //! make the next update of that part copy it.
 
+use ribo_library::Library;
+
 use super::flow::Join;
 use super::{Builder, library};
 use crate::facts::Risk;
@@ -135,7 +137,7 @@ impl<'m> Builder<'_, 'm> {
 fn is_projection(op: &Op) -> bool {
     match op {
         Op::Field(_) | Op::Index => true,
-        Op::Dispatch(_) => *op == library::dict_at(),
+        Op::Dispatch(_) => *op == library::call(Library::DictAt),
         _ => false,
     }
 }

@@ -1,7 +1,7 @@
 //! Packs what serde gives by name or by key.
 
 use ribo_diagnostics::wording::count;
-use ribo_engine::runtime::library::Dict;
+use ribo_engine::runtime::value::Dict;
 use ribo_engine::runtime::value::{Array, Value};
 use serde::ser::{self, Serialize};
 

@@ -1,7 +1,7 @@
 //! Packs what serde gives part by part, without names.
 
 use ribo_diagnostics::wording::count;
-use ribo_engine::runtime::library::Dict;
+use ribo_engine::runtime::value::Dict;
 use ribo_engine::runtime::value::{Array, Value};
 use serde::ser::{self, Serialize};
 use smallvec::{SmallVec, smallvec};

@@ -8,7 +8,7 @@ mod structs;
 mod write;
 
 use ribo_diagnostics::wording::count;
-use ribo_engine::runtime::library::Dict;
+use ribo_engine::runtime::value::Dict;
 use ribo_engine::runtime::value::{Array, Value};
 
 use self::number::Numbers;

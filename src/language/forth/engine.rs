@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ribo_engine::runtime::library::LinearMemory;
+use ribo_engine::runtime::LinearMemory;
 use ribo_engine::runtime::platform::Platform;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result, load_entity};

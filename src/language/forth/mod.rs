@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ribo_diagnostics::{Diagnostic, Source};
-use ribo_engine::runtime::library::LinearMemory;
+use ribo_engine::runtime::LinearMemory;
 use ribo_engine::runtime::limits::CODE_ALLOWANCE;
 use ribo_engine::{CodeCache, Fault, Limits, Tier, Tuning};
 pub use ribo_forth::Ending;

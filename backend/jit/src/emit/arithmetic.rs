@@ -5,15 +5,11 @@ use ribo_runtime::ssa::Var;
 
 use super::{Emitter, WORD, clif_types};
 use crate::mir::{Conversion, FloatOp, IntOp, Op, Ty};
-use crate::native::Helper;
 
 impl Emitter<'_> {
     pub(super) fn arithmetic(&mut self, op: &Op, args: &[Var], ty: Ty) -> Value {
         let values = self.all_words(args);
         let (a, b) = (values[0], values[values.len() - 1]);
-        if let &Op::Math(math) = op {
-            return self.helper_returning(Helper::Math(math), &[a, b], types::F64);
-        }
         match (op, self.function.bits(args[args.len() - 1])) {
             (Op::Int(IntOp::Mul), Some(factor))
                 if let Some(product) = self.cheap_product(a, factor) =>

@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use ribo_runtime::library::Dict;
 use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{HOLE, LENGTH_OFFSET, record_size};
 

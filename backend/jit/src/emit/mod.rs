@@ -10,6 +10,7 @@ mod clif;
 mod control;
 mod dicts;
 mod fuel;
+mod library;
 mod linear_memory;
 mod overflow;
 mod records;
@@ -185,13 +186,13 @@ impl<'a> Emitter<'a> {
             | Op::Compare(_)
             | Op::Float(_)
             | Op::FloatCompare(_)
-            | Op::Math(_)
             | Op::Convert(_)
             | Op::Select
             | Op::Splat
             | Op::Pair
             | Op::Copy
             | Op::Lane(_) => one(self.arithmetic(&inst.op, args, ty)),
+            Op::Math(function) => one(self.call_math(function, args, ty)),
             Op::Box(kind) => self.tagged(args[0], Some(kind)).into(),
             Op::KindOf => one(self.words(args[0])[0]),
             Op::Unbox => {
@@ -234,6 +235,12 @@ impl<'a> Emitter<'a> {
                 self.meter(&inst.op, args).into_iter().collect()
             }
             Op::Cold => return,
+            Op::Runtime { ref operation, ref kinds, .. }
+                if targets.is_empty()
+                    && let Some(result) = self.call_entry_point(operation, args, kinds, ty) =>
+            {
+                one(result)
+            }
             Op::Runtime { .. }
             | Op::Recall(..)
             | Op::Remember(..)

@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, Value};
-use ribo_runtime::library::Dict;
 use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL, record_size};
 

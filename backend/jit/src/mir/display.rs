@@ -77,6 +77,7 @@ impl Listing<'_> {
             Op::Guard(Failure::Checked(_)) => "guard(overflow)".into(),
             Op::Compare(condition) => condition.to_string(),
             Op::Float(op) => format!("float.{}", snake_case(op)),
+            Op::Math(function) => format!("math({})", function.signature().name),
             Op::FloatCompare(condition) => format!("float.{condition}"),
             Op::Load(part) => format!("load{}", self.part(*part)),
             Op::Take(part) => format!("take{}", self.part(*part)),

@@ -23,9 +23,7 @@ use ribo_runtime::value::{Class, Kind};
 
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
-pub use self::op::{
-    Conversion, Failure, FloatOp, IntOp, Math, Op, OperandKinds, Part, Recall, Update,
-};
+pub use self::op::{Conversion, Failure, FloatOp, IntOp, Op, OperandKinds, Part, Recall, Update};
 pub use self::writer::Writer;
 use crate::Mode;
 

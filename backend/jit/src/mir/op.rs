@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_ir::{Checked, Numeric};
+use ribo_library::Library;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Projections, Treatment, Var};
 use ribo_runtime::value::{Class, Kind};
@@ -24,7 +25,8 @@ pub enum Op {
     Compare(IntCC),
     Float(FloatOp),
     FloatCompare(FloatCC),
-    Math(Math),
+    /// A total function of numbers from the library, which no instruction computes.
+    Math(Library),
     Convert(Conversion),
     /// `(condition, if true, if false)`, on values that are not counted.
     Select,
@@ -177,19 +179,6 @@ pub enum FloatOp {
     Sqrt,
     Floor,
     Ceil,
-}
-
-/// Float functions that no instruction computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Math {
-    Floor,
-    Ceil,
-    Round,
-    Exp,
-    Ln,
-    Sin,
-    Cos,
-    Pow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -23,6 +23,8 @@ pub struct Context {
     memory_starts: [u64; 2],
     /// Arguments and results that do not travel in registers.
     pub(super) scratch: [u64; 5],
+    /// Where an entry point of the library leaves a fault, until the code that called it reports it.
+    pub(super) library_fault: Option<Fault>,
 
     pub(super) evaluation: *mut Evaluation<'static>,
     pub(super) jit: *mut Jit,
@@ -63,6 +65,7 @@ impl Context {
     pub const ARGUMENTS: i32 = offset_of!(Self, arguments) as i32;
     pub const MEMORY: i32 = offset_of!(Self, memory) as i32;
     pub const MEMORY_STARTS: i32 = offset_of!(Self, memory_starts) as i32;
+    pub const LIBRARY_FAULT: i32 = offset_of!(Self, library_fault) as i32;
     pub const SCRATCH: i32 = offset_of!(Self, scratch) as i32;
 
     /// Leaves `args` for the next entry that is called.
@@ -105,6 +108,7 @@ pub unsafe fn enter(
             evaluation: ptr::from_mut(evaluation).cast(),
             jit,
             fault: None,
+            library_fault: None,
             staged: Vec::new(),
         };
         // SAFETY: the code expects this context and these arguments, whose counts it takes over.

@@ -7,18 +7,21 @@
 use std::ptr;
 use std::slice;
 
+use ribo_library::Library;
+use ribo_runtime::LinearMemory;
 use ribo_runtime::interpreter::open_closure;
-use ribo_runtime::library::{Dict, LinearMemory};
+use ribo_runtime::library;
 use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, index_out_of_range, number};
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, Context, Status};
 use crate::image::Exit;
-use crate::mir::{Failure, Math};
+use crate::mir::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Helper {
@@ -33,7 +36,8 @@ pub enum Helper {
     TextConcat,
     DictFind,
     DictPut,
-    Math(Math),
+    /// The operation's own entry point.
+    Library(Library),
     Execute,
     Prepare,
     Remember,
@@ -57,7 +61,8 @@ impl Helper {
             Self::TextConcat => text_concat as _,
             Self::DictFind => dict_find as _,
             Self::DictPut => dict_put as _,
-            Self::Math(math) => math_function(math) as _,
+            Self::Library(operation) => library::entry_point(operation)
+                .expect("only an operation with an entry point is linked"),
             Self::Execute => execute as _,
             Self::Prepare => prepare as _,
             Self::Remember => remember as _,
@@ -233,32 +238,6 @@ unsafe extern "C" fn dict_put(
     )
 }
 
-fn math_function(math: Math) -> extern "C" fn(f64, f64) -> f64 {
-    macro_rules! wrapped {
-        ($($name:ident => $function:expr,)*) => {
-            match math {
-                $(Math::$name => {
-                    extern "C" fn wrapper(left: f64, right: f64) -> f64 {
-                        let function: fn(f64, f64) -> f64 = $function;
-                        function(left, right)
-                    }
-                    wrapper
-                })*
-            }
-        };
-    }
-    wrapped! {
-        Floor => |value, _| value.floor(),
-        Ceil => |value, _| value.ceil(),
-        Round => |value, _| value.round(),
-        Exp => |value, _| libm::exp(value),
-        Ln => |value, _| libm::log(value),
-        Sin => |value, _| libm::sin(value),
-        Cos => |value, _| libm::cos(value),
-        Pow => libm::pow,
-    }
-}
-
 /// Leaves the result in the first two words of the scratch space.
 unsafe extern "C" fn execute(
     context: &mut Context,
@@ -341,7 +320,8 @@ extern "C" fn steps(context: &mut Context) -> u64 {
 #[expect(clippy::borrowed_box, reason = "native code passes one word")]
 extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
     let [number, first, second, ..] = context.scratch;
-    let earlier = context.fault.take().unwrap_or_else(Fault::full_stack);
+    let earlier = context.library_fault.take().or(context.fault.take());
+    let earlier = earlier.unwrap_or_else(Fault::full_stack);
     // Past its cut a trace gains nothing, and a full stack has millions of frames to leave.
     if earlier.trace_is_cut() {
         return context.fail(earlier);

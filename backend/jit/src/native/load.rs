@@ -8,10 +8,10 @@ use std::sync::Arc;
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, default_libcall_names};
 use foldhash::HashMap;
-use ribo_runtime::library::Dict;
 use ribo_runtime::limits;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::value::Class;
+use ribo_runtime::value::Dict;
 use ribo_runtime::{Evaluation, Result};
 
 use super::{Cell, Context, Status};

@@ -3,7 +3,7 @@
 //! Nothing here is trusted: code for these shapes is entered only with values that fit them.
 
 use ribo_runtime::Result;
-use ribo_runtime::library::Dict;
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::{ClassId, Kind};
 
 use super::{Kinds, Node, Shape, Shapes, Variant};

@@ -1,8 +1,8 @@
 //! The shapes of actual values: of constants, and of the arguments that native code is entered with.
 
 use foldhash::{HashMap, HashSet};
-use ribo_runtime::library::Dict;
 use ribo_runtime::limits;
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::object::Storage;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, LayoutWord, Record, Value};
 use ribo_stack::recurse;

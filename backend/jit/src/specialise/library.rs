@@ -1,14 +1,16 @@
 //! The handlers under `ribo/`: the shapes of their replies, and intrinsics for those that have one.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use ribo_runtime::library::{Dict, Library, Reply};
+use ribo_library::{Library, Parameter, Type};
+use ribo_runtime::library::kind_of;
 use ribo_runtime::operation::Operation;
+use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Family, Kind, Text};
 
 use super::arrays::ARRAY;
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, FloatOp, IntOp, Math, Op, Part, Ty};
+use crate::mir::{Failure, FloatOp, IntOp, Op, Part, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 const INT: Shape = Shape::of(Kind::Int);
@@ -23,29 +25,23 @@ impl Walker<'_, '_, '_> {
         args: &[Typed],
     ) -> Flow {
         use Library::*;
-        let (op, operands, result) = match handler {
-            And => (Op::Int(IntOp::And), Kinds::INTEGERS, INT),
-            Or => (Op::Int(IntOp::Or), Kinds::INTEGERS, INT),
-            Xor => (Op::Int(IntOp::Xor), Kinds::INTEGERS, INT),
-            Shl => (Op::Int(IntOp::Shl), Kinds::INTEGERS, INT),
-            Shr => (Op::Int(IntOp::Shr), Kinds::INTEGERS, INT),
-            UShr => (Op::Int(IntOp::UShr), Kinds::INTEGERS, INT),
-            Abs => (Op::Float(FloatOp::Abs), Kinds::NUMBERS, FLOAT),
-            Sqrt => (Op::Float(FloatOp::Sqrt), Kinds::NUMBERS, FLOAT),
-            Floor => (Op::Float(FloatOp::Floor), Kinds::NUMBERS, FLOAT),
-            Ceil => (Op::Float(FloatOp::Ceil), Kinds::NUMBERS, FLOAT),
-            Round => (Op::Math(Math::Round), Kinds::NUMBERS, FLOAT),
-            Exp => (Op::Math(Math::Exp), Kinds::NUMBERS, FLOAT),
-            Ln => (Op::Math(Math::Ln), Kinds::NUMBERS, FLOAT),
-            Sin => (Op::Math(Math::Sin), Kinds::NUMBERS, FLOAT),
-            Cos => (Op::Math(Math::Cos), Kinds::NUMBERS, FLOAT),
-            Pow => (Op::Math(Math::Pow), Kinds::NUMBERS, FLOAT),
-            TextLen => (Op::TextLen, Kind::Text.into(), INT),
-            TextConcat => (Op::TextConcat, Kind::Text.into(), TEXT),
-            Min | Max if args.iter().all(|arg| arg.shape == FLOAT) => {
+        let op = match handler {
+            BitAnd => Op::Int(IntOp::And),
+            BitOr => Op::Int(IntOp::Or),
+            BitXor => Op::Int(IntOp::Xor),
+            ShiftLeft => Op::Int(IntOp::Shl),
+            ShiftRight => Op::Int(IntOp::Shr),
+            ShiftRightUnsigned => Op::Int(IntOp::UShr),
+            FloatAbs => Op::Float(FloatOp::Abs),
+            FloatSqrt => Op::Float(FloatOp::Sqrt),
+            FloatFloor => Op::Float(FloatOp::Floor),
+            FloatCeil => Op::Float(FloatOp::Ceil),
+            TextLen => Op::TextLen,
+            TextConcat => Op::TextConcat,
+            FloatMin | FloatMax if args.iter().all(|arg| arg.shape == FLOAT) => {
                 return Ok(self.pick(handler, args));
             }
-            Load | LoadByte | Store | StoreByte => {
+            MemoryLoad | MemoryLoadByte | MemoryStore | MemoryStoreByte => {
                 return self.requiring(operation, args, &[Kinds::INTEGERS; 2], |walker, args| {
                     walker.memory(handler, args)
                 });
@@ -55,55 +51,76 @@ impl Walker<'_, '_, '_> {
                     walker.slice(operation, args)
                 });
             }
-            DictInsert | DictRemove | DictLen | DictKeys | DictValues | DictContains | DictGet => {
+            DictInsert | DictRemove | DictLen | DictKeys | DictValues | DictContains | DictAt => {
                 return self.dict(operation, handler, args);
             }
-            _ => {
-                let result = self.reply_shape(handler)?;
-                let only_shows = handler == Format
-                    && args[1].shape == TEXT
-                    && self.out.bits(args[1].var) == Some(Text::EMPTY_BITS);
-                return match args.first().map(|value| value.shape) {
-                    Some(TEXT) if only_shows => Ok(args[0]),
-                    Some(INT | FLOAT) if only_shows => Ok(self.total(operation, args, result)),
-                    _ => self.runtime(operation, args, result),
+            Format
+                if args[1].shape == TEXT
+                    && self.out.bits(args[1].var) == Some(Text::EMPTY_BITS) =>
+            {
+                return match args[0].shape {
+                    TEXT => Ok(args[0]),
+                    INT | FLOAT => Ok(self.total(operation, args, TEXT)),
+                    _ => self.runtime(operation, args, TEXT),
                 };
             }
+            _ if handler.signature().is_math() => Op::Math(handler),
+            _ => {
+                let result = self.reply_shape(handler)?;
+                return self.runtime(operation, args, result);
+            }
         };
-        self.requiring(operation, args, &[operands; 2], |walker, args| {
-            let operand = |&arg| match operands {
-                Kinds::INTEGERS => Ok(walker.integer(arg)),
-                Kinds::NUMBERS => walker.as_float(arg).map(|float| float.var),
+        self.unboxed(operation, handler, op, args)
+    }
+
+    /// Writes `op` on arguments that are checked against the signature, and converted to its types.
+    fn unboxed(&mut self, operation: &Operation, handler: Library, op: Op, args: &[Typed]) -> Flow {
+        let params = handler.signature().params;
+        let wanted = Vec::from_iter(params.iter().map(|param| match param.ty {
+            Type::Int | Type::UInt => Kinds::INTEGERS,
+            Type::Float => Kinds::NUMBERS,
+            other => kind_of(other).map_or(Kinds::ALL, Kinds::from),
+        }));
+        let result = self.reply_shape(handler)?;
+        self.requiring(operation, args, &wanted, |walker, args| {
+            let operand = |(&arg, param): (&Typed, &Parameter)| match param.ty {
+                Type::Int | Type::UInt => Ok(walker.integer(arg)),
+                Type::Float => walker.as_float(arg).map(|float| float.var),
                 _ => Ok(arg.var),
             };
-            let operands = args.iter().map(operand).collect::<Flow<Vec<_>>>()?;
+            let operands = args.iter().zip(params).map(operand).collect::<Flow<Vec<_>>>()?;
             Ok(walker.typed(op, &operands, result))
         })
     }
 
     /// What is known of a reply without looking at the arguments.
     fn reply_shape(&mut self, handler: Library) -> Flow<Shape> {
-        let shapes = self.shapes();
-        Ok(match handler.reply() {
-            Reply::Never => Shape::NEVER,
-            Reply::Of(kind) => Shape::of(kind),
-            Reply::ArrayOf(kind) => shapes.array(Shape::of(kind)),
-            Reply::Part | Reply::Keys | Reply::Values => shapes.array(Shape::ANY),
-            Reply::Value => Shape::ANY,
-            Reply::Dict => {
-                let column = shapes.array(if handler == Library::DictNew {
-                    Shape::NEVER
-                } else {
-                    Shape::ANY
-                });
-                shapes.dict(Dict::class().intern()?, column, column)
+        match handler {
+            Library::DictNew => self.declared_shape(Type::Dict(&Type::Never, &Type::Never)),
+            _ => self.declared_shape(handler.signature().result),
+        }
+    }
+
+    fn declared_shape(&mut self, ty: Type) -> Flow<Shape> {
+        Ok(match ty {
+            Type::Never => Shape::NEVER,
+            Type::Array(&element) | Type::Option(&element) => {
+                let element = self.declared_shape(element)?;
+                self.shapes().array(element)
             }
+            Type::Dict(key, value) => {
+                let keys = self.declared_shape(Type::Array(key))?;
+                let values = self.declared_shape(Type::Array(value))?;
+                self.shapes().dict(Dict::class().intern()?, keys, values)
+            }
+            _ => kind_of(ty).map_or(Shape::ANY, Shape::of),
         })
     }
 
     fn pick(&mut self, handler: Library, args: &[Typed]) -> Typed {
         let (left, right) = (args[0].var, args[1].var);
-        let beats = if handler == Library::Min { FloatCC::GreaterThan } else { FloatCC::LessThan };
+        let beats =
+            if handler == Library::FloatMin { FloatCC::GreaterThan } else { FloatCC::LessThan };
         let mut write = self.write();
         let is_beaten = write.value(Op::FloatCompare(beats), &[left, right], Ty::Bool);
         let is_nan = write.value(Op::FloatCompare(FloatCC::Unordered), &[left, left], Ty::Bool);
@@ -112,7 +129,8 @@ impl Walker<'_, '_, '_> {
     }
 
     fn memory(&mut self, handler: Library, args: &[Typed]) -> Flow {
-        let width = if matches!(handler, Library::Load | Library::Store) { 8 } else { 1 };
+        let width =
+            if matches!(handler, Library::MemoryLoad | Library::MemoryStore) { 8 } else { 1 };
         let args: Vec<_> = args.iter().map(|&arg| self.integer(arg)).collect();
         let starts = self.write().value(Op::MemoryStarts(width), &[], Ty::Int);
         let is_within = self.write().compare(IntCC::UnsignedLessThan, args[0], starts);
@@ -189,10 +207,10 @@ impl Walker<'_, '_, '_> {
                 Ok(Typed::of(Kind::Bool, self.out.bool(false)))
             }
             Library::DictContains => Ok(Typed::of(Kind::Bool, is_present)),
-            Library::DictGet if values == Shape::NEVER || self.kind(values).is_none() => {
+            Library::DictAt if values == Shape::NEVER || self.kind(values).is_none() => {
                 self.runtime(operation, args, values)
             }
-            Library::DictGet => {
+            Library::DictAt => {
                 let load = |walker: &mut Self| {
                     Ok(walker.typed(Op::Load(Part::Entry), &[dict.var, slot], values))
                 };

@@ -16,8 +16,8 @@ use super::assumption::is_runnable;
 use super::{Assumption, Code, Constant};
 use crate::fault::{Fault, Result, codes};
 use crate::grants::Access;
-use crate::library::Library;
 use crate::limits;
+use ribo_library::Library;
 
 pub(super) struct Loaded {
     pub(super) hash: Hash,

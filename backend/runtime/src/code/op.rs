@@ -4,9 +4,9 @@ use cranelift_entity::PrimaryMap;
 
 use super::{Constant, FuncId};
 use crate::fault::Site;
-use crate::library::Library;
 use crate::operation::Operation;
 use crate::ssa::{Body, Inst, Projections, SiteId, Treatment, Var};
+use ribo_library::Library;
 
 pub struct Resolved {
     pub body: Body<Op>,
@@ -77,7 +77,7 @@ impl Projections for Op {
     fn is_projection(&self) -> bool {
         matches!(
             self,
-            Self::Do(Operation::Field(_) | Operation::Index | Operation::Library(Library::DictGet))
+            Self::Do(Operation::Field(_) | Operation::Index | Operation::Library(Library::DictAt))
         )
     }
 
@@ -96,18 +96,18 @@ impl Projections for Op {
         read: &Inst<Self>,
         same: &dyn Fn(Var, Var) -> bool,
     ) -> Treatment {
-        use Library::{DictContains, DictGet, DictInsert, DictLen};
+        use Library::{DictAt, DictContains, DictInsert, DictLen};
         let (Self::Do(using), Self::Do(reading)) = (&user.op, &read.op) else {
             return Treatment::Reads;
         };
         match (reading, using) {
             (_, Operation::Force) | (Operation::Index, Operation::Length) => Treatment::Spares,
             (Operation::Field(read), Operation::Field(other)) if read != other => Treatment::Spares,
-            (Operation::Library(DictGet), Operation::Library(DictContains | DictLen)) => {
+            (Operation::Library(DictAt), Operation::Library(DictContains | DictLen)) => {
                 Treatment::Spares
             }
             (Operation::Index, Operation::Assoc)
-            | (Operation::Library(DictGet), Operation::Library(DictInsert)) => {
+            | (Operation::Library(DictAt), Operation::Library(DictInsert)) => {
                 if same(user.args[1], read.args[1]) {
                     Treatment::Spares
                 } else {

@@ -7,6 +7,7 @@ use ribo_ir::Logic;
 
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result};
+use crate::library;
 use crate::load::load_entity;
 use crate::operation::{Operation, checked, collection, entity, is_true, number};
 use crate::value::expect::{array, text};
@@ -63,7 +64,7 @@ impl Operation {
             Self::Thunk(path) => scope::thunk_at(evaluation, path, &args[0]),
 
             Self::Store => effect::store(evaluation, &args[0], &args[1]),
-            Self::Library(handler) => handler.execute(evaluation, args),
+            &Self::Library(operation) => library::execute(operation, evaluation, args),
             Self::Dispatch(dispatch) => dispatch.execute(evaluation, args),
             &Self::Wrap(expression) => entity::wrap(args[0].take(), expression),
         }

@@ -5,8 +5,8 @@ use std::cell::Cell;
 use super::routine::{Operand, Slot};
 use crate::Evaluation;
 use crate::fault::Result;
-use crate::library::Dict;
 use crate::operation::Operation;
+use crate::value::Dict;
 use crate::value::{Borrowed, Kind, LayoutWord, Value};
 
 pub(super) struct Window<'a> {

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::collection::index_out_of_range;
 pub use self::entity::field;
-use crate::library::Library;
 pub use crate::value::Names;
 use crate::value::{Class, Definition, Family, FunctionKey, Kind, Value};
+use ribo_library::Library;
 
 /// An operation names nothing by a number, so it means the same in every machine and every run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

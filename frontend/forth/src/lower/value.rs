@@ -99,19 +99,17 @@ pub(super) fn int(value: i64) -> Expr {
 }
 
 pub(super) fn divide_wide([low, high, divisor]: [Expr; 3]) -> Expr {
-    let arguments = [("low", low), ("high", high), ("divisor", divisor)];
-    Expr::dispatch("ribo/bits", "udiv_wide", arguments, Reply::Value)
+    Expr::primitive(Primitive::DivideWide, [high, low, divisor])
 }
 
 pub(super) fn load(size: i64, address: Expr) -> Expr {
-    let operation = if size == CELL { "load" } else { "load_byte" };
-    Expr::dispatch("ribo/memory", operation, [("address", address)], Reply::Value)
+    let load = if size == CELL { Primitive::MemoryLoad } else { Primitive::MemoryLoadByte };
+    Expr::primitive(load, [address])
 }
 
 pub(super) fn store(size: i64, address: Expr, value: Expr) -> Expr {
-    let operation = if size == CELL { "store" } else { "store_byte" };
-    let arguments = [("address", address), ("value", value)];
-    Expr::dispatch("ribo/memory", operation, arguments, Reply::Value)
+    let store = if size == CELL { Primitive::MemoryStore } else { Primitive::MemoryStoreByte };
+    Expr::primitive(store, [address, value])
 }
 
 /// A dispatch to the system that gives a cell.

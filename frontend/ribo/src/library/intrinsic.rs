@@ -1,5 +1,6 @@
 //! The library functions that are not written in ribo, but lowered in place to the toolkit.
 
+use ribo_library::Library;
 use ribo_lower::Primitive;
 
 use crate::types::Bound;
@@ -25,7 +26,8 @@ pub enum Intrinsic {
 }
 
 impl Intrinsic {
-    /// The intrinsic that a library file means by `extern "name"`.
+    /// The intrinsic that a library file means by `extern "name"`. An operation of `ribo-library`
+    /// is named by its handler and its own name, as in `text.upper`.
     pub fn named(name: &str) -> Option<Intrinsic> {
         Some(Intrinsic::Primitive(match name {
             "print" => return Some(Intrinsic::Print),
@@ -52,46 +54,11 @@ impl Intrinsic {
             "array.enumerate" => Primitive::Enumerate,
             "array.zip" => Primitive::Zip,
             "array.reverse" => Primitive::Reverse,
-            "array.slice" => Primitive::ArraySlice,
-            "text.parse_int" => Primitive::ParseInt,
-            "text.parse_float" => Primitive::ParseFloat,
-            "text.len" => Primitive::TextLen,
-            "text.chars" => Primitive::TextChars,
-            "text.bytes" => Primitive::TextBytes,
-            "text.lines" => Primitive::TextLines,
-            "text.words" => Primitive::TextWords,
-            "text.trim" => Primitive::TextTrim,
-            "text.lower" => Primitive::TextLower,
-            "text.upper" => Primitive::TextUpper,
-            "text.slice" => Primitive::TextSlice,
-            "text.split" => Primitive::TextSplit,
-            "text.contains" => Primitive::TextContains,
-            "text.starts_with" => Primitive::TextStartsWith,
-            "text.ends_with" => Primitive::TextEndsWith,
-            "text.replace" => Primitive::TextReplace,
-            "text.repeat" => Primitive::TextRepeat,
-            "text.join" => Primitive::TextJoin,
-            "float.abs" => Primitive::FloatAbs,
-            "float.sqrt" => Primitive::FloatSqrt,
-            "float.floor" => Primitive::FloatFloor,
-            "float.ceil" => Primitive::FloatCeil,
-            "float.round" => Primitive::FloatRound,
-            "float.exp" => Primitive::FloatExp,
-            "float.ln" => Primitive::FloatLn,
-            "float.sin" => Primitive::FloatSin,
-            "float.cos" => Primitive::FloatCos,
-            "float.pow" => Primitive::FloatPow,
-            "float.min" => Primitive::FloatMin,
-            "float.max" => Primitive::FloatMax,
-            "dict.new" => Primitive::DictNew,
-            "dict.insert" => Primitive::DictInsert,
-            "dict.remove" => Primitive::DictRemove,
-            "dict.len" => Primitive::DictLen,
-            "dict.keys" => Primitive::DictKeys,
-            "dict.values" => Primitive::DictValues,
-            "dict.contains" => Primitive::DictContains,
             "dict.get" => Primitive::DictGet,
-            _ => return None,
+            _ => {
+                let (handler, operation) = name.split_once('.')?;
+                Library::find(&format!("{}{handler}", Library::PREFIX), operation)?.into()
+            }
         }))
     }
 

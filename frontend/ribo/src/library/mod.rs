@@ -1,4 +1,5 @@
-//! The library. Its source is the `.ribo` files here, one for each kind of receiver.
+//! The library. Its source is the `.ribo` files here, one for each kind of receiver, and the
+//! `pub` operations of `ribo-library`.
 //!
 //! A function is found by scanning for its first line, and only its own text is parsed. So each
 //! item starts in the first column, and a blank line follows it and is never inside it. An `extern`
@@ -6,8 +7,10 @@
 //! in it is reported at the user's call; a function with a loop must not fail.
 
 mod intrinsic;
+mod methods;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub use intrinsic::Intrinsic;
 
@@ -42,8 +45,10 @@ impl LibraryModule {
         self.file().0
     }
 
+    /// The file, followed by an `extern` for each of its methods that `ribo-library` declares.
     pub fn text(self) -> &'static str {
-        self.file().1
+        static TEXTS: [OnceLock<String>; LibraryModule::ALL.len()] = [const { OnceLock::new() }; _];
+        TEXTS[self as usize].get_or_init(|| self.file().1.to_owned() + &methods::declarations(self))
     }
 
     fn file(self) -> (&'static str, &'static str) {
@@ -57,7 +62,7 @@ impl LibraryModule {
             LibraryModule::Array => ("array", include_str!("array.ribo")),
             LibraryModule::Numbers => ("numbers", include_str!("numbers.ribo")),
             LibraryModule::Ordered => ("ordered", include_str!("ordered.ribo")),
-            LibraryModule::Texts => ("texts", include_str!("texts.ribo")),
+            LibraryModule::Texts => ("texts", ""),
             LibraryModule::Dict => ("dict", include_str!("dict.ribo")),
             LibraryModule::Option => ("option", include_str!("option.ribo")),
             LibraryModule::Result => ("result", include_str!("result.ribo")),

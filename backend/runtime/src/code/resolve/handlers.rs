@@ -8,10 +8,10 @@ use super::calls::missing_argument;
 use super::{Expr, Place, Resolver};
 use crate::code::Constant;
 use crate::fault::{Fault, Result};
-use crate::library::{Library, Reply};
 use crate::operation::{Dispatch, Operation};
 use crate::ssa::{Var, Vars};
 use crate::value::{Class, Family};
+use ribo_library::Library;
 
 /// A handler's reply before it is wrapped.
 enum Answer {
@@ -104,16 +104,17 @@ impl Resolver<'_> {
         let Some(handler) = Library::find(&path, operation) else {
             return Ok(Answer::Finished(self.out.raise(&Fault::no_handler(&path, operation))));
         };
-        let by_name = |&param: &&str| match args.iter().position(|&(name, _)| name == param) {
+        let by_name = |param: &str| match args.iter().position(|&(name, _)| name == param) {
             Some(index) => values[index],
             None => self.out.raise(&missing_argument(param)),
         };
-        let values: Vars = handler.params().iter().map(by_name).collect();
+        let values: Vars =
+            handler.signature().params.iter().map(|param| param.name).map(by_name).collect();
         let reply = self.out.perform(Operation::Library(handler), &values);
-        Ok(if handler.reply() == Reply::Dict {
-            Answer::Finished(reply)
-        } else {
+        Ok(if handler.signature().is_reply_wrapped() {
             Answer::Bare(reply)
+        } else {
+            Answer::Finished(reply)
         })
     }
 }

@@ -21,10 +21,9 @@ use ribo_stack::recurse;
 use smallvec::SmallVec;
 
 use self::refusal::{Checked, Refusal, mismatch, refuse, within};
-use super::{DICT_TYPE, Dict};
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::operation::field;
-use crate::value::{Array, Class, ClassId, Family, Kind, Record, Value, heap};
+use crate::value::{Array, Class, ClassId, DICT_TYPE, Dict, Family, Kind, Record, Value, heap};
 use crate::{Evaluation, load_entity, materialize};
 
 const OPTION: &str = "ribo/Option";

@@ -1,0 +1,28 @@
+//! A range of an array or a text.
+
+use std::ops::Range;
+
+use crate::fault::{Fault, Result, codes};
+use crate::value::{Array, Text};
+
+pub(super) fn of_array(mut array: Array, from: i64, to: i64) -> Result<Array> {
+    array.keep(range(from, to, array.len())?)?;
+    Ok(array)
+}
+
+pub(super) fn of_text(text: &str, from: i64, to: i64) -> Result<Text> {
+    let range = range(from, to, text.len())?;
+    let inside_character = || {
+        let message = format!("the range {range:?} cuts a character in two");
+        Fault::new(codes::INDEX_OUT_OF_RANGE, message)
+    };
+    Text::new(text.get(range.clone()).ok_or_else(inside_character)?)
+}
+
+fn range(from: i64, to: i64, len: usize) -> Result<Range<usize>> {
+    if 0 <= from && from <= to && to as usize <= len {
+        return Ok(from as usize..to as usize);
+    }
+    let message = format!("the range is {from}..{to}, but the length is {len}");
+    Err(Fault::new(codes::INDEX_OUT_OF_RANGE, message))
+}

@@ -1,0 +1,56 @@
+//! A long text is worked on in strides, whose edges must not show in any result.
+
+use super::{pieces, rewrite, search, text};
+use crate::limits::STRIDE;
+use crate::value::{Array, Text, in_scratch_heap};
+
+/// Texts in which each byte of `middle` in turn is the last of the first stride.
+fn around_an_edge(fill: &'static str, middle: &'static str) -> impl Iterator<Item = String> {
+    (0..=middle.len()).map(move |shift| fill.repeat(STRIDE - shift) + middle + &fill.repeat(9))
+}
+
+fn are(array: Array, expected: impl Iterator<Item = impl AsRef<str>>) -> bool {
+    let pieces = array.iter().map(|piece| piece.as_text().unwrap().to_string());
+    pieces.eq(expected.map(|piece| piece.as_ref().to_owned()))
+}
+
+#[test]
+fn searches_find_what_lies_across_an_edge() {
+    in_scratch_heap(|| {
+        for text in around_an_edge("x", "x-é→-é→ y\u{2003}z") {
+            assert!(
+                search::contains(&text, "→ y").unwrap() && !search::contains(&text, "→→").unwrap()
+            );
+            assert!(are(pieces::split(&text, "-é→").unwrap(), text.split("-é→")));
+            assert!(are(pieces::words(&text).unwrap(), text.split_whitespace()));
+            assert!(*text::replace(&text, "é→", "").unwrap() == text.replace("é→", ""));
+        }
+    });
+}
+
+#[test]
+fn rewriting_looks_across_an_edge() {
+    in_scratch_heap(|| {
+        for text in around_an_edge("1", "A''Σ''1A'Σ'AΣΣ") {
+            assert!(*rewrite::lower(&text).unwrap() == text.to_lowercase());
+        }
+        for text in around_an_edge("x", "${") {
+            assert!(*rewrite::quote(&text).unwrap() == format!("\"{}\"", text.replace('$', "\\$")));
+        }
+    });
+}
+
+#[test]
+fn trimming_and_repeating_agree_with_rust() {
+    in_scratch_heap(|| {
+        let padded = around_an_edge(" ", "\u{2003}a b\u{2003}");
+        let mirrored = around_an_edge(" ", "\u{2003}é").map(|text| text.chars().rev().collect());
+        for text in padded.chain(mirrored).chain([String::new(), " ".repeat(STRIDE + 1)]) {
+            assert_eq!(&*text::trim(&Text::new(&text).unwrap()).unwrap(), text.trim());
+        }
+        for count in [0, 1, 1365, 1366, 5000] {
+            assert!(*text::repeat("aé", count).unwrap() == "aé".repeat(count as usize));
+        }
+        assert_eq!(&*text::replace("aé", "", "-").unwrap(), "-a-é-");
+    });
+}

@@ -1,0 +1,148 @@
+//! The table of operations. To add one, add its row.
+
+/// Calls the macro `$consumer` with every operation, grouped by the path of its handler:
+///
+/// ```text
+/// Case = pub fn name(&mut evaluation, param: Type, …) -> Type where Fallible => body;
+/// ```
+///
+/// - `pub` makes it a method in the ribo language, on the type of its first parameter.
+/// - `&mut evaluation` is only for a body that needs the host or the store.
+/// - The types are those of [`types`](crate::types), which also says what the body takes and gives.
+/// - `where` names its [`Behaviour`](crate::Behaviour), which is `Total` otherwise.
+/// - The body is a Rust expression, and may use `?`. It is compiled in the module `library` of
+///   `ribo-runtime`, and calls a function there if it is longer than a line. A body whose cost
+///   grows with its arguments reports that to `limits::work`.
+///
+/// The path, the name and the parameters' names are part of the IR, and so of stored programs.
+#[macro_export]
+macro_rules! for_each_operation {
+    ($consumer:ident) => {
+        $consumer! {
+            "ribo/core" {
+                /// Writes a line.
+                Print = fn print(&mut evaluation, text: Text) -> Unit where Effect
+                    => host::print(evaluation, text)?;
+                /// Stops the program with the code `failed`.
+                Fail = fn fail(message: Text) -> Never where Fallible
+                    => host::raise(codes::FAILED, message)?;
+                /// Stops the program.
+                Raise = fn raise(code: Text, message: Text) -> Never where Fallible
+                    => host::raise(code, message)?;
+            }
+            "ribo/bits" {
+                BitAnd = fn and(left: Int, right: Int) -> Int => left & right;
+                BitOr = fn or(left: Int, right: Int) -> Int => left | right;
+                BitXor = fn xor(left: Int, right: Int) -> Int => left ^ right;
+                /// The count is taken modulo 64, as for the other shifts.
+                ShiftLeft = fn shl(left: Int, right: Int) -> Int => left.wrapping_shl(right as u32);
+                ShiftRight = fn shr(left: Int, right: Int) -> Int => left.wrapping_shr(right as u32);
+                ShiftRightUnsigned = fn ushr(left: UInt, right: Int) -> UInt
+                    => left.wrapping_shr(right as u32);
+                /// The low 64 bits of the quotient of a 128-bit number.
+                DivideWide = fn udiv_wide(high: UInt, low: UInt, divisor: UInt) -> UInt where Fallible
+                    => numbers::divide_wide(high, low, divisor)?;
+            }
+            "ribo/float" {
+                FloatAbs = pub fn abs(value: Float) -> Float => value.abs();
+                FloatSqrt = pub fn sqrt(value: Float) -> Float => value.sqrt();
+                FloatFloor = pub fn floor(value: Float) -> Float => value.floor();
+                FloatCeil = pub fn ceil(value: Float) -> Float => value.ceil();
+                FloatRound = pub fn round(value: Float) -> Float => value.round();
+                FloatExp = pub fn exp(value: Float) -> Float => libm::exp(value);
+                FloatLn = pub fn ln(value: Float) -> Float => libm::log(value);
+                FloatSin = pub fn sin(value: Float) -> Float => libm::sin(value);
+                FloatCos = pub fn cos(value: Float) -> Float => libm::cos(value);
+                FloatPow = pub fn pow(left: Float, right: Float) -> Float => libm::pow(left, right);
+                FloatRem = fn rem(left: Float, right: Float) -> Float => libm::fmod(left, right);
+                FloatMin = pub fn min(left: Float, right: Float) -> Float
+                    => if left > right || left.is_nan() { right } else { left };
+                FloatMax = pub fn max(left: Float, right: Float) -> Float
+                    => if left < right || left.is_nan() { right } else { left };
+            }
+            "ribo/array" {
+                /// Fails when out of range.
+                ArraySlice = pub fn slice(array: Owned<[T]>, from: Int, to: Int) -> [T] where Fallible
+                    => slices::of_array(array, from, to)?;
+            }
+            "ribo/text" {
+                TextConcat = fn concat(left: Owned<Text>, right: Text) -> Text
+                    => text::concat(left, right)?;
+                /// In bytes.
+                TextLen = pub fn len(text: Text) -> Int => text.len() as i64;
+                TextChars = pub fn chars(text: Text) -> [Text] => pieces::chars(text)?;
+                TextBytes = pub fn bytes(text: Text) -> [Int]
+                    => Array::integers(text.len(), |index| text.as_bytes()[index].into())?;
+                TextSplit = pub fn split(text: Text, separator: Text) -> [Text]
+                    => pieces::split(text, separator)?;
+                TextLines = pub fn lines(text: Text) -> [Text] => pieces::lines(text)?;
+                TextWords = pub fn words(text: Text) -> [Text] => pieces::words(text)?;
+                TextTrim = pub fn trim(text: Text) -> Text => text::trim(text)?;
+                TextContains = pub fn contains(text: Text, part: Text) -> Bool
+                    => search::contains(text, part)?;
+                TextStartsWith = pub fn starts_with(text: Text, part: Text) -> Bool
+                    => text.starts_with(search::compared(part)?);
+                TextEndsWith = pub fn ends_with(text: Text, part: Text) -> Bool
+                    => text.ends_with(search::compared(part)?);
+                TextReplace = pub fn replace(text: Text, from: Text, to: Text) -> Text
+                    => text::replace(text, from, to)?;
+                TextLower = pub fn lower(text: Text) -> Text => rewrite::lower(text)?;
+                TextUpper = pub fn upper(text: Text) -> Text
+                    => rewrite::in_strides(text, |stride| Ok(text[stride].to_uppercase()))?;
+                /// Writes the text as a literal.
+                TextQuote = fn quote(text: Text) -> Text => rewrite::quote(text)?;
+                /// Fails when the count is negative.
+                TextRepeat = pub fn repeat(text: Text, count: Int) -> Text where Fallible
+                    => text::repeat(text, count)?;
+                /// Fails when out of range or inside a character.
+                TextSlice = pub fn slice(text: Text, from: Int, to: Int) -> Text where Fallible
+                    => slices::of_text(text, from, to)?;
+                TextJoin = pub fn join(parts: [Text], separator: Text) -> Text
+                    => text::join(parts, separator)?;
+                ParseInt = pub fn parse_int(text: Text) -> Option<Int> => text::parse(text)?;
+                ParseFloat = pub fn parse_float(text: Text) -> Option<Float> => text::parse(text)?;
+                /// A signed integer, a float, a boolean or a text, by a format specification like
+                /// Rust's. The empty specification gives the plain form.
+                Format = fn format(value: Any, spec: Text) -> Text => format::format(value, spec, false)?;
+                /// The same for an unsigned integer.
+                FormatUnsigned = fn format_unsigned(value: Any, spec: Text) -> Text
+                    => format::format(value, spec, true)?;
+            }
+            "ribo/dict" {
+                DictNew = fn new() -> Dict<K, V> => value::Dict::new()?;
+                DictLen = pub fn len(dict: Dict<K, V>) -> Int => dict.len() as i64;
+                /// Fails when the key is absent.
+                DictAt = fn get(dict: Dict<K, V>, key: K) -> V where Fallible => dict.get(key)?;
+                DictContains = pub fn contains(dict: Dict<K, V>, key: K) -> Bool
+                    => dict.find(key)?.is_some();
+                DictInsert = pub fn insert(dict: Owned<Dict<K, V>>, key: Owned<K>, value: Owned<V>)
+                    -> Dict<K, V> => dict.with(key, value)?;
+                DictRemove = pub fn remove(dict: Owned<Dict<K, V>>, key: K) -> Dict<K, V>
+                    => dict.without(key)?;
+                DictKeys = pub fn keys(dict: Dict<K, V>) -> [K] => dict.keys()?;
+                DictValues = pub fn values(dict: Dict<K, V>) -> [V] => dict.values()?;
+            }
+            "ribo/data" {
+                /// Gives a value from outside the program the type that the descriptor names.
+                DataCheck = fn check(&mut evaluation, value: Any, descriptor: Any, subject: Text)
+                    -> Any where Fallible
+                    => data::convert(evaluation, data::Direction::In, value, descriptor, subject)?;
+                /// Prepares a value for a reader that does not know its type.
+                DataExport = fn export(&mut evaluation, value: Any, descriptor: Any, subject: Text)
+                    -> Any where Fallible
+                    => data::convert(evaluation, data::Direction::Out, value, descriptor, subject)?;
+            }
+            "ribo/memory" {
+                /// Reads a word of the bytes that the host lends.
+                MemoryLoad = fn load(&mut evaluation, address: Int) -> Int where Effect
+                    => host::memory(evaluation)?.load::<8>(address)?;
+                MemoryLoadByte = fn load_byte(&mut evaluation, address: Int) -> Int where Effect
+                    => host::memory(evaluation)?.load::<1>(address)?;
+                MemoryStore = fn store(&mut evaluation, address: Int, value: Int) -> Unit where Effect
+                    => host::memory(evaluation)?.store::<8>(address, value)?;
+                MemoryStoreByte = fn store_byte(&mut evaluation, address: Int, value: Int)
+                    -> Unit where Effect => host::memory(evaluation)?.store::<1>(address, value)?;
+            }
+        }
+    };
+}
