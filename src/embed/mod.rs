@@ -92,10 +92,11 @@ impl Engine {
         Self { tier, ..self }.with_own_cells()
     }
 
-    /// The policy of the tier `Auto`, a profiler and the platform, for the calls of scripts.
+    /// The policy of the tier `Auto` and a profiler, for the calls of scripts, and the platform, for
+    /// cells too.
     #[must_use]
     pub fn with_tuning(self, tuning: impl Into<Tuning>) -> Self {
-        Self { tuning: tuning.into(), ..self }
+        Self { tuning: tuning.into(), ..self }.with_own_cells()
     }
 
     /// Whether the results of costly pure calls are kept, as they are by default.
@@ -172,6 +173,6 @@ impl Engine {
 
     fn with_own_cells(self) -> Self {
         let cells = self.cells.like(self.tier, Some(self.new_cache()), self.memo.clone());
-        Self { cells: Arc::new(cells), ..self }
+        Self { cells: Arc::new(cells.on(self.tuning.platform.clone())), ..self }
     }
 }

@@ -5,7 +5,9 @@ mod cells;
 mod handlers;
 mod memo;
 mod memory;
+mod reuse;
 mod stack;
+mod timeouts;
 mod values;
 
 use ribo::{Engine, Error, Script, Tier};

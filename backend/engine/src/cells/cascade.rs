@@ -14,7 +14,7 @@ use super::pending::{Change, Pending};
 use super::record::record_path;
 use super::{Cell, Cells, Permit};
 use crate::recent::Recent;
-use crate::{Handlers, Runner, World, lock};
+use crate::{Handlers, Runner, Tuning, World, lock};
 
 /// Writes that take effect together, with their consequences, at [`Update::commit`]. Dropping it
 /// undoes them. Other writers wait meanwhile.
@@ -179,8 +179,9 @@ impl Update<'_> {
         let mut runner = self.runners.take(&key).unwrap_or_else(|| {
             let setting =
                 Setting { roots: vec![cell.expression], root_path: key.2.clone(), grants };
-            let Cells { tier, code, memo, .. } = self.cells;
-            Runner::new(setting, *tier, code.clone()).memoizing(memo.clone())
+            let Cells { tier, platform, code, memo, .. } = self.cells;
+            let tuning = Tuning { platform: platform.clone(), ..Tuning::default() };
+            Runner::tuned(setting, *tier, code.clone(), tuning).memoizing(memo.clone())
         });
         let entry = Entry { path: cell.origin.as_str().into(), ..Entry::value(cell.expression) };
         let program = &cell.own_bindings();

@@ -23,12 +23,14 @@ pub use self::install::Formula;
 pub use self::record::{Cell, Permit};
 pub use self::tree::Tree;
 use crate::Tier;
+use crate::platform::{OperatingSystem, Platform};
 use crate::recent::Recent;
 
 /// A store's cells, with the code of those that ran lately. Threads may share it.
 pub struct Cells {
     store: Store,
     tier: Tier,
+    platform: Arc<dyn Platform>,
     code: Option<Arc<dyn CodeCache>>,
     memo: Option<Arc<dyn CodeCache>>,
     /// Its address is shared by all that are [alike](Cells::like).
@@ -55,7 +57,8 @@ impl Cells {
         memo: Option<Arc<dyn CodeCache>>,
     ) -> Self {
         let runners = Mutex::new(Recent::new(KEPT_RUNNERS));
-        Self { store, tier, code, memo, identity: Arc::default(), runners }
+        let platform = Arc::new(OperatingSystem);
+        Self { store, tier, platform, code, memo, identity: Arc::default(), runners }
     }
 
     /// The same cells, run in another way.
@@ -66,6 +69,12 @@ impl Cells {
         memo: Option<Arc<dyn CodeCache>>,
     ) -> Self {
         Self { identity: self.identity.clone(), ..Self::new(self.store.clone(), tier, code, memo) }
+    }
+
+    /// Runs the cells on `platform`, rather than on the operating system.
+    #[must_use]
+    pub fn on(self, platform: Arc<dyn Platform>) -> Self {
+        Self { platform, ..self }
     }
 
     pub fn store(&self) -> &Store {

@@ -30,7 +30,9 @@ pub(super) fn split(
     let mut start = 0;
     match *separator.as_bytes() {
         [] => {
-            return text.split("").try_for_each(|piece| limits::work(8).and_then(|()| visit(piece)));
+            return text
+                .split("")
+                .try_for_each(|piece| limits::work(8).and_then(|()| visit(piece)));
         }
         [byte] => {
             for end in memchr::memchr_iter(byte, text.as_bytes()) {
