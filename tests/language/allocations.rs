@@ -44,9 +44,8 @@ fn a_hundred_updates_copy_a_long_array_at_most_a_few_times() {
     }
 }
 
-#[cfg(feature = "jit")]
 #[test]
-fn native_code_moves_the_elements_out_of_an_array_that_a_loop_uses_up() {
+fn a_loop_moves_the_elements_out_of_an_array_that_it_uses_up() {
     let source = "fn main() {
         var grid = [range(20_000)];
         for i in 0..100 { grid = grid.map(|row| row.push(i)); }
@@ -57,8 +56,31 @@ fn native_code_moves_the_elements_out_of_an_array_that_a_loop_uses_up() {
             grid = next;
         }
         print(grid[0].len());
+        for i in 0..100 {
+            var (next, k) = ([], 0);
+            while k < grid.len() { next = next.push(grid[k].push(i)); k += 1; }
+            grid = next;
+        }
+        print(grid[0].len());
+        // So many rows make a loop that can change tier.
+        for _ in 0..99 { grid = grid.push([]); }
+        for i in 0..100 { grid = grid.map(|row| row.push(i)); }
+        print(grid[0].len());
     }";
-    assert_eq!(arrays_allocated(source, Tier::Native, Limits::default()), [2, 0]);
+    for tier in Tier::ALL {
+        let arrays = arrays_allocated(source, tier, Limits::default());
+        assert!(
+            arrays[0] == 2 && arrays[1..3] == [0, 0] && arrays[3] <= 1,
+            "{arrays:?} on {tier:?}"
+        );
+    }
+}
+
+#[test]
+fn a_callee_updates_in_place_what_its_caller_needs_only_after_another_result() {
+    let source = std::fs::read_to_string(crate::program("early_release.ribo")).unwrap();
+    let arrays = arrays_allocated(&source, Tier::Interp, Limits::default());
+    assert!(arrays.len() == 8 && arrays[..7].iter().all(|&count| count <= 3), "{arrays:?}");
 }
 
 #[test]

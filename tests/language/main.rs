@@ -6,6 +6,8 @@
 
 mod aliases;
 mod allocations;
+#[cfg(feature = "jit")]
+mod crossings;
 mod formatted;
 mod generated;
 mod manual;
@@ -39,7 +41,7 @@ macro_rules! programs {
 }
 
 programs! {
-    arrays, assignment, closures, control, dicts, equality, failures, floats, in_place, integers, items,
+    arrays, assignment, closures, control, dicts, early_release, equality, failures, floats, in_place, integers, items,
     options, order, overflow, patterns, showing, sorting, tail_calls, texts, unsigned
 }
 

@@ -232,7 +232,7 @@ impl<T: Rehearsal> Tiering for Recording<'_, T> {
         let (function, is_call) = *self.indices[called].get_or_insert_with(|| {
             let is_call = !matches!(
                 evaluation.code.function(called).key.definition,
-                Definition::Remainder { .. } | Definition::Entry { arguments: Some(_), .. }
+                Definition::Loop { .. } | Definition::Entry { arguments: Some(_), .. }
             );
             (self.profile.index(evaluation.code, called), is_call)
         });

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ribo_ir::Repository;
 use ribo_runtime::code::{Entry, FuncId, Setting};
+use ribo_runtime::interpreter::UNLIMITED_DEPTH;
 use ribo_runtime::value::Value;
 use ribo_runtime::{CodeCache, Evaluation, Fault, Host, Limits, Machine, Result};
 
@@ -24,7 +25,7 @@ pub enum Tier {
     #[default]
     Auto,
     Interp,
-    /// Never interprets. Without the feature `jit`, it is the interpreter all the same.
+    /// Compiles before the first call, and interprets only where it can have no native code.
     Native,
 }
 
@@ -42,6 +43,8 @@ pub struct Stats {
     pub compiled: usize,
     pub cached: usize,
     pub memo_hits: usize,
+    /// The work of checking the shapes of arguments on the way into native code, in ticks.
+    pub shape_checks: u64,
     /// Functions whose native code was freed.
     pub evicted: usize,
     /// A hash of every change of tier since the runner was made, or zero if there was none.
@@ -164,7 +167,7 @@ impl Session<'_, '_> {
                 (&mut self.tiers.jit, depth_below_root(self.evaluation.limits).ok()?);
             let ready =
                 jit.select(self.evaluation, function, values, false, ribo_jit::Effort::Find);
-            Some(jit.enter(self.evaluation, ready.ok()??, depth))
+            jit.enter(self.evaluation, ready.ok()??, depth)
         }
         #[cfg(not(feature = "jit"))]
         None
@@ -215,7 +218,7 @@ impl Session<'_, '_> {
 fn depth_below_root(limits: Limits) -> Result<i64> {
     match limits.depth {
         Some(0) => Err(Fault::too_deep()),
-        Some(depth) => Ok((depth - 1).min(1 << 60) as i64),
-        None => Ok(1 << 60),
+        Some(depth) => Ok((depth - 1).min(UNLIMITED_DEPTH as u64) as i64),
+        None => Ok(UNLIMITED_DEPTH),
     }
 }

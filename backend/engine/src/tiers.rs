@@ -87,7 +87,7 @@ impl Tiers {
         &mut self,
         evaluation: &mut Evaluation<'_>,
         function: FuncId,
-        args: Vec<Value>,
+        #[cfg_attr(not(feature = "jit"), expect(unused_mut))] mut args: Vec<Value>,
         depth: i64,
     ) -> Result<Value> {
         self.surveys.recall(evaluation)?;
@@ -96,7 +96,9 @@ impl Tiers {
         match &mut self.native {
             Native::Never => {}
             Native::Always => {
-                return self.jit.call(evaluation, function, &mut { args }, depth, false);
+                if let Some(result) = self.jit.call(evaluation, function, &mut args, depth, false) {
+                    return result;
+                }
             }
             Native::Adaptively(controller) => {
                 let mut adaptive = Adaptive::begin(controller, &mut self.jit, function, before);
@@ -148,6 +150,7 @@ impl Tiers {
             self.jit.end_evaluation();
             let counts = std::mem::take(&mut self.jit.counts);
             (self.stats.compiled, self.stats.cached) = (counts.compiled, counts.cached);
+            self.stats.shape_checks = std::mem::take(&mut self.jit.shape_checks);
             if let Native::Adaptively(controller) = &mut self.native {
                 self.stats.evicted = std::mem::take(&mut controller.evicted);
                 self.stats.decisions = controller.digest;

@@ -4,32 +4,49 @@
 //! all decoding and compiling. One function's code is found by its Cranelift IR, so that after an
 //! edit only what really changed goes through Cranelift again.
 
-use std::fmt::Display;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, Function, LibCall, Value};
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_codegen::{CodegenError, Context, FinalizedRelocTarget};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
 use ribo_library::Library;
 use ribo_runtime::limits;
-use ribo_runtime::{CodeCache, Fault, Result, codes};
+use ribo_runtime::{CodeCache, Result};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::emit::{Emitted, Plan, emit, emit_stub};
-use crate::image::{Compiled, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub};
+use crate::encode;
+use crate::image::{
+    Compiled, Helper, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub,
+};
 use crate::mir::{FunctionId, Op, Unit};
-use crate::native::Helper;
 use crate::naturals::Naturals;
-use crate::{Counts, encode};
+use crate::target::{cannot_compile, guard_cranelift, isa, isa_with};
 
 /// About what Cranelift takes to compile a large function, for each of its instructions.
 const BYTES_PER_INSTRUCTION: usize = 768;
+/// The same for each unit of [`register_pressure`].
+const BYTES_PER_PRESSURE: usize = 4;
+/// Above this pressure, registers are allocated by the quick algorithm.
+const HIGH_PRESSURE: usize = 1_000_000;
+/// Cranelift cannot be stopped within a function. So that the time limit holds, a function that
+/// would take it more than about a second is left to the interpreter.
+const MAX_INSTRUCTIONS: usize = 400_000;
+const MAX_PRESSURE: usize = 100_000_000;
+/// Cranelift does not grow the stack, and needs no more of it than this.
+const CRANELIFT_STACK: usize = 1 << 20;
+
+/// What has happened since it was last reset.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    /// Functions compiled, and functions loaded from the cache.
+    pub compiled: usize,
+    pub cached: usize,
+}
 
 pub struct Compiler<'a> {
     pub cache: Option<&'a dyn CodeCache>,
@@ -40,11 +57,16 @@ pub struct Compiler<'a> {
 
 impl Compiler<'_> {
     pub fn compile(&mut self, unit: &Unit) -> Result<Image> {
+        guard_cranelift(|| self.image(unit))
+    }
+
+    fn image(&mut self, unit: &Unit) -> Result<Image> {
         let (plan, order) = plan(unit, false)?;
         let (mut scratch, mut context, mut functions) =
             (FunctionBuilderContext::new(), Context::new(), Vec::new());
         // The stubs depend on the mode alone, so a process compiles each once.
-        static STUBS: [[OnceLock<Compiled>; 2]; 4] = [const { [const { OnceLock::new() }; 2] }; 4];
+        static STUBS: [[OnceLock<Compiled>; Stub::ALL.len()]; 4] =
+            [const { [const { OnceLock::new() }; _] }; _];
         let known =
             &STUBS[usize::from(unit.mode.counts_steps) + 2 * usize::from(unit.mode.limits_depth)];
         for (stub, known) in Stub::ALL.into_iter().zip(known) {
@@ -96,11 +118,9 @@ impl Compiler<'_> {
         if let Some(code) = lookup(self.cache, key) {
             return Ok((Compiled { name, code, links }, true));
         }
-        limits::admit_code(clif.dfg.num_insts() * BYTES_PER_INSTRUCTION)?;
         context.clear();
         context.func = clif;
         let code = run_cranelift(context, first_fallback)?;
-        limits::check_deadline()?;
         self.fresh.extend(key.map(|key| (key, encode(&code))));
         Ok((Compiled { name, code, links }, false))
     }
@@ -126,39 +146,8 @@ pub fn key(kind: &str, subject: &impl Hash) -> Option<[u8; 32]> {
     Some(target.clone()?.chain_update(bytes.0).finalize().into())
 }
 
-pub fn isa() -> Result<&'static OwnedTargetIsa> {
-    isa_with(false)
-}
-
-/// The quick register allocator makes slower code, but takes far less time on a crowded function.
-fn isa_with(allocates_quickly: bool) -> Result<&'static OwnedTargetIsa> {
-    static ISAS: [OnceLock<std::result::Result<OwnedTargetIsa, String>>; 2] =
-        [const { OnceLock::new() }; 2];
-    let isa = ISAS[usize::from(allocates_quickly)].get_or_init(|| {
-        let mut flags = settings::builder();
-        let chosen = [
-            // The MIR is optimised already, and Cranelift's own passes would undo its placing of code.
-            ("opt_level", "none"),
-            ("regalloc_algorithm", if allocates_quickly { "single_pass" } else { "backtracking" }),
-            ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
-            ("enable_pinned_reg", "true"),
-            ("preserve_frame_pointers", "true"),
-            ("unwind_info", "false"),
-            ("enable_multi_ret_implicit_sret", "true"),
-        ];
-        chosen
-            .into_iter()
-            .try_for_each(|(name, value)| flags.set(name, value))
-            .map_err(|error| error.to_string())?;
-        cranelift_native::builder()?
-            .finish(settings::Flags::new(flags))
-            .map_err(|error| error.to_string())
-    });
-    isa.as_ref().map_err(internal)
-}
-
-/// About how many values are alive, summed over the blocks. The usual allocator's time grows with it.
-fn crowding(function: &Function) -> usize {
+/// About how many values are live, summed over the blocks. Allocating registers slows with it.
+fn register_pressure(function: &Function) -> usize {
     let (mut latest, mut total) = (SecondaryMap::<Value, Option<usize>>::new(), 0);
     for (position, block) in function.layout.blocks().enumerate() {
         let operands = function.layout.block_insts(block).flat_map(|inst| {
@@ -169,10 +158,6 @@ fn crowding(function: &Function) -> usize {
         }
     }
     total
-}
-
-pub fn internal(error: impl Display) -> Fault {
-    Fault::fatal(codes::INTERNAL_ERROR, format!("native code could not be made: {error}"))
 }
 
 /// Callers come before their callees, except in a recursion.
@@ -202,18 +187,23 @@ fn may_nest_deeply(
 }
 
 pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
-    const MAX_CROWDING: usize = 1_000_000;
-    let crowding = crowding(&context.func);
-    // Even the quick allocator slows with it, and cannot be stopped. At 4 bytes for each unit, the
-    // limit on memory bounds that time.
-    limits::admit_code(crowding.saturating_mul(4))?;
-    let (isa, names) =
-        (isa_with(crowding > MAX_CROWDING)?, context.func.params.user_named_funcs().clone());
-    let compiled = ribo_stack::with_room(1 << 20, || {
-        context
-            .compile(&**isa, &mut ControlPlane::default())
-            .map_err(|error| internal(format!("{:?}", error.inner)))
+    let (instructions, pressure) = (context.func.dfg.num_insts(), register_pressure(&context.func));
+    if instructions > MAX_INSTRUCTIONS || pressure > MAX_PRESSURE {
+        return Err(cannot_compile("a function is too large"));
+    }
+    limits::admit_code((instructions * BYTES_PER_INSTRUCTION).max(pressure * BYTES_PER_PRESSURE))?;
+    let isa = isa_with(pressure > HIGH_PRESSURE)?;
+    let names = context.func.params.user_named_funcs().clone();
+    let compiled = ribo_stack::with_room(CRANELIFT_STACK, || {
+        context.compile(&**isa, &mut ControlPlane::default()).map_err(|failure| {
+            let error = failure.inner;
+            let is_limit =
+                matches!(error, CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge);
+            debug_assert!(is_limit, "Cranelift refused a function: {error:?}");
+            cannot_compile(error)
+        })
     })?;
+    limits::check_deadline()?;
     let relocations = compiled.buffer.relocs().iter().map(|relocation| {
         let link = match relocation.target {
             FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => names[name].index,
@@ -223,12 +213,12 @@ pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<Machi
             FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::CeilF64)) => {
                 first_fallback + 1
             }
-            ref other => return Err(internal(format!("nothing provides {other:?}"))),
+            ref other => return Err(cannot_compile(format!("nothing provides {other:?}"))),
         };
         let kind = RELOCATION_KINDS
             .iter()
             .position(|&kind| kind == relocation.kind)
-            .ok_or_else(|| internal(relocation.kind))?;
+            .ok_or_else(|| cannot_compile(relocation.kind))?;
         Ok(Relocation {
             offset: relocation.offset,
             kind: kind as u8,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_codegen::binemit::Reloc;
+use ribo_library::Library;
 use ribo_runtime::Site;
 use ribo_runtime::code::{Assumption, Constant};
 use ribo_runtime::operation::Operation;
@@ -10,7 +11,6 @@ use ribo_runtime::value::{Class, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::mir::Failure;
-use crate::native::Helper;
 use crate::naturals::Naturals;
 
 /// One entry with all that it calls.
@@ -31,10 +31,12 @@ pub enum Stub {
     Enter,
     /// Calls a helper and preserves every register, so that a rare call costs a loop nothing.
     Preserve,
+    /// Stands in for the entry of a function that could not be compiled, and interprets it.
+    Interpret,
 }
 
 impl Stub {
-    pub const ALL: [Self; 2] = [Self::Enter, Self::Preserve];
+    pub const ALL: [Self; 3] = [Self::Enter, Self::Preserve, Self::Interpret];
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -78,6 +80,32 @@ pub enum Link {
     Cell(Arc<Class>),
     /// The function's [`Exit`]s one after another, encoded, since they are read only after a failure.
     Exits(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+/// A function of the runtime that native code calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Helper {
+    Allocate,
+    Free,
+    Unique,
+    Reserve,
+    Truncate,
+    Construct,
+    FieldKind,
+    TextOrder,
+    TextConcat,
+    DictFind,
+    DictPut,
+    /// The operation's own entry point.
+    Library(Library),
+    Execute,
+    Prepare,
+    Interpret,
+    Remember,
+    Refuel,
+    Steps,
+    Report,
+    Contain,
 }
 
 /// A place at which a function can fail.

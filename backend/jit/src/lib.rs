@@ -19,12 +19,14 @@ mod naturals;
 mod passes;
 mod shape;
 mod specialise;
+mod target;
 
-pub use entries::{Counts, Effort, Jit, Ready};
+pub use compile::Counts;
+pub use entries::{Effort, Jit, Ready};
 pub use listing::{Listing, Trace};
 use ribo_runtime::Limits;
 use serde::Serialize;
-pub use shape::{Domain, Values};
+pub use shape::{Domain, Values, are_small};
 
 /// Which limits the code enforces. Without any, it only guards the stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]

@@ -12,10 +12,11 @@ use foldhash::HashMap;
 use ribo_runtime::ssa::SiteId;
 use ribo_runtime::{Result, Site};
 
-use crate::compile::{internal, plan, run_cranelift};
+use crate::compile::{plan, run_cranelift};
 use crate::emit::{Emitted, emit};
 use crate::image::{Link, Stub};
 use crate::mir::{FunctionId, Unit};
+use crate::target::{cannot_compile, guard_cranelift};
 
 /// One compiled function.
 pub struct Listing {
@@ -56,7 +57,7 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
             Some(link) => link.to_string(),
             None => "helper for rounding".into(),
         };
-        let lines = clif_lines(clif.clone(), link_name).map_err(internal)?;
+        let lines = clif_lines(clif.clone(), link_name).map_err(cannot_compile)?;
         let mut context = Context::for_function(clif);
         let code = run_cranelift(&mut context, links.len() as u32)?;
         let marks =
@@ -72,7 +73,7 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
             code: code.bytes,
         })
     };
-    order.iter().map(listing).collect()
+    guard_cranelift(|| order.iter().map(listing).collect())
 }
 
 /// A function has an instance for each list of shapes that it is called with.

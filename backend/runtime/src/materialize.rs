@@ -132,7 +132,7 @@ impl Writer {
             Definition::Lambda { params, body } => (params, *body),
             &Definition::Stored(hash) => return Ok(Some(hash)),
             Definition::Adapter { .. }
-            | Definition::Remainder { .. }
+            | Definition::Loop { .. }
             | Definition::Value
             | Definition::Entry { .. } => {
                 unreachable!("these are applied at once, and never escape")

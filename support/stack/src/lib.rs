@@ -40,6 +40,16 @@ pub fn with_segment<T>(needed: usize, size: usize, work: impl FnOnce() -> T) -> 
     }
 }
 
+/// As [`with_segment`], for work that has an alternative to a smaller segment. If the system refuses
+/// the whole of it, the work does not run.
+#[inline]
+pub fn try_with_segment<T>(needed: usize, size: usize, work: impl FnOnce() -> T) -> Option<T> {
+    if remaining() >= needed {
+        return Some(work());
+    }
+    can_map(size).then(|| stacker::grow(size, work))
+}
+
 /// The bytes of stack that are left, or 0 if the system does not say.
 #[inline]
 pub fn remaining() -> usize {

@@ -34,7 +34,7 @@ pub struct Record {
     /// restores all of it.
     pub warmth: u64,
     /// The ticks that checking its arguments took, the last time.
-    pub toll: u64,
+    pub check_cost: u64,
     /// The heat from which the store is asked for its code.
     pub probe_due: u64,
     /// The function that is called next after more than half of its returns, if any is, with its

@@ -7,6 +7,8 @@
 //! The idea of steering a runtime by heat, through these seven loops, is from StarForth by R. A. James.
 
 #[cfg(feature = "jit")]
+mod check_budget;
+#[cfg(feature = "jit")]
 mod controller;
 #[cfg(feature = "jit")]
 mod heartbeat;

@@ -36,8 +36,8 @@ pub enum Loop {
 pub struct Loops(u8);
 
 impl Policy {
-    /// For tests: code is compiled after about `heat` ticks, all loops run, and only one page of
-    /// code stays loaded, so that tiers change all the time.
+    /// For tests: code is compiled after about `heat` ticks, all loops run, and only the
+    /// latest code stays loaded, so that tiers change all the time.
     pub const fn restless(heat: u64) -> Self {
         Self {
             loops: Loops::ALL,
@@ -46,7 +46,7 @@ impl Policy {
             instruction_cost: 0,
             sample_period: 1,
             heart_period: 256,
-            code_cache: 4096,
+            code_cache: 0,
         }
     }
 }

@@ -70,7 +70,7 @@ fn callee(evaluation: &mut Evaluation<'_>, op: &Op) -> Result<Option<FuncId>> {
     Ok(match op {
         Op::Call { callee, .. } | Op::TailCall(callee) => match *callee {
             Callee::Known(function) | Callee::Once(function) => Some(function),
-            Callee::Closure => None,
+            Callee::Closure | Callee::Loop(_) => None,
         },
         Op::Do(Operation::Construct(class)) if matches!(class.family, Family::Closure(_)) => {
             Some(evaluation.code.function_of(evaluation.repository, class.intern()?)?)

@@ -12,7 +12,7 @@ use super::window::{Window, shapes_of};
 use super::{Loop, Policy};
 
 /// About what reading one value to check its shape costs.
-pub const EXAMINE_TICKS: u64 = 2;
+const EXAMINE_TICKS: u64 = 2;
 /// The store is asked for a whole program at once, unless its input has more parts than this.
 const FREE_PARTS: u64 = 1 << 14;
 /// The most heat beyond its price that a function gathers while it waits for a better call.
@@ -121,7 +121,7 @@ fn has_depth(args: &[Value]) -> bool {
 /// A quick guess at how many values are read to find the shapes of `args`.
 fn parts(args: &[Value]) -> u64 {
     let elements = |value: &Value| match value.as_array() {
-        Some(array) if array.iter().next().is_some_and(|first| first.is_object()) => array.len(),
+        Some(array) if array.iter().next_back().is_some_and(|last| last.is_object()) => array.len(),
         _ => 0,
     };
     let nested = |arg: &Value| {

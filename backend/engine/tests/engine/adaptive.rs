@@ -173,10 +173,94 @@ fn the_loop_of_a_builtin_changes_tier_midway() {
 }
 
 #[test]
+fn a_failure_in_a_long_loop_of_a_builtin_has_one_trace_on_every_tier() {
+    let source =
+        "fn some(n) = builtin filter(collection: builtin range(n: n), fn: fn(x) => 7 % (x - 600));
+        root = fn(n) => length(@some(n: n));";
+    let trace = |tier, policy: Policy| {
+        let mut host = Host::new(source, tier, None, policy);
+        let entry = Entry::call(host.artifact.program.root, 1);
+        let outcome = host.runner.evaluate(
+            &host.artifact,
+            &mut String::new(),
+            host.limits,
+            &entry,
+            &[700.into()],
+        );
+        outcome.result.err().unwrap().trace().to_vec()
+    };
+    let expected = trace(Tier::Interp, Policy::default());
+    assert_eq!(expected.len(), 3);
+    assert_eq!(trace(Tier::Auto, Policy::default()), expected);
+    assert_eq!(trace(Tier::Auto, Policy::restless(500)), expected);
+}
+
+#[test]
+fn a_loop_changes_tier_after_it_has_moved_elements_out_of_its_array() {
+    let source = "fn row(x) = builtin assoc(collection: [0], index: 0, value: x);
+        root = fn(n) => let rows = builtin map(collection: builtin range(n: n), fn: fn(x) => @row(x: x)),
+          boxes = builtin map(collection: rows, fn: fn(row) => new \"box\" {row: row})
+          in builtin fold(collection: boxes, initial: 0, fn: fn(sum, box) => sum + box.row[0]);";
+    for heat in [10, 300, 1000] {
+        let (result, stats) = Host::auto(source, Policy::restless(heat)).try_call(1000);
+        assert_eq!(result, Ok(Stored::Data(499_500_i64.into())));
+        assert!(stats.compiled > 0 && stats.interpreted_steps > 0, "{stats:?}");
+    }
+}
+
+/// A recursion of 8,300 parameters, which `wide(n, …)` leaves after `n` calls.
+fn wide() -> (String, String) {
+    let each = |part: fn(usize) -> String| (0..8300).map(part).collect::<String>();
+    let (params, passed) =
+        (each(|k| format!(", p{k}")), each(|k| format!(", p{k}: p{}", (k + 1) % 8300)));
+    let function = format!("fn wide(n{params}) = if n then 1 + @wide(n: n - 1{passed}) else p0;");
+    (function, format!("@wide(n: n{})", each(|k| format!(", p{k}: {k}"))))
+}
+
+#[test]
+fn a_function_with_too_many_parameters_is_interpreted() {
+    let (function, call) = wide();
+    let source = format!("{function} root = fn(n) => {call};");
+    for tier in Tier::ALL {
+        let mut host = Host::new(&source, tier, Some(cache()), Policy::restless(100));
+        assert_eq!(host.try_call(20).0, Ok(Stored::Data(40_i64.into())), "{tier:?}");
+    }
+}
+
+#[test]
+fn native_code_has_the_interpreter_run_a_closure_that_cannot_be_compiled() {
+    let (function, call) = wide();
+    // Nothing is known of what `group-by` gives, so the closure is found only as it is called.
+    let source = format!(
+        "{function} root = fn(x) => let f = fn(n) => {call} % (n - 7),
+          groups = builtin `group-by`(collection: builtin assoc(collection: [0], index: 0, value: f), fn: fn(f) => 0),
+          g = groups[0].members[0] in 100 + g(n: x);"
+    );
+    for (steps, depth) in
+        [(None, None), (Some(1 << 30), Some(100)), (Some(30_000), None), (None, Some(9))]
+    {
+        let [mut interp, mut native] = [Tier::Interp, Tier::Native].map(|tier| {
+            let mut host = Host::new(&source, tier, None, Policy::default());
+            host.limits = Limits { steps, depth, ..host.limits };
+            host
+        });
+        for x in [20, 7] {
+            let ((expected, counted), (found, stats)) = (interp.try_call(x), native.try_call(x));
+            assert_eq!((found, stats.steps, stats.interpreted_steps), (expected, counted.steps, 0));
+        }
+        if (steps, depth) == (None, None) {
+            assert_eq!(native.try_call(20).0, Ok(Stored::Data(101_i64.into())));
+        }
+    }
+}
+
+#[test]
 fn decisions_depend_neither_on_the_run_nor_on_counting_steps() {
     let decisions = |steps| {
-        let mut host =
-            Host::auto(&picking(12), Policy { code_cache: 8192, ..piecemeal(&Loop::ALL) });
+        let mut host = Host::auto(
+            &picking(12),
+            Policy { code_cache: 2 * region::page::size(), ..piecemeal(&Loop::ALL) },
+        );
         host.limits.steps = steps;
         (0..24).map(|k| host.call(50_000_000 + k % 6).decisions).collect::<Vec<_>>()
     };
@@ -240,7 +324,8 @@ fn the_successor_of_compiled_code_is_compiled_sooner() {
 
 #[test]
 fn the_cache_of_code_is_bounded_and_keeps_what_is_in_use() {
-    let policy = Policy { code_cache: 3 * 4096, ..piecemeal(&[Loop::Heat, Loop::Decay]) };
+    let policy =
+        Policy { code_cache: 3 * region::page::size(), ..piecemeal(&[Loop::Heat, Loop::Decay]) };
     let mut host = Host::auto(&picking(400), policy);
     let mut evicted = 0;
     for k in 1..=10 {

@@ -9,8 +9,8 @@ use ribo_runtime::value::object::{
 use ribo_runtime::value::{Array, Kind};
 
 use super::{Emitter, MEMORY, WORD};
+use crate::image::Helper;
 use crate::mir::Ty;
-use crate::native::Helper;
 
 impl Emitter<'_> {
     pub(super) fn len(&mut self, array: Var) -> Value {

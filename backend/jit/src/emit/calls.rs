@@ -9,9 +9,9 @@ use ribo_runtime::value::Kind;
 use smallvec::smallvec;
 
 use super::{Emitter, MEMORY, WORD, Words, clif_types, entry_signature, signature_of};
-use crate::image::{Link, Stub};
+use crate::image::{Helper, Link, Stub};
 use crate::mir::{Inst, Op, Recall, Ty};
-use crate::native::{Cell, Context, Helper};
+use crate::native::{Cell, Context};
 
 const VALUE_SIZE: i32 = size_of::<ribo_runtime::value::Value>() as i32;
 

@@ -7,9 +7,9 @@ use ribo_runtime::Fault;
 use ribo_runtime::ssa::Block;
 
 use super::{Emitter, WORD};
-use crate::image::{Exit, Link};
+use crate::image::{Exit, Helper, Link};
 use crate::mir::{Failure, Inst, Op};
-use crate::native::{Context, Helper, Status};
+use crate::native::{Context, Status};
 
 /// A function with fewer variables has a frame that fits the stack's reserve.
 const SMALL_FRAME: usize = 2000;

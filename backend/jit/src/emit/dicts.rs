@@ -8,9 +8,8 @@ use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{HOLE, LENGTH_OFFSET, record_size};
 
 use super::{Emitter, MEMORY, WORD};
-use crate::image::Link;
+use crate::image::{Helper, Link};
 use crate::mir::Ty;
-use crate::native::Helper;
 
 impl Emitter<'_> {
     /// With `is_packed`, the dict's keys are all of the key's kind.

@@ -11,8 +11,9 @@ use cranelift_frontend::Variable;
 use ribo_runtime::ssa::{Block, SiteId, Var};
 
 use super::{Emitter, WORD};
+use crate::image::Helper;
 use crate::mir::Op;
-use crate::native::{Context, Helper};
+use crate::native::Context;
 
 pub(super) struct Fuel {
     register: Variable,

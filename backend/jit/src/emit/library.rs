@@ -9,8 +9,9 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Kind;
 
 use super::{Emitter, clif_types};
+use crate::image::Helper;
 use crate::mir::Ty;
-use crate::native::{Context, Helper};
+use crate::native::Context;
 
 impl Emitter<'_> {
     pub(super) fn call_math(&mut self, function: Library, args: &[Var], ty: Ty) -> Value {

@@ -5,9 +5,8 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{LAYOUT_OFFSET, STAMP_OFFSET, record_size};
 
 use super::{Emitter, MEMORY};
-use crate::image::Link;
+use crate::image::{Helper, Link};
 use crate::mir::FormId;
-use crate::native::Helper;
 
 impl Emitter<'_> {
     pub(super) fn stamp(&mut self, record: Var) -> Value {

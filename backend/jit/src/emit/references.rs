@@ -8,8 +8,9 @@ use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL, record_size};
 
 use super::{Emitter, UNALIGNED, clif_types};
+use crate::image::Helper;
 use crate::mir::{FormId, Part, Ty};
-use crate::native::{Context, Helper};
+use crate::native::Context;
 
 impl Emitter<'_> {
     pub(super) fn retain(&mut self, var: Var) {

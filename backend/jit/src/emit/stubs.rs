@@ -1,12 +1,13 @@
-//! The two functions that change between calling conventions.
+//! The functions that change between calling conventions.
 
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use ribo_runtime::interpreter::UNLIMITED_DEPTH;
 
 use super::{Clif, Emitted, WORD, entry_signature};
 use crate::Mode;
-use crate::image::{Link, Stub};
+use crate::image::{Helper, Link, Stub};
 use crate::native::Context;
 
 pub fn emit_stub(
@@ -17,6 +18,7 @@ pub fn emit_stub(
 ) -> Emitted {
     let signature = match stub {
         Stub::Enter => host_signature(2, isa),
+        Stub::Interpret => entry_signature(mode),
         Stub::Preserve => Signature::new(CallConv::PreserveAll),
     };
     let mut function = ir::Function::with_name_signature(ir::UserFuncName::default(), signature);
@@ -26,6 +28,7 @@ pub fn emit_stub(
     clif.builder.switch_to_block(block);
     match stub {
         Stub::Enter => enter(&mut clif, block, mode),
+        Stub::Interpret => interpret(&mut clif, block, mode),
         Stub::Preserve => preserve(&mut clif),
     }
     let links = clif.finish();
@@ -75,4 +78,19 @@ fn preserve(clif: &mut Clif<'_>) {
         clif.builder.ins().call_indirect(signature, helper, &[context, first, second, third]);
     clif.set_scratch(&[clif.builder.inst_results(call)[0]]);
     clif.builder.ins().return_(&[]);
+}
+
+/// Is called as an entry is, and has the interpreter make the call.
+fn interpret(clif: &mut Clif<'_>, block: ir::Block, mode: Mode) {
+    let params = clif.builder.block_params(block).to_vec();
+    let (fuel, depth) = params.split_at(mode.counts_steps.into());
+    fuel.iter().for_each(|&fuel| clif.set_context_word(Context::FUEL, fuel));
+    let depth = depth.first().copied().unwrap_or_else(|| clif.word(UNLIMITED_DEPTH));
+    let (context, signature) = (clif.context(), host_signature(2, clif.isa));
+    let helper = clif.callee(Link::Helper(Helper::Interpret), || signature);
+    let call = clif.builder.ins().call(helper, &[context, depth]);
+    let mut returned = vec![clif.builder.inst_results(call)[0]];
+    returned.extend(mode.counts_steps.then(|| clif.context_word(Context::FUEL)));
+    returned.extend([0, 1].map(|index| clif.scratch(index)));
+    clif.builder.ins().return_(&returned);
 }

@@ -6,8 +6,8 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{ELEMENTS_OFFSET, HOLE, LENGTH_OFFSET};
 
 use super::{Emitter, UNALIGNED};
+use crate::image::Helper;
 use crate::mir::Op;
-use crate::native::Helper;
 
 impl Emitter<'_> {
     pub(super) fn text(&mut self, op: &Op, args: &[Var]) -> Value {

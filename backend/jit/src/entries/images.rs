@@ -85,14 +85,12 @@ impl Jit {
         args: &[Shape],
     ) -> Option<[u8; 32]> {
         self.cache.as_ref()?;
-        let fingerprint =
-            evaluation.code.fingerprint(evaluation.repository, purpose.function).ok()?;
         let class = &evaluation.code.function(purpose.function).class;
         compile::key(
             "image",
             &(
                 self.setting.get_or_init(|| compile::key("setting", evaluation.code.setting())),
-                (class, fingerprint),
+                class,
                 purpose.mode,
                 purpose.is_caught,
                 self.shapes.describe(args),

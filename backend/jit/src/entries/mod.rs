@@ -8,14 +8,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo_runtime::code::FuncId;
+use ribo_runtime::interpreter::Interpreter;
 use ribo_runtime::limits;
 use ribo_runtime::value::{Kind, LayoutWord, Value};
-use ribo_runtime::{CodeCache, Evaluation, Result, Site};
+use ribo_runtime::{CodeCache, Evaluation, Result, Site, codes};
 
 use crate::Mode;
+use crate::compile::Counts;
 use crate::image::Image;
 use crate::listing::{self, Listing};
-use crate::native::{self, Cells, Loaded};
+use crate::native::{self, Cells, DynamicCalls, Loaded};
 use crate::naturals::Naturals;
 use crate::shape::{Domain, Shape, Shapes, Walk};
 
@@ -23,7 +25,15 @@ use crate::shape::{Domain, Shape, Shapes, Walk};
 pub struct Jit {
     shapes: Shapes,
     entries: HashMap<Purpose, Vec<Entry>>,
-    pub(crate) cells: Cells,
+    /// What [`Jit::provide`] failed to make code for, and does not try again.
+    failures: HashMap<Purpose, Retry>,
+    /// Runs what native code calls, if that has no code.
+    interpreter: Interpreter,
+    /// Whether the system has refused to make any memory executable. Nothing more is compiled.
+    is_forbidden: bool,
+    /// Whether the system has refused a large stack during this evaluation.
+    lacks_stack: bool,
+    cells: Cells,
     /// Carried from one [`Walk`] to the next, since a host calls with the same struct again.
     flat: Option<(LayoutWord, Shape)>,
     cache: Option<Arc<dyn CodeCache>>,
@@ -32,6 +42,8 @@ pub struct Jit {
     loaded_bytes: usize,
     evaluations: u64,
     pub counts: Counts,
+    /// The [`Walk::cost`] of finding code for arguments, since this was last reset.
+    pub shape_checks: u64,
 }
 
 /// How far to go for code. Each includes those before it.
@@ -61,22 +73,23 @@ impl Ready<'_> {
     }
 }
 
-/// What has happened since it was last reset.
-#[derive(Clone, Copy, Default)]
-pub struct Counts {
-    /// Functions compiled, and functions loaded from the cache.
-    pub compiled: usize,
-    pub cached: usize,
-    /// Values that were read to find the entry that they fit.
-    pub examined: u64,
-}
-
 /// All that decides an entry's code, besides its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Purpose {
     function: FuncId,
     mode: Mode,
     is_caught: bool,
+    /// Whether native code makes the call. Such calls may be many, so their entries ask only for
+    /// the kinds of the arguments, which takes no walk.
+    is_dynamic: bool,
+}
+
+/// When it is worth trying again to compile what failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Retry {
+    Never,
+    /// The evaluation with this number had too little memory left.
+    After(u64),
 }
 
 struct Entry {
@@ -95,6 +108,10 @@ impl Jit {
         Self {
             shapes: Shapes::default(),
             entries: HashMap::default(),
+            failures: HashMap::default(),
+            interpreter: Interpreter::default(),
+            is_forbidden: false,
+            lacks_stack: false,
             cells: Cells::default(),
             flat: None,
             cache,
@@ -102,10 +119,12 @@ impl Jit {
             loaded_bytes: 0,
             evaluations: 0,
             counts: Counts::default(),
+            shape_checks: 0,
         }
     }
 
-    /// Runs `function` natively on its captures and arguments, which it takes.
+    /// Runs `function` natively on its captures and arguments, which it takes. If it can have no
+    /// native code, this gives `None` and leaves them for the interpreter.
     ///
     /// `depth` is the levels left below its body. If a failure may be contained by the caller, so
     /// that the evaluation goes on, `is_caught` must be set.
@@ -116,9 +135,12 @@ impl Jit {
         args: &mut [Value],
         depth: i64,
         is_caught: bool,
-    ) -> Result<Value> {
+    ) -> Option<Result<Value>> {
         let purpose = Purpose::new(evaluation, function, is_caught);
-        let code = self.code_for(evaluation, purpose, args, Shapes::shape_of)?;
+        let code = match self.code_for(evaluation, purpose, args).transpose()? {
+            Ok(code) => code,
+            Err(fault) => return Some(Err(fault)),
+        };
         self.enter(evaluation, Ready { code, args, effort: Effort::Compile }, depth)
     }
 
@@ -134,9 +156,9 @@ impl Jit {
         let purpose = Purpose::new(evaluation, function, is_caught);
         let (code, effort) = match self.find(purpose, args) {
             Some(code) => (code, Effort::Find),
-            None if effort == Effort::Find => return Ok(None),
+            None if effort == Effort::Find || self.is_forbidden => return Ok(None),
             None => {
-                let shapes = self.shapes_for(purpose, args, Shapes::shape_of);
+                let shapes = self.shapes_for(purpose, args);
                 let (image, effort) = match self.cached_image(evaluation, purpose, &shapes, args)? {
                     Some(image) => (image, Effort::Load),
                     None if effort == Effort::Load => return Ok(None),
@@ -153,16 +175,22 @@ impl Jit {
         Ok(Some(Ready { code, args, effort }))
     }
 
-    /// Makes a call that was selected in this evaluation, and takes its arguments.
+    /// Makes a call that was selected in this evaluation, and takes its arguments. If the system
+    /// refuses the stack for it, this gives `None` and leaves them for the interpreter.
     #[expect(unsafe_code, reason = "this is where the promises that native code needs are kept")]
     pub fn enter(
         &mut self,
         evaluation: &mut Evaluation<'_>,
         ready: Ready<'_>,
         depth: i64,
-    ) -> Result<Value> {
+    ) -> Option<Result<Value>> {
+        if self.lacks_stack && ready.needs_stack() {
+            return None;
+        }
         // SAFETY: the code was loaded here, for this mode and for shapes that the arguments fit.
-        unsafe { native::enter(self, evaluation, &ready.code, ready.args, depth) }
+        let outcome = unsafe { native::enter(self, evaluation, &ready.code, ready.args, depth) };
+        self.lacks_stack |= outcome.is_none();
+        outcome
     }
 
     /// The bytes of executable memory that all entries take.
@@ -190,9 +218,10 @@ impl Jit {
     pub fn end_evaluation(&mut self) {
         self.cells.forget();
         self.evaluations += 1;
+        self.lacks_stack = false;
     }
 
-    /// Loads or compiles the code that then serves every call with arguments from `domain`.
+    /// Loads or compiles the code that then serves every call with arguments from `domain`, if it can.
     pub fn prepare(
         &mut self,
         evaluation: &mut Evaluation<'_>,
@@ -217,55 +246,38 @@ impl Jit {
         listing::list(&self.optimised(evaluation, purpose, &shapes, Naturals::NONE)?, name)
     }
 
-    /// The address of an entry for a call that native code makes of a function it does not know.
-    /// Such calls may be many, so only the arguments' kinds are looked at.
-    pub(crate) fn entry_for_call(
-        &mut self,
-        evaluation: &mut Evaluation<'_>,
-        function: FuncId,
-        args: &[Value],
-        is_caught: bool,
-    ) -> Result<u64> {
-        let shallow = |_: &mut Shapes, arg: &Value, _: &mut Walk| {
-            if arg.kind() < Kind::Array { Shape::of(arg.kind()) } else { Shape::ANY }
-        };
-        let purpose = Purpose::new(evaluation, function, is_caught);
-        Ok(self.code_for(evaluation, purpose, args, shallow)?.entry)
-    }
-
+    /// Code for these arguments, which is made if need be and if it can be.
     fn code_for(
         &mut self,
         evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         args: &[Value],
-        shape_of: fn(&mut Shapes, &Value, &mut Walk) -> Shape,
-    ) -> Result<Rc<Loaded>> {
-        if let Some(code) = self.find(purpose, args) {
-            return Ok(code);
+    ) -> Result<Option<Rc<Loaded>>> {
+        match self.find(purpose, args) {
+            Some(code) => Ok(Some(code)),
+            None if self.has_given_up(purpose) => Ok(None),
+            None => {
+                let shapes = self.shapes_for(purpose, args);
+                self.provide(evaluation, purpose, shapes)
+            }
         }
-        let shapes = self.shapes_for(purpose, args, shape_of);
-        self.provide(evaluation, purpose, shapes)
+    }
+
+    fn has_given_up(&self, purpose: Purpose) -> bool {
+        let holds = |&retry| retry == Retry::Never || retry == Retry::After(self.evaluations);
+        self.is_forbidden || self.failures.get(&purpose).is_some_and(holds)
     }
 
     /// The shapes to make a new entry for.
-    fn shapes_for(
-        &mut self,
-        purpose: Purpose,
-        args: &[Value],
-        shape_of: fn(&mut Shapes, &Value, &mut Walk) -> Shape,
-    ) -> Vec<Shape> {
+    fn shapes_for(&mut self, purpose: Purpose, args: &[Value]) -> Vec<Shape> {
         let known = self.entries.get(&purpose).map_or(&[][..], Vec::as_slice);
-        let walk = &mut Walk::default();
-        let mut shapes: Vec<_> = args
-            .iter()
-            .map(|arg| {
-                if known.len() < MAX_ENTRIES {
-                    shape_of(&mut self.shapes, arg, walk)
-                } else {
-                    Shape::ANY
-                }
-            })
-            .collect();
+        let mut walk = Walk::default();
+        let mut shapes = Vec::from_iter(args.iter().map(|arg| match arg.kind() {
+            _ if known.len() >= MAX_ENTRIES => Shape::ANY,
+            kind if purpose.is_dynamic && kind >= Kind::Array => Shape::ANY,
+            _ => self.shapes.shape_of(arg, &mut walk),
+        }));
+        self.shape_checks += walk.cost;
         // Arguments of the same types as before get code that serves both.
         if let Some(earlier) = known.iter().rev().find(|entry| {
             entry.args.iter().zip(&shapes).all(|(&a, &b)| self.shapes.are_compatible(a, b))
@@ -278,17 +290,28 @@ impl Jit {
         shapes
     }
 
+    /// Loads or compiles an entry. Only the end of the evaluation's time is a failure: whatever else
+    /// prevents code, the interpreter may still be able to run the call.
     fn provide(
         &mut self,
         evaluation: &mut Evaluation<'_>,
         purpose: Purpose,
         shapes: Vec<Shape>,
-    ) -> Result<Rc<Loaded>> {
-        let image = match self.cached_image(evaluation, purpose, &shapes, &[])? {
-            Some(image) => image,
-            None => self.compile(evaluation, purpose, &shapes, Naturals::NONE)?,
+    ) -> Result<Option<Rc<Loaded>>> {
+        let image = self.cached_image(evaluation, purpose, &shapes, &[]).and_then(|cached| {
+            cached.map_or_else(|| self.compile(evaluation, purpose, &shapes, Naturals::NONE), Ok)
+        });
+        let fault = match image.and_then(|image| self.install(evaluation, purpose, shapes, image)) {
+            Ok(code) => return Ok(Some(code)),
+            Err(fault) => fault,
         };
-        self.install(evaluation, purpose, shapes, image)
+        let retry = match fault.code() {
+            codes::TIMEOUT | codes::INTERRUPTED => return Err(fault),
+            codes::INTERNAL_ERROR => Retry::Never,
+            _ => Retry::After(self.evaluations),
+        };
+        self.failures.insert(purpose, retry);
+        Ok(None)
     }
 
     fn find(&mut self, purpose: Purpose, args: &[Value]) -> Option<Rc<Loaded>> {
@@ -302,7 +325,7 @@ impl Jit {
                     .all(|(arg, &shape)| self.shapes.fits(arg, shape, &mut walk))
         };
         let found = self.entries.get(&purpose)?.iter().find(fits).map(|entry| entry.code.clone());
-        self.counts.examined += walk.visits;
+        self.shape_checks += walk.cost;
         self.flat = walk.flat;
         found
     }
@@ -315,7 +338,8 @@ impl Jit {
         image: Image,
     ) -> Result<Rc<Loaded>> {
         let naturals = image.naturals;
-        let code = Rc::new(Loaded::new(image, evaluation, &mut self.cells)?);
+        let loaded = Loaded::new(image, evaluation, &mut self.cells);
+        let code = Rc::new(loaded.inspect_err(|_| self.is_forbidden = !native::may_execute())?);
         let entry = Entry { args, naturals, code: code.clone(), evaluation: self.evaluations };
         self.loaded_bytes += code.size;
         self.entries.entry(purpose).or_default().push(entry);
@@ -323,9 +347,36 @@ impl Jit {
     }
 }
 
+impl DynamicCalls for Jit {
+    fn entry_for_call(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: &[Value],
+        is_caught: bool,
+    ) -> Result<Option<u64>> {
+        let purpose = Purpose { is_dynamic: true, ..Purpose::new(evaluation, function, is_caught) };
+        Ok(self.code_for(evaluation, purpose, args)?.map(|code| code.entry))
+    }
+
+    fn interpret(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: Vec<Value>,
+        depth: i64,
+    ) -> Result<Value> {
+        self.interpreter.call(evaluation, &mut (), function, args, depth)
+    }
+
+    fn cells(&mut self) -> &mut Cells {
+        &mut self.cells
+    }
+}
+
 impl Purpose {
     #[inline]
     fn new(evaluation: &Evaluation<'_>, function: FuncId, is_caught: bool) -> Self {
-        Self { function, mode: evaluation.limits.into(), is_caught }
+        Self { function, mode: evaluation.limits.into(), is_caught, is_dynamic: false }
     }
 }

@@ -366,6 +366,10 @@ impl Projections for Op {
         matches!(self, Op::Load(_))
     }
 
+    fn reads_element(&self) -> bool {
+        matches!(self, Op::Load(Part::Element))
+    }
+
     fn may_update(&self, index: usize) -> bool {
         self.updates(index)
             || self.callee().is_some()

@@ -3,12 +3,35 @@
 use std::mem::{ManuallyDrop, offset_of};
 use std::ptr;
 
+use ribo_runtime::code::FuncId;
 use ribo_runtime::interpreter::STACK_BYTES;
 use ribo_runtime::value::{Kind, Value, heap};
 use ribo_runtime::{Evaluation, Fault, Result};
 
-use super::Loaded;
-use crate::Jit;
+use super::{Cells, Loaded};
+
+/// What native code asks of the JIT that entered it, when it calls a closure that it does not know.
+pub trait DynamicCalls {
+    /// The address of an entry that takes these arguments, or `None` if none can be compiled.
+    fn entry_for_call(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: &[Value],
+        is_caught: bool,
+    ) -> Result<Option<u64>>;
+
+    /// Interprets a call that has no entry, with all that it calls.
+    fn interpret(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        function: FuncId,
+        args: Vec<Value>,
+        depth: i64,
+    ) -> Result<Value>;
+
+    fn cells(&mut self) -> &mut Cells;
+}
 
 #[repr(C)]
 pub struct Context {
@@ -27,9 +50,13 @@ pub struct Context {
     pub(super) library_fault: Option<Fault>,
 
     pub(super) evaluation: *mut Evaluation<'static>,
-    pub(super) jit: *mut Jit,
+    pub(super) jit: *mut dyn DynamicCalls,
     pub(super) fault: Option<Fault>,
+    /// The function and the arguments of the dynamic call that is about to be made.
+    pub(super) callee: Option<FuncId>,
     staged: Vec<ManuallyDrop<Value>>,
+    /// The entry for that call if the function has no code.
+    pub(super) interpret_stub: u64,
 }
 
 /// What every function and most helpers return first.
@@ -74,6 +101,11 @@ impl Context {
         self.staged.extend(args.map(ManuallyDrop::new));
         self.arguments = self.staged.as_ptr();
     }
+
+    /// Takes the arguments that [`Context::stage`] left, in place of an entry.
+    pub(super) fn unstage(&mut self) -> Vec<Value> {
+        self.staged.drain(..).map(ManuallyDrop::into_inner).collect()
+    }
 }
 
 /// The stack that is kept below the limit, for helpers, handlers and the compiler to start on.
@@ -81,20 +113,21 @@ const STACK_RESERVE: usize = 256 << 10;
 /// Code that needs no large stack runs on the caller's if that has this much besides.
 const SHALLOW_STACK: usize = 256 << 10;
 
-/// Runs a loaded entry on arguments that fit the shapes it was compiled for.
+/// Runs a loaded entry on arguments that fit the shapes it was compiled for, and takes them.
+/// If the system refuses the stack that it needs, it gives `None` and leaves the arguments.
 ///
 /// # Safety
 /// `loaded` belongs to `jit`, which belongs to the evaluation's machine; it was compiled for the
 /// evaluation's mode; and the arguments fit.
 pub unsafe fn enter(
-    jit: &mut Jit,
+    jit: &mut (impl DynamicCalls + 'static),
     evaluation: &mut Evaluation<'_>,
     loaded: &Loaded,
     args: &mut [Value],
     depth: i64,
-) -> Result<Value> {
+) -> Option<Result<Value>> {
     let needed = if loaded.needs_stack { STACK_BYTES / 2 } else { SHALLOW_STACK };
-    ribo_stack::with_segment(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
+    ribo_stack::try_with_segment(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
         let memory = evaluation.host.memory().map_or(&[][..], |memory| memory.bytes());
         let room = ribo_stack::remaining().saturating_sub(STACK_RESERVE);
         let mut context = Context {
@@ -109,7 +142,9 @@ pub unsafe fn enter(
             jit,
             fault: None,
             library_fault: None,
+            callee: None,
             staged: Vec::new(),
+            interpret_stub: loaded.interpret_stub,
         };
         // SAFETY: the code expects this context and these arguments, whose counts it takes over.
         let status = unsafe { (loaded.enter)(&raw mut context, depth) };

@@ -7,7 +7,6 @@
 use std::ptr;
 use std::slice;
 
-use ribo_library::Library;
 use ribo_runtime::LinearMemory;
 use ribo_runtime::interpreter::open_closure;
 use ribo_runtime::library;
@@ -17,35 +16,10 @@ use ribo_runtime::operation::{Operation, index_out_of_range, number};
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
-use serde::{Deserialize, Serialize};
 
 use super::{Cell, Context, Status};
-use crate::image::Exit;
+use crate::image::{Exit, Helper};
 use crate::mir::Failure;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Helper {
-    Allocate,
-    Free,
-    Unique,
-    Reserve,
-    Truncate,
-    Construct,
-    FieldKind,
-    TextOrder,
-    TextConcat,
-    DictFind,
-    DictPut,
-    /// The operation's own entry point.
-    Library(Library),
-    Execute,
-    Prepare,
-    Remember,
-    Refuel,
-    Steps,
-    Report,
-    Contain,
-}
 
 impl Helper {
     pub fn address(self) -> u64 {
@@ -65,6 +39,7 @@ impl Helper {
                 .expect("only an operation with an entry point is linked"),
             Self::Execute => execute as _,
             Self::Prepare => prepare as _,
+            Self::Interpret => interpret as _,
             Self::Remember => remember as _,
             Self::Refuel => refuel as _,
             Self::Steps => steps as _,
@@ -80,6 +55,19 @@ impl Context {
         let status = if fault.is_containable() { Status::Failed } else { Status::Stopped };
         self.fault = Some(fault);
         status
+    }
+
+    /// Leaves a value in the first two words of the scratch space, or keeps the fault.
+    #[inline]
+    fn deliver(&mut self, result: Result<Value>) -> Status {
+        match result {
+            Ok(value) => {
+                self.scratch[0] = value.kind() as u64;
+                self.scratch[1] = value.into_bits();
+                Status::Ok
+            }
+            Err(fault) => self.fail(fault),
+        }
     }
 
     /// The result, or `failed` with the fault kept.
@@ -258,14 +246,7 @@ unsafe extern "C" fn execute(
         ptr::drop_in_place(args);
         result
     };
-    match result {
-        Ok(value) => {
-            context.scratch[0] = value.kind() as u64;
-            context.scratch[1] = value.into_bits();
-            Status::Ok
-        }
-        Err(fault) => context.fail(fault),
-    }
+    context.deliver(result)
 }
 
 /// The address of an entry for calling the first value with the others, or zero.
@@ -284,12 +265,25 @@ unsafe extern "C" fn prepare(
             &mut *context.jit,
         )
     };
-    let entry = context.metered(|evaluation| {
+    let found = context.metered(|evaluation| {
         let function = open_closure(evaluation, closure, &mut args)?;
-        jit.entry_for_call(evaluation, function, &args, is_caught != 0)
+        Ok((function, jit.entry_for_call(evaluation, function, &args, is_caught != 0)?))
     });
     context.stage(args.into_iter());
+    let entry = found.map(|(function, entry)| {
+        context.callee = Some(function);
+        entry.unwrap_or(context.interpret_stub)
+    });
     context.or(0, entry)
+}
+
+/// Runs the call that [`prepare`] found no code for, and leaves its result as [`execute`] does.
+extern "C" fn interpret(context: &mut Context, depth: i64) -> Status {
+    let (function, args) = (context.callee.expect("a call was prepared"), context.unstage());
+    // SAFETY: the JIT is lent to the context.
+    let jit = unsafe { &mut *context.jit };
+    let result = context.metered(|evaluation| jit.interpret(evaluation, function, args, depth));
+    context.deliver(result)
 }
 
 unsafe extern "C" fn remember(
@@ -302,7 +296,7 @@ unsafe extern "C" fn remember(
     // SAFETY: native code gives up its count. The cell is one of the JIT's, which outlives the call.
     unsafe {
         *cell = Cell { is_known: true, steps, value: Value::from_raw(kind(value_kind), bits) };
-        (*context.jit).cells.filled.push(cell);
+        (*context.jit).cells().filled.push(cell);
     }
 }
 

@@ -1,11 +1,11 @@
 //! Puts an image into executable memory, with its links resolved for this machine.
 
 use std::cell::UnsafeCell;
-use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
-use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
+use cranelift_codegen::binemit::Reloc;
+use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, default_libcall_names};
 use foldhash::HashMap;
 use ribo_runtime::limits;
@@ -14,17 +14,19 @@ use ribo_runtime::value::Class;
 use ribo_runtime::value::Dict;
 use ribo_runtime::{Evaluation, Result};
 
+use super::memory::CodeMemory;
 use super::{Cell, Context, Status};
-use crate::compile::{internal, isa};
-use crate::image::{Image, Link, RELOCATION_KINDS, Stub};
+use crate::image::{Compiled, Image, Link, RELOCATION_KINDS, Stub};
+use crate::target::{cannot_compile, contain_panics, isa};
 
 pub struct Loaded {
     pub(super) enter: unsafe extern "C" fn(*mut Context, i64) -> Status,
     /// The entry's own address, for other native code.
     pub entry: u64,
+    pub(super) interpret_stub: u64,
     pub needs_stack: bool,
     pub size: usize,
-    module: ManuallyDrop<JITModule>,
+    _module: JITModule,
     /// What the code holds the addresses of.
     _kept: Kept,
 }
@@ -53,94 +55,96 @@ impl Cells {
 
 /// Functions start on a cache line, so that a loop's speed does not depend on its neighbours.
 const ALIGNMENT: usize = 64;
-const PAGE: usize = 4096;
+/// What Cranelift reserves after a function for each of its calls on Arm, in case one is far.
+const VENEER_BYTES: usize = 24;
 const MIDDLE: u64 = 1 << 63;
 
 impl Loaded {
     pub fn new(image: Image, evaluation: &mut Evaluation<'_>, cells: &mut Cells) -> Result<Self> {
-        let size: usize =
-            image.functions.iter().map(|function| function.code.bytes.len() + ALIGNMENT).sum();
-        let size = size.next_multiple_of(PAGE);
-        limits::charge_code(size)?;
         let mut kept = Kept::default();
-        let mut values = Vec::new();
-        for function in &image.functions {
-            values.push(
-                function
-                    .links
-                    .iter()
-                    .map(|link| resolve(link, evaluation, cells, &mut kept))
-                    .collect::<Result<Vec<_>>>()?,
-            );
-        }
-
-        let mut builder = JITBuilder::with_isa(isa()?.clone(), default_libcall_names());
-        // Any value is linked as a signed offset from the middle, which spares a symbol for each.
-        builder.symbol("middle", ptr::without_provenance(MIDDLE as usize));
-        builder.memory_provider(Box::new(
-            ArenaMemoryProvider::new_with_size(2 * size + (1 << 16)).map_err(internal)?,
-        ));
-        let mut module = JITModule::new(builder);
-        let middle =
-            module.declare_data("middle", Linkage::Import, false, false).map_err(internal)?;
-        let signature = module.make_signature();
-        let mut ids = Vec::new();
-        for (index, function) in image.functions.iter().enumerate() {
-            ids.push(
-                module
-                    .declare_function(
-                        &format!("{}#{index}", function.name),
-                        Linkage::Local,
-                        &signature,
-                    )
-                    .map_err(internal)?,
-            );
-        }
-        for ((function, values), &id) in image.functions.iter().zip(values).zip(&ids) {
-            let relocations = function.code.relocations.iter().map(|relocation| {
-                let (name, value) = match function.links[relocation.link as usize] {
-                    Link::Function(index) => (ModuleRelocTarget::from(ids[index as usize]), 0),
-                    _ => (middle.into(), (values[relocation.link as usize] ^ MIDDLE) as i64),
-                };
-                ModuleReloc {
-                    offset: relocation.offset,
-                    kind: RELOCATION_KINDS[usize::from(relocation.kind)],
-                    name,
-                    addend: relocation.addend.wrapping_add(value),
-                }
-            });
-            module
-                .define_function_bytes(
-                    id,
-                    ALIGNMENT as u64,
-                    &function.code.bytes,
-                    &relocations.collect::<Vec<_>>(),
-                )
-                .map_err(internal)?;
-        }
-        module.finalize_definitions().map_err(internal)?;
+        let resolve_links = |function: &Compiled| {
+            function.links.iter().map(|link| resolve(link, evaluation, cells, &mut kept)).collect()
+        };
+        let values = image.functions.iter().map(resolve_links).collect::<Result<Vec<_>>>()?;
+        let size: usize = image.functions.iter().map(loaded_size).sum();
+        let size = size.next_multiple_of(region::page::size());
+        limits::charge_code(size)?;
+        // Cranelift panics on Arm if the system refuses to flush the pipelines.
+        let (module, addresses) = contain_panics(|| link(&image, &values, size))
+            .inspect_err(|_| limits::refund_code(size))?;
         evaluation.code.assume(image.assumptions);
         Ok(Self {
             // SAFETY: the stub was compiled with this signature, in the platform's convention.
             enter: unsafe {
                 std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Context, i64) -> Status>(
-                    module.get_finalized_function(ids[Stub::Enter as usize]),
+                    addresses[Stub::Enter as usize],
                 )
             },
-            entry: module.get_finalized_function(ids[Stub::ALL.len()]).expose_provenance() as u64,
+            entry: address(addresses[Stub::ALL.len()]),
+            interpret_stub: address(addresses[Stub::Interpret as usize]),
             needs_stack: image.needs_stack,
             size,
-            module: ManuallyDrop::new(module),
+            _module: module,
             _kept: kept,
         })
     }
 }
 
-impl Drop for Loaded {
-    fn drop(&mut self) {
-        // SAFETY: the JIT drops code only while none is running, and the module is not used again.
-        unsafe { ManuallyDrop::take(&mut self.module).free_memory() };
+/// Whether the system lets this process make memory executable, as systemd's
+/// `MemoryDenyWriteExecute` and SELinux may not. Asking is far cheaper than compiling in vain.
+pub fn may_execute() -> bool {
+    use region::Protection;
+    region::alloc(1, Protection::READ_WRITE).is_ok_and(|page| {
+        // SAFETY: the page is this function's own, and is freed unused.
+        unsafe { region::protect(page.as_ptr::<u8>(), 1, Protection::READ_EXECUTE) }.is_ok()
+    })
+}
+
+fn loaded_size(function: &Compiled) -> usize {
+    let kinds = function.code.relocations.iter().map(|it| RELOCATION_KINDS[usize::from(it.kind)]);
+    let veneers = kinds.filter(|&kind| kind == Reloc::Arm64Call).count();
+    (function.code.bytes.len() + veneers * VENEER_BYTES).next_multiple_of(ALIGNMENT)
+}
+
+/// Copies the functions to `size` bytes of executable memory, with `values` for the links of each,
+/// and gives their addresses.
+fn link(image: &Image, values: &[Vec<u64>], size: usize) -> Result<(JITModule, Vec<*const u8>)> {
+    let mut builder = JITBuilder::with_isa(isa()?.clone(), default_libcall_names());
+    // Any value is linked as a signed offset from the middle, which saves a symbol for each.
+    builder.symbol("middle", ptr::without_provenance(MIDDLE as usize));
+    // SAFETY: the module is dropped with its `Loaded`, which `enter` borrows, and the JIT evicts
+    // code only while none is running.
+    builder.memory_provider(Box::new(unsafe { CodeMemory::new(size) }.map_err(cannot_compile)?));
+    let mut module = JITModule::new(builder);
+    let middle =
+        module.declare_data("middle", Linkage::Import, false, false).map_err(cannot_compile)?;
+    let (signature, mut ids) = (module.make_signature(), Vec::new());
+    for (index, function) in image.functions.iter().enumerate() {
+        let name = format!("{}#{index}", function.name);
+        ids.push(
+            module.declare_function(&name, Linkage::Local, &signature).map_err(cannot_compile)?,
+        );
     }
+    for ((function, values), &id) in image.functions.iter().zip(values).zip(&ids) {
+        let relocations = Vec::from_iter(function.code.relocations.iter().map(|relocation| {
+            let (name, value) = match function.links[relocation.link as usize] {
+                Link::Function(index) => (ModuleRelocTarget::from(ids[index as usize]), 0),
+                _ => (middle.into(), (values[relocation.link as usize] ^ MIDDLE) as i64),
+            };
+            ModuleReloc {
+                offset: relocation.offset,
+                kind: RELOCATION_KINDS[usize::from(relocation.kind)],
+                name,
+                addend: relocation.addend.wrapping_add(value),
+            }
+        }));
+        module
+            .define_function_bytes(id, ALIGNMENT as u64, &function.code.bytes, &relocations)
+            .map_err(cannot_compile)?;
+    }
+    module.finalize_definitions().map_err(cannot_compile)?;
+    let addresses = ids.iter().map(|&id| module.get_finalized_function(id)).collect();
+    Ok((module, addresses))
 }
 
 fn resolve(

@@ -5,7 +5,7 @@
 mod context;
 mod helpers;
 mod load;
+mod memory;
 
-pub use context::{Cell, Context, Status, enter};
-pub use helpers::Helper;
-pub use load::{Cells, Loaded};
+pub use context::{Cell, Context, DynamicCalls, Status, enter};
+pub use load::{Cells, Loaded, may_execute};

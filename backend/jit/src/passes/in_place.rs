@@ -4,16 +4,12 @@
 //! goes back where its target came from becomes one update with a path, so `a[i].x += 1` tests two
 //! counts and makes one store.
 
-use cranelift_entity::SecondaryMap;
 use foldhash::{HashMap, HashSet};
-use ribo_runtime::ssa::{Block, Cfg, Position, Var, Vars};
-use smallvec::SmallVec;
+use ribo_runtime::ssa::{Block, Cfg, Position, Uses, Var, Vars};
 
 use super::edit::{Definer, remove_dead_code};
 use super::sink::move_to_uses;
 use crate::mir::{Body, Function, Inst, Op, Part, Tables, Ty, Update};
-
-type Uses = SecondaryMap<Var, SmallVec<[Position; 2]>>;
 
 /// A record with more uses than this is left alone, which bounds the work.
 const MAX_USES: usize = 256;

@@ -132,7 +132,8 @@ impl Walk<'_> {
             return value;
         }
         let earlier = self.earlier(&op, args, ty);
-        if let Some(earlier) = earlier.filter(|_| !ty.is_counted()) {
+        // A tagged value holds its payload anyway, and one reference to that can become unique.
+        if let Some(earlier) = earlier.filter(|_| !ty.is_counted() || op == Op::Unbox) {
             return earlier;
         }
         let result = result.unwrap_or_else(|| self.function.var(ty));

@@ -21,7 +21,7 @@ use ribo_runtime::value::{Class, ClassId, Family, Kind};
 use ribo_stack::recurse;
 
 pub use self::domain::{Domain, Values};
-pub use self::observe::Walk;
+pub use self::observe::{Walk, are_small};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shape(u32);

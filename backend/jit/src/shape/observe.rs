@@ -16,8 +16,8 @@ pub struct Walk {
     shapes: HashMap<u64, Shape>,
     /// The last layout without parts that fitted a shape, as all the rows of a table will again.
     pub flat: Option<(LayoutWord, Shape)>,
-    /// How many values were looked at, which is what the walk cost.
-    pub visits: u64,
+    /// About how many of the interpreter's steps take as long as the walk has.
+    pub cost: u64,
     depth: usize,
 }
 
@@ -32,6 +32,25 @@ struct Nest {
 }
 
 const RECURSIVE_DEPTH: u32 = 3;
+/// What a walk costs for each value that it looks at, and besides for each that it looks into.
+const VISIT_COST: u64 = 2;
+const DESCENT_COST: u64 = 4;
+
+/// Whether a walk over `values` would cost at most `limit`. Finding out costs no more than that.
+pub fn are_small(values: &[Value], mut limit: u64) -> bool {
+    fn spend(value: &Value, left: &mut u64) -> Option<()> {
+        *left = left.checked_sub(VISIT_COST)?;
+        if !has_parts(value.kind()) {
+            return Some(());
+        }
+        *left = left.checked_sub(DESCENT_COST)?;
+        match value.as_array() {
+            Some(array) => parts(array).try_for_each(|part| spend(&part, left)),
+            None => value.as_record()?.fields().try_for_each(|field| spend(&field, left)),
+        }
+    }
+    values.iter().all(|value| spend(value, &mut limit).is_some())
+}
 
 impl Walk {
     /// Goes down one level, unless the stack for that would pass the memory limit: a level takes
@@ -42,6 +61,7 @@ impl Walk {
         if self.depth % 4096 == 4095 {
             limits::admit_code(self.depth * LEVEL_BYTES).ok()?;
         }
+        self.cost += DESCENT_COST;
         self.depth += 1;
         let result = recurse(|| level(self));
         self.depth -= 1;
@@ -62,7 +82,7 @@ impl Shapes {
     /// Whether `value` has this shape. It reads all of the value but its packed numbers and texts.
     pub fn fits(&self, value: &Value, shape: Shape, walk: &mut Walk) -> bool {
         let node = &self[shape];
-        walk.visits += 1;
+        walk.cost += VISIT_COST;
         if shape == Shape::ANY || !node.kinds.has(value.kind()) || !has_parts(value.kind()) {
             return node.kinds.has(value.kind());
         }
@@ -73,15 +93,12 @@ impl Shapes {
             return true;
         }
         let fits = walk.descend(|walk| match (value.as_array(), record) {
-            (Some(array), _) => self.elements_fit(array, node.element, false, walk),
+            (Some(array), _) => self.elements_fit(array, node.element, walk),
             (_, Some(record)) => node.variant(record.class_id()).is_some_and(|variant| {
-                let has_holes = record.is_dict();
-                record.fields().zip(&variant.fields).all(|(field, &shape)| match field.as_array() {
-                    Some(column) if has_holes => {
-                        self.elements_fit(column, self[shape].element, true, walk)
-                    }
-                    _ => self.fits(&field, shape, walk),
-                })
+                record
+                    .fields()
+                    .zip(&variant.fields)
+                    .all(|(field, &shape)| self.fits(&field, shape, walk))
             }),
             _ => false,
         });
@@ -95,13 +112,7 @@ impl Shapes {
         fits
     }
 
-    fn elements_fit(
-        &self,
-        array: &Array,
-        element: Shape,
-        has_holes: bool,
-        walk: &mut Walk,
-    ) -> bool {
+    fn elements_fit(&self, array: &Array, element: Shape, walk: &mut Walk) -> bool {
         let kinds = self[element].kinds;
         let storage_fits = match array.storage() {
             _ if array.capacity() == 0 => true,
@@ -110,14 +121,14 @@ impl Shapes {
         };
         storage_fits
             && (element == Shape::ANY
-                || parts(array, has_holes).all(|part| self.part_fits(&part, element, walk)))
+                || parts(array).all(|part| self.part_fits(&part, element, walk)))
     }
 
     /// Spares the rows of a table all but a look at their layout.
     #[inline(always)]
     fn part_fits(&self, part: &Value, shape: Shape, walk: &mut Walk) -> bool {
         let is_known = walk.knows_layout(part, shape);
-        walk.visits += u64::from(is_known);
+        walk.cost += VISIT_COST * u64::from(is_known);
         is_known || self.fits(part, shape, walk)
     }
 
@@ -127,6 +138,7 @@ impl Shapes {
     }
 
     fn shape_within(&mut self, outer: Option<&mut Nest>, value: &Value, walk: &mut Walk) -> Shape {
+        walk.cost += VISIT_COST;
         if !has_parts(value.kind()) {
             return Shape::of(value.kind());
         }
@@ -134,13 +146,13 @@ impl Shapes {
             return known;
         }
         let shape = walk.descend(|walk| match (value.as_array(), value.as_record()) {
-            (Some(array), _) => self.array_shape(array, false, walk),
+            (Some(array), _) => self.array_shape(array, walk),
             (_, Some(record)) if record.is_dict() => {
                 let mut column = |slot| {
                     record
                         .at(slot)
                         .as_array()
-                        .map_or(Shape::ANY, |column| self.array_shape(column, true, walk))
+                        .map_or(Shape::ANY, |column| self.array_shape(column, walk))
                 };
                 let (keys, values) = (column(Dict::KEYS), column(Dict::VALUES));
                 self.dict(record.class_id(), keys, values)
@@ -177,7 +189,7 @@ impl Shapes {
         wider
     }
 
-    fn array_shape(&mut self, array: &Array, has_holes: bool, walk: &mut Walk) -> Shape {
+    fn array_shape(&mut self, array: &Array, walk: &mut Walk) -> Shape {
         let mut element = match array.storage() {
             _ if array.capacity() == 0 => Shape::NEVER,
             Storage::Packed(kind) => Shape::of(kind),
@@ -185,7 +197,7 @@ impl Shapes {
             _ => self.plain(Kinds::of(&[Kind::Null, Kind::Bool])),
         };
         let mut growths = 0;
-        for part in parts(array, has_holes) {
+        for part in parts(array) {
             if !self.part_fits(&part, element, walk) {
                 let shape = self.shape_of(&part, walk);
                 element =
@@ -214,13 +226,14 @@ fn is_flat(record: &Record) -> bool {
     record.fields().all(|field| field.kind() != Kind::Null && !has_parts(field.kind()))
 }
 
-/// The elements that the storage alone does not describe. A dict's removed entries read as null.
-fn parts(array: &Array, has_holes: bool) -> impl Iterator<Item = Borrowed<'_>> {
+/// The elements that the storage alone does not describe. A hole reads as null, and is left out: it
+/// is a dict's removed entry, or an element that a loop has moved out and will not come back to.
+fn parts(array: &Array) -> impl Iterator<Item = Borrowed<'_>> {
     let storage = array.storage();
     let len =
         if matches!(storage, Storage::Packed(kind) if !has_parts(kind)) { 0 } else { array.len() };
     array
         .iter()
         .take(len)
-        .filter(move |part| !(has_holes && storage != Storage::Mixed && part.kind() == Kind::Null))
+        .filter(move |part| storage == Storage::Mixed || part.kind() != Kind::Null)
 }

@@ -32,7 +32,9 @@ impl Walker<'_, '_, '_> {
     /// `level` is `None` for a tail call.
     pub(super) fn call(&mut self, callee: Callee, args: &[Typed], level: Option<u32>) -> Flow {
         match callee {
-            Callee::Known(function) => self.call_known(function, args, level),
+            Callee::Known(function) | Callee::Loop(function) => {
+                self.call_known(function, args, level)
+            }
             Callee::Once(function) => self.constant_value(function, level),
             Callee::Closure if self.has_classes(args[0].shape, MAX_CALLED_CLASSES) => {
                 // The resolved form has tested that it is a closure, and one that takes these.

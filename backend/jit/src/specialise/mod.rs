@@ -26,6 +26,7 @@ use ribo_stack::recurse;
 use crate::Mode;
 use crate::mir::{Function, FunctionId, Tables, Unit};
 use crate::shape::{Shape, Shapes};
+use crate::target::cannot_compile;
 
 /// The MIR for entering `function` with arguments of these shapes.
 pub fn specialise(
@@ -59,6 +60,9 @@ const BASE_BUDGET: isize = 50_000;
 const BUDGET_PER_INSTRUCTION: isize = 24;
 /// How many instances of a function one chain of calls may hold before they are merged.
 const MAX_NESTED_INSTANCES: usize = 4;
+/// A parameter takes up to 16 bytes of stack, and on x86-64 a function that makes tail calls can pop
+/// at most 65,535 as it returns. Cranelift panics past that.
+const MAX_PARAMETERS: usize = 4000;
 
 struct Specialiser<'a, 'e> {
     evaluation: &'a mut Evaluation<'e>,
@@ -205,6 +209,9 @@ impl Specialiser<'_, '_> {
 
     fn walk(&mut self, id: FunctionId) -> Result<()> {
         let Instance { call: Call { function, .. }, result, may_fail, .. } = self.instances[id];
+        if self.evaluation.code.function(function).arity() > MAX_PARAMETERS {
+            return Err(cannot_compile(format!("a function takes over {MAX_PARAMETERS} values")));
+        }
         let resolved = self.evaluation.code.body(self.evaluation.repository, function)?;
         let size = resolved.body.vars.len();
         if self.seen.insert(function) {

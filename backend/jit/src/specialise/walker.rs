@@ -325,6 +325,7 @@ impl Walker<'_, '_, '_> {
                 result
             }
             Source::Contain => self.typed(Op::Contain, &[], Shape::of(Kind::Error)),
+            Source::IsLongLoop => Typed::of(Kind::Bool, self.out.bool(false)),
             Source::Jump => {
                 return self.go_to(targets[0], args, &resolved.body.blocks[targets[0]].params);
             }

@@ -152,8 +152,10 @@ impl Code {
                 let unnamed = std::iter::repeat_n(Arc::default(), arguments.unwrap_or(0) as usize);
                 (scope.iter().cloned().chain(unnamed).collect(), None, None)
             }
-            Definition::Remainder { inputs, .. } => {
-                (std::iter::repeat_n(Arc::default(), *inputs as usize).collect(), None, None)
+            Definition::Loop { callback, .. } => {
+                let own = ["collection", "len", "index", "state"].map(Arc::from).into_iter();
+                let captures = callback.as_ref().map_or(1, |class| class.fields.len());
+                (own.chain(std::iter::repeat_n(Arc::default(), captures)).collect(), None, None)
             }
             Definition::Value => (Names::default(), None, None),
             &Definition::Stored(hash) => match self.stored_closure(repository, hash)? {

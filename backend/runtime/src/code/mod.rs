@@ -13,7 +13,6 @@ mod free_names;
 mod function;
 mod nodes;
 mod op;
-mod remainder;
 mod resolve;
 mod survey;
 

@@ -30,6 +30,9 @@ pub enum Op {
     },
     /// The error value for the failure that was just caught.
     Contain,
+    /// `(length)`: whether a builtin's loop of so many turns is to run as a [`Callee::Loop`]. Either
+    /// answer gives the same outcome, and only an interpreter that may change tier says yes.
+    IsLongLoop,
 
     Jump,
     /// `(value)`: to the first target if it is true, else to the second.
@@ -46,6 +49,8 @@ pub enum Callee {
     Known(FuncId),
     /// A pure function of nothing, whose value and cost may be remembered.
     Once(FuncId),
+    /// As `Known`, for a [`super::Definition::Loop`]. It is no call of the program's, so no trace shows it.
+    Loop(FuncId),
     /// `(closure, arguments…)`, where the arguments are known to fit.
     Closure,
 }
@@ -77,8 +82,17 @@ impl Projections for Op {
     fn is_projection(&self) -> bool {
         matches!(
             self,
-            Self::Do(Operation::Field(_) | Operation::Index | Operation::Library(Library::DictAt))
+            Self::Do(
+                Operation::Field(_)
+                    | Operation::Index
+                    | Operation::Element
+                    | Operation::Library(Library::DictAt)
+            )
         )
+    }
+
+    fn reads_element(&self) -> bool {
+        matches!(self, Self::Do(Operation::Index | Operation::Element))
     }
 
     fn may_update(&self, index: usize) -> bool {
@@ -101,7 +115,9 @@ impl Projections for Op {
             return Treatment::Reads;
         };
         match (reading, using) {
-            (_, Operation::Force) | (Operation::Index, Operation::Length) => Treatment::Spares,
+            (_, Operation::Force) | (Operation::Index | Operation::Element, Operation::Length) => {
+                Treatment::Spares
+            }
             (Operation::Field(read), Operation::Field(other)) if read != other => Treatment::Spares,
             (Operation::Library(DictAt), Operation::Library(DictContains | DictLen)) => {
                 Treatment::Spares

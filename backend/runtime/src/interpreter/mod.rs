@@ -1,6 +1,9 @@
 //! The interpreter, which always works. It keeps its own stack, so calls cost none of the host's.
 
+mod early_release;
+mod moves;
 mod routine;
+mod tiering;
 mod window;
 
 use std::iter;
@@ -8,7 +11,9 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 
+use self::early_release::Case;
 use self::routine::{Action, Routine, Step};
+pub use self::tiering::{Call, Tiering};
 use self::window::Window;
 use crate::Evaluation;
 use crate::code::{Callee, FuncId};
@@ -20,6 +25,9 @@ use crate::value::{Record, Value};
 /// How many bytes the calls of one evaluation may take, in either tier.
 pub const STACK_BYTES: usize = 256 << 20;
 
+/// The levels that are left below a call when there is no depth limit.
+pub const UNLIMITED_DEPTH: i64 = 1 << 60;
+
 /// The prepared functions of one machine.
 #[derive(Default)]
 pub struct Interpreter {
@@ -27,59 +35,6 @@ pub struct Interpreter {
     /// Both are empty between calls, and kept for their memory.
     slots: Vec<Value>,
     frames: Vec<Frame>,
-}
-
-/// Decides, at each call that the interpreter makes, whether something else runs it.
-pub trait Tiering {
-    /// The call's outcome, having taken the arguments, or `None` to interpret it.
-    fn intercept(
-        &mut self,
-        evaluation: &mut Evaluation<'_>,
-        call: Call<'_>,
-    ) -> Option<Result<Value>>;
-
-    /// Ends a call that `intercept` left to the interpreter, when the meter shows `steps`.
-    #[inline]
-    fn leave(&mut self, _function: FuncId, _steps: u64, _by_tail_call: bool) {}
-
-    /// So many steps were charged for a remembered constant, and not interpreted.
-    #[inline]
-    fn pass_over(&mut self, _steps: u64) {}
-
-    /// Whether any call may be intercepted. If so, the loops of builtins make calls too.
-    fn may_intercept(&self) -> bool {
-        true
-    }
-
-    /// Whether to continue on a stack of [`STACK_BYTES`], so that native code need not switch to one.
-    #[inline]
-    fn wants_stack(&mut self) -> bool {
-        false
-    }
-}
-
-pub struct Call<'a> {
-    pub function: FuncId,
-    /// The function that was being interpreted, if the host did not make the call.
-    pub caller: Option<FuncId>,
-    /// The captures, then the arguments.
-    pub args: &'a mut [Value],
-    /// The levels that the depth limit leaves below the function's body.
-    pub depth: i64,
-    /// Whether a builtin further out would contain a failure, and so let the evaluation go on.
-    pub is_caught: bool,
-}
-
-/// Interprets everything.
-impl Tiering for () {
-    #[inline]
-    fn intercept(&mut self, _: &mut Evaluation<'_>, _: Call<'_>) -> Option<Result<Value>> {
-        None
-    }
-
-    fn may_intercept(&self) -> bool {
-        false
-    }
 }
 
 /// A call that is running, if it is the last, or else waiting for the next to return.
@@ -165,7 +120,10 @@ impl Run<'_, '_> {
             next = match next {
                 Next::Enter(function) if tiering.wants_stack() => {
                     let rest = || self.finish(tiering, function);
-                    return ribo_stack::with_segment(STACK_BYTES * 3 / 4, STACK_BYTES, rest);
+                    match ribo_stack::try_with_segment(STACK_BYTES * 3 / 4, STACK_BYTES, rest) {
+                        Some(outcome) => return outcome,
+                        None => self.enter(tiering, function),
+                    }
                 }
                 Next::Enter(function) => self.enter(tiering, function),
                 Next::Resume => self.resume(tiering),
@@ -220,7 +178,8 @@ impl Run<'_, '_> {
             None => self.prepare(function, may_change_tier)?,
         };
         let (base, depth) = (self.base, self.depth);
-        if base + routine.frame_size > self.interpreter.slots.len() {
+        let Interpreter { slots, frames, .. } = &self.interpreter;
+        if base + routine.frame_size > slots.len() || frames.len() == frames.capacity() {
             self.grow(base + routine.frame_size)?;
         }
         while let Some(arg) = self.args.pop() {
@@ -239,13 +198,14 @@ impl Run<'_, '_> {
     }
 
     #[cold]
-    fn grow(&mut self, slots: usize) -> Result<()> {
-        let bytes = slots * size_of::<Value>() + self.interpreter.frames.len() * size_of::<Frame>();
-        if bytes > STACK_BYTES {
-            return Err(Fault::full_stack());
-        }
-        self.interpreter.slots.resize(slots + 64, Value::NULL);
-        Ok(())
+    fn grow(&mut self, needed: usize) -> Result<()> {
+        let Interpreter { slots, frames, .. } = &mut *self.interpreter;
+        let len = slots.len().max(needed + 64);
+        let has_room = needed * size_of::<Value>() + frames.len() * size_of::<Frame>()
+            <= STACK_BYTES
+            && slots.try_reserve(len - slots.len()).is_ok()
+            && frames.try_reserve(1).is_ok();
+        has_room.then(|| slots.resize(len, Value::NULL)).ok_or_else(Fault::full_stack)
     }
 
     #[inline]
@@ -274,6 +234,7 @@ impl Run<'_, '_> {
                 self.catching_frames += usize::from(catch.is_some());
                 return Ok(next);
             }
+            Action::Announce(_) => return self.announce(),
             Action::TailCall(callee, _) => {
                 (self.base, self.depth) = (frame.base, frame.depth);
                 Next::Enter(self.function_of(callee)?)
@@ -283,6 +244,27 @@ impl Run<'_, '_> {
         self.interpreter.frames.truncate(self.interpreter.frames.len() - 1);
         tiering.leave(function, steps, matches!(next, Next::Enter(_)));
         Ok(next)
+    }
+
+    /// Does the [`Action::Announce`] that the last frame stopped at.
+    fn announce(&mut self) -> Result<Next> {
+        /// Without a bound, each return of a deep recursion could tell all of its callers again.
+        const MAX_CALLERS: usize = 4;
+        let Interpreter { slots, frames, .. } = &mut *self.interpreter;
+        let (own, callers) = frames.split_last_mut().expect("a call is running");
+        let Action::Announce(tag) = &own.routine.steps[own.at].action else { unreachable!() };
+        let mut tag = tag;
+        for Frame { routine, at, base, .. } in callers.iter().rev().take(MAX_CALLERS) {
+            let Action::Call { cases, .. } = &routine.steps[*at].action else { break };
+            let is_for_tag = |case: &&Case<_>| case.tag.as_ref().is_none_or(|own| own == tag);
+            let Some(case) = cases.iter().find(is_for_tag) else { break };
+            let mut window = Window { slots: &mut slots[*base..], constants: &routine.constants };
+            case.releases.iter().try_for_each(|release| window.release_early(release))?;
+            let Some(next) = &case.announces else { break };
+            tag = next;
+        }
+        own.at += 1;
+        Ok(Next::Resume)
     }
 
     fn recall(&mut self, tiering: &mut impl Tiering, constant: FuncId) -> Result<Next> {
@@ -332,7 +314,10 @@ impl Run<'_, '_> {
         let frame = self.interpreter.frames.pop().expect("a call is running");
         self.caller = Some(frame.function);
         tiering.leave(frame.function, self.evaluation.meter.steps(), false);
-        fault.passed_through(&frame.routine.resolved.sites[frame.routine.steps[frame.at].site]);
+        let step = &frame.routine.steps[frame.at];
+        if !matches!(step.action, Action::Call { callee: Callee::Loop(_), .. }) {
+            fault.passed_through(&frame.routine.resolved.sites[step.site]);
+        }
         self.interpreter.slots[frame.base..][..frame.routine.frame_size].fill(Value::NULL);
         self.args.clear();
         self.fail(fault)
@@ -342,7 +327,9 @@ impl Run<'_, '_> {
     #[inline]
     fn function_of(&mut self, callee: Callee) -> Result<FuncId> {
         match callee {
-            Callee::Known(function) | Callee::Once(function) => Ok(function),
+            Callee::Known(function) | Callee::Once(function) | Callee::Loop(function) => {
+                Ok(function)
+            }
             Callee::Closure => {
                 let closure = self.args.remove(0);
                 open_closure(self.evaluation, closure, &mut self.args)
@@ -408,6 +395,11 @@ impl Run<'_, '_> {
                 Action::Do(operation, args) => {
                     let value = window.perform(evaluation, operation, args, buffer)?;
                     window.set(*to, value);
+                }
+                Action::Announce(_) => return Ok(()),
+                &Action::Exceeds(len, limit) => {
+                    let exceeds = window.fetch(len).bits() > limit;
+                    window.set(*to, exceeds.into());
                 }
                 Action::Contain => window.set(
                     *to,

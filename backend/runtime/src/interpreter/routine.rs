@@ -10,13 +10,18 @@ use cranelift_entity::SecondaryMap;
 use ribo_ir::{Arithmetic, Checked, Comparison};
 use smallvec::SmallVec;
 
+use super::early_release::{Case, EarlyRelease, Release, Tag, keep_parents};
+use super::moves::find_moves;
 use crate::Evaluation;
 use crate::code::{Callee, FuncId, Op, Resolved};
 use crate::fault::Result;
 use crate::limits;
 use crate::operation::Operation;
-use crate::ssa::{Block, Body, Cfg, Inst, Liveness, Projections, SiteId, Var, last_reads};
+use crate::ssa::{Block, Body, Cfg, Inst, Liveness, Position, Projections, SiteId, Var};
 use crate::value::{Borrowed, ClassId, LayoutWord};
+
+/// Where tiers may change, a builtin's loop of more turns than this is made of calls.
+const SHORT_LOOP: u64 = 64;
 
 pub(super) struct Routine {
     pub(super) steps: Vec<Step>,
@@ -79,7 +84,13 @@ pub(super) enum Action {
         level: u32,
         args: Operands,
         catch: Option<u32>,
+        /// What to do if the callee announces its result.
+        cases: Box<[Case<Action>]>,
     },
+    /// Tells the caller that the result will be this variant.
+    Announce(Tag),
+    /// Whether a length is above the limit.
+    Exceeds(Operand, u64),
     TailCall(Callee, Operands),
     Contain,
     Jump {
@@ -95,6 +106,13 @@ pub(super) enum Action {
     Return(Operand),
 }
 
+impl Action {
+    fn project(operation: &Operation, args: Operands, last: bool) -> Self {
+        let (operation, cached_slot) = (Box::new(operation.clone()), Cell::new(None));
+        Self::Project { operation, args, last, cached_slot }
+    }
+}
+
 impl Routine {
     pub(super) fn new(
         evaluation: &mut Evaluation<'_>,
@@ -103,12 +121,9 @@ impl Routine {
     ) -> Result<Self> {
         let resolved = evaluation.code.body(evaluation.repository, function)?;
         let mut body = resolved.body.clone();
-        if may_change_tier {
-            evaluation.code.call_remainders(evaluation.repository, function, &mut body)?;
-        }
+        keep_parents(&mut body);
+        let last_reads = find_moves(&mut body, function);
         let cfg = Cfg::new(&body);
-        // A loop leaves no holes behind it, since native code may take it over at any turn.
-        let last_reads = last_reads(&mut body, &cfg, |_, _| true, |_, _| false, ());
         let (mut constants, mut constant_of) = (Vec::new(), SecondaryMap::new());
         for &block in cfg.order() {
             for inst in &body.blocks[block].insts {
@@ -122,6 +137,8 @@ impl Routine {
         let mut flattener = Flattener {
             body: &body,
             liveness: &liveness,
+            early_release: EarlyRelease::new(&body, &cfg, &liveness),
+            short_loop: if may_change_tier { SHORT_LOOP } else { u64::MAX },
             constant_of,
             last_reads,
             slots: SecondaryMap::new(),
@@ -149,6 +166,8 @@ impl Routine {
 struct Flattener<'a> {
     body: &'a Body<Op>,
     liveness: &'a Liveness,
+    early_release: EarlyRelease<'a>,
+    short_loop: u64,
     constant_of: SecondaryMap<Var, Option<u32>>,
     last_reads: SecondaryMap<Var, bool>,
     slots: SecondaryMap<Var, Slot>,
@@ -184,6 +203,9 @@ impl Flattener<'_> {
             dead.extend(left_behind.filter(|&var| !self.liveness.is_live_in(block, var)));
         }
         self.clear(&dead);
+        if let Some(tag) = self.early_release.announcement(block) {
+            self.push_uncharged(Action::Announce(tag));
+        }
 
         let mut unused = self.unused_slots(block, &data.params);
         let mut freed = Vec::new();
@@ -202,13 +224,9 @@ impl Flattener<'_> {
                 }),
             );
             let is_exit = index + 1 == data.insts.len();
-            let Some(action) =
-                self.action(inst, args, if is_exit { &data.targets } else { &[] })?
-            else {
-                continue;
-            };
+            let Some(action) = self.action(Position { block, index }, args)? else { continue };
             let mut to = 0;
-            if matches!(inst.op, Op::Do(_) | Op::Call { .. } | Op::Contain)
+            if matches!(inst.op, Op::Do(_) | Op::Call { .. } | Op::Contain | Op::IsLongLoop)
                 && !matches!(action, Action::Force(_))
             {
                 to = freed.pop().or_else(|| unused.next()).expect("the slots have no end");
@@ -230,12 +248,9 @@ impl Flattener<'_> {
         Ok(())
     }
 
-    fn action(
-        &mut self,
-        inst: &Inst<Op>,
-        args: Operands,
-        targets: &[Block],
-    ) -> Result<Option<Action>> {
+    fn action(&mut self, at: Position, args: Operands) -> Result<Option<Action>> {
+        let (inst, data) = (self.body.inst(at), &self.body.blocks[at.block]);
+        let targets = if at.index + 1 == data.insts.len() { &data.targets[..] } else { &[] };
         Ok(Some(match &inst.op {
             Op::Constant(_) | Op::Unreachable => return Ok(None),
             Op::Charge(steps) => {
@@ -254,13 +269,7 @@ impl Flattener<'_> {
             }
             Op::Do(Operation::Construct(class)) => Action::Construct(class.intern()?, args),
             Op::Do(operation) if inst.op.is_projection() => {
-                let last = self.last_reads[inst.results[0]];
-                Action::Project {
-                    operation: Box::new(operation.clone()),
-                    args,
-                    last,
-                    cached_slot: Cell::new(None),
-                }
+                Action::project(operation, args, self.last_reads[inst.results[0]])
             }
             Op::Do(operation) => Action::Do(Box::new(operation.clone()), args),
             &Op::Call { callee, level } => Action::Call {
@@ -268,7 +277,9 @@ impl Flattener<'_> {
                 level,
                 args,
                 catch: targets.get(1).map(|block| block.as_u32()),
+                cases: self.early_release.cases(at).into_iter().map(|it| self.case(it)).collect(),
             },
+            Op::IsLongLoop => Action::Exceeds(args[0], self.short_loop),
             &Op::TailCall(callee) => Action::TailCall(callee, args),
             Op::Contain => Action::Contain,
             Op::Jump => {
@@ -287,9 +298,26 @@ impl Flattener<'_> {
 
     fn clear(&mut self, dead: &[Var]) {
         if !dead.is_empty() {
-            let action = Action::Clear(dead.iter().map(|&var| self.slots[var]).collect());
-            self.steps.push(Step { cost: 0, to: 0, site: SiteId::default(), action });
+            self.push_uncharged(Action::Clear(dead.iter().map(|&var| self.slots[var]).collect()));
         }
+    }
+
+    fn push_uncharged(&mut self, action: Action) {
+        self.steps.push(Step { cost: 0, to: 0, site: SiteId::default(), action });
+    }
+
+    fn case(&self, Case { tag, releases, announces }: Case<Release<'_>>) -> Case<Action> {
+        let copy = |&var: &Var| {
+            self.constant_of[var].map_or(Operand::Copy(self.slots[var]), Operand::Constant)
+        };
+        let action = |release| match release {
+            Release::Variable(var) => Action::Clear([self.slots[var]].into()),
+            Release::Slot(Inst { op: Op::Do(operation), args, .. }) => {
+                Action::project(operation, args.iter().map(copy).collect(), true)
+            }
+            Release::Slot(_) => unreachable!("a projection is an operation"),
+        };
+        Case { tag, releases: releases.into_iter().map(action).collect(), announces }
     }
 
     fn place_params(&mut self, block: Block) {

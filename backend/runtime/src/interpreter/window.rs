@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::routine::{Operand, Slot};
+use super::routine::{Action, Operand, Slot};
 use crate::Evaluation;
 use crate::fault::Result;
 use crate::operation::Operation;
@@ -102,7 +102,7 @@ impl Window<'_> {
                     .slot(name)
                     .inspect(|&slot| cached_slot.set(Some((record.layout(), slot as u32)))),
             },
-            (Operation::Index, _, Some(array)) => self
+            (Operation::Index | Operation::Element, _, Some(array)) => self
                 .peek(args[1])
                 .as_int()
                 .map(|index| index as usize)
@@ -120,7 +120,19 @@ impl Window<'_> {
             _ => parent.part(position).owned(),
         };
         self.release(args[0]);
-        value.forced().map(Some)
+        if matches!(operation, Operation::Element) { Ok(value) } else { value.forced() }.map(Some)
+    }
+
+    /// Does one of the releases of an [`super::early_release::Case`].
+    pub(super) fn release_early(&mut self, release: &Action) -> Result<()> {
+        match release {
+            Action::Clear(slots) => slots.iter().for_each(|&slot| self.set(slot, Value::NULL)),
+            Action::Project { operation, args, cached_slot, .. } => {
+                self.project(operation, args, true, cached_slot)?;
+            }
+            _ => unreachable!("a release clears a slot or empties a part"),
+        }
+        Ok(())
     }
 
     fn take_entry(&mut self, args: &[Operand]) -> Result<Option<Value>> {

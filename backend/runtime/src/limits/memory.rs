@@ -80,7 +80,8 @@ pub fn charge_code(bytes: usize) -> Result<()> {
 
 /// Fails as [`charge_code`] would, but charges nothing: for what a compiler holds while it works.
 pub fn admit_code(bytes: usize) -> Result<()> {
-    admit(bytes.saturating_sub(ACCOUNT.get().code_allowance))
+    admit(bytes.saturating_sub(ACCOUNT.get().code_allowance))?;
+    if bytes > SYSTEM_MARGIN { require_from_system(bytes) } else { Ok(()) }
 }
 
 /// Lets other code take the place of what was [charged](charge_code).

@@ -8,13 +8,13 @@
 //! a call whose failure is caught: the results exist only in its first target.
 
 mod cfg;
+mod last_reads;
 mod liveness;
-mod places;
 
 pub use cfg::Cfg;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+pub use last_reads::{Projections, SlotLiveness, Treatment, last_reads, merge_repeats};
 pub use liveness::Liveness;
-pub use places::{Projections, Treatment, last_reads};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +31,8 @@ pub struct SiteId(u32);
 entity_impl!(SiteId, "site");
 
 pub type Vars = SmallVec<[Var; 4]>;
+/// The instructions that use each variable.
+pub type Uses = SecondaryMap<Var, SmallVec<[Position; 2]>>;
 
 /// A function. `T` is what it records about each variable.
 #[derive(Clone)]
@@ -59,6 +61,13 @@ pub struct Inst<Op> {
 pub struct Position {
     pub block: Block,
     pub index: usize,
+}
+
+impl Position {
+    /// The position after it in its block.
+    pub fn next(self) -> Self {
+        Self { index: self.index + 1, ..self }
+    }
 }
 
 impl Block {
@@ -125,7 +134,7 @@ impl<Op, T> Body<Op, T> {
     }
 
     /// The instructions that use each variable, once an operand.
-    pub fn uses(&self, cfg: &Cfg) -> SecondaryMap<Var, SmallVec<[Position; 2]>> {
+    pub fn uses(&self, cfg: &Cfg) -> Uses {
         let mut uses = SecondaryMap::<Var, SmallVec<_>>::with_capacity(self.vars.len());
         for (at, inst) in self.insts(cfg) {
             inst.args.iter().for_each(|&arg| uses[arg].push(at));

@@ -226,6 +226,7 @@ impl Array {
         range: Range<usize>,
     ) -> Result<()> {
         let mut copy = Self::allocate(storage, capacity)?;
+        super::heap::note_copy(range.len() * storage.width());
         // SAFETY: callers give a storage and a capacity that hold this range.
         limits::in_strides(range, 1, |part| unsafe { copy.copy_from(self, part) })?;
         *self = copy;

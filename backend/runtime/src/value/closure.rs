@@ -28,12 +28,22 @@ pub enum Definition {
     Stored(Hash),
     /// Takes a closure with these parameters, and applies it to the arguments of the `apply` node.
     Adapter { apply: Hash, params: Names },
-    /// A function from the head of one of its loops on.
-    Remainder { whole: Arc<Class>, head: u32, inputs: u32 },
+    /// The loop of the builtin at `site` as a function that calls itself in tail position, so that it
+    /// can change tier. `callback` is the class of the closure that it applies, if that is known.
+    Loop { kind: LoopKind, callback: Option<Arc<Class>>, site: Site },
     /// Gives what it captured.
     Value,
     /// Where the host starts. Declaring it loads nothing, so cached code can run without decoding.
     Entry { expression: Hash, scope: Names, arguments: Option<u32> },
+}
+
+/// The builtins that apply a closure to each element of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum LoopKind {
+    Map,
+    Filter,
+    GroupBy,
+    Fold,
 }
 
 impl FunctionKey {

@@ -50,6 +50,7 @@ pub(super) struct State {
     /// How much the space may hold before the system's margin is checked again.
     next_check: usize,
     allocated: u64,
+    copied: u64,
 }
 
 impl Heap {
@@ -62,6 +63,7 @@ impl Heap {
             next_sweep: FIRST_SWEEP,
             next_check: UNCHECKED_GROWTH,
             allocated: 0,
+            copied: 0,
         }))))
     }
 
@@ -159,6 +161,20 @@ pub(crate) fn reclaim() {
 /// The bytes that this evaluation has taken from the allocator, freed or not.
 pub fn allocated() -> u64 {
     with(|heap| heap.allocated)
+}
+
+/// The bytes of long arrays and texts that this machine has copied, as it must to update a shared one.
+pub fn copied() -> u64 {
+    with(|heap| heap.copied)
+}
+
+#[inline]
+pub(super) fn note_copy(bytes: usize) {
+    /// A shorter copy takes no longer than a few steps.
+    const LONG: usize = 4096;
+    if bytes >= LONG {
+        with(|heap| heap.copied += bytes as u64);
+    }
 }
 
 /// The heads of the free lists by size in words, for native code to allocate from.

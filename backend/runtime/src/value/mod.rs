@@ -24,7 +24,7 @@ use std::ops::Deref;
 
 pub use array::Array;
 pub use class::{Class, ClassId, Family, LayoutWord};
-pub use closure::{Definition, FunctionKey, Names};
+pub use closure::{Definition, FunctionKey, LoopKind, Names};
 pub use dict::{DICT_TYPE, Dict};
 pub use record::Record;
 use serde::{Deserialize, Serialize};

@@ -58,6 +58,7 @@ impl Text {
     #[inline]
     pub fn append(&mut self, more: &str) -> Result<()> {
         if !self.0.is_object() || self.0.is_shared() {
+            super::heap::note_copy(self.len());
             *self = Self(Value::new(Kind::Text, joined(self.as_bytes(), more.as_bytes())?));
             return Ok(());
         }

@@ -1,28 +1,30 @@
 //! Keeps the logical clock, and decides at each of the interpreter's calls which tier runs it.
 //!
-//! Native code never calls the interpreter, so no decision is made while any is running, and a hot
-//! loop changes tier at its next turn, which is a tail call.
+//! No decision is made while native code is running. A loop is a function that calls itself in tail
+//! position, so on-stack replacement is no more than running its next turn natively.
 
 mod loaded;
 
 use cranelift_entity::SecondaryMap;
-use ribo_jit::{Effort, Jit, Ready};
+use ribo_jit::{Effort, Jit, Ready, are_small};
 use ribo_runtime::code::{Code, FuncId};
 use ribo_runtime::interpreter::{Call, Tiering};
-use ribo_runtime::value::Value;
+use ribo_runtime::value::{Value, heap};
 use ribo_runtime::{Evaluation, Result};
 
+use super::check_budget::{CheckBudget, SMALL_CHECK};
 use super::heartbeat::Heartbeat;
 use super::heat::Record;
-use super::review::{EXAMINE_TICKS, Review};
+use super::review::Review;
 use super::window::{Sample, Window, shapes_of};
 use super::{Loop, Policy};
 use crate::profile::{Change, Profile, Rehearsal};
 
 /// About what entering native code costs.
 const ENTRY_TICKS: u64 = 16;
-/// A check of arguments that costs no more than this is always made.
-const FREE_TOLL: u64 = 128;
+/// Copying is on the clock, since native code often avoids it. A loop of few steps that copies a
+/// large array at each turn thus gets hot as soon as compiling it would pay.
+const COPIED_BYTES_PER_TICK: u64 = 64;
 
 /// What outlasts an evaluation.
 pub struct Controller {
@@ -34,6 +36,8 @@ pub struct Controller {
     offset: u64,
     /// The tick of the next sample or heartbeat.
     chore_due: u64,
+    /// The copied bytes that are on the clock already.
+    copied: u64,
     /// The function that returned since the last call.
     returned: Option<FuncId>,
     /// The functions that have native code, and the bytes of all code when that was last checked.
@@ -55,6 +59,10 @@ pub struct Adaptive<'a> {
     root: FuncId,
     /// When the call that is being replaced by a tail call began.
     replaced: Option<u64>,
+    /// For checks on the way into loaded code, and for those of a function that is due for review.
+    /// With one budget, an inner loop could use it all, and its caller would never be compiled.
+    entry_checks: CheckBudget,
+    review_checks: CheckBudget,
     /// Entries of code that needs a large stack.
     deep_entries: u32,
     wants_stack: bool,
@@ -74,6 +82,7 @@ impl Controller {
             heartbeat: Heartbeat::new(&policy),
             offset: 0,
             chore_due: 0,
+            copied: 0,
             returned: None,
             loaded: Vec::new(),
             loaded_bytes: 0,
@@ -129,12 +138,15 @@ impl<'a> Adaptive<'a> {
         record.update(state.offset, state.heartbeat.cooled);
         record.open_call();
         record.began = state.offset;
+        let checks = CheckBudget::new(state.offset);
         state.offset = state.offset.wrapping_sub(steps);
         Self {
             state,
             jit,
             root,
             replaced: None,
+            entry_checks: checks,
+            review_checks: checks,
             deep_entries: 0,
             wants_stack: false,
             native_steps: 0,
@@ -193,40 +205,49 @@ impl<'a> Adaptive<'a> {
         now: u64,
         is_turn: bool,
     ) -> Option<Ready<'c>> {
-        let (function, record) = (call.function, &self.state.records[call.function]);
-        // Reading large arguments may cost more than the call. It must first show that it does a
-        // share of that work, which keeps the reading linear in the work, whoever calls.
-        if record.toll > FREE_TOLL && record.running_for() < record.toll / 4 {
+        let (function, record) = (call.function, &mut self.state.records[call.function]);
+        let is_due = record.heat >= record.due;
+        let budget = if is_due { &mut self.review_checks } else { &mut self.entry_checks };
+        let is_affordable = if record.check_cost > SMALL_CHECK {
+            // The check may cost far more than the call, which must first show that it is a long one.
+            // The host's own call need not, since the host has just made the arguments.
+            let is_long = record.running_for() >= record.check_cost / 4;
+            budget.is_open(now) && (is_long || call.caller.is_none())
+        } else {
+            budget.is_open(now) || are_small(call.args, SMALL_CHECK)
+        };
+        if !is_affordable {
+            record.check_cost = record.check_cost.max(SMALL_CHECK + 1);
             return None;
         }
-        let is_due = record.heat >= record.due;
         let effort = match is_due.then(|| self.state.review(&call).effort(evaluation)) {
             Some(Effort::Compile) if is_turn && call.caller == Some(function) => {
                 Effort::CompileTurn
             }
             effort => effort.unwrap_or(Effort::Find),
         };
-        let examined = self.jit.counts.examined;
+        let checks_before = self.jit.shape_checks;
         let selected = self.jit.select(evaluation, function, call.args, call.is_caught, effort);
-        let toll = EXAMINE_TICKS * (self.jit.counts.examined - examined);
+        let check_cost = self.jit.shape_checks - checks_before;
+        budget.charge(check_cost);
         let record = &mut self.state.records[function];
-        record.toll = toll;
+        record.check_cost = check_cost;
         // What cannot be compiled, as for lack of memory, may still be interpreted.
         if selected.is_err() {
             record.postpone();
         }
         let Ok(Some(ready)) = selected else {
-            if toll > FREE_TOLL {
-                record.began = now + toll;
+            if check_cost > SMALL_CHECK {
+                record.began = now + check_cost;
             }
-            self.tick(toll);
+            self.tick(check_cost);
             return None;
         };
-        record.count_entry(ENTRY_TICKS + toll);
+        record.count_entry(ENTRY_TICKS + check_cost);
         if ready.effort != Effort::Find {
             self.promote(evaluation, function, now, ready.effort);
         }
-        self.tick(ENTRY_TICKS + toll);
+        self.tick(ENTRY_TICKS + check_cost);
         Some(ready)
     }
 
@@ -249,6 +270,8 @@ impl<'a> Adaptive<'a> {
             self.evict_while(evaluation, now, function, |_, warmth| warmth == 0);
         }
         self.state.chore_due = sample_due.min(self.state.heartbeat.due);
+        let earlier = std::mem::replace(&mut self.state.copied, heap::copied());
+        self.tick((self.state.copied - earlier) / COPIED_BYTES_PER_TICK);
     }
 }
 
@@ -267,7 +290,13 @@ impl Tiering for Adaptive<'_> {
             self.wants_stack = self.deep_entries == 2;
         }
         let before = evaluation.meter.steps();
-        let outcome = self.jit.enter(evaluation, ready, depth);
+        let Some(outcome) = self.jit.enter(evaluation, ready, depth) else {
+            let (now, cooled) = (self.now(before), self.state.heartbeat.cooled);
+            let record = &mut self.state.records[function];
+            record.update(now, cooled);
+            record.open_call();
+            return None;
+        };
         let after = evaluation.meter.steps();
         self.native_steps += after - before;
         self.pass_over(after - before);

@@ -2,7 +2,7 @@
 //!
 //! Each is charged the steps and the depth of its nodes, in the order that they would run.
 
-use ribo_ir::{Builtin, Data, Node};
+use ribo_ir::{Builtin, Comparison, Data, Node};
 
 use super::{Expr, Place, Resolver};
 use crate::code::Op;
@@ -26,6 +26,24 @@ impl Resolver<'_> {
             Some(&[element]) => self.out.perform(Operation::Push, &[left, element]),
             _ => self.out.perform(Operation::Append, &[left, right]),
         }
+    }
+
+    /// Whether these are the parts of `if n < 0 then range(n)`, which is how a fused loop fails as
+    /// `range` would have. Its branch gives no array, and must not make a function seem to return one.
+    pub(super) fn is_negative_range(
+        &mut self,
+        condition: Option<&Expr>,
+        then: Option<&Expr>,
+    ) -> Result<bool> {
+        let Some((condition, then)) = condition.zip(then) else { return Ok(false) };
+        let Some(Node::Compare { op: Some(Comparison::Lt), .. }) = condition.node() else {
+            return Ok(false);
+        };
+        let Some([count]) = self.call_of(then, Builtin::Range, ["n"])? else { return Ok(false) };
+        let sides = Vec::from_iter(self.operands(condition)?.0);
+        Ok(matches!(&sides[..], [left, right] if is_atom(left)
+            && left.node.hash == count.node.hash
+            && matches!(right.node(), Some(Node::Literal(Data::Int(0))))))
     }
 
     /// The value of a literal or a variable, unread and uncharged.

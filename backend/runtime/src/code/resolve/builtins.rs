@@ -1,4 +1,4 @@
-//! The builtins. Those that take a function become plain loops.
+//! The IR's builtins, as operations and loops.
 
 use ribo_ir::{Arithmetic, Builtin, Comparison, Logic};
 
@@ -8,6 +8,7 @@ use crate::code::{Callee, Constant, Op};
 use crate::fault::Result;
 use crate::operation::Operation;
 use crate::ssa::{Var, Vars};
+use crate::value::LoopKind;
 
 impl Resolver<'_> {
     pub(super) fn builtin(
@@ -26,22 +27,13 @@ impl Resolver<'_> {
         }
         let given = Given { args, values: &values };
         Ok(match builtin {
-            Builtin::Map | Builtin::Filter | Builtin::GroupBy => {
-                let [collection, function] = self.required(&given, ["collection", "fn"]);
-                self.collect(builtin, collection, function, place)
-            }
+            Builtin::Map => self.collect(LoopKind::Map, &given, place)?,
+            Builtin::Filter => self.collect(LoopKind::Filter, &given, place)?,
+            Builtin::GroupBy => self.collect(LoopKind::GroupBy, &given, place)?,
             Builtin::Fold => {
                 let [collection, function, initial] =
                     self.required(&given, ["collection", "fn", "initial"]);
-                let result = self.each_element(
-                    collection,
-                    function,
-                    2,
-                    initial,
-                    |resolver, accumulator, element, _| {
-                        resolver.call_contained(function, &[accumulator, element], place)
-                    },
-                );
+                let result = self.iterate(LoopKind::Fold, collection, function, initial, place)?;
                 self.out.may_be_error(result);
                 self.out.force(result)
             }
@@ -107,81 +99,14 @@ impl Resolver<'_> {
         Ok(self.out.contained(Op::Call { callee: Callee::Known(function), level }, &captures))
     }
 
-    fn call_contained(&mut self, function: Var, values: &[Var], place: Place) -> Var {
-        let (callee, args) = self.callee(function, values);
-        self.out.contained(Op::Call { callee, level: place.operand().level }, &args)
-    }
-
-    fn call_strictly(&mut self, function: Var, element: Var, place: Place) -> Var {
-        let (callee, args) = self.callee(function, &[element]);
-        self.out.value(Op::Call { callee, level: place.operand().level }, &args)
-    }
-
-    fn collect(&mut self, builtin: Builtin, collection: Var, function: Var, place: Place) -> Var {
+    fn collect(&mut self, kind: LoopKind, given: &Given<'_>, place: Place) -> Result<Var> {
+        let [collection, function] = self.required(given, ["collection", "fn"]);
         let empty = self.out.constant(Constant::empty_array());
-        let collected = self.each_element(
-            collection,
-            function,
-            1,
-            empty,
-            |resolver, collected, element, len| {
-                let add = |resolver: &mut Self, value| {
-                    resolver.out.perform(Operation::Collect, &[collected, value, len])
-                };
-                if builtin == Builtin::Map {
-                    let value = resolver.call_contained(function, &[element], place);
-                    return add(resolver, value);
-                }
-                let verdict = resolver.call_strictly(function, element, place);
-                if builtin == Builtin::GroupBy {
-                    return add(resolver, verdict);
-                }
-                let ([keep, skip], known) = (resolver.out.branch(verdict), resolver.out.known());
-                let (next, [kept]) = resolver.out.block_with_params();
-                resolver.out.resume(keep, &known);
-                let longer = add(resolver, element);
-                resolver.out.exit(Op::Jump, &[longer], &[next]);
-                resolver.out.resume(skip, &known);
-                resolver.out.exit(Op::Jump, &[collected], &[next]);
-                resolver.out.resume(next, &known);
-                kept
-            },
-        );
-        if builtin == Builtin::GroupBy {
-            self.out.perform(Operation::Group, &[collection, collected])
-        } else {
-            collected
-        }
-    }
-
-    /// A loop in which `turn` takes the state, an element and the length to the next state.
-    fn each_element(
-        &mut self,
-        collection: Var,
-        function: Var,
-        arity: usize,
-        initial: Var,
-        turn: impl FnOnce(&mut Self, Var, Var, Var) -> Var,
-    ) -> Var {
-        let len = self.out.perform(Operation::Length, &[collection]);
-        self.require_arity(function, arity);
-        let [zero, one] = [0, 1].map(|value| self.out.constant(Constant::int(value)));
-        let ((head, [index, state]), known) = (self.out.block_with_params(), self.out.known());
-        self.out.exit(Op::Jump, &[zero, initial], &[head]);
-        self.out.resume(head, &known);
-        let has_more = self
-            .out
-            .perform(Operation::Compare { op: Comparison::Lt, unsigned: false }, &[index, len]);
-        let [body, done] = self.out.branch(has_more);
-        self.out.resume(body, &known);
-        let element = self.out.perform(Operation::Element, &[collection, index]);
-        let next_state = turn(self, state, element, len);
-        let next_index = self
-            .out
-            .perform(Operation::Arithmetic { op: Arithmetic::Add, unsigned: false }, &[index, one]);
-        self.out.exit(Op::Jump, &[next_index, next_state], &[head]);
-        self.out.resume(done, &known);
-        state
+        let collected = self.iterate(kind, collection, function, empty, place)?;
+        Ok(match kind {
+            LoopKind::GroupBy => self.out.perform(Operation::Group, &[collection, collected]),
+            _ => collected,
+        })
     }
 
     fn operator_alias(&mut self, builtin: Builtin, given: &Given<'_>, place: Place) -> Result<Var> {

@@ -151,13 +151,17 @@ impl Resolver<'_> {
 
     /// How to call `closure` with values by position.
     pub(super) fn callee(&self, closure: Var, values: &[Var]) -> (Callee, Vec<Var>) {
+        let (callee, captures) = self.callee_taking(closure, values.len());
+        (callee, [&captures, values].concat())
+    }
+
+    /// How to call `closure` with so many values, and what to pass before them.
+    pub(super) fn callee_taking(&self, closure: Var, arity: usize) -> (Callee, Vars) {
         match self.closures.get(&closure) {
-            Some((function, captures))
-                if self.code.function(*function).params.len() == values.len() =>
-            {
-                (Callee::Known(*function), [captures, values].concat())
+            Some((function, captures)) if self.code.function(*function).params.len() == arity => {
+                (Callee::Known(*function), captures.clone())
             }
-            _ => (Callee::Closure, [&[closure], values].concat()),
+            _ => (Callee::Closure, Vars::from_slice(&[closure])),
         }
     }
 

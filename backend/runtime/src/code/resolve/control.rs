@@ -38,9 +38,15 @@ impl Resolver<'_> {
         otherwise: Option<Option<Expr>>,
         place: Place,
     ) -> Result<Option<Var>> {
+        let then_fails = self.is_negative_range(condition.as_ref(), then.as_ref())?;
         let condition = self.operand(condition.as_ref(), place)?;
         self.branch(condition, place, |resolver, is_true, destination| {
             match (is_true, &otherwise) {
+                (true, _) if let Some(then) = then.as_ref().filter(|_| then_fails) => {
+                    resolver.evaluate(then, Place { destination: None, ..place })?;
+                    resolver.out.exit(Op::Unreachable, &[], &[]);
+                    Ok(())
+                }
                 (true, _) => resolver.tail(then.as_ref(), place.level, destination),
                 (false, Some(otherwise)) => {
                     resolver.tail(otherwise.as_ref(), place.level, destination)

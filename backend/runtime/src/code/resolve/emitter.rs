@@ -74,6 +74,10 @@ impl Emitter {
         std::mem::take(&mut self.wide_bytes)
     }
 
+    pub(super) fn site(&self) -> &Site {
+        &self.site
+    }
+
     /// Sets the site of the instructions that follow, and returns the one before.
     pub(super) fn move_to(&mut self, site: Site) -> Site {
         std::mem::replace(&mut self.site, site)

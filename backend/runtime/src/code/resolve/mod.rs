@@ -13,6 +13,7 @@ mod emitter;
 mod expr;
 mod handlers;
 mod lookups;
+mod loops;
 mod scope;
 
 use std::collections::HashSet;
@@ -28,7 +29,7 @@ use self::expr::{Argument, Expr};
 use self::scope::Scope;
 use super::nodes::{Content, missing};
 use super::{Callee, Code, Constant, Definition, FuncId, Resolved, Table};
-use crate::fault::{Fault, Result, codes, quoted};
+use crate::fault::{Fault, Result, Site, codes, quoted};
 use crate::operation::Operation;
 use crate::ssa::{Block, Var, Vars};
 use crate::value::{Class, Family};
@@ -43,6 +44,7 @@ pub(super) fn resolve(
         code,
         repository,
         out: Emitter::new(function.key.origin.clone()),
+        origin: function.key.origin.clone(),
         scope: Scope::default(),
         closures: Table::default(),
         arrays: Table::default(),
@@ -55,8 +57,10 @@ pub(super) fn resolve(
     resolver.scope.capture(&function, captures);
     let body = match (&function.key.definition, &function.stored) {
         (Definition::Value, _) => return Ok(resolver.out.finish_with(captures[0])),
-        (Definition::Remainder { whole, head, .. }, _) => {
-            return code.remainder(repository, whole, Block::from_u32(*head));
+        (Definition::Loop { kind, callback, site }, _) => {
+            resolver.out.move_to(site.clone());
+            resolver.loop_function(id, *kind, callback.as_ref(), params)?;
+            return Ok(resolver.out.finish());
         }
         (Definition::Adapter { apply, .. }, _) => *apply,
         (Definition::Lambda { body, .. } | Definition::Entry { expression: body, .. }, _) => *body,
@@ -103,6 +107,8 @@ struct Resolver<'a> {
     code: &'a mut Code,
     repository: &'a dyn Repository,
     out: Emitter,
+    /// Where the function's body stands.
+    origin: Site,
     scope: Scope,
     /// The variables that hold a closure made here, with what it captured.
     closures: Table<Var, (FuncId, Vars)>,

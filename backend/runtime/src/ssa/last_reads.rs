@@ -5,9 +5,8 @@
 //! replaces it, nothing looks at the slot.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
-use super::{Block, Body, Cfg, Inst, Position, Var};
+use super::{Block, Body, Cfg, Inst, Position, Uses, Var};
 
 /// What [`last_reads`] needs to know about a set of operations.
 pub trait Projections: Clone + PartialEq {
@@ -16,6 +15,9 @@ pub trait Projections: Clone + PartialEq {
 
     /// Whether this reads one slot of its first argument. A second argument says which.
     fn is_projection(&self) -> bool;
+
+    /// Whether this projection reads an array, so that its second argument is an integer.
+    fn reads_element(&self) -> bool;
 
     /// Whether it gains from this argument being unique.
     fn may_update(&self, index: usize) -> bool;
@@ -52,13 +54,13 @@ const MAX_CARRIER_USES: usize = 8;
 /// - Where a slot outlives its read, but not an update of what was read, one more read goes before
 ///   that update, only to empty the slot. Its result is described by `emptied`, and may be a hole.
 ///
-/// `count_up` tells the instructions whose result exceeds their first argument. A loop whose index
+/// `is_increment` tells the instructions whose result exceeds their first argument. A loop whose index
 /// goes through one on every turn never comes back to a slot.
 pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
     wanted: impl Fn(&Body<Op, T>, Var) -> bool,
-    count_up: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+    is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     emptied: T,
 ) -> SecondaryMap<Var, bool> {
     let reads = body
@@ -78,8 +80,8 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         }
         let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
         let Some(repeats) = search
-            .readers_after(at)
-            .filter(|&reader| reader != at || !search.leaves_slots_behind(&homes, &count_up))
+            .readers_from(at.next())
+            .filter(|&reader| reader != at || !search.leaves_slots_behind(&homes, &is_increment))
             .map(|reader| search.is_repeat(reader).then_some(reader))
             .collect::<Option<Vec<_>>>()
         else {
@@ -88,14 +90,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         };
         last[result] = true;
         for repeat in repeats {
-            let old = body.inst(repeat).results[0];
-            is_repeat[old] = true;
-            uses[parent].retain(|&mut user| user != repeat);
-            for user in std::mem::take(&mut uses[old]) {
-                let args = &mut body.blocks[user.block].insts[user.index].args;
-                args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = result);
-                uses[result].push(user);
-            }
+            is_repeat[forward(body, &mut uses, at, repeat)] = true;
         }
     }
     let mut extra_reads = Vec::new();
@@ -110,10 +105,81 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         last[read.results[0]] = true;
         body.blocks[before.block].insts.insert(before.index, read);
     }
-    for data in body.blocks.values_mut() {
-        data.insts.retain(|inst| !inst.results.iter().any(|&result| is_repeat[result]));
-    }
+    remove(body, &is_repeat);
     last
+}
+
+/// Lets each of `reads` serve the later reads that repeat it, even if the slot has other readers.
+pub fn merge_repeats<Op: Projections, T: PartialEq>(
+    body: &mut Body<Op, T>,
+    cfg: &Cfg,
+    reads: &[Position],
+) {
+    let (definitions, homes, mut uses) = (body.definitions(cfg), body.homes(cfg), body.uses(cfg));
+    let mut is_repeat = SecondaryMap::<Var, bool>::new();
+    for &at in reads {
+        let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
+        let users = uses[search.parent()].iter().take(MAX_USES).copied();
+        let repeats = Vec::from_iter(users.filter(|&user| search.is_repeat(user)));
+        if !is_repeat[body.inst(at).results[0]] {
+            repeats
+                .into_iter()
+                .for_each(|repeat| is_repeat[forward(body, &mut uses, at, repeat)] = true);
+        }
+    }
+    remove(body, &is_repeat);
+}
+
+/// Gives the result of `read` to the users of its `repeat`, and returns the result that is now unused.
+fn forward<Op, T>(
+    body: &mut Body<Op, T>,
+    uses: &mut Uses,
+    read: Position,
+    repeat: Position,
+) -> Var {
+    let (parent, [new, old]) =
+        (body.inst(read).args[0], [read, repeat].map(|at| body.inst(at).results[0]));
+    uses[parent].retain(|&mut user| user != repeat);
+    for user in std::mem::take(&mut uses[old]) {
+        let args = &mut body.blocks[user.block].insts[user.index].args;
+        args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = new);
+        uses[new].push(user);
+    }
+    old
+}
+
+fn remove<Op, T>(body: &mut Body<Op, T>, is_unused: &SecondaryMap<Var, bool>) {
+    for data in body.blocks.values_mut() {
+        data.insts.retain(|inst| !inst.results.iter().any(|&result| is_unused[result]));
+    }
+}
+
+/// Tells where the slot that a projection read is no longer needed.
+pub struct SlotLiveness<'a, Op, T> {
+    body: &'a Body<Op, T>,
+    cfg: &'a Cfg,
+    definitions: SecondaryMap<Var, Option<Position>>,
+    homes: SecondaryMap<Var, Block>,
+    uses: Uses,
+}
+
+impl<'a, Op: Projections, T: PartialEq> SlotLiveness<'a, Op, T> {
+    pub fn new(body: &'a Body<Op, T>, cfg: &'a Cfg) -> Self {
+        let (definitions, homes, uses) = (body.definitions(cfg), body.homes(cfg), body.uses(cfg));
+        Self { body, cfg, definitions, homes, uses }
+    }
+
+    /// Whether nothing looks at the slot from the start of `block` on, which `read` dominates.
+    pub fn is_dead_in(&self, read: Position, block: Block) -> bool {
+        let search =
+            Search::new(self.body, self.cfg, &self.definitions, &self.homes, &self.uses, read);
+        let only_empties_it = |reader| {
+            let reader = self.body.inst(reader);
+            reader.op.is_projection() && self.uses[reader.results[0]].is_empty()
+        };
+        self.uses[search.parent()].len() <= MAX_USES
+            && search.readers_from(Position { block, index: 0 }).all(only_empties_it)
+    }
 }
 
 /// The questions about one read.
@@ -121,7 +187,7 @@ struct Search<'a, Op, T> {
     body: &'a Body<Op, T>,
     cfg: &'a Cfg,
     definitions: &'a SecondaryMap<Var, Option<Position>>,
-    uses: &'a SecondaryMap<Var, SmallVec<[Position; 2]>>,
+    uses: &'a Uses,
     read: Position,
     /// The block that defines the parent.
     home: Block,
@@ -133,7 +199,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         cfg: &'a Cfg,
         definitions: &'a SecondaryMap<Var, Option<Position>>,
         homes: &SecondaryMap<Var, Block>,
-        uses: &'a SecondaryMap<Var, SmallVec<[Position; 2]>>,
+        uses: &'a Uses,
         read: Position,
     ) -> Self {
         Self { body, cfg, definitions, uses, read, home: homes[body.inst(read).args[0]] }
@@ -143,13 +209,13 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         self.body.inst(self.read).args[0]
     }
 
-    /// The instructions after `at` that may look at the slot.
-    fn readers_after(&self, at: Position) -> impl Iterator<Item = Position> {
+    /// The instructions from `at` on that may look at the slot.
+    fn readers_from(&self, at: Position) -> impl Iterator<Item = Position> {
         let same = |a, b| self.same(a, b, MAX_DEPTH);
-        self.among_users_after(at, move |user| self.may_read(user, self.parent(), &same, MAX_DEPTH))
+        self.among_users_from(at, move |user| self.may_read(user, self.parent(), &same, MAX_DEPTH))
     }
 
-    fn among_users_after(
+    fn among_users_from(
         &self,
         at: Position,
         test: impl Fn(Position) -> bool,
@@ -157,7 +223,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         let mut reached = None;
         self.uses[self.parent()].iter().copied().filter(move |&user| {
             test(user)
-                && ((user.block == at.block && user.index > at.index)
+                && ((user.block == at.block && user.index >= at.index)
                     || (user.block != self.home
                         && reached.get_or_insert_with(|| self.reached(at.block, self.home))
                             [user.block]))
@@ -206,8 +272,8 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
                 .any(|(index, &arg)| arg == value && user.op.may_update(index));
             updates
                 && !user.args.contains(&self.parent())
-                && self.readers_after(at).next().is_none()
-                && self.among_users_after(at, |_| true).next().is_some()
+                && self.readers_from(at.next()).next().is_none()
+                && self.among_users_from(at.next(), |_| true).next().is_some()
         })
     }
 
@@ -215,7 +281,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
     fn leaves_slots_behind(
         &self,
         homes: &SecondaryMap<Var, Block>,
-        count_up: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+        is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     ) -> bool {
         // An update at this turn's index overwrites none of those slots, and copies them all.
         let sees_earlier_slots = |user| {
@@ -223,17 +289,18 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
                 && !self.is_repeat(user)
                 && self.may_read(user, self.parent(), &|_, _| false, MAX_DEPTH)
         };
-        self.moves_on(homes, count_up)
-            && self.among_users_after(self.read, sees_earlier_slots).next().is_none()
+        self.moves_on(homes, is_increment)
+            && self.among_users_from(self.read.next(), sees_earlier_slots).next().is_none()
     }
 
     /// Whether the read has a larger index each time that it runs on one parent.
     fn moves_on(
         &self,
         homes: &SecondaryMap<Var, Block>,
-        count_up: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+        is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     ) -> bool {
-        let &[_, index] = &self.body.inst(self.read).args[..] else { return false };
+        let read = self.body.inst(self.read);
+        let (true, &[_, index]) = (read.op.reads_element(), &read.args[..]) else { return false };
         let (header, here) = (homes[index], self.read.block);
         let Some(position) = self.body.blocks[header].params.iter().position(|&it| it == index)
         else {
@@ -242,7 +309,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         let passes_a_larger = |from: Block| {
             let next = self.body.blocks[from].exit().args[position];
             let step = self.definitions[next].map(|at| self.body.inst(at));
-            step.is_some_and(|step| count_up(self.body, step) && step.args[0] == index)
+            step.is_some_and(|step| is_increment(self.body, step) && step.args[0] == index)
         };
         let later = self.reached(here, self.home);
         let mut returns =
