@@ -31,8 +31,9 @@ pub struct Executable {
 
 impl Executable {
     /// The bytes of an executable for a program of this kind. The running executable is what gets
-    /// copied, so its `main` must begin by asking for [`Executable::current`].
-    pub fn build(artifact: Artifact, kind: Kind) -> Result<Vec<u8>, Error> {
+    /// copied, so its `main` must begin by asking for [`Executable::current`]. Making its native
+    /// code may take so much `memory`.
+    pub fn build(artifact: Artifact, kind: Kind, memory: Option<usize>) -> Result<Vec<u8>, Error> {
         let cannot = |reason: &dyn std::fmt::Display| {
             Error::input(format!("cannot make an executable: {reason}"))
         };
@@ -46,7 +47,9 @@ impl Executable {
         let code = Arc::new(Code::default());
         let program =
             Program::detached(executable.kind(), artifact.program.clone(), Arc::new(artifact))?;
-        Run::new(program.kind()).precompile(&program.with_code(code.clone()))?;
+        let mut run = Run::new(program.kind());
+        run.limits.memory = memory;
+        run.precompile(&program.with_code(code.clone()))?;
         executable.code = std::mem::take(&mut code.entries());
         let attachment = postcard::to_stdvec(&executable).map_err(|error| cannot(&error))?;
         seal::attach(&attachment).map_err(|error| cannot(&error))

@@ -1,10 +1,11 @@
 //! The options that say how a program is run.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
+use ribo::language::Task;
 use ribo::{Error, Grants, Kind, Limits, Loop, Loops, Policy, Program, Run, codes};
 use ribo_engine::runtime::Access;
 
@@ -32,12 +33,8 @@ pub struct Execution {
     /// The logical depth [default: room for 100,000 nested calls]
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
     depth: Option<u64>,
-    /// The heap limit, such as 64M or 2G [default: 4G; for a bundle 1G]
-    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
-    memory: Option<usize>,
-    /// The wall-clock limit [default: none; for a bundle 60]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    pub resources: Resources,
 
     /// Let it read these paths of the tree, where * is any text
     #[arg(long, value_name = "GLOB", help_heading = GRANTS)]
@@ -48,6 +45,17 @@ pub struct Execution {
     /// Let it call the handlers at these paths
     #[arg(long, value_name = "GLOB", help_heading = GRANTS)]
     allow_call: Vec<String>,
+}
+
+/// The limits that hold for compiling as well as for running.
+#[derive(Args)]
+pub struct Resources {
+    /// The limit on memory, such as 64M or 2G [default: 4G; for a bundle 1G]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    memory: Option<usize>,
+    /// The wall-clock limit [default: none; for a bundle 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    timeout: Option<Duration>,
 }
 
 const TUNING: &str = "The tier auto";
@@ -71,6 +79,42 @@ pub enum Format {
     Cbor,
 }
 
+impl Resources {
+    /// The defaults for a kind of program, with these options in their place.
+    pub fn for_kind(&self, kind: Kind) -> Limits {
+        let default = kind.default_limits();
+        let (memory, timeout) = (self.memory.or(default.memory), self.timeout.or(default.timeout));
+        Limits { memory, timeout, ..default }
+    }
+
+    /// Does the compiler's `work` on the program at `path`, within these limits.
+    pub fn compile<T>(
+        &self,
+        path: &Path,
+        work: impl FnOnce(&Task) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let task = Task::compiling(self.for_kind(Kind::of_file(path)));
+        let _watchdog = Watchdog::start(task.limits_of_part().timeout);
+        work(&task).map_err(explained)
+    }
+}
+
+/// If a limit on memory or time is the cause, names the option that raises it.
+pub fn explained(mut error: Error) -> Error {
+    if let Error::Failed(failure) = &mut error {
+        failure.diagnostic.help = raising(failure.fault.code()).or(failure.diagnostic.help.take());
+    }
+    error
+}
+
+fn raising(code: &str) -> Option<String> {
+    match code {
+        codes::MEMORY_EXHAUSTED => Some("raise the limit with `--memory SIZE`".into()),
+        codes::TIMEOUT => Some(RAISE_TIMEOUT.into()),
+        _ => None,
+    }
+}
+
 impl Execution {
     /// The defaults for a kind of program, with these options in their place.
     pub fn for_kind(&self, kind: Kind) -> Run {
@@ -78,8 +122,7 @@ impl Execution {
         let limits = Limits {
             steps: self.steps.or(default.limits.steps),
             depth: self.depth.or(default.limits.depth),
-            memory: self.memory.or(default.limits.memory),
-            timeout: self.timeout.or(default.limits.timeout),
+            ..self.resources.for_kind(kind)
         };
         let [read, write, call] =
             [&self.allow_read, &self.allow_write, &self.allow_call].map(Vec::clone);
@@ -100,21 +143,13 @@ impl Execution {
         }
     }
 
-    /// Loads a program, and shows its warnings. A bundle is read within its limits, and the time
-    /// that this takes is missing from its run.
+    /// Loads a program, and shows its warnings. The time that this uses is missing from its run.
     pub fn load(&mut self, path: &Path, context: &mut Context) -> Result<Program, Error> {
-        let (kind, store) = (Kind::of_file(path), context.optional_store()?);
-        if kind == Kind::Bundle {
-            context.terminal.out.distrust();
-        }
-        let Limits { memory, timeout, .. } = self.for_kind(kind).limits;
-        let (timeout, started) = (timeout.filter(|_| kind == Kind::Bundle), Instant::now());
-        let _watchdog = Watchdog::start(timeout);
-        let program = Program::load_within(path, &store, memory).map_err(|mut error| {
-            self.explain(&mut error);
-            error
+        let store = context.optional_store()?;
+        let (program, left) = self.resources.compile(path, |task| {
+            Ok((Program::load_within(path, &store, task)?, task.limits_left()))
         })?;
-        self.timeout = timeout.map(|it| it.saturating_sub(started.elapsed())).or(self.timeout);
+        self.resources.timeout = left.timeout;
         context.terminal.report(program.warnings());
         Ok(program)
     }
@@ -125,8 +160,7 @@ impl Execution {
         let raise = |option| Some(format!("raise the limit with `{option}`"));
         failure.diagnostic.help = match failure.fault.code() {
             codes::BUDGET_EXHAUSTED => raise("--steps N"),
-            codes::MEMORY_EXHAUSTED => raise("--memory SIZE"),
-            codes::TIMEOUT => Some(RAISE_TIMEOUT.into()),
+            code @ (codes::MEMORY_EXHAUSTED | codes::TIMEOUT) => raising(code),
             codes::DEPTH_EXCEEDED if failure.fault.is_containable() && self.depth.is_some() => {
                 raise("--depth N")
             }

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use ribo_budget::Exhausted;
 use ribo_diagnostics::Diagnostic;
-use ribo_engine::Fault;
+use ribo_engine::{Fault, codes};
 use ribo_ir::StoreError;
 
 /// Why a call failed. `Display` renders it as the command does, with the source line.
@@ -81,6 +82,19 @@ impl From<Fault> for Error {
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        Self::Store(error)
+        match error {
+            StoreError::Exhausted(cause) => cause.into(),
+            other => Self::Store(other),
+        }
+    }
+}
+
+impl From<Exhausted> for Error {
+    fn from(cause: Exhausted) -> Self {
+        let code = match cause {
+            Exhausted::Memory { .. } => codes::MEMORY_EXHAUSTED,
+            Exhausted::Time { .. } => codes::TIMEOUT,
+        };
+        Fault::new(code, cause.to_string()).into()
     }
 }

@@ -12,6 +12,7 @@ use ribo_ir::{Artifact, bundle};
 use crate::context::Context;
 use crate::executable::Executable;
 use crate::files::replace;
+use crate::options::Resources;
 
 #[derive(Args)]
 pub struct Build {
@@ -23,6 +24,8 @@ pub struct Build {
     /// Write a standalone executable, with native code and the bundle inside
     #[arg(long)]
     exe: bool,
+    #[command(flatten)]
+    resources: Resources,
 }
 
 impl Build {
@@ -35,13 +38,20 @@ impl Build {
         if let Some(reason) = self.objection_to(&out) {
             return Err(cannot_write(&reason));
         }
-        let Built { mut artifact, warnings } = language::build(&self.program, Default::default())?;
-        context.terminal.report(&warnings);
-        name_sources_from(self.program.parent().unwrap_or(Path::new("")), &mut artifact)?;
-        let bytes = match self.exe {
-            true => Executable::build(artifact, Kind::of_file(&self.program))?,
-            false => bundle::encode(&artifact).map_err(|error| cannot_write(&error))?,
-        };
+        let bytes = self.resources.compile(&self.program, |task| {
+            let Built { mut artifact, warnings } =
+                language::build(&self.program, Default::default(), task)?;
+            context.terminal.report(&warnings);
+            name_sources_from(self.program.parent().unwrap_or(Path::new("")), &mut artifact)?;
+            match self.exe {
+                true => Executable::build(
+                    artifact,
+                    Kind::of_file(&self.program),
+                    task.limits_left().memory,
+                ),
+                false => bundle::encode(&artifact).map_err(|error| cannot_write(&error)),
+            }
+        })?;
         replace::with_new(&out, &bytes, self.exe).map_err(|error| cannot_write(&error))
     }
 

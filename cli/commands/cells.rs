@@ -10,8 +10,7 @@ use ribo_diagnostics::wording::{count, quoted};
 use serde_json::json;
 
 use crate::context::Context;
-use crate::options::{Execution, Tier};
-use crate::watchdog::Watchdog;
+use crate::options::{Execution, Resources, Tier, explained};
 
 #[derive(Args)]
 pub struct Install {
@@ -35,6 +34,8 @@ pub struct Uninstall {
     /// Stop only the cell whose result or expression is at PATH
     #[arg(long, value_name = "PATH")]
     at: Option<String>,
+    #[command(flatten)]
+    resources: Resources,
 }
 
 #[derive(Args)]
@@ -70,10 +71,8 @@ impl Install {
             self.execution.explain(&mut error);
             error
         };
-        let watchdog =
-            Watchdog::start(timeout.filter(|_| Kind::of_file(&self.program) == Kind::Bundle));
-        let script = engine.load(&self.program).map_err(explained)?;
-        drop(watchdog);
+        let script =
+            self.execution.resources.compile(&self.program, |_| engine.load(&self.program))?;
         context.terminal.report(script.warnings());
         let settled = match &self.at {
             Some(path) => engine.install_at(path, &script),
@@ -90,14 +89,14 @@ impl Install {
 impl Uninstall {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         // A bundle that could be installed must not be too large to be read again.
-        let engine =
-            Engine::with_store(context.open_store()?).with_limits(Kind::Source.default_limits());
+        let engine = Engine::with_store(context.open_store()?)
+            .with_limits(self.resources.for_kind(Kind::Source));
         let (removed, refusal) = match (self.at, self.program) {
             (Some(path), _) => {
                 (engine.uninstall_at(&path)?, format!("no cell is installed at {}", quoted(&path)))
             }
             (None, program) => {
-                let script = engine.load(program.unwrap_or_default())?;
+                let script = engine.load(program.unwrap_or_default()).map_err(explained)?;
                 (engine.uninstall(&script)?, "none of the program's cells is installed".into())
             }
         };

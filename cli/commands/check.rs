@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ribo::{Diagnostic, Error};
+use ribo::{Diagnostic, Error, language};
 
 use crate::context::Context;
 use crate::files::sources;
+use crate::options::Resources;
 
 #[derive(Args)]
 pub struct Check {
     /// .ribo sources, .rir text IR files, .ribx bundles, .fth Forth files, or folders of sources
     #[arg(required = true, value_name = "PROGRAM")]
     programs: Vec<PathBuf>,
+    #[command(flatten)]
+    resources: Resources,
 }
 
 impl Check {
@@ -24,7 +27,9 @@ impl Check {
                 context.terminal.report(&[Diagnostic::error(message)]);
             }
             for program in programs {
-                context.terminal.report_new(ribo::language::check(&program));
+                let found =
+                    self.resources.compile(&program, |task| language::check(&program, task));
+                context.terminal.report_new(found.unwrap_or_else(|error| error.diagnostics()));
             }
         }
         Ok(())

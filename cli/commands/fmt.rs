@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ribo::{Diagnostic, Error, Formatted};
+use ribo::{Diagnostic, Error, Formatted, Kind};
 use ribo_diagnostics::lines;
 use similar::TextDiff;
 
 use crate::context::Context;
 use crate::files::{replace, sources};
+use crate::options::{Resources, explained};
 
 const STANDARD_INPUT: &str = "<stdin>";
 
@@ -27,6 +28,8 @@ pub struct Fmt {
     /// Write nothing: show the first change to each file, and fail if there is any
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    resources: Resources,
 }
 
 impl Fmt {
@@ -42,15 +45,15 @@ impl Fmt {
             terminal.report(&[Diagnostic::warning("there is no .ribo file to format")]);
         }
 
-        let mut unformatted = 0;
+        let (limits, mut unformatted) = (self.resources.for_kind(Kind::Source), 0);
         for path in &files {
             let is_stream = path == "-";
             let name = if is_stream { Path::new(STANDARD_INPUT) } else { path };
             let formatted = match is_stream {
-                true => Formatted::of_stream(STANDARD_INPUT, io::stdin().lock()),
-                false => Formatted::of_file(path),
+                true => Formatted::within(STANDARD_INPUT, io::stdin().lock(), limits),
+                false => Formatted::of_file_within(path, limits),
             };
-            match formatted {
+            match formatted.map_err(explained) {
                 Err(error) => terminal.report(&error.diagnostics()),
                 Ok(formatted) if is_stream && !self.check => {
                     terminal.out.write_all(formatted.after.as_bytes()).map_err(Error::Output)?;

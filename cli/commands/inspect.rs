@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use ribo::inspect::{Stage, Subject};
+use ribo::language::Task;
 use ribo::{Diagnostic, Error, language};
 use ribo_frontend::Options;
 use ribo_ir::audit::Class;
 
 use crate::context::Context;
+use crate::options::Resources;
 
 #[derive(Args)]
 pub struct Inspect {
@@ -24,6 +26,8 @@ pub struct Inspect {
     /// Show only this function, with its loops
     #[arg(long = "fn", value_name = "NAME")]
     function: Option<String>,
+    #[command(flatten)]
+    resources: Resources,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -61,24 +65,25 @@ impl Inspect {
             let message = "only `--emit vector` takes arguments after the program";
             clap::Error::raw(clap::error::ErrorKind::TooManyValues, format!("{message}\n")).exit();
         }
-        let text = self.text(context)?;
+        let text = self.resources.compile(&self.program, |task| self.text(task, context))?;
         // The source that a bundle carries is shown as it is.
         context.terminal.out.distrust();
         context.terminal.out.write_all(text.as_bytes()).map_err(Error::Output)
     }
 
-    fn text(&self, context: &mut Context) -> Result<String, Error> {
+    fn text(&self, task: &Task, context: &mut Context) -> Result<String, Error> {
         // A source has a syntax tree even while its types are wrong.
         if (self.emit, &self.function) == (Emit::Ast, &None)
-            && let Some(outline) = language::outline(&self.program)
+            && let Some(outline) = language::outline(&self.program, task)
         {
             return outline;
         }
         let built =
-            language::build(&self.program, Options { exports: true, ..Options::default() })?;
+            language::build(&self.program, Options { exports: true, ..Options::default() }, task)?;
         context.terminal.report(&built.warnings);
         let title = self.program.file_name().unwrap_or_default().to_string_lossy();
-        let subject = Subject::new(&title, built.artifact, self.function.as_deref())?;
+        let subject =
+            Subject::within(&title, built.artifact, self.function.as_deref(), task.limits_left())?;
         match self.emit {
             Emit::Source => subject.source(),
             Emit::Ast => subject.ast(),
@@ -89,7 +94,7 @@ impl Inspect {
             Emit::Mir => subject.native(Stage::Mir),
             Emit::Clif => subject.native(Stage::Clif),
             Emit::Asm => subject.native(Stage::Asm),
-            Emit::Dot => Ok(subject.dot()),
+            Emit::Dot => subject.dot(),
             Emit::Html => subject.html(),
             Emit::Vector => {
                 let (vector, class) = subject.vector(&self.args)?;

@@ -5,15 +5,16 @@
 //! expression that only turns up in the tree at run time is covered by the read that finds it.
 
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use ribo_budget::Budget;
 
+use crate::dag::DECODED_NODE_BYTES;
 use crate::{
-    BUILTINS, Builtin, Data, Entity, Hash, Node, Operand, Repository, StoreError, code, graph,
-    path, value,
+    BUILTINS, Builtin, Data, Entity, Hash, Metered, Node, Operand, Repository, StoreError, code,
+    graph, path, value,
 };
 
 /// The prefix of the handlers that come with ribo.
@@ -46,6 +47,16 @@ pub struct Effects(Arc<BTreeSet<Arc<Effect>>>);
 
 /// The effects of each of `roots`, with those of all that it reaches.
 pub fn audit(repository: &dyn Repository, roots: &[Hash]) -> Result<Vec<Effects>, StoreError> {
+    audit_within(repository, roots, &Budget::default())
+}
+
+/// As [`audit`], within a budget. The sets together can be as large as the square of the program.
+pub fn audit_within(
+    repository: &dyn Repository,
+    roots: &[Hash],
+    budget: &Budget,
+) -> Result<Vec<Effects>, StoreError> {
+    let repository = &Metered { repository, budget };
     let mut hashes: IndexSet<Hash, foldhash::fast::RandomState> = roots.iter().copied().collect();
     let roots: Vec<_> = roots.iter().map(|&root| hashes.insert_full(root).0).collect();
     let mut own = Vec::new();
@@ -54,6 +65,7 @@ pub fn audit(repository: &dyn Repository, roots: &[Hash]) -> Result<Vec<Effects>
         let entity = repository.entity(hash)?;
         let (effect, targets) =
             entity.map_or(Ok((None, Vec::new())), |e| examine(repository, &e))?;
+        budget.allocate(DECODED_NODE_BYTES);
         own.push(effect.map(Arc::new));
         edges.push(targets.into_iter().map(|target| hashes.insert_full(target).0).collect());
     }
@@ -63,22 +75,22 @@ pub fn audit(repository: &dyn Repository, roots: &[Hash]) -> Result<Vec<Effects>
     edges.iter().flatten().chain(&roots).for_each(|&target| users[target] += 1);
     let mut sets: Vec<Option<Effects>> = vec![None; edges.len()];
     let successors = |vertex: usize| edges[vertex].iter().copied();
-    let Ok(()) =
-        graph::components::<_, Infallible>(edges.len(), roots.clone(), successors, |cycle| {
-            let mut effects = Effects::default();
-            for &vertex in &*cycle {
-                for target in successors(vertex) {
-                    users[target] -= 1;
-                    let set = &mut sets[target];
-                    effects.absorb(if users[target] == 0 { set.take() } else { set.clone() });
-                }
-                effects.extend(&own[vertex]);
+    graph::components(edges.len(), roots.clone(), successors, |cycle| {
+        let mut effects = Effects::default();
+        for &vertex in &*cycle {
+            for target in successors(vertex) {
+                users[target] -= 1;
+                let set = &mut sets[target];
+                effects.absorb(if users[target] == 0 { set.take() } else { set.clone() }, budget);
+                budget.check()?;
             }
-            for &vertex in cycle.iter().filter(|&&vertex| users[vertex] > 0) {
-                sets[vertex] = Some(effects.clone());
-            }
-            Ok(())
-        });
+            effects.extend(&own[vertex], budget);
+        }
+        for &vertex in cycle.iter().filter(|&&vertex| users[vertex] > 0) {
+            sets[vertex] = Some(effects.clone());
+        }
+        budget.check()
+    })?;
     Ok(roots.iter().map(|&root| sets[root].clone().unwrap_or_default()).collect())
 }
 
@@ -101,17 +113,21 @@ impl Effects {
         self.iter().map(class).max().unwrap_or(Class::T)
     }
 
-    fn absorb(&mut self, other: Option<Effects>) {
+    fn absorb(&mut self, other: Option<Effects>, budget: &Budget) {
         let Some(mut other) = other.filter(|other| !Arc::ptr_eq(&self.0, &other.0)) else { return };
         if other.0.len() > self.0.len() {
             std::mem::swap(self, &mut other);
         }
-        self.extend(other.0.iter());
+        self.extend(other.0.iter(), budget);
     }
 
-    fn extend<'a>(&mut self, effects: impl IntoIterator<Item = &'a Arc<Effect>>) {
+    fn extend<'a>(&mut self, effects: impl IntoIterator<Item = &'a Arc<Effect>>, budget: &Budget) {
+        const MEMBER_BYTES: usize = 16;
         for effect in effects {
+            budget.work(200);
             if !self.0.contains(effect) {
+                let copied = if Arc::strong_count(&self.0) > 1 { self.0.len() } else { 0 };
+                budget.allocate((copied + 1) * MEMBER_BYTES);
                 Arc::make_mut(&mut self.0).insert(effect.clone());
             }
         }

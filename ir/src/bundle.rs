@@ -4,10 +4,13 @@
 //! their `content_hash`. An artifact has exactly one bundle, so whatever is read must encode back
 //! to the same bytes. Memory is counted as entities are read, before it is taken.
 
+use ribo_budget::{Budget, Exhausted};
+
 use crate::cbor::{Decoder, Encoder, Major};
 use crate::code::{self, NamingError};
 use crate::{
-    Artifact, Data, DecodeError, Entities, Entity, Hash, MAX_DATA_DEPTH, Node, Program, StoreError,
+    Artifact, Data, DecodeError, Entities, Entity, Hash, MAX_DATA_DEPTH, Metered, Node, Program,
+    StoreError,
 };
 
 pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
@@ -36,8 +39,8 @@ pub enum BundleError {
         MAX_ENTITY_BYTES >> 20
     )]
     TooLarge,
-    #[error("the bundle needs more memory than it may take")]
-    NoRoom,
+    #[error(transparent)]
+    Exhausted(#[from] Exhausted),
     #[error("the bundle is inconsistent: {0}")]
     Misnamed(#[from] NamingError),
     #[error("the bundle is inconsistent: {0}")]
@@ -64,11 +67,20 @@ pub fn encode(artifact: &Artifact) -> Result<Vec<u8>, BundleError> {
 /// Reads a bundle, checking every hash and that functions are rightly named. Its root is a
 /// program, or an expression, which is taken as a program of its own.
 pub fn decode(bytes: &[u8]) -> Result<Artifact, BundleError> {
-    decode_within(bytes, usize::MAX)
+    decode_within(bytes, &Budget::default())
 }
 
-/// As [`decode`], in about so many bytes of `memory`. A bundle may need forty times its size.
-pub fn decode_within(bytes: &[u8], memory: usize) -> Result<Artifact, BundleError> {
+/// As [`decode`], within a budget. A bundle may need forty times its size in memory.
+pub fn decode_within(bytes: &[u8], budget: &Budget) -> Result<Artifact, BundleError> {
+    let artifact = read(bytes, budget);
+    if matches!(artifact, Err(BundleError::Undecodable(DecodeError::NoRoom))) {
+        budget.allocate(usize::MAX);
+    }
+    budget.check()?;
+    artifact
+}
+
+fn read(bytes: &[u8], budget: &Budget) -> Result<Artifact, BundleError> {
     if bytes.len() > MAX_BUNDLE_BYTES {
         return Err(BundleError::TooLarge);
     }
@@ -77,7 +89,7 @@ pub fn decode_within(bytes: &[u8], memory: usize) -> Result<Artifact, BundleErro
         let is_cut = !bytes.is_empty() && opening.bytes.starts_with(bytes);
         return Err(if is_cut { BundleError::Truncated } else { BundleError::NotABundle });
     };
-    let mut decoder = Decoder::new(rest, memory);
+    let mut decoder = Decoder::new(rest, budget.room());
     decoder.charge(COPIES * bytes.len())?;
     let root = read_entity(&mut decoder)?;
     decoder.data(0)?;
@@ -86,6 +98,8 @@ pub fn decode_within(bytes: &[u8], memory: usize) -> Result<Artifact, BundleErro
         decoder.data(0)?;
         let entity = read_entity(&mut decoder)?;
         entities.insert(entity.hash(), entity);
+        budget.allocate(budget.room() - decoder.room);
+        budget.check()?;
     }
     let expected = envelope(&root, &entities);
     if expected != bytes {
@@ -102,7 +116,7 @@ pub fn decode_within(bytes: &[u8], memory: usize) -> Result<Artifact, BundleErro
     {
         return Err(StoreError::Missing(part).into());
     }
-    code::check(&artifact.program.bindings, &artifact)?;
+    code::check(&artifact.program.bindings, &Metered { repository: &artifact, budget })?;
     Ok(artifact)
 }
 
@@ -160,7 +174,6 @@ impl From<DecodeError> for BundleError {
     fn from(error: DecodeError) -> BundleError {
         match error {
             DecodeError::Truncated => BundleError::Truncated,
-            DecodeError::NoRoom => BundleError::NoRoom,
             other => BundleError::Undecodable(other),
         }
     }

@@ -4,6 +4,9 @@ use indexmap::IndexMap;
 
 use crate::{Entity, Hash, Node, Repository, StoreError};
 
+/// About how many bytes a walk over entities takes for each: its decoded data, and its node.
+pub const DECODED_NODE_BYTES: usize = 1024;
+
 /// Vertices are numbered so that operands come before the nodes that use them.
 pub(crate) struct Dag(IndexMap<Hash, Vertex, foldhash::fast::RandomState>);
 

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use ribo_stack::recurse;
+
 use crate::Hash;
 
 /// A value with exactly one encoding. Two are equal when their encodings are, so NaN equals NaN
@@ -89,6 +91,20 @@ impl Data {
 
     pub(crate) fn to_text(&self) -> Option<String> {
         self.as_text().map(str::to_owned)
+    }
+
+    /// About how many bytes of memory a copy takes.
+    pub fn footprint(&self) -> usize {
+        let parts = match self {
+            Data::Text(text) => text.len(),
+            Data::Bytes(bytes) => bytes.len(),
+            Data::Array(elements) => recurse(|| elements.iter().map(Data::footprint).sum()),
+            Data::Map(entries) => {
+                recurse(|| entries.iter().map(|(k, v)| k.footprint() + v.footprint()).sum())
+            }
+            _ => 0,
+        };
+        size_of::<Data>() + parts
     }
 
     /// Whether arrays and maps nest more than `levels` deep. Looks no deeper than that.

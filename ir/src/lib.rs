@@ -27,13 +27,14 @@ pub mod value;
 pub use builder::{BuildError, Builder, Expr, FunctionId};
 pub use cbor::{DecodeError, MAX_DATA_DEPTH};
 pub use checked::Checked;
+pub use dag::DECODED_NODE_BYTES;
 pub use data::{Data, key_order};
 pub use entity::{Entities, Entity};
 pub use hash::{Hash, ParseHashError};
 pub use node::{Node, Operand};
 pub use operator::{Arithmetic, Builtin, Comparison, Logic, Numeric};
 pub use program::{Artifact, Program, Span};
-pub use repository::{MemoryRepository, Repository, StoreError};
+pub use repository::{MemoryRepository, Metered, Repository, StoreError};
 
 /// The prefix of the builtins' handler paths.
 pub const BUILTINS: &str = "system/compute/builtins/";

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use ribo_budget::{Budget, Exhausted};
+
 use crate::{Entities, Entity, Hash, MAX_DATA_DEPTH};
 
 /// Paths are given in [normal form](crate::path::normalize).
@@ -41,6 +43,32 @@ pub enum StoreError {
     TooDeep,
     #[error("cannot write `{path}`: {reason}")]
     Refused { path: String, reason: &'static str },
+    /// A walk through a [`Metered`] repository has met a limit.
+    #[error(transparent)]
+    Exhausted(#[from] Exhausted),
+}
+
+/// A repository whose reads are charged to a budget, so that any walk over it ends in time.
+pub struct Metered<'a> {
+    pub repository: &'a dyn Repository,
+    pub budget: &'a Budget,
+}
+
+impl Repository for Metered<'_> {
+    fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
+        let entity = self.repository.entity(hash)?;
+        self.budget.work(entity.as_ref().map_or(0, |entity| 8 * entity.encoded().len()));
+        self.budget.check()?;
+        Ok(entity)
+    }
+
+    fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
+        self.repository.binding(path)
+    }
+
+    fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
+        self.repository.bind(path, hash, entities)
+    }
 }
 
 /// A repository that lasts as long as the value does.

@@ -1,5 +1,7 @@
-//! What the toolkit refuses. Each case is a tree that a frontend's checker should have rejected.
+//! What the toolkit refuses: a tree that a frontend's checker should have rejected, or one that does
+//! not fit its budget.
 
+use ribo_budget::Exhausted;
 use ribo_ir::{BuildError, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,5 +34,18 @@ pub enum Problem {
     #[error("the pattern of a guarded arm has more than {0} alternatives that bind names")]
     TooManyAlternatives(usize),
     #[error(transparent)]
+    Exhausted(Exhausted),
+    #[error(transparent)]
     Build(#[from] BuildError),
+}
+
+impl From<BuildError> for LowerError {
+    fn from(error: BuildError) -> LowerError {
+        match error {
+            BuildError::Exhausted { cause, span } => {
+                LowerError { problem: Problem::Exhausted(cause), span }
+            }
+            other => LowerError { problem: other.into(), span: None },
+        }
+    }
 }

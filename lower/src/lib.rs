@@ -37,6 +37,7 @@ mod syntax;
 pub use error::{LowerError, Problem};
 pub use link::{Linked, stored_function};
 pub use module::{Constant, Function, Label, Local, Module};
+pub use ribo_budget::Budget;
 pub use ribo_ir::program::{Role, Signature};
 pub use ribo_ir::{Arithmetic, Artifact, Comparison, Numeric, Span};
 pub use syntax::{

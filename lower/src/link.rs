@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 use ribo_ir::program::Signature;
-use ribo_ir::{Artifact, BuildError, Entity, FunctionId, Node, value};
+use ribo_ir::{Artifact, Entity, FunctionId, Node, value};
 
 use crate::build::build;
 use crate::emit::{Output, Shape, emit, parameter};
@@ -76,8 +76,7 @@ pub(crate) fn link(
         let body = linker.lower(&item.name, Some(id), params, body)?;
         linker.output.ir.define(id, body);
     }
-    let unplaced = |error: BuildError| LowerError { problem: error.into(), span: None };
-    linker.output.finish(root).map_err(unplaced)
+    Ok(linker.output.finish(root)?)
 }
 
 struct Linker<'m> {
@@ -95,9 +94,12 @@ impl<'m> Linker<'m> {
         body: &'m Expr,
     ) -> Result<ribo_ir::Expr, LowerError> {
         let (mut graph, routine) = build(&mut self.facts, params.unwrap_or_default(), body)?;
-        let loops = graph.simplify(routine, name);
+        let budget = &self.facts.module.budget;
+        let refusal = |cause| LowerError { problem: Problem::Exhausted(cause), span: body.span };
+        let loops = graph.simplify(routine, name).map_err(refusal)?;
         let shape =
             Shape { routine, loops: &loops, is_function: params.is_some(), span: body.span };
-        Ok(emit(&mut self.output, &graph, shape, id))
+        let expr = emit(&mut self.output, &graph, shape, id);
+        budget.check().map(|()| expr).map_err(refusal)
     }
 }

@@ -1,5 +1,6 @@
 //! A program under construction: its functions, constants, names and source texts.
 
+use ribo_budget::Budget;
 use ribo_ir::Artifact;
 use ribo_ir::program::{Role, Signature};
 
@@ -27,10 +28,17 @@ use crate::{Expr, Linked, LowerError, Pattern};
 #[derive(Default)]
 pub struct Module {
     items: Vec<Item>,
-    locals: Vec<Box<str>>,
+    locals: Vec<LocalData>,
     pub(crate) sources: Vec<(String, String)>,
     pub(crate) exports: Vec<(ItemId, Role, Option<Signature>)>,
     labels: u32,
+    pub(crate) has_scalars: bool,
+    pub(crate) budget: Budget,
+}
+
+struct LocalData {
+    name: Box<str>,
+    is_scalar: bool,
 }
 
 /// A top-level function of one [`Module`]. It captures nothing.
@@ -75,15 +83,28 @@ impl Module {
         Module::default()
     }
 
+    /// A module whose lowering is charged to `budget`, and refused once that is exhausted.
+    pub fn within(budget: &Budget) -> Module {
+        Module { budget: budget.clone(), ..Module::default() }
+    }
+
     /// Adds a source text, and gives its number for [`Span::file`](crate::Span::file).
     pub fn add_source(&mut self, name: impl Into<String>, text: impl Into<String>) -> u32 {
-        self.sources.push((name.into(), text.into()));
+        let text = text.into();
+        self.budget.allocate(text.len());
+        self.sources.push((name.into(), text));
         self.sources.len() as u32 - 1
     }
 
     pub fn local(&mut self, name: &str) -> Local {
-        self.locals.push(name.into());
-        Local(self.locals.len() as u32 - 1)
+        self.add_local(name, false)
+    }
+
+    /// A local that only ever holds a number or a boolean. Knowing that lets the toolkit keep the IR
+    /// small where thousands of variables live across thousands of jumps.
+    pub fn scalar(&mut self, name: &str) -> Local {
+        self.has_scalars = true;
+        self.add_local(name, true)
     }
 
     pub fn label(&mut self) -> Label {
@@ -190,10 +211,22 @@ impl Module {
     }
 
     pub(crate) fn local_name(&self, local: Local) -> &str {
-        &self.locals[local.0 as usize]
+        &self.locals[local.0 as usize].name
+    }
+
+    pub(crate) fn is_scalar(&self, local: Local) -> bool {
+        self.locals[local.0 as usize].is_scalar
+    }
+
+    fn add_local(&mut self, name: &str, is_scalar: bool) -> Local {
+        // A local comes with the pattern that binds it.
+        self.budget.allocate(192 + name.len());
+        self.locals.push(LocalData { name: name.into(), is_scalar });
+        Local(self.locals.len() as u32 - 1)
     }
 
     fn add_item(&mut self, name: String) -> ItemId {
+        self.budget.allocate(2 * size_of::<Item>() + name.len());
         self.items.push(Item { name, definition: None });
         ItemId(self.items.len() as u32 - 1)
     }

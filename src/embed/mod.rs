@@ -27,7 +27,7 @@ pub use self::script::{Function, Script};
 pub use self::watch::{Change, Watch};
 use crate::Error;
 use crate::evaluation::NativeCache;
-use crate::language;
+use crate::language::{self, Task};
 
 /// Compiles scripts, and holds the handlers and the tree that they share.
 ///
@@ -51,7 +51,7 @@ const CACHE_BYTES: usize = 32 << 20;
 const EXPORTS: Options = Options { exports: true, tests: false };
 
 impl Engine {
-    /// What one call, or one evaluation of a cell, may take unless it is given other limits.
+    /// What one call, one evaluation of a cell or one compilation may take unless it is given other limits.
     pub const DEFAULT_LIMITS: Limits = Limits {
         steps: Some(100_000_000),
         depth: None,
@@ -153,18 +153,21 @@ impl Engine {
         root: impl AsRef<Path>,
         read: impl FnMut(&Path) -> io::Result<B>,
     ) -> Result<Script, Error> {
-        Script::new(self, language::source::compile(root.as_ref(), EXPORTS, read)?)
+        Script::new(self, language::source::compile(root.as_ref(), EXPORTS, read, &self.task())?)
     }
 
-    /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle. Reading a bundle
-    /// is under the limit on memory.
+    /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Script, Error> {
-        Script::new(self, language::build_within(path.as_ref(), EXPORTS, self.limits.memory)?)
+        Script::new(self, language::build(path.as_ref(), EXPORTS, &self.task())?)
     }
 
     /// Takes a program in the IR, from the builder, the text form, a bundle or another frontend.
     pub fn load_ir(&self, artifact: Artifact) -> Result<Script, Error> {
         Script::new(self, artifact.into())
+    }
+
+    fn task(&self) -> Task {
+        Task::on(&self.tuning.platform, "compiling", self.limits)
     }
 
     fn new_cache(&self) -> Arc<dyn CodeCache> {

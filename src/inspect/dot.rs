@@ -6,9 +6,10 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use ribo_diagnostics::wording::cut;
-use ribo_ir::{BUILTINS, Checked, Data, Hash, Node, Numeric, Operand};
+use ribo_ir::{BUILTINS, Checked, DECODED_NODE_BYTES, Data, Hash, Node, Numeric, Operand};
 
-use super::{Subject, printable};
+use super::{Subject, append, printable};
+use crate::Error;
 
 const HEAD: &str = r##"digraph program {
   graph [fontname="Helvetica-Bold", fontsize=13, rankdir=LR, nodesep=0.14, ranksep=0.45, labeljust=l,
@@ -32,7 +33,8 @@ struct Card {
 }
 
 impl Subject {
-    pub fn dot(&self) -> String {
+    pub fn dot(&self) -> Result<String, Error> {
+        let (task, mut words) = (self.task(), HashMap::default());
         let (mut text, mut drawn) = (HEAD.to_owned(), HashMap::<Hash, String>::default());
         for (frame, (_, item)) in self.shown().enumerate() {
             text +=
@@ -43,23 +45,29 @@ impl Subject {
             while let Some(&hash) = boxes.get_index(next) {
                 let (card, mut rows) = (self.card(hash), String::new());
                 for (row, (role, operand)) in card.rows.iter().enumerate() {
-                    let word = operand.map_or(Some("missing".into()), |operand| self.word(operand));
+                    let word = operand.map_or(Some("missing".into()), |operand| {
+                        // A long literal or name is decoded once, however many boxes show its start.
+                        let start = || self.word(operand).map(|word| cut(&word, 64).into_owned());
+                        words.entry(operand).or_insert_with(start).clone()
+                    });
                     if let (Some(operand), None) = (*operand, &word) {
                         let shared =
                             drawn.get(&operand).filter(|_| drawn.len() > MAX_BOXES).cloned();
                         let target = shared.unwrap_or_else(|| id(boxes.insert_full(operand).0));
                         edges += &format!("  {}:r{row}:e -> {target}:title:w\n", id(next));
                     }
-                    rows += &row_markup(row, role, word.as_deref());
+                    append(&mut rows, &row_markup(row, role, word.as_deref()), &task)?;
                 }
-                text += &format!("    {} [label=<{}>]\n", id(next), card_markup(&card, &rows));
+                task.budget().allocate(DECODED_NODE_BYTES);
+                let drawing = format!("    {} [label=<{}>]\n", id(next), card_markup(&card, &rows));
+                append(&mut text, &drawing, &task)?;
                 drawn.insert(hash, id(next));
                 next += 1;
             }
             // An edge inside a frame would pull in a box of another.
             text += &format!("  }}\n{edges}");
         }
-        text + "}\n"
+        Ok(text + "}\n")
     }
 
     /// How a node without operands is written.

@@ -1,11 +1,11 @@
 //! Entities as lines of JSON.
 
 use foldhash::HashMap;
-use ribo_ir::{Data, Entities};
+use ribo_ir::{DECODED_NODE_BYTES, Data, Entities};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Subject;
+use super::{Subject, append};
 use crate::Error;
 
 #[derive(Serialize)]
@@ -22,6 +22,9 @@ impl Subject {
     /// The program entity and all that it holds, or the nodes of the chosen function.
     pub fn entities(&self) -> Result<String, Error> {
         let (program, all) = (self.artifact.program.to_entity(), &self.artifact.entities);
+        let task = self.task();
+        task.budget().allocate(all.len() * DECODED_NODE_BYTES);
+        task.budget().check()?;
         let mut roots = Vec::from_iter(self.shown().map(|(_, item)| item.hash));
         let mut entities = Vec::new();
         if self.choice.is_none() {
@@ -31,16 +34,19 @@ impl Subject {
         entities.extend(self.artifact.reached(roots, |_| true));
 
         let names = HashMap::from_iter(self.shown().map(|(_, item)| (item.hash, &*item.name)));
-        let lines = entities.into_iter().map(|entity| {
+        let mut text = String::new();
+        for entity in entities {
+            let _json = task.budget().reserve(2 * entity.data().footprint());
+            task.budget().check()?;
             let line = Line {
                 hash: entity.hash().to_string(),
                 name: names.get(&entity.hash()).copied(),
                 r#type: entity.type_name(),
                 data: to_json(entity.data(), all),
             };
-            json_line(&line)
-        });
-        lines.collect()
+            append(&mut text, &json_line(&line)?, &task)?;
+        }
+        Ok(text)
     }
 }
 

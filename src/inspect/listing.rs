@@ -24,7 +24,7 @@ pub struct Line {
 impl Subject {
     /// The code for `main` and each exported function, or whatever holds the chosen function.
     pub fn native(&self, stage: Stage) -> Result<String, Error> {
-        let [lines] = self.native_lines([stage])?;
+        let [lines] = self.native_lines([stage], &self.task())?;
         Ok(lines.into_iter().map(|line| line.text + "\n").collect())
     }
 
@@ -32,6 +32,7 @@ impl Subject {
     pub(super) fn native_lines<const N: usize>(
         &self,
         _: [Stage; N],
+        _: &crate::language::Task,
     ) -> Result<[Vec<Line>; N], Error> {
         Err(Error::input("this ribo was built without the feature `jit`, and makes no native code"))
     }

@@ -34,7 +34,10 @@ use ribo_ir::{Artifact, Hash, Node, code};
 use self::lines::LineMap;
 pub use self::listing::Stage;
 use crate::evaluation::EntryPoint;
-use crate::{Diagnostic, Error, language};
+use crate::language::{self, Task};
+use crate::{Diagnostic, Error, Kind, Limits};
+
+const TASK: &str = "inspecting";
 
 /// A program, or one function of it, with a method for each view.
 pub struct Subject {
@@ -46,6 +49,8 @@ pub struct Subject {
     items: IndexMap<String, Item>,
     /// The name of the one function to show.
     choice: Option<String>,
+    /// For each view.
+    limits: Limits,
 }
 
 /// The root, or an expression that the program binds.
@@ -61,7 +66,22 @@ struct Item {
 impl Subject {
     /// With `function`, the views keep to the functions of that name and their helpers.
     pub fn new(title: &str, artifact: Artifact, function: Option<&str>) -> Result<Self, Error> {
+        Self::within(title, artifact, function, Kind::Source.default_limits())
+    }
+
+    /// As [`Subject::new`], but each view has these limits on memory and time, and not a source's.
+    pub fn within(
+        title: &str,
+        artifact: Artifact,
+        function: Option<&str>,
+        limits: Limits,
+    ) -> Result<Self, Error> {
         let functions = artifact.functions()?;
+        // Each helper is sorted by a copy of its owner's name.
+        let (task, owners) = (Task::new(TASK, limits), functions.values().flat_map(|it| &it.owner));
+        task.budget()
+            .allocate(owners.flat_map(|it| functions.get(it)).map(|it| it.name.len()).sum());
+        task.budget().check()?;
         let name = |path: &str| match functions.get(path) {
             Some(function) => printable(&function.name),
             None if path == ROOT => "root".into(),
@@ -90,8 +110,15 @@ impl Subject {
         let items = items.collect();
 
         let (title, choice) = (printable(title), function.map(str::to_owned));
-        let subject =
-            Self { title, line_map: LineMap::new(&artifact)?, artifact, functions, items, choice };
+        let subject = Self {
+            title,
+            line_map: LineMap::new(&artifact)?,
+            artifact,
+            functions,
+            items,
+            choice,
+            limits,
+        };
         match function {
             Some(name) if subject.shown().next().is_none() => Err(subject.lacks(name).into()),
             _ => Ok(subject),
@@ -100,10 +127,20 @@ impl Subject {
 
     /// Without a chosen function, text that reads back as `.rir` to the same hashes.
     pub fn ir(&self) -> Result<Listing, Error> {
+        self.listing(&self.task())
+    }
+
+    fn listing(&self, task: &Task) -> Result<Listing, Error> {
+        let (artifact, budget) = (&self.artifact, task.budget());
         Ok(match self.choice {
-            Some(_) => text::print_paths(&self.artifact, |path| self.is_shown(path))?,
-            None => text::print(&self.artifact)?,
+            Some(_) => text::print_paths(artifact, |path| self.is_shown(path), budget)?,
+            None => text::print_within(artifact, budget)?,
         })
+    }
+
+    /// The budget of one view.
+    fn task(&self) -> Task {
+        Task::new(TASK, self.limits)
     }
 
     fn shown(&self) -> impl Iterator<Item = (&str, &Item)> {
@@ -144,6 +181,15 @@ impl Subject {
         Diagnostic { help, ..Diagnostic::error(message) }
             .with_note("a program holds only what `main` and the `pub` functions use")
     }
+}
+
+/// Adds `piece` to the text of a view, if the task can afford that.
+fn append(text: &mut String, piece: &str, task: &Task) -> Result<(), Error> {
+    // The text grows by doubling, and may be copied into a larger one.
+    task.budget().allocate(2 * piece.len());
+    task.budget().check()?;
+    text.push_str(piece);
+    Ok(())
 }
 
 /// The path of the function that the root looks up, if that is all it does.

@@ -2,7 +2,7 @@
 
 use ribo_ir::audit::{self, Effect, Effects};
 
-use super::Subject;
+use super::{Subject, append};
 use crate::Error;
 
 impl Subject {
@@ -16,13 +16,15 @@ impl Subject {
         let is_chosen = |name: &String| self.choice.as_ref() == Some(name);
         let items = self.shown().map(|(_, item)| item);
         let items = Vec::from_iter(items.filter(|item| !item.is_helper || is_chosen(&item.name)));
-        let audits = audit::audit(&self.artifact, &Vec::from_iter(items.iter().map(|it| it.hash)))?;
+        let (task, roots) = (self.task(), Vec::from_iter(items.iter().map(|it| it.hash)));
+        let audits = audit::audit_within(&self.artifact, &roots, task.budget())?;
         let width = items.iter().map(|item| item.name.chars().count()).max().unwrap_or(0).min(32);
-        let lines = items.iter().zip(audits).map(|(item, effects)| {
+        let mut text = String::new();
+        for (item, effects) in items.iter().zip(audits) {
             let line = format!("{:width$} {}  {}", item.name, effects.class(), described(&effects));
-            format!("{}\n", line.trim_end())
-        });
-        Ok(lines.collect())
+            append(&mut text, &format!("{}\n", line.trim_end()), &task)?;
+        }
+        Ok(text)
     }
 }
 

@@ -6,7 +6,7 @@ use ribo_engine::runtime::{Materialized, materialize};
 use ribo_engine::vector::{Budget, Expectation, Hex, Vector};
 use ribo_engine::{Fault, codes};
 use ribo_ir::audit::{self, Class};
-use ribo_ir::{Artifact, Builtin, Data, Entity, Hash, Node, key_order};
+use ribo_ir::{Artifact, Builtin, DECODED_NODE_BYTES, Data, Entity, Hash, Node, key_order};
 
 use super::Subject;
 use super::entities::json_line;
@@ -17,14 +17,15 @@ use crate::{Diagnostic, Error, Kind, Limits, Tier};
 /// A bundle's steps, and depth for as many calls as a run has room for.
 const BUDGET: Budget = Budget { operations: 1_000_000_000, depth: 1_000_000 };
 
-fn limits() -> Limits {
-    Kind::Bundle.default_limits()
-}
-
 impl Subject {
     /// A line of a vector file, and what an evaluator needs in order to run it. The `arguments` are
     /// as on a command line.
     pub fn vector(&self, arguments: &[String]) -> Result<(String, Class), Error> {
+        let (task, entities) = (self.task(), self.artifact.entities.values());
+        // Each entity is decoded, and copied as bytes, as hexadecimal digits and for the call.
+        task.budget()
+            .allocate(entities.map(|it| DECODED_NODE_BYTES + 8 * it.encoded().len()).sum());
+        task.budget().check()?;
         let start = self.vector_start()?;
         let path = self.entered(&start);
         let mut writer = Writer { artifact: self.artifact.clone(), constructs: HashMap::default() };
@@ -48,12 +49,19 @@ impl Subject {
             expect: None,
             steps: None,
         };
-        let report = vector.run(Tier::Auto, limits()).map_err(Error::input)?;
+        let report = vector.run(Tier::Auto, self.call_limits()).map_err(Error::input)?;
         if matches!(&report.outcome, Expectation::Error { code } if code == codes::TIMEOUT) {
             return Err(Fault::timeout().into());
         }
         (vector.expect, vector.steps) = (Some(report.outcome), Some(report.steps));
         Ok((json_line(&vector)?, audit::audit(&writer.artifact, &[root])?[0].class()))
+    }
+
+    /// A bundle's, or the subject's where those are tighter.
+    fn call_limits(&self) -> Limits {
+        let (bundle, own) = (Kind::Bundle.default_limits(), self.limits);
+        let memory = bundle.memory.into_iter().chain(own.memory).min();
+        Limits { memory, timeout: bundle.timeout.into_iter().chain(own.timeout).min(), ..bundle }
     }
 
     fn vector_start(&self) -> Result<EntryPoint<'_>, Error> {
@@ -73,9 +81,9 @@ impl Subject {
     }
 
     fn read(&self, start: &EntryPoint, arguments: &[String]) -> Result<Vec<Materialized>, Error> {
-        let arguments = Arguments::gather(&start.signature, arguments, limits().memory)?;
+        let arguments = Arguments::gather(&start.signature, arguments, self.call_limits().memory)?;
         let (runner, output) = (&mut session::runner_without_code(), &mut std::io::sink());
-        let report = session::enter(runner, &self.artifact, limits(), output, |_, _| {
+        let report = session::enter(runner, &self.artifact, self.call_limits(), output, |_, _| {
             let values = arguments.read(&Schema::new(&start.signature)?, None)?;
             values.iter().map(|value| Ok(materialize(value)?)).collect()
         });

@@ -5,12 +5,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use ribo_diagnostics::Diagnostic;
-use ribo_engine::Fault;
-use ribo_engine::runtime::limits::CODE_ALLOWANCE;
 use ribo_frontend::Options;
-use ribo_ir::bundle::{self, BundleError, MAX_BUNDLE_BYTES};
+use ribo_ir::bundle::{self, MAX_BUNDLE_BYTES};
 
-use super::{Built, Language, seal};
+use super::{Built, Language, Task, read_within, seal};
 use crate::{Error, file};
 
 const MAX_EXECUTABLE_BYTES: usize = 1 << 30;
@@ -18,17 +16,14 @@ const MAX_EXECUTABLE_BYTES: usize = 1 << 30;
 pub(super) struct Bundle;
 
 impl Language for Bundle {
-    fn build(&self, path: &Path, _: Options, memory: Option<usize>) -> Result<Built, Error> {
-        let memory = memory.unwrap_or(usize::MAX);
-        let room = memory.saturating_add(CODE_ALLOWANCE);
+    fn build(&self, path: &Path, _: Options, task: &Task) -> Result<Built, Error> {
         let bytes = match is_executable(path) {
-            true => attached_bundle(path),
-            false => file::read(path, MAX_BUNDLE_BYTES),
+            true => attached_bundle(path, task),
+            false => read_within(task, MAX_BUNDLE_BYTES, |limit| file::read(path, limit)),
         };
         let bytes = bytes.map_err(|error| Error::unreadable(path, &error))?;
-        bundle::decode_within(&bytes, room).map(Built::from).map_err(|error| match error {
-            BundleError::NoRoom => Fault::out_of_memory(memory).into(),
-            _ => Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))]),
+        bundle::decode_within(&bytes, task.budget()).map(Built::from).map_err(|error| {
+            Error::Program(vec![Diagnostic::error(format!("{}: {error}", path.display()))])
         })
     }
 }
@@ -43,7 +38,8 @@ pub(super) fn is_executable(path: &Path) -> bool {
 }
 
 /// The bundle in the executable at `path`, which is the first field of its attachment.
-fn attached_bundle(path: &Path) -> io::Result<Vec<u8>> {
-    let attachment = seal::attachment_of(file::read(path, MAX_EXECUTABLE_BYTES)?)?;
+fn attached_bundle(path: &Path, task: &Task) -> io::Result<Vec<u8>> {
+    let executable = read_within(task, MAX_EXECUTABLE_BYTES, |limit| file::read(path, limit))?;
+    let attachment = seal::attachment_of(executable)?;
     postcard::from_bytes(&attachment).map(<[u8]>::to_vec).map_err(|_| seal::altered())
 }

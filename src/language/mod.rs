@@ -11,6 +11,7 @@ pub mod forth;
 mod kind;
 pub mod seal;
 pub(crate) mod source;
+mod task;
 mod text_ir;
 
 use std::io::{self, Write};
@@ -24,23 +25,23 @@ use ribo_ir::{Artifact, Program, Repository};
 
 pub use self::format::Formatted;
 pub use self::kind::Kind;
+pub use self::task::Task;
 use crate::evaluation::Report;
 use crate::{Error, file};
 
 const MAX_SOURCE_BYTES: usize = 1 << 30;
 
 trait Language {
-    /// Reads and compiles the file at `path`. `memory` bounds what reading it may take.
-    fn build(&self, path: &Path, options: Options, memory: Option<usize>) -> Result<Built, Error>;
+    /// Reads and compiles the file at `path`.
+    fn build(&self, path: &Path, options: Options, task: &Task) -> Result<Built, Error>;
 
-    /// The file's errors, or if there are none its warnings.
-    fn check(&self, path: &Path) -> Vec<Diagnostic> {
-        let built = self.build(path, Options::default(), default_memory());
-        built.map_or_else(|error| error.diagnostics(), |built| built.warnings)
+    /// The file's warnings, unless it has errors.
+    fn check(&self, path: &Path, task: &Task) -> Result<Vec<Diagnostic>, Error> {
+        self.build(path, Options::default(), task).map(|built| built.warnings)
     }
 
     /// The structure of the file's text, if the language can show that without building it.
-    fn outline(&self, _path: &Path) -> Option<Result<String, Error>> {
+    fn outline(&self, _path: &Path, _task: &Task) -> Option<Result<String, Error>> {
         None
     }
 
@@ -88,26 +89,18 @@ impl From<Artifact> for Built {
 }
 
 /// Reads and compiles the program at `path`. The options concern only a source.
-pub fn build(path: &Path, options: Options) -> Result<Built, Error> {
-    build_within(path, options, default_memory())
+pub fn build(path: &Path, options: Options, task: &Task) -> Result<Built, Error> {
+    language_of(path)?.build(path, options, task).map_err(|error| task.refusal(error))
 }
 
-pub(crate) fn build_within(
-    path: &Path,
-    options: Options,
-    memory: Option<usize>,
-) -> Result<Built, Error> {
-    language_of(path)?.build(path, options, memory)
-}
-
-/// The errors of the program at `path`, or if there are none its warnings. It needs no `main`.
-pub fn check(path: &Path) -> Vec<Diagnostic> {
-    language_of(path).map_or_else(|error| error.diagnostics(), |language| language.check(path))
+/// The warnings of the program at `path`, unless it has errors. It needs no `main`.
+pub fn check(path: &Path, task: &Task) -> Result<Vec<Diagnostic>, Error> {
+    language_of(path)?.check(path, task).map_err(|error| task.refusal(error))
 }
 
 /// The structure of the text at `path`, which need not check. `None` for a bundle or text IR.
-pub fn outline(path: &Path) -> Option<Result<String, Error>> {
-    language_of(path).ok()?.outline(path)
+pub fn outline(path: &Path, task: &Task) -> Option<Result<String, Error>> {
+    Some(language_of(path).ok()?.outline(path, task)?.map_err(|error| task.refusal(error)))
 }
 
 /// The driver that runs `program`, unless that is done by evaluating its root.
@@ -116,14 +109,29 @@ pub(crate) fn driver_of(program: &Program) -> Option<&'static dyn Driver> {
     drivers.find(|driver| driver.recognises(program))
 }
 
-pub fn read_source(path: &Path) -> io::Result<Vec<u8>> {
-    file::read(path, MAX_SOURCE_BYTES)
+pub fn read_source(path: &Path, task: &Task) -> io::Result<Vec<u8>> {
+    read_within(task, MAX_SOURCE_BYTES, |limit| file::read(path, limit))
 }
 
-pub fn read_text(path: &Path) -> Result<String, Error> {
-    let text =
-        read_source(path).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
-    text.map_err(|error| Error::unreadable(path, &error))
+pub fn read_text(path: &Path, task: &Task) -> Result<String, Error> {
+    let bytes = read_source(path, task);
+    let text = bytes.and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
+    text.map_err(|error| task.refusal(Error::unreadable(path, &error)))
+}
+
+/// Lets `read` take at most `limit` bytes, and no more than the task has room for.
+fn read_within(
+    task: &Task,
+    limit: usize,
+    read: impl FnOnce(usize) -> io::Result<Vec<u8>>,
+) -> io::Result<Vec<u8>> {
+    let budget = task.budget();
+    read(limit.min(budget.room())).map_err(|error| {
+        if error.kind() == io::ErrorKind::FileTooLarge && budget.room() < limit {
+            budget.allocate(limit);
+        }
+        budget.check().map_or_else(io::Error::other, |()| error)
+    })
 }
 
 fn language_of(path: &Path) -> Result<&'static dyn Language, Error> {
@@ -131,9 +139,4 @@ fn language_of(path: &Path) -> Result<&'static dyn Language, Error> {
         let reason = "this ribo was built without the cargo feature `forth`";
         Error::input(format!("cannot read {}: {reason}", path.display()))
     })
-}
-
-/// For a program that is read without being run.
-fn default_memory() -> Option<usize> {
-    Kind::Source.default_limits().memory
 }

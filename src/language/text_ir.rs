@@ -6,16 +6,16 @@ use ribo_diagnostics::{Diagnostic, Source};
 use ribo_frontend::Options;
 use ribo_ir::text;
 
-use super::{Built, Language, read_text};
+use super::{Built, Language, Task, read_text};
 use crate::Error;
 
 pub(super) struct TextIr;
 
 impl Language for TextIr {
-    fn build(&self, path: &Path, _: Options, _: Option<usize>) -> Result<Built, Error> {
-        let text = read_text(path)?;
+    fn build(&self, path: &Path, _: Options, task: &Task) -> Result<Built, Error> {
+        let text = read_text(path, task)?;
         let name = path.display().to_string();
-        text::parse(&name, &text).map(Built::from).map_err(|error| {
+        text::parse_within(&name, &text, task.budget()).map(Built::from).map_err(|error| {
             let source = Source::new(name, text);
             Error::Program(vec![Diagnostic::error(error.message).with_label(
                 &source,

@@ -16,26 +16,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::language::source::compile;
-use crate::language::{Built, read_source};
+use crate::language::{Built, Task, read_source};
 
 /// Gives the source at `root`, and whether it is now installed in `store`. After a hit the artifact
 /// has no entities.
-pub fn load(root: &Path, store: &Store) -> Result<(Built, bool), Error> {
-    let text = read_source(root).map_err(|error| Error::unreadable(root, &error))?;
+pub fn load(root: &Path, store: &Store, task: &Task) -> Result<(Built, bool), Error> {
+    let text = read_source(root, task);
+    let text = text.map_err(|error| task.refusal(Error::unreadable(root, &error)))?;
     let key = key(root, &text);
-    if let Some(built) = key.as_ref().and_then(|key| recall(key, store)) {
+    if let Some(built) = key.as_ref().and_then(|key| recall(key, store, task)) {
         return Ok((built, true));
     }
 
     // What is noted is what was compiled, even if a file changes meanwhile.
     let (mut root_text, mut imports) = (Some(text), Vec::new());
-    let built = compile(root, Options::default(), |path| {
+    let read = |path: &Path| {
         root_text.take().map(Ok).unwrap_or_else(|| {
-            let text = read_source(path)?;
+            let text = read_source(path, task)?;
             imports.push((path.to_owned(), Hash::of(&text)));
             Ok(text)
         })
-    })?;
+    };
+    let built = compile(root, Options::default(), read, task)?;
     let Some(program) = store.try_install(&built.artifact)? else { return Ok((built, false)) };
     let mut sources = Vec::new();
     let warnings = built.warnings.iter().map(|each| Warning::new(each, &mut sources)).collect();
@@ -74,10 +76,10 @@ fn key(root: &Path, text: &[u8]) -> Option<Vec<u8>> {
     postcard::to_stdvec(&("source", executable, file.len(), built_at, root, Hash::of(text))).ok()
 }
 
-fn recall(key: &[u8], store: &Store) -> Option<Built> {
+fn recall(key: &[u8], store: &Store, task: &Task) -> Option<Built> {
     let entry: Entry = postcard::from_bytes(&store.cache().get(key)?).ok()?;
     let is_unchanged = |(path, hash): &(PathBuf, Hash)| {
-        read_source(path).is_ok_and(|text| Hash::of(&text) == *hash)
+        read_source(path, task).is_ok_and(|text| Hash::of(&text) == *hash)
     };
     if !entry.imports.iter().all(is_unchanged) {
         return None;

@@ -28,7 +28,7 @@ use ribo_store::Store;
 use self::deferred::DeferredInstall;
 pub use self::run::Run;
 use crate::evaluation::{NativeCache, SourceMap};
-use crate::language::{Built, Kind, bound_data, build_within};
+use crate::language::{Built, Kind, Task, bound_data, build};
 use crate::{Error, Failure};
 
 /// A program that is ready to run on a store.
@@ -50,17 +50,17 @@ impl Program {
     /// Reads, compiles and installs the program at `path`. A source whose files are as they were
     /// when it was last loaded into this store is not compiled again.
     pub fn load(path: &Path, store: &Store) -> Result<Self, Error> {
-        Self::load_within(path, store, Kind::Source.default_limits().memory)
+        Self::load_within(path, store, &Task::compiling(Kind::of_file(path).default_limits()))
     }
 
-    /// As [`Program::load`], with a limit on the memory that reading a bundle takes.
-    pub fn load_within(path: &Path, store: &Store, memory: Option<usize>) -> Result<Self, Error> {
+    /// As [`Program::load`], under other limits than those of its kind.
+    pub fn load_within(path: &Path, store: &Store, task: &Task) -> Result<Self, Error> {
         let kind = Kind::of_file(path);
         if kind == Kind::Source {
-            let (built, is_installed) = cache::load(path, store)?;
+            let (built, is_installed) = cache::load(path, store, task)?;
             return Ok(Self::new(kind, built, store, is_installed));
         }
-        Self::install(kind, build_within(path, Options::default(), memory)?, store)
+        Self::install(kind, build(path, Options::default(), task)?, store)
     }
 
     /// If the store is busy or cannot be written, that is put off until the program writes.

@@ -4,6 +4,7 @@ mod adaptive;
 mod bundles;
 mod cache;
 mod cells;
+mod compiling;
 mod completions;
 mod conform;
 #[cfg(feature = "jit")]

@@ -2,6 +2,7 @@
 
 mod calls;
 mod cells;
+mod compiling;
 mod handlers;
 mod memo;
 mod memory;

@@ -20,7 +20,12 @@ impl PlainHost for Meter {
 /// How many long arrays each line of the output cost.
 fn arrays_allocated(source: &str, tier: Tier, limits: Limits) -> Vec<u64> {
     let read = |_: &Path| Ok(source.to_owned());
-    let compiled = ribo_frontend::compile(Path::new("main.ribo"), read, Default::default());
+    let compiled = ribo_frontend::compile(
+        Path::new("main.ribo"),
+        read,
+        Default::default(),
+        &Default::default(),
+    );
     let artifact = compiled.unwrap_or_else(|errors| panic!("{}", errors[0])).artifact;
     let root = artifact.program.root;
     let setting = Setting::new(vec![root], Grants::default());

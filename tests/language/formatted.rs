@@ -133,7 +133,8 @@ fn hashes(root: &Path, text: &str) -> Option<(Hash, BTreeMap<String, Hash>)> {
     let read = |path: &Path| if path == root { Ok(text.into()) } else { fs::read(path) };
     let mut options = Options::default();
     (options.exports, options.tests) = (true, true);
-    let program = ribo_frontend::compile(root, read, options).ok()?.artifact.program;
+    let program =
+        ribo_frontend::compile(root, read, options, &Default::default()).ok()?.artifact.program;
     Some((program.root, program.bindings))
 }
 

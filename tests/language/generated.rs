@@ -66,6 +66,7 @@ fn compare(source: &str, is_metered: bool, depth: Option<u64>, cut: u64) -> Resu
         Path::new("generated.ribo"),
         |_| Ok(source.as_bytes().to_vec()),
         Default::default(),
+        &Default::default(),
     );
     let artifact = compiled.map_err(|errors| errors[0].render(false))?.artifact;
     let setting = Setting::new(vec![artifact.program.root], Grants::default());

@@ -14,6 +14,7 @@ mod manual;
 mod mutations;
 mod overflows;
 mod run;
+mod spilled;
 
 use std::path::{Path, PathBuf};
 

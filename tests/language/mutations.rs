@@ -43,6 +43,7 @@ fn compile_and_run(text: &str) {
         Path::new("mutant.ribo"),
         |_| Ok(text.to_owned()),
         Default::default(),
+        &Default::default(),
     ) {
         Err(errors) => {
             assert!(errors.iter().all(|error| error.to_string().contains(".ribo:")), "{errors:?}")

@@ -10,7 +10,12 @@ use ribo_ir::{Artifact, MemoryRepository};
 
 pub fn verify(path: &Path, text: &str, read_import: impl Fn(&Path) -> io::Result<String>) {
     let read = |file: &Path| if file == path { Ok(text.to_owned()) } else { read_import(file) };
-    let compiled = ribo_frontend::compile(path, read, Options { exports: false, tests: true });
+    let compiled = ribo_frontend::compile(
+        path,
+        read,
+        Options { exports: false, tests: true },
+        &Default::default(),
+    );
     let diagnostics = compiled.as_ref().map_or_else(|errors| errors, |compiled| &compiled.warnings);
     assert!(
         diagnostics.is_empty(),

@@ -40,7 +40,7 @@ impl Doe {
         if run.tier != Tier::Auto {
             return Err(Error::input("only the tier `auto` has loops to experiment on"));
         }
-        let subject = self.subject(run.limits.memory, context)?;
+        let subject = self.subject(context)?;
         let factors: Vec<_> = Loop::ALL.into_iter().filter(|&it| self.factors.has(it)).collect();
         let (base, mut trials) = (run.tuning.policy.loops, Vec::new());
         // This run shows that the program works, and pays for all that a process does only once.
@@ -73,7 +73,7 @@ impl Doe {
         Ok(())
     }
 
-    fn subject(&self, memory: Option<usize>, context: &mut Context) -> Result<Subject<'_>, Error> {
+    fn subject(&self, context: &mut Context) -> Result<Subject<'_>, Error> {
         if Kind::of(&self.program) == Kind::Forth {
             ribo::forth::refuse_arguments(&self.args)?;
             return Ok(Subject::Forth(&self.program));
@@ -81,7 +81,11 @@ impl Doe {
         if self.args.iter().any(|argument| argument == "@-") {
             return Err(Error::input("standard input can be read only once: name a file"));
         }
-        let program = Program::load_within(&self.program, &context.optional_store()?, memory)?;
+        let (path, store) = (&self.program, context.optional_store()?);
+        let program = self
+            .execution
+            .resources
+            .compile(path, |task| Program::load_within(path, &store, task))?;
         context.terminal.report(program.warnings());
         Ok(Subject::Program(program, &self.args))
     }

@@ -52,16 +52,17 @@ impl Session {
     }
 
     fn examine(&mut self, command: Command, expression: &str) -> Result<String, Error> {
-        let source = self.source(expression);
+        let (source, task) = (self.source(expression), self.task());
         let refusal = Diagnostic::error("expected an expression or a function's name");
         let refusal = refusal.with_label(&source, 0..expression.len(), "this has no value");
-        let mut checked = check(&mut self.checker, source)?;
+        let mut checked = check(&mut self.checker, source, &task)?;
         let ty = checked.described().ok_or(refusal.clone())?;
         if command == Command::Type {
             return Ok(format!("{ty}\n"));
         }
-        let (artifact, name) = checked.to_show().map_err(Error::Program)?.ok_or(refusal)?;
-        let subject = Subject::new(&name, artifact, Some(&name))?;
+        let shown = checked.to_show().map_err(|errors| task.refusal(Error::Program(errors)))?;
+        let (artifact, name) = shown.ok_or(refusal)?;
+        let subject = Subject::within(&name, artifact, Some(&name), task.limits_left())?;
         if command == Command::Ir { Ok(subject.ir()?.text) } else { subject.native(Stage::Asm) }
     }
 
@@ -69,8 +70,11 @@ impl Session {
         // A module is known by its path, which an `import` writes without `./`.
         let path =
             path.strip_prefix(".").ok().filter(|it| it.file_name().is_some()).unwrap_or(path);
-        let checked = self.checker.check_file(path, read_text(path)?, read_source);
-        Ok(Reply { warnings: checked.map_err(Error::Program)?.keep(), quits: false })
+        let task = &self.task();
+        let (text, read) = (read_text(path, task)?, |path: &Path| read_source(path, task));
+        let checked = self.checker.check_file(path, text, read, task.budget());
+        let checked = checked.map_err(|errors| task.refusal(Error::Program(errors)))?;
+        Ok(Reply { warnings: checked.keep(), quits: false })
     }
 }
 

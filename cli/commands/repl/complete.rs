@@ -17,10 +17,10 @@ impl Session {
         }
         let before = line.trim_end_matches(|c: char| c == '_' || c.is_alphanumeric());
         let code = command.map_or(line, |(_, operand)| operand);
-        let word = &line[before.len()..];
+        let (word, task) = (&line[before.len()..], self.task());
         let mut names = match code[..code.len() - word.len()].strip_suffix('.') {
             _ if before.trim_start() == ":" => COMMANDS.map(|command| command.1).to_vec(),
-            Some(owner) if !owner.ends_with('.') => self.checker.members(owner),
+            Some(owner) if !owner.ends_with('.') => self.checker.members(owner, task.budget()),
             _ => self.checker.names(),
         };
         names.retain(|name| name.starts_with(word));

@@ -43,7 +43,9 @@ impl Repl {
         loop {
             let (inputs, is_last) = match prompt.read(if lines.is_empty() { "> " } else { "| " })? {
                 Typed::Line(text)
-                    if text.contains('\n') && lines.is_empty() && Session::is_one_input(&text) =>
+                    if text.contains('\n')
+                        && lines.is_empty()
+                        && session.borrow().is_one_input(&text) =>
                 {
                     (vec![text], false)
                 }

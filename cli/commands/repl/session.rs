@@ -4,8 +4,8 @@
 
 use std::io::Write;
 
-use ribo::language::read_source;
-use ribo::{Diagnostic, Error, Run};
+use ribo::language::{Task, read_source};
+use ribo::{Diagnostic, Error, Limits, Run};
 use ribo_diagnostics::Source;
 use ribo_frontend::{Checked, ReplSession};
 use ribo_store::Store;
@@ -17,6 +17,7 @@ pub struct Session {
     pub checker: ReplSession,
     variables: Variables,
     inputs: usize,
+    limits: Limits,
 }
 
 #[derive(Default)]
@@ -28,7 +29,8 @@ pub struct Reply {
 impl Session {
     /// The limits of `run` hold for each input, and `store` has the tree.
     pub fn new(run: Run, store: Store) -> Self {
-        Self { checker: ReplSession::default(), variables: Variables::new(run, store), inputs: 0 }
+        let (checker, limits) = (ReplSession::default(), run.limits);
+        Self { checker, variables: Variables::new(run, store), inputs: 0, limits }
     }
 
     /// Takes a command, or items and statements. What they print, and their value, go to `output`.
@@ -40,10 +42,10 @@ impl Session {
         if let Some(command) = text.trim().strip_prefix(':') {
             return self.command(command, output);
         }
-        let source = self.source(text);
-        let mut checked =
-            check(&mut self.checker, source).map_err(|error| commands::suggest(text, error))?;
-        let runnable = checked.to_run().map_err(Error::Program)?;
+        let (source, task) = (self.source(text), self.task());
+        let mut checked = check(&mut self.checker, source, &task)
+            .map_err(|error| commands::suggest(text, error))?;
+        let runnable = checked.to_run().map_err(|errors| task.refusal(Error::Program(errors)))?;
         let shown = runnable.map(|it| self.variables.run(it, output)).transpose()?.flatten();
         let warnings = checked.keep();
         shown.map_or(Ok(()), |shown| writeln!(output, "{shown}")).map_err(Error::Output)?;
@@ -52,8 +54,13 @@ impl Session {
 
     /// Whether several lines can be entered as one input. If not, as when they lack their `;`s,
     /// they are best entered one by one.
-    pub fn is_one_input(text: &str) -> bool {
-        ReplSession::parses(text)
+    pub fn is_one_input(&self, text: &str) -> bool {
+        ReplSession::parses(text, self.task().budget())
+    }
+
+    /// The budget for compiling one input.
+    pub fn task(&self) -> Task {
+        Task::compiling(self.limits)
     }
 
     pub fn source(&self, text: &str) -> Source {
@@ -61,6 +68,11 @@ impl Session {
     }
 }
 
-pub fn check(checker: &mut ReplSession, source: Source) -> Result<Checked<'_>, Error> {
-    checker.check(source, read_source).map_err(Error::Program)
+pub fn check<'a>(
+    checker: &'a mut ReplSession,
+    source: Source,
+    task: &Task,
+) -> Result<Checked<'a>, Error> {
+    let checked = checker.check(source, |path| read_source(path, task), task.budget());
+    checked.map_err(|errors| task.refusal(Error::Program(errors)))
 }

@@ -96,7 +96,9 @@ impl<'a> Progress<'a> {
 
     /// Runs a file's own tests, and gives its imports.
     fn file(&mut self, path: &Path, tester: &mut Tester) -> Result<Vec<(PathBuf, bool)>, Error> {
-        let mut suite = match Suite::compile(path) {
+        let compiled =
+            self.options.execution.resources.compile(path, |task| Suite::compile(path, task));
+        let mut suite = match compiled {
             Ok(suite) => suite,
             Err(error) => {
                 self.counts.refused_files += 1;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ribo::evaluation::{NativeCache, Scratch, SourceMap, session};
-use ribo::language::read_source;
+use ribo::language::{Task, read_source};
 use ribo::{Diagnostic, Error, Failure, Kind, Run};
 use ribo_diagnostics::wording::printable;
 use ribo_engine::{Entry, Runner};
@@ -103,14 +103,15 @@ impl Tester {
 }
 
 impl Suite {
-    pub fn compile(path: &Path) -> Result<Self, Error> {
+    pub fn compile(path: &Path, task: &Task) -> Result<Self, Error> {
         if Kind::of_file(path) != Kind::Source {
             let message = format!("cannot test {}: only a ribo source has tests", path.display());
             return Err(Error::input(message));
         }
         let options = Options { tests: true, ..Options::default() };
         let compiled =
-            ribo_frontend::compile(path, read_source, options).map_err(Error::Program)?;
+            ribo_frontend::compile(path, |path| read_source(path, task), options, task.budget());
+        let compiled = compiled.map_err(|errors| task.refusal(Error::Program(errors)))?;
         let (artifact, functions) = (&compiled.artifact, compiled.artifact.functions()?);
         let paths = functions.iter().filter(|(_, function)| function.role == Role::Test);
         let paths: HashMap<_, _> = paths.map(|(path, function)| (&function.name, path)).collect();

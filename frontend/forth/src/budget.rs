@@ -1,5 +1,7 @@
 //! What a run may still spend on words and their code, which lie outside the address space.
 
+use ribo_budget::Limits;
+
 use crate::error::{Problem, Result, Stop};
 
 const MAX_COMPILED: usize = 1 << 23;
@@ -42,6 +44,11 @@ impl Budget {
             return Err(Stop::error("too_large", message));
         }
         self.spend(LOWERED_BYTES * instructions)
+    }
+
+    /// What the toolkit may take while it lowers words, which can be more than their size suggests.
+    pub fn for_toolkit(&self) -> ribo_budget::Budget {
+        ribo_budget::Budget::new(Limits { memory: Some(self.bytes), ..Limits::none("compiling") })
     }
 
     fn spend(&mut self, bytes: usize) -> Result<()> {

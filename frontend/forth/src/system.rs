@@ -155,8 +155,8 @@ impl<'a> System<'a> {
     /// The program's definitions so far as exported functions, with all that they call.
     pub fn artifact(&mut self) -> std::result::Result<Artifact, Error> {
         let own = self.own_definitions();
-        let Machine { definitions, linker, input, .. } = &mut self.machine;
-        let artifact = lower::whole_program(definitions, own, linker, &input.sources);
+        let Machine { definitions, linker, input, budget, .. } = &mut self.machine;
+        let artifact = lower::whole_program(definitions, own, linker, &input.sources, budget);
         artifact.map_err(into_error)
     }
 

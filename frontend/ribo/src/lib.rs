@@ -4,13 +4,15 @@
 //! use std::path::Path;
 //!
 //! let read = |_: &Path| Ok("fn main(n: Int) -> Int { range(n).sum() }".to_owned());
-//! let compiled = ribo_frontend::compile(Path::new("sum.ribo"), read, Default::default()).unwrap();
+//! let (options, unlimited) = Default::default();
+//! let compiled = ribo_frontend::compile(Path::new("sum.ribo"), read, options, &unlimited).unwrap();
 //! assert_eq!(compiled.artifact.program.signature.unwrap().parameters[0].0, "n");
 //! ```
 //!
 //! `syntax` parses, `check` resolves names and infers types into the `hir`, and `lower` describes
 //! that to the lowering toolkit. This crate does no IO: every file comes through the caller's `read`
-//! function, for which `|path| std::fs::read(path)` is the usual choice.
+//! function, for which `|path| std::fs::read(path)` is the usual choice. Nor does it read a clock:
+//! every entry point takes a [`Budget`], and gives one error that says so if that is exhausted.
 
 mod check;
 mod files;
@@ -33,6 +35,7 @@ pub use format::format;
 pub use lower::Options;
 pub use repl::{Checked, ReplSession, Runnable};
 use reporter::Reporter;
+pub use ribo_budget::Budget;
 pub use ribo_diagnostics::{Diagnostic, Source};
 use ribo_ir::Artifact;
 pub use syntax::Lines;
@@ -55,8 +58,9 @@ pub struct Compiled {
 pub fn check<B: Into<Vec<u8>>>(
     root: &Path,
     mut read: impl FnMut(&Path) -> io::Result<B>,
+    budget: &Budget,
 ) -> Vec<Diagnostic> {
-    let mut reporter = Reporter::default();
+    let mut reporter = Reporter::within(budget);
     match check_root(root, &mut |path| read(path).map(B::into), &mut reporter) {
         Ok(_) => reporter.finish(),
         Err(unreadable) => unreadable,
@@ -68,15 +72,16 @@ pub fn compile<B: Into<Vec<u8>>>(
     root: &Path,
     mut read: impl FnMut(&Path) -> io::Result<B>,
     options: Options,
+    budget: &Budget,
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let mut files = Vec::new();
     let mut read_and_note = |path: &Path| {
         files.push(path.to_owned());
         read(path).map(B::into)
     };
-    let mut reporter = Reporter::default();
+    let mut reporter = Reporter::within(budget);
     let program = check_root(root, &mut read_and_note, &mut reporter)?;
-    let is_error_free = reporter.error_count() == 0;
+    let is_error_free = !reporter.has_failed();
     let lower = || limits::recurse(|| lower::lower(&program, options, &mut reporter));
     match is_error_free.then(lower).flatten() {
         Some(artifact) => Ok(Compiled {
@@ -90,18 +95,19 @@ pub fn compile<B: Into<Vec<u8>>>(
 }
 
 /// The syntax tree of one source as an indented outline, or its syntax errors.
-pub fn dump_ast(source: &Source) -> Result<String, Vec<Diagnostic>> {
-    let (ast, symbols, mut reporter) = parse_alone(source)?;
-    match reporter.error_count() {
-        0 => Ok(syntax::dump::dump(&ast, source.text(), &symbols)),
-        _ => Err(reporter.finish()),
+pub fn dump_ast(source: &Source, budget: &Budget) -> Result<String, Vec<Diagnostic>> {
+    let (ast, symbols, mut reporter) = parse_alone(source, budget)?;
+    budget.allocate(ast.exprs.len() * limits::PRINTED_TOKEN_BYTES + 2 * source.text().len());
+    match reporter.has_failed() {
+        false => Ok(syntax::dump::dump(&ast, source.text(), &symbols)),
+        true => Err(reporter.finish()),
     }
 }
 
-/// The bytes of the top-level item that holds `offset`, if the source has one there.
-pub fn item_around(source: &Source, offset: usize) -> Option<Range<usize>> {
-    let (ast, ..) = parse_alone(source).ok()?;
-    ast.items.iter().map(|item| item.span.range()).find(|item| item.contains(&offset))
+/// The bytes of each top-level item that can be parsed, in order.
+pub fn item_ranges(source: &Source, budget: &Budget) -> Vec<Range<usize>> {
+    let items = parse_alone(source, budget).map(|(ast, ..)| ast.items).unwrap_or_default();
+    items.iter().map(|item| item.span.range()).collect()
 }
 
 fn check_root(
@@ -115,9 +121,12 @@ fn check_root(
 }
 
 /// Parses one source, without its imports. Syntax errors are left in the reporter.
-fn parse_alone(source: &Source) -> Result<(Ast, Symbols, Reporter), Vec<Diagnostic>> {
+fn parse_alone(
+    source: &Source,
+    budget: &Budget,
+) -> Result<(Ast, Symbols, Reporter), Vec<Diagnostic>> {
     require_size(source.text().as_bytes()).map_err(|error| unreadable(source.name(), &error))?;
-    let (mut reporter, mut symbols) = (Reporter::default(), Symbols::default());
+    let (mut reporter, mut symbols) = (Reporter::within(budget), Symbols::default());
     let file = reporter.add_source(source.clone());
     let ast = syntax::parse(file, 0..source.text().len(), &mut symbols, &mut reporter);
     Ok((ast, symbols, reporter))

@@ -4,14 +4,16 @@
 //! use ribo_frontend::{ReplSession, Source};
 //!
 //! let (mut session, no_files) = (ReplSession::default(), |_: &_| Ok(Vec::new()));
-//! session.check(Source::new("1", "let words = [\"a\"]"), no_files).unwrap().keep();
-//! let input = session.check(Source::new("2", "words.first()"), no_files).unwrap();
+//! let budget = Default::default();
+//! session.check(Source::new("1", "let words = [\"a\"]"), no_files, &budget).unwrap().keep();
+//! let input = session.check(Source::new("2", "words.first()"), no_files, &budget).unwrap();
 //! assert_eq!(input.described(), Some("Option<Text>"));
 //! ```
 
 use std::io;
 use std::path::Path;
 
+use ribo_budget::Budget;
 use ribo_diagnostics::{Diagnostic, Source};
 use ribo_ir::Artifact;
 
@@ -55,12 +57,15 @@ impl Default for ReplSession {
 }
 
 impl ReplSession {
-    /// Checks items and statements. Imports are relative to the current folder.
+    /// Checks items and statements. Imports are relative to the current folder. The budget also
+    /// covers lowering this input.
     pub fn check(
         &mut self,
         source: Source,
         mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+        budget: &Budget,
     ) -> Result<Checked<'_>, Vec<Diagnostic>> {
+        self.reporter.set_budget(budget);
         self.add(source, Path::new(""), &mut read, syntax::parse_prompt_input)
     }
 
@@ -70,22 +75,20 @@ impl ReplSession {
         path: &Path,
         text: String,
         mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+        budget: &Budget,
     ) -> Result<Checked<'_>, Vec<Diagnostic>> {
+        self.reporter.set_budget(budget);
         let whole = 0..text.len();
         let source = Source::new(path.display().to_string(), text);
         self.add(source, path, &mut read, |file, symbols, reporter| {
             let ast = syntax::parse(file, whole, symbols, reporter);
-            (reporter.error_count() == 0).then_some(PromptInput {
-                ast,
-                statements: None,
-                names: vec![],
-            })
+            (!reporter.has_failed()).then_some(PromptInput { ast, statements: None, names: vec![] })
         })
     }
 
     /// Whether `text` could be one input, as far as its syntax goes.
-    pub fn parses(text: &str) -> bool {
-        let mut reporter = Reporter::default();
+    pub fn parses(text: &str, budget: &Budget) -> bool {
+        let mut reporter = Reporter::within(budget);
         let file = reporter.add_source(Source::new("", text));
         require_size(text.as_bytes()).is_ok()
             && syntax::parse_prompt_input(file, &mut Symbols::default(), &mut reporter).is_some()
@@ -97,10 +100,10 @@ impl ReplSession {
     }
 
     /// The names that may follow `text` and a `.`. Its last operand is checked, but not kept.
-    pub fn members(&mut self, text: &str) -> Vec<&str> {
+    pub fn members(&mut self, text: &str, budget: &Budget) -> Vec<&str> {
         let operand = syntax::last_operand(text);
         let no_files = |_: &Path| Err(io::ErrorKind::NotFound.into());
-        let ty = self.check(Source::new("", operand), no_files).ok().and_then(|checked| {
+        let ty = self.check(Source::new("", operand), no_files, budget).ok().and_then(|checked| {
             let definition = checked.statements.as_ref()?.definition;
             Some(checked.session.scope.program.definitions[definition].result)
         });
@@ -121,7 +124,7 @@ impl ReplSession {
         let statements = parse(file, &mut scope.program.symbols, reporter).and_then(|input| {
             recurse(|| scope.check(input, path, read, &mut checkpoint, reporter))
         });
-        let (is_error_free, diagnostics) = (reporter.error_count() == 0, reporter.finish());
+        let (is_error_free, diagnostics) = (!reporter.has_failed(), reporter.finish());
         let before = Some((checkpoint, file));
         let mut checked = Checked { warnings: Vec::new(), session: self, statements, before };
         if !is_error_free {

@@ -1,7 +1,9 @@
-//! Collects the diagnostics of one compilation, and the sources that spans refer to.
+//! Collects the diagnostics of one compilation, and the sources that spans refer to. It also holds the
+//! budget, since running out of that is an error, and ends the search for others.
 
 use std::ops::Range;
 
+use ribo_budget::Budget;
 use ribo_diagnostics::{Diagnostic, Label, Source};
 
 use crate::limits;
@@ -13,6 +15,9 @@ pub struct Reporter {
     diagnostics: Vec<(Span, Diagnostic)>,
     errors: usize,
     warnings: usize,
+    budget: Budget,
+    /// Where the last charge was made, which is the place to blame for an exhausted budget.
+    last_charged: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,9 +39,46 @@ pub struct Reported<'a> {
 }
 
 impl Reporter {
+    pub fn within(budget: &Budget) -> Self {
+        Self { budget: budget.clone(), ..Self::default() }
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    pub fn set_budget(&mut self, budget: &Budget) {
+        (self.budget, self.last_charged) = (budget.clone(), None);
+    }
+
+    /// Charges the memory for what is made of the source at `span`.
+    #[inline]
+    pub fn charge(&mut self, bytes: usize, span: Span) {
+        if !self.budget.is_exhausted() {
+            self.last_charged = Some(span);
+            self.budget.allocate(bytes);
+        }
+    }
+
+    /// Does work that the user's source cannot make larger, and that must not be cut short.
+    pub fn uncharged<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (std::mem::take(&mut self.budget), self.last_charged);
+        let result = work(self);
+        (self.budget, self.last_charged) = outer;
+        result
+    }
+
+    /// Blames `span` for an exhausted budget.
+    pub fn blame(&mut self, span: Span) {
+        self.last_charged = Some(span);
+    }
+
     pub fn add_source(&mut self, source: Source) -> FileId {
+        let file = FileId(self.sources.len() as u32);
+        // The bytes as they were read, this copy, and the names and texts that are interned.
+        self.charge(3 * source.text().len(), Span { file, start: 0, end: 0 });
         self.sources.push(source);
-        FileId(self.sources.len() as u32 - 1)
+        file
     }
 
     /// Adds a file's content, and tells whether it is text. If not, that is reported.
@@ -91,13 +133,26 @@ impl Reporter {
         self.errors
     }
 
-    /// Whether further errors would go unseen, so that looking for them is wasted work.
-    pub fn is_full(&self) -> bool {
-        self.errors > limits::DIAGNOSTICS
+    /// Whether there is an error, or the budget is exhausted.
+    pub fn has_failed(&self) -> bool {
+        self.errors > 0 || self.budget.is_exhausted()
     }
 
-    /// Takes the diagnostics, in source order. Errors hide warnings, which they often cause.
+    /// Whether further errors would go unseen, so that looking for them is wasted work.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.errors > limits::DIAGNOSTICS || self.budget.is_exhausted()
+    }
+
+    /// Takes the diagnostics, in source order. Errors hide warnings, which they often cause. An
+    /// exhausted budget hides all else, since the passes were cut short.
     pub fn finish(&mut self) -> Vec<Diagnostic> {
+        if let Err(cause) = self.budget.check() {
+            (self.diagnostics, self.errors, self.warnings) = (Vec::new(), 0, 0);
+            let error = Diagnostic::error(cause.to_string());
+            let Some(span) = self.last_charged else { return vec![error] };
+            return vec![error.with_label(self.source(span.file), span.range(), "")];
+        }
         let is_full = self.is_full();
         self.diagnostics.sort_by_key(|(span, _)| (span.file, span.start));
         let mut all: Vec<_> = self.diagnostics.drain(..).map(|(_, each)| each).collect();

@@ -5,6 +5,7 @@
 
 use cranelift_entity::entity_impl;
 use indexmap::IndexSet;
+use ribo_budget::Budget;
 use smallvec::SmallVec;
 
 use crate::limits::TYPE_SIZE;
@@ -71,6 +72,7 @@ pub struct Types {
     trail: Vec<u32>,
     steps_left: u32,
     pub overflowed: bool,
+    pub budget: Budget,
 }
 
 /// What is computed once for each type, so that most walks can stop at its root.
@@ -131,6 +133,7 @@ impl Default for Types {
             trail: Vec::new(),
             steps_left: 0,
             overflowed: false,
+            budget: Budget::default(),
         };
         // In the order of the constants of `Ty`.
         for head in
@@ -162,8 +165,11 @@ impl Types {
             self.overflowed = true;
             return Ty::ERROR;
         }
+        let bytes = 128 + size_of_val(&args[..]);
+        self.budget.work(bytes);
         let (index, is_new) = self.table.insert_full((head, args));
         if is_new {
+            self.budget.allocate(bytes);
             self.info.push(info);
         }
         Ty(index as u32)
@@ -185,6 +191,8 @@ impl Types {
     }
 
     pub fn several_fresh(&mut self, count: usize) -> Tys {
+        // They are kept as the type arguments of a call, and copied for each use.
+        self.budget.allocate(4 * count * size_of::<Ty>());
         (0..count).map(|_| self.fresh()).collect()
     }
 
@@ -339,6 +347,7 @@ impl Types {
 
     /// Calls `visit` with the head of each part of a resolved type.
     pub fn each_head(&self, ty: Ty, visit: &mut impl FnMut(Head)) {
+        self.budget.work(16);
         visit(self.head(ty));
         self.args(ty).iter().for_each(|&arg| self.each_head(arg, visit));
     }
@@ -351,6 +360,7 @@ impl Types {
     }
 
     fn take_step(&mut self) -> bool {
+        self.budget.work(32);
         let has_steps = self.steps_left > 0;
         self.overflowed |= !has_steps;
         self.steps_left -= u32::from(has_steps);

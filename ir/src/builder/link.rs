@@ -5,12 +5,13 @@
 //! or a recursive group with just the expressions that hold its inner lookups. Only those are
 //! hashed twice: with ordinals to name the group, and then with its paths.
 
-use std::convert::Infallible;
-
 use foldhash::{HashMap, HashSet};
 
-use super::{Builder, Expr, Item};
+use super::{BuildError, Builder, Expr, Item};
 use crate::{Entities, Entity, Hash, Node, code, graph};
+
+/// What an entity takes besides its encoding, with its entry in a table.
+const ENTITY_BYTES: usize = 320;
 
 pub(super) struct Linked {
     /// Operands come before the nodes that use them.
@@ -21,7 +22,11 @@ pub(super) struct Linked {
     pub hashes: Vec<Option<Hash>>,
 }
 
-pub(super) fn link(builder: &Builder, bodies: &[Expr], roots: &[Expr]) -> Linked {
+pub(super) fn link(
+    builder: &Builder,
+    bodies: &[Expr],
+    roots: &[Expr],
+) -> Result<Linked, BuildError> {
     let first_function = builder.slots.len();
     let count = first_function + bodies.len();
     let successors = |vertex: usize| {
@@ -39,16 +44,18 @@ pub(super) fn link(builder: &Builder, bodies: &[Expr], roots: &[Expr]) -> Linked
         hashes: vec![None; first_function],
     };
     let roots = (first_function..count).chain(roots.iter().map(|root| root.index()));
-    let Ok(()) = graph::components::<_, Infallible>(count, roots, successors, |component| {
+    graph::components(count, roots, successors, |component| {
         let (exprs, members) = graph::split(component, first_function);
         if !members.is_empty() {
             let members = members.iter().map(|vertex| vertex - first_function);
             linked.name_group(builder, bodies, members, exprs);
         }
-        exprs.iter().for_each(|&expr| linked.emit(expr, &builder.slots[expr].item));
-        Ok(())
-    });
-    linked
+        exprs.iter().try_for_each(|&expr| {
+            linked.emit(builder, expr);
+            builder.check_budget(Expr(expr as u32))
+        })
+    })?;
+    Ok(linked)
 }
 
 impl Linked {
@@ -56,8 +63,8 @@ impl Linked {
         self.hashes[expr.index()].expect("operands are hashed first")
     }
 
-    fn emit(&mut self, expr: usize, item: &Item) {
-        let entity: Entity = match item {
+    fn emit(&mut self, builder: &Builder, expr: usize) {
+        let entity: Entity = match &builder.slots[expr].item {
             Item::Node(node) => node.to_entity_with(|operand| self.hash(operand)),
             Item::Function(function) => {
                 let path = self.paths[function.index()].clone();
@@ -71,7 +78,11 @@ impl Linked {
             }
         };
         self.hashes[expr] = Some(entity.hash());
-        self.entities.entry(entity.hash()).or_insert(entity);
+        builder.budget.work(8 * entity.encoded().len());
+        self.entities.entry(entity.hash()).or_insert_with(|| {
+            builder.budget.allocate(ENTITY_BYTES + entity.encoded().len());
+            entity
+        });
     }
 
     /// Leaves the hashes of `exprs` as they are with ordinals, for `emit` to overwrite.

@@ -26,6 +26,8 @@ mod template;
 
 use std::collections::BTreeMap;
 
+use ribo_budget::{Budget, Exhausted};
+
 use crate::program::{Artifact, Function, Program, ROOT, Role, Signature, Source, Span, Spans};
 use crate::{Checked, Entity, Hash, MAX_DATA_DEPTH, Node};
 pub(crate) use link::Names;
@@ -38,6 +40,7 @@ pub struct Builder {
     signature: Option<Signature>,
     kept: Vec<Expr>,
     current_span: Option<Span>,
+    budget: Budget,
     /// The fixed expression of each checked operation that has been used.
     checked_bodies: [Option<Expr>; Checked::ALL.len()],
 }
@@ -69,7 +72,12 @@ pub enum BuildError {
     Undefined { name: String },
     #[error("a literal or type nests more than {MAX_DATA_DEPTH} levels deep")]
     TooDeep,
+    #[error("{cause}")]
+    Exhausted { cause: Exhausted, span: Option<Span> },
 }
+
+/// What a function takes until the program is built, apart from the copies of its name.
+const FUNCTION_BYTES: usize = 1024;
 
 #[derive(Debug)]
 struct Slot {
@@ -103,9 +111,18 @@ impl Builder {
         Builder::default()
     }
 
+    /// A builder that charges what it holds to `budget`. Once that is exhausted, the caller should
+    /// stop building, and [`Builder::finish`] fails.
+    pub fn within(budget: &Budget) -> Builder {
+        Builder { budget: budget.clone(), ..Builder::default() }
+    }
+
     /// Adds a source text, and gives its number for [`Span::file`].
     pub fn add_source(&mut self, name: impl Into<String>, text: impl Into<String>) -> u32 {
-        self.sources.push(Source { name: name.into(), text: text.into() });
+        let source = Source { name: name.into(), text: text.into() };
+        // It will also be the data of an entity, and that entity's encoding.
+        self.budget.allocate(3 * source.text.len());
+        self.sources.push(source);
         self.sources.len() as u32 - 1
     }
 
@@ -137,6 +154,7 @@ impl Builder {
     /// functions that are alike keep their own spans only if their names differ.
     pub fn declare(&mut self, name: impl Into<String>) -> FunctionId {
         let name = name.into();
+        self.budget.allocate(FUNCTION_BYTES + 8 * name.len());
         self.functions.push(Declaration {
             segment: link::path_segment(&name),
             name,
@@ -197,7 +215,7 @@ impl Builder {
             function.body.ok_or_else(|| BuildError::Undefined { name: function.name.clone() })
         });
         let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
-        let link::Linked { entities, paths, hashes } = link::link(&self, &bodies, &self.kept);
+        let link::Linked { entities, paths, hashes } = link::link(&self, &bodies, &self.kept)?;
         let hash_of = |expr: Expr| hashes[expr.index()].expect("roots and bodies are linked");
 
         let bound = || {
@@ -206,9 +224,12 @@ impl Builder {
         };
         let spans = Spans(spans::tables(&self.slots, bound().chain([(ROOT, root)])));
         let mut program = Program::new(hash_of(root));
-        program.signature = self.signature;
+        program.signature = self.signature.take();
         program.bindings = bound().map(|(path, body)| (path.to_owned(), hash_of(body))).collect();
 
+        let owners = self.functions.iter().filter_map(|function| function.owner);
+        self.budget.allocate(3 * owners.map(|owner| paths[owner.index()].len()).sum::<usize>());
+        self.check_budget(root)?;
         let mut functions = BTreeMap::new();
         for (Declaration { name, owner, role, signature, .. }, path) in
             self.functions.into_iter().zip(&paths)
@@ -230,7 +251,18 @@ impl Builder {
         Ok(Built { artifact, paths, hashes })
     }
 
+    /// `place` is the expression to blame.
+    fn check_budget(&self, place: Expr) -> Result<(), BuildError> {
+        self.budget.check().map_err(|cause| {
+            // A leaf has no span of its own, but what was made just before it is near.
+            let span = self.slots[..=place.index()].iter().rev().find_map(|slot| slot.span);
+            BuildError::Exhausted { cause, span }
+        })
+    }
+
     fn push(&mut self, item: Item) -> Expr {
+        let footprint = if let Item::Node(node) = &item { node.footprint() } else { 0 };
+        self.budget.allocate(2 * size_of::<Slot>() + footprint);
         let id = u32::try_from(self.slots.len()).expect("memory runs out before ids do");
         self.slots.push(Slot { item, span: self.current_span });
         Expr(id)

@@ -120,6 +120,26 @@ impl<R: Copy> Node<R> {
         };
         [first].into_iter().chain(named.iter().map(|(_, operand)| *operand)).chain(last).flatten()
     }
+
+    /// About how many bytes of memory its names and data take.
+    pub(crate) fn footprint(&self) -> usize {
+        let name = |name: &String| 2 * size_of::<String>() + name.len();
+        let named = |all: &[(String, _)]| all.iter().map(|each| name(&each.0)).sum::<usize>();
+        match self {
+            Node::Literal(data) => data.footprint(),
+            Node::LookupScope(text)
+            | Node::LookupTree { path: text, .. }
+            | Node::LookupHash { path: Some(text), .. }
+            | Node::Field { name: text, .. } => name(text),
+            Node::Let { bindings: args, .. } | Node::Apply { args, .. } => named(args),
+            Node::Lambda { params, .. } => params.iter().map(name).sum(),
+            Node::Dispatch { path, operation, args, .. } => {
+                name(path) + operation.as_ref().map_or(0, name) + named(args)
+            }
+            Node::Construct { entity_type, fields } => name(entity_type) + named(fields),
+            _ => 0,
+        }
+    }
 }
 
 const LITERAL: &str = "compute/literal";

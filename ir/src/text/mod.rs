@@ -15,5 +15,5 @@ mod parse;
 mod print;
 mod syntax;
 
-pub use parse::{MAX_NESTING, ParseError, parse};
-pub use print::{Listing, Piece, print, print_paths};
+pub use parse::{MAX_NESTING, ParseError, parse, parse_within};
+pub use print::{Listing, Piece, print, print_paths, print_within};

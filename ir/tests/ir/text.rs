@@ -111,7 +111,9 @@ fn pieces_lead_to_the_source_of_what_they_show() {
 #[test]
 fn chosen_paths_print_alone() {
     let artifact = program("fn a = @b; fn b = 1; root = @a;");
-    let only = |chosen: &str| text::print_paths(&artifact, |path| path == chosen).unwrap().text;
+    let only = |chosen: &str| {
+        text::print_paths(&artifact, |path| path == chosen, &Default::default()).unwrap().text
+    };
     assert_eq!(only(path_of(&artifact, "a")), "fn a = @b;\n");
     assert_eq!(only(ROOT), "root = @a;\n");
 }

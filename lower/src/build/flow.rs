@@ -15,7 +15,7 @@ use crate::{Expr, Label, Problem};
 #[derive(Default)]
 pub(super) struct Control {
     frames: Vec<Frame>,
-    loop_depth: usize,
+    pub loop_depth: usize,
     labels: HashMap<Label, Targets>,
     /// Where `return` goes. No jump goes to a frame before it.
     returns: Option<Join>,
@@ -50,14 +50,12 @@ impl Control {
         Join(self.frames.len())
     }
 
-    pub fn note_write(&mut self, slot: Slot, slot_depth: usize, old: Value) {
-        for frame in self.frames.iter_mut().skip(slot_depth).rev() {
-            // A frame that lists a slot lies inside frames that all do.
-            if frame.changed.contains_key(&slot) {
-                break;
-            }
-            frame.changed.insert(slot, old);
-        }
+    /// Gives the number of frames that did not list the slot yet.
+    pub fn note_write(&mut self, slot: Slot, slot_depth: usize, old: Value) -> usize {
+        let frames = self.frames.iter_mut().skip(slot_depth).rev();
+        // A frame that lists a slot lies inside frames that all do.
+        let unaware = frames.take_while(|frame| !frame.changed.contains_key(&slot));
+        unaware.map(|frame| frame.changed.insert(slot, old)).count()
     }
 }
 
@@ -76,6 +74,8 @@ impl<'m> Builder<'_, 'm> {
             let value = body(builder, join)?;
             builder.jump(join, value)
         })?;
+        self.count_arguments(frame.arrivals.len() * frame.changed.len());
+        self.check_size()?;
         for (_, values) in &mut frame.arrivals {
             values.extend(frame.changed.values().skip(values.len() - 1).copied());
         }
@@ -120,6 +120,8 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn jump(&mut self, join: Join, value: Value) -> Leaves {
         let changed = self.control.frames[join.0].changed.keys().map(|&slot| self.read(slot));
         let values: Values = [value].into_iter().chain(changed).collect();
+        self.count_arguments(values.len() - 1);
+        self.check_size()?;
         self.note_jump(join, &values);
         let frame = &mut self.control.frames[join.0];
         frame.arrivals.push((self.current, values));
@@ -189,6 +191,7 @@ impl<'m> Builder<'_, 'm> {
         carried: &[Slot],
         body: impl FnOnce(&mut Self) -> Flow<()>,
     ) -> Leaves {
+        let carried = &[carried, self.spill_area.map(|area| area.slot).as_slice()].concat();
         let header = self.graph.block();
         let current = |builder: &Self| carried.iter().map(|&slot| builder.read(slot)).collect();
         self.end(End::Loop(header, current(self)));
@@ -215,7 +218,7 @@ impl<'m> Builder<'_, 'm> {
         let params: Values = (0..arity).map(|_| self.graph.param(routine.entry, None)).collect();
         let outer = std::mem::replace(&mut self.current, routine.entry);
         self.framed(|builder| {
-            let result = body(builder, &params)?;
+            let result = builder.with_spill_area(|builder| body(builder, &params))?;
             builder.end(End::Jump(routine.exit, Values::from_slice(&[result])));
             Err(Stop::Left)
         })?;

@@ -13,6 +13,10 @@ use crate::graph::{Op, Value};
 /// chain of `let b = [a, a]` would double in size at every link.
 const MAX_ELEMENT_SIZE: usize = 1024;
 const MAX_ELEMENT_DEPTH: usize = 8;
+/// One function may copy this many parts of literals for each of its nodes, and this many in any
+/// case. Otherwise each element of `[a, a, a, …]` would cost all of `a`.
+const COPIES_PER_NODE: usize = 2 * MAX_ELEMENT_DEPTH;
+const FREE_COPIES: usize = 1 << 16;
 
 impl Builder<'_, '_> {
     pub(super) fn fold(&mut self, op: &Op, operands: &[Value]) -> Option<Value> {
@@ -21,17 +25,29 @@ impl Builder<'_, '_> {
         }
         let literal = |&operand: &Value| self.graph.as_literal(operand);
         let folded = match (op, operands) {
-            (Op::Array, _) => {
-                let small = |data: &&Data| fits(data, &mut { MAX_ELEMENT_SIZE }, MAX_ELEMENT_DEPTH);
-                let elements =
-                    operands.iter().map(|operand| literal(operand).filter(small).cloned());
-                Data::Array(elements.collect::<Option<_>>()?)
-            }
+            (Op::Array, _) => self.literal_array(operands)?,
             (_, [operand]) => unary(op, literal(operand)?)?,
             (_, [left, right]) => binary(op, literal(left)?, literal(right)?)?,
             _ => return None,
         };
         Some(self.graph.literal(folded))
+    }
+
+    fn literal_array(&mut self, elements: &[Value]) -> Option<Data> {
+        let mut parts = 0;
+        for &element in elements {
+            let mut room = MAX_ELEMENT_SIZE;
+            fits(self.graph.as_literal(element)?, &mut room, MAX_ELEMENT_DEPTH).then_some(())?;
+            parts += MAX_ELEMENT_SIZE - room;
+            if self.folded_parts + parts > COPIES_PER_NODE * self.growth.nodes + FREE_COPIES {
+                return None;
+            }
+        }
+        self.folded_parts += parts;
+        self.graph.budget().allocate(parts * size_of::<Data>());
+        self.graph.budget().check().ok()?;
+        let copies = elements.iter().map(|&element| self.graph.as_literal(element).cloned());
+        copies.collect::<Option<_>>().map(Data::Array)
     }
 
     fn known_field(&mut self, record: Value, name: &str) -> Option<Value> {

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::spill::Spilled;
 use super::{Builder, Flow};
 use crate::graph::Value;
 use crate::{Local, Problem};
@@ -23,14 +24,19 @@ pub(super) struct Slot(usize);
 struct SlotData<'m> {
     value: Value,
     name: &'m str,
-    /// How many frames were open when it was made.
+    /// How many frames, and how many loops, were open when it was made.
     depth: usize,
+    loop_depth: usize,
+    /// If it is spilled, `value` is not used.
+    spilled: Option<Spilled>,
 }
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn variable(&mut self, name: &'m str, value: Value) -> Slot {
         self.graph.suggest(value, Some(name));
-        self.locals.slots.push(SlotData { value, name, depth: self.control.depth() });
+        self.graph.charge(3 * size_of::<SlotData>());
+        let (depth, loop_depth) = (self.control.depth(), self.control.loop_depth);
+        self.locals.slots.push(SlotData { value, name, depth, loop_depth, spilled: None });
         Slot(self.locals.slots.len() - 1)
     }
 
@@ -38,6 +44,10 @@ impl<'m> Builder<'_, 'm> {
         let slot = self.variable(self.facts.module.local_name(local), value);
         let hidden = self.locals.bound.insert(local, slot);
         self.locals.trail.push((local, hidden));
+        if let Some(element) = self.allot_element(local) {
+            self.locals.slots[slot.0].spilled = Some(element);
+            self.store_element(element, value);
+        }
     }
 
     pub(super) fn slot(&self, local: Local) -> Flow<Slot> {
@@ -61,13 +71,35 @@ impl<'m> Builder<'_, 'm> {
         self.locals.slots[slot.0].name
     }
 
+    /// The value of a local's slot, which may be spilled.
+    pub(super) fn load(&mut self, slot: Slot) -> Value {
+        let SlotData { value, loop_depth, spilled, .. } = self.locals.slots[slot.0];
+        if let Some(element) = spilled {
+            return self.load_element(element);
+        }
+        if self.graph.as_literal(value).is_none() {
+            // Each loop around this point, but not around the local, will take it as an argument.
+            self.growth.arguments += self.control.loop_depth - loop_depth;
+        }
+        value
+    }
+
+    /// Assigns a local's slot, which may be spilled.
+    pub(super) fn store(&mut self, slot: Slot, value: Value) {
+        match self.locals.slots[slot.0].spilled {
+            Some(element) => self.store_element(element, value),
+            None => self.write(slot, value),
+        }
+    }
+
     pub(super) fn read(&self, slot: Slot) -> Value {
         self.locals.slots[slot.0].value
     }
 
     pub(super) fn write(&mut self, slot: Slot, value: Value) {
-        let SlotData { value: old, name, depth } = self.locals.slots[slot.0];
-        self.control.note_write(slot, depth, old);
+        let SlotData { value: old, name, depth, .. } = self.locals.slots[slot.0];
+        let frames = self.control.note_write(slot, depth, old);
+        self.count_arguments(frames);
         self.graph.suggest(value, Some(name));
         self.restore(slot, value);
     }

@@ -12,7 +12,7 @@ use crate::{Expr, Label, Pattern};
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn loop_(&mut self, label: Label, body: &'m Expr) -> Flow<Value> {
-        let carried = self.carried_by(body);
+        let carried = self.carried_by(body)?;
         self.scope(|builder, end| {
             let turn = |builder: &mut Self| {
                 builder.scope(|builder, next| {
@@ -43,7 +43,7 @@ impl<'m> Builder<'_, 'm> {
             }
             _ => "i",
         };
-        let carried = self.carried_by(body);
+        let carried = self.carried_by(body)?;
         self.count_through(&sequence, counter, carried, |builder, element, end, next| {
             builder.bind(pattern, element)?;
             builder.labelled(label, end, Some(next), body).map(drop)
@@ -125,7 +125,9 @@ impl<'m> Builder<'_, 'm> {
         self.require(holds, otherwise)
     }
 
-    fn carried_by(&mut self, body: &Expr) -> Vec<Slot> {
-        self.facts.assigned_in(body).iter().filter_map(|&local| self.own_slot(local)).collect()
+    fn carried_by(&mut self, body: &Expr) -> Flow<Vec<Slot>> {
+        let assigned = self.facts.assigned_in(body, &mut self.growth);
+        self.check_size()?;
+        Ok(assigned.iter().filter_map(|&local| self.own_slot(local)).collect())
     }
 }

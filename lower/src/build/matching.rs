@@ -154,8 +154,12 @@ impl<'m> Builder<'_, 'm> {
 
     /// Runs the first row that fits, or jumps to `otherwise`. Without that, some row does fit.
     fn first_of(&mut self, mut rows: Vec<Row<'_, 'm>>, otherwise: Option<Join>) -> Leaves {
-        let mut parts = Parts::default();
-        rows.iter_mut().for_each(|row| self.reduce(row, &mut parts));
+        let (mut parts, mut memory) = (Parts::default(), self.graph.budget().reserve(0));
+        for row in &mut rows {
+            self.reduce(row, &mut parts);
+            memory.grow(row.footprint());
+            self.check_size()?;
+        }
         let mut rows = rows.into_iter().peekable();
         while let Some(first) = rows.next() {
             let subject = first.cases().next().map(|(_, subject, _)| subject);
@@ -306,6 +310,8 @@ impl<'m> Builder<'_, 'm> {
         self.scope(|builder, then| {
             let action = Action::Report(&slots);
             let row = Row { pending, bindings, guard, guard_copies, action, then };
+            let _copies = builder.graph.budget().reserve(alternatives.len() * row.footprint());
+            builder.check_size()?;
             let rows = alternatives.iter().map(|alternative| {
                 let mut row = row.clone();
                 row.pending[0].1 = alternative;
@@ -357,6 +363,10 @@ impl<'m> Builder<'_, 'm> {
 type Case<'m> = (&'m Test, &'m [(Name, Pattern)]);
 
 impl<'m> Row<'_, 'm> {
+    fn footprint(&self) -> usize {
+        size_of::<Self>() + size_of_val(&self.pending[..]) + size_of_val(&self.bindings[..])
+    }
+
     /// The pending tests, each with its position and its subject.
     fn cases(&self) -> impl Iterator<Item = (usize, Subject, Case<'m>)> {
         self.pending.iter().enumerate().filter_map(|(position, &(subject, pattern))| {

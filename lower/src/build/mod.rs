@@ -17,6 +17,7 @@ mod places;
 mod records;
 mod reuse;
 mod sequence;
+mod spill;
 
 use std::convert::Infallible;
 
@@ -25,7 +26,7 @@ use ribo_stack::recurse;
 
 pub(crate) use library::primitive_risk;
 
-use crate::facts::Facts;
+use crate::facts::{Facts, Growth, Scalars};
 use crate::graph::{Block, Graph, Op, Routine, Value, Values, Weight};
 use crate::module::ItemId;
 use crate::syntax::Kind;
@@ -37,23 +38,15 @@ pub(crate) fn build<'m>(
     params: &'m [Pattern],
     body: &'m Expr,
 ) -> Result<(Graph<'m>, Routine), LowerError> {
-    let mut graph = Graph::default();
-    let (current, unit) = (graph.block(), graph.literal(Data::Null));
-    let mut builder = Builder {
-        facts,
-        graph,
-        current,
-        unit,
-        span: body.span,
-        inlining: Vec::new(),
-        locals: locals::Locals::default(),
-        control: flow::Control::default(),
-        reuse: None,
-    };
-    match builder.routine(params.len(), |builder, args| builder.expand(params, body, args)) {
-        Ok(routine) => Ok((builder.graph, routine)),
-        Err(Stop::Refused(error)) => Err(*error),
-        Err(Stop::Left) => unreachable!("nothing leaves a routine but by its exit"),
+    let mut scalars = if facts.module.has_scalars { Scalars::Promoted } else { Scalars::Absent };
+    loop {
+        let mut builder = Builder::new(facts, scalars, body.span);
+        match builder.routine(params.len(), |builder, args| builder.expand(params, body, args)) {
+            Ok(routine) => return Ok((builder.graph, routine)),
+            Err(Stop::Spill) => scalars = Scalars::Spilled,
+            Err(Stop::Refused(error)) => return Err(*error),
+            Err(Stop::Left) => unreachable!("nothing leaves a routine but by its exit"),
+        }
     }
 }
 
@@ -69,6 +62,11 @@ struct Builder<'a, 'm> {
     locals: locals::Locals<'m>,
     control: flow::Control,
     reuse: Option<reuse::Reuse<'m>>,
+    growth: Growth,
+    /// That of the innermost routine, if scalars are spilled.
+    spill_area: Option<spill::Area>,
+    /// The parts of literals that folding has copied.
+    folded_parts: usize,
 }
 
 type Flow<T> = Result<T, Stop>;
@@ -79,12 +77,51 @@ type Leaves = Flow<Infallible>;
 enum Stop {
     /// Control does not come back here.
     Left,
+    /// The function must be built again, with its scalars [spilled](spill).
+    Spill,
     Refused(Box<LowerError>),
 }
 
-impl<'m> Builder<'_, 'm> {
+impl<'a, 'm> Builder<'a, 'm> {
+    fn new(facts: &'a mut Facts<'m>, scalars: Scalars, span: Option<Span>) -> Self {
+        let mut graph = Graph::new(&facts.module.budget);
+        let (current, unit) = (graph.block(), graph.literal(Data::Null));
+        Builder {
+            facts,
+            graph,
+            current,
+            unit,
+            span,
+            inlining: Vec::new(),
+            locals: locals::Locals::default(),
+            control: flow::Control::default(),
+            reuse: None,
+            growth: Growth { scalars, ..Growth::default() },
+            spill_area: None,
+            folded_parts: 0,
+        }
+    }
+
     fn value(&mut self, expr: &'m Expr) -> Flow<Value> {
-        self.at(expr.span, |builder| recurse(|| builder.lower(expr)))
+        self.growth.nodes += 1;
+        self.graph.budget().work(64);
+        self.at(expr.span, |builder| {
+            builder.check_size()?;
+            recurse(|| builder.lower(expr))
+        })
+    }
+
+    /// Counts arguments that jumps will pass.
+    fn count_arguments(&mut self, count: usize) {
+        self.growth.arguments += count;
+        self.graph.charge(32 * count);
+    }
+
+    fn check_size(&self) -> Flow<()> {
+        if self.growth.calls_for_spilling() {
+            return Err(Stop::Spill);
+        }
+        self.graph.budget().check().or_else(|cause| self.refuse(Problem::Exhausted(cause)))
     }
 
     fn values(&mut self, exprs: impl IntoIterator<Item = &'m Expr>) -> Flow<Values> {
@@ -95,7 +132,7 @@ impl<'m> Builder<'_, 'm> {
         match &*expr.kind {
             Kind::Literal(data) if **data == Data::Null => Ok(self.unit),
             Kind::Literal(data) => Ok(self.graph.literal(data.clone())),
-            Kind::Local(local) => self.slot(*local).map(|slot| self.read(slot)),
+            Kind::Local(local) => self.slot(*local).map(|slot| self.load(slot)),
             Kind::Function(function) => Ok(self.emit(Op::Function(function.0), &[])),
             Kind::Constant(constant) => self.constant(constant.0),
             Kind::Unary(op, operand) => self.value(operand).map(|value| self.unary(*op, value)),

@@ -10,7 +10,7 @@ use ribo_library::Library;
 use super::locals::Slot;
 use super::reuse::{Projection, Route};
 use super::{Builder, Flow, library};
-use crate::graph::{Op, Value, Values};
+use crate::graph::{Op, Value, Values, Weight};
 use crate::syntax::{Kind, Selector, Step, TargetKind, position};
 use crate::{Binary, Expr, Place, Target};
 
@@ -32,7 +32,8 @@ impl<'m> Builder<'_, 'm> {
             let places = target.places().map(|place| builder.locate(place));
             let places = places.collect::<Flow<Vec<_>>>()?;
             if let Some(place) = places.iter().find(|place| !place.steps.is_empty()) {
-                builder.end_keys((nested == 1).then(|| builder.route(place)));
+                let route = (nested == 1).then(|| builder.route(place));
+                builder.end_keys(route);
                 if matches!(*value.kind, Kind::If(..) | Kind::Match { .. } | Kind::Block(..)) {
                     builder.read_ahead(place);
                 }
@@ -42,7 +43,8 @@ impl<'m> Builder<'_, 'm> {
             builder.take_apart(target, value, &mut parts);
             places.iter().zip(parts).try_for_each(|(place, part)| {
                 let last = place.steps.len().saturating_sub(1);
-                let path = builder.read_along(place, builder.read(place.root), last);
+                let root = builder.load(place.root);
+                let path = builder.read_along(place, root, last);
                 builder.write_back(place, &path, part)
             })
         })
@@ -54,12 +56,12 @@ impl<'m> Builder<'_, 'm> {
             if !place.steps.is_empty() {
                 builder.end_keys(None);
             }
-            let (length, before) = (place.steps.len(), builder.read(place.root));
+            let (length, before) = (place.steps.len(), builder.load(place.root));
             let right = builder.value(right)?;
             let mut path = builder.read_along(&place, before, length);
             let new = builder.binary(op, path[length], right);
             // The left operand is from before the right side, even if that assigned the same local.
-            let after = builder.read(place.root);
+            let after = builder.load(place.root);
             if after != before {
                 path = builder.read_along(&place, after, length.saturating_sub(1));
             }
@@ -84,10 +86,10 @@ impl<'m> Builder<'_, 'm> {
         Ok(Located { root: self.assignable_slot(place.root)?, steps: &place.steps, keys })
     }
 
-    fn route(&self, place: &Located) -> Route<'m> {
+    fn route(&mut self, place: &Located) -> Route<'m> {
         let steps = place.steps.iter().zip(&place.keys);
         let projections = steps.map(|(step, &key)| projection(step, key)).collect();
-        Route { root: self.read(place.root), projections }
+        Route { root: self.load(place.root), projections }
     }
 
     /// Reads the leading fields of a place, so that the branches of the right side share those reads
@@ -95,7 +97,8 @@ impl<'m> Builder<'_, 'm> {
     fn read_ahead(&mut self, place: &Located) {
         let fields =
             place.steps.iter().take_while(|step| matches!(step.selector, Selector::Field(..)));
-        self.read_along(place, self.read(place.root), fields.count().min(place.steps.len() - 1));
+        let root = self.load(place.root);
+        self.read_along(place, root, fields.count().min(place.steps.len() - 1));
     }
 
     /// Adds the part of `value` for each place of `target`.
@@ -156,7 +159,7 @@ impl<'m> Builder<'_, 'm> {
                 Selector::Index(_) => {
                     let store = builder.emit(Op::Assoc, &[container, key, new]);
                     if was_read {
-                        builder.graph.cannot_fail(store);
+                        builder.graph.cannot_fail(store, Weight::Update);
                     }
                     Ok(store)
                 }
@@ -171,7 +174,7 @@ impl<'m> Builder<'_, 'm> {
                 ),
             })?;
         }
-        self.write(place.root, new);
+        self.store(place.root, new);
         Ok(())
     }
 }

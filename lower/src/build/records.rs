@@ -31,6 +31,7 @@ impl<'m> Builder<'_, 'm> {
         given: impl Fn(&Name) -> Option<Value>,
         base: Option<Value>,
     ) -> Flow<Value> {
+        self.check_size()?;
         let mut used = 0;
         let operands = record.fields.iter().map(|name| {
             given(name).inspect(|_| used += 1).or_else(|| Some(self.field(base?, name)))

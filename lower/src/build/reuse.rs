@@ -22,6 +22,8 @@ const MAX_DISTANCE: usize = 256;
 pub(super) struct Reuse<'m> {
     /// Each dominates the current block.
     offers: Vec<Value>,
+    /// The same for loads of [spilled](super::spill) locals, each with its array and index.
+    loads: Vec<(Value, usize, Value)>,
     is_in_keys: bool,
     /// With several places there is none: reading one again could come after the write of another.
     route: Option<Route<'m>>,
@@ -45,6 +47,7 @@ impl<'m> Builder<'_, 'm> {
         let first_join = self.control.next_join();
         let outer = self.reuse.replace(Reuse {
             offers: Vec::new(),
+            loads: Vec::new(),
             is_in_keys: true,
             route: None,
             first_join,
@@ -87,6 +90,17 @@ impl<'m> Builder<'_, 'm> {
         (!is_projection(op) || self.is_last_read(same)).then_some(same)
     }
 
+    pub(super) fn note_load(&mut self, array: Value, index: usize, element: Value) {
+        if let Some(reuse) = self.reuse.as_mut().filter(|reuse| reuse.loads.len() < MAX_OFFERS) {
+            reuse.loads.push((array, index, element));
+        }
+    }
+
+    pub(super) fn earlier_load(&self, array: Value, index: usize) -> Option<Value> {
+        let mut loads = self.reuse.as_ref()?.loads.iter();
+        loads.find(|load| (load.0, load.1) == (array, index)).map(|load| load.2)
+    }
+
     /// If `operand` was read from the place that is being assigned, the last read of that place.
     pub(super) fn refreshed(&mut self, operand: Value) -> Value {
         let route = self.reuse.as_ref().and_then(|reuse| reuse.route.as_ref());
@@ -100,6 +114,7 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn withdraw_from(&mut self, first: Value) {
         if let Some(reuse) = &mut self.reuse {
             reuse.offers.retain(|&offer| offer < first);
+            reuse.loads.retain(|&(.., element)| element < first);
         }
     }
 

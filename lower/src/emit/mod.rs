@@ -52,6 +52,9 @@ pub(crate) fn emit(
     };
     // Inner loops come first, so each is known before its caller is emitted.
     for Loop { name, routine, span } in shape.loops {
+        if graph.budget().is_exhausted() {
+            break;
+        }
         let id = emitter.output.ir.declare(name);
         if let Some(owner) = owner {
             emitter.output.ir.set_owner(id, owner);
@@ -155,11 +158,17 @@ impl Emitter<'_, '_, '_> {
 
     /// Adds to `pending` all that comes before the first branch or jump that is in tail position.
     fn run(&mut self, mut block: Block, pending: &mut Pending) -> Tail {
+        let budget = self.graph.budget();
         let term = loop {
             let data = &self.graph[block];
-            for &statement in &data.statements {
+            for &statement in data.statements.iter().take_while(|_| !budget.is_exhausted()) {
                 let term = self.instruction(self.graph.statement(statement), pending);
                 self.place(Some(statement), term, pending);
+            }
+            if budget.is_exhausted() {
+                // The caller throws away all that was emitted.
+                pending.terms.clear();
+                break self.result(None, pending);
             }
             self.output.ir.at(data.span);
             match &data.end {

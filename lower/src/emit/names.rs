@@ -22,7 +22,10 @@ impl Names {
         if let Some(name) = self.of.get(&value) {
             return name.clone();
         }
-        let name = self.fresh(graph[value].hint.unwrap_or_default());
+        let hint = graph[value].hint.unwrap_or_default();
+        graph.budget().allocate(hint.len());
+        // Names are many and may be long, so without a budget for them any name will do.
+        let name = self.fresh(if graph.budget().is_exhausted() { "" } else { hint });
         self.of.insert(value, name.clone());
         name
     }

@@ -29,7 +29,7 @@ pub(crate) struct Output<'m> {
 impl<'m> Output<'m> {
     pub fn new(module: &'m Module) -> Output<'m> {
         Output {
-            ir: Builder::new(),
+            ir: Builder::within(&module.budget),
             module,
             items: HashMap::default(),
             wanted: VecDeque::new(),
@@ -85,7 +85,10 @@ impl<'m> Output<'m> {
 
     pub(super) fn literal(&mut self, data: &Data) -> Expr {
         let entry = self.literals.entry(data.encode());
-        *entry.or_insert_with(|| leaf(&mut self.ir, |ir| ir.literal(data.clone())))
+        *entry.or_insert_with_key(|encoded| {
+            self.module.budget.allocate(64 + 2 * encoded.len());
+            leaf(&mut self.ir, |ir| ir.literal(data.clone()))
+        })
     }
 
     /// As [`Output::literal`], but a long one, such as a constant table, is not encoded at each use.

@@ -6,25 +6,33 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use ribo_stack::recurse;
 
-use super::Facts;
+use super::{Facts, Growth, Scalars};
 use crate::syntax::{Kind, PatternKind};
-use crate::{Expr, Local};
+use crate::{Expr, Local, Module};
 
 impl Facts<'_> {
-    /// The locals from outside that `body` assigns, in the order of the source. There may be more.
-    pub fn assigned_in(&mut self, body: &Expr) -> Rc<[Local]> {
-        let key = std::ptr::from_ref(&*body.kind);
+    /// The locals from outside that `body` assigns, in the order of the source. It may list more,
+    /// but no spilled one. If building must stop, for `growth` or the budget, it may list fewer.
+    pub fn assigned_in(&mut self, body: &Expr, growth: &mut Growth) -> Rc<[Local]> {
+        let key = (std::ptr::from_ref(&*body.kind), growth.scalars);
         if let Some(known) = self.assigned.get(&key) {
             return known.clone();
         }
-        let mut scan = Scan::default();
+        let (assigned, declared) = Default::default();
+        let mut scan = Scan { module: self.module, growth, assigned, declared };
         self.scan(body, &mut scan);
+        if scan.growth.calls_for_spilling() || self.module.budget.is_exhausted() {
+            return Rc::new([]);
+        }
+        scan.growth.arguments += scan.assigned.len();
+        self.module.budget.allocate(16 * scan.assigned.len());
         let assigned: Rc<[Local]> = scan.assigned.into_iter().collect();
         self.assigned.insert(key, assigned.clone());
         assigned
     }
 
     fn scan(&mut self, expr: &Expr, scan: &mut Scan) {
+        scan.growth.nodes += 1;
         let mut inner_body = None;
         match &*expr.kind {
             Kind::Assign(target, _) => scan.assign(target.places().map(|place| place.root)),
@@ -38,7 +46,8 @@ impl Facts<'_> {
         recurse(|| {
             expr.for_each_part(|part| match inner_body {
                 Some(body) if std::ptr::eq(body, part) => {
-                    scan.assign(self.assigned_in(body).iter().copied());
+                    let inner = self.assigned_in(body, scan.growth);
+                    scan.assign(inner.iter().copied());
                 }
                 _ => self.scan(part, scan),
             });
@@ -64,14 +73,18 @@ impl Facts<'_> {
     }
 }
 
-#[derive(Default)]
-struct Scan {
+struct Scan<'a> {
+    module: &'a Module,
+    growth: &'a mut Growth,
     assigned: IndexSet<Local, foldhash::fast::RandomState>,
     declared: HashSet<Local>,
 }
 
-impl Scan {
+impl Scan<'_> {
     fn assign(&mut self, locals: impl IntoIterator<Item = Local>) {
-        self.assigned.extend(locals.into_iter().filter(|local| !self.declared.contains(local)));
+        let is_spilled =
+            |local| self.growth.scalars == Scalars::Spilled && self.module.is_scalar(local);
+        let is_wanted = |local: &Local| !self.declared.contains(local) && !is_spilled(*local);
+        self.assigned.extend(locals.into_iter().filter(is_wanted));
     }
 }

@@ -1,6 +1,7 @@
 //! What is worked out about the tree before or while it is lowered, each thing once.
 
 mod assigned;
+mod growth;
 mod risk;
 
 use std::rc::Rc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ribo_ir::Data;
 
+pub(crate) use growth::{Growth, Scalars};
 pub(crate) use risk::{Risk, overflow_check};
 
 use crate::module::ItemId;
@@ -19,7 +21,7 @@ use crate::{Local, Module};
 pub(crate) struct Facts<'m> {
     pub module: &'m Module,
     pub constants: HashMap<ItemId, Folding>,
-    assigned: HashMap<*const Kind, Rc<[Local]>>,
+    assigned: HashMap<(*const Kind, Scalars), Rc<[Local]>>,
     closure_risks: HashMap<*const Closure, Risk>,
     constant_risks: HashMap<ItemId, Risk>,
 }

@@ -86,6 +86,10 @@ impl Facts<'_> {
     }
 
     fn judge(&mut self, expr: &Expr, control: Control) -> Risk {
+        self.module.budget.work(32);
+        if self.module.budget.is_exhausted() {
+            return Risk::Effects;
+        }
         recurse(|| {
             let mut risk = self.own_risk(expr, control);
             expr.for_each_part(|part| {

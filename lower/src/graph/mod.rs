@@ -14,16 +14,18 @@ mod thread;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use ribo_budget::{Budget, Exhausted, Reservation};
 use ribo_ir::{Data, Span};
 use smallvec::SmallVec;
 
 pub(crate) use op::{Callee, Handler, Op, Weight};
 pub(crate) use outline::Loop;
 
-#[derive(Default)]
 pub(crate) struct Graph<'m> {
     values: Vec<ValueData<'m>>,
     blocks: Vec<BlockData>,
+    /// For the graph, and for the tables that its passes keep beside it.
+    memory: Reservation,
 }
 
 /// Values are numbered in the order in which they are made.
@@ -99,16 +101,31 @@ pub(crate) struct Routine {
 }
 
 impl<'m> Graph<'m> {
+    pub fn new(budget: &Budget) -> Self {
+        // The graphs of constants nest, each with some frames of the stack under it.
+        Self { values: Vec::new(), blocks: Vec::new(), memory: budget.reserve(4096) }
+    }
+
     /// Makes the graph ready to emit, and gives the loops that it took out of `routine`.
-    pub fn simplify(&mut self, routine: Routine, name: &str) -> Vec<Loop> {
+    pub fn simplify(&mut self, routine: Routine, name: &str) -> Result<Vec<Loop>, Exhausted> {
         prune::prune(self);
         thread::thread(self);
-        let loops = outline::outline(self, routine, name);
+        let loops = outline::outline(self, routine, name)?;
         merge::merge(self);
-        loops
+        Ok(loops)
+    }
+
+    pub fn budget(&self) -> &Budget {
+        self.memory.budget()
+    }
+
+    /// Charges memory that lasts no longer than the graph.
+    pub fn charge(&mut self, bytes: usize) {
+        self.memory.grow(bytes);
     }
 
     pub fn block(&mut self) -> Block {
+        self.charge(2 * size_of::<BlockData>());
         self.blocks.push(BlockData::default());
         Block(self.blocks.len() as u32 - 1)
     }
@@ -137,16 +154,17 @@ impl<'m> Graph<'m> {
         span: Option<Span>,
     ) -> Value {
         let weight = op.weight(operands.last().and_then(|&last| self.as_literal(last)));
+        self.charge(3 * size_of_val(operands));
         let operands = Values::from_slice(operands);
         let value = self.value(Def::Op(Instruction { op, operands, weight, span }), None);
         self[block].statements.push(value);
         value
     }
 
-    /// Notes that an update is known to succeed, so that it is dropped if it is not used.
-    pub fn cannot_fail(&mut self, update: Value) {
-        if let Def::Op(instruction) = &mut self[update].def {
-            instruction.weight = Weight::Update;
+    /// Notes that an instruction is known to succeed, so that it is dropped if it is not used.
+    pub fn cannot_fail(&mut self, value: Value, weight: Weight) {
+        if let Def::Op(instruction) = &mut self[value].def {
+            instruction.weight = weight;
         }
     }
 
@@ -224,6 +242,7 @@ impl<'m> Graph<'m> {
     }
 
     fn value(&mut self, def: Def<'m>, hint: Option<&'m str>) -> Value {
+        self.charge(2 * size_of::<ValueData>());
         self.values.push(ValueData { def, hint });
         Value(self.values.len() as u32 - 1)
     }

@@ -6,6 +6,7 @@
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
+use ribo_budget::Exhausted;
 use ribo_ir::{Comparison, Data, Span, VARIANT_FIELD};
 use ribo_stack::recurse;
 
@@ -21,10 +22,14 @@ pub(crate) struct Loop {
 }
 
 /// The loops are numbered in the order in which they start.
-pub(super) fn outline(graph: &mut Graph, routine: Routine, owner: &str) -> Vec<Loop> {
+pub(super) fn outline(
+    graph: &mut Graph,
+    routine: Routine,
+    owner: &str,
+) -> Result<Vec<Loop>, Exhausted> {
     let mut outliner = Outliner { graph, owner, loops: Vec::new(), started: 0 };
-    outliner.visit(routine.entry, &mut Vec::new());
-    outliner.loops
+    outliner.visit(routine.entry, &mut Vec::new())?;
+    Ok(outliner.loops)
 }
 
 struct Outliner<'a, 'm> {
@@ -51,7 +56,7 @@ struct Signal<'a> {
 
 impl Outliner<'_, '_> {
     /// Outlines the loops under `block`, and adds the blocks that remain there to `members`.
-    fn visit(&mut self, block: Block, members: &mut Vec<Block>) {
+    fn visit(&mut self, block: Block, members: &mut Vec<Block>) -> Result<(), Exhausted> {
         let mut work = vec![block];
         while let Some(block) = work.pop() {
             members.push(block);
@@ -59,11 +64,11 @@ impl Outliner<'_, '_> {
                 let statement = self.graph.statement(self.graph[block].statements[index]);
                 if let Some(Routine { entry, exit }) = statement.op.routine() {
                     members.push(exit);
-                    recurse(|| self.visit(entry, members));
+                    recurse(|| self.visit(entry, members))?;
                 }
             }
             if let End::Loop(header, _) = self.graph[block].end {
-                recurse(|| self.take_out(block, header));
+                recurse(|| self.take_out(block, header))?;
             }
             match self.graph[block].end {
                 End::Goto(next) => work.push(next),
@@ -72,14 +77,17 @@ impl Outliner<'_, '_> {
                 _ => {}
             }
         }
+        self.graph.budget().check()
     }
 
     /// Replaces the loop at the end of `caller` with a call.
-    fn take_out(&mut self, caller: Block, header: Block) {
+    fn take_out(&mut self, caller: Block, header: Block) -> Result<(), Exhausted> {
+        self.graph.charge(2 * self.owner.len());
+        self.graph.budget().check()?;
         self.started += 1;
         let name = format!("{}.loop{}", self.owner, self.started);
         let mut members = Vec::new();
-        self.visit(header, &mut members);
+        self.visit(header, &mut members)?;
 
         let graph = &mut *self.graph;
         let inside: HashSet<Block> = members.iter().copied().collect();
@@ -90,6 +98,9 @@ impl Outliner<'_, '_> {
         let span = graph[caller].span;
         let signal = Signal { entity_type: format!("ribo/exit/{name}"), exits: &exits, span };
         let exit = graph.exit();
+        // Each exit's record or variant has a copy of the type's name.
+        graph.charge(name.len() * exits.iter().map(|exit| exit.sources.len()).sum::<usize>());
+        graph.budget().check()?;
         signal.send(graph, exit);
 
         let (outer, inner) = close(graph, header, &members);
@@ -107,6 +118,7 @@ impl Outliner<'_, '_> {
         let result = call(graph, caller, &outer);
         signal.receive(graph, caller, result);
         self.loops.push(Loop { name, routine: Routine { entry: header, exit }, span });
+        Ok(())
     }
 }
 

@@ -12,6 +12,8 @@ use crate::Module;
 /// How many parts of a type, and how far inside it, are rebuilt.
 const REBUILT_PARTS: u32 = 96;
 const REBUILT_DEPTH: u32 = 4;
+/// A wider struct is not rebuilt, or each place that imports one would cost all of its fields.
+const REBUILT_FIELDS: usize = 256;
 
 /// The result type of a [`Signature`], as values that enter or leave the program are held to it.
 /// Making one costs the size of all the signature's definitions, and a clone nothing, so keep it
@@ -102,6 +104,7 @@ struct Arguments<'t> {
 
 impl Rebuilder<'_> {
     fn rebuild(&mut self, value: Expr, ty: &Type, given: Option<&Arguments>, depth: u32) -> Expr {
+        self.module.budget.allocate(512);
         if let (&Type::Parameter(position), Some(given)) = (ty, given)
             && let Some(argument) = given.types.get(position as usize)
         {
@@ -132,7 +135,10 @@ impl Rebuilder<'_> {
 
     fn defined(&mut self, value: Expr, of: &Definition, given: &Arguments, depth: u32) -> Expr {
         match &of.shape {
+            Shape::Struct(fields) if fields.len() > REBUILT_FIELDS => value,
             Shape::Struct(fields) => self.opened(value, |this, whole| {
+                let names = fields.iter().map(|(name, _)| 3 * name.len()).sum::<usize>();
+                this.module.budget.allocate(of.entity_type.len() + names);
                 let record = Record::new(&of.entity_type, fields.iter().map(|(name, _)| name));
                 let fields = fields.iter().map(|(name, ty)| {
                     (name, this.rebuild(whole.clone().field(name), ty, Some(given), depth))
@@ -142,6 +148,7 @@ impl Rebuilder<'_> {
             Shape::Enum(variants) if (1..=self.parts as usize).contains(&variants.len()) => {
                 self.parts -= variants.len() as u32;
                 value.match_exhaustive(variants.iter().map(|declared| {
+                    self.module.budget.allocate(of.entity_type.len() + declared.name.len());
                     let variant = Variant::new(&of.entity_type, &declared.name);
                     let types = declared.payload.iter();
                     let locals = Vec::from_iter(types.clone().map(|_| self.module.local("part")));

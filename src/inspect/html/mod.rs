@@ -9,25 +9,25 @@ use html_escape::encode_text;
 use ribo_diagnostics::lines;
 use ribo_ir::text::Listing;
 
-use super::Subject;
 use super::lines::SourceLine;
 use super::listing::{Line, Stage};
+use super::{Subject, append};
 use crate::Error;
+use crate::language::Task;
 
 const STAGES: [(Stage, &str); 3] =
     [(Stage::Asm, "Machine code"), (Stage::Clif, "CLIF"), (Stage::Mir, "MIR")];
 
 impl Subject {
     pub fn html(&self) -> Result<String, Error> {
-        let mut panes = pane("source", &[("Source", self.source_markup())]);
-        panes += &pane("ir", &[("IR", self.ir_markup(&self.ir()?))]);
+        let task = &self.task();
+        let mut panes = pane("source", &[("Source", self.source_markup(task)?)]);
+        panes += &pane("ir", &[("IR", self.ir_markup(&self.listing(task)?, task)?)]);
         if cfg!(feature = "jit") {
-            let stages = self.native_lines(STAGES.map(|(stage, _)| stage))?;
-            let tabs = STAGES
-                .iter()
-                .zip(stages)
-                .map(|((_, title), lines)| (*title, native_markup(&lines)));
-            panes += &pane("native", &Vec::from_iter(tabs));
+            let stages = self.native_lines(STAGES.map(|(stage, _)| stage), task)?;
+            let tabs = STAGES.iter().zip(stages);
+            let tabs = tabs.map(|((_, title), lines)| Ok((*title, native_markup(&lines, task)?)));
+            panes += &pane("native", &tabs.collect::<Result<Vec<_>, Error>>()?);
         }
         let function = self.choice.iter().map(|name| format!(": {name}"));
         let title: String = [self.title.clone()].into_iter().chain(function).collect();
@@ -40,23 +40,22 @@ impl Subject {
         ))
     }
 
-    fn source_markup(&self) -> String {
+    fn source_markup(&self, task: &Task) -> Result<String, Error> {
         let mut markup = String::new();
         for (file, source) in self.line_map.sources.iter().enumerate() {
             markup += &format!("<h2>{}</h2>", encode_text(source.name()));
             for (line, text) in lines::lines(source.text()).enumerate() {
                 let (id, number) = (id(SourceLine { file, line }), line + 1);
-                markup += &format!(
-                    r#"<div id="{id}" data-number="{number}">{}</div>"#,
-                    encode_text(text)
-                );
+                let line =
+                    format!(r#"<div id="{id}" data-number="{number}">{}</div>"#, encode_text(text));
+                append(&mut markup, &line, task)?;
             }
         }
-        markup
+        Ok(markup)
     }
 
     /// Each stretch of the text belongs to the innermost node around it.
-    fn ir_markup(&self, Listing { text, pieces }: &Listing) -> String {
+    fn ir_markup(&self, Listing { text, pieces }: &Listing, task: &Task) -> Result<String, Error> {
         let mut stretches: Vec<(Range<usize>, Option<SourceLine>)> = Vec::new();
         let mut extend_to = |end: usize, place| match stretches.last_mut() {
             Some((last, _)) if last.end >= end => {}
@@ -83,29 +82,30 @@ impl Subject {
             for (index, part) in text[range].split_inclusive('\n').enumerate() {
                 let words =
                     if index > 0 || starts_line { part.trim_start_matches(' ') } else { part };
-                markup += &part[..part.len() - words.len()];
+                append(&mut markup, &part[..part.len() - words.len()], task)?;
                 let (words, ending) = words.split_at(words.trim_end_matches('\n').len());
-                markup += &match place.filter(|_| !words.is_empty()) {
+                let words = match place.filter(|_| !words.is_empty()) {
                     Some(place) => {
                         format!(r#"<span data-from="{}">{}</span>"#, id(place), encode_text(words))
                     }
                     None => encode_text(words).into(),
                 };
-                markup += ending;
+                append(&mut markup, &(words + ending), task)?;
             }
         }
-        markup
+        Ok(markup)
     }
 }
 
-fn native_markup(lines: &[Line]) -> String {
+fn native_markup(lines: &[Line], task: &Task) -> Result<String, Error> {
     let markup = |Line { text, is_comment, places }: &Line| {
         let class = if *is_comment { r#" class="comment""# } else { "" };
         let from = Vec::from_iter(places.iter().copied().map(id)).join(" ");
         let from = if from.is_empty() { from } else { format!(r#" data-from="{from}""#) };
         format!("<div{class}{from}>{}</div>", encode_text(text))
     };
-    lines.iter().map(markup).collect()
+    let mut all = String::new();
+    lines.iter().try_for_each(|line| append(&mut all, &markup(line), task)).map(|()| all)
 }
 
 /// `tabs` are titles with their markup, and the first is on top.

@@ -5,12 +5,14 @@ mod disassemble;
 use foldhash::HashSet;
 use ribo_diagnostics::wording::{cut, list, printable, quoted};
 use ribo_engine::{Listing, Runner, Setting, Site, Trace};
+use ribo_ir::{DECODED_NODE_BYTES, Metered};
 
 use super::Subject;
 use super::lines::SourceLine;
 use super::listing::{Line, Stage};
 use crate::data::Schema;
 use crate::evaluation::{EntryPoint, Reachable, session};
+use crate::language::Task;
 use crate::{Error, Kind, Tier};
 
 /// Around the code of an inlined function, so many lines of its host are kept.
@@ -29,22 +31,29 @@ impl Subject {
     pub(super) fn native_lines<const N: usize>(
         &self,
         stages: [Stage; N],
+        task: &Task,
     ) -> Result<[Vec<Line>; N], Error> {
-        let Selection { listings, remark, inlined } = self.select()?;
-        Ok(stages.map(|stage| {
+        let Selection { listings, remark, inlined } = self.select(task)?;
+        let stages = stages.map(|stage| {
             let mut lines = Vec::from_iter(remark.iter().map(|remark| comment(remark, None)));
-            for listing in &listings {
+            for listing in listings.iter().take_while(|_| !task.budget().is_exhausted()) {
+                let earlier = lines.len();
                 lines.extend((!lines.is_empty()).then(|| code("", Vec::new())));
                 self.write(listing, stage, inlined.as_ref(), &mut lines);
+                let bytes = |line: &Line| 128 + 2 * line.text.len() + size_of_val(&line.places[..]);
+                task.budget().allocate(lines[earlier..].iter().map(bytes).sum());
             }
             lines
-        }))
+        });
+        task.budget().check()?;
+        Ok(stages)
     }
 
-    fn select(&self) -> Result<Selection, Error> {
+    fn select(&self, task: &Task) -> Result<Selection, Error> {
+        task.budget().allocate(self.artifact.entities.len() * DECODED_NODE_BYTES);
         let mut starts = self.starts();
         if self.choice.is_none() {
-            starts = EntryPoint::outermost(starts, &self.artifact)?;
+            starts = EntryPoint::outermost(starts, &self.metered(task))?;
         }
         let mut listings = Vec::new();
         for start in starts.iter().filter(|start| self.is_shown(self.entered(start))) {
@@ -53,10 +62,10 @@ impl Subject {
                     || it.origin.path == start.entry.path
                     || self.is_shown(&it.origin.path)
             };
-            listings.extend(self.compile(start)?.into_iter().filter(is_own));
+            listings.extend(self.compile(start, task)?.into_iter().filter(is_own));
         }
         if let (Some(name), []) = (&self.choice, &listings[..]) {
-            return self.select_from_callers(name, &starts);
+            return self.select_from_callers(name, &starts, task);
         }
         let remark = "the program has no `main` and exports nothing, so nothing is compiled";
         Ok(Selection {
@@ -67,19 +76,26 @@ impl Subject {
     }
 
     /// Without a signature, a function is compiled only for the shapes that its callers give it.
-    fn select_from_callers(&self, name: &str, starts: &[EntryPoint]) -> Result<Selection, Error> {
+    fn select_from_callers(
+        &self,
+        name: &str,
+        starts: &[EntryPoint],
+        task: &Task,
+    ) -> Result<Selection, Error> {
         // A tail call leaves no trace, so the code of a callee counts as the function's.
-        let mut family = Reachable::new(&self.artifact);
+        let repository = self.metered(task);
+        let mut family = Reachable::new(&repository);
         for (path, item) in self.shown() {
             family.add(path, item.hash)?;
         }
-        let (family, mut reach) = (family.paths, Reachable::new(&self.artifact));
+        let (family, mut reach) = (family.paths, Reachable::new(&repository));
         for start in starts {
             reach.add(&start.entry.path, start.entry.expression)?;
+            task.budget().work(64 * self.items.len());
             if !self.shown().any(|(path, _)| reach.paths.contains(path)) {
                 continue;
             }
-            let mut listings = self.compile(start)?;
+            let mut listings = self.compile(start, task)?;
             if listings.iter().any(|listing| self.function_name(&listing.origin) == name) {
                 listings.retain(|listing| self.is_shown(&listing.origin.path));
                 return Ok(Selection { listings, ..Selection::default() });
@@ -101,9 +117,14 @@ impl Subject {
         Ok(Selection { remark: Some(remark), ..Selection::default() })
     }
 
-    fn compile(&self, start: &EntryPoint) -> Result<Vec<Listing>, Error> {
+    fn metered<'a>(&'a self, task: &'a Task) -> Metered<'a> {
+        Metered { repository: &self.artifact, budget: task.budget() }
+    }
+
+    fn compile(&self, start: &EntryPoint, task: &Task) -> Result<Vec<Listing>, Error> {
         let EntryPoint { entry, signature } = start;
-        let (limits, grants) = (Kind::Source.default_limits(), Kind::Source.default_grants());
+        task.budget().check()?;
+        let (limits, grants) = (task.limits_of_part(), Kind::Source.default_grants());
         let setting = Setting::new(vec![entry.expression], grants);
         let name = |origin: &Site| match origin.occurrence == 0 && origin.path == entry.path {
             true => format!("{}.entry", self.items[self.entered(start)].name),
@@ -114,7 +135,11 @@ impl Subject {
         let report = session::enter(runner, &self.artifact, limits, output, |session, _| {
             Ok(session.list(entry, &Schema::new(signature)?.domain(), &name)?)
         });
-        report.result
+        let listings = report.result?;
+        let lines = listings.iter().flat_map(|listing| listing.mir.iter().chain(&listing.clif));
+        let bytes = |(text, trace): &(String, Trace)| 128 + text.len() + size_of_val(&trace[..]);
+        task.budget().allocate(lines.map(bytes).sum());
+        Ok(listings)
     }
 
     /// A bound lambda's body is its node 1, and any later one belongs to a closure inside it.

@@ -10,29 +10,29 @@ use ribo_forth::PROGRAM_SOURCE;
 use ribo_frontend::Options;
 use ribo_ir::Program;
 
-use super::{Forth, Stream, engine, refuse_arguments, survey};
+use super::{Forth, Stream, dry_run, engine, refuse_arguments};
 use crate::Error;
 use crate::evaluation::Report;
-use crate::language::{Built, Driver, Language, Launch};
+use crate::language::{Built, Driver, Language, Launch, Task};
 
 pub struct Forth79;
 
 impl Language for Forth79 {
-    fn build(&self, path: &Path, _: Options, _: Option<usize>) -> Result<Built, Error> {
-        survey::build(path).map(Built::from)
+    fn build(&self, path: &Path, _: Options, task: &Task) -> Result<Built, Error> {
+        dry_run::build(path, task).map(Built::from)
     }
 
-    fn check(&self, path: &Path) -> Vec<Diagnostic> {
-        survey::check(path)
+    fn check(&self, path: &Path, task: &Task) -> Result<Vec<Diagnostic>, Error> {
+        dry_run::check(path, task).map(|()| Vec::new())
     }
 
     /// Forth has no syntax tree, so this is each definition with its stack effect.
-    fn outline(&self, path: &Path) -> Option<Result<String, Error>> {
+    fn outline(&self, path: &Path, task: &Task) -> Option<Result<String, Error>> {
         let line = |word: ribo_forth::Listing| {
             let effect = word.effect.map_or("( ? )".into(), |effect| effect.to_string());
             format!(": {} {effect}\n", printable(&word.name))
         };
-        Some(survey::outline(path).map(|words| words.into_iter().map(line).collect()))
+        Some(dry_run::outline(path, task).map(|words| words.into_iter().map(line).collect()))
     }
 
     fn driver(&self) -> Option<&dyn Driver> {

@@ -11,9 +11,9 @@
 //! ```
 
 mod devices;
+mod dry_run;
 mod engine;
 mod language;
-mod survey;
 
 use std::cell::Cell;
 use std::io;
@@ -31,7 +31,7 @@ use self::devices::Devices;
 pub use self::devices::{Stream, Terminal};
 use self::engine::Engine;
 pub(super) use self::language::Forth79;
-use super::read_text;
+use super::{Task, read_text};
 use crate::evaluation::Report;
 use crate::{Error, Failure};
 
@@ -63,7 +63,7 @@ impl Forth {
     }
 
     pub fn run_file(&self, path: &Path, terminal: &mut dyn Terminal) -> Report {
-        match read_text(path) {
+        match read_text(path, &Task::compiling(self.limits)) {
             Ok(text) => self.run(&path.display().to_string(), &text, terminal),
             Err(error) => error.into(),
         }

@@ -241,7 +241,8 @@ impl Jit {
         domain: &Domain,
         name: &dyn Fn(&Site) -> String,
     ) -> Result<Vec<Listing>> {
-        let purpose = Purpose::new(evaluation, function, false);
+        // The evaluation's limits bound the compiler, but are no part of the code that is shown.
+        let purpose = Purpose { function, mode: Mode::default(), is_caught: false };
         let shapes = self.shapes.of_domain(domain)?;
         listing::list(&self.optimised(evaluation, purpose, &shapes, Naturals::NONE)?, name)
     }

@@ -129,7 +129,7 @@ impl Linker {
         if let Some(bound) = self.bound.get(&version) {
             return Ok(bound.clone());
         }
-        let mut unit = Unit::new(definitions, &self.bound, self.tokens.table());
+        let mut unit = Unit::new(definitions, &self.bound, self.tokens.table(), budget);
         unit.export(version, None);
         let (artifact, paths) = unit.link(budget)?;
         self.install(artifact, paths)?;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use ribo_ir::Artifact;
 use ribo_ir::program::{Source, Type};
-use ribo_lower::{Expr, Function, Module, Reply, Role, Signature};
+use ribo_lower::{Expr, Function, LowerError, Module, Reply, Role, Signature};
 
 use super::value::{self, int};
 use super::word::Translator;
@@ -12,7 +12,7 @@ use crate::HANDLER;
 use crate::budget::Budget;
 use crate::code::{DefinitionId, Definitions, Instruction, Op};
 use crate::effect::{Effect, Inferred, Returns};
-use crate::error::Result;
+use crate::error::{Problem, Result, Stop};
 use crate::memory::{CELL, STACK};
 use crate::operator::Operator;
 
@@ -36,10 +36,11 @@ pub(crate) fn whole_program(
     own: impl Iterator<Item = DefinitionId>,
     linker: &mut super::Linker,
     sources: &[Source],
+    budget: &Budget,
 ) -> Result<Artifact> {
     linker.tokens.renew();
     let nothing = HashMap::default();
-    let mut unit = Unit::new(definitions, &nothing, linker.tokens.table());
+    let mut unit = Unit::new(definitions, &nothing, linker.tokens.table(), budget);
     for Source { name, text } in sources {
         unit.module.add_source(name, text);
     }
@@ -48,7 +49,14 @@ pub(crate) fn whole_program(
     }
     unit.define_all(&mut Budget::new(usize::MAX))?;
     let root = Expr::dispatch(HANDLER, operations::INTERPRET, None::<(&str, Expr)>, Reply::Entity);
-    unit.module.finish(root, None).map_err(refused)
+    unit.module.finish(root, None).map_err(not_lowered)
+}
+
+fn not_lowered(error: LowerError) -> Stop {
+    match error.problem {
+        ribo_lower::Problem::Exhausted(_) => Problem::OutOfMemory.into(),
+        _ => refused(error),
+    }
 }
 
 fn signature(effect: Option<Effect>) -> Signature {
@@ -72,9 +80,17 @@ impl<'a> Unit<'a> {
         definitions: &'a Definitions,
         bound: &'a HashMap<Version, Bound>,
         table: &'a [DefinitionId],
+        budget: &Budget,
     ) -> Unit<'a> {
         let (functions, declared) = Default::default();
-        Unit { module: Module::new(), definitions, bound, table, functions, declared }
+        Unit {
+            module: Module::within(&budget.for_toolkit()),
+            definitions,
+            bound,
+            table,
+            functions,
+            declared,
+        }
     }
 
     pub fn export(&mut self, version: Version, signature: Option<Signature>) {
@@ -112,7 +128,7 @@ impl<'a> Unit<'a> {
     /// Gives the code, and the path of each function in it.
     pub fn link(mut self, budget: &mut Budget) -> Result<(Artifact, Vec<(Version, String)>)> {
         self.define_all(budget)?;
-        let linked = self.module.link().map_err(refused)?;
+        let linked = self.module.link().map_err(not_lowered)?;
         let path = |(version, function)| Some((version, linked.path(function)?.to_owned()));
         let paths = self.declared.into_iter().filter_map(path).collect();
         Ok((linked.artifact, paths))

@@ -37,8 +37,11 @@ impl Checker<'_> {
 
         // Each obligation, with the callee whose bound caused it.
         let mut pending: Vec<_> = self.obligations.drain(..).map(|each| (each, None)).collect();
+        let budget = self.reporter.budget().clone();
         let pass_up = |callee, position: usize, bound| {
-            uses.of_definition(callee).iter().map(move |Use { user, type_args, span, .. }| {
+            budget.allocate(2 * size_of::<Obligation>() * uses.of_definition(callee).len());
+            let affordable = if budget.is_exhausted() { &[] } else { uses.of_definition(callee) };
+            affordable.iter().map(move |Use { user, type_args, span, .. }| {
                 let (ty, owner) = (type_args[position], Some(*user));
                 (Obligation { bound, ty, span: *span, owner }, Some(callee))
             })
@@ -53,8 +56,11 @@ impl Checker<'_> {
         }
 
         let mut reported = HashSet::default();
-        while let Some((obligation, callee)) = pending.pop() {
+        while let Some((obligation, callee)) = pending.pop()
+            && !budget.is_exhausted()
+        {
             let Obligation { bound, ty, span, owner } = obligation;
+            self.reporter.blame(span);
             let (types, head) = (&self.program.types, self.program.types.head(ty));
             let is_allowed = match bound {
                 Bound::Show | Bound::ShowPrefix => true,

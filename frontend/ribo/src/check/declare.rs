@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::bounds::Obligation;
-use super::modules::ModuleId;
+use super::modules::{Module, ModuleId};
 use super::written_types::{TypeScope, builtin_type};
 use super::{Checker, Unchecked};
 use crate::hir::*;
@@ -19,6 +19,15 @@ use crate::types::Ty;
 
 impl Checker<'_> {
     pub(super) fn declare(&mut self, module: ModuleId, ast: Rc<Ast>) {
+        let Module { origin, ref prefix, .. } = self.modules[module];
+        if origin != Origin::Library {
+            for item in &ast.items {
+                self.reporter.charge(limits::ITEM_BYTES + prefix.len(), item.name.span);
+            }
+            if self.reporter.budget().is_exhausted() {
+                return;
+            }
+        }
         let adts: Vec<_> = ast.items.iter().map(|item| self.declare_adt(module, item)).collect();
         let mut tests = HashMap::default();
         for (index, (item, adt)) in ast.items.iter().zip(adts).enumerate() {

@@ -1,10 +1,20 @@
-//! Finds the values that no pattern matches, and the patterns that no value reaches, after
-//! Maranget, "Warnings for pattern matching" (2007).
+//! Exhaustiveness and reachability checking, after Maranget, "Warnings for pattern matching" (2007):
+//! finds the values that no pattern matches, and the patterns that no value reaches.
 //!
 //! The patterns are the rows of a matrix. Its first column is split by constructor, and each part
-//! is explored in turn, so one walk answers both questions. The problem is NP-hard, hence a budget.
+//! is explored in turn, so one walk answers both questions:
+//!
+//! ```text
+//! (true, 1 | 2)        true:  (1), (2)   misses `_`, so the match misses `(true, _)`
+//! (false, _)      =>   false: (_)        misses nothing
+//! ```
+//!
+//! Alternatives lead to the same matrix by many ways, so in a long search the results are memoised.
+//! The problem is still NP-hard, hence a limit on the steps.
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
+use ribo_budget::{Budget, Reservation};
 use ribo_diagnostics::wording::cut;
 
 use crate::hir::{Literal, Nodes, PatternId, PatternKind, Program, Variant};
@@ -18,14 +28,28 @@ pub struct Coverage {
     pub is_reachable: Vec<bool>,
 }
 
-/// Each arm is a pattern, and whether it has a guard. Gives `None` if the budget runs out.
-pub fn coverage(arms: &[(PatternId, bool)], nodes: &Nodes, program: &Program) -> Option<Coverage> {
+/// Each arm is a pattern, and whether it has a guard. Gives `None` after `most_steps`, or without
+/// that limit after steps in proportion to the patterns.
+pub fn coverage(
+    arms: &[(PatternId, bool)],
+    nodes: &Nodes,
+    program: &Program,
+    most_steps: Option<usize>,
+    budget: &Budget,
+) -> Option<Coverage> {
+    let in_proportion = || {
+        let parts: usize = arms.iter().map(|&(pattern, _)| count_parts(pattern, nodes)).sum();
+        (parts * limits::MATCH_WORK_PER_PATTERN + UNMEMOISED_STEPS).min(limits::MATCH_WORK)
+    };
     let mut search = Search {
         nodes,
         program,
         arms,
         is_reachable: vec![false; arms.len()],
-        budget: limits::MATCH_WORK,
+        steps: 0,
+        most_steps: most_steps.unwrap_or_else(in_proportion),
+        budget,
+        memo: Memo::default(),
     };
     let rows =
         arms.iter().enumerate().map(|(arm, &(pattern, _))| Row { arm, cells: vec![Some(pattern)] });
@@ -33,12 +57,25 @@ pub fn coverage(arms: &[(PatternId, bool)], nodes: &Nodes, program: &Program) ->
     Some(Coverage { missing, is_reachable: search.is_reachable })
 }
 
+fn count_parts(pattern: PatternId, nodes: &Nodes) -> usize {
+    let (PatternKind::Product(parts) | PatternKind::Variant(_, parts) | PatternKind::Or(parts)) =
+        &nodes.patterns[pattern].kind
+    else {
+        return 1;
+    };
+    1 + recurse(|| parts.iter().map(|&part| count_parts(part, nodes)).sum::<usize>())
+}
+
 const MOST_WITNESSES: usize = 8;
+/// An ordinary match is decided within this many steps, and pays nothing for the memo.
+const UNMEMOISED_STEPS: usize = 2_000;
+/// A memo that has grown to this many bytes is emptied.
+const MEMO_BYTES: usize = 8 << 20;
 
 /// One pattern for each column, last column first.
 type Witness = Vec<String>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Row {
     arm: usize,
     /// Last column first. `None` matches anything.
@@ -60,12 +97,54 @@ struct Search<'a> {
     program: &'a Program,
     arms: &'a [(PatternId, bool)],
     is_reachable: Vec<bool>,
-    budget: usize,
+    steps: usize,
+    most_steps: usize,
+    budget: &'a Budget,
+    memo: Memo,
+}
+
+/// The witnesses of matrices that have been explored, and whose rows are marked if reachable.
+#[derive(Default)]
+struct Memo {
+    witnesses: HashMap<Vec<Row>, Vec<Witness>>,
+    bytes: usize,
+    memory: Reservation,
 }
 
 impl<'a> Search<'a> {
-    fn explore(&mut self, rows: Vec<Row>, width: usize) -> Option<Vec<Witness>> {
-        let mut rows = self.simplify(rows)?;
+    /// Gives some of the values that no row matches, and marks the rows that some value reaches.
+    fn explore(&mut self, mut rows: Vec<Row>, width: usize) -> Option<Vec<Witness>> {
+        // Alternatives that differed only in earlier columns have become equal.
+        rows.dedup();
+        let bytes = 256 + rows.len() * (64 + width * size_of::<Option<PatternId>>());
+        self.pay(0)?;
+        if self.steps < UNMEMOISED_STEPS || rows.len() * width == 0 {
+            return self.split(rows, width);
+        }
+        if let Some(known) = self.memo.witnesses.get(&rows).cloned() {
+            self.budget.work(bytes);
+            return self.pay(rows.len()).map(|()| known);
+        }
+        let _key = self.budget.reserve(bytes);
+        let witnesses = self.split(rows.clone(), width)?;
+        if self.memo.bytes == 0 || self.memo.bytes > MEMO_BYTES {
+            self.memo = Memo { memory: self.budget.reserve(0), ..Memo::default() };
+        }
+        let bytes = bytes + 64 * witnesses.len() * width;
+        self.memo.bytes += bytes;
+        self.memo.memory.grow(bytes);
+        self.memo.witnesses.insert(rows, witnesses.clone());
+        Some(witnesses)
+    }
+
+    fn pay(&mut self, steps: usize) -> Option<()> {
+        self.steps += steps;
+        (self.steps <= self.most_steps && !self.budget.is_exhausted()).then_some(())
+    }
+
+    fn split(&mut self, rows: Vec<Row>, width: usize) -> Option<Vec<Witness>> {
+        let mut memory = self.budget.reserve(0);
+        let mut rows = self.expand_alternatives(rows, &mut memory)?;
         // Rows that match anything are reached, and an unguarded one hides the rest.
         let mut settled = 0;
         while let Some(row) = rows.get(settled).filter(|row| row.cells.iter().all(Option::is_none))
@@ -109,6 +188,9 @@ impl<'a> Search<'a> {
         for (constructor, (arity, mut members)) in groups {
             members.extend(&wildcards);
             members.sort();
+            // A wildcard becomes as many columns as the constructor has parts.
+            drop(self.budget.reserve(members.len() * arity * size_of::<Option<PatternId>>()));
+            self.pay(0)?;
             let part = members.iter().map(|&index| self.specialise(&rows[index], arity)).collect();
             let found = recurse(|| self.explore(part, width - 1 + arity))?;
             // A missing constructor says more than the gaps in those that are there.
@@ -125,16 +207,24 @@ impl<'a> Search<'a> {
     }
 
     /// Splits alternatives in the first column into rows of their own, and pays for the rows.
-    fn simplify(&mut self, mut rows: Vec<Row>) -> Option<Vec<Row>> {
+    fn expand_alternatives(
+        &mut self,
+        mut rows: Vec<Row>,
+        memory: &mut Reservation,
+    ) -> Option<Vec<Row>> {
         let mut simple = Vec::with_capacity(rows.len());
         rows.reverse();
         while let Some(mut row) = rows.pop() {
-            self.budget = self.budget.checked_sub(row.cells.len() + 8)?;
+            let bytes = 64 + size_of_val(&row.cells[..]);
+            memory.grow(bytes);
+            self.pay(row.cells.len() + 8)?;
             if let Some(first) = row.cells.last_mut() {
                 *first = first.and_then(|pattern| self.cell(pattern));
                 if let Some(PatternKind::Or(choices)) =
                     first.map(|first| &self.nodes.patterns[first].kind)
                 {
+                    let _copies = self.budget.reserve(choices.len() * bytes);
+                    self.pay(0)?;
                     for &choice in choices.iter().rev() {
                         row.cells.pop();
                         row.cells.push(Some(choice));
@@ -175,7 +265,9 @@ impl<'a> Search<'a> {
             PatternKind::Literal(Literal::Float(value)) => Constructor::Number(value.to_bits()),
             PatternKind::Literal(Literal::Text(value)) => Constructor::Text(*value),
             PatternKind::Wildcard | PatternKind::Bind(_) | PatternKind::Or(_) => {
-                unreachable!("`simplify` leaves only constructors in the first column")
+                unreachable!(
+                    "alternatives are expanded, which leaves only constructors in the first column"
+                )
             }
         };
         (constructor, &[])

@@ -75,14 +75,16 @@ impl Checker<'_> {
                 LibraryModule::Prelude => PREFIX.to_owned(),
                 _ => format!("{}.", library.name()),
             };
-            let module = Module::new(self.reporter.add_source(source), Origin::Library, prefix);
+            let file = self.reporter.uncharged(|reporter| reporter.add_source(source));
+            let module = Module::new(file, Origin::Library, prefix);
             self.modules.push(Module { library: Some(library), ..module })
         })
     }
 
     fn read_library(&mut self, module: ModuleId, range: Range<usize>) {
         let file = self.modules[module].file;
-        let ast = syntax::parse(file, range, &mut self.program.symbols, self.reporter);
+        let symbols = &mut self.program.symbols;
+        let ast = self.reporter.uncharged(|reporter| syntax::parse(file, range, symbols, reporter));
         // The body that named this function may be in the middle of an oversized type.
         let overflowed = std::mem::take(&mut self.program.types.overflowed);
         self.declare(module, Rc::new(ast));

@@ -50,8 +50,10 @@ pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter
         variables: HashMap::default(),
         imported_files: HashMap::default(),
         viewpoint: PRELUDE,
+        has_intractable_match: false,
     };
     checker.open_prelude();
+    checker.program.types.budget = checker.reporter.budget().clone();
     if checker.load_program(path, bytes, read).is_some() {
         checker.check_bodies();
         let uses = globals::Uses::of(&checker.program);
@@ -76,6 +78,8 @@ struct Checker<'a> {
     imported_files: HashMap<String, ModuleId>,
     /// Messages write types as this module would.
     viewpoint: ModuleId,
+    /// Once one `match` has met the limit on work, the program is refused, and no other gets as much.
+    has_intractable_match: bool,
 }
 
 impl Checker<'_> {

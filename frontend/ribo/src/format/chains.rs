@@ -1,7 +1,8 @@
 //! The layout of chains: operators of one precedence, and method calls with their arguments.
 
+use ribo_pretty::{Hug, Rule, Step};
+
 use super::gaps::Gap;
-use super::layout::{Hug, Rule, Step};
 use super::writer::{List, Writer};
 use crate::reporter::Span;
 use crate::syntax::ast::*;

@@ -3,8 +3,9 @@
 //! Writing an expression gives the brackets at its end, if it may be broken there alone when it is a
 //! call's last argument.
 
+use ribo_pretty::{Hug, Rule, Step};
+
 use super::gaps::{Closing, Gap};
-use super::layout::{Hug, Rule, Step};
 use super::writer::{List, Writer};
 use crate::limits::recurse;
 use crate::syntax::Token;

@@ -7,7 +7,8 @@
 
 use std::borrow::Cow;
 
-use super::layout::Step;
+use ribo_pretty::Step;
+
 use super::parsed::{Comment, Distance, Word};
 use super::writer::Writer;
 use crate::syntax::Token;

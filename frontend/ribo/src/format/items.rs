@@ -1,8 +1,9 @@
 //! The layout of a file, and of what declares: items, types and patterns.
 
+use ribo_pretty::{Page, Rule, Step};
+
 use super::expressions::Position;
 use super::gaps::Gap;
-use super::layout::{Page, Rule, Step};
 use super::writer::{List, Writer};
 use crate::limits::recurse;
 use crate::reporter::Span;
@@ -13,11 +14,14 @@ use crate::syntax::ast::*;
 const SHORT_FUNCTION: usize = 72;
 const SHORT_ENUM: usize = 90;
 
+const INDENT: usize = 4;
+const DEEPEST_LEVEL: usize = 16;
+
 impl Writer<'_> {
     /// Items are printed one by one. A tall one, which takes several lines, gets blank lines
     /// around it, and a run of imports gets one after it.
     pub fn file(mut self) -> String {
-        let mut page = Page::default();
+        let mut page = Page::new(INDENT, DEEPEST_LEVEL);
         let (mut follows_tall_item, mut follows_import) = (false, false);
         for (index, item) in self.ast.items.iter().enumerate() {
             self.gap(Gap::Hard);

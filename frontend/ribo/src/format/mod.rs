@@ -2,8 +2,8 @@
 //!
 //! The syntax tree decides the layout, but every word is taken from the source, token by token, so
 //! nothing is respelled and no comment can be passed over. `items`, `expressions` and `chains` walk
-//! the tree, `writer` and `gaps` turn the tokens and comments into steps, and `layout` breaks those
-//! into lines.
+//! the tree, `writer` and `gaps` turn the tokens and comments into steps, and `ribo-pretty` breaks
+//! those into lines.
 //!
 //! Invariant: the steps depend on nothing in the source's white space that the layout may change.
 //! That is why formatting twice changes nothing. See `tests/language/formatted.rs`.
@@ -12,10 +12,10 @@ mod chains;
 mod expressions;
 mod gaps;
 mod items;
-mod layout;
 mod parsed;
 mod writer;
 
+use ribo_budget::Budget;
 use ribo_diagnostics::Diagnostic;
 
 use self::parsed::Parsed;
@@ -25,16 +25,23 @@ use crate::syntax::Symbols;
 /// The source in the standard style, or its syntax errors. `name` is what diagnostics call it.
 ///
 /// ```
-/// let formatted = ribo_frontend::format("a.ribo", b"fn twice(n:Int)->Int{2*n}").unwrap();
+/// let source = b"fn twice(n:Int)->Int{2*n}";
+/// let formatted = ribo_frontend::format("a.ribo", source, &Default::default()).unwrap();
 /// assert_eq!(formatted, "fn twice(n: Int) -> Int { 2 * n }\n");
 /// ```
-pub fn format(name: &str, source: &[u8]) -> Result<String, Vec<Diagnostic>> {
+pub fn format(name: &str, source: &[u8], budget: &Budget) -> Result<String, Vec<Diagnostic>> {
     let mut symbols = Symbols::default();
-    let before = Parsed::new(name, source, &mut symbols)?;
+    let before = Parsed::new(name, source, &mut symbols, budget)?;
     let output = Writer::new(&before).file();
     let is_faithful = output.as_bytes() == source
-        || Parsed::new(name, output.as_bytes(), &mut symbols)
-            .is_ok_and(|after| after.says_the_same_as(&before));
+        || match Parsed::new(name, output.as_bytes(), &mut symbols, budget) {
+            Ok(after) => after.says_the_same_as(&before),
+            // Its place would be in a text that the user has not seen.
+            Err(_) if let Err(cause) = budget.check() => {
+                return Err(vec![Diagnostic::error(format!("cannot format {name}: {cause}"))]);
+            }
+            Err(_) => false,
+        };
     if !is_faithful {
         let message = format!("cannot format {name}: that would change more than its layout");
         return Err(vec![Diagnostic::error(message).with_note("this is a bug in ribo")]);

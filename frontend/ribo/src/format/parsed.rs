@@ -3,9 +3,11 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
+use ribo_budget::Budget;
 use ribo_diagnostics::{Diagnostic, Source, lines};
 
 use crate::files::{require_size, unreadable};
+use crate::limits;
 use crate::reporter::Reporter;
 use crate::syntax::ast::{Ast, ExprKind, Statement};
 use crate::syntax::{self, Symbols, Token};
@@ -39,12 +41,17 @@ pub enum Distance {
 }
 
 impl Parsed {
-    pub fn new(name: &str, bytes: &[u8], symbols: &mut Symbols) -> Result<Self, Vec<Diagnostic>> {
+    pub fn new(
+        name: &str,
+        bytes: &[u8],
+        symbols: &mut Symbols,
+        budget: &Budget,
+    ) -> Result<Self, Vec<Diagnostic>> {
         require_size(bytes).map_err(|error| unreadable(name, &error))?;
-        let mut reporter = Reporter::default();
+        let mut reporter = Reporter::within(budget);
         let (file, is_text) = reporter.add_file(name, bytes);
         let ast = is_text.then(|| syntax::parse(file, 0..bytes.len(), symbols, &mut reporter));
-        let Some(ast) = ast.filter(|_| reporter.error_count() == 0) else {
+        let Some(ast) = ast.filter(|_| !reporter.has_failed()) else {
             return Err(reporter.finish());
         };
 
@@ -58,6 +65,10 @@ impl Parsed {
             Distance::across(&later[..later.len() - later.trim_ascii_start().len()])
         };
         let tokens = syntax::lex(file, 0..bytes.len(), symbols, &mut reporter).tokens;
+        budget.allocate((tokens.len() + ast.comments.len()) * limits::PRINTED_TOKEN_BYTES);
+        if reporter.has_failed() {
+            return Err(reporter.finish());
+        }
         let end = bytes.len() as u32;
         let words = (tokens.into_iter())
             .map(|(start, token, end)| Word { token, range: start..end, before: before(start) })
@@ -157,7 +168,8 @@ mod tests {
     fn agree(left: &str, right: &str) -> bool {
         let mut symbols = Symbols::default();
         let [left, right] = [left, right].map(|body| {
-            Parsed::new("a.ribo", format!("fn f() {{ {body} }}").as_bytes(), &mut symbols).unwrap()
+            let source = format!("fn f() {{ {body} }}");
+            Parsed::new("a.ribo", source.as_bytes(), &mut symbols, &Budget::default()).unwrap()
         });
         left.says_the_same_as(&right)
     }

@@ -4,9 +4,9 @@
 use std::borrow::Cow;
 
 use ribo_diagnostics::lines;
+use ribo_pretty::{Group, Hug, Page, Rule, Step};
 
 use super::gaps::{Closing, Gap};
-use super::layout::{Group, Hug, Page, Rule, Step};
 use super::parsed::{Comment, Parsed, Word};
 use crate::reporter::Span;
 use crate::syntax::Token;

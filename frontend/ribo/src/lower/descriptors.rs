@@ -75,6 +75,10 @@ fn verb(bound: Bound) -> &'static str {
 
 impl Lowerer<'_> {
     pub(super) fn descriptor(&mut self, ty: Ty, bound: Bound, given: &Descriptors) -> Expr {
+        self.charge(6, 0);
+        if self.reporter.is_full() {
+            return Expr::unit();
+        }
         let head = self.program.types.head(ty);
         if let Head::Param(position, _) = head {
             return given.get(position, bound);
@@ -127,6 +131,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn define_helper(&mut self, helper: Helper, function: Function) {
+        let parts = match helper.head {
+            Head::Adt(adt) => self.program.adts[adt].parts().count(),
+            _ => helper.arity,
+        };
+        self.charge(16 * parts, 0);
+        if self.reporter.is_full() {
+            return;
+        }
         let keys = (0..helper.arity as u32).map(|position| (position, helper.bound));
         let given = Descriptors::new(keys, &mut self.module);
         let (operands, body) = match helper.bound {

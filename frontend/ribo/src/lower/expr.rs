@@ -6,7 +6,7 @@ use ribo_lower::{Arm, Expr, Label, Local, Pattern, Primitive, Range, Variant};
 use super::Lowerer;
 use super::descriptors::Descriptors;
 use crate::hir::{self, Body, Definition, ExprId, ExprKind, Literal, Nodes, Piece, Statement};
-use crate::limits::recurse;
+use crate::limits::{self, recurse};
 use crate::types::{Head, Ty};
 
 /// Gives the parameters, with those for descriptors last, and the value.
@@ -35,7 +35,12 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
         let locals = nodes
             .locals
             .values()
-            .map(|local| lowerer.module.local(&symbols[local.name.symbol]))
+            .map(|local| match local.ty {
+                Ty::INT | Ty::UINT | Ty::FLOAT | Ty::BOOL => {
+                    lowerer.module.scalar(&symbols[local.name.symbol])
+                }
+                _ => lowerer.module.local(&symbols[local.name.symbol]),
+            })
             .collect();
         let descriptors = Descriptors::new(super::descriptors::of(definition), &mut lowerer.module);
         Self { lowerer, nodes, locals, descriptors, loops: Vec::new() }
@@ -43,6 +48,9 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
 
     pub fn expr(&mut self, id: ExprId) -> Expr {
         let expr = &self.nodes.exprs[id];
+        if !self.lowerer.can_afford(limits::TREE_NODE_BYTES, expr.span) {
+            return Expr::unit();
+        }
         let lowered = recurse(|| self.unplaced(expr));
         let span = if let ExprKind::Call(_, _, site) = expr.kind { site } else { expr.span };
         match self.lowerer.span(span) {

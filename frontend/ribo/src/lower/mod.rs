@@ -22,6 +22,7 @@ use ribo_lower::{Artifact, Boundary, Constant, Expr, Function, LowerError, Modul
 
 use crate::check::TypesContaining;
 use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
+use crate::limits;
 use crate::reporter::{FileId, Reporter, Span};
 use crate::types::{Head, Ty};
 use descriptors::Helper;
@@ -77,8 +78,8 @@ impl<'a> Lowerer<'a> {
     fn new(program: &'a Program, reporter: &'a mut Reporter) -> Self {
         Self {
             program,
+            module: Module::within(reporter.budget()),
             reporter,
-            module: Module::new(),
             files: IndexSet::default(),
             functions: HashMap::default(),
             constants: HashMap::default(),
@@ -91,6 +92,19 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Charges some bytes for the tree of the source at `span`, and tells whether to go on.
+    fn can_afford(&mut self, bytes: usize, span: Span) -> bool {
+        if self.files.contains(&span.file) {
+            self.reporter.charge(bytes, span);
+        }
+        !self.reporter.is_full()
+    }
+
+    /// Charges for nodes of the tree that have no place of their own, and for the names in them.
+    fn charge(&self, nodes: usize, names: usize) {
+        self.reporter.budget().allocate(nodes * limits::TREE_NODE_BYTES + names);
+    }
+
     fn add_file(&mut self, file: FileId) {
         if self.files.insert(file) {
             let source = self.reporter.source(file);
@@ -100,13 +114,15 @@ impl<'a> Lowerer<'a> {
 
     /// Defines all that is declared, and links it.
     fn finish(mut self, root: Expr, signature: Option<Signature>) -> Option<Artifact> {
-        while let Some(pending) = self.pending.pop() {
+        while let Some(pending) = self.pending.pop()
+            && !self.reporter.is_full()
+        {
             match pending {
                 Pending::Definition(id) => self.define(id),
                 Pending::Helper(helper, function) => self.define_helper(helper, function),
             }
         }
-        if self.reporter.error_count() > 0 {
+        if self.reporter.has_failed() {
             return None;
         }
         let outcome = self.module.finish(root, signature);
@@ -114,6 +130,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_export(&mut self, id: DefinitionId, role: Role) {
+        if !self.can_afford(0, self.program.definitions[id].name.span) {
+            return;
+        }
         // A host has no descriptors to pass.
         let is_callable = descriptors::of(&self.program.definitions[id]).next().is_none();
         let signature = is_callable.then(|| signature::of(id, self.program));
@@ -194,7 +213,11 @@ impl<'a> Lowerer<'a> {
 
     fn variant(&self, variant: hir::Variant) -> ribo_lower::Variant {
         let tag = &self.program.symbols[self.program.variant(variant).0];
-        ribo_lower::Variant::new(&self.program.adts[variant.adt].full_name, tag)
+        let name = &self.program.adts[variant.adt].full_name;
+        self.charge(0, name.len() + tag.len());
+        // Without a budget for the copies, any variant will do.
+        let (name, tag) = if self.reporter.is_full() { ("", "") } else { (&**name, tag) };
+        ribo_lower::Variant::new(name, tag)
     }
 
     fn span(&self, span: Span) -> Option<ribo_lower::Span> {
@@ -216,6 +239,7 @@ impl<'a> Lowerer<'a> {
             start: span.start,
             end: span.end,
         });
+        self.reporter.blame(span);
         self.reporter.error(span, error.to_string());
     }
 }

@@ -14,6 +14,10 @@ impl Lowerer<'_> {
         for id in program.definitions.keys() {
             let definition = &program.definitions[id];
             let DefinitionKind::Cell { path } = definition.kind else { continue };
+            has_cells = true;
+            if !self.can_afford(0, definition.name.span) {
+                break;
+            }
             let body = definition.body.as_ref().expect("a checked cell has a formula");
             let ty = signature::of_type(definition.result, program);
             let value = expr::lower_body(self, definition, body).1.exported(&ty);
@@ -21,7 +25,6 @@ impl Lowerer<'_> {
             self.module.define_constant(formula, value);
             let role = Role::Cell { path: program.symbols[path].to_owned() };
             self.module.export_constant(formula, role, Some(ty));
-            has_cells = true;
         }
         has_cells
     }
@@ -38,9 +41,11 @@ impl Lowerer<'_> {
         let operation = &program.symbols[definition.name.symbol];
         let args = definition.params.iter().zip(args).map(|(param, arg)| {
             let name = param.name.expect("a handler's arguments have names");
+            self.charge(4, program.symbols[name].len());
             (&program.symbols[name], arg.exported(self.boundary(param.ty)))
         });
         let reply = Expr::dispatch(path, operation, args, Reply::Entity);
+        self.charge(4, path.len() + operation.len());
         let subject = format!("the reply of {} at {}", quoted(operation), quoted(path));
         let ty = self.boundary(definition.result);
         self.module.import_value(reply, ty, &subject)

@@ -16,18 +16,29 @@ impl BodyLowerer<'_, '_> {
         let all = |parts: &[PatternId]| {
             recurse(|| parts.iter().map(|&part| self.pattern(part)).collect::<Vec<_>>())
         };
+        let text = match pattern.kind {
+            PatternKind::Literal(Literal::Text(value)) => &program.symbols[value],
+            _ => "",
+        };
+        self.lowerer.charge(1, text.len());
         match pattern.kind {
+            _ if self.lowerer.reporter.is_full() => Pattern::wildcard(),
             PatternKind::Wildcard => Pattern::wildcard(),
             PatternKind::Bind(local) => self.locals[local.index()].into(),
             PatternKind::Literal(Literal::Int(value)) => Pattern::int(value),
             PatternKind::Literal(Literal::Float(value)) => Pattern::float(value),
             PatternKind::Literal(Literal::Bool(value)) => Pattern::bool(value),
-            PatternKind::Literal(Literal::Text(value)) => Pattern::text(&program.symbols[value]),
+            PatternKind::Literal(Literal::Text(_)) => Pattern::text(text),
             PatternKind::Product(ref parts) => match program.types.head(pattern.ty) {
                 _ if parts.is_empty() => Pattern::wildcard(),
-                Head::Adt(adt) => Pattern::record(
-                    (0..parts.len()).map(|at| program.field_name(adt, at)).zip(all(parts)),
-                ),
+                Head::Adt(adt) => {
+                    let is_named = |&(_, &part): &(usize, &PatternId)| {
+                        !matches!(self.nodes.patterns[part].kind, PatternKind::Wildcard)
+                    };
+                    Pattern::record(parts.iter().enumerate().filter(is_named).map(|(at, &part)| {
+                        (program.field_name(adt, at), recurse(|| self.pattern(part)))
+                    }))
+                }
                 _ => Pattern::tuple(all(parts)),
             },
             PatternKind::Variant(variant, ref parts) => {
@@ -67,7 +78,9 @@ impl BodyLowerer<'_, '_> {
                     .place(base)
                     .field(&self.lowerer.record(adt), program.field_name(adt, position)),
                 _ => {
-                    self.place(base).element(position, program.types.args(self.type_of(base)).len())
+                    let length = program.types.args(self.type_of(base)).len();
+                    self.lowerer.charge(1, 48 * length);
+                    self.place(base).element(position, length)
                 }
             },
             ExprKind::Index(base, key) if self.head_of(base) == Head::Dict => {

@@ -37,6 +37,9 @@ impl Writer<'_> {
     fn finish(mut self, parameters: Vec<(String, Type)>, result: Ty) -> Signature {
         let (result, mut definitions) = (self.ty(result), BTreeMap::new());
         while let Some(adt) = self.mentioned.pop() {
+            if self.program.types.budget.is_exhausted() {
+                break;
+            }
             definitions.entry(self.name(adt)).or_insert_with(|| self.definition(adt));
         }
         Signature { parameters, result, definitions }
@@ -44,6 +47,10 @@ impl Writer<'_> {
 
     fn ty(&mut self, ty: Ty) -> Type {
         let (head, args) = (self.program.types.head(ty), self.program.types.args(ty));
+        self.charge(if let Head::Adt(adt) = head { &self.program.adts[adt].full_name } else { "" });
+        if self.program.types.budget.is_exhausted() {
+            return Type::Any;
+        }
         let mut args: Vec<_> = recurse(|| args.iter().map(|&arg| self.ty(arg)).collect());
         let mut take_last = || Box::new(args.pop().unwrap_or(Type::Unit));
         match head {
@@ -72,6 +79,11 @@ impl Writer<'_> {
         }
     }
 
+    /// A signature is copied for the toolkit and the IR's builder, and then encoded.
+    fn charge(&self, name: &str) {
+        self.program.types.budget.allocate(256 + 4 * name.len());
+    }
+
     /// `Option` and `Result` go by their short names, so a root file's namesakes give way.
     fn name(&self, id: AdtId) -> String {
         let adt = &self.program.adts[id];
@@ -85,6 +97,9 @@ impl Writer<'_> {
 
     fn definition(&mut self, id: AdtId) -> Definition {
         let (adt, symbols) = (&self.program.adts[id], &self.program.symbols);
+        let fields = adt.fields().into_iter().flat_map(|fields| fields.keys());
+        let variants = adt.variants().into_iter().flat_map(|variants| variants.keys());
+        fields.chain(variants).chain(&adt.generics).for_each(|&name| self.charge(&symbols[name]));
         let shape = match &adt.shape {
             hir::Shape::Struct(fields) => Shape::Struct(
                 fields.iter().map(|(&name, &ty)| (symbols[name].to_owned(), self.ty(ty))).collect(),

@@ -10,6 +10,7 @@ use ribo_diagnostics::{Misleading, lines};
 use super::Symbols;
 use super::advice::{DOUBLE_QUOTES, NO_LABELS};
 use super::token::Token;
+use crate::limits;
 use crate::reporter::{FileId, Reported, Reporter, Span};
 
 /// A token between its start and end offsets, as lalrpop wants it.
@@ -81,6 +82,7 @@ impl Lexer<'_> {
             let Some(token) = raw.next() else { break };
             let start = self.position + raw.span().start;
             self.position = self.text.ceil_char_boundary(self.position + raw.span().end);
+            self.reporter.charge(limits::TOKEN_BYTES, self.span(start..self.position));
             if let Some(token) = self.refine(token.unwrap_or(Token::Invalid), start) {
                 self.output.tokens.push((start as u32, token, self.position as u32));
             }

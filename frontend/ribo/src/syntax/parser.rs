@@ -17,7 +17,7 @@ use super::grammar::ItemParser;
 use super::indentation::report_open_block;
 use super::lexer::{self, Spanned};
 use super::token::Token;
-use crate::reporter::{FileId, Reporter};
+use crate::reporter::{FileId, Reporter, Span};
 
 /// Parses the items in `range` of a file.
 pub fn parse(
@@ -104,7 +104,13 @@ pub(super) fn parse_item(
     // Where a separator was just put in. Another error there shows that the guess was wrong.
     let mut guessed_before = None;
     while !reporter.is_full() {
-        let parsed = ItemParser::new().parse(&mut Builder::new(file, ast), tokens.iter().copied());
+        let in_time = tokens.iter().copied().take_while(|&(start, _, end)| {
+            reporter.blame(Span { file, start, end });
+            reporter.budget().work(64);
+            !reporter.budget().is_exhausted()
+        });
+        let parsed = ItemParser::new().parse(&mut Builder::new(file, ast), in_time);
+        reporter.budget().check().ok()?;
         // Empty tokens may share a place, so a refused one is found as itself.
         let refused = match &parsed {
             Err(ParseError::UnrecognizedToken { token, .. }) if token.0 == token.2 => {

@@ -29,7 +29,7 @@ pub fn parse_prompt_input(
 ) -> Option<PromptInput> {
     let whole = 0..reporter.source(file).text().len();
     let tokens = lexer::lex(file, whole, symbols, reporter).tokens;
-    if reporter.error_count() > 0 {
+    if reporter.has_failed() {
         return None;
     }
     match_brackets(file, &tokens, reporter)?;
@@ -56,7 +56,7 @@ pub fn parse_prompt_input(
     });
     let names = names.collect();
     let statements = parse_statements(file, statements, &mut ast, symbols, reporter);
-    (reporter.error_count() == 0).then_some(PromptInput { ast, statements, names })
+    (!reporter.has_failed()).then_some(PromptInput { ast, statements, names })
 }
 
 /// The operand that `text` ends in: a value with its fields, indices and calls.

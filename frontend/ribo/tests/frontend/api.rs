@@ -8,7 +8,7 @@ use ribo_ir::program::{Role, Shape, Type};
 use crate::{ROOT, files, rendered};
 
 fn compile(text: &str, options: Options) -> Result<Compiled, Vec<Diagnostic>> {
-    ribo_frontend::compile(Path::new(ROOT), files(text), options)
+    ribo_frontend::compile(Path::new(ROOT), files(text), options, &Default::default())
 }
 
 fn function_names(compiled: &Compiled, role: &Role) -> Vec<String> {
@@ -82,8 +82,11 @@ fn main() { print(name(1)); print(total); }"#;
 
 #[test]
 fn the_first_byte_that_is_not_utf8_is_pointed_at() {
-    let errors =
-        ribo_frontend::check(Path::new(ROOT), |_| Ok(*b"fn main() {\n    print(\"caf\xe9\");\n}"));
+    let errors = ribo_frontend::check(
+        Path::new(ROOT),
+        |_| Ok(*b"fn main() {\n    print(\"caf\xe9\");\n}"),
+        &Default::default(),
+    );
     insta::assert_snapshot!(rendered(&errors));
 }
 
@@ -103,7 +106,7 @@ fn any_text_can_be_the_title_of_a_test() {
 
 #[test]
 fn an_unreadable_root_is_named() {
-    let errors = ribo_frontend::check(Path::new("absent.ribo"), files(""));
+    let errors = ribo_frontend::check(Path::new("absent.ribo"), files(""), &Default::default());
     assert_eq!(rendered(&errors), "error: cannot read absent.ribo: entity not found\n");
 }
 
@@ -115,5 +118,7 @@ fn f(t: ((Int, Int), Int)) -> Int {
     match -t.0.1 as UInt { 0 | 1 if !true => print("${t:>8}!"), _ => return 1 }
     for i in 0..=9 { a[i].x >>= P(x:, ..old)?; }
 }"#;
-    insta::assert_snapshot!(ribo_frontend::dump_ast(&Source::new(ROOT, text)).unwrap());
+    insta::assert_snapshot!(
+        ribo_frontend::dump_ast(&Source::new(ROOT, text), &Default::default()).unwrap()
+    );
 }

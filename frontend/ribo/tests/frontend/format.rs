@@ -2,7 +2,7 @@
 
 fn format(source: &str) -> String {
     let format = |source: &str| {
-        ribo_frontend::format(crate::ROOT, source.as_bytes())
+        ribo_frontend::format(crate::ROOT, source.as_bytes(), &Default::default())
             .unwrap_or_else(|errors| panic!("{}\n{source}", crate::rendered(&errors)))
     };
     let formatted = format(source);

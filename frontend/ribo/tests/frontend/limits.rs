@@ -12,8 +12,13 @@ const MANY: usize = 100_000;
 /// The rendered errors, if there are any.
 fn compile(text: String) -> Result<(), String> {
     let run = move || {
-        _ = ribo_frontend::dump_ast(&Source::new(ROOT, &*text));
-        let outcome = ribo_frontend::compile(Path::new(ROOT), files(&text), Options::default());
+        _ = ribo_frontend::dump_ast(&Source::new(ROOT, &*text), &Default::default());
+        let outcome = ribo_frontend::compile(
+            Path::new(ROOT),
+            files(&text),
+            Options::default(),
+            &Default::default(),
+        );
         outcome.map(drop).map_err(|errors| rendered(&errors))
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(run).unwrap().join().unwrap()
@@ -167,7 +172,10 @@ fn endless_imports_are_refused() {
             .and_then(|name| name.strip_prefix('m')?.strip_suffix(".ribo")?.parse().ok());
         Ok(format!("import m{};", number.unwrap_or(0) + 1))
     };
-    assert!(rendered(&ribo_frontend::check(Path::new(ROOT), read)).contains("limit of 10000"));
+    assert!(
+        rendered(&ribo_frontend::check(Path::new(ROOT), read, &Default::default()))
+            .contains("limit of 10000")
+    );
 }
 
 #[test]

@@ -10,7 +10,12 @@ const ENDINGS: [&str; 2] = ["\r\n", "\r"];
 fn every_line_ending_gives_the_same_program() {
     let source = "// one\nfn main() {\n    // two\n    print(\"a\nb\"); /* c\n*/\n}\n";
     let bindings = |source: &str| {
-        let compiled = ribo_frontend::compile(Path::new(ROOT), files(source), Default::default());
+        let compiled = ribo_frontend::compile(
+            Path::new(ROOT),
+            files(source),
+            Default::default(),
+            &Default::default(),
+        );
         compiled.unwrap().artifact.program.bindings
     };
     for ending in ENDINGS {

@@ -2,6 +2,7 @@
 //! root package, under `tests/language`.
 
 mod api;
+mod budget;
 mod declarations;
 mod format;
 mod limits;
@@ -34,7 +35,7 @@ fn files(text: &str) -> impl FnMut(&Path) -> io::Result<String> {
 }
 
 fn check(text: &str) -> Vec<Diagnostic> {
-    ribo_frontend::check(Path::new(ROOT), files(text))
+    ribo_frontend::check(Path::new(ROOT), files(text), &Default::default())
 }
 
 fn rendered(diagnostics: &[Diagnostic]) -> String {

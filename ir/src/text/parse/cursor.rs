@@ -3,21 +3,27 @@
 use std::ops::Range;
 
 use logos::{Lexer, Logos};
+use ribo_budget::Budget;
 use ribo_diagnostics::Misleading;
 
 use super::{Parsed, error, excerpt};
 use crate::text::syntax::{self, Token};
+
+/// About what the data or the pending operand that a token stands for takes.
+const TOKEN_BYTES: usize = 48;
 
 #[derive(Clone)]
 pub(super) struct Cursor<'t> {
     lexer: Lexer<'t, Token>,
     token: Token,
     last_end: usize,
+    budget: &'t Budget,
 }
 
 impl<'t> Cursor<'t> {
-    pub fn new(text: &'t str) -> Cursor<'t> {
-        let mut cursor = Cursor { lexer: Token::lexer(text), token: Token::End, last_end: 0 };
+    pub fn new(text: &'t str, budget: &'t Budget) -> Cursor<'t> {
+        let mut cursor =
+            Cursor { lexer: Token::lexer(text), token: Token::End, last_end: 0, budget };
         cursor.advance();
         cursor
     }
@@ -43,6 +49,12 @@ impl<'t> Cursor<'t> {
     pub fn advance(&mut self) -> &'t str {
         let passed = self.slice();
         self.last_end = self.range().end;
+        self.budget.allocate(TOKEN_BYTES + passed.len());
+        if self.budget.is_exhausted() {
+            // The parser fails on a text that ends here.
+            self.token = Token::End;
+            return passed;
+        }
         loop {
             self.token =
                 self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Unknown));

@@ -9,11 +9,13 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use ribo_budget::Budget;
 
 use super::syntax::Token;
 use crate::code::{self, NamingError};
+use crate::dag::DECODED_NODE_BYTES;
 use crate::program::{Role, Span};
-use crate::{Artifact, Builder, Expr, FunctionId, Hash, path};
+use crate::{Artifact, Builder, Expr, FunctionId, Hash, Metered, path};
 use cursor::Cursor;
 
 /// How deeply expressions may nest in text. Deeper ones are written with `def`.
@@ -31,14 +33,26 @@ type Parsed<T> = Result<T, ParseError>;
 
 /// Reads a program. The text becomes its source, under `file_name`, so failures point into it.
 pub fn parse(file_name: &str, text: &str) -> Result<Artifact, ParseError> {
+    parse_within(file_name, text, &Budget::default())
+}
+
+/// As [`parse`]. If `budget` is exhausted, the error says so and tells how far the parser came.
+pub fn parse_within(file_name: &str, text: &str, budget: &Budget) -> Result<Artifact, ParseError> {
+    read(file_name, text, budget).map_err(|error| match budget.check() {
+        Ok(()) => error,
+        Err(cause) => ParseError { message: cause.to_string(), ..error },
+    })
+}
+
+fn read(file_name: &str, text: &str, budget: &Budget) -> Parsed<Artifact> {
     if u32::try_from(text.len()).is_err() {
         return error("the text is longer than 4 GiB", 0..0);
     }
-    let mut builder = Builder::new();
+    let mut builder = Builder::within(budget);
     let mut parser = Parser {
         file: builder.add_source(file_name, text),
         builder,
-        cursor: Cursor::new(text),
+        cursor: Cursor::new(text, budget),
         salt: Hash::of(text.as_bytes()),
         nesting: 0,
         definitions: HashMap::default(),
@@ -49,7 +63,7 @@ pub fn parse(file_name: &str, text: &str) -> Result<Artifact, ParseError> {
     while parser.cursor.token() != Token::End {
         parser.item()?;
     }
-    parser.finish()
+    parser.finish(budget)
 }
 
 struct Parser<'t> {
@@ -211,7 +225,7 @@ impl Parser<'_> {
         parsed
     }
 
-    fn finish(self) -> Parsed<Artifact> {
+    fn finish(self, budget: &Budget) -> Parsed<Artifact> {
         let end = self.cursor.range();
         if let Some((label, function)) = self.functions.iter().find(|entry| !entry.1.is_defined) {
             return error(
@@ -226,7 +240,9 @@ impl Parser<'_> {
         let built = self.builder.finish_with(root, &bindings.collect::<Vec<_>>());
         let built = built.or_else(|cause| error(cause.to_string(), end.clone()))?;
 
-        let Err(cause) = code::check(&built.artifact.program.bindings, &built.artifact) else {
+        let _decoded = budget.reserve(built.artifact.entities.len() * DECODED_NODE_BYTES);
+        let repository = Metered { repository: &built.artifact, budget };
+        let Err(cause) = code::check(&built.artifact.program.bindings, &repository) else {
             return Ok(built.artifact);
         };
         let (NamingError::BadPath(path) | NamingError::Misnamed(path)) = &cause else {

@@ -1,23 +1,26 @@
 //! The document for data.
 
-use pretty::DocAllocator;
+use ribo_pretty::Doc;
 use ribo_stack::recurse;
 
 use super::expression::Writer;
-use super::layout::{Doc, filled, list};
+use super::layout::{filled, list, parenthesised};
 use crate::Data;
 use crate::text::syntax::{is_plain_variable, quote_text};
 
-impl<'a> Writer<'a, '_> {
-    pub(super) fn data(&self, data: &Data) -> Doc<'a> {
+impl Writer<'_> {
+    pub(super) fn data(&self, data: &Data) -> Doc {
+        if !self.can_afford(0) {
+            return Doc::default();
+        }
         let inner = |inner: &Data| recurse(|| self.data(inner));
         let is_nested =
             |data: &Data| matches!(data, Data::Array(_) | Data::Map(_) | Data::Bytes(_));
         if let Some(hash) = data.as_hash() {
             let target = self.operand(self.plan.dag.index(hash), None);
-            return self.arena.text("ref") + self.parenthesised(target.grouped());
+            return Doc::text("ref") + parenthesised(target.grouped());
         }
-        self.arena.text(match data {
+        Doc::text(match data {
             Data::Null => "null".to_owned(),
             Data::Bool(truth) => truth.to_string(),
             Data::Int(number) => number.to_string(),
@@ -26,20 +29,20 @@ impl<'a> Writer<'a, '_> {
             Data::Text(text) => quote_text(text),
             Data::Bytes(bytes) => format!("x\"{}\"", hex::encode(bytes)),
             Data::Array(elements) if elements.iter().any(is_nested) => {
-                return list(self.arena, ["[", "]"], elements.iter().map(inner));
+                return list(["[", "]"], elements.iter().map(inner));
             }
             Data::Array(elements) => {
-                return filled(self.arena, ["[", "]"], elements.iter().map(inner));
+                return filled(["[", "]"], elements.iter().map(inner));
             }
             Data::Map(entries) => {
                 let entry = |(key, value): &(Data, Data)| {
                     let key = match key.as_text().filter(|name| is_plain_variable(name)) {
-                        Some(name) => self.arena.text(name.to_owned()),
+                        Some(name) => Doc::text(name.to_owned()),
                         None => inner(key),
                     };
                     key + ": " + inner(value)
                 };
-                return list(self.arena, ["{", "}"], entries.iter().map(entry));
+                return list(["{", "}"], entries.iter().map(entry));
             }
         })
     }

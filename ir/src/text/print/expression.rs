@@ -1,24 +1,28 @@
 //! The document for each kind of node.
 
+use std::cell::RefCell;
+
 use foldhash::HashMap;
-use pretty::DocAllocator;
+use ribo_budget::Reservation;
+use ribo_pretty::Doc;
 use ribo_stack::recurse;
 
-use super::layout::{Doc, Docs, INDENT, hang, join, list};
+use super::layout::{hang, join, list, parenthesised};
 use super::plan::Plan;
 use crate::text::syntax::{self, Level, Operator, label, quote_text, variable};
 use crate::{BUILTINS, Builtin, Data, Node, Numeric, Operand};
 
-pub(super) struct Writer<'a, 's> {
-    pub arena: Docs<'a>,
+pub(super) struct Writer<'s> {
     pub plan: &'s Plan,
     pub labels: &'s HashMap<&'s str, String>,
     pub numbers: &'s [Option<usize>],
+    /// For the document of one item.
+    pub memory: RefCell<Reservation>,
 }
 
 /// An expression's text, and what its parent needs to know to place it.
-pub(super) struct Written<'a> {
-    doc: Doc<'a>,
+pub(super) struct Written {
+    doc: Doc,
     level: Level,
     form: Form,
 }
@@ -31,21 +35,24 @@ enum Form {
     Other,
 }
 
-impl<'a> Writer<'a, '_> {
-    pub fn item(&self, head: Doc<'a>, value: Written<'a>) -> Doc<'a> {
+impl Writer<'_> {
+    pub fn item(&self, head: Doc, value: Written) -> Doc {
         value.after(head + " =") + ";"
     }
 
     /// The vertex `index` where it is used: by name, if it has one.
-    pub fn operand(&self, index: usize, occurrence: Option<u64>) -> Written<'a> {
+    pub fn operand(&self, index: usize, occurrence: Option<u64>) -> Written {
         match self.numbers[index] {
-            Some(number) => atom(self.arena.text(format!("&s{number}"))).showing(occurrence),
+            Some(number) => atom(Doc::text(format!("&s{number}"))).showing(occurrence),
             None => self.spelled_out(index, occurrence),
         }
     }
 
-    pub fn spelled_out(&self, index: usize, occurrence: Option<u64>) -> Written<'a> {
+    pub fn spelled_out(&self, index: usize, occurrence: Option<u64>) -> Written {
         let vertex = &self.plan.dag[index];
+        if !self.can_afford(vertex.entity.as_ref().map_or(0, |entity| entity.encoded().len())) {
+            return atom(Doc::default());
+        }
         let written = recurse(|| match (&vertex.entity, &vertex.node) {
             (_, Some(node)) if self.plan.entries[index].is_plain => {
                 let mut placed = self.plan.placed(index, occurrence);
@@ -63,47 +70,51 @@ impl<'a> Writer<'a, '_> {
             }
             (Some(entity), _) => {
                 let head = format!("entity {} ", quote_text(entity.type_name()));
-                bracketed(self.arena.text(head) + self.data(entity.data())).binding(Level::Cast)
+                bracketed(Doc::text(head) + self.data(entity.data())).binding(Level::Cast)
             }
-            (None, _) => atom(self.arena.text(format!("#{}", self.plan.dag.hash(index).hex()))),
+            (None, _) => atom(Doc::text(format!("#{}", self.plan.dag.hash(index).hex()))),
         });
         written.showing(occurrence)
     }
 
-    fn infix(&self, operator: &Operator, left: Written<'a>, right: Written<'a>) -> Written<'a> {
+    /// Charges for the steps of a node or a datum and for its text, and tells whether to go on.
+    pub fn can_afford(&self, text_bytes: usize) -> bool {
+        let mut memory = self.memory.borrow_mut();
+        memory.grow(768 + 2 * text_bytes);
+        !memory.budget().is_exhausted()
+    }
+
+    fn infix(&self, operator: &Operator, left: Written, right: Written) -> Written {
         let (left, right) = (left.at(operator.left_level()), right.at(operator.right_level()));
-        let rest = self.arena.line() + operator.symbol + " " + right;
-        atom(left + rest.nest(INDENT).group()).binding(operator.level)
+        let rest = Doc::line() + operator.symbol + " " + right;
+        atom(left + rest.indent().group()).binding(operator.level)
     }
 
     /// `next` gives the operands in turn.
-    fn node(&self, node: &Node, next: &mut dyn FnMut() -> Written<'a>) -> Written<'a> {
-        let text = |text: String| self.arena.text(text);
-        let word = |word: &'static str| self.arena.text(word);
-        let relative = |is_relative: bool| word(if is_relative { "relative " } else { "" });
+    fn node(&self, node: &Node, next: &mut dyn FnMut() -> Written) -> Written {
+        let relative = |is_relative: bool| Doc::text(if is_relative { "relative " } else { "" });
         match node {
             // A field's dot must not run into a number.
             Node::Literal(number @ (Data::Int(_) | Data::UInt(_) | Data::Float(_))) => {
                 atom(self.data(number)).binding(Level::Cast)
             }
             Node::Literal(value) => bracketed(self.data(value)),
-            Node::LookupScope(name) => atom(text(variable(name))),
+            Node::LookupScope(name) => atom(Doc::text(variable(name))),
             Node::LookupTree { path, relative: is_relative } => {
                 match self.labels.get(path.as_str()).filter(|_| !is_relative) {
                     // A label may be a number, too.
-                    Some(function) => atom(text(format!("@{}", variable(function)))),
+                    Some(function) => atom(Doc::text(format!("@{}", variable(function)))),
                     None => atom(relative(*is_relative) + "tree " + quote_text(path)),
                 }
             }
             Node::LookupHash { path, relative: is_relative, .. } => {
-                let at = path.as_ref().map(|path| text(format!(" at {}", quote_text(path))));
-                atom(relative(*is_relative) + "hash" + self.parenthesised(next().grouped()) + at)
+                let at = path.as_ref().map(|path| Doc::text(format!(" at {}", quote_text(path))));
+                atom(relative(*is_relative) + "hash" + parenthesised(next().grouped()) + at)
             }
             Node::If { otherwise, .. } => self.conditional(otherwise.is_some(), next),
             Node::Let { bindings, .. } => self.let_in(bindings, next),
             Node::Lambda { params, .. } => {
-                let params =
-                    list(self.arena, ["fn(", ")"], params.iter().map(|p| text(variable(p))));
+                let params = list(["fn(", ")"], params.iter().map(|p| Doc::text(variable(p))));
                 bracketed(hang(params + " =>", next().grouped())).binding(Level::Open)
             }
             Node::Apply { args, .. } => {
@@ -117,94 +128,69 @@ impl<'a> Writer<'a, '_> {
                     }
                     _ => format!("call {} {}", quote_text(path), label(operation)),
                 };
-                let call = text(head) + self.arguments(args, next);
-                let mut clause = |keyword| word(keyword) + self.parenthesised(next().grouped());
+                let call = Doc::text(head) + self.arguments(args, next);
+                let mut clause = |keyword| Doc::text(keyword) + parenthesised(next().grouped());
                 bracketed(
                     call + resource.map(|_| clause(" on ")) + capability.map(|_| clause(" with ")),
                 )
             }
-            Node::Field { name, .. } => next().followed_by(text(format!(".{}", label(name)))),
+            Node::Field { name, .. } => next().followed_by(Doc::text(format!(".{}", label(name)))),
             Node::Construct { entity_type, fields } => {
-                let fields = list(self.arena, ["{", "}"], self.named(fields, next));
-                bracketed(text(format!("new {} ", quote_text(entity_type))) + fields)
+                let fields = list(["{", "}"], self.named(fields, next));
+                bracketed(Doc::text(format!("new {} ", quote_text(entity_type))) + fields)
             }
-            Node::Index { .. } => {
-                next().followed_by(list(self.arena, ["[", "]"], [next().grouped()]))
-            }
-            Node::Length { .. } => bracketed(word("length") + self.parenthesised(next().grouped())),
+            Node::Index { .. } => next().followed_by(list(["[", "]"], [next().grouped()])),
+            Node::Length { .. } => bracketed(Doc::text("length") + parenthesised(next().grouped())),
             Node::Cast { to, .. } => next().cast(to.expect("a plain cast has a target")),
             // Every other plain node with two operands has an operator.
             Node::Logic { .. }
             | Node::Arithmetic { .. }
             | Node::Compare { .. }
-            | Node::Malformed => atom(word("not ") + next().at(Level::Not)).binding(Level::Not),
+            | Node::Malformed => {
+                atom(Doc::text("not ") + next().at(Level::Not)).binding(Level::Not)
+            }
         }
     }
 
     /// A chain of `else if` breaks as one, and so is grouped by whatever it stands in.
-    fn conditional(&self, has_else: bool, next: &mut dyn FnMut() -> Written<'a>) -> Written<'a> {
-        let block = |branch: Written<'a>| (self.arena.line() + branch.grouped()).nest(INDENT);
-        let condition = next().at(Level::Or).nest(INDENT);
-        let doc = self.arena.text("if ") + condition + " then" + block(next());
+    fn conditional(&self, has_else: bool, next: &mut dyn FnMut() -> Written) -> Written {
+        let block = |branch: Written| (Doc::line() + branch.grouped()).indent();
+        let condition = next().at(Level::Or).indent();
+        let doc = Doc::text("if ") + condition + " then" + block(next());
         if !has_else {
             // Without parentheses, it would take an outer `else` for its own.
-            return atom(doc.group().parens());
+            return atom(Doc::text("(") + doc.group() + ")");
         }
         let otherwise = match next() {
-            chained if chained.form == Form::If => self.arena.space() + chained.doc,
+            chained if chained.form == Form::If => Doc::text(" ") + chained.doc,
             last => block(last),
         };
-        Written {
-            doc: doc + self.arena.line() + "else" + otherwise,
-            level: Level::Open,
-            form: Form::If,
-        }
+        Written { doc: doc + Doc::line() + "else" + otherwise, level: Level::Open, form: Form::If }
     }
 
-    fn let_in(
-        &self,
-        bindings: &[(String, Operand)],
-        next: &mut dyn FnMut() -> Written<'a>,
-    ) -> Written<'a> {
-        let arena = self.arena;
-        let bound =
-            bindings.iter().map(|(name, _)| next().after(arena.text(variable(name)) + " ="));
-        let head = match join(bound, arena.text(",") + arena.hardline()) {
+    fn let_in(&self, bindings: &[(String, Operand)], next: &mut dyn FnMut() -> Written) -> Written {
+        let bound = bindings.iter().map(|(name, _)| next().after(Doc::text(variable(name)) + " ="));
+        let head = match join(bound, Doc::text(",") + Doc::hard_line()) {
             Some(bound) if bindings.len() > 1 => {
-                arena.text("let")
-                    + (arena.hardline() + bound).nest(INDENT)
-                    + arena.hardline()
-                    + "in"
+                Doc::text("let") + (Doc::hard_line() + bound).indent() + Doc::hard_line() + "in"
             }
-            Some(only) => (arena.text("let ") + only + arena.line() + "in").group(),
-            None => arena.text("let in"),
+            Some(only) => (Doc::text("let ") + only + Doc::line() + "in").group(),
+            None => Doc::text("let in"),
         };
-        atom(head + arena.hardline() + next().grouped()).binding(Level::Open)
+        atom(head + Doc::hard_line() + next().grouped()).binding(Level::Open)
     }
 
-    fn arguments(
-        &self,
-        args: &[(String, Operand)],
-        next: &mut dyn FnMut() -> Written<'a>,
-    ) -> Doc<'a> {
+    fn arguments(&self, args: &[(String, Operand)], next: &mut dyn FnMut() -> Written) -> Doc {
         let args = if args.iter().enumerate().all(|(n, (name, _))| *name == syntax::positional(n)) {
             args.iter().map(|_| next().grouped()).collect()
         } else {
             self.named(args, next)
         };
-        list(self.arena, ["(", ")"], args)
+        list(["(", ")"], args)
     }
 
-    fn named(
-        &self,
-        operands: &[(String, Operand)],
-        next: &mut dyn FnMut() -> Written<'a>,
-    ) -> Vec<Doc<'a>> {
-        operands.iter().map(|(name, _)| next().after(self.arena.text(label(name)) + ":")).collect()
-    }
-
-    pub fn parenthesised(&self, inner: Doc<'a>) -> Doc<'a> {
-        list(self.arena, ["(", ")"], [inner])
+    fn named(&self, operands: &[(String, Operand)], next: &mut dyn FnMut() -> Written) -> Vec<Doc> {
+        operands.iter().map(|(name, _)| next().after(Doc::text(label(name)) + ":")).collect()
     }
 }
 
@@ -216,36 +202,40 @@ fn bracketed(doc: Doc) -> Written {
     Written { form: Form::Bracketed, ..atom(doc) }
 }
 
-impl<'a> Written<'a> {
-    fn binding(self, level: Level) -> Written<'a> {
+impl Written {
+    fn binding(self, level: Level) -> Written {
         Written { level, ..self }
     }
 
-    fn showing(self, occurrence: Option<u64>) -> Written<'a> {
+    fn showing(self, occurrence: Option<u64>) -> Written {
         let Some(occurrence) = occurrence else { return self };
         Written { doc: self.doc.annotate(occurrence), ..self }
     }
 
     /// Where any expression may stand.
-    pub fn grouped(self) -> Doc<'a> {
+    pub fn grouped(self) -> Doc {
         if self.form == Form::If { self.doc.group() } else { self.doc }
     }
 
     /// Where an expression must bind at least as tightly as `least`.
-    fn at(self, least: Level) -> Doc<'a> {
-        if self.level >= least { self.grouped() } else { self.grouped().nest(INDENT).parens() }
+    fn at(self, least: Level) -> Doc {
+        if self.level >= least {
+            self.grouped()
+        } else {
+            Doc::text("(") + self.grouped().indent() + ")"
+        }
     }
 
-    fn cast(self, to: Numeric) -> Written<'a> {
+    fn cast(self, to: Numeric) -> Written {
         atom(self.at(Level::Cast) + " as " + syntax::cast_word(to)).binding(Level::Cast)
     }
 
-    fn followed_by(self, postfix: Doc<'a>) -> Written<'a> {
+    fn followed_by(self, postfix: Doc) -> Written {
         let form = if self.level == Level::Postfix { self.form } else { Form::Other };
         Written { form, ..atom(self.at(Level::Postfix) + postfix) }
     }
 
-    fn after(self, head: Doc<'a>) -> Doc<'a> {
+    fn after(self, head: Doc) -> Doc {
         if self.form == Form::Bracketed {
             head + " " + self.doc
         } else {

@@ -1,4 +1,5 @@
-//! Prints an artifact, laid out by Wadler's algorithm ("A prettier printer", 2003).
+//! Prints an artifact. `plan` decides what gets a name of its own, and the other modules make the
+//! documents that `ribo-pretty` lays out.
 
 mod data;
 mod expression;
@@ -10,15 +11,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use pretty::{Arena, DocAllocator};
+use ribo_budget::Budget;
+use ribo_pretty::{Doc, Page};
 
 use super::syntax::{label, quote_text};
 use crate::builder::Names;
+use crate::dag::DECODED_NODE_BYTES;
 use crate::program::{Function, Functions, ROOT, Role};
-use crate::{Artifact, Hash, StoreError, code};
+use crate::{Artifact, Hash, Metered, StoreError, code};
 use expression::Writer;
-use layout::{Doc, Page};
 use plan::Plan;
+
+const INDENT: usize = 2;
+const DEEPEST_LEVEL: usize = 100;
 
 /// Printed IR, and what each part of it shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +45,12 @@ pub struct Piece {
 
 /// The whole program, but for its sources and spans.
 pub fn print(artifact: &Artifact) -> Result<Listing, StoreError> {
-    let printer = Printer::new(artifact)?;
+    print_within(artifact, &Budget::default())
+}
+
+/// As [`print()`], within a budget.
+pub fn print_within(artifact: &Artifact, budget: &Budget) -> Result<Listing, StoreError> {
+    let printer = Printer::new(artifact, budget)?;
     let parts: Vec<_> = artifact.program.parts().collect();
     let mut others: Vec<_> =
         artifact.entities.keys().filter(|h| !parts.contains(h)).copied().collect();
@@ -52,12 +62,14 @@ pub fn print(artifact: &Artifact) -> Result<Listing, StoreError> {
 pub fn print_paths(
     artifact: &Artifact,
     is_chosen: impl Fn(&str) -> bool,
+    budget: &Budget,
 ) -> Result<Listing, StoreError> {
-    Printer::new(artifact)?.print(is_chosen, &[])
+    Printer::new(artifact, budget)?.print(is_chosen, &[])
 }
 
 struct Printer<'p> {
     artifact: &'p Artifact,
+    budget: &'p Budget,
     functions: Functions,
     /// The bound paths in the order of printing.
     paths: Vec<&'p str>,
@@ -66,7 +78,9 @@ struct Printer<'p> {
 }
 
 impl<'p> Printer<'p> {
-    fn new(artifact: &'p Artifact) -> Result<Printer<'p>, StoreError> {
+    fn new(artifact: &'p Artifact, budget: &'p Budget) -> Result<Printer<'p>, StoreError> {
+        budget.allocate(artifact.entities.len() * DECODED_NODE_BYTES);
+        budget.check()?;
         let functions = artifact.functions()?;
         let bindings = &artifact.program.bindings;
         let mut paths: Vec<_> = bindings.keys().map(String::as_str).collect();
@@ -79,12 +93,12 @@ impl<'p> Printer<'p> {
         });
         // `fn` leaves paths to be worked out, which gives the same ones only if they were right.
         let mut labels = HashMap::default();
-        if code::check(bindings, artifact).is_ok() {
+        if code::check(bindings, &Metered { repository: artifact, budget }).is_ok() {
             let mut names = Names::default();
             let named = paths.iter().filter_map(|&path| Some((path, code::split_path(path)?.1)));
             labels.extend(named.map(|(path, name)| (path, names.distinct(name))));
         }
-        Ok(Printer { artifact, functions, paths, labels })
+        Ok(Printer { artifact, budget, functions, paths, labels })
     }
 
     /// Also defines those of `others` that no chosen item reaches.
@@ -98,41 +112,42 @@ impl<'p> Printer<'p> {
         let items: Vec<_> =
             bound.chain([(ROOT, program.root)]).filter(|item| is_chosen(item.0)).collect();
         let roots: Vec<_> = items.iter().map(|item| item.1).collect();
-        let plan = Plan::new(self.artifact, &roots, others)?;
-        let mut sheet = Sheet {
+        let repository = Metered { repository: self.artifact, budget: self.budget };
+        let plan = Plan::new(&repository, &roots, others)?;
+        let mut output = Output {
             numbers: vec![None; plan.dag.len()],
             is_seen: vec![false; plan.dag.len()],
             defined: 0,
             plan: &plan,
             labels: &self.labels,
-            page: Page::default(),
+            budget: self.budget,
+            listing: Listing::default(),
         };
         for &index in &plan.loose {
-            sheet.define_within(ROOT, index, None);
+            output.define_within(ROOT, index, None);
         }
         for (path, hash) in items {
             let index = plan.dag.index(hash);
-            sheet.define_within(path, index, Some(0));
-            let arena = Arena::new();
-            let writer = sheet.writer(&arena);
-            let item = writer.item(self.head(&arena, path), writer.operand(index, Some(0)));
-            sheet.page.add(path, item);
+            output.define_within(path, index, Some(0));
+            output.add(path, |writer| writer.item(self.head(path), writer.operand(index, Some(0))));
+            self.budget.check()?;
         }
-        Ok(sheet.page.finish())
+        self.budget.check()?;
+        Ok(output.listing)
     }
 
     /// What stands before the `=` of the item at `path`.
-    fn head<'a>(&self, arena: &'a Arena<'a, u64>, path: &str) -> Doc<'a> {
+    fn head(&self, path: &str) -> Doc {
         if path == ROOT {
             let Some(signature) = &self.artifact.program.signature else {
-                return arena.text("root");
+                return Doc::text("root");
             };
-            let signature = signature::signature(arena, signature);
-            return arena.text("signature") + signature + ";" + arena.hardline() + "root";
+            let signature = signature::signature(signature);
+            return Doc::text("signature") + signature + ";" + Doc::hard_line() + "root";
         }
         let (Some(own_label), Some((_, segment))) = (self.labels.get(path), code::split_path(path))
         else {
-            return arena.text(format!("bind {}", quote_text(path)));
+            return Doc::text(format!("bind {}", quote_text(path)));
         };
         let function = self.functions.get(path);
         let mut head = match function.map(|function| &function.role) {
@@ -146,7 +161,7 @@ impl<'p> Printer<'p> {
             head += &format!(" named {}", quote_text(segment));
         }
         let Some(Function { name, owner, signature, .. }) = function else {
-            return arena.text(head);
+            return Doc::text(head);
         };
         if name != segment {
             head += &format!(" shown {}", quote_text(name));
@@ -155,33 +170,32 @@ impl<'p> Printer<'p> {
             head += &format!(" in @{}", label(owner));
         }
         let signature =
-            signature.as_ref().map(|typed| arena.text(": ") + signature::signature(arena, typed));
-        arena.text(head) + signature
+            signature.as_ref().map(|typed| Doc::text(": ") + signature::signature(typed));
+        Doc::text(head) + signature
     }
 }
 
-/// The page so far, and the definitions on it.
-struct Sheet<'s> {
+/// The listing so far, and the definitions in it.
+struct Output<'s> {
     plan: &'s Plan,
     labels: &'s HashMap<&'s str, String>,
     /// The number in the name of each vertex that has been defined.
     numbers: Vec<Option<usize>>,
     defined: usize,
     is_seen: Vec<bool>,
-    page: Page,
+    budget: &'s Budget,
+    listing: Listing,
 }
 
-impl Sheet<'_> {
-    /// Writes the definitions that `root` needs and the page lacks, each after those that it needs.
+impl Output<'_> {
+    /// Writes the definitions that `root` needs and the listing lacks, each after those that it needs.
     fn define_within(&mut self, path: &str, root: usize, occurrence: Option<u64>) {
         let mut work = vec![(root, occurrence, false)];
         while let Some((index, occurrence, is_leaving)) = work.pop() {
             if is_leaving {
                 self.defined += 1;
-                let arena = Arena::new();
-                let writer = self.writer(&arena);
-                let head = arena.text(format!("def &s{}", self.defined));
-                self.page.add(path, writer.item(head, writer.spelled_out(index, occurrence)));
+                let head = Doc::text(format!("def &s{}", self.defined));
+                self.add(path, |writer| writer.item(head, writer.spelled_out(index, occurrence)));
                 self.numbers[index] = Some(self.defined);
             } else if !std::mem::replace(&mut self.is_seen[index], true) {
                 if self.plan.entries[index].needs_definition {
@@ -196,7 +210,26 @@ impl Sheet<'_> {
         }
     }
 
-    fn writer<'a>(&self, arena: &'a Arena<'a, u64>) -> Writer<'a, '_> {
-        Writer { arena, plan: self.plan, labels: self.labels, numbers: &self.numbers }
+    /// Lays out one item, after a blank line.
+    fn add(&mut self, path: &str, item: impl FnOnce(&Writer) -> Doc) {
+        let (plan, labels, memory) = (self.plan, self.labels, self.budget.reserve(0).into());
+        let writer = Writer { plan, labels, numbers: &self.numbers, memory };
+        let item = item(&writer);
+        if self.budget.is_exhausted() {
+            return;
+        }
+        let mut page = Page::new(INDENT, DEEPEST_LEVEL);
+        page.print(&item.into_steps());
+        self.budget.allocate(2 * (page.text.len() + page.annotations.len() * size_of::<Piece>()));
+
+        let Listing { text, pieces } = &mut self.listing;
+        text.extend((!text.is_empty()).then_some('\n'));
+        let (start, path) = (text.len(), Arc::<str>::from(path));
+        pieces.extend(page.annotations.into_iter().map(|(range, occurrence)| Piece {
+            range: start + range.start..start + range.end,
+            path: path.clone(),
+            occurrence,
+        }));
+        text.extend([&page.text, "\n"]);
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::dag::{Dag, Vertex};
 use crate::text::syntax::Operator;
-use crate::{Artifact, Checked, Entity, Hash, Logic, MAX_DATA_DEPTH, Node, Numeric, StoreError};
+use crate::{Checked, Entity, Hash, Logic, MAX_DATA_DEPTH, Node, Numeric, Repository, StoreError};
 
 /// The encoded size up to which a shared expression is repeated: about five nodes.
 const MAX_REPEATED_BYTES: usize = 400;
@@ -36,9 +36,13 @@ pub(super) struct Entry {
 
 impl Plan {
     /// `roots` lists a hash once for each item that shows it; `others` are shown in any case.
-    pub fn new(artifact: &Artifact, roots: &[Hash], others: &[Hash]) -> Result<Plan, StoreError> {
+    pub fn new(
+        repository: &dyn Repository,
+        roots: &[Hash],
+        others: &[Hash],
+    ) -> Result<Plan, StoreError> {
         let dag =
-            Dag::load(artifact, roots.iter().chain(others).copied(), |entity, node, targets| {
+            Dag::load(repository, roots.iter().chain(others).copied(), |entity, node, targets| {
                 let is_leaf = matches!(node, Some(Node::Literal(_) | Node::LookupHash { .. }));
                 if is_leaf || !is_plain(entity, node) {
                     entity.data().visit_hashes(&mut |hash| targets.push(hash));

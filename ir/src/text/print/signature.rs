@@ -1,71 +1,62 @@
 //! The document for a signature.
 
-use pretty::DocAllocator;
+use ribo_pretty::Doc;
 use ribo_stack::recurse;
 
-use super::layout::{Doc, Docs, list};
+use super::layout::list;
 use crate::program::{Definition, Shape, Signature, Type};
 use crate::text::syntax::{label, quote_name, quote_text, variable};
 
-pub(super) fn signature<'a>(arena: Docs<'a>, signature: &Signature) -> Doc<'a> {
+pub(super) fn signature(signature: &Signature) -> Doc {
     let Signature { parameters, result, definitions } = signature;
-    let definitions = definitions.iter().map(|(name, inner)| definition(arena, name, inner));
-    typed_names(arena, ["(", ")"], parameters)
+    let definitions = definitions.iter().map(|(name, inner)| definition(name, inner));
+    typed_names(["(", ")"], parameters)
         + " -> "
-        + ty(arena, result)
-        + optional_list(arena, [" where {", "}"], definitions)
+        + ty(result)
+        + optional_list([" where {", "}"], definitions)
 }
 
-fn definition<'a>(arena: Docs<'a>, name: &str, definition: &Definition) -> Doc<'a> {
+fn definition(name: &str, definition: &Definition) -> Doc {
     let (keyword, body) = match &definition.shape {
-        Shape::Struct(fields) => ("struct ", typed_names(arena, ["{", "}"], fields)),
+        Shape::Struct(fields) => ("struct ", typed_names(["{", "}"], fields)),
         Shape::Enum(variants) => {
             let variants = variants.iter().map(|variant| {
-                let payload = variant.payload.iter().map(|inner| ty(arena, inner));
-                arena.text(label(&variant.name)) + optional_list(arena, ["(", ")"], payload)
+                let payload = variant.payload.iter().map(|inner| ty(inner));
+                Doc::text(label(&variant.name)) + optional_list(["(", ")"], payload)
             });
-            ("enum ", list(arena, ["{", "}"], variants))
+            ("enum ", list(["{", "}"], variants))
         }
     };
-    let parameters = definition.parameters.iter().map(|name| arena.text(label(name)));
-    let head = arena.text(keyword) + label(name) + optional_list(arena, ["<", ">"], parameters);
+    let parameters = definition.parameters.iter().map(|name| Doc::text(label(name)));
+    let head = Doc::text(keyword) + label(name) + optional_list(["<", ">"], parameters);
     head + format!(" {} ", quote_text(&definition.entity_type)) + body
 }
 
-fn typed_names<'a>(
-    arena: Docs<'a>,
-    brackets: [&'static str; 2],
-    names: &[(String, Type)],
-) -> Doc<'a> {
-    list(
-        arena,
-        brackets,
-        names.iter().map(|(name, t)| arena.text(label(name)) + ": " + ty(arena, t)),
-    )
+fn typed_names(brackets: [&'static str; 2], names: &[(String, Type)]) -> Doc {
+    list(brackets, names.iter().map(|(name, t)| Doc::text(label(name)) + ": " + ty(t)))
 }
 
-fn optional_list<'a>(
-    arena: Docs<'a>,
+fn optional_list(
     brackets: [&'static str; 2],
-    items: impl ExactSizeIterator<Item = Doc<'a>>,
-) -> Option<Doc<'a>> {
-    (items.len() > 0).then(|| list(arena, brackets, items))
+    items: impl ExactSizeIterator<Item = Doc>,
+) -> Option<Doc> {
+    (items.len() > 0).then(|| list(brackets, items))
 }
 
-fn ty<'a>(arena: Docs<'a>, shown: &Type) -> Doc<'a> {
-    let one = |inner: &Type| recurse(|| ty(arena, inner));
+fn ty(shown: &Type) -> Doc {
+    let one = |inner: &Type| recurse(|| ty(inner));
     match shown {
-        Type::Array(element) => one(element).brackets(),
-        Type::Tuple(elements) => list(arena, ["(", ")"], elements.iter().map(one)),
-        Type::Dict(key, value) => (one(key) + ": " + one(value)).braces(),
+        Type::Array(element) => Doc::text("[") + one(element) + "]",
+        Type::Tuple(elements) => list(["(", ")"], elements.iter().map(one)),
+        Type::Dict(key, value) => Doc::text("{") + one(key) + ": " + one(value) + "}",
         Type::Function(parameters, result) => {
-            list(arena, ["fn(", ")"], parameters.iter().map(one)) + " -> " + one(result)
+            list(["fn(", ")"], parameters.iter().map(one)) + " -> " + one(result)
         }
         Type::Named(name, arguments) => {
             let name = if Type::simple(name).is_some() { quote_name(name) } else { variable(name) };
-            arena.text(name) + optional_list(arena, ["<", ">"], arguments.iter().map(one))
+            Doc::text(name) + optional_list(["<", ">"], arguments.iter().map(one))
         }
-        Type::Parameter(position) => arena.text(format!("'{position}")),
-        simple => arena.text(simple.simple_name().unwrap_or_default()),
+        Type::Parameter(position) => Doc::text(format!("'{position}")),
+        simple => Doc::text(simple.simple_name().unwrap_or_default()),
     }
 }

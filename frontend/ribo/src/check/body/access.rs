@@ -87,6 +87,9 @@ impl BodyChecker<'_, '_> {
     pub(super) fn resolve_deferred(&mut self) {
         for _ in 0..ROUNDS {
             for deferred in std::mem::take(&mut self.deferred) {
+                if self.checker.reporter.is_full() {
+                    return;
+                }
                 if self.checker.program.types.is_unknown(self.type_of(deferred.base)) {
                     self.deferred.push(deferred);
                     continue;

@@ -4,6 +4,7 @@ use ribo_diagnostics::wording::list;
 
 use super::BodyChecker;
 use super::operators::Role;
+use crate::check::Checker;
 use crate::check::exhaustive::{Coverage, coverage};
 use crate::hir::{Callee, ExprId, ExprKind, Nodes, PatternId};
 use crate::limits;
@@ -41,11 +42,12 @@ impl BodyChecker<'_, '_> {
             self.checker.reporter.retract_errors_after(self.errors_before);
             report_missing(";", value, self.checker.reporter);
         }
-        if self.is_abandoned || self.run_on_line.is_some() {
+        let budget = self.checker.reporter.budget().clone();
+        if self.is_abandoned || self.run_on_line.is_some() || budget.is_exhausted() {
             self.checker.obligations.truncate(self.first_obligation);
             return None;
         }
-        for check in late_checks {
+        for check in late_checks.into_iter().take_while(|_| !budget.is_exhausted()) {
             match check {
                 LateCheck::Format(spec, value) if is_error_free => self.check_format(spec, value),
                 LateCheck::Match { value, arms, span } => {
@@ -98,7 +100,7 @@ impl BodyChecker<'_, '_> {
         let types = &mut self.checker.program.types;
         let mut too_large = None;
         let mut resolve = |ty: &mut Ty, span: Span| {
-            if too_large.is_none() {
+            if too_large.is_none() && !types.budget.is_exhausted() {
                 *ty = types.resolve(*ty);
                 too_large = types.overflowed.then_some(span);
             }
@@ -163,11 +165,16 @@ impl BodyChecker<'_, '_> {
         if self.types().has_error(ty) {
             return None;
         }
-        let found = coverage(arms, &self.nodes, &self.checker.program);
         let matches_all = |&(pattern, has_guard): &(PatternId, bool)| {
             !has_guard && self.nodes.patterns[pattern].kind.is_catch_all()
         };
-        if found.is_none() && !arms.iter().any(matches_all) {
+        let must_decide = !arms.iter().any(matches_all) && !self.checker.has_intractable_match;
+        let most_steps = must_decide.then_some(limits::MATCH_WORK);
+        self.checker.reporter.charge(0, span);
+        let Checker { program, reporter, .. } = &*self.checker;
+        let found = coverage(arms, &self.nodes, program, most_steps, reporter.budget());
+        if found.is_none() && must_decide {
+            self.checker.has_intractable_match = true;
             let message = format!(
                 "checking these patterns takes more than the limit of {} steps",
                 limits::MATCH_WORK

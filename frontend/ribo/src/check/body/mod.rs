@@ -29,6 +29,7 @@ use super::modules::ModuleId;
 use super::written_types::TypeScope;
 use super::{Checker, Unchecked};
 use crate::hir::*;
+use crate::limits;
 use crate::reporter::{Reported, Span};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Ast, ItemKind};
@@ -159,7 +160,15 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
     }
 
     fn add(&mut self, (kind, ty): Typed, span: Span) -> ExprId {
+        self.charge_node(span);
         self.nodes.exprs.push(Expr { kind, ty, span })
+    }
+
+    fn charge_node(&mut self, span: Span) {
+        // The library is small, and a refusal should point into the user's code.
+        if self.checker.modules[self.module].origin != Origin::Library {
+            self.checker.reporter.charge(limits::HIR_NODE_BYTES, span);
+        }
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {

@@ -71,6 +71,7 @@ impl BodyChecker<'_, '_> {
     }
 
     pub(super) fn add_pattern(&mut self, kind: PatternKind, ty: Ty, span: Span) -> PatternId {
+        self.charge_node(span);
         self.nodes.patterns.push(Pattern { kind, ty, span })
     }
 
@@ -78,6 +79,7 @@ impl BodyChecker<'_, '_> {
         let &ast::Pattern { ref kind, span } = &self.ast.patterns[id];
         let ty = self.types().shallow(ty);
         let kind = recurse(|| match *kind {
+            _ if self.checker.reporter.is_full() => PatternKind::Wildcard,
             ast::PatternKind::Wildcard => PatternKind::Wildcard,
             ast::PatternKind::Literal { is_negative, value } => {
                 let (literal, found) = self.literal(value, is_negative, Some(ty), span);

@@ -78,6 +78,7 @@ impl Scope {
         reporter: &mut Reporter,
     ) -> Option<Statements> {
         let ast = Rc::new(ast);
+        self.program.types.budget = reporter.budget().clone();
         self.resume(reporter, |checker| {
             if !ast.items.is_empty() {
                 checkpoint.names = Some(checker.modules[prompt()].clone());
@@ -168,6 +169,7 @@ impl Scope {
             obligations: Vec::new(),
             used_adts: HashSet::default(),
             viewpoint: prompt(),
+            has_intractable_match: false,
         };
         let result = work(&mut checker);
         let Checker {

@@ -5,18 +5,17 @@
 //! printer that tries one layout and falls back on another is exponential in nested closures.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
 const WIDTH: usize = 100;
-const INDENT: usize = 4;
-
-/// Deeper lines are indented no further, which keeps the output linear in the input.
-const DEEPEST_INDENT: usize = 16 * INDENT;
 
 /// The width on one line of what cannot be on one line.
 const TOO_WIDE: usize = WIDTH + 1;
 
+/// One instruction to the printer.
+#[derive(Clone)]
 pub enum Step<'a> {
     Text(Cow<'a, str>),
     /// A comment that ends its line, and so counts for no width. If it `is_indented`, its later
@@ -49,11 +48,16 @@ pub enum Step<'a> {
     End,
     /// Breaks the rest of the group, if the one that has just ended was broken.
     Follow,
+    /// Starts an entry of [`Page::annotations`].
+    Annotate(u64),
+    EndAnnotation,
 }
 
+/// The steps from a `Begin` to its `End`, whose breaks are taken together or not at all.
+#[derive(Clone)]
 pub struct Group {
     pub rule: Rule,
-    /// The places among the steps of its `End`, and of the first of its own breaks.
+    /// The indices of its `End`, and of the first of its own breaks.
     pub end: usize,
     pub first_break: Option<usize>,
 }
@@ -81,7 +85,7 @@ pub enum Rule {
 /// Brackets that can be broken while the groups around them are not: `f(a, |x| {` … `})`.
 #[derive(Clone, Copy)]
 pub struct Hug {
-    /// The places of their first break, and of the step after them.
+    /// The indices of their first break, and of the step after them.
     pub head: usize,
     pub tail: usize,
     /// Whether to break them even if the last part would fit on a line of its own.
@@ -92,6 +96,10 @@ pub struct Hug {
 #[derive(Default)]
 pub struct Page {
     pub text: String,
+    /// With their bytes in the text, in order of their starts.
+    pub annotations: Vec<(Range<usize>, u64)>,
+    indent_step: usize,
+    deepest_indent: usize,
     line_start: usize,
     line_indent: usize,
     column: usize,
@@ -101,7 +109,7 @@ struct Widths {
     /// For each step, the width on one line of all before it.
     offsets: Vec<usize>,
     /// For each step, the width from it up to the next place where the line can end.
-    reaches: Vec<usize>,
+    to_next_break: Vec<usize>,
 }
 
 enum Choice {
@@ -111,12 +119,19 @@ enum Choice {
 }
 
 impl Page {
+    /// Each level is indented by `spaces`. Lines deeper than `levels` are indented no further, which
+    /// keeps the output linear in the input.
+    pub fn new(spaces: usize, levels: usize) -> Self {
+        Self { indent_step: spaces, deepest_indent: spaces * levels, ..Self::default() }
+    }
+
     /// Adds steps in which every group ends.
     pub fn print(&mut self, steps: &[Step]) {
         let widths = Widths::of(steps);
         let (mut is_broken, mut outer_groups) = (true, Vec::new());
         let (mut indent, mut outer_indents) = (0, Vec::new());
         let (mut flat_until, mut was_broken) = (0, false);
+        let mut open_annotations = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             match *step {
                 Step::Text(ref text) => self.write(text),
@@ -124,7 +139,7 @@ impl Page {
                 Step::Comma if is_broken => self.write(","),
                 Step::Break { is_blank, .. } if is_broken => self.newline(indent, is_blank),
                 Step::Newline { is_blank, is_continued } => {
-                    self.newline(if is_continued { deeper(indent) } else { indent }, is_blank);
+                    self.newline(if is_continued { self.deeper(indent) } else { indent }, is_blank);
                 }
                 Step::BeforeBrace if index > flat_until && self.line_indent > indent => {
                     self.newline(indent, false);
@@ -136,7 +151,7 @@ impl Page {
                 Step::Indent | Step::IndentLinks => {
                     outer_indents.push(indent);
                     if is_broken && !(matches!(step, Step::IndentLinks) && self.only_closes()) {
-                        indent = deeper(indent);
+                        indent = self.deeper(indent);
                     }
                 }
                 Step::Dedent => indent = outer_indents.pop().unwrap_or_default(),
@@ -157,15 +172,24 @@ impl Page {
                     (was_broken, is_broken) = (is_broken, outer_groups.pop().unwrap_or(true))
                 }
                 Step::Follow => is_broken |= was_broken,
+                Step::Annotate(annotation) => {
+                    open_annotations.push(self.annotations.len());
+                    self.annotations.push((self.text.len()..self.text.len(), annotation));
+                }
+                Step::EndAnnotation => {
+                    if let Some(open) = open_annotations.pop() {
+                        self.annotations[open].0.end = self.text.len();
+                    }
+                }
             }
         }
     }
 
     fn choose(&self, begin: usize, group: &Group, indent: usize, widths: &Widths) -> Choice {
         let width = widths.between(begin, group.end);
-        let rest = widths.reaches[group.end];
+        let rest = widths.to_next_break[group.end];
         let fits = |width: usize| self.column + width <= WIDTH;
-        let fits_below = |width: usize| deeper(indent) + width <= WIDTH;
+        let fits_below = |width: usize| self.deeper(indent) + width <= WIDTH;
         let is_flat = match group.rule {
             Rule::Short { from, limit } => widths.between(from, group.end) <= limit && fits(width),
             Rule::Reluctant => fits(width),
@@ -176,7 +200,7 @@ impl Page {
         match (group.rule, group.first_break) {
             _ if is_flat => Choice::FlatUntil(group.end),
             (Rule::Hang { is_eager }, Some(own_break)) => {
-                let start = widths.reaches[own_break + 1];
+                let start = widths.to_next_break[own_break + 1];
                 let whole = widths.between(own_break + 1, group.end) + rest;
                 let hangs = is_eager && fits_below(whole) || !fits(1 + start) && fits_below(start);
                 if hangs { Choice::Broken } else { Choice::FlatUntil(begin) }
@@ -220,6 +244,10 @@ impl Page {
         (self.line_start, self.line_indent, self.column) = (self.text.len(), indent, indent);
     }
 
+    fn deeper(&self, indent: usize) -> usize {
+        (indent + self.indent_step).min(self.deepest_indent)
+    }
+
     fn only_closes(&self) -> bool {
         self.text.as_bytes()[self.line_start..].iter().all(|byte| b")]}?".contains(byte))
     }
@@ -229,10 +257,6 @@ impl Page {
         self.text.insert(offset, '\n');
         self.line_start += 1;
     }
-}
-
-fn deeper(indent: usize) -> usize {
-    (indent + INDENT).min(DEEPEST_INDENT)
 }
 
 impl Widths {
@@ -247,16 +271,16 @@ impl Widths {
                     _ => 0,
                 };
         }
-        let mut reaches = vec![0; steps.len() + 1];
+        let mut to_next_break = vec![0; steps.len() + 1];
         for (index, step) in steps.iter().enumerate().rev() {
-            reaches[index] = match step {
+            to_next_break[index] = match step {
                 Step::Break { .. } | Step::Newline { .. } => 0,
                 Step::Text(text) if let Some((first, _)) = text.split_once('\n') => first.width(),
-                Step::Comma => 1 + reaches[index + 1],
-                _ => offsets[index + 1] - offsets[index] + reaches[index + 1],
+                Step::Comma => 1 + to_next_break[index + 1],
+                _ => offsets[index + 1] - offsets[index] + to_next_break[index + 1],
             };
         }
-        Self { offsets, reaches }
+        Self { offsets, to_next_break }
     }
 
     fn between(&self, from: usize, to: usize) -> usize {
