@@ -242,7 +242,8 @@ impl Jit {
         name: &dyn Fn(&Site) -> String,
     ) -> Result<Vec<Listing>> {
         // The evaluation's limits bound the compiler, but are no part of the code that is shown.
-        let purpose = Purpose { function, mode: Mode::default(), is_caught: false };
+        let purpose =
+            Purpose { function, mode: Mode::default(), is_caught: false, is_dynamic: false };
         let shapes = self.shapes.of_domain(domain)?;
         listing::list(&self.optimised(evaluation, purpose, &shapes, Naturals::NONE)?, name)
     }
