@@ -146,6 +146,9 @@ impl Execution {
     /// Loads a program, and shows its warnings. The time that this uses is missing from its run.
     pub fn load(&mut self, path: &Path, context: &mut Context) -> Result<Program, Error> {
         let store = context.optional_store()?;
+        if Kind::of_file(path) == Kind::Bundle {
+            context.terminal.out.distrust();
+        }
         let (program, left) = self.resources.compile(path, |task| {
             Ok((Program::load_within(path, &store, task)?, task.limits_left()))
         })?;
