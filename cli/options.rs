@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
+use ribo::data::{Encoding, ReadOptions};
 use ribo::language::Task;
 use ribo::{Error, Grants, Kind, Limits, Loop, Loops, Policy, Program, Run, codes};
 use ribo_engine::runtime::Access;
 
 use crate::context::Context;
+use crate::terminal::{Terminal, progress};
 use crate::watchdog::{RAISE_TIMEOUT, Watchdog};
 
 #[derive(Args)]
@@ -112,6 +114,24 @@ fn raising(code: &str) -> Option<String> {
         codes::MEMORY_EXHAUSTED => Some("raise the limit with `--memory SIZE`".into()),
         codes::TIMEOUT => Some(RAISE_TIMEOUT.into()),
         _ => None,
+    }
+}
+
+/// For the commands that read data files.
+#[derive(Args)]
+pub struct DataFiles {
+    /// The encoding of data files without a byte order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
+}
+
+impl DataFiles {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            encoding: self.encoding.unwrap_or_default(),
+            progress: progress::on_terminal(),
+            on_warning: Some(Terminal::show),
+        }
     }
 }
 

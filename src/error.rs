@@ -80,6 +80,16 @@ impl From<Fault> for Error {
     }
 }
 
+impl From<ribo_data::Error> for Error {
+    fn from(error: ribo_data::Error) -> Self {
+        match error {
+            ribo_data::Error::Refused(diagnostic) => Self::Input(diagnostic),
+            ribo_data::Error::Failed(fault) => fault.into(),
+            ribo_data::Error::Output(error) => Self::Output(error),
+        }
+    }
+}
+
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         match error {

@@ -11,6 +11,7 @@ use ribo_frontend::Options;
 use ribo_ir::audit::Class;
 
 use crate::context::Context;
+use crate::options::DataFiles;
 use crate::options::Resources;
 
 #[derive(Args)]
@@ -28,6 +29,8 @@ pub struct Inspect {
     function: Option<String>,
     #[command(flatten)]
     resources: Resources,
+    #[command(flatten)]
+    files: DataFiles,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -97,7 +100,7 @@ impl Inspect {
             Emit::Dot => subject.dot(),
             Emit::Html => subject.html(),
             Emit::Vector => {
-                let (vector, class) = subject.vector(&self.args)?;
+                let (vector, class) = subject.vector(&self.args, &self.files.options())?;
                 if class != Class::T {
                     let message = format!(
                         "the vector is of class {class}: it calls handlers that other evaluators lack"

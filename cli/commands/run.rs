@@ -8,8 +8,7 @@ use serde_json::json;
 
 use super::forth;
 use crate::context::Context;
-use crate::options::{Execution, Format};
-use crate::terminal::progress;
+use crate::options::{DataFiles, Execution, Format};
 use crate::watchdog::Watchdog;
 
 #[derive(Args)]
@@ -33,6 +32,8 @@ pub struct Settings {
     /// How the result is written [default: a text as it is, anything else as JSON]
     #[arg(long, value_enum, value_name = "FORMAT")]
     output: Option<Format>,
+    #[command(flatten)]
+    files: DataFiles,
     /// End with a line of statistics, in JSON, on standard error
     #[arg(long)]
     stats: bool,
@@ -72,7 +73,7 @@ impl Settings {
     ) -> Report {
         let mut run = self.execution.for_kind(program.kind());
         run.format = self.output.map(Into::into);
-        run.progress = progress::on_terminal();
+        run.read_options = self.files.options();
         let _watchdog = Watchdog::start(run.limits.timeout);
         run.execute(program, arguments, &mut context.terminal.out)
     }

@@ -46,9 +46,12 @@ fn execute(executable: Executable, context: &mut Context) -> Result<(), Error> {
     }
     let report = settings.run(&program, &arguments, context);
     let mut result = settings.conclude(report, true, context);
-    if let Err(Error::Failed(failure)) = &mut result
-        && let Some(help) = failure.diagnostic.help.as_mut().filter(|help| help.contains("`--"))
-    {
+    let help = match &mut result {
+        Err(Error::Failed(failure)) => failure.diagnostic.help.as_mut(),
+        Err(Error::Input(diagnostic)) => diagnostic.help.as_mut(),
+        _ => None,
+    };
+    if let Some(help) = help.filter(|help| help.contains("`--")) {
         *help += &format!(" in the environment variable {VARIABLE}");
     }
     result

@@ -5,7 +5,7 @@ use ribo::{Error, tree};
 
 use super::cells::Writing;
 use crate::context::Context;
-use crate::options::Format;
+use crate::options::{DataFiles, Format};
 
 #[derive(Args)]
 pub struct Put {
@@ -14,6 +14,8 @@ pub struct Put {
     /// The value, or @FILE (@- is standard input)
     #[arg(allow_negative_numbers = true)]
     json: String,
+    #[command(flatten)]
+    files: DataFiles,
     #[command(flatten)]
     writing: Writing,
 }
@@ -43,7 +45,9 @@ pub struct Rm {
 
 impl Put {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
-        self.writing.execute(context, |engine| engine.put_argument(&self.path, &self.json))
+        self.writing.execute(context, |engine| {
+            engine.put_argument(&self.path, &self.json, &self.files.options())
+        })
     }
 }
 

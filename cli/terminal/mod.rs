@@ -96,7 +96,7 @@ impl Terminal {
         std::process::exit(1)
     }
 
-    fn show(diagnostic: &Diagnostic) {
+    pub fn show(diagnostic: &Diagnostic) {
         let colour =
             io::stderr().is_terminal() && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
         say(&diagnostic.render(colour));

@@ -2,11 +2,11 @@
 
 use ribo_diagnostics::Diagnostic;
 use ribo_diagnostics::wording::{count, cut, quoted};
+use ribo_engine::runtime::convert::OPTION;
 use ribo_engine::runtime::value::Value;
 use ribo_ir::program::{Signature, Type};
 
-use super::schema::OPTION;
-use super::{Input, Progress, Schema};
+use super::{Input, ReadOptions, Schema};
 use crate::Error;
 
 /// One input for each parameter. Gathering them needs no evaluation, so that waiting for standard
@@ -39,17 +39,11 @@ impl<'a> Arguments<'a> {
         inputs.collect::<Result<_, _>>().map(Self)
     }
 
-    pub fn read(
-        self,
-        schema: &Schema,
-        progress: Option<&dyn Progress>,
-    ) -> Result<Vec<Value>, Error> {
-        let inputs = self.0.into_iter().zip(schema.parameters());
-        inputs
-            .map(|((name, input), ty)| {
-                input.read(&format!("argument {}", quoted(name)), ty, progress)
-            })
-            .collect()
+    pub fn read(self, schema: &Schema, options: &ReadOptions) -> Result<Vec<Value>, Error> {
+        let read = |(position, (name, input)): (usize, (&str, Input<'_>))| {
+            input.read(&format!("argument {}", quoted(name)), schema.parameter(position), options)
+        };
+        self.0.into_iter().enumerate().map(read).collect()
     }
 }
 

@@ -1,29 +1,38 @@
-//! The values of a type as the readers build them, in the terms that the JIT compiles for.
+//! The values of a type as the converter builds them, in the terms that the JIT compiles for.
 
-use ribo_engine::Values;
+use ribo_engine::runtime::convert::{Product, Schema, TyId, TyKind};
 use ribo_engine::runtime::value::{ClassId, Kind};
+use ribo_engine::{Domain, Values};
 
-use super::schema::{Form, Id, Product};
+/// All that can be read for the parameters, for compiling before any of it has been.
+pub fn domain(schema: &Schema) -> Domain {
+    Domain {
+        sets: schema.kinds().iter().map(values).collect(),
+        parameters: schema.parameters().into(),
+    }
+}
 
-pub(super) fn values(form: &Form) -> Values {
-    match form {
-        Form::Any | Form::Opaque(_) => Values::Any,
-        Form::Unit => Values::Of(Kind::Null),
-        Form::Bool => Values::Of(Kind::Bool),
-        Form::Int | Form::UInt => Values::Of(Kind::Int),
-        Form::Float => Values::Of(Kind::Float),
-        Form::Text => Values::Of(Kind::Text),
-        Form::Array(element) => Values::Arrays(*element),
-        Form::Dict(key, value) => Values::Dicts(*key, *value),
-        Form::Tuple(product) | Form::Struct(product) => Values::Records(vec![record(product)]),
-        Form::Enum(variants) => Values::Records(variants.all.iter().map(record).collect()),
-        Form::Option(optional) => {
+fn values(kind: &TyKind) -> Values {
+    match kind {
+        TyKind::Any | TyKind::Untyped | TyKind::Opaque(_) => Values::Any,
+        TyKind::Unit => Values::Of(Kind::Null),
+        TyKind::Bool => Values::Of(Kind::Bool),
+        TyKind::Int | TyKind::UInt => Values::Of(Kind::Int),
+        TyKind::Float => Values::Of(Kind::Float),
+        TyKind::Text => Values::Of(Kind::Text),
+        TyKind::Array(element) => Values::Arrays(*element),
+        TyKind::Dict(dict) => Values::Dicts(dict.key, dict.value),
+        TyKind::Tuple(product) | TyKind::Struct(product) | TyKind::Payload(product) => {
+            Values::Records(vec![record(product)])
+        }
+        TyKind::Enum(variants) => Values::Records(variants.iter().map(record).collect()),
+        TyKind::Option(optional) => {
             Values::Records(vec![(optional.none, vec![]), (optional.some, vec![optional.inner])])
         }
     }
 }
 
-fn record(product: &Product) -> (ClassId, Vec<Id>) {
+fn record(product: &Product) -> (ClassId, Vec<TyId>) {
     let mut fields = Vec::from_iter(&product.fields);
     fields.sort_by_key(|field| field.slot);
     (product.class, fields.iter().map(|field| field.ty).collect())

@@ -1,47 +1,45 @@
-//! Data in and out, by the types of a program's signature. `docs/data.md` gives the rules.
+//! The options for reading a program's arguments and writing its result. The formats themselves
+//! are in the crate `ribo-data`, and `docs/data.md` gives their rules.
 //!
-//! A [`Seed`] reads a value from any self-describing serde format, and a [`View`] writes one to
-//! any. Tables have a reader and a writer of their own. All of it works only inside an evaluation,
-//! whose memory and time limits it obeys.
+//! A value is valid only inside its evaluation, so nothing here gives one out, or the means to make one:
+//!
+//! ```compile_fail,E0603
+//! let convert = ribo::data::to_value::<i64>;
+//! ```
+//!
+//! ```compile_fail,E0603
+//! fn keep(view: ribo::data::View<'_>) {}
+//! ```
+//!
+//! ```compile_fail,E0432
+//! use ribo::data::{Reading, Seed};
+//! ```
 
 mod arguments;
 #[cfg(feature = "jit")]
 mod domain;
 mod input;
-mod json;
-mod output;
-mod pack;
-mod problem;
-mod scalar;
-mod schema;
-mod seed;
-mod table;
-mod unpack;
-mod view;
 
 pub(crate) use arguments::Arguments;
+#[cfg(feature = "jit")]
+pub(crate) use domain::domain;
 pub(crate) use input::Input;
-pub use output::Format;
-pub(crate) use output::write;
-pub(crate) use pack::pack;
-pub use problem::Problem;
-pub use schema::{Schema, Ty};
-pub use seed::{Reading, Seed};
-pub(crate) use unpack::unpack;
-pub use view::View;
+pub use ribo_data::{Encoding, Format, Progress, ReadOptions};
+pub(crate) use ribo_data::{View, from_view, to_value};
+pub(crate) use ribo_engine::runtime::convert::{ConvertError, Schema, Ty};
 
-/// How deeply a value that is read or written may nest.
-pub const MAX_DEPTH: u32 = 250_000;
+use crate::Error;
 
-/// Hears how the reading of a file goes.
-pub trait Progress: Send + Sync {
-    /// Called every few thousand rows or elements.
-    fn advance(&self, file: &str, items: u64);
-
-    /// The file has been read, or refused.
-    fn finish(&self);
+pub(crate) fn write(
+    view: View<'_>,
+    format: Option<Format>,
+    out: &mut dyn std::io::Write,
+) -> Result<(), Error> {
+    Ok(ribo_data::write(view, format, out)?)
 }
 
-fn too_deep() -> String {
-    format!("the value nests more than {MAX_DEPTH} levels deep")
+/// The error for a value that could not be converted. `subject` is what the message calls it.
+#[cold]
+pub(crate) fn refusal(subject: &str, error: ConvertError) -> Error {
+    ribo_data::Error::about(subject, error).into()
 }

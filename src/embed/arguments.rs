@@ -1,5 +1,6 @@
 //! What a call from Rust may be given.
 
+use ribo_data::Plain;
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
 use ribo_ir::program::Signature;
@@ -7,7 +8,7 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use crate::Error;
-use crate::data::{Schema, pack};
+use crate::data::{Schema, refusal, to_value};
 
 /// The arguments of a call: `()` for none, a reference or a number for one, or a tuple of anything
 /// that implements [`Serialize`].
@@ -30,16 +31,16 @@ impl Passing<'_> {
     #[inline]
     fn push<T: Serialize + ?Sized>(&mut self, argument: &T) -> Result<(), Error> {
         let position = self.values.len();
-        self.values.push(pack(argument, self.schema.parameter(position)).map_err(|problem| {
+        self.values.push(to_value(argument, self.schema.parameter(position)).map_err(|error| {
             let name = quoted(&self.signature.parameters[position].0);
-            problem.into_error(&format!("argument {name}"), None)
+            refusal(&format!("argument {name}"), error)
         })?);
         Ok(())
     }
 }
 
 /// As many arguments as only the run shows.
-pub(super) struct Listed(pub Vec<ciborium::Value>);
+pub(super) struct Listed(pub Vec<Plain>);
 
 impl Arguments for Listed {
     fn count(&self) -> usize {

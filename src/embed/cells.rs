@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Engine, Script, tree};
 use crate::Error;
-use crate::data::{Input, Schema, pack, unpack};
+use crate::data::{Input, ReadOptions, Ty, from_view, refusal, to_value};
 
 /// The tree and its cells. Grants apply only to scripts, and not to these methods.
 impl Engine {
@@ -30,17 +30,22 @@ impl Engine {
     ) -> Result<Settled, Error> {
         self.write(values.into_iter().map(|(path, value)| {
             (path, move || {
-                pack(&value, Schema::any()).map_err(|it| it.into_error("the value", None))
+                to_value(&value, Ty::untyped()).map_err(|error| refusal("the value", error))
             })
         }))
     }
 
     /// As [`Engine::put`], for a value as the command takes it: JSON, or `@file`.
     #[doc(hidden)]
-    pub fn put_argument(&self, path: &str, argument: &str) -> Result<Settled, Error> {
+    pub fn put_argument(
+        &self,
+        path: &str,
+        argument: &str,
+        options: &ReadOptions,
+    ) -> Result<Settled, Error> {
         tree::writable(path)?;
         let input = Input::gather(argument, tree::limits().memory)?;
-        self.write([(path, || input.read("the value", Schema::any(), None))])
+        self.write([(path, || input.read("the value", Ty::any(), options))])
     }
 
     /// The value at `path`. If that is a cell that failed, the error is the cell's, with its place.
@@ -48,7 +53,7 @@ impl Engine {
         let subject = format!("the value at {}", quoted(path));
         let snapshot = self.cells.snapshot()?;
         let (value, stored) = tree::view(&snapshot, path, |view| {
-            Ok(unpack(view).map_err(|problem| problem.into_error(&subject, None)))
+            Ok(from_view(view).map_err(|error| refusal(&subject, error)))
         })?;
         stored.map_or(value, |fault| Err(tree::explain(&snapshot, path, fault)?))
     }

@@ -10,18 +10,19 @@ use std::sync::{Arc, PoisonError, RwLock};
 use foldhash::HashMap;
 use ribo_diagnostics::wording::{cut, quoted};
 use ribo_engine::runtime::limits;
-use ribo_engine::runtime::value::Value;
+use ribo_engine::runtime::value::{Kind, Value};
 use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Caller, Fault, Handlers, codes, no_handler};
 use ribo_ir::audit::LIBRARY;
 use ribo_ir::path;
+use ribo_ir::value::RESULT;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::script::Code;
 use super::{Engine, Script, serve};
 use crate::Error;
-use crate::data::{Schema, View, pack, unpack};
+use crate::data::{Ty, View, from_view, to_value};
 
 /// Why a handler failed. The program stops with its message, and with the code `failed` unless it
 /// is a [`Fault`] or an [`Error`] that has a code of its own.
@@ -207,13 +208,19 @@ pub(super) fn argument<T: DeserializeOwned>(request: &Request<'_>, name: &str) -
 
 /// One of the caller's values as a Rust value.
 pub(super) fn copied<T: DeserializeOwned>(value: &Value, role: impl Fn() -> String) -> Result<T> {
-    unpack(View::new(Schema::any(), value.clone())).map_err(|problem| problem.into_fault(&role()))
+    from_view(View::new(Ty::any(), value.clone())).map_err(|error| error.into_fault(&role()))
 }
 
-/// A reply as plain data, which the caller checks against the type that it declared.
+/// A reply as untyped data, which the caller checks against the type that it declared.
 pub(super) fn plain(request: &Request<'_>, reply: &impl Serialize) -> Result<Value> {
-    pack(reply, Schema::any())
-        .map_err(|it| it.into_fault(&format!("the reply of {}", subject(request))))
+    let reply = to_value(reply, Ty::untyped())
+        .map_err(|it| it.into_fault(&format!("the reply of {}", subject(request))))?;
+    // The caller takes the field `value`, and wraps the reply to have one unless it is an entity.
+    if reply.kind() == Kind::Entity {
+        Value::entity(RESULT, [("value".into(), reply)])
+    } else {
+        Ok(reply)
+    }
 }
 
 pub(super) fn subject(request: &Request<'_>) -> String {

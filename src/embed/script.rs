@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use super::arguments::Passing;
 use super::pool::Pool;
 use super::{Arguments, Engine};
-use crate::data::{Schema, View, unpack};
+use crate::data::{Schema, View, from_view, refusal};
 use crate::evaluation::{EntryPoint, SourceMap};
 use crate::language::{Built, bound_data};
 use crate::{Error, Report};
@@ -212,8 +212,8 @@ impl Code {
                     _ => session.run(entry, passing.values.into_vec()),
                 };
             let result = View::new(schema.result(), result?);
-            Ok(unpack(result)
-                .map_err(|it| it.into_error(&format!("the result of {}", quoted(name)), None)))
+            Ok(from_view(result)
+                .map_err(|it| refusal(&format!("the result of {}", quoted(name)), it)))
         });
         let Stats { steps, interpreted_steps, .. } = outcome.stats;
         let is_short = interpreted_steps == 0 && steps.is_some_and(|steps| steps < SHORT_STEPS);

@@ -3,7 +3,7 @@
 //! It runs on a heap of its own. Its arguments and its reply take the way that a native handler's
 //! take, through serde, which is why a caller cannot tell the two apart.
 
-use ciborium::Value as Plain;
+use ribo_data::Plain;
 use ribo_engine::runtime::limits;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
@@ -48,7 +48,7 @@ fn scope(request: &Request<'_>) -> Result<Vec<Plain>> {
         value.as_ref().map_or(Ok(Plain::Null), |value| copied(value, || subject(request)))
     };
     let (resource, capability) = (extra(&request.resource)?, extra(&request.capability)?);
-    Ok(vec![request.operation.into(), Plain::Map(params), resource, capability])
+    Ok(vec![Plain::Text(request.operation.into()), Plain::Object(params), resource, capability])
 }
 
 /// A failure of another program, whose places mean nothing in the caller's.

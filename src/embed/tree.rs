@@ -11,7 +11,7 @@ use ribo_engine::{Fault, Grants, Limits, codes};
 use ribo_ir::{Entity, Hash, MemoryRepository, Repository, path};
 use ribo_store::{Store, Transaction};
 
-use crate::data::{self, Format, Schema, View};
+use crate::data::{self, Format, Schema, Ty, View};
 use crate::evaluation::SourceMap;
 use crate::evaluation::session::{self, Console, runner_without_code};
 use crate::evaluation::unfolded::Follower;
@@ -65,11 +65,11 @@ fn view_with<T: Send>(
     let signature = cell.as_ref().map(|cell| cell.signature(snapshot)).transpose()?.flatten();
     let report =
         session::enter(&mut runner_without_code(), snapshot, limits(), output, |_, console| {
-            let schema = signature.as_ref().map_or(Ok(Schema::untyped()), Schema::new)?;
+            let schema = signature.as_ref().map(Schema::new).transpose()?;
+            let ty = schema.as_ref().map_or(Ty::any(), Schema::result);
             let value = load_entity(&entity)?;
             let follower = Follower::new(snapshot, entity.hash(), limits());
-            let (view, find) =
-                (View::new(schema.result(), value.clone()), |hash| follower.entity(hash));
+            let (view, find) = (View::new(ty, value.clone()), |hash| follower.entity(hash));
             // A cell's record refers to its whole program.
             let view = if path.starts_with(SYSTEM) { view } else { view.following(&find) };
             Ok((look(view, console)?, value.as_fault()))

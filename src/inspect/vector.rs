@@ -10,7 +10,7 @@ use ribo_ir::{Artifact, Builtin, DECODED_NODE_BYTES, Data, Entity, Hash, Node, k
 
 use super::Subject;
 use super::entities::json_line;
-use crate::data::{Arguments, Schema};
+use crate::data::{Arguments, ReadOptions, Schema};
 use crate::evaluation::{EntryPoint, session};
 use crate::{Diagnostic, Error, Kind, Limits, Tier};
 
@@ -20,7 +20,11 @@ const BUDGET: Budget = Budget { operations: 1_000_000_000, depth: 1_000_000 };
 impl Subject {
     /// A line of a vector file, and what an evaluator needs in order to run it. The `arguments` are
     /// as on a command line.
-    pub fn vector(&self, arguments: &[String]) -> Result<(String, Class), Error> {
+    pub fn vector(
+        &self,
+        arguments: &[String],
+        options: &ReadOptions,
+    ) -> Result<(String, Class), Error> {
         let (task, entities) = (self.task(), self.artifact.entities.values());
         // Each entity is decoded, and copied as bytes, as hexadecimal digits and for the call.
         task.budget()
@@ -29,7 +33,7 @@ impl Subject {
         let start = self.vector_start()?;
         let path = self.entered(&start);
         let mut writer = Writer { artifact: self.artifact.clone(), constructs: HashMap::default() };
-        let values = self.read(&start, arguments)?;
+        let values = self.read(&start, arguments, options)?;
         let root = match start.entry.arguments {
             Some(_) => writer.call(start.entry.expression, &self.parameters(path)?, values),
             None => start.entry.expression,
@@ -80,11 +84,16 @@ impl Subject {
         })
     }
 
-    fn read(&self, start: &EntryPoint, arguments: &[String]) -> Result<Vec<Materialized>, Error> {
+    fn read(
+        &self,
+        start: &EntryPoint,
+        arguments: &[String],
+        options: &ReadOptions,
+    ) -> Result<Vec<Materialized>, Error> {
         let arguments = Arguments::gather(&start.signature, arguments, self.call_limits().memory)?;
         let (runner, output) = (&mut session::runner_without_code(), &mut std::io::sink());
         let report = session::enter(runner, &self.artifact, self.call_limits(), output, |_, _| {
-            let values = arguments.read(&Schema::new(&start.signature)?, None)?;
+            let values = arguments.read(&Schema::new(&start.signature)?, options)?;
             values.iter().map(|value| Ok(materialize(value)?)).collect()
         });
         report.result

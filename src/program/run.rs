@@ -9,7 +9,7 @@ use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Ti
 use ribo_ir::{Data, Hash, Node, Repository};
 
 use super::Program;
-use crate::data::{self, Arguments, Format, Progress, Schema, View};
+use crate::data::{self, Arguments, Format, ReadOptions, Schema, View};
 use crate::evaluation::{EntryPoint, NativeCache, Report, session, unfolded};
 use crate::language::{self, Kind, Launch};
 use crate::{Diagnostic, Error};
@@ -26,15 +26,16 @@ pub struct Run {
     pub memoizes: bool,
     /// Without one, `()` is not written, a text is written as it is, and the rest as JSON.
     pub format: Option<Format>,
-    pub progress: Option<Arc<dyn Progress>>,
+    /// For the files among the arguments.
+    pub read_options: ReadOptions,
 }
 
 impl Run {
     /// The defaults for a kind of program.
     pub fn new(kind: Kind) -> Self {
         let (limits, grants) = (kind.default_limits(), kind.default_grants());
-        let (tier, tuning) = Default::default();
-        Self { tier, tuning, limits, grants, memoizes: true, format: None, progress: None }
+        let (tier, tuning, read_options) = Default::default();
+        Self { tier, tuning, limits, grants, memoizes: true, format: None, read_options }
     }
 
     /// The same with a budget, if need be one that never runs out, so that steps are counted.
@@ -99,7 +100,7 @@ impl Run {
                 if program.has_code() && tier == Tier::Native {
                     prepare(session, entry, &schema)?;
                 }
-                let values: Vec<Value> = arguments.read(&schema, self.progress.as_deref())?;
+                let values: Vec<Value> = arguments.read(&schema, &self.read_options)?;
                 let result = session.run(entry, values)?;
                 // Steps are charged in batches, and a result that came too late must not be seen.
                 session.evaluation.meter.charge(0)?;
@@ -152,7 +153,7 @@ impl Run {
 #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "there is nothing to prepare"))]
 fn prepare(session: &mut Session<'_, '_>, entry: &Entry, schema: &Schema) -> Result<(), Error> {
     #[cfg(feature = "jit")]
-    session.prepare(entry, &schema.domain())?;
+    session.prepare(entry, &data::domain(schema))?;
     Ok(())
 }
 

@@ -83,6 +83,15 @@ fn where_its_code_does_not_apply_it_compiles_the_bundle() {
 }
 
 #[test]
+fn it_takes_an_encoding_from_the_environment() {
+    let folder = built("fn main(text: Text) -> Text { text }");
+    folder.write("a.txt", b"Caf\xe9");
+    let refusal = text(&start(&folder, "app", "", "@a.txt").stderr);
+    assert!(refusal.contains("`--encoding windows-1252` in the environment variable"), "{refusal}");
+    assert_eq!(text(&start(&folder, "app", "--encoding latin1", "@a.txt").stdout), "Café\n");
+}
+
+#[test]
 fn it_writes_to_the_tree_unless_it_was_built_from_a_bundle() {
     let folder = built("fn main(n: Int) { store(\"seen\", n); }");
     natively(&folder, "app", "4");

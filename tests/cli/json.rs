@@ -19,7 +19,7 @@ fn every_spelling_gives_the_same_orders() {
         ("a.json", clean.clone()),
         ("b.JSON", format!("\u{feff}[\r\n{FIRST},\r\n{loose}\r\n]\r\n")),
         ("c.json", clean.replace(r#""coupon":null,"#, "").replace("order_id", "Order ID")),
-        ("d.json", clean.replace("null", "\"\"")),
+        ("d.json", clean.replace(r#"["tea",-2]}]"#, r#"["tea",-2]}],"_items":0,"@total":"x""#)),
         ("f.ndjson", format!("{FIRST}\r{SECOND}\r")),
         ("e.jsonl", format!("{FIRST}\r\n  \r\n{SECOND}")),
     ] {
@@ -86,6 +86,39 @@ fn a_text_is_the_files_content() {
 }
 
 #[test]
+fn piped_lines_are_json_only_if_they_are_meant_so() {
+    let folder = Folder::with_main("fn main(lines: [Text]) -> [Text] { lines }");
+    for first in
+        ["[2026-01-01] start", "[INFO] up", "[1] 42", "[] a", r#"["a"] b"#, r#"{"a":1}"#, "[1]"]
+    {
+        let lines = serde_json::json!([first, "end"]).to_string();
+        assert_eq!(folder.piped(&format!("{first}\nend\n"), "run main.ribo @-"), lines);
+    }
+    assert_eq!(folder.piped("[\n \"a\",\n \"b\"\n]\n", "run main.ribo @-"), r#"["a","b"]"#);
+    assert!(
+        folder.write("cut", r#"["a", "b"#).refused("run main.ribo @cut").contains("ends too early")
+    );
+    folder.write("rows.ribo", "fn main(rows: [(Text, Int)]) -> [(Text, Int)] { rows }");
+    assert_eq!(folder.piped("[a] b,1\n", "run rows.ribo @-"), r#"[["[a] b",1]]"#);
+}
+
+#[test]
+fn an_optional_field_that_no_row_has_is_a_warning_if_a_key_is_left_over() {
+    let folder = Folder::with_main(ORDERS);
+    let misspelt = SECOND.replace("coupon", "coupons");
+    for (name, content) in [("a.jsonl", misspelt.clone()), ("a.json", format!("[{misspelt}]"))] {
+        let output = folder.write(name, content).output(&format!("run main.ribo @{name}"));
+        let warning = format!(
+            "warning: {name}: no key matches the optional field `coupon`, so it is `None` in every \
+             row\n  help: the nearest key is `coupons`\n"
+        );
+        assert_eq!((output.status.success(), crate::folder::text(&output.stderr)), (true, warning));
+    }
+    folder.write("a.jsonl", format!("{misspelt}\n{SECOND}")).ok("run main.ribo @a.jsonl");
+    folder.write("a.jsonl", SECOND.replace(r#""coupon":"é","#, "")).ok("run main.ribo @a.jsonl");
+}
+
+#[test]
 fn deep_values_are_read_and_written_or_refused() {
     let folder = Folder::with_main(
         "struct List { next: Option<List> }
@@ -131,7 +164,9 @@ fn bad_files_are_refused_with_the_place() {
         ("negative.json", second(":2", ":-2")),
         ("wide.json", second(":2", ":18446744073709551616")),
         ("missing.json", second(r#""total":3.0,"#, "")),
-        ("twice.json", second("\"total\"", "\"orderId\":1,\"total\"")),
+        ("twice.json", second("\"total\"", "\"order_id\":1,\"total\"")),
+        ("loose.json", second("\"order_id\"", "\"orderId\":1,\"Order ID\"")),
+        ("nearest.json", second("\"total\"", "\"tax\":1,\"totals\"")),
         ("variant.json", second("[]", r#"["Gift","Voucher"]"#)),
         ("payload.json", second("[]", r#"[{"Product":["tea"]}]"#)),
         ("bare.json", second("[]", r#"[{"Product":"tea"}]"#)),
@@ -141,6 +176,7 @@ fn bad_files_are_refused_with_the_place() {
         ("cut.json", format!("[{}", &SECOND[..20])),
         ("comment.json", "// orders\n[]".into()),
         ("quotes.json", "[{'total': 1}]".into()),
+        ("array.jsonl", format!("[{SECOND}]")),
         ("empty.json", String::new()),
         ("row.jsonl", format!("{SECOND}\n\n{}\n", SECOND.replace("3.0", "true"))),
     ];

@@ -56,9 +56,11 @@ fn rows_with_different_keys_are_refused_before_any_is_written() {
 
 #[test]
 fn no_text_becomes_a_formula() {
-    let folder =
-        giving("[Text]", r#"["=1+1", "+1", "-1", "@a", "\t=1", "a;=1", "=\"a\",b", "a-b"]"#);
-    let table = "'=1+1\n'+1\n'-1\n'@a\n\"'\t=1\"\n\"a;=1\"\n\"'=\"\"a\"\",b\"\na-b";
+    let folder = giving(
+        "[Text]",
+        r#"["=1+1", "+1", "-1", "-1+1", "@a", "\t=1", "a;=1", "=\"a\",b", "a-b"]"#,
+    );
+    let table = "'=1+1\n'+1\n-1\n'-1+1\n'@a\n\"'\t=1\"\n\"a;=1\"\n\"'=\"\"a\"\",b\"\na-b";
     assert_eq!(folder.ok("run --output csv main.ribo"), table);
 }
 
@@ -72,6 +74,17 @@ fn a_table_reads_back_the_same() {
     );
     folder.write("rows.csv", folder.ok("run --output csv main.ribo"));
     assert_eq!(folder.ok("run same.ribo @rows.csv"), folder.ok("run main.ribo"));
+}
+
+#[test]
+fn floats_that_json_lacks_read_back_from_a_table() {
+    let folder = giving("[Float]", "[1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0]");
+    folder.write("shown.ribo", "fn main(rows: [Option<Float>]) { print(rows); }");
+    let table = folder.ok("run --output csv main.ribo") + "\nNaN";
+    assert_eq!(
+        folder.piped(&table, "run shown.ribo @-"),
+        "[Some(inf), Some(-inf), Some(NaN), None]"
+    );
 }
 
 #[test]

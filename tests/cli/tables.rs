@@ -38,6 +38,9 @@ fn every_way_of_saving_gives_the_clean_result() {
         CLEAN.replace('\n', "\n\n,,,,\n  \n"),
         CLEAN.replace('\n', ",\n"),
         CLEAN.replace("true,", "true"),
+        CLEAN.replace("true", "yes").replace("false", "0") + "\"\",\"\",\"\",\"\",\"\"\n",
+        CLEAN.replace(header, "Order-ID #,(customer),Total €,Paid?,*coupon"),
+        CLEAN.replace('\n', ",x,y\n").replacen("x,y", "_order_id,Order ID", 1),
         CLEAN.replace("\n2", &format!("\n{header}\n2")),
         separated("\t"),
         separated(" , "),
@@ -127,13 +130,25 @@ fn equal_cells_are_still_separate_values() {
 fn rows_of_other_types() {
     for (ty, table, json) in [
         ("[(Text, Float)]", "a;1,5\nb;2,5", r#"[["a",1.5],["b",2.5]]"#),
+        ("[(Text, Int)]", "Smith; J,1\nDoe; A,2", r#"[["Smith; J",1],["Doe; A",2]]"#),
+        ("[(Text, Int)]", "Smith, J;1\nDoe, A;2", r#"[["Smith, J",1],["Doe, A",2]]"#),
+        ("[[Text]]", "sep=,\nSmith; J,1", r#"[["Smith; J","1"]]"#),
+        ("[[Text]]", "a;1,5\nb;2,5", r#"[["a","1,5"],["b","2,5"]]"#),
+        ("[[Text]]", "1,\"a;b\"", r#"[["1","a;b"]]"#),
+        ("[[Text]]", "a\t\"b\nc\"\td", r#"[["a","b\nc","d"]]"#),
+        ("[Option<Int>]", "1\n\"\"\nNA\nn/a\n#N/A\n-\n\n3", "[1,null,null,null,null,null,3]"),
+        ("[(Option<Text>, Option<Bool>, Option<[Int]>)]", "NA,NA,-", r#"[["NA",null,null]]"#),
+        ("[[Bool]]", "1,0,yes,No,Y,n,TRUE", "[[true,false,true,false,true,false,true]]"),
+        ("[(Int, Option<UInt>)]", "\"1,250\",\"12,000\"", "[[1250,12000]]"),
+        ("[(Text, Int)]", "a;1.250", r#"[["a",1250]]"#),
+        ("Dict<Text, Int>", "b,1\n'=a,2", r#"{"b":1,"=a":2}"#),
         ("[[Int]]", "1,2\n3", "[[1,2],[3]]"),
         ("[[Float]]", "1,5;2\n3,5;4", "[[1.5,2.0],[3.5,4.0]]"),
         ("[UInt]", "1\n18446744073709551615", "[1,18446744073709551615]"),
         ("[Dict<Text, Int>]", "b\ta\n1\t2", r#"[{"b":1,"a":2}]"#),
         (
             "Row",
-            "tags,kind,n\n\"[1,2]\",big box,NULL",
+            "tags,kind,n,m\n\"[1,2]\",big box,NULL",
             r#"{"kind":"BigBox","tags":[1,2],"n":null,"m":null}"#,
         ),
     ] {
@@ -143,6 +158,49 @@ fn rows_of_other_types() {
         ));
         assert_eq!(folder.write("a.csv", table).ok("run main.ribo @a.csv"), json);
     }
+}
+
+#[test]
+fn a_table_that_splits_in_two_ways_is_refused() {
+    let folder = Folder::with_main("fn main(rows: [(Text, Text)]) {}");
+    folder
+        .write("a.csv", "Smith; J,1\nDoe; A,2\n")
+        .write("a.tsv", "1\t\"slim lamp\n2\tpanel 24\"\n");
+    for line in ["run main.ribo @a.csv", "run main.ribo @a.tsv", "put rows @a.csv"] {
+        assert!(folder.refused(line).contains("is ambiguous"), "{line}");
+    }
+}
+
+#[test]
+fn an_optional_field_without_a_column_is_a_warning() {
+    let folder = Folder::with_main(ORDERS);
+    let output = folder
+        .write("a.csv", CLEAN.replace("coupon", "Coupon code"))
+        .output("run main.ribo @a.csv");
+    assert!(output.status.success());
+    assert_eq!(
+        crate::folder::text(&output.stderr),
+        "warning: a.csv: no column matches the optional field `coupon`, so it is `None` in every row\n  \
+         help: the nearest column is `Coupon code`\n"
+    );
+}
+
+#[test]
+fn an_encoding_is_named_and_never_guessed() {
+    let folder = Folder::with_main("fn main(rows: [Text]) -> [Text] { rows }");
+    folder.write("a.csv", b"Caf\xe9\n\x80 5\n").write("marked.csv", "\u{feff}Café\n€ 5\n");
+    assert!(folder.refused("run main.ribo @a.csv").contains("line 1"));
+    let rows = r#"["Café","€ 5"]"#;
+    for name in ["a.csv", "marked.csv"] {
+        assert_eq!(folder.ok(&format!("run --encoding windows-1252 main.ribo @{name}")), rows);
+    }
+    folder.ok("put --encoding latin1 rows @a.csv");
+    assert_eq!(folder.ok("get rows"), r#"[{"Café":"€ 5"}]"#);
+    folder.ok("inspect --emit vector --encoding cp1252 main.ribo @a.csv");
+    assert!(
+        folder.refused("run --encoding shift_jis main.ribo @a.csv").contains("not in Shift_JIS")
+    );
+    assert_eq!(folder.output("run --encoding ansi main.ribo @a.csv").status.code(), Some(2));
 }
 
 #[test]
@@ -171,10 +229,24 @@ fn bad_tables_are_refused_with_the_row_as_a_spreadsheet_counts() {
         ),
         ("ambiguous.csv", "order_id;customer;total;paid\n1;a;1.250;true".into()),
         ("column.csv", CLEAN.replace("total", "amount").into_bytes()),
-        ("twice.csv", CLEAN.replace("coupon", "Order ID").into_bytes()),
+        ("twice.csv", CLEAN.replace("coupon", "order_id").into_bytes()),
+        (
+            "loose.csv",
+            CLEAN.replace("order_id", "orderId").replace("coupon", "Order ID").into_bytes(),
+        ),
+        (
+            "inches.tsv",
+            "order_id\tcustomer\ttotal\tpaid\n1\t\"slim lamp\t1\tno\n2\tpanel 24\"\t2\tno\n".into(),
+        ),
         ("headless.csv", CLEAN.split_once('\n').unwrap().1.into()),
         ("sorted.csv", format!("0,a,1,true,\n{CLEAN}").into_bytes()),
         ("latin.csv", [&with("")[..], b"3,Caf\xe9,1,true,"].concat()),
+        (
+            "unmarked.csv",
+            CLEAN.replace('é', "e").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ),
+        ("fenced.csv", format!("```csv\n{CLEAN}```\n").into_bytes()),
+        ("label.csv", with("Total,,1234.25,,")),
         ("empty.csv", Vec::new()),
     ];
     let shown = files.map(|(name, content)| {

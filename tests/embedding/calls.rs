@@ -116,7 +116,7 @@ fn the_tree_is_closed_until_it_is_granted() {
         engine.put("shop/rate", "high").unwrap();
         assert_eq!(
             message(open.call::<f64>("read", ())),
-            "the value at `shop/rate`: expected a Float, found the text `high`"
+            "the value at `shop/rate`: expected a Float, found the text \"high\""
         );
     });
 }

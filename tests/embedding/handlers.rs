@@ -74,11 +74,11 @@ fn a_reply_is_checked_against_the_declared_type() {
             (json!(1), ": expected an object for `User`, found the number 1"),
             (
                 json!({"name": "", "roles": ["King"]}),
-                ", field `roles[0]`: `Role` has no variant `King`",
+                r#", field `roles[0]`: expected `Guest` or `{"Owner":[…]}`, found `King`"#,
             ),
             (
                 json!({"name": "", "roles": ["Owner"]}),
-                ", field `roles[0].Owner`: expected 1 value, found 0",
+                r#", field `roles[0]`: expected `Guest` or `{"Owner":[…]}`, found `Owner`"#,
             ),
         ] {
             assert_eq!(code(answered(reply.clone())), "type_mismatch");

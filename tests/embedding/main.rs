@@ -3,10 +3,15 @@
 mod calls;
 mod cells;
 mod compiling;
+mod conversion;
+mod data_limits;
+mod files;
 mod handlers;
 mod memo;
 mod memory;
+mod names;
 mod reuse;
+mod round_trip;
 mod stack;
 mod timeouts;
 mod values;

@@ -142,11 +142,11 @@ fn data_in_the_tree_is_matched_as_arguments_are() {
             "[Row(order_id: 1, price: 2.0, extra: None, by: {-3: 4})]"
         );
         for (row, expected) in [
-            (json!({"price": 2, "by": {}}), "`[0].order_id`: it is missing"),
+            (json!({"price": 2, "by": {}}), "`[0].order_id`: it is missing; expected an Int"),
             (json!({"order_id": 1.5}), "`[0].order_id`: expected an Int, found the number 1.5"),
             (
                 json!({"order_id": u64::MAX}),
-                "`[0].order_id`: expected an Int, found the number 18446744073709551615",
+                "`[0].order_id`: `18446744073709551615` is out of range for an Int",
             ),
             (
                 json!({"order_id": 1, "price": 2, "extra": 1}),
@@ -154,7 +154,7 @@ fn data_in_the_tree_is_matched_as_arguments_are() {
             ),
             (
                 json!({"order_id": 1, "price": 2, "by": [[1, -1]]}),
-                "`[0].by[0]`: expected a UInt, found the number -1",
+                "`[0].by[0][1]`: `-1` is out of range for a UInt",
             ),
             (json!(null), "`[0]`: expected an object for `Row`, found null"),
         ] {

@@ -6,6 +6,7 @@
 
 mod cache;
 pub mod code;
+pub mod convert;
 mod dict;
 mod equality;
 mod evaluation;

@@ -13,7 +13,7 @@ use ribo::{Error, Kind, Loop, Loops, Program, Tier};
 
 use self::trial::{Subject, Trial};
 use crate::context::Context;
-use crate::options::{Execution, loops};
+use crate::options::{DataFiles, Execution, loops};
 use crate::terminal::say;
 
 #[derive(Args)]
@@ -23,6 +23,8 @@ pub struct Doe {
     /// The arguments of `main`, as for `ribo run`
     #[arg(allow_negative_numbers = true)]
     args: Vec<String>,
+    #[command(flatten)]
+    files: DataFiles,
 
     /// The loops to switch on and off. The others stay as `--loops` has them
     #[arg(long, value_name = "LIST", value_parser = loops, default_value = "all")]
@@ -37,6 +39,7 @@ pub struct Doe {
 impl Doe {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         let mut run = self.execution.for_kind(Kind::of_file(&self.program)).metered();
+        run.read_options = self.files.options();
         if run.tier != Tier::Auto {
             return Err(Error::input("only the tier `auto` has loops to experiment on"));
         }
@@ -48,6 +51,7 @@ impl Doe {
             self.execution.explain(&mut error);
             error
         })?;
+        run.read_options.on_warning = None;
 
         let names = Loop::ALL.map(Loop::name).join(",");
         context.terminal.print(format!("run,{names},{}", Trial::COLUMNS))?;

@@ -14,7 +14,7 @@ use ribo_engine::profile::Profiler;
 
 use super::forth;
 use crate::context::Context;
-use crate::options::Execution;
+use crate::options::{DataFiles, Execution};
 use crate::watchdog::Watchdog;
 
 #[derive(Args)]
@@ -24,6 +24,8 @@ pub struct Profile {
     /// The arguments of `main`, as for `ribo run`
     #[arg(allow_negative_numbers = true)]
     args: Vec<String>,
+    #[command(flatten)]
+    files: DataFiles,
 
     /// Draw a flame graph of the steps in this file
     #[arg(long, value_name = "FILE")]
@@ -86,6 +88,7 @@ impl Profile {
             _ => Some(self.execution.load(&self.program, context)?),
         };
         let mut run = self.execution.for_kind(Kind::of_file(&self.program)).metered();
+        run.read_options = self.files.options();
         (run.tuning.profiler, run.memoizes) = (Some(profiler.clone()), false);
         let _watchdog = Watchdog::start(run.limits.timeout);
         let (report, map) = match program {

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 pub use artifact::Artifact;
 pub use function::{Function, Functions, Role};
 pub use overlay::Overlay;
-pub use signature::{Definition, Shape, Signature, Type, Variant, fold_name};
+pub use signature::{Definition, Shape, Signature, Type, Variant};
 pub use source::{Source, Span, SpanTable, Spans};
 
 use crate::{Data, Entity, Hash, Repository, StoreError};

@@ -133,12 +133,6 @@ impl Signature {
     }
 }
 
-/// The same for `order_id`, `orderId` and `Order ID`, which all name one field in data.
-pub fn fold_name(name: &str) -> String {
-    let is_joint = |c: &char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
-    name.chars().filter(|c| !is_joint(c)).flat_map(char::to_lowercase).collect()
-}
-
 impl Definition {
     fn to_data(&self) -> Data {
         let variant = |Variant { name, payload }: &Variant| {

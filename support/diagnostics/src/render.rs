@@ -16,7 +16,7 @@ const LINE_WIDTH: usize = 140;
 const LEAD_IN: usize = 60;
 const MESSAGE_WIDTH: usize = 2_000;
 /// Ariadne keeps 40 bytes for each line before an excerpt, so a later place is only named.
-const LAST_DRAWN_LINE: usize = 4_000_000;
+const LAST_DRAWN_LINE: usize = 100_000;
 
 pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
     let (word, accent) = match diagnostic.severity {

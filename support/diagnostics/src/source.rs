@@ -12,11 +12,33 @@ pub struct Source {
     name: Arc<str>,
     text: Arc<str>,
     line_starts: Arc<OnceLock<Vec<usize>>>,
+    /// For an excerpt: the lines before it, and the characters before it in its line.
+    skipped: (usize, usize),
 }
 
 impl Source {
     pub fn new(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
-        Self { name: name.into(), text: text.into(), line_starts: Arc::default() }
+        Self { name: name.into(), text: text.into(), line_starts: Arc::default(), skipped: (0, 0) }
+    }
+
+    /// Enough of a text of any size to show where `range` starts, and that range within it. Its
+    /// positions are those in the whole text.
+    pub fn excerpt(name: &str, text: &str, range: Range<usize>) -> (Self, Range<usize>) {
+        /// More than a diagnostic shows of a line.
+        const MARGIN: usize = 1024;
+        let focus = text.floor_char_boundary(range.start);
+        // The end of a line belongs to it, even if that is two characters.
+        let is_in_ending = text[..focus].ends_with('\r') && text[focus..].starts_with('\n');
+        let before = &text[..focus - usize::from(is_in_ending)];
+        let line = before.rfind(lines::ENDS).map_or(0, |end| end + 1);
+        let start = text.floor_char_boundary(focus.saturating_sub(MARGIN)).max(line);
+        let end = text.ceil_char_boundary(focus + MARGIN);
+        let lone_returns =
+            before.split('\r').skip(1).filter(|rest| !rest.starts_with('\n')).count();
+        let feeds = before.bytes().filter(|&byte| byte == b'\n').count();
+        let skipped = (feeds + lone_returns, text[line..start].chars().count());
+        let range = focus - start..range.end.clamp(focus, end) - start;
+        (Self { skipped, ..Self::new(name, &text[start..end]) }, range)
     }
 
     pub fn name(&self) -> &str {
@@ -31,7 +53,8 @@ impl Source {
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let offset = self.text.floor_char_boundary(offset);
         let start = self.line_around(offset).start.min(offset);
-        (self.line_index(offset) + 1, self.text[start..offset].chars().count() + 1)
+        let (line, column) = (self.line_index(offset), self.text[start..offset].chars().count());
+        (self.skipped.0 + line + 1, if line == 0 { self.skipped.1 } else { 0 } + column + 1)
     }
 
     /// `file:line:column`.

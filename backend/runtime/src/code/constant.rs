@@ -65,7 +65,7 @@ impl Code {
                 Borrowed::from_raw(value.kind(), value.into_bits())
             };
             if value.kind() == Kind::Map {
-                self.signatures.insert(value.bits(), None);
+                self.schemas.insert(value.bits(), None);
             }
             self.constants.insert(constant.clone(), value);
         }

@@ -21,7 +21,6 @@ use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use foldhash::fast::RandomState;
-use ribo_ir::program::Signature;
 use ribo_ir::{Hash, Repository};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +30,7 @@ pub use self::function::{Entry, FuncId, Function};
 pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
 pub use self::survey::Survey;
+use crate::convert::Schema;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};
 use crate::value::{Borrowed, ClassId};
@@ -74,7 +74,7 @@ pub struct Code {
     outlined: Table<Definition, FuncId>,
     constants: Table<Constant, Borrowed<'static>>,
     /// By the address of each constant map: the type that it describes, once that was asked for.
-    pub(crate) signatures: Table<u64, Option<Rc<Signature>>>,
+    pub(crate) schemas: Table<u64, Option<Rc<Schema>>>,
 }
 
 type Table<K, V> = HashMap<K, V, RandomState>;
@@ -97,7 +97,7 @@ impl Code {
             entries: Vec::new(),
             outlined: Table::default(),
             constants: Table::default(),
-            signatures: Table::default(),
+            schemas: Table::default(),
         }
     }
 

@@ -1,0 +1,34 @@
+//! The converter: the one place where plain data becomes a value of a type, or is refused.
+//!
+//! A [`Schema`] holds a signature's types. A *reader* walks its input and tells a [`Ty`] what it
+//! has found, and the type answers with a value or an error:
+//!
+//! | The input holds | The reader calls |
+//! |---|---|
+//! | A scalar | [`Ty::null`], [`Ty::bool`], [`Ty::integer`], [`Ty::float`] or [`Ty::text`] |
+//! | A sequence | [`Ty::list`], and gives each element to the [`ListBuilder`] |
+//! | Keys and values | [`Ty::object`], and gives each entry to the [`ObjectBuilder`] |
+//! | An option or a variant, if the input has those | [`Ty::some`] or [`Ty::variant`] |
+//!
+//! So a reader knows only its syntax, and every rule about types and names is written here.
+//! [`ValueReader`] reads the tree and the replies of handlers. The readers of JSON, CSV and Rust
+//! values are in the crate `ribo-data`.
+
+mod error;
+mod list;
+mod names;
+mod object;
+mod scalar;
+mod schema;
+mod types;
+mod untyped;
+mod value;
+
+pub use error::{ConvertError, Converted};
+pub use list::ListBuilder;
+pub use names::{Matcher, Names, fold};
+pub use object::ObjectBuilder;
+pub use schema::Schema;
+pub use types::{DictTy, Field, OPTION, Optional, Product, TUPLE, Ty, TyId, TyKind, Variants};
+pub use untyped::{Entries, variant_with_names};
+pub use value::{Direction, ValueReader};

@@ -1,0 +1,207 @@
+//! Matches the names in data with the names in a type.
+//!
+//! A key matches a field *exactly* if it is spelled the same, and *loosely* if it has the same
+//! letters and digits: `Mass (g)` is `mass_g`. An exact match wins over loose ones, wherever it
+//! stands among the keys. Without one, two loose matches are an error.
+
+use foldhash::HashMap;
+use ribo_diagnostics::wording::{list, quoted};
+use smallvec::{SmallVec, smallvec};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{ConvertError, Converted};
+
+/// The names of a struct's fields, or of an enum's variants, each with its position.
+#[derive(Default)]
+pub struct Names {
+    all: Vec<Box<str>>,
+    exact: HashMap<Box<str>, usize>,
+    folded: HashMap<Box<[u8]>, SmallVec<[usize; 1]>>,
+    /// The most bytes in a folded name.
+    longest: usize,
+}
+
+/// The letters and digits of a name, in one case and in Unicode's form NFKC.
+pub fn fold(name: &str) -> impl Iterator<Item = char> {
+    // By way of upper case, `ß` meets `SS` and the final sigma meets the other one.
+    let caseless = name.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    caseless.filter(|character| character.is_alphanumeric())
+}
+
+impl Names {
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut new = Self::default();
+        for (position, name) in names.into_iter().enumerate() {
+            new.all.push(name.into());
+            new.exact.entry(name.into()).or_insert(position);
+            let folded = String::from_iter(fold(name)).into_bytes();
+            new.longest = new.longest.max(folded.len());
+            if !folded.is_empty() {
+                new.folded.entry(folded.into()).or_default().push(position);
+            }
+        }
+        new
+    }
+
+    pub(super) fn has_repeats(&self) -> bool {
+        self.exact.len() < self.all.len()
+    }
+
+    /// The name that `key` matches exactly, or else the only one that it matches loosely.
+    pub fn find(&self, key: &str) -> Option<usize> {
+        self.exact.get(key).copied().or_else(|| match self.loose(key) {
+            &[position] => Some(position),
+            _ => None,
+        })
+    }
+
+    /// As [`Names::find`]. But a variant's name is a value, and a sign at either end is a part of
+    /// it: `A-` and `C++` are not the variants `A` and `C`.
+    #[inline]
+    pub fn find_variant(&self, name: &str) -> Option<usize> {
+        let is_sign = |c: char| c == '−' || c.is_ascii_punctuation() && !"_.()[]".contains(c);
+        self.exact.get(name).copied().or_else(|| {
+            let name = name.trim();
+            self.find(name).filter(|_| !name.starts_with(is_sign) && !name.ends_with(is_sign))
+        })
+    }
+
+    /// The names that fold as `key` does.
+    fn loose(&self, key: &str) -> &[usize] {
+        let mut folded = SmallVec::<[u8; 64]>::new();
+        if key.is_ascii() {
+            let letters = key.bytes().filter(u8::is_ascii_alphanumeric);
+            folded.extend(letters.map(|byte| byte.to_ascii_lowercase()).take(self.longest + 1));
+        } else {
+            for character in fold(key).take(self.longest + 1) {
+                folded.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            }
+        }
+        self.folded.get(&folded[..]).map_or(&[], |positions| positions)
+    }
+}
+
+/// Matches the keys of one object, or the columns of one header, as they come.
+pub struct Matcher<'n> {
+    names: &'n Names,
+    /// For each name.
+    found: SmallVec<[Found; 32]>,
+    /// The name after the last exact match. Keys are mostly in declared order, which spares a lookup.
+    expected: usize,
+    /// For messages, the keys that were not exact, each followed by [`END`].
+    other_keys: SmallVec<[u8; 128]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
+    Nothing,
+    Loose,
+    Ambiguous,
+    Exact,
+}
+
+/// A byte that no text holds.
+const END: u8 = 0xff;
+/// Keys that match nothing are kept for suggestions only while they take fewer bytes than this.
+const MAX_UNUSED_BYTES: usize = 1 << 14;
+
+impl<'n> Matcher<'n> {
+    #[inline]
+    pub fn new(names: &'n Names) -> Self {
+        let found = smallvec![Found::Nothing; names.all.len()];
+        Self { names, found, expected: 0, other_keys: SmallVec::new() }
+    }
+
+    /// The position of the name that `key` is the best match for so far. If a position comes a
+    /// second time, the new key replaces the earlier one.
+    #[inline]
+    pub fn offer(&mut self, key: &str) -> Converted<Option<usize>> {
+        let position = match self.names.all.get(self.expected) {
+            Some(name) if **name == *key => self.expected,
+            _ => match self.names.exact.get(key) {
+                Some(&position) => position,
+                None => return Ok(self.offer_loose(key)),
+            },
+        };
+        if std::mem::replace(&mut self.found[position], Found::Exact) == Found::Exact {
+            return Err(ConvertError::new("it is given twice").in_field(key));
+        }
+        self.expected = position + 1;
+        Ok(Some(position))
+    }
+
+    fn offer_loose(&mut self, key: &str) -> Option<usize> {
+        let (candidates, mut taken) = (self.names.loose(key), None);
+        let mut is_kept = self.other_keys.len() + key.len() < MAX_UNUSED_BYTES;
+        for &position in candidates {
+            self.found[position] = match self.found[position] {
+                Found::Nothing if candidates.len() == 1 => {
+                    taken = Some(position);
+                    Found::Loose
+                }
+                Found::Nothing | Found::Loose => Found::Ambiguous,
+                Found::Ambiguous | Found::Exact => continue,
+            };
+            is_kept = true;
+        }
+        if is_kept {
+            self.other_keys.extend_from_slice(key.as_bytes());
+            self.other_keys.push(END);
+        }
+        taken
+    }
+
+    #[inline]
+    pub fn is_exact(&self, position: usize) -> bool {
+        self.found[position] == Found::Exact
+    }
+
+    #[inline]
+    pub fn is_missing(&self, position: usize) -> bool {
+        self.found[position] == Found::Nothing
+    }
+
+    /// After the last key: refuses a name whose match is in doubt. `noun` is "key" or "column".
+    #[inline]
+    pub fn check(&self, position: usize, noun: &str) -> Converted<()> {
+        match self.found[position] {
+            Found::Ambiguous => Err(self.ambiguity(position, noun)),
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn ambiguity(&self, position: usize, noun: &str) -> ConvertError {
+        let name = &self.names.all[position];
+        let mut keys = self.other_keys().filter(|key| self.names.loose(key).contains(&position));
+        let first = keys.next().unwrap_or_default();
+        let message = match keys.next() {
+            Some(second) if second == first => "it is given twice".to_owned(),
+            Some(second) => {
+                format!("the {noun}s {} and {} both match it", quoted(first), quoted(second))
+            }
+            None => {
+                let alike = self.names.loose(first).iter().map(|&it| quoted(&self.names.all[it]));
+                format!("the {noun} {} could be {}", quoted(first), list(alike, "or"))
+            }
+        };
+        let help = format!("a {noun} that is spelled exactly {} would win", quoted(name));
+        ConvertError::new(message).in_field(name).with_help(help)
+    }
+
+    /// Of the keys that match nothing, the one most like the name at `position`, and how alike they
+    /// are, from 0 to 1.
+    pub fn nearest_unused(&self, position: usize) -> Option<(&str, f64)> {
+        let start = |name| String::from_iter(fold(name).take(64));
+        let unused = self.other_keys().filter(|key| !key.is_empty());
+        let mut unused = unused.filter(|key| self.names.loose(key).is_empty()).peekable();
+        unused.peek()?;
+        let name = start(&self.names.all[position]);
+        let scored = unused.map(|key| (key, strsim::jaro_winkler(&name, &start(key))));
+        scored.reduce(|best, next| if next.1 > best.1 { next } else { best })
+    }
+
+    fn other_keys(&self) -> impl Iterator<Item = &str> {
+        self.other_keys.split(|&byte| byte == END).filter_map(|key| str::from_utf8(key).ok())
+    }
+}

@@ -1,0 +1,166 @@
+//! Builds a value from data that has no parts.
+//!
+//! Each method first tests for the type that matches exactly, so that an inlined call is short.
+
+use std::num::IntErrorKind;
+
+use ribo_diagnostics::wording::cut;
+
+use super::{ConvertError, Converted, Ty, TyKind, untyped};
+use crate::value::Value;
+
+impl Ty<'_> {
+    #[inline]
+    pub fn null(self) -> Converted {
+        match self.kind {
+            TyKind::Option(optional) => Ok(optional.none()?),
+            TyKind::Unit | TyKind::Any | TyKind::Untyped => Ok(Value::NULL),
+            _ => self.null_as_payload(),
+        }
+    }
+
+    #[inline(never)]
+    fn null_as_payload(self) -> Converted {
+        match (self.kind, self.only_value()) {
+            (TyKind::Payload(variant), Some(only)) => Ok(variant.build(&mut [only.null()?])?),
+            (TyKind::Payload(variant), _) if variant.fields.is_empty() => {
+                Ok(variant.build(&mut [])?)
+            }
+            _ => Err(ConvertError::mismatch(self, "null")),
+        }
+    }
+
+    /// For an input that tells `Some(x)` from `x`. `read` gives the `x`.
+    #[inline]
+    pub fn some(self, read: impl FnOnce(Self) -> Converted) -> Converted {
+        // Only around a null does a `Some` say anything that its content does not.
+        let inner = if let TyKind::Option(it) = self.kind { self.part(it.inner) } else { self };
+        let value = read(if inner.takes_null() { inner } else { self })?;
+        match self.kind {
+            TyKind::Option(optional) if inner.takes_null() => Ok(optional.some(value)?),
+            TyKind::Untyped => Ok(untyped::some(value)?),
+            _ => Ok(value),
+        }
+    }
+
+    #[inline(always)]
+    pub fn bool(self, value: bool) -> Converted {
+        if let TyKind::Bool = self.kind { Ok(value.into()) } else { self.convert_bool(value) }
+    }
+
+    #[inline(never)]
+    fn convert_bool(self, value: bool) -> Converted {
+        match self.content().kind {
+            TyKind::Bool | TyKind::Any | TyKind::Untyped => Ok(self.wrap(value.into())?),
+            _ => Err(ConvertError::mismatch(self, &format!("`{value}`"))),
+        }
+    }
+
+    #[inline(always)]
+    pub fn integer(self, number: i128) -> Converted {
+        match (self.kind, i64::try_from(number)) {
+            (TyKind::Int, Ok(number)) => Ok(number.into()),
+            _ => self.convert_integer(number),
+        }
+    }
+
+    /// A `UInt` is held as the `Int` with the same bits.
+    #[inline(never)]
+    fn convert_integer(self, number: i128) -> Converted {
+        use TyKind::{Any, Float, Int, UInt, Untyped};
+        let value = match (self.content().kind, i64::try_from(number), u64::try_from(number)) {
+            (Int | Any | Untyped, Ok(signed), _) => signed.into(),
+            (UInt, _, Ok(unsigned)) => unsigned.cast_signed().into(),
+            (Any | Untyped, _, Ok(unsigned)) => Value::unsigned(unsigned),
+            (Float, Ok(signed), _) => (signed as f64).into(),
+            (Float, ..) => (number as f64).into(),
+            (Int | UInt, ..) => return Err(ConvertError::out_of_range(self, &number.to_string())),
+            _ => return Err(ConvertError::mismatch(self, &format!("the number {number}"))),
+        };
+        Ok(self.wrap(value)?)
+    }
+
+    #[inline(always)]
+    pub fn float(self, number: f64) -> Converted {
+        if let TyKind::Float = self.kind { Ok(number.into()) } else { self.convert_float(number) }
+    }
+
+    /// A whole number is an integer too, as long as a float is sure to have kept all of its digits.
+    #[inline(never)]
+    fn convert_float(self, number: f64) -> Converted {
+        const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        match self.content().kind {
+            TyKind::Float | TyKind::Any | TyKind::Untyped => Ok(self.wrap(number.into())?),
+            TyKind::Int | TyKind::UInt if number.abs() >= -(i64::MIN as f64) => {
+                Err(ConvertError::out_of_range(self, &format!("{number:?}")))
+            }
+            TyKind::Int | TyKind::UInt if number.fract() == 0.0 && number.abs() < EXACT => {
+                self.integer(number as i128)
+            }
+            _ => Err(ConvertError::mismatch(self, &format!("the number {number:?}"))),
+        }
+    }
+
+    #[inline(always)]
+    pub fn text(self, text: &str) -> Converted {
+        if let TyKind::Text = self.kind { Ok(Value::text(text)?) } else { self.convert_text(text) }
+    }
+
+    #[inline(never)]
+    fn convert_text(self, text: &str) -> Converted {
+        let is_optional = || matches!(self.only_value().unwrap_or(self).kind, TyKind::Option(_));
+        let value = match self.content().kind {
+            TyKind::Text | TyKind::Any | TyKind::Untyped => Value::text(text)?,
+            // Forms and spreadsheets export an empty text where a number or a choice was left out.
+            _ if text.is_empty() && is_optional() => return self.null(),
+            TyKind::Enum(_) => match self.find_variant(text) {
+                Some((variant, _)) if variant.fields.is_empty() => variant.build(&mut [])?,
+                _ => return Err(ConvertError::unexpected(self, text)),
+            },
+            _ => {
+                return Err(ConvertError::mismatch(self, &format!("the text {:?}", cut(text, 60))));
+            }
+        };
+        Ok(self.wrap(value)?)
+    }
+
+    /// Reads a number or a boolean from its spelling in the language, where the input can only hold
+    /// a text: in an argument, or in an object's key. For other types it is a text.
+    pub fn parse(self, text: &str) -> Converted {
+        let word = text.trim();
+        match self.content().kind {
+            TyKind::Int | TyKind::UInt => self.parse_integer(word),
+            TyKind::Float => match word.replace('_', "").parse::<f64>() {
+                Ok(number)
+                    if number.is_infinite() && word.contains(|c: char| c.is_ascii_digit()) =>
+                {
+                    Err(ConvertError::out_of_range(self, word))
+                }
+                Ok(number) => self.float(number),
+                Err(_) => Err(ConvertError::unexpected(self, word)),
+            },
+            TyKind::Bool if word.eq_ignore_ascii_case("true") => self.bool(true),
+            TyKind::Bool if word.eq_ignore_ascii_case("false") => self.bool(false),
+            TyKind::Bool => Err(ConvertError::unexpected(self, word)),
+            TyKind::Enum(_) => self.text(word),
+            _ => self.text(text),
+        }
+    }
+
+    fn parse_integer(self, word: &str) -> Converted {
+        let digits = word.replace('_', "");
+        let parsed = match digits.split_once("0x") {
+            Some((sign @ ("" | "-"), hex)) if !hex.starts_with(['+', '-']) => {
+                i128::from_str_radix(&format!("{sign}{hex}"), 16)
+            }
+            _ => digits.parse(),
+        };
+        match parsed.map_err(|error| *error.kind()) {
+            Ok(number) => self.integer(number),
+            Err(IntErrorKind::PosOverflow | IntErrorKind::NegOverflow) => {
+                Err(ConvertError::out_of_range(self, word))
+            }
+            Err(_) => Err(ConvertError::unexpected(self, word)),
+        }
+    }
+}

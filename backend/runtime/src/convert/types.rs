@@ -1,0 +1,201 @@
+//! The types of a [`Schema`], with the classes of the records that hold their values.
+
+use ribo_diagnostics::wording::{count, list, quoted};
+
+use super::{Names, Schema};
+use crate::fault::Result;
+use crate::value::{ClassId, Record, Value};
+
+/// The entity types of options and tuples.
+pub const OPTION: &str = "ribo/Option";
+pub const TUPLE: &str = "ribo/tuple";
+
+/// One of a schema's types. Its methods build the values of that type.
+#[derive(Clone, Copy)]
+pub struct Ty<'s> {
+    pub(super) schema: &'s Schema,
+    pub kind: &'s TyKind,
+}
+
+/// The position of a type in its schema.
+pub type TyId = usize;
+
+pub enum TyKind {
+    /// The IR's own data, in which a map has its keys in canonical order.
+    Any,
+    /// Data that will get its type later. It is like `Any`, but keeps what that type may need: the
+    /// order of keys, a `Some` around a null, and the names of a variant's fields.
+    Untyped,
+    Unit,
+    Bool,
+    Int,
+    UInt,
+    Float,
+    Text,
+    Array(TyId),
+    Dict(DictTy),
+    Tuple(Product),
+    Struct(Product),
+    Option(Optional),
+    Enum(Variants),
+    /// One variant of an enum, as the type of what follows its name in `{"Node":[…]}`.
+    Payload(Product),
+    /// A type whose values are not data, as a message describes it.
+    Opaque(&'static str),
+}
+
+#[derive(Clone, Copy)]
+pub struct DictTy {
+    pub key: TyId,
+    pub value: TyId,
+    /// The tuple of both.
+    pub entry: TyId,
+}
+
+/// A struct, a tuple or one variant.
+pub struct Product {
+    pub name: String,
+    pub class: ClassId,
+    /// In declared order.
+    pub fields: Vec<Field>,
+    /// The names of a struct's fields. Those of other products go by position.
+    pub names: Names,
+}
+
+pub struct Field {
+    pub name: String,
+    pub ty: TyId,
+    /// Its position in the record.
+    pub slot: usize,
+}
+
+pub struct Optional {
+    pub inner: TyId,
+    /// The first type inside that is not an option, and how many options are around it.
+    pub(super) core: (TyId, usize),
+    pub some: ClassId,
+    pub none: ClassId,
+}
+
+pub struct Variants {
+    /// Each is a [`TyKind::Payload`].
+    pub(super) payloads: Vec<TyKind>,
+    pub(super) names: Names,
+}
+
+impl<'s> Ty<'s> {
+    /// Another type of the same schema.
+    #[inline]
+    pub fn part(self, id: TyId) -> Self {
+        Self { kind: &self.schema.kinds()[id], ..self }
+    }
+
+    /// The type without the options around it.
+    #[inline]
+    pub fn required(self) -> Self {
+        if let TyKind::Option(optional) = self.kind { self.part(optional.core.0) } else { self }
+    }
+
+    /// The type of the value, if this is a variant that has exactly one.
+    #[inline]
+    pub(super) fn only_value(self) -> Option<Self> {
+        let TyKind::Payload(variant) = self.kind else { return None };
+        let [only] = &variant.fields[..] else { return None };
+        Some(self.part(only.ty))
+    }
+
+    /// The type that the data itself must fit. An option and a variant of one value have no data of
+    /// their own: `5` is also `Some(5)`, and `{"A":5}` is `A(5)`.
+    #[inline]
+    pub(super) fn content(self) -> Self {
+        self.only_value().unwrap_or(self).required()
+    }
+
+    /// Makes a value of this type from a value of its [content](Ty::content).
+    #[inline]
+    pub fn wrap(self, content: Value) -> Result<Value> {
+        match self.kind {
+            TyKind::Option(optional) => {
+                (0..optional.core.1).try_fold(content, |value, _| optional.some(value))
+            }
+            TyKind::Payload(variant) => self.wrap_in_variant(variant, content),
+            _ => Ok(content),
+        }
+    }
+
+    #[inline(never)]
+    fn wrap_in_variant(self, variant: &Product, content: Value) -> Result<Value> {
+        variant.build(&mut [self.part(variant.fields[0].ty).wrap(content)?])
+    }
+
+    /// Whether null is one of its values, so that a field of this type may be left out.
+    #[inline]
+    pub fn takes_null(self) -> bool {
+        matches!(self.kind, TyKind::Option(_) | TyKind::Unit | TyKind::Any | TyKind::Untyped)
+    }
+
+    /// What its data looks like, for a message.
+    pub fn describe(self) -> String {
+        match self.content().kind {
+            TyKind::Any | TyKind::Untyped | TyKind::Option(_) => "JSON".into(),
+            TyKind::Unit => "null".into(),
+            TyKind::Bool => "`true` or `false`".into(),
+            TyKind::Int => "an Int".into(),
+            TyKind::UInt => "a UInt".into(),
+            TyKind::Float => "a Float".into(),
+            TyKind::Text => "a Text".into(),
+            TyKind::Array(_) => "an array".into(),
+            TyKind::Dict(_) => "an object, or an array of pairs".into(),
+            TyKind::Tuple(product) | TyKind::Payload(product) => {
+                format!("an array of {}", count(product.fields.len(), "value"))
+            }
+            TyKind::Struct(product) => format!("an object for {}", quoted(&product.name)),
+            TyKind::Enum(variants) => {
+                let written = variants.iter().map(|variant| match variant.fields.len() {
+                    0 => quoted(&variant.name),
+                    _ => quoted(&format!("{{\"{}\":[…]}}", variant.name)),
+                });
+                list(written, "or")
+            }
+            TyKind::Opaque(what) => (*what).into(),
+        }
+    }
+
+    /// The variant of this enum that `name` stands for, and the type of its payload.
+    #[inline]
+    pub fn find_variant(self, name: &str) -> Option<(&'s Product, Self)> {
+        let TyKind::Enum(variants) = self.content().kind else { return None };
+        let kind = &variants.payloads[variants.names.find_variant(name)?];
+        let TyKind::Payload(variant) = kind else { return None };
+        Some((variant, Self { kind, ..self }))
+    }
+}
+
+impl Product {
+    /// Moves `slots`, which are in the record's order, into a value.
+    #[inline]
+    pub fn build(&self, slots: &mut [Value]) -> Result<Value> {
+        Record::new(self.class, slots).map(Value::from)
+    }
+}
+
+impl Optional {
+    #[inline]
+    pub(super) fn none(&self) -> Result<Value> {
+        Record::new(self.none, &mut []).map(Value::from)
+    }
+
+    #[inline]
+    pub(super) fn some(&self, value: Value) -> Result<Value> {
+        Record::new(self.some, &mut [value]).map(Value::from)
+    }
+}
+
+impl Variants {
+    pub fn iter(&self) -> impl Iterator<Item = &Product> {
+        self.payloads.iter().filter_map(|kind| match kind {
+            TyKind::Payload(variant) => Some(variant),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads one cell. A table has only texts, so the type says what a cell's spelling stands for.
+
+use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
+
+use super::guard;
+use super::number::Numbers;
+use crate::json;
+
+/// What databases, statistics programs, spreadsheets and people write for a missing value.
+const MISSING: [&str; 10] = ["na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "–", "—"];
+const TRUE: [&str; 5] = ["true", "yes", "1", "t", "y"];
+const FALSE: [&str; 5] = ["false", "no", "0", "f", "n"];
+
+#[inline(always)]
+pub fn read(numbers: &Numbers<'_>, ty: Ty<'_>, text: &str) -> Converted {
+    match ty.kind {
+        TyKind::Text => ty.text(text),
+        TyKind::Int | TyKind::UInt | TyKind::Float => numbers.read(ty, text),
+        _ => read_other(numbers, ty, text),
+    }
+}
+
+fn read_other(numbers: &Numbers<'_>, ty: Ty<'_>, text: &str) -> Converted {
+    let is_optional = matches!(ty.kind, TyKind::Option(_));
+    let is_one_of =
+        |words: &[&str]| words.iter().any(|word| text.trim().eq_ignore_ascii_case(word));
+    let is_missing = || {
+        let may_be_word = !text.ends_with(|c: char| c.is_ascii_digit());
+        is_optional && may_be_word && is_one_of(&MISSING) && ty.find_variant(text).is_none()
+    };
+    match ty.required().kind {
+        TyKind::Any if !is_optional => ty.text(text),
+        _ if text.is_empty() && ty.takes_null() => ty.null(),
+        TyKind::Text if guard::is_needed_in_option(text) => ty.text(&text[1..]),
+        TyKind::Text | TyKind::Any => ty.text(text),
+        _ if is_missing() => ty.null(),
+        TyKind::Int | TyKind::UInt | TyKind::Float => numbers.read(ty, text),
+        TyKind::Bool if is_one_of(&TRUE) => ty.bool(true),
+        TyKind::Bool if is_one_of(&FALSE) => ty.bool(false),
+        TyKind::Bool => Err(ConvertError::unexpected(ty, text.trim())),
+        _ if text.is_empty() => Err(ConvertError::unexpected(ty, text)),
+        _ => Ok(ty.wrap(json::embedded(ty.required(), text)?)?),
+    }
+}

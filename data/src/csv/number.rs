@@ -1,0 +1,206 @@
+//! Numbers as spreadsheets write them, with a decimal point or comma and perhaps with thousands.
+//!
+//! Most cells can be read in only one way. `1,234` and `1.234` cannot: they are read as the table's
+//! other numbers show, and refused if those leave it open.
+
+use std::cell::OnceCell;
+
+use ribo_diagnostics::wording::quoted;
+use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
+
+use super::rows::Rows;
+
+const MARKS: [char; 2] = ['.', ','];
+/// What else sets thousands apart: spaces of three widths, and the Swiss apostrophes.
+const GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// Reads the numbers of one table.
+pub struct Numbers<'t> {
+    /// The table's data, and which of its columns hold numbers (all, past the end).
+    rows: Rows<'t>,
+    is_numeric: Vec<bool>,
+    conventions: OnceCell<Conventions>,
+}
+
+/// What the cells that can be read in only one way have in common.
+#[derive(Default)]
+struct Conventions {
+    /// For each of [`MARKS`], whether it was seen before decimals, and between thousands.
+    decimal: [bool; 2],
+    thousands: [bool; 2],
+}
+
+/// A number taken apart. Its mark is a position in [`MARKS`].
+struct Spelling<'a> {
+    sign: &'a str,
+    whole: &'a str,
+    fraction: Option<(usize, &'a str)>,
+    exponent: &'a str,
+}
+
+impl<'t> Numbers<'t> {
+    pub fn new(rows: &Rows<'t>, is_numeric: Vec<bool>) -> Self {
+        Self { rows: rows.clone(), is_numeric, conventions: OnceCell::new() }
+    }
+
+    /// `ty` is `Int`, `UInt` or `Float`, or an option of one.
+    #[inline]
+    pub fn read(&self, ty: Ty<'_>, cell: &str) -> Converted {
+        if is_float(ty) {
+            let may_be_thousands = cell.as_bytes().iter().nth_back(3) == Some(&b'.');
+            match cell.parse::<f64>() {
+                Ok(number) if number.is_finite() && !may_be_thousands => return ty.float(number),
+                Ok(number) if cell == non_finite(number) => return ty.float(number),
+                _ => {}
+            }
+        } else if let Ok(number) = cell.parse::<i64>() {
+            return ty.integer(number.into());
+        }
+        self.read_spelled(ty, cell.trim())
+    }
+
+    fn read_spelled(&self, ty: Ty<'_>, cell: &str) -> Converted {
+        let spelling = Spelling::of(cell).ok_or_else(|| ConvertError::unexpected(ty, cell))?;
+        let Spelling { sign, whole, fraction, exponent } = spelling;
+        let mut digits = String::with_capacity(cell.len());
+        digits.extend(sign.chars().map(|_| '-').chain(whole.chars().filter(char::is_ascii_digit)));
+        let mut decimals = fraction.map_or("", |(_, decimals)| decimals);
+        if let Some(mark) = spelling.doubtful_mark() {
+            match self.is_decimal(mark, decimals, ty)? {
+                Some(true) => {}
+                Some(false) => digits.push_str(std::mem::take(&mut decimals)),
+                None => {
+                    let readings = format!("{digits}{decimals} or {digits}.{decimals}");
+                    let help = format!("write `{digits}{decimals}`, or `{cell}0` for the fraction");
+                    return Err(ConvertError::new(format!("{} could be {readings}", quoted(cell)))
+                        .with_help(help));
+                }
+            }
+        }
+        if is_float(ty) {
+            digits.extend([".", decimals, exponent]);
+            return match digits.parse::<f64>() {
+                Ok(number) if number.is_finite() => ty.float(number),
+                Ok(_) => Err(ConvertError::out_of_range(ty, cell)),
+                Err(_) => Err(ConvertError::unexpected(ty, cell)),
+            };
+        }
+        // An exponent is how a spreadsheet shows a long number whose last digits it has dropped.
+        if !exponent.is_empty() || decimals.bytes().any(|digit| digit != b'0') {
+            return Err(ConvertError::unexpected(ty, cell));
+        }
+        ty.parse(&digits)
+    }
+
+    /// Whether a mark before exactly three `digits` starts decimals; `None` if nothing tells.
+    fn is_decimal(&self, mark: usize, digits: &str, ty: Ty<'_>) -> Converted<Option<bool>> {
+        let Conventions { decimal, thousands } = match self.conventions.get() {
+            Some(known) => known,
+            None => self.survey().map(|found| self.conventions.get_or_init(|| found))?,
+        };
+        let (other, is_float, separator) = (1 - mark, is_float(ty), self.rows.separator);
+        let usual = usize::from(separator == b';');
+        Ok(match (decimal[mark] || thousands[other], decimal[other] || thousands[mark]) {
+            (true, false) => Some(true),
+            (false, true) if thousands[mark] || !is_float => Some(false),
+            (false, false) if is_float => (mark == usual).then_some(true),
+            // A fraction would be no integer, unless it is `1.000`. And where commas separate the
+            // cells, they are not also the decimal mark.
+            (false, false) if mark != usual && (digits != "000" || separator == b',') => {
+                Some(false)
+            }
+            _ => None,
+        })
+    }
+
+    fn survey(&self) -> Converted<Conventions> {
+        let (mut rows, mut conventions) = (self.rows.clone(), Conventions::default());
+        if rows.separator == b',' && !rows.has_quotes() {
+            return Ok(conventions);
+        }
+        // A malformed row is reported when the reader reaches it.
+        while ConvertError::tolerate(rows.advance())? == Some(true) {
+            let is_numeric = self.is_numeric.iter().chain(std::iter::repeat(&true));
+            for (cell, _) in rows.texts().zip(is_numeric).filter(|(_, is_numeric)| **is_numeric) {
+                let Some(spelling) = Spelling::of(&cell) else { continue };
+                for (mark, &character) in MARKS.iter().enumerate() {
+                    conventions.thousands[mark] |= spelling.whole.contains(character);
+                    conventions.decimal[mark] |=
+                        spelling.fraction.is_some_and(|(own, _)| own == mark)
+                            && spelling.doubtful_mark().is_none();
+                }
+            }
+        }
+        Ok(conventions)
+    }
+}
+
+/// How an infinity or NaN is written. Other programs write `NaN` for a value that is missing, so
+/// only with its sign is it read as a number.
+pub fn non_finite(number: f64) -> &'static str {
+    match number {
+        f64::INFINITY => "+inf",
+        f64::NEG_INFINITY => "-inf",
+        _ => "+NaN",
+    }
+}
+
+pub fn is_number(cell: &str) -> bool {
+    Spelling::of(cell).is_some()
+}
+
+#[inline]
+pub fn is_numeric(ty: Ty<'_>) -> bool {
+    matches!(ty.required().kind, TyKind::Int | TyKind::UInt | TyKind::Float)
+}
+
+#[inline]
+fn is_float(ty: Ty<'_>) -> bool {
+    matches!(ty.required().kind, TyKind::Float)
+}
+
+impl<'a> Spelling<'a> {
+    fn of(cell: &'a str) -> Option<Self> {
+        let unsigned = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
+        let sign = cell[..cell.len() - unsigned.len()].trim_start_matches('+');
+        let (number, exponent) =
+            unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+        // The last mark starts the decimals, unless it is one of several alike.
+        let last = number.rfind(MARKS).map(|at| (at, usize::from(number.as_bytes()[at] == b',')));
+        let (whole, fraction) = match last.filter(|&(at, mark)| !number[..at].contains(MARKS[mark]))
+        {
+            Some((at, mark)) => (&number[..at], Some((mark, &number[at + 1..]))),
+            None => (number, None),
+        };
+        let decimals = fraction.map_or("", |(_, decimals)| decimals);
+        let is_sound = is_digits(decimals) && (is_digits(whole) || is_grouped(whole));
+        (is_sound && whole.len() + decimals.len() > 0).then_some(Self {
+            sign,
+            whole,
+            fraction,
+            exponent,
+        })
+    }
+
+    /// The mark, if it could as well set thousands apart.
+    fn doubtful_mark(&self) -> Option<usize> {
+        let (mark, decimals) = self.fraction?;
+        (decimals.len() == 3 && is_first_group(self.whole) && self.exponent.is_empty())
+            .then_some(mark)
+    }
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_first_group(text: &str) -> bool {
+    (1..=3).contains(&text.len()) && is_digits(text) && !text.starts_with('0')
+}
+
+fn is_grouped(whole: &str) -> bool {
+    let gap = whole.chars().find(|c| MARKS.contains(c) || GAPS.contains(c));
+    gap.and_then(|gap| Some((gap, whole.split_once(gap)?))).is_some_and(|(gap, (first, rest))| {
+        is_first_group(first) && rest.split(gap).all(|group| group.len() == 3 && is_digits(group))
+    })
+}

@@ -1,0 +1,58 @@
+//! Why data could not be read or written.
+
+use std::io;
+use std::ops::Range;
+
+use ribo_diagnostics::{Diagnostic, Source};
+use ribo_runtime::Fault;
+use ribo_runtime::convert::ConvertError;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The data is malformed, or does not fit its type.
+    Refused(Box<Diagnostic>),
+    /// The evaluation failed, as by meeting a limit.
+    Failed(Fault),
+    Output(io::Error),
+}
+
+impl Error {
+    /// `subject` is what the message calls the data.
+    pub fn about(subject: &str, error: ConvertError) -> Self {
+        match error.into_diagnostic(subject) {
+            Ok(diagnostic) => diagnostic.into(),
+            Err(fault) => {
+                Fault::new(fault.code().to_owned(), format!("{subject}: {}", fault.message()))
+                    .into()
+            }
+        }
+    }
+
+    /// As [`Error::about`], and shows the place in `text`, which is called `name`.
+    pub(crate) fn within(subject: &str, name: &str, text: &str, mut error: ConvertError) -> Self {
+        match (error.take_range(), Self::about(subject, error)) {
+            (Some(range), Self::Refused(diagnostic)) => {
+                label(*diagnostic, name, text, range).into()
+            }
+            (_, other) => other,
+        }
+    }
+}
+
+/// A file may be huge, so the diagnostic keeps only the text around the place.
+fn label(diagnostic: Diagnostic, name: &str, text: &str, range: Range<usize>) -> Diagnostic {
+    let (source, range) = Source::excerpt(name, text, range);
+    diagnostic.with_label(&source, range, "")
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Refused(Box::new(diagnostic))
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}

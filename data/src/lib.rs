@@ -1,0 +1,43 @@
+//! Data formats: how values are read from files and Rust, and written back. `docs/data.md` gives
+//! the rules.
+//!
+//! ```text
+//! JSON, CSV, text, Rust ─► a reader ─► the converter ─► a value ─► a View ─► JSON, CSV, CBOR, Rust
+//! ```
+//!
+//! A reader knows only its syntax. It tells what it finds to the [converter](ribo_runtime::convert),
+//! which has all the rules about types and names. A writer walks a [`View`], which shows a value as
+//! plain data. Both work only inside an evaluation, whose memory and time limits they obey.
+//!
+//! # Adding a format
+//!
+//! - To read it, write a module beside `json` and `csv`, and give it a variant of `InputFormat` in
+//!   `input.rs`. A format that has a serde library needs little more than `json/seed.rs`.
+//! - To write it, give it a variant of [`Format`] in `output.rs`. A `View` implements `Serialize`.
+//! - Add it to the readers in `tests/embedding/conversion.rs` of the root package, which runs one
+//!   table of cases through all of them.
+
+mod csv;
+mod encoding;
+mod error;
+mod input;
+mod json;
+mod output;
+mod reading;
+mod rust;
+mod view;
+
+pub use encoding::Encoding;
+pub use error::Error;
+pub use input::{read_argument, read_file};
+pub use output::{Format, write};
+pub use reading::{Progress, ReadOptions};
+pub use rust::{Plain, from_view, to_value};
+pub use view::View;
+
+/// How deeply a value that is read or written may nest.
+const MAX_DEPTH: u32 = 250_000;
+
+fn too_deep() -> String {
+    format!("the value nests more than {MAX_DEPTH} levels deep")
+}

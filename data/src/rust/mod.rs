@@ -1,0 +1,11 @@
+//! Rust values, in and out through serde.
+
+mod compound;
+mod de;
+mod plain;
+mod ser;
+mod variant;
+
+pub use de::from_view;
+pub use plain::Plain;
+pub use ser::to_value;

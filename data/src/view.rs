@@ -1,0 +1,346 @@
+//! A value as plain data, for any serde format: tuples are arrays, `Some(x)` is `x`, and so on.
+//!
+//! The type gives what a value does not say: the order of fields, and which integers are unsigned.
+//! A signature is not trusted, so a value that is not of its type is shown as if it had none.
+
+use std::cell::Cell;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ribo_ir::value::{PRIMITIVE, RESULT};
+use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
+use ribo_runtime::convert::{Entries, OPTION, Product, Schema, TUPLE, Ty, TyId, TyKind};
+use ribo_runtime::value::{Array, DICT_TYPE, Dict, Family, Kind, Record, Text, Value};
+use ribo_runtime::{Fault, Result, codes, limits, load_entity};
+use ribo_stack::recurse;
+use serde::ser::{self, Serialize, SerializeMap, Serializer};
+
+use crate::{MAX_DEPTH, too_deep};
+
+const ANY: TyId = Schema::ANY;
+
+#[derive(Clone)]
+pub struct View<'a> {
+    ty: Ty<'a>,
+    value: Value,
+    depth: u32,
+    /// Where the entities are that a stored value holds as hashes.
+    find: Option<&'a Find<'a>>,
+    /// Whether keys are in canonical order rather than as declared or inserted.
+    is_canonical: bool,
+    /// Serde's errors carry only text, so a fault is also left here.
+    fault: Option<&'a Cell<Option<Fault>>>,
+}
+
+type Find<'a> = dyn Fn(Hash) -> Result<Option<Entity>> + 'a;
+
+/// The outermost level of a view.
+pub(crate) enum Shown<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    UInt(u64),
+    Float(f64),
+    /// A text or a byte string.
+    String(Value),
+    List(Parts<'a, View<'a>>),
+    Object(Parts<'a, (Name<'a>, View<'a>)>),
+    /// A dict whose keys are not texts.
+    Pairs(Parts<'a, [View<'a>; 2]>),
+    Variant {
+        name: Name<'a>,
+        payload: Vec<View<'a>>,
+        /// Known only for a variant that came from Rust.
+        field_names: Option<Array>,
+    },
+}
+
+/// They are made as they are asked for, so that showing a large value takes no memory.
+pub(crate) type Parts<'a, T> = Box<dyn ExactSizeIterator<Item = T> + 'a>;
+
+/// The name of a field or a variant, or a key.
+pub(crate) enum Name<'a> {
+    Declared(&'a str),
+    OfClass(Arc<str>),
+    Key(Text),
+}
+
+impl<'a> View<'a> {
+    #[inline]
+    pub fn new(ty: Ty<'a>, value: Value) -> Self {
+        Self { ty, value, depth: 0, find: None, is_canonical: false, fault: None }
+    }
+
+    /// Shows in place of each hash the entity that `find` gives for it.
+    pub fn following(self, find: &'a Find<'a>) -> Self {
+        Self { find: Some(find), ..self }
+    }
+
+    /// Puts keys in the order of canonical CBOR.
+    pub fn canonical(self) -> Self {
+        Self { is_canonical: true, ..self }
+    }
+
+    /// Keeps in `fault` why serializing failed, unless it was the serializer that failed.
+    pub fn reporting_to(self, fault: &'a Cell<Option<Fault>>) -> Self {
+        Self { fault: Some(fault), ..self }
+    }
+
+    pub(crate) fn ty(&self) -> Ty<'a> {
+        self.ty
+    }
+
+    /// What the value holds if it is a `Some`, which [`View::show`] does not tell from its content.
+    pub(crate) fn inside_some(&self) -> Result<Option<Self>> {
+        let referent = self.referent()?;
+        let Some(record) = referent.as_ref().unwrap_or(&self.value).as_record() else {
+            return Ok(None);
+        };
+        let class = record.class();
+        let is_option =
+            matches!(&class.family, Family::Entity { type_name, .. } if &**type_name == OPTION);
+        let slot = is_option.then(|| class.slot("0")).flatten();
+        Ok(slot.map(|slot| self.part(self.inner_type(), &record.at(slot))))
+    }
+
+    fn inner_type(&self) -> TyId {
+        if let TyKind::Option(optional) = self.ty.kind { optional.inner } else { ANY }
+    }
+
+    /// [`View::show`] for a value that takes no memory of its own.
+    #[inline(always)]
+    pub(crate) fn scalar(&self) -> Option<Shown<'a>> {
+        let bits = self.value.bits();
+        Some(match (self.value.kind(), self.ty.kind) {
+            (Kind::Null, _) => Shown::Null,
+            (Kind::Bool, _) => Shown::Bool(bits != 0),
+            (Kind::Int, TyKind::UInt) | (Kind::UInt, TyKind::UInt | TyKind::Any) => {
+                Shown::UInt(bits)
+            }
+            (Kind::Int | Kind::UInt, _) => Shown::Int(bits.cast_signed()),
+            (Kind::Float, _) => Shown::Float(f64::from_bits(bits)),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn show(&self) -> Result<Shown<'a>> {
+        // A shared part is shown each time that it occurs, which the value's size does not bound.
+        limits::work(64 + self.value.as_bytes().map_or(0, <[u8]>::len))?;
+        if self.depth > MAX_DEPTH {
+            return Err(Fault::new(codes::DEPTH_EXCEEDED, too_deep()));
+        }
+        let value = &self.value;
+        Ok(match (value.kind(), self.ty.kind) {
+            _ if let Some(scalar) = self.scalar() => scalar,
+            (Kind::Bytes, _) if let Some(entity) = self.referent()? => {
+                self.show_in_place(entity)?
+            }
+            (Kind::Text | Kind::Bytes, _) => Shown::String(value.clone()),
+            (Kind::Array, kind) => {
+                let (array, element) =
+                    (self.clone(), if let TyKind::Array(id) = kind { *id } else { ANY });
+                let positions = 0..value.as_array().map_or(0, Array::len);
+                Shown::List(Box::new(
+                    positions.map(move |at| array.part(element, &array.value.part(at))),
+                ))
+            }
+            _ => self.record(value.as_record().expect("the other kinds are records"))?,
+        })
+    }
+
+    fn record(&self, record: &Record) -> Result<Shown<'a>> {
+        let class = record.class();
+        let field = |name| class.slot(name).map(|slot| record.at(slot).owned());
+        let (type_name, tag) = match &class.family {
+            Family::Entity { type_name, tag } => (&**type_name, tag),
+            Family::Dict => (DICT_TYPE, &None),
+            Family::Opaque { .. } => return self.show_instead(ANY, record.at(0).owned()),
+            Family::Map => {
+                return self.entries(Entries::of_map(&self.value)?.expect("it is a map"));
+            }
+            Family::Error => {
+                return Ok(
+                    self.object(vec![(Name::Declared("error"), self.part(ANY, &record.at(0)))])
+                );
+            }
+            Family::Closure(_) => {
+                return Err(Fault::new(
+                    codes::TYPE_MISMATCH,
+                    "a function cannot be written as data",
+                ));
+            }
+        };
+        let declared = match self.ty.kind {
+            TyKind::Struct(product) | TyKind::Tuple(product) => Some(product),
+            TyKind::Enum(_) => tag.as_ref().and_then(|tag| Some(self.ty.find_variant(tag)?.0)),
+            _ => None,
+        };
+        let declared = declared.filter(|product| product.class == record.class_id());
+        let parts = || self.parts(record, declared);
+        Ok(match (type_name, tag, declared) {
+            (DICT_TYPE, None, _) if record.is_dict() || is_stored_dict(record) => {
+                let dict = Dict::try_from(self.value.clone())?;
+                let (keys, values) = (dict.keys()?, dict.values()?);
+                self.entries(Entries { keys, values, field_names: None })?
+            }
+            (RESULT, None, _) if let Some(value) = field("value") => self.show_in_place(value)?,
+            (OPTION, Some(_), _) => match field("0") {
+                Some(value) => self.show_instead(self.inner_type(), value)?,
+                None => Shown::Null,
+            },
+            (_, Some(tag), _) if type_name != PRIMITIVE => Shown::Variant {
+                name: Name::OfClass(tag.clone()),
+                payload: parts().collect(),
+                field_names: None,
+            },
+            (TUPLE, ..) => Shown::List(Box::new(parts())),
+            (.., Some(product)) if !self.is_canonical => {
+                let names = product.fields.iter().map(|field| Name::Declared(&field.name));
+                Shown::Object(Box::new(names.zip(parts())))
+            }
+            (.., Some(product)) => {
+                let names = product.fields.iter().map(|field| Name::Declared(&field.name));
+                self.object(names.zip(parts()).collect())
+            }
+            (.., None) => {
+                let names = class.fields.iter().cloned().map(Name::OfClass);
+                let mut fields: Vec<_> = names.zip(parts()).collect();
+                if let Some(tag) = tag {
+                    let tag = self.part(ANY, &Value::text(tag)?);
+                    fields.push((Name::Declared(VARIANT_FIELD), tag));
+                }
+                self.object(fields)
+            }
+        })
+    }
+
+    /// In declared order, or else in the record's own.
+    fn parts(
+        &self,
+        record: &Record,
+        declared: Option<&'a Product>,
+    ) -> impl ExactSizeIterator<Item = Self> + use<'a> {
+        let whole = self.clone();
+        (0..record.fields().len()).map(move |position| {
+            let field = declared.map(|product| &product.fields[position]);
+            let (ty, slot) = field.map_or((ANY, position), |field| (field.ty, field.slot));
+            whole.part(ty, &whole.value.part(slot))
+        })
+    }
+
+    /// An object if the keys are texts, and otherwise an array of pairs.
+    fn entries(&self, mut entries: Entries) -> Result<Shown<'a>> {
+        let (key_type, value_type) =
+            if let TyKind::Dict(dict) = self.ty.kind { (dict.key, dict.value) } else { (ANY, ANY) };
+        let has_names = matches!(self.ty.part(key_type).kind, TyKind::Text | TyKind::Any)
+            && entries.keys.iter().all(|key| key.kind() == Kind::Text);
+        if has_names && self.is_canonical {
+            entries = entries.sorted()?;
+        }
+        let Entries { keys, values, field_names } = entries;
+        let (whole, positions) = (self.clone(), 0..keys.len());
+        let name =
+            |keys: &Array, at| keys.at(at).as_text().cloned().map_or(Name::Declared(""), Name::Key);
+        Ok(if field_names.is_some() {
+            let payload = values.at(0);
+            let payload = payload.as_array().into_iter().flat_map(Array::iter);
+            let payload = payload.map(|part| self.part(ANY, &part)).collect();
+            Shown::Variant { name: name(&keys, 0), payload, field_names }
+        } else if has_names {
+            let entry = move |at| (name(&keys, at), whole.part(value_type, &values.at(at)));
+            Shown::Object(Box::new(positions.map(entry)))
+        } else {
+            let pair = move |at| {
+                [whole.part(key_type, &keys.at(at)), whole.part(value_type, &values.at(at))]
+            };
+            Shown::Pairs(Box::new(positions.map(pair)))
+        })
+    }
+
+    /// With its keys in canonical order.
+    fn object(&self, mut entries: Vec<(Name<'a>, Self)>) -> Shown<'a> {
+        entries.sort_by(|a, b| key_order(&a.0, &b.0));
+        Shown::Object(Box::new(entries.into_iter()))
+    }
+
+    fn referent(&self) -> Result<Option<Value>> {
+        let hash = self.value.as_bytes().and_then(Hash::from_bytes);
+        let Some((find, hash)) = self.find.zip(hash) else { return Ok(None) };
+        find(hash)?.as_ref().map(load_entity).transpose()
+    }
+
+    /// Shows what the value only stands for, which has its type.
+    fn show_in_place(&self, value: Value) -> Result<Shown<'a>> {
+        recurse(|| Self { value, depth: self.depth + 1, ..*self }.show())
+    }
+
+    fn show_instead(&self, ty: TyId, value: Value) -> Result<Shown<'a>> {
+        recurse(|| self.part(ty, &value).show())
+    }
+
+    fn part(&self, ty: TyId, value: &Value) -> Self {
+        Self { ty: self.ty.part(ty), value: value.clone(), depth: self.depth + 1, ..*self }
+    }
+}
+
+impl Serialize for View<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let shown = self.show().map_err(|fault| {
+            let error = ser::Error::custom(&fault);
+            self.fault.inspect(|kept| kept.set(Some(fault)));
+            error
+        })?;
+        match shown {
+            Shown::Null => serializer.serialize_unit(),
+            Shown::Bool(value) => serializer.serialize_bool(value),
+            Shown::Int(number) => serializer.serialize_i64(number),
+            Shown::UInt(number) => serializer.serialize_u64(number),
+            Shown::Float(number) => {
+                serializer.serialize_f64(if number.is_nan() { f64::NAN } else { number })
+            }
+            Shown::String(value) => match (value.as_text(), value.as_bytes().unwrap_or_default()) {
+                (Some(text), _) => serializer.serialize_str(text),
+                (None, bytes) if serializer.is_human_readable() => {
+                    serializer.serialize_str(&hex::encode(bytes))
+                }
+                (None, bytes) => serializer.serialize_bytes(bytes),
+            },
+            Shown::List(elements) => recurse(|| serializer.collect_seq(elements)),
+            Shown::Pairs(pairs) => recurse(|| serializer.collect_seq(pairs)),
+            Shown::Object(entries) => recurse(|| serializer.collect_map(entries)),
+            Shown::Variant { name, payload, .. } if payload.is_empty() => {
+                name.serialize(serializer)
+            }
+            Shown::Variant { name, payload, .. } => recurse(|| {
+                let mut map = serializer.serialize_map(Some(1))?;
+                map.serialize_entry(&name, &payload)?;
+                map.end()
+            }),
+        }
+    }
+}
+
+/// Whether an entity of the type of dicts has the fields of one.
+fn is_stored_dict(record: &Record) -> bool {
+    let is_array =
+        |name| record.class().slot(name).is_some_and(|it| record.at(it).as_array().is_some());
+    is_array("keys") && is_array("values")
+}
+
+impl Deref for Name<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Declared(name) => name,
+            Self::OfClass(name) => name,
+            Self::Key(name) => name,
+        }
+    }
+}
+
+impl Serialize for Name<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
