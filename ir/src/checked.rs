@@ -161,7 +161,7 @@ impl Checked {
     }
 
     /// Adds the fixed expression to `builder`.
-    pub(crate) fn body(self, builder: &mut Builder) -> Expr {
+    fn body(self, builder: &mut Builder) -> Expr {
         let Definition { overflows, result } = self.definition();
         let (overflows, result) = (overflows.build(builder), result.build(builder));
         let error = builder.error(OVERFLOW);
@@ -177,6 +177,16 @@ impl Checked {
             let body = self.body(&mut builder);
             builder.finish(body).expect("it declares no function").artifact.program.root
         })
+    }
+}
+
+impl Builder {
+    /// Arithmetic that fails with `overflow`, as [`crate::checked`] spells it.
+    pub fn checked(&mut self, op: Checked, left: Expr, right: Expr) -> Expr {
+        let body = self.once(op as usize, |builder| op.body(builder));
+        let bindings = OPERANDS.into_iter().zip([left, right]);
+        let bindings = bindings.map(|(name, operand)| (name.into(), Some(operand))).collect();
+        self.add(Node::Let { bindings, body: Some(body) })
     }
 }
 

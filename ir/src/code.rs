@@ -1,9 +1,12 @@
-//! How functions are named in the tree: `code/<hex of the group's hash>/<name>`.
+//! Content-addressed names for functions: `code/<hex of the group's hash>/<name>`.
 //!
-//! A group is the functions that all reach each other by lookups, or one function alone. Its hash covers
-//! each member's name and body, with lookups of fellow members replaced by their ordinals in name
-//! order. So a path determines what is bound there, whoever binds it: programs share one tree
-//! without overwriting each other, and a hash pins behaviour.
+//! A *group* is a strongly connected component of the call graph: functions that all reach each other
+//! by lookups, or one function alone. A body cannot contain its own hash, so for hashing each lookup of
+//! a fellow member is replaced by that member's ordinal in order of name. The group's hash then covers
+//! each member's name and body.
+//!
+//! So a path determines what is bound there, whoever binds it. Programs share one tree without
+//! overwriting each other, and a hash pins behaviour.
 
 use std::collections::BTreeMap;
 
@@ -26,9 +29,9 @@ pub enum NamingError {
 
 /// Checks that every binding under `code/` is rightly named, and that its group is complete.
 ///
-/// Two different bodies must never come out the same with ordinals. So a body may not hold an
-/// ordinal itself, nor a missing entity that could hide one, and a node around an inner lookup may
-/// have nothing that rewriting it would drop.
+/// Replacing lookups by ordinals must never make two different bodies equal. So a body may not
+/// already contain an ordinal, or refer to a missing entity that could be one. Nor may a node that
+/// is rewritten have unknown fields, since rewriting would drop them.
 pub fn check(
     bindings: &BTreeMap<String, Hash>,
     repository: &dyn Repository,

@@ -11,30 +11,30 @@ pub fn components<I: Iterator<Item = usize>, E>(
 ) -> Result<(), E> {
     const UNSEEN: usize = usize::MAX;
     const DONE: usize = usize::MAX - 1;
-    // A vertex's place on `open` serves as its number; `lowest` is the least place that it reaches.
-    let mut lowest = vec![UNSEEN; count];
-    let mut open = Vec::new();
+    // A vertex's index on `stack` serves as its number; `low_link` is the least index that it reaches.
+    let mut low_link = vec![UNSEEN; count];
+    let mut stack = Vec::new();
     let mut walk = Vec::new();
     for root in roots {
-        let mut entering = Some(root).filter(|&root| lowest[root] == UNSEEN);
+        let mut entering = Some(root).filter(|&root| low_link[root] == UNSEEN);
         loop {
             if let Some(vertex) = entering.take() {
-                lowest[vertex] = open.len();
-                walk.push((vertex, open.len(), successors(vertex)));
-                open.push(vertex);
+                low_link[vertex] = stack.len();
+                walk.push((vertex, stack.len(), successors(vertex)));
+                stack.push(vertex);
             }
-            let Some((vertex, place, rest)) = walk.last_mut() else { break };
-            let (vertex, place) = (*vertex, *place);
+            let Some((vertex, index, rest)) = walk.last_mut() else { break };
+            let (vertex, index) = (*vertex, *index);
             match rest.next() {
-                Some(next) if lowest[next] == UNSEEN => entering = Some(next),
-                Some(next) => lowest[vertex] = lowest[vertex].min(lowest[next]),
+                Some(next) if low_link[next] == UNSEEN => entering = Some(next),
+                Some(next) => low_link[vertex] = low_link[vertex].min(low_link[next]),
                 None => {
                     walk.pop();
-                    if lowest[vertex] == place {
-                        component(&mut open[place..])?;
-                        open.drain(place..).for_each(|member| lowest[member] = DONE);
+                    if low_link[vertex] == index {
+                        component(&mut stack[index..])?;
+                        stack.drain(index..).for_each(|member| low_link[member] = DONE);
                     } else if let Some(&(parent, ..)) = walk.last() {
-                        lowest[parent] = lowest[parent].min(lowest[vertex]);
+                        low_link[parent] = low_link[parent].min(low_link[vertex]);
                     }
                 }
             }

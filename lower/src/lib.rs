@@ -24,23 +24,27 @@
 //! is dropped, that a call in tail position uses no stack, and that a value which nothing else
 //! refers to can be updated in place. It assumes that the tree is well typed.
 
+mod analysis;
+mod boundary;
 mod build;
 mod deep;
 mod emit;
 mod error;
-mod facts;
 mod graph;
+mod ids;
 mod link;
 mod module;
+mod primitives;
 mod syntax;
 
+pub use boundary::Boundary;
 pub use error::{LowerError, Problem};
+pub use ids::{Constant, Function, Label, Local};
 pub use link::{Linked, stored_function};
-pub use module::{Constant, Function, Label, Local, Module};
+pub use module::Module;
 pub use ribo_budget::Budget;
 pub use ribo_ir::program::{Role, Signature};
 pub use ribo_ir::{Arithmetic, Artifact, Comparison, Numeric, Span};
 pub use syntax::{
-    Arm, Binary, Boundary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Target, Unary,
-    Variant,
+    Arm, Binary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Target, Unary, Variant,
 };

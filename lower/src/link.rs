@@ -1,22 +1,52 @@
-//! Lowers what the root and the exports reach, one item at a time, into one artifact.
+//! The driver: lowers each item that the root and the exports reach, from a work list, into one artifact.
 //!
-//! Nothing about one item's IR depends on any other item but through the paths that it looks up, so
-//! an edit changes only the hashes of what it touches and of the callers.
+//! One item's IR depends on other items only through the paths that it looks up. So an edit changes
+//! only the hashes of the items that it touches and of their callers.
 
 use foldhash::HashMap;
 use ribo_ir::program::Signature;
 use ribo_ir::{Artifact, Entity, FunctionId, Node, value};
 
+use crate::analysis::Analyses;
 use crate::build::build;
-use crate::emit::{Output, Shape, emit, parameter};
-use crate::facts::Facts;
-use crate::module::{Definition, ItemId};
+use crate::emit::{Contents, Output, emit, parameter};
+use crate::ids::ItemId;
+use crate::module::Definition;
 use crate::{Expr, Function, LowerError, Module, Pattern, Problem};
 
 /// What [`Module::link`] gives.
 pub struct Linked {
     pub artifact: Artifact,
-    pub(crate) paths: HashMap<ItemId, String>,
+    paths: HashMap<ItemId, String>,
+}
+
+impl Module {
+    /// Lowers `root`, the exports and all that they reach. With a signature, `root` is a function,
+    /// usually [`Function::get`], that the host calls. A library's root is [`Expr::unit`].
+    pub fn finish(&self, root: Expr, signature: Option<Signature>) -> Result<Artifact, LowerError> {
+        link(self, &root, signature).map(|linked| linked.artifact)
+    }
+
+    /// Lowers the exports and all that they reach, and tells where each function is bound. With
+    /// [`Module::import`], this serves a language that compiles a little at a time.
+    ///
+    /// ```
+    /// use ribo_lower::{Expr, Module, Role};
+    ///
+    /// let mut first = Module::new();
+    /// let (same, x) = (first.declare("same"), first.local("x"));
+    /// first.define(same, [x], x.get());
+    /// first.export(same, Role::Internal, None);
+    /// let linked = first.link()?;
+    ///
+    /// let mut second = Module::new();
+    /// let same = second.import(linked.path(same).unwrap(), 1);
+    /// assert!(second.finish(same.call([Expr::int(1)]), None)?.program.bindings.is_empty());
+    /// # Ok::<(), ribo_lower::LowerError>(())
+    /// ```
+    pub fn link(&self) -> Result<Linked, LowerError> {
+        link(self, &Expr::unit(), None)
+    }
 }
 
 impl Linked {
@@ -40,12 +70,8 @@ pub fn stored_function(path: &str, arity: usize) -> (Entity, Vec<Entity>) {
     (closure, parts)
 }
 
-pub(crate) fn link(
-    module: &Module,
-    root: &Expr,
-    signature: Option<Signature>,
-) -> Result<Linked, LowerError> {
-    let mut linker = Linker { facts: Facts::new(module), output: Output::new(module) };
+fn link(module: &Module, root: &Expr, signature: Option<Signature>) -> Result<Linked, LowerError> {
+    let mut linker = Linker { analyses: Analyses::new(module), output: Output::new(module) };
     let ir = &mut linker.output.ir;
     for (name, text) in &module.sources {
         ir.add_source(name, text);
@@ -76,11 +102,12 @@ pub(crate) fn link(
         let body = linker.lower(&item.name, Some(id), params, body)?;
         linker.output.ir.define(id, body);
     }
-    Ok(linker.output.finish(root)?)
+    let (artifact, paths) = linker.output.finish(root)?;
+    Ok(Linked { artifact, paths })
 }
 
 struct Linker<'m> {
-    facts: Facts<'m>,
+    analyses: Analyses<'m>,
     output: Output<'m>,
 }
 
@@ -93,13 +120,13 @@ impl<'m> Linker<'m> {
         params: Option<&'m [Pattern]>,
         body: &'m Expr,
     ) -> Result<ribo_ir::Expr, LowerError> {
-        let (mut graph, routine) = build(&mut self.facts, params.unwrap_or_default(), body)?;
-        let budget = &self.facts.module.budget;
+        let (mut graph, routine) = build(&mut self.analyses, params.unwrap_or_default(), body)?;
+        let budget = &self.analyses.module.budget;
         let refusal = |cause| LowerError { problem: Problem::Exhausted(cause), span: body.span };
         let loops = graph.simplify(routine, name).map_err(refusal)?;
-        let shape =
-            Shape { routine, loops: &loops, is_function: params.is_some(), span: body.span };
-        let expr = emit(&mut self.output, &graph, shape, id);
+        let contents =
+            Contents { routine, loops: &loops, is_function: params.is_some(), span: body.span };
+        let expr = emit(&mut self.output, &graph, contents, id);
         budget.check().map(|()| expr).map_err(refusal)
     }
 }

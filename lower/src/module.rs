@@ -1,11 +1,11 @@
 //! A program under construction: its functions, constants, names and source texts.
 
 use ribo_budget::Budget;
-use ribo_ir::Artifact;
 use ribo_ir::program::{Role, Signature};
 
+use crate::ids::ItemId;
 use crate::syntax::Closure;
-use crate::{Expr, Linked, LowerError, Pattern};
+use crate::{Constant, Expr, Function, Label, Local, Pattern};
 
 /// Everything that may become part of one program. Items are declared first and defined in any
 /// order, so recursion and mutual recursion need nothing more. Only what the root and the exports
@@ -40,26 +40,6 @@ struct LocalData {
     name: Box<str>,
     is_scalar: bool,
 }
-
-/// A top-level function of one [`Module`]. It captures nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Function(pub(crate) ItemId);
-
-/// A top-level value of one [`Module`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Constant(pub(crate) ItemId);
-
-/// A variable. It is hygienic: its name only makes the IR readable, and two locals never clash.
-/// A [`Pattern`] binds it, and from then on it may be read and assigned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Local(u32);
-
-/// Names a loop or a block for [`Expr::break_`] and [`Expr::continue_`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Label(u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ItemId(u32);
 
 pub(crate) struct Item {
     pub name: String,
@@ -177,33 +157,6 @@ impl Module {
     /// Like [`Module::export`], for a closed expression such as a cell's formula.
     pub fn export_constant(&mut self, value: Constant, role: Role, signature: Option<Signature>) {
         self.exports.push((value.0, role, signature));
-    }
-
-    /// Lowers `root`, the exports and all that they reach. With a signature, `root` is a function,
-    /// usually [`Function::get`], that the host calls. A library's root is [`Expr::unit`].
-    pub fn finish(&self, root: Expr, signature: Option<Signature>) -> Result<Artifact, LowerError> {
-        crate::link::link(self, &root, signature).map(|linked| linked.artifact)
-    }
-
-    /// Lowers the exports and all that they reach, and tells where each function is bound. With
-    /// [`Module::import`], this serves a language that compiles a little at a time.
-    ///
-    /// ```
-    /// use ribo_lower::{Expr, Module, Role};
-    ///
-    /// let mut first = Module::new();
-    /// let (same, x) = (first.declare("same"), first.local("x"));
-    /// first.define(same, [x], x.get());
-    /// first.export(same, Role::Internal, None);
-    /// let linked = first.link()?;
-    ///
-    /// let mut second = Module::new();
-    /// let same = second.import(linked.path(same).unwrap(), 1);
-    /// assert!(second.finish(same.call([Expr::int(1)]), None)?.program.bindings.is_empty());
-    /// # Ok::<(), ribo_lower::LowerError>(())
-    /// ```
-    pub fn link(&self) -> Result<Linked, LowerError> {
-        crate::link::link(self, &Expr::unit(), None)
     }
 
     pub(crate) fn item(&self, item: ItemId) -> &Item {

@@ -3,8 +3,8 @@
 use super::{BuildError, Builder, Expr, FunctionId, Item};
 use crate::data::sort_by_key;
 use crate::{
-    Arithmetic, Builtin, Checked, Comparison, Data, Entity, Hash, Logic, Node, Numeric, Operand,
-    checked, key_order, value,
+    Arithmetic, Builtin, Comparison, Data, Entity, Hash, Logic, Node, Numeric, Operand, key_order,
+    value,
 };
 
 impl Builder {
@@ -110,19 +110,6 @@ impl Builder {
 
     pub fn arithmetic(&mut self, op: Arithmetic, left: Expr, right: Expr) -> Expr {
         self.add(Node::Arithmetic { op: Some(op), left: Some(left), right: Some(right) })
-    }
-
-    /// Arithmetic that fails with `overflow`, as [`crate::checked`] spells it.
-    pub fn checked(&mut self, op: Checked, left: Expr, right: Expr) -> Expr {
-        let body = self.checked_bodies[op as usize].unwrap_or_else(|| {
-            let span = self.at(None);
-            let body = op.body(self);
-            self.at(span);
-            body
-        });
-        self.checked_bodies[op as usize] = Some(body);
-        let bindings = named(checked::OPERANDS.into_iter().zip([left, right]));
-        self.add(Node::Let { bindings, body: Some(body) })
     }
 
     pub fn compare(&mut self, op: Comparison, left: Expr, right: Expr) -> Expr {

@@ -1,9 +1,10 @@
-//! Hashes a builder's expressions and gives its functions their paths.
+//! Linking: hashes a builder's expressions and gives its functions their paths.
 //!
 //! Expressions and functions form one graph, in which a function leads to its body and a lookup to
-//! its function. A component of that graph is one expression, one function that is not recursive,
-//! or a recursive group with just the expressions that hold its inner lookups. Only those are
-//! hashed twice: with ordinals to name the group, and then with its paths.
+//! its function. Its strongly connected components are visited callees first. Each is one expression,
+//! one function that is not recursive, or a recursive group together with the expressions that contain
+//! its inner lookups. Only those expressions are hashed twice: first with ordinals, to name the group
+//! as [`crate::code`] describes, and then with the real paths.
 
 use foldhash::{HashMap, HashSet};
 

@@ -29,7 +29,7 @@ use std::collections::BTreeMap;
 use ribo_budget::{Budget, Exhausted};
 
 use crate::program::{Artifact, Function, Program, ROOT, Role, Signature, Source, Span, Spans};
-use crate::{Checked, Entity, Hash, MAX_DATA_DEPTH, Node};
+use crate::{Entity, Hash, MAX_DATA_DEPTH, Node};
 pub(crate) use link::Names;
 
 #[derive(Debug, Default)]
@@ -41,8 +41,8 @@ pub struct Builder {
     kept: Vec<Expr>,
     current_span: Option<Span>,
     budget: Budget,
-    /// The fixed expression of each checked operation that has been used.
-    checked_bodies: [Option<Expr>; Checked::ALL.len()],
+    /// What [`Builder::once`] has made, by its key.
+    idioms: Vec<(usize, Expr)>,
 }
 
 /// An expression of one [`Builder`]. It may be used any number of times. Operands have smaller ids
@@ -249,6 +249,18 @@ impl Builder {
             return Err(BuildError::TooDeep);
         }
         Ok(Built { artifact, paths, hashes })
+    }
+
+    /// One of a few fixed expressions, which `make` adds, without spans, when it is first used.
+    pub(crate) fn once(&mut self, key: usize, make: impl FnOnce(&mut Builder) -> Expr) -> Expr {
+        if let Some(&(_, known)) = self.idioms.iter().find(|idiom| idiom.0 == key) {
+            return known;
+        }
+        let span = self.at(None);
+        let idiom = make(self);
+        self.at(span);
+        self.idioms.push((key, idiom));
+        idiom
     }
 
     /// `place` is the expression to blame.

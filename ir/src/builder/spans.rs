@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use super::{Expr, Slot};
 use crate::program::SpanTable;
 
-/// How often an expression is entered. Past that, its parts take the span of the whole, which
-/// keeps the tables linear in the arena however much it shares.
-const MAX_ENTRIES: u8 = 16;
+/// How often the walk descends into one shared expression. At further uses its parts get the span of
+/// the whole, which keeps the tables linear in the arena however much is shared.
+const MAX_VISITS: u8 = 16;
 
 #[derive(Clone, Copy)]
 struct Summary {
     /// The number of nodes that the expression expands to.
     size: u64,
     has_inner_spans: bool,
-    entries: u8,
+    visits: u8,
 }
 
 /// The tables that are not empty.
@@ -24,7 +24,7 @@ pub(super) fn tables<'a>(
 ) -> BTreeMap<String, SpanTable> {
     let mut summaries: Vec<Summary> = Vec::with_capacity(slots.len());
     for slot in slots {
-        let mut summary = Summary { size: 1, has_inner_spans: false, entries: 0 };
+        let mut summary = Summary { size: 1, has_inner_spans: false, visits: 0 };
         for operand in slot.item.operands().map(Expr::index) {
             let inner = summaries[operand];
             summary.size = summary.size.saturating_add(inner.size);
@@ -50,8 +50,8 @@ fn table(slots: &[Slot], summaries: &mut [Summary], root: Expr) -> SpanTable {
         let (slot, summary) = (&slots[expr.index()], &mut summaries[expr.index()]);
         let span = slot.span.or(outer_span);
         table.push(occurrence, span);
-        if summary.has_inner_spans && summary.entries < MAX_ENTRIES {
-            summary.entries += 1;
+        if summary.has_inner_spans && summary.visits < MAX_VISITS {
+            summary.visits += 1;
             work.extend(slot.item.operands().rev().map(|operand| (operand, span)));
             occurrence = occurrence.saturating_add(1);
         } else {

@@ -1,4 +1,9 @@
-//! Functions, closures, constants and handlers.
+//! Calls, closures, constants and handlers. A function that is defined as inline is expanded here:
+//!
+//! ```text
+//! inline fn abs(x) { if x < 0 { -x } else { x } }
+//! abs(n)   =>   if n < 0 { -n } else { n }
+//! ```
 
 use std::sync::Arc;
 
@@ -6,9 +11,12 @@ use foldhash::HashSet;
 use ribo_ir::Data;
 
 use super::{Builder, Flow, Stop, build};
-use crate::facts::Folding;
-use crate::graph::{Callee, Def, End, Graph, Handler, Instruction, Op, Value, Values, Weight};
-use crate::module::{Definition, ItemId};
+use crate::analysis::ConstantState;
+use crate::graph::{
+    Callee, Def, Graph, Handler, Instruction, Op, OpClass, Terminator, Value, Values,
+};
+use crate::ids::ItemId;
+use crate::module::Definition;
 use crate::syntax::{Closure, Name};
 use crate::{Expr, Pattern, Problem, Reply};
 
@@ -40,7 +48,7 @@ impl<'m> Builder<'_, 'm> {
             let operands: Values = [callee].iter().chain(args).copied().collect();
             return Ok(self.emit(Op::Call(Callee::Value), &operands));
         };
-        let item = self.facts.module.item(function);
+        let item = self.analyses.module.item(function);
         if let Some(Definition::Import { arity }) = item.definition {
             self.expect_arity(|| item.name.clone(), arity, args.len())?;
             return Ok(self.emit(Op::Call(Callee::Function(function)), args));
@@ -59,19 +67,19 @@ impl<'m> Builder<'_, 'm> {
     }
 
     pub(super) fn constant(&mut self, constant: ItemId) -> Flow<Value> {
-        let item = self.facts.module.item(constant);
-        let literal = match (self.facts.constants.get(&constant), item.constant()) {
-            (Some(Folding::Done(literal)), _) => literal.clone(),
-            (Some(Folding::InProgress), _) => {
+        let item = self.analyses.module.item(constant);
+        let literal = match (self.analyses.constants.get(&constant), item.constant()) {
+            (Some(ConstantState::Done(literal)), _) => literal.clone(),
+            (Some(ConstantState::InProgress), _) => {
                 return self.refuse(Problem::CyclicConstant(item.name.clone()));
             }
             (None, None) => return self.refuse(Problem::Undefined(item.name.clone())),
             (None, Some(value)) => {
-                self.facts.constants.insert(constant, Folding::InProgress);
-                let built = build(self.facts, &[], value);
+                self.analyses.constants.insert(constant, ConstantState::InProgress);
+                let built = build(self.analyses, &[], value);
                 let (graph, _) = built.map_err(|error| Stop::Refused(Box::new(error)))?;
                 let literal = literal_result(&graph);
-                self.facts.constants.insert(constant, Folding::Done(literal.clone()));
+                self.analyses.constants.insert(constant, ConstantState::Done(literal.clone()));
                 literal
             }
         };
@@ -94,7 +102,7 @@ impl<'m> Builder<'_, 'm> {
         }
         let operands = self.values(args.iter().map(|(_, arg)| arg))?;
         let params = args.iter().map(|(name, _)| &**name).collect();
-        let handler = Handler { path, operation, params, reply, weight: Weight::Opaque };
+        let handler = Handler { path, operation, params, reply, class: OpClass::Opaque };
         Ok(self.emit(Op::Dispatch(Box::new(handler)), &operands))
     }
 }
@@ -103,10 +111,10 @@ impl<'m> Builder<'_, 'm> {
 fn literal_result(graph: &Graph) -> Option<Arc<Data>> {
     let mut result = None;
     for block in graph.blocks().map(|block| &graph[block]) {
-        match &block.end {
+        match &block.terminator {
             _ if !block.statements.is_empty() => return None,
-            End::Open | End::Goto(_) | End::Return => {}
-            End::Jump(_, args) => result = args.first(),
+            Terminator::Open | Terminator::Goto(_) | Terminator::Return => {}
+            Terminator::Jump(_, args) => result = args.first(),
             _ => return None,
         }
     }

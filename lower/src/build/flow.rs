@@ -1,15 +1,16 @@
-//! Branches, joins and loops, from which all control flow is made, and SSA renaming across them.
+//! Structured control flow: the branches, joins and loops from which every construct is made, with SSA
+//! renaming across them.
 //!
-//! Each open construct has a frame that lists the outer slots written since it began, with the
-//! values that they had then. So the cost of a join is in what changed, not in what exists.
+//! Each open construct has a frame, an undo log of the outer variables written since it began and of the
+//! values that they had then. So a join costs time only for the variables that changed.
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use ribo_ir::{Data, Logic};
 
 use super::locals::Slot;
-use super::{Builder, Flow, Leaves, Stop};
-use crate::graph::{Block, End, Instruction, Op, Routine, Value, Values};
+use super::{Builder, Diverges, Flow, Stop};
+use crate::graph::{Block, Instruction, Op, Routine, Terminator, Value, Values};
 use crate::{Expr, Label, Problem};
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ pub(super) struct Control {
     returns: Option<Join>,
 }
 
-/// The end of an open [`Builder::scope`].
+/// A join point: the end of an open [`Builder::scope`], to which code inside it may jump.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Join(usize);
 
@@ -33,9 +34,9 @@ struct Targets {
 
 struct Frame {
     changed: IndexMap<Slot, Value, foldhash::fast::RandomState>,
-    /// The blocks that end here. Each brings the scope's value, then that of each slot that had
-    /// changed by then.
-    arrivals: Vec<(Block, Values)>,
+    /// The blocks that jump to the end of this scope. Each passes the scope's value, and then the
+    /// value of each slot that had changed by the time of the jump.
+    predecessors: Vec<(Block, Values)>,
     loop_depth: usize,
     is_reached_from_loop: bool,
 }
@@ -45,7 +46,7 @@ impl Control {
         self.frames.len()
     }
 
-    /// The next join to open: jumps to those before it leave what is built from now on.
+    /// The join of the next scope to be opened. A jump to an earlier one leaves that scope.
     pub fn next_join(&self) -> Join {
         Join(self.frames.len())
     }
@@ -60,34 +61,35 @@ impl Control {
 }
 
 impl<'m> Builder<'_, 'm> {
-    /// Builds `body`, and goes on where it ends or jumps to the given join, with that value.
+    /// Builds `body`, which may jump to the join that it is given, and continues at that join. The
+    /// result is the value that `body` ends or jumps with.
     pub(super) fn scope(
         &mut self,
         body: impl FnOnce(&mut Self, Join) -> Flow<Value>,
     ) -> Flow<Value> {
         let (start, first_inner) = (self.current, self.graph.next_value());
         let (label, inner) = (self.graph.block(), self.graph.block());
-        self.end(End::Goto(inner));
+        self.terminate(Terminator::Goto(inner));
         self.current = inner;
         let join = self.control.next_join();
         let mut frame = self.framed(|builder| {
             let value = body(builder, join)?;
             builder.jump(join, value)
         })?;
-        self.count_arguments(frame.arrivals.len() * frame.changed.len());
+        self.count_arguments(frame.predecessors.len() * frame.changed.len());
         self.check_size()?;
-        for (_, values) in &mut frame.arrivals {
+        for (_, values) in &mut frame.predecessors {
             values.extend(frame.changed.values().skip(values.len() - 1).copied());
         }
 
-        let merged = match &frame.arrivals[..] {
-            [] => return Err(Stop::Left),
+        let merged = match &frame.predecessors[..] {
+            [] => return Err(Stop::Diverged),
             [(only, values)] if !frame.is_reached_from_loop => {
                 self.current = *only;
                 values.clone()
             }
             _ => {
-                self.graph[start].end = End::Scope { label, body: inner };
+                self.graph[start].terminator = Terminator::Scope { label, body: inner };
                 self.current = label;
                 self.merge(&frame, label, first_inner)
             }
@@ -98,50 +100,52 @@ impl<'m> Builder<'_, 'm> {
         Ok(merged[0])
     }
 
-    /// Ends each arrival with a jump to `label`, which takes what they do not agree on.
+    /// Ends each predecessor with a jump to `label`, which gets a parameter for each value that differs
+    /// between them.
     fn merge(&mut self, frame: &Frame, label: Block, first_inner: Value) -> Values {
-        let mut merged = frame.arrivals[0].1.clone();
+        let mut merged = frame.predecessors[0].1.clone();
         let mut passed = Vec::new();
         for (position, value) in merged.iter_mut().enumerate() {
-            let agree = frame.arrivals.iter().all(|(_, values)| values[position] == *value);
+            let agree = frame.predecessors.iter().all(|(_, values)| values[position] == *value);
             if !agree || (*value >= first_inner && self.graph.as_literal(*value).is_none()) {
                 let slot = position.checked_sub(1).and_then(|index| frame.changed.get_index(index));
                 *value = self.graph.param(label, slot.map(|(&slot, _)| self.name_of(slot)));
                 passed.push(position);
             }
         }
-        for (block, values) in &frame.arrivals {
+        for (block, values) in &frame.predecessors {
             let args = passed.iter().map(|&position| values[position]).collect();
-            self.graph[*block].end = End::Jump(label, args);
+            self.graph[*block].terminator = Terminator::Jump(label, args);
         }
         merged
     }
 
-    pub(super) fn jump(&mut self, join: Join, value: Value) -> Leaves {
+    pub(super) fn jump(&mut self, join: Join, value: Value) -> Diverges {
         let changed = self.control.frames[join.0].changed.keys().map(|&slot| self.read(slot));
         let values: Values = [value].into_iter().chain(changed).collect();
         self.count_arguments(values.len() - 1);
         self.check_size()?;
         self.note_jump(join, &values);
         let frame = &mut self.control.frames[join.0];
-        frame.arrivals.push((self.current, values));
+        frame.predecessors.push((self.current, values));
         frame.is_reached_from_loop |= self.control.loop_depth > frame.loop_depth;
         self.graph[self.current].span = self.span;
-        Err(Stop::Left)
+        Err(Stop::Diverged)
     }
 
     /// Ends the program with an operation that fails.
-    pub(super) fn stop(&mut self, failure: Value) -> Leaves {
-        self.end(End::Stop(failure));
-        Err(Stop::Left)
+    pub(super) fn stop(&mut self, failure: Value) -> Diverges {
+        self.terminate(Terminator::Stop(failure));
+        Err(Stop::Diverged)
     }
 
-    /// Builds `leave` for when `condition` is `sense`, and goes on for when it is not.
+    /// Branches: builds `leave`, which must jump away, for the case that `condition` equals `sense`,
+    /// and continues in the other case.
     pub(super) fn when(
         &mut self,
         mut condition: Value,
         mut sense: bool,
-        leave: impl FnOnce(&mut Self) -> Leaves,
+        leave: impl FnOnce(&mut Self) -> Diverges,
     ) -> Flow<()> {
         while let Some(Instruction { op: Op::Logic(Logic::Not), operands, .. }) =
             self.graph.instruction(condition)
@@ -154,7 +158,7 @@ impl<'m> Builder<'_, 'm> {
             _ => {}
         }
         let (then, otherwise) = (self.graph.block(), self.graph.block());
-        self.end(End::If { condition, then, otherwise });
+        self.terminate(Terminator::If { condition, then, otherwise });
         let (leaving, staying) = if sense { (then, otherwise) } else { (otherwise, then) };
         self.current = leaving;
         for (slot, before) in self.framed(leave)?.changed {
@@ -190,11 +194,11 @@ impl<'m> Builder<'_, 'm> {
         &mut self,
         carried: &[Slot],
         body: impl FnOnce(&mut Self) -> Flow<()>,
-    ) -> Leaves {
+    ) -> Diverges {
         let carried = &[carried, self.spill_area.map(|area| area.slot).as_slice()].concat();
         let header = self.graph.block();
         let current = |builder: &Self| carried.iter().map(|&slot| builder.read(slot)).collect();
-        self.end(End::Loop(header, current(self)));
+        self.terminate(Terminator::Loop(header, current(self)));
         self.current = header;
         for &slot in carried {
             let param = self.graph.param(header, None);
@@ -204,8 +208,8 @@ impl<'m> Builder<'_, 'm> {
         let ended = body(self);
         self.control.loop_depth -= 1;
         ended?;
-        self.end(End::Jump(header, current(self)));
-        Err(Stop::Left)
+        self.terminate(Terminator::Jump(header, current(self)));
+        Err(Stop::Diverged)
     }
 
     /// Builds a routine apart from the current block.
@@ -219,8 +223,8 @@ impl<'m> Builder<'_, 'm> {
         let outer = std::mem::replace(&mut self.current, routine.entry);
         self.framed(|builder| {
             let result = builder.with_spill_area(|builder| body(builder, &params))?;
-            builder.end(End::Jump(routine.exit, Values::from_slice(&[result])));
-            Err(Stop::Left)
+            builder.terminate(Terminator::Jump(routine.exit, Values::from_slice(&[result])));
+            Err(Stop::Diverged)
         })?;
         self.current = outer;
         Ok(routine)
@@ -252,43 +256,43 @@ impl<'m> Builder<'_, 'm> {
         result
     }
 
-    pub(super) fn break_(&mut self, label: Label, value: Value) -> Leaves {
+    pub(super) fn break_(&mut self, label: Label, value: Value) -> Diverges {
         self.leave(self.control.labels.get(&label).map(|targets| targets.break_to), value)
     }
 
-    pub(super) fn continue_(&mut self, label: Label) -> Leaves {
+    pub(super) fn continue_(&mut self, label: Label) -> Diverges {
         let target = self.control.labels.get(&label).and_then(|targets| targets.continue_to);
         self.leave(target, self.unit)
     }
 
-    pub(super) fn return_(&mut self, value: Value) -> Leaves {
+    pub(super) fn return_(&mut self, value: Value) -> Diverges {
         self.leave(self.control.returns, value)
     }
 
-    fn leave(&mut self, target: Option<Join>, value: Value) -> Leaves {
+    fn leave(&mut self, target: Option<Join>, value: Value) -> Diverges {
         match target {
             Some(join) if Some(join) >= self.control.returns => self.jump(join, value),
             _ => self.refuse(Problem::StrayJump),
         }
     }
 
-    /// Builds something that leaves, and gives its frame. Nothing that it defines is used later.
-    fn framed(&mut self, build: impl FnOnce(&mut Self) -> Leaves) -> Flow<Frame> {
+    /// Builds code that ends in a jump, and gives its frame. Its values do not dominate what follows.
+    fn framed(&mut self, build: impl FnOnce(&mut Self) -> Diverges) -> Flow<Frame> {
         let first_inner = self.graph.next_value();
         self.control.frames.push(Frame {
             changed: IndexMap::default(),
-            arrivals: Vec::new(),
+            predecessors: Vec::new(),
             loop_depth: self.control.loop_depth,
             is_reached_from_loop: false,
         });
         let Err(stop) = self.lexically(build);
-        self.withdraw_from(first_inner);
+        self.forget_from(first_inner);
         let frame = self.control.frames.pop().expect("it was pushed above");
-        if matches!(stop, Stop::Left) { Ok(frame) } else { Err(stop) }
+        if matches!(stop, Stop::Diverged) { Ok(frame) } else { Err(stop) }
     }
 
-    fn end(&mut self, end: End) {
+    fn terminate(&mut self, terminator: Terminator) {
         let block = &mut self.graph[self.current];
-        (block.end, block.span) = (end, self.span);
+        (block.terminator, block.span) = (terminator, self.span);
     }
 }

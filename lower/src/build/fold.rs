@@ -1,13 +1,20 @@
-//! The results that are known while building: operations on literals that cannot fail, and the
-//! fields of a record that was just built. Anything deeper is the backend's job.
+//! Constant folding: computes operations on literals that cannot fail, and reads the fields of a record
+//! that was just built. Anything more is the backend's job.
+//!
+//! ```text
+//! 4 * 1024    =>   4096
+//! (a, b).1    =>   b
+//! [1, 2, 3]   =>   one literal
+//! ```
 
 use std::cmp::Ordering;
 
 use ribo_ir::{Arithmetic, Comparison, Data, Logic, Numeric, VARIANT_FIELD, key_order};
 use ribo_library::Library;
 
-use super::{Builder, library};
+use super::Builder;
 use crate::graph::{Op, Value};
+use crate::primitives;
 
 /// An array of literals is a literal, unless an element is larger or deeper than this. Otherwise a
 /// chain of `let b = [a, a]` would double in size at every link.
@@ -112,7 +119,7 @@ fn binary(op: &Op, left: &Data, right: &Data) -> Option<Data> {
         (Op::Compare(test, None), Data::Text(left), Data::Text(right)) => {
             holds(*test, left.cmp(right))
         }
-        (_, Data::Int(left), &Data::Int(count)) if *op == library::call(Library::ShiftLeft) => {
+        (_, Data::Int(left), &Data::Int(count)) if *op == primitives::call(Library::ShiftLeft) => {
             Data::Int(left.wrapping_shl(count as u32))
         }
         _ => return None,

@@ -1,4 +1,4 @@
-//! Which value each local has at the point that is being built.
+//! The environment of SSA construction: the value that each local has at the current point.
 
 use foldhash::HashMap;
 
@@ -41,7 +41,7 @@ impl<'m> Builder<'_, 'm> {
     }
 
     pub(super) fn declare(&mut self, local: Local, value: Value) {
-        let slot = self.variable(self.facts.module.local_name(local), value);
+        let slot = self.variable(self.analyses.module.local_name(local), value);
         let hidden = self.locals.bound.insert(local, slot);
         self.locals.trail.push((local, hidden));
         if let Some(element) = self.allot_element(local) {
@@ -53,7 +53,7 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn slot(&self, local: Local) -> Flow<Slot> {
         match self.locals.bound.get(&local) {
             Some(&slot) => Ok(slot),
-            None => self.refuse(Problem::Unbound(self.facts.module.local_name(local).into())),
+            None => self.refuse(Problem::Unbound(self.analyses.module.local_name(local).into())),
         }
     }
 

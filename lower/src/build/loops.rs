@@ -1,4 +1,10 @@
-//! `loop`, and counting through a range or an array.
+//! Loop lowering: `loop`, and `for` as a counted loop with an induction variable.
+//!
+//! ```text
+//!                             header(i):
+//! for x in a { f(x) }   =>      if i < length(a) then f(a[i]); jump header(i + 1)
+//!                               else jump end
+//! ```
 
 use ribo_ir::{Arithmetic, Comparison, Data, Numeric};
 
@@ -14,12 +20,12 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn loop_(&mut self, label: Label, body: &'m Expr) -> Flow<Value> {
         let carried = self.carried_by(body)?;
         self.scope(|builder, end| {
-            let turn = |builder: &mut Self| {
+            let iteration = |builder: &mut Self| {
                 builder.scope(|builder, next| {
                     builder.labelled(label, end, Some(next), body).map(|_| builder.unit)
                 })
             };
-            match builder.repeat(&carried, |builder| turn(builder).map(drop))? {}
+            match builder.repeat(&carried, |builder| iteration(builder).map(drop))? {}
         })
     }
 
@@ -39,7 +45,7 @@ impl<'m> Builder<'_, 'm> {
         };
         let counter = match (&sequence, &*pattern.0) {
             (Sequence::Range { .. }, PatternKind::Bind(local)) => {
-                self.facts.module.local_name(*local)
+                self.analyses.module.local_name(*local)
             }
             _ => "i",
         };
@@ -50,8 +56,8 @@ impl<'m> Builder<'_, 'm> {
         })
     }
 
-    /// Builds `body` with an element, the end of the loop and the end of the turn. Every turn ends
-    /// in one place, so the counter is a plain induction variable.
+    /// Builds `body` with an element and the joins for `break` and `continue`. The loop has a single
+    /// back edge, so the counter is a plain induction variable.
     pub(super) fn count_through(
         &mut self,
         sequence: &Sequence,
@@ -63,7 +69,7 @@ impl<'m> Builder<'_, 'm> {
             let (start, last) = builder.enter(sequence, end)?;
             let slot = builder.variable(counter, start);
             carried.insert(0, slot);
-            let turn = |builder: &mut Self| {
+            let iteration = |builder: &mut Self| {
                 let index = builder.read(slot);
                 match *sequence {
                     Sequence::Range { .. } if last.is_some() => {}
@@ -88,12 +94,12 @@ impl<'m> Builder<'_, 'm> {
                 builder.write(slot, next);
                 Ok(())
             };
-            match builder.repeat(&carried, turn)? {}
+            match builder.repeat(&carried, iteration)? {}
         })
     }
 
     /// Gives the first count. If the last one may be the largest integer, counting past it would
-    /// wrap; then this gives it too, and the loop must test at the end of a turn.
+    /// wrap; then this gives it too, and the loop must test at the end of an iteration.
     fn enter(&mut self, sequence: &Sequence, end: Join) -> Flow<(Value, Option<(Value, Numeric)>)> {
         match *sequence {
             Sequence::Array(array) => {
@@ -126,7 +132,7 @@ impl<'m> Builder<'_, 'm> {
     }
 
     fn carried_by(&mut self, body: &Expr) -> Flow<Vec<Slot>> {
-        let assigned = self.facts.assigned_in(body, &mut self.growth);
+        let assigned = self.analyses.assigned_in(body, &mut self.growth);
         self.check_size()?;
         Ok(assigned.iter().filter_map(|&local| self.own_slot(local)).collect())
     }

@@ -1,8 +1,16 @@
-//! Pattern matching, as a backtracking automaton (Augustsson, "Compiling Pattern Matching").
+//! Match compilation, to a backtracking automaton (Augustsson, "Compiling Pattern Matching", 1985).
 //!
 //! Neighbouring rows that test the same value share one chain of comparisons, which makes the usual
 //! match a decision tree. Where they do not, a failed test jumps to the rows that follow. So every
 //! pattern and every arm is built once, where a pure decision tree can be exponential.
+//!
+//! ```text
+//! match v {                     if v.tag == "Some" then
+//!     Some(0) => a,                 if v.0 == 0 then a else b(v.0)
+//!     Some(n) => b(n),    =>    else c
+//!     None => c,
+//! }
+//! ```
 //!
 //! Invariant: the scrutinee is evaluated once, and a payload is read only after the test of its tag.
 
@@ -14,8 +22,9 @@ use ribo_stack::recurse;
 
 use super::flow::Join;
 use super::locals::Slot;
-use super::{Builder, Flow, Leaves, library};
+use super::{Builder, Diverges, Flow};
 use crate::graph::{Op, Value};
+use crate::primitives;
 use crate::syntax::{Kind, Name, PatternKind, Test, position};
 use crate::{Arm, Expr, Local, Pattern, Problem, Variant};
 
@@ -24,12 +33,13 @@ const MAX_GUARD_COPIES: usize = 256;
 
 /// What a pattern is matched against.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Subject {
+pub(super) enum Scrutinee {
     Value(Value),
     Lookup(Lookup),
 }
 
-/// An `Option` that has not been built. It is matched at once, or else made whole.
+/// The `Option` that a lookup in an array or a dict would give. It is only built if it is not matched
+/// at once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Lookup {
     pub found: Value,
@@ -41,7 +51,7 @@ pub(super) struct Lookup {
 /// An arm, or an alternative of one, that has matched so far.
 #[derive(Clone)]
 struct Row<'r, 'm> {
-    pending: Vec<(Subject, &'m Pattern)>,
+    pending: Vec<(Scrutinee, &'m Pattern)>,
     bindings: Vec<(Local, Value)>,
     guard: Option<&'m Expr>,
     guard_copies: usize,
@@ -52,12 +62,12 @@ struct Row<'r, 'm> {
 #[derive(Clone, Copy)]
 enum Action<'r, 'm> {
     Run(&'m Expr),
-    /// Hands the bindings to the code that all alternatives share.
+    /// Assigns the bindings to these variables, for the code that all alternatives share.
     Report(&'r HashMap<Local, Slot>),
 }
 
 /// The projections made at one point of a match.
-type Parts<'m> = HashMap<(Subject, &'m Name), Value>;
+type Parts<'m> = HashMap<(Scrutinee, &'m Name), Value>;
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn match_(&mut self, scrutinee: &'m Expr, arms: &'m [Arm]) -> Flow<Value> {
@@ -65,7 +75,7 @@ impl<'m> Builder<'_, 'm> {
         let only_tests =
             |arm: &Arm| matches!(*arm.pattern.0, PatternKind::Wildcard | PatternKind::Case(..));
         if !arms.iter().all(only_tests) {
-            subject = Subject::Value(self.whole(subject)?);
+            subject = Scrutinee::Value(self.materialise(subject)?);
         }
         self.scope(|builder, end| {
             let rows = arms.iter().map(|arm| Row {
@@ -76,7 +86,7 @@ impl<'m> Builder<'_, 'm> {
                 action: Action::Run(&arm.body),
                 then: end,
             });
-            match builder.first_of(rows.collect(), None)? {}
+            match builder.match_rows(rows.collect(), None)? {}
         })
     }
 
@@ -92,7 +102,7 @@ impl<'m> Builder<'_, 'm> {
                 }
             }
             PatternKind::AnyOf(_) => {
-                let pending = vec![(Subject::Value(value), pattern)];
+                let pending = vec![(Scrutinee::Value(value), pattern)];
                 for (local, value) in self.any_of(pending, Vec::new(), None, 1, None)? {
                     self.declare(local, value);
                 }
@@ -106,8 +116,8 @@ impl<'m> Builder<'_, 'm> {
         let succeeded = self.test(subject, &Test::Tag(success.tag.clone()), &mut None);
         self.when(succeeded, false, |builder| {
             let failure = match subject {
-                Subject::Value(value) => value,
-                Subject::Lookup(_) => builder.emit(Op::Variant(Variant::none()), &[]),
+                Scrutinee::Value(value) => value,
+                Scrutinee::Lookup(_) => builder.emit(Op::Variant(Variant::none()), &[]),
             };
             builder.return_(failure)
         })?;
@@ -129,10 +139,10 @@ impl<'m> Builder<'_, 'm> {
         )
     }
 
-    pub(super) fn whole(&mut self, subject: Subject) -> Flow<Value> {
+    pub(super) fn materialise(&mut self, subject: Scrutinee) -> Flow<Value> {
         match subject {
-            Subject::Value(value) => Ok(value),
-            Subject::Lookup(lookup) => self.choose(
+            Scrutinee::Value(value) => Ok(value),
+            Scrutinee::Lookup(lookup) => self.choose(
                 lookup.found,
                 |builder| {
                     let payload = builder.project(subject, &position(0));
@@ -143,17 +153,17 @@ impl<'m> Builder<'_, 'm> {
         }
     }
 
-    fn subject(&mut self, expr: &'m Expr) -> Flow<Subject> {
+    fn subject(&mut self, expr: &'m Expr) -> Flow<Scrutinee> {
         match &*expr.kind {
             Kind::Primitive(primitive, operands) => {
                 self.at(expr.span, |builder| builder.primitive(*primitive, operands))
             }
-            _ => self.value(expr).map(Subject::Value),
+            _ => self.value(expr).map(Scrutinee::Value),
         }
     }
 
     /// Runs the first row that fits, or jumps to `otherwise`. Without that, some row does fit.
-    fn first_of(&mut self, mut rows: Vec<Row<'_, 'm>>, otherwise: Option<Join>) -> Leaves {
+    fn match_rows(&mut self, mut rows: Vec<Row<'_, 'm>>, otherwise: Option<Join>) -> Diverges {
         let (mut parts, mut memory) = (Parts::default(), self.graph.budget().reserve(0));
         for row in &mut rows {
             self.reduce(row, &mut parts);
@@ -180,7 +190,7 @@ impl<'m> Builder<'_, 'm> {
             }
             self.scope(|builder, next| match attempt(builder, Some(next))? {})?;
         }
-        self.give_up(otherwise)
+        self.fail_match(otherwise)
     }
 
     /// Takes records apart and binds names, until only tests and alternatives are pending.
@@ -190,7 +200,7 @@ impl<'m> Builder<'_, 'm> {
         while let Some((subject, pattern)) = work.pop() {
             match (&*pattern.0, subject) {
                 (PatternKind::Wildcard, _) => {}
-                (PatternKind::Bind(local), Subject::Value(value)) => {
+                (PatternKind::Bind(local), Scrutinee::Value(value)) => {
                     row.bindings.push((*local, value))
                 }
                 (PatternKind::Fields(fields), _) => {
@@ -203,14 +213,14 @@ impl<'m> Builder<'_, 'm> {
 
     fn open(
         &mut self,
-        subject: Subject,
+        subject: Scrutinee,
         fields: &'m [(Name, Pattern)],
         parts: &mut Parts<'m>,
-    ) -> Vec<(Subject, &'m Pattern)> {
+    ) -> Vec<(Scrutinee, &'m Pattern)> {
         let wanted = fields.iter().filter(|(_, part)| !matches!(*part.0, PatternKind::Wildcard));
         let opened = wanted.map(|(name, part)| {
             let value = parts.entry((subject, name)).or_insert_with(|| self.project(subject, name));
-            (Subject::Value(*value), part)
+            (Scrutinee::Value(*value), part)
         });
         opened.collect()
     }
@@ -218,17 +228,17 @@ impl<'m> Builder<'_, 'm> {
     /// Tries rows that all test `subject`.
     fn switch(
         &mut self,
-        subject: Subject,
+        subject: Scrutinee,
         rows: Vec<Row<'_, 'm>>,
         otherwise: Option<Join>,
-    ) -> Leaves {
+    ) -> Diverges {
         let mut cases: IndexMap<&Test, Vec<_>> = IndexMap::new();
         for row in rows {
             let case = row.cases().find(|case| case.1 == subject);
             let (position, _, (test, payload)) = case.expect("the rows were grouped by it");
             cases.entry(test).or_default().push((row, position, payload));
         }
-        let is_two_valued = matches!(subject, Subject::Lookup(_))
+        let is_two_valued = matches!(subject, Scrutinee::Lookup(_))
             || matches!(cases.first(), Some((Test::Bool(_), _)));
         let is_complete = otherwise.is_none() || (is_two_valued && cases.len() == 2);
         let (last, mut tag) = (cases.len() - 1, None);
@@ -241,7 +251,7 @@ impl<'m> Builder<'_, 'm> {
                     row
                 });
                 let rows = rows.collect();
-                builder.first_of(rows, otherwise)
+                builder.match_rows(rows, otherwise)
             };
             if index == last && is_complete {
                 return enter(self);
@@ -249,11 +259,11 @@ impl<'m> Builder<'_, 'm> {
             let passes = self.test(subject, test, &mut tag);
             self.when(passes, true, enter)?;
         }
-        self.give_up(otherwise)
+        self.fail_match(otherwise)
     }
 
     /// Completes a row in which only alternatives are pending.
-    fn finish(&mut self, mut row: Row<'_, 'm>, otherwise: Option<Join>) -> Leaves {
+    fn finish(&mut self, mut row: Row<'_, 'm>, otherwise: Option<Join>) -> Diverges {
         // If the guard fails, another alternative may bind other values that pass it.
         if row.guard.is_some()
             && row.pending.iter().any(|(_, pattern)| !pattern.locals().is_empty())
@@ -271,7 +281,7 @@ impl<'m> Builder<'_, 'm> {
         }
         if let Some(guard) = row.guard {
             let passes = self.value(guard)?;
-            self.when(passes, false, |builder| builder.give_up(otherwise))?;
+            self.when(passes, false, |builder| builder.fail_match(otherwise))?;
         }
         let value = match row.action {
             Action::Run(body) => self.value(body)?,
@@ -290,7 +300,7 @@ impl<'m> Builder<'_, 'm> {
     /// Goes on if the clauses match, of which the first has alternatives, and gives what they bind.
     fn any_of(
         &mut self,
-        pending: Vec<(Subject, &'m Pattern)>,
+        pending: Vec<(Scrutinee, &'m Pattern)>,
         bindings: Vec<(Local, Value)>,
         guard: Option<&'m Expr>,
         guard_copies: usize,
@@ -305,7 +315,7 @@ impl<'m> Builder<'_, 'm> {
         }
         let locals: Vec<Local> = pending.iter().flat_map(|(_, pattern)| pattern.locals()).collect();
         let slots: HashMap<Local, Slot> = (locals.iter())
-            .map(|&local| (local, self.variable(self.facts.module.local_name(local), self.unit)))
+            .map(|&local| (local, self.variable(self.analyses.module.local_name(local), self.unit)))
             .collect();
         self.scope(|builder, then| {
             let action = Action::Report(&slots);
@@ -317,26 +327,28 @@ impl<'m> Builder<'_, 'm> {
                 row.pending[0].1 = alternative;
                 row
             });
-            match builder.first_of(rows.collect(), otherwise)? {}
+            match builder.match_rows(rows.collect(), otherwise)? {}
         })?;
         Ok(locals.into_iter().map(|local| (local, self.read(slots[&local]))).collect())
     }
 
-    fn give_up(&mut self, otherwise: Option<Join>) -> Leaves {
+    fn fail_match(&mut self, otherwise: Option<Join>) -> Diverges {
         if let Some(join) = otherwise {
             return self.jump(join, self.unit);
         }
         let why = Pattern::NO_MATCH.map(|text| self.graph.literal(Data::from(text)));
-        let failure = self.emit(library::call(Library::Raise), &why);
+        let failure = self.emit(primitives::call(Library::Raise), &why);
         self.stop(failure)
     }
 
     /// `tag` keeps the subject's tag for the next test.
-    fn test(&mut self, subject: Subject, test: &Test, tag: &mut Option<Value>) -> Value {
+    fn test(&mut self, subject: Scrutinee, test: &Test, tag: &mut Option<Value>) -> Value {
         let (actual, sense) = match (subject, test) {
-            (Subject::Lookup(lookup), _) => (lookup.found, *test == Test::Tag(Variant::some().tag)),
-            (Subject::Value(value), Test::Bool(sense)) => (value, *sense),
-            (Subject::Value(mut actual), _) => {
+            (Scrutinee::Lookup(lookup), _) => {
+                (lookup.found, *test == Test::Tag(Variant::some().tag))
+            }
+            (Scrutinee::Value(value), Test::Bool(sense)) => (value, *sense),
+            (Scrutinee::Value(mut actual), _) => {
                 if matches!(test, Test::Tag(_)) {
                     actual = *tag.get_or_insert_with(|| self.field(actual, &VARIANT_FIELD.into()));
                     self.graph.suggest(actual, Some("tag"));
@@ -348,11 +360,11 @@ impl<'m> Builder<'_, 'm> {
         if sense { actual } else { self.emit(Op::Logic(Logic::Not), &[actual]) }
     }
 
-    fn project(&mut self, subject: Subject, name: &Name) -> Value {
+    fn project(&mut self, subject: Scrutinee, name: &Name) -> Value {
         match subject {
-            Subject::Value(value) => self.field(value, name),
-            Subject::Lookup(Lookup { within, key, is_dict, .. }) => self.emit(
-                if is_dict { library::call(Library::DictAt) } else { Op::Index },
+            Scrutinee::Value(value) => self.field(value, name),
+            Scrutinee::Lookup(Lookup { within, key, is_dict, .. }) => self.emit(
+                if is_dict { primitives::call(Library::DictAt) } else { Op::Index },
                 &[within, key],
             ),
         }
@@ -368,7 +380,7 @@ impl<'m> Row<'_, 'm> {
     }
 
     /// The pending tests, each with its position and its subject.
-    fn cases(&self) -> impl Iterator<Item = (usize, Subject, Case<'m>)> {
+    fn cases(&self) -> impl Iterator<Item = (usize, Scrutinee, Case<'m>)> {
         self.pending.iter().enumerate().filter_map(|(position, &(subject, pattern))| {
             let PatternKind::Case(test, payload) = &*pattern.0 else { return None };
             Some((position, subject, (test, &payload[..])))

@@ -1,21 +1,31 @@
-//! From the tree to a [`Graph`], in one pass that runs the tree's order of evaluation.
+//! SSA construction: from the tree to a [`Graph`], in one pass in the order of evaluation (as in
+//! Brandis and Mössenböck, "Single-pass generation of static single-assignment form for structured
+//! languages", 1994).
 //!
-//! Locals never reach the graph: the builder tracks the value that each one has, and where paths
-//! meet it adds a parameter for each that differs ([`flow`]). After an exit nothing is built:
-//! [`Stop::Left`] unwinds to the nearest place that control can still reach.
+//! Locals never reach the graph. The builder tracks the value that each one has, and where paths meet
+//! it adds a block parameter for each that differs ([`flow`]):
+//!
+//! ```text
+//! var x = 1;                    if c then jump join(2) else jump join(1)
+//! if c { x = 2; }      =>       join(x):
+//! f(x)                            f(x)
+//! ```
+//!
+//! No dead code is built after a jump: [`Stop::Diverged`] unwinds to the nearest construct that control
+//! can still reach. Constant folding, match compilation and loop fusion happen during this pass.
 
 mod calls;
+mod cse;
 mod flow;
 mod fold;
-mod library;
+mod fusion;
 mod locals;
 mod loops;
 mod matching;
 mod operators;
-mod pipeline;
 mod places;
+mod primitives;
 mod records;
-mod reuse;
 mod sequence;
 mod spill;
 
@@ -24,34 +34,32 @@ use std::convert::Infallible;
 use ribo_ir::{Data, Span};
 use ribo_stack::recurse;
 
-pub(crate) use library::primitive_risk;
-
-use crate::facts::{Facts, Growth, Scalars};
-use crate::graph::{Block, Graph, Op, Routine, Value, Values, Weight};
-use crate::module::ItemId;
+use crate::analysis::{Analyses, Growth, Scalars};
+use crate::graph::{Block, Graph, Op, OpClass, Routine, Value, Values};
+use crate::ids::ItemId;
 use crate::syntax::Kind;
 use crate::{Expr, LowerError, Pattern, Problem};
 
 /// Builds the graph of a top-level function, or with no parameters that of a closed expression.
 pub(crate) fn build<'m>(
-    facts: &mut Facts<'m>,
+    analyses: &mut Analyses<'m>,
     params: &'m [Pattern],
     body: &'m Expr,
 ) -> Result<(Graph<'m>, Routine), LowerError> {
-    let mut scalars = if facts.module.has_scalars { Scalars::Promoted } else { Scalars::Absent };
+    let mut scalars = if analyses.module.has_scalars { Scalars::Promoted } else { Scalars::Absent };
     loop {
-        let mut builder = Builder::new(facts, scalars, body.span);
+        let mut builder = Builder::new(analyses, scalars, body.span);
         match builder.routine(params.len(), |builder, args| builder.expand(params, body, args)) {
             Ok(routine) => return Ok((builder.graph, routine)),
             Err(Stop::Spill) => scalars = Scalars::Spilled,
             Err(Stop::Refused(error)) => return Err(*error),
-            Err(Stop::Left) => unreachable!("nothing leaves a routine but by its exit"),
+            Err(Stop::Diverged) => unreachable!("nothing leaves a routine but by its exit"),
         }
     }
 }
 
 struct Builder<'a, 'm> {
-    facts: &'a mut Facts<'m>,
+    analyses: &'a mut Analyses<'m>,
     graph: Graph<'m>,
     /// The block that is being added to.
     current: Block,
@@ -61,7 +69,7 @@ struct Builder<'a, 'm> {
     inlining: Vec<ItemId>,
     locals: locals::Locals<'m>,
     control: flow::Control,
-    reuse: Option<reuse::Reuse<'m>>,
+    cse: Option<cse::Cse<'m>>,
     growth: Growth,
     /// That of the innermost routine, if scalars are spilled.
     spill_area: Option<spill::Area>,
@@ -71,23 +79,24 @@ struct Builder<'a, 'm> {
 
 type Flow<T> = Result<T, Stop>;
 
-/// The result of something that always leaves.
-type Leaves = Flow<Infallible>;
+/// The result of building something that always ends in a jump.
+type Diverges = Flow<Infallible>;
 
+/// Why building does not go on at the current point.
 enum Stop {
-    /// Control does not come back here.
-    Left,
+    /// A jump or a failure has ended the block, so what follows is unreachable.
+    Diverged,
     /// The function must be built again, with its scalars [spilled](spill).
     Spill,
     Refused(Box<LowerError>),
 }
 
 impl<'a, 'm> Builder<'a, 'm> {
-    fn new(facts: &'a mut Facts<'m>, scalars: Scalars, span: Option<Span>) -> Self {
-        let mut graph = Graph::new(&facts.module.budget);
+    fn new(analyses: &'a mut Analyses<'m>, scalars: Scalars, span: Option<Span>) -> Self {
+        let mut graph = Graph::new(&analyses.module.budget);
         let (current, unit) = (graph.block(), graph.literal(Data::Null));
         Builder {
-            facts,
+            analyses,
             graph,
             current,
             unit,
@@ -95,7 +104,7 @@ impl<'a, 'm> Builder<'a, 'm> {
             inlining: Vec::new(),
             locals: locals::Locals::default(),
             control: flow::Control::default(),
-            reuse: None,
+            cse: None,
             growth: Growth { scalars, ..Growth::default() },
             spill_area: None,
             folded_parts: 0,
@@ -142,7 +151,7 @@ impl<'a, 'm> Builder<'a, 'm> {
             }
             Kind::Primitive(primitive, operands) => {
                 let subject = self.primitive(*primitive, operands)?;
-                self.whole(subject)
+                self.materialise(subject)
             }
             Kind::Array(elements) => self.values(elements).map(|elements| self.array(&elements)),
             Kind::Record { record, fields, base } => self.record(record, fields, base.as_ref()),
@@ -198,17 +207,18 @@ impl<'a, 'm> Builder<'a, 'm> {
         }
     }
 
-    /// Adds an operation, unless its result is at hand.
+    /// Adds an operation, unless it folds or its result is available.
     fn emit(&mut self, op: Op<'m>, operands: &[Value]) -> Value {
-        if let Some(known) = self.fold(&op, operands).or_else(|| self.reusable(&op, operands)) {
+        if let Some(known) = self.fold(&op, operands).or_else(|| self.find_available(&op, operands))
+        {
             return known;
         }
         let mut operands = Values::from_slice(operands);
-        if op.weight(None) >= Weight::Update {
-            operands.iter_mut().for_each(|operand| *operand = self.refreshed(*operand));
+        if op.class(None) >= OpClass::Update {
+            operands.iter_mut().for_each(|operand| *operand = self.reload_if_assigned(*operand));
         }
         let value = self.graph.append(self.current, op, &operands, self.span);
-        self.offer(value);
+        self.make_available(value);
         value
     }
 

@@ -3,9 +3,10 @@
 use ribo_ir::{Arithmetic, Comparison, Data, Logic, Numeric};
 use ribo_library::Library;
 
-use super::{Builder, library};
-use crate::facts::overflow_check;
+use super::Builder;
+use crate::analysis::overflow_check;
 use crate::graph::{Op, Value};
+use crate::primitives;
 use crate::{Binary, Unary};
 
 impl Builder<'_, '_> {
@@ -32,7 +33,7 @@ impl Builder<'_, '_> {
             Binary::Sub(of) => Op::Arithmetic(Arithmetic::Sub, signed(of)),
             Binary::Mul(of) => Op::Arithmetic(Arithmetic::Mul, signed(of)),
             Binary::Div(of) => Op::Arithmetic(Arithmetic::Div, of),
-            Binary::Rem(Numeric::Float) => library::call(Library::FloatRem),
+            Binary::Rem(Numeric::Float) => primitives::call(Library::FloatRem),
             Binary::Rem(of) => Op::Arithmetic(Arithmetic::Mod, of),
             Binary::Checked(op, of) => {
                 let literal = self.graph.as_literal(right).and_then(Data::as_int);
@@ -50,14 +51,14 @@ impl Builder<'_, '_> {
             Binary::NotEqual => Op::Compare(Comparison::Neq, None),
             Binary::Both => Op::Logic(Logic::And),
             Binary::Either => Op::Logic(Logic::Or),
-            Binary::BitAnd => library::call(Library::BitAnd),
-            Binary::BitOr => library::call(Library::BitOr),
-            Binary::BitXor => library::call(Library::BitXor),
-            Binary::ShiftLeft => library::call(Library::ShiftLeft),
-            Binary::ShiftRight(Numeric::UInt) => library::call(Library::ShiftRightUnsigned),
-            Binary::ShiftRight(_) => library::call(Library::ShiftRight),
+            Binary::BitAnd => primitives::call(Library::BitAnd),
+            Binary::BitOr => primitives::call(Library::BitOr),
+            Binary::BitXor => primitives::call(Library::BitXor),
+            Binary::ShiftLeft => primitives::call(Library::ShiftLeft),
+            Binary::ShiftRight(Numeric::UInt) => primitives::call(Library::ShiftRightUnsigned),
+            Binary::ShiftRight(_) => primitives::call(Library::ShiftRight),
             Binary::JoinArrays => Op::JoinArrays,
-            Binary::JoinTexts => library::call(Library::TextConcat),
+            Binary::JoinTexts => primitives::call(Library::TextConcat),
         };
         self.emit(op, &[left, right])
     }

@@ -1,16 +1,23 @@
-//! Assignment to places.
+//! Assignment to places, which becomes a functional update of the variable at their root:
 //!
-//! The keys and the right side come first. Only then are the containers read, from the outside in,
-//! and rebuilt from the inside out, so each part is overwritten before anything else reads it.
+//! ```text
+//! a[i].x = v   =>   old = a[i]
+//!                   a = assoc(a, i, Point(x: v, y: old.y))
+//! ```
+//!
+//! The keys and the right side are evaluated first. Only then are the containers read, from the outside
+//! in, and rebuilt from the inside out. So each part is overwritten before anything else can read it,
+//! which lets the backend update it in place.
 
 use ribo_stack::recurse;
 
 use ribo_library::Library;
 
+use super::cse::{AccessPath, Projection};
 use super::locals::Slot;
-use super::reuse::{Projection, Route};
-use super::{Builder, Flow, library};
-use crate::graph::{Op, Value, Values, Weight};
+use super::{Builder, Flow};
+use crate::graph::{Op, OpClass, Value, Values};
+use crate::primitives;
 use crate::syntax::{Kind, Selector, Step, TargetKind, position};
 use crate::{Binary, Expr, Place, Target};
 
@@ -18,7 +25,7 @@ use crate::{Binary, Expr, Place, Target};
 const MAX_STORE_DISTANCE: usize = 64;
 
 /// A place whose keys have been computed.
-struct Located<'m> {
+struct EvaluatedPlace<'m> {
     root: Slot,
     steps: &'m [Step],
     /// By step; unit for a field.
@@ -29,11 +36,11 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn assign(&mut self, target: &'m Target, value: &'m Expr) -> Flow<()> {
         let nested = target.places().filter(|place| !place.steps.is_empty()).count();
         self.assignment(nested > 0, |builder| {
-            let places = target.places().map(|place| builder.locate(place));
+            let places = target.places().map(|place| builder.evaluate_keys(place));
             let places = places.collect::<Flow<Vec<_>>>()?;
             if let Some(place) = places.iter().find(|place| !place.steps.is_empty()) {
-                let route = (nested == 1).then(|| builder.route(place));
-                builder.end_keys(route);
+                let access_path = (nested == 1).then(|| builder.access_path(place));
+                builder.end_keys(access_path);
                 if matches!(*value.kind, Kind::If(..) | Kind::Match { .. } | Kind::Block(..)) {
                     builder.read_ahead(place);
                 }
@@ -52,7 +59,7 @@ impl<'m> Builder<'_, 'm> {
 
     pub(super) fn update(&mut self, place: &'m Place, op: Binary, right: &'m Expr) -> Flow<()> {
         self.assignment(!place.steps.is_empty(), |builder| {
-            let place = builder.locate(place)?;
+            let place = builder.evaluate_keys(place)?;
             if !place.steps.is_empty() {
                 builder.end_keys(None);
             }
@@ -74,27 +81,27 @@ impl<'m> Builder<'_, 'm> {
         has_steps: bool,
         build: impl FnOnce(&mut Self) -> Flow<()>,
     ) -> Flow<()> {
-        if has_steps { self.sharing(build) } else { build(self) }
+        if has_steps { self.with_cse(build) } else { build(self) }
     }
 
-    fn locate(&mut self, place: &'m Place) -> Flow<Located<'m>> {
+    fn evaluate_keys(&mut self, place: &'m Place) -> Flow<EvaluatedPlace<'m>> {
         let keys = place.steps.iter().map(|step| match &step.selector {
             Selector::Index(key) | Selector::Key(key) => self.value(key),
             Selector::Field(..) => Ok(self.unit),
         });
         let keys = keys.collect::<Flow<_>>()?;
-        Ok(Located { root: self.assignable_slot(place.root)?, steps: &place.steps, keys })
+        Ok(EvaluatedPlace { root: self.assignable_slot(place.root)?, steps: &place.steps, keys })
     }
 
-    fn route(&mut self, place: &Located) -> Route<'m> {
+    fn access_path(&mut self, place: &EvaluatedPlace) -> AccessPath<'m> {
         let steps = place.steps.iter().zip(&place.keys);
         let projections = steps.map(|(step, &key)| projection(step, key)).collect();
-        Route { root: self.load(place.root), projections }
+        AccessPath { root: self.load(place.root), projections }
     }
 
     /// Reads the leading fields of a place, so that the branches of the right side share those reads
     /// with the write. They cannot fail, and are dropped if nothing uses them.
-    fn read_ahead(&mut self, place: &Located) {
+    fn read_ahead(&mut self, place: &EvaluatedPlace) {
         let fields =
             place.steps.iter().take_while(|step| matches!(step.selector, Selector::Field(..)));
         let root = self.load(place.root);
@@ -115,7 +122,7 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// `root`, and what each of the first `count` steps leads to.
-    fn read_along(&mut self, place: &Located, root: Value, count: usize) -> Values {
+    fn read_along(&mut self, place: &EvaluatedPlace, root: Value, count: usize) -> Values {
         let mut path = Values::from_slice(&[root]);
         for (index, (step, &key)) in place.steps.iter().zip(&place.keys).take(count).enumerate() {
             let container = path[index];
@@ -148,23 +155,23 @@ impl<'m> Builder<'_, 'm> {
             value == array || later.operands.contains(&array) || later.op.routine().is_some()
         });
         let is_unseen = last_mention == Some(&array);
-        (is_same_index && is_unseen && store.weight.is_removable()).then_some((before, element))
+        (is_same_index && is_unseen && store.class.is_removable()).then_some((before, element))
     }
 
     /// `path` is what [`Builder::read_along`] gave, for every step or for all but the last.
-    fn write_back(&mut self, place: &Located, path: &[Value], mut new: Value) -> Flow<()> {
+    fn write_back(&mut self, place: &EvaluatedPlace, path: &[Value], mut new: Value) -> Flow<()> {
         for (index, (step, &key)) in place.steps.iter().zip(&place.keys).enumerate().rev() {
             let (container, was_read) = (path[index], index + 1 < path.len());
             new = self.at(step.span, |builder| match &step.selector {
                 Selector::Index(_) => {
                     let store = builder.emit(Op::Assoc, &[container, key, new]);
                     if was_read {
-                        builder.graph.cannot_fail(store, Weight::Update);
+                        builder.graph.cannot_fail(store, OpClass::Update);
                     }
                     Ok(store)
                 }
                 Selector::Key(_) => {
-                    Ok(builder.emit(library::call(Library::DictInsert), &[container, key, new]))
+                    Ok(builder.emit(primitives::call(Library::DictInsert), &[container, key, new]))
                 }
                 Selector::Field(record, name) => builder.construct(
                     record,
@@ -182,7 +189,7 @@ impl<'m> Builder<'_, 'm> {
 fn projection(step: &Step, key: Value) -> Projection<'static> {
     match &step.selector {
         Selector::Index(_) => (Op::Index, Some(key)),
-        Selector::Key(_) => (library::call(Library::DictAt), Some(key)),
+        Selector::Key(_) => (primitives::call(Library::DictAt), Some(key)),
         Selector::Field(_, name) => (Op::Field(name.clone()), None),
     }
 }

@@ -1,5 +1,11 @@
-//! Arrays that a loop can read without their being built: a range, and the enumeration, zip or
-//! reversal of others. Their operands run, and may fail, exactly where the array's would.
+//! Deforestation: a loop over a range, or over the enumeration, zip or reversal of arrays, computes each
+//! element from its index, and the array is never built.
+//!
+//! ```text
+//! for (k, x) in a.reverse().enumerate()   =>   for k in 0..a.len() { x = a[a.len() - 1 - k] }
+//! ```
+//!
+//! The operands are still evaluated, and may fail, exactly where the array's would be.
 
 use ribo_ir::{Comparison, Data, Numeric};
 
@@ -36,8 +42,8 @@ impl<'m> Builder<'_, 'm> {
 
     fn nested_sequence(&mut self, array: &'m Expr, room: usize) -> Flow<Sequence> {
         if let (Kind::Primitive(primitive, operands), 1..) = (&*array.kind, room)
-            && let Some(sequence) =
-                self.at(array.span, |builder| builder.unbuilt(*primitive, operands, room - 1))?
+            && let Some(sequence) = self
+                .at(array.span, |builder| builder.lazy_sequence(*primitive, operands, room - 1))?
         {
             return Ok(sequence);
         }
@@ -45,7 +51,7 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// Gives `None`, and evaluates nothing, for a primitive that is not a sequence.
-    fn unbuilt(
+    fn lazy_sequence(
         &mut self,
         primitive: Primitive,
         operands: &'m [Expr],
@@ -103,7 +109,7 @@ impl<'m> Builder<'_, 'm> {
 
     /// Builds the array of an enumeration or a zip.
     pub(super) fn pairs(&mut self, primitive: Primitive, operands: &'m [Expr]) -> Flow<Value> {
-        let sequence = self.unbuilt(primitive, operands, MAX_NESTING)?;
+        let sequence = self.lazy_sequence(primitive, operands, MAX_NESTING)?;
         let sequence = sequence.expect("the operands have been counted");
         let empty = self.graph.literal(Data::Array(Vec::new()));
         let pairs = self.variable("pairs", empty);

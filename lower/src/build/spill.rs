@@ -17,8 +17,8 @@ use ribo_ir::Data;
 use super::locals::Slot;
 use super::{Builder, Flow};
 use crate::Local;
-use crate::facts::Scalars;
-use crate::graph::{Def, Op, Value, Weight};
+use crate::analysis::Scalars;
+use crate::graph::{Def, Op, OpClass, Value};
 
 /// The array that holds the scalars of one routine.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ impl Builder<'_, '_> {
 
     /// Gives `local` an element, if it is to be spilled.
     pub(super) fn allot_element(&mut self, local: Local) -> Option<Spilled> {
-        let area = self.spill_area.as_mut().filter(|_| self.facts.module.is_scalar(local))?;
+        let area = self.spill_area.as_mut().filter(|_| self.analyses.module.is_scalar(local))?;
         area.length += 1;
         Some(Spilled { area: area.slot, index: area.length - 1 })
     }
@@ -65,7 +65,7 @@ impl Builder<'_, '_> {
         self.earlier_load(array, index).unwrap_or_else(|| {
             let operands = [array, self.int(index as i64)];
             let element = self.graph.append(self.current, Op::Index, &operands, self.span);
-            self.graph.cannot_fail(element, Weight::Read);
+            self.graph.cannot_fail(element, OpClass::Read);
             self.note_load(array, index, element);
             element
         })
@@ -74,7 +74,7 @@ impl Builder<'_, '_> {
     pub(super) fn store_element(&mut self, Spilled { area, index }: Spilled, value: Value) {
         let operands = [self.read(area), self.int(index as i64), value];
         let updated = self.graph.append(self.current, Op::Assoc, &operands, self.span);
-        self.graph.cannot_fail(updated, Weight::Update);
+        self.graph.cannot_fail(updated, OpClass::Update);
         self.write(area, updated);
     }
 }

@@ -1,15 +1,22 @@
-//! From a simplified [`Graph`] to IR expressions.
+//! Code generation: from a simplified [`Graph`] to IR expressions.
 //!
-//! Every node costs a step, so a value that is used once stands where it is used whenever that keeps
-//! the order of evaluation ([`pending`]), and the rest of a run of statements is one `let`. A scope
-//! is an expression if it can be, and else a join point: `let k = lambda`, only applied in tail
-//! position.
+//! ```text
+//! v1 = a * b                          let t = a * b in
+//! v2 = v1 + v1                 =>     if t + t > 0 then t else 0
+//! v3 = v2 > 0
+//! if v3 then jump exit(v1) else jump exit(0)
+//! ```
+//!
+//! Every node costs a step, so a value that is used once is written where it is used, whenever that
+//! keeps the order of evaluation ([`pending`]). The other statements of a block form one `let`. A scope
+//! becomes a plain expression if it can, and else a join point: `let join = fn(…)`, which is only
+//! applied in tail position (Maurer and others, "Compiling without Continuations", 2017).
 
 mod names;
 mod nodes;
 mod output;
 mod pending;
-mod survey;
+mod uses;
 
 use std::rc::Rc;
 
@@ -21,15 +28,15 @@ use names::Names;
 pub(crate) use names::parameter;
 pub(crate) use output::Output;
 use pending::{MAX_NESTING, Pending, Term};
-use survey::Survey;
+use uses::Uses;
 
-use crate::graph::{Block, Def, End, Graph, Loop, Routine, Value, Weight};
+use crate::graph::{Block, Def, Graph, Loop, OpClass, Routine, Terminator, Value};
 
-/// What a graph holds.
-pub(crate) struct Shape<'a> {
+/// The routines in a graph.
+pub(crate) struct Contents<'a> {
     pub routine: Routine,
     pub loops: &'a [Loop],
-    /// Else it is a closed expression.
+    /// Whether `routine` is a function, rather than a closed expression.
     pub is_function: bool,
     pub span: Option<Span>,
 }
@@ -38,20 +45,20 @@ pub(crate) struct Shape<'a> {
 pub(crate) fn emit(
     output: &mut Output,
     graph: &Graph,
-    shape: Shape,
+    contents: Contents,
     owner: Option<FunctionId>,
 ) -> Expr {
-    let routines = shape.loops.iter().map(|each| each.routine).chain([shape.routine]);
+    let routines = contents.loops.iter().map(|each| each.routine).chain([contents.routine]);
     let mut emitter = Emitter {
         output,
         graph,
-        survey: Survey::new(graph, routines),
+        uses: Uses::new(graph, routines),
         names: Names::default(),
         floating: HashMap::default(),
         targets: HashMap::default(),
     };
     // Inner loops come first, so each is known before its caller is emitted.
-    for Loop { name, routine, span } in shape.loops {
+    for Loop { name, routine, span } in contents.loops {
         if graph.budget().is_exhausted() {
             break;
         }
@@ -65,18 +72,18 @@ pub(crate) fn emit(
         emitter.output.ir.define(id, lambda);
         emitter.names = Names::default();
     }
-    emitter.output.ir.at(shape.span);
-    if shape.is_function {
-        emitter.function(shape.routine)
+    emitter.output.ir.at(contents.span);
+    if contents.is_function {
+        emitter.function(contents.routine)
     } else {
-        emitter.body(shape.routine.entry, Pending::default())
+        emitter.body(contents.routine.entry, Pending::default())
     }
 }
 
 struct Emitter<'a, 'o, 'm> {
     output: &'a mut Output<'o>,
     graph: &'a Graph<'m>,
-    survey: Survey,
+    uses: Uses,
     names: Names,
     /// Scalar arithmetic that is used once. It can run at any time, so it waits for its user.
     floating: HashMap<Value, Term>,
@@ -105,7 +112,7 @@ impl Emitter<'_, '_, '_> {
         let mut pending = Pending::default();
         for (position, &param) in params.iter().enumerate() {
             let name = names::parameter(position).into();
-            if self.survey.is_captured(param) {
+            if self.uses.is_captured(param) {
                 // The closure's own parameters would hide it.
                 pending.terms.push((Some(param), Term::atom(self.output.variable(&name))));
             } else {
@@ -171,9 +178,9 @@ impl Emitter<'_, '_, '_> {
                 break self.result(None, pending);
             }
             self.output.ir.at(data.span);
-            match &data.end {
-                End::Goto(next) => block = *next,
-                &End::Scope { label, body } if self.survey.is_join_point(label) => {
+            match &data.terminator {
+                Terminator::Goto(next) => block = *next,
+                &Terminator::Scope { label, body } if self.uses.is_join_point(label) => {
                     let name = self.names.fresh("join");
                     let function = self.output.variable(&name);
                     self.introduce(label, function);
@@ -182,25 +189,23 @@ impl Emitter<'_, '_, '_> {
                     tail.join_points.push((name.to_string(), self.target(label, function)));
                     return tail;
                 }
-                &End::Scope { label, body } => {
+                &Terminator::Scope { label, body } => {
                     let tail = recurse(|| self.run(body, pending));
                     let term = self.close(Vec::new(), tail);
                     self.place(self.graph[label].params.first().copied(), term, pending);
                     block = label;
                 }
-                &End::If { condition, then, otherwise } => {
+                &Terminator::If { condition, then, otherwise } => {
                     let condition = self.operand(condition, pending);
                     break self.branch(condition, then, otherwise);
                 }
-                End::Jump(label, args) if self.survey.is_join_point(*label) => {
+                Terminator::Jump(label, args) if self.uses.is_join_point(*label) => {
                     break self.call_target(*label, args, pending);
                 }
-                End::Jump(_, args) => break self.result(args.first().copied(), pending),
-                End::Stop(failure) => break self.result(Some(*failure), pending),
-                End::Open | End::Loop(..) | End::Return => {
-                    unreachable!(
-                        "loops are outlined, and no path leads to an open block or an exit"
-                    )
+                Terminator::Jump(_, args) => break self.result(args.first().copied(), pending),
+                Terminator::Stop(failure) => break self.result(Some(*failure), pending),
+                Terminator::Open | Terminator::Loop(..) | Terminator::Return => {
+                    unreachable!("loops are lifted, and no path leads to an open block or an exit")
                 }
             }
         };
@@ -218,12 +223,12 @@ impl Emitter<'_, '_, '_> {
             (_, Some(Data::Null)) => ir.if_then(condition.expr, then),
             _ => ir.if_else(condition.expr, then, otherwise),
         };
-        Term { expr, weight: Weight::Opaque, nesting: condition.nesting + 1 }
+        Term { expr, class: OpClass::Opaque, nesting: condition.nesting + 1 }
     }
 
     /// The value of a body. With none, any will do. A call that is last stays in tail position.
     fn result(&mut self, value: Option<Value>, pending: &mut Pending) -> Term {
-        let is_movable = value.is_none_or(|value| self.survey.is_movable(value));
+        let is_movable = value.is_none_or(|value| self.uses.is_movable(value));
         let last = if is_movable { pending.take_last(value) } else { None };
         last.unwrap_or_else(|| match value {
             Some(value) => self.operand(value, pending),
@@ -232,17 +237,17 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn place(&mut self, value: Option<Value>, term: Term, pending: &mut Pending) {
-        match value.filter(|&value| self.survey.is_used(value)) {
+        match value.filter(|&value| self.uses.is_used(value)) {
             Some(value)
-                if self.survey.is_movable(value)
-                    && term.weight == Weight::Scalar
+                if self.uses.is_movable(value)
+                    && term.class == OpClass::Scalar
                     && term.nesting < MAX_NESTING =>
             {
                 self.floating.insert(value, term);
             }
             value => {
                 // Naming it now numbers the bindings in the order in which they are read.
-                if let Some(value) = value.filter(|&value| !self.survey.is_movable(value)) {
+                if let Some(value) = value.filter(|&value| !self.uses.is_movable(value)) {
                     self.names.of(self.graph, value);
                 }
                 pending.terms.push((value, term));
@@ -254,7 +259,7 @@ impl Emitter<'_, '_, '_> {
         if let Def::Literal(data) = &self.graph[value].def {
             return Term::atom(self.output.shared_literal(data));
         }
-        let is_movable = self.survey.is_movable(value);
+        let is_movable = self.uses.is_movable(value);
         let moved =
             is_movable.then(|| self.floating.remove(&value).or_else(|| pending.take(value)));
         moved
@@ -264,8 +269,8 @@ impl Emitter<'_, '_, '_> {
 
     fn call_target(&mut self, block: Block, args: &[Value], pending: &mut Pending) -> Term {
         let target = self.targets[&block].clone();
-        let (args, extent) = self.named_operands(&target.params, args, pending);
+        let (args, summary) = self.named_operands(&target.params, args, pending);
         let expr = self.output.ir.apply(target.function, args);
-        Term { expr, weight: Weight::Opaque, nesting: extent.nesting + 1 }
+        Term { expr, class: OpClass::Opaque, nesting: summary.nesting + 1 }
     }
 }

@@ -1,5 +1,5 @@
-//! The names in one closed lambda. All differ, so none hides another, and each follows from that
-//! lambda's code alone.
+//! Picks the names of the variables in one closed lambda: `n`, `n_2`, `t` and so on. All differ, so
+//! none shadows another. They depend only on that lambda's code, so other functions never change its hash.
 
 use std::rc::Rc;
 

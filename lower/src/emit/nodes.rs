@@ -1,4 +1,11 @@
-//! The node or idiom of each operation. This is where the traps of the IR are closed.
+//! Instruction selection: the IR node, or the fixed group of nodes, for each operation.
+//!
+//! Some nodes do not mean what a language expects, and this is where that is made up for:
+//!
+//! ```text
+//! a / b    =>   ((a - a % b) / b) as int, since the IR's division gives a float unless it is exact
+//! [x, y]   =>   assoc(assoc([null, null], 0, x), 1, y), since no node builds an array
+//! ```
 
 use ribo_ir::{Arithmetic, Data, Expr, Logic, Numeric, VARIANT_FIELD, key_order};
 use smallvec::SmallVec;
@@ -6,51 +13,51 @@ use smallvec::SmallVec;
 use super::pending::{Pending, Term};
 use super::{Emitter, names};
 use crate::Reply;
-use crate::graph::{Callee, Instruction, Op, Value, Weight};
+use crate::graph::{Callee, Instruction, Op, OpClass, Value};
 
 type Exprs = SmallVec<[Expr; 4]>;
 
-/// The heaviest and the deepest of some operands.
+/// The most restrictive class, and the deepest nesting, among some operands.
 #[derive(Clone, Copy)]
-pub(super) struct Extent {
-    weight: Weight,
+pub(super) struct OperandSummary {
+    class: OpClass,
     pub nesting: u32,
 }
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction, pending: &mut Pending) -> Term {
-        let Instruction { op, operands, weight, span } = instruction;
+        let Instruction { op, operands, class, span } = instruction;
         self.output.ir.at(*span);
-        let (expr, extent) = match op {
+        let (expr, summary) = match op {
             Op::Call(Callee::Loop(header)) => return self.call_target(*header, operands, pending),
             Op::Dispatch(handler) => {
-                let (args, extent) = self.named_operands(&handler.params, operands, pending);
+                let (args, summary) = self.named_operands(&handler.params, operands, pending);
                 let reply = self.output.ir.dispatch(handler.path, handler.operation, args);
                 match handler.reply {
-                    Reply::Value => (self.output.ir.field(reply, "value"), extent),
-                    Reply::Entity => (reply, extent),
+                    Reply::Value => (self.output.ir.field(reply, "value"), summary),
+                    Reply::Entity => (reply, summary),
                 }
             }
             _ => {
-                let (operands, extent) = self.operands(operands, pending);
-                (self.node(op, &operands), extent)
+                let (operands, summary) = self.operands(operands, pending);
+                (self.node(op, &operands), summary)
             }
         };
-        Term { expr, weight: extent.weight.max(*weight), nesting: extent.nesting + 1 }
+        Term { expr, class: summary.class.max(*class), nesting: summary.nesting + 1 }
     }
 
     /// Operands that run in this order.
-    fn operands(&mut self, values: &[Value], pending: &mut Pending) -> (Exprs, Extent) {
-        let mut extent = Extent { weight: Weight::Scalar, nesting: 0 };
+    fn operands(&mut self, values: &[Value], pending: &mut Pending) -> (Exprs, OperandSummary) {
+        let mut summary = OperandSummary { class: OpClass::Scalar, nesting: 0 };
         let mut exprs = Exprs::with_capacity(values.len());
         for &value in values.iter().rev() {
             let term = self.operand(value, pending);
-            extent.weight = extent.weight.max(term.weight);
-            extent.nesting = extent.nesting.max(term.nesting);
+            summary.class = summary.class.max(term.class);
+            summary.nesting = summary.nesting.max(term.nesting);
             exprs.push(term.expr);
         }
         exprs.reverse();
-        (exprs, extent)
+        (exprs, summary)
     }
 
     /// Operands that run in the key order of their names. Those that were written in another order
@@ -60,12 +67,12 @@ impl Emitter<'_, '_, '_> {
         names: &'n [impl AsRef<str>],
         values: &[Value],
         pending: &mut Pending,
-    ) -> (Vec<(&'n str, Expr)>, Extent) {
+    ) -> (Vec<(&'n str, Expr)>, OperandSummary) {
         let mut named: Vec<_> = names.iter().map(AsRef::as_ref).zip(values).collect();
         named.sort_by(|a, b| key_order(a.0, b.0));
         let values: SmallVec<[Value; 8]> = named.iter().map(|(_, value)| **value).collect();
-        let (exprs, extent) = self.operands(&values, pending);
-        (named.into_iter().map(|(name, _)| name).zip(exprs).collect(), extent)
+        let (exprs, summary) = self.operands(&values, pending);
+        (named.into_iter().map(|(name, _)| name).zip(exprs).collect(), summary)
     }
 
     fn node(&mut self, op: &Op, operands: &[Expr]) -> Expr {

@@ -5,12 +5,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use ribo_ir::{BuildError, Builder, Data, Entity, Expr, FunctionId, Node, value};
+use ribo_ir::{Artifact, BuildError, Builder, Data, Entity, Expr, FunctionId, Node, value};
 
-use crate::module::{Definition, ItemId};
-use crate::{Linked, Module};
+use crate::Module;
+use crate::ids::ItemId;
+use crate::module::Definition;
 
-/// Leaves are made once, which spares hashing them again, and have no span of their own.
+/// Each variable, literal and lookup is made only once, so that it is hashed only once. Being shared,
+/// it has no span.
 pub(crate) struct Output<'m> {
     pub ir: Builder,
     module: &'m Module,
@@ -54,14 +56,15 @@ impl<'m> Output<'m> {
         self.wanted.pop_front()
     }
 
-    pub fn finish(self, root: Expr) -> Result<Linked, BuildError> {
+    /// Gives the program, and the path of each item in it.
+    pub fn finish(self, root: Expr) -> Result<(Artifact, HashMap<ItemId, String>), BuildError> {
         let built = self.ir.finish(root)?;
         let paths = self.items.iter().map(|(&item, &id)| (item, built.path(id).into())).collect();
         let mut artifact = built.artifact;
         for entity in self.stored {
             artifact.insert(entity);
         }
-        Ok(Linked { artifact, paths })
+        Ok((artifact, paths))
     }
 
     /// The lookup of an item, if it is an import.

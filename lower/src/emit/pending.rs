@@ -1,12 +1,17 @@
-//! The values of a straight run of statements that have not found their place yet.
+//! Expression tree reconstruction, which WebAssembly compilers call register stackification.
 //!
-//! Each will be a binding of one `let`, unless its only user takes it first. A user takes its
-//! operands last to first, and only from the top, so that nothing runs out of order (as WebAssembly
-//! compilers "stackify" registers).
+//! The values of a block wait on a stack. An instruction takes its operands, last to first, from the
+//! top of that stack if it is their only user, so nothing runs out of order. What is left at the end of
+//! the block becomes the bindings of one `let`.
+//!
+//! ```text
+//! v1 = f(); v2 = g(); v3 = h(v1, v2)   =>   h(f(), g())
+//! v1 = f(); v2 = g(); v3 = h(v2, v1)   =>   let t = f() in h(g(), t)
+//! ```
 
 use ribo_ir::Expr;
 
-use crate::graph::{Value, Weight};
+use crate::graph::{OpClass, Value};
 
 /// Statements do not merge into an expression that is deeper than this, since operands cost depth.
 pub(super) const MAX_NESTING: u32 = 24;
@@ -14,11 +19,11 @@ pub(super) const MAX_NESTING: u32 = 24;
 /// How far below the top a field read is looked for.
 const MAX_OVERTAKEN: usize = 64;
 
-/// An IR expression, with the heaviest operation in it.
+/// An IR expression, with the most restrictive class of the operations in it.
 #[derive(Clone, Copy)]
 pub(super) struct Term {
     pub expr: Expr,
-    pub weight: Weight,
+    pub class: OpClass,
     pub nesting: u32,
 }
 
@@ -30,7 +35,7 @@ pub(super) struct Pending {
 
 impl Term {
     pub fn atom(expr: Expr) -> Term {
-        Term { expr, weight: Weight::Scalar, nesting: 0 }
+        Term { expr, class: OpClass::Scalar, nesting: 0 }
     }
 }
 
@@ -39,13 +44,13 @@ impl Pending {
     pub fn take(&mut self, value: Value) -> Option<Term> {
         for (overtaken, &(owner, term)) in self.terms.iter().rev().take(MAX_OVERTAKEN).enumerate() {
             if owner == Some(value) {
-                let may_wait = overtaken == 0 || term.weight <= Weight::Projection;
+                let may_wait = overtaken == 0 || term.class <= OpClass::Projection;
                 let position = self.terms.len() - 1 - overtaken;
                 return (may_wait && term.nesting < MAX_NESTING)
                     .then(|| self.terms.remove(position).1);
             }
             // A read that waited for an update would keep the old value alive.
-            if term.weight > Weight::Check {
+            if term.class > OpClass::Fallible {
                 break;
             }
         }

@@ -1,15 +1,15 @@
-//! One function in SSA form, with the nesting of its source kept.
+//! One function in SSA form with block parameters, which keeps the nesting of its source.
 //!
-//! Blocks form a tree through their [`End`]s. A jump goes to the label of an enclosing
-//! [`End::Scope`], to the header of an enclosing [`End::Loop`], or to its routine's exit, so the
-//! graph is a term of second-class continuations (Kennedy, "Compiling with Continuations,
-//! Continued"). A value is used only in the subtree of the block that defines it.
+//! Blocks form a tree through their [`Terminator`]s. A jump goes to the label of an enclosing
+//! [`Terminator::Scope`], to the header of an enclosing [`Terminator::Loop`], or to its routine's exit.
+//! So labels are second-class continuations (Kennedy, "Compiling with Continuations, Continued", 2007).
+//! A value is used only in the subtree of the block that defines it. [`Graph::simplify`] runs the passes.
 
-mod merge;
+mod block_merging;
+mod dead_code;
+mod jump_threading;
+mod lambda_lifting;
 mod op;
-mod outline;
-mod prune;
-mod thread;
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -18,8 +18,8 @@ use ribo_budget::{Budget, Exhausted, Reservation};
 use ribo_ir::{Data, Span};
 use smallvec::SmallVec;
 
-pub(crate) use op::{Callee, Handler, Op, Weight};
-pub(crate) use outline::Loop;
+pub(crate) use lambda_lifting::Loop;
+pub(crate) use op::{Callee, Handler, Op, OpClass};
 
 pub(crate) struct Graph<'m> {
     values: Vec<ValueData<'m>>,
@@ -54,7 +54,7 @@ pub(crate) enum Def<'m> {
 pub(crate) struct Instruction<'m> {
     pub op: Op<'m>,
     pub operands: Values,
-    pub weight: Weight,
+    pub class: OpClass,
     pub span: Option<Span>,
 }
 
@@ -62,13 +62,13 @@ pub(crate) struct Instruction<'m> {
 pub(crate) struct BlockData {
     pub params: Values,
     pub statements: Vec<Value>,
-    pub end: End,
-    /// Of the end.
+    pub terminator: Terminator,
+    /// The span of the terminator.
     pub span: Option<Span>,
 }
 
 #[derive(Default)]
-pub(crate) enum End {
+pub(crate) enum Terminator {
     /// Nothing leads to this block, or it is still being built.
     #[default]
     Open,
@@ -93,7 +93,7 @@ pub(crate) enum End {
     Return,
 }
 
-/// The body of a function, a closure or an outlined loop. Its parameters are those of `entry`.
+/// The body of a function, a closure or a lifted loop. Its parameters are those of `entry`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Routine {
     pub entry: Block,
@@ -106,12 +106,12 @@ impl<'m> Graph<'m> {
         Self { values: Vec::new(), blocks: Vec::new(), memory: budget.reserve(4096) }
     }
 
-    /// Makes the graph ready to emit, and gives the loops that it took out of `routine`.
+    /// Makes the graph ready to emit, and gives the loops that it lifted out of `routine`.
     pub fn simplify(&mut self, routine: Routine, name: &str) -> Result<Vec<Loop>, Exhausted> {
-        prune::prune(self);
-        thread::thread(self);
-        let loops = outline::outline(self, routine, name)?;
-        merge::merge(self);
+        dead_code::eliminate(self);
+        jump_threading::thread_jumps(self);
+        let loops = lambda_lifting::lift_loops(self, routine, name)?;
+        block_merging::merge_blocks(self);
         Ok(loops)
     }
 
@@ -132,7 +132,7 @@ impl<'m> Graph<'m> {
 
     pub fn exit(&mut self) -> Block {
         let exit = self.block();
-        self[exit].end = End::Return;
+        self[exit].terminator = Terminator::Return;
         exit
     }
 
@@ -153,18 +153,18 @@ impl<'m> Graph<'m> {
         operands: &[Value],
         span: Option<Span>,
     ) -> Value {
-        let weight = op.weight(operands.last().and_then(|&last| self.as_literal(last)));
+        let class = op.class(operands.last().and_then(|&last| self.as_literal(last)));
         self.charge(3 * size_of_val(operands));
         let operands = Values::from_slice(operands);
-        let value = self.value(Def::Op(Instruction { op, operands, weight, span }), None);
+        let value = self.value(Def::Op(Instruction { op, operands, class, span }), None);
         self[block].statements.push(value);
         value
     }
 
     /// Notes that an instruction is known to succeed, so that it is dropped if it is not used.
-    pub fn cannot_fail(&mut self, value: Value, weight: Weight) {
+    pub fn cannot_fail(&mut self, value: Value, class: OpClass) {
         if let Def::Op(instruction) = &mut self[value].def {
-            instruction.weight = weight;
+            instruction.class = class;
         }
     }
 
@@ -220,21 +220,21 @@ impl<'m> Graph<'m> {
                 instruction.operands.iter_mut().for_each(|operand| *operand = replace(*operand));
             }
         }
-        data.end.operands_mut().iter_mut().for_each(|operand| *operand = replace(*operand));
+        data.terminator.operands_mut().iter_mut().for_each(|operand| *operand = replace(*operand));
     }
 
-    /// The operands of a block's statements and of its end.
+    /// The operands of a block's statements and of its terminator.
     fn operands(&self, block: Block) -> impl Iterator<Item = Value> {
         let statements = self[block].statements.iter();
         let operands = statements.flat_map(|&statement| &self.statement(statement).operands);
-        operands.chain(self[block].end.operands()).copied()
+        operands.chain(self[block].terminator.operands()).copied()
     }
 
     /// How many jumps go to each block.
     fn jump_counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.blocks.len()];
         for block in &self.blocks {
-            if let End::Jump(target, _) = block.end {
+            if let Terminator::Jump(target, _) = block.terminator {
                 counts[target.index()] += 1;
             }
         }
@@ -248,20 +248,30 @@ impl<'m> Graph<'m> {
     }
 }
 
-impl End {
+impl Terminator {
     pub fn operands(&self) -> &[Value] {
         match self {
-            End::If { condition: value, .. } | End::Stop(value) => std::slice::from_ref(value),
-            End::Loop(_, args) | End::Jump(_, args) => args,
-            End::Open | End::Goto(_) | End::Scope { .. } | End::Return => &[],
+            Terminator::If { condition: value, .. } | Terminator::Stop(value) => {
+                std::slice::from_ref(value)
+            }
+            Terminator::Loop(_, args) | Terminator::Jump(_, args) => args,
+            Terminator::Open
+            | Terminator::Goto(_)
+            | Terminator::Scope { .. }
+            | Terminator::Return => &[],
         }
     }
 
     fn operands_mut(&mut self) -> &mut [Value] {
         match self {
-            End::If { condition: value, .. } | End::Stop(value) => std::slice::from_mut(value),
-            End::Loop(_, args) | End::Jump(_, args) => args,
-            End::Open | End::Goto(_) | End::Scope { .. } | End::Return => &mut [],
+            Terminator::If { condition: value, .. } | Terminator::Stop(value) => {
+                std::slice::from_mut(value)
+            }
+            Terminator::Loop(_, args) | Terminator::Jump(_, args) => args,
+            Terminator::Open
+            | Terminator::Goto(_)
+            | Terminator::Scope { .. }
+            | Terminator::Return => &mut [],
         }
     }
 }

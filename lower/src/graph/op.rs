@@ -3,7 +3,7 @@
 use ribo_ir::{Arithmetic, Checked, Comparison, Data, Logic, Numeric};
 
 use super::{Block, Routine};
-use crate::module::ItemId;
+use crate::ids::ItemId;
 use crate::syntax::Name;
 use crate::{Record, Reply, Variant};
 
@@ -47,7 +47,7 @@ pub(crate) enum Op<'m> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Callee {
     Function(ItemId),
-    /// The outlined loop that had this header.
+    /// The lifted loop that had this header.
     Loop(Block),
     /// The first operand.
     Value,
@@ -61,12 +61,12 @@ pub(crate) struct Handler<'m> {
     /// In the order of the operands.
     pub params: Vec<&'m str>,
     pub reply: Reply,
-    pub weight: Weight,
+    pub class: OpClass,
 }
 
-/// What stands in the way of dropping or moving an operation.
+/// How freely an operation may be dropped or moved. Each class allows less than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Weight {
+pub(crate) enum OpClass {
     /// Cannot fail, and holds on to nothing that could be updated in place.
     Scalar,
     /// Reads a field.
@@ -74,49 +74,49 @@ pub(crate) enum Weight {
     /// Cannot fail, but delaying it would keep its operands alive.
     Read,
     /// A read that may fail.
-    Check,
+    Fallible,
     /// Cannot fail, and may reuse an operand.
     Update,
     /// May do anything.
     Opaque,
 }
 
-impl Weight {
+impl OpClass {
     pub fn is_removable(self) -> bool {
-        !matches!(self, Weight::Check | Weight::Opaque)
+        !matches!(self, OpClass::Fallible | OpClass::Opaque)
     }
 }
 
 impl Op<'_> {
     /// `last` is the last operand, if that is a literal.
-    pub fn weight(&self, last: Option<&Data>) -> Weight {
+    pub fn class(&self, last: Option<&Data>) -> OpClass {
         match self {
             Op::Arithmetic(Arithmetic::Div | Arithmetic::Mod, Numeric::Int | Numeric::UInt)
                 if !matches!(last, Some(Data::Int(divisor)) if *divisor != 0) =>
             {
-                Weight::Check
+                OpClass::Fallible
             }
             Op::Convert { from: Numeric::Float, .. }
             | Op::Checked(_)
             | Op::Index
             | Op::Constant(_)
             | Op::Repeat
-            | Op::Range => Weight::Check,
+            | Op::Range => OpClass::Fallible,
             Op::Function(_)
             | Op::Arithmetic(..)
             | Op::Compare(_, Some(_))
             | Op::Logic(_)
-            | Op::Convert { .. } => Weight::Scalar,
-            Op::Field(_) => Weight::Projection,
+            | Op::Convert { .. } => OpClass::Scalar,
+            Op::Field(_) => OpClass::Projection,
             Op::Compare(_, None)
             | Op::Construct(_)
             | Op::Variant(_)
             | Op::Length
             | Op::Array
-            | Op::Closure(_) => Weight::Read,
-            Op::Push | Op::JoinArrays | Op::Flatten | Op::Map(_) => Weight::Update,
-            Op::Assoc | Op::Call(_) | Op::ReadTree(_) | Op::WriteTree => Weight::Opaque,
-            Op::Dispatch(handler) => handler.weight,
+            | Op::Closure(_) => OpClass::Read,
+            Op::Push | Op::JoinArrays | Op::Flatten | Op::Map(_) => OpClass::Update,
+            Op::Assoc | Op::Call(_) | Op::ReadTree(_) | Op::WriteTree => OpClass::Opaque,
+            Op::Dispatch(handler) => handler.class,
         }
     }
 

@@ -1,7 +1,6 @@
 //! The tree that a frontend builds. Constructors only record; all the work is done by
 //! [`Module::finish`](crate::Module::finish).
 
-mod boundary;
 mod control;
 mod data;
 mod operator;
@@ -15,7 +14,6 @@ use std::sync::Arc;
 
 use ribo_ir::{Data, Span};
 
-pub use boundary::Boundary;
 pub use control::Range;
 pub(crate) use data::position;
 pub use data::{Record, Variant};
@@ -113,7 +111,7 @@ impl Expr {
         self
     }
 
-    fn literal(data: Data) -> Expr {
+    pub(crate) fn literal(data: Data) -> Expr {
         Expr::new(Kind::Literal(Arc::new(data)))
     }
 

@@ -37,9 +37,9 @@ impl Parser<'_> {
 
     /// Data that nests at most `room` levels deep.
     fn data(&mut self, holes: &mut Holes, room: usize, expected: &str) -> Parsed<Data> {
-        let place = self.cursor.range();
+        let range = self.cursor.range();
         if room == 0 && (self.cursor.is("[") || self.cursor.is("{")) {
-            return error(format!("data may nest at most {MAX_DATA_DEPTH} levels deep"), place);
+            return error(format!("data may nest at most {MAX_DATA_DEPTH} levels deep"), range);
         }
         let mut inner = |p: &mut Self| p.nested(|p| p.data(holes, room - 1, "a constant"));
         if self.cursor.eat("[") {
@@ -47,11 +47,11 @@ impl Parser<'_> {
         } else if self.cursor.eat("{") {
             let mut keys = HashSet::default();
             let entries = self.list("}", |p| {
-                let place = p.cursor.range();
+                let range = p.cursor.range();
                 let is_bare = syntax::is_plain_variable(p.cursor.slice());
                 let key = if is_bare { p.cursor.advance().into() } else { inner(p)? };
                 if !keys.insert(key.encode()) {
-                    return error("this key is given twice", place);
+                    return error("this key is given twice", range);
                 }
                 p.cursor.expect(":")?;
                 Ok((key, inner(p)?))
@@ -67,7 +67,7 @@ impl Parser<'_> {
     fn scalar(&mut self, expected: &str) -> Parsed<Data> {
         let start = self.cursor.range().start;
         let is_negative = self.cursor.eat("-");
-        let (text, place) = (self.cursor.slice(), start..self.cursor.range().end);
+        let (text, range) = (self.cursor.slice(), start..self.cursor.range().end);
         let signed = |magnitude: f64| Data::Float(if is_negative { -magnitude } else { magnitude });
         let value = match (self.cursor.token(), text) {
             (Token::Integer, _) => {
@@ -96,6 +96,6 @@ impl Parser<'_> {
             _ => return self.cursor.expected(expected),
         };
         self.cursor.advance();
-        value.or_else(|message| error(message, place))
+        value.or_else(|message| error(message, range))
     }
 }

@@ -23,11 +23,11 @@ impl Parser<'_> {
                 if level < operator.left_level() {
                     return error("comparisons do not chain; use `and`", self.cursor.range());
                 }
-                let place = self.cursor.range();
+                let range = self.cursor.range();
                 self.cursor.advance();
                 let right = self.operand(operator.right_level())?;
                 let Some(built) = operator.build(&mut self.builder, left, right) else {
-                    return error("an unsigned division cannot overflow; use `/`", place);
+                    return error("an unsigned division cannot overflow; use `/`", range);
                 };
                 (left, level) = (built, operator.level);
             } else if self.cursor.eat("as") {
@@ -37,7 +37,7 @@ impl Parser<'_> {
             } else {
                 return Ok(left);
             }
-            self.place(left, start);
+            self.spanning(left, start);
         }
     }
 
@@ -62,7 +62,7 @@ impl Parser<'_> {
         } else {
             return self.postfixed();
         };
-        Ok(self.place(expr, start))
+        Ok(self.spanning(expr, start))
     }
 
     fn let_in(&mut self) -> Parsed<Expr> {
@@ -97,12 +97,12 @@ impl Parser<'_> {
                     return error("this name needs backticks", first..self.cursor.last_end());
                 };
                 let entity = self.builder.field(expr, outer);
-                self.place_at(entity, start..first + outer.len());
+                self.set_span(entity, start..first + outer.len());
                 self.builder.field(entity, inner)
             } else {
                 self.builder.field(expr, self.cursor.label()?)
             };
-            self.place(expr, start);
+            self.spanning(expr, start);
         }
     }
 
@@ -146,7 +146,7 @@ impl Parser<'_> {
         } else {
             self.literal()?
         };
-        Ok(self.place(expr, start))
+        Ok(self.spanning(expr, start))
     }
 
     pub(super) fn parenthesised(&mut self) -> Parsed<Expr> {
@@ -156,10 +156,10 @@ impl Parser<'_> {
     }
 
     fn definition(&mut self) -> Parsed<Expr> {
-        let (place, name) = (self.cursor.range(), self.cursor.label()?);
+        let (range, name) = (self.cursor.range(), self.cursor.label()?);
         match self.definitions.get(&name) {
             Some(&expr) => Ok(expr),
-            None => error(format!("no `def` of {} comes before this", excerpt(&name)), place),
+            None => error(format!("no `def` of {} comes before this", excerpt(&name)), range),
         }
     }
 
@@ -195,7 +195,7 @@ impl Parser<'_> {
     fn named_operands(&mut self, close: &str) -> Parsed<Vec<(String, Expr)>> {
         let mut names = HashSet::default();
         self.list(close, |p| {
-            let place = p.cursor.range();
+            let range = p.cursor.range();
             let name = if close == ")" && !p.cursor.is_followed_by(":") {
                 syntax::positional(names.len())
             } else {
@@ -203,7 +203,7 @@ impl Parser<'_> {
                 p.cursor.expect(":").map(|()| name)?
             };
             if !names.insert(name.clone()) {
-                return error(format!("{} is given twice", excerpt(&name)), place);
+                return error(format!("{} is given twice", excerpt(&name)), range);
             }
             Ok((name, p.expression()?))
         })

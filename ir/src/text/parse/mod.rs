@@ -83,7 +83,7 @@ struct Function {
     id: FunctionId,
     is_defined: bool,
     /// Its name in its definition, or until then in its first use.
-    place: Range<usize>,
+    range: Range<usize>,
 }
 
 fn error<T>(message: impl Into<String>, range: Range<usize>) -> Parsed<T> {
@@ -106,20 +106,20 @@ impl Parser<'_> {
             }
         } else if self.cursor.eat("def") {
             self.cursor.expect("&")?;
-            let (place, name) = (self.cursor.range(), self.cursor.label()?);
+            let (range, name) = (self.cursor.range(), self.cursor.label()?);
             let value = self.right_side()?;
             self.builder.keep(value);
             if self.definitions.insert(name.clone(), value).is_some() {
-                return error(format!("{} is defined twice", excerpt(&name)), place);
+                return error(format!("{} is defined twice", excerpt(&name)), range);
             }
         } else if self.cursor.eat("bind") {
-            let (place, path) = (self.cursor.range(), self.cursor.text()?);
+            let (range, path) = (self.cursor.range(), self.cursor.text()?);
             if !path::is_normal(&path) {
-                return error("a bound path may have no empty, `.` or `..` segment", place);
+                return error("a bound path may have no empty, `.` or `..` segment", range);
             }
             let value = self.right_side()?;
-            if self.bindings.insert(path.clone(), (value, place.clone())).is_some() {
-                return error(format!("{} is bound twice", excerpt(&path)), place);
+            if self.bindings.insert(path.clone(), (value, range.clone())).is_some() {
+                return error(format!("{} is bound twice", excerpt(&path)), range);
             }
         } else if self.cursor.eat("signature") {
             let signature = self.signature()?;
@@ -148,12 +148,12 @@ impl Parser<'_> {
             return self.cursor.expected("`fn`, `root`, `def`, `bind` or `signature`");
         };
         self.cursor.expect("fn")?;
-        let place = self.cursor.range();
+        let range = self.cursor.range();
         let (label, function) = self.function_name()?;
         if std::mem::replace(&mut function.is_defined, true) {
-            return error(format!("{} is defined twice", excerpt(&label)), place);
+            return error(format!("{} is defined twice", excerpt(&label)), range);
         }
-        function.place = place.clone();
+        function.range = range.clone();
         let id = function.id;
         let params = self.cursor.is("(").then(|| self.parameters()).transpose()?;
         if self.cursor.eat("named") {
@@ -172,7 +172,7 @@ impl Parser<'_> {
         let mut body = self.right_side()?;
         if let Some(params) = params {
             body = self.builder.lambda(params, body);
-            self.place(body, place.start);
+            self.spanning(body, range.start);
         }
         self.builder.define(id, body);
         Ok(())
@@ -180,19 +180,19 @@ impl Parser<'_> {
 
     /// Reads a function's name, and declares it if it is new.
     fn function_name(&mut self) -> Parsed<(String, &mut Function)> {
-        let (place, label) = (self.cursor.range(), self.cursor.label()?);
-        let declare = || Function { id: self.builder.declare(&label), is_defined: false, place };
+        let (range, label) = (self.cursor.range(), self.cursor.label()?);
+        let declare = || Function { id: self.builder.declare(&label), is_defined: false, range };
         let function = self.functions.entry(label.clone()).or_insert_with(declare);
         Ok((label, function))
     }
 
     /// Gives `expr` the span from `start` to the last token read.
-    fn place(&mut self, expr: Expr, start: usize) -> Expr {
-        self.place_at(expr, start..self.cursor.last_end());
+    fn spanning(&mut self, expr: Expr, start: usize) -> Expr {
+        self.set_span(expr, start..self.cursor.last_end());
         expr
     }
 
-    fn place_at(&mut self, expr: Expr, range: Range<usize>) {
+    fn set_span(&mut self, expr: Expr, range: Range<usize>) {
         let span = Span { file: self.file, start: range.start as u32, end: range.end as u32 };
         self.builder.set_span(expr, span);
     }
@@ -230,7 +230,7 @@ impl Parser<'_> {
         if let Some((label, function)) = self.functions.iter().find(|entry| !entry.1.is_defined) {
             return error(
                 format!("there is no function {}", excerpt(label)),
-                function.place.clone(),
+                function.range.clone(),
             );
         }
         let Some(root) = self.root else {
@@ -250,11 +250,11 @@ impl Parser<'_> {
         };
         match self.functions.values().find(|function| built.path(function.id) == path) {
             Some(function) => {
-                error("a recursive call may not lie inside raw data", function.place.clone())
+                error("a recursive call may not lie inside raw data", function.range.clone())
             }
             None => {
-                let place = self.bindings.get(path).map_or(end, |binding| binding.1.clone());
-                error("this is not the path that its code must have; write it with `fn`", place)
+                let range = self.bindings.get(path).map_or(end, |binding| binding.1.clone());
+                error("this is not the path that its code must have; write it with `fn`", range)
             }
         }
     }

@@ -17,7 +17,7 @@ impl Writer<'_> {
         let is_nested =
             |data: &Data| matches!(data, Data::Array(_) | Data::Map(_) | Data::Bytes(_));
         if let Some(hash) = data.as_hash() {
-            let target = self.operand(self.plan.dag.index(hash), None);
+            let target = self.operand(self.sharing.dag.index(hash), None);
             return Doc::text("ref") + parenthesised(target.grouped());
         }
         Doc::text(match data {

@@ -8,12 +8,12 @@ use ribo_pretty::Doc;
 use ribo_stack::recurse;
 
 use super::layout::{hang, join, list, parenthesised};
-use super::plan::Plan;
+use super::sharing::Sharing;
 use crate::text::syntax::{self, Level, Operator, label, quote_text, variable};
 use crate::{BUILTINS, Builtin, Data, Node, Numeric, Operand};
 
 pub(super) struct Writer<'s> {
-    pub plan: &'s Plan,
+    pub sharing: &'s Sharing,
     pub labels: &'s HashMap<&'s str, String>,
     pub numbers: &'s [Option<usize>],
     /// For the document of one item.
@@ -21,7 +21,7 @@ pub(super) struct Writer<'s> {
 }
 
 /// An expression's text, and what its parent needs to know to place it.
-pub(super) struct Written {
+pub(super) struct Printed {
     doc: Doc,
     level: Level,
     form: Form,
@@ -36,31 +36,32 @@ enum Form {
 }
 
 impl Writer<'_> {
-    pub fn item(&self, head: Doc, value: Written) -> Doc {
+    pub fn item(&self, head: Doc, value: Printed) -> Doc {
         value.after(head + " =") + ";"
     }
 
     /// The vertex `index` where it is used: by name, if it has one.
-    pub fn operand(&self, index: usize, occurrence: Option<u64>) -> Written {
+    pub fn operand(&self, index: usize, occurrence: Option<u64>) -> Printed {
         match self.numbers[index] {
             Some(number) => atom(Doc::text(format!("&s{number}"))).showing(occurrence),
-            None => self.spelled_out(index, occurrence),
+            None => self.in_full(index, occurrence),
         }
     }
 
-    pub fn spelled_out(&self, index: usize, occurrence: Option<u64>) -> Written {
-        let vertex = &self.plan.dag[index];
+    pub fn in_full(&self, index: usize, occurrence: Option<u64>) -> Printed {
+        let vertex = &self.sharing.dag[index];
         if !self.can_afford(vertex.entity.as_ref().map_or(0, |entity| entity.encoded().len())) {
             return atom(Doc::default());
         }
         let written = recurse(|| match (&vertex.entity, &vertex.node) {
-            (_, Some(node)) if self.plan.entries[index].is_plain => {
-                let mut placed = self.plan.placed(index, occurrence);
+            (_, Some(node)) if self.sharing.entries[index].is_plain => {
+                let mut operands_at = self.sharing.operands_at(index, occurrence);
                 let mut next = || {
-                    let (operand, at) = placed.next().expect("a plain node has all its operands");
+                    let (operand, at) =
+                        operands_at.next().expect("a plain node has all its operands");
                     self.operand(operand, at)
                 };
-                match (Operator::of(node), self.plan.entries[index].checked, node) {
+                match (Operator::of(node), self.sharing.entries[index].checked, node) {
                     (None, ..) | (_, None, Node::Let { .. }) => self.node(node, &mut next),
                     (Some(operator), Some(op), _) if op.numeric() == Numeric::UInt => {
                         self.infix(operator, next().cast(Numeric::UInt), next())
@@ -72,7 +73,7 @@ impl Writer<'_> {
                 let head = format!("entity {} ", quote_text(entity.type_name()));
                 bracketed(Doc::text(head) + self.data(entity.data())).binding(Level::Cast)
             }
-            (None, _) => atom(Doc::text(format!("#{}", self.plan.dag.hash(index).hex()))),
+            (None, _) => atom(Doc::text(format!("#{}", self.sharing.dag.hash(index).hex()))),
         });
         written.showing(occurrence)
     }
@@ -84,14 +85,14 @@ impl Writer<'_> {
         !memory.budget().is_exhausted()
     }
 
-    fn infix(&self, operator: &Operator, left: Written, right: Written) -> Written {
+    fn infix(&self, operator: &Operator, left: Printed, right: Printed) -> Printed {
         let (left, right) = (left.at(operator.left_level()), right.at(operator.right_level()));
         let rest = Doc::line() + operator.symbol + " " + right;
         atom(left + rest.indent().group()).binding(operator.level)
     }
 
     /// `next` gives the operands in turn.
-    fn node(&self, node: &Node, next: &mut dyn FnMut() -> Written) -> Written {
+    fn node(&self, node: &Node, next: &mut dyn FnMut() -> Printed) -> Printed {
         let relative = |is_relative: bool| Doc::text(if is_relative { "relative " } else { "" });
         match node {
             // A field's dot must not run into a number.
@@ -153,8 +154,8 @@ impl Writer<'_> {
     }
 
     /// A chain of `else if` breaks as one, and so is grouped by whatever it stands in.
-    fn conditional(&self, has_else: bool, next: &mut dyn FnMut() -> Written) -> Written {
-        let block = |branch: Written| (Doc::line() + branch.grouped()).indent();
+    fn conditional(&self, has_else: bool, next: &mut dyn FnMut() -> Printed) -> Printed {
+        let block = |branch: Printed| (Doc::line() + branch.grouped()).indent();
         let condition = next().at(Level::Or).indent();
         let doc = Doc::text("if ") + condition + " then" + block(next());
         if !has_else {
@@ -165,10 +166,10 @@ impl Writer<'_> {
             chained if chained.form == Form::If => Doc::text(" ") + chained.doc,
             last => block(last),
         };
-        Written { doc: doc + Doc::line() + "else" + otherwise, level: Level::Open, form: Form::If }
+        Printed { doc: doc + Doc::line() + "else" + otherwise, level: Level::Open, form: Form::If }
     }
 
-    fn let_in(&self, bindings: &[(String, Operand)], next: &mut dyn FnMut() -> Written) -> Written {
+    fn let_in(&self, bindings: &[(String, Operand)], next: &mut dyn FnMut() -> Printed) -> Printed {
         let bound = bindings.iter().map(|(name, _)| next().after(Doc::text(variable(name)) + " ="));
         let head = match join(bound, Doc::text(",") + Doc::hard_line()) {
             Some(bound) if bindings.len() > 1 => {
@@ -180,7 +181,7 @@ impl Writer<'_> {
         atom(head + Doc::hard_line() + next().grouped()).binding(Level::Open)
     }
 
-    fn arguments(&self, args: &[(String, Operand)], next: &mut dyn FnMut() -> Written) -> Doc {
+    fn arguments(&self, args: &[(String, Operand)], next: &mut dyn FnMut() -> Printed) -> Doc {
         let args = if args.iter().enumerate().all(|(n, (name, _))| *name == syntax::positional(n)) {
             args.iter().map(|_| next().grouped()).collect()
         } else {
@@ -189,27 +190,27 @@ impl Writer<'_> {
         list(["(", ")"], args)
     }
 
-    fn named(&self, operands: &[(String, Operand)], next: &mut dyn FnMut() -> Written) -> Vec<Doc> {
+    fn named(&self, operands: &[(String, Operand)], next: &mut dyn FnMut() -> Printed) -> Vec<Doc> {
         operands.iter().map(|(name, _)| next().after(Doc::text(label(name)) + ":")).collect()
     }
 }
 
-fn atom(doc: Doc) -> Written {
-    Written { doc, level: Level::Postfix, form: Form::Other }
+fn atom(doc: Doc) -> Printed {
+    Printed { doc, level: Level::Postfix, form: Form::Other }
 }
 
-fn bracketed(doc: Doc) -> Written {
-    Written { form: Form::Bracketed, ..atom(doc) }
+fn bracketed(doc: Doc) -> Printed {
+    Printed { form: Form::Bracketed, ..atom(doc) }
 }
 
-impl Written {
-    fn binding(self, level: Level) -> Written {
-        Written { level, ..self }
+impl Printed {
+    fn binding(self, level: Level) -> Printed {
+        Printed { level, ..self }
     }
 
-    fn showing(self, occurrence: Option<u64>) -> Written {
+    fn showing(self, occurrence: Option<u64>) -> Printed {
         let Some(occurrence) = occurrence else { return self };
-        Written { doc: self.doc.annotate(occurrence), ..self }
+        Printed { doc: self.doc.annotate(occurrence), ..self }
     }
 
     /// Where any expression may stand.
@@ -226,13 +227,13 @@ impl Written {
         }
     }
 
-    fn cast(self, to: Numeric) -> Written {
+    fn cast(self, to: Numeric) -> Printed {
         atom(self.at(Level::Cast) + " as " + syntax::cast_word(to)).binding(Level::Cast)
     }
 
-    fn followed_by(self, postfix: Doc) -> Written {
+    fn followed_by(self, postfix: Doc) -> Printed {
         let form = if self.level == Level::Postfix { self.form } else { Form::Other };
-        Written { form, ..atom(self.at(Level::Postfix) + postfix) }
+        Printed { form, ..atom(self.at(Level::Postfix) + postfix) }
     }
 
     fn after(self, head: Doc) -> Doc {

@@ -1,10 +1,10 @@
-//! Prints an artifact. `plan` decides what gets a name of its own, and the other modules make the
+//! Prints an artifact. `sharing` decides what gets a name of its own, and the other modules make the
 //! documents that `ribo-pretty` lays out.
 
 mod data;
 mod expression;
 mod layout;
-mod plan;
+mod sharing;
 mod signature;
 
 use std::ops::Range;
@@ -20,7 +20,7 @@ use crate::dag::DECODED_NODE_BYTES;
 use crate::program::{Function, Functions, ROOT, Role};
 use crate::{Artifact, Hash, Metered, StoreError, code};
 use expression::Writer;
-use plan::Plan;
+use sharing::Sharing;
 
 const INDENT: usize = 2;
 const DEEPEST_LEVEL: usize = 100;
@@ -113,21 +113,21 @@ impl<'p> Printer<'p> {
             bound.chain([(ROOT, program.root)]).filter(|item| is_chosen(item.0)).collect();
         let roots: Vec<_> = items.iter().map(|item| item.1).collect();
         let repository = Metered { repository: self.artifact, budget: self.budget };
-        let plan = Plan::new(&repository, &roots, others)?;
+        let sharing = Sharing::new(&repository, &roots, others)?;
         let mut output = Output {
-            numbers: vec![None; plan.dag.len()],
-            is_seen: vec![false; plan.dag.len()],
+            numbers: vec![None; sharing.dag.len()],
+            is_seen: vec![false; sharing.dag.len()],
             defined: 0,
-            plan: &plan,
+            sharing: &sharing,
             labels: &self.labels,
             budget: self.budget,
             listing: Listing::default(),
         };
-        for &index in &plan.loose {
+        for &index in &sharing.unreferenced {
             output.define_within(ROOT, index, None);
         }
         for (path, hash) in items {
-            let index = plan.dag.index(hash);
+            let index = sharing.dag.index(hash);
             output.define_within(path, index, Some(0));
             output.add(path, |writer| writer.item(self.head(path), writer.operand(index, Some(0))));
             self.budget.check()?;
@@ -177,7 +177,7 @@ impl<'p> Printer<'p> {
 
 /// The listing so far, and the definitions in it.
 struct Output<'s> {
-    plan: &'s Plan,
+    sharing: &'s Sharing,
     labels: &'s HashMap<&'s str, String>,
     /// The number in the name of each vertex that has been defined.
     numbers: Vec<Option<usize>>,
@@ -195,15 +195,17 @@ impl Output<'_> {
             if is_leaving {
                 self.defined += 1;
                 let head = Doc::text(format!("def &s{}", self.defined));
-                self.add(path, |writer| writer.item(head, writer.spelled_out(index, occurrence)));
+                self.add(path, |writer| writer.item(head, writer.in_full(index, occurrence)));
                 self.numbers[index] = Some(self.defined);
             } else if !std::mem::replace(&mut self.is_seen[index], true) {
-                if self.plan.entries[index].needs_definition {
+                if self.sharing.entries[index].needs_definition {
                     work.push((index, occurrence, true));
                 }
                 let first = work.len();
                 work.extend(
-                    self.plan.placed(index, occurrence).map(|(inner, at)| (inner, at, false)),
+                    self.sharing
+                        .operands_at(index, occurrence)
+                        .map(|(inner, at)| (inner, at, false)),
                 );
                 work[first..].reverse();
             }
@@ -212,8 +214,8 @@ impl Output<'_> {
 
     /// Lays out one item, after a blank line.
     fn add(&mut self, path: &str, item: impl FnOnce(&Writer) -> Doc) {
-        let (plan, labels, memory) = (self.plan, self.labels, self.budget.reserve(0).into());
-        let writer = Writer { plan, labels, numbers: &self.numbers, memory };
+        let (sharing, labels, memory) = (self.sharing, self.labels, self.budget.reserve(0).into());
+        let writer = Writer { sharing, labels, numbers: &self.numbers, memory };
         let item = item(&writer);
         if self.budget.is_exhausted() {
             return;

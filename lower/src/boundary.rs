@@ -6,8 +6,7 @@ use std::sync::Arc;
 use ribo_ir::program::{Definition, Shape, Signature, Type};
 use ribo_ir::{Data, Numeric};
 
-use super::{Arm, Binary, Expr, Pattern, Primitive, Record, Reply, Unary, Variant};
-use crate::Module;
+use crate::{Arm, Binary, Expr, Module, Pattern, Primitive, Record, Reply, Unary, Variant};
 
 /// How many parts of a type, and how far inside it, are rebuilt.
 const REBUILT_PARTS: u32 = 96;

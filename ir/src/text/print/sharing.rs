@@ -1,8 +1,8 @@
-//! Decides which entities are written in place, and which get a `def`.
+//! Recovers sharing: decides which entities are written in place, and which get a `def`.
 //!
-//! Hashing makes every repeated `x + 1` a shared node, and naming those would hide the program. So
-//! only what is both shared and long is named, which keeps the text linear, and what is deep, which
-//! bounds indentation and the recursion of printer and parser.
+//! Hash-consing makes every repeated `x + 1` one shared node, and naming all of those would hide the
+//! program. So a node is named only if it is both shared and long, which keeps the text linear, or if
+//! it is deep, which bounds the indentation and the recursion of printer and parser.
 
 use std::ops::Range;
 
@@ -14,11 +14,11 @@ use crate::{Checked, Entity, Hash, Logic, MAX_DATA_DEPTH, Node, Numeric, Reposit
 const MAX_REPEATED_BYTES: usize = 400;
 const MAX_HEIGHT: usize = 200;
 
-pub(super) struct Plan {
+pub(super) struct Sharing {
     pub dag: Dag,
     pub entries: Vec<Entry>,
     /// What nothing refers to, and only a `def` can show.
-    pub loose: Vec<usize>,
+    pub unreferenced: Vec<usize>,
 }
 
 pub(super) struct Entry {
@@ -34,13 +34,13 @@ pub(super) struct Entry {
     shown: Range<usize>,
 }
 
-impl Plan {
+impl Sharing {
     /// `roots` lists a hash once for each item that shows it; `others` are shown in any case.
     pub fn new(
         repository: &dyn Repository,
         roots: &[Hash],
         others: &[Hash],
-    ) -> Result<Plan, StoreError> {
+    ) -> Result<Sharing, StoreError> {
         let dag =
             Dag::load(repository, roots.iter().chain(others).copied(), |entity, node, targets| {
                 let is_leaf = matches!(node, Some(Node::Literal(_) | Node::LookupHash { .. }));
@@ -48,12 +48,13 @@ impl Plan {
                     entity.data().visit_hashes(&mut |hash| targets.push(hash));
                 }
             })?;
-        let mut plan = Plan { entries: Vec::with_capacity(dag.len()), loose: Vec::new(), dag };
-        let mut uses = vec![0usize; plan.dag.len()];
-        roots.iter().for_each(|&root| uses[plan.dag.index(root)] += 1);
-        for (_, vertex) in plan.dag.vertices() {
+        let mut sharing =
+            Sharing { entries: Vec::with_capacity(dag.len()), unreferenced: Vec::new(), dag };
+        let mut uses = vec![0usize; sharing.dag.len()];
+        roots.iter().for_each(|&root| uses[sharing.dag.index(root)] += 1);
+        for (_, vertex) in sharing.dag.vertices() {
             let count = vertex.node.iter().flat_map(Node::operands).count();
-            let sizes = vertex.edges[..count].iter().map(|&operand| plan.entries[operand].size);
+            let sizes = vertex.edges[..count].iter().map(|&operand| sharing.entries[operand].size);
             let size = sizes.fold(1, u64::saturating_add);
             // Only raw data adds edges to those of a node that has operands.
             let is_plain = match (&vertex.entity, count) {
@@ -62,28 +63,28 @@ impl Plan {
             };
             let first = if is_plain { 0 } else { count };
             vertex.edges[first..].iter().for_each(|&inner| uses[inner] += 1);
-            let checked = plan.checked(vertex).filter(|_| is_plain);
+            let checked = sharing.checked(vertex).filter(|_| is_plain);
             let shown = first..vertex.edges.len() - usize::from(checked.is_some());
-            plan.entries.push(Entry { is_plain, needs_definition: false, size, checked, shown });
+            sharing.entries.push(Entry { is_plain, needs_definition: false, size, checked, shown });
         }
 
         // The length and height of each expression as it stands where it is used.
         let mut extents: Vec<(usize, usize)> = Vec::with_capacity(uses.len());
-        for (index, vertex) in plan.dag.vertices() {
-            let (mut length, own_height) = own_extent(vertex, plan.entries[index].is_plain);
+        for (index, vertex) in sharing.dag.vertices() {
+            let (mut length, own_height) = own_extent(vertex, sharing.entries[index].is_plain);
             let mut height = own_height;
-            for &inner in plan.shown(index) {
+            for &inner in sharing.shown(index) {
                 length = length.saturating_add(extents[inner].0);
                 height = height.max(own_height + extents[inner].1);
             }
             let is_named = uses[index] == 0
                 || (uses[index] > 1 && length > MAX_REPEATED_BYTES)
                 || height > MAX_HEIGHT;
-            plan.entries[index].needs_definition = is_named;
-            plan.loose.extend((uses[index] == 0).then_some(index));
+            sharing.entries[index].needs_definition = is_named;
+            sharing.unreferenced.extend((uses[index] == 0).then_some(index));
             extents.push(if is_named { (0, 0) } else { (length, height) });
         }
-        Ok(plan)
+        Ok(sharing)
     }
 
     /// The entities that the text of `index` refers to.
@@ -102,7 +103,7 @@ impl Plan {
 
     /// What the text of `index` refers to, each with its occurrence if it is an operand and `index`
     /// is at `occurrence`.
-    pub fn placed(
+    pub fn operands_at(
         &self,
         index: usize,
         occurrence: Option<u64>,

@@ -1,8 +1,8 @@
-//! What is worked out about the tree before or while it is lowered, each thing once.
+//! Analyses of the tree, whose results are computed on demand and kept.
 
 mod assigned;
+mod effects;
 mod growth;
-mod risk;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,36 +10,36 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ribo_ir::Data;
 
+pub(crate) use effects::{Effect, overflow_check};
 pub(crate) use growth::{Growth, Scalars};
-pub(crate) use risk::{Risk, overflow_check};
 
-use crate::module::ItemId;
+use crate::ids::ItemId;
 use crate::syntax::{Closure, Kind};
 use crate::{Local, Module};
 
 /// Nodes are keyed by address, which is stable while the module is borrowed.
-pub(crate) struct Facts<'m> {
+pub(crate) struct Analyses<'m> {
     pub module: &'m Module,
-    pub constants: HashMap<ItemId, Folding>,
+    pub constants: HashMap<ItemId, ConstantState>,
     assigned: HashMap<(*const Kind, Scalars), Rc<[Local]>>,
-    closure_risks: HashMap<*const Closure, Risk>,
-    constant_risks: HashMap<ItemId, Risk>,
+    closure_effects: HashMap<*const Closure, Effect>,
+    constant_effects: HashMap<ItemId, Effect>,
 }
 
 /// Whether a constant is a literal.
-pub(crate) enum Folding {
+pub(crate) enum ConstantState {
     InProgress,
     Done(Option<Arc<Data>>),
 }
 
-impl Facts<'_> {
-    pub fn new(module: &Module) -> Facts<'_> {
-        Facts {
+impl Analyses<'_> {
+    pub fn new(module: &Module) -> Analyses<'_> {
+        Analyses {
             module,
             constants: HashMap::default(),
             assigned: HashMap::default(),
-            closure_risks: HashMap::default(),
-            constant_risks: HashMap::default(),
+            closure_effects: HashMap::default(),
+            constant_effects: HashMap::default(),
         }
     }
 }

@@ -1,4 +1,9 @@
-//! Which locals a loop assigns: those need parameters before its body is lowered.
+//! Finds the loop-carried variables: the locals that a loop assigns but does not declare. SSA
+//! construction needs them as parameters of the loop's header before it builds the body.
+//!
+//! ```text
+//! loop { let t = a + i; a = b; b = t; }   =>   a, b
+//! ```
 
 use std::rc::Rc;
 
@@ -6,11 +11,11 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use ribo_stack::recurse;
 
-use super::{Facts, Growth, Scalars};
+use super::{Analyses, Growth, Scalars};
 use crate::syntax::{Kind, PatternKind};
 use crate::{Expr, Local, Module};
 
-impl Facts<'_> {
+impl Analyses<'_> {
     /// The locals from outside that `body` assigns, in the order of the source. It may list more,
     /// but no spilled one. If building must stop, for `growth` or the budget, it may list fewer.
     pub fn assigned_in(&mut self, body: &Expr, growth: &mut Growth) -> Rc<[Local]> {

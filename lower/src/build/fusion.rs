@@ -1,9 +1,14 @@
-//! Chains of `map` and `filter`, and the `fold`, `sum`, `count` or search that may end them.
+//! Loop fusion: a chain of `map` and `filter`, with the `fold`, `sum`, `count` or search that may end
+//! it, becomes one loop without arrays in between.
 //!
-//! Fusing stages interleaves their calls. Nobody can tell as long as at most one of them can fail,
-//! diverge or have effects, so a chain is cut into passes just before each second such stage.
-//! Stages that can only overflow count as one: in either order the chain fails, with the same code.
-//! A search skips the calls for later elements, so it shares a pass with no such stage before it.
+//! ```text
+//! a.filter(p).map(f).sum()   =>   for x in a { if p(x) { total += f(x) } }
+//! ```
+//!
+//! Fusing interleaves the calls of the stages. That cannot be observed as long as at most one of them
+//! can fail, diverge or have effects, so a chain is cut into separate loops before each second such
+//! stage. Stages that can only overflow count as one: in either order the chain fails, with the same
+//! code. A search skips the calls for later elements, so it is never fused with such a stage before it.
 
 use ribo_ir::{Data, Numeric, Span};
 
@@ -11,7 +16,7 @@ use super::flow::Join;
 use super::locals::Slot;
 use super::sequence::Sequence;
 use super::{Builder, Flow};
-use crate::facts::Risk;
+use crate::analysis::Effect;
 use crate::graph::{Op, Value};
 use crate::syntax::{Closure, Kind, Search, Stage};
 use crate::{Binary, Expr, Variant};
@@ -23,7 +28,7 @@ struct Link<'m> {
 }
 
 /// A stage whose operands have been evaluated.
-struct Ready<'m> {
+struct PreparedStage<'m> {
     link: Link<'m>,
     function: Option<Callable<'m>>,
     initial: Option<Value>,
@@ -56,9 +61,9 @@ impl<'m> Builder<'_, 'm> {
 
         let (mut input, mut rest) = (Input::Source(source), &links[..]);
         loop {
-            let (length, risk) = self.next_pass(rest);
+            let (length, effect) = self.next_pass(rest);
             let (pass, later) = rest.split_at(length);
-            let result = self.pass(input, pass, risk)?;
+            let result = self.pass(input, pass, effect)?;
             if later.is_empty() {
                 return Ok(result);
             }
@@ -67,30 +72,30 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// How many of the links can share a pass, and the risk of their calls.
-    fn next_pass(&mut self, links: &[Link]) -> (usize, Risk) {
-        let mut risk = Risk::Plain;
+    fn next_pass(&mut self, links: &[Link]) -> (usize, Effect) {
+        let mut effect = Effect::None;
         for (index, link) in links.iter().enumerate() {
             let (initial, function) = link.stage.operands();
-            let own = self.facts.stage_risk(link.stage);
+            let own = self.analyses.stage_effect(link.stage);
             // In a shared pass, a stage's operands run before the calls of the stages before it.
             let mut operands = initial.into_iter().chain(function);
             let skips_calls = matches!(link.stage, Stage::Search(..));
-            let shows_order = own > Risk::Total && risk.max(own) > Risk::Overflows;
+            let shows_order = own > Effect::Total && effect.max(own) > Effect::Overflows;
             if index > 0
-                && (risk > Risk::Total && (shows_order || skips_calls)
-                    || operands.any(|operand| self.facts.risk(operand) > Risk::Total))
+                && (effect > Effect::Total && (shows_order || skips_calls)
+                    || operands.any(|operand| self.analyses.effect(operand) > Effect::Total))
             {
-                return (index, risk);
+                return (index, effect);
             }
-            risk = risk.max(own);
+            effect = effect.max(own);
         }
-        (links.len(), risk)
+        (links.len(), effect)
     }
 
-    fn pass(&mut self, input: Input<'m>, links: &[Link<'m>], risk: Risk) -> Flow<Value> {
+    fn pass(&mut self, input: Input<'m>, links: &[Link<'m>], effect: Effect) -> Flow<Value> {
         // The builtin sizes its result at once, but would contain a failure.
         let is_builtin =
-            risk == Risk::Plain && links.iter().all(|link| matches!(link.stage, Stage::Map(_)));
+            effect == Effect::None && links.iter().all(|link| matches!(link.stage, Stage::Map(_)));
         let sequence = match input {
             Input::Previous(array) => Sequence::Array(array),
             Input::Source(array) => self.sequence(array)?,
@@ -118,12 +123,17 @@ impl<'m> Builder<'_, 'm> {
         });
         let result = self.variable("result", initial);
         self.count_through(&sequence, "i", vec![result], |builder, element, _, next| {
-            builder.turn(&stages, element, result, next)
+            builder.iteration(&stages, element, result, next)
         })?;
         Ok(self.read(result))
     }
 
-    fn search(&mut self, search: Search, sequence: &Sequence, stages: &[Ready<'m>]) -> Flow<Value> {
+    fn search(
+        &mut self,
+        search: Search,
+        sequence: &Sequence,
+        stages: &[PreparedStage<'m>],
+    ) -> Flow<Value> {
         let (last, earlier) = stages.split_last().expect("a pass has a stage");
         let outcome = |builder: &mut Self, decider: Option<Value>| match (search, decider) {
             (Search::Any, _) => builder.graph.literal(Data::Bool(decider.is_some())),
@@ -145,7 +155,13 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// Takes one element through the stages, and into `result`.
-    fn turn(&mut self, stages: &[Ready<'m>], element: Value, result: Slot, next: Join) -> Flow<()> {
+    fn iteration(
+        &mut self,
+        stages: &[PreparedStage<'m>],
+        element: Value,
+        result: Slot,
+        next: Join,
+    ) -> Flow<()> {
         let so_far = self.read(result);
         let element = self.through(stages, element, next)?;
         let last = stages.last().expect("a pass has a stage");
@@ -163,7 +179,12 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// What the maps make of an element. One that a test rejects goes to `next`.
-    fn through(&mut self, stages: &[Ready<'m>], mut element: Value, next: Join) -> Flow<Value> {
+    fn through(
+        &mut self,
+        stages: &[PreparedStage<'m>],
+        mut element: Value,
+        next: Join,
+    ) -> Flow<Value> {
         for stage in stages {
             match stage.link.stage {
                 Stage::Map(_) => element = self.invoke(stage, &[element])?,
@@ -177,7 +198,7 @@ impl<'m> Builder<'_, 'm> {
         Ok(element)
     }
 
-    fn prepare(&mut self, link: Link<'m>) -> Flow<Ready<'m>> {
+    fn prepare(&mut self, link: Link<'m>) -> Flow<PreparedStage<'m>> {
         let (initial, function) = link.stage.operands();
         self.at(link.span, |builder| {
             let initial = initial.map(|initial| builder.value(initial)).transpose()?;
@@ -185,11 +206,11 @@ impl<'m> Builder<'_, 'm> {
                 Kind::Closure(closure) => Ok(Callable::Literal(closure)),
                 _ => builder.value(function).map(Callable::Value),
             });
-            Ok(Ready { link, initial, function: function.transpose()? })
+            Ok(PreparedStage { link, initial, function: function.transpose()? })
         })
     }
 
-    fn invoke(&mut self, stage: &Ready<'m>, args: &[Value]) -> Flow<Value> {
+    fn invoke(&mut self, stage: &PreparedStage<'m>, args: &[Value]) -> Flow<Value> {
         self.at(stage.link.span, |builder| match stage.function {
             Some(Callable::Literal(closure)) => {
                 builder.expand(&closure.params, &closure.body, args)

@@ -1,16 +1,22 @@
-//! What the emitter must know about a routine before it starts on it.
+//! Use analysis (GHC's "occurrence analysis"): counts the uses of each value and notes which a closure
+//! captures, and finds the labels that must become join points.
+//!
+//! ```text
+//! v1 = a * b; v2 = v1 + v1; jump exit(v2)   =>   v1: used twice, needs a name
+//!                                                v2: used once, may move to its use
+//! ```
 
 use ribo_stack::recurse;
 
-use crate::graph::{Block, End, Graph, Routine, Value};
+use crate::graph::{Block, Graph, Routine, Terminator, Value};
 
-pub(super) struct Survey {
-    values: Vec<ValueFacts>,
-    labels: Vec<LabelFacts>,
+pub(super) struct Uses {
+    values: Vec<ValueUses>,
+    labels: Vec<LabelUses>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct ValueFacts {
+struct ValueUses {
     uses: u32,
     needs_name: bool,
     is_captured: bool,
@@ -19,28 +25,28 @@ struct ValueFacts {
 }
 
 #[derive(Clone, Copy, Default)]
-struct LabelFacts {
+struct LabelUses {
     /// How many scopes lie around the jumps to it, its own included. An exit has none.
     level: u32,
     is_join_point: bool,
 }
 
-impl Survey {
-    pub fn new(graph: &Graph, routines: impl Iterator<Item = Routine>) -> Survey {
-        let mut survey = Survey {
-            values: vec![ValueFacts::default(); graph.values().len()],
-            labels: vec![LabelFacts::default(); graph.blocks().len()],
+impl Uses {
+    pub fn new(graph: &Graph, routines: impl Iterator<Item = Routine>) -> Uses {
+        let mut uses = Uses {
+            values: vec![ValueUses::default(); graph.values().len()],
+            labels: vec![LabelUses::default(); graph.blocks().len()],
         };
         for routine in routines {
-            survey.visit(graph, routine.entry, 0, 0);
+            uses.visit(graph, routine.entry, 0, 0);
         }
-        survey
+        uses
     }
 
     /// Whether its expression may stand where it is used.
     pub fn is_movable(&self, value: Value) -> bool {
-        let facts = self.values[value.index()];
-        facts.uses == 1 && !facts.needs_name && !facts.is_captured
+        let info = self.values[value.index()];
+        info.uses == 1 && !info.needs_name && !info.is_captured
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -74,16 +80,16 @@ impl Survey {
                     recurse(|| self.visit(graph, routine.entry, level, closures + 1));
                 }
             }
-            for &operand in data.end.operands() {
+            for &operand in data.terminator.operands() {
                 self.count(operand, closures);
             }
-            block = match data.end {
-                End::Goto(next) => next,
-                End::If { then, otherwise, .. } => {
+            block = match data.terminator {
+                Terminator::Goto(next) => next,
+                Terminator::If { then, otherwise, .. } => {
                     lowest = lowest.min(recurse(|| self.visit(graph, then, level, closures)));
                     otherwise
                 }
-                End::Scope { label, body } => {
+                Terminator::Scope { label, body } => {
                     self.labels[label.index()].level = level + 1;
                     let inner = recurse(|| self.visit(graph, body, level + 1, closures));
                     self.labels[label.index()].is_join_point =
@@ -91,16 +97,18 @@ impl Survey {
                     lowest = lowest.min(inner);
                     label
                 }
-                End::Jump(target, _) => return lowest.min(self.labels[target.index()].level),
+                Terminator::Jump(target, _) => {
+                    return lowest.min(self.labels[target.index()].level);
+                }
                 _ => return lowest,
             };
         }
     }
 
-    fn count(&mut self, value: Value, closures: u32) -> &mut ValueFacts {
-        let facts = &mut self.values[value.index()];
-        facts.uses += 1;
-        facts.is_captured |= facts.closures != closures;
-        facts
+    fn count(&mut self, value: Value, closures: u32) -> &mut ValueUses {
+        let info = &mut self.values[value.index()];
+        info.uses += 1;
+        info.is_captured |= info.closures != closures;
+        info
     }
 }

@@ -1,22 +1,28 @@
-//! Sends a jump to a label that only jumps on straight to where that one goes.
+//! Jump threading: a jump to a label that only jumps on goes straight to the final target.
 //!
-//! This is what puts the calls in the arms of a final `if` or `match` into tail position, and lets a
-//! loop whose result is returned be called in tail position too.
+//! ```text
+//! if c then jump join(f(x))            if c then jump exit(f(x))
+//! else jump join(0)             =>     else jump exit(0)
+//! join(r): jump exit(r)
+//! ```
+//!
+//! This puts the calls in the arms of a final `if` or `match` into tail position, and likewise a loop
+//! whose result is returned.
 
 use foldhash::HashMap;
 
-use super::{Block, End, Graph};
+use super::{Block, Graph, Terminator};
 
 /// Bypassing a label copies its arguments to each of its jumps. That stays linear if there are few
 /// new arguments or few jumps.
 const FEW_ARGUMENTS: usize = 2;
 const FEW_JUMPS: usize = 6;
 
-pub(super) fn thread(graph: &mut Graph) {
+pub(super) fn thread_jumps(graph: &mut Graph) {
     let mut jumps = graph.jump_counts();
     let mut is_header = vec![false; jumps.len()];
     for block in graph.blocks() {
-        if let End::Loop(header, _) = graph[block].end {
+        if let Terminator::Loop(header, _) = graph[block].terminator {
             is_header[header.index()] = true;
         }
     }
@@ -29,7 +35,7 @@ pub(super) fn thread(graph: &mut Graph) {
             continue;
         }
         redirect(graph, label, &bypassed);
-        let End::Jump(target, args) = &graph[label].end else { continue };
+        let Terminator::Jump(target, args) = &graph[label].terminator else { continue };
         let total = jumps[target.index()] + own_jumps - 1;
         // A jump to a header will also pass everything that the loop only reads.
         let adds_little =
@@ -44,17 +50,17 @@ pub(super) fn thread(graph: &mut Graph) {
         redirect(graph, block, &bypassed);
     }
     for label in graph.blocks().filter(|label| bypassed[label.index()]) {
-        graph[label].end = End::Open;
+        graph[label].terminator = Terminator::Open;
     }
 }
 
 fn redirect(graph: &mut Graph, block: Block, bypassed: &[bool]) {
-    if let End::Jump(label, args) = &graph[block].end
+    if let Terminator::Jump(label, args) = &graph[block].terminator
         && bypassed[label.index()]
-        && let End::Jump(target, onward) = &graph[*label].end
+        && let Terminator::Jump(target, onward) = &graph[*label].terminator
     {
         let bound: HashMap<_, _> = graph[*label].params.iter().zip(args).collect();
         let args = onward.iter().map(|arg| *bound.get(arg).copied().unwrap_or(arg)).collect();
-        graph[block].end = End::Jump(*target, args);
+        graph[block].terminator = Terminator::Jump(*target, args);
     }
 }

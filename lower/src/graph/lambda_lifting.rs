@@ -1,8 +1,17 @@
-//! Turns each loop into a closed routine that calls itself in tail position, innermost first.
+//! Lambda lifting (Johnsson, 1985): the IR has no loops, so each becomes a closed function that calls
+//! itself in tail position. Inner loops are lifted first.
 //!
-//! The routine takes what the loop reads from outside. Where the loop jumped out, the routine
-//! returns those arguments of the jump that the caller cannot know: one bare, several as a record,
-//! and as a variant if there is more than one place to go. The caller then makes the jump.
+//! ```text
+//! header(i, sum):                            fn loop(i, sum, n) =
+//!   if i < n                                   if i < n
+//!   then jump header(i + 1, sum + i)   =>      then loop(i + 1, sum + i, n)
+//!   else jump end(sum)                         else sum
+//!                                            jump end(loop(0, 0, n))
+//! ```
+//!
+//! The loop's free variables, here `n`, become parameters. Where the loop jumped out, the function
+//! returns those arguments of the jump that the caller cannot know: one by itself, several as a record,
+//! and as a variant if the loop has more than one exit. The caller then makes the jump.
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
@@ -10,7 +19,7 @@ use ribo_budget::Exhausted;
 use ribo_ir::{Comparison, Data, Span, VARIANT_FIELD};
 use ribo_stack::recurse;
 
-use super::{Block, Callee, End, Graph, Op, Routine, Value, Values};
+use super::{Block, Callee, Graph, Op, Routine, Terminator, Value, Values};
 use crate::syntax::position;
 use crate::{Record, Variant};
 
@@ -22,17 +31,17 @@ pub(crate) struct Loop {
 }
 
 /// The loops are numbered in the order in which they start.
-pub(super) fn outline(
+pub(super) fn lift_loops(
     graph: &mut Graph,
     routine: Routine,
     owner: &str,
 ) -> Result<Vec<Loop>, Exhausted> {
-    let mut outliner = Outliner { graph, owner, loops: Vec::new(), started: 0 };
-    outliner.visit(routine.entry, &mut Vec::new())?;
-    Ok(outliner.loops)
+    let mut lifter = Lifter { graph, owner, loops: Vec::new(), started: 0 };
+    lifter.visit(routine.entry, &mut Vec::new())?;
+    Ok(lifter.loops)
 }
 
-struct Outliner<'a, 'm> {
+struct Lifter<'a, 'm> {
     graph: &'a mut Graph<'m>,
     owner: &'a str,
     loops: Vec<Loop>,
@@ -47,15 +56,15 @@ struct Exit {
     known: Vec<Option<Value>>,
 }
 
-/// How a loop's result says where to go on, and with what.
-struct Signal<'a> {
+/// How a lifted loop's result tells its caller which exit was taken, and with what arguments.
+struct ExitEncoding<'a> {
     entity_type: String,
     exits: &'a [Exit],
     span: Option<Span>,
 }
 
-impl Outliner<'_, '_> {
-    /// Outlines the loops under `block`, and adds the blocks that remain there to `members`.
+impl Lifter<'_, '_> {
+    /// Lifts the loops under `block`, and adds the blocks that remain there to `members`.
     fn visit(&mut self, block: Block, members: &mut Vec<Block>) -> Result<(), Exhausted> {
         let mut work = vec![block];
         while let Some(block) = work.pop() {
@@ -67,13 +76,13 @@ impl Outliner<'_, '_> {
                     recurse(|| self.visit(entry, members))?;
                 }
             }
-            if let End::Loop(header, _) = self.graph[block].end {
-                recurse(|| self.take_out(block, header))?;
+            if let Terminator::Loop(header, _) = self.graph[block].terminator {
+                recurse(|| self.lift(block, header))?;
             }
-            match self.graph[block].end {
-                End::Goto(next) => work.push(next),
-                End::If { then, otherwise, .. } => work.extend([otherwise, then]),
-                End::Scope { label, body } => work.extend([label, body]),
+            match self.graph[block].terminator {
+                Terminator::Goto(next) => work.push(next),
+                Terminator::If { then, otherwise, .. } => work.extend([otherwise, then]),
+                Terminator::Scope { label, body } => work.extend([label, body]),
                 _ => {}
             }
         }
@@ -81,7 +90,7 @@ impl Outliner<'_, '_> {
     }
 
     /// Replaces the loop at the end of `caller` with a call.
-    fn take_out(&mut self, caller: Block, header: Block) -> Result<(), Exhausted> {
+    fn lift(&mut self, caller: Block, header: Block) -> Result<(), Exhausted> {
         self.graph.charge(2 * self.owner.len());
         self.graph.budget().check()?;
         self.started += 1;
@@ -96,27 +105,28 @@ impl Outliner<'_, '_> {
         }
         let exits = exits(graph, &members, &inside);
         let span = graph[caller].span;
-        let signal = Signal { entity_type: format!("ribo/exit/{name}"), exits: &exits, span };
+        let encoding =
+            ExitEncoding { entity_type: format!("ribo/exit/{name}"), exits: &exits, span };
         let exit = graph.exit();
         // Each exit's record or variant has a copy of the type's name.
         graph.charge(name.len() * exits.iter().map(|exit| exit.sources.len()).sum::<usize>());
         graph.budget().check()?;
-        signal.send(graph, exit);
+        encoding.encode(graph, exit);
 
         let (outer, inner) = close(graph, header, &members);
         let call = |graph: &mut Graph, block: Block, free: &[Value]| {
-            let mut args = Values::from_slice(graph[block].end.operands());
+            let mut args = Values::from_slice(graph[block].terminator.operands());
             args.extend_from_slice(free);
             graph.append(block, Op::Call(Callee::Loop(header)), &args, span)
         };
         for &member in &members {
-            if matches!(graph[member].end, End::Jump(target, _) if target == header) {
+            if matches!(graph[member].terminator, Terminator::Jump(target, _) if target == header) {
                 let result = call(graph, member, &inner);
-                graph[member].end = End::Jump(exit, Values::from_slice(&[result]));
+                graph[member].terminator = Terminator::Jump(exit, Values::from_slice(&[result]));
             }
         }
         let result = call(graph, caller, &outer);
-        signal.receive(graph, caller, result);
+        encoding.decode(graph, caller, result);
         self.loops.push(Loop { name, routine: Routine { entry: header, exit }, span });
         Ok(())
     }
@@ -124,10 +134,10 @@ impl Outliner<'_, '_> {
 
 /// Moves a call in tail position to a block outside the loop, so that it stays a tail call.
 fn postpone_tail_call(graph: &mut Graph, block: Block, inside: &HashSet<Block>) {
-    let End::Jump(exit, args) = &graph[block].end else { return };
+    let Terminator::Jump(exit, args) = &graph[block].terminator else { return };
     let Some(&last) = graph[block].statements.last() else { return };
     let call = graph.statement(last);
-    let is_returned = matches!(graph[*exit].end, End::Return) && args[0] == last;
+    let is_returned = matches!(graph[*exit].terminator, Terminator::Return) && args[0] == last;
     if !is_returned
         || inside.contains(exit)
         || !matches!(call.op, Op::Call(Callee::Function(_) | Callee::Value))
@@ -139,9 +149,9 @@ fn postpone_tail_call(graph: &mut Graph, block: Block, inside: &HashSet<Block>) 
     let params: Values =
         operands.iter().map(|&arg| graph.param(outside, graph[arg].hint)).collect();
     let result = graph.append(outside, op, &params, span);
-    graph[outside].end = End::Jump(exit, Values::from_slice(&[result]));
+    graph[outside].terminator = Terminator::Jump(exit, Values::from_slice(&[result]));
     graph[block].statements.pop();
-    graph[block].end = End::Jump(outside, operands);
+    graph[block].terminator = Terminator::Jump(outside, operands);
 }
 
 fn defined(graph: &Graph, members: &[Block]) -> HashSet<Value> {
@@ -153,7 +163,7 @@ fn exits(graph: &Graph, members: &[Block], inside: &HashSet<Block>) -> Vec<Exit>
     let defined = defined(graph, members);
     let mut exits: IndexMap<Block, Exit> = IndexMap::new();
     for &member in members {
-        let End::Jump(target, args) = &graph[member].end else { continue };
+        let Terminator::Jump(target, args) = &graph[member].terminator else { continue };
         if inside.contains(target) {
             continue;
         }
@@ -187,12 +197,12 @@ fn close(graph: &mut Graph, header: Block, members: &[Block]) -> (Vec<Value>, Ve
     (outer, inner)
 }
 
-impl Signal<'_> {
+impl ExitEncoding<'_> {
     /// Makes each jump out of the loop return to `exit` instead.
-    fn send(&self, graph: &mut Graph, exit: Block) {
+    fn encode(&self, graph: &mut Graph, exit: Block) {
         for (index, Exit { sources, known, .. }) in self.exits.iter().enumerate() {
             for &source in sources {
-                let args = graph[source].end.operands().iter().zip(known);
+                let args = graph[source].terminator.operands().iter().zip(known);
                 let payload: Values =
                     args.filter(|(_, known)| known.is_none()).map(|(arg, _)| *arg).collect();
                 let result = match (self.exits.len(), payload.len()) {
@@ -208,15 +218,15 @@ impl Signal<'_> {
                         graph.append(source, Op::Variant(variant), &payload, self.span)
                     }
                 };
-                graph[source].end = End::Jump(exit, Values::from_slice(&[result]));
+                graph[source].terminator = Terminator::Jump(exit, Values::from_slice(&[result]));
             }
         }
     }
 
     /// Ends `caller` with the jump that `result` asks for.
-    fn receive(&self, graph: &mut Graph, caller: Block, result: Value) {
+    fn decode(&self, graph: &mut Graph, caller: Block, result: Value) {
         let Some((last, tested)) = self.exits.split_last() else {
-            graph[caller].end = End::Stop(result);
+            graph[caller].terminator = Terminator::Stop(result);
             return;
         };
         let mut block = caller;
@@ -230,7 +240,7 @@ impl Signal<'_> {
             let condition =
                 graph.append(block, Op::Compare(Comparison::Eq, None), &operands, self.span);
             let (then, otherwise) = (graph.block(), graph.block());
-            graph[block].end = End::If { condition, then, otherwise };
+            graph[block].terminator = Terminator::If { condition, then, otherwise };
             self.resume(graph, then, exit, result);
             block = otherwise;
         }
@@ -253,7 +263,7 @@ impl Signal<'_> {
             }
         });
         let args = args.collect();
-        graph[block].end = End::Jump(exit.target, args);
+        graph[block].terminator = Terminator::Jump(exit.target, args);
     }
 }
 

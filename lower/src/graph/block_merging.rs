@@ -1,19 +1,26 @@
-//! Removes the labels that at most one jump goes to, by going on at the jump.
+//! Block merging: a label with a single predecessor becomes part of it, and its parameters are replaced
+//! by the arguments of that jump.
+//!
+//! ```text
+//! jump next(a + 1)
+//! next(x): f(x)       =>     f(a + 1)
+//! ```
 
-use super::{End, Graph, Value};
+use super::{Graph, Terminator, Value};
 
-pub(super) fn merge(graph: &mut Graph) {
+pub(super) fn merge_blocks(graph: &mut Graph) {
     let jumps = graph.jump_counts();
     let mut alias: Vec<Value> = graph.values().collect();
     for block in graph.blocks() {
-        match graph[block].end {
-            End::Scope { label, body } if jumps[label.index()] <= 1 => {
-                graph[block].end = End::Goto(body);
+        match graph[block].terminator {
+            Terminator::Scope { label, body } if jumps[label.index()] <= 1 => {
+                graph[block].terminator = Terminator::Goto(body);
             }
-            End::Jump(label, _)
-                if jumps[label.index()] == 1 && !matches!(graph[label].end, End::Return) =>
+            Terminator::Jump(label, _)
+                if jumps[label.index()] == 1
+                    && !matches!(graph[label].terminator, Terminator::Return) =>
             {
-                let jump = std::mem::replace(&mut graph[block].end, End::Goto(label));
+                let jump = std::mem::replace(&mut graph[block].terminator, Terminator::Goto(label));
                 let params = std::mem::take(&mut graph[label].params);
                 for (param, &arg) in params.into_iter().zip(jump.operands()) {
                     alias[param.index()] = arg;

@@ -1,12 +1,18 @@
-//! Removes the statements and the parameters that nothing needs.
+//! Dead code elimination, by mark and sweep: removes unused statements and block parameters.
 //!
-//! A parameter is needed only if something needed uses it, so a variable that a loop merely passes
-//! round is dropped, and with it any stale reference that would force an update to copy. One that
-//! a loop computes with stays, so a value that grows for ever meets the memory limit.
+//! ```text
+//! header(i, old):                      header(i):
+//!   t = i * 2                   =>       jump header(i + 1)
+//!   jump header(i + 1, old)
+//! ```
+//!
+//! A parameter that a loop only passes round is dead. Dropping it also drops a stale reference, which
+//! would force an update to copy. A parameter that the loop computes with stays even if its result is
+//! unused, so that a value which grows for ever still meets the memory limit.
 
-use super::{Block, End, Graph, Value};
+use super::{Block, Graph, Terminator, Value};
 
-pub(super) fn prune(graph: &mut Graph) {
+pub(super) fn eliminate(graph: &mut Graph) {
     let mut sources = vec![Vec::new(); graph.blocks().len()];
     let mut parameter_at = vec![None; graph.values().len()];
     let (mut work, mut operands, mut carried) = (Vec::new(), Vec::new(), Vec::new());
@@ -15,19 +21,19 @@ pub(super) fn prune(graph: &mut Graph) {
         for (position, param) in data.params.iter().enumerate() {
             parameter_at[param.index()] = Some((block, position));
         }
-        let must_run = |statement: &&Value| !graph.statement(**statement).weight.is_removable();
+        let must_run = |statement: &&Value| !graph.statement(**statement).class.is_removable();
         work.extend(data.statements.iter().filter(must_run));
         operands.extend(data.statements.iter().flat_map(|&each| &graph.statement(each).operands));
-        if let End::Loop(header, _) = data.end {
+        if let Terminator::Loop(header, _) = data.terminator {
             carried.extend_from_slice(&graph[header].params);
         }
-        match data.end {
-            End::Loop(target, _) | End::Jump(target, _)
-                if !matches!(graph[target].end, End::Return) =>
+        match data.terminator {
+            Terminator::Loop(target, _) | Terminator::Jump(target, _)
+                if !matches!(graph[target].terminator, Terminator::Return) =>
             {
                 sources[target.index()].push(block);
             }
-            _ => work.extend(data.end.operands()),
+            _ => work.extend(data.terminator.operands()),
         }
     }
 
@@ -41,7 +47,7 @@ pub(super) fn prune(graph: &mut Graph) {
                 work.extend(&instruction.operands);
             } else if let Some((block, position)) = parameter_at[value.index()] {
                 let sources = sources[block.index()].iter();
-                work.extend(sources.map(|&source| graph[source].end.operands()[position]));
+                work.extend(sources.map(|&source| graph[source].terminator.operands()[position]));
             }
         }
         reached
@@ -63,7 +69,8 @@ fn drop_parameters(graph: &mut Graph, block: Block, sources: &[Block], needed: &
     }
     let params = graph[block].params.clone();
     for &source in sources {
-        if let End::Loop(_, args) | End::Jump(_, args) = &mut graph[source].end {
+        if let Terminator::Loop(_, args) | Terminator::Jump(_, args) = &mut graph[source].terminator
+        {
             let mut params = params.iter();
             args.retain(|_| params.next().is_some_and(|param| needed[param.index()]));
         }
