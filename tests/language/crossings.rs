@@ -148,7 +148,12 @@ impl PlainHost for Run {
 
 fn compile(source: &str) -> Artifact {
     let read = |_: &Path| Ok(source.to_owned());
-    let compiled = ribo_frontend::compile(Path::new("main.ribo"), read, Default::default());
+    let compiled = ribo_frontend::compile(
+        Path::new("main.ribo"),
+        read,
+        Default::default(),
+        &Default::default(),
+    );
     compiled.unwrap_or_else(|errors| panic!("{}", errors[0])).artifact
 }
 
