@@ -13,7 +13,7 @@ pub mod platform;
 pub mod profile;
 mod recent;
 mod runner;
-mod surveys;
+mod summaries;
 mod tiers;
 pub mod vector;
 

@@ -146,12 +146,12 @@ impl Profile {
 }
 
 /// A choice of tier that can be made without being carried out.
-pub(crate) trait Rehearsal: Tiering {
+pub(crate) trait DryRun: Tiering {
     /// Decides as [`Tiering::intercept`] does. If it says yes, the call's steps are passed over.
     fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> bool;
 }
 
-impl Rehearsal for () {
+impl DryRun for () {
     fn would_be_native(&mut self, _: &mut Evaluation<'_>, _: Call<'_>) -> bool {
         false
     }
@@ -202,7 +202,7 @@ impl Recorder {
     }
 }
 
-impl<T: Rehearsal> Recording<'_, T> {
+impl<T: DryRun> Recording<'_, T> {
     /// Gives `frame` the steps that are not counted yet.
     fn count(&mut self, frame: Frame, steps: u64) {
         let taken = steps - std::mem::replace(&mut self.counted, steps);
@@ -220,7 +220,7 @@ impl<T: Rehearsal> Recording<'_, T> {
     }
 }
 
-impl<T: Rehearsal> Tiering for Recording<'_, T> {
+impl<T: DryRun> Tiering for Recording<'_, T> {
     fn intercept(
         &mut self,
         evaluation: &mut Evaluation<'_>,

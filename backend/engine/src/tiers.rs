@@ -11,8 +11,8 @@ use crate::adaptive::Policy;
 #[cfg(feature = "jit")]
 use crate::adaptive::{Adaptive, Controller};
 use crate::platform::{OperatingSystem, Platform};
-use crate::profile::{Profiler, Recorder, Rehearsal};
-use crate::surveys::Surveys;
+use crate::profile::{DryRun, Profiler, Recorder};
+use crate::summaries::SummaryCache;
 use crate::{Stats, Tier};
 
 /// How a runner chooses tiers, who watches it, and what it runs on.
@@ -34,7 +34,7 @@ pub(crate) struct Tiers {
     pub(crate) tier: Tier,
     pub(crate) tuning: Tuning,
     interpreter: Interpretation,
-    surveys: Surveys,
+    summaries: SummaryCache,
     #[cfg(feature = "jit")]
     pub(crate) jit: ribo_jit::Jit,
     #[cfg(feature = "jit")]
@@ -73,7 +73,7 @@ impl Tiers {
         Self {
             tier,
             interpreter: Interpretation { interpreter: Interpreter::default(), recorder },
-            surveys: Surveys::new(cache.clone().filter(|_| tier != Tier::Native)),
+            summaries: SummaryCache::new(cache.clone().filter(|_| tier != Tier::Native)),
             #[cfg(feature = "jit")]
             jit: ribo_jit::Jit::new(cache),
             #[cfg(feature = "jit")]
@@ -90,7 +90,7 @@ impl Tiers {
         #[cfg_attr(not(feature = "jit"), expect(unused_mut))] mut args: Vec<Value>,
         depth: i64,
     ) -> Result<Value> {
-        self.surveys.recall(evaluation)?;
+        self.summaries.load(evaluation)?;
         let before = evaluation.meter.steps();
         #[cfg(feature = "jit")]
         match &mut self.native {
@@ -126,7 +126,7 @@ impl Tiers {
     ) -> Result<()> {
         self.jit.prepare(evaluation, function, domain)?;
         if let Native::Adaptively(controller) = &mut self.native {
-            controller.take_stock(&self.jit);
+            controller.sync_loaded(&self.jit);
         }
         Ok(())
     }
@@ -144,7 +144,7 @@ impl Tiers {
     }
 
     pub(crate) fn end_evaluation(&mut self, code: &Code) {
-        self.surveys.keep(code);
+        self.summaries.save(code);
         #[cfg(feature = "jit")]
         {
             self.jit.end_evaluation();
@@ -187,7 +187,7 @@ impl Interpretation {
     fn call(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        tiering: &mut impl Rehearsal,
+        tiering: &mut impl DryRun,
         function: FuncId,
         args: Vec<Value>,
         depth: i64,

@@ -24,7 +24,7 @@ use crate::image::{
     Compiled, Helper, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub,
 };
 use crate::mir::{FunctionId, Op, Unit};
-use crate::naturals::Naturals;
+use crate::speculation::RangeSpeculation;
 use crate::target::{cannot_compile, guard_cranelift, isa, isa_with};
 
 /// About what Cranelift takes to compile a large function, for each of its instructions.
@@ -94,7 +94,7 @@ impl Compiler<'_> {
             functions.push(function);
         }
         Ok(Image {
-            naturals: Naturals::NONE,
+            speculation: RangeSpeculation::NONE,
             assumptions: Vec::new(),
             functions,
             needs_stack: may_nest_deeply(unit, &order, &plan.positions),

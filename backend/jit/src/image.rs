@@ -11,13 +11,13 @@ use ribo_runtime::value::{Class, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::mir::Failure;
-use crate::naturals::Naturals;
+use crate::speculation::RangeSpeculation;
 
 /// One entry with all that it calls.
 #[derive(Serialize, Deserialize)]
 pub struct Image {
     pub assumptions: Vec<Assumption>,
-    pub naturals: Naturals,
+    pub speculation: RangeSpeculation,
     /// The [`Stub`]s, then the entry, then the rest.
     pub functions: Vec<Compiled>,
     /// Whether it recurs, or has such large frames, that a host's stack may be too small for it.
@@ -77,7 +77,7 @@ pub enum Link {
     Layout(Arc<Class>, Vec<Kind>),
     Operation(Arc<Operation>),
     /// Where the value of the constant that this closure class computes is remembered.
-    Cell(Arc<Class>),
+    MemoSlot(Arc<Class>),
     /// The function's [`Exit`]s one after another, encoded, since they are read only after a failure.
     Exits(#[serde(with = "serde_bytes")] Vec<u8>),
 }
@@ -101,7 +101,7 @@ pub enum Helper {
     Execute,
     Prepare,
     Interpret,
-    Remember,
+    StoreMemo,
     Refuel,
     Steps,
     Report,
@@ -143,7 +143,7 @@ impl std::fmt::Display for Link {
                 write!(f, "layout of {}", show_class(class))
             }
             Self::Operation(operation) => write!(f, "operation {}", show_operation(operation)),
-            Self::Cell(class) => write!(f, "value of {}", show_class(class)),
+            Self::MemoSlot(class) => write!(f, "value of {}", show_class(class)),
             Self::Exits(_) => write!(f, "table of exits"),
         }
     }

@@ -15,10 +15,10 @@ mod image;
 mod listing;
 mod mir;
 mod native;
-mod naturals;
 mod passes;
 mod shape;
 mod specialise;
+mod speculation;
 mod target;
 
 pub use compile::Counts;

@@ -62,7 +62,7 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
         let code = run_cranelift(&mut context, links.len() as u32)?;
         let marks =
             context.compiled_code().into_iter().flat_map(|it| it.buffer.get_srclocs_sorted());
-        let mir = unit.lines(id, &|id| names[id].clone());
+        let mir = unit.functions[id].lines(id, &unit.tables, &|id| names[id].clone());
         Ok(Listing {
             name: names[id].clone(),
             origin: unit.functions[id].origin.clone(),

@@ -14,7 +14,7 @@ pub struct Heartbeat {
     pub due: u64,
     /// All the heat that decay has taken off a function that never ran out of it. Each function
     /// catches up when it is next touched, so a beat costs the same however many there are.
-    pub cooled: u64,
+    pub decayed: u64,
     remainder: u64,
     last: u64,
     period: u64,
@@ -24,14 +24,14 @@ pub struct Heartbeat {
 impl Heartbeat {
     pub fn new(policy: &Policy) -> Self {
         let period = policy.heart_period;
-        Self { due: period, cooled: 0, remainder: 0, last: 0, period, slope: BASE_SLOPE }
+        Self { due: period, decayed: 0, remainder: 0, last: 0, period, slope: BASE_SLOPE }
     }
 
     pub fn beat(&mut self, now: u64, window: &mut Window, policy: &Policy) {
         let (loops, ticks) = (policy.loops, now - std::mem::replace(&mut self.last, now));
         if loops.has(Loop::Decay) {
             let taken = self.slope.saturating_mul(ticks).saturating_add(self.remainder);
-            self.cooled += taken >> POINT;
+            self.decayed += taken >> POINT;
             self.remainder = taken % (1 << POINT);
         }
         let followers = [Loop::WindowWidth, Loop::DecaySlope, Loop::HeartRate];
@@ -74,7 +74,7 @@ mod tests {
     fn decay_carries_its_remainder() {
         let (mut heart, mut window, policy) = all_loops();
         (1..=4096).for_each(|beat| heart.beat(beat * 1000, &mut window, &policy));
-        assert_eq!(heart.cooled, 1000);
+        assert_eq!(heart.decayed, 1000);
     }
 
     #[test]

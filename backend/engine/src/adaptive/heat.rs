@@ -2,23 +2,23 @@
 
 use ribo_runtime::code::FuncId;
 
-use super::price::Reach;
+use super::price::ReachableCode;
 
-/// The warmth of code that was just entered.
-const FULL_WARMTH: u64 = 1 << 18;
+/// The recency of code that was just entered.
+const FULL_RECENCY: u64 = 1 << 18;
 
 #[derive(Clone, Default)]
-pub struct Record {
+pub struct Counters {
     /// The ticks spent in its interpreted calls and in all that they called, less the decay: what
     /// compiling it would have saved, since native code holds all that it calls.
     pub heat: u64,
     /// The heat at which it is next looked at.
-    pub due: u64,
+    pub threshold: u64,
     /// While it has calls in the interpreter, the tick up to which they are counted.
-    counted: u64,
+    counted_until: u64,
     /// The tick at which the outermost of those calls began, or the tail calls that led to it.
-    pub began: u64,
-    cooled: u64,
+    pub entered_at: u64,
+    decayed: u64,
     calls_open: u32,
     pub is_loaded: bool,
     pub was_evicted: bool,
@@ -32,36 +32,36 @@ pub struct Record {
     pub spent: u64,
     /// What keeps its native code loaded. The clock cannot see how long that runs, so any entry
     /// restores all of it.
-    pub warmth: u64,
+    pub recency: u64,
     /// The ticks that checking its arguments took, the last time.
     pub check_cost: u64,
     /// The heat from which the store is asked for its code.
-    pub probe_due: u64,
+    pub load_threshold: u64,
     /// The function that is called next after more than half of its returns, if any is, with its
     /// lead over the others (the majority vote of Boyer and Moore).
     successor: Option<FuncId>,
     lead: u32,
-    pub reach: Reach,
+    pub reachable: ReachableCode,
     /// Bits of its content hash, or zero until they are needed.
-    pub stamp: u32,
+    pub content_hash: u32,
 }
 
-impl Record {
+impl Counters {
     /// Brings the counts up to the tick `now`, by which the decay has taken `cooled` in all.
     #[inline]
-    pub fn update(&mut self, now: u64, cooled: u64) {
-        self.heat += if self.is_running() { now - self.counted } else { 0 };
-        self.counted = now;
-        self.catch_up(cooled);
+    pub fn update(&mut self, now: u64, decayed: u64) {
+        self.heat += if self.is_running() { now - self.counted_until } else { 0 };
+        self.counted_until = now;
+        self.apply_decay(decayed);
     }
 
     #[inline]
-    pub fn catch_up(&mut self, cooled: u64) {
-        if cooled != self.cooled {
-            let lost = cooled - std::mem::replace(&mut self.cooled, cooled);
+    pub fn apply_decay(&mut self, decayed: u64) {
+        if decayed != self.decayed {
+            let lost = decayed - std::mem::replace(&mut self.decayed, decayed);
             self.heat = self.heat.saturating_sub(lost);
             self.spent = self.spent.saturating_sub(lost);
-            self.warmth = self.warmth.saturating_sub(lost);
+            self.recency = self.recency.saturating_sub(lost);
         }
     }
 
@@ -72,7 +72,7 @@ impl Record {
 
     /// The ticks since it began. It must be up to date.
     pub fn running_for(&self) -> u64 {
-        self.counted - self.began
+        self.counted_until - self.entered_at
     }
 
     /// It must be up to date.
@@ -83,29 +83,29 @@ impl Record {
 
     #[inline]
     pub fn close_call(&mut self, now: u64) {
-        self.heat += now - std::mem::replace(&mut self.counted, now);
+        self.heat += now - std::mem::replace(&mut self.counted_until, now);
         self.calls_open -= 1;
     }
 
     #[inline]
     pub fn count_entry(&mut self, ticks: u64) {
-        (self.spent, self.warmth) = (self.spent + ticks, FULL_WARMTH);
+        (self.spent, self.recency) = (self.spent + ticks, FULL_RECENCY);
     }
 
     /// Its heat is spent, so other shapes of arguments, or code to replace this, are earned anew.
     pub fn set_loaded(&mut self, is_loaded: bool, load_cost: u64) {
-        (self.is_loaded, self.warmth) = (is_loaded, if is_loaded { FULL_WARMTH } else { 0 });
+        (self.is_loaded, self.recency) = (is_loaded, if is_loaded { FULL_RECENCY } else { 0 });
         self.spent = if is_loaded { self.spent + self.heat } else { 0 };
         // Evicted code is known to be in the store, so asking for it risks nothing.
         let due = if is_loaded { load_cost } else { load_cost.div_ceil(8) };
-        (self.heat, self.due, self.probe_due) = (0, due, due);
+        (self.heat, self.threshold, self.load_threshold) = (0, due, due);
         self.is_expected = false;
         self.was_evicted |= !is_loaded;
     }
 
     /// After a failure to compile it, which may have cost as much as its heat.
     pub fn postpone(&mut self) {
-        self.due = self.heat.saturating_add(1).saturating_mul(8);
+        self.threshold = self.heat.saturating_add(1).saturating_mul(8);
     }
 
     #[inline]
@@ -128,13 +128,13 @@ mod tests {
 
     /// The heat after a thousand calls of `ticks` each, between which the decay takes 10.
     fn heat_of(ticks: u64) -> u64 {
-        let mut record = Record::default();
+        let mut counters = Counters::default();
         for call in 0..1000 {
-            record.update(call * 40_960, call * 10);
-            record.open_call();
-            record.close_call(call * 40_960 + ticks);
+            counters.update(call * 40_960, call * 10);
+            counters.open_call();
+            counters.close_call(call * 40_960 + ticks);
         }
-        record.heat
+        counters.heat
     }
 
     #[test]
@@ -144,29 +144,31 @@ mod tests {
 
     #[test]
     fn a_recursion_counts_each_tick_once() {
-        let mut record = Record::default();
+        let mut counters = Counters::default();
         for now in [100, 110, 120] {
-            record.update(now, 0);
-            record.open_call();
+            counters.update(now, 0);
+            counters.open_call();
         }
-        [130, 140, 150].into_iter().for_each(|now| record.close_call(now));
-        assert_eq!((record.heat, record.is_running()), (50, false));
+        [130, 140, 150].into_iter().for_each(|now| counters.close_call(now));
+        assert_eq!((counters.heat, counters.is_running()), (50, false));
     }
 
     #[test]
     fn loaded_code_goes_cold_unless_it_is_entered() {
-        let mut record = Record::default();
-        record.set_loaded(true, 0);
-        record.catch_up(FULL_WARMTH - 1);
-        record.count_entry(16);
-        record.catch_up(2 * FULL_WARMTH - 2);
-        assert_eq!(record.warmth, 1);
+        let mut counters = Counters::default();
+        counters.set_loaded(true, 0);
+        counters.apply_decay(FULL_RECENCY - 1);
+        counters.count_entry(16);
+        counters.apply_decay(2 * FULL_RECENCY - 2);
+        assert_eq!(counters.recency, 1);
     }
 
     #[test]
     fn the_successor_is_the_majority() {
-        let mut record = Record::default();
-        [1, 2, 2, 3, 2].into_iter().for_each(|next| record.was_followed_by(FuncId::from_u32(next)));
-        assert_eq!(record.successor(), Some(FuncId::from_u32(2)));
+        let mut counters = Counters::default();
+        [1, 2, 2, 3, 2]
+            .into_iter()
+            .for_each(|next| counters.was_followed_by(FuncId::from_u32(next)));
+        assert_eq!(counters.successor(), Some(FuncId::from_u32(2)));
     }
 }

@@ -18,9 +18,9 @@ mod policy;
 #[cfg(feature = "jit")]
 mod price;
 #[cfg(feature = "jit")]
-mod review;
-#[cfg(feature = "jit")]
 mod statistics;
+#[cfg(feature = "jit")]
+mod tier_up;
 #[cfg(feature = "jit")]
 mod window;
 

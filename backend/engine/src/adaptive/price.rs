@@ -13,7 +13,7 @@ const GREATEST_DISCOUNT: u64 = 1 << 21;
 
 /// The instructions that a function is known to reach.
 #[derive(Clone, Copy, Default)]
-pub struct Reach {
+pub struct ReachableCode {
     instructions: u64,
     is_complete: bool,
 }
@@ -25,7 +25,7 @@ pub struct Price {
     pub reduced: u64,
 }
 
-impl Reach {
+impl ReachableCode {
     /// The price, or if that is far above `heat`, a lower bound that is also above it. Finding it
     /// decodes code, which must not cost much more than the function has.
     pub fn price(
@@ -35,8 +35,8 @@ impl Reach {
         heat: u64,
         policy: &Policy,
     ) -> Result<Price> {
-        let is_too_dear = |reach: Self| reach.known_price(policy).reduced > heat;
-        if self.is_complete || is_too_dear(*self) {
+        let is_too_costly = |reachable: Self| reachable.known_price(policy).reduced > heat;
+        if self.is_complete || is_too_costly(*self) {
             return Ok(self.known_price(policy));
         }
         let (mut seen, mut pending) = (HashSet::from_iter([function]), vec![function]);
@@ -48,7 +48,7 @@ impl Reach {
                 let callee = callee(evaluation, &inst.op)?;
                 pending.extend(callee.filter(|&callee| seen.insert(callee)));
             }
-            if is_too_dear(*self) {
+            if is_too_costly(*self) {
                 break;
             }
         }

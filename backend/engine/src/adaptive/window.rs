@@ -114,7 +114,7 @@ pub fn shapes_of(args: &[Value]) -> u32 {
     args.iter().fold(0, |digest, arg| {
         let detail = match (arg.as_array(), arg.as_record()) {
             (Some(array), _) => u32::from(array.is_empty()),
-            (_, Some(record)) => record.class_id().as_u32(),
+            (_, Some(counters)) => counters.class_id().as_u32(),
             _ => 0,
         };
         (digest ^ (detail << 4) ^ arg.kind() as u32).wrapping_mul(0x0100_0193)

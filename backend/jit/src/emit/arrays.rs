@@ -43,9 +43,9 @@ impl Emitter<'_> {
         let packed = |emitter: &mut Self, is_mixed| {
             require_not(emitter, Storage::Mixed, is_mixed);
             // The number of a packed storage is that of its kind.
-            [storage, emitter.either(false, word, byte)[0]]
+            [storage, emitter.fast_or_slow(false, word, byte)[0]]
         };
-        self.either(false, packed, |emitter| {
+        self.fast_or_slow(false, packed, |emitter| {
             let distance = emitter.ins().ishl_imm_u(index, 4);
             let base = emitter.ins().iadd(array, distance);
             let element = emitter.load_value(base, ELEMENTS_OFFSET, Ty::Tagged);
@@ -82,7 +82,7 @@ impl Emitter<'_> {
             }
             [array]
         };
-        let [array] = self.either(true, has_room, |emitter| {
+        let [array] = self.fast_or_slow(true, has_room, |emitter| {
             let (kind, expected) = (emitter.clif.word(kind as i64), emitter.value(args[2]));
             [emitter.rare_helper(Helper::Reserve, &[array, kind, expected])]
         });
@@ -119,10 +119,8 @@ impl Emitter<'_> {
             emitter.clif.store(len, array, LENGTH_OFFSET);
             [array]
         };
-        self.either(
-            true,
-            in_place,
-            |emitter| [emitter.rare_helper(Helper::Truncate, &[array, len])],
-        )[0]
+        self.fast_or_slow(true, in_place, |emitter| {
+            [emitter.rare_helper(Helper::Truncate, &[array, len])]
+        })[0]
     }
 }

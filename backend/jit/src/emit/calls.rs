@@ -10,8 +10,8 @@ use smallvec::smallvec;
 
 use super::{Emitter, MEMORY, WORD, Words, clif_types, entry_signature, signature_of};
 use crate::image::{Helper, Link, Stub};
-use crate::mir::{Inst, Op, Recall, Ty};
-use crate::native::{Cell, Context};
+use crate::mir::{Inst, MemoPart, Op, Ty};
+use crate::native::{Context, MemoSlot};
 
 const VALUE_SIZE: i32 = size_of::<ribo_runtime::value::Value>() as i32;
 
@@ -80,27 +80,27 @@ impl Emitter<'_> {
                 let arguments = self.clif.context_word(Context::ARGUMENTS);
                 self.load_value(arguments, index as i32 * VALUE_SIZE, ty)
             }
-            Op::Recall(constant, part) => {
-                let cell = self.clif.linked(Link::Cell(constant.clone()));
+            Op::LoadMemo(constant, part) => {
+                let cell = self.clif.linked(Link::MemoSlot(constant.clone()));
                 match part {
-                    Recall::IsKnown => smallvec![self.ins().load(
+                    MemoPart::IsKnown => smallvec![self.ins().load(
                         clif_types(Ty::Bool)[0],
                         MEMORY,
                         cell,
-                        Cell::IS_KNOWN
+                        MemoSlot::IS_KNOWN
                     )],
-                    Recall::Steps => smallvec![self.clif.load(cell, Cell::STEPS)],
-                    Recall::Value => self.load_value(cell, Cell::VALUE, ty),
+                    MemoPart::Steps => smallvec![self.clif.load(cell, MemoSlot::STEPS)],
+                    MemoPart::Value => self.load_value(cell, MemoSlot::VALUE, ty),
                 }
             }
-            Op::Remember(constant, kind) => {
+            Op::StoreMemo(constant, kind) => {
                 let (cell, [kind, payload], steps) = (
-                    self.clif.linked(Link::Cell(constant.clone())),
+                    self.clif.linked(Link::MemoSlot(constant.clone())),
                     self.tagged(inst.args[0], *kind),
                     self.value(inst.args[1]),
                 );
                 let context = self.clif.context();
-                self.helper_effect(Helper::Remember, &[context, cell, kind, payload, steps]);
+                self.helper_effect(Helper::StoreMemo, &[context, cell, kind, payload, steps]);
                 Words::new()
             }
             _ => smallvec![self.fallible_helper(Helper::Contain, &[])],

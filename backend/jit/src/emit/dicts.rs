@@ -34,7 +34,7 @@ impl Emitter<'_> {
         };
         match key_kind.filter(|_| is_packed && !self.runs_once) {
             Some(Kind::Int) => self.find_word(dict, key),
-            Some(Kind::Text) => self.either(false, if_short, by_runtime)[0],
+            Some(Kind::Text) => self.fast_or_slow(false, if_short, by_runtime)[0],
             _ => by_runtime(self)[0],
         }
     }
@@ -103,7 +103,7 @@ impl Emitter<'_> {
             }
             [dict]
         };
-        self.either(false, replace, |emitter| {
+        self.fast_or_slow(false, replace, |emitter| {
             let [entry, _] = emitter.lay_out(&args[2..], &[key_kind, Some(value_kind)]);
             [emitter.fallible_helper(Helper::DictPut, &[dict, slot, entry])]
         })[0]

@@ -130,7 +130,7 @@ impl Emitter<'_> {
             emitter.require(has_fuel, empty);
             [left]
         };
-        let [left] = self.either(true, go_on, |emitter| {
+        let [left] = self.fast_or_slow(true, go_on, |emitter| {
             emitter.clif.set_context_word(Context::FUEL, left);
             emitter.rare_helper(Helper::Refuel, &[]);
             [emitter.clif.context_word(Context::FUEL)]

@@ -210,7 +210,7 @@ impl<'a> Emitter<'a> {
             Op::Load(part) => one(self.load_part(part, args, ty)),
             Op::Take(part) => one(self.take(part, args, ty)),
             Op::Store(part) => return self.store_part(part, args),
-            Op::New(form) => one(self.new_record(form, args)),
+            Op::New(record_type) => one(self.new_record(record_type, args)),
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, is_unique } => one(self.push(kind, is_unique, args)),
             Op::Truncate(kind) => one(self.truncate(args[0], args[1], kind)),
@@ -224,7 +224,9 @@ impl<'a> Emitter<'a> {
             }
             Op::Retain => return self.retain(args[0]),
             Op::Release => return self.release(args[0]),
-            Op::Dismantle(form, ref slots) => return self.dismantle(form, slots, args),
+            Op::DropRecord(record_type, ref slots) => {
+                return self.drop_record(record_type, slots, args);
+            }
             Op::IsUnique => {
                 let object = self.value(args[0]);
                 one(self.is_unique(object))
@@ -242,8 +244,8 @@ impl<'a> Emitter<'a> {
                 one(result)
             }
             Op::Runtime { .. }
-            | Op::Recall(..)
-            | Op::Remember(..)
+            | Op::LoadMemo(..)
+            | Op::StoreMemo(..)
             | Op::Contain
             | Op::Argument(_)
             | Op::Prepare { .. } => self.call_runtime(inst, ty, targets),
@@ -289,7 +291,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Joins a usual way, which leaves for the block it is given where it cannot go on, and another.
-    fn either<const N: usize>(
+    fn fast_or_slow<const N: usize>(
         &mut self,
         other_is_rare: bool,
         usual: impl FnOnce(&mut Self, ir::Block) -> [Value; N],

@@ -6,7 +6,7 @@ use ribo_runtime::value::object::{LAYOUT_OFFSET, STAMP_OFFSET, record_size};
 
 use super::{Emitter, MEMORY};
 use crate::image::{Helper, Link};
-use crate::mir::FormId;
+use crate::mir::RecordTypeId;
 
 impl Emitter<'_> {
     pub(super) fn stamp(&mut self, record: Var) -> Value {
@@ -22,18 +22,18 @@ impl Emitter<'_> {
         ]
     }
 
-    pub(super) fn new_record(&mut self, form: FormId, fields: &[Var]) -> Value {
-        let form = &self.plan.unit.tables[form];
-        let Some(kinds) = form.kinds.iter().copied().collect() else {
+    pub(super) fn new_record(&mut self, record_type: RecordTypeId, fields: &[Var]) -> Value {
+        let record_type = &self.plan.unit.tables[record_type];
+        let Some(kinds) = record_type.kinds.iter().copied().collect() else {
             // The layout depends on the fields' kinds, so the runtime has to find it.
             let (class, [values, count]) = (
-                self.clif.linked(Link::Class(form.class.clone())),
-                self.lay_out(fields, &form.kinds),
+                self.clif.linked(Link::Class(record_type.class.clone())),
+                self.lay_out(fields, &record_type.kinds),
             );
             return self.fallible_helper(Helper::Construct, &[class, values, count]);
         };
         let record = self.allocate(record_size(fields.len()));
-        let layout = self.clif.linked(Link::Layout(form.class.clone(), kinds));
+        let layout = self.clif.linked(Link::Layout(record_type.class.clone(), kinds));
         self.clif.store(layout, record, LAYOUT_OFFSET);
         for (slot, &field) in fields.iter().enumerate() {
             let word = self.field_word(field);

@@ -9,7 +9,7 @@ use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL
 
 use super::{Emitter, UNALIGNED, clif_types};
 use crate::image::Helper;
-use crate::mir::{FormId, Part, Ty};
+use crate::mir::{Part, RecordTypeId, Ty};
 use crate::native::Context;
 
 impl Emitter<'_> {
@@ -40,8 +40,8 @@ impl Emitter<'_> {
     }
 
     /// `args` are the record and the fields that are kept, which lie at `slots`.
-    pub(super) fn dismantle(&mut self, form: FormId, slots: &[u32], args: &[Var]) {
-        let (record, kinds) = (self.value(args[0]), &self.plan.unit.tables[form].kinds);
+    pub(super) fn drop_record(&mut self, record_type: RecordTypeId, slots: &[u32], args: &[Var]) {
+        let (record, kinds) = (self.value(args[0]), &self.plan.unit.tables[record_type].kinds);
         let free = |emitter: &mut Self, shared| {
             let is_unique = emitter.is_unique(record);
             emitter.require(is_unique, shared);
@@ -59,7 +59,7 @@ impl Emitter<'_> {
             emitter.clif.store(record, lists, size);
             []
         };
-        self.either(false, free, |emitter| {
+        self.fast_or_slow(false, free, |emitter| {
             args[1..].iter().for_each(|&field| emitter.retain(field));
             emitter.add_count(record, -1);
             []
@@ -79,7 +79,7 @@ impl Emitter<'_> {
             emitter.require(is_unique, shared);
             [object]
         };
-        self.either(true, keep, |emitter| {
+        self.fast_or_slow(true, keep, |emitter| {
             let is_array = emitter.clif.word((emitter.function.ty(var) == Ty::Array).into());
             let copy = emitter.rare_helper(Helper::Unique, &[object, is_array]);
             if let Some((part, operands)) = place {
@@ -122,7 +122,7 @@ impl Emitter<'_> {
             emitter.clif.store(hole, base, offset);
             []
         };
-        self.either(false, move_out, |emitter| {
+        self.fast_or_slow(false, move_out, |emitter| {
             emitter.if_object(&[child], ty, |emitter, object, _| _ = emitter.add_count(object, 1));
             []
         });
@@ -146,7 +146,7 @@ impl Emitter<'_> {
             emitter.clif.store(next, lists, size as i32);
             [cell]
         };
-        let ([cell], one) = (self.either(true, pop, refill), self.clif.word(1));
+        let ([cell], one) = (self.fast_or_slow(true, pop, refill), self.clif.word(1));
         self.clif.store(one, cell, COUNT_OFFSET);
         cell
     }

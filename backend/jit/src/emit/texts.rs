@@ -26,7 +26,7 @@ impl Emitter<'_> {
             emitter.require(is_long, short);
             [emitter.clif.load(text, LENGTH_OFFSET)]
         };
-        self.either(false, long, |emitter| [emitter.short_len(text)])[0]
+        self.fast_or_slow(false, long, |emitter| [emitter.short_len(text)])[0]
     }
 
     fn short_len(&mut self, text: Value) -> Value {
@@ -36,12 +36,12 @@ impl Emitter<'_> {
 
     fn text_equal(&mut self, left: Value, right: Value) -> Value {
         let by_payload = |emitter: &mut Self, both_long| {
-            let either = emitter.ins().bor(left, right);
-            let has_short = emitter.ins().band_imm_u(either, HOLE as i64);
+            let fast_or_slow = emitter.ins().bor(left, right);
+            let has_short = emitter.ins().band_imm_u(fast_or_slow, HOLE as i64);
             emitter.require(has_short, both_long);
             [emitter.ins().icmp(IntCC::Equal, left, right)]
         };
-        self.either(false, by_payload, |emitter| {
+        self.fast_or_slow(false, by_payload, |emitter| {
             let order = emitter.text_order(left, right);
             [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
         })[0]
@@ -77,7 +77,7 @@ impl Emitter<'_> {
             emitter.clif.store(longer, left, LENGTH_OFFSET);
             [left]
         };
-        self.either(true, append_word, |emitter| {
+        self.fast_or_slow(true, append_word, |emitter| {
             [emitter.fallible_helper(Helper::TextConcat, &[left, right])]
         })[0]
     }

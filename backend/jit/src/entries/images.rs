@@ -3,27 +3,27 @@
 use ribo_runtime::value::Value;
 use ribo_runtime::{Evaluation, Result};
 
-use super::{Jit, Purpose};
+use super::{EntryKey, Jit};
 use crate::compile::{self, Compiler};
 use crate::image::{Image, Stub};
 use crate::mir::{FunctionId, Unit};
-use crate::naturals::Naturals;
 use crate::shape::Shape;
 use crate::specialise::specialise;
+use crate::speculation::RangeSpeculation;
 use crate::{encode, passes};
 
 impl Jit {
-    /// The key leaves out the [`Naturals`], so an image is taken only if `values` win its bet.
+    /// The key leaves out the [`RangeSpeculation`], so an image is taken only if `values` win its bet.
     pub(super) fn cached_image(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         args: &[Shape],
         values: &[Value],
     ) -> Result<Option<Image>> {
-        let key = self.image_key(evaluation, purpose, args);
+        let key = self.image_key(evaluation, entry_key, args);
         let image = compile::lookup::<Image>(self.cache.as_deref(), key);
-        let Some(image) = image.filter(|image| image.naturals.holds_for(values)) else {
+        let Some(image) = image.filter(|image| image.speculation.holds_for(values)) else {
             return Ok(None);
         };
         for assumption in &image.assumptions {
@@ -38,17 +38,17 @@ impl Jit {
     pub(super) fn compile(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         args: &[Shape],
-        naturals: Naturals,
+        speculation: RangeSpeculation,
     ) -> Result<Image> {
-        let unit = self.optimised(evaluation, purpose, args, naturals)?;
-        let key = self.image_key(evaluation, purpose, args);
+        let unit = self.optimised(evaluation, entry_key, args, speculation)?;
+        let key = self.image_key(evaluation, entry_key, args);
         let mut compiler =
             Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
         let image = Image {
             assumptions: evaluation.code.assumptions().cloned().collect(),
-            naturals,
+            speculation,
             ..compiler.compile(&unit)?
         };
         if let (Some(cache), Some(key)) = (compiler.cache, key) {
@@ -61,19 +61,19 @@ impl Jit {
     pub(super) fn optimised(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         args: &[Shape],
-        naturals: Naturals,
+        speculation: RangeSpeculation,
     ) -> Result<Unit> {
         let mut unit = specialise(
             evaluation,
             &mut self.shapes,
-            purpose.mode,
-            purpose.function,
+            entry_key.mode,
+            entry_key.function,
             args,
-            purpose.is_caught,
+            entry_key.is_caught,
         )?;
-        naturals.mask_arguments(&mut unit.functions[FunctionId::ENTRY]);
+        speculation.mask_arguments(&mut unit.functions[FunctionId::ENTRY]);
         passes::optimise(&mut unit, &mut |_, _, _| {})?;
         Ok(unit)
     }
@@ -81,18 +81,18 @@ impl Jit {
     fn image_key(
         &self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         args: &[Shape],
     ) -> Option<[u8; 32]> {
         self.cache.as_ref()?;
-        let class = &evaluation.code.function(purpose.function).class;
+        let class = &evaluation.code.function(entry_key.function).class;
         compile::key(
             "image",
             &(
                 self.setting.get_or_init(|| compile::key("setting", evaluation.code.setting())),
                 class,
-                purpose.mode,
-                purpose.is_caught,
+                entry_key.mode,
+                entry_key.is_caught,
                 self.shapes.describe(args),
             ),
         )

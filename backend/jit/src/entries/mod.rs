@@ -17,23 +17,23 @@ use crate::Mode;
 use crate::compile::Counts;
 use crate::image::Image;
 use crate::listing::{self, Listing};
-use crate::native::{self, Cells, DynamicCalls, Loaded};
-use crate::naturals::Naturals;
+use crate::native::{self, DynamicCalls, Loaded, MemoTable};
 use crate::shape::{Domain, Shape, Shapes, Walk};
+use crate::speculation::RangeSpeculation;
 
 /// It must be used with one machine only, and inside that machine's evaluations.
 pub struct Jit {
     shapes: Shapes,
-    entries: HashMap<Purpose, Vec<Entry>>,
+    entries: HashMap<EntryKey, Vec<Entry>>,
     /// What [`Jit::provide`] failed to make code for, and does not try again.
-    failures: HashMap<Purpose, Retry>,
+    failures: HashMap<EntryKey, Retry>,
     /// Runs what native code calls, if that has no code.
     interpreter: Interpreter,
     /// Whether the system has refused to make any memory executable. Nothing more is compiled.
     is_forbidden: bool,
     /// Whether the system has refused a large stack during this evaluation.
     lacks_stack: bool,
-    cells: Cells,
+    memo_table: MemoTable,
     /// Carried from one [`Walk`] to the next, since a host calls with the same struct again.
     flat: Option<(LayoutWord, Shape)>,
     cache: Option<Arc<dyn CodeCache>>,
@@ -55,7 +55,7 @@ pub enum Effort {
     Load,
     Compile,
     /// As `Compile`, for a loop at one of its turns. Its first entry bets that small integers stay so.
-    CompileTurn,
+    CompileForOsr,
 }
 
 /// Code, with arguments that fit it.
@@ -75,7 +75,7 @@ impl Ready<'_> {
 
 /// All that decides an entry's code, besides its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Purpose {
+struct EntryKey {
     function: FuncId,
     mode: Mode,
     is_caught: bool,
@@ -94,7 +94,7 @@ enum Retry {
 
 struct Entry {
     args: Vec<Shape>,
-    naturals: Naturals,
+    speculation: RangeSpeculation,
     code: Rc<Loaded>,
     /// The number of the evaluation whose memory limit it was charged to.
     evaluation: u64,
@@ -112,7 +112,7 @@ impl Jit {
             interpreter: Interpreter::default(),
             is_forbidden: false,
             lacks_stack: false,
-            cells: Cells::default(),
+            memo_table: MemoTable::default(),
             flat: None,
             cache,
             setting: OnceCell::new(),
@@ -136,8 +136,8 @@ impl Jit {
         depth: i64,
         is_caught: bool,
     ) -> Option<Result<Value>> {
-        let purpose = Purpose::new(evaluation, function, is_caught);
-        let code = match self.code_for(evaluation, purpose, args).transpose()? {
+        let entry_key = EntryKey::new(evaluation, function, is_caught);
+        let code = match self.code_for(evaluation, entry_key, args).transpose()? {
             Ok(code) => code,
             Err(fault) => return Some(Err(fault)),
         };
@@ -153,23 +153,28 @@ impl Jit {
         is_caught: bool,
         effort: Effort,
     ) -> Result<Option<Ready<'a>>> {
-        let purpose = Purpose::new(evaluation, function, is_caught);
-        let (code, effort) = match self.find(purpose, args) {
+        let entry_key = EntryKey::new(evaluation, function, is_caught);
+        let (code, effort) = match self.find(entry_key, args) {
             Some(code) => (code, Effort::Find),
             None if effort == Effort::Find || self.is_forbidden => return Ok(None),
             None => {
-                let shapes = self.shapes_for(purpose, args);
-                let (image, effort) = match self.cached_image(evaluation, purpose, &shapes, args)? {
-                    Some(image) => (image, Effort::Load),
-                    None if effort == Effort::Load => return Ok(None),
-                    None => {
-                        let bets =
-                            effort == Effort::CompileTurn && !self.entries.contains_key(&purpose);
-                        let naturals = if bets { Naturals::among(args) } else { Naturals::NONE };
-                        (self.compile(evaluation, purpose, &shapes, naturals)?, effort)
-                    }
-                };
-                (self.install(evaluation, purpose, shapes, image)?, effort)
+                let shapes = self.shapes_for(entry_key, args);
+                let (image, effort) =
+                    match self.cached_image(evaluation, entry_key, &shapes, args)? {
+                        Some(image) => (image, Effort::Load),
+                        None if effort == Effort::Load => return Ok(None),
+                        None => {
+                            let speculates = effort == Effort::CompileForOsr
+                                && !self.entries.contains_key(&entry_key);
+                            let speculation = if speculates {
+                                RangeSpeculation::holding_for(args)
+                            } else {
+                                RangeSpeculation::NONE
+                            };
+                            (self.compile(evaluation, entry_key, &shapes, speculation)?, effort)
+                        }
+                    };
+                (self.install(evaluation, entry_key, shapes, image)?, effort)
             }
         };
         Ok(Some(Ready { code, args, effort }))
@@ -200,12 +205,12 @@ impl Jit {
 
     /// The functions that have an entry, in no order, and some of them several times.
     pub fn loaded_functions(&self) -> impl Iterator<Item = FuncId> {
-        self.entries.keys().map(|purpose| purpose.function)
+        self.entries.keys().map(|entry_key| entry_key.function)
     }
 
     /// Frees the code for entering `function`.
     pub fn evict(&mut self, function: FuncId) {
-        let evicted = self.entries.extract_if(|purpose, _| purpose.function == function);
+        let evicted = self.entries.extract_if(|entry_key, _| entry_key.function == function);
         for entry in evicted.flat_map(|(_, entries)| entries) {
             self.loaded_bytes -= entry.code.size;
             if entry.evaluation == self.evaluations {
@@ -216,7 +221,7 @@ impl Jit {
 
     /// Must be called before an evaluation that ran native code ends.
     pub fn end_evaluation(&mut self) {
-        self.cells.forget();
+        self.memo_table.forget();
         self.evaluations += 1;
         self.lacks_stack = false;
     }
@@ -228,9 +233,9 @@ impl Jit {
         function: FuncId,
         domain: &Domain,
     ) -> Result<()> {
-        let purpose = Purpose::new(evaluation, function, false);
+        let entry_key = EntryKey::new(evaluation, function, false);
         let shapes = self.shapes.of_domain(domain)?;
-        self.provide(evaluation, purpose, shapes).map(drop)
+        self.provide(evaluation, entry_key, shapes).map(drop)
     }
 
     /// The code of [`Jit::prepare`], whose functions are named by `name` from their origins.
@@ -242,41 +247,44 @@ impl Jit {
         name: &dyn Fn(&Site) -> String,
     ) -> Result<Vec<Listing>> {
         // The evaluation's limits bound the compiler, but are no part of the code that is shown.
-        let purpose =
-            Purpose { function, mode: Mode::default(), is_caught: false, is_dynamic: false };
+        let entry_key =
+            EntryKey { function, mode: Mode::default(), is_caught: false, is_dynamic: false };
         let shapes = self.shapes.of_domain(domain)?;
-        listing::list(&self.optimised(evaluation, purpose, &shapes, Naturals::NONE)?, name)
+        listing::list(
+            &self.optimised(evaluation, entry_key, &shapes, RangeSpeculation::NONE)?,
+            name,
+        )
     }
 
     /// Code for these arguments, which is made if need be and if it can be.
     fn code_for(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         args: &[Value],
     ) -> Result<Option<Rc<Loaded>>> {
-        match self.find(purpose, args) {
+        match self.find(entry_key, args) {
             Some(code) => Ok(Some(code)),
-            None if self.has_given_up(purpose) => Ok(None),
+            None if self.has_given_up(entry_key) => Ok(None),
             None => {
-                let shapes = self.shapes_for(purpose, args);
-                self.provide(evaluation, purpose, shapes)
+                let shapes = self.shapes_for(entry_key, args);
+                self.provide(evaluation, entry_key, shapes)
             }
         }
     }
 
-    fn has_given_up(&self, purpose: Purpose) -> bool {
+    fn has_given_up(&self, entry_key: EntryKey) -> bool {
         let holds = |&retry| retry == Retry::Never || retry == Retry::After(self.evaluations);
-        self.is_forbidden || self.failures.get(&purpose).is_some_and(holds)
+        self.is_forbidden || self.failures.get(&entry_key).is_some_and(holds)
     }
 
     /// The shapes to make a new entry for.
-    fn shapes_for(&mut self, purpose: Purpose, args: &[Value]) -> Vec<Shape> {
-        let known = self.entries.get(&purpose).map_or(&[][..], Vec::as_slice);
+    fn shapes_for(&mut self, entry_key: EntryKey, args: &[Value]) -> Vec<Shape> {
+        let known = self.entries.get(&entry_key).map_or(&[][..], Vec::as_slice);
         let mut walk = Walk::default();
         let mut shapes = Vec::from_iter(args.iter().map(|arg| match arg.kind() {
             _ if known.len() >= MAX_ENTRIES => Shape::ANY,
-            kind if purpose.is_dynamic && kind >= Kind::Array => Shape::ANY,
+            kind if entry_key.is_dynamic && kind >= Kind::Array => Shape::ANY,
             _ => self.shapes.shape_of(arg, &mut walk),
         }));
         self.shape_checks += walk.cost;
@@ -297,13 +305,17 @@ impl Jit {
     fn provide(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         shapes: Vec<Shape>,
     ) -> Result<Option<Rc<Loaded>>> {
-        let image = self.cached_image(evaluation, purpose, &shapes, &[]).and_then(|cached| {
-            cached.map_or_else(|| self.compile(evaluation, purpose, &shapes, Naturals::NONE), Ok)
+        let image = self.cached_image(evaluation, entry_key, &shapes, &[]).and_then(|cached| {
+            cached.map_or_else(
+                || self.compile(evaluation, entry_key, &shapes, RangeSpeculation::NONE),
+                Ok,
+            )
         });
-        let fault = match image.and_then(|image| self.install(evaluation, purpose, shapes, image)) {
+        let fault = match image.and_then(|image| self.install(evaluation, entry_key, shapes, image))
+        {
             Ok(code) => return Ok(Some(code)),
             Err(fault) => fault,
         };
@@ -312,21 +324,21 @@ impl Jit {
             codes::INTERNAL_ERROR => Retry::Never,
             _ => Retry::After(self.evaluations),
         };
-        self.failures.insert(purpose, retry);
+        self.failures.insert(entry_key, retry);
         Ok(None)
     }
 
-    fn find(&mut self, purpose: Purpose, args: &[Value]) -> Option<Rc<Loaded>> {
+    fn find(&mut self, entry_key: EntryKey, args: &[Value]) -> Option<Rc<Loaded>> {
         let mut walk = Walk::default();
         walk.flat = self.flat;
         let fits = |entry: &&Entry| {
-            entry.naturals.holds_for(args)
+            entry.speculation.holds_for(args)
                 && args
                     .iter()
                     .zip(&entry.args)
                     .all(|(arg, &shape)| self.shapes.fits(arg, shape, &mut walk))
         };
-        let found = self.entries.get(&purpose)?.iter().find(fits).map(|entry| entry.code.clone());
+        let found = self.entries.get(&entry_key)?.iter().find(fits).map(|entry| entry.code.clone());
         self.shape_checks += walk.cost;
         self.flat = walk.flat;
         found
@@ -335,16 +347,16 @@ impl Jit {
     fn install(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        purpose: Purpose,
+        entry_key: EntryKey,
         args: Vec<Shape>,
         image: Image,
     ) -> Result<Rc<Loaded>> {
-        let naturals = image.naturals;
-        let loaded = Loaded::new(image, evaluation, &mut self.cells);
+        let speculation = image.speculation;
+        let loaded = Loaded::new(image, evaluation, &mut self.memo_table);
         let code = Rc::new(loaded.inspect_err(|_| self.is_forbidden = !native::may_execute())?);
-        let entry = Entry { args, naturals, code: code.clone(), evaluation: self.evaluations };
+        let entry = Entry { args, speculation, code: code.clone(), evaluation: self.evaluations };
         self.loaded_bytes += code.size;
-        self.entries.entry(purpose).or_default().push(entry);
+        self.entries.entry(entry_key).or_default().push(entry);
         Ok(code)
     }
 }
@@ -357,8 +369,9 @@ impl DynamicCalls for Jit {
         args: &[Value],
         is_caught: bool,
     ) -> Result<Option<u64>> {
-        let purpose = Purpose { is_dynamic: true, ..Purpose::new(evaluation, function, is_caught) };
-        Ok(self.code_for(evaluation, purpose, args)?.map(|code| code.entry))
+        let entry_key =
+            EntryKey { is_dynamic: true, ..EntryKey::new(evaluation, function, is_caught) };
+        Ok(self.code_for(evaluation, entry_key, args)?.map(|code| code.entry))
     }
 
     fn interpret(
@@ -371,12 +384,12 @@ impl DynamicCalls for Jit {
         self.interpreter.call(evaluation, &mut (), function, args, depth)
     }
 
-    fn cells(&mut self) -> &mut Cells {
-        &mut self.cells
+    fn memo_table(&mut self) -> &mut MemoTable {
+        &mut self.memo_table
     }
 }
 
-impl Purpose {
+impl EntryKey {
     #[inline]
     fn new(evaluation: &Evaluation<'_>, function: FuncId, is_caught: bool) -> Self {
         Self { function, mode: evaluation.limits.into(), is_caught, is_dynamic: false }

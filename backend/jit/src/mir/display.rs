@@ -9,24 +9,25 @@ use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use ribo_runtime::value::{Class, Family, Text};
 
-use super::{Failure, Function, FunctionId, Immediate, Op, Part, Tables, Ty, Unit};
+use super::{Failure, Function, FunctionId, Immediate, Op, Part, Tables, Ty};
 
-impl Unit {
-    pub fn show(&self, id: FunctionId) -> String {
-        self.lines(id, &|id| id.to_string()).into_iter().map(|(line, _)| line + "\n").collect()
+impl Function {
+    pub fn show(&self, id: FunctionId, tables: &Tables) -> String {
+        let lines = self.lines(id, tables, &|id| id.to_string());
+        lines.into_iter().map(|(line, _)| line + "\n").collect()
     }
 
     /// Each line with the site of its instruction.
     pub fn lines(
         &self,
         id: FunctionId,
+        tables: &Tables,
         name: &dyn Fn(FunctionId) -> String,
     ) -> Vec<(String, SiteId)> {
-        let function = &self.functions[id];
-        let cfg = Cfg::new(&function.body);
+        let cfg = Cfg::new(&self.body);
         let vars =
-            cfg.order().iter().flat_map(|&block| function.body.blocks[block].defined()).collect();
-        Listing { function, tables: &self.tables, cfg: &cfg, vars, name }.lines(id)
+            cfg.order().iter().flat_map(|&block| self.body.blocks[block].defined()).collect();
+        Listing { function: self, tables, cfg: &cfg, vars, name }.lines(id)
     }
 }
 
@@ -83,26 +84,29 @@ impl Listing<'_> {
             Op::Take(part) => format!("take{}", self.part(*part)),
             Op::Store(part) => format!("store{}", self.part(*part)),
             Op::UniqueChild(part) => format!("unique_child{}", self.part(*part)),
-            Op::New(form) => format!("new {}", show_class(&self.tables[*form].class)),
-            Op::OneOf(forms) => {
-                format!("one_of({})", list(forms, |&form| show_class(&self.tables[form].class)))
+            Op::New(record_type) => format!("new {}", show_class(&self.tables[*record_type].class)),
+            Op::OneOf(record_types) => {
+                format!(
+                    "one_of({})",
+                    list(record_types, |&record_type| show_class(&self.tables[record_type].class))
+                )
             }
             Op::Update(update) => {
                 let path: String = update.path.iter().map(|&part| self.part(part)).collect();
                 format!("update{path}({})", list(&update.replaced, |&part| self.part(part)))
             }
             Op::Push { is_unique, .. } => if *is_unique { "push_unique" } else { "push" }.into(),
-            Op::Dismantle(form, _) => {
-                format!("dismantle {}", show_class(&self.tables[*form].class))
+            Op::DropRecord(record_type, _) => {
+                format!("drop_record {}", show_class(&self.tables[*record_type].class))
             }
             Op::DictFind { .. } => "dict_find".into(),
             Op::DictPut { .. } => "dict_put".into(),
             Op::Prepare { .. } => "prepare".into(),
             Op::Runtime { operation, .. } => format!("runtime {}", show_operation(operation)),
-            Op::Recall(constant, part) => {
-                format!("recall.{} {}", snake_case(part), show_class(constant))
+            Op::LoadMemo(constant, part) => {
+                format!("load_memo.{} {}", snake_case(part), show_class(constant))
             }
-            Op::Remember(constant, _) => format!("remember {}", show_class(constant)),
+            Op::StoreMemo(constant, _) => format!("store_memo {}", show_class(constant)),
             op => snake_case(op),
         }
     }
@@ -111,8 +115,8 @@ impl Listing<'_> {
         match part {
             Part::Element => "[]".into(),
             Part::Entry => "{}".into(),
-            Part::Field(form, slot) => {
-                format!(".{}", self.tables[form].class.fields[slot as usize])
+            Part::Field(record_type, slot) => {
+                format!(".{}", self.tables[record_type].class.fields[slot as usize])
             }
         }
     }

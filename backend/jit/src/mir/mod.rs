@@ -23,7 +23,7 @@ use ribo_runtime::value::{Class, Kind};
 
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
-pub use self::op::{Conversion, Failure, FloatOp, IntOp, Op, OperandKinds, Part, Recall, Update};
+pub use self::op::{Conversion, Failure, FloatOp, IntOp, MemoPart, Op, OperandKinds, Part, Update};
 pub use self::writer::Writer;
 use crate::Mode;
 
@@ -61,8 +61,8 @@ entity_impl!(FunctionId, "f");
 pub struct VarData {
     pub ty: Ty,
     pub value: Option<Immediate>,
-    /// For a parameter that is always a record of one form.
-    pub form: Option<FormId>,
+    /// For a parameter that is always a record of one record type.
+    pub record_type: Option<RecordTypeId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -92,18 +92,18 @@ pub enum Ty {
 
 /// A class with the kinds of its fields, as far as they are known.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Form {
+pub struct RecordType {
     pub class: Arc<Class>,
     pub stamp: u32,
     pub kinds: OperandKinds,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FormId(u32);
-entity_impl!(FormId, "form");
+pub struct RecordTypeId(u32);
+entity_impl!(RecordTypeId, "record_type");
 
 pub struct Tables {
-    forms: IndexSet<Form, RandomState>,
+    record_types: IndexSet<RecordType, RandomState>,
     pub objects: IndexSet<Constant, RandomState>,
     /// Each is a site, and the call that its code was inlined into. The first is no site at all.
     sites: PrimaryMap<SiteId, (Site, SiteId)>,
@@ -141,11 +141,11 @@ impl Function {
     }
 
     pub fn var(&mut self, ty: Ty) -> Var {
-        self.body.vars.push(VarData { ty, value: None, form: None })
+        self.body.vars.push(VarData { ty, value: None, record_type: None })
     }
 
     pub fn param(&mut self, block: ssa::Block, ty: Ty) -> Var {
-        self.body.add_param(block, VarData { ty, value: None, form: None })
+        self.body.add_param(block, VarData { ty, value: None, record_type: None })
     }
 
     /// A fresh variable like `data`, or the constant that it is.
@@ -157,7 +157,7 @@ impl Function {
     }
 
     pub fn bits_of(&mut self, ty: Ty, bits: u64) -> Var {
-        self.like(VarData { ty, value: Some(Immediate::Bits(bits)), form: None })
+        self.like(VarData { ty, value: Some(Immediate::Bits(bits)), record_type: None })
     }
 
     pub fn int(&mut self, value: i64) -> Var {
@@ -176,7 +176,7 @@ impl Function {
         self.like(VarData {
             ty,
             value: Some(Immediate::Object(tables.objects.insert_full(constant).0)),
-            form: None,
+            record_type: None,
         })
     }
 
@@ -224,24 +224,24 @@ impl Function {
 impl Default for Tables {
     fn default() -> Self {
         Self {
-            forms: IndexSet::default(),
+            record_types: IndexSet::default(),
             objects: IndexSet::default(),
             sites: [Default::default()].into_iter().collect(),
         }
     }
 }
 
-impl std::ops::Index<FormId> for Tables {
-    type Output = Form;
+impl std::ops::Index<RecordTypeId> for Tables {
+    type Output = RecordType;
 
-    fn index(&self, id: FormId) -> &Form {
-        &self.forms[id.0 as usize]
+    fn index(&self, id: RecordTypeId) -> &RecordType {
+        &self.record_types[id.0 as usize]
     }
 }
 
 impl Tables {
-    pub fn form(&mut self, form: Form) -> FormId {
-        FormId(self.forms.insert_full(form).0 as u32)
+    pub fn record_type(&mut self, record_type: RecordType) -> RecordTypeId {
+        RecordTypeId(self.record_types.insert_full(record_type).0 as u32)
     }
 
     pub fn site(&mut self, site: Site) -> SiteId {

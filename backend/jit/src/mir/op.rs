@@ -6,11 +6,11 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_ir::{Checked, Numeric};
 use ribo_library::Library;
 use ribo_runtime::operation::Operation;
-use ribo_runtime::ssa::{Projections, Treatment, Var};
+use ribo_runtime::ssa::{Projections, SlotUse, Var};
 use ribo_runtime::value::{Class, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{FormId, FunctionId, Inst};
+use super::{FunctionId, Inst, RecordTypeId};
 
 /// The kind of each operand, or `None` where it is tagged.
 pub type OperandKinds = Arc<[Option<Kind>]>;
@@ -50,9 +50,9 @@ pub enum Op {
     Load(Part),
     /// A `Load` that gives a count: moved out of a unique parent, and otherwise a new one.
     Take(Part),
-    New(FormId),
-    /// `(stamp, the fields of each form…)`: a `New` of the form that has the stamp.
-    OneOf(Arc<[FormId]>),
+    New(RecordTypeId),
+    /// `(stamp, the fields of each record type…)`: a `New` of the record type that has the stamp.
+    OneOf(Arc<[RecordTypeId]>),
     ArrayOf(Kind),
     /// `(root, an index for each element on the path…, new values…)`
     Update(Arc<Update>),
@@ -90,7 +90,7 @@ pub enum Op {
     Retain,
     Release,
     /// `(record, fields…)`: a `Retain` of the fields, which are at these slots, then a `Release`.
-    Dismantle(FormId, Arc<[u32]>),
+    DropRecord(RecordTypeId, Arc<[u32]>),
     IsUnique,
     /// `(value)`: the same value, copied if it was shared.
     Unique,
@@ -119,9 +119,9 @@ pub enum Op {
     /// The steps taken so far.
     Steps,
     /// Reads what is remembered of the constant that this closure class computes.
-    Recall(Arc<Class>, Recall),
+    LoadMemo(Arc<Class>, MemoPart),
     /// `(value, steps)`
-    Remember(Arc<Class>, Option<Kind>),
+    StoreMemo(Arc<Class>, Option<Kind>),
     /// Marks a block that seldom runs.
     Cold,
 
@@ -194,7 +194,7 @@ pub enum Conversion {
 pub enum Part {
     /// Takes an index.
     Element,
-    Field(FormId, u32),
+    Field(RecordTypeId, u32),
     /// The value of a dict's entry. Takes its slot.
     Entry,
 }
@@ -222,7 +222,7 @@ pub enum Failure {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Recall {
+pub enum MemoPart {
     IsKnown,
     Value,
     Steps,
@@ -238,7 +238,7 @@ impl Op {
         use Op::*;
         match self {
             Runtime { is_total, .. } => *is_total,
-            Recall(..) | MemoryLoad(_) | IsUnique | Steps => true,
+            LoadMemo(..) | MemoryLoad(_) | IsUnique | Steps => true,
             _ => self.is_function(),
         }
     }
@@ -292,7 +292,7 @@ impl Op {
         match self {
             Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Truncate(_) => true,
             DictPut { .. } => index != 2,
-            Remember(..) | Prepare { .. } | Return => true,
+            StoreMemo(..) | Prepare { .. } | Return => true,
             TextConcat => index == 0,
             Runtime { operation, .. } => operation.consumes(index),
             _ => false,
@@ -376,16 +376,16 @@ impl Projections for Op {
             || (index == 0 && matches!(self, Op::Load(_)))
     }
 
-    fn treatment(user: &Inst, read: &Inst, same: &dyn Fn(Var, Var) -> bool) -> Treatment {
-        let Op::Load(part) = read.op else { return Treatment::Reads };
+    fn slot_use(user: &Inst, read: &Inst, same: &dyn Fn(Var, Var) -> bool) -> SlotUse {
+        let Op::Load(part) = read.op else { return SlotUse::Reads };
         let slot = |part: Part| if let Part::Field(_, slot) = part { Some(slot) } else { None };
         let overwrites_if =
-            |is_same: bool| if is_same { Treatment::Spares } else { Treatment::Carries };
+            |is_same: bool| if is_same { SlotUse::Ignores } else { SlotUse::Propagates };
         match (&user.op, part) {
-            (Op::Len | Op::Stamp | Op::DictFind { .. }, _) => Treatment::Spares,
+            (Op::Len | Op::Stamp | Op::DictFind { .. }, _) => SlotUse::Ignores,
             // A dict's length is the only field of it that is ever loaded.
             (&Op::Load(other @ Part::Field(..)), _) if slot(other) != slot(part) => {
-                Treatment::Spares
+                SlotUse::Ignores
             }
             (Op::DictPut { .. }, Part::Entry) => overwrites_if(same(user.args[1], read.args[1])),
             (Op::Update(update), Part::Element) if update.path.is_empty() => {
@@ -395,10 +395,10 @@ impl Projections for Op {
                 None => {
                     overwrites_if(update.replaced.iter().any(|&other| slot(other) == slot(part)))
                 }
-                Some(&first) if slot(first) != slot(part) => Treatment::Carries,
-                Some(_) => Treatment::Reads,
+                Some(&first) if slot(first) != slot(part) => SlotUse::Propagates,
+                Some(_) => SlotUse::Reads,
             },
-            _ => Treatment::Reads,
+            _ => SlotUse::Reads,
         }
     }
 }

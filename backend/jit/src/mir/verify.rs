@@ -14,7 +14,7 @@ impl Unit {
     pub fn verify(&self, id: FunctionId) -> Result<(), String> {
         let function = &self.functions[id];
         let (body, cfg) = (&function.body, Cfg::new(&function.body));
-        let (definitions, homes) = (body.definitions(&cfg), body.homes(&cfg));
+        let (definitions, defining_blocks) = (body.definitions(&cfg), body.defining_blocks(&cfg));
         let mut defined = SecondaryMap::<Var, bool>::new();
         let types = |function: &Function, vars: &[Var]| {
             vars.iter().map(|&var| function.ty(var)).collect::<Vec<Ty>>()
@@ -43,7 +43,7 @@ impl Unit {
                 for &arg in inst.args.iter().filter(|&&arg| !function.is_constant(arg)) {
                     let is_available = match definitions[arg] {
                         Some(at) => cfg.precedes(at, Position { block, index }),
-                        None => defined[arg] && cfg.dominates(homes[arg], block),
+                        None => defined[arg] && cfg.dominates(defining_blocks[arg], block),
                     };
                     require(
                         is_available,

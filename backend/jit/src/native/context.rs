@@ -8,7 +8,7 @@ use ribo_runtime::interpreter::STACK_BYTES;
 use ribo_runtime::value::{Kind, Value, heap};
 use ribo_runtime::{Evaluation, Fault, Result};
 
-use super::{Cells, Loaded};
+use super::{Loaded, MemoTable};
 
 /// What native code asks of the JIT that entered it, when it calls a closure that it does not know.
 pub trait DynamicCalls {
@@ -30,7 +30,7 @@ pub trait DynamicCalls {
         depth: i64,
     ) -> Result<Value>;
 
-    fn cells(&mut self) -> &mut Cells;
+    fn memo_table(&mut self) -> &mut MemoTable;
 }
 
 #[repr(C)]
@@ -73,13 +73,13 @@ pub enum Status {
 /// What is remembered of a constant. Native code reads it directly.
 #[derive(Default)]
 #[repr(C)]
-pub struct Cell {
+pub struct MemoSlot {
     pub(super) is_known: bool,
     pub(super) steps: u64,
     pub(super) value: Value,
 }
 
-impl Cell {
+impl MemoSlot {
     pub const IS_KNOWN: i32 = offset_of!(Self, is_known) as i32;
     pub const STEPS: i32 = offset_of!(Self, steps) as i32;
     pub const VALUE: i32 = offset_of!(Self, value) as i32;

@@ -17,7 +17,7 @@ use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 
-use super::{Cell, Context, Status};
+use super::{Context, MemoSlot, Status};
 use crate::image::{Exit, Helper};
 use crate::mir::Failure;
 
@@ -40,7 +40,7 @@ impl Helper {
             Self::Execute => execute as _,
             Self::Prepare => prepare as _,
             Self::Interpret => interpret as _,
-            Self::Remember => remember as _,
+            Self::StoreMemo => store_memo as _,
             Self::Refuel => refuel as _,
             Self::Steps => steps as _,
             Self::Report => report as _,
@@ -286,17 +286,17 @@ extern "C" fn interpret(context: &mut Context, depth: i64) -> Status {
     context.deliver(result)
 }
 
-unsafe extern "C" fn remember(
+unsafe extern "C" fn store_memo(
     context: &mut Context,
-    cell: *mut Cell,
+    cell: *mut MemoSlot,
     value_kind: u64,
     bits: u64,
     steps: u64,
 ) {
     // SAFETY: native code gives up its count. The cell is one of the JIT's, which outlives the call.
     unsafe {
-        *cell = Cell { is_known: true, steps, value: Value::from_raw(kind(value_kind), bits) };
-        (*context.jit).cells().filled.push(cell);
+        *cell = MemoSlot { is_known: true, steps, value: Value::from_raw(kind(value_kind), bits) };
+        (*context.jit).memo_table().filled.push(cell);
     }
 }
 

@@ -15,7 +15,7 @@ use ribo_runtime::value::Dict;
 use ribo_runtime::{Evaluation, Result};
 
 use super::memory::CodeMemory;
-use super::{Cell, Context, Status};
+use super::{Context, MemoSlot, Status};
 use crate::image::{Compiled, Image, Link, RELOCATION_KINDS, Stub};
 use crate::target::{cannot_compile, contain_panics, isa};
 
@@ -39,17 +39,17 @@ struct Kept {
 
 /// The constants that have been evaluated, which all of a machine's code shares.
 #[derive(Default)]
-pub struct Cells {
-    all: HashMap<Arc<Class>, Box<UnsafeCell<Cell>>>,
+pub struct MemoTable {
+    all: HashMap<Arc<Class>, Box<UnsafeCell<MemoSlot>>>,
     /// Those that this evaluation has filled, so that a call pays for no others.
-    pub(super) filled: Vec<*mut Cell>,
+    pub(super) filled: Vec<*mut MemoSlot>,
 }
 
-impl Cells {
+impl MemoTable {
     /// The values belong to one evaluation, and must go before it ends.
     pub fn forget(&mut self) {
         // SAFETY: each points into a box that `all` keeps, and no native code is running.
-        self.filled.drain(..).for_each(|cell| unsafe { *cell = Cell::default() });
+        self.filled.drain(..).for_each(|cell| unsafe { *cell = MemoSlot::default() });
     }
 }
 
@@ -60,10 +60,18 @@ const VENEER_BYTES: usize = 24;
 const MIDDLE: u64 = 1 << 63;
 
 impl Loaded {
-    pub fn new(image: Image, evaluation: &mut Evaluation<'_>, cells: &mut Cells) -> Result<Self> {
+    pub fn new(
+        image: Image,
+        evaluation: &mut Evaluation<'_>,
+        memo_table: &mut MemoTable,
+    ) -> Result<Self> {
         let mut kept = Kept::default();
         let resolve_links = |function: &Compiled| {
-            function.links.iter().map(|link| resolve(link, evaluation, cells, &mut kept)).collect()
+            function
+                .links
+                .iter()
+                .map(|link| resolve(link, evaluation, memo_table, &mut kept))
+                .collect()
         };
         let values = image.functions.iter().map(resolve_links).collect::<Result<Vec<_>>>()?;
         let size: usize = image.functions.iter().map(loaded_size).sum();
@@ -150,7 +158,7 @@ fn link(image: &Image, values: &[Vec<u64>], size: usize) -> Result<(JITModule, V
 fn resolve(
     link: &Link,
     evaluation: &mut Evaluation<'_>,
-    cells: &mut Cells,
+    memo_table: &mut MemoTable,
     kept: &mut Kept,
 ) -> Result<u64> {
     Ok(match link {
@@ -163,7 +171,7 @@ fn resolve(
         Link::Operation(operation) => {
             address(Arc::as_ptr(kept.operations.push_mut(operation.clone())))
         }
-        Link::Cell(class) => address(cells.all.entry(class.clone()).or_default().get()),
+        Link::MemoSlot(class) => address(memo_table.all.entry(class.clone()).or_default().get()),
         Link::Exits(exits) => address(Arc::as_ptr(kept.exits.push_mut(Arc::new(exits[..].into())))),
     })
 }

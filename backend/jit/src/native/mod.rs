@@ -7,5 +7,5 @@ mod helpers;
 mod load;
 mod memory;
 
-pub use context::{Cell, Context, DynamicCalls, Status, enter};
-pub use load::{Cells, Loaded, may_execute};
+pub use context::{Context, DynamicCalls, MemoSlot, Status, enter};
+pub use load::{Loaded, MemoTable, may_execute};

@@ -1,4 +1,4 @@
-//! Division by a constant, as a multiplication and shifts.
+//! Strength reduction for `ranges`: division by a constant, as a multiplication and shifts.
 //!
 //! The method is that of "Division by Invariant Integers using Multiplication" (Granlund and
 //! Montgomery). A dividend that is known not to be negative needs no correction for its sign.

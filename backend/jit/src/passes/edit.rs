@@ -1,4 +1,5 @@
-//! Edits of the control flow that several passes share.
+//! Edits that several passes share: substitution, splitting blocks and edges, cloning a region with
+//! SSA repair, and loop preheaders.
 
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
@@ -10,9 +11,9 @@ use crate::mir::{Body, Function, Inst, Loop, Loops, Op};
 
 /// Variables that stand for others.
 #[derive(Default)]
-pub struct Aliases(SecondaryMap<Var, Option<Var>>);
+pub struct Substitution(SecondaryMap<Var, Option<Var>>);
 
-impl Aliases {
+impl Substitution {
     pub fn insert(&mut self, var: Var, meaning: Var) {
         self.0[var] = Some(meaning).filter(|&meaning| self.resolve(meaning) != var);
     }
@@ -108,19 +109,19 @@ pub fn split_edge(function: &mut Function, from: Block, index: usize) -> Block {
     edge
 }
 
-/// Copies of blocks. Afterwards [`Copies::repair`] sends each use to the definitions that reach it.
+/// Cloner of blocks. Afterwards [`Cloner::repair`] sends each use to the definitions that reach it.
 #[derive(Default)]
-pub struct Copies {
-    definitions: IndexMap<Var, Definitions, RandomState>,
+pub struct Cloner {
+    definitions: IndexMap<Var, Versions, RandomState>,
 }
 
-struct Definitions {
-    home: Block,
+struct Versions {
+    defining_block: Block,
     copies: Vec<(Block, Var)>,
 }
 
-impl Copies {
-    /// Copies `region`, in which a definition comes before its uses, and returns the new blocks.
+impl Cloner {
+    /// Cloner `region`, in which a definition comes before its uses, and returns the new blocks.
     ///
     /// What `given` maps is not defined again, and instructions that are not `kept` are left out.
     pub fn copy(
@@ -141,7 +142,7 @@ impl Copies {
                 let definitions = self
                     .definitions
                     .entry(var)
-                    .or_insert(Definitions { home: block, copies: Vec::new() });
+                    .or_insert(Versions { defining_block: block, copies: Vec::new() });
                 definitions.copies.push((blocks[&block], copy));
             }
             let mut indices = 0..;
@@ -169,21 +170,21 @@ impl Copies {
     }
 
     /// Adds the parameters that join a variable's definitions.
-    pub fn repair(self, function: &mut Function) {
+    pub fn repair_ssa(self, function: &mut Function) {
         if self.definitions.is_empty() {
             return;
         }
         let cfg = Cfg::new(&function.body);
         let uses = function.body.uses(&cfg);
-        for (&var, Definitions { home, copies }) in &self.definitions {
+        for (&var, Versions { defining_block, copies }) in &self.definitions {
             let defined_in = |block| {
-                if block == *home {
+                if block == *defining_block {
                     Some(var)
                 } else {
                     copies.iter().find(|copy| copy.0 == block).map(|copy| copy.1)
                 }
             };
-            let users = || uses[var].iter().filter(|user| user.block != *home);
+            let users = || uses[var].iter().filter(|user| user.block != *defining_block);
             let mut at_entry = HashMap::<Block, Var>::default();
             let mut pending: Vec<Block> = users().map(|user| user.block).collect();
             while let Some(block) = pending.pop() {
@@ -237,21 +238,23 @@ pub fn block_like(function: &mut Function, model: Block) -> (Block, Vars) {
 pub fn add_preheaders(function: &mut Function) -> (Cfg, Vec<(Loop, Block)>) {
     let (cfg, mut preheaders) =
         (Cfg::new(&function.body), SecondaryMap::<Block, Option<Block>>::new());
-    for own in Loops::new(&cfg).all {
-        if own.is_hot(&function.body, &cfg) {
-            let (preheader, params) = block_like(function, own.header);
-            function.writer(preheader, SiteId::default()).jump(own.header, &params);
-            let entries =
-                cfg.predecessors(own.header).iter().filter(|&&from| !own.contains(&cfg, from));
+    for the_loop in Loops::new(&cfg).all {
+        if the_loop.is_hot(&function.body, &cfg) {
+            let (preheader, params) = block_like(function, the_loop.header);
+            function.writer(preheader, SiteId::default()).jump(the_loop.header, &params);
+            let entries = cfg
+                .predecessors(the_loop.header)
+                .iter()
+                .filter(|&&from| !the_loop.contains(&cfg, from));
             entries.for_each(|&from| function.body.blocks[from].targets[0] = preheader);
-            preheaders[own.header] = Some(preheader);
+            preheaders[the_loop.header] = Some(preheader);
         }
     }
     let cfg = Cfg::new(&function.body);
     let loops = Loops::new(&cfg)
         .all
         .into_iter()
-        .filter_map(|own| preheaders[own.header].map(|preheader| (own, preheader)))
+        .filter_map(|the_loop| preheaders[the_loop.header].map(|preheader| (the_loop, preheader)))
         .collect();
     (cfg, loops)
 }
@@ -268,12 +271,12 @@ pub fn block_size(body: &Body, block: Block) -> usize {
 }
 
 /// Finds the instruction that defines a variable.
-pub struct Definer<'a> {
+pub struct Definitions<'a> {
     body: &'a Body,
     positions: SecondaryMap<Var, Option<Position>>,
 }
 
-impl<'a> Definer<'a> {
+impl<'a> Definitions<'a> {
     pub fn new(body: &'a Body, cfg: &Cfg) -> Self {
         Self { body, positions: body.definitions(cfg) }
     }

@@ -1,9 +1,21 @@
-//! Returns a fresh tuple, `Option` or small struct in registers, if its callers only take it apart.
+//! Unboxing of constructed product results: a function that returns a fresh tuple, `Option` or small
+//! struct returns its fields in registers, if its callers only take the record apart.
+//!
+//! ```text
+//! f: p = new Pair a, b        f: return a, b
+//!    return p            =>
+//! g: r = call(f)              g: x, y = call(f)
+//!    x = load.0 r
+//! ```
+//!
+//! See "Constructed Product Result Analysis for Haskell" (Baker-Finch, Glynn and Peyton Jones).
 
 use ribo_runtime::ssa::{Cfg, Vars};
 
-use super::edit::Definer;
-use super::split_records::{Forms, are_distinct, assemble, forms_made, part_types, take_apart};
+use super::edit::Definitions;
+use super::scalar_replacement::{
+    RecordTypes, are_distinct, assemble, part_types, record_types_made, take_apart,
+};
 use crate::mir::{Function, FunctionId, Inst, Op, Ty, Unit};
 
 /// The result registers that are left beside the status and the fuel.
@@ -13,12 +25,14 @@ const LARGEST_CALLER: usize = 8000;
 
 /// Flattens the results of `id` if it can, and returns the functions that changed.
 pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<FunctionId> {
-    let Some(forms) = returned_forms(&unit.functions[id], id) else { return Vec::new() };
-    let types = part_types(&unit.tables, &forms);
+    let Some(record_types) = returned_record_types(&unit.functions[id], id) else {
+        return Vec::new();
+    };
+    let types = part_types(&unit.tables, &record_types);
     let words: usize = types.iter().map(|&ty| 1 + usize::from(ty == Ty::Tagged)).sum();
     if words > MAX_WORDS
         || callers.iter().any(|&caller| unit.functions[caller].body.vars.len() > LARGEST_CALLER)
-        || !are_distinct(&unit.tables, &forms)
+        || !are_distinct(&unit.tables, &record_types)
         || !is_only_taken_apart(unit, id, callers)
     {
         return Vec::new();
@@ -36,7 +50,8 @@ pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<Funct
             let parts: Vars = types.iter().map(|&ty| caller.var(ty)).collect();
             let data = &mut caller.body.blocks[at.block];
             let record = std::mem::replace(&mut data.insts[at.index].results, parts.clone());
-            let maker = Inst::new(assemble(&forms), &parts, &record, data.insts[at.index].site);
+            let maker =
+                Inst::new(assemble(&record_types), &parts, &record, data.insts[at.index].site);
             let (block, index) = if at.index + 1 == data.insts.len() {
                 (data.targets[0], 0)
             } else {
@@ -47,37 +62,40 @@ pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<Funct
     }
     let function = &mut unit.functions[id];
     let cfg = Cfg::new(&function.body);
-    let definer = Definer::new(&function.body, &cfg);
+    let definitions = Definitions::new(&function.body, &cfg);
     let returns = function.body.insts(&cfg).filter(|(_, inst)| inst.op == Op::Return);
-    for (block, maker) in
-        returns.map(|(at, inst)| (at.block, definer.get(inst.args[0]).cloned())).collect::<Vec<_>>()
+    for (block, maker) in returns
+        .map(|(at, inst)| (at.block, definitions.get(inst.args[0]).cloned()))
+        .collect::<Vec<_>>()
     {
         let exit = function.body.blocks[block].insts.pop().expect("it returns");
         let mut write = function.writer(block, exit.site);
-        let parts = take_apart(&mut write, &mut unit.tables, &forms, exit.args[0], maker.as_ref());
+        let parts =
+            take_apart(&mut write, &mut unit.tables, &record_types, exit.args[0], maker.as_ref());
         write.exit(Op::Return, &parts, &[]);
     }
     function.results = types;
     [id].into_iter().chain(callers.iter().copied().filter(|&caller| caller != id)).collect()
 }
 
-/// The forms that the function returns, if it makes each itself or has it from a call of itself.
-fn returned_forms(function: &Function, id: FunctionId) -> Option<Forms> {
+/// The record types that the function returns, if it makes each itself or has it from a call of itself.
+fn returned_record_types(function: &Function, id: FunctionId) -> Option<RecordTypes> {
     if function.results != [Ty::Record] {
         return None;
     }
     let cfg = Cfg::new(&function.body);
-    let (definer, mut forms) = (Definer::new(&function.body, &cfg), Forms::new());
+    let (definitions, mut record_types) =
+        (Definitions::new(&function.body, &cfg), RecordTypes::new());
     for (_, inst) in function.body.insts(&cfg) {
         match inst.op {
             Op::TailCall(_) | Op::TailCallEntry => return None,
-            Op::Return if definer.get(inst.args[0])?.op != Op::Call(id) => {
-                forms.extend(forms_made(&definer.get(inst.args[0])?.op)?)
+            Op::Return if definitions.get(inst.args[0])?.op != Op::Call(id) => {
+                record_types.extend(record_types_made(&definitions.get(inst.args[0])?.op)?)
             }
             _ => {}
         }
     }
-    Some(forms).filter(|forms| !forms.is_empty())
+    Some(record_types).filter(|record_types| !record_types.is_empty())
 }
 
 /// Whether some caller reads the result's fields, and none does more with it than pass it on.

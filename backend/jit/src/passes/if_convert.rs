@@ -1,8 +1,14 @@
-//! Computes both sides of a branch and selects, where both are a few instructions that cannot fail.
-//! A branch on data is often mispredicted, which costs more than the side that was not needed.
+//! If-conversion: where both sides of a branch are a few instructions without effects, both are
+//! computed and the result is selected.
 //!
-//! An overflow check on either side then goes to the original branch, which is kept as cold code and
-//! fails only if that side was the one to run.
+//! ```text
+//!   branch c -> b1, b2        a = add n, 1
+//! b1: jump n + 1 -> b3   =>   b = mul n, 3
+//! b2: jump n * 3 -> b3        jump select(c, a, b) -> b3
+//! ```
+//!
+//! A branch on data is often mispredicted, which costs more than the side that was not needed. If a
+//! side may overflow, the original branch stays as cold code for that case.
 
 use foldhash::HashMap;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var, Vars};

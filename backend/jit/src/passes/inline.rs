@@ -1,6 +1,15 @@
-//! Inlining, from the leaves of the call graph up.
+//! Inlining, bottom-up over the call graph, and recursive inlining.
 //!
-//! A loop is a function with one caller, so this is also what puts loops back in their functions.
+//! A loop in the IR is a function with one caller, so this is also what puts loops back in their
+//! functions.
+//!
+//! ```text
+//! v1 = call(square) v0        v1 = mul v0, v0
+//! v2 = add v1, 1         =>   v2 = add v1, 1
+//! ```
+//!
+//! [`unroll_recursion`] inlines a small recursive function into itself, and copies the test for its
+//! base case to each call that is left.
 
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;

@@ -1,27 +1,35 @@
-//! The optimiser. Cranelift selects instructions and allocates registers; the rest is here.
+//! The optimiser: the passes over the MIR, and their order. Cranelift then only selects
+//! instructions and allocates registers.
 //!
 //! No pass changes what is computed, what fails, or where steps are charged.
+//!
+//! # Adding a pass
+//!
+//! 1. Write a module here with `pub fn run(&mut Function, &mut Tables) -> bool`, which tells whether
+//!    it changed anything. [`analysis`] and [`edit`] have what passes share.
+//! 2. Add its line to one of the three stages below. The MIR is verified after it in debug builds.
+//! 3. In `tests/cases.rs`, give it a case in which it fires and one in which it must not.
 
-mod counters;
-mod counts;
+mod analysis;
 mod divisions;
 mod edit;
+mod manager;
+
 mod flatten_results;
-mod hoist;
 mod if_convert;
-mod in_place;
-mod induction;
 mod inline;
-mod loads;
-mod loop_copies;
+mod licm;
+mod lower_updates;
 mod ownership;
 mod ranges;
-mod rewrite;
+mod redundant_loads;
+mod retain_release;
+mod reuse;
 mod rotate;
+mod scalar_replacement;
 mod simplify;
 mod sink;
-mod split_records;
-mod stores;
+mod split_live_ranges;
 mod switches;
 mod tail_calls;
 mod thread_jumps;
@@ -32,145 +40,107 @@ mod version_loops;
 mod tests;
 
 use cranelift_entity::SecondaryMap;
-use ribo_runtime::Result;
-use ribo_runtime::limits;
+use ribo_runtime::{Result, limits};
 
-use crate::mir::{Function, FunctionId, Tables, Unit};
-
-/// Is told of each function after each pass, with the pass's name.
-pub type Observer<'a> = &'a mut dyn FnMut(&Unit, FunctionId, &str);
+use self::manager::{Observer, PassManager};
+use crate::mir::{Function, FunctionId, Unit};
 
 pub fn optimise(unit: &mut Unit, observer: Observer<'_>) -> Result<()> {
-    let mut pipeline = Pipeline { unit, observer };
-    let (mut inliner, mut variables) = (inline::Inliner::new(pipeline.unit), 0);
-    for id in pipeline.unit.bottom_up() {
-        pipeline.check(id, "specialise")?;
-        inliner.inline_into(pipeline.unit, id);
-        pipeline.check(id, "inline")?;
-        pipeline.run(id, "tail_calls", |function, _| tail_calls::make_loop(function, id))?;
-        pipeline.reduce(id)?;
-        variables += pipeline.unit.functions[id].body.vars.len();
+    let passes = &mut PassManager::new(unit, observer);
+    functional_stage(passes)?;
+    let functions = passes.unit.bottom_up();
+    ownership_stage(passes, &functions)?;
+    functions.iter().try_for_each(|&id| imperative_stage(passes, id))
+}
+
+/// Loads are pure and an update gives a new value, so these passes need no alias analysis.
+fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
+    let (mut inliner, mut variables) = (inline::Inliner::new(passes.unit), 0);
+    for id in passes.unit.bottom_up() {
+        passes.finished(id, "specialise", true)?;
+        inliner.inline_into(passes.unit, id);
+        passes.finished(id, "inline", true)?;
+        passes.run(id, "tail_calls", |function, _| tail_calls::make_loop(function, id))?;
+        remove_temporaries(passes, id)?;
+        variables += passes.unit.functions[id].body.vars.len();
         limits::admit_code(variables * Function::BYTES_PER_VARIABLE)?;
     }
-    tail_calls::demote(pipeline.unit);
-    pipeline.cheapen_calls()?;
-
-    let functions = pipeline.unit.bottom_up();
-    for &id in &functions {
-        pipeline.tidy(id, "sink", sink::run)?;
-        pipeline.tidy(id, "thread_jumps", thread_jumps::run)?;
-        pipeline.tidy(id, "ranges", ranges::run)?;
-        pipeline.run(id, "in_place", in_place::run)?;
-    }
-    ownership::run(pipeline.unit, &functions)?;
-    for &id in &functions {
-        pipeline.check(id, "ownership")?;
-        pipeline.tidy(id, "stores", stores::run)?;
-        pipeline.tidy(id, "loads", loads::run)?;
-        pipeline.tidy(id, "counts", counts::run)?;
-        pipeline.tidy(id, "version_loops", version_loops::run)?;
-        while pipeline.tidy(id, "if_convert", if_convert::run)? {}
-        pipeline.tidy(id, "switches", switches::run)?;
-        pipeline.tidy(id, "hoist", hoist::run)?;
-        if pipeline.tidy(id, "vectorise", vectorise::run)? {
-            pipeline.tidy(id, "hoist", hoist::run)?;
-        }
-        pipeline.tidy(id, "rotate", rotate::run)?;
-        pipeline.run(id, "loop_copies", loop_copies::run)?;
+    tail_calls::demote(passes.unit);
+    optimise_calls(passes)?;
+    for id in passes.unit.bottom_up() {
+        passes.run_and_simplify(id, "sink", sink::run)?;
+        passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
+        passes.run_and_simplify(id, "ranges", ranges::run)?;
     }
     Ok(())
 }
 
-/// Splitting records and threading jumps each open chances for the other, this many times.
-const REDUCTION_ROUNDS: usize = 6;
-
-struct Pipeline<'a> {
-    unit: &'a mut Unit,
-    observer: Observer<'a>,
+/// Makes reference counts explicit, and turns copies into stores.
+fn ownership_stage(passes: &mut PassManager<'_>, functions: &[FunctionId]) -> Result<()> {
+    functions.iter().try_for_each(|&id| passes.run(id, "reuse", reuse::run).map(drop))?;
+    ownership::run(passes.unit, functions)?;
+    for &id in functions {
+        passes.finished(id, "ownership", true)?;
+        passes.run_and_simplify(id, "lower_updates", lower_updates::run)?;
+    }
+    Ok(())
 }
 
-impl Pipeline<'_> {
-    /// Removes the records and the tests that only carry values from one place to another.
-    fn reduce(&mut self, id: FunctionId) -> Result<()> {
-        self.run(id, "simplify", simplify::run)?;
-        for _ in 0..REDUCTION_ROUNDS {
-            if !(self.tidy(id, "split_records", split_records::run)?
-                | self.tidy(id, "thread_jumps", thread_jumps::run)?)
-            {
-                break;
-            }
-        }
-        Ok(())
+/// The order of loads, stores and changes of counts now matters.
+fn imperative_stage(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> {
+    passes.run_and_simplify(id, "redundant_loads", redundant_loads::run)?;
+    passes.run_and_simplify(id, "retain_release", retain_release::run)?;
+    passes.run_and_simplify(id, "version_loops", version_loops::run)?;
+    while passes.run_and_simplify(id, "if_convert", if_convert::run)? {}
+    passes.run_and_simplify(id, "switches", switches::run)?;
+    passes.run_and_simplify(id, "licm", licm::run)?;
+    if passes.run_and_simplify(id, "vectorise", vectorise::run)? {
+        passes.run_and_simplify(id, "licm", licm::run)?;
     }
+    passes.run_and_simplify(id, "rotate", rotate::run)?;
+    passes.run(id, "split_live_ranges", split_live_ranges::run).map(drop)
+}
 
-    /// Flattens results and unrolls recursions, callees first.
-    ///
-    /// Flattening edits every caller. A caller is reduced once for all its callees rather than after
-    /// each, which would take the square of its size.
-    fn cheapen_calls(&mut self) -> Result<()> {
-        let (callers, order) = (self.unit.callers(), self.unit.bottom_up());
-        let mut is_edited = SecondaryMap::<FunctionId, bool>::new();
-        for &id in &order {
-            self.reduce_if_edited(id, &mut is_edited)?;
-            for edited in flatten_results::run(self.unit, id, &callers[id]) {
-                is_edited[edited] = true;
-            }
-            self.reduce_if_edited(id, &mut is_edited)?;
-            if inline::unroll_recursion(self.unit, id) {
-                self.check(id, "unroll_recursion")?;
-                self.reduce(id)?;
-            }
+/// Removes the records and the tests that only carry values from one block to another.
+fn remove_temporaries(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> {
+    /// Each of the two passes opens chances for the other.
+    const MAX_ROUNDS: usize = 6;
+    passes.simplify(id)?;
+    for _ in 0..MAX_ROUNDS {
+        let replaced =
+            passes.run_and_simplify(id, "scalar_replacement", scalar_replacement::run)?;
+        let threaded = passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
+        if !replaced && !threaded {
+            break;
         }
-        // In a cycle, a caller may have had its turn before its callee.
-        order.into_iter().try_for_each(|id| self.reduce_if_edited(id, &mut is_edited))
     }
+    Ok(())
+}
 
-    fn reduce_if_edited(
-        &mut self,
-        id: FunctionId,
-        is_edited: &mut SecondaryMap<FunctionId, bool>,
-    ) -> Result<()> {
-        if std::mem::take(&mut is_edited[id]) {
-            self.check(id, "flatten_results")?;
-            self.reduce(id)?;
+/// Flattens results and unrolls recursions, callees first.
+///
+/// Flattening edits every caller. A caller is cleaned up once for all its callees rather than after
+/// each, which would take time quadratic in its size.
+fn optimise_calls(passes: &mut PassManager<'_>) -> Result<()> {
+    let (callers, order) = (passes.unit.callers(), passes.unit.bottom_up());
+    let mut is_edited = SecondaryMap::<FunctionId, bool>::new();
+    let clean_up = |passes: &mut PassManager<'_>, id, is_edited: &mut bool| {
+        let changed = std::mem::take(is_edited);
+        passes.finished(id, "flatten_results", changed)?;
+        if changed { remove_temporaries(passes, id) } else { Ok(()) }
+    };
+    for &id in &order {
+        clean_up(passes, id, &mut is_edited[id])?;
+        for edited in flatten_results::run(passes.unit, id, &callers[id]) {
+            is_edited[edited] = true;
         }
-        Ok(())
-    }
-
-    /// Runs a pass, and `simplify` if it changed anything.
-    fn tidy(
-        &mut self,
-        id: FunctionId,
-        name: &str,
-        pass: fn(&mut Function, &mut Tables) -> bool,
-    ) -> Result<bool> {
-        let changed = self.run(id, name, pass)?;
-        if changed {
-            self.run(id, "simplify", simplify::run)?;
+        clean_up(passes, id, &mut is_edited[id])?;
+        let is_unrolled = inline::unroll_recursion(passes.unit, id);
+        passes.finished(id, "unroll_recursion", is_unrolled)?;
+        if is_unrolled {
+            remove_temporaries(passes, id)?;
         }
-        Ok(changed)
     }
-
-    fn run(
-        &mut self,
-        id: FunctionId,
-        name: &str,
-        pass: impl FnOnce(&mut Function, &mut Tables) -> bool,
-    ) -> Result<bool> {
-        let changed = pass(&mut self.unit.functions[id], &mut self.unit.tables);
-        if changed {
-            self.check(id, name)?;
-        }
-        Ok(changed)
-    }
-
-    fn check(&mut self, id: FunctionId, pass: &str) -> Result<()> {
-        if cfg!(debug_assertions)
-            && let Err(fault) = self.unit.verify(id)
-        {
-            panic!("after {pass}: {fault}\n{}", self.unit.show(id));
-        }
-        (self.observer)(self.unit, id, pass);
-        limits::work(128 * self.unit.functions[id].body.vars.len())
-    }
+    // In a cycle of calls, a caller may come before its callee.
+    order.into_iter().try_for_each(|id| clean_up(passes, id, &mut is_edited[id]))
 }

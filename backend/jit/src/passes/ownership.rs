@@ -1,10 +1,19 @@
-//! Reference counts, with as few changes of them as the program allows.
+//! Borrow inference and the insertion of reference counts, with as few changes of them as the
+//! program allows.
 //!
 //! A variable is *owned*, and released or moved at its last use; or *borrowed* from an owned one that
 //! it was loaded from, which then lives as long as it does; or *lent* by the caller or the program,
 //! which costs nothing. A parameter is lent unless it is stored, returned or updated, as in "Counting
 //! Immutable Beans" (Ullrich and de Moura). A part that is to be updated is taken out of its parent
 //! where that is the slot's last read.
+//!
+//! ```text
+//! row = load[] m, i               row = take[] m, i
+//! new = push row, x          =>   new = push row, x
+//! m2 = update([]) m, i, new       m2 = update([]) m, i, new
+//! n = len other                   n = len other
+//!                                 release other
+//! ```
 
 use std::collections::BTreeSet;
 
@@ -138,7 +147,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         inst.op == Op::Int(IntOp::Add) && body.vars[inst.args[1]].value == Some(Immediate::Bits(1))
     };
     // A hole is released as a short text is.
-    let maybe_hole = VarData { ty: Ty::Text, value: None, form: None };
+    let maybe_hole = VarData { ty: Ty::Text, value: None, record_type: None };
     let last = last_reads(&mut function.body, &cfg, |_, part| wanted[part], adds_one, maybe_hole);
     let demands = demands(function, &cfg, params);
     let mut must_own = SecondaryMap::<Var, bool>::new();
@@ -187,13 +196,13 @@ impl<'a> Holdings<'a> {
             .iter()
             .filter(|&&param| must_own[param] && function.is_counted(param))
             .for_each(|&param| of[param] = Holding::Owned);
-        let homes = body.homes(cfg);
+        let defining_blocks = body.defining_blocks(cfg);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (at, inst) in body.insts(cfg) {
                 for &result in inst.results.iter().filter(|&&result| function.is_counted(result)) {
                     of[result] = match inst.op {
-                        Op::Recall(..) => Holding::Lent,
+                        Op::LoadMemo(..) => Holding::Lent,
                         _ if !is_projection(inst) || must_own[result] => Holding::Owned,
                         _ => borrowed_from(&of, inst.args[0]),
                     };
@@ -212,7 +221,8 @@ impl<'a> Holdings<'a> {
                         _ if must_own[param] => Holding::Owned,
                         (known, Holding::Lent) => known,
                         (Holding::Lent, Holding::Borrowed(owner))
-                            if homes[owner] != target && cfg.dominates(homes[owner], target) =>
+                            if defining_blocks[owner] != target
+                                && cfg.dominates(defining_blocks[owner], target) =>
                         {
                             Holding::Borrowed(owner)
                         }

@@ -1,7 +1,15 @@
-//! The interval of each integer, narrowed by the tests that lead to a place.
+//! Value range propagation: finds an interval for each integer, narrowed by the branches and guards
+//! that dominate each use.
 //!
-//! It decides comparisons, such as the bounds check in `for i in 0..a.len()`, removes the overflow
-//! checks that cannot fail, and picks the cheapest form of each division that the signs and the low bits allow.
+//! It removes the bounds checks and overflow checks that cannot fail, and picks the cheapest form of
+//! each division that the signs and the low bits allow. In `for i in 0..a.len()`:
+//!
+//! ```text
+//! ok = ult i, len        x = load[] a, i
+//! guard(index) ok   =>   r = and i, 3
+//! x = load[] a, i
+//! r = rem i, 4
+//! ```
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_entity::SecondaryMap;
@@ -10,9 +18,9 @@ use ribo_ir::{Arithmetic, Checked, Numeric};
 use ribo_runtime::ssa::{Cfg, Position, Var};
 use smallvec::SmallVec;
 
-use super::counters;
+use super::analysis::counters;
 use super::divisions::{Dividend, divide};
-use super::edit::{Aliases, Definer};
+use super::edit::{Definitions, Substitution};
 use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
 
 const MAX_SWEEPS: usize = 24;
@@ -27,7 +35,8 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
         .body
         .insts(&cfg)
         .filter_map(|(at, inst)| Some((*inst.results.first()?, ranges.improve(at, inst)?)));
-    let (changes, mut aliases): (HashMap<Var, Change>, _) = (changes.collect(), Aliases::default());
+    let (changes, mut substitution): (HashMap<Var, Change>, _) =
+        (changes.collect(), Substitution::default());
     for &block in cfg.order() {
         for inst in std::mem::take(&mut function.body.blocks[block].insts) {
             let mut write = function.writer(block, inst.site);
@@ -49,10 +58,10 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
                     divisor,
                 ),
             };
-            aliases.insert(inst.results[0], value);
+            substitution.insert(inst.results[0], value);
         }
     }
-    aliases.apply(&mut function.body);
+    substitution.apply(&mut function.body);
     !changes.is_empty()
 }
 
@@ -99,7 +108,7 @@ impl<'a> Ranges<'a> {
             is_counter: SecondaryMap::new(),
             facts: SecondaryMap::new(),
         };
-        let definer = Definer::new(&function.body, cfg);
+        let definitions = Definitions::new(&function.body, cfg);
         for (at, inst) in function.body.insts(cfg) {
             let start = |index: usize| Position {
                 block: function.body.blocks[at.block].targets[index],
@@ -107,13 +116,13 @@ impl<'a> Ranges<'a> {
             };
             match inst.op {
                 Op::Guard(_) => ranges.learn(
-                    &definer,
+                    &definitions,
                     inst.args[0],
                     true,
                     Position { index: at.index + 1, ..at },
                 ),
                 Op::Branch => (0..2).for_each(|index| {
-                    ranges.learn(&definer, inst.args[0], index == 0, start(index))
+                    ranges.learn(&definitions, inst.args[0], index == 0, start(index))
                 }),
                 _ => {}
             }
@@ -131,12 +140,20 @@ impl<'a> Ranges<'a> {
         ranges
     }
 
-    fn learn(&mut self, definer: &Definer<'_>, condition: Var, holds: bool, from: Position) {
-        if let Some(Inst { op: Op::Fits(_), args, .. }) = definer.get(condition).filter(|_| holds) {
+    fn learn(
+        &mut self,
+        definitions: &Definitions<'_>,
+        condition: Var,
+        holds: bool,
+        from: Position,
+    ) {
+        if let Some(Inst { op: Op::Fits(_), args, .. }) =
+            definitions.get(condition).filter(|_| holds)
+        {
             self.facts[args[2]].insert(0, (from, Fact::Exact(condition)));
             self.facts[args[2]].truncate(MAX_FACTS);
         }
-        let Some(&Inst { op: Op::Compare(code), ref args, .. }) = definer.get(condition) else {
+        let Some(&Inst { op: Op::Compare(code), ref args, .. }) = definitions.get(condition) else {
             return;
         };
         let code = if holds { code } else { code.complement() };
@@ -148,7 +165,7 @@ impl<'a> Ranges<'a> {
         note(args[0], Fact::Compares(code, args[1]));
         note(args[1], Fact::Compares(code.swap_args(), args[0]));
         if let (IntCC::Equal, Some(0), Some(Inst { op: Op::Int(IntOp::And), args, .. })) =
-            (code, self.function.bits(args[1]), definer.get(args[0]))
+            (code, self.function.bits(args[1]), definitions.get(args[0]))
         {
             self.function
                 .bits(args[1])

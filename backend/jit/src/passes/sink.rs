@@ -1,5 +1,14 @@
-//! Makes each remaining record only on the paths that use it, and in a form that can be emitted:
-//! a `OneOf` becomes a test of its stamp, and a record without fields a constant.
+//! Allocation sinking: a record is made only on the paths that use it, but never in a deeper loop.
+//!
+//! ```text
+//!   p = new Point x, y          branch c -> b1, b2
+//!   branch c -> b1, b2   =>   b1:
+//! b1:                           p = new Point x, y
+//!   return p                    return p
+//! ```
+//!
+//! It also lowers what scalar replacement left: a `OneOf` becomes a branch on its stamp, and a record
+//! without fields becomes a constant.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
@@ -8,18 +17,18 @@ use indexmap::IndexMap;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 
-use super::edit::{Aliases, remove_dead_code, split_block};
-use super::split_records::forms_made;
+use super::edit::{Substitution, remove_dead_code, split_block};
+use super::scalar_replacement::record_types_made;
 use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
 
 /// An instruction is copied to at most so many blocks.
 const MAX_COPIES: usize = 6;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
-    if !function.insts().any(|inst| forms_made(&inst.op).is_some()) {
+    if !function.insts().any(|inst| record_types_made(&inst.op).is_some()) {
         return false;
     }
-    move_to_uses(function, |inst| forms_made(&inst.op).is_some() && !inst.args.is_empty());
+    move_to_uses(function, |inst| record_types_made(&inst.op).is_some() && !inst.args.is_empty());
     function.body.blocks.keys().for_each(|block| delay_tables(function, block));
     let cfg = Cfg::new(&function.body);
     let choices: Vec<_> = function
@@ -29,16 +38,16 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         .map(|(at, _)| at)
         .collect();
     choices.into_iter().rev().for_each(|at| expand_choice(function, tables, at));
-    let mut aliases = Aliases::default();
+    let mut substitution = Substitution::default();
     let bare = function
         .insts()
         .filter(|inst| inst.args.is_empty())
-        .filter_map(|inst| Some((*inst.results.first()?, forms_made(&inst.op)?[0])));
-    for (record, form) in bare.collect::<Vec<_>>() {
-        let constant = Constant::Bare(tables[form].class.clone());
-        aliases.insert(record, function.object(tables, Ty::Record, constant));
+        .filter_map(|inst| Some((*inst.results.first()?, record_types_made(&inst.op)?[0])));
+    for (record, record_type) in bare.collect::<Vec<_>>() {
+        let constant = Constant::Bare(tables[record_type].class.clone());
+        substitution.insert(record, function.object(tables, Ty::Record, constant));
     }
-    aliases.apply(&mut function.body);
+    substitution.apply(&mut function.body);
     true
 }
 
@@ -57,12 +66,14 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
         .map(|(at, inst)| (at.block, inst.clone()))
         .collect();
     // The last come first, so that a record follows the one that it is a field of.
-    while let Some((home, inst)) = candidates.pop() {
+    while let Some((defining_block, inst)) = candidates.pop() {
         let result = inst.results[0];
         let mut blocks = std::mem::take(&mut users[result]);
         blocks.sort_unstable_by_key(|&block| cfg.rank(block));
         blocks.dedup();
-        let fits = |&block: &Block| block != home && loops.is_no_deeper(&cfg, block, home);
+        let fits = |&block: &Block| {
+            block != defining_block && loops.is_no_deeper(&cfg, block, defining_block)
+        };
         let in_turn = |(index, &block): (usize, &Block)| {
             blocks[..index].iter().any(|&earlier| cfg.dominates(earlier, block))
         };
@@ -89,7 +100,7 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
             }
         }
         for &arg in &inst.args {
-            let own = users[arg].iter().position(|&block| block == home);
+            let own = users[arg].iter().position(|&block| block == defining_block);
             own.into_iter().for_each(|index| _ = users[arg].swap_remove(index));
         }
     }
@@ -107,20 +118,20 @@ fn delay_tables(function: &mut Function, block: Block) {
         {
             delayed.insert(inst.results[0], inst);
         } else {
-            place(inst, &mut delayed, &mut insts);
+            schedule(inst, &mut delayed, &mut insts);
         }
     }
     while let Some((_, inst)) = delayed.pop() {
-        place(inst, &mut delayed, &mut insts);
+        schedule(inst, &mut delayed, &mut insts);
     }
     insts.push(exit);
     function.body.blocks[block].insts = insts;
 }
 
-fn place(inst: Inst, delayed: &mut IndexMap<Var, Inst, RandomState>, insts: &mut Vec<Inst>) {
+fn schedule(inst: Inst, delayed: &mut IndexMap<Var, Inst, RandomState>, insts: &mut Vec<Inst>) {
     for arg in &inst.args {
         if let Some(needed) = delayed.swap_remove(arg) {
-            ribo_stack::recurse(|| place(needed, delayed, insts));
+            ribo_stack::recurse(|| schedule(needed, delayed, insts));
         }
     }
     insts.push(inst);
@@ -130,19 +141,20 @@ fn expand_choice(function: &mut Function, tables: &Tables, at: Position) {
     let rest = split_block(&mut function.body, at);
     let choice = function.body.blocks[rest].insts.remove(0);
     function.body.blocks[rest].params = choice.results.to_vec();
-    let (forms, mut fields) = (forms_made(&choice.op).unwrap_or_default(), &choice.args[1..]);
+    let (record_types, mut fields) =
+        (record_types_made(&choice.op).unwrap_or_default(), &choice.args[1..]);
     let mut write = function.writer(at.block, choice.site);
-    for (index, &form) in forms.iter().enumerate() {
+    for (index, &record_type) in record_types.iter().enumerate() {
         let mut blocks = [write.block; 2];
-        if index + 1 < forms.len() {
+        if index + 1 < record_types.len() {
             let is_this =
-                write.compare_with(IntCC::Equal, choice.args[0], tables[form].stamp.into());
+                write.compare_with(IntCC::Equal, choice.args[0], tables[record_type].stamp.into());
             blocks = write.branch(is_this);
         }
         write.block = blocks[0];
         let own;
-        (own, fields) = fields.split_at(tables[form].kinds.len());
-        let record = write.value(Op::New(form), own, Ty::Record);
+        (own, fields) = fields.split_at(tables[record_type].kinds.len());
+        let record = write.value(Op::New(record_type), own, Ty::Record);
         write.jump(rest, &[record]);
         write.block = blocks[1];
     }

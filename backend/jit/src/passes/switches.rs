@@ -1,10 +1,17 @@
-//! Makes one jump through a table of a long chain of tests of one integer, such as a `match`.
+//! Switch formation: a long chain of equality tests of one integer, as a `match` makes, becomes one
+//! jump through a table.
+//!
+//! ```text
+//! b0: branch n == 0 -> zero, b1           b0: switch([0, 1, 5]) n -> zero, one, five, other
+//! b1: branch n == 1 -> one, b2       =>
+//! b2: branch n == 5 -> five, other
+//! ```
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Var};
 
-use super::edit::Definer;
+use super::edit::Definitions;
 use crate::mir::{Function, Inst, Op, Tables, Ty};
 
 /// A shorter chain is predicted better than an indirect jump.
@@ -19,7 +26,7 @@ struct Test {
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
-    let definer = Definer::new(&function.body, &cfg);
+    let definitions = Definitions::new(&function.body, &cfg);
     let (uses, mut absorbed, mut chains) =
         (function.body.uses(&cfg), SecondaryMap::<Block, bool>::new(), Vec::new());
     let only_tests = |block: Block| {
@@ -35,12 +42,14 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     };
     for &head in cfg.order() {
         let next = |last: &Test| {
-            test(function, &definer, last.otherwise)
+            test(function, &definitions, last.otherwise)
                 .filter(|next| next.subject == last.subject && only_tests(last.otherwise))
         };
-        let chain: Vec<_> =
-            std::iter::successors(test(function, &definer, head).filter(|_| !absorbed[head]), next)
-                .collect();
+        let chain: Vec<_> = std::iter::successors(
+            test(function, &definitions, head).filter(|_| !absorbed[head]),
+            next,
+        )
+        .collect();
         let is_repeated = |(index, test): (usize, &Test)| {
             chain[..index].iter().any(|earlier| earlier.case == test.case)
         };
@@ -77,10 +86,10 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     !chains.is_empty()
 }
 
-fn test(function: &Function, definer: &Definer<'_>, block: Block) -> Option<Test> {
+fn test(function: &Function, definitions: &Definitions<'_>, block: Block) -> Option<Test> {
     let data = &function.body.blocks[block];
     let condition =
-        definer.get(*data.exit().args.first().filter(|_| data.exit().op == Op::Branch)?)?;
+        definitions.get(*data.exit().args.first().filter(|_| data.exit().op == Op::Branch)?)?;
     let equal = match condition.op {
         Op::Compare(IntCC::Equal) => 0,
         Op::Compare(IntCC::NotEqual) => 1,

@@ -1,6 +1,16 @@
-//! Tail calls: those of a function to itself become a loop, and those that cannot recur, plain calls.
+//! Tail recursion elimination: a function's tail calls of itself become a loop.
 //!
-//! What is left is compiled as a jump, for which both functions must own all of their parameters.
+//! ```text
+//! b0(n):                          b0(n0):
+//!   branch n > 0 -> b1, b2   =>     jump n0 -> head
+//! b1:                             head(n):
+//!   tail_call(self) n - 2           branch n > 0 -> b1, b2
+//!                                 b1:
+//!                                   jump n - 2 -> head
+//! ```
+//!
+//! [`demote`] makes plain calls of the tail calls that can lead to no cycle. A plain call may lend its
+//! arguments, while a true tail call is a jump, for which the callee must own them all.
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Position, SiteId, Vars};

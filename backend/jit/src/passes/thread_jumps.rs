@@ -1,13 +1,22 @@
-//! Jump threading: where a jump's arguments decide the test that it jumps to, it skips the test.
+//! Jump threading: a jump whose arguments decide the branch in its target goes straight past it.
 //!
 //! This is what turns `a && b`, a loop's exit signal or a short-lived `Option` back into control flow.
-//! A block that only returns or passes its values on is copied too, so that its jumps stay apart.
+//!
+//! ```text
+//! b1:                         b1:
+//!   jump false -> b2     =>     jump -> b4
+//! b2(c):                      b2(c):
+//!   branch c -> b3, b4          branch c -> b3, b4
+//! ```
+//!
+//! A block that only returns or passes its values on is duplicated too (tail duplication), so that
+//! what each of its predecessors knows is not merged.
 
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
 use ribo_runtime::ssa::{Block, Cfg, Var, Vars};
 
-use super::edit::{Copies, block_size, split_edge};
+use super::edit::{Cloner, block_size, split_edge};
 use crate::mir::{Function, Op, Tables};
 
 /// The most instructions that are copied to save one test.
@@ -15,7 +24,7 @@ const MAX_COPIED: usize = 10;
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
-    let (mut copies, mut touched) = (Copies::default(), SecondaryMap::<Block, bool>::new());
+    let (mut cloner, mut touched) = (Cloner::default(), SecondaryMap::<Block, bool>::new());
     let mut changed = false;
     for &block in cfg.order() {
         let sources = cfg.predecessors(block);
@@ -41,14 +50,14 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
                 Some(index) => *copied.entry(index).or_insert_with(|| {
                     let target = function.body.blocks[block].targets[index];
                     split_edge(function, block, index);
-                    let copy = copies.copy(function, &[block], &HashMap::default(), |_| true)[0];
+                    let copy = cloner.copy(function, &[block], &HashMap::default(), |_| true)[0];
                     let exit =
                         function.body.blocks[copy].insts.pop().expect("the copy ends in the test");
                     function.writer(copy, exit.site).jump(target, &[]);
                     copy
                 }),
                 None if only_passes_on => {
-                    copies.copy(function, &[block], &HashMap::default(), |_| true)[0]
+                    cloner.copy(function, &[block], &HashMap::default(), |_| true)[0]
                 }
                 None => continue,
             };
@@ -60,7 +69,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
             function.body.blocks[block].targets.iter().for_each(|&target| touched[target] = true);
         }
     }
-    copies.repair(function);
+    cloner.repair_ssa(function);
     changed
 }
 

@@ -1,17 +1,23 @@
-//! Puts a loop that does several neighbouring elements at once ahead of a simple counted one, which
-//! then does the few that are left.
+//! Loop vectorisation: a simple counted loop gets a vector loop ahead of it, and stays as the epilogue
+//! for the few elements that are left.
 //!
-//! Each lane computes just what its turn would have, so the results are the same bits. A sum of floats
-//! therefore still adds its terms one by one, and what has no vector form is done once a lane. Both
-//! pay only where the vectors divide, which is slow enough to hide the rest.
+//! ```text
+//! while i < n {                while i + 2 <= n { sums += a[i..i + 2]; i += 2 }
+//!   sum += a[i]; i += 1   =>   sum += sums[0] + sums[1]
+//! }                            while i < n { sum += a[i]; i += 1 }
+//! ```
+//!
+//! Each lane computes just what its iteration would have, so the results are the same bits. A sum of
+//! floats therefore still adds its terms one by one, and what has no vector form is done once a lane.
+//! Both pay only in a loop that divides, which is slow enough to hide the rest.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var, Vars};
 
-use super::edit::{Definer, block_like};
-use super::loads::Memory;
+use super::analysis::alias::AliasAnalysis;
+use super::edit::{Definitions, block_like};
 use crate::mir::{FloatOp, Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer};
 
 const VECTOR_BYTES: i64 = 16;
@@ -22,18 +28,19 @@ const MAX_INSTRUCTIONS: usize = 40;
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
     let loops = Loops::new(&cfg);
-    if loops.all.iter().all(|own| own.blocks.len() != 2) {
+    if loops.all.iter().all(|the_loop| the_loop.blocks.len() != 2) {
         return false;
     }
-    let (definer, homes) = (Definer::new(&function.body, &cfg), function.body.homes(&cfg));
+    let (definitions, defining_blocks) =
+        (Definitions::new(&function.body, &cfg), function.body.defining_blocks(&cfg));
     let analysis = Analysis {
         function,
         cfg: &cfg,
-        definer: &definer,
-        homes: &homes,
-        memory: Memory::new(function, tables, &cfg),
+        definitions: &definitions,
+        defining_blocks: &defining_blocks,
+        aliasing: AliasAnalysis::new(function, tables, &cfg),
     };
-    let plans: Vec<_> = loops.all.iter().filter_map(|own| analysis.plan(own)).collect();
+    let plans: Vec<_> = loops.all.iter().filter_map(|the_loop| analysis.plan(the_loop)).collect();
     plans.iter().for_each(|plan| plan.apply(function));
     !plans.is_empty()
 }
@@ -59,22 +66,24 @@ struct Plan {
 struct Analysis<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
-    definer: &'a Definer<'a>,
-    homes: &'a SecondaryMap<Var, Block>,
-    memory: Memory<'a>,
+    definitions: &'a Definitions<'a>,
+    defining_blocks: &'a SecondaryMap<Var, Block>,
+    aliasing: AliasAnalysis<'a>,
 }
 
 impl Analysis<'_> {
-    fn plan(&self, own: &Loop) -> Option<Plan> {
-        let mut plan = self.counted_loop(own)?;
-        let (head, body) =
-            (&self.function.body.blocks[own.header], &self.function.body.blocks[own.blocks[1]]);
+    fn plan(&self, the_loop: &Loop) -> Option<Plan> {
+        let mut plan = self.counted_loop(the_loop)?;
+        let (head, body) = (
+            &self.function.body.blocks[the_loop.header],
+            &self.function.body.blocks[the_loop.blocks[1]],
+        );
         let counter = head.params[plan.counter];
         // What varies by lane without being a vector, and those of them that step by one.
         let (mut scalars, mut indices) =
             (HashSet::from_iter([counter]), HashSet::from_iter([counter]));
         let mut is_mixed = plan.sums.iter().any(|&(_, added)| self.function.ty(added) == Ty::Float);
-        let is_invariant = |&var: &Var| !own.contains(self.cfg, self.homes[var]);
+        let is_invariant = |&var: &Var| !the_loop.contains(self.cfg, self.defining_blocks[var]);
         for inst in head.insts.iter().chain(&body.insts) {
             let has_vector = inst.args.iter().any(|arg| plan.vectors.contains(arg));
             let operands = match inst.op {
@@ -145,11 +154,11 @@ impl Analysis<'_> {
     }
 
     /// A plan without its work, if the loop counts up by one and otherwise carries only sums.
-    fn counted_loop(&self, own: &Loop) -> Option<Plan> {
-        let &[header, turn] = &own.blocks[..] else { return None };
+    fn counted_loop(&self, the_loop: &Loop) -> Option<Plan> {
+        let &[header, turn] = &the_loop.blocks[..] else { return None };
         let (head, body) = (&self.function.body.blocks[header], &self.function.body.blocks[turn]);
         let test = self
-            .definer
+            .definitions
             .get(*head.exit().args.first()?)
             .filter(|_| head.exit().op == Op::Branch && head.targets[0] == turn)?;
         let includes_limit = match test.op {
@@ -161,13 +170,16 @@ impl Analysis<'_> {
             .params
             .iter()
             .position(|&param| param == test.args[0])
-            .filter(|_| !own.contains(self.cfg, self.homes[test.args[1]]))?;
+            .filter(|_| !the_loop.contains(self.cfg, self.defining_blocks[test.args[1]]))?;
         let added_to = |index: usize| {
             let add = self
-                .definer
+                .definitions
                 .get(body.exit().args[index])
                 .filter(|inst| matches!(inst.op, Op::Int(IntOp::Add) | Op::Float(FloatOp::Add)))?;
-            add.args.iter().position(|&arg| arg == head.params[index]).map(|own| add.args[1 - own])
+            add.args
+                .iter()
+                .position(|&arg| arg == head.params[index])
+                .map(|side| add.args[1 - side])
         };
         (self.function.bits(added_to(counter)?)? == 1).then_some(())?;
         let sums = (0..head.params.len())
@@ -196,12 +208,13 @@ impl Analysis<'_> {
 
     /// Whether no turn touches an element that another stores to.
     fn turns_are_independent(&self, work: &[Inst]) -> bool {
-        let places =
-            || work.iter().filter_map(|inst| Some((inst, self.memory.place(inst, |var| var)?)));
-        let mut stores = places().filter(|(inst, _)| matches!(inst.op, Op::Store(_)));
+        let locations = || {
+            work.iter().filter_map(|inst| Some((inst, self.aliasing.location(inst, |var| var)?)))
+        };
+        let mut stores = locations().filter(|(inst, _)| matches!(inst.op, Op::Store(_)));
         stores.all(|(_, stored)| {
-            places().all(|(_, other)| {
-                other.index == stored.index || !self.memory.may_overlap(other, stored)
+            locations().all(|(_, other)| {
+                other.index == stored.index || !self.aliasing.may_overlap(other, stored)
             })
         })
     }
@@ -307,10 +320,10 @@ impl Plan {
                 scalars.insert(result, lanes);
                 continue;
             }
-            let (place, operands) = inst
+            let (location, operands) = inst
                 .args
                 .split_at(if matches!(inst.op, Op::Load(_) | Op::Store(_)) { 2 } else { 0 });
-            let mut args = in_lane(0, place);
+            let mut args = in_lane(0, location);
             args.extend(operands.iter().map(|&operand| {
                 match (vectors.get(&operand), scalars.get(&operand)) {
                     (Some(&vector), _) => vector,

@@ -44,7 +44,7 @@ pub struct Variant {
     pub class: ClassId,
     pub kind: Kind,
     /// The same for the variants of one enum, and otherwise for one class.
-    lineage: u64,
+    type_hash: u64,
     pub fields: Vec<Shape>,
 }
 
@@ -302,11 +302,11 @@ impl Node {
 
 impl Variant {
     fn blank(id: ClassId, class: &Class) -> Self {
-        let lineage = match &class.family {
+        let type_hash = match &class.family {
             Family::Entity { type_name, tag: Some(_) } => FixedState::default().hash_one(type_name),
             _ => FixedState::default().hash_one(class),
         };
-        Self { stamp: class.stamp(), class: id, kind: class.kind(), lineage, fields: Vec::new() }
+        Self { stamp: class.stamp(), class: id, kind: class.kind(), type_hash, fields: Vec::new() }
     }
 
     fn order(&self) -> (u32, ClassId) {

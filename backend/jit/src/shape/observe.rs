@@ -22,8 +22,8 @@ pub struct Walk {
 }
 
 /// Records of one type that hold one another directly, as the nodes of a tree do.
-struct Nest {
-    lineage: u64,
+struct RecursiveType {
+    type_hash: u64,
     depth: u32,
     /// Once they nest so deeply that the type must be recursive, one shape for them all. That is
     /// far quicker to find than the shape of each subtree, and serves other trees too.
@@ -137,7 +137,12 @@ impl Shapes {
         self.shape_within(None, value, walk)
     }
 
-    fn shape_within(&mut self, outer: Option<&mut Nest>, value: &Value, walk: &mut Walk) -> Shape {
+    fn shape_within(
+        &mut self,
+        outer: Option<&mut RecursiveType>,
+        value: &Value,
+        walk: &mut Walk,
+    ) -> Shape {
         walk.cost += VISIT_COST;
         if !has_parts(value.kind()) {
             return Shape::of(value.kind());
@@ -169,23 +174,26 @@ impl Shapes {
 
     fn record_shape(
         &mut self,
-        outer: Option<&mut Nest>,
+        outer: Option<&mut RecursiveType>,
         record: &Record,
         walk: &mut Walk,
     ) -> Shape {
-        let lineage = self.blank_variant(record.class_id()).lineage;
-        let mut own = Nest { lineage, depth: 0, shape: Shape::NEVER, growths: 0 };
-        let nest = outer.filter(|outer| outer.lineage == lineage).unwrap_or(&mut own);
-        nest.depth += 1;
-        let fields =
-            record.fields().map(|field| self.shape_within(Some(nest), &field, walk)).collect();
-        nest.depth -= 1;
+        let type_hash = self.blank_variant(record.class_id()).type_hash;
+        let mut own = RecursiveType { type_hash, depth: 0, shape: Shape::NEVER, growths: 0 };
+        let recursive_type = outer.filter(|outer| outer.type_hash == type_hash).unwrap_or(&mut own);
+        recursive_type.depth += 1;
+        let fields = record
+            .fields()
+            .map(|field| self.shape_within(Some(recursive_type), &field, walk))
+            .collect();
+        recursive_type.depth -= 1;
         let shape = self.record(record.class_id(), fields);
-        if nest.depth < RECURSIVE_DEPTH && nest.shape == Shape::NEVER {
+        if recursive_type.depth < RECURSIVE_DEPTH && recursive_type.shape == Shape::NEVER {
             return shape;
         }
-        let wider = self.widen(nest.shape, shape, nest.growths / 8);
-        nest.growths += u32::from(std::mem::replace(&mut nest.shape, wider) != wider);
+        let wider = self.widen(recursive_type.shape, shape, recursive_type.growths / 8);
+        recursive_type.growths +=
+            u32::from(std::mem::replace(&mut recursive_type.shape, wider) != wider);
         wider
     }
 

@@ -52,7 +52,7 @@ impl Shapes {
             }
             let covers = |all: &Node, some: &Node| {
                 let has = |variant: &Variant| {
-                    all.variants.iter().any(|own| own.lineage == variant.lineage)
+                    all.variants.iter().any(|own| own.type_hash == variant.type_hash)
                 };
                 all.kinds & some.kinds == some.kinds && some.variants.iter().all(has)
             };

@@ -11,7 +11,7 @@ use ribo_runtime::value::Kind;
 use super::Call;
 use super::flow::vars;
 use super::walker::{Flow, Stop, Typed, Walker};
-use crate::mir::{Function, FunctionId, IntOp, Op, Recall, Ty};
+use crate::mir::{Function, FunctionId, IntOp, MemoPart, Op, Ty};
 use crate::shape::{Shape, Variant};
 
 /// A closure of at most so many classes is called by a test for each.
@@ -108,7 +108,7 @@ impl Walker<'_, '_, '_> {
             &Operation::RequireArity(count) => {
                 let fits =
                     walker.has_class(args[0], |variant| params(variant).len() == count as usize);
-                walker.either(
+                walker.if_else(
                     fits,
                     |walker| Ok(walker.null()),
                     |walker| walker.runtime(operation, args, Shape::NEVER),
@@ -188,7 +188,7 @@ impl Walker<'_, '_, '_> {
     ) -> Flow {
         self.specialiser.instances[self.id].may_fail |= may_fail && self.out.is_caught;
         self.tail_calls.push(TailCall { block: self.block, callee, args, result });
-        Err(Stop::Left)
+        Err(Stop::Diverged)
     }
 
     /// Evaluates a constant once an evaluation, and charges its steps at every use.
@@ -201,27 +201,27 @@ impl Walker<'_, '_, '_> {
             return self.call_known(function, &[], level);
         }
         let class = self.specialiser.evaluation.code.function(function).class.clone();
-        let recall = |walker: &mut Self, part, shape| {
-            walker.typed(Op::Recall(class.clone(), part), &[], shape)
+        let load_memo = |walker: &mut Self, part, shape| {
+            walker.typed(Op::LoadMemo(class.clone(), part), &[], shape)
         };
-        let is_known = recall(self, Recall::IsKnown, Shape::of(Kind::Bool)).var;
+        let is_known = load_memo(self, MemoPart::IsKnown, Shape::of(Kind::Bool)).var;
         let charge_again = |walker: &mut Self| {
-            let steps = recall(walker, Recall::Steps, Shape::of(Kind::Int)).var;
+            let steps = load_memo(walker, MemoPart::Steps, Shape::of(Kind::Int)).var;
             Ok(walker.charge(Op::ChargeBy, &[steps]))
         };
-        self.either(is_known, charge_again, |walker| {
+        self.if_else(is_known, charge_again, |walker| {
             walker.write().effect(Op::Cold, &[]);
             let before = walker.write().value(Op::Steps, &[], Ty::Int);
             let value = walker.call_known(function, &[], level)?;
             let after = walker.write().value(Op::Steps, &[], Ty::Int);
             let (steps, kind) = (walker.write().int(IntOp::Sub, after, before), walker.kind(shape));
-            walker.write().effect(Op::Remember(class.clone(), kind), &[value.var, steps]);
+            walker.write().effect(Op::StoreMemo(class.clone(), kind), &[value.var, steps]);
             Ok(walker.null())
         })?;
         if shape == Shape::NEVER {
             Err(self.unreachable())
         } else {
-            Ok(recall(self, Recall::Value, shape))
+            Ok(load_memo(self, MemoPart::Value, shape))
         }
     }
 

@@ -13,7 +13,7 @@ use crate::shape::{Kinds, Shape, Variant};
 
 impl Walker<'_, '_, '_> {
     /// Writes both ways from a condition, and joins those that come back.
-    pub(super) fn either(
+    pub(super) fn if_else(
         &mut self,
         condition: Var,
         if_true: impl FnOnce(&mut Self) -> Flow,
@@ -59,7 +59,7 @@ impl Walker<'_, '_, '_> {
             }
             fast(walker, &args)
         };
-        self.either(all_fit, narrowed, other)
+        self.if_else(all_fit, narrowed, other)
     }
 
     /// As [`Walker::when`], for an operation that fails on every other kind.
@@ -170,7 +170,7 @@ impl Walker<'_, '_, '_> {
             return Ok(value);
         }
         let is_error = self.has_kind(value, Kind::Error.into());
-        self.either(
+        self.if_else(
             is_error,
             |walker| walker.runtime(&Operation::Force, &[value], Shape::NEVER),
             |_| Ok(value),
@@ -235,13 +235,13 @@ impl Walker<'_, '_, '_> {
 
     pub(super) fn unreachable(&mut self) -> Stop {
         self.write().exit(Op::Unreachable, &[], &[]);
-        Stop::Left
+        Stop::Diverged
     }
 
     fn fail(&mut self) {
         if let Some(catch) = self.catch {
             self.write().effect(Op::Cold, &[]);
-            return self.arrive(catch, Vec::new());
+            return self.add_edge(catch, Vec::new());
         }
         self.specialiser.instances[self.id].may_fail = true;
         self.write().exit(Op::Fail, &[], &[]);
@@ -266,14 +266,14 @@ impl Walker<'_, '_, '_> {
         self.refined = outer;
         match end {
             Ok(value) => Ok(Some((self.block, value))),
-            Err(Stop::Left) => Ok(None),
+            Err(Stop::Diverged) => Ok(None),
             Err(fault) => Err(fault),
         }
     }
 
     fn join(&mut self, ends: &[(Block, Typed)]) -> Flow {
         if let [] | [_] = ends {
-            let &(block, value) = ends.first().ok_or(Stop::Left)?;
+            let &(block, value) = ends.first().ok_or(Stop::Diverged)?;
             self.block = block;
             return Ok(value);
         }

@@ -156,7 +156,7 @@ impl Walker<'_, '_, '_> {
         let truncate = |walker: &mut Self| {
             Ok(walker.typed(Op::Truncate(kind), &[array.var, args[2].var], array.shape))
         };
-        self.either(is_within, truncate, |walker| walker.runtime(operation, args, Shape::NEVER))
+        self.if_else(is_within, truncate, |walker| walker.runtime(operation, args, Shape::NEVER))
     }
 
     fn dict(&mut self, operation: &Operation, handler: Library, args: &[Typed]) -> Flow {
@@ -214,7 +214,7 @@ impl Walker<'_, '_, '_> {
                 let load = |walker: &mut Self| {
                     Ok(walker.typed(Op::Load(Part::Entry), &[dict.var, slot], values))
                 };
-                self.either(is_present, load, |walker| {
+                self.if_else(is_present, load, |walker| {
                     walker.runtime(operation, args, Shape::NEVER)
                 })
             }

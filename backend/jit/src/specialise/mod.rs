@@ -93,10 +93,10 @@ struct Instance {
     /// Its arguments are the shapes of the parameters, which only grow.
     call: Call,
     creator: Option<FunctionId>,
-    result: Growing,
+    result: WideningShape,
     param_growths: u32,
     /// The shapes of the parameters of its loops.
-    carried: SecondaryMap<Var, Growing>,
+    carried: SecondaryMap<Var, WideningShape>,
     /// Whether it may fail in a way that can be contained. Known only if it `is_caught`.
     may_fail: bool,
     /// Its size with all it calls, if it is straight-line arithmetic.
@@ -106,18 +106,18 @@ struct Instance {
 }
 
 #[derive(Clone, Copy)]
-struct Growing {
+struct WideningShape {
     shape: Shape,
     growths: u32,
 }
 
-impl Default for Growing {
+impl Default for WideningShape {
     fn default() -> Self {
         Self { shape: Shape::NEVER, growths: 0 }
     }
 }
 
-impl Growing {
+impl WideningShape {
     /// Whether it had to grow to include `shape`.
     fn grow(&mut self, shapes: &mut Shapes, shape: Shape) -> bool {
         let wider = shapes.widen(self.shape, shape, self.growths);
@@ -188,7 +188,7 @@ impl Specialiser<'_, '_> {
         let id = self.instances.push(Instance {
             call: call.clone(),
             creator,
-            result: Growing::default(),
+            result: WideningShape::default(),
             param_growths: 0,
             carried: SecondaryMap::new(),
             may_fail: false,

@@ -227,7 +227,7 @@ impl Walker<'_, '_, '_> {
                 let first = self.kinds(number.shape).iter().next().expect("it has several kinds");
                 let is_first = self.test_kind(number, first.into());
                 let convert = |walker: &mut Self| walker.as_float(walker.latest(number));
-                return self.either(is_first, convert, convert);
+                return self.if_else(is_first, convert, convert);
             }
         };
         Ok(self.typed(Op::Convert(conversion), &[number.var], Shape::of(Kind::Float)))
@@ -311,7 +311,7 @@ impl Walker<'_, '_, '_> {
             ];
             Ok(walker.typed(Op::Float(FloatOp::Div), &floats, Shape::of(Kind::Float)))
         };
-        self.either(is_exact, |walker| Ok(walker.quotient(left, right, unsigned)), inexact)
+        self.if_else(is_exact, |walker| Ok(walker.quotient(left, right, unsigned)), inexact)
     }
 
     fn remainder(&mut self, left: Var, right: Var, unsigned: bool) -> Flow<Var> {

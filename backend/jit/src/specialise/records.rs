@@ -11,7 +11,7 @@ use ribo_runtime::value::{Class, Family, Kind, Text};
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Form, FormId, Immediate, IntOp, Op, Part, Ty};
+use crate::mir::{Immediate, IntOp, Op, Part, RecordType, RecordTypeId, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 /// A field is read inline from at most so many classes.
@@ -23,10 +23,10 @@ impl Walker<'_, '_, '_> {
     pub(super) fn construct(&mut self, class: &Arc<Class>, fields: &[Typed]) -> Flow {
         let shape =
             self.shapes().record(class.intern()?, fields.iter().map(|field| field.shape).collect());
-        let form =
-            Form { class: class.clone(), stamp: class.stamp(), kinds: self.kinds_of(fields) };
-        let form = self.specialiser.tables.form(form);
-        Ok(self.typed(Op::New(form), &vars(fields), shape))
+        let record_type =
+            RecordType { class: class.clone(), stamp: class.stamp(), kinds: self.kinds_of(fields) };
+        let record_type = self.specialiser.tables.record_type(record_type);
+        Ok(self.typed(Op::New(record_type), &vars(fields), shape))
     }
 
     pub(super) fn field(&mut self, operation: &Operation, name: &str, entity: Typed) -> Flow {
@@ -62,13 +62,17 @@ impl Walker<'_, '_, '_> {
     }
 
     pub(super) fn load_field(&mut self, record: Typed, variant: &Variant, slot: usize) -> Typed {
-        let form = self.form(variant);
-        self.typed(Op::Load(Part::Field(form, slot as u32)), &[record.var], variant.fields[slot])
+        let record_type = self.record_type(variant);
+        self.typed(
+            Op::Load(Part::Field(record_type, slot as u32)),
+            &[record.var],
+            variant.fields[slot],
+        )
     }
 
-    pub(super) fn form(&mut self, variant: &Variant) -> FormId {
+    pub(super) fn record_type(&mut self, variant: &Variant) -> RecordTypeId {
         let kinds = variant.fields.iter().map(|&field| self.kind(field)).collect();
-        self.specialiser.tables.form(Form {
+        self.specialiser.tables.record_type(RecordType {
             class: variant.class.get(),
             stamp: variant.stamp,
             kinds,
@@ -148,7 +152,7 @@ impl Walker<'_, '_, '_> {
                 Ok(walker.field_equality(left, right, variant))
             })
         };
-        self.either(needs_fields, by_fields, decided)
+        self.if_else(needs_fields, by_fields, decided)
     }
 
     /// Both have the class of `variant`.

@@ -38,7 +38,7 @@ pub(super) fn walk(
         tests: HashMap::default(),
         tags: HashMap::default(),
         remainders: HashMap::default(),
-        arrivals: SecondaryMap::new(),
+        incoming: SecondaryMap::new(),
         headers: SecondaryMap::new(),
         returns: Vec::new(),
         tail_calls: Vec::new(),
@@ -56,7 +56,7 @@ pub(super) struct Typed {
 
 pub(super) enum Stop {
     /// Control never comes back from what was just written, and its block is finished.
-    Left,
+    Diverged,
     Fault(Fault),
 }
 
@@ -78,7 +78,7 @@ pub(super) struct Test {
 
 /// An unfinished block of the MIR that is on its way to a block of the resolved form.
 #[derive(Clone)]
-struct Arrival {
+struct IncomingEdge {
     block: Block,
     args: Vec<Typed>,
     refined: Vec<(Var, Typed)>,
@@ -102,7 +102,7 @@ pub(super) struct Walker<'w, 'a, 'e> {
     pub(super) tags: HashMap<Var, Typed>,
     /// The integers that are `a mod b`, and those that are `a - a mod b`.
     pub(super) remainders: HashMap<Var, super::numbers::Remainder>,
-    arrivals: SecondaryMap<Block, Vec<Arrival>>,
+    incoming: SecondaryMap<Block, Vec<IncomingEdge>>,
     /// The MIR block of each loop header that the walk has reached.
     headers: SecondaryMap<Block, Option<Block>>,
     /// These are finished last, when the function's result is known.
@@ -147,7 +147,7 @@ impl Walker<'_, '_, '_> {
         if let (Ty::Record, [variant]) =
             (self.ty(shape), &self.specialiser.shapes[shape].variants.clone()[..])
         {
-            self.out.body.vars[var].form = Some(self.form(variant));
+            self.out.body.vars[var].record_type = Some(self.record_type(variant));
         }
         Typed { var, shape }
     }
@@ -190,8 +190,8 @@ impl Walker<'_, '_, '_> {
     }
 
     /// Sends the current block on to a block of the resolved form that the walk has yet to reach.
-    pub(super) fn arrive(&mut self, target: Block, args: Vec<Typed>) {
-        self.arrivals[target].push(Arrival {
+    pub(super) fn add_edge(&mut self, target: Block, args: Vec<Typed>) {
+        self.incoming[target].push(IncomingEdge {
             block: self.block,
             args,
             refined: self.refined.clone(),
@@ -209,12 +209,12 @@ impl Walker<'_, '_, '_> {
 
     fn function(&mut self, call: &Call, resolved: &Resolved) -> Result<()> {
         let params = call.args.iter().map(|&shape| self.param(Block::ENTRY, shape)).collect();
-        self.arrive(Block::ENTRY, params);
+        self.add_edge(Block::ENTRY, params);
         let cfg = Cfg::new(&resolved.body);
         let mut sites = SecondaryMap::<SiteId, SiteId>::new();
         for &block in cfg.order() {
             let data = &resolved.body.blocks[block];
-            if !self.gather(block, &data.params, cfg.is_loop_header(block)) {
+            if !self.merge_edges(block, &data.params, cfg.is_loop_header(block)) {
                 continue;
             }
             ended(data.insts.iter().enumerate().try_for_each(|(index, inst)| {
@@ -234,21 +234,21 @@ impl Walker<'_, '_, '_> {
     }
 
     /// Joins what has arrived at a block, and tells whether anything has.
-    fn gather(&mut self, block: Block, params: &[Var], is_header: bool) -> bool {
-        let mut arrivals = std::mem::take(&mut self.arrivals[block]);
-        let Some(first) = arrivals.pop() else { return false };
+    fn merge_edges(&mut self, block: Block, params: &[Var], is_header: bool) -> bool {
+        let mut incoming = std::mem::take(&mut self.incoming[block]);
+        let Some(first) = incoming.pop() else { return false };
         (self.block, self.refined) = (first.block, first.refined.clone());
-        if arrivals.is_empty() && !is_header {
+        if incoming.is_empty() && !is_header {
             params.iter().zip(first.args).for_each(|(&param, arg)| self.values[param] = Some(arg));
             return true;
         }
         let common = first.refined.iter().filter(|(var, narrowed)| {
             *var == narrowed.var
-                || arrivals.iter().all(|other| other.refined.contains(&(*var, *narrowed)))
+                || incoming.iter().all(|other| other.refined.contains(&(*var, *narrowed)))
         });
         let mut refined = Vec::new();
         for &(var, narrowed) in common {
-            let shapes = arrivals.iter().map(|other| {
+            let shapes = incoming.iter().map(|other| {
                 other.refined.iter().rev().find(|entry| entry.0 == var).map(|entry| entry.1.shape)
             });
             if let Some(shapes) = shapes.collect::<Option<Vec<_>>>() {
@@ -259,12 +259,12 @@ impl Walker<'_, '_, '_> {
                 );
             }
         }
-        arrivals.push(first);
+        incoming.push(first);
         let meeting = self.out.body.add_block();
         let mut shapes = Vec::new();
         for (index, &param) in params.iter().enumerate() {
             let mut shape =
-                self.shapes().join_all(arrivals.iter().map(|arrival| arrival.args[index].shape));
+                self.shapes().join_all(incoming.iter().map(|edge| edge.args[index].shape));
             if is_header {
                 let carried = &mut self.specialiser.instances[self.id].carried[param];
                 carried.grow(self.specialiser.shapes, shape);
@@ -273,9 +273,9 @@ impl Walker<'_, '_, '_> {
             self.values[param] = Some(self.param(meeting, shape));
             shapes.push(shape);
         }
-        for arrival in arrivals {
-            self.block = arrival.block;
-            self.jump(meeting, &arrival.args, &shapes);
+        for edge in incoming {
+            self.block = edge.block;
+            self.jump(meeting, &edge.args, &shapes);
         }
         (self.block, self.refined, self.headers[block]) = (meeting, refined, Some(meeting));
         true
@@ -321,7 +321,7 @@ impl Walker<'_, '_, '_> {
                 let result = self.call(callee, &args, Some(level));
                 self.catch = None;
                 let result = result?;
-                targets.first().into_iter().for_each(|&next| self.arrive(next, Vec::new()));
+                targets.first().into_iter().for_each(|&next| self.add_edge(next, Vec::new()));
                 result
             }
             Source::Contain => self.typed(Op::Contain, &[], Shape::of(Kind::Error)),
@@ -331,13 +331,13 @@ impl Walker<'_, '_, '_> {
             }
             Source::Branch => {
                 let condition = self.truth(args[0])?.var;
-                let arrive = |target| {
+                let add_edge = |target| {
                     move |walker: &mut Self| {
-                        walker.arrive(target, Vec::new());
-                        Err(Stop::Left)
+                        walker.add_edge(target, Vec::new());
+                        Err(Stop::Diverged)
                     }
                 };
-                self.either(condition, arrive(targets[0]), arrive(targets[1]))?
+                self.if_else(condition, add_edge(targets[0]), add_edge(targets[1]))?
             }
             Source::Return => {
                 self.returns.push((self.block, args[0]));
@@ -352,7 +352,7 @@ impl Walker<'_, '_, '_> {
 
     fn go_to(&mut self, target: Block, args: Vec<Typed>, params: &[Var]) -> Flow<()> {
         let Some(header) = self.headers[target] else {
-            self.arrive(target, args);
+            self.add_edge(target, args);
             return Ok(());
         };
         let mut shapes = Vec::new();

@@ -14,7 +14,7 @@ mod function;
 mod nodes;
 mod op;
 mod resolve;
-mod survey;
+mod summary;
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -29,7 +29,7 @@ pub use self::constant::Constant;
 pub use self::function::{Entry, FuncId, Function};
 pub(crate) use self::nodes::missing;
 pub use self::op::{Callee, Op, Resolved};
-pub use self::survey::Survey;
+pub use self::summary::Summary;
 use crate::convert::Schema;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::grants::{Access, Grants};

@@ -5,7 +5,7 @@ use cranelift_entity::PrimaryMap;
 use super::{Constant, FuncId};
 use crate::fault::Site;
 use crate::operation::Operation;
-use crate::ssa::{Body, Inst, Projections, SiteId, Treatment, Var};
+use crate::ssa::{Body, Inst, Projections, SiteId, SlotUse, Var};
 use ribo_library::Library;
 
 pub struct Resolved {
@@ -105,32 +105,28 @@ impl Projections for Op {
         }
     }
 
-    fn treatment(
-        user: &Inst<Self>,
-        read: &Inst<Self>,
-        same: &dyn Fn(Var, Var) -> bool,
-    ) -> Treatment {
+    fn slot_use(user: &Inst<Self>, read: &Inst<Self>, same: &dyn Fn(Var, Var) -> bool) -> SlotUse {
         use Library::{DictAt, DictContains, DictInsert, DictLen};
         let (Self::Do(using), Self::Do(reading)) = (&user.op, &read.op) else {
-            return Treatment::Reads;
+            return SlotUse::Reads;
         };
         match (reading, using) {
             (_, Operation::Force) | (Operation::Index | Operation::Element, Operation::Length) => {
-                Treatment::Spares
+                SlotUse::Ignores
             }
-            (Operation::Field(read), Operation::Field(other)) if read != other => Treatment::Spares,
+            (Operation::Field(read), Operation::Field(other)) if read != other => SlotUse::Ignores,
             (Operation::Library(DictAt), Operation::Library(DictContains | DictLen)) => {
-                Treatment::Spares
+                SlotUse::Ignores
             }
             (Operation::Index, Operation::Assoc)
             | (Operation::Library(DictAt), Operation::Library(DictInsert)) => {
                 if same(user.args[1], read.args[1]) {
-                    Treatment::Spares
+                    SlotUse::Ignores
                 } else {
-                    Treatment::Carries
+                    SlotUse::Propagates
                 }
             }
-            _ => Treatment::Reads,
+            _ => SlotUse::Reads,
         }
     }
 }

@@ -1,26 +1,26 @@
 //! The interpreter, which always works. It keeps its own stack, so calls cost none of the host's.
 
+mod assemble;
+mod bytecode;
+mod dispatch;
 mod early_release;
 mod moves;
-mod routine;
+mod registers;
 mod tiering;
-mod window;
 
 use std::iter;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 
+use self::bytecode::{Bytecode, Opcode};
 use self::early_release::Case;
-use self::routine::{Action, Routine, Step};
+use self::registers::Registers;
 pub use self::tiering::{Call, Tiering};
-use self::window::Window;
 use crate::Evaluation;
 use crate::code::{Callee, FuncId};
 use crate::fault::{Fault, Result};
-use crate::operation::checked::checked;
-use crate::operation::{is_true, number};
-use crate::value::{Record, Value};
+use crate::value::Value;
 
 /// How many bytes the calls of one evaluation may take, in either tier.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -31,7 +31,7 @@ pub const UNLIMITED_DEPTH: i64 = 1 << 60;
 /// The prepared functions of one machine.
 #[derive(Default)]
 pub struct Interpreter {
-    routines: SecondaryMap<FuncId, Option<Rc<Routine>>>,
+    bytecodes: SecondaryMap<FuncId, Option<Rc<Bytecode>>>,
     /// Both are empty between calls, and kept for their memory.
     slots: Vec<Value>,
     frames: Vec<Frame>,
@@ -40,12 +40,12 @@ pub struct Interpreter {
 /// A call that is running, if it is the last, or else waiting for the next to return.
 struct Frame {
     function: FuncId,
-    routine: Rc<Routine>,
+    bytecode: Rc<Bytecode>,
     /// The index of the step that it stopped at, or goes on from.
     at: usize,
     base: usize,
     depth: i64,
-    /// The step count when a call to be remembered began.
+    /// The step count when a call to be memoized began.
     steps_before: u64,
 }
 
@@ -75,7 +75,7 @@ struct Run<'a, 'e> {
     /// The failure that is ending calls, or that the next `Contain` turns into a value.
     fault: Option<Fault>,
     /// The value and the cost of each constant that was evaluated.
-    remembered: SecondaryMap<FuncId, Option<(Value, u64)>>,
+    memoized: SecondaryMap<FuncId, Option<(Value, u64)>>,
 }
 
 impl Interpreter {
@@ -98,7 +98,7 @@ impl Interpreter {
             catching_frames: 0,
             returned: Value::NULL,
             fault: None,
-            remembered: SecondaryMap::new(),
+            memoized: SecondaryMap::new(),
         };
         run.finish(tiering, function)
     }
@@ -173,28 +173,28 @@ impl Run<'_, '_> {
 
     #[inline(always)]
     fn begin(&mut self, function: FuncId, may_change_tier: bool) -> Result<()> {
-        let routine = match &self.interpreter.routines[function] {
-            Some(routine) => routine.clone(),
+        let bytecode = match &self.interpreter.bytecodes[function] {
+            Some(bytecode) => bytecode.clone(),
             None => self.prepare(function, may_change_tier)?,
         };
         let (base, depth) = (self.base, self.depth);
         let Interpreter { slots, frames, .. } = &self.interpreter;
-        if base + routine.frame_size > slots.len() || frames.len() == frames.capacity() {
-            self.grow(base + routine.frame_size)?;
+        if base + bytecode.frame_size > slots.len() || frames.len() == frames.capacity() {
+            self.grow(base + bytecode.frame_size)?;
         }
         while let Some(arg) = self.args.pop() {
             self.interpreter.slots[base + self.args.len()] = arg;
         }
         // Unlike `push`, this builds the frame where it will lie.
-        let frame = || Frame { function, routine, at: 0, base, depth, steps_before: 0 };
+        let frame = || Frame { function, bytecode, at: 0, base, depth, steps_before: 0 };
         self.interpreter.frames.extend(iter::once_with(frame));
         Ok(())
     }
 
     #[cold]
-    fn prepare(&mut self, function: FuncId, may_change_tier: bool) -> Result<Rc<Routine>> {
-        let routine = Routine::new(self.evaluation, function, may_change_tier)?;
-        Ok(self.interpreter.routines[function].insert(Rc::new(routine)).clone())
+    fn prepare(&mut self, function: FuncId, may_change_tier: bool) -> Result<Rc<Bytecode>> {
+        let bytecode = Bytecode::new(self.evaluation, function, may_change_tier)?;
+        Ok(self.interpreter.bytecodes[function].insert(Rc::new(bytecode)).clone())
     }
 
     #[cold]
@@ -222,20 +222,20 @@ impl Run<'_, '_> {
         let frame = self.interpreter.frames.last_mut().expect("a call is running");
         let (function, steps) = (frame.function, self.evaluation.meter.steps());
         self.caller = Some(function);
-        let next = match frame.routine.steps[frame.at].action {
-            Action::Call { callee, level, catch, .. } => {
-                self.base = frame.base + frame.routine.frame_size;
+        let next = match frame.bytecode.instructions[frame.at].opcode {
+            Opcode::Call { callee, level, catch, .. } => {
+                self.base = frame.base + frame.bytecode.frame_size;
                 self.depth = frame.depth - i64::from(level);
                 frame.steps_before = steps;
                 let next = match callee {
-                    Callee::Once(constant) => self.recall(tiering, constant)?,
+                    Callee::Once(constant) => self.call_memoized(tiering, constant)?,
                     _ => Next::Enter(self.function_of(callee)?),
                 };
                 self.catching_frames += usize::from(catch.is_some());
                 return Ok(next);
             }
-            Action::Announce(_) => return self.announce(),
-            Action::TailCall(callee, _) => {
+            Opcode::Announce(_) => return self.announce(),
+            Opcode::TailCall(callee, _) => {
                 (self.base, self.depth) = (frame.base, frame.depth);
                 Next::Enter(self.function_of(callee)?)
             }
@@ -246,20 +246,23 @@ impl Run<'_, '_> {
         Ok(next)
     }
 
-    /// Does the [`Action::Announce`] that the last frame stopped at.
+    /// Does the [`Opcode::Announce`] that the last frame stopped at.
     fn announce(&mut self) -> Result<Next> {
         /// Without a bound, each return of a deep recursion could tell all of its callers again.
         const MAX_CALLERS: usize = 4;
         let Interpreter { slots, frames, .. } = &mut *self.interpreter;
         let (own, callers) = frames.split_last_mut().expect("a call is running");
-        let Action::Announce(tag) = &own.routine.steps[own.at].action else { unreachable!() };
+        let Opcode::Announce(tag) = &own.bytecode.instructions[own.at].opcode else {
+            unreachable!()
+        };
         let mut tag = tag;
-        for Frame { routine, at, base, .. } in callers.iter().rev().take(MAX_CALLERS) {
-            let Action::Call { cases, .. } = &routine.steps[*at].action else { break };
+        for Frame { bytecode, at, base, .. } in callers.iter().rev().take(MAX_CALLERS) {
+            let Opcode::Call { cases, .. } = &bytecode.instructions[*at].opcode else { break };
             let is_for_tag = |case: &&Case<_>| case.tag.as_ref().is_none_or(|own| own == tag);
             let Some(case) = cases.iter().find(is_for_tag) else { break };
-            let mut window = Window { slots: &mut slots[*base..], constants: &routine.constants };
-            case.releases.iter().try_for_each(|release| window.release_early(release))?;
+            let mut registers =
+                Registers { slots: &mut slots[*base..], constants: &bytecode.constants };
+            case.releases.iter().try_for_each(|release| registers.release_early(release))?;
             let Some(next) = &case.announces else { break };
             tag = next;
         }
@@ -267,8 +270,8 @@ impl Run<'_, '_> {
         Ok(Next::Resume)
     }
 
-    fn recall(&mut self, tiering: &mut impl Tiering, constant: FuncId) -> Result<Next> {
-        let Some((value, steps)) = self.remembered[constant].clone() else {
+    fn call_memoized(&mut self, tiering: &mut impl Tiering, constant: FuncId) -> Result<Next> {
+        let Some((value, steps)) = self.memoized[constant].clone() else {
             return Ok(Next::Enter(constant));
         };
         let meter = &mut self.evaluation.meter;
@@ -280,16 +283,16 @@ impl Run<'_, '_> {
     #[inline(always)]
     fn return_to_caller(&mut self) -> Next {
         let frame = self.interpreter.frames.last_mut().expect("a call is waiting");
-        let step = &frame.routine.steps[frame.at];
-        if let Action::Call { callee, catch, .. } = step.action {
+        let instruction = &frame.bytecode.instructions[frame.at];
+        if let Opcode::Call { callee, catch, .. } = instruction.opcode {
             self.catching_frames -= usize::from(catch.is_some());
             // Under a depth limit, whether a constant has a value depends on where it is read.
             if let (Callee::Once(function), None) = (callee, self.evaluation.limits.depth) {
                 let steps = self.evaluation.meter.steps() - frame.steps_before;
-                self.remembered[function].get_or_insert_with(|| (self.returned.clone(), steps));
+                self.memoized[function].get_or_insert_with(|| (self.returned.clone(), steps));
             }
         }
-        self.interpreter.slots[frame.base + step.to as usize] = self.returned.take();
+        self.interpreter.slots[frame.base + instruction.to as usize] = self.returned.take();
         frame.at += 1;
         Next::Resume
     }
@@ -298,7 +301,9 @@ impl Run<'_, '_> {
     fn unwind(&mut self, tiering: &mut impl Tiering) -> Next {
         let frame = self.interpreter.frames.last_mut().expect("a call is waiting");
         let fault = self.fault.take().expect("a call has failed");
-        if let Action::Call { catch: Some(catch), .. } = frame.routine.steps[frame.at].action {
+        if let Opcode::Call { catch: Some(catch), .. } =
+            frame.bytecode.instructions[frame.at].opcode
+        {
             self.catching_frames -= 1;
             if fault.is_containable() {
                 (frame.at, self.fault) = (catch as usize, Some(fault));
@@ -314,11 +319,11 @@ impl Run<'_, '_> {
         let frame = self.interpreter.frames.pop().expect("a call is running");
         self.caller = Some(frame.function);
         tiering.leave(frame.function, self.evaluation.meter.steps(), false);
-        let step = &frame.routine.steps[frame.at];
-        if !matches!(step.action, Action::Call { callee: Callee::Loop(_), .. }) {
-            fault.passed_through(&frame.routine.resolved.sites[step.site]);
+        let instruction = &frame.bytecode.instructions[frame.at];
+        if !matches!(instruction.opcode, Opcode::Call { callee: Callee::Loop(_), .. }) {
+            fault.passed_through(&frame.bytecode.resolved.sites[instruction.site]);
         }
-        self.interpreter.slots[frame.base..][..frame.routine.frame_size].fill(Value::NULL);
+        self.interpreter.slots[frame.base..][..frame.bytecode.frame_size].fill(Value::NULL);
         self.args.clear();
         self.fail(fault)
     }
@@ -334,100 +339,6 @@ impl Run<'_, '_> {
                 let closure = self.args.remove(0);
                 open_closure(self.evaluation, closure, &mut self.args)
             }
-        }
-    }
-
-    /// Runs the last frame's steps up to a call or a return, whose operands it fetches.
-    #[inline(always)]
-    fn execute(&mut self) -> Result<()> {
-        let frame = self.interpreter.frames.last_mut().expect("a call is running");
-        let (routine, mut at, base, depth) = (&*frame.routine, frame.at, frame.base, frame.depth);
-        let mut window = Window {
-            slots: &mut self.interpreter.slots[base..base + routine.frame_size],
-            constants: &routine.constants,
-        };
-        let (evaluation, buffer) = (&mut *self.evaluation, &mut self.args);
-        loop {
-            frame.at = at;
-            let Step { cost, to, action, .. } = &routine.steps[at];
-            evaluation.meter.charge(u64::from(*cost))?;
-            match action {
-                Action::Clear(slots) => {
-                    slots.iter().for_each(|&slot| window.set(slot, Value::NULL))
-                }
-                Action::ChargeEach(count) => {
-                    evaluation.meter.charge(window.fetch(*count).bits())?
-                }
-                Action::Depth(level) if i64::from(*level) > depth => return Err(Fault::too_deep()),
-                Action::Depth(_) => {}
-                Action::Force(value) => window.force(*value)?,
-                &Action::Arithmetic { op, unsigned, left, right } => {
-                    // Only numbers get through, and they need no clearing.
-                    let result =
-                        number::arithmetic(op, unsigned, window.peek(left), window.peek(right))?;
-                    window.set(*to, result);
-                }
-                &Action::Checked(op, left, right) => {
-                    let (left, right) = (window.peek(left), window.peek(right));
-                    let result = checked(op, left, right, &mut evaluation.meter)?;
-                    window.set(*to, result);
-                }
-                &Action::Compare { op, unsigned, left, right } => {
-                    let result =
-                        number::compare(op, unsigned, window.peek(left), window.peek(right))?;
-                    window.release(left);
-                    window.release(right);
-                    window.set(*to, result.into());
-                }
-                Action::Construct(class, fields) => {
-                    window.gather(fields, buffer);
-                    let record = Record::new(*class, buffer)?;
-                    buffer.clear();
-                    window.set(*to, record.into());
-                }
-                Action::Project { operation, args, last, cached_slot } => {
-                    let value = match window.project(operation, args, *last, cached_slot)? {
-                        Some(value) => value,
-                        None => window.perform(evaluation, operation, args, buffer)?,
-                    };
-                    window.set(*to, value);
-                }
-                Action::Do(operation, args) => {
-                    let value = window.perform(evaluation, operation, args, buffer)?;
-                    window.set(*to, value);
-                }
-                Action::Announce(_) => return Ok(()),
-                &Action::Exceeds(len, limit) => {
-                    let exceeds = window.fetch(len).bits() > limit;
-                    window.set(*to, exceeds.into());
-                }
-                Action::Contain => window.set(
-                    *to,
-                    Value::error(&self.fault.take().expect("a failure was just caught"))?,
-                ),
-                Action::Jump { args, params, target } => {
-                    window.pass(args, params, buffer);
-                    at = *target as usize;
-                    continue;
-                }
-                &Action::Branch { condition, otherwise } => {
-                    let holds = is_true(window.peek(condition));
-                    window.release(condition);
-                    if !holds {
-                        at = otherwise as usize;
-                        continue;
-                    }
-                }
-                Action::Call { args, .. } | Action::TailCall(_, args) => {
-                    window.gather(args, buffer);
-                    return Ok(());
-                }
-                Action::Return(value) => {
-                    self.returned = window.fetch(*value);
-                    return Ok(());
-                }
-            }
-            at += 1;
         }
     }
 }

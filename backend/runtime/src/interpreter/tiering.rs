@@ -18,7 +18,7 @@ pub trait Tiering {
     #[inline]
     fn leave(&mut self, _function: FuncId, _steps: u64, _by_tail_call: bool) {}
 
-    /// So many steps were charged for a remembered constant, and not interpreted.
+    /// So many steps were charged for a memoized constant, and not interpreted.
     #[inline]
     fn pass_over(&mut self, _steps: u64) {}
 

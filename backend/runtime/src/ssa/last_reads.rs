@@ -24,19 +24,15 @@ pub trait Projections: Clone + PartialEq {
 
     /// What `user`, whose first argument is the parent, does with the slot that `read` read.
     /// `same` tells whether two variables are known to be equal.
-    fn treatment(
-        user: &Inst<Self>,
-        read: &Inst<Self>,
-        same: &dyn Fn(Var, Var) -> bool,
-    ) -> Treatment;
+    fn slot_use(user: &Inst<Self>, read: &Inst<Self>, same: &dyn Fn(Var, Var) -> bool) -> SlotUse;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Treatment {
+pub enum SlotUse {
     /// It ignores the slot, or overwrites it.
-    Spares,
+    Ignores,
     /// It does not look at the slot, but its result may still hold it.
-    Carries,
+    Propagates,
     Reads,
 }
 
@@ -45,7 +41,7 @@ const MAX_DEPTH: u32 = 6;
 /// A parent with more uses than this is left alone, which bounds the work.
 const MAX_USES: usize = 512;
 /// The same for an update that a slot is followed through.
-const MAX_CARRIER_USES: usize = 8;
+const MAX_UPDATE_USES: usize = 8;
 
 /// Finds the projections, among those with a `wanted` result, that are the last read of their slot,
 /// and returns their results. It edits the body so that there are more of them:
@@ -71,17 +67,20 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     if reads.is_empty() {
         return last;
     }
-    let (definitions, homes, mut uses) = (body.definitions(cfg), body.homes(cfg), body.uses(cfg));
+    let (definitions, defining_blocks, mut uses) =
+        (body.definitions(cfg), body.defining_blocks(cfg), body.uses(cfg));
     let mut outliving = Vec::new();
     for at in reads {
         let (parent, result) = (body.inst(at).args[0], body.inst(at).results[0]);
         if is_repeat[result] || uses[parent].len() > MAX_USES {
             continue;
         }
-        let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
+        let search = Search::new(body, cfg, &definitions, &defining_blocks, &uses, at);
         let Some(repeats) = search
             .readers_from(at.next())
-            .filter(|&reader| reader != at || !search.leaves_slots_behind(&homes, &is_increment))
+            .filter(|&reader| {
+                reader != at || !search.never_revisits_slots(&defining_blocks, &is_increment)
+            })
             .map(|reader| search.is_repeat(reader).then_some(reader))
             .collect::<Option<Vec<_>>>()
         else {
@@ -95,7 +94,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     }
     let mut extra_reads = Vec::new();
     for at in outliving {
-        let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
+        let search = Search::new(body, cfg, &definitions, &defining_blocks, &uses, at);
         extra_reads
             .extend(search.updates_of_dead_slot().map(|update| (update, body.inst(at).clone())));
     }
@@ -115,10 +114,11 @@ pub fn merge_repeats<Op: Projections, T: PartialEq>(
     cfg: &Cfg,
     reads: &[Position],
 ) {
-    let (definitions, homes, mut uses) = (body.definitions(cfg), body.homes(cfg), body.uses(cfg));
+    let (definitions, defining_blocks, mut uses) =
+        (body.definitions(cfg), body.defining_blocks(cfg), body.uses(cfg));
     let mut is_repeat = SecondaryMap::<Var, bool>::new();
     for &at in reads {
-        let search = Search::new(body, cfg, &definitions, &homes, &uses, at);
+        let search = Search::new(body, cfg, &definitions, &defining_blocks, &uses, at);
         let users = uses[search.parent()].iter().take(MAX_USES).copied();
         let repeats = Vec::from_iter(users.filter(|&user| search.is_repeat(user)));
         if !is_repeat[body.inst(at).results[0]] {
@@ -159,20 +159,27 @@ pub struct SlotLiveness<'a, Op, T> {
     body: &'a Body<Op, T>,
     cfg: &'a Cfg,
     definitions: SecondaryMap<Var, Option<Position>>,
-    homes: SecondaryMap<Var, Block>,
+    defining_blocks: SecondaryMap<Var, Block>,
     uses: Uses,
 }
 
 impl<'a, Op: Projections, T: PartialEq> SlotLiveness<'a, Op, T> {
     pub fn new(body: &'a Body<Op, T>, cfg: &'a Cfg) -> Self {
-        let (definitions, homes, uses) = (body.definitions(cfg), body.homes(cfg), body.uses(cfg));
-        Self { body, cfg, definitions, homes, uses }
+        let (definitions, defining_blocks, uses) =
+            (body.definitions(cfg), body.defining_blocks(cfg), body.uses(cfg));
+        Self { body, cfg, definitions, defining_blocks, uses }
     }
 
     /// Whether nothing looks at the slot from the start of `block` on, which `read` dominates.
     pub fn is_dead_in(&self, read: Position, block: Block) -> bool {
-        let search =
-            Search::new(self.body, self.cfg, &self.definitions, &self.homes, &self.uses, read);
+        let search = Search::new(
+            self.body,
+            self.cfg,
+            &self.definitions,
+            &self.defining_blocks,
+            &self.uses,
+            read,
+        );
         let only_empties_it = |reader| {
             let reader = self.body.inst(reader);
             reader.op.is_projection() && self.uses[reader.results[0]].is_empty()
@@ -190,7 +197,7 @@ struct Search<'a, Op, T> {
     uses: &'a Uses,
     read: Position,
     /// The block that defines the parent.
-    home: Block,
+    defining_block: Block,
 }
 
 impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
@@ -198,11 +205,18 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         body: &'a Body<Op, T>,
         cfg: &'a Cfg,
         definitions: &'a SecondaryMap<Var, Option<Position>>,
-        homes: &SecondaryMap<Var, Block>,
+        defining_blocks: &SecondaryMap<Var, Block>,
         uses: &'a Uses,
         read: Position,
     ) -> Self {
-        Self { body, cfg, definitions, uses, read, home: homes[body.inst(read).args[0]] }
+        Self {
+            body,
+            cfg,
+            definitions,
+            uses,
+            read,
+            defining_block: defining_blocks[body.inst(read).args[0]],
+        }
     }
 
     fn parent(&self) -> Var {
@@ -224,8 +238,9 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         self.uses[self.parent()].iter().copied().filter(move |&user| {
             test(user)
                 && ((user.block == at.block && user.index >= at.index)
-                    || (user.block != self.home
-                        && reached.get_or_insert_with(|| self.reached(at.block, self.home))
+                    || (user.block != self.defining_block
+                        && reached
+                            .get_or_insert_with(|| self.reached(at.block, self.defining_block))
                             [user.block]))
         })
     }
@@ -239,14 +254,14 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         depth: u32,
     ) -> bool {
         let user = self.body.inst(user);
-        match Op::treatment(user, self.body.inst(self.read), same) {
+        match Op::slot_use(user, self.body.inst(self.read), same) {
             _ if user.args[1..].contains(&holder) => true,
-            Treatment::Spares => false,
-            Treatment::Carries if depth > 0 => {
-                let carrier = user.results[0];
-                let users = &self.uses[carrier];
-                users.len() > MAX_CARRIER_USES
-                    || users.iter().any(|&next| self.may_read(next, carrier, same, depth - 1))
+            SlotUse::Ignores => false,
+            SlotUse::Propagates if depth > 0 => {
+                let updated = user.results[0];
+                let users = &self.uses[updated];
+                users.len() > MAX_UPDATE_USES
+                    || users.iter().any(|&next| self.may_read(next, updated, same, depth - 1))
             }
             _ => true,
         }
@@ -278,9 +293,9 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
     }
 
     /// Whether the read is in a loop, and nothing looks at the slots of its earlier turns.
-    fn leaves_slots_behind(
+    fn never_revisits_slots(
         &self,
-        homes: &SecondaryMap<Var, Block>,
+        defining_blocks: &SecondaryMap<Var, Block>,
         is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     ) -> bool {
         // An update at this turn's index overwrites none of those slots, and copies them all.
@@ -289,19 +304,19 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
                 && !self.is_repeat(user)
                 && self.may_read(user, self.parent(), &|_, _| false, MAX_DEPTH)
         };
-        self.moves_on(homes, is_increment)
+        self.has_rising_index(defining_blocks, is_increment)
             && self.among_users_from(self.read.next(), sees_earlier_slots).next().is_none()
     }
 
     /// Whether the read has a larger index each time that it runs on one parent.
-    fn moves_on(
+    fn has_rising_index(
         &self,
-        homes: &SecondaryMap<Var, Block>,
+        defining_blocks: &SecondaryMap<Var, Block>,
         is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     ) -> bool {
         let read = self.body.inst(self.read);
         let (true, &[_, index]) = (read.op.reads_element(), &read.args[..]) else { return false };
-        let (header, here) = (homes[index], self.read.block);
+        let (header, here) = (defining_blocks[index], self.read.block);
         let Some(position) = self.body.blocks[header].params.iter().position(|&it| it == index)
         else {
             return false;
@@ -311,18 +326,18 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
             let step = self.definitions[next].map(|at| self.body.inst(at));
             step.is_some_and(|step| is_increment(self.body, step) && step.args[0] == index)
         };
-        let later = self.reached(here, self.home);
+        let later = self.reached(here, self.defining_block);
         let mut returns =
             self.cfg.predecessors(header).iter().filter(|&&from| from == here || later[from]);
         returns.all(|&from| passes_a_larger(from)) && !self.reached(here, header)[here]
     }
 
     /// The blocks that can follow `start` before `home` defines its variables anew.
-    fn reached(&self, start: Block, home: Block) -> SecondaryMap<Block, bool> {
+    fn reached(&self, start: Block, defining_block: Block) -> SecondaryMap<Block, bool> {
         let mut reached = SecondaryMap::new();
         let mut pending = self.body.blocks[start].targets.to_vec();
         while let Some(block) = pending.pop() {
-            let in_scope = block != home && self.cfg.dominates(home, block);
+            let in_scope = block != defining_block && self.cfg.dominates(defining_block, block);
             if in_scope && !std::mem::replace(&mut reached[block], true) {
                 pending.extend(&self.body.blocks[block].targets);
             }

@@ -25,11 +25,14 @@ impl Liveness {
         cfg: &Cfg,
         kept: impl Fn(Var) -> Option<Var>,
     ) -> Result<Self> {
-        let homes = body.homes(cfg);
+        let defining_blocks = body.defining_blocks(cfg);
         let mut uses: Vec<(Var, Block)> = Vec::new();
         for (at, inst) in body.insts(cfg) {
-            let distant =
-                inst.args.iter().filter_map(|&arg| kept(arg)).filter(|&var| homes[var] != at.block);
+            let distant = inst
+                .args
+                .iter()
+                .filter_map(|&arg| kept(arg))
+                .filter(|&var| defining_blocks[var] != at.block);
             uses.extend(distant.map(|var| (var, at.block)));
         }
         uses.sort_unstable();
@@ -38,7 +41,7 @@ impl Liveness {
         for (var, block) in uses {
             pending.push(block);
             while let Some(block) = pending.pop() {
-                if block != homes[var] && live_in[block].last() != Some(&var) {
+                if block != defining_blocks[var] && live_in[block].last() != Some(&var) {
                     live_in[block].push(var);
                     pending.extend(cfg.predecessors(block));
                     entries += 1;

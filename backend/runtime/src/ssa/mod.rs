@@ -13,7 +13,7 @@ mod liveness;
 
 pub use cfg::Cfg;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-pub use last_reads::{Projections, SlotLiveness, Treatment, last_reads, merge_repeats};
+pub use last_reads::{Projections, SlotLiveness, SlotUse, last_reads, merge_repeats};
 pub use liveness::Liveness;
 use smallvec::SmallVec;
 
@@ -124,13 +124,13 @@ impl<Op, T> Body<Op, T> {
     }
 
     /// The block that defines each variable.
-    pub fn homes(&self, cfg: &Cfg) -> SecondaryMap<Var, Block> {
-        let mut homes = SecondaryMap::with_default(Block::ENTRY);
-        homes.resize(self.vars.len());
+    pub fn defining_blocks(&self, cfg: &Cfg) -> SecondaryMap<Var, Block> {
+        let mut defining_blocks = SecondaryMap::with_default(Block::ENTRY);
+        defining_blocks.resize(self.vars.len());
         for &block in cfg.order() {
-            self.blocks[block].defined().for_each(|var| homes[var] = block);
+            self.blocks[block].defined().for_each(|var| defining_blocks[var] = block);
         }
-        homes
+        defining_blocks
     }
 
     /// The instructions that use each variable, once an operand.
@@ -158,7 +158,7 @@ impl<Op, T> Body<Op, T> {
         removable: impl Fn(&Inst<Op>) -> bool,
         may_grow: impl Fn(&T) -> bool,
     ) {
-        let (definitions, homes) = (self.definitions(cfg), self.homes(cfg));
+        let (definitions, defining_blocks) = (self.definitions(cfg), self.defining_blocks(cfg));
         let mut needed = SecondaryMap::<Var, bool>::with_capacity(self.vars.len());
         let mut pending: Vec<Var> = Vec::new();
         for (at, inst) in self.insts(cfg) {
@@ -179,7 +179,7 @@ impl<Op, T> Body<Op, T> {
             }
             match definitions[var] {
                 Some(at) => pending.extend(&self.inst(at).args),
-                None => pending.extend(self.incoming(cfg, homes[var], var)),
+                None => pending.extend(self.incoming(cfg, defining_blocks[var], var)),
             }
         }
         for &block in cfg.order() {

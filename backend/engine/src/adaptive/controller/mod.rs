@@ -14,11 +14,11 @@ use ribo_runtime::{Evaluation, Result};
 
 use super::check_budget::{CheckBudget, SMALL_CHECK};
 use super::heartbeat::Heartbeat;
-use super::heat::Record;
-use super::review::Review;
+use super::heat::Counters;
+use super::tier_up::TierUp;
 use super::window::{Sample, Window, shapes_of};
 use super::{Loop, Policy};
-use crate::profile::{Change, Profile, Rehearsal};
+use crate::profile::{Change, DryRun, Profile};
 
 /// About what entering native code costs.
 const ENTRY_TICKS: u64 = 16;
@@ -29,13 +29,13 @@ const COPIED_BYTES_PER_TICK: u64 = 64;
 /// What outlasts an evaluation.
 pub struct Controller {
     policy: Policy,
-    records: SecondaryMap<FuncId, Record>,
+    counters: SecondaryMap<FuncId, Counters>,
     window: Window,
     heartbeat: Heartbeat,
     /// What turns the meter's steps into the clock. Between calls from the host, the clock itself.
     offset: u64,
     /// The tick of the next sample or heartbeat.
-    chore_due: u64,
+    periodic_work_due: u64,
     /// The copied bytes that are on the clock already.
     copied: u64,
     /// The function that returned since the last call.
@@ -59,10 +59,10 @@ pub struct Adaptive<'a> {
     root: FuncId,
     /// When the call that is being replaced by a tail call began.
     replaced: Option<u64>,
-    /// For checks on the way into loaded code, and for those of a function that is due for review.
+    /// For checks on the way into loaded code, and for those of a function that is due for tier_up.
     /// With one budget, an inner loop could use it all, and its caller would never be compiled.
     entry_checks: CheckBudget,
-    review_checks: CheckBudget,
+    tier_up_checks: CheckBudget,
     /// Entries of code that needs a large stack.
     deep_entries: u32,
     wants_stack: bool,
@@ -77,11 +77,11 @@ impl Controller {
         }
         Self {
             policy,
-            records: SecondaryMap::new(),
+            counters: SecondaryMap::new(),
             window: Window::new(),
             heartbeat: Heartbeat::new(&policy),
             offset: 0,
-            chore_due: 0,
+            periodic_work_due: 0,
             copied: 0,
             returned: None,
             loaded: Vec::new(),
@@ -95,11 +95,11 @@ impl Controller {
 
     /// The heat of each function that has any, and whether it has native code. Not during a call.
     pub fn heat(&mut self) -> impl Iterator<Item = (FuncId, u64, bool)> {
-        let (now, cooled) = (self.offset, self.heartbeat.cooled);
-        self.records.iter_mut().filter_map(move |(function, record)| {
-            record.update(now, cooled);
-            let heat = record.heat + record.spent;
-            (heat > 0).then_some((function, heat, record.is_loaded))
+        let (now, decayed) = (self.offset, self.heartbeat.decayed);
+        self.counters.iter_mut().filter_map(move |(function, counters)| {
+            counters.update(now, decayed);
+            let heat = counters.heat + counters.spent;
+            (heat > 0).then_some((function, heat, counters.is_loaded))
         })
     }
 
@@ -112,21 +112,21 @@ impl Controller {
             profile.changes.push(Change { tick, function, heat, decision });
         }
         for function in std::mem::take(&mut profile.called) {
-            profile.note_heat(code, function, self.records[function].heat);
+            profile.note_heat(code, function, self.counters[function].heat);
         }
     }
 
-    fn review<'a, 'c>(&'a mut self, call: &'a Call<'c>) -> Review<'a, 'c> {
-        let (record, store_is_warm) = (&mut self.records[call.function], self.store_is_warm);
-        Review { record, call, policy: &self.policy, window: &self.window, store_is_warm }
+    fn tier_up<'a, 'c>(&'a mut self, call: &'a Call<'c>) -> TierUp<'a, 'c> {
+        let (counters, store_is_warm) = (&mut self.counters[call.function], self.store_is_warm);
+        TierUp { counters, call, policy: &self.policy, window: &self.window, store_is_warm }
     }
 
-    fn stamp(&mut self, evaluation: &Evaluation<'_>, function: FuncId) -> u32 {
-        let record = &mut self.records[function];
-        if record.stamp == 0 {
-            record.stamp = evaluation.code.function(function).class.stamp();
+    fn content_hash(&mut self, evaluation: &Evaluation<'_>, function: FuncId) -> u32 {
+        let counters = &mut self.counters[function];
+        if counters.content_hash == 0 {
+            counters.content_hash = evaluation.code.function(function).class.stamp();
         }
-        record.stamp
+        counters.content_hash
     }
 }
 
@@ -134,10 +134,10 @@ impl<'a> Adaptive<'a> {
     /// The root stays open until [`Adaptive::end`], so that its heat includes its tail calls.
     #[inline]
     pub fn begin(state: &'a mut Controller, jit: &'a mut Jit, root: FuncId, steps: u64) -> Self {
-        let record = &mut state.records[root];
-        record.update(state.offset, state.heartbeat.cooled);
-        record.open_call();
-        record.began = state.offset;
+        let counters = &mut state.counters[root];
+        counters.update(state.offset, state.heartbeat.decayed);
+        counters.open_call();
+        counters.entered_at = state.offset;
         let checks = CheckBudget::new(state.offset);
         state.offset = state.offset.wrapping_sub(steps);
         Self {
@@ -146,7 +146,7 @@ impl<'a> Adaptive<'a> {
             root,
             replaced: None,
             entry_checks: checks,
-            review_checks: checks,
+            tier_up_checks: checks,
             deep_entries: 0,
             wants_stack: false,
             native_steps: 0,
@@ -157,7 +157,7 @@ impl<'a> Adaptive<'a> {
     #[inline]
     pub fn end(self, steps: u64) -> u64 {
         self.state.offset = self.now(steps);
-        self.state.records[self.root].close_call(self.state.offset);
+        self.state.counters[self.root].close_call(self.state.offset);
         self.state.returned = Some(self.root);
         self.native_steps
     }
@@ -171,29 +171,29 @@ impl<'a> Adaptive<'a> {
     #[inline]
     fn admit<'c>(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'c>) -> Option<Ready<'c>> {
         let (now, function) = (self.now(evaluation.meter.steps()), call.function);
-        if now >= self.state.chore_due {
-            self.do_chores(evaluation, &call, now);
+        if now >= self.state.periodic_work_due {
+            self.run_periodic_work(evaluation, &call, now);
         }
         if let Some(previous) = self.state.returned.take() {
-            self.state.records[previous].was_followed_by(function);
+            self.state.counters[previous].was_followed_by(function);
         }
-        let record = &mut self.state.records[function];
-        record.update(now, self.state.heartbeat.cooled);
-        let is_turn = self.replaced.is_some();
-        let began = self.replaced.take().unwrap_or(now);
-        if !record.is_running() {
-            record.began = began;
-            if std::mem::take(&mut record.awaits_outermost) {
-                record.due = 0;
+        let counters = &mut self.state.counters[function];
+        counters.update(now, self.state.heartbeat.decayed);
+        let is_osr = self.replaced.is_some();
+        let entered_at = self.replaced.take().unwrap_or(now);
+        if !counters.is_running() {
+            counters.entered_at = entered_at;
+            if std::mem::take(&mut counters.awaits_outermost) {
+                counters.threshold = 0;
             }
         }
-        if !record.is_loaded && record.heat < record.due {
-            record.open_call();
+        if !counters.is_loaded && counters.heat < counters.threshold {
+            counters.open_call();
             return None;
         }
-        let ready = self.select(evaluation, call, now, is_turn);
+        let ready = self.select(evaluation, call, now, is_osr);
         if ready.is_none() {
-            self.state.records[function].open_call();
+            self.state.counters[function].open_call();
         }
         ready
     }
@@ -203,26 +203,26 @@ impl<'a> Adaptive<'a> {
         evaluation: &mut Evaluation<'_>,
         call: Call<'c>,
         now: u64,
-        is_turn: bool,
+        is_osr: bool,
     ) -> Option<Ready<'c>> {
-        let (function, record) = (call.function, &mut self.state.records[call.function]);
-        let is_due = record.heat >= record.due;
-        let budget = if is_due { &mut self.review_checks } else { &mut self.entry_checks };
-        let is_affordable = if record.check_cost > SMALL_CHECK {
+        let (function, counters) = (call.function, &mut self.state.counters[call.function]);
+        let is_due = counters.heat >= counters.threshold;
+        let budget = if is_due { &mut self.tier_up_checks } else { &mut self.entry_checks };
+        let is_affordable = if counters.check_cost > SMALL_CHECK {
             // The check may cost far more than the call, which must first show that it is a long one.
             // The host's own call need not, since the host has just made the arguments.
-            let is_long = record.running_for() >= record.check_cost / 4;
+            let is_long = counters.running_for() >= counters.check_cost / 4;
             budget.is_open(now) && (is_long || call.caller.is_none())
         } else {
             budget.is_open(now) || are_small(call.args, SMALL_CHECK)
         };
         if !is_affordable {
-            record.check_cost = record.check_cost.max(SMALL_CHECK + 1);
+            counters.check_cost = counters.check_cost.max(SMALL_CHECK + 1);
             return None;
         }
-        let effort = match is_due.then(|| self.state.review(&call).effort(evaluation)) {
-            Some(Effort::Compile) if is_turn && call.caller == Some(function) => {
-                Effort::CompileTurn
+        let effort = match is_due.then(|| self.state.tier_up(&call).effort(evaluation)) {
+            Some(Effort::Compile) if is_osr && call.caller == Some(function) => {
+                Effort::CompileForOsr
             }
             effort => effort.unwrap_or(Effort::Find),
         };
@@ -230,20 +230,20 @@ impl<'a> Adaptive<'a> {
         let selected = self.jit.select(evaluation, function, call.args, call.is_caught, effort);
         let check_cost = self.jit.shape_checks - checks_before;
         budget.charge(check_cost);
-        let record = &mut self.state.records[function];
-        record.check_cost = check_cost;
+        let counters = &mut self.state.counters[function];
+        counters.check_cost = check_cost;
         // What cannot be compiled, as for lack of memory, may still be interpreted.
         if selected.is_err() {
-            record.postpone();
+            counters.postpone();
         }
         let Ok(Some(ready)) = selected else {
             if check_cost > SMALL_CHECK {
-                record.began = now + check_cost;
+                counters.entered_at = now + check_cost;
             }
             self.tick(check_cost);
             return None;
         };
-        record.count_entry(ENTRY_TICKS + check_cost);
+        counters.count_entry(ENTRY_TICKS + check_cost);
         if ready.effort != Effort::Find {
             self.promote(evaluation, function, now, ready.effort);
         }
@@ -256,20 +256,20 @@ impl<'a> Adaptive<'a> {
     }
 
     #[cold]
-    fn do_chores(&mut self, evaluation: &Evaluation<'_>, call: &Call<'_>, now: u64) {
+    fn run_periodic_work(&mut self, evaluation: &Evaluation<'_>, call: &Call<'_>, now: u64) {
         let (state, function) = (&mut *self.state, call.function);
         let mut sample_due = u64::MAX;
         if state.policy.loops.has(Loop::Window) {
-            let score = (state.stamp(evaluation, function) >> 19) as u16;
+            let score = (state.content_hash(evaluation, function) >> 19) as u16;
             let (caller, shapes) = (call.caller.unwrap_or(function), shapes_of(call.args));
             state.window.push(Sample { tick: now as u32, function, caller, shapes, score });
             sample_due = now.saturating_add(state.policy.sample_period);
         }
         if now >= state.heartbeat.due {
             state.heartbeat.beat(now, &mut state.window, &state.policy);
-            self.evict_while(evaluation, now, function, |_, warmth| warmth == 0);
+            self.evict_while(evaluation, now, function, |_, recency| recency == 0);
         }
-        self.state.chore_due = sample_due.min(self.state.heartbeat.due);
+        self.state.periodic_work_due = sample_due.min(self.state.heartbeat.due);
         let earlier = std::mem::replace(&mut self.state.copied, heap::copied());
         self.tick((self.state.copied - earlier) / COPIED_BYTES_PER_TICK);
     }
@@ -291,10 +291,10 @@ impl Tiering for Adaptive<'_> {
         }
         let before = evaluation.meter.steps();
         let Some(outcome) = self.jit.enter(evaluation, ready, depth) else {
-            let (now, cooled) = (self.now(before), self.state.heartbeat.cooled);
-            let record = &mut self.state.records[function];
-            record.update(now, cooled);
-            record.open_call();
+            let (now, decayed) = (self.now(before), self.state.heartbeat.decayed);
+            let counters = &mut self.state.counters[function];
+            counters.update(now, decayed);
+            counters.open_call();
             return None;
         };
         let after = evaluation.meter.steps();
@@ -302,7 +302,7 @@ impl Tiering for Adaptive<'_> {
         self.pass_over(after - before);
         self.state.returned = Some(function);
         if self.jit.loaded_bytes() != self.state.loaded_bytes {
-            self.make_room(evaluation, self.now(after), function);
+            self.enforce_cache_size(evaluation, self.now(after), function);
         }
         Some(outcome)
     }
@@ -310,10 +310,10 @@ impl Tiering for Adaptive<'_> {
     #[inline]
     fn leave(&mut self, function: FuncId, steps: u64, by_tail_call: bool) {
         let now = self.now(steps);
-        let record = &mut self.state.records[function];
-        record.close_call(now);
+        let counters = &mut self.state.counters[function];
+        counters.close_call(now);
         match by_tail_call {
-            true => self.replaced = Some(record.began),
+            true => self.replaced = Some(counters.entered_at),
             false => self.state.returned = Some(function),
         }
     }
@@ -329,7 +329,7 @@ impl Tiering for Adaptive<'_> {
     }
 }
 
-impl Rehearsal for Adaptive<'_> {
+impl DryRun for Adaptive<'_> {
     fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> bool {
         let function = call.function;
         let is_native = self.admit(evaluation, call).is_some();

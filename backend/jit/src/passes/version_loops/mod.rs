@@ -1,9 +1,17 @@
-//! Gives an inner loop a copy without checks, which runs once tests before it have made them needless.
+//! Loop versioning: an inner loop gets a copy without checks, which runs once tests before it have
+//! shown that none of them can fail.
 //!
-//! The tests cover uniqueness, guards that never change, and bounds and overflows over the whole
-//! range of an induction variable; loads that never change move out with them. If a test fails, the original
-//! runs one turn, as it always would have, and the tests are tried again. So the first store to a
-//! shared array copies it, and the rest of the loop is fast.
+//! ```text
+//! while i < n {                 if is_unique a && 0 <= i && n <= len {
+//!   guard(index) i < len   =>     while i < n { store[] a, i, x }
+//!   a = unique a                } else {
+//!   store[] a, i, x               one iteration as before, then test again
+//! }                             }
+//! ```
+//!
+//! The tests cover uniqueness, loop-invariant guards, and bounds and overflows over the whole range of
+//! an induction variable. Loop-invariant loads move out with them. Since the tests are tried again after
+//! each slow iteration, the first store to a shared array copies it and the rest of the loop is fast.
 
 mod overflow;
 
@@ -12,9 +20,9 @@ use cranelift_entity::SecondaryMap;
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var};
 
-use super::edit::{Copies, Definer, block_like, block_size, split_edge};
-use super::induction::{Induction, Inductions, MAX_STEP};
-use super::loads::{Memory, Place};
+use super::analysis::alias::{AliasAnalysis, Location};
+use super::analysis::induction::{Induction, Inductions, MAX_STEP};
+use super::edit::{Cloner, Definitions, block_like, block_size, split_edge};
 use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer, is_cold};
 
 const MAX_SIZE: usize = 250;
@@ -24,30 +32,33 @@ const SIZE_PER_CHECK: usize = 24;
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
     let mut loops = Loops::new(&cfg).all;
-    loops.retain(|own| {
-        !own.has_inner && !is_cold(&function.body, own.header) && size(function, own) <= MAX_SIZE
+    loops.retain(|the_loop| {
+        !the_loop.has_inner
+            && !is_cold(&function.body, the_loop.header)
+            && size(function, the_loop) <= MAX_SIZE
     });
     if loops.is_empty() {
         return false;
     }
     let original = function.clone();
-    let (definer, homes) = (Definer::new(&original.body, &cfg), original.body.homes(&cfg));
-    let mut memory = Memory::new(&original, tables, &cfg);
-    let (mut copies, mut changed) = (Copies::default(), false);
-    for own in &loops {
-        let (tests, first_values) = block_like(function, own.header);
+    let (definitions, defining_blocks) =
+        (Definitions::new(&original.body, &cfg), original.body.defining_blocks(&cfg));
+    let mut aliasing = AliasAnalysis::new(&original, tables, &cfg);
+    let (mut cloner, mut changed) = (Cloner::default(), false);
+    for the_loop in &loops {
+        let (tests, first_values) = block_like(function, the_loop.header);
         let (slow, write) = (function.body.add_block(), function.writer(tests, SiteId::default()));
         let mut hoister = Hoister {
             original: &original,
             cfg: &cfg,
-            definer: &definer,
-            homes: &homes,
-            memory: &mut memory,
+            definitions: &definitions,
+            defining_blocks: &defining_blocks,
+            aliasing: &mut aliasing,
             tables,
-            own,
+            the_loop,
             write,
             slow,
-            first_values: original.body.blocks[own.header]
+            first_values: original.body.blocks[the_loop.header]
                 .params
                 .iter()
                 .copied()
@@ -61,14 +72,15 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         let Hoister {
             write: Writer { block: passed, .. }, hoisted, removed, checks_removed, ..
         } = hoister;
-        if checks_removed * SIZE_PER_CHECK < size(&original, own) {
+        if checks_removed * SIZE_PER_CHECK < size(&original, the_loop) {
             continue;
         }
 
-        let mut region = own.blocks.clone();
-        for &block in &own.blocks {
-            let exits = (0..function.body.blocks[block].targets.len())
-                .filter(|&index| !own.contains(&cfg, original.body.blocks[block].targets[index]));
+        let mut region = the_loop.blocks.clone();
+        for &block in &the_loop.blocks {
+            let exits = (0..function.body.blocks[block].targets.len()).filter(|&index| {
+                !the_loop.contains(&cfg, original.body.blocks[block].targets[index])
+            });
             region.extend(
                 exits
                     .collect::<Vec<_>>()
@@ -76,30 +88,30 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                     .map(|index| split_edge(function, block, index)),
             );
         }
-        let fast = copies
+        let fast = cloner
             .copy(function, &region, &hoisted, |at| !removed.contains(&(at.block, at.index)))[0];
         function.writer(passed, SiteId::default()).jump(fast, &first_values);
-        function.writer(slow, SiteId::default()).jump(own.header, &first_values);
+        function.writer(slow, SiteId::default()).jump(the_loop.header, &first_values);
         for block in function.body.blocks.keys().filter(|&block| block != slow) {
             function.body.blocks[block]
                 .targets
                 .iter_mut()
-                .filter(|target| **target == own.header)
+                .filter(|target| **target == the_loop.header)
                 .for_each(|target| *target = tests);
         }
-        for &block in own.blocks.iter().chain([&slow]) {
+        for &block in the_loop.blocks.iter().chain([&slow]) {
             function.body.blocks[block]
                 .insts
                 .insert(0, Inst::new(Op::Cold, &[], &[], SiteId::default()));
         }
         changed = true;
     }
-    copies.repair(function);
+    cloner.repair_ssa(function);
     changed
 }
 
-fn size(function: &Function, own: &Loop) -> usize {
-    own.blocks.iter().map(|&block| block_size(&function.body, block)).sum()
+fn size(function: &Function, the_loop: &Loop) -> usize {
+    the_loop.blocks.iter().map(|&block| block_size(&function.body, block)).sum()
 }
 
 /// An operation, its invariant operand, and whether the varying one is on the left.
@@ -108,11 +120,11 @@ type Step = (IntOp, Var, bool);
 struct Hoister<'a, 'm> {
     original: &'a Function,
     cfg: &'a Cfg,
-    definer: &'a Definer<'a>,
-    homes: &'a SecondaryMap<Var, Block>,
-    memory: &'a mut Memory<'m>,
+    definitions: &'a Definitions<'a>,
+    defining_blocks: &'a SecondaryMap<Var, Block>,
+    aliasing: &'a mut AliasAnalysis<'m>,
     tables: &'a Tables,
-    own: &'a Loop,
+    the_loop: &'a Loop,
     /// Writes the tests; each that fails goes to `slow`.
     write: Writer<'a>,
     slow: Block,
@@ -125,7 +137,7 @@ struct Hoister<'a, 'm> {
 
 impl<'a> Hoister<'a, '_> {
     fn hoist_all(&mut self) {
-        for &param in &self.original.body.blocks[self.own.header].params {
+        for &param in &self.original.body.blocks[self.the_loop.header].params {
             self.hoist_uniqueness(param);
         }
         // A load waits for the children that are made unique after it in the loop.
@@ -142,7 +154,7 @@ impl<'a> Hoister<'a, '_> {
 
     fn insts(&self) -> impl Iterator<Item = (Position, &'a Inst)> + use<'a> {
         let body = &self.original.body;
-        self.own.blocks.iter().flat_map(move |&block| {
+        self.the_loop.blocks.iter().flat_map(move |&block| {
             body.blocks[block]
                 .insts
                 .iter()
@@ -153,8 +165,8 @@ impl<'a> Hoister<'a, '_> {
 
     /// The value before the loop of a variable that does not change in it.
     fn invariant(&self, var: Var) -> Option<Var> {
-        let is_outside =
-            self.original.is_constant(var) || !self.own.contains(self.cfg, self.homes[var]);
+        let is_outside = self.original.is_constant(var)
+            || !self.the_loop.contains(self.cfg, self.defining_blocks[var]);
         self.hoisted.get(&var).copied().or(is_outside.then_some(var))
     }
 
@@ -184,11 +196,11 @@ impl<'a> Hoister<'a, '_> {
     fn hoist_uniqueness(&mut self, param: Var) {
         let (body, mut versions, mut tests) =
             (&self.original.body, HashSet::from_iter([param]), Vec::new());
-        for &block in &self.own.blocks {
+        for &block in &self.the_loop.blocks {
             let joins = body.blocks[block].params.iter().filter(|&&inner| {
                 body.incoming(self.cfg, block, inner).all(|arg| versions.contains(&arg))
             });
-            versions.extend(joins.filter(|_| block != self.own.header).collect::<Vec<_>>());
+            versions.extend(joins.filter(|_| block != self.the_loop.header).collect::<Vec<_>>());
             for (index, inst) in body.blocks[block].insts.iter().enumerate() {
                 if inst.op == Op::Unique && versions.contains(&inst.args[0]) {
                     versions.insert(inst.results[0]);
@@ -197,10 +209,10 @@ impl<'a> Hoister<'a, '_> {
             }
         }
         let mut passed = body
-            .incoming(self.cfg, self.own.header, param)
-            .zip(self.cfg.predecessors(self.own.header));
+            .incoming(self.cfg, self.the_loop.header, param)
+            .zip(self.cfg.predecessors(self.the_loop.header));
         let is_passed_on = passed
-            .all(|(arg, &from)| versions.contains(&arg) || !self.own.contains(self.cfg, from));
+            .all(|(arg, &from)| versions.contains(&arg) || !self.the_loop.contains(self.cfg, from));
         if tests.is_empty()
             || !is_passed_on
             || self.insts().any(|(_, inst)| {
@@ -213,7 +225,7 @@ impl<'a> Hoister<'a, '_> {
         for &version in &versions {
             self.hoisted.insert(version, self.first_values[&param]);
             if version != param {
-                self.memory.roots[version] = Some(param);
+                self.aliasing.roots[version] = Some(param);
             }
         }
         self.checks_removed += tests.len();
@@ -222,7 +234,7 @@ impl<'a> Hoister<'a, '_> {
 
     /// A count of one of a root's parts is no count of the root.
     fn may_share_itself(&self, inst: &Inst, root: Var) -> bool {
-        self.memory.may_share(inst, root)
+        self.aliasing.may_share(inst, root)
             && (inst.args.contains(&root) || self.original.lenders.contains(&root))
     }
 
@@ -260,27 +272,30 @@ impl<'a> Hoister<'a, '_> {
 
     /// Tests that the part exists, if nothing in the loop can change it.
     fn prepare_load(&mut self, at: Position, load: &Inst, part: Part, args: &[Var]) -> bool {
-        let Some(place) = self.memory.place(load, |var| var) else { return false };
+        let Some(location) = self.aliasing.location(load, |var| var) else { return false };
         let is_made_unique = self.is_made_unique(load);
         let may_change = |(at, inst): (Position, &Inst)| match inst.op {
             _ if self.removed.contains(&(at.block, at.index)) => false,
             Op::Load(_) => false,
             Op::UniqueChild(_) if is_made_unique => false,
             _ => {
-                self.memory
-                    .place(inst, |var| var)
-                    .is_some_and(|written| self.memory.may_overlap(place, written))
-                    || (is_made_unique && self.memory.may_share(inst, load.results[0]))
+                self.aliasing
+                    .location(inst, |var| var)
+                    .is_some_and(|written| self.aliasing.may_overlap(location, written))
+                    || (is_made_unique && self.aliasing.may_share(inst, load.results[0]))
             }
         };
         if self.insts().any(may_change) {
             return false;
         }
         match part {
-            Part::Field(form, _) if is_made_unique || self.runs_every_turn(at.block) => {
+            Part::Field(record_type, _) if is_made_unique || self.runs_every_turn(at.block) => {
                 let stamp = self.write.value(Op::Stamp, args, Ty::Int);
-                let has_class =
-                    self.write.compare_with(IntCC::Equal, stamp, self.tables[form].stamp.into());
+                let has_class = self.write.compare_with(
+                    IntCC::Equal,
+                    stamp,
+                    self.tables[record_type].stamp.into(),
+                );
                 self.require(has_class);
             }
             Part::Element => {
@@ -292,24 +307,25 @@ impl<'a> Hoister<'a, '_> {
         true
     }
 
-    /// Whether the loop makes the value at this load's place unique.
+    /// Whether the loop makes the value at this load's location unique.
     fn is_made_unique(&self, load: &Inst) -> bool {
-        let place = |inst: &Inst| self.memory.place(inst, |var| self.invariant(var).unwrap_or(var));
-        let own: Option<Place> = place(load);
-        own.is_some()
+        let location =
+            |inst: &Inst| self.aliasing.location(inst, |var| self.invariant(var).unwrap_or(var));
+        let loaded: Option<Location> = location(load);
+        loaded.is_some()
             && self
                 .insts()
-                .any(|(_, inst)| matches!(inst.op, Op::UniqueChild(_)) && place(inst) == own)
+                .any(|(_, inst)| matches!(inst.op, Op::UniqueChild(_)) && location(inst) == loaded)
     }
 
     fn runs_every_turn(&self, block: Block) -> bool {
-        self.own.latches(self.cfg).all(|latch| self.cfg.dominates(block, latch))
+        self.the_loop.latches(self.cfg).all(|latch| self.cfg.dominates(block, latch))
     }
 
     /// Tests `index < length` at both ends of an induction variable's range.
     fn hoist_bounds(&mut self, at: Position, condition: Var) -> bool {
         let Some(Inst { op: Op::Compare(IntCC::UnsignedLessThan), args, .. }) =
-            self.definer.get(condition)
+            self.definitions.get(condition)
         else {
             return false;
         };
@@ -349,8 +365,8 @@ impl<'a> Hoister<'a, '_> {
         let inductions = Inductions {
             function: self.original,
             cfg: self.cfg,
-            definer: self.definer,
-            own: self.own,
+            definitions: self.definitions,
+            the_loop: self.the_loop,
             is_invariant: &is_invariant,
         };
         inductions.of(param, at)
@@ -387,7 +403,7 @@ impl<'a> Hoister<'a, '_> {
         let mut steps = Vec::<Step>::new();
         while !self.first_values.contains_key(&var) {
             let Inst { op: Op::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul)), args, .. } =
-                self.definer.get(var)?
+                self.definitions.get(var)?
             else {
                 return None;
             };

@@ -9,7 +9,7 @@ use ribo_runtime::ssa::{Block, Var};
 
 use super::Hoister;
 use crate::mir::{Inst, IntOp, Op};
-use crate::passes::induction::Induction;
+use crate::passes::analysis::induction::Induction;
 
 /// A variable of the loop, in terms of values whose range is known before it.
 enum Term {
@@ -27,7 +27,7 @@ const LARGEST_END: i64 = 1 << 61;
 impl Hoister<'_, '_> {
     /// Tests before the loop that `condition`, if it is a `Fits`, holds on every turn.
     pub(super) fn hoist_overflow(&mut self, at: Block, condition: Var) -> bool {
-        let Some(&Inst { op: Op::Fits(op), ref args, .. }) = self.definer.get(condition) else {
+        let Some(&Inst { op: Op::Fits(op), ref args, .. }) = self.definitions.get(condition) else {
             return false;
         };
         // A check that only some turns reach could fail for the others, and so for good.
@@ -41,7 +41,7 @@ impl Hoister<'_, '_> {
         if let Some(value) = self.invariant(var) {
             return Some(Term::Invariant(value));
         }
-        let Some(&Inst { op: Op::Int(op), ref args, .. }) = self.definer.get(var) else {
+        let Some(&Inst { op: Op::Int(op), ref args, .. }) = self.definitions.get(var) else {
             return Some(Term::Induction(var, self.induction(var, at)?));
         };
         *room = room.checked_sub(1)?;

@@ -4,17 +4,17 @@
 
 use ribo_ir::{Builtin, Comparison, Data, Node};
 
-use super::{Expr, Place, Resolver};
+use super::{Context, Expr, Resolver};
 use crate::code::Op;
 use crate::fault::Result;
 use crate::operation::Operation;
 use crate::ssa::{Var, Vars};
 
 impl Resolver<'_> {
-    pub(super) fn array_idiom(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+    pub(super) fn array_idiom(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
         match self.elements(expr, true)? {
-            Some(elements) => Ok(Some(self.array_of(&elements, place)?)),
-            None => self.repetition(expr, place),
+            Some(elements) => Ok(Some(self.array_of(&elements, context)?)),
+            None => self.repetition(expr, context),
         }
     }
 
@@ -80,15 +80,15 @@ impl Resolver<'_> {
         Ok((is_whole && len == Some(elements.len())).then_some(elements))
     }
 
-    fn array_of(&mut self, elements: &[Expr], mut place: Place) -> Result<Var> {
+    fn array_of(&mut self, elements: &[Expr], mut context: Context) -> Result<Var> {
         let mut values = Vars::new();
         // A nested array's operands are as deep as the next `assoc`'s. If that is too deep, they
         // never ran, and the failure that counts is the next one's. So they are charged after it.
         let mut owed = 0;
         for element in elements {
             self.out.step();
-            place = place.operand();
-            self.out.enter(place.level);
+            context = context.operand();
+            self.out.enter(context.level);
             (0..2 + std::mem::take(&mut owed)).for_each(|_| self.out.step());
             values.push(match self.atom(element) {
                 Some(value) => value,
@@ -112,7 +112,7 @@ impl Resolver<'_> {
     }
 
     /// `map(range(count), lambda(_) atom)`
-    fn repetition(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+    fn repetition(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
         let Some([function, collection]) =
             self.call_of(expr, Builtin::Map, ["fn", "collection"])?
         else {
@@ -133,9 +133,9 @@ impl Resolver<'_> {
             return Ok(None);
         };
         self.out.step();
-        self.out.enter(place.operand().level);
+        self.out.enter(context.operand().level);
         (0..2).for_each(|_| self.out.step());
-        let count = self.operand(Some(&count), place.operand())?;
+        let count = self.operand(Some(&count), context.operand())?;
         let array = self.out.perform(Operation::Repeat, &[count, element]);
         let len = self.out.perform(Operation::Length, &[array]);
         self.out.effect(Op::ChargeEach, &[len]);

@@ -3,7 +3,7 @@
 use ribo_ir::{Arithmetic, Builtin, Comparison, Logic};
 
 use super::calls::missing_argument;
-use super::{Argument, Expr, Place, Resolver};
+use super::{Argument, Context, Expr, Resolver};
 use crate::code::{Callee, Constant, Op};
 use crate::fault::Result;
 use crate::operation::Operation;
@@ -15,25 +15,26 @@ impl Resolver<'_> {
         &mut self,
         builtin: Builtin,
         args: &[Argument<'_>],
-        place: Place,
+        context: Context,
     ) -> Result<Var> {
         let mut values = Vars::new();
         for (name, arg) in args {
             values.push(match (builtin, *name, arg) {
                 (Builtin::Assoc | Builtin::Store, "value", Some(arg))
-                | (Builtin::Fold, "initial", Some(arg)) => self.contained_operand(arg, place)?,
-                _ => self.operand(arg.as_ref(), place)?,
+                | (Builtin::Fold, "initial", Some(arg)) => self.contained_operand(arg, context)?,
+                _ => self.operand(arg.as_ref(), context)?,
             });
         }
         let given = Given { args, values: &values };
         Ok(match builtin {
-            Builtin::Map => self.collect(LoopKind::Map, &given, place)?,
-            Builtin::Filter => self.collect(LoopKind::Filter, &given, place)?,
-            Builtin::GroupBy => self.collect(LoopKind::GroupBy, &given, place)?,
+            Builtin::Map => self.collect(LoopKind::Map, &given, context)?,
+            Builtin::Filter => self.collect(LoopKind::Filter, &given, context)?,
+            Builtin::GroupBy => self.collect(LoopKind::GroupBy, &given, context)?,
             Builtin::Fold => {
                 let [collection, function, initial] =
                     self.required(&given, ["collection", "fn", "initial"]);
-                let result = self.iterate(LoopKind::Fold, collection, function, initial, place)?;
+                let result =
+                    self.iterate(LoopKind::Fold, collection, function, initial, context)?;
                 self.out.may_be_error(result);
                 self.out.force(result)
             }
@@ -45,7 +46,7 @@ impl Resolver<'_> {
                 self.concat(collections)
             }
             Builtin::Arithmetic | Builtin::Compare | Builtin::Logic => {
-                self.operator_alias(builtin, &given, place)?
+                self.operator_alias(builtin, &given, context)?
             }
             Builtin::Field => match given.expr("name").and_then(Expr::text_literal) {
                 Some(name) => self.on(&given, ["entity"], Operation::Field(name.into())),
@@ -87,8 +88,8 @@ impl Resolver<'_> {
     }
 
     /// An operand whose failure becomes its value.
-    fn contained_operand(&mut self, expr: &Expr, place: Place) -> Result<Var> {
-        let level = place.operand().level;
+    fn contained_operand(&mut self, expr: &Expr, context: Context) -> Result<Var> {
+        let level = context.operand().level;
         self.out.enter(level);
         if let Some(value) = self.atom(expr) {
             self.out.step();
@@ -99,17 +100,22 @@ impl Resolver<'_> {
         Ok(self.out.contained(Op::Call { callee: Callee::Known(function), level }, &captures))
     }
 
-    fn collect(&mut self, kind: LoopKind, given: &Given<'_>, place: Place) -> Result<Var> {
+    fn collect(&mut self, kind: LoopKind, given: &Given<'_>, context: Context) -> Result<Var> {
         let [collection, function] = self.required(given, ["collection", "fn"]);
         let empty = self.out.constant(Constant::empty_array());
-        let collected = self.iterate(kind, collection, function, empty, place)?;
+        let collected = self.iterate(kind, collection, function, empty, context)?;
         Ok(match kind {
             LoopKind::GroupBy => self.out.perform(Operation::Group, &[collection, collected]),
             _ => collected,
         })
     }
 
-    fn operator_alias(&mut self, builtin: Builtin, given: &Given<'_>, place: Place) -> Result<Var> {
+    fn operator_alias(
+        &mut self,
+        builtin: Builtin,
+        given: &Given<'_>,
+        context: Context,
+    ) -> Result<Var> {
         let unsigned = ["left", "right"]
             .into_iter()
             .any(|name| given.expr(name).is_some_and(Expr::is_uint_cast));
@@ -129,9 +135,9 @@ impl Resolver<'_> {
         }
         let [op] = self.required(given, ["op"]);
         let result = self.with_destination(
-            Place { destination: None, ..place },
+            Context { destination: None, ..context },
             |resolver, destination| {
-                let known = resolver.out.known();
+                let facts = resolver.out.facts();
                 for (name, operation) in choices {
                     let name = resolver.out.constant(Constant::Text(name.into()));
                     let is_this = resolver.out.perform(
@@ -139,20 +145,20 @@ impl Resolver<'_> {
                         &[op, name],
                     );
                     let [this, other] = resolver.out.branch(is_this);
-                    resolver.out.resume(this, &known);
+                    resolver.out.resume(this, &facts);
                     let value = match operation {
                         Operation::Logic(Logic::Not) => resolver.on(given, ["left"], operation),
                         _ => resolver.on(given, ["left", "right"], operation),
                     };
                     resolver.deliver(Some(value), destination);
-                    resolver.out.resume(other, &known);
+                    resolver.out.resume(other, &facts);
                 }
                 let never = resolver.malformed("the operator is unknown");
                 resolver.deliver(Some(never), destination);
                 Ok(())
             },
         )?;
-        Ok(result.expect("the place has no destination"))
+        Ok(result.expect("the context has no destination"))
     }
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use ribo_ir::{Hash, Node};
 
-use super::emitter::Known;
-use super::{Argument, Destination, Expr, Place, Resolver};
+use super::emitter::Facts;
+use super::{Argument, Context, Destination, Expr, Resolver};
 use crate::code::function::closure_class;
 use crate::code::{Callee, Definition, FuncId, Op};
 use crate::fault::{Fault, Result, Site, codes, quoted};
@@ -17,9 +17,9 @@ use crate::operation::{Names, Operation};
 use crate::ssa::{Block, Var, Vars};
 
 /// A lambda bound by `let`. Applied in a tail position of that `let`, it is a block and a jump.
-pub(super) struct Join {
+pub(super) struct JoinPoint {
     destination: Destination,
-    known: Known,
+    facts: Facts,
     block: Option<(Block, Vars)>,
 }
 
@@ -28,44 +28,44 @@ impl Resolver<'_> {
         &mut self,
         bindings: &[Argument<'_>],
         body: Option<Expr>,
-        place: Place,
+        context: Context,
     ) -> Result<Option<Var>> {
-        if place.destination.is_none()
+        if context.destination.is_none()
             && bindings.iter().any(|(_, value)| lambda_params(value).is_some())
         {
-            return self.with_destination(place, |resolver, destination| {
+            return self.with_destination(context, |resolver, destination| {
                 resolver
-                    .let_in(bindings, body, Place { destination: Some(destination), ..place })
+                    .let_in(bindings, body, Context { destination: Some(destination), ..context })
                     .map(drop)
             });
         }
         let mut values = Vars::new();
         for (name, expr) in bindings {
-            let value = self.operand(expr.as_ref(), place)?;
-            if let (Some(_), Some(destination)) = (lambda_params(expr), place.destination) {
+            let value = self.operand(expr.as_ref(), context)?;
+            if let (Some(_), Some(destination)) = (lambda_params(expr), context.destination) {
                 self.joins
-                    .insert(value, Join { destination, known: self.out.known(), block: None });
+                    .insert(value, JoinPoint { destination, facts: self.out.facts(), block: None });
             }
             self.scope.bind(name, value);
             values.push(value);
         }
-        let result = match (place.destination, &body) {
+        let result = match (context.destination, &body) {
             (Some(destination), _) => {
-                self.tail(body.as_ref(), place.level, destination).map(|()| None)?
+                self.tail(body.as_ref(), context.level, destination).map(|()| None)?
             }
-            (None, Some(body)) => self.evaluate(body, place)?,
+            (None, Some(body)) => self.evaluate(body, context)?,
             (None, None) => Some(self.malformed("the `let` has no body")),
         };
         for ((name, expr), value) in bindings.iter().zip(values).rev() {
             self.scope.unbind(name);
             if let (Some(lambda), Some(params)) = (expr, lambda_params(expr))
-                && let Some(Join { destination, known, block: Some((block, inputs)) }) =
+                && let Some(JoinPoint { destination, facts, block: Some((block, inputs)) }) =
                     self.joins.remove(&value)
             {
-                self.out.resume(block, &known);
+                self.out.resume(block, &facts);
                 params.iter().zip(inputs).for_each(|(name, input)| self.scope.bind(name, input));
                 let body = self.operands(lambda)?.0.next();
-                self.tail(body.as_ref(), place.level, destination)?;
+                self.tail(body.as_ref(), context.level, destination)?;
                 params.iter().for_each(|name| self.scope.unbind(name));
             }
         }
@@ -92,16 +92,18 @@ impl Resolver<'_> {
         apply: &Expr,
         function: Option<Expr>,
         args: &[Argument<'_>],
-        place: Place,
+        context: Context,
     ) -> Result<Option<Var>> {
-        let closure = self.operand(function.as_ref(), place)?;
+        let closure = self.operand(function.as_ref(), context)?;
         let Some((function, _)) = self.closures.get(&closure) else {
-            return self.apply_unknown(apply, closure, args, place);
+            return self.apply_unknown(apply, closure, args, context);
         };
         let params = self.code.function(*function).params.clone();
-        let values = self.arguments_for(&params, args, place)?;
-        if let Some(join) =
-            self.joins.get_mut(&closure).filter(|join| place.destination == Some(join.destination))
+        let values = self.arguments_for(&params, args, context)?;
+        if let Some(join) = self
+            .joins
+            .get_mut(&closure)
+            .filter(|join| context.destination == Some(join.destination))
         {
             let (block, _) = *join.block.get_or_insert_with(|| {
                 let (block, []) = self.out.block_with_params();
@@ -111,7 +113,7 @@ impl Resolver<'_> {
             return Ok(None);
         }
         let (callee, args) = self.callee(closure, &values);
-        Ok(self.call(callee, &args, place))
+        Ok(self.call(callee, &args, context))
     }
 
     /// The body of a [`Definition::Adapter`].
@@ -123,19 +125,19 @@ impl Resolver<'_> {
         operands.next(*function);
         // The caller has evaluated the function, one level down.
         self.out.enter(1);
-        let values = self.arguments_for(params, &operands.named(args), Place::RETURN)?;
-        self.call(Callee::Closure, &[&[closure], &values[..]].concat(), Place::RETURN);
+        let values = self.arguments_for(params, &operands.named(args), Context::RETURN)?;
+        self.call(Callee::Closure, &[&[closure], &values[..]].concat(), Context::RETURN);
         Ok(())
     }
 
     /// The body of a [`Definition::Entry`] that has arguments.
     pub(super) fn apply_by_position(&mut self, function: &Expr, args: &[Var]) -> Result<()> {
         let closure = self
-            .expand(function, Place { level: 0, destination: None })?
-            .expect("the place has no destination");
+            .expand(function, Context { level: 0, destination: None })?
+            .expect("the context has no destination");
         self.require_arity(closure, args.len());
         let (callee, args) = self.callee(closure, args);
-        self.call(callee, &args, Place::RETURN);
+        self.call(callee, &args, Context::RETURN);
         Ok(())
     }
 
@@ -165,12 +167,12 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn call(&mut self, callee: Callee, args: &[Var], place: Place) -> Option<Var> {
-        if place.destination == Some(Destination::Return) && !matches!(callee, Callee::Once(_)) {
+    pub(super) fn call(&mut self, callee: Callee, args: &[Var], context: Context) -> Option<Var> {
+        if context.destination == Some(Destination::Return) && !matches!(callee, Callee::Once(_)) {
             self.out.exit(Op::TailCall(callee), args, &[]);
             return None;
         }
-        Some(self.out.value(Op::Call { callee, level: place.level }, args))
+        Some(self.out.value(Op::Call { callee, level: context.level }, args))
     }
 
     fn apply_unknown(
@@ -178,13 +180,13 @@ impl Resolver<'_> {
         apply: &Expr,
         closure: Var,
         args: &[Argument<'_>],
-        place: Place,
+        context: Context,
     ) -> Result<Option<Var>> {
         let names = args.iter().map(|&(name, _)| name.into()).collect();
         let accepts = self.out.perform(Operation::Accepts(names), &[closure]);
-        self.branch(accepts, place, |resolver, accepts, destination| {
+        self.branch(accepts, context, |resolver, accepts, destination| {
             let args = if accepts {
-                [&[closure], &resolver.arguments(args, place)?[..]].concat()
+                [&[closure], &resolver.arguments(args, context)?[..]].concat()
             } else {
                 let captures = resolver.code.free_names(resolver.repository, apply.node.hash)?;
                 let definition =
@@ -202,7 +204,7 @@ impl Resolver<'_> {
             let value = resolver.call(
                 Callee::Closure,
                 &args,
-                Place { destination: Some(destination), ..place },
+                Context { destination: Some(destination), ..context },
             );
             resolver.deliver(value, destination);
             Ok(())
@@ -213,12 +215,12 @@ impl Resolver<'_> {
         &mut self,
         params: &Names,
         args: &[Argument<'_>],
-        place: Place,
+        context: Context,
     ) -> Result<Vars> {
         let argument = |param: &Arc<str>| match args
             .binary_search_by(|(name, _)| ribo_ir::key_order(name, param))
         {
-            Ok(index) => self.operand(args[index].1.as_ref(), place),
+            Ok(index) => self.operand(args[index].1.as_ref(), context),
             Err(_) => Ok(self.out.raise(&missing_argument(param))),
         };
         params.iter().map(argument).collect()

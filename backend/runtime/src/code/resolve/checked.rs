@@ -3,7 +3,7 @@
 use ribo_ir::checked::{Checked, OPERANDS};
 
 use super::expr::Operands;
-use super::{Place, Resolver};
+use super::{Context, Resolver};
 use crate::fault::Result;
 use crate::operation::{Operation, checked};
 use crate::ssa::Var;
@@ -15,14 +15,14 @@ impl Resolver<'_> {
         &mut self,
         op: Checked,
         mut operands: Operands,
-        place: Place,
+        context: Context,
     ) -> Result<Var> {
-        let left = self.operand(operands.0.next().as_ref(), place)?;
+        let left = self.operand(operands.0.next().as_ref(), context)?;
         self.scope.bind(OPERANDS[0], left);
-        let right = self.operand(operands.0.next().as_ref(), place)?;
+        let right = self.operand(operands.0.next().as_ref(), context)?;
         self.scope.unbind(OPERANDS[0]);
 
-        for level in (place.level..).take(checked::steps_before(op) as usize) {
+        for level in (context.level..).take(checked::steps_before(op) as usize) {
             self.out.enter(level);
             self.out.step();
         }

@@ -1,6 +1,6 @@
 //! Tail positions and branches: where an expression's value goes, and where paths meet again.
 
-use super::{Destination, Expr, Place, Resolver};
+use super::{Context, Destination, Expr, Resolver};
 use crate::code::{Constant, Op};
 use crate::fault::Result;
 use crate::ssa::Var;
@@ -14,7 +14,7 @@ impl Resolver<'_> {
         destination: Destination,
     ) -> Result<()> {
         let value = match expr {
-            Some(expr) => self.evaluate(expr, Place { level, destination: Some(destination) })?,
+            Some(expr) => self.evaluate(expr, Context { level, destination: Some(destination) })?,
             None => Some(self.malformed("an operand is missing")),
         };
         self.deliver(value, destination);
@@ -36,20 +36,20 @@ impl Resolver<'_> {
         condition: Option<Expr>,
         then: Option<Expr>,
         otherwise: Option<Option<Expr>>,
-        place: Place,
+        context: Context,
     ) -> Result<Option<Var>> {
         let then_fails = self.is_negative_range(condition.as_ref(), then.as_ref())?;
-        let condition = self.operand(condition.as_ref(), place)?;
-        self.branch(condition, place, |resolver, is_true, destination| {
+        let condition = self.operand(condition.as_ref(), context)?;
+        self.branch(condition, context, |resolver, is_true, destination| {
             match (is_true, &otherwise) {
                 (true, _) if let Some(then) = then.as_ref().filter(|_| then_fails) => {
-                    resolver.evaluate(then, Place { destination: None, ..place })?;
+                    resolver.evaluate(then, Context { destination: None, ..context })?;
                     resolver.out.exit(Op::Unreachable, &[], &[]);
                     Ok(())
                 }
-                (true, _) => resolver.tail(then.as_ref(), place.level, destination),
+                (true, _) => resolver.tail(then.as_ref(), context.level, destination),
                 (false, Some(otherwise)) => {
-                    resolver.tail(otherwise.as_ref(), place.level, destination)
+                    resolver.tail(otherwise.as_ref(), context.level, destination)
                 }
                 (false, None) => {
                     let null = resolver.out.constant(Constant::NULL);
@@ -64,32 +64,32 @@ impl Resolver<'_> {
     pub(super) fn branch(
         &mut self,
         condition: Var,
-        place: Place,
+        context: Context,
         mut arm: impl FnMut(&mut Self, bool, Destination) -> Result<()>,
     ) -> Result<Option<Var>> {
-        self.with_destination(place, |resolver, destination| {
+        self.with_destination(context, |resolver, destination| {
             let targets = resolver.out.branch(condition);
-            let known = resolver.out.known();
+            let facts = resolver.out.facts();
             for (is_true, block) in [true, false].into_iter().zip(targets) {
-                resolver.out.resume(block, &known);
+                resolver.out.resume(block, &facts);
                 arm(resolver, is_true, destination)?;
             }
             Ok(())
         })
     }
 
-    /// Gives `paths` the place's destination, or a new block in which they meet.
+    /// Gives `paths` the context's destination, or a new block in which they meet.
     pub(super) fn with_destination(
         &mut self,
-        place: Place,
+        context: Context,
         paths: impl FnOnce(&mut Self, Destination) -> Result<()>,
     ) -> Result<Option<Var>> {
-        if let Some(destination) = place.destination {
+        if let Some(destination) = context.destination {
             return paths(self, destination).map(|()| None);
         }
-        let ((meeting, [value]), known) = (self.out.block_with_params(), self.out.known());
+        let ((meeting, [value]), facts) = (self.out.block_with_params(), self.out.facts());
         paths(self, Destination::Jump(meeting))?;
-        self.out.resume(meeting, &known);
+        self.out.resume(meeting, &facts);
         Ok(Some(value))
     }
 }

@@ -32,7 +32,7 @@ pub(super) struct Emitter {
 }
 
 /// What has been tested on the way to a point, and so holds wherever that point dominates.
-pub(super) struct Known {
+pub(super) struct Facts {
     level: u32,
     forced: usize,
     site: Site,
@@ -197,14 +197,14 @@ impl Emitter {
         self.body.add_param(block, ())
     }
 
-    pub(super) fn known(&self) -> Known {
-        Known { level: self.level, forced: self.forced.len(), site: self.site.clone() }
+    pub(super) fn facts(&self) -> Facts {
+        Facts { level: self.level, forced: self.forced.len(), site: self.site.clone() }
     }
 
     /// Goes on in `block`, forgetting what was tested since `known`.
-    pub(super) fn resume(&mut self, block: Block, known: &Known) {
-        (self.block, self.level, self.site) = (block, known.level, known.site.clone());
-        self.forced.drain(known.forced..).for_each(|value| self.unforced[value] = true);
+    pub(super) fn resume(&mut self, block: Block, facts: &Facts) {
+        (self.block, self.level, self.site) = (block, facts.level, facts.site.clone());
+        self.forced.drain(facts.forced..).for_each(|value| self.unforced[value] = true);
     }
 
     fn charge(&mut self) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ribo_ir::{Builtin, Data, Node, path::normalize, value as types};
 
 use super::calls::missing_argument;
-use super::{Expr, Place, Resolver};
+use super::{Context, Expr, Resolver};
 use crate::code::Constant;
 use crate::fault::{Fault, Result};
 use crate::operation::{Dispatch, Operation};
@@ -21,8 +21,8 @@ enum Answer {
 }
 
 impl Resolver<'_> {
-    pub(super) fn dispatch(&mut self, expr: &Expr, place: Place) -> Result<Var> {
-        let answer = self.answer(expr, place, false)?;
+    pub(super) fn dispatch(&mut self, expr: &Expr, context: Context) -> Result<Var> {
+        let answer = self.answer(expr, context, false)?;
         Ok(match answer {
             Answer::Finished(value) => value,
             Answer::Bare(value) => {
@@ -35,15 +35,20 @@ impl Resolver<'_> {
     }
 
     /// `field("value")` of a dispatch never builds the result that it would take apart.
-    pub(super) fn field(&mut self, name: &str, entity: Option<Expr>, place: Place) -> Result<Var> {
+    pub(super) fn field(
+        &mut self,
+        name: &str,
+        entity: Option<Expr>,
+        context: Context,
+    ) -> Result<Var> {
         let is_handler = |expr: &&Expr| matches!(expr.node(), Some(Node::Dispatch { path, .. }) if !path.starts_with(ribo_ir::BUILTINS));
         let Some(dispatch) = entity.as_ref().filter(is_handler).filter(|_| name == "value") else {
-            return self.unary(entity, place, Operation::Field(name.into()));
+            return self.unary(entity, context, Operation::Field(name.into()));
         };
         let own_site = self.out.move_to(dispatch.site.clone());
-        self.out.enter(place.operand().level);
+        self.out.enter(context.operand().level);
         self.out.step();
-        let answer = self.answer(dispatch, place.operand(), true)?;
+        let answer = self.answer(dispatch, context.operand(), true)?;
         self.out.move_to(own_site);
         Ok(match answer {
             Answer::Bare(value) => value,
@@ -51,7 +56,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn answer(&mut self, expr: &Expr, place: Place, takes_value: bool) -> Result<Answer> {
+    fn answer(&mut self, expr: &Expr, context: Context, takes_value: bool) -> Result<Answer> {
         let Some(Node::Dispatch { path, operation, args, resource, capability }) = expr.node()
         else {
             unreachable!("callers have matched the node")
@@ -78,12 +83,12 @@ impl Resolver<'_> {
                 _ if !extras.is_empty() => {
                     self.malformed("a builtin takes no resource or capability")
                 }
-                Some(builtin) => self.builtin(builtin, &args, place)?,
+                Some(builtin) => self.builtin(builtin, &args, context)?,
                 None => self.out.raise(&Fault::no_handler(&path, operation)),
             }));
         }
-        let mut values = self.arguments(&args, place)?;
-        values.extend(self.arguments(&extras, place)?);
+        let mut values = self.arguments(&args, context)?;
+        values.extend(self.arguments(&extras, context)?);
         if !path.starts_with(Library::PREFIX) {
             let dispatch = Dispatch {
                 path: path.into(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ribo_ir::{Hash, Node};
 
-use super::{Expr, Place, Resolver};
+use super::{Context, Expr, Resolver};
 use crate::code::nodes::Target;
 use crate::code::{Callee, Constant};
 use crate::fault::{Result, Site};
@@ -12,7 +12,7 @@ use crate::operation::Operation;
 use crate::ssa::Var;
 
 impl Resolver<'_> {
-    pub(super) fn lookup(&mut self, node: &Node, place: Place) -> Result<Option<Var>> {
+    pub(super) fn lookup(&mut self, node: &Node, context: Context) -> Result<Option<Var>> {
         let target = self.code.target(self.repository, node)?.expect("the node is a lookup");
         let (path, hash) = match target {
             Target::Fixed(path, hash) => (path, hash),
@@ -21,7 +21,7 @@ impl Resolver<'_> {
             Target::Changing(path) => {
                 let scope = self.whole_scope();
                 let thunk = self.out.perform(Operation::Thunk(path), &[scope]);
-                return Ok(self.call(Callee::Closure, &[thunk], place));
+                return Ok(self.call(Callee::Closure, &[thunk], context));
             }
         };
         if let Some((params, body)) = self.code.undecoded_lambda(self.repository, hash)? {
@@ -38,7 +38,7 @@ impl Resolver<'_> {
         };
         match found.node() {
             None => Ok(Some(self.entity(hash))),
-            Some(Node::Literal(_) | Node::Lambda { .. }) => self.expand(&found, place),
+            Some(Node::Literal(_) | Node::Lambda { .. }) => self.expand(&found, context),
             Some(_) => {
                 let function = self.code.expression(self.repository, hash, found.site)?;
                 let captures = self.captures(function);
@@ -46,7 +46,7 @@ impl Resolver<'_> {
                     captures.is_empty() && self.code.is_constant(self.repository, hash)?;
                 let callee =
                     if is_constant { Callee::Once(function) } else { Callee::Known(function) };
-                Ok(self.call(callee, &captures, place))
+                Ok(self.call(callee, &captures, context))
             }
         }
     }

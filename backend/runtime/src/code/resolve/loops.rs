@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use ribo_ir::{Arithmetic, Comparison};
 
-use super::{Place, Resolver};
+use super::{Context, Resolver};
 use crate::code::free_names::FreeNames;
 use crate::code::function::closure_class;
 use crate::code::{Callee, Constant, Definition, FuncId, Op};
@@ -44,33 +44,33 @@ impl Resolver<'_> {
         collection: Var,
         function: Var,
         initial: Var,
-        place: Place,
+        context: Context,
     ) -> Result<Var> {
         let arity = if kind == LoopKind::Fold { 2 } else { 1 };
         let len = self.out.perform(Operation::Length, &[collection]);
         self.require_arity(function, arity);
         let (callback, captures) = self.callee_taking(function, arity);
-        let level = place.operand().level;
+        let level = context.operand().level;
         let own = Loop { kind, collection, len, callback, captures: &captures, level };
         let zero = self.out.constant(Constant::int(0));
         let is_long = self.out.value(Op::IsLongLoop, &[len]);
-        let ([long, short], known) = (self.out.branch(is_long), self.out.known());
+        let ([long, short], facts) = (self.out.branch(is_long), self.out.facts());
         let (after, [result]) = self.out.block_with_params();
 
-        self.out.resume(long, &known);
+        self.out.resume(long, &facts);
         let callee = Callee::Loop(self.declare_loop(&own)?);
         let last = self.out.value(Op::Call { callee, level }, &own.arguments(zero, initial));
         self.out.exit(Op::Jump, &[last], &[after]);
 
-        self.out.resume(short, &known);
+        self.out.resume(short, &facts);
         let (header, [index, state]) = self.out.block_with_params();
         self.out.exit(Op::Jump, &[zero, initial], &[header]);
-        self.out.resume(header, &known);
+        self.out.resume(header, &facts);
         let (next, done) = self.turn(&own, index, state);
         self.out.exit(Op::Jump, &next, &[header]);
-        self.out.resume(done, &known);
+        self.out.resume(done, &facts);
         self.out.exit(Op::Jump, &[state], &[after]);
-        self.out.resume(after, &known);
+        self.out.resume(after, &facts);
         Ok(result)
     }
 
@@ -89,11 +89,11 @@ impl Resolver<'_> {
             Some(class) => Callee::Known(self.code.function_of(self.repository, class.intern()?)?),
             None => Callee::Closure,
         };
-        let (own, known) =
-            (Loop { kind, collection, len, callback, captures, level: 0 }, self.out.known());
+        let (own, facts) =
+            (Loop { kind, collection, len, callback, captures, level: 0 }, self.out.facts());
         let ([next_index, next_state], done) = self.turn(&own, index, state);
         self.out.exit(Op::TailCall(Callee::Known(id)), &own.arguments(next_index, next_state), &[]);
-        self.out.resume(done, &known);
+        self.out.resume(done, &facts);
         self.out.exit(Op::Return, &[state], &[]);
         Ok(())
     }
@@ -115,8 +115,8 @@ impl Resolver<'_> {
     fn turn(&mut self, own: &Loop<'_>, index: Var, state: Var) -> ([Var; 2], Block) {
         let less = Operation::Compare { op: Comparison::Lt, unsigned: false };
         let has_more = self.out.perform(less, &[index, own.len]);
-        let ([body, done], known) = (self.out.branch(has_more), self.out.known());
-        self.out.resume(body, &known);
+        let ([body, done], facts) = (self.out.branch(has_more), self.out.facts());
+        self.out.resume(body, &facts);
         let element = self.out.perform(Operation::Element, &[own.collection, index]);
         let next_state = self.next_state(own, state, element);
         let one = self.out.constant(Constant::int(1));
@@ -135,14 +135,14 @@ impl Resolver<'_> {
         if own.kind != LoopKind::Filter {
             return self.out.perform(Operation::Collect, &[state, collected, own.len]);
         }
-        let ([keep, skip], known) = (self.out.branch(collected), self.out.known());
+        let ([keep, skip], facts) = (self.out.branch(collected), self.out.facts());
         let (next, [kept]) = self.out.block_with_params();
-        self.out.resume(keep, &known);
+        self.out.resume(keep, &facts);
         let longer = self.out.perform(Operation::Collect, &[state, element, own.len]);
         self.out.exit(Op::Jump, &[longer], &[next]);
-        self.out.resume(skip, &known);
+        self.out.resume(skip, &facts);
         self.out.exit(Op::Jump, &[state], &[next]);
-        self.out.resume(next, &known);
+        self.out.resume(next, &facts);
         kept
     }
 }

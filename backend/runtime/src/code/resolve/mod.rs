@@ -23,7 +23,7 @@ use foldhash::fast::RandomState;
 use ribo_ir::{Checked, Hash, Logic, Node, Repository, VARIANT_FIELD};
 use ribo_stack::recurse;
 
-use self::calls::Join;
+use self::calls::JoinPoint;
 use self::emitter::Emitter;
 use self::expr::{Argument, Expr};
 use self::scope::Scope;
@@ -90,7 +90,7 @@ pub(super) fn resolve(
     if let Definition::Entry { arguments: Some(_), .. } = function.key.definition {
         resolver.apply_by_position(&body, &params[names.len()..])?;
     } else {
-        let value = resolver.expand(&body, Place::RETURN)?;
+        let value = resolver.expand(&body, Context::RETURN)?;
         resolver.deliver(value, Destination::Return);
     }
     Ok(resolver.out.finish())
@@ -114,14 +114,14 @@ struct Resolver<'a> {
     closures: Table<Var, (FuncId, Vars)>,
     /// The variables that hold an array made here, with its elements.
     arrays: Table<Var, Vars>,
-    joins: Table<Var, Join>,
+    joins: Table<Var, JoinPoint>,
     expanded: HashSet<Hash, RandomState>,
     copies_left: u64,
 }
 
 /// Where an expression stands in its function.
 #[derive(Clone, Copy)]
-struct Place {
+struct Context {
     level: u32,
     /// Set in a tail position.
     destination: Option<Destination>,
@@ -133,7 +133,7 @@ enum Destination {
     Jump(Block),
 }
 
-impl Place {
+impl Context {
     const RETURN: Self = Self { level: 0, destination: Some(Destination::Return) };
 
     fn operand(self) -> Self {
@@ -143,18 +143,18 @@ impl Place {
 
 impl Resolver<'_> {
     /// Evaluates an operand of a node at `parent`.
-    fn operand(&mut self, operand: Option<&Expr>, parent: Place) -> Result<Var> {
+    fn operand(&mut self, operand: Option<&Expr>, parent: Context) -> Result<Var> {
         let Some(expr) = operand else { return Ok(self.malformed("an operand is missing")) };
-        let place = parent.operand();
+        let context = parent.operand();
         let outer_site = self.out.move_to(expr.site.clone());
-        self.out.enter(place.level);
-        let value = self.evaluate(expr, place)?;
+        self.out.enter(context.level);
+        let value = self.evaluate(expr, context)?;
         self.out.move_to(outer_site);
         Ok(value.expect("only an expression with a destination leaves"))
     }
 
-    /// The expression's value, or `None` if control has gone to the place's destination.
-    fn evaluate(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+    /// The expression's value, or `None` if control has gone to the context's destination.
+    fn evaluate(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
         let (hash, size) = (expr.node.hash, expr.node.code_size);
         let is_lambda = matches!(expr.node(), Some(Node::Lambda { .. }));
         if size > SMALL && !is_lambda {
@@ -166,14 +166,14 @@ impl Resolver<'_> {
                 self.out.move_to(expr.site.clone());
                 let function = self.code.expression(self.repository, hash, expr.site.clone())?;
                 let captures = self.captures(function);
-                return Ok(self.call(Callee::Known(function), &captures, place));
+                return Ok(self.call(Callee::Known(function), &captures, context));
             }
             self.copies_left = self.copies_left.saturating_sub(if is_copy { SMALL / 4 } else { 0 });
         }
-        recurse(|| self.expand(expr, place))
+        recurse(|| self.expand(expr, context))
     }
 
-    fn expand(&mut self, expr: &Expr, place: Place) -> Result<Option<Var>> {
+    fn expand(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
         self.out.move_to(expr.site.clone());
         let node = match &expr.node.content {
             Content::Absent => return Ok(Some(self.out.raise(&missing(expr.node.hash)))),
@@ -191,7 +191,7 @@ impl Resolver<'_> {
                 return Ok(Some(self.out.raise(&Fault::new(codes::UNKNOWN_TYPE, message))));
             }
         };
-        if let Some(array) = self.array_idiom(expr, place)? {
+        if let Some(array) = self.array_idiom(expr, context)? {
             return Ok(Some(array));
         }
         self.out.step();
@@ -204,64 +204,64 @@ impl Resolver<'_> {
                 let value = self.variable(name);
                 self.out.force(value)
             }
-            Node::LookupTree { .. } | Node::LookupHash { .. } => return self.lookup(node, place),
+            Node::LookupTree { .. } | Node::LookupHash { .. } => return self.lookup(node, context),
             Node::If { condition, then, otherwise } => {
                 let (condition, then) = (operands.next(*condition), operands.next(*then));
                 let otherwise = otherwise.map(|otherwise| operands.next(otherwise));
-                return self.conditional(condition, then, otherwise, place);
+                return self.conditional(condition, then, otherwise, context);
             }
             Node::Let { .. } if let Some((op, _)) = Checked::recognise(node) => {
-                self.checked(op, operands, place)?
+                self.checked(op, operands, context)?
             }
             Node::Let { bindings, body } => {
                 let bindings = operands.named(bindings);
-                return self.let_in(&bindings, operands.next(*body), place);
+                return self.let_in(&bindings, operands.next(*body), context);
             }
             Node::Lambda { params, body } => self.closure(params, *body, &expr.site)?,
             Node::Apply { function, args } => {
                 let function = operands.next(*function);
-                return self.apply(expr, function, &operands.named(args), place);
+                return self.apply(expr, function, &operands.named(args), context);
             }
-            Node::Dispatch { .. } => self.dispatch(expr, place)?,
+            Node::Dispatch { .. } => self.dispatch(expr, context)?,
             Node::Arithmetic { op, left, right } => {
                 let operands = [operands.next(*left), operands.next(*right)];
-                self.binary(operands, place, |unsigned| {
+                self.binary(operands, context, |unsigned| {
                     op.map(|op| Operation::Arithmetic { op, unsigned })
                 })?
             }
             Node::Compare { op, left, right } => {
                 let operands = [operands.next(*left), operands.next(*right)];
-                self.binary(operands, place, |unsigned| {
+                self.binary(operands, context, |unsigned| {
                     op.map(|op| Operation::Compare { op, unsigned })
                 })?
             }
             Node::Logic { op: Some(Logic::Not), left, .. } => {
-                self.unary(operands.next(*left), place, Operation::Logic(Logic::Not))?
+                self.unary(operands.next(*left), context, Operation::Logic(Logic::Not))?
             }
             Node::Logic { op, left, right } => {
-                self.binary([operands.next(*left), operands.next(*right)], place, |_| {
+                self.binary([operands.next(*left), operands.next(*right)], context, |_| {
                     op.map(Operation::Logic)
                 })?
             }
-            Node::Field { name, entity } => self.field(name, operands.next(*entity), place)?,
+            Node::Field { name, entity } => self.field(name, operands.next(*entity), context)?,
             Node::Construct { entity_type, fields } => {
                 let fields = operands.named(fields);
-                let values = self.arguments(&fields, place)?;
+                let values = self.arguments(&fields, context)?;
                 self.construct(entity_type, &fields, &values)
             }
             Node::Index { array, index } => {
-                self.binary([operands.next(*array), operands.next(*index)], place, |_| {
+                self.binary([operands.next(*array), operands.next(*index)], context, |_| {
                     Some(Operation::Index)
                 })?
             }
             Node::Length { array } => {
-                self.unary(operands.next(*array), place, Operation::Length)?
+                self.unary(operands.next(*array), context, Operation::Length)?
             }
             Node::Cast { value, to: Some(to) } => {
-                self.unary(operands.next(*value), place, Operation::Cast(*to))?
+                self.unary(operands.next(*value), context, Operation::Cast(*to))?
             }
             Node::Cast { value, to: None } => {
-                self.operand(operands.next(*value).as_ref(), place)?;
+                self.operand(operands.next(*value).as_ref(), context)?;
                 self.out.raise(&Fault::new(
                     codes::TYPE_MISMATCH,
                     "a cast's target must be a numeric type",
@@ -271,8 +271,13 @@ impl Resolver<'_> {
         }))
     }
 
-    fn unary(&mut self, operand: Option<Expr>, place: Place, operation: Operation) -> Result<Var> {
-        let value = self.operand(operand.as_ref(), place)?;
+    fn unary(
+        &mut self,
+        operand: Option<Expr>,
+        context: Context,
+        operation: Operation,
+    ) -> Result<Var> {
+        let value = self.operand(operand.as_ref(), context)?;
         Ok(self.out.perform(operation, &[value]))
     }
 
@@ -280,12 +285,12 @@ impl Resolver<'_> {
     fn binary(
         &mut self,
         operands: [Option<Expr>; 2],
-        place: Place,
+        context: Context,
         operation: impl FnOnce(bool) -> Option<Operation>,
     ) -> Result<Var> {
         let values = [
-            self.operand(operands[0].as_ref(), place)?,
-            self.operand(operands[1].as_ref(), place)?,
+            self.operand(operands[0].as_ref(), context)?,
+            self.operand(operands[1].as_ref(), context)?,
         ];
         Ok(match operation(operands.iter().flatten().any(Expr::is_uint_cast)) {
             Some(operation) => self.out.perform(operation, &values),
@@ -293,8 +298,8 @@ impl Resolver<'_> {
         })
     }
 
-    fn arguments(&mut self, arguments: &[Argument<'_>], place: Place) -> Result<Vars> {
-        arguments.iter().map(|(_, argument)| self.operand(argument.as_ref(), place)).collect()
+    fn arguments(&mut self, arguments: &[Argument<'_>], context: Context) -> Result<Vars> {
+        arguments.iter().map(|(_, argument)| self.operand(argument.as_ref(), context)).collect()
     }
 
     fn construct(&mut self, type_name: &str, fields: &[Argument<'_>], values: &[Var]) -> Var {

@@ -1,0 +1,5 @@
+//! Analyses that passes share. They read a function and change nothing.
+
+pub mod alias;
+pub mod counters;
+pub mod induction;

@@ -1,0 +1,65 @@
+//! Loop-invariant code motion, for arithmetic that cannot trap and for lengths and stamps.
+//!
+//! ```text
+//! while n < limit {          square = mul a, a
+//!   square = mul a, a   =>   while n < limit {
+//!   n = add n, square          n = add n, square
+//! }                          }
+//! ```
+//!
+//! Loads are moved by `version_loops`, which can test beforehand that they are in range.
+
+use cranelift_entity::SecondaryMap;
+use ribo_runtime::ssa::{Block, Cfg, Var};
+
+use super::edit::{add_preheaders, before_exit};
+use crate::mir::{Function, Inst, IntOp, Loop, Op, Tables, is_cold};
+
+pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+    let (cfg, loops) = add_preheaders(function);
+    let mut defining_blocks = function.body.defining_blocks(&cfg);
+    loops.iter().for_each(|(the_loop, preheader)| {
+        move_invariants(function, &cfg, the_loop, *preheader, &mut defining_blocks)
+    });
+    !loops.is_empty()
+}
+
+fn move_invariants(
+    function: &mut Function,
+    cfg: &Cfg,
+    the_loop: &Loop,
+    preheader: Block,
+    defining_blocks: &mut SecondaryMap<Var, Block>,
+) {
+    let mut invariant = SecondaryMap::<Var, bool>::new();
+    let blocks =
+        || the_loop.blocks.iter().copied().filter(|&block| !is_cold(&function.body, block));
+    let mut candidates: Vec<&Inst> = Vec::new();
+    for inst in blocks().flat_map(|block| &function.body.blocks[block].insts) {
+        let is_outside =
+            |&arg: &Var| invariant[arg] || !the_loop.contains(cfg, defining_blocks[arg]);
+        if (inst.op.is_arithmetic() || matches!(inst.op, Op::Len | Op::Stamp))
+            && inst.args.iter().all(is_outside)
+        {
+            invariant[inst.results[0]] = true;
+            candidates.push(inst);
+        }
+    }
+    // A comparison folds into its branch, and a small offset into an address: neither is worth a register.
+    let mut moves = SecondaryMap::<Var, bool>::new();
+    for inst in candidates.iter().rev() {
+        let is_free = matches!(inst.op, Op::Compare(_) | Op::FloatCompare(_))
+            || (inst.op == Op::Int(IntOp::Add) && function.is_constant(inst.args[1]));
+        if !is_free || moves[inst.results[0]] {
+            inst.results.iter().chain(&inst.args).for_each(|&var| moves[var] = invariant[var]);
+        }
+    }
+    for &block in &the_loop.blocks {
+        let moved: Vec<_> = function.body.blocks[block]
+            .insts
+            .extract_if(.., |inst| inst.results.first().is_some_and(|&result| moves[result]))
+            .collect();
+        moved.iter().for_each(|inst| defining_blocks[inst.results[0]] = preheader);
+        before_exit(function, preheader, moved);
+    }
+}

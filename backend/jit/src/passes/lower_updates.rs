@@ -1,0 +1,114 @@
+//! Copy-on-write lowering: each functional update becomes a test for uniqueness, which copies a shared
+//! object, and a store. An object that was just made or updated, and not retained since, needs no test.
+//!
+//! ```text
+//! b = update([]) a, 0, x        b = unique a
+//! c = update([]) b, 1, y   =>   store[] b, 0, x
+//!                               store[] b, 1, y
+//! ```
+//!
+//! From here on the function is imperative: the order of its loads and stores matters.
+
+use cranelift_entity::SecondaryMap;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::{Cfg, Var};
+
+use super::analysis::alias::shared_by;
+use super::edit::Substitution;
+use crate::mir::{Function, Op, Part, Tables, Ty, Update, Writer};
+
+pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+    let cfg = Cfg::new(&function.body);
+    let (may_be_shared, mut substitution) =
+        (may_be_shared(function, &cfg), Substitution::default());
+    for &block in cfg.order() {
+        for mut inst in std::mem::take(&mut function.body.blocks[block].insts) {
+            let is_fresh = inst
+                .args
+                .first()
+                .is_some_and(|&target| !may_be_shared[target] && !function.is_constant(target));
+            let mut write = function.writer(block, inst.site);
+            match &mut inst.op {
+                Op::Update(update) => {
+                    let ty = write.function.ty(inst.args[0]);
+                    let root = if is_fresh {
+                        inst.args[0]
+                    } else {
+                        write.value(Op::Unique, &inst.args[..1], ty)
+                    };
+                    substitution.insert(inst.results[0], root);
+                    store(&mut write, update, root, &inst.args[1..]);
+                    continue;
+                }
+                Op::Push { is_unique, .. } => *is_unique = is_fresh,
+                _ => {}
+            }
+            write.push(inst);
+        }
+    }
+    substitution.apply(&mut function.body);
+    function.is_imperative = true;
+    true
+}
+
+fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
+    let (body, mut shared) = (&function.body, SecondaryMap::<Var, bool>::new());
+    body.params().iter().chain(&function.lenders).for_each(|&var| shared[var] = true);
+    for (_, inst) in body.insts(cfg) {
+        let is_fresh = match &inst.op {
+            Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Truncate(_) => true,
+            Op::Runtime { operation, .. } => {
+                matches!(**operation, Operation::Range | Operation::Repeat | Operation::ArrayOf)
+            }
+            _ => false,
+        };
+        inst.results
+            .iter()
+            .filter(|_| !is_fresh)
+            .chain(shared_by(function, inst))
+            .for_each(|&var| shared[var] = true);
+    }
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for data in cfg
+            .order()
+            .iter()
+            .map(|&block| &body.blocks[block])
+            .filter(|data| data.exit().op == Op::Jump)
+        {
+            for (&param, &arg) in body.blocks[data.targets[0]].params.iter().zip(&data.exit().args)
+            {
+                changed |= shared[arg] && !std::mem::replace(&mut shared[param], true);
+            }
+        }
+    }
+    shared
+}
+
+/// `operands` are the indices along the path, then the new values.
+fn store(write: &mut Writer<'_>, update: &Update, root: Var, mut operands: &[Var]) {
+    let mut location = |parent: Var, part: Part| {
+        let indices = operands.split_off(..part.index_count()).expect("each element has its index");
+        [&[parent], indices].concat()
+    };
+    let mut parent = root;
+    for (depth, &part) in update.path.iter().enumerate() {
+        let next = update.path.get(depth + 1).or(update.replaced.first());
+        let ty = if next == Some(&Part::Element) { Ty::Array } else { Ty::Record };
+        let location = location(parent, part);
+        let child = write.value(Op::Load(part), &location, ty);
+        parent = write.value(Op::UniqueChild(part), &[&[child], &location[..]].concat(), ty);
+    }
+    let locations: Vec<_> =
+        update.replaced.iter().map(|&part| (part, location(parent, part))).collect();
+    for ((part, location), &value) in locations.into_iter().zip(operands) {
+        // The old value may be a hole, which is released as a short text is: not at all.
+        let old = write
+            .function
+            .ty(value)
+            .is_counted()
+            .then(|| write.value(Op::Load(part), &location, Ty::Text));
+        write.effect(Op::Store(part), &[&location[..], &[value]].concat());
+        old.into_iter().for_each(|old| write.effect(Op::Release, &[old]));
+    }
+}

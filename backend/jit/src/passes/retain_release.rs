@@ -1,0 +1,145 @@
+//! Retain/release cancellation, and drop specialisation.
+//!
+//! A `retain` and a later `release` of the same value cancel when nothing between them can observe
+//! the count, as a uniqueness test or a call could. Swapping two elements is the common case:
+//!
+//! ```text
+//! v1 = load[] a, i        v1 = load[] a, i
+//! retain v1          =>   store[] a, i, v2
+//! store[] a, i, v2        store[] a, j, v1
+//! release v1
+//! store[] a, j, v1
+//! ```
+//!
+//! The release of a record whose type is known becomes a `DropRecord`, which frees it inline. Fields
+//! that were retained just before then take over the record's references, with no change of count.
+
+use cranelift_entity::SecondaryMap;
+use ribo_runtime::ssa::{Block, Cfg, Position, Var};
+use ribo_runtime::value::object::{MAX_SMALL, record_size};
+use smallvec::SmallVec;
+
+use crate::mir::{Function, Inst, Op, Part, RecordTypeId, Tables, Ty, is_cold};
+
+/// A record with more references than this is freed by the runtime.
+const MAX_REFERENCES: usize = 4;
+
+pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
+    if !function.insts().any(|inst| inst.op == Op::Release) {
+        return false;
+    }
+    let cfg = Cfg::new(&function.body);
+    let mut optimiser =
+        Optimiser { record_types: SecondaryMap::new(), fields: SecondaryMap::new(), cfg: &cfg };
+    for &block in cfg.order() {
+        optimiser.visit(function, tables, block);
+    }
+    true
+}
+
+struct Optimiser<'a> {
+    /// The record type that a record has shown itself to have, from each position on.
+    record_types: SecondaryMap<Var, SmallVec<[(Position, RecordTypeId); 1]>>,
+    /// The record and the slot that each field was loaded from, until a store may have changed it.
+    fields: SecondaryMap<Var, Option<(Var, u32)>>,
+    cfg: &'a Cfg,
+}
+
+impl Optimiser<'_> {
+    fn visit(&mut self, function: &mut Function, tables: &Tables, block: Block) {
+        let is_hot = !is_cold(&function.body, block);
+        let mut kept = Vec::<Inst>::new();
+        // The counts that were taken and that nothing has relied on yet, and the fields loaded here.
+        let (mut taken, mut loaded) = (Vec::<Var>::new(), Vec::<Var>::new());
+        for (index, mut inst) in
+            std::mem::take(&mut function.body.blocks[block].insts).into_iter().enumerate()
+        {
+            let at = Position { block, index };
+            match inst.op {
+                Op::Retain => taken.push(inst.args[0]),
+                Op::Release if cancel(&mut taken, &mut kept, inst.args[0]) => continue,
+                Op::Release => {
+                    if let Some(record_type) = self
+                        .record_type_at(inst.args[0], at)
+                        .filter(|&record_type| is_hot && is_simple(tables, record_type))
+                    {
+                        let mut slots = Vec::new();
+                        for &field in &loaded {
+                            if let Some((_, slot)) = self.fields[field].filter(|&(record, slot)| {
+                                record == inst.args[0] && !slots.contains(&slot)
+                            }) && cancel(&mut taken, &mut kept, field)
+                            {
+                                slots.push(slot);
+                                inst.args.push(field);
+                            }
+                        }
+                        inst.op = Op::DropRecord(record_type, slots.into());
+                    }
+                    taken.clear();
+                }
+                Op::Load(Part::Field(record_type, slot))
+                | Op::Take(Part::Field(record_type, slot)) => {
+                    self.note_record_type(inst.args[0], at, record_type);
+                    if let Op::Load(_) = inst.op {
+                        self.fields[inst.results[0]] = Some((inst.args[0], slot));
+                        loaded.push(inst.results[0]);
+                    } else {
+                        (taken, loaded) = (Vec::new(), Vec::new());
+                    }
+                }
+                Op::New(record_type) => self.note_record_type(inst.results[0], at, record_type),
+                Op::Store(_) => loaded.clear(),
+                // An array is neither a record nor one of its own elements, so their counts do not matter.
+                Op::Unique if function.ty(inst.args[0]) == Ty::Array => {
+                    let is_element = |var: Var| {
+                        kept.iter().any(|load| {
+                            matches!(load.op, Op::Load(_))
+                                && load.results[0] == var
+                                && load.args[0] == inst.args[0]
+                        })
+                    };
+                    taken.retain(|&var| function.ty(var) == Ty::Record || is_element(var));
+                }
+                Op::Load(_) | Op::Len | Op::Stamp | Op::Guard(_) | Op::Charge(_) | Op::Int(_) => {}
+                _ if inst.op.is_arithmetic() => {}
+                _ => (taken, loaded) = (Vec::new(), Vec::new()),
+            }
+            kept.push(inst);
+        }
+        function.body.blocks[block].insts = kept;
+    }
+
+    fn note_record_type(&mut self, record: Var, at: Position, record_type: RecordTypeId) {
+        if self.record_type_at(record, at).is_none() {
+            self.record_types[record].push((at, record_type));
+        }
+    }
+
+    fn record_type_at(&self, record: Var, at: Position) -> Option<RecordTypeId> {
+        self.record_types[record]
+            .iter()
+            .rev()
+            .take(8)
+            .find(|&&(from, _)| self.cfg.precedes(from, at))
+            .map(|&(_, record_type)| record_type)
+    }
+}
+
+/// Removes the latest `Retain` of `var`, if it is among those `taken`.
+fn cancel(taken: &mut Vec<Var>, kept: &mut Vec<Inst>, var: Var) -> bool {
+    let Some(index) = taken.iter().rposition(|&other| other == var) else { return false };
+    taken.remove(index);
+    kept.remove(
+        kept.iter()
+            .rposition(|inst| inst.op == Op::Retain && inst.args[0] == var)
+            .expect("it was taken in this block"),
+    );
+    true
+}
+
+fn is_simple(tables: &Tables, record_type: RecordTypeId) -> bool {
+    let kinds = &tables[record_type].kinds;
+    let references =
+        kinds.iter().try_fold(0, |count, &kind| Some(count + usize::from(kind?.is_counted())));
+    references.is_some_and(|count| count <= MAX_REFERENCES) && record_size(kinds.len()) <= MAX_SMALL
+}

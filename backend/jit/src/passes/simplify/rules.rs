@@ -1,0 +1,224 @@
+//! Peephole rules: algebraic identities, and reads of what was built in the same function.
+
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use ribo_ir::Checked;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::{Kind, Text};
+
+use super::Simplifier;
+use crate::mir::{FloatOp, IntOp, Op, Part, RecordTypeId, Ty};
+
+impl Simplifier<'_> {
+    /// A simpler way to the value of an operation.
+    pub(super) fn rewrite(&mut self, op: &Op, args: &[Var], ty: Ty) -> Option<Var> {
+        match (op, args) {
+            (&Op::Int(op), &[left, right]) => self.integer(op, left, right, ty),
+            (&Op::Fits(op), &[left, right, result]) => self.fits(op, left, right, result),
+            (&Op::Compare(code), &[left, right]) => self.comparison(code, left, right),
+            (Op::Select, &[condition, if_true, if_false]) if ty == Ty::Bool => {
+                match (self.function.bits(if_true), self.function.bits(if_false)) {
+                    (_, Some(0)) => {
+                        Some(self.compute(Op::Int(IntOp::And), &[condition, if_true], ty))
+                    }
+                    (Some(1), _) => {
+                        Some(self.compute(Op::Int(IntOp::Or), &[condition, if_false], ty))
+                    }
+                    (Some(0), Some(1)) => Some(self.with_constant(IntOp::Xor, condition, 1)),
+                    _ => None,
+                }
+            }
+            (Op::TextConcat, &[left, right])
+                if self.function.bits(left) == Some(Text::EMPTY_BITS) =>
+            {
+                Some(right)
+            }
+            (&Op::Float(op), &[left, right]) => self.float(op, left, right, ty),
+            (Op::Len, &[array]) => self.length(array),
+            (Op::KindOf | Op::Unbox | Op::Stamp | Op::Load(_), &[whole, ..]) => {
+                self.part(op, whole, args.get(1).copied(), ty)
+            }
+            _ => None,
+        }
+    }
+
+    fn integer(&mut self, op: IntOp, left: Var, right: Var, ty: Ty) -> Option<Var> {
+        if op.commutes() && self.function.is_constant(left) {
+            return Some(self.compute(Op::Int(op), &[right, left], ty));
+        }
+        let constant = self.function.bits(right)?;
+        match (op, self.definition(left)) {
+            (IntOp::Sub, _) => Some(self.with_constant(IntOp::Add, left, constant.wrapping_neg())),
+            (IntOp::Xor, Some((&Op::Compare(code), &[a, b]))) => {
+                Some(self.compute(Op::Compare(code.complement()), &[a, b], ty))
+            }
+            (IntOp::Add | IntOp::Xor, Some((&Op::Int(inner), &[base, other]))) if inner == op => {
+                let both = self.function.evaluate(&Op::Int(op), &[other, right], ty)?;
+                Some(self.compute(Op::Int(op), &[base, both], ty))
+            }
+            _ => None,
+        }
+    }
+
+    /// Follows the arithmetic that it checks: a constant goes to the right, and is added.
+    fn fits(&mut self, op: Checked, left: Var, right: Var, result: Var) -> Option<Var> {
+        let (op, left, right) = match op {
+            Checked::Sub => {
+                let negated = self.function.bits(right)?.checked_neg()?;
+                (Checked::Add, left, self.function.int(negated))
+            }
+            _ if self.function.is_constant(left) => (op, right, left),
+            _ => return None,
+        };
+        Some(self.compute(Op::Fits(op), &[left, right, result], Ty::Bool))
+    }
+
+    /// Only what gives the same bits.
+    fn float(&mut self, op: FloatOp, left: Var, right: Var, ty: Ty) -> Option<Var> {
+        let constant = |var: Var| self.function.bits(var).map(|bits| f64::from_bits(bits as u64));
+        match (op, constant(left), constant(right)) {
+            (FloatOp::Mul, Some(2.0), _) => {
+                Some(self.compute(Op::Float(FloatOp::Add), &[right, right], ty))
+            }
+            (FloatOp::Mul, _, Some(2.0)) => {
+                Some(self.compute(Op::Float(FloatOp::Add), &[left, left], ty))
+            }
+            (FloatOp::Div, _, Some(divisor))
+                if divisor.to_bits() << 12 == 0
+                    && divisor.is_normal()
+                    && divisor.recip().is_normal() =>
+            {
+                let reciprocal = self.function.float(divisor.recip());
+                Some(self.compute(Op::Float(FloatOp::Mul), &[left, reciprocal], ty))
+            }
+            _ => None,
+        }
+    }
+
+    fn comparison(&mut self, code: IntCC, left: Var, right: Var) -> Option<Var> {
+        if self.function.is_constant(left) && !self.function.is_constant(right) {
+            return Some(self.compute(Op::Compare(code.swap_args()), &[right, left], Ty::Bool));
+        }
+        let constant = self.function.bits(right)?;
+        let op = Op::Compare(code);
+        if let Some(decided) = self.function.evaluate(&op, &[self.known(left), right], Ty::Bool) {
+            return Some(decided);
+        }
+        let is_equality = matches!(code, IntCC::Equal | IntCC::NotEqual);
+        match self.definition(left) {
+            _ if is_equality && self.function.ty(left) == Ty::Bool => Some(self.with_constant(
+                IntOp::Xor,
+                left,
+                i64::from((code == IntCC::Equal) != (constant != 0)),
+            )),
+            Some((Op::Select, &[condition, if_true, if_false]))
+                if self.function.is_constant(if_true) && self.function.is_constant(if_false) =>
+            {
+                let [if_true, if_false] = [if_true, if_false]
+                    .map(|choice| self.function.evaluate(&op, &[choice, right], Ty::Bool));
+                Some(self.compute(Op::Select, &[condition, if_true?, if_false?], Ty::Bool))
+            }
+            Some((Op::Int(IntOp::Rem), &[dividend, divisor])) if is_equality && constant == 0 => {
+                let divides = self.divides(
+                    dividend,
+                    self.function.bits(divisor).filter(|&divisor| divisor > 1)?,
+                )?;
+                Some(self.with_constant(IntOp::Xor, divides, i64::from(code == IntCC::NotEqual)))
+            }
+            _ => None,
+        }
+    }
+
+    /// A test without a division, for a power of two or an odd divisor (Hacker's Delight, 10-17).
+    fn divides(&mut self, dividend: Var, divisor: i64) -> Option<Var> {
+        let (code, tested, limit) = if divisor.count_ones() == 1 {
+            (IntCC::Equal, self.with_constant(IntOp::And, dividend, divisor - 1), 0)
+        } else if divisor % 2 == 1 {
+            // Each of Newton's steps doubles the correct bits of the inverse modulo 2^64.
+            let inverse = (0..5).fold(divisor, |inverse, _| {
+                inverse.wrapping_mul(2_i64.wrapping_sub(divisor.wrapping_mul(inverse)))
+            });
+            let (quotient, largest) =
+                (self.with_constant(IntOp::Mul, dividend, inverse), i64::MAX / divisor);
+            (
+                IntCC::UnsignedLessThanOrEqual,
+                self.with_constant(IntOp::Add, quotient, largest),
+                2 * largest,
+            )
+        } else {
+            return None;
+        };
+        let limit = self.function.int(limit);
+        Some(self.compute(Op::Compare(code), &[tested, limit], Ty::Bool))
+    }
+
+    fn length(&mut self, array: Var) -> Option<Var> {
+        match self.definition(self.length_origin(array))? {
+            (Op::ArrayOf(_), elements) => Some(self.function.int(elements.len() as i64)),
+            (Op::Truncate(_), &[_, len]) => Some(len),
+            (Op::Push { .. }, &[shorter, ..]) => {
+                let len = self.earlier(&Op::Len, &[shorter], Ty::Int)?;
+                Some(self.with_constant(IntOp::Add, len, 1))
+            }
+            (Op::Runtime { operation, kinds, .. }, &[count, ..]) => {
+                (matches!(**operation, Operation::Range | Operation::Repeat)
+                    && kinds[0] == Some(Kind::Int))
+                .then_some(count)
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads a part of something that was put together here.
+    fn part(&mut self, read: &Op, whole: Var, index: Option<Var>, ty: Ty) -> Option<Var> {
+        let (value, kind) = match (read, self.definition(whole)?) {
+            (Op::KindOf, (&Op::Box(kind), _)) => return Some(self.function.int(kind as i64)),
+            (Op::Stamp, (&Op::New(record_type), _)) => {
+                return Some(self.function.int(self.tables[record_type].stamp.into()));
+            }
+            (Op::Stamp, (Op::OneOf(_), args)) => return Some(args[0]),
+            _ if self.function.is_imperative => return None,
+            (Op::Unbox, (&Op::Box(kind), args)) => (args[0], Some(kind)),
+            (Op::Load(Part::Element), (&Op::ArrayOf(kind), elements)) => {
+                (*elements.get(self.function.bits(index?)? as usize)?, Some(kind))
+            }
+            (&Op::Load(Part::Field(read, slot)), (Op::New(record_type), fields)) => {
+                self.field(read, slot, &[*record_type], fields)?
+            }
+            (&Op::Load(Part::Field(read, slot)), (Op::OneOf(record_types), args)) => {
+                self.field(read, slot, record_types, &args[1..])?
+            }
+            _ => return None,
+        };
+        match kind {
+            _ if self.function.ty(value) == ty => Some(value),
+            Some(kind) if ty == Ty::Tagged => Some(self.compute(Op::Box(kind), &[value], ty)),
+            // Only code that is never reached reads a value as another type.
+            _ => None,
+        }
+    }
+
+    fn field(
+        &self,
+        read: RecordTypeId,
+        slot: u32,
+        record_types: &[RecordTypeId],
+        mut fields: &[Var],
+    ) -> Option<(Var, Option<Kind>)> {
+        for record_type in record_types.iter().map(|&record_type| &self.tables[record_type]) {
+            if record_type.stamp == self.tables[read].stamp
+                && record_type.class == self.tables[read].class
+            {
+                return Some((fields[slot as usize], record_type.kinds[slot as usize]));
+            }
+            fields = &fields[record_type.kinds.len()..];
+        }
+        None
+    }
+
+    fn with_constant(&mut self, op: IntOp, left: Var, constant: i64) -> Var {
+        let ty = self.function.ty(left);
+        let right = self.function.bits_of(ty, constant as u64);
+        self.compute(Op::Int(op), &[left, right], ty)
+    }
+}

@@ -1,0 +1,228 @@
+//! For each pass, programs in which it fires, and near misses in which it must not.
+//!
+//! A case names the pass, the arguments that give the shapes, and a program in the IR's text form.
+
+use ribo_ir::Data;
+
+use super::{assert_does_not_fire, effect_of, runs_of};
+use crate::Mode;
+
+/// The MIR before and after the pass is a snapshot.
+macro_rules! fires {
+    ($($test:ident: $pass:literal $($metered:ident)? ($($arg:expr),*) $program:literal;)*) => {
+        const FIRING: &[&str] = &[$($pass),*];
+
+        $(#[test]
+        fn $test() {
+            let mode = Mode { $($metered: true,)? ..Mode::default() };
+            insta::assert_snapshot!(effect_of($pass, mode, $program, &[$($arg.into()),*]));
+        })*
+    };
+}
+
+/// The pass changes nothing, or with `keeps`, leaves the instructions that hold a text.
+macro_rules! does_not_fire {
+    ($($test:ident: $pass:literal $(keeps $kept:literal)? ($($arg:expr),*) $program:literal;)*) => {
+        const NOT_FIRING: &[&str] = &[$($pass),*];
+
+        $(#[test]
+        fn $test() {
+            assert_does_not_fire($pass, None$(.or(Some($kept)))?, $program, &[$($arg.into()),*]);
+        })*
+    };
+}
+
+#[test]
+fn every_pass_has_a_case_of_each_kind() {
+    let runs = runs_of(Mode::default(), "root = fn(n) => n;", &[1.into()]);
+    for pass in runs.iter().map(|run| &*run.pass).filter(|&pass| pass != "specialise") {
+        assert!(FIRING.contains(&pass) && NOT_FIRING.contains(&pass), "{pass} lacks a case");
+    }
+}
+
+fn ints() -> Data {
+    Data::array([1, 2])
+}
+
+fn rows() -> Data {
+    Data::array([Data::array([0.5])])
+}
+
+fires! {
+    a_division_that_may_be_inexact_is_tagged: "simplify" (1) "root = fn(n) => (n - n % 2) / 2 + n / 3;";
+
+    small_functions_are_inlined: "inline" (1) "
+fn square(x) = x * x;
+root = fn(n) => @square(x: n) + @square(x: n + 1);";
+
+    a_tail_call_of_itself_is_a_loop: "tail_calls" counts_steps (1) "
+fn count(n) = if n > 0 then @count(n: n - 2) else n;
+root = @count;";
+
+    recursion_is_unrolled_and_its_base_case_peeled: "unroll_recursion" (1) "
+fn wide(n) = if n < 2 then n else @wide(n: n - 1) * @wide(n: n - 2) * @wide(n: n - 3) * @wide(n: n - 4) * @wide(n: n - 5) * @wide(n: n - 6) * @wide(n: n - 7);
+root = @wide;";
+
+    a_record_carried_by_a_loop_becomes_its_fields: "scalar_replacement" (1) r#"
+fn walk(n, p) = if n then @walk(n: n - 1, p: new "app/p" {x: p.y, y: p.x + p.y}) else p.x;
+root = fn(n) => @walk(n: n, p: new "app/p" {x: 0, y: 1});"#;
+
+    a_short_circuit_becomes_two_branches: "thread_jumps" (1, 2) "
+root = fn(a, b) => if (if a < b then b < 9 else false) then a else b;";
+
+    a_fresh_pair_is_returned_in_registers: "flatten_results" (1) r#"
+fn pair(n) = if n then (let p = @pair(n: n - 1) in new "app/p" {x: p.y, y: p.x * p.y + p.x * n + p.y * n + p.x % 7 + p.y % 9}) else new "app/p" {x: 0, y: 1};
+root = fn(n) => @pair(n: n).x;"#;
+
+    a_record_is_made_only_where_it_is_used: "sink" (1) r#"
+root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
+
+    a_counted_loop_needs_no_bounds_check_and_no_sign: "ranges" (ints()) "
+fn sum(xs, i, t) = if i < length(xs) then @sum(xs: xs, i: i + 1, t: t + xs[i] + i % 4) else t;
+root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
+
+    a_counter_and_an_index_need_no_overflow_check: "ranges" (ints()) "
+fn count(xs, i, found) = if i < length(xs) then @count(xs: xs, i: i +! 1, found: if xs[i] then found +! 1 else found) else found *! 2;
+root = fn(xs) => @count(xs: xs, i: 0, found: 0);";
+
+    an_overflow_check_moves_to_the_ends_of_the_range: "version_loops" (1, 2) "
+fn last(i, n, k, t) = if i < n then @last(i: i + 1, n: n, k: k, t: i +! k) else t;
+root = fn(n, k) => @last(i: 0, n: n, k: k, t: 0);";
+
+    a_side_that_may_overflow_keeps_its_branch_as_cold_code: "if_convert" (1, 2) "
+root = fn(a, b) => (if a < b then a +! b else a) * 7;";
+
+    nested_updates_become_one_with_a_path: "reuse" (rows(), 0) "
+root = fn(m, i) => let row = m[i], new_row = builtin assoc(collection: row, index: 0, value: 1.5) in
+  builtin assoc(collection: m, index: i, value: new_row);";
+
+    a_part_that_is_replaced_is_taken_out: "ownership" (rows(), 0) "
+root = fn(m, i) => let row = m[i], longer = builtin concat(collections:
+    builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: row), index: 1, value: [2.5])) in
+  builtin assoc(collection: m, index: i, value: longer);";
+
+    only_the_first_store_tests_for_uniqueness: "lower_updates" (ints()) "
+root = fn(xs) => let ys = builtin assoc(collection: xs, index: 0, value: 7) in builtin assoc(collection: ys, index: 1, value: 8);";
+
+    a_stored_element_is_not_loaded_again: "redundant_loads" (ints(), 0, 0) "
+root = fn(xs, i, v) => let ys = builtin assoc(collection: xs, index: i, value: v) in ys[i];";
+
+    a_loop_gets_a_copy_without_checks: "version_loops" (ints(), 1) "
+fn fill(xs, i, n) = if i < n then @fill(xs: builtin assoc(collection: xs, index: i, value: i), i: i + 2, n: n) else xs;
+root = fn(xs, n) => @fill(xs: xs, i: 0, n: n);";
+
+    a_small_branch_becomes_a_selection_with_its_steps: "if_convert" counts_steps (1) "
+root = fn(n) => (if n % 2 == 0 then n + 1 else 3 * n + 1) * 5;";
+
+    a_chain_of_tests_becomes_a_switch: "switches" counts_steps (1) "
+root = fn(n) => if n == 0 then 0.5 else if n == 1 then 1.5 else if n == 2 then 2.5 else if n == 3 then 3.5
+  else if n == 5 then 4.5 else if n == 6 then 5.5 else 6.5;";
+
+    a_sum_is_taken_two_lanes_at_a_time: "vectorise" (ints()) "
+fn sum(xs, i, t) = if i < length(xs) then @sum(xs: xs, i: i + 1, t: t + xs[i]) else t;
+root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
+
+    a_swap_changes_no_count: "retain_release" (rows(), 0, 0) "
+root = fn(m, i, j) => let a = m[i], b = m[j], half = builtin assoc(collection: m, index: i, value: b) in
+  builtin assoc(collection: half, index: j, value: a);";
+
+    an_invariant_product_leaves_its_loop: "licm" (1, 2) "
+fn step(n, a) = if n < 1000 then @step(n: n + a * a, a: a) else n;
+root = @step;";
+
+    an_inner_loop_gets_its_own_copies: "split_live_ranges" (0.5, 2) "
+fn scale(x, n) = if n > 0 then @scale(x: x * 1.5, n: n - 1) else x;
+root = @scale;";
+
+    quotients_are_found_in_pairs_and_summed_in_order: "vectorise" (1) "
+fn harmonic(i, n, t) = if i <= n then @harmonic(i: i + 1, n: n, t: t + 1.0 / i) else t;
+root = fn(n) => @harmonic(i: 1, n: n, t: 0.0);";
+
+    a_loop_tests_at_its_bottom: "rotate" (1) "
+fn halve(n, t) = if n > 1 then @halve(n: n - t, t: t * 3) else t;
+root = fn(n) => @halve(n: n, t: 1);";
+}
+
+does_not_fire! {
+    adding_zero_to_a_float_stays_for_the_sake_of_minus_zero: "simplify" keeps "float.add" (0.5) "
+root = fn(x) => x + 0.0;";
+
+    two_loads_of_one_reference_stay_apart: "simplify" keeps "array = load[]" (rows(), 0) "
+root = fn(m, i) => let a = m[i], b = m[i] in a == b;";
+
+    a_recursive_function_is_not_inlined: "inline" keeps "mul" (1) "
+fn factorial(n) = if n then n * @factorial(n: n - 1) else 1;
+root = fn(n) => @factorial(n: n) + 1;";
+
+    a_call_that_is_not_in_tail_position_is_no_loop: "tail_calls" (1) "
+fn count(n) = if n > 0 then 1 + @count(n: n - 2) else n;
+root = @count;";
+
+    mutual_recursion_through_a_loop_is_not_unrolled: "unroll_recursion" (1) "
+fn even(n) = if n then @odd(n: n - 1) else true;
+fn odd(n) = if n then @even(n: n - 1) else false;
+root = @even;";
+
+    a_record_that_each_iteration_stores_stays_whole: "scalar_replacement" (Data::array([1]), 1) r#"
+fn walk(n, p, xs) = if n then @walk(n: n - 1, p: new "app/p" {x: p.x + 1}, xs: builtin assoc(collection: xs, index: 0, value: p)) else xs;
+root = fn(xs, n) => @walk(n: n, p: new "app/p" {x: 0}, xs: xs);"#;
+
+    a_test_that_no_jump_decides_is_not_threaded: "thread_jumps" (1, 2) "
+root = fn(a, b) => let m = if a < b then a * 3 else b * 5 in if m < 9 then m * a else m * b;";
+
+    a_pair_that_its_caller_keeps_is_returned_whole: "flatten_results" (1) r#"
+fn pair(n) = if n then (let p = @pair(n: n - 1) in new "app/p" {x: p.y, y: p.x * p.y + n}) else new "app/p" {x: 0, y: 1};
+root = fn(n) => let p = @pair(n: n) in new "app/box" {p: p, x: p.x};"#;
+
+    a_record_does_not_sink_into_a_loop: "sink" (ints(), 1) r#"
+fn fill(xs, i, p) = if i then @fill(xs: builtin assoc(collection: xs, index: i, value: p), i: i - 1, p: p) else xs;
+root = fn(xs, n) => @fill(xs: xs, i: n, p: new "app/p" {x: n});"#;
+
+    a_loop_to_another_limit_keeps_its_bounds_check: "ranges" (ints(), 1) "
+fn sum(xs, i, n, t) = if i < n then @sum(xs: xs, i: i + 1, n: n, t: t + xs[i]) else t;
+root = fn(xs, n) => @sum(xs: xs, i: 0, n: n, t: 0);";
+
+    a_row_that_goes_to_another_index_is_no_update_with_a_path: "reuse" (rows(), 0, 0) "
+root = fn(m, i, j) => let row = m[i], new_row = builtin assoc(collection: row, index: 0, value: 1.5) in
+  builtin assoc(collection: m, index: j, value: new_row);";
+
+    a_part_that_stays_in_its_parent_is_not_taken_out: "ownership" keeps "load[]" (rows(), 0, 0) "
+root = fn(m, i, j) => let row = m[i], new_row = builtin assoc(collection: row, index: 0, value: 1.5) in
+  builtin assoc(collection: m, index: j, value: new_row);";
+
+    reading_needs_no_test_for_uniqueness: "lower_updates" (rows(), 0) "
+root = fn(m, i) => m[i][0];";
+
+    a_store_that_may_alias_keeps_the_load_after_it: "redundant_loads" (ints(), 0, 0) "
+root = fn(xs, i, j) => let ys = builtin assoc(collection: xs, index: i, value: 7),
+  zs = builtin assoc(collection: ys, index: j, value: 8) in zs[i];";
+
+    a_retain_stays_across_a_test_for_uniqueness: "retain_release" keeps "retain" (ints()) "
+root = fn(xs) => let ys = builtin assoc(collection: xs, index: 0, value: 7) in xs[0] + ys[1];";
+
+    an_index_from_the_data_gets_no_loop_without_checks: "version_loops" (ints()) "
+fn sum(xs, i, t) = if i < length(xs) then @sum(xs: xs, i: i + 1, t: t + xs[xs[i]]) else t;
+root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
+
+    a_side_that_may_fail_stays_behind_its_branch: "if_convert" (ints(), 1) "
+root = fn(xs, i) => (if i < 9 then xs[i] else 0) * 5;";
+
+    a_short_chain_of_tests_is_no_switch: "switches" (1) "
+root = fn(n) => if n == 0 then 0.5 else if n == 1 then 1.5 else if n == 2 then 2.5 else 3.5;";
+
+    a_product_that_changes_stays_in_its_loop: "licm" (1, 2) "
+fn step(n, a) = if n < 1000 then @step(n: n + n * a, a: a) else n;
+root = @step;";
+
+    a_loop_that_reads_what_it_has_just_stored_is_not_vectorised: "vectorise" (ints(), 1) "
+fn spread(xs, i, n) = if i < n then @spread(xs: builtin assoc(collection: xs, index: i + 1, value: xs[i]), i: i + 1, n: n) else xs;
+root = fn(xs, n) => @spread(xs: xs, i: 0, n: n);";
+
+    a_loop_that_tests_at_its_bottom_already_is_not_rotated: "rotate" (1) "
+fn triple(n) = let m = n * 3 in if m < 1000 then @triple(n: m) else m;
+root = @triple;";
+
+    a_loop_that_calls_out_gets_no_copies: "split_live_ranges" (1, 2) "
+fn count(n, k, t) = if n > 0 then @count(n: n - 1, k: k, t: t + builtin range(n: k)[n]) else t;
+root = fn(n, k) => @count(n: n, k: k, t: 0);";
+}
