@@ -70,7 +70,7 @@ pub enum Tier {
     Auto,
     /// Only interpret
     Interp,
-    /// Never interpret
+    /// Compile before running, and interpret only what cannot be compiled
     Native,
 }
 

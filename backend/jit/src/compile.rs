@@ -1,8 +1,8 @@
 //! From the MIR to an image, through Cranelift and the cache.
 //!
-//! The cache holds two kinds of entry. A whole image is found by what it was asked for, and spares
-//! all decoding and compiling. One function's code is found by its Cranelift IR, so that after an
-//! edit only what really changed goes through Cranelift again.
+//! The cache holds two kinds of entry. A whole image is keyed by its function and argument shapes,
+//! and saves all decoding and compiling. One function's code is keyed by its Cranelift IR, so that
+//! after an edit only what really changed goes through Cranelift again.
 
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::emit::{Emitted, Plan, emit, emit_stub};
-use crate::encode;
+use crate::encoding::encode;
 use crate::image::{
     Compiled, Helper, Image, Link, MachineCode, RELOCATION_KINDS, Relocation, Stub,
 };
@@ -109,7 +109,7 @@ impl Compiler<'_> {
         context: &mut Context,
     ) -> Result<(Compiled, bool)> {
         let Emitted { clif, mut links } = emitted;
-        // Cranelift calls out for these two on a processor without SSE 4.1.
+        // On a processor without SSE 4.1, Cranelift calls library functions for these two.
         let first_fallback = links.len() as u32;
         links.extend(
             [Library::FloatFloor, Library::FloatCeil].map(Helper::Library).map(Link::Helper),

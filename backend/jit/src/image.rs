@@ -1,4 +1,5 @@
-//! Machine code before it is loaded. It names what it needs by meaning, so it can be cached.
+//! Relocatable machine code. It refers to constants, classes and helpers by what they are and never
+//! by address, so it can be cached.
 
 use std::sync::Arc;
 
@@ -24,10 +25,10 @@ pub struct Image {
     pub needs_stack: bool,
 }
 
-/// The functions that every image starts with.
+/// The trampolines that every image starts with.
 #[derive(Clone, Copy)]
 pub enum Stub {
-    /// Takes the host into the entry.
+    /// Calls the entry from Rust, in the platform's calling convention.
     Enter,
     /// Calls a helper and preserves every register, so that a rare call costs a loop nothing.
     Preserve,
@@ -66,6 +67,7 @@ pub struct Relocation {
 pub const RELOCATION_KINDS: [Reloc; 4] =
     [Reloc::Abs8, Reloc::X86CallPCRel4, Reloc::Arm64Call, Reloc::RiscvCallPlt];
 
+/// What a relocation refers to, which the loader turns into a word.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Link {
     /// By its position in the image.
@@ -76,9 +78,10 @@ pub enum Link {
     Class(Arc<Class>),
     Layout(Arc<Class>, Vec<Kind>),
     Operation(Arc<Operation>),
-    /// Where the value of the constant that this closure class computes is remembered.
+    /// The slot that memoises the constant which this closure class computes.
     MemoSlot(Arc<Class>),
-    /// The function's [`Exit`]s one after another, encoded, since they are read only after a failure.
+    /// The function's [`Exit`]s one after another, encoded, since they are read only after a
+    /// failure.
     Exits(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 

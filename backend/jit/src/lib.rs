@@ -7,9 +7,27 @@
 //! The IR is untyped, so code is made for the *shapes* of the arguments that it is first entered
 //! with, and for all that those reach. Inference is sound, so nothing is ever deoptimised: other
 //! arguments get another entry, up to a cap, past which one general entry serves them all.
+//!
+//! Each module uses only those above it in this table. To add a pass, see `passes/mod.rs`.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `encoding` | Bytes for the cache |
+//! | `target` | The processor, and the guard around Cranelift |
+//! | `shape` | The abstract domain of the inference |
+//! | `mir` | The optimiser's typed SSA form |
+//! | `specialise` | From the resolved form to the MIR, inferring shapes |
+//! | `passes` | The optimiser |
+//! | `speculation` | What code for a running loop assumes about its integers |
+//! | `image` | Relocatable machine code |
+//! | `native` | Loading and entering code, and the helpers that it calls |
+//! | `emit` | From the MIR to Cranelift's IR |
+//! | `compile`, `listing` | An image, or text for people, from the MIR |
+//! | `entries` | [`Jit`]: finding or making the code for a call |
 
 mod compile;
 mod emit;
+mod encoding;
 mod entries;
 mod image;
 mod listing;
@@ -24,27 +42,4 @@ mod target;
 pub use compile::Counts;
 pub use entries::{Effort, Jit, Ready};
 pub use listing::{Listing, Trace};
-use ribo_runtime::Limits;
-use serde::Serialize;
 pub use shape::{Domain, Values, are_small};
-
-/// Which limits the code enforces. Without any, it only guards the stack.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Mode {
-    /// Also for a timeout, since the clock is read when fuel runs out.
-    pub counts_steps: bool,
-    pub limits_depth: bool,
-}
-
-impl From<Limits> for Mode {
-    fn from(limits: Limits) -> Self {
-        Self {
-            counts_steps: limits.steps.is_some() || limits.timeout.is_some(),
-            limits_depth: limits.depth.is_some(),
-        }
-    }
-}
-
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("these types have no sequences of unknown length")
-}

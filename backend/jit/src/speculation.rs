@@ -1,8 +1,9 @@
-//! A bet that some of an entry's integers are small and not negative.
+//! Range speculation for on-stack replacement: code may assume that some integer arguments are from
+//! 0 to 2^32 - 1.
 //!
-//! A loop that is entered at one of its turns has lost sight of the constants that it started from,
-//! and with them of the ranges that make its divisions and bounds checks cheap. The bet brings those
-//! back. It is checked with the shapes, and arguments that lose it earn an entry without one.
+//! A loop that is compiled midway no longer sees the constants that it started from, and so lacks
+//! the ranges that make its divisions and bounds checks cheap. The assumption restores them. It is
+//! checked at each entry, with the shapes, and arguments that break it get an entry without it.
 
 use ribo_runtime::ssa::Block;
 use ribo_runtime::value::{Kind, Value};

@@ -20,7 +20,8 @@ pub fn isa_with(allocates_quickly: bool) -> Result<&'static OwnedTargetIsa> {
     let isa = ISAS[usize::from(allocates_quickly)].get_or_init(|| {
         let mut flags = settings::builder();
         let chosen = [
-            // The MIR is optimised already, and Cranelift's own passes would undo its placing of code.
+            // The MIR is optimised already, and Cranelift's own passes would undo its placing of
+            // code.
             ("opt_level", "none"),
             ("regalloc_algorithm", if allocates_quickly { "single_pass" } else { "backtracking" }),
             ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),

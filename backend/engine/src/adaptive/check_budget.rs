@@ -5,8 +5,8 @@
 //! time. So walks draw on a budget, like a token bucket that the clock fills.
 //!
 //! A walk's cost is known only afterwards, so the budget may be overdrawn: a walk that is allowed
-//! runs to its end, and no other starts until the clock has paid for it. A few walks are free, since
-//! making the values took the program or its host as long as walking them does.
+//! runs to its end, and no other starts until the clock has paid for it. A few walks are free,
+//! since making the values took the program or its host as long as walking them does.
 
 /// A check that costs no more ticks than this is always made, and is not counted.
 pub const SMALL_CHECK: u64 = 256;

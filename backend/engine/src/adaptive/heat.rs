@@ -4,7 +4,7 @@ use ribo_runtime::code::FuncId;
 
 use super::price::ReachableCode;
 
-/// The recency of code that was just entered.
+/// The [`Counters::recency`] of code that was just entered.
 const FULL_RECENCY: u64 = 1 << 18;
 
 #[derive(Clone, Default)]
@@ -12,7 +12,7 @@ pub struct Counters {
     /// The ticks spent in its interpreted calls and in all that they called, less the decay: what
     /// compiling it would have saved, since native code holds all that it calls.
     pub heat: u64,
-    /// The heat at which it is next looked at.
+    /// The heat at which it is next considered for native code.
     pub threshold: u64,
     /// While it has calls in the interpreter, the tick up to which they are counted.
     counted_until: u64,
@@ -22,16 +22,17 @@ pub struct Counters {
     calls_open: u32,
     pub is_loaded: bool,
     pub was_evicted: bool,
-    /// Whether it is looked at again at its next call from outside a recursion.
+    /// Whether compiling waits for its next call from outside a recursion.
     pub awaits_outermost: bool,
-    /// The calls for which that has been put off.
+    /// How many calls with shallow arguments have been passed over in a row.
     pub skipped: u8,
     /// Whether it is likely to follow a function that has changed tier.
     pub is_expected: bool,
-    /// The heat that earned it native code, and that of the entries since. It decides nothing.
+    /// For reports only: the heat that it had when it got native code, plus the ticks of the
+    /// entries since.
     pub spent: u64,
-    /// What keeps its native code loaded. The clock cannot see how long that runs, so any entry
-    /// restores all of it.
+    /// Decay lowers this, and at zero its native code is evicted. The clock cannot see how long
+    /// native code runs, so any entry restores all of it.
     pub recency: u64,
     /// The ticks that checking its arguments took, the last time.
     pub check_cost: u64,
@@ -47,7 +48,8 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Brings the counts up to the tick `now`, by which the decay has taken `cooled` in all.
+    /// Brings the counters up to the tick `now`. `decayed` is the total that decay has taken by
+    /// then.
     #[inline]
     pub fn update(&mut self, now: u64, decayed: u64) {
         self.heat += if self.is_running() { now - self.counted_until } else { 0 };
@@ -70,12 +72,12 @@ impl Counters {
         self.calls_open > 0
     }
 
-    /// The ticks since it began. It must be up to date.
+    /// The ticks since its outermost call began. [`Counters::update`] must have been called.
     pub fn running_for(&self) -> u64 {
         self.counted_until - self.entered_at
     }
 
-    /// It must be up to date.
+    /// [`Counters::update`] must have been called at this tick.
     #[inline]
     pub fn open_call(&mut self) {
         self.calls_open += 1;
@@ -92,7 +94,8 @@ impl Counters {
         (self.spent, self.recency) = (self.spent + ticks, FULL_RECENCY);
     }
 
-    /// Its heat is spent, so other shapes of arguments, or code to replace this, are earned anew.
+    /// Resets its heat, so that code for other shapes, or code to replace evicted code, must be
+    /// earned anew.
     pub fn set_loaded(&mut self, is_loaded: bool, load_cost: u64) {
         (self.is_loaded, self.recency) = (is_loaded, if is_loaded { FULL_RECENCY } else { 0 });
         self.spent = if is_loaded { self.spent + self.heat } else { 0 };

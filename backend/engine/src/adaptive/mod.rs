@@ -4,7 +4,8 @@
 //! counts *ticks*, which are interpreted steps and entries into native code, never time; arithmetic
 //! is integer; ties break by content hash. A decision chooses a tier, never an outcome.
 //!
-//! The idea of steering a runtime by heat, through these seven loops, is from StarForth by R. A. James.
+//! The idea of steering a runtime by heat, through these seven loops, is from StarForth by R. A.
+//! James.
 
 #[cfg(feature = "jit")]
 mod check_budget;

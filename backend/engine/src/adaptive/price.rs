@@ -8,7 +8,7 @@ use ribo_runtime::{Evaluation, Result};
 
 use super::Policy;
 
-/// The most by which a guess that a function will stay hot lowers its price.
+/// The largest discount for a function that is expected to stay hot.
 const GREATEST_DISCOUNT: u64 = 1 << 21;
 
 /// The instructions that a function is known to reach.
@@ -56,8 +56,9 @@ impl ReachableCode {
         Ok(self.known_price(policy))
     }
 
-    /// A power of two. So nested functions of about one size have one price, and the outermost,
-    /// whose heat includes the others', gets there first and serves them all.
+    /// The price is rounded down to a power of two. Nested functions of about the same size then
+    /// have the same price, so the outermost, whose heat includes the others', is compiled first
+    /// and serves them all.
     fn known_price(self, policy: &Policy) -> Price {
         let cost = self.instructions.saturating_mul(policy.instruction_cost);
         let full = 1_u64 << cost.saturating_add(policy.compile_cost).max(1).ilog2();

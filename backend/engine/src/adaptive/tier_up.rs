@@ -1,4 +1,5 @@
-//! Whether a function's heat has earned it native code, and at what heat to ask again.
+//! The tier-up decision: whether a function's heat pays for native code, and if not, at what heat
+//! to ask again.
 
 use ribo_jit::Effort;
 use ribo_runtime::Evaluation;
@@ -21,7 +22,7 @@ const MAX_DELAY: u64 = 1 << 20;
 /// How many calls on small subtrees go by in the hope of a larger one.
 const MAX_SKIPPED: u8 = 128;
 
-/// A function whose heat has reached its mark, at one of its calls.
+/// One call of a function whose heat has reached its threshold.
 pub struct TierUp<'a, 'c> {
     pub counters: &'a mut Counters,
     pub call: &'a Call<'c>,
@@ -32,7 +33,7 @@ pub struct TierUp<'a, 'c> {
 }
 
 impl TierUp<'_, '_> {
-    /// Also moves the mark on.
+    /// How much may be done to get code for the call. It also sets the next threshold.
     #[cold]
     pub fn effort(mut self, evaluation: &mut Evaluation<'_>) -> Effort {
         if !self.policy.loops.has(Loop::Heat) {
@@ -67,8 +68,8 @@ impl TierUp<'_, '_> {
         if probes { Effort::Load } else { Effort::Find }
     }
 
-    /// Code is made for the shapes at hand, so it pays to wait a little for a typical call, or for
-    /// one with the shapes that an earlier run compiled for.
+    /// Code is specialised to this call's shapes, so it pays to wait a little for a typical call,
+    /// or for one with the shapes that an earlier run compiled for.
     fn when_hot(&mut self, price: Price) -> Effort {
         let heat = self.counters.heat;
         self.counters.threshold = heat + heat / 8;
@@ -86,7 +87,8 @@ impl TierUp<'_, '_> {
         }
     }
 
-    /// Loops 2 and 4. Further shapes for code that is loaded have not shown that they will stay.
+    /// Whether loops 2 and 4 expect it to stay hot. They say nothing about new shapes for a
+    /// function that already has code.
     fn stays_hot(&self) -> bool {
         !self.counters.is_loaded
             && (self.counters.is_expected

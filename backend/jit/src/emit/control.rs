@@ -1,4 +1,4 @@
-//! Jumps, returns, and the ways out on a failure.
+//! Jumps, returns, and the exits that report a failure.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, JumpTableData, TrapCode, Value, types};
@@ -165,7 +165,9 @@ impl Emitter<'_> {
                 .cloned()
                 .collect(),
         };
-        self.exits.extend(crate::encode(&serde_bytes::Bytes::new(&crate::encode(&exit))));
+        self.exits.extend(crate::encoding::encode(&serde_bytes::Bytes::new(
+            &crate::encoding::encode(&exit),
+        )));
         let number = self.clif.word(self.exit_count);
         self.exit_count += 1;
         self.clif.set_scratch(&[&[number], details].concat());

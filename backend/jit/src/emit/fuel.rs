@@ -1,8 +1,8 @@
 //! Counting steps.
 //!
 //! Charges are added up while compiling, as *pending* steps, and reach the fuel register only where
-//! paths with different sums meet, at calls, and at failures. So a loop's turn costs one subtraction
-//! and one test, and the count is still exact wherever it can be seen.
+//! paths with different sums meet, at calls, and at failures. So a loop's iteration costs one
+//! subtraction and one test, and the count is still exact wherever it can be seen.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -107,8 +107,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// As [`Emitter::refuel_if_empty`], on the way into `block`. Neither a loop's jump nor a prologue
-    /// has a site, so a failure is placed at the first code that would have run next.
+    /// As [`Emitter::refuel_if_empty`], on the way into `block`. Neither a loop's jump nor a
+    /// prologue has a site, so a failure is placed at the first code that would have run next.
     pub(super) fn refuel_before(&mut self, block: Block) {
         const MAX_BLOCKS: usize = 4;
         let blocks = &self.function.body.blocks;

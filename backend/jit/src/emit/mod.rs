@@ -290,7 +290,8 @@ impl<'a> Emitter<'a> {
         self.clif.builder.switch_to_block(next);
     }
 
-    /// Joins a usual way, which leaves for the block it is given where it cannot go on, and another.
+    /// Writes a fast path and a slow one, and joins their values. The fast path is given the block
+    /// of the slow one, to branch to where it cannot go on.
     fn fast_or_slow<const N: usize>(
         &mut self,
         other_is_rare: bool,

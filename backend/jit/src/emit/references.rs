@@ -1,4 +1,4 @@
-//! Counts, allocation, and the parts of arrays and records as places in memory.
+//! Reference counts, allocation, and the addresses of elements and fields.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, Value};
@@ -190,7 +190,8 @@ impl Emitter<'_> {
         count
     }
 
-    /// Runs `action` on the value's address, if it has one. It may leave early for the block it is given.
+    /// Runs `action` on the value's address, if it has one. It may leave early for the block it is
+    /// given.
     fn if_object(
         &mut self,
         words: &[Value],

@@ -6,8 +6,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use ribo_runtime::interpreter::UNLIMITED_DEPTH;
 
 use super::{Clif, Emitted, WORD, entry_signature};
-use crate::Mode;
 use crate::image::{Helper, Link, Stub};
+use crate::mir::Mode;
 use crate::native::Context;
 
 pub fn emit_stub(

@@ -7,9 +7,8 @@ use ribo_runtime::value::Kind;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Emitter, MEMORY, WORD};
-use crate::Mode;
 use crate::image::Link;
-use crate::mir::{Function, Immediate, Ty};
+use crate::mir::{Function, Immediate, Mode, Ty};
 
 /// A value of the MIR: a payload, after a kind if it is tagged.
 pub(super) type Words = SmallVec<[Value; 2]>;

@@ -5,15 +5,17 @@ use ribo_runtime::{Evaluation, Result};
 
 use super::{EntryKey, Jit};
 use crate::compile::{self, Compiler};
+use crate::encoding::encode;
 use crate::image::{Image, Stub};
 use crate::mir::{FunctionId, Unit};
+use crate::passes;
 use crate::shape::Shape;
 use crate::specialise::specialise;
 use crate::speculation::RangeSpeculation;
-use crate::{encode, passes};
 
 impl Jit {
-    /// The key leaves out the [`RangeSpeculation`], so an image is taken only if `values` win its bet.
+    /// The key leaves out the [`RangeSpeculation`], so an image is taken only if `values` satisfy
+    /// it.
     pub(super) fn cached_image(
         &mut self,
         evaluation: &mut Evaluation<'_>,

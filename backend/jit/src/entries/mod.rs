@@ -13,15 +13,16 @@ use ribo_runtime::limits;
 use ribo_runtime::value::{Kind, LayoutWord, Value};
 use ribo_runtime::{CodeCache, Evaluation, Result, Site, codes};
 
-use crate::Mode;
 use crate::compile::Counts;
 use crate::image::Image;
 use crate::listing::{self, Listing};
+use crate::mir::Mode;
 use crate::native::{self, DynamicCalls, Loaded, MemoTable};
 use crate::shape::{Domain, Shape, Shapes, Walk};
 use crate::speculation::RangeSpeculation;
 
-/// It must be used with one machine only, and inside that machine's evaluations.
+/// Compiles, caches and enters native code. It must be used with one machine only, and inside that
+/// machine's evaluations.
 pub struct Jit {
     shapes: Shapes,
     entries: HashMap<EntryKey, Vec<Entry>>,
@@ -34,7 +35,8 @@ pub struct Jit {
     /// Whether the system has refused a large stack during this evaluation.
     lacks_stack: bool,
     memo_table: MemoTable,
-    /// Carried from one [`Walk`] to the next, since a host calls with the same struct again.
+    /// The last flat record layout that a [`Walk`] matched, kept because a host calls with the same
+    /// struct again.
     flat: Option<(LayoutWord, Shape)>,
     cache: Option<Arc<dyn CodeCache>>,
     /// The machine's setting as a key, since it is as large as the program's list of roots.
@@ -46,7 +48,7 @@ pub struct Jit {
     pub shape_checks: u64,
 }
 
-/// How far to go for code. Each includes those before it.
+/// How much work may be done to get code for a call. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
     /// Among the code that is loaded.
@@ -54,7 +56,8 @@ pub enum Effort {
     /// From the cache.
     Load,
     Compile,
-    /// As `Compile`, for a loop at one of its turns. Its first entry bets that small integers stay so.
+    /// As `Compile`, for a loop that is already running. Its first entry gets a
+    /// [`RangeSpeculation`].
     CompileForOsr,
 }
 
@@ -62,7 +65,7 @@ pub enum Effort {
 pub struct Ready<'a> {
     code: Rc<Loaded>,
     args: &'a mut [Value],
-    /// What it took.
+    /// The level at which the code was obtained.
     pub effort: Effort,
 }
 
@@ -73,7 +76,7 @@ impl Ready<'_> {
     }
 }
 
-/// All that decides an entry's code, besides its arguments.
+/// What an entry is compiled for, besides the shapes of its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct EntryKey {
     function: FuncId,
@@ -226,7 +229,8 @@ impl Jit {
         self.lacks_stack = false;
     }
 
-    /// Loads or compiles the code that then serves every call with arguments from `domain`, if it can.
+    /// Loads or compiles the code that then serves every call with arguments from `domain`, if it
+    /// can.
     pub fn prepare(
         &mut self,
         evaluation: &mut Evaluation<'_>,
@@ -300,8 +304,8 @@ impl Jit {
         shapes
     }
 
-    /// Loads or compiles an entry. Only the end of the evaluation's time is a failure: whatever else
-    /// prevents code, the interpreter may still be able to run the call.
+    /// Loads or compiles an entry. Only the end of the evaluation's time is a failure: whatever
+    /// else prevents code, the interpreter may still be able to run the call.
     fn provide(
         &mut self,
         evaluation: &mut Evaluation<'_>,

@@ -1,4 +1,5 @@
-//! The MIR as text. Variables and blocks are numbered as they appear, so that equal code reads alike.
+//! The MIR as text. Variables and blocks are numbered as they appear, so that equal code reads
+//! alike.
 
 use std::fmt;
 

@@ -68,7 +68,7 @@ impl Loop {
         self.ranks.binary_search(&cfg.rank(block)).is_ok()
     }
 
-    /// Whether it is expected to go round, unlike the slow turns before a loop without checks.
+    /// Whether it is expected to iterate, unlike the slow original that `version_loops` leaves.
     pub fn is_hot(&self, body: &Body, cfg: &Cfg) -> bool {
         !self.latches(cfg).chain([self.header]).any(|block| is_cold(body, block))
     }

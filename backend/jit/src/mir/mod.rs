@@ -1,8 +1,8 @@
 //! The MIR: typed SSA, in which every representation and every cost is explicit.
 //!
 //! It starts out functional. An update gives a new value, loads are pure, and nothing counts
-//! references, so the early passes need no alias analysis. The `ownership` pass then adds the counts,
-//! and `stores` turns updates into tests and writes in place.
+//! references, so the early passes need no alias analysis. The `ownership` pass then adds retains
+//! and releases, and `lower_updates` turns updates into uniqueness tests and stores.
 
 mod display;
 mod loops;
@@ -16,16 +16,15 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use ribo_runtime::Site;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{self, SiteId, Var};
 use ribo_runtime::value::{Class, Kind};
+use ribo_runtime::{Limits, Site};
 
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
 pub use self::op::{Conversion, Failure, FloatOp, IntOp, MemoPart, Op, OperandKinds, Part, Update};
 pub use self::writer::Writer;
-use crate::Mode;
 
 pub type Body = ssa::Body<Op, VarData>;
 pub type Inst = ssa::Inst<Op>;
@@ -37,6 +36,23 @@ pub struct Unit {
     pub mode: Mode,
 }
 
+/// Which limits the code enforces. Without any, it only guards the stack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Mode {
+    /// Also for a timeout, since the clock is read when fuel runs out.
+    pub counts_steps: bool,
+    pub limits_depth: bool,
+}
+
+impl From<Limits> for Mode {
+    fn from(limits: Limits) -> Self {
+        Self {
+            counts_steps: limits.steps.is_some() || limits.timeout.is_some(),
+            limits_depth: limits.depth.is_some(),
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Function {
     pub body: Body,
@@ -45,7 +61,8 @@ pub struct Function {
     pub origin: Site,
     /// Whether its failures may be contained, so that it must release what it holds as it fails.
     pub is_caught: bool,
-    /// The owned variables that a block's parameter borrows from, and so may take counts of unseen.
+    /// The owned variables that a block parameter borrows from. A retain of that parameter may make
+    /// any of them shared.
     pub lenders: Vec<Var>,
     /// Whether counts are explicit and updates have become stores, so that order matters.
     pub is_imperative: bool,
@@ -61,7 +78,7 @@ entity_impl!(FunctionId, "f");
 pub struct VarData {
     pub ty: Ty,
     pub value: Option<Immediate>,
-    /// For a parameter that is always a record of one record type.
+    /// The type of a parameter that is always a record of that one type.
     pub record_type: Option<RecordTypeId>,
 }
 

@@ -15,8 +15,8 @@ use super::{FunctionId, Inst, RecordTypeId};
 /// The kind of each operand, or `None` where it is tagged.
 pub type OperandKinds = Arc<[Option<Kind>]>;
 
-/// An instruction that can fail leaves the function at once, releasing nothing. Only as an exit with
-/// two targets does it go on after a failure, and only after one that can be contained.
+/// An instruction that can fail leaves the function at once, releasing nothing. Only as an exit
+/// with two targets does it go on after a failure, and only after one that can be contained.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Int(IntOp),
@@ -44,11 +44,12 @@ pub enum Op {
 
     /// `(array)`
     Len,
-    /// `(record)`: the stamp of its class.
+    /// `(record)`: the stamp of its class, a 32-bit hash that serves as its type tag.
     Stamp,
     /// `(parent, index?)`, which must have that part.
     Load(Part),
-    /// A `Load` that gives a count: moved out of a unique parent, and otherwise a new one.
+    /// A `Load` that gives an owned reference: it is moved out of a unique parent, and otherwise
+    /// retained.
     Take(Part),
     New(RecordTypeId),
     /// `(stamp, the fields of each record type…)`: a `New` of the record type that has the stamp.
@@ -69,7 +70,8 @@ pub enum Op {
     /// -1, 0 or 1.
     TextOrder,
     TextConcat,
-    /// `(dict, key)`: the entry's slot, or -1. It `is_packed` if all its keys are of the key's kind.
+    /// `(dict, key)`: the entry's slot, or -1. It `is_packed` if all its keys are of the key's
+    /// kind.
     DictFind {
         key: Option<Kind>,
         is_packed: bool,
@@ -80,7 +82,7 @@ pub enum Op {
         value: Kind,
     },
 
-    /// The number of addresses at which so many bytes lie within the linear memory.
+    /// The number of addresses at which an access of so many bytes lies within the linear memory.
     MemoryStarts(u8),
     /// `(address)`, of so many bytes.
     MemoryLoad(u8),
@@ -118,7 +120,7 @@ pub enum Op {
     Checkpoint,
     /// The steps taken so far.
     Steps,
-    /// Reads what is remembered of the constant that this closure class computes.
+    /// Reads the memo of the constant that this closure class computes.
     LoadMemo(Arc<Class>, MemoPart),
     /// `(value, steps)`
     StoreMemo(Arc<Class>, Option<Kind>),
@@ -286,7 +288,8 @@ impl Op {
         if let Op::Call(callee) | Op::TailCall(callee) = self { Some(*callee) } else { None }
     }
 
-    /// Whether it takes over a count of its argument. Calls and jumps depend on their targets.
+    /// Whether it takes ownership of this argument. For calls and jumps that depends on their
+    /// targets.
     pub fn consumes(&self, index: usize) -> bool {
         use Op::*;
         match self {
@@ -308,7 +311,7 @@ impl Op {
             | Op::TextConcat
             | Op::DictPut { .. } => index == 0,
             Op::Runtime { operation, .. } => index == 0 && operation.updates_first(),
-            // The callee is unknown, and may.
+            // The callee is unknown, so it may update any argument.
             Op::Prepare { .. } => true,
             _ => false,
         }

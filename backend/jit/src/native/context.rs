@@ -1,4 +1,5 @@
-//! What native code keeps in its pinned register, and the way in.
+//! The context that native code keeps in its pinned register, and the call from Rust into native
+//! code.
 
 use std::mem::{ManuallyDrop, offset_of};
 use std::ptr;
@@ -46,7 +47,8 @@ pub struct Context {
     memory_starts: [u64; 2],
     /// Arguments and results that do not travel in registers.
     pub(super) scratch: [u64; 5],
-    /// Where an entry point of the library leaves a fault, until the code that called it reports it.
+    /// Where an entry point of the library leaves a fault, until the code that called it reports
+    /// it.
     pub(super) library_fault: Option<Fault>,
 
     pub(super) evaluation: *mut Evaluation<'static>,
@@ -70,7 +72,7 @@ pub enum Status {
     Stopped,
 }
 
-/// What is remembered of a constant. Native code reads it directly.
+/// The memoised value of a constant, and the steps that it took. Native code reads it directly.
 #[derive(Default)]
 #[repr(C)]
 pub struct MemoSlot {

@@ -1,4 +1,5 @@
-//! What native code calls. Each helper is a thin door to the runtime's one definition of its job.
+//! The runtime functions that native code calls. Each only converts its arguments, and calls the
+//! runtime's one definition of the operation.
 //!
 //! Every helper trusts its caller, which is generated code: the context is the live one, and each
 //! payload is of the kind that goes with it. A helper that gives a reference gives zero on failure,
@@ -70,7 +71,7 @@ impl Context {
         }
     }
 
-    /// The result, or `failed` with the fault kept.
+    /// Gives the result, or stores the fault in the context and gives `failed`.
     #[inline]
     fn or<T>(&mut self, failed: T, result: Result<T>) -> T {
         result.unwrap_or_else(|fault| {
@@ -96,7 +97,7 @@ impl Context {
     }
 }
 
-/// A payload, with its count, as the view that its kind has.
+/// Takes over a reference from native code, as the view for its kind.
 ///
 /// # Safety
 /// As for [`Value::from_raw`].
@@ -293,14 +294,15 @@ unsafe extern "C" fn store_memo(
     bits: u64,
     steps: u64,
 ) {
-    // SAFETY: native code gives up its count. The cell is one of the JIT's, which outlives the call.
+    // SAFETY: native code gives up its count. The cell is one of the JIT's, which outlives the
+    // call.
     unsafe {
         *cell = MemoSlot { is_known: true, steps, value: Value::from_raw(kind(value_kind), bits) };
         (*context.jit).memo_table().filled.push(cell);
     }
 }
 
-/// One, or zero on failure.
+/// Tests the step budget and the clock. Gives one, or zero on failure.
 extern "C" fn refuel(context: &mut Context) -> u64 {
     let refuelled = context.metered(|evaluation| evaluation.meter.refuel());
     context.or(0, refuelled.map(|()| 1))

@@ -37,11 +37,11 @@ struct Kept {
     exits: Vec<Arc<Box<[u8]>>>,
 }
 
-/// The constants that have been evaluated, which all of a machine's code shares.
+/// The slots of memoised constants, which all of a machine's code shares.
 #[derive(Default)]
 pub struct MemoTable {
     all: HashMap<Arc<Class>, Box<UnsafeCell<MemoSlot>>>,
-    /// Those that this evaluation has filled, so that a call pays for no others.
+    /// The slots that this evaluation has filled, so that its end need not visit the others.
     pub(super) filled: Vec<*mut MemoSlot>,
 }
 
@@ -57,6 +57,7 @@ impl MemoTable {
 const ALIGNMENT: usize = 64;
 /// What Cranelift reserves after a function for each of its calls on Arm, in case one is far.
 const VENEER_BYTES: usize = 24;
+/// The address of the one symbol that every link is an offset from.
 const MIDDLE: u64 = 1 << 63;
 
 impl Loaded {

@@ -70,7 +70,8 @@ fn quotient(write: &mut Writer<'_>, dividend: Var, range: Dividend, divisor: u64
     }
 }
 
-/// The bits of 2^(64 + shift) / divisor, rounded up, with the least shift that is exact for 63 bits.
+/// The bits of 2^(64 + shift) / divisor, rounded up, with the least shift that is exact for 63
+/// bits.
 fn reciprocal(divisor: u64) -> (i64, i64) {
     let candidates =
         (0..63).map(|shift| ((1_u128 << (64 + shift)).div_ceil(divisor.into()), shift));

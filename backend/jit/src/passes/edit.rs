@@ -101,7 +101,8 @@ pub fn split_block(body: &mut Body, at: Position) -> Block {
     rest
 }
 
-/// Puts an empty block on an edge of an exit with several targets, so that the target can gain others.
+/// Puts an empty block on an edge of an exit with several targets, so that the target can gain
+/// others.
 pub fn split_edge(function: &mut Function, from: Block, index: usize) -> Block {
     let edge = function.body.add_block();
     let target = std::mem::replace(&mut function.body.blocks[from].targets[index], edge);

@@ -1,5 +1,5 @@
-//! Unboxing of constructed product results: a function that returns a fresh tuple, `Option` or small
-//! struct returns its fields in registers, if its callers only take the record apart.
+//! Unboxing of constructed product results: a function that returns a fresh tuple, `Option` or
+//! small struct returns its fields in registers, if its callers only take the record apart.
 //!
 //! ```text
 //! f: p = new Pair a, b        f: return a, b
@@ -78,7 +78,8 @@ pub fn run(unit: &mut Unit, id: FunctionId, callers: &[FunctionId]) -> Vec<Funct
     [id].into_iter().chain(callers.iter().copied().filter(|&caller| caller != id)).collect()
 }
 
-/// The record types that the function returns, if it makes each itself or has it from a call of itself.
+/// The record types that the function returns, if it makes each itself or has it from a call of
+/// itself.
 fn returned_record_types(function: &Function, id: FunctionId) -> Option<RecordTypes> {
     if function.results != [Ty::Record] {
         return None;

@@ -28,8 +28,9 @@ const FULL: usize = 3000;
 const UNROLLED: usize = 100;
 /// The most instructions of a base case, and of the test for it, that are copied to a call.
 const BASE_CASE: usize = 6;
-/// A chain of only calls copies its end once for each link. So in all, this many instructions are
-/// copied, and so many more for each that the unit has; after that, only small callees.
+/// In a chain of functions with one caller each, the last is copied once for each link. So inlining
+/// has a budget of this many instructions, and so many more for each in the unit. Once that is
+/// spent, only small callees are inlined.
 const BASE_BUDGET: usize = 100_000;
 const BUDGET_PER_INSTRUCTION: usize = 8;
 

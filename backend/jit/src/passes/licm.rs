@@ -45,7 +45,8 @@ fn move_invariants(
             candidates.push(inst);
         }
     }
-    // A comparison folds into its branch, and a small offset into an address: neither is worth a register.
+    // A comparison folds into its branch, and a small offset into an address. Hoisting either would
+    // only take up a register.
     let mut moves = SecondaryMap::<Var, bool>::new();
     for inst in candidates.iter().rev() {
         let is_free = matches!(inst.op, Op::Compare(_) | Op::FloatCompare(_))

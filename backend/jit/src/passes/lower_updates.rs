@@ -1,5 +1,6 @@
-//! Copy-on-write lowering: each functional update becomes a test for uniqueness, which copies a shared
-//! object, and a store. An object that was just made or updated, and not retained since, needs no test.
+//! Copy-on-write lowering: each functional update becomes a test for uniqueness, which copies a
+//! shared object, and a store. An object that was just made or updated, and not retained since,
+//! needs no test.
 //!
 //! ```text
 //! b = update([]) a, 0, x        b = unique a
@@ -102,7 +103,7 @@ fn store(write: &mut Writer<'_>, update: &Update, root: Var, mut operands: &[Var
     let locations: Vec<_> =
         update.replaced.iter().map(|&part| (part, location(parent, part))).collect();
     for ((part, location), &value) in locations.into_iter().zip(operands) {
-        // The old value may be a hole, which is released as a short text is: not at all.
+        // The old value may be a hole. With the type `Text`, its release first tests for a pointer.
         let old = write
             .function
             .ty(value)

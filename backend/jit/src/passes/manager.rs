@@ -51,7 +51,8 @@ impl<'a> PassManager<'a> {
         self.finished(id, "simplify", true)
     }
 
-    /// Ends a pass over a function. One that needs the whole unit is run by hand, and then calls this.
+    /// Ends a pass over a function. One that needs the whole unit is run by hand, and then calls
+    /// this.
     pub fn finished(&mut self, id: FunctionId, pass: &str, changed: bool) -> Result<()> {
         if cfg!(debug_assertions)
             && changed

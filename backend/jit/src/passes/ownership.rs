@@ -1,11 +1,11 @@
 //! Borrow inference and the insertion of reference counts, with as few changes of them as the
 //! program allows.
 //!
-//! A variable is *owned*, and released or moved at its last use; or *borrowed* from an owned one that
-//! it was loaded from, which then lives as long as it does; or *lent* by the caller or the program,
-//! which costs nothing. A parameter is lent unless it is stored, returned or updated, as in "Counting
-//! Immutable Beans" (Ullrich and de Moura). A part that is to be updated is taken out of its parent
-//! where that is the slot's last read.
+//! A variable is *owned*, and released or moved at its last use; or *borrowed* from an owned one
+//! that it was loaded from, which then lives as long as it does; or *lent* by the caller or the
+//! program, which costs nothing. A parameter is lent unless it is stored, returned or updated, as
+//! in "Counting Immutable Beans" (Ullrich and de Moura). A part that is to be updated is taken out
+//! of its parent where that is the slot's last read.
 //!
 //! ```text
 //! row = load[] m, i               row = take[] m, i
@@ -88,7 +88,7 @@ fn demands(function: &Function, cfg: &Cfg, params: &Demands) -> SecondaryMap<Var
                 for (index, &arg) in
                     inst.args.iter().enumerate().filter(|&(_, &arg)| function.is_counted(arg))
                 {
-                    // What holds a value that is updated must give up its count too.
+                    // A value can be unique only if what holds it is owned too.
                     let is_updated = inst
                         .results
                         .first()
@@ -146,7 +146,8 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
     let adds_one = |body: &Body, inst: &Inst| {
         inst.op == Op::Int(IntOp::Add) && body.vars[inst.args[1]].value == Some(Immediate::Bits(1))
     };
-    // A hole is released as a short text is.
+    // The extra reads may find a hole. With the type `Text`, their release first tests for a
+    // pointer.
     let maybe_hole = VarData { ty: Ty::Text, value: None, record_type: None };
     let last = last_reads(&mut function.body, &cfg, |_, part| wanted[part], adds_one, maybe_hole);
     let demands = demands(function, &cfg, params);

@@ -1,8 +1,8 @@
 //! Value range propagation: finds an interval for each integer, narrowed by the branches and guards
 //! that dominate each use.
 //!
-//! It removes the bounds checks and overflow checks that cannot fail, and picks the cheapest form of
-//! each division that the signs and the low bits allow. In `for i in 0..a.len()`:
+//! It removes the bounds checks and overflow checks that cannot fail, and picks the cheapest form
+//! of each division that the signs and the low bits allow. In `for i in 0..a.len()`:
 //!
 //! ```text
 //! ok = ult i, len        x = load[] a, i

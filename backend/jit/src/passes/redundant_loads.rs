@@ -1,5 +1,5 @@
-//! Redundant load elimination and store-to-load forwarding. A repeated test that a child is unique is
-//! removed in the same way.
+//! Redundant load elimination and store-to-load forwarding. A repeated test that a child is unique
+//! is removed in the same way.
 //!
 //! ```text
 //! store[] a, i, x        store[] a, i, x
@@ -7,7 +7,8 @@
 //! z = add y, 1
 //! ```
 //!
-//! It is a forward analysis of the available values, which uses [`AliasAnalysis`] for what a store kills.
+//! It is a forward analysis of the available values, which uses [`AliasAnalysis`] for what a store
+//! kills.
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Var};
@@ -65,7 +66,8 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                     invalidate(&aliasing, &mut available, inst);
                     let value = match inst.op {
                         Op::Load(_) | Op::UniqueChild(_) => inst.results.first().copied(),
-                        // A stored reference has a root of its own, which must not be mixed with this one.
+                        // A stored reference has a root of its own, which must not be mixed with
+                        // this one.
                         Op::Store(_) => inst
                             .args
                             .last()
@@ -91,7 +93,8 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     true
 }
 
-/// What a store replaces is loaded as a text, and any reference that is at hand will do for it.
+/// The old value at a store is loaded with the type `Text`, only to be released. An available
+/// reference of any type serves for that.
 fn is_same_word(available: Ty, wanted: Ty) -> bool {
     available == wanted || (wanted == Ty::Text && matches!(available, Ty::Array | Ty::Record))
 }

@@ -11,8 +11,9 @@
 //! store[] a, j, v1
 //! ```
 //!
-//! The release of a record whose type is known becomes a `DropRecord`, which frees it inline. Fields
-//! that were retained just before then take over the record's references, with no change of count.
+//! The release of a record whose type is known becomes a `DropRecord`, which frees it inline.
+//! Fields that were retained just before then take over the record's references, with no change of
+//! count.
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
@@ -38,7 +39,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
 }
 
 struct Optimiser<'a> {
-    /// The record type that a record has shown itself to have, from each position on.
+    /// The type that a record is known to have, from each position on.
     record_types: SecondaryMap<Var, SmallVec<[(Position, RecordTypeId); 1]>>,
     /// The record and the slot that each field was loaded from, until a store may have changed it.
     fields: SecondaryMap<Var, Option<(Var, u32)>>,
@@ -49,7 +50,7 @@ impl Optimiser<'_> {
     fn visit(&mut self, function: &mut Function, tables: &Tables, block: Block) {
         let is_hot = !is_cold(&function.body, block);
         let mut kept = Vec::<Inst>::new();
-        // The counts that were taken and that nothing has relied on yet, and the fields loaded here.
+        // The retains that nothing has depended on yet, and the fields that this block has loaded.
         let (mut taken, mut loaded) = (Vec::<Var>::new(), Vec::<Var>::new());
         for (index, mut inst) in
             std::mem::take(&mut function.body.blocks[block].insts).into_iter().enumerate()
@@ -89,7 +90,8 @@ impl Optimiser<'_> {
                 }
                 Op::New(record_type) => self.note_record_type(inst.results[0], at, record_type),
                 Op::Store(_) => loaded.clear(),
-                // An array is neither a record nor one of its own elements, so their counts do not matter.
+                // An array is neither a record nor one of its own elements, so their counts do not
+                // matter.
                 Op::Unique if function.ty(inst.args[0]) == Ty::Array => {
                     let is_element = |var: Var| {
                         kept.iter().any(|load| {

@@ -1,13 +1,14 @@
-//! Reuse analysis: a new record that copies fields of a dying one becomes an update of that one, which
-//! is done in place if it is unique.
+//! Reuse analysis: a new record that copies fields of a dying one becomes an update of that one,
+//! which is done in place if it is unique.
 //!
 //! ```text
 //! x = load.x p              q = update(.y) p, 7
 //! q = new Point x, 7   =>
 //! ```
 //!
-//! Nested updates are then fused. One whose result only goes back where its target came from becomes
-//! a single update with a path, so `a[i].y = 7` tests two reference counts and makes one store.
+//! Nested updates are then fused. One whose result only goes back where its target came from
+//! becomes a single update with a path, so `a[i].y = 7` tests two reference counts and makes one
+//! store.
 //!
 //! See "Perceus: Garbage Free Reference Counting with Reuse" (Reinking, Xie, de Moura and Leijen).
 
@@ -71,7 +72,8 @@ fn reuse_records(function: &mut Function, tables: &Tables) -> HashSet<Var> {
             Op::Load(_) | Op::Stamp => reaches(at, user),
             _ => reaches(at, user) || reaches(user, at),
         };
-        // A record that stays where it was loaded from is shared, and a new one is cheaper than a copy.
+        // A record that stays where it was loaded from is shared, and a new one is cheaper than a
+        // copy.
         let is_put_back = || {
             uses[inst.results[0]].iter().any(|&user| {
                 matches!(body.inst(user).op, Op::Update(_) | Op::New(_) | Op::DictPut { .. })
@@ -104,7 +106,8 @@ fn reuse_records(function: &mut Function, tables: &Tables) -> HashSet<Var> {
     reused
 }
 
-/// Whether two references were loaded from one place. `simplify` lets their fields stand for each other.
+/// Whether two references were loaded from the same slot. `simplify` may have mixed up their
+/// fields.
 fn is_same_place(definitions: &Definitions<'_>, a: Var, b: Var) -> bool {
     a == b
         || definitions.get(a).zip(definitions.get(b)).is_some_and(|(a, b)| {
@@ -242,7 +245,8 @@ impl<'a> Finder<'a> {
                     .take(MAX_USES)
                     .map(|&user| self.function.body.inst(user));
                 let mut reads = reads.filter(|read| read.op == inst.op).map(|read| read.results[0]);
-                // A path may lead through any element, so none of them could be taken out.
+                // An update with a path reads its whole parent, so `ownership` could then take no
+                // element out of it.
                 let must_be_taken = |read: Var| {
                     self.gives_up_a_part(read)
                         || (read != value

@@ -1,5 +1,5 @@
-//! Loop rotation: a loop's test moves from its top to its bottom, so that an iteration takes one jump
-//! rather than two.
+//! Loop rotation: a loop's test moves from its top to its bottom, so that an iteration takes one
+//! jump rather than two.
 //!
 //! ```text
 //! while n > 1 {         if n > 1 {
@@ -13,7 +13,7 @@ use ribo_runtime::ssa::Cfg;
 use super::edit::{Cloner, block_size, split_edge};
 use crate::mir::{Function, Loops, Op, Tables};
 
-/// The most instructions of a test that are copied for the first turn.
+/// The most instructions of a test that are copied for the first iteration.
 const MAX_COPIED: usize = 12;
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {

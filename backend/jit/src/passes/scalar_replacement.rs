@@ -8,8 +8,9 @@
 //!   v = load.x q                v = load.x q
 //! ```
 //!
-//! `simplify` then forwards `qx` to the load and drops the record, or `sink` moves it to where it is
-//! really needed. A parameter that may be one of several variants also gets a parameter for its stamp.
+//! `simplify` then forwards `qx` to the load and drops the record, or `sink` moves it to where it
+//! is really needed. A parameter that may be one of several variants also gets a parameter for its
+//! stamp.
 
 use std::collections::BTreeSet;
 
@@ -131,7 +132,8 @@ pub fn take_apart(
     parts
 }
 
-/// A value for a field of a record type that the record does not have. It is never read, but is counted.
+/// A value for a field of a record type that the record does not have. It is never read, but is
+/// counted.
 fn placeholder(write: &mut Writer<'_>, tables: &mut Tables, ty: Ty) -> Var {
     match ty {
         Ty::Text => write.function.bits_of(ty, HOLE),
@@ -186,7 +188,7 @@ fn choose(
                     _ => is_possible = false,
                 }
             }
-            let (mut is_read, mut is_needed_each_turn) = (false, false);
+            let (mut is_read, mut is_needed_each_iteration) = (false, false);
             for &user in &uses[param] {
                 let inst = body.inst(user);
                 let passed_to = || {
@@ -199,12 +201,12 @@ fn choose(
                     || (inst.op == Op::Jump
                         && passed_to().all(|(_, next)| chosen.contains_key(next)));
                 is_read |= only_reads;
-                is_needed_each_turn |= !only_reads
+                is_needed_each_iteration |= !only_reads
                     && enclosing_loop.is_some_and(|the_loop| the_loop.contains(cfg, user.block));
             }
             if !is_possible
                 || !is_read
-                || is_needed_each_turn
+                || is_needed_each_iteration
                 || !are_distinct(tables, &record_types)
                 || part_types(tables, &record_types).len() > MAX_FIELDS
             {

@@ -7,8 +7,8 @@
 //!   return p                    return p
 //! ```
 //!
-//! It also lowers what scalar replacement left: a `OneOf` becomes a branch on its stamp, and a record
-//! without fields becomes a constant.
+//! It also lowers what scalar replacement left: a `OneOf` becomes a branch on its stamp, and a
+//! record without fields becomes a constant.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
@@ -51,8 +51,8 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     true
 }
 
-/// Moves each `wanted` instruction into the blocks that use its result, if none of them is in a deeper
-/// loop and none comes after another.
+/// Moves each `wanted` instruction into the blocks that use its result, if none of them is in a
+/// deeper loop and none comes after another.
 pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
     let cfg = Cfg::new(&function.body);
     let (loops, mut users) = (Loops::new(&cfg), SecondaryMap::<Var, Vec<Block>>::new());

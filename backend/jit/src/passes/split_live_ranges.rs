@@ -8,9 +8,9 @@
 //!                          }
 //! ```
 //!
-//! The register allocator weighs a value by its uses over its whole live range. One that lives through
-//! a large function would be reloaded in every iteration of a small loop, and a copy made just before
-//! the loop is not.
+//! The register allocator weighs a value by its uses over its whole live range. One that lives
+//! through a large function would be reloaded in every iteration of a small loop, and a copy made
+//! just before the loop is not.
 
 use cranelift_entity::SecondaryMap;
 use foldhash::fast::RandomState;

@@ -9,8 +9,8 @@
 //!                                   jump n - 2 -> head
 //! ```
 //!
-//! [`demote`] makes plain calls of the tail calls that can lead to no cycle. A plain call may lend its
-//! arguments, while a true tail call is a jump, for which the callee must own them all.
+//! [`demote`] makes plain calls of the tail calls that can lead to no cycle. A plain call may lend
+//! its arguments, while a true tail call is a jump, for which the callee must own them all.
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Position, SiteId, Vars};

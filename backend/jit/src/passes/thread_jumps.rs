@@ -1,6 +1,7 @@
 //! Jump threading: a jump whose arguments decide the branch in its target goes straight past it.
 //!
-//! This is what turns `a && b`, a loop's exit signal or a short-lived `Option` back into control flow.
+//! This is what turns `a && b`, a loop's exit signal or a short-lived `Option` back into control
+//! flow.
 //!
 //! ```text
 //! b1:                         b1:

@@ -1,5 +1,5 @@
-//! Loop vectorisation: a simple counted loop gets a vector loop ahead of it, and stays as the epilogue
-//! for the few elements that are left.
+//! Loop vectorisation: a simple counted loop gets a vector loop ahead of it, and stays as the
+//! epilogue for the few elements that are left.
 //!
 //! ```text
 //! while i < n {                while i + 2 <= n { sums += a[i..i + 2]; i += 2 }
@@ -7,9 +7,9 @@
 //! }                            while i < n { sum += a[i]; i += 1 }
 //! ```
 //!
-//! Each lane computes just what its iteration would have, so the results are the same bits. A sum of
-//! floats therefore still adds its terms one by one, and what has no vector form is done once a lane.
-//! Both pay only in a loop that divides, which is slow enough to hide the rest.
+//! Each lane computes just what its iteration would have, so the results are the same bits. A sum
+//! of floats therefore still adds its terms one by one, and what has no vector form is done once a
+//! lane. Both pay only in a loop that divides, which is slow enough to hide the rest.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
@@ -21,7 +21,7 @@ use super::edit::{Definitions, block_like};
 use crate::mir::{FloatOp, Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer};
 
 const VECTOR_BYTES: i64 = 16;
-/// How many vectors one turn does, unless it divides.
+/// How many vectors one iteration does, unless it divides.
 const UNROLLED: i64 = 4;
 const MAX_INSTRUCTIONS: usize = 40;
 
@@ -51,7 +51,7 @@ struct Plan {
     entries: Vec<Block>,
     /// Its position among the header's parameters.
     counter: usize,
-    /// Each of the other parameters is a sum, to which this variable is added every turn.
+    /// Each of the other parameters is a sum, to which this variable is added every iteration.
     sums: Vec<(usize, Var)>,
     limit: Var,
     includes_limit: bool,
@@ -150,17 +150,17 @@ impl Analysis<'_> {
         let sums_fit =
             plan.sums.iter().all(|(_, added)| plan.lanes == 2 && plan.vectors.contains(added));
         let pays = plan.lanes > 0 && (divides || !is_mixed) && plan.work.len() <= MAX_INSTRUCTIONS;
-        (sums_fit && pays && self.turns_are_independent(&plan.work)).then_some(plan)
+        (sums_fit && pays && self.iterations_are_independent(&plan.work)).then_some(plan)
     }
 
     /// A plan without its work, if the loop counts up by one and otherwise carries only sums.
     fn counted_loop(&self, the_loop: &Loop) -> Option<Plan> {
-        let &[header, turn] = &the_loop.blocks[..] else { return None };
-        let (head, body) = (&self.function.body.blocks[header], &self.function.body.blocks[turn]);
+        let &[header, latch] = &the_loop.blocks[..] else { return None };
+        let (head, body) = (&self.function.body.blocks[header], &self.function.body.blocks[latch]);
         let test = self
             .definitions
             .get(*head.exit().args.first()?)
-            .filter(|_| head.exit().op == Op::Branch && head.targets[0] == turn)?;
+            .filter(|_| head.exit().op == Op::Branch && head.targets[0] == latch)?;
         let includes_limit = match test.op {
             Op::Compare(IntCC::SignedLessThan) => false,
             Op::Compare(IntCC::SignedLessThanOrEqual) => true,
@@ -192,7 +192,7 @@ impl Analysis<'_> {
                 .predecessors(header)
                 .iter()
                 .copied()
-                .filter(|&from| from != turn)
+                .filter(|&from| from != latch)
                 .collect(),
             counter,
             sums: sums.collect::<Option<_>>()?,
@@ -206,8 +206,8 @@ impl Analysis<'_> {
         })
     }
 
-    /// Whether no turn touches an element that another stores to.
-    fn turns_are_independent(&self, work: &[Inst]) -> bool {
+    /// Whether no iteration touches an element that another stores to.
+    fn iterations_are_independent(&self, work: &[Inst]) -> bool {
         let locations = || {
             work.iter().filter_map(|inst| Some((inst, self.aliasing.location(inst, |var| var)?)))
         };
@@ -253,7 +253,7 @@ impl Plan {
 
         let last_start =
             write.int_with(IntOp::Sub, self.limit, stride - i64::from(self.includes_limit));
-        let (zero, turn) = (write.function.int(0), write.function.body.add_block());
+        let (zero, latch) = (write.function.int(0), write.function.body.add_block());
         let mut initial = firsts.clone();
         for &(index, _) in self
             .sums
@@ -265,11 +265,11 @@ impl Plan {
         }
         let mut carried: Vars = initial
             .iter()
-            .map(|&value| write.function.param(turn, write.function.ty(value)))
+            .map(|&value| write.function.param(latch, write.function.ty(value)))
             .collect();
-        write.jump(turn, &initial);
+        write.jump(latch, &initial);
 
-        write.block = turn;
+        write.block = latch;
         (0..self.unrolled)
             .for_each(|vector| self.write_vector(&mut write, vector * self.lanes, &mut carried));
         if self.steps > 0 {
@@ -279,7 +279,7 @@ impl Plan {
         let has_more =
             write.compare(IntCC::SignedLessThanOrEqual, carried[self.counter], last_start);
         let [again, done] = write.branch(has_more);
-        write.function.writer(again, SiteId::default()).jump(turn, &carried);
+        write.function.writer(again, SiteId::default()).jump(latch, &carried);
 
         write.block = done;
         for sum in carried.iter_mut() {

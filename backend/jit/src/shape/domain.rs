@@ -1,4 +1,4 @@
-//! The shapes of arguments that are not at hand yet, from what a host says they will be.
+//! The shapes of future arguments, from what a host declares that they will be.
 //!
 //! Nothing here is trusted: code for these shapes is entered only with values that fit them.
 

@@ -1,8 +1,8 @@
 //! Shapes: what is known of a value before the program runs.
 //!
 //! A shape is a set of kinds, with a shape for an array's elements and for each field of each class
-//! that a record may have. Shapes may be cyclic, which is how they describe trees and lists. They are
-//! sound all the way down, so code that is specialised to one never tests what it loads.
+//! that a record may have. Shapes may be cyclic, which is how they describe trees and lists. They
+//! are sound all the way down, so code that is specialised to one never tests what it loads.
 //!
 //! An array whose elements have one kind is packed; see [`ribo_runtime::value::Array`].
 
@@ -59,7 +59,7 @@ pub struct Shapes {
     folds: HashMap<(Shape, bool), Shape>,
     /// The cyclic shapes made so far, so that equal ones can share a number.
     cyclic: Vec<Shape>,
-    /// What the current join may still make before it gives up on precision.
+    /// How many more nodes the current join may make before it falls back to `ANY`.
     nodes_left: usize,
 }
 
@@ -188,10 +188,11 @@ impl Shapes {
                 self[shape].children().map(|child| seen.insert_full(child).0).collect();
             nodes.push((self[shape].kinds.0, classes, children));
         }
-        crate::encode(&(roots, nodes))
+        crate::encoding::encode(&(roots, nodes))
     }
 
-    /// Whether `judge` accepts each pair of corresponding shapes. With `None` it asks for their parts.
+    /// Whether `judge` accepts each pair of corresponding shapes. With `None` it asks for their
+    /// parts.
     fn all_pairs(&self, a: Shape, b: Shape, judge: impl Fn(Shape, Shape) -> Option<bool>) -> bool {
         let (mut seen, mut pending) = (HashSet::default(), vec![(a, b)]);
         while let Some((a, b)) = pending.pop() {

@@ -1,4 +1,5 @@
-//! The shapes of actual values: of constants, and of the arguments that native code is entered with.
+//! The shapes of actual values: of constants, and of the arguments that native code is entered
+//! with.
 
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::limits;
@@ -9,7 +10,8 @@ use ribo_stack::recurse;
 
 use super::{Kinds, Shape, Shapes};
 
-/// Shared objects that a walk has seen, by address.
+/// The state of one walk over values. It notes shared objects by address, so that each is read
+/// once.
 #[derive(Default)]
 pub struct Walk {
     fitting: HashSet<(u64, Shape)>,
@@ -53,8 +55,9 @@ pub fn are_small(values: &[Value], mut limit: u64) -> bool {
 }
 
 impl Walk {
-    /// Goes down one level, unless the stack for that would pass the memory limit: a level takes
-    /// thirty times what a list's link does. The value then counts as having any shape.
+    /// Runs `level` one level deeper, or gives `None` if the stack for that would pass the memory
+    /// limit. A level takes thirty times the memory of a list's node, so a long list could. The
+    /// value then counts as having any shape.
     #[inline(always)]
     fn descend<T>(&mut self, level: impl FnOnce(&mut Self) -> T) -> Option<T> {
         const LEVEL_BYTES: usize = 768;
@@ -124,7 +127,8 @@ impl Shapes {
                 || parts(array).all(|part| self.part_fits(&part, element, walk)))
     }
 
-    /// Spares the rows of a table all but a look at their layout.
+    /// As [`Shapes::fits`], with a fast path for the rows of a table, which all have one flat
+    /// layout.
     #[inline(always)]
     fn part_fits(&self, part: &Value, shape: Shape, walk: &mut Walk) -> bool {
         let is_known = walk.knows_layout(part, shape);
@@ -201,7 +205,8 @@ impl Shapes {
         let mut element = match array.storage() {
             _ if array.capacity() == 0 => Shape::NEVER,
             Storage::Packed(kind) => Shape::of(kind),
-            // Its elements may all be of one kind by now, but its shape must not say so.
+            // Native code expects an array of one kind to be packed, so the shape of mixed storage
+            // must have several kinds, whatever the elements are by now.
             _ => self.plain(Kinds::of(&[Kind::Null, Kind::Bool])),
         };
         let mut growths = 0;

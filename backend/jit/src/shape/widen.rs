@@ -1,8 +1,9 @@
-//! Widening, which makes inference end: a shape that keeps nesting is folded into a cycle.
+//! Widening, which makes inference terminate: a shape that keeps nesting is folded into a cycle.
 //!
 //! A part is folded into an enclosing shape only where the two could be one static type, so
-//! `Node(Node(Leaf, 1), 2)` becomes a recursive tree while `Some(Some(1))` stays as it is. The idea is
-//! that of "Type Analysis of Prolog Using Type Graphs" (Van Hentenryck, Cortesi and Le Charlier).
+//! `Node(Node(Leaf, 1), 2)` becomes a recursive tree while `Some(Some(1))` stays as it is. The idea
+//! is that of "Type Analysis of Prolog Using Type Graphs" (Van Hentenryck, Cortesi and Le
+//! Charlier).
 
 use foldhash::HashMap;
 use ribo_runtime::value::Kind;
@@ -14,7 +15,7 @@ use super::{Kinds, Node, Shape, Shapes, Variant};
 const FORCE_AFTER: u32 = 10;
 const GIVE_UP_AFTER: u32 = 24;
 const MAX_VISITS: usize = 4096;
-/// Arrays carry no name to show that they are recursive, so only a tower this tall is folded.
+/// Arrays have no name to show that they are recursive, so only this many nested ones are folded.
 const MAX_ARRAY_NESTING: usize = 8;
 
 struct Folding {

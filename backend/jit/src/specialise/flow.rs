@@ -12,7 +12,7 @@ use crate::mir::{Failure, IntOp, Op, OperandKinds, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 impl Walker<'_, '_, '_> {
-    /// Writes both ways from a condition, and joins those that come back.
+    /// Writes both branches of a condition, and joins those that fall through.
     pub(super) fn if_else(
         &mut self,
         condition: Var,
@@ -252,7 +252,7 @@ impl Walker<'_, '_, '_> {
         self.write().compare_with(IntCC::Equal, actual, stamp.into())
     }
 
-    /// Writes one way in `block`, and returns where it ends if control gets there.
+    /// Writes one branch in `block`, and returns its last block and its value if it falls through.
     fn arm(
         &mut self,
         block: Block,

@@ -1,9 +1,9 @@
 //! Shape inference and specialisation, which are one pass: the resolved form is walked with shapes
 //! for values, and the walk writes typed MIR as it goes.
 //!
-//! A function gets an *instance* for each list of argument shapes that it is called with. A recursive
-//! call widens the instance that it came from instead. Whatever used a shape that then grew is walked
-//! again, until nothing changes.
+//! A function gets an *instance* for each list of argument shapes that it is called with. A
+//! recursive call widens the instance that it came from instead. Whatever used a shape that then
+//! grew is walked again, until nothing changes.
 
 mod arrays;
 mod calls;
@@ -23,8 +23,7 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::{Evaluation, Result};
 use ribo_stack::recurse;
 
-use crate::Mode;
-use crate::mir::{Function, FunctionId, Tables, Unit};
+use crate::mir::{Function, FunctionId, Mode, Tables, Unit};
 use crate::shape::{Shape, Shapes};
 use crate::target::cannot_compile;
 
@@ -60,8 +59,8 @@ const BASE_BUDGET: isize = 50_000;
 const BUDGET_PER_INSTRUCTION: isize = 24;
 /// How many instances of a function one chain of calls may hold before they are merged.
 const MAX_NESTED_INSTANCES: usize = 4;
-/// A parameter takes up to 16 bytes of stack, and on x86-64 a function that makes tail calls can pop
-/// at most 65,535 as it returns. Cranelift panics past that.
+/// A parameter takes up to 16 bytes of stack, and on x86-64 a function that makes tail calls can
+/// pop at most 65,535 as it returns. Cranelift panics past that.
 const MAX_PARAMETERS: usize = 4000;
 
 struct Specialiser<'a, 'e> {
@@ -84,8 +83,8 @@ struct Specialiser<'a, 'e> {
 struct Call {
     function: FuncId,
     args: Vec<Shape>,
-    /// Whether a failure may be contained further out. The evaluation then goes on, so the code must
-    /// release what it holds as it leaves.
+    /// Whether a failure may be contained further out. The evaluation then goes on, so the code
+    /// must release what it holds as it leaves.
     is_caught: bool,
 }
 
@@ -183,7 +182,8 @@ impl Specialiser<'_, '_> {
         id
     }
 
-    /// Makes an instance, and settles it and those it creates as far as older ones allow.
+    /// Makes an instance, and iterates it and those it creates to a fixed point. Older ones wait
+    /// for their own.
     fn create(&mut self, call: Call, creator: Option<FunctionId>) -> Result<FunctionId> {
         let id = self.instances.push(Instance {
             call: call.clone(),

@@ -55,7 +55,7 @@ pub(super) struct Typed {
 }
 
 pub(super) enum Stop {
-    /// Control never comes back from what was just written, and its block is finished.
+    /// The code just written never falls through, and its block has its exit.
     Diverged,
     Fault(Fault),
 }
@@ -76,7 +76,8 @@ pub(super) struct Test {
     pub(super) shapes: [Shape; 2],
 }
 
-/// An unfinished block of the MIR that is on its way to a block of the resolved form.
+/// An edge to a block of the resolved form: the MIR block that will jump there, with what it
+/// passes.
 #[derive(Clone)]
 struct IncomingEdge {
     block: Block,
@@ -95,7 +96,8 @@ pub(super) struct Walker<'w, 'a, 'e> {
     /// While a contained call is written, the resolved block that its failure goes to.
     pub(super) catch: Option<Block>,
     values: SecondaryMap<Var, Option<Typed>>,
-    /// Narrower views of values, which the tests on the way here have earned. The latest is last.
+    /// The narrower shapes that the tests on the path to here have proved for values. The latest is
+    /// last.
     pub(super) refined: Vec<(Var, Typed)>,
     pub(super) tests: HashMap<Var, Test>,
     /// The texts that are the tag of a record.
@@ -128,7 +130,7 @@ impl Walker<'_, '_, '_> {
         self.specialiser.shapes[shape].kinds
     }
 
-    /// `None` if it varies. No value has the shape `NEVER`, which passes for null.
+    /// `None` if it varies. The shape `NEVER` has no values, and is given the kind null.
     pub(super) fn kind(&self, shape: Shape) -> Option<Kind> {
         if shape == Shape::NEVER { Some(Kind::Null) } else { self.kinds(shape).single() }
     }
@@ -233,7 +235,7 @@ impl Walker<'_, '_, '_> {
         Ok(())
     }
 
-    /// Joins what has arrived at a block, and tells whether anything has.
+    /// Merges the edges that lead to a block, and tells whether there are any.
     fn merge_edges(&mut self, block: Block, params: &[Var], is_header: bool) -> bool {
         let mut incoming = std::mem::take(&mut self.incoming[block]);
         let Some(first) = incoming.pop() else { return false };
@@ -427,7 +429,7 @@ impl Typed {
     }
 }
 
-/// Sees to it that a path was written to its end, however that came.
+/// Treats a path that diverged as finished, and passes on only a fault of the compiler.
 pub(super) fn ended<T>(flow: Flow<T>) -> Result<()> {
     if let Err(Stop::Fault(fault)) = flow { Err(fault) } else { Ok(()) }
 }

@@ -1,7 +1,8 @@
-//! The names that an expression reads from its scope, through frozen lookups too.
+//! Free-variable analysis: the names that an expression reads from its scope, through frozen
+//! lookups too.
 //!
-//! Lookups can form cycles. A round assumes, for an expression that it meets again while still
-//! inside it, what the last round found; rounds repeat until that was right.
+//! Lookups can form cycles, so it iterates to a fixed point. For an expression that a round meets
+//! again while still inside it, it assumes what the last round found.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

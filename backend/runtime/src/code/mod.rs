@@ -68,7 +68,7 @@ pub struct Code {
     functions: PrimaryMap<FuncId, Rc<Function>>,
     bodies: SecondaryMap<FuncId, Option<Rc<Resolved>>>,
     by_class: SecondaryMap<ClassId, Option<FuncId>>,
-    /// The latest few that the host started from, which spares interning them again.
+    /// The entries that the host has used most recently, so that they need not be interned again.
     entries: Vec<(Entry, FuncId)>,
     /// The function for each large expression, which its other occurrences share.
     outlined: Table<Definition, FuncId>,
@@ -127,7 +127,8 @@ impl Code {
     pub(crate) fn check_write(&self, path: &str) -> Result<String> {
         let path = self.setting.grants.check(Access::Write, path)?;
         if self.may_write == Some(false) {
-            // Only a function that the host passed in can get here. Its write could thaw a path.
+            // Only a function that the host passed in can get here. Its write could change a frozen
+            // path.
             return Err(Fault::new(
                 codes::PERMISSION_DENIED,
                 "only the program's own code may write to the tree",

@@ -152,7 +152,8 @@ impl Code {
         Ok(self.may_write == Some(true))
     }
 
-    /// Whether anything that the `pending` expressions can run, with the tree as it is now, passes `test`.
+    /// Whether anything that the `pending` expressions can run, with the tree as it is now, passes
+    /// `test`.
     fn reaches(
         &mut self,
         repository: &dyn Repository,

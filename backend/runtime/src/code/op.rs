@@ -30,8 +30,8 @@ pub enum Op {
     },
     /// The error value for the failure that was just caught.
     Contain,
-    /// `(length)`: whether a builtin's loop of so many turns is to run as a [`Callee::Loop`]. Either
-    /// answer gives the same outcome, and only an interpreter that may change tier says yes.
+    /// `(length)`: whether a builtin's loop of so many iterations is to run as a [`Callee::Loop`].
+    /// Either answer gives the same outcome, and only an interpreter that may change tier says yes.
     IsLongLoop,
 
     Jump,
@@ -49,7 +49,8 @@ pub enum Callee {
     Known(FuncId),
     /// A pure function of nothing, whose value and cost may be remembered.
     Once(FuncId),
-    /// As `Known`, for a [`super::Definition::Loop`]. It is no call of the program's, so no trace shows it.
+    /// As `Known`, for a [`super::Definition::Loop`]. It is no call of the program's, so no trace
+    /// shows it.
     Loop(FuncId),
     /// `(closure, arguments…)`, where the arguments are known to fit.
     Closure,

@@ -1,5 +1,5 @@
-//! What could be learnt only by decoding all of a program, kept so that a later run decodes just
-//! the functions that it calls.
+//! A program's summary: the results of the analyses that need all of it decoded. A later run that
+//! imports it decodes just the functions that it calls.
 
 use ribo_ir::{Hash, Node, Repository};
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,8 @@ impl Code {
         }
     }
 
-    /// Takes on a summary from a trusted source if it still holds, and tells whether it does.
+    /// Imports a summary from a trusted source if its assumptions still hold, and tells whether
+    /// they do.
     pub fn import_summary(
         &mut self,
         repository: &dyn Repository,

@@ -16,7 +16,7 @@ use crate::limits;
 use crate::operation::Operation;
 use crate::ssa::{Block, Body, Cfg, Inst, Liveness, Position, Projections, SiteId, Var};
 
-/// Where tiers may change, a builtin's loop of more turns than this is made of calls.
+/// Where tiers may change, a builtin's loop of more iterations than this is made of calls.
 const SHORT_LOOP: u64 = 64;
 
 impl Opcode {

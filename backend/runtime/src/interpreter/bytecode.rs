@@ -1,7 +1,8 @@
 //! A function as the interpreter runs it: register-based bytecode over a frame of slots.
 //!
 //! A slot owns its value. The last use of a variable moves it, and a variable that dies unused is
-//! cleared at once, so that a reference count of one really means that nothing else can see the value.
+//! cleared at once, so that a reference count of one really means that nothing else can see the
+//! value.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -41,7 +42,7 @@ pub(super) enum Operand {
     Constant(u32),
 }
 
-/// The common operations have actions of their own, which only spare the general one's overhead.
+/// The common operations have opcodes of their own, only to avoid the overhead of the general `Do`.
 pub(super) enum Opcode {
     Clear(Box<[Slot]>),
     ChargeEach(Operand),

@@ -45,8 +45,8 @@ pub(super) enum Release<'a> {
 }
 
 /// Makes the reads above such a call's arguments serve their repeats. If `s.inner.items` is passed
-/// and `s.inner` is read again afterwards, the caller then holds `inner` apart from `s`, and can give
-/// up the one slot and then the other.
+/// and `s.inner` is read again afterwards, the caller then holds `inner` apart from `s`, and can
+/// give up the one slot and then the other.
 pub(super) fn keep_parents(body: &mut Body<Op>) {
     let cfg = Cfg::new(body);
     let definitions = body.definitions(&cfg);
@@ -122,7 +122,8 @@ impl<'a> EarlyRelease<'a> {
         self.variant(block).filter(|_| is_news && self.updates[block])
     }
 
-    /// The cases for a call whose result decides the branch that ends its block, if any does something.
+    /// The cases for a call whose result decides the branch that ends its block, if any does
+    /// something.
     pub(super) fn cases(&self, call: Position) -> Vec<Case<Release<'a>>> {
         let (mut cases, mut at) = (Vec::new(), call.next());
         let Some(&result) = self.body.inst(call).results.first() else { return cases };

@@ -41,7 +41,8 @@ struct SelfLoop {
     header: Block,
     latches: Vec<Block>,
     params: Vec<Var>,
-    /// For each parameter, whether some turn passes another value for it. Only those are the header's.
+    /// For each parameter, whether some iteration passes another value for it. Only those are the
+    /// header's.
     varies: Vec<bool>,
 }
 

@@ -85,7 +85,8 @@ impl Cfg {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
-                // From the last, so that the arms of a long `match` climb its tests only once in all.
+                // From the last, so that the arms of a long `match` climb its tests only once in
+                // all.
                 let known = self.predecessors[block].iter().rev().copied();
                 let known = known.filter(|&from| !first_round || !self.is_back_edge(from, block));
                 let dominator =

@@ -1,4 +1,4 @@
-//! Liveness per place: where a field or an element stops being needed in its parent.
+//! Liveness of fields and elements: finds the last read of each slot of a parent.
 //!
 //! From there on the value may be moved out of a unique parent, which keeps it unique. That is why
 //! `rows[i] = rows[i].push(x)` appends in place: between the read of `rows[i]` and the write that
@@ -50,8 +50,8 @@ const MAX_UPDATE_USES: usize = 8;
 /// - Where a slot outlives its read, but not an update of what was read, one more read goes before
 ///   that update, only to empty the slot. Its result is described by `emptied`, and may be a hole.
 ///
-/// `is_increment` tells the instructions whose result exceeds their first argument. A loop whose index
-/// goes through one on every turn never comes back to a slot.
+/// `is_increment` recognises an instruction that adds one to its first argument. A loop that
+/// increments an array's index in every iteration never comes back to a slot.
 pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
@@ -130,7 +130,8 @@ pub fn merge_repeats<Op: Projections, T: PartialEq>(
     remove(body, &is_repeat);
 }
 
-/// Gives the result of `read` to the users of its `repeat`, and returns the result that is now unused.
+/// Gives the result of `read` to the users of its `repeat`, and returns the result that is now
+/// unused.
 fn forward<Op, T>(
     body: &mut Body<Op, T>,
     uses: &mut Uses,
@@ -189,7 +190,7 @@ impl<'a, Op: Projections, T: PartialEq> SlotLiveness<'a, Op, T> {
     }
 }
 
-/// The questions about one read.
+/// The search for the instructions that may look at the slot of one read.
 struct Search<'a, Op, T> {
     body: &'a Body<Op, T>,
     cfg: &'a Cfg,
@@ -292,13 +293,14 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         })
     }
 
-    /// Whether the read is in a loop, and nothing looks at the slots of its earlier turns.
+    /// Whether the read is in a loop, and nothing looks at the slots of its earlier iterations.
     fn never_revisits_slots(
         &self,
         defining_blocks: &SecondaryMap<Var, Block>,
         is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
     ) -> bool {
-        // An update at this turn's index overwrites none of those slots, and copies them all.
+        // An update at this iteration's index overwrites none of the earlier slots, so its result
+        // holds them.
         let sees_earlier_slots = |user| {
             user != self.read
                 && !self.is_repeat(user)

@@ -71,7 +71,8 @@ impl Position {
 }
 
 impl Block {
-    /// The block that a function starts in, whose parameters are the function's. Nothing jumps to it.
+    /// The block that a function starts in, whose parameters are the function's. Nothing jumps to
+    /// it.
     pub const ENTRY: Self = Self(0);
 }
 
@@ -150,8 +151,8 @@ impl<Op, T> Body<Op, T> {
 
     /// Removes the parameters and the `removable` instructions that nothing else depends on.
     ///
-    /// A loop's parameter that `may_grow` stays, so that a loop which piles up a value for ever runs
-    /// out of memory on every tier, rather than spinning on one.
+    /// A loop's parameter that `may_grow` stays, so that a loop which piles up a value for ever
+    /// runs out of memory on every tier, rather than spinning on one.
     pub fn remove_dead_code(
         &mut self,
         cfg: &Cfg,

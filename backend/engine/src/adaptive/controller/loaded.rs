@@ -12,7 +12,8 @@ use crate::adaptive::Loop;
 use crate::profile::{Change, Decision};
 
 impl Controller {
-    /// Takes in the code that was loaded without a decision: ahead, or by other native code.
+    /// Notes the code that was loaded without a decision of its own: by the host ahead of time, or
+    /// for a dynamic call.
     pub fn sync_loaded(&mut self, jit: &Jit) {
         self.loaded_bytes = jit.loaded_bytes();
         for function in jit.loaded_functions() {
@@ -58,7 +59,7 @@ impl Adaptive<'_> {
         state.decide(evaluation, now, function, what);
         state.store_is_warm =
             by == Effort::Load && (state.store_is_warm || !state.counters[function].was_evicted);
-        // Its callers had that heat through it, and compiling them would no longer save it.
+        // Its callers' heat includes its own, which compiling them would no longer save.
         for caller in state.counters.values_mut().filter(|counters| counters.is_running()) {
             caller.update(now, state.heartbeat.decayed);
             caller.heat = caller.heat.saturating_sub(spent);
@@ -85,8 +86,8 @@ impl Adaptive<'_> {
         self.evict_while(evaluation, now, exempt, |jit, _| jit.loaded_bytes() > room);
     }
 
-    /// Frees the code of each function that `must_go`, given its recency. The coldest is asked first,
-    /// and of those equally cold, the one that was called longest ago.
+    /// Frees the code of each function that `must_go`, given its recency. The coldest is asked
+    /// first, and of those equally cold, the one that was called longest ago.
     pub(super) fn evict_while(
         &mut self,
         evaluation: &Evaluation<'_>,

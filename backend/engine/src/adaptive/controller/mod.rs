@@ -1,7 +1,7 @@
 //! Keeps the logical clock, and decides at each of the interpreter's calls which tier runs it.
 //!
 //! No decision is made while native code is running. A loop is a function that calls itself in tail
-//! position, so on-stack replacement is no more than running its next turn natively.
+//! position, so on-stack replacement is no more than running its next iteration natively.
 
 mod loaded;
 
@@ -23,16 +23,16 @@ use crate::profile::{Change, DryRun, Profile};
 /// About what entering native code costs.
 const ENTRY_TICKS: u64 = 16;
 /// Copying is on the clock, since native code often avoids it. A loop of few steps that copies a
-/// large array at each turn thus gets hot as soon as compiling it would pay.
+/// large array at each iteration thus gets hot as soon as compiling it would pay.
 const COPIED_BYTES_PER_TICK: u64 = 64;
 
-/// What outlasts an evaluation.
+/// The state of the tier `auto`, which lasts from one evaluation to the next.
 pub struct Controller {
     policy: Policy,
     counters: SecondaryMap<FuncId, Counters>,
     window: Window,
     heartbeat: Heartbeat,
-    /// What turns the meter's steps into the clock. Between calls from the host, the clock itself.
+    /// The clock minus the meter's steps. Between calls from the host, it is the clock itself.
     offset: u64,
     /// The tick of the next sample or heartbeat.
     periodic_work_due: u64,
@@ -43,7 +43,7 @@ pub struct Controller {
     /// The functions that have native code, and the bytes of all code when that was last checked.
     loaded: Vec<FuncId>,
     loaded_bytes: usize,
-    /// Whether an earlier run has left all that was needed so far.
+    /// Whether all the code that was needed so far was found in the store.
     store_is_warm: bool,
     /// A hash of every decision so far, with its tick.
     pub digest: u64,
@@ -57,13 +57,14 @@ pub struct Adaptive<'a> {
     state: &'a mut Controller,
     jit: &'a mut Jit,
     root: FuncId,
-    /// When the call that is being replaced by a tail call began.
+    /// If the next call is a tail call, the tick at which the call that it replaces began.
     replaced: Option<u64>,
-    /// For checks on the way into loaded code, and for those of a function that is due for tier_up.
-    /// With one budget, an inner loop could use it all, and its caller would never be compiled.
+    /// The budgets for shape checks: on the way into loaded code, and for a function that has
+    /// reached its threshold. With one budget, an inner loop could use it all, and its caller would
+    /// never be compiled.
     entry_checks: CheckBudget,
     tier_up_checks: CheckBudget,
-    /// Entries of code that needs a large stack.
+    /// How often code that needs a large stack has been entered.
     deep_entries: u32,
     wants_stack: bool,
     /// The steps that native code charged to the meter.
@@ -209,8 +210,8 @@ impl<'a> Adaptive<'a> {
         let is_due = counters.heat >= counters.threshold;
         let budget = if is_due { &mut self.tier_up_checks } else { &mut self.entry_checks };
         let is_affordable = if counters.check_cost > SMALL_CHECK {
-            // The check may cost far more than the call, which must first show that it is a long one.
-            // The host's own call need not, since the host has just made the arguments.
+            // The check may cost far more than the call, which must first show that it is a long
+            // one. The host's own call need not, since the host has just made the arguments.
             let is_long = counters.running_for() >= counters.check_cost / 4;
             budget.is_open(now) && (is_long || call.caller.is_none())
         } else {
@@ -286,7 +287,8 @@ impl Tiering for Adaptive<'_> {
         let ready = self.admit(evaluation, call)?;
         if ready.needs_stack() {
             self.deep_entries = self.deep_entries.saturating_add(1);
-            // One entry may be all there is. A second suggests many, each of which would switch stacks.
+            // Each entry switches stacks. After the second, many are likely, so the interpreter
+            // itself moves to a large stack.
             self.wants_stack = self.deep_entries == 2;
         }
         let before = evaluation.meter.steps();

@@ -2,8 +2,8 @@
 //! a unique object shared.
 //!
 //! Values are immutable, and a store goes only to an object that is unique. So a store can be seen
-//! only by a load that goes through the same *root*, the variable that a chain of loads starts from,
-//! and no call can change what its caller may still read.
+//! only by a load that goes through the same *root*, the variable that a chain of loads starts
+//! from, and no call can change what its caller may still read.
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Cfg, Var};
@@ -90,7 +90,7 @@ impl<'a> AliasAnalysis<'a> {
             && self.root(a.parent) == self.root(b.parent)
     }
 
-    /// Whether `inst` may take a count of `value`.
+    /// Whether `inst` may retain `value`, and so make it shared.
     pub fn may_share(&self, inst: &Inst, value: Var) -> bool {
         let may_be_it = |other: Var| {
             inst.op != Op::Retain
@@ -105,7 +105,7 @@ impl<'a> AliasAnalysis<'a> {
     }
 }
 
-/// The arguments that may have gained a count, or had a part gain one, once `inst` has run.
+/// The arguments that `inst` may retain, or retain a part of.
 pub fn shared_by<'a>(function: &Function, inst: &'a Inst) -> &'a [Var] {
     let may_keep = match &inst.op {
         Op::Retain | Op::DropRecord(..) => true,

@@ -1,4 +1,5 @@
-//! Finds the counters for `ranges`: integers that start within ±2^61 and then change only by one at a time.
+//! Finds the counters for `ranges`: integers that start within ±2^61 and then change only by one at
+//! a time.
 //!
 //! A counter needs no overflow check. Reaching the edge of 64 bits would take it 3 · 2^61 steps,
 //! which is over forty years at five thousand million a second.

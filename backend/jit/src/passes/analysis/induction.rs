@@ -1,4 +1,5 @@
-//! Induction variable analysis: the loop parameters that move in one direction, and the bound of each.
+//! Induction variable analysis: the loop parameters that move in one direction, and the bound of
+//! each.
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use ribo_runtime::ssa::{Block, Cfg, Var};
@@ -34,7 +35,8 @@ struct Direction {
 }
 
 impl Inductions<'_> {
-    /// What holds in the block `at`. The limit is invariant, or a parameter that moves toward this one.
+    /// What holds in the block `at`. The limit is invariant, or a parameter that moves toward this
+    /// one.
     pub fn of(&self, param: Var, at: Block) -> Option<Induction> {
         let direction = self.direction(param)?;
         let passed_on = self.passed_on(param).collect::<Vec<_>>();
@@ -81,7 +83,8 @@ impl Inductions<'_> {
                 _ if code.without_equal() == toward => 0,
                 _ => return None,
             };
-            // A test after the work bounds the next turn's value, and so holds for the whole loop.
+            // A test after the work bounds the next iteration's value, and so holds for the whole
+            // loop.
             if tested != param || self.cfg.dominates(scope, at) {
                 Some((limit, offset))
             } else {
@@ -109,7 +112,7 @@ impl Inductions<'_> {
         self.function.bits(inst.args[1])
     }
 
-    /// How a parameter of the header changes from turn to turn, if only in one direction.
+    /// How a parameter of the header changes between iterations, if only in one direction.
     fn direction(&self, param: Var) -> Option<Direction> {
         let (body, mut direction) = (&self.function.body, Direction::default());
         body.blocks[self.the_loop.header].params.contains(&param).then_some(())?;

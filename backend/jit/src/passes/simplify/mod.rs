@@ -1,6 +1,6 @@
 //! The clean-up between other passes: constant folding, value numbering over the dominator tree,
-//! propagation of branch conditions, merging of blocks and dead code elimination. The peephole rules
-//! are in [`rules`].
+//! propagation of branch conditions, merging of blocks and dead code elimination. The peephole
+//! rules are in [`rules`].
 //!
 //! ```text
 //! a = add x, 1        a = add x, 1
@@ -9,8 +9,8 @@
 //! return a, c
 //! ```
 //!
-//! Two equal references get one value number but are not merged. That would lengthen the life of the
-//! first, and could turn an update in place into a copy.
+//! Two equal references get one value number but are not merged. That would lengthen the life of
+//! the first, and could turn an update in place into a copy.
 
 mod rules;
 
@@ -129,7 +129,8 @@ impl Simplifier<'_> {
         self.in_scope(self.computed.get(&self.key(op, args, ty)))
     }
 
-    /// The value of a pure operation, written only if it is not at hand.
+    /// The value of a pure operation, which is emitted only if no earlier instruction has computed
+    /// it.
     fn compute(&mut self, op: Op, args: &[Var], ty: Ty) -> Var {
         self.compute_into(op, args, ty, None)
     }
@@ -204,7 +205,8 @@ impl Simplifier<'_> {
             (op, Some(ty)) if op.is_function() && !is_positional => {
                 let value = self.compute_into(inst.op, &inst.args, ty, Some(inst.results[0]));
                 self.substitution.insert(inst.results[0], value);
-                // A reference that is found again may make a parameter needless.
+                // Forwarding a value may make a block parameter redundant, which another round can
+                // remove.
                 self.changed_flow |= value != inst.results[0]
                     && !self.function.is_imperative
                     && matches!(inst.args[..], [_]);

@@ -5,7 +5,7 @@
 use ribo_ir::Data;
 
 use super::{assert_does_not_fire, effect_of, runs_of};
-use crate::Mode;
+use crate::mir::Mode;
 
 /// The MIR before and after the pass is a snapshot.
 macro_rules! fires {

@@ -12,8 +12,7 @@ use ribo_runtime::value::Value;
 use ribo_runtime::{Grants, Host, Limits, Machine, Meter, Request, Result, load_data};
 
 use super::simplify;
-use crate::Mode;
-use crate::mir::{FunctionId, Unit};
+use crate::mir::{FunctionId, Mode, Unit};
 use crate::shape::Shapes;
 use crate::specialise::specialise;
 

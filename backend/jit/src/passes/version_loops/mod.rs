@@ -9,9 +9,10 @@
 //! }                             }
 //! ```
 //!
-//! The tests cover uniqueness, loop-invariant guards, and bounds and overflows over the whole range of
-//! an induction variable. Loop-invariant loads move out with them. Since the tests are tried again after
-//! each slow iteration, the first store to a shared array copies it and the rest of the loop is fast.
+//! The tests cover uniqueness, loop-invariant guards, and bounds and overflows over the whole range
+//! of an induction variable. Loop-invariant loads move out with them. Since the tests are tried
+//! again after each slow iteration, the first store to a shared array copies it and the rest of the
+//! loop is fast.
 
 mod overflow;
 
@@ -140,7 +141,8 @@ impl<'a> Hoister<'a, '_> {
         for &param in &self.original.body.blocks[self.the_loop.header].params {
             self.hoist_uniqueness(param);
         }
-        // A load waits for the children that are made unique after it in the loop.
+        // A load can move only after the `UniqueChild`s that follow it in the loop have, hence two
+        // rounds.
         for _ in 0..2 {
             for (at, inst) in self.insts() {
                 if !self.removed.contains(&(at.block, at.index)) && self.hoist(at, inst) {
@@ -232,7 +234,7 @@ impl<'a> Hoister<'a, '_> {
         self.removed.extend(tests);
     }
 
-    /// A count of one of a root's parts is no count of the root.
+    /// Retaining one of a root's parts does not make the root itself shared.
     fn may_share_itself(&self, inst: &Inst, root: Var) -> bool {
         self.aliasing.may_share(inst, root)
             && (inst.args.contains(&root) || self.original.lenders.contains(&root))
@@ -289,7 +291,9 @@ impl<'a> Hoister<'a, '_> {
             return false;
         }
         match part {
-            Part::Field(record_type, _) if is_made_unique || self.runs_every_turn(at.block) => {
+            Part::Field(record_type, _)
+                if is_made_unique || self.runs_every_iteration(at.block) =>
+            {
                 let stamp = self.write.value(Op::Stamp, args, Ty::Int);
                 let has_class = self.write.compare_with(
                     IntCC::Equal,
@@ -318,7 +322,7 @@ impl<'a> Hoister<'a, '_> {
                 .any(|(_, inst)| matches!(inst.op, Op::UniqueChild(_)) && location(inst) == loaded)
     }
 
-    fn runs_every_turn(&self, block: Block) -> bool {
+    fn runs_every_iteration(&self, block: Block) -> bool {
         self.the_loop.latches(self.cfg).all(|latch| self.cfg.dominates(block, latch))
     }
 
@@ -334,9 +338,10 @@ impl<'a> Hoister<'a, '_> {
             return false;
         };
         let induction = self.induction(param, at.block);
-        // A neighbour is often read under a test for the array's edge, and would fail this for good.
+        // `a[i - 1]` is often read under a test for the array's edge. Its range would then fail the
+        // hoisted test, and the fast loop would never run.
         let Some(induction) =
-            induction.filter(|_| steps.is_empty() || self.runs_every_turn(at.block))
+            induction.filter(|_| steps.is_empty() || self.runs_every_iteration(at.block))
         else {
             return false;
         };
@@ -398,7 +403,8 @@ impl<'a> Hoister<'a, '_> {
         [low, high]
     }
 
-    /// `var` as a parameter of the header and the operations on it, last first. At most one multiplies.
+    /// `var` as a parameter of the header and the operations on it, last first. At most one
+    /// multiplies.
     fn affine(&self, mut var: Var) -> Option<(Var, Vec<Step>)> {
         let mut steps = Vec::<Step>::new();
         while !self.first_values.contains_key(&var) {

@@ -25,14 +25,15 @@ const MAX_OPERATIONS: usize = 12;
 const LARGEST_END: i64 = 1 << 61;
 
 impl Hoister<'_, '_> {
-    /// Tests before the loop that `condition`, if it is a `Fits`, holds on every turn.
+    /// Tests before the loop that `condition`, if it is a `Fits`, holds on every iteration.
     pub(super) fn hoist_overflow(&mut self, at: Block, condition: Var) -> bool {
         let Some(&Inst { op: Op::Fits(op), ref args, .. }) = self.definitions.get(condition) else {
             return false;
         };
-        // A check that only some turns reach could fail for the others, and so for good.
-        let is_wanted =
-            matches!(op, Checked::Add | Checked::Sub | Checked::Mul) && self.runs_every_turn(at);
+        // A check that only some iterations reach could fail at the ends of the range though it
+        // never fails in the loop. The fast loop would then never run.
+        let is_wanted = matches!(op, Checked::Add | Checked::Sub | Checked::Mul)
+            && self.runs_every_iteration(at);
         let term = is_wanted.then(|| self.arithmetic(op, args, at, &mut { MAX_OPERATIONS }));
         term.flatten().map(|term| self.bounds(&term)).is_some()
     }

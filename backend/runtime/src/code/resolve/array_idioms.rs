@@ -1,4 +1,5 @@
-//! The standard IR's roundabout ways of building arrays, recognised as what they are.
+//! Idiom recognition for arrays: the standard IR's spellings of literals, `push` and repetition
+//! each become one operation.
 //!
 //! Each is charged the steps and the depth of its nodes, in the order that they would run.
 
@@ -29,7 +30,8 @@ impl Resolver<'_> {
     }
 
     /// Whether these are the parts of `if n < 0 then range(n)`, which is how a fused loop fails as
-    /// `range` would have. Its branch gives no array, and must not make a function seem to return one.
+    /// `range` would have. Its branch gives no array, and must not make a function seem to return
+    /// one.
     pub(super) fn is_negative_range(
         &mut self,
         condition: Option<&Expr>,

@@ -16,7 +16,8 @@ use crate::fault::{Fault, Result, Site, codes, quoted};
 use crate::operation::{Names, Operation};
 use crate::ssa::{Block, Var, Vars};
 
-/// A lambda bound by `let`. Applied in a tail position of that `let`, it is a block and a jump.
+/// A join point: a lambda bound by `let`. Applied in a tail position of that `let`, it becomes a
+/// block and a jump.
 pub(super) struct JoinPoint {
     destination: Destination,
     facts: Facts,

@@ -60,7 +60,8 @@ impl Resolver<'_> {
         })
     }
 
-    /// Resolves both ways from a condition; each `arm` ends by going to the destination it is given.
+    /// Resolves both ways from a condition; each `arm` ends by going to the destination it is
+    /// given.
     pub(super) fn branch(
         &mut self,
         condition: Var,

@@ -2,15 +2,15 @@
 //!
 //! The interpreter changes tier only at calls, so a long loop must be made of them. Each loop
 //! therefore has two forms: blocks in its own function, and a function that calls itself for each
-//! turn. The choice between them costs no step, and native code always takes the first.
+//! iteration. The choice between them costs no step, and native code always takes the first.
 //!
 //! ```text
 //! if is_long_loop(len) { state = call loop(collection, len, 0, initial, captures…) }
-//! else { for index in 0..len { state = turn(state, collection[index]) } }
+//! else { for index in 0..len { state = step(state, collection[index]) } }
 //! ```
 //!
-//! The second form takes only what the loop uses. So the rest of the caller's values stay where they
-//! are, and a change of tier can make none of them shared.
+//! The second form takes only what the loop uses. So the rest of the caller's values stay where
+//! they are, and a change of tier can make none of them shared.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ use crate::operation::Operation;
 use crate::ssa::{Block, Var};
 use crate::value::{Class, LoopKind};
 
-/// What stays the same from turn to turn.
+/// What stays the same between iterations.
 struct Loop<'a> {
     kind: LoopKind,
     collection: Var,
@@ -66,7 +66,7 @@ impl Resolver<'_> {
         let (header, [index, state]) = self.out.block_with_params();
         self.out.exit(Op::Jump, &[zero, initial], &[header]);
         self.out.resume(header, &facts);
-        let (next, done) = self.turn(&own, index, state);
+        let (next, done) = self.iteration(&own, index, state);
         self.out.exit(Op::Jump, &next, &[header]);
         self.out.resume(done, &facts);
         self.out.exit(Op::Jump, &[state], &[after]);
@@ -91,7 +91,7 @@ impl Resolver<'_> {
         };
         let (own, facts) =
             (Loop { kind, collection, len, callback, captures, level: 0 }, self.out.facts());
-        let ([next_index, next_state], done) = self.turn(&own, index, state);
+        let ([next_index, next_state], done) = self.iteration(&own, index, state);
         self.out.exit(Op::TailCall(Callee::Known(id)), &own.arguments(next_index, next_state), &[]);
         self.out.resume(done, &facts);
         self.out.exit(Op::Return, &[state], &[]);
@@ -110,9 +110,9 @@ impl Resolver<'_> {
         self.code.function_of(self.repository, class.intern()?)
     }
 
-    /// Writes the loop's test and one turn. Gives the next index and state, and the unwritten block
-    /// in which the loop has ended.
-    fn turn(&mut self, own: &Loop<'_>, index: Var, state: Var) -> ([Var; 2], Block) {
+    /// Writes the loop's test and one iteration. Gives the next index and state, and the unwritten
+    /// block in which the loop has ended.
+    fn iteration(&mut self, own: &Loop<'_>, index: Var, state: Var) -> ([Var; 2], Block) {
         let less = Operation::Compare { op: Comparison::Lt, unsigned: false };
         let has_more = self.out.perform(less, &[index, own.len]);
         let ([body, done], facts) = (self.out.branch(has_more), self.out.facts());
@@ -148,7 +148,7 @@ impl Resolver<'_> {
 }
 
 impl Loop<'_> {
-    /// Those of a [`Definition::Loop`], for the turn at `index`.
+    /// Those of a [`Definition::Loop`], for the iteration at `index`.
     fn arguments(&self, index: Var, state: Var) -> Vec<Var> {
         [&[self.collection, self.len, index, state], self.captures].concat()
     }

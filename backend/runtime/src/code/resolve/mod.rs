@@ -119,7 +119,7 @@ struct Resolver<'a> {
     copies_left: u64,
 }
 
-/// Where an expression stands in its function.
+/// The evaluation context of an expression: its depth, and where its value goes.
 #[derive(Clone, Copy)]
 struct Context {
     level: u32,
