@@ -25,6 +25,7 @@ mod json;
 mod output;
 mod reading;
 mod rust;
+mod serialize;
 mod view;
 
 pub use encoding::Encoding;

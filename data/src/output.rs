@@ -1,11 +1,10 @@
 //! Writes a result as text, JSON or CBOR, or hands it to the writer of tables.
 
-use std::cell::Cell;
 use std::io::{self, Write};
 
-use ribo_runtime::Fault;
 use ribo_runtime::convert::TyKind;
 
+use crate::serialize::{serialize, write_json};
 use crate::view::{Shown, View};
 use crate::{Error, csv};
 
@@ -42,17 +41,4 @@ pub fn write(view: View<'_>, format: Option<Format>, out: &mut dyn Write) -> Res
     }
     write_json(view, out)?;
     out.write_all(b"\n").map_err(Error::Output)
-}
-
-pub(crate) fn write_json(view: View<'_>, out: &mut dyn Write) -> Result<(), Error> {
-    serialize(view, |view| Ok(serde_json::to_writer(out, view)?))
-}
-
-fn serialize(view: View<'_>, write: impl FnOnce(&View<'_>) -> io::Result<()>) -> Result<(), Error> {
-    let fault = Cell::new(None);
-    let written = write(&view.reporting_to(&fault));
-    written.map_err(|error| match fault.take() {
-        Some(fault) => fault.into(),
-        None => error.downcast::<Fault>().map_or_else(Error::Output, Error::from),
-    })
 }

@@ -9,7 +9,6 @@ pub mod audit;
 pub mod builder;
 pub mod bundle;
 mod cbor;
-pub mod checked;
 pub mod code;
 mod dag;
 mod data;
@@ -24,9 +23,9 @@ mod repository;
 pub mod text;
 pub mod value;
 
+pub use builder::checked::{self, Checked};
 pub use builder::{BuildError, Builder, Expr, FunctionId};
 pub use cbor::{DecodeError, MAX_DATA_DEPTH};
-pub use checked::Checked;
 pub use dag::DECODED_NODE_BYTES;
 pub use data::{Data, key_order};
 pub use entity::{Entities, Entity};

@@ -13,6 +13,7 @@ pub mod platform;
 pub mod profile;
 mod recent;
 mod runner;
+mod stats;
 mod summaries;
 mod tiers;
 pub mod vector;
@@ -27,8 +28,9 @@ pub use ribo_jit::{Domain, Listing, Trace, Values};
 pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
 pub use ribo_runtime::{CodeCache, Fault, Grants, Limits, Materialized, Site, Stored, codes};
-pub use runner::{Outcome, Runner, Session, Stats, Tier};
-pub use tiers::{Heat, Tuning};
+pub use runner::{Outcome, Runner, Session};
+pub use stats::Stats;
+pub use tiers::{Heat, Tier, Tuning};
 
 /// Locks a mutex whose value no panic can leave inconsistent.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

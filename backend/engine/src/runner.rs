@@ -9,7 +9,8 @@ use ribo_runtime::value::Value;
 use ribo_runtime::{CodeCache, Evaluation, Fault, Host, Limits, Machine, Result};
 
 use crate::memo::Memo;
-use crate::tiers::{Heat, Tiers, Tuning};
+use crate::stats::Stats;
+use crate::tiers::{Heat, Tier, Tiers, Tuning};
 
 /// Keeps a program's decoded and compiled code from one evaluation to the next.
 pub struct Runner {
@@ -20,35 +21,9 @@ pub struct Runner {
     generation: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tier {
-    #[default]
-    Auto,
-    Interp,
-    /// Compiles before the first call, and interprets only where it can have no native code.
-    Native,
-}
-
 pub struct Outcome<T> {
     pub result: Result<T>,
     pub stats: Stats,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stats {
-    /// Counted only under a step budget.
-    pub steps: Option<u64>,
-    pub interpreted_steps: u64,
-    /// Functions compiled, and functions loaded from the cache.
-    pub compiled: usize,
-    pub cached: usize,
-    pub memo_hits: usize,
-    /// The work of checking the shapes of arguments on the way into native code, in ticks.
-    pub shape_checks: u64,
-    /// Functions whose native code was freed.
-    pub evicted: usize,
-    /// A hash of every change of tier since the runner was made, or zero if there was none.
-    pub decisions: u64,
 }
 
 /// An evaluation in progress, in which values can be made and read.
@@ -57,10 +32,6 @@ pub struct Session<'a, 'e> {
     tiers: &'a mut Tiers,
     memo: &'a mut Memo,
     generation: u64,
-}
-
-impl Tier {
-    pub const ALL: [Self; 3] = [Self::Interp, Self::Native, Self::Auto];
 }
 
 impl Runner {

@@ -12,8 +12,22 @@ use crate::adaptive::Policy;
 use crate::adaptive::{Adaptive, Controller};
 use crate::platform::{OperatingSystem, Platform};
 use crate::profile::{DryRun, Profiler, Recorder};
+use crate::stats::Stats;
 use crate::summaries::SummaryCache;
-use crate::{Stats, Tier};
+
+/// How a program is executed. All tiers give the same result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    #[default]
+    Auto,
+    Interp,
+    /// Compiles before the first call, and interprets only where it can have no native code.
+    Native,
+}
+
+impl Tier {
+    pub const ALL: [Self; 3] = [Self::Interp, Self::Native, Self::Auto];
+}
 
 /// How a runner chooses tiers, who watches it, and what it runs on.
 #[derive(Clone)]

@@ -15,7 +15,7 @@ use super::number::non_finite;
 use super::structs::is_total_label;
 use super::{CODE_FENCE, NO_CELLS, is_one_cell};
 use crate::Error;
-use crate::output::write_json;
+use crate::serialize::write_json;
 use crate::view::{Parts, Shown, View};
 
 /// An array has a row for each element, a dict for each entry, and anything else is one row. Rows
