@@ -98,12 +98,14 @@ impl Code {
     }
 }
 
-impl CodeCache for Code {
+#[expect(unsafe_code, reason = "what a cache gives back is executed")]
+// SAFETY: it holds what it was given by `put`, or what is sealed into the running executable.
+unsafe impl CodeCache for Code {
     fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
         self.entries().get(key).map(|code| code.to_vec())
     }
 
-    fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
+    unsafe fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
         self.entries().extend(entries.iter().map(|(key, code)| (*key, code.clone().into())));
     }
 }

@@ -15,3 +15,7 @@ fn main() -> std::process::ExitCode {
     allocator::keep_freed_memory();
     commands::main()
 }
+
+#[expect(unsafe_code, reason = "this crate works on values")]
+// SAFETY: no value here outlasts its session: the prompt keeps flat copies.
+const HEAP: ribo_engine::HeapAccess = unsafe { ribo_engine::HeapAccess::new() };

@@ -51,6 +51,10 @@ mod embed;
 pub mod inspect;
 mod program;
 
+#[expect(unsafe_code, reason = "this crate works on values")]
+// SAFETY: no value here outlasts its session, and a host's code is given only copies.
+const HEAP: ribo_engine::HeapAccess = unsafe { ribo_engine::HeapAccess::new() };
+
 pub use embed::{Arguments, Change, Engine, Function, Handler, HandlerError, Script, Watch};
 pub use error::{Error, Failure};
 #[doc(inline)]

@@ -125,14 +125,17 @@ impl LazyCache {
     }
 }
 
-impl CodeCache for LazyCache {
+#[expect(unsafe_code, reason = "what a cache gives back is executed")]
+// SAFETY: it only passes on to another cache.
+unsafe impl CodeCache for LazyCache {
     fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
         self.open()?.get(key)
     }
 
-    fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
+    unsafe fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
         if let Some(cache) = self.open() {
-            cache.put(entries);
+            // SAFETY: the caller's promise.
+            unsafe { cache.put(entries) };
         }
     }
 }

@@ -90,7 +90,7 @@ fn whole(ty: Ty<'_>, text: &str) -> Converted {
         Some(line) => [line, "\n"],
         None => [line, ""],
     });
-    Ok(ty.wrap(Text::from_parts(len, lines)?.into())?)
+    Ok(ty.wrap(ty.heap().joined(len, lines)?.into())?)
 }
 
 fn lines(ty: Ty<'_>, text: &str) -> Converted {

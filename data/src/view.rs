@@ -11,7 +11,7 @@ use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
 use ribo_runtime::convert::{Entries, OPTION, Product, Schema, TUPLE, Ty, TyId, TyKind};
 use ribo_runtime::value::{Array, DICT_TYPE, Dict, Family, Kind, Record, Text, Value};
-use ribo_runtime::{Fault, Result, codes, limits, load_entity};
+use ribo_runtime::{Fault, Result, codes, limits};
 use ribo_stack::recurse;
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 
@@ -206,7 +206,7 @@ impl<'a> View<'a> {
                 let names = class.fields.iter().cloned().map(Name::OfClass);
                 let mut fields: Vec<_> = names.zip(parts()).collect();
                 if let Some(tag) = tag {
-                    let tag = self.part(ANY, &Value::text(tag)?);
+                    let tag = self.part(ANY, &self.ty.heap().text(tag)?);
                     fields.push((Name::Declared(VARIANT_FIELD), tag));
                 }
                 self.object(fields)
@@ -266,7 +266,7 @@ impl<'a> View<'a> {
     fn referent(&self) -> Result<Option<Value>> {
         let hash = self.value.as_bytes().and_then(Hash::from_bytes);
         let Some((find, hash)) = self.find.zip(hash) else { return Ok(None) };
-        find(hash)?.as_ref().map(load_entity).transpose()
+        find(hash)?.as_ref().map(|entity| self.ty.heap().load_entity(entity)).transpose()
     }
 
     /// Shows what the value only stands for, which has its type.

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Engine, Script, tree};
-use crate::Error;
 use crate::data::{Input, ReadOptions, Ty, from_view, refusal, to_value};
+use crate::{Error, HEAP};
 
 /// The tree and its cells. Grants apply only to scripts, and not to these methods.
 impl Engine {
@@ -30,7 +30,7 @@ impl Engine {
     ) -> Result<Settled, Error> {
         self.write(values.into_iter().map(|(path, value)| {
             (path, move || {
-                to_value(&value, Ty::untyped()).map_err(|error| refusal("the value", error))
+                to_value(&value, Ty::untyped(HEAP)).map_err(|error| refusal("the value", error))
             })
         }))
     }
@@ -45,7 +45,7 @@ impl Engine {
     ) -> Result<Settled, Error> {
         tree::writable(path)?;
         let input = Input::gather(argument, tree::limits().memory)?;
-        self.write([(path, || input.read("the value", Ty::any(), options))])
+        self.write([(path, || input.read("the value", Ty::any(HEAP), options))])
     }
 
     /// The value at `path`. If that is a cell that failed, the error is the cell's, with its place.

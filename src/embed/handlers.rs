@@ -21,8 +21,8 @@ use serde::de::DeserializeOwned;
 
 use super::script::Code;
 use super::{Engine, Script, serve};
-use crate::Error;
 use crate::data::{Ty, View, from_view, to_value};
+use crate::{Error, HEAP};
 
 /// Why a handler failed. The program stops with its message, and with the code `failed` unless it
 /// is a [`Fault`] or an [`Error`] that has a code of its own.
@@ -152,7 +152,9 @@ impl Registry {
     }
 }
 
-impl Handlers for Registry {
+#[expect(unsafe_code, reason = "handlers are given values")]
+// SAFETY: a host's closure is given copies, and no value is kept.
+unsafe impl Handlers for Registry {
     fn print(&self, line: &str) {
         let printer = self.printer.read().unwrap_or_else(PoisonError::into_inner).clone();
         _ = printer.map(|printer| panic::catch_unwind(AssertUnwindSafe(|| printer(line))));
@@ -208,16 +210,16 @@ pub(super) fn argument<T: DeserializeOwned>(request: &Request<'_>, name: &str) -
 
 /// One of the caller's values as a Rust value.
 pub(super) fn copied<T: DeserializeOwned>(value: &Value, role: impl Fn() -> String) -> Result<T> {
-    from_view(View::new(Ty::any(), value.clone())).map_err(|error| error.into_fault(&role()))
+    from_view(View::new(Ty::any(HEAP), value.clone())).map_err(|error| error.into_fault(&role()))
 }
 
 /// A reply as untyped data, which the caller checks against the type that it declared.
 pub(super) fn plain(request: &Request<'_>, reply: &impl Serialize) -> Result<Value> {
-    let reply = to_value(reply, Ty::untyped())
+    let reply = to_value(reply, Ty::untyped(HEAP))
         .map_err(|it| it.into_fault(&format!("the reply of {}", subject(request))))?;
     // The caller takes the field `value`, and wraps the reply to have one unless it is an entity.
     if reply.kind() == Kind::Entity {
-        Value::entity(RESULT, [("value".into(), reply)])
+        HEAP.entity(RESULT, [("value".into(), reply)])
     } else {
         Ok(reply)
     }

@@ -24,7 +24,7 @@ use super::{Arguments, Engine};
 use crate::data::{Schema, View, from_view, refusal};
 use crate::evaluation::{EntryPoint, SourceMap};
 use crate::language::{Built, bound_data};
-use crate::{Error, Report};
+use crate::{Error, HEAP, Report};
 
 /// A compiled program. Clones share it, and threads may call it at once.
 #[derive(Clone)]
@@ -197,10 +197,10 @@ impl Code {
         let FunctionState { schema: kept, streak } = &mut functions[export];
         let takes_fast_path = *streak > SAMPLE_PERIOD && !streak.is_multiple_of(SAMPLE_PERIOD);
         let world = World { program: &self.artifact, tree, handlers, limits };
-        let outcome = runner.enter(world, |session| {
+        let outcome = runner.enter(HEAP, world, |session| {
             let (_, schema) = match kept {
                 Some(kept) if kept.0 == session.generation() => kept,
-                _ => kept.insert((session.generation(), Schema::new(signature)?)),
+                _ => kept.insert((session.generation(), Schema::new(HEAP, signature)?)),
             };
             let mut passing = Passing { signature, schema, values: Default::default() };
             if let Err(error) = arguments.pass(&mut passing) {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::cells::Cell;
 use ribo_engine::runtime::value::Value;
-use ribo_engine::runtime::{Access, STORED_ERROR, load_entity, materialize};
+use ribo_engine::runtime::{Access, STORED_ERROR, materialize};
 use ribo_engine::{Fault, Grants, Limits, codes};
 use ribo_ir::{Entity, Hash, MemoryRepository, Repository, path};
 use ribo_store::{Store, Transaction};
@@ -15,7 +15,7 @@ use crate::data::{self, Format, Schema, Ty, View};
 use crate::evaluation::SourceMap;
 use crate::evaluation::session::{self, Console, runner_without_code};
 use crate::evaluation::unfolded::Follower;
-use crate::{Error, Kind};
+use crate::{Error, HEAP, Kind};
 
 const SYSTEM: &str = "system/";
 
@@ -63,17 +63,23 @@ fn view_with<T: Send>(
     let entity = snapshot.require(snapshot.binding(&path)?.ok_or_else(|| nothing_at(&path))?)?;
     let cell = Cell::at(snapshot, &path)?;
     let signature = cell.as_ref().map(|cell| cell.signature(snapshot)).transpose()?.flatten();
-    let report =
-        session::enter(&mut runner_without_code(), snapshot, limits(), output, |_, console| {
-            let schema = signature.as_ref().map(Schema::new).transpose()?;
-            let ty = schema.as_ref().map_or(Ty::any(), Schema::result);
-            let value = load_entity(&entity)?;
+    let report = session::enter(
+        HEAP,
+        &mut runner_without_code(),
+        snapshot,
+        limits(),
+        output,
+        |_, console| {
+            let schema = signature.as_ref().map(|it| Schema::new(HEAP, it)).transpose()?;
+            let ty = schema.as_ref().map_or(Ty::any(HEAP), Schema::result);
+            let value = HEAP.load_entity(&entity)?;
             let follower = Follower::new(snapshot, entity.hash(), limits());
             let (view, find) = (View::new(ty, value.clone()), |hash| follower.entity(hash));
             // A cell's record refers to its whole program.
             let view = if path.starts_with(SYSTEM) { view } else { view.following(&find) };
             Ok((look(view, console)?, value.as_fault()))
-        });
+        },
+    );
     report.result
 }
 
@@ -113,11 +119,17 @@ pub(super) fn stored(
     make: impl FnOnce() -> Result<Value, Error> + Send,
 ) -> Result<(Hash, Vec<Entity>), Error> {
     let nothing = MemoryRepository::default();
-    let report =
-        session::enter(&mut runner_without_code(), &nothing, limits(), &mut io::sink(), |_, _| {
+    let report = session::enter(
+        HEAP,
+        &mut runner_without_code(),
+        &nothing,
+        limits(),
+        &mut io::sink(),
+        |_, _| {
             let (entity, entities) = materialize(&make()?)?.into_entity(&nothing)?;
             Ok((entity.hash(), entities))
-        });
+        },
+    );
     report.result
 }
 

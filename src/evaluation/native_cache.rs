@@ -6,18 +6,15 @@ use ribo_store::Store;
 /// Native code in the store's cache, which gives back only what this user put there.
 pub struct NativeCache(pub Store);
 
-impl NativeCache {
-    fn key(key: &[u8; 32]) -> Vec<u8> {
-        [b"native ", &key[..]].concat()
-    }
-}
-
-impl CodeCache for NativeCache {
+#[expect(unsafe_code, reason = "what a cache gives back is executed")]
+// SAFETY: the store authenticates its entries, and only `put_code` writes those that `get_code` reads.
+unsafe impl CodeCache for NativeCache {
     fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
-        self.0.cache().get(&Self::key(key))
+        self.0.cache().get_code(key)
     }
 
-    fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
-        self.0.cache().put_all(entries.iter().map(|(key, code)| (Self::key(key), code)));
+    unsafe fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.cache().put_code(entries) }
     }
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result};
-use ribo_engine::{Fault, Grants, Limits, Runner, Session, Setting, Tier, codes};
+use ribo_engine::{Fault, Grants, HeapAccess, Limits, Runner, Session, Setting, Tier, codes};
 use ribo_ir::Repository;
 
 use super::Report;
@@ -15,6 +15,7 @@ use crate::Error;
 /// Runs `work` as one evaluation, whose printing goes to `output`.
 #[expect(unsafe_code, reason = "this is the safe way into a session")]
 pub fn enter<T: Send>(
+    _: HeapAccess,
     runner: &mut Runner,
     repository: &dyn Repository,
     limits: Limits,
@@ -22,8 +23,8 @@ pub fn enter<T: Send>(
     work: impl FnOnce(&mut Session<'_, '_>, &Console<'_>) -> std::result::Result<T, Error> + Send,
 ) -> Report<T> {
     let console = Console { output: RefCell::new(output), error: Cell::new(None) };
-    // SAFETY: a value is not `Send`, so `work` can neither bring one in nor hand one out, and the
-    // console keeps none.
+    // SAFETY: the caller has promised to keep values within the evaluation, and the console keeps
+    // none.
     let outcome = unsafe {
         runner.session(repository, &mut &console, limits, |session| match work(session, &console) {
             Err(Error::Failed(failure)) => Err(failure.fault),

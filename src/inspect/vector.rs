@@ -12,7 +12,7 @@ use super::Subject;
 use super::entities::json_line;
 use crate::data::{Arguments, ReadOptions, Schema};
 use crate::evaluation::{EntryPoint, session};
-use crate::{Diagnostic, Error, Kind, Limits, Tier};
+use crate::{Diagnostic, Error, HEAP, Kind, Limits, Tier};
 
 /// A bundle's steps, and depth for as many calls as a run has room for.
 const BUDGET: Budget = Budget { operations: 1_000_000_000, depth: 1_000_000 };
@@ -92,10 +92,11 @@ impl Subject {
     ) -> Result<Vec<Materialized>, Error> {
         let arguments = Arguments::gather(&start.signature, arguments, self.call_limits().memory)?;
         let (runner, output) = (&mut session::runner_without_code(), &mut std::io::sink());
-        let report = session::enter(runner, &self.artifact, self.call_limits(), output, |_, _| {
-            let values = arguments.read(&Schema::new(&start.signature)?, options)?;
-            values.iter().map(|value| Ok(materialize(value)?)).collect()
-        });
+        let report =
+            session::enter(HEAP, runner, &self.artifact, self.call_limits(), output, |_, _| {
+                let values = arguments.read(&Schema::new(HEAP, &start.signature)?, options)?;
+                values.iter().map(|value| Ok(materialize(value)?)).collect()
+            });
         report.result
     }
 

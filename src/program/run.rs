@@ -12,7 +12,7 @@ use super::Program;
 use crate::data::{self, Arguments, Format, ReadOptions, Schema, View};
 use crate::evaluation::{EntryPoint, NativeCache, Report, session, unfolded};
 use crate::language::{self, Kind, Launch};
-use crate::{Diagnostic, Error};
+use crate::{Diagnostic, Error, HEAP};
 
 /// How to run a program.
 #[derive(Clone)]
@@ -94,9 +94,14 @@ impl Run {
         let repository = live.as_ref().map_or(tree.unwrap_or(program.repository()), |live| live);
         let memo = (self.memoizes && tier == Tier::Auto && live.is_some()).then(store);
         let mut runner = self.runner(vec![*root], tier, cache).memoizing(memo);
-        let mut report =
-            session::enter(&mut runner, repository, self.limits, output, |session, console| {
-                let schema = Schema::new(signature)?;
+        let mut report = session::enter(
+            HEAP,
+            &mut runner,
+            repository,
+            self.limits,
+            output,
+            |session, console| {
+                let schema = Schema::new(HEAP, signature)?;
                 if program.has_code() && tier == Tier::Native {
                     prepare(session, entry, &schema)?;
                 }
@@ -107,7 +112,8 @@ impl Run {
                 unfolded::check(&result, self.limits)?;
                 console
                     .write(|out| data::write(View::new(schema.result(), result), self.format, out))
-            });
+            },
+        );
         drop(live);
         if let Err(Error::Failed(failure)) = &mut report.result {
             program.locate(failure);
@@ -130,14 +136,15 @@ impl Run {
             )?;
         }
         let report = session::enter(
+            HEAP,
             &mut runner,
             repository,
             self.limits,
             &mut std::io::sink(),
             |session, _| {
-                starts
-                    .iter()
-                    .try_for_each(|it| prepare(session, &it.entry, &Schema::new(&it.signature)?))
+                starts.iter().try_for_each(|it| {
+                    prepare(session, &it.entry, &Schema::new(HEAP, &it.signature)?)
+                })
             },
         );
         report.result

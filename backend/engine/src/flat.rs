@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use ribo_ir::Hash;
-use ribo_runtime::Result;
 use ribo_runtime::code::Definition;
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::object::Storage;
 use ribo_runtime::value::{Array, Class, ClassId, Family, Kind, Record, Value};
+use ribo_runtime::{HeapAccess, Result};
 use serde::{Deserialize, Serialize};
 
 /// A stack program: each whole comes after its parts.
@@ -125,7 +125,7 @@ impl Flat {
     }
 
     /// The values again, in the current heap.
-    pub fn build(&self) -> Result<Vec<Value>> {
+    pub fn build(&self, heap: HeapAccess) -> Result<Vec<Value>> {
         let classes = self.classes.iter().map(Class::intern).collect::<Result<Vec<_>>>()?;
         let (mut stack, mut made) = (Vec::new(), HashMap::<usize, Value>::default());
         for (position, item) in self.items.iter().enumerate() {
@@ -133,18 +133,18 @@ impl Flat {
             let value = match *item {
                 Item::Scalar(kind, bits) => Value::scalar(kind, bits),
                 Item::Scalars(kind, ref words) => {
-                    Array::collect(words.iter().map(|&bits| Ok(Value::scalar(kind, bits))))?.into()
+                    heap.array(words.iter().map(|&bits| Ok(Value::scalar(kind, bits))))?.into()
                 }
-                Item::Text(ref text) => Value::text(text)?,
-                Item::Bytes(ref bytes) => Value::bytes(bytes)?,
-                Item::Array(len) => Array::collect(parts(len).into_iter().map(Ok))?.into(),
+                Item::Text(ref text) => heap.text(text)?,
+                Item::Bytes(ref bytes) => heap.bytes(bytes)?,
+                Item::Array(len) => heap.array(parts(len).into_iter().map(Ok))?.into(),
                 Item::Dict(len) => {
                     let (values, keys) = (parts(len), parts(len));
                     let mut entries = keys.into_iter().zip(values);
-                    entries.try_fold(Dict::new()?, |dict, (key, it)| dict.with(key, it))?.into()
+                    entries.try_fold(heap.dict()?, |dict, (key, it)| dict.with(key, it))?.into()
                 }
                 Item::Record(at) => {
-                    Record::new(classes[at], &mut parts(self.classes[at].fields.len()))?.into()
+                    heap.record(classes[at], &mut parts(self.classes[at].fields.len()))?.into()
                 }
                 Item::Again(earlier) => made[&earlier].clone(),
             };

@@ -1,14 +1,24 @@
 //! Evaluating among handlers that many threads share.
 
+#![expect(unsafe_code, reason = "handlers are given values")]
+
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Repository};
 use ribo_runtime::value::Value;
-use ribo_runtime::{Fault, Host, Limits, Meter, Request, Result};
+use ribo_runtime::{Fault, HeapAccess, Host, Limits, Meter, Request, Result, limits};
 
 use crate::{Outcome, Runner, Session};
 
 /// The host's side of the drop-down. `()` has no handlers, and drops what is printed.
-pub trait Handlers: Sync {
+///
+/// ```compile_fail,E0200
+/// struct Keeper;
+/// impl ribo_engine::Handlers for Keeper {}
+/// ```
+///
+/// # Safety
+/// A request holds values, so `dispatch` keeps the promises of [`HeapAccess::new`].
+pub unsafe trait Handlers: Sync {
     fn print(&self, _line: &str) {}
 
     /// Answers a dispatch that the grants allow. It must not panic.
@@ -17,7 +27,8 @@ pub trait Handlers: Sync {
     }
 }
 
-impl Handlers for () {}
+// SAFETY: it drops every request.
+unsafe impl Handlers for () {}
 
 /// What a handler needs in order to run a program on its caller's behalf.
 pub struct Caller<'a> {
@@ -39,17 +50,23 @@ pub struct World<'a> {
 }
 
 impl Runner {
-    /// Runs `work` as one evaluation.
-    #[expect(unsafe_code, reason = "this is the safe way into a session")]
+    /// Runs `work` as one evaluation. It could keep a value in a thread-local, so the caller must
+    /// have promised not to:
+    ///
+    /// ```compile_fail,E0061
+    /// fn smuggle(runner: &mut ribo_engine::Runner, world: ribo_engine::World<'_>) {
+    ///     runner.enter(world, |_| Ok(()));
+    /// }
+    /// ```
     #[inline]
     pub fn enter<T: Send>(
         &mut self,
+        _: HeapAccess,
         mut world: World<'_>,
         work: impl FnOnce(&mut Session<'_, '_>) -> Result<T> + Send,
     ) -> Outcome<T> {
         let (repository, limits) = (Overlay::borrowing(world.program, world.tree), world.limits);
-        // SAFETY: a value is neither `Send` nor `Sync`, so `work` can neither bring one in nor hand
-        // one out, and the handlers can keep none.
+        // SAFETY: the caller and the handlers have promised to keep values within the evaluation.
         unsafe { self.session(&repository, &mut world, limits, work) }
     }
 }
@@ -57,7 +74,7 @@ impl Runner {
 impl Host for World<'_> {
     fn print(&mut self, line: &str) -> Result<()> {
         self.handlers.print(line);
-        Ok(())
+        limits::check_deadline()
     }
 
     fn dispatch(&mut self, request: Request<'_>, meter: &mut Meter) -> Result<Value> {

@@ -27,7 +27,9 @@ pub use recent::MemoryCache;
 pub use ribo_jit::{Domain, Listing, Trace, Values};
 pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
-pub use ribo_runtime::{CodeCache, Fault, Grants, Limits, Materialized, Site, Stored, codes};
+pub use ribo_runtime::{
+    CodeCache, Fault, Grants, HeapAccess, Limits, Materialized, Site, Stored, codes,
+};
 pub use runner::{Outcome, Runner, Session};
 pub use stats::Stats;
 pub use tiers::{Heat, Tier, Tuning};
@@ -36,3 +38,8 @@ pub use tiers::{Heat, Tier, Tuning};
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
+
+#[expect(unsafe_code, reason = "this crate works on values")]
+// SAFETY: no value here outlasts its session, and only `Handlers` and those who have this
+// permission themselves are given one.
+const HEAP: HeapAccess = unsafe { HeapAccess::new() };

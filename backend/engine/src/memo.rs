@@ -18,7 +18,7 @@ use ribo_runtime::{CodeCache, Evaluation, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::Flat;
+use crate::{Flat, HEAP};
 
 /// What a call must have cost for its result to be worth keeping: steps, where they are counted.
 const WORTHWHILE_STEPS: u64 = 1_000_000;
@@ -71,7 +71,9 @@ impl Memo {
             Ok(value) if is_costly && is_pure(evaluation) => {
                 *patience = PATIENCE;
                 let entry = key.and_then(|key| Some((key, remember(steps, value)?)));
-                entry.into_iter().for_each(|entry| cache.put(&[entry]));
+                #[expect(unsafe_code, reason = "a cache also holds code")]
+                // SAFETY: this is the result of the call that the key is the hash of.
+                entry.into_iter().for_each(|entry| unsafe { cache.put(&[entry]) });
             }
             _ => *patience = patience.saturating_sub(1),
         }
@@ -104,7 +106,7 @@ fn recall(evaluation: &mut Evaluation<'_>, bytes: &[u8]) -> Option<Result<Value>
     if evaluation.limits.steps.is_some_and(|budget| steps >= budget - evaluation.meter.steps()) {
         return None;
     }
-    let value = result.build().ok()?.pop()?;
+    let value = result.build(HEAP).ok()?.pop()?;
     Some(evaluation.meter.charge(steps).map(|()| value))
 }
 

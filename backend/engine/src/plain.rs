@@ -6,12 +6,9 @@ use ribo_ir::{Data, Entity, Repository};
 use ribo_runtime::code::Entry;
 use ribo_runtime::platform::Platform;
 use ribo_runtime::value::Value;
-use ribo_runtime::{
-    Fault, Host, Limits, Materialized, Meter, Request, Result, codes, load_data, load_entity,
-    materialize,
-};
+use ribo_runtime::{Fault, Host, Limits, Materialized, Meter, Request, Result, codes, materialize};
 
-use crate::{Outcome, Runner};
+use crate::{HEAP, Outcome, Runner};
 
 /// A host that sees only data. A `String` is one that collects what is printed.
 pub trait PlainHost {
@@ -53,12 +50,13 @@ impl Runner {
         entry: &Entry,
         values: &[Data],
     ) -> Outcome<Materialized> {
-        // SAFETY: only data goes in and out, here and at the host.
+        // SAFETY: only data goes in and out, and without `HeapAccess` the host can make no value.
         unsafe {
             self.session(repository, &mut Adapter(host), limits, |session| {
-                materialize(
-                    &session.run(entry, values.iter().map(load_data).collect::<Result<_>>()?)?,
-                )
+                materialize(&session.run(
+                    entry,
+                    values.iter().map(|data| HEAP.load_data(data)).collect::<Result<_>>()?,
+                )?)
             })
         }
     }
@@ -82,8 +80,8 @@ impl Host for Adapter<'_> {
             request.operation,
             Data::map(arguments.collect::<Result<Vec<_>>>()?),
         )? {
-            Reply::Data(data) => load_data(&data),
-            Reply::Entity(entity) => load_entity(&entity),
+            Reply::Data(data) => HEAP.load_data(&data),
+            Reply::Entity(entity) => HEAP.load_entity(&entity),
         }
     }
 }

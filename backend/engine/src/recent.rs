@@ -28,7 +28,9 @@ impl MemoryCache {
     }
 }
 
-impl CodeCache for MemoryCache {
+#[expect(unsafe_code, reason = "what a cache gives back is executed")]
+// SAFETY: it holds only what it was given by `put`, or by the cache behind it.
+unsafe impl CodeCache for MemoryCache {
     fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
         let near = lock(&self.entries).take(key);
         let value = near.or_else(|| self.behind.as_ref()?.get(key))?;
@@ -36,9 +38,10 @@ impl CodeCache for MemoryCache {
         Some(value)
     }
 
-    fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
+    unsafe fn put(&self, entries: &[([u8; 32], Vec<u8>)]) {
         entries.iter().for_each(|(key, value)| self.keep(*key, value));
-        self.behind.iter().for_each(|behind| behind.put(entries));
+        // SAFETY: the caller's promise.
+        self.behind.iter().for_each(|behind| unsafe { behind.put(entries) });
     }
 }
 
@@ -79,7 +82,7 @@ mod tests {
     fn only_what_is_in_use_outlasts_the_capacity() {
         let cache = MemoryCache::new(10 * (ENTRY_BYTES + 1), None);
         for number in 0..100 {
-            cache.put(&[([number; 32], vec![number])]);
+            cache.keep([number; 32], &[number]);
             assert_eq!(cache.get(&[0; 32]), Some(vec![0]));
         }
         let entries = lock(&cache.entries);

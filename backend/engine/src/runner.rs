@@ -70,7 +70,8 @@ impl Runner {
     /// Runs `run` as one evaluation: one budget, one heap, one deadline.
     ///
     /// # Safety
-    /// No [`Value`] enters from outside, and none that `run` or `host` sees outlives the call.
+    /// `run` and `host` keep the promises of [`HeapAccess::new`](crate::HeapAccess::new), and the
+    /// host lends the same memory throughout.
     #[expect(unsafe_code, reason = "values are valid only within their evaluation")]
     pub unsafe fn session<T>(
         &mut self,
@@ -93,9 +94,7 @@ impl Runner {
         // SAFETY: the caller keeps values from crossing, and the tiers keep only constants.
         let (result, steps) = unsafe {
             self.machine.evaluate(repository, host, limits, |evaluation| {
-                let result = run(&mut Session { evaluation, tiers, memo, generation });
-                tiers.end_evaluation(evaluation.code);
-                result
+                run(&mut Session { evaluation, tiers, memo, generation })
             })
         };
         Outcome {
@@ -112,6 +111,14 @@ impl Runner {
 #[expect(unsafe_code, reason = "the tiers point only into the machine beside them")]
 // SAFETY: nothing outside a runner refers to its `Rc`s or constants between evaluations.
 unsafe impl Send for Runner {}
+
+/// Native code remembers values, which must go before their evaluation ends, even by a panic.
+impl Drop for Session<'_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.tiers.end_evaluation(self.evaluation.code);
+    }
+}
 
 impl Session<'_, '_> {
     /// `values` are those of the entry's scope, then its arguments.

@@ -45,7 +45,11 @@ impl SummaryCache {
             && let (Some(key), Ok(summary)) = (key(code), postcard::to_stdvec(&code.summary()))
         {
             self.worthwhile = 2 * code.decoded_nodes();
-            cache.put(&[(key, summary)]);
+            #[expect(unsafe_code, reason = "a cache also holds code")]
+            // SAFETY: this is the summary of the code that the key is the hash of.
+            unsafe {
+                cache.put(&[(key, summary)]);
+            }
         }
     }
 }

@@ -43,3 +43,7 @@ pub use compile::Counts;
 pub use entries::{Effort, Jit, Ready};
 pub use listing::{Listing, Trace};
 pub use shape::{Domain, Values, are_small};
+
+#[expect(unsafe_code, reason = "this crate works on values")]
+// SAFETY: values go only to native code and back to the evaluation that called it.
+const HEAP: ribo_runtime::HeapAccess = unsafe { ribo_runtime::HeapAccess::new() };

@@ -4,6 +4,7 @@
 //! JIT both start from. Every [`operation`] is defined here and nowhere else: native code takes a
 //! fast path or calls it.
 
+mod access;
 mod cache;
 pub mod code;
 pub mod convert;
@@ -27,13 +28,14 @@ pub mod ssa;
 mod unfold;
 pub mod value;
 
+pub use access::HeapAccess;
 pub use cache::CodeCache;
 pub use evaluation::{Evaluation, Host, Request};
 pub use fault::{Fault, Result, Site, codes, quoted};
 pub use grants::{Access, Grants};
 pub use limits::{Limits, Meter};
 pub use linear_memory::LinearMemory;
-pub use load::{STORED_ERROR, load_data, load_entity};
+pub use load::STORED_ERROR;
 pub use machine::Machine;
 pub use materialize::{Materialized, Stored, materialize};
 pub use unfold::unfolded_size;

@@ -8,7 +8,7 @@ use ribo_stack::recurse;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{Array, Class, Definition, Family, FunctionKey, Value};
 
-pub fn load_data(data: &Data) -> Result<Value> {
+pub(crate) fn load_data(data: &Data) -> Result<Value> {
     Ok(match data {
         Data::Null => Value::NULL,
         &Data::Bool(value) => value.into(),
@@ -31,7 +31,7 @@ pub fn load_data(data: &Data) -> Result<Value> {
 pub const STORED_ERROR: &str = "a stored error was read";
 
 /// A stored error comes back as an error value, which the caller raises or contains.
-pub fn load_entity(entity: &Entity) -> Result<Value> {
+pub(crate) fn load_entity(entity: &Entity) -> Result<Value> {
     let (type_name, data) = (entity.type_name(), entity.data());
     let text = |key| data.get(key).and_then(Data::as_text);
     if type_name == types::ERROR {

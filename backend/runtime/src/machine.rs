@@ -36,7 +36,8 @@ impl Machine {
     /// Runs `run` as one evaluation, and returns its outcome with the steps that it took.
     ///
     /// # Safety
-    /// No value enters `run` from outside, and none that it makes outlives it.
+    /// `run` and `host` keep the promises of [`HeapAccess::new`](crate::HeapAccess::new), and the
+    /// host lends the same memory throughout. An interpreter or a JIT serves one machine only.
     #[expect(unsafe_code, reason = "this is where a heap becomes current")]
     pub unsafe fn evaluate<T>(
         &mut self,

@@ -17,6 +17,8 @@ use ribo_ir::Artifact;
 use ribo_ir::program::Overlay;
 use ribo_store::Store;
 
+use crate::HEAP;
+
 /// A longer value is cut.
 const SHOWN_BYTES: usize = 2_000;
 
@@ -88,18 +90,24 @@ impl Variables {
         let tree =
             Overlay::borrowing(self.earlier.as_ref().unwrap_or(artifact), self.cells.tree(&()));
         let repository = Overlay::borrowing(artifact, tree);
-        let report =
-            session::enter(&mut runner, &repository, self.run.limits, output, |session, _| {
+        let report = session::enter(
+            HEAP,
+            &mut runner,
+            &repository,
+            self.run.limits,
+            output,
+            |session, _| {
                 let mut values = Vec::new();
                 for argument in arguments {
-                    values.append(&mut argument.build()?);
+                    values.append(&mut argument.build(HEAP)?);
                 }
                 let result = session.run(&entry, values)?;
                 let mut parts = result.as_record().into_iter().flat_map(|tuple| tuple.fields());
                 let shown = parts.next().and_then(|value| shown(&value));
                 let copies = parts.map(|value| Flat::of(&[value.owned()], usize::MAX));
                 Ok((shown, copies.filter_map(Result::transpose).collect::<Result<_, _>>()?))
-            });
+            },
+        );
         report.result
     }
 }

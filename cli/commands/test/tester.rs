@@ -21,6 +21,7 @@ use ribo_store::Store;
 
 use super::passes::Passes;
 use super::printed::Printed;
+use crate::HEAP;
 
 /// Runs tests, and remembers in the store which of them passed.
 pub struct Tester {
@@ -92,11 +93,17 @@ impl Tester {
     fn execute(&mut self, suite: &Suite, test: &Test, runner: &mut Runner) -> Event {
         let repository = Overlay::borrowing(&suite.artifact, Scratch::over(&self.store));
         let mut printed = Printed::default();
-        let report =
-            session::enter(runner, &repository, self.run.limits, &mut printed, |session, _| {
+        let report = session::enter(
+            HEAP,
+            runner,
+            &repository,
+            self.run.limits,
+            &mut printed,
+            |session, _| {
                 session.run(&test.entry, Vec::new())?;
                 Ok(session.is_pure())
-            });
+            },
+        );
         self.passes.note(&test.entry, matches!(report.result, Ok(true)));
         Event::Finished { result: report.result.map(drop), printed: printed.into_text() }
     }

@@ -27,7 +27,7 @@ pub fn read(
         Layout::new(&rows, ty, product, &header::columns(reading, &rows, ty, product)?)?;
     layout.refuse_data_above(candidates)?;
 
-    let (mut array, mut last) = (Array::empty()?, rows.clone());
+    let (mut array, mut last) = (ty.heap().array([])?, rows.clone());
     while rows.advance_to_data()? {
         // Files that were joined repeat their header.
         if !layout.is_header(&rows) {

@@ -61,7 +61,7 @@ fn read_some(
         _ => Vec::new(),
     };
     let layout = Layout { ty, kind, keys, numbers: Numbers::new(&rows, is_numeric) };
-    let mut array = Array::empty()?;
+    let mut array = ty.heap().array([])?;
     while array.len() < most && rows.advance_to_data()? {
         match layout.row(&rows) {
             Ok(value) => array.push(value)?,

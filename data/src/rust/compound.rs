@@ -41,11 +41,12 @@ pub struct Map<'a> {
     object: ObjectBuilder<'a>,
     /// The type of the value that comes next, unless that is to be skipped.
     next: Option<Ty<'a>>,
+    any: Ty<'static>,
 }
 
 impl<'a> Map<'a> {
     pub fn new(ty: Ty<'a>) -> Converted<Self> {
-        Ok(Self { object: ty.object()?, next: None })
+        Ok(Self { object: ty.object()?, next: None, any: Ty::any(ty.heap()) })
     }
 }
 
@@ -60,7 +61,7 @@ impl ser::SerializeMap for Map<'_> {
             other => other.and_then(Result::err),
         };
         // It is a name, or comes from JSON, which has no way to write a key but as a text.
-        self.next = match (to_value(key, Ty::any())?.as_text(), refusal) {
+        self.next = match (to_value(key, self.any)?.as_text(), refusal) {
             (Some(text), _) => self.object.key_with(text, json::embedded)?,
             (None, Some(error)) => return Err(error),
             (None, None) => Some(self.object.key_value(Value::NULL)?),
@@ -172,7 +173,12 @@ impl<'a> StructVariant<'a> {
         let has_names = matches!(ty.kind, TyKind::Untyped)
             || ty.find_variant(variant).is_some_and(|(_, payload)| payload.takes_named_fields());
         Ok(match has_names {
-            true => Self::Named { ty, variant, names: Array::empty()?, values: Array::empty()? },
+            true => Self::Named {
+                ty,
+                variant,
+                names: ty.heap().array([])?,
+                values: ty.heap().array([])?,
+            },
             false => Self::Positional(ty.variant(variant)?),
         })
     }
@@ -189,10 +195,10 @@ impl ser::SerializeStructVariant for StructVariant<'_> {
     ) -> Converted<()> {
         match self {
             Self::Positional(payload) => payload.read(|ty| to_value(value, ty)),
-            Self::Named { variant, names, values, .. } => {
-                let value = to_value(value, Ty::untyped());
+            Self::Named { ty, variant, names, values } => {
+                let value = to_value(value, Ty::untyped(ty.heap()));
                 values.push(value.map_err(|error| error.in_field(name).in_field(variant))?)?;
-                Ok(names.push(Value::text(name)?)?)
+                Ok(names.push(ty.heap().text(name)?)?)
             }
         }
     }

@@ -13,7 +13,7 @@ use super::listing::{Line, Stage};
 use crate::data::{Schema, domain};
 use crate::evaluation::{EntryPoint, Reachable, session};
 use crate::language::Task;
-use crate::{Error, Kind, Tier};
+use crate::{Error, HEAP, Kind, Tier};
 
 /// Around the code of an inlined function, so many lines of its host are kept.
 const CONTEXT: usize = 6;
@@ -132,8 +132,8 @@ impl Subject {
         };
         let (runner, output) =
             (&mut Runner::new(setting, Tier::Native, None), &mut std::io::sink());
-        let report = session::enter(runner, &self.artifact, limits, output, |session, _| {
-            Ok(session.list(entry, &domain(&Schema::new(signature)?), &name)?)
+        let report = session::enter(HEAP, runner, &self.artifact, limits, output, |session, _| {
+            Ok(session.list(entry, &domain(&Schema::new(HEAP, signature)?), &name)?)
         });
         let listings = report.result?;
         let lines = listings.iter().flat_map(|listing| listing.mir.iter().chain(&listing.clif));

@@ -9,12 +9,13 @@ use std::time::Instant;
 use ribo_engine::runtime::LinearMemory;
 use ribo_engine::runtime::platform::Platform;
 use ribo_engine::runtime::value::Value;
-use ribo_engine::runtime::{Host, Meter, Request, Result, load_entity};
+use ribo_engine::runtime::{Host, Meter, Request, Result};
 use ribo_engine::{Entry, Fault, Grants, Limits, Runner, Setting, Stats, codes};
 use ribo_forth::{Answer, Backend, Call, Failure, HANDLER, Heat, Services};
 use smallvec::SmallVec;
 
 use super::Forth;
+use crate::HEAP;
 
 /// Under [`Engine::ration_calls`], the part of the allowance that a call gets, and its least.
 const SHARE: u64 = 32;
@@ -196,7 +197,7 @@ impl Host for System<'_> {
         let arguments = request.arguments.iter().filter_map(|(_, value)| value.as_int());
         match self.services.serve(request.operation, &arguments.collect::<SmallVec<[_; 3]>>()) {
             Answer::Cell(cell) => Ok(cell.into()),
-            Answer::Function(closure) => load_entity(&closure),
+            Answer::Function(closure) => HEAP.load_entity(&closure),
             Answer::Stop => Err(Fault::fatal(codes::FAILED, "the Forth system stopped the word")),
         }
     }

@@ -91,3 +91,10 @@ fn the_secret_is_private_or_not_used() {
     assert_eq!(home.open().cache().get(b"key"), None);
     assert!(home.open().info().unwrap().cache_problem.unwrap().contains("other users"));
 }
+
+#[test]
+fn safe_code_cannot_write_what_would_be_executed() {
+    let store = Store::in_memory().unwrap();
+    store.cache().put(&[&b"native "[..], &[7; 32]].concat(), b"forged");
+    assert_eq!(store.cache().get_code(&[7; 32]), None);
+}

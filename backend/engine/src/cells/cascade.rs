@@ -14,7 +14,7 @@ use super::pending::{Change, Pending};
 use super::record::record_path;
 use super::{Cell, Cells, Permit};
 use crate::recent::Recent;
-use crate::{Handlers, Runner, Tuning, World, lock};
+use crate::{HEAP, Handlers, Runner, Tuning, World, lock};
 
 /// Writes that take effect together, with their consequences, at [`Update::commit`]. Dropping it
 /// undoes them. Other writers wait meanwhile.
@@ -186,7 +186,7 @@ impl Update<'_> {
         let entry = Entry { path: cell.origin.as_str().into(), ..Entry::value(cell.expression) };
         let program = &cell.own_bindings();
         let world = World { program, tree: &self.tree, handlers: self.handlers, limits };
-        let outcome = runner.enter(world, |session| {
+        let outcome = runner.enter(HEAP, world, |session| {
             let Materialized { root, mut entities } =
                 materialize(&session.run(&entry, Vec::new())?)?;
             let hash = match root {

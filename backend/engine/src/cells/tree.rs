@@ -94,7 +94,9 @@ impl Repository for Cells {
 }
 
 /// The host may write to the tree, or take long, so no snapshot is held while it runs.
-impl Handlers for Tree<'_> {
+#[expect(unsafe_code, reason = "handlers are given values")]
+// SAFETY: it only passes requests on to other handlers.
+unsafe impl Handlers for Tree<'_> {
     fn print(&self, line: &str) {
         self.end_snapshot();
         self.handlers.print(line);

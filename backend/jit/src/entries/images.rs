@@ -55,7 +55,11 @@ impl Jit {
         };
         if let (Some(cache), Some(key)) = (compiler.cache, key) {
             compiler.fresh.push((key, encode(&image)));
-            cache.put(&compiler.fresh);
+            #[expect(unsafe_code, reason = "what a cache gives back is executed")]
+            // SAFETY: each entry was just compiled from what its key is the hash of.
+            unsafe {
+                cache.put(&compiler.fresh);
+            }
         }
         Ok(image)
     }

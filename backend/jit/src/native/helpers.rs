@@ -19,6 +19,7 @@ use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, o
 use ribo_runtime::{Evaluation, Fault, Result};
 
 use super::{Context, MemoSlot, Status};
+use crate::HEAP;
 use crate::image::{Exit, Helper};
 use crate::mir::Failure;
 
@@ -124,8 +125,9 @@ fn kind(number: u64) -> Kind {
     Kind::ALL[number as usize]
 }
 
-extern "C" fn allocate(context: &mut Context, size: usize) -> u64 {
-    context.or(0, object::allocate_cell(size))
+unsafe extern "C" fn allocate(context: &mut Context, size: usize) -> u64 {
+    // SAFETY: native code asks for the size of the object that it then writes.
+    context.or(0, unsafe { object::allocate_cell(size) })
 }
 
 unsafe extern "C" fn free(object: u64) {
@@ -170,7 +172,7 @@ unsafe extern "C" fn construct(
     count: usize,
 ) -> u64 {
     // SAFETY: native code has laid out the fields, and gives up their counts.
-    context.reference(Record::new(ClassId::from_u32(class as u32), unsafe {
+    context.reference(HEAP.record(ClassId::from_u32(class as u32), unsafe {
         slice::from_raw_parts_mut(fields, count)
     }))
 }
@@ -342,5 +344,5 @@ extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
 
 extern "C" fn contain(context: &mut Context) -> u64 {
     let fault = context.fault.take().unwrap_or_else(Fault::full_stack);
-    context.reference(limits::work(64).and_then(|()| Value::error(&fault)))
+    context.reference(limits::work(64).and_then(|()| HEAP.error(&fault)))
 }

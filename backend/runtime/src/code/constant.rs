@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Code;
 use crate::fault::{Fault, Result, codes};
+use crate::load::{load_data, load_entity};
 use crate::value::{Borrowed, Class, Kind, Record, Value, heap};
-use crate::{load_data, load_entity};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
@@ -52,8 +52,20 @@ impl From<&Data> for Constant {
 
 #[expect(unsafe_code, reason = "constants outlive the evaluation that builds them")]
 impl Code {
-    /// The value lasts as long as the machine, and is never unique.
-    pub fn constant(
+    /// The object lasts as long as the machine, and is never unique.
+    ///
+    /// ```compile_fail,E0308
+    /// # use ribo_runtime::{code::{Code, Constant}, value::Borrowed};
+    /// fn outlive(code: &mut Code, store: &dyn ribo_ir::Repository) -> Borrowed<'static> {
+    ///     code.constant(store, &Constant::NULL).unwrap()
+    /// }
+    /// ```
+    pub fn constant(&mut self, repository: &dyn Repository, constant: &Constant) -> Result<Value> {
+        self.uncounted_constant(repository, constant).map(|value| value.owned())
+    }
+
+    /// For the interpreter, which keeps it between the evaluations of this machine alone.
+    pub(crate) fn uncounted_constant(
         &mut self,
         repository: &dyn Repository,
         constant: &Constant,

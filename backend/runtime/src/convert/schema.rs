@@ -10,6 +10,7 @@ use ribo_ir::{VARIANT_FIELD, key_order};
 
 use super::Names;
 use super::types::{DictTy, Field, OPTION, Optional, Product, TUPLE, Ty, TyId, TyKind, Variants};
+use crate::access::HeapAccess;
 use crate::fault::Result;
 use crate::limits;
 use crate::value::{Class, Family};
@@ -32,7 +33,7 @@ impl Schema {
     /// In every schema, the position of [`TyKind::Any`].
     pub const ANY: TyId = 0;
 
-    pub fn new(signature: &Signature) -> Result<Self> {
+    pub fn new(_: HeapAccess, signature: &Signature) -> Result<Self> {
         let mut instances = Instances {
             definitions: &signature.definitions,
             keys: IndexSet::from([Key::Simple(&Type::Any)]),
@@ -77,16 +78,16 @@ impl Schema {
 
 /// The types without parts need no classes, so they belong to no heap.
 impl Ty<'static> {
-    pub fn any() -> Self {
+    pub fn any(_: HeapAccess) -> Self {
         Self::without_parts(&TyKind::Any)
     }
 
-    pub fn untyped() -> Self {
+    pub fn untyped(_: HeapAccess) -> Self {
         Self::without_parts(&TyKind::Untyped)
     }
 
     /// One of [`Type::SIMPLE`].
-    pub fn simple(ty: &Type) -> Option<Self> {
+    pub(crate) fn simple(ty: &Type) -> Option<Self> {
         Some(Self::without_parts(match ty {
             Type::Any => &TyKind::Any,
             Type::Unit => &TyKind::Unit,

@@ -3,6 +3,7 @@
 use ribo_diagnostics::wording::{count, list, quoted};
 
 use super::{Names, Schema};
+use crate::access::HeapAccess;
 use crate::fault::Result;
 use crate::value::{ClassId, Record, Value};
 
@@ -53,6 +54,7 @@ pub struct DictTy {
 }
 
 /// A struct, a tuple or one variant.
+#[non_exhaustive]
 pub struct Product {
     pub name: String,
     pub class: ClassId,
@@ -84,6 +86,12 @@ pub struct Variants {
 }
 
 impl<'s> Ty<'s> {
+    /// A type is made only with this permission, and so stands for it.
+    #[inline]
+    pub fn heap(self) -> HeapAccess {
+        HeapAccess::RUNTIME
+    }
+
     /// Another type of the same schema.
     #[inline]
     pub fn part(self, id: TyId) -> Self {

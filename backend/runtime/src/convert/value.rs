@@ -16,7 +16,7 @@ use super::{
 };
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
-use crate::load_entity;
+use crate::load::load_entity;
 use crate::value::{Array, Borrowed, Family, Kind, Record, Value};
 use crate::value::{DICT_TYPE, Dict};
 

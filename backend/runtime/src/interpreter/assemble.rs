@@ -42,7 +42,8 @@ impl Bytecode {
             for inst in &body.blocks[block].insts {
                 if let Op::Constant(constant) = &inst.op {
                     constant_of[inst.results[0]] = Some(constants.len() as u32);
-                    constants.push(evaluation.code.constant(evaluation.repository, constant)?);
+                    constants
+                        .push(evaluation.code.uncounted_constant(evaluation.repository, constant)?);
                 }
             }
         }

@@ -329,7 +329,8 @@ impl Run<'_, '_> {
         }
         self.interpreter.slots[frame.base..][..frame.bytecode.frame_size].fill(Value::NULL);
         self.args.clear();
-        self.fail(fault)
+        // A huge frame that fails at once has cost no steps.
+        self.fail(crate::limits::work(frame.bytecode.frame_size).err().unwrap_or(fault))
     }
 
     /// For a closure, also replaces the first argument by what it captured.

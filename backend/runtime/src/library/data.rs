@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use ribo_ir::program::{Signature, Type};
 
-pub(super) use crate::convert::Direction;
+pub(super) use crate::access::HeapAccess;
+use crate::convert::Direction;
 use crate::convert::{Schema, Ty, ValueReader};
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
@@ -41,7 +42,7 @@ fn schema_of(evaluation: &mut Evaluation<'_>, descriptor: &Value) -> Result<Rc<S
         return Ok(schema.clone());
     }
     let signature = Signature::from_data(&materialize(descriptor)?.root.into());
-    let schema = Rc::new(Schema::new(&signature.ok_or_else(no_type)?)?);
+    let schema = Rc::new(Schema::new(HeapAccess::RUNTIME, &signature.ok_or_else(no_type)?)?);
     if let Some(kept) = kept {
         limits::charge_code(schema.bytes())?;
         *kept = Some(schema.clone());

@@ -23,12 +23,12 @@ impl Array {
     pub const MAX_SPARSENESS: usize = 8;
     pub const ALWAYS_KEPT: usize = 1024;
 
-    pub fn empty() -> Result<Self> {
+    pub(crate) fn empty() -> Result<Self> {
         Self::allocate(Storage::Packed(Kind::Null), 0)
     }
 
     /// The array of `values`, allocated once if they know their number and are of one kind.
-    pub fn collect(values: impl IntoIterator<Item = Result<Value>>) -> Result<Self> {
+    pub(crate) fn collect(values: impl IntoIterator<Item = Result<Value>>) -> Result<Self> {
         let mut values = values.into_iter();
         let expected = values.size_hint().0;
         let Some(first) = values.next().transpose()? else { return Self::empty() };
@@ -39,7 +39,7 @@ impl Array {
     }
 
     /// `len` integers, each given by its index.
-    pub fn integers(len: usize, at: impl Fn(usize) -> i64) -> Result<Self> {
+    pub(crate) fn integers(len: usize, at: impl Fn(usize) -> i64) -> Result<Self> {
         let array = Self::allocate(Storage::Packed(Kind::Int), len)?;
         // SAFETY: the new buffer has room for `len` words, and each is written before it is counted.
         limits::in_strides(0..len, 1, |part| unsafe {
@@ -50,7 +50,7 @@ impl Array {
         Ok(array)
     }
 
-    pub fn repeat(value: &Value, len: usize) -> Result<Self> {
+    pub(crate) fn repeat(value: &Value, len: usize) -> Result<Self> {
         let array = Self::allocate(Storage::Packed(value.kind), len)?;
         // SAFETY: the new buffer has room for `len` elements, and each is given a count.
         limits::in_strides(0..len, 1, |part| unsafe {

@@ -18,7 +18,7 @@ impl Value {
     }
 
     /// `fields` are in key order.
-    pub fn entity(
+    pub(crate) fn entity(
         type_name: &str,
         fields: impl IntoIterator<Item = (Arc<str>, Self)>,
     ) -> Result<Self> {
@@ -71,7 +71,7 @@ impl Value {
         Ok(index.map(|index| values.at(index).owned()))
     }
 
-    pub fn error(fault: &Fault) -> Result<Self> {
+    pub(crate) fn error(fault: &Fault) -> Result<Self> {
         let class = Class { family: Family::Error, fields: vec!["code".into(), "message".into()] };
         Self::record(&class, &mut [Self::text(fault.code())?, Self::text(fault.message())?])
     }

@@ -36,7 +36,7 @@ impl Dict {
         }
     }
 
-    pub fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         static CLASS: LazyLock<Class> = LazyLock::new(Dict::class);
         let empty = || Array::empty().map(Value::from);
         let table = Array::repeat(&0_i64.into(), Self::FIRST_TABLE_SIZE)?;

@@ -18,10 +18,6 @@ use super::class::Catalog;
 use super::space::{MAX_SMALL, Space};
 use crate::fault::{Fault, Result};
 use crate::limits;
-#[doc(hidden)]
-pub use crate::limits::{
-    CODE_ALLOWANCE, admit_code, charge, charge_code, check_deadline, refund, refund_code, work,
-};
 
 thread_local! {
     static CURRENT: Cell<*mut State> = const { Cell::new(ptr::null_mut()) };
@@ -92,14 +88,6 @@ impl Drop for Entered {
     }
 }
 
-/// Runs code that must not get hold of a value, such as a host's callback. It sees no heap, so an
-/// attempt to allocate or free a value there panics.
-#[inline]
-pub fn hidden<T>(foreign: impl FnOnce() -> T) -> T {
-    let _restored = Entered(CURRENT.replace(ptr::null_mut()));
-    foreign()
-}
-
 /// Lends the current heap to `action`. That must not come back here, so it creates and drops no
 /// value, does not call [`limits::admit`] or what charges memory, and runs no code of a caller's.
 #[inline]
@@ -150,12 +138,10 @@ pub(crate) unsafe fn lasting<T>(build: impl FnOnce() -> T) -> T {
 
 /// Makes the cells that were freed available to every size, and returns whole chunks to the system.
 pub(crate) fn reclaim() {
-    if !CURRENT.get().is_null() {
-        with(|heap| {
-            heap.space.sweep();
-            heap.report_size();
-        });
-    }
+    with(|heap| {
+        heap.space.sweep();
+        heap.report_size();
+    });
 }
 
 /// The bytes that this evaluation has taken from the allocator, freed or not.

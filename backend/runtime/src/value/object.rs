@@ -107,7 +107,15 @@ pub(super) fn allocate(size: usize, layout: u32, extra: u32) -> Result<u64> {
 }
 
 /// A cell for native code that found its free list empty.
-pub fn allocate_cell(size: usize) -> Result<u64> {
+///
+/// ```compile_fail,E0133
+/// let too_small_for_its_header = ribo_runtime::value::object::allocate_cell(1);
+/// ```
+///
+/// # Safety
+/// `size` is a whole number of words, and at least a header. The caller makes the cell an object of
+/// that size.
+pub unsafe fn allocate_cell(size: usize) -> Result<u64> {
     allocate(size, 0, 0)
 }
 

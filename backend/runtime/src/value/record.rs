@@ -18,7 +18,7 @@ impl Record {
     /// # Panics
     /// If there is not one value for each field of the class.
     #[inline]
-    pub fn new(class: ClassId, fields: &mut [Value]) -> Result<Self> {
+    pub(crate) fn new(class: ClassId, fields: &mut [Value]) -> Result<Self> {
         let word = class.layout_of(fields)?;
         let record = Self::allocate(word, fields.len())?;
         for (slot, field) in fields.iter_mut().enumerate() {
@@ -75,7 +75,7 @@ impl Record {
     /// # Panics
     /// If there is no such slot, or it is of another kind.
     #[inline]
-    pub fn set(&mut self, slot: usize, value: Value) -> Result<()> {
+    pub(crate) fn set(&mut self, slot: usize, value: Value) -> Result<()> {
         let kind = self.kinds()[slot];
         assert_eq!(kind, value.kind);
         self.make_unique()?;

@@ -33,12 +33,15 @@ impl Text {
     }
 
     #[inline]
-    pub fn new(text: &str) -> Result<Self> {
+    pub(crate) fn new(text: &str) -> Result<Self> {
         Ok(Self(Value::new(Kind::Text, joined(text.as_bytes(), &[])?)))
     }
 
     /// Joins `parts`, whose lengths add up to `len`.
-    pub fn from_parts<'a>(len: usize, parts: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+    pub(crate) fn from_parts<'a>(
+        len: usize,
+        parts: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self> {
         let mut text = Self::new("")?;
         parts.into_iter().try_for_each(|part| text.append_toward(part, len))?;
         Ok(text)
@@ -105,11 +108,11 @@ impl Deref for Text {
 
 impl Value {
     #[inline]
-    pub fn text(text: &str) -> Result<Self> {
+    pub(crate) fn text(text: &str) -> Result<Self> {
         Text::new(text).map(Self::from)
     }
 
-    pub fn bytes(bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn bytes(bytes: &[u8]) -> Result<Self> {
         Ok(Self::new(Kind::Bytes, joined(bytes, &[])?))
     }
 

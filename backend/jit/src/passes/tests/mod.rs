@@ -9,7 +9,7 @@ use ribo_ir::Data;
 use ribo_runtime::code::{Entry, Setting};
 use ribo_runtime::platform::InMemory;
 use ribo_runtime::value::Value;
-use ribo_runtime::{Grants, Host, Limits, Machine, Meter, Request, Result, load_data};
+use ribo_runtime::{Grants, Host, Limits, Machine, Meter, Request, Result};
 
 use super::simplify;
 use crate::mir::{FunctionId, Mode, Unit};
@@ -71,7 +71,7 @@ fn runs_of(mode: Mode, program: &str, args: &[Data]) -> Vec<Run> {
         machine.evaluate(&artifact, &mut NoHost, Limits::default(), |evaluation| {
             let mut shapes = Shapes::default();
             let function = evaluation.code.entry(&artifact, &Entry::call(root, args.len()))?;
-            let args = args.iter().map(|arg| Ok(shapes.observe(&load_data(arg)?)));
+            let args = args.iter().map(|arg| Ok(shapes.observe(&crate::HEAP.load_data(arg)?)));
             let args = args.collect::<Result<Vec<_>>>()?;
             let mut unit = specialise(evaluation, &mut shapes, mode, function, &args, false)?;
             super::optimise(&mut unit, &mut |unit, id, pass| {
