@@ -1,7 +1,7 @@
 //! Ends the process when it is well past its time limit.
 //!
-//! An evaluation reads the clock itself, and stops cleanly. This covers what cannot: reading a
-//! bundle, lowering Forth, and a single long step of the compiler or the library. It goes by
+//! An evaluation reads the clock itself, and stops cleanly. This covers the steps of other code that
+//! cannot be interrupted: Cranelift on one function, and the lowering of one Forth word. It goes by
 //! processor time, which waiting for input does not use. The store survives a process that ends at
 //! any point.
 

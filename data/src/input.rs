@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
 use ribo_runtime::limits::{self, Reservation};
-use ribo_runtime::value::{Text, Value};
+use ribo_runtime::value::Value;
 
 use crate::reading::Reading;
 use crate::{Error, ReadOptions, csv, json};

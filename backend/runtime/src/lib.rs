@@ -2,7 +2,7 @@
 //!
 //! Entities are decoded once into the resolved form ([`code`]), which the [`interpreter`] and the
 //! JIT both start from. Every [`operation`] is defined here and nowhere else: native code takes a
-//! fast path or calls it.
+//! fast path or calls it. `docs/architecture.md` lists the layers that the modules form.
 
 mod access;
 mod cache;

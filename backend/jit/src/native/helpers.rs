@@ -15,7 +15,7 @@ use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, index_out_of_range, number};
 use ribo_runtime::value::Dict;
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Record, Text, Value, object};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 
 use super::{Context, MemoSlot, Status};

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use ribo_ir::program::{Signature, Type};
 
-pub(super) use crate::access::HeapAccess;
-use crate::convert::Direction;
+use crate::access::HeapAccess;
+pub(super) use crate::convert::Direction;
 use crate::convert::{Schema, Ty, ValueReader};
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
