@@ -19,6 +19,7 @@ mod inspect;
 mod json;
 #[cfg(feature = "jit")]
 mod machine_code;
+mod memory;
 #[cfg(feature = "jit")]
 mod native_cache;
 mod output;

@@ -34,7 +34,17 @@ pub enum Stored {
 
 pub fn materialize(value: &Value) -> Result<Materialized> {
     let mut writer = Writer::default();
-    Ok(Materialized { root: writer.root(value)?, entities: writer.entities })
+    let root = writer.root(value)?;
+    if let Stored::Data(_) = root {
+        require_room_to_encode(writer.memory.bytes())?;
+    }
+    Ok(Materialized { root, entities: writer.entities })
+}
+
+/// An encoding is at most as large as its data, but its buffer grows by doubling.
+fn require_room_to_encode(data_bytes: usize) -> Result<()> {
+    const SMALL: usize = 1 << 20;
+    if data_bytes <= SMALL { Ok(()) } else { limits::require_from_system(2 * data_bytes) }
 }
 
 impl Materialized {
@@ -119,6 +129,7 @@ impl Writer {
             self.memory.shrink_to(charged);
             return Ok(None);
         }
+        require_room_to_encode(self.memory.bytes() - charged)?;
         self.keep(Entity::new(type_name, data)).map(Some)
     }
 

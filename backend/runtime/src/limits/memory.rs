@@ -57,8 +57,8 @@ pub fn charge(bytes: usize) -> Result<()> {
     let Account { charged, affordable, .. } = ACCOUNT.get();
     let total = charged.saturating_add(bytes);
     if total > affordable {
-        // Collections grow by doubling, and encoding them copies them once more.
-        require_from_system(total.saturating_add(bytes))?;
+        // What was charged before may be a collection that is about to double.
+        require_from_system(total)?;
         update(|account| account.affordable = total + (total / 8).max(SYSTEM_MARGIN / 4));
     }
     update(|account| account.charged = total);
