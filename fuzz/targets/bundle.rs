@@ -23,7 +23,12 @@ const EXAMPLES: [&str; 4] = [
 static SEEDS: LazyLock<[Vec<Entity>; 4]> = LazyLock::new(|| {
     EXAMPLES.map(|name| {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name);
-        let built = ribo::language::build(&path, Options { exports: true, tests: true }, &ribo::language::Task::compiling(Default::default())).unwrap();
+        let built = ribo::language::build(
+            &path,
+            Options { exports: true, tests: true },
+            &ribo::language::Task::compiling(Default::default()),
+        )
+        .unwrap();
         let Artifact { program, mut entities } = built.artifact;
         let parts = Vec::from_iter(program.parts().filter_map(|it| entities.shift_remove(&it)));
         [program.to_entity()].into_iter().chain(parts).chain(entities.into_values()).collect()

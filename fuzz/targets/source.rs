@@ -21,11 +21,19 @@ const ILL_FORMED: [&str; 6] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    _ = ribo_frontend::dump_ast(&Source::new(ROOT, String::from_utf8_lossy(bytes)), &Default::default());
+    _ = ribo_frontend::dump_ast(
+        &Source::new(ROOT, String::from_utf8_lossy(bytes)),
+        &Default::default(),
+    );
     let read = |path: &Path| {
         (path == Path::new(ROOT)).then_some(bytes).ok_or(io::Error::from(io::ErrorKind::NotFound))
     };
-    match ribo_frontend::compile(Path::new(ROOT), read, Options { exports: true, tests: true }, &Default::default()) {
+    match ribo_frontend::compile(
+        Path::new(ROOT),
+        read,
+        Options { exports: true, tests: true },
+        &Default::default(),
+    ) {
         Err(errors) => ribo_fuzz::render(&Error::Program(errors)),
         Ok(compiled) => {
             ribo_fuzz::render(&Error::Program(compiled.warnings));
