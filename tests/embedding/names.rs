@@ -141,6 +141,16 @@ fn a_dicts_order() {
 }
 
 #[test]
+fn a_dicts_order_is_kept_on_disk() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let dict = IndexMap::from(["zz", "", "a"].map(|key| (key.to_owned(), 0)));
+    ribo::Engine::open(folder.path()).unwrap().put("d", &[&dict]).unwrap();
+    let [read]: [IndexMap<String, i64>; 1] =
+        ribo::Engine::open(folder.path()).unwrap().get("d").unwrap();
+    assert!(read.keys().eq(dict.keys()), "{read:?}");
+}
+
+#[test]
 fn a_result_whose_names_are_in_doubt_is_refused() {
     #[derive(Debug, Deserialize)]
     struct User {

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
 use ribo_runtime::limits;
+use ribo_runtime::value::Value;
 use serde::de::DeserializeSeed;
 use serde_json::Deserializer;
 use serde_json::de::Read;
@@ -38,9 +39,10 @@ pub fn read(reading: &Reading<'_>, ty: Ty<'_>, text: &str) -> Converted {
 /// Reads an array that has one element a line. A row is a line.
 pub fn read_lines(reading: &Reading<'_>, ty: Ty<'_>, text: &str) -> Converted {
     let (document, mut list, mut start) = (Document::new(reading, text), ty.list()?, 0);
-    for (index, line) in text.split_inclusive('\n').enumerate() {
-        let range = start..start + line.trim_end().len();
-        start += line.len();
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    for (index, end) in ends.enumerate() {
+        let range = start..start + text[start..end].trim_end().len();
+        start = end + 1;
         limits::work(16)?;
         if let Some(element) = list.next_type().filter(|_| !range.is_empty()) {
             let value = document.value(element, range, Level::ROW).map_err(|error| {
@@ -119,7 +121,9 @@ impl<'a> Document<'a> {
                 }
             }
         }
-        if !(may_recover && refusal.is_mismatch() && level.depth < SHALLOW_LEVELS) {
+        // Each level of careful passes reads the text again, and a deep text is slow to read.
+        let careful_levels = if fast.was_too_deep() { 2 } else { SHALLOW_LEVELS };
+        if !(may_recover && refusal.is_mismatch() && level.depth < careful_levels) {
             return Err(refusal);
         }
         let careful = Pass::new(self, PassKind::Careful, level);
@@ -135,7 +139,7 @@ fn parse<'de>(
     ty: Ty<'_>,
     level: Level,
     mut deserializer: Deserializer<impl Read<'de>>,
-) -> serde_json::Result<ribo_runtime::value::Value> {
+) -> serde_json::Result<Value> {
     // A pass has a limit of its own, and what it ignores is skipped without recursion.
     deserializer.disable_recursion_limit();
     let value = pass.seed(ty, level).deserialize(&mut deserializer)?;

@@ -178,7 +178,9 @@ impl<'a> Seed<'a> {
                 Ok(None) => return pass.check(list.finish()),
                 Err(stop) => return Err(pass.locate(stop, &|error| list.locate(error))),
             }
-            pass.document.reading.count_item();
+            if has_rows {
+                pass.document.reading.count_item();
+            }
         }
         while seq.next_element::<IgnoredAny>()?.is_some() {
             pass.check(list.skip())?;

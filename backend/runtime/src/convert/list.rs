@@ -9,6 +9,9 @@ use crate::limits;
 use crate::value::Dict;
 use crate::value::{Array, Value};
 
+/// Elements between two reports of work.
+const BATCH: usize = 64;
+
 /// For each element, a reader calls [`ListBuilder::read`]. One that cannot pass it a closure asks
 /// for [`ListBuilder::next_type`], and then calls `push`, `skip` or `locate`.
 pub struct ListBuilder<'s> {
@@ -30,7 +33,7 @@ enum Elements<'s> {
 }
 
 impl<'s> Ty<'s> {
-    #[inline]
+    #[inline(always)]
     pub fn list(self) -> Converted<ListBuilder<'s>> {
         let required = self.required();
         let elements = match required.kind {
@@ -93,22 +96,23 @@ impl<'s> ListBuilder<'s> {
     }
 
     /// Adds a value of the type that [`ListBuilder::next_type`] gave.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Value) -> Converted<()> {
         match &mut self.elements {
-            Elements::Array(array, _) => {
-                array.push(value)?;
-                limits::work(32)?;
-            }
             Elements::Fixed(product, slots) => slots[product.fields[self.len].slot] = value,
-            Elements::Pairs(dict, _) => {
-                let inserted = insert(dict, value.part(0).owned(), value.part(1).owned());
-                inserted.map_err(|error| self.locate(error))?;
-            }
-            Elements::Unit => {}
+            Elements::Array(array, _) => array.push(value)?,
+            Elements::Pairs(..) | Elements::Unit => self.insert_pair(&value)?,
         }
         self.len += 1;
+        if self.len.is_multiple_of(BATCH) {
+            limits::work(32 * BATCH)?;
+        }
         Ok(())
+    }
+
+    fn insert_pair(&mut self, pair: &Value) -> Converted<()> {
+        let Elements::Pairs(dict, _) = &mut self.elements else { return Ok(()) };
+        insert(dict, pair.part(0).owned(), pair.part(1).owned()).map_err(|it| self.locate(it))
     }
 
     /// Counts an element for which there was no room, so that the error can say how many there were.
@@ -127,7 +131,7 @@ impl<'s> ListBuilder<'s> {
         self.variant.into_iter().fold(error, ConvertError::in_field)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finish(mut self) -> Converted {
         let value = match (&mut self.elements, self.variant) {
             (Elements::Array(array, _), None) => array.clone().into(),

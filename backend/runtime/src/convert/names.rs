@@ -47,9 +47,13 @@ impl Names {
         self.exact.len() < self.all.len()
     }
 
+    fn find_exact(&self, key: &str) -> Option<usize> {
+        self.exact.get(key).copied()
+    }
+
     /// The name that `key` matches exactly, or else the only one that it matches loosely.
     pub fn find(&self, key: &str) -> Option<usize> {
-        self.exact.get(key).copied().or_else(|| match self.loose(key) {
+        self.find_exact(key).or_else(|| match self.loose(key) {
             &[position] => Some(position),
             _ => None,
         })
@@ -60,7 +64,7 @@ impl Names {
     #[inline]
     pub fn find_variant(&self, name: &str) -> Option<usize> {
         let is_sign = |c: char| c == '−' || c.is_ascii_punctuation() && !"_.()[]".contains(c);
-        self.exact.get(name).copied().or_else(|| {
+        self.find_exact(name).or_else(|| {
             let name = name.trim();
             self.find(name).filter(|_| !name.starts_with(is_sign) && !name.ends_with(is_sign))
         })
@@ -88,6 +92,7 @@ pub struct Matcher<'n> {
     found: SmallVec<[Found; 32]>,
     /// The name after the last exact match. Keys are mostly in declared order, which spares a lookup.
     expected: usize,
+    exact_matches: usize,
     /// For messages, the keys that were not exact, each followed by [`END`].
     other_keys: SmallVec<[u8; 128]>,
 }
@@ -109,24 +114,24 @@ impl<'n> Matcher<'n> {
     #[inline]
     pub fn new(names: &'n Names) -> Self {
         let found = smallvec![Found::Nothing; names.all.len()];
-        Self { names, found, expected: 0, other_keys: SmallVec::new() }
+        Self { names, found, expected: 0, exact_matches: 0, other_keys: SmallVec::new() }
     }
 
     /// The position of the name that `key` is the best match for so far. If a position comes a
     /// second time, the new key replaces the earlier one.
-    #[inline]
+    #[inline(always)]
     pub fn offer(&mut self, key: &str) -> Converted<Option<usize>> {
         let position = match self.names.all.get(self.expected) {
             Some(name) if **name == *key => self.expected,
-            _ => match self.names.exact.get(key) {
-                Some(&position) => position,
+            _ => match self.names.find_exact(key) {
+                Some(position) => position,
                 None => return Ok(self.offer_loose(key)),
             },
         };
         if std::mem::replace(&mut self.found[position], Found::Exact) == Found::Exact {
             return Err(ConvertError::new("it is given twice").in_field(key));
         }
-        self.expected = position + 1;
+        (self.expected, self.exact_matches) = (position + 1, self.exact_matches + 1);
         Ok(Some(position))
     }
 
@@ -149,6 +154,11 @@ impl<'n> Matcher<'n> {
             self.other_keys.push(END);
         }
         taken
+    }
+
+    #[inline]
+    pub(super) fn is_all_exact(&self) -> bool {
+        self.exact_matches == self.names.all.len()
     }
 
     #[inline]

@@ -83,7 +83,7 @@ impl<'s> ObjectBuilder<'s> {
     }
 
     /// As [`ObjectBuilder::key`], where `parse` reads a dict's key that is not a text.
-    #[inline]
+    #[inline(always)]
     pub fn key_with(
         &mut self,
         key: &str,
@@ -190,12 +190,16 @@ impl<'s> ObjectBuilder<'s> {
     }
 
     /// Adds a value of the type that the key gave.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, given: Value) -> Converted<()> {
+        let Members::Struct(fields) = &mut self.members else { return self.put_other(given) };
+        fields.slots[fields.product.fields[fields.current].slot] = given;
+        Ok(())
+    }
+
+    fn put_other(&mut self, given: Value) -> Converted<()> {
         match &mut self.members {
-            Members::Struct(fields) => {
-                fields.slots[fields.product.fields[fields.current].slot] = given
-            }
+            Members::Struct(_) => return self.put(given),
             Members::Dict { dict, key, .. } => {
                 insert(dict, key.clone(), given).map_err(|error| self.locate(error))?;
             }
@@ -257,6 +261,14 @@ impl<'s> ObjectBuilder<'s> {
 impl Fields<'_> {
     #[inline]
     fn finish(&mut self, owner: Ty<'_>) -> Converted {
+        if !self.matcher.is_all_exact() {
+            self.settle_inexact(owner)?;
+        }
+        Ok(self.product.build(&mut self.slots)?)
+    }
+
+    /// Fills in the fields that may be left out, and refuses what is missing or in doubt.
+    fn settle_inexact(&mut self, owner: Ty<'_>) -> Converted<()> {
         for (position, field) in self.product.fields.iter().enumerate() {
             if self.matcher.is_exact(position) {
                 continue;
@@ -273,7 +285,7 @@ impl Fields<'_> {
                 self.slots[field.slot] = ty.null()?;
             }
         }
-        Ok(self.product.build(&mut self.slots)?)
+        Ok(())
     }
 
     #[cold]

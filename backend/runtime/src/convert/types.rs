@@ -120,12 +120,10 @@ impl<'s> Ty<'s> {
     }
 
     /// Makes a value of this type from a value of its [content](Ty::content).
-    #[inline]
+    #[inline(always)]
     pub fn wrap(self, content: Value) -> Result<Value> {
         match self.kind {
-            TyKind::Option(optional) => {
-                (0..optional.core.1).try_fold(content, |value, _| optional.some(value))
-            }
+            TyKind::Option(optional) => optional.wrap(content),
             TyKind::Payload(variant) => self.wrap_in_variant(variant, content),
             _ => Ok(content),
         }
@@ -188,6 +186,11 @@ impl Product {
 }
 
 impl Optional {
+    #[inline(never)]
+    fn wrap(&self, core: Value) -> Result<Value> {
+        (0..self.core.1).try_fold(core, |value, _| self.some(value))
+    }
+
     #[inline]
     pub(super) fn none(&self) -> Result<Value> {
         Record::new(self.none, &mut []).map(Value::from)
