@@ -1,7 +1,8 @@
 //! The options for reading a program's arguments and writing its result. The formats themselves
 //! are in the crate `ribo-data`, and `docs/data.md` gives their rules.
 //!
-//! A value is valid only inside its evaluation, so nothing here gives one out, or the means to make one:
+//! A value is valid only inside its evaluation, so nothing here gives one out, or the means to
+//! make one:
 //!
 //! ```compile_fail,E0603
 //! let convert = ribo::data::to_value::<i64>;

@@ -77,6 +77,15 @@ fn a_table_reads_back_the_same() {
 }
 
 #[test]
+fn nested_options_read_back_from_a_table() {
+    let ty = "[(Option<Option<Text>>, Option<()>)]";
+    let rows = r#"[(None, None), (Some(None), Some(())), (Some(Some("")), None), (Some(Some("'")), None)]"#;
+    let folder = giving(ty, rows);
+    folder.write("shown.ribo", format!("fn main(rows: {ty}) {{ print(rows); }}"));
+    assert_eq!(folder.piped(&folder.ok("run --output csv main.ribo"), "run shown.ribo @-"), rows);
+}
+
+#[test]
 fn floats_that_json_lacks_read_back_from_a_table() {
     let folder = giving("[Float]", "[1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0]");
     folder.write("shown.ribo", "fn main(rows: [Option<Float>]) { print(rows); }");

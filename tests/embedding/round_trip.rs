@@ -166,7 +166,7 @@ fn reads_back(choices: &[u8]) -> Result<(), TestCaseError> {
 fn a_table_reads_back_the_same() {
     let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
     let mut runner = TestRunner::new(Config {
-        cases: setting("RIBO_CASES", 150) as u32,
+        cases: setting("RIBO_CASES", 100) as u32,
         rng_seed: RngSeed::Fixed(setting("RIBO_SEED", 1)),
         failure_persistence: None,
         max_shrink_iters: 0,

@@ -31,7 +31,7 @@ fn read_other(numbers: &Numbers<'_>, ty: Ty<'_>, text: &str) -> Converted {
     match ty.required().kind {
         TyKind::Any if !is_optional => ty.text(text),
         _ if text.is_empty() && ty.takes_null() => ty.null(),
-        TyKind::Text if guard::is_needed_in_option(text) => ty.text(&text[1..]),
+        _ if is_optional && guard::is_only_guards(text) => read_guards(ty, text),
         TyKind::Text | TyKind::Any => ty.text(text),
         _ if is_missing() => ty.null(),
         TyKind::Int | TyKind::UInt | TyKind::Float => numbers.read(ty, text),
@@ -40,5 +40,16 @@ fn read_other(numbers: &Numbers<'_>, ty: Ty<'_>, text: &str) -> Converted {
         TyKind::Bool => Err(ConvertError::unexpected(ty, text.trim())),
         _ if text.is_empty() => Err(ConvertError::unexpected(ty, text)),
         _ => Ok(ty.wrap(json::embedded(ty.required(), text)?)?),
+    }
+}
+
+/// Each guard stands for one `Some`; see [`guard::is_only_guards`].
+fn read_guards(ty: Ty<'_>, guards: &str) -> Converted {
+    let inner = if let TyKind::Option(optional) = ty.kind { ty.part(optional.inner) } else { ty };
+    match (ty.kind, inner.kind) {
+        _ if guards.is_empty() => ty.null(),
+        (TyKind::Option(_), TyKind::Text) => ty.text(&guards[1..]),
+        (TyKind::Option(_), _) if inner.takes_null() => ty.some(|it| read_guards(it, &guards[1..])),
+        _ => Err(ConvertError::unexpected(ty, guards)),
     }
 }

@@ -21,9 +21,10 @@ pub fn remove(cell: &str) -> &str {
     }
 }
 
-/// In an optional column an empty cell is `None`. So there the empty text is a guard alone, as in
-/// a spreadsheet, and a text of only apostrophes gets one more.
-pub fn is_needed_in_option(text: &str) -> bool {
+/// In an optional column an empty cell is `None`. So there each `Some` around nothing is a guard:
+/// `Some("")` and `Some(None)` are `'`, which a spreadsheet shows as an empty text. A text of only
+/// apostrophes gets those guards too.
+pub fn is_only_guards(text: &str) -> bool {
     text.chars().all(|character| character == GUARD)
 }
 

@@ -48,7 +48,7 @@ pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
         (Shown::Pairs(mut pairs), _) => pairs.try_for_each(|pair| table.cells(pair))?,
         (Shown::Object(entries), TyKind::Dict(_)) => {
             for (key, value) in entries {
-                table.text(&key, false)?;
+                table.text(&key)?;
                 table.cells([value])?;
             }
         }
@@ -134,7 +134,7 @@ impl Table<'_> {
     ) -> Result<(), Error> {
         let mut first = None;
         for name in names {
-            self.text(&name, false)?;
+            self.text(&name)?;
             first.get_or_insert_with(|| name.to_owned());
         }
         (self.has_header, self.first_name) = (true, first);
@@ -145,22 +145,24 @@ impl Table<'_> {
     fn cells<'v>(&mut self, cells: impl IntoIterator<Item = View<'v>>) -> Result<(), Error> {
         for cell in cells {
             match cell.show()? {
-                Shown::Null => self.text("", false),
+                Shown::Null => self.guards("", &cell),
                 Shown::Bool(value) => self.bare(value),
                 Shown::Int(number) => self.bare(number),
                 Shown::UInt(number) => self.bare(number),
                 Shown::Float(number) if number.is_finite() => self.bare(format_args!("{number:?}")),
                 Shown::Float(number) => self.bare(non_finite(number)),
                 Shown::String(ref value) if let Some(text) = value.as_text() => {
-                    self.text(text, matches!(cell.ty().kind, TyKind::Option(_)))
+                    if guard::is_only_guards(text) {
+                        self.guards(text, &cell)
+                    } else {
+                        self.text(text)
+                    }
                 }
-                Shown::Variant { name, payload, .. } if payload.is_empty() => {
-                    self.text(&name, false)
-                }
+                Shown::Variant { name, payload, .. } if payload.is_empty() => self.text(&name),
                 _ => {
                     let mut json = Buffer::default();
                     write_json(cell, &mut json)?;
-                    self.text(&String::from_utf8_lossy(&json.bytes), false)
+                    self.text(&String::from_utf8_lossy(&json.bytes))
                 }
             }?;
         }
@@ -176,14 +178,25 @@ impl Table<'_> {
         self.put("\n")
     }
 
-    fn text(&mut self, text: &str, is_optional: bool) -> Result<(), Error> {
-        let is_guarded = guard::is_needed(text) || is_optional && guard::is_needed_in_option(text);
-        if text.is_empty() && !is_guarded && self.line != Line::Cells {
+    /// Writes `text`, which holds nothing but apostrophes, with a guard for each `Some` of `cell`.
+    fn guards(&mut self, text: &str, cell: &View<'_>) -> Result<(), Error> {
+        let (mut guards, mut inner) = (String::new(), cell.clone());
+        while let TyKind::Option(_) = inner.ty().kind
+            && let Some(content) = inner.inside_some()?
+        {
+            guards.push(GUARD);
+            inner = content;
+        }
+        if guards.is_empty() { self.text(text) } else { self.bare(format_args!("{guards}{text}")) }
+    }
+
+    fn text(&mut self, text: &str) -> Result<(), Error> {
+        if text.is_empty() && self.line != Line::Cells {
             let before = if let Line::EmptyCells(count) = self.line { count } else { 0 };
             self.line = Line::EmptyCells(before + 1);
             return Ok(());
         }
-        let is_quoted = self.needs_quotes(text);
+        let (is_quoted, is_guarded) = (self.needs_quotes(text), guard::is_needed(text));
         self.start_cell()?;
         if !is_quoted && !is_guarded {
             return self.put(text);
