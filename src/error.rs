@@ -18,6 +18,8 @@ pub enum Error {
     Input(Box<Diagnostic>),
     /// The program failed, or met a limit.
     Failed(Box<Failure>),
+    /// The `main` of a [run](crate::Run) returned an `Err`, whose content is shown here.
+    Returned(String),
     /// The store cannot be used, or refused a write.
     Store(StoreError),
     /// What was printed could not be written.
@@ -53,6 +55,7 @@ impl Error {
             Self::Program(diagnostics) => return diagnostics.clone(),
             Self::Input(diagnostic) => (**diagnostic).clone(),
             Self::Failed(failure) => failure.diagnostic.clone(),
+            Self::Returned(shown) => Diagnostic::error(shown),
             Self::Store(error) => Diagnostic::error(error.to_string()),
             Self::Output(error) => Diagnostic::error(format!("cannot write the output: {error}")),
         }]

@@ -9,6 +9,10 @@ fn prose(n: Int) -> Text { "Größe und words,\\n".repeat(n) }
 fn table(n: Int) -> Dict<Int, Int> { range(n).fold(dict(), |d, i| d.insert(i * 1024, i)) }
 fn list(n: Int) -> List { range(n).fold(End, |rest, i| Link(i, rest)) }
 fn bag() -> Bag { Bag(items: [], names: dict(), log: "") }
+fn members(n: Int) -> Set<Int> { range(n).map(|i| i * 1024).to_set() }
+fn tasks(n: Int) -> Heap<Int> { numbers(n).fold(heap(), |all, x| all.push(x)) }
+fn add(inout items: [Int], item: Int) -> Int { items = items.push(item); items.len() }
+fn walk(items: [Int], sum: Int) -> Int { match items { [] => sum, [x, ..rest] => walk(rest, sum + x) } }
 fn added(items: [Int], item: Int) -> [Int] { items.push(item) }
 """
 
@@ -46,6 +50,27 @@ WHOLE: dict[str, str] = {
     "replace": 'prose(n).replace("und", "and also").len()',
     "join": 'names(n).join(", ").len()',
     "parse, one long text": '("1".repeat(n).parse_int(), ("0." ++ "3".repeat(n)).parse_float())',
+    "filter_map, flatten": "numbers(n).filter_map(|x| Some([x, x]).filter(|_| x % 2 == 0)).flatten().len()",
+    "position, partition": "let a = numbers(n); (a.position(|x| x < 0), a.partition(|x| x % 2 == 0).0.len())",
+    "take_while, drop_while": "let a = numbers(n); (a.take_while(|x| x >= 0).len(), a.drop_while(|x| x >= 0))",
+    "windows, chunks": "let a = names(n); (a.windows(3).len(), a.chunks(3).len(), a.chunks(n).len())",
+    "unique, to_set, to_dict": "let a = names(n); (a.unique().len(), a.to_set().len(), a.enumerate().to_dict().len())",
+    "sort_by_key": "names(n).sort_by_key(|x| (x.len(), x)).len()",
+    "sort, tuples": "numbers(n).map(|x| (x % 9, Some(x))).sort().len()",
+    "min_by_key, max_by_key": "let a = names(n); (a.min_by_key(|x| x.len()), a.max_by_key(|x| x.upper()))",
+    "array <, list <": "(names(n) < names(n), list(n / 30) < list(n / 30))",
+    "[first, ..rest]": "walk(numbers(n), 0)",
+    "range, as an array": "((1..n).len(), (1..=n).map(|x| x % 7).sum())",
+    "for, dict and set": "var s = 0; for (k, v) in table(n) { s ^= k + v; } for x in members(n) { s ^= x; } s",
+    "filter, map_values, merge": "table(n).filter(|(_, v)| v % 2 == 0).map_values(|v| -v).merge(table(n)).len()",
+    "union, intersection": "members(n).union(members(n + 9)).intersection(members(n)).items().len()",
+    "difference, set ==": "members(n).difference(members(n / 2)) == members(n / 2).difference(members(n))",
+    "find, rfind, a near miss": 'let (t, p) = ("a".repeat(8 * n), "a".repeat(n) ++ "b"); (t.find(p), t.rfind(p))',
+    "split_once, strip": 'let t = prose(n); (t.split_once("!"), t.strip_prefix(t), t.strip_suffix(t))',
+    "trim_start, trim_end, pad": 'prose(n).pad_start(40 * n, " ").pad_end(80 * n, " \\t").trim_start().trim_end().len()',
+    "codes, utf8": "(prose(n).codes().len(), prose(n).bytes().utf8().is_some())",
+    "is_digit and the like": '("7".repeat(n).is_digit(), "é".repeat(n).is_alphabetic(), " ".repeat(n).is_whitespace())',
+    "sha256, base64": "prose(n).base64().parse_base64().unwrap().sha256()",
     "store": 'store("scale", names(n)); n',
     "assert_eq": "assert_eq(names(n), names(n)); n",
 }
@@ -82,6 +107,24 @@ REPEATED: dict[str, tuple[str, str]] = {
     "starts_with, trim": ("let a = prose(n).trim();", 'if a.starts_with("G") { sum += a.trim().len(); }'),
     "parse, format": ("", 'sum += "${i}".parse_int().or(0) + "${i as Float:.2}".parse_float().or(0.0) as Int;'),
     "Int, Float": ("", "let x = i as Float; sum += i.pow(9).abs().min(9) + (x.sqrt().sin().exp() + x.pow(0.3)).round() as Int;"),
+    "inout": ("var a = [0];", "sum += add(&a, i);"),
+    "inout, a field": ("var a = bag();", "sum += a.items.add(i);"),
+    "pop_first": ("var a = names(n);", "sum += a.pop_first().unwrap().len();"),
+    "pop_first, booleans": ("var a = [true; n];", "sum += a.pop_first().unwrap() as Int;"),
+    "pop_last": ("var a = names(n);", "sum += a.pop_last().unwrap().len();"),
+    "insert, remove, at the end": ("var a = numbers(n);", "a = a.insert(n - 1, i).remove(n - 1);"),
+    "binary_search": ("let a = range(n);", "sum += a.binary_search(i).or(0);"),
+    "set": ("var a = members(n / 2);", "a = a.remove(i * 1024).insert(-i); sum += a.contains(i) as Int;"),
+    "set, with a small one": ("var a = members(n);", "let b = [i].to_set(); a = a.union(b).difference(b);"),
+    "heap": ("var a = tasks(n);", "sum += a.pop_min().or(0) + a.peek().or(0); a = a.push(i);"),
+    "byte, find at once": ("let a = prose(n);", 'sum += a.byte(i) + a.find("r").or(0) + a.rfind("w").or(0);'),
+    "char, parse_radix": ("", 'sum += i.char().or("").len() + "${i:x}".parse_radix(16).or(0);'),
+    "bits": ("", "sum += i.rotate_left(3).rotate_right(2).count_ones() + i.leading_zeros() + i.trailing_zeros();"),
+    "rem_euclid, clamp, signum": ("", "sum += (-i).rem_euclid(7).clamp(1, 5).signum();"),
+    "angles": ("", "let x = (i as Float).atan2(9.0).tan().atan().clamp(0.0, 1.0); sum += (x.asin() + x.acos()) as Int;"),
+    "logarithms": ("", "let x = (i as Float).hypot(9.0).log2().log10().trunc(); sum += x.is_finite() as Int;"),
+    "and_then, or_else": ("", 'sum += Some(i).and_then(|x| Some(x)).or_else(|| 0) + Some(i).expect("a number");'),
+    "map_err, ok": ("", 'let r = Some(i).ok_or(1).map_err(|e| e + 1); sum += r.ok().or(0) + r.is_err() as Int;'),
     "Option, Result": ("", 'sum += Some(i).map(|x| x + 1).ok_or("none").map(|x| x * 2).or(0);'),
 }
 

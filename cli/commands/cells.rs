@@ -55,7 +55,7 @@ pub struct Writing {
     stats: bool,
 }
 
-/// How many failing cells an installation shows.
+/// How many failing cells a write or an installation shows.
 const SHOWN_FAILURES: usize = 5;
 
 impl Install {
@@ -126,8 +126,9 @@ impl Writing {
         context: &mut Context,
         write: impl FnOnce(&Engine) -> Result<Settled, Error>,
     ) -> Result<(), Error> {
-        let settled =
-            write(&Engine::with_store(context.open_store()?).with_tier(self.tier.into()))?;
+        let engine = Engine::with_store(context.open_store()?).with_tier(self.tier.into());
+        let settled = write(&engine)?;
+        context.terminal.mention(&failures(&engine, &settled));
         context.terminal.epilogue = self.stats.then(|| statistics(&settled));
         Ok(())
     }

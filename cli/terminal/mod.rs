@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use ribo::{Diagnostic, Error};
+use ribo_diagnostics::wording::error_line;
 
 use self::output::Output;
 
@@ -106,6 +107,11 @@ impl Terminal {
         match result.and_then(|()| self.out.flush().map_err(Error::Output)) {
             Ok(()) => {}
             Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
+            Err(Error::Returned(shown)) => {
+                _ = self.out.flush();
+                say(&error_line(&shown, io::stderr().is_terminal()));
+                self.has_failed = true;
+            }
             Err(error) => self.report(&error.diagnostics()),
         }
         if let Some(line) = self.epilogue {

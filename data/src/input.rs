@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
+use ribo_runtime::convert::{ConvertError, Converted, Direction, Ty, TyKind, ValueReader};
 use ribo_runtime::limits::{self, Reservation};
 use ribo_runtime::value::Value;
 
@@ -37,6 +37,12 @@ pub fn read_file(
     ty: Ty<'_>,
     options: &ReadOptions,
 ) -> Result<Value, Error> {
+    if let TyKind::Set(set) = ty.kind {
+        let items = read_file(name, bytes, ty.part(set.array), options)?;
+        return ValueReader::new(Direction::In, None)
+            .read(&items, ty)
+            .map_err(|error| Error::about(name, error));
+    }
     let (encoding, bytes) = options.encoding.or_marked(bytes);
     let mut text = encoding.decode(name, bytes).map_err(Error::Refused)?;
     // Without its byte order mark, UTF-16 passes for UTF-8 with a NUL beside each letter.

@@ -26,6 +26,7 @@ mod output;
 mod reading;
 mod rust;
 mod serialize;
+mod source;
 mod view;
 
 pub use encoding::Encoding;
@@ -34,6 +35,7 @@ pub use input::{read_argument, read_file};
 pub use output::{Format, write};
 pub use reading::{Progress, ReadOptions};
 pub use rust::{Plain, from_view, to_value};
+pub use source::show;
 pub use view::View;
 
 /// How deeply a value that is read or written may nest.

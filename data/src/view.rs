@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
-use ribo_runtime::convert::{Entries, OPTION, Product, Schema, TUPLE, Ty, TyId, TyKind};
+use ribo_runtime::convert::{
+    Entries, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, has_names,
+};
 use ribo_runtime::value::{Array, DICT_TYPE, Dict, Family, Kind, Record, Text, Value};
 use ribo_runtime::{Fault, Result, codes, limits};
 use ribo_stack::recurse;
@@ -28,6 +30,8 @@ pub struct View<'a> {
     find: Option<&'a Find<'a>>,
     /// Whether keys are in canonical order rather than as declared or inserted.
     is_canonical: bool,
+    /// Whether only the named fields of a variant are meant, since its name has been shown.
+    is_payload: bool,
     /// Serde's errors carry only text, so a fault is also left here.
     fault: Option<&'a Cell<Option<Fault>>>,
 }
@@ -68,7 +72,15 @@ pub(crate) enum Name<'a> {
 impl<'a> View<'a> {
     #[inline]
     pub fn new(ty: Ty<'a>, value: Value) -> Self {
-        Self { ty, value, depth: 0, find: None, is_canonical: false, fault: None }
+        Self {
+            ty,
+            value,
+            depth: 0,
+            find: None,
+            is_canonical: false,
+            is_payload: false,
+            fault: None,
+        }
     }
 
     /// Shows in place of each hash the entity that `find` gives for it.
@@ -101,6 +113,20 @@ impl<'a> View<'a> {
             matches!(&class.family, Family::Entity { type_name, .. } if &**type_name == OPTION);
         let slot = is_option.then(|| class.slot("0")).flatten();
         Ok(slot.map(|slot| self.part(self.inner_type(), &record.at(slot))))
+    }
+
+    /// What is inside, if the value's type is `Result`.
+    pub fn outcome(&self) -> Option<std::result::Result<Self, Self>> {
+        let record = self.value.as_record()?;
+        let Family::Entity { type_name, tag: Some(tag) } = &record.class().family else {
+            return None;
+        };
+        let (variant, _) =
+            self.ty.find_variant(tag).filter(|it| it.0.class == record.class_id())?;
+        let [only] = &variant.fields[..] else { return None };
+        let content = self.part(only.ty, &record.at(0));
+        (&**type_name == "ribo/Result")
+            .then(|| if &**tag == "Ok" { Ok(content) } else { Err(content) })
     }
 
     fn inner_type(&self) -> TyId {
@@ -137,8 +163,13 @@ impl<'a> View<'a> {
             }
             (Kind::Text | Kind::Bytes, _) => Shown::String(value.clone()),
             (Kind::Array, kind) => {
-                let (array, element) =
-                    (self.clone(), if let TyKind::Array(id) = kind { *id } else { ANY });
+                let (array, element) = (
+                    self.clone(),
+                    match *kind {
+                        TyKind::Array(item) | TyKind::Set(SetTy { item, .. }) => item,
+                        _ => ANY,
+                    },
+                );
                 let positions = 0..value.as_array().map_or(0, Array::len);
                 Shown::List(Box::new(
                     positions.map(move |at| array.part(element, &array.value.part(at))),
@@ -181,6 +212,9 @@ impl<'a> View<'a> {
             (DICT_TYPE, None, _) if record.is_dict() || is_stored_dict(record) => {
                 let dict = Dict::try_from(self.value.clone())?;
                 let (keys, values) = (dict.keys()?, dict.values()?);
+                if let TyKind::Set(set) = self.ty.kind {
+                    return self.show_instead(set.array, keys.into());
+                }
                 self.entries(Entries { keys, values, field_names: None })?
             }
             (RESULT, None, _) if let Some(value) = field("value") => self.show_in_place(value)?,
@@ -188,7 +222,11 @@ impl<'a> View<'a> {
                 Some(value) => self.show_instead(self.inner_type(), value)?,
                 None => Shown::Null,
             },
-            (_, Some(tag), _) if type_name != PRIMITIVE => Shown::Variant {
+            (_, Some(tag), _) if type_name != PRIMITIVE && has_names(class) && !self.is_payload => {
+                let payload = Self { is_payload: true, ..self.clone() };
+                self.object(vec![(Name::OfClass(tag.clone()), payload)])
+            }
+            (_, Some(tag), _) if type_name != PRIMITIVE && !self.is_payload => Shown::Variant {
                 name: Name::OfClass(tag.clone()),
                 payload: parts().collect(),
                 field_names: None,
@@ -205,7 +243,7 @@ impl<'a> View<'a> {
             (.., None) => {
                 let names = class.fields.iter().cloned().map(Name::OfClass);
                 let mut fields: Vec<_> = names.zip(parts()).collect();
-                if let Some(tag) = tag {
+                if let Some(tag) = tag.as_ref().filter(|_| !self.is_payload) {
                     let tag = self.part(ANY, &self.ty.heap().text(tag)?);
                     fields.push((Name::Declared(VARIANT_FIELD), tag));
                 }
@@ -279,7 +317,13 @@ impl<'a> View<'a> {
     }
 
     fn part(&self, ty: TyId, value: &Value) -> Self {
-        Self { ty: self.ty.part(ty), value: value.clone(), depth: self.depth + 1, ..*self }
+        Self {
+            ty: self.ty.part(ty),
+            value: value.clone(),
+            depth: self.depth + 1,
+            is_payload: false,
+            ..*self
+        }
     }
 }
 

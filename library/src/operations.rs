@@ -23,6 +23,9 @@ macro_rules! for_each_operation {
                 /// Writes a line.
                 Print = fn print(&mut evaluation, text: Text) -> Unit where Effect
                     => host::print(evaluation, text)?;
+                /// Writes a line that is no part of the output, as to standard error.
+                Eprint = fn eprint(&mut evaluation, text: Text) -> Unit where Effect
+                    => host::eprint(evaluation, text)?;
                 /// Stops the program with the code `failed`.
                 Fail = fn fail(message: Text) -> Never where Fallible
                     => host::raise(codes::FAILED, message)?;
@@ -53,6 +56,15 @@ macro_rules! for_each_operation {
                 FloatLn = pub fn ln(value: Float) -> Float => libm::log(value);
                 FloatSin = pub fn sin(value: Float) -> Float => libm::sin(value);
                 FloatCos = pub fn cos(value: Float) -> Float => libm::cos(value);
+                FloatTan = pub fn tan(value: Float) -> Float => libm::tan(value);
+                FloatAsin = pub fn asin(value: Float) -> Float => libm::asin(value);
+                FloatAcos = pub fn acos(value: Float) -> Float => libm::acos(value);
+                FloatAtan = pub fn atan(value: Float) -> Float => libm::atan(value);
+                FloatAtan2 = pub fn atan2(y: Float, x: Float) -> Float => libm::atan2(y, x);
+                FloatHypot = pub fn hypot(left: Float, right: Float) -> Float
+                    => libm::hypot(left, right);
+                FloatLog2 = pub fn log2(value: Float) -> Float => libm::log2(value);
+                FloatLog10 = pub fn log10(value: Float) -> Float => libm::log10(value);
                 FloatPow = pub fn pow(left: Float, right: Float) -> Float => libm::pow(left, right);
                 FloatRem = fn rem(left: Float, right: Float) -> Float => libm::fmod(left, right);
                 FloatMin = pub fn min(left: Float, right: Float) -> Float
@@ -73,11 +85,33 @@ macro_rules! for_each_operation {
                 TextChars = pub fn chars(text: Text) -> [Text] => pieces::chars(text)?;
                 TextBytes = pub fn bytes(text: Text) -> [Int]
                     => Array::integers(text.len(), |index| text.as_bytes()[index].into())?;
+                /// Fails when out of range.
+                TextByte = pub fn byte(text: Text, index: Int) -> Int where Fallible
+                    => slices::byte(text, index)?;
+                /// The Unicode number of each character.
+                TextCodes = pub fn codes(text: Text) -> [Int] => characters::codes(text)?;
+                TextCount = fn count_chars(text: Text) -> Int => characters::count(text)?;
+                /// The character with this Unicode number, or else the empty text.
+                TextFromCode = fn from_code(code: Int) -> Text => characters::from_code(code)?;
+                TextIsDigit = pub fn is_digit(text: Text) -> Bool
+                    => characters::has_no(text, |it| !it.is_ascii_digit())?;
+                TextIsAlphabetic = pub fn is_alphabetic(text: Text) -> Bool
+                    => characters::has_no(text, |it| !it.is_alphabetic())?;
+                TextIsWhitespace = pub fn is_whitespace(text: Text) -> Bool
+                    => characters::has_no(text, |it| !it.is_whitespace())?;
                 TextSplit = pub fn split(text: Text, separator: Text) -> [Text]
                     => pieces::split(text, separator)?;
                 TextLines = pub fn lines(text: Text) -> [Text] => pieces::lines(text)?;
                 TextWords = pub fn words(text: Text) -> [Text] => pieces::words(text)?;
-                TextTrim = pub fn trim(text: Text) -> Text => text::trim(text)?;
+                TextTrim = pub fn trim(text: Text) -> Text => text::trim(text, Ends::Both)?;
+                TextTrimStart = pub fn trim_start(text: Text) -> Text => text::trim(text, Ends::Start)?;
+                TextTrimEnd = pub fn trim_end(text: Text) -> Text => text::trim(text, Ends::End)?;
+                /// The offset of the first occurrence, or else -1.
+                TextFirst = fn first_offset(text: Text, part: Text) -> Int
+                    => search::first(text, part)?.map_or(-1, |offset| offset as i64);
+                /// The offset of the last occurrence, or else -1.
+                TextLast = fn last_offset(text: Text, part: Text) -> Int
+                    => search::last(text, part)?.map_or(-1, |offset| offset as i64);
                 TextContains = pub fn contains(text: Text, part: Text) -> Bool
                     => search::contains(text, part)?;
                 TextStartsWith = pub fn starts_with(text: Text, part: Text) -> Bool
@@ -101,6 +135,15 @@ macro_rules! for_each_operation {
                     => text::join(parts, separator)?;
                 ParseInt = pub fn parse_int(text: Text) -> Option<Int> => text::parse(text)?;
                 ParseFloat = pub fn parse_float(text: Text) -> Option<Float> => text::parse(text)?;
+                /// Fails unless the base is from 2 to 36.
+                ParseRadix = pub fn parse_radix(text: Text, base: Int) -> Option<Int> where Fallible
+                    => text::parse_radix(text, base)?;
+                TextSha256 = pub fn sha256(text: Text) -> Text => encodings::sha256(text)?;
+                TextBase64 = pub fn base64(text: Text) -> Text => encodings::base64(text)?;
+                ParseBase64 = pub fn parse_base64(text: Text) -> Option<Text>
+                    => encodings::parse_base64(text)?;
+                TextFromUtf8 = pub fn utf8(bytes: [Int]) -> Option<Text> where Fallible
+                    => encodings::from_utf8(bytes)?;
                 /// A signed integer, a float, a boolean or a text, by a format specification like
                 /// Rust's. The empty specification gives the plain form.
                 Format = fn format(value: Any, spec: Text) -> Text => format::format(value, spec, false)?;

@@ -22,7 +22,7 @@ pub struct Boundary {
     signature: Arc<Signature>,
     /// The literal from which the handler learns the type.
     descriptor: Expr,
-    has_unsigned: bool,
+    needs_export: bool,
 }
 
 impl From<&Signature> for Boundary {
@@ -35,7 +35,7 @@ impl From<&Signature> for Boundary {
         Boundary {
             signature: Arc::new(ty.clone()),
             descriptor: Expr::literal(descriptor),
-            has_unsigned: declared.chain([&ty.result]).any(mentions_unsigned),
+            needs_export: declared.chain([&ty.result]).any(needs_export),
         }
     }
 }
@@ -62,10 +62,10 @@ impl Module {
 
 impl Expr {
     /// This value of the type `ty`, for a reader that does not know the type: an unsigned integer
-    /// no longer passes for a negative one.
+    /// no longer passes for a negative one, and a set becomes an array.
     pub fn exported(self, ty: impl Into<Boundary>) -> Expr {
-        let Boundary { descriptor, has_unsigned, .. } = ty.into();
-        if has_unsigned { convert("export", self, descriptor, "the value") } else { self }
+        let Boundary { descriptor, needs_export, .. } = ty.into();
+        if needs_export { convert("export", self, descriptor, "the value") } else { self }
     }
 }
 
@@ -74,12 +74,12 @@ fn convert(operation: &str, value: Expr, descriptor: Expr, subject: &str) -> Exp
     Expr::dispatch("ribo/data", operation, args, Reply::Value)
 }
 
-fn mentions_unsigned(ty: &Type) -> bool {
+fn needs_export(ty: &Type) -> bool {
     match ty {
-        Type::UInt => true,
-        Type::Array(element) => mentions_unsigned(element),
-        Type::Dict(key, value) => mentions_unsigned(key) || mentions_unsigned(value),
-        Type::Tuple(parts) | Type::Named(_, parts) => parts.iter().any(mentions_unsigned),
+        Type::UInt | Type::Set(_) => true,
+        Type::Array(element) => needs_export(element),
+        Type::Dict(key, value) => needs_export(key) || needs_export(value),
+        Type::Tuple(parts) | Type::Named(_, parts) => parts.iter().any(needs_export),
         _ => false,
     }
 }
@@ -148,7 +148,8 @@ impl Rebuilder<'_> {
                 self.parts -= variants.len() as u32;
                 value.match_exhaustive(variants.iter().map(|declared| {
                     self.module.budget.allocate(of.entity_type.len() + declared.name.len());
-                    let variant = Variant::new(&of.entity_type, &declared.name);
+                    let variant =
+                        Variant::new(&of.entity_type, &declared.name).with_fields(&declared.fields);
                     let types = declared.payload.iter();
                     let locals = Vec::from_iter(types.clone().map(|_| self.module.local("part")));
                     let parts = types

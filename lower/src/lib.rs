@@ -46,5 +46,6 @@ pub use ribo_budget::Budget;
 pub use ribo_ir::program::{Role, Signature};
 pub use ribo_ir::{Arithmetic, Artifact, Comparison, Numeric, Span};
 pub use syntax::{
-    Arm, Binary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Target, Unary, Variant,
+    Argument, Arm, Binary, Expr, Pattern, Place, Primitive, Range, Record, Reply, Returns, Target,
+    Unary, Variant,
 };

@@ -71,6 +71,7 @@ fn written(ty: &Type, depth: u32) -> String {
         Type::Array(element) => format!("[{}]", one(element)),
         Type::Tuple(parts) => format!("({})", all(parts)),
         Type::Dict(key, value) => format!("Dict<{}, {}>", one(key), one(value)),
+        Type::Set(item) => format!("Set<{}>", one(item)),
         Type::Function(parameters, result) => format!("fn({}) -> {}", all(parameters), one(result)),
         Type::Named(name, arguments) => {
             let name = name.trim_start_matches("ribo/");

@@ -22,6 +22,7 @@ fn values(kind: &TyKind) -> Values {
         TyKind::Text => Values::Of(Kind::Text),
         TyKind::Array(element) => Values::Arrays(*element),
         TyKind::Dict(dict) => Values::Dicts(dict.key, dict.value),
+        TyKind::Set(set) => Values::Dicts(set.item, set.unit),
         TyKind::Tuple(product) | TyKind::Struct(product) | TyKind::Payload(product) => {
             Values::Records(vec![record(product)])
         }

@@ -26,7 +26,7 @@ pub(crate) use arguments::Arguments;
 pub(crate) use domain::domain;
 pub(crate) use input::Input;
 pub use ribo_data::{Encoding, Format, Progress, ReadOptions};
-pub(crate) use ribo_data::{View, from_view, to_value};
+pub(crate) use ribo_data::{View, from_view, show, to_value};
 pub(crate) use ribo_engine::runtime::convert::{ConvertError, Schema, Ty};
 
 use crate::Error;

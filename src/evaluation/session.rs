@@ -1,9 +1,9 @@
 //! The one way into an evaluation, inside which values can be made and read.
 
 use std::cell::{Cell, RefCell};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
-use ribo_diagnostics::wording::quoted;
+use ribo_diagnostics::wording::{error_line, quoted};
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result};
 use ribo_engine::{Fault, Grants, HeapAccess, Limits, Runner, Session, Setting, Tier, codes};
@@ -63,6 +63,14 @@ impl Host for &Console<'_> {
             self.error.set(Some(error));
             Fault::fatal(codes::FAILED, "the output cannot be written")
         })
+    }
+
+    fn eprint(&mut self, line: &str) -> Result<()> {
+        // Where both go to one terminal, the lines keep their order. A failure to write the output
+        // shows at its next write, and a closed standard error does not stop the program.
+        _ = self.write(|out| out.flush());
+        _ = io::stderr().write_all(error_line(line, io::stderr().is_terminal()).as_bytes());
+        Ok(())
     }
 
     fn dispatch(&mut self, request: Request<'_>, _: &mut Meter) -> Result<Value> {

@@ -101,10 +101,14 @@ impl Subject {
             || language::driver_of(&artifact.program).is_some()
             || (root == Node::Literal(ribo_ir::Data::Null).to_entity().hash() && !bound.is_empty());
         bound.extend((!is_formality).then_some((ROOT, root)));
+        let names = Vec::from_iter(bound.iter().map(|&(path, _)| name(path)));
+        let meant = function.map(|wanted| meant_by(wanted, &names));
         let items = bound.into_iter().map(|(path, hash)| {
-            let is_named =
-                |wanted| [path].into_iter().chain(owner(path)).any(|it| name(it) == wanted);
-            let (is_helper, is_shown) = (owner(path).is_some(), function.is_none_or(is_named));
+            let is_named = |meant: &Vec<_>| {
+                [path].into_iter().chain(owner(path)).any(|it| meant.contains(&&name(it)))
+            };
+            let (is_helper, is_shown) =
+                (owner(path).is_some(), meant.as_ref().is_none_or(is_named));
             (path.to_owned(), Item { name: name(path), hash, is_helper, is_shown })
         });
         let items = items.collect();
@@ -190,6 +194,17 @@ fn append(text: &mut String, piece: &str, task: &Task) -> Result<(), Error> {
     task.budget().check()?;
     text.push_str(piece);
     Ok(())
+}
+
+/// A source calls `lib.heap.push` as `heap.push`, or as `push` or `other.push` after other imports.
+/// So the names that end most like `wanted` are meant.
+fn meant_by<'a>(wanted: &str, names: &'a [String]) -> Vec<&'a String> {
+    let likeness = |name: &str| {
+        let pairs = name.rsplit('.').zip(wanted.rsplit('.'));
+        (name == wanted, pairs.take_while(|(ours, theirs)| ours == theirs).count())
+    };
+    let best = names.iter().map(|name| likeness(name)).max().filter(|best| best.1 > 0);
+    names.iter().filter(|name| Some(likeness(name)) == best).collect()
 }
 
 /// The path of the function that the root looks up, if that is all it does.

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use ribo_diagnostics::{Diagnostic, Source};
 use ribo_frontend::Options;
@@ -32,9 +32,9 @@ pub fn load(root: &Path, store: &Store, task: &Task) -> Result<(Built, bool), Er
     let (mut root_text, mut imports) = (Some(text), Vec::new());
     let read = |path: &Path| {
         root_text.take().map(Ok).unwrap_or_else(|| {
-            let text = read_source(path, task)?;
-            imports.push((path.to_owned(), Hash::of(&text)));
-            Ok(text)
+            let text = read_source(path, task);
+            imports.push((path.to_owned(), text.as_deref().ok().map(Hash::of)));
+            text
         })
     };
     let built = compile(root, Options::default(), read, task)?;
@@ -52,8 +52,8 @@ pub fn load(root: &Path, store: &Store, task: &Task) -> Result<(Built, bool), Er
 #[derive(Serialize, Deserialize)]
 struct Entry {
     program: Hash,
-    /// Each with the hash of its text.
-    imports: Vec<(PathBuf, Hash)>,
+    /// Each with the hash of its text, or with none if it was looked for and not there.
+    imports: Vec<(PathBuf, Option<Hash>)>,
     warnings: Vec<Warning>,
     /// The names and texts that the warnings point into.
     sources: Vec<(String, String)>,
@@ -78,8 +78,9 @@ fn key(root: &Path, text: &[u8]) -> Option<Vec<u8>> {
 
 fn recall(key: &[u8], store: &Store, task: &Task) -> Option<Built> {
     let entry: Entry = postcard::from_bytes(&store.cache().get(key)?).ok()?;
-    let is_unchanged = |(path, hash): &(PathBuf, Hash)| {
-        read_source(path, task).is_ok_and(|text| Hash::of(&text) == *hash)
+    let is_unchanged = |(path, hash): &(PathBuf, Option<Hash>)| match read_source(path, task) {
+        Ok(text) => *hash == Some(Hash::of(&text)),
+        Err(error) => hash.is_none() && error.kind() == io::ErrorKind::NotFound,
     };
     if !entry.imports.iter().all(is_unchanged) {
         return None;

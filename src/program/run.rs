@@ -46,7 +46,8 @@ impl Run {
     }
 
     /// Calls the program with `arguments` as they are typed on a command line, where `@name` reads
-    /// a file. What it prints, and then its result, go to `output`.
+    /// a file. What it prints, and then its result, go to `output`. Of a `Result`, that is what
+    /// is in the `Ok`.
     pub fn execute(
         &self,
         program: &Program,
@@ -110,8 +111,11 @@ impl Run {
                 // Steps are charged in batches, and a result that came too late must not be seen.
                 session.evaluation.meter.charge(0)?;
                 unfolded::check(&result, self.limits)?;
-                console
-                    .write(|out| data::write(View::new(schema.result(), result), self.format, out))
+                let whole = View::new(schema.result(), result);
+                match whole.outcome().unwrap_or(Ok(whole)) {
+                    Ok(view) => console.write(|out| data::write(view, self.format, out)),
+                    Err(error) => Err(Error::Returned(data::show(&error)?)),
+                }
             },
         );
         drop(live);

@@ -25,6 +25,16 @@ fn an_edit_to_any_file_is_seen() {
 }
 
 #[test]
+fn a_file_that_appears_beside_its_importer_hides_the_one_beside_the_root() {
+    let folder = Folder::with_main("import a.b; fn main() { print(b.f()); }");
+    folder.write("a/b.ribo", "import c; pub fn f() -> Int { c.N }");
+    folder.write("c.ribo", "pub const N: Int = 1;");
+    assert_eq!([run(&folder), run(&folder)], [("1".into(), false), ("1".into(), true)]);
+    folder.write("a/c.ribo", "pub const N: Int = 2;");
+    assert_eq!(run(&folder), ("2".into(), false));
+}
+
+#[test]
 fn warnings_and_failures_read_the_same_from_the_cache() {
     let folder = Folder::with_main(
         "fn half(n: Int) -> Int {\n    let spare = 1;\n    1 / n\n}\nfn main() { print(half(0)); }",

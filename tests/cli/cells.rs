@@ -47,6 +47,22 @@ fn a_cell_that_fails_through_others_shows_where_the_failure_arose() {
 }
 
 #[test]
+fn a_write_that_makes_a_cell_fail_says_so() {
+    let folder = Folder::with_main(r#"input n: Int at "n"; cell share: Int at "share" = 12 / n;"#);
+    folder.ok("put n 1");
+    folder.ok("install main.ribo");
+    for (line, cause) in [("put n 0", "division by zero"), ("rm n", "`n`")] {
+        let output = folder.output(line);
+        let message = crate::folder::text(&output.stderr);
+        assert!(output.status.success(), "{message}");
+        assert!(
+            message.contains("the cell at `share` holds an error") && message.contains(cause),
+            "{message}"
+        );
+    }
+}
+
+#[test]
 fn a_session_with_cells() {
     let folder = Folder::with_main(TOTAL);
     folder.write("raise.ribo", r#"fn main() { store("shop/price", 4.0); }"#);

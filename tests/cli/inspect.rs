@@ -81,6 +81,32 @@ fn every_view_works_for_every_kind_of_program() {
 }
 
 #[test]
+fn a_function_is_found_by_the_name_that_the_source_uses() {
+    let folder = Folder::with_main(
+        "import lib.heap; import lib.list as l; fn main() { print(heap.push(l.push(1))); }",
+    );
+    folder.write("lib/heap.ribo", "pub fn push(n: Int) -> Int { n +% 111 }");
+    folder.write("lib/list.ribo", "pub fn push(n: Int) -> Int { n +% 222 }");
+    let shown = |name| {
+        let listing = folder.ok(&format!("inspect main.ribo --fn {name}"));
+        ["111", "222"].map(|number| listing.contains(number))
+    };
+    assert_eq!(
+        ["heap.push", "lib.list.push", "l.push"].map(shown),
+        [[true, false], [false, true], [true, true]]
+    );
+}
+
+#[test]
+fn the_tree_shows_inout_labels_and_patterns() {
+    let folder = Folder::with_main(
+        "import a.{f as g}; type T = [Int]; enum E { V(x: Int) }
+        fn take(inout a: T) { 'all: loop { let [1..=2, ..rest] = g({'a': (0..9)}) else { break 'all; }; g(&a); } }",
+    );
+    insta::assert_snapshot!(folder.ok("inspect main.ribo --emit ast"));
+}
+
+#[test]
 fn a_source_with_wrong_types_has_a_tree() {
     let folder = Folder::with_main("fn main() -> Int { true }");
     assert_eq!(

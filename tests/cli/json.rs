@@ -185,3 +185,33 @@ fn bad_files_are_refused_with_the_place() {
     });
     insta::assert_snapshot!(shown.join("\n"));
 }
+
+#[test]
+fn sets_and_variants_with_named_fields_go_in_and_out() {
+    let folder = Folder::with_main(
+        r#"enum Shape { Box(width: UInt, h: Int), Circle(radius: Float), Dot }
+        input kept: (Set<Text>, [Shape]) at "kept";
+        fn keep<T>(path: Text, items: Set<T>) { store(path, items); }
+        fn main(tags: Set<Text>, shapes: [Shape]) -> (Set<Text>, [Shape]) {
+            store("kept", (tags.insert("z"), shapes));
+            keep("generic", tags);
+            kept
+        }"#,
+    );
+    let shapes =
+        r#"[{"Box":{"width":18446744073709551615,"h":2}},{"Circle":{"radius":1.5}},"Dot"]"#;
+    folder.write("tags.txt", "b\na\nb\n");
+    for tags in [r#"["b","a","b"]"#, "@tags.txt"] {
+        let result = folder.ok(&format!("run main.ribo '{tags}' '{shapes}'"));
+        assert_eq!(result, format!(r#"[["b","a","z"],{shapes}]"#));
+    }
+    let stored = shapes
+        .replace(r#""width":18446744073709551615,"h":2"#, r#""h":2,"width":18446744073709551615"#);
+    assert_eq!(folder.ok("get kept"), format!(r#"[["b","a","z"],{stored}]"#));
+    assert_eq!(folder.ok("get generic"), r#"["b","a"]"#);
+    let refusal = folder.refused(r#"run main.ribo [] '[{"Box":{"width":1}}]'"#);
+    assert!(refusal.contains("Box.h") && refusal.contains("missing"), "{refusal}");
+
+    folder.write("main.rir", folder.ok("inspect main.ribo"));
+    assert_eq!(folder.ok(&format!("run main.rir [] '{shapes}'")), format!(r#"[["z"],{shapes}]"#));
+}

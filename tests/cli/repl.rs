@@ -33,6 +33,33 @@ fn check(script: &str) {
 }
 
 #[test]
+fn inout_aliases_labels_and_imported_items_work_at_the_prompt() {
+    let folder = Folder::new();
+    folder.write("shapes.ribo", "pub enum Shape { Circle(radius: Int) }");
+    check_in(
+        &folder,
+        r##"type Queue = [Int];
+        fn add(inout queue: Queue, item: Int) { queue = queue.push(item); }
+        var queue: Queue = (1..3)
+        add(&queue, '(')
+        queue.pop_first()
+        => Some(1)
+        queue
+        => [2, 40]
+        let [first, ..rest] = queue else { fail("empty") };
+        {first: rest.to_set()}
+        => {2: {40}}
+        'outer: loop {
+            loop { break 'outer r#"{ "x"#; }
+        }
+        => "{ \"x"
+        import shapes.{Shape};
+        Circle(radius: 1).max(Circle(radius: 2))
+        => Circle(radius: 2)"##,
+    );
+}
+
+#[test]
 fn values_show_as_they_are_written() {
     check(
         r#"1 + 2
@@ -161,7 +188,7 @@ fn errors_point_at_what_was_typed_and_change_nothing() {
 let m = n ++ "x"
 (1, 2]
 }
-print('a')
+print('ab')
 let = 3
 1 2
 fn half(n: Int)

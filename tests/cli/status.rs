@@ -107,3 +107,37 @@ fn a_signal_ends_a_program_whose_reader_has_stalled_and_repeats_nothing() {
         assert_eq!(child.wait().unwrap().signal(), Some(15));
     }
 }
+
+#[test]
+fn main_gives_what_is_in_its_ok_and_shows_its_err() {
+    let folder = Folder::with_main(
+        r#"struct Place { line: Int, near: Option<Text> }
+        enum Problem { Empty, Bad(Place, (Float,)), Many(all: Dict<Text, Set<Int>>, pairs: Dict<Int, [()]>) }
+        fn main(n: Int) -> Result<Text, [Problem]> {
+            let problems = [
+                Empty,
+                Bad(Place(line: 1, near: Some("\"a\"")), (1e21,)),
+                Bad(Place(line: 2, near: None), (2.0,)),
+                Many(all: {"a": [1, 2].to_set()}, pairs: {1: [()]}),
+            ];
+            eprint(problems);
+            if n == 0 { Ok("fine") } else { Err(problems) }
+        }"#,
+    );
+    let run = |line| {
+        let output = folder.output(line);
+        (
+            output.status.code(),
+            crate::folder::text(&output.stdout),
+            crate::folder::text(&output.stderr),
+        )
+    };
+    let (status, output, printed) = run("run main.ribo 0");
+    assert_eq!((status, &*output), (Some(0), "fine\n"));
+    assert!(printed.starts_with("[Empty, Bad(Place(line: 1,"), "{printed}");
+    assert_eq!(run("run main.ribo 1"), (Some(1), String::new(), printed.repeat(2)));
+
+    folder.write("main.ribo", r#"fn main(n: Int) -> Result<(), Text> { print(1); if n == 0 { Ok(()) } else { Err("no") } }"#);
+    assert_eq!(run("run main.ribo 0"), (Some(0), "1\n".into(), String::new()));
+    assert_eq!(run("run main.ribo 1"), (Some(1), "1\n".into(), "no\n".into()));
+}

@@ -13,6 +13,7 @@ const TYPES: &str = "
     pub struct Outer { inner: Id, total: Float }
     pub enum Grade { A, C, InProgress }
     pub enum One { Number(Int), Named(Id), Maybe(Option<Text>), Empty }
+    pub enum Shape { Circle(radius: Float), Box(width: Int, h: Option<Int>) }
     pub enum Many { List([Int]), Lists([[Int]]), Pair((Int, Text)), Both(Int, Text), Nest([Many]) }";
 
 /// Data in JSON, and the value as a program shows it, or the error after its subject.
@@ -77,6 +78,16 @@ const CASES: &[(&str, &[Case])] = &[
         (r#"[{"List": [[1, true]]}]"#, Err("[0].List[0][1]`: expected an Int, found `true`")),
         (r#"[{"List": [1, true]}]"#, Err("[0].List[1]`: expected an Int, found `true`")),
         (r#"[{"Both": {"a": 1, "b": ""}}]"#, Err("[0].Both`: expected an array of 2 values, found an object")),
+    ]),
+    ("[Shape]", &[
+        (r#"[{"Circle": {"radius": 1}}, {"box": {"H": 2, "width": 3}}, {"Box": {"width": 4}}]"#,
+            Ok("[Circle(radius: 1.0), Box(width: 3, h: Some(2)), Box(width: 4, h: None)]")),
+        (r#"[{"Circle": [1]}]"#, Err("[0].Circle`: expected an object for `Circle`, found an array")),
+        (r#"["Circle"]"#, Err(r#"expected `{"Circle":{…}}` or `{"Box":{…}}`, found `Circle`"#)),
+    ]),
+    ("(Set<(Int, Text)>, Option<Set<Grade>>)", &[
+        (r#"[[[2, "a"], [1, "b"], [2, "a"]], ["c"]]"#, Ok(r#"({(2, "a"), (1, "b")}, Some({C}))"#)),
+        (r#"[[], [1]]"#, Err("[1][0]`: expected `A`, `C` or `InProgress`, found the number 1")),
     ]),
     ("(Dict<Text, Int>, Dict<UInt, Int>, Dict<Grade, Int>, Dict<Bool, Int>)", &[
         (r#"[{"zz": 1, "": 2, "a": 3}, {"18446744073709551615": 1, "2": 2}, {"c": 1, "A": 2}, [[true, 1]]]"#,

@@ -45,6 +45,25 @@ const TYPES: &str = "pub struct Shop {
 pub enum Item { Gift, Wrapped(Item), Sized(UInt, Float), Bundle([Item], Tag) }
 pub struct Tag { text: Text }";
 
+#[test]
+fn sets_and_variants_with_named_fields_meet_their_rust_counterparts() {
+    let script = compile(
+        &ribo::Engine::new().unwrap(),
+        "pub enum Item { Gift, Sized(depth: Float, width: UInt) }
+        pub fn grow(item: Item, sizes: Set<UInt>) -> (Item, Set<UInt>) {
+            let Sized(width:, depth:) = item else { return (item, sizes); };
+            (Sized(width: width + 1, depth:), sizes.insert(width))
+        }
+        pub fn take(inout items: [Int]) -> Option<Int> { items.pop_last() }",
+    );
+    let (sized, sizes) =
+        (|width| Item::Sized { width, depth: 0.5 }, std::collections::BTreeSet::from([1_u64]));
+    let grown: (Item, std::collections::BTreeSet<u64>) =
+        script.call("grow", (sized(u64::MAX - 1), sizes)).unwrap();
+    assert_eq!(grown, (sized(u64::MAX), [1, u64::MAX - 1].into()));
+    assert!(script.call::<Option<i64>>("take", (vec![1],)).is_err());
+}
+
 fn shop() -> Shop {
     let sized = Item::Sized { width: u64::MAX - 1, depth: -0.5 };
     let bundle = Item::Bundle(vec![Item::Gift, sized.clone()], Tag { text: "é\n".into() });

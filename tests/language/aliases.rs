@@ -13,6 +13,7 @@ fn name(k: Int) -> Text { \"a long name ${k}\" }
 fn grid(k: Int) -> [[Int]] { range(3).map(|i| row(i * k)) }
 fn record(k: Int) -> S { S(row: row(k), grid: grid(k), name: name(k)) }
 fn table(k: Int) -> Dict<Int, [Int]> { range(3).fold(dict(), |d, i| d.insert(i, row(i + k))) }
+fn append<T>(inout items: [T], item: T) { items = items.push(item); }
 fn inner(e: E) -> [Int] { match e { Two(_, b) => b, One(s) => s.row } }
 ";
 
@@ -81,9 +82,15 @@ impl Ty {
         match self {
             Int => &["(% + @I)", "(% + @R.len())", "(% + @T.len())", "(% + @R.sum())"],
             Text => &["(% ++ \"!\")", "\"${%}${#}\""],
-            Row => {
-                &["%.push(#)", "%.push(@I)", "%.push(#).drop(1)", "%.push(#).pop()", "inner(@C)"]
-            }
+            Row => &[
+                "(match %.push(#) { [_, ..rest] => rest, _ => @R })",
+                "{ var r = %; r.append(@I); r.pop_first(); r }",
+                "%.push(#)",
+                "%.push(@I)",
+                "%.push(#).drop(1)",
+                "%.push(#).pop()",
+                "inner(@C)",
+            ],
             Grid => &["%.push(@R)", "%.push(@R).drop(1)", "%.reverse()", "(% ++ @G).take(3)"],
             Names => &["%.push(@T)", "%.push(@T).drop(1)", "%.sort()"],
             Record => &["S(row: @R, ..%)", "S(grid: @G, name: @T, ..%)"],
@@ -244,8 +251,11 @@ impl Writer<'_> {
     fn assignment(&mut self, places: &[(String, Ty)], depth: usize) -> String {
         let (place, ty) = self.pick(places);
         let place = self.fill(&place, "", 0);
-        let value = match self.below(4) {
-            3 => self.value(ty, depth.min(1)),
+        let value = match (self.below(5), ty.element()) {
+            (4, Some(element)) => {
+                return format!("append(&{place}, {});\n", self.value(element, depth.min(1)));
+            }
+            (3, _) => self.value(ty, depth.min(1)),
             _ => self.updated(&place, ty, depth.min(2)),
         };
         format!("{place} = {value};\n")

@@ -50,6 +50,16 @@ fn a_hundred_updates_copy_a_long_array_at_most_a_few_times() {
 }
 
 #[test]
+fn inout_patterns_sets_and_heaps_copy_nothing() {
+    let source = std::fs::read_to_string(crate::program("in_place_forms.ribo")).unwrap();
+    for tier in Tier::ALL {
+        // Every other line is printed once the long values are built.
+        let arrays = arrays_allocated(&source, tier, Limits::default());
+        assert_eq!(Vec::from_iter(arrays.into_iter().skip(1).step_by(2)), [0; 9], "{tier:?}");
+    }
+}
+
+#[test]
 fn a_loop_moves_the_elements_out_of_an_array_that_it_uses_up() {
     let source = "fn main() {
         var grid = [range(20_000)];

@@ -181,6 +181,19 @@ fn piece_length(text: &str) -> Option<usize> {
             };
         }
         end += 2;
+    } else if let Some((fence, _)) = text.strip_prefix('r').and_then(|rest| rest.split_once('"'))
+        && fence.bytes().all(|byte| byte == b'#')
+    {
+        end = fence.len() + 2;
+        end += text[end..].find(&format!("\"{fence}"))? + fence.len() + 1;
+    } else if first == '\'' {
+        // A label is a word that no second quote follows.
+        end = if text.starts_with("'\\") {
+            text[3..].find('\'')? + 3
+        } else {
+            word_end(text.ceil_char_boundary(2))
+        };
+        end += usize::from(text[end..].starts_with('\''));
     } else if first == '"' {
         let mut open_braces = 0;
         while open_braces > 0 || !text[end..].starts_with('"') {

@@ -108,9 +108,11 @@ fn compare(source: &str, is_metered: bool, depth: Option<u64>, cut: u64) -> Resu
 const PRELUDE: &str = "
 struct P { x: Int, y: Float, items: [Int] }
 struct Box { p: P, rows: [[Int]], name: Text }
-enum E { A, B(Int), C(P), D([Int], Int), F, G(Float), H(E, E) }
+enum E { A, B(Int), C(P), D([Int], Int), F, G(y: Float), H(E, E) }
 fn bump(var xs: [Int], at: Int) -> [Int] { xs[at % xs.len()] += 1; xs }
 fn split(p: P) -> (Int, P) { (p.x, P(items: p.items.push(p.x), ..p)) }
+fn roll(inout k: Int, inout xs: [Int]) -> Int { k = (k *% 5 +% 1) & 1023; xs[k % xs.len()] = k; k }
+fn grow(inout p: P, k: Int) { if k % 3 == 0 { return; } p.items = p.items.push(k); }
 fn size(e: E) -> Int { match e { H(l, r) => size(l) + size(r), D(xs, k) => xs.len() + k, _ => 1 } }
 fn halve(k: Int, xs: [Int]) -> (Option<Int>, [Int]) {
     if k < 2 { (None, xs) } else { let (o, ys) = halve(k / 2, xs); (Some(o.or(0) + k), bump(ys, k)) }
@@ -124,6 +126,7 @@ const LOCALS: &str = "
     var (m, p) = ([[1; n]; 3], P(x: 1, y: 2.0, items: [4, 5, 6]));
     var (ps, box, e) = ([p; 3], Box(p:, rows: [ys, xs], name: \"a long name\"), B(n));
     var (o, d): (Option<Int>, Dict<Int, [Int]>) = (None, dict());
+    var (seen, least) = ([n].to_set(), heap().push((n, s)));
 ";
 
 struct Writer<'a> {
@@ -152,7 +155,7 @@ impl Writer<'_> {
             "a, b, xs",
             "a, b, f, s, xs, ys, fs, flags, m, p, ps, box, e, o, d",
             "a, m, ys, fs",
-            "b, p, ps, box, xs",
+            "b, p, ps, box, xs, seen, least",
         ]);
         source
             + &format!(
@@ -199,7 +202,15 @@ impl Writer<'_> {
             ),
             b'B' => (
                 &["@I < @I", "@I % 2 == 0", "flags[@J]", "@F > @F", "o.is_some()", "e == A"],
-                &["(@B && @B)", "(@B || @B)", "!(@B)", "@A == @A"],
+                &[
+                    "(@B && @B)",
+                    "(@B || @B)",
+                    "!(@B)",
+                    "@A == @A",
+                    "@A < @A",
+                    "(@P, @E) >= (@P, @E)",
+                    "seen.contains(@I)",
+                ],
             ),
             // An index that is usually within an array of `n`, and one within an array of three.
             b'J' => (
@@ -228,6 +239,8 @@ impl Writer<'_> {
                     "@h(n, @V)",
                     "(if @B { @V } else { @V })",
                     "d.get(@K).or(@V)",
+                    "(@K..n + 2)",
+                    "@V.sort_by_key(|v| v % 3)",
                 ],
             ),
             b'P' => (
@@ -239,7 +252,7 @@ impl Writer<'_> {
                     "(if @B { @P } else { @P })",
                 ],
             ),
-            _ => (&["A", "e", "B(@I)", "F", "G(@F)"], &["C(@P)", "D(@A, @I)", "H(@E, @E)"]),
+            _ => (&["A", "e", "B(@I)", "F", "G(y: @F)"], &["C(@P)", "D(@A, @I)", "H(@E, @E)"]),
         };
         let is_compound =
             depth > 0 && !compound.is_empty() && self.below(5) >= 2 + usize::from(kind != b'S');
@@ -258,7 +271,12 @@ impl Writer<'_> {
             ("{ var # = n; while # > 0 { # -= 1;", "} }"),
             ("{ var # = 0; let by = b.abs() % 3 + 1; while # < n - 3 { # += by;", "} }"),
             ("for # in 0..=n {", "}"),
-        ][self.below(8)];
+            ("for (#, _) in {1: a, 0: b, 5: n} {", "}"),
+            (
+                "'#: for # in 0..n { for k in 0..3 { if k > a % 3 { continue '#; } if b < -9 { break '#; }",
+                "} }",
+            ),
+        ][self.below(10)];
         self.counters.push(counter.clone());
         let template =
             self.pick(&["@S", "@S", "@S @S", "@S if @B { break; } @S", "if @B { continue; } @S"]);
@@ -289,6 +307,8 @@ const INTEGERS: &[&str] = &[
     "size(@E)",
     "(@F.min(1e9).max(-1e9) as Int)",
     "s.len()",
+    "s.byte(@K)",
+    "@I.rem_euclid(5).rotate_left(@I).count_ones()",
     "((@I as UInt / 3) as Int)",
 ];
 
@@ -325,6 +345,14 @@ const STATEMENTS: &[&str] = &[
     "s = s ++ \"${@I % 10}\";",
     "box.name = box.name ++ \"+\";",
     "print(@I);",
+    "a += roll(&b, &@W);",
+    "ps[@K].grow(@I);",
+    "grow(&box.p, @I);",
+    "o = p.items.pop_first(); p.items = p.items.push(@I);",
+    "{ let k = @I; m[1] = m[1].insert(@K, k); m[1].pop_last(); }",
+    "seen = seen.insert(@I).remove(@I);",
+    "least = least.push((@I, s));",
+    "b = least.pop_min().map(|top| top.0).or(b);",
 ];
 
 const BLOCKS: &[&str] = &[
@@ -339,6 +367,8 @@ const BLOCKS: &[&str] = &[
     "{ let old = m; @S m[@K] = old[@K]; }",
     "{ let old = ps; @S a += old[@K].x; }",
     "if let Some(k) = o { b += k; @S }",
-    "match e { A => { @S }, B(k) => a += k, C(q) => p = q, D(zs, _) => ys = bump(zs, 0), F => b = 0, G(y) => f = y, H(l, _) => e = l, }",
+    "match @W { [] => {}, [0..=3, ..rest] => { @S ys = rest.push(a); }, [.., j, k] if j < k => a += k, _ => { @S }, }",
+    "for _ in 0..1 { let [k, _, ..rest] = @V else { break; }; @S b += k + rest.len(); }",
+    "match e { A => { @S }, B(k) => a += k, C(q) => p = q, D(zs, _) => ys = bump(zs, 0), F => b = 0, G(y:) => f = y, H(l, _) => e = l, }",
     "match @I % 8 { 0 => a += 1, 1 => b += 1, 2 => { @S }, 3 => a = b, 5 => f = 0.0, 6 => b = a, -1 => a = 0, _ => {}, }",
 ];

@@ -11,6 +11,7 @@ mod crossings;
 mod formatted;
 mod generated;
 mod manual;
+mod matches;
 mod mutations;
 mod overflows;
 mod run;
@@ -42,13 +43,15 @@ macro_rules! programs {
 }
 
 programs! {
-    arrays, assignment, closures, control, dicts, early_release, equality, failures, floats, in_place, integers, items,
-    options, order, overflow, patterns, showing, sorting, tail_calls, texts, unsigned
+    arrays, assignment, closures, collections, control, dicts, early_release, equality, failures,
+    floats, forms, in_place, in_place_forms, inout, integers, items, methods, numbers, options, order,
+    ordering, overflow, patterns, scanning, showing, sorting, tail_calls, texts, unsigned
 }
 
 #[test]
 fn modules() {
     verify_file("modules/main.ribo");
+    verify_file("modules/items.ribo");
 }
 
 #[test]

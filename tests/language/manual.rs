@@ -21,6 +21,11 @@ fn tour() {
 }
 
 #[test]
+fn library() {
+    verify_samples(include_str!("../../docs/library.md"));
+}
+
+#[test]
 fn reference() {
     verify_samples(include_str!("../../docs/language.md"));
 }

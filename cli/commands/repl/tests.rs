@@ -20,14 +20,14 @@ fn completion_follows_the_type_of_the_receiver_and_finds_files() {
     let mut repl = session();
     repl.enter("struct P { name: Text } let ps = [P(name: \"a\")]", &mut Vec::new()).unwrap();
     for (line, expected) in [
-        ("\"a\".s", "slice split starts_with"),
+        ("\"a\".s", "sha256 slice split split_once starts_with strip_prefix strip_suffix"),
         ("print(\"${1} (\".re", "repeat replace"),
         ("1.5.s", "sin sqrt"),
-        (":t -[1, 2].s", "slice sort sort_by sum"),
-        ("for i in 0..ps.s", "slice sort_by"),
-        ("\"${ps[0].", "name to_text"),
+        (":t -[1, 2].s", "slice sort sort_by sort_by_key sum"),
+        ("for i in 0..ps.s", "slice sort sort_by sort_by_key"),
+        ("\"${ps[0].", "clamp max min name to_text"),
         ("ps.map(|p| p.name).j", "join"),
-        ("ps.map(|p| p.re", "remove repeat replace reverse"),
+        ("ps.map(|p| p.re", "rem_euclid remove repeat replace reverse"),
     ] {
         assert_eq!(repl.complete(line).1.join(" "), expected, "{line}");
     }

@@ -30,6 +30,7 @@ pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
         may_be_totals: false,
     };
     let ty = view.ty().required();
+    let ty = if let TyKind::Set(set) = ty.kind { ty.part(set.array) } else { ty };
     match (view.show()?, ty.kind) {
         (Shown::Null, _) => return Ok(()),
         (Shown::List(rows), &TyKind::Array(element)) => match ty.part(element).kind {

@@ -3,11 +3,12 @@
 //! variable and no `Error`.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use crate::library::Intrinsic;
 use crate::reporter::{FileId, Span};
-use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Name, TypeId, UnaryOp};
 use crate::syntax::{Symbol, Symbols};
 pub use crate::types::{AdtId, Bound, OPTION, RESULT};
 use crate::types::{Ty, Types, Tys};
@@ -17,10 +18,22 @@ pub struct Program {
     pub symbols: Symbols,
     pub types: Types,
     pub adts: PrimaryMap<AdtId, Adt>,
+    pub aliases: PrimaryMap<AliasId, Alias>,
     pub definitions: PrimaryMap<DefinitionId, Definition>,
     /// The user's files, the root first.
     pub files: Vec<FileId>,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(u32);
+entity_impl!(ModuleId);
+
+/// The prelude is opened first.
+pub const PRELUDE: ModuleId = ModuleId(0);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AliasId(u32);
+entity_impl!(AliasId);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct DefinitionId(u32);
@@ -47,6 +60,9 @@ pub struct Adt {
     pub full_name: String,
     pub generics: Vec<Symbol>,
     pub shape: Shape,
+    /// The fields of each variant that names them, by the variant's position.
+    pub variant_fields: HashMap<usize, ByName<Ty>>,
+    pub module: ModuleId,
     pub is_public: bool,
     /// Whether a prompt has since defined another type of this full name.
     pub is_superseded: bool,
@@ -56,6 +72,23 @@ pub struct Adt {
 pub enum Shape {
     Struct(ByName<Ty>),
     Enum(ByName<Tys>),
+}
+
+/// `type Name<T> = …;`
+pub struct Alias {
+    pub name: Name,
+    pub generics: Vec<Symbol>,
+    pub expansion: Expansion,
+    pub is_public: bool,
+    pub is_used: bool,
+}
+
+/// Aliases may come in any order, so each is expanded when it is first needed.
+#[derive(Clone, Copy)]
+pub enum Expansion {
+    Written(TypeId),
+    InProgress,
+    Done(Ty),
 }
 
 /// An item that has a value or code.
@@ -108,6 +141,7 @@ pub struct Generic {
 pub struct Param {
     /// Absent for `_` and other patterns.
     pub name: Option<Symbol>,
+    pub is_inout: bool,
     pub ty: Ty,
     pub span: Span,
 }
@@ -146,6 +180,7 @@ pub enum Binder {
     Param {
         is_var: bool,
     },
+    Inout,
     /// `for` over a range.
     Counter,
     /// `for` over an array that could be assigned to, with a plain name for its element.
@@ -173,13 +208,23 @@ pub enum ExprKind {
     Function(Callee),
     Tuple(Vec<ExprId>),
     Array(Vec<ExprId>),
+    /// Each key with its value.
+    Dict(Vec<[ExprId; 2]>),
+    /// As an array, or as what a `for` goes over.
+    Range {
+        from: ExprId,
+        to: ExprId,
+        inclusive: bool,
+    },
+    /// An argument that the call changes: a place, and the variable that it starts from.
+    Inout(ExprId, LocalId),
     Repeat {
         element: ExprId,
         count: ExprId,
     },
     /// The fields in written order, each with its declared position.
-    Struct {
-        adt: AdtId,
+    Record {
+        of: Constructor,
         fields: Vec<(usize, ExprId)>,
         base: Option<ExprId>,
     },
@@ -212,16 +257,10 @@ pub enum ExprKind {
         otherwise: Option<ExprId>,
     },
     Match(ExprId, Vec<Arm>),
-    ForRange {
+    /// Over a range, an array, a dict or a set.
+    For {
         pattern: PatternId,
-        from: ExprId,
-        to: ExprId,
-        inclusive: bool,
-        body: ExprId,
-    },
-    ForEach {
-        pattern: PatternId,
-        array: ExprId,
+        source: ExprId,
         body: ExprId,
     },
     While {
@@ -229,8 +268,9 @@ pub enum ExprKind {
         body: ExprId,
     },
     Loop(ExprId),
-    Break(Option<ExprId>),
-    Continue,
+    /// Each jump has the number of loops that lie between it and its own.
+    Break(usize, Option<ExprId>),
+    Continue(usize),
     Return(Option<ExprId>),
     Try(ExprId),
     Error,
@@ -263,8 +303,16 @@ pub struct Variant {
     pub position: usize,
 }
 
+/// What is built from named fields.
+#[derive(Clone, Copy)]
+pub enum Constructor {
+    Struct(AdtId),
+    Variant(Variant),
+}
+
 pub enum Statement {
     Let(PatternId, ExprId),
+    LetElse { pattern: PatternId, value: ExprId, otherwise: ExprId },
     Expr(ExprId),
 }
 
@@ -287,7 +335,21 @@ pub enum PatternKind {
     /// A tuple or a struct, with a pattern for every part in declared order.
     Product(Vec<PatternId>),
     Variant(Variant, Vec<PatternId>),
+    /// The bits of its ends, which are both included.
+    Range(i64, i64),
+    Array {
+        elements: Vec<PatternId>,
+        rest: Option<Rest>,
+    },
     Or(Vec<PatternId>),
+}
+
+/// The `..` of an array pattern.
+#[derive(Clone, Copy)]
+pub struct Rest {
+    /// How many elements stand before it.
+    pub position: usize,
+    pub local: Option<LocalId>,
 }
 
 impl Adt {
@@ -323,6 +385,28 @@ impl Program {
         &self.symbols[*field.expect("a field of a struct").0]
     }
 
+    /// `None` for an enum, and for a variant whose parts have no names.
+    pub fn fields_of(&self, constructor: Constructor) -> Option<&ByName<Ty>> {
+        match constructor {
+            Constructor::Struct(adt) => self.adts[adt].fields(),
+            Constructor::Variant(it) => self.adts[it.adt].variant_fields.get(&it.position),
+        }
+    }
+
+    /// There are none unless the variant names its parts.
+    pub fn field_names(&self, variant: Variant) -> impl Iterator<Item = &str> {
+        let fields =
+            self.fields_of(Constructor::Variant(variant)).into_iter().flat_map(ByName::keys);
+        fields.map(|&name| &self.symbols[name])
+    }
+
+    pub fn name_of(&self, constructor: Constructor) -> Symbol {
+        match constructor {
+            Constructor::Struct(adt) => self.adts[adt].name.symbol,
+            Constructor::Variant(variant) => self.variant(variant).0,
+        }
+    }
+
     /// A variant's name and declared payload.
     pub fn variant(&self, variant: Variant) -> (Symbol, &Tys) {
         let variants = self.adts[variant.adt].variants();
@@ -332,7 +416,18 @@ impl Program {
     }
 }
 
+impl Constructor {
+    pub fn adt(self) -> AdtId {
+        let (Self::Struct(adt) | Self::Variant(Variant { adt, .. })) = self;
+        adt
+    }
+}
+
 impl Definition {
+    pub fn has_inout(&self) -> bool {
+        self.params.iter().any(|param| param.is_inout)
+    }
+
     /// Whether it is called, rather than read.
     pub fn is_function(&self) -> bool {
         use DefinitionKind::{Extern, Function, Intrinsic};

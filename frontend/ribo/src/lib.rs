@@ -75,10 +75,8 @@ pub fn compile<B: Into<Vec<u8>>>(
     budget: &Budget,
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let mut files = Vec::new();
-    let mut read_and_note = |path: &Path| {
-        files.push(path.to_owned());
-        read(path).map(B::into)
-    };
+    let mut read_and_note =
+        |path: &Path| read(path).map(B::into).inspect(|_| files.push(path.to_owned()));
     let mut reporter = Reporter::within(budget);
     let program = check_root(root, &mut read_and_note, &mut reporter)?;
     let is_error_free = !reporter.has_failed();

@@ -38,6 +38,9 @@ pub enum Bound {
     Key,
     /// Leaving the program, for the tree or a host.
     Data,
+    /// `<` and `>` on a bare type parameter, which a sort needs at full speed.
+    Less,
+    /// Any other comparison.
     Order,
     Sum,
 }
@@ -54,6 +57,8 @@ pub enum Head {
     Tuple,
     Array,
     Dict,
+    Set,
+    Heap,
     /// Applied to the parameters, then the result.
     Function,
     Adt(AdtId),
@@ -119,6 +124,7 @@ impl Head {
         self.is_integer() || self == Head::Float
     }
 
+    /// Whether the IR's own comparisons order it.
     pub fn is_ordered(self) -> bool {
         self.is_number() || self == Head::Text
     }
@@ -285,13 +291,16 @@ impl Types {
     pub fn unify(&mut self, left: Ty, right: Ty) -> Result<(), Mismatch> {
         self.steps_left = TYPE_SIZE;
         self.trail.clear();
-        let outcome = self.unify_parts(left, right);
-        if outcome.is_err() {
-            for &var in &self.trail {
-                self.variables[var as usize].value = None;
-            }
-        }
-        outcome
+        self.unify_parts(left, right).inspect_err(|_| self.undo_unification())
+    }
+
+    /// Whether two types could be made the same. It changes nothing.
+    pub fn may_unify(&mut self, left: Ty, right: Ty) -> bool {
+        self.unify(left, right).map(|()| self.undo_unification()).is_ok()
+    }
+
+    fn undo_unification(&mut self) {
+        self.trail.iter().for_each(|&var| self.variables[var as usize].value = None);
     }
 
     fn unify_parts(&mut self, left: Ty, right: Ty) -> Result<(), Mismatch> {

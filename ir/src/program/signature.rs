@@ -26,6 +26,8 @@ pub enum Type {
     Array(Box<Type>),
     Tuple(Vec<Type>),
     Dict(Box<Type>, Box<Type>),
+    /// Held as a dict whose values are null.
+    Set(Box<Type>),
     Function(Vec<Type>, Box<Type>),
     /// A struct or enum of [`Signature::definitions`], applied to its type arguments.
     Named(String, Vec<Type>),
@@ -52,8 +54,9 @@ pub enum Shape {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {
     pub name: String,
-    /// Held in the fields "0", "1" and so on.
     pub payload: Vec<Type>,
+    /// The fields that hold the payload. If there are none, those are "0", "1" and so on.
+    pub fields: Vec<String>,
 }
 
 impl Type {
@@ -80,6 +83,7 @@ impl Type {
     fn to_data(&self) -> Data {
         let (head, first, last): (Vec<Data>, &[Type], Option<&Type>) = match self {
             Type::Array(element) => (vec!["array".into()], &[], Some(element)),
+            Type::Set(item) => (vec!["set".into()], &[], Some(item)),
             Type::Tuple(elements) => (vec!["tuple".into()], elements, None),
             Type::Dict(key, value) => (vec!["dict".into(), key.to_data()], &[], Some(value)),
             Type::Function(parameters, result) => (vec!["fn".into()], parameters, Some(result)),
@@ -100,6 +104,7 @@ impl Type {
         };
         Some(match (constructor.as_text()?, parts) {
             ("array", [element]) => Type::Array(one(element)?),
+            ("set", [item]) => Type::Set(one(item)?),
             ("tuple", elements) => Type::Tuple(all(elements)?),
             ("dict", [key, value]) => Type::Dict(one(key)?, one(value)?),
             ("fn", [parameters @ .., result]) => Type::Function(all(parameters)?, one(result)?),
@@ -135,8 +140,13 @@ impl Signature {
 
 impl Definition {
     fn to_data(&self) -> Data {
-        let variant = |Variant { name, payload }: &Variant| {
-            Data::array([name.into(), Data::array(payload.iter().map(Type::to_data))])
+        let variant = |Variant { name, payload, fields }: &Variant| {
+            let fields = (!fields.is_empty()).then(|| Data::array(fields));
+            Data::array(
+                [name.into(), Data::array(payload.iter().map(Type::to_data))]
+                    .into_iter()
+                    .chain(fields),
+            )
         };
         let shape = match &self.shape {
             Shape::Struct(fields) => ("fields", typed_names_to_data(fields)),
@@ -150,8 +160,16 @@ impl Definition {
         let shape = match data.get("fields") {
             Some(fields) => Shape::Struct(typed_names_from_data(fields)?),
             None => Shape::Enum(data.get("variants")?.elements(|variant| {
-                let [name, payload] = variant.as_array()? else { return None };
-                Some(Variant { name: name.to_text()?, payload: payload.elements(Type::from_data)? })
+                let ([name, payload], rest) = variant.as_array()?.split_first_chunk()?;
+                let (name, payload) = (name.to_text()?, payload.elements(Type::from_data)?);
+                let fields = match rest {
+                    [] => Vec::new(),
+                    [fields] => fields
+                        .elements(Data::to_text)
+                        .filter(|it: &Vec<_>| it.len() == payload.len())?,
+                    _ => return None,
+                };
+                Some(Variant { name, payload, fields })
             })?),
         };
         let parameters = data.get("parameters")?.elements(Data::to_text)?;

@@ -41,6 +41,9 @@ impl Analyses<'_> {
         let mut inner_body = None;
         match &*expr.kind {
             Kind::Assign(target, _) => scan.assign(target.places().map(|place| place.root)),
+            Kind::InoutCall { args, .. } => {
+                scan.assign(args.iter().filter_map(|arg| Some(arg.place()?.root)))
+            }
             Kind::Update(place, ..) => scan.assign([place.root]),
             Kind::Loop(_, body) | Kind::For { body, .. } => inner_body = Some(body),
             Kind::Block(statements, value) => {

@@ -15,7 +15,7 @@ use crate::ids::ItemId;
 use crate::module::Definition;
 use crate::primitives::{Lowering, lowering};
 use crate::syntax::{Closure, Kind, Stage};
-use crate::{Binary, Expr, Place, Primitive, Unary};
+use crate::{Argument, Binary, Expr, Place, Primitive, Unary};
 
 /// A lattice in which each includes those before it, so two are joined by `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,6 +119,7 @@ impl Analyses<'_> {
         match &*expr.kind {
             Kind::Assign(..)
             | Kind::Update(..)
+            | Kind::InoutCall { .. }
             | Kind::Break(..)
             | Kind::Continue(_)
             | Kind::Return(_)
@@ -129,6 +130,10 @@ impl Analyses<'_> {
             }
             Kind::Dispatch { .. } | Kind::ReadTree(_) => Effect::Impure,
             Kind::Assign(target, _) => fallible_if(target.places().any(has_keys)),
+            Kind::InoutCall { callee, args, .. } => {
+                let may_miss = args.iter().filter_map(Argument::place).any(has_keys);
+                self.call_effect(callee).max(fallible_if(may_miss))
+            }
             Kind::Update(place, op, right) => {
                 fallible_if(has_keys(place)).max(self.operator_effect(*op, Some(right)))
             }
@@ -140,7 +145,7 @@ impl Analyses<'_> {
             Kind::Primitive(primitive, _) => primitive_effect(*primitive),
             Kind::Constant(constant) => self.constant_effect(constant.0),
             Kind::Loop(..) => Effect::Fallible,
-            Kind::For { .. } => Effect::Total,
+            Kind::For { .. } | Kind::Range(_) => Effect::Total,
             Kind::Call(callee, _) if matches!(*callee.kind, Kind::Function(_)) => {
                 self.call_effect(callee)
             }

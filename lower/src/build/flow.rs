@@ -4,6 +4,8 @@
 //! Each open construct has a frame, an undo log of the outer variables written since it began and of the
 //! values that they had then. So a join costs time only for the variables that changed.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use ribo_ir::{Data, Logic};
@@ -11,7 +13,7 @@ use ribo_ir::{Data, Logic};
 use super::locals::Slot;
 use super::{Builder, Diverges, Flow, Stop};
 use crate::graph::{Block, Instruction, Op, Routine, Terminator, Value, Values};
-use crate::{Expr, Label, Problem};
+use crate::{Expr, Label, Problem, Returns};
 
 #[derive(Default)]
 pub(super) struct Control {
@@ -20,6 +22,8 @@ pub(super) struct Control {
     labels: HashMap<Label, Targets>,
     /// Where `return` goes. No jump goes to a frame before it.
     returns: Option<Join>,
+    /// What a `return` hands back besides, in a function with `inout` parameters.
+    pub inout: Option<(Rc<[Slot]>, Returns)>,
 }
 
 /// A join point: the end of an open [`Builder::scope`], to which code inside it may jump.
@@ -233,9 +237,9 @@ impl<'m> Builder<'_, 'm> {
     /// Builds the body of a function: `return` leaves it, and no other jump does.
     pub(super) fn returning(&mut self, body: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
         self.scope(|builder, end| {
-            let outer = builder.control.returns.replace(end);
+            let outer = (builder.control.returns.replace(end), builder.control.inout.take());
             let result = builder.capturing(body);
-            builder.control.returns = outer;
+            (builder.control.returns, builder.control.inout) = outer;
             result
         })
     }
@@ -266,6 +270,7 @@ impl<'m> Builder<'_, 'm> {
     }
 
     pub(super) fn return_(&mut self, value: Value) -> Diverges {
+        let value = self.with_inout_values(value);
         self.leave(self.control.returns, value)
     }
 

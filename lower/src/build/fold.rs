@@ -66,7 +66,7 @@ impl Builder<'_, '_> {
             Op::Variant(variant) if name == VARIANT_FIELD => {
                 return Some(self.graph.literal(Data::from(&*variant.tag)));
             }
-            Op::Variant(_) => name.parse().ok()?,
+            Op::Variant(variant) => variant.part(name)?,
             _ => return None,
         };
         built.operands.get(position).copied()

@@ -38,10 +38,7 @@ impl<'m> Builder<'_, 'm> {
     ) -> Flow<Value> {
         let sequence = match source {
             Source::Array(array) => self.sequence(array)?,
-            Source::Range(range) => {
-                let (from, to) = (self.value(&range.from)?, self.value(&range.to)?);
-                Sequence::Range { from, to, inclusive: range.inclusive, of: range.of }
-            }
+            Source::Range(range) => self.range(range)?,
         };
         let counter = match (&sequence, &*pattern.0) {
             (Sequence::Range { .. }, PatternKind::Bind(local)) => {

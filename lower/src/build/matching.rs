@@ -16,43 +16,27 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use ribo_ir::{Comparison, Data, Logic, VARIANT_FIELD};
+use ribo_ir::Data;
 use ribo_library::Library;
 use ribo_stack::recurse;
 
 use super::flow::Join;
 use super::locals::Slot;
+use super::scrutinees::Scrutinee;
 use super::{Builder, Diverges, Flow};
 use crate::graph::{Op, Value};
 use crate::primitives;
-use crate::syntax::{Kind, Name, PatternKind, Test, position};
+use crate::syntax::{Part, PatternKind, Test};
 use crate::{Arm, Expr, Local, Pattern, Problem, Variant};
 
 /// A guard is built once for each way in which its pattern can bind.
 const MAX_GUARD_COPIES: usize = 256;
 
-/// What a pattern is matched against.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Scrutinee {
-    Value(Value),
-    Lookup(Lookup),
-}
-
-/// The `Option` that a lookup in an array or a dict would give. It is only built if it is not matched
-/// at once.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Lookup {
-    pub found: Value,
-    pub within: Value,
-    pub key: Value,
-    pub is_dict: bool,
-}
-
 /// An arm, or an alternative of one, that has matched so far.
 #[derive(Clone)]
 struct Row<'r, 'm> {
     pending: Vec<(Scrutinee, &'m Pattern)>,
-    bindings: Vec<(Local, Value)>,
+    bindings: Vec<(Local, Scrutinee)>,
     guard: Option<&'m Expr>,
     guard_copies: usize,
     action: Action<'r, 'm>,
@@ -62,28 +46,74 @@ struct Row<'r, 'm> {
 #[derive(Clone, Copy)]
 enum Action<'r, 'm> {
     Run(&'m Expr),
-    /// Assigns the bindings to these variables, for the code that all alternatives share.
+    /// Returns the value from the function.
+    Return(&'m Expr),
+    /// Hands the bindings to the code that all alternatives share.
     Report(&'r HashMap<Local, Slot>),
 }
 
 /// The projections made at one point of a match.
-type Parts<'m> = HashMap<(Scrutinee, &'m Name), Value>;
+type Parts<'m> = HashMap<(Scrutinee, &'m Part), Scrutinee>;
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn match_(&mut self, scrutinee: &'m Expr, arms: &'m [Arm]) -> Flow<Value> {
-        let mut subject = self.subject(scrutinee)?;
+        self.choose_arm(scrutinee, arms, Action::Run)
+    }
+
+    pub(super) fn return_each_arm(&mut self, scrutinee: &'m Expr, arms: &'m [Arm]) -> Diverges {
+        let value = self.choose_arm(scrutinee, arms, Action::Return)?;
+        self.return_(value)
+    }
+
+    pub(super) fn let_else(
+        &mut self,
+        pattern: &'m Pattern,
+        value: &'m Expr,
+        otherwise: &'m Expr,
+    ) -> Flow<()> {
+        let subject = self.subject_for(value, [pattern])?;
+        let bound = self.binding(pattern.locals(), |builder, action, then| {
+            builder.scope(|builder, mismatch| {
+                let (pending, bindings) = (vec![(subject, pattern)], Vec::new());
+                let row = Row { pending, bindings, guard: None, guard_copies: 1, action, then };
+                match builder.match_rows(vec![row], Some(mismatch))? {}
+            })?;
+            builder.value(otherwise)?;
+            builder.fail_match(None)
+        })?;
+        self.declare_all(&bound)
+    }
+
+    /// An `Option` is left unbuilt only for patterns that merely test it.
+    fn subject_for(
+        &mut self,
+        value: &'m Expr,
+        patterns: impl IntoIterator<Item = &'m Pattern>,
+    ) -> Flow<Scrutinee> {
+        let subject = self.subject(value)?;
         let only_tests =
-            |arm: &Arm| matches!(*arm.pattern.0, PatternKind::Wildcard | PatternKind::Case(..));
-        if !arms.iter().all(only_tests) {
-            subject = Scrutinee::Value(self.materialise(subject)?);
+            |it: &Pattern| matches!(*it.0, PatternKind::Wildcard | PatternKind::Case(..));
+        if patterns.into_iter().all(only_tests) {
+            Ok(subject)
+        } else {
+            self.materialise(subject).map(Scrutinee::Value)
         }
+    }
+
+    fn choose_arm(
+        &mut self,
+        scrutinee: &'m Expr,
+        arms: &'m [Arm],
+        action: fn(&'m Expr) -> Action<'m, 'm>,
+    ) -> Flow<Value> {
+        let subject = self.subject_for(scrutinee, arms.iter().map(|arm| &arm.pattern))?;
         self.scope(|builder, end| {
             let rows = arms.iter().map(|arm| Row {
                 pending: vec![(subject, &arm.pattern)],
                 bindings: Vec::new(),
                 guard: arm.guard.as_ref(),
                 guard_copies: 1,
-                action: Action::Run(&arm.body),
+                action: action(&arm.body),
                 then: end,
             });
             match builder.match_rows(rows.collect(), None)? {}
@@ -96,16 +126,16 @@ impl<'m> Builder<'_, 'm> {
             PatternKind::Wildcard => {}
             PatternKind::Bind(local) => self.declare(*local, value),
             PatternKind::Fields(parts) | PatternKind::Case(_, parts) => {
-                for (name, part) in parts {
-                    let field = self.field(value, name);
-                    recurse(|| self.bind(part, field))?;
+                for (part, pattern) in parts {
+                    let part = self.project(Scrutinee::Value(value), part);
+                    let part = self.materialise(part)?;
+                    recurse(|| self.bind(pattern, part))?;
                 }
             }
             PatternKind::AnyOf(_) => {
                 let pending = vec![(Scrutinee::Value(value), pattern)];
-                for (local, value) in self.any_of(pending, Vec::new(), None, 1, None)? {
-                    self.declare(local, value);
-                }
+                let bound = self.any_of(pending, Vec::new(), None, 1, None)?;
+                self.declare_all(&bound)?;
             }
         }
         Ok(())
@@ -116,12 +146,12 @@ impl<'m> Builder<'_, 'm> {
         let succeeded = self.test(subject, &Test::Tag(success.tag.clone()), &mut None);
         self.when(succeeded, false, |builder| {
             let failure = match subject {
-                Scrutinee::Value(value) => value,
                 Scrutinee::Lookup(_) => builder.emit(Op::Variant(Variant::none()), &[]),
+                _ => builder.materialise(subject)?,
             };
             builder.return_(failure)
         })?;
-        Ok(self.project(subject, &position(0)))
+        Ok(self.payload(subject))
     }
 
     pub(super) fn unwrap_or(
@@ -132,34 +162,7 @@ impl<'m> Builder<'_, 'm> {
     ) -> Flow<Value> {
         let (subject, default) = (self.subject(value)?, self.value(default)?);
         let succeeded = self.test(subject, &Test::Tag(success.tag.clone()), &mut None);
-        self.choose(
-            succeeded,
-            |builder| Ok(builder.project(subject, &position(0))),
-            |_| Ok(default),
-        )
-    }
-
-    pub(super) fn materialise(&mut self, subject: Scrutinee) -> Flow<Value> {
-        match subject {
-            Scrutinee::Value(value) => Ok(value),
-            Scrutinee::Lookup(lookup) => self.choose(
-                lookup.found,
-                |builder| {
-                    let payload = builder.project(subject, &position(0));
-                    Ok(builder.emit(Op::Variant(Variant::some()), &[payload]))
-                },
-                |builder| Ok(builder.emit(Op::Variant(Variant::none()), &[])),
-            ),
-        }
-    }
-
-    fn subject(&mut self, expr: &'m Expr) -> Flow<Scrutinee> {
-        match &*expr.kind {
-            Kind::Primitive(primitive, operands) => {
-                self.at(expr.span, |builder| builder.primitive(*primitive, operands))
-            }
-            _ => self.value(expr).map(Scrutinee::Value),
-        }
+        self.choose(succeeded, |builder| Ok(builder.payload(subject)), |_| Ok(default))
     }
 
     /// Runs the first row that fits, or jumps to `otherwise`. Without that, some row does fit.
@@ -172,10 +175,14 @@ impl<'m> Builder<'_, 'm> {
         }
         let mut rows = rows.into_iter().peekable();
         while let Some(first) = rows.next() {
-            let subject = first.cases().next().map(|(_, subject, _)| subject);
-            let mut group = vec![first];
-            while let Some(subject) = subject
-                && let Some(row) = rows.next_if(|row| row.cases().any(|case| case.1 == subject))
+            let case = first.cases().next().map(|(_, subject, (test, _))| (subject, test));
+            let (subject, mut group) = (case.map(|case| case.0), vec![first]);
+            // The tests of a group are alike or exclude each other, so one test picks the rows.
+            while let Some((subject, test)) = case
+                && let Some(row) = rows.next_if(|row| {
+                    let other = row.cases().find(|case| case.1 == subject).map(|case| case.2.0);
+                    other.is_some_and(|other| other == test || other.is_exact() && test.is_exact())
+                })
             {
                 group.push(row);
             }
@@ -200,9 +207,7 @@ impl<'m> Builder<'_, 'm> {
         while let Some((subject, pattern)) = work.pop() {
             match (&*pattern.0, subject) {
                 (PatternKind::Wildcard, _) => {}
-                (PatternKind::Bind(local), Scrutinee::Value(value)) => {
-                    row.bindings.push((*local, value))
-                }
+                (PatternKind::Bind(local), _) => row.bindings.push((*local, subject)),
                 (PatternKind::Fields(fields), _) => {
                     work.extend(self.open(subject, fields, parts).into_iter().rev());
                 }
@@ -214,13 +219,13 @@ impl<'m> Builder<'_, 'm> {
     fn open(
         &mut self,
         subject: Scrutinee,
-        fields: &'m [(Name, Pattern)],
+        fields: &'m [(Part, Pattern)],
         parts: &mut Parts<'m>,
     ) -> Vec<(Scrutinee, &'m Pattern)> {
         let wanted = fields.iter().filter(|(_, part)| !matches!(*part.0, PatternKind::Wildcard));
         let opened = wanted.map(|(name, part)| {
             let value = parts.entry((subject, name)).or_insert_with(|| self.project(subject, name));
-            (Scrutinee::Value(*value), part)
+            (*value, part)
         });
         opened.collect()
     }
@@ -276,18 +281,22 @@ impl<'m> Builder<'_, 'm> {
         for clause in row.pending {
             row.bindings.extend(self.any_of(vec![clause], Vec::new(), None, 1, otherwise)?);
         }
-        for &(local, value) in &row.bindings {
-            self.declare(local, value);
-        }
+        self.declare_all(&row.bindings)?;
         if let Some(guard) = row.guard {
             let passes = self.value(guard)?;
             self.when(passes, false, |builder| builder.fail_match(otherwise))?;
+            // Until now the whole array was needed for the later arms, and a cut would have copied
+            // it. The first cut is dropped unless the guard reads it.
+            let is_middle = |(_, it): &&(Local, Scrutinee)| matches!(it, Scrutinee::Middle(..));
+            self.declare_all(row.bindings.iter().filter(is_middle))?;
         }
         let value = match row.action {
             Action::Run(body) => self.value(body)?,
+            Action::Return(body) => return self.return_each(body),
             Action::Report(slots) => {
-                for (local, value) in row.bindings {
+                for (local, _) in row.bindings {
                     if let Some(&slot) = slots.get(&local) {
+                        let value = self.slot(local).map(|bound| self.load(bound))?;
                         self.write(slot, value);
                     }
                 }
@@ -301,11 +310,11 @@ impl<'m> Builder<'_, 'm> {
     fn any_of(
         &mut self,
         pending: Vec<(Scrutinee, &'m Pattern)>,
-        bindings: Vec<(Local, Value)>,
+        bindings: Vec<(Local, Scrutinee)>,
         guard: Option<&'m Expr>,
         guard_copies: usize,
         otherwise: Option<Join>,
-    ) -> Flow<Vec<(Local, Value)>> {
+    ) -> Flow<Vec<(Local, Scrutinee)>> {
         let PatternKind::AnyOf(alternatives) = &*pending[0].1.0 else {
             unreachable!("a reduced row without tests has only alternatives")
         };
@@ -314,11 +323,7 @@ impl<'m> Builder<'_, 'm> {
             return self.refuse(Problem::TooManyAlternatives(MAX_GUARD_COPIES));
         }
         let locals: Vec<Local> = pending.iter().flat_map(|(_, pattern)| pattern.locals()).collect();
-        let slots: HashMap<Local, Slot> = (locals.iter())
-            .map(|&local| (local, self.variable(self.analyses.module.local_name(local), self.unit)))
-            .collect();
-        self.scope(|builder, then| {
-            let action = Action::Report(&slots);
+        self.binding(locals, |builder, action, then| {
             let row = Row { pending, bindings, guard, guard_copies, action, then };
             let _copies = builder.graph.budget().reserve(alternatives.len() * row.footprint());
             builder.check_size()?;
@@ -327,9 +332,30 @@ impl<'m> Builder<'_, 'm> {
                 row.pending[0].1 = alternative;
                 row
             });
-            match builder.match_rows(rows.collect(), otherwise)? {}
-        })?;
-        Ok(locals.into_iter().map(|local| (local, self.read(slots[&local]))).collect())
+            builder.match_rows(rows.collect(), otherwise)
+        })
+    }
+
+    /// Goes on where any of the rows that `attempt` tries has matched, with what it bound to `locals`.
+    fn binding(
+        &mut self,
+        locals: Vec<Local>,
+        attempt: impl FnOnce(&mut Self, Action<'_, 'm>, Join) -> Diverges,
+    ) -> Flow<Vec<(Local, Scrutinee)>> {
+        let slots: HashMap<Local, Slot> = (locals.iter())
+            .map(|&local| (local, self.variable(self.analyses.module.local_name(local), self.unit)))
+            .collect();
+        self.scope(|builder, then| match attempt(builder, Action::Report(&slots), then)? {})?;
+        Ok(locals.into_iter().map(|it| (it, Scrutinee::Value(self.read(slots[&it])))).collect())
+    }
+
+    fn declare_all<'b>(
+        &mut self,
+        bindings: impl IntoIterator<Item = &'b (Local, Scrutinee)>,
+    ) -> Flow<()> {
+        bindings.into_iter().try_for_each(|&(local, subject)| {
+            self.materialise(subject).map(|value| self.declare(local, value))
+        })
     }
 
     fn fail_match(&mut self, otherwise: Option<Join>) -> Diverges {
@@ -340,39 +366,10 @@ impl<'m> Builder<'_, 'm> {
         let failure = self.emit(primitives::call(Library::Raise), &why);
         self.stop(failure)
     }
-
-    /// `tag` keeps the subject's tag for the next test.
-    fn test(&mut self, subject: Scrutinee, test: &Test, tag: &mut Option<Value>) -> Value {
-        let (actual, sense) = match (subject, test) {
-            (Scrutinee::Lookup(lookup), _) => {
-                (lookup.found, *test == Test::Tag(Variant::some().tag))
-            }
-            (Scrutinee::Value(value), Test::Bool(sense)) => (value, *sense),
-            (Scrutinee::Value(mut actual), _) => {
-                if matches!(test, Test::Tag(_)) {
-                    actual = *tag.get_or_insert_with(|| self.field(actual, &VARIANT_FIELD.into()));
-                    self.graph.suggest(actual, Some("tag"));
-                }
-                let expected = self.graph.literal(test.expected());
-                (self.emit(Op::Compare(Comparison::Eq, None), &[actual, expected]), true)
-            }
-        };
-        if sense { actual } else { self.emit(Op::Logic(Logic::Not), &[actual]) }
-    }
-
-    fn project(&mut self, subject: Scrutinee, name: &Name) -> Value {
-        match subject {
-            Scrutinee::Value(value) => self.field(value, name),
-            Scrutinee::Lookup(Lookup { within, key, is_dict, .. }) => self.emit(
-                if is_dict { primitives::call(Library::DictAt) } else { Op::Index },
-                &[within, key],
-            ),
-        }
-    }
 }
 
 /// A test and the patterns of its payload.
-type Case<'m> = (&'m Test, &'m [(Name, Pattern)]);
+type Case<'m> = (&'m Test, &'m [(Part, Pattern)]);
 
 impl<'m> Row<'_, 'm> {
     fn footprint(&self) -> usize {

@@ -19,6 +19,7 @@ mod cse;
 mod flow;
 mod fold;
 mod fusion;
+mod inout;
 mod locals;
 mod loops;
 mod matching;
@@ -26,11 +27,13 @@ mod operators;
 mod places;
 mod primitives;
 mod records;
+mod scrutinees;
 mod sequence;
 mod spill;
 
 use std::convert::Infallible;
 
+use foldhash::HashMap;
 use ribo_ir::{Data, Span};
 use ribo_stack::recurse;
 
@@ -75,6 +78,9 @@ struct Builder<'a, 'm> {
     spill_area: Option<spill::Area>,
     /// The parts of literals that folding has copied.
     folded_parts: usize,
+    /// The tuple that each `inout` call gave and its parts, by the first part. A function that
+    /// returns just those parts returns the tuple, which makes the call a tail call.
+    replies: HashMap<Value, (Value, Values)>,
 }
 
 type Flow<T> = Result<T, Stop>;
@@ -108,6 +114,7 @@ impl<'a, 'm> Builder<'a, 'm> {
             growth: Growth { scalars, ..Growth::default() },
             spill_area: None,
             folded_parts: 0,
+            replies: HashMap::default(),
         }
     }
 
@@ -154,15 +161,21 @@ impl<'a, 'm> Builder<'a, 'm> {
                 self.materialise(subject)
             }
             Kind::Array(elements) => self.values(elements).map(|elements| self.array(&elements)),
+            Kind::Range(range) => self.range_array(range),
             Kind::Record { record, fields, base } => self.record(record, fields, base.as_ref()),
-            Kind::Variant(variant, payload) => self
-                .values(payload)
-                .map(|payload| self.emit(Op::Variant(variant.clone()), &payload)),
+            Kind::Variant(variant, payload) => self.values(payload).map(|mut payload| {
+                let variant = variant.in_key_order(&mut payload);
+                self.emit(Op::Variant(variant), &payload)
+            }),
             Kind::Field(record, name) => self.value(record).map(|record| self.field(record, name)),
             Kind::Closure(closure) => self.closure(closure),
             Kind::Call(callee, args) => {
                 let (callee, args) = (self.value(callee)?, self.values(args)?);
                 self.call(callee, &args)
+            }
+            Kind::InoutCall { callee, args, returns } => self.call_inout(callee, args, *returns),
+            Kind::InoutBody { changed, returns, body } => {
+                match self.inout_body(changed, *returns, body)? {}
             }
             Kind::Dispatch { path, operation, args, reply } => {
                 self.dispatch(path, operation, args, *reply)
@@ -175,6 +188,9 @@ impl<'a, 'm> Builder<'a, 'm> {
             Kind::Let(pattern, value) => {
                 let value = self.value(value)?;
                 self.bind(pattern, value).map(|()| self.unit)
+            }
+            Kind::LetElse { pattern, value, otherwise } => {
+                self.let_else(pattern, value, otherwise).map(|()| self.unit)
             }
             Kind::Assign(target, value) => self.assign(target, value).map(|()| self.unit),
             Kind::Update(place, op, value) => self.update(place, *op, value).map(|()| self.unit),
@@ -199,6 +215,9 @@ impl<'a, 'm> Builder<'a, 'm> {
                 match self.break_(*label, value)? {}
             }
             Kind::Continue(label) => match self.continue_(*label)? {},
+            Kind::Return(value) if self.control.inout.is_some() => {
+                match self.return_each(value)? {}
+            }
             Kind::Return(value) => {
                 let value = self.value(value)?;
                 match self.return_(value)? {}

@@ -25,7 +25,7 @@ use crate::{Binary, Expr, Place, Target};
 const MAX_STORE_DISTANCE: usize = 64;
 
 /// A place whose keys have been computed.
-struct EvaluatedPlace<'m> {
+pub(super) struct EvaluatedPlace<'m> {
     root: Slot,
     steps: &'m [Step],
     /// By step; unit for a field.
@@ -59,19 +59,21 @@ impl<'m> Builder<'_, 'm> {
 
     pub(super) fn update(&mut self, place: &'m Place, op: Binary, right: &'m Expr) -> Flow<()> {
         self.assignment(!place.steps.is_empty(), |builder| {
+            let length = place.steps.len();
+            let is_reassigned = length == 0
+                || builder.analyses.assigned_in(right, &mut builder.growth).contains(&place.root);
             let place = builder.evaluate_keys(place)?;
-            if !place.steps.is_empty() {
+            if length > 0 {
                 builder.end_keys(None);
             }
-            let (length, before) = (place.steps.len(), builder.load(place.root));
+            // The left operand is from before the right side. If that may change the same local, the
+            // operand is read first, or the old local would stay alive and be copied.
+            let early = is_reassigned.then(|| builder.read_place(&place)[length]);
             let right = builder.value(right)?;
-            let mut path = builder.read_along(&place, before, length);
-            let new = builder.binary(op, path[length], right);
-            // The left operand is from before the right side, even if that assigned the same local.
-            let after = builder.load(place.root);
-            if after != before {
-                path = builder.read_along(&place, after, length.saturating_sub(1));
-            }
+            let count = if is_reassigned { length.saturating_sub(1) } else { length };
+            let root = builder.load(place.root);
+            let path = builder.read_along(&place, root, count);
+            let new = builder.binary(op, early.unwrap_or_else(|| path[length]), right);
             builder.write_back(&place, &path, new)
         })
     }
@@ -84,7 +86,7 @@ impl<'m> Builder<'_, 'm> {
         if has_steps { self.with_cse(build) } else { build(self) }
     }
 
-    fn evaluate_keys(&mut self, place: &'m Place) -> Flow<EvaluatedPlace<'m>> {
+    pub(super) fn evaluate_keys(&mut self, place: &'m Place) -> Flow<EvaluatedPlace<'m>> {
         let keys = place.steps.iter().map(|step| match &step.selector {
             Selector::Index(key) | Selector::Key(key) => self.value(key),
             Selector::Field(..) => Ok(self.unit),
@@ -119,6 +121,12 @@ impl<'m> Builder<'_, 'm> {
                 }
             }
         }
+    }
+
+    /// The local as it is now, and what each step leads to.
+    pub(super) fn read_place(&mut self, place: &EvaluatedPlace) -> Values {
+        let root = self.load(place.root);
+        self.read_along(place, root, place.steps.len())
     }
 
     /// `root`, and what each of the first `count` steps leads to.
@@ -159,7 +167,12 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// `path` is what [`Builder::read_along`] gave, for every step or for all but the last.
-    fn write_back(&mut self, place: &EvaluatedPlace, path: &[Value], mut new: Value) -> Flow<()> {
+    pub(super) fn write_back(
+        &mut self,
+        place: &EvaluatedPlace,
+        path: &[Value],
+        mut new: Value,
+    ) -> Flow<()> {
         for (index, (step, &key)) in place.steps.iter().zip(&place.keys).enumerate().rev() {
             let (container, was_read) = (path[index], index + 1 < path.len());
             new = self.at(step.span, |builder| match &step.selector {

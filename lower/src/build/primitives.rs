@@ -3,7 +3,7 @@
 use ribo_ir::{Comparison, Numeric};
 use ribo_library::Library;
 
-use super::matching::{Lookup, Scrutinee};
+use super::scrutinees::{Lookup, Scrutinee};
 use super::{Builder, Flow};
 use crate::graph::Op;
 use crate::primitives::{Lowering, call, lowering};

@@ -12,7 +12,7 @@ use ribo_ir::{Comparison, Data, Numeric};
 use super::{Builder, Flow};
 use crate::graph::{Op, Value, Values};
 use crate::syntax::Kind;
-use crate::{Binary, Expr, Primitive, Record};
+use crate::{Binary, Expr, Primitive, Range, Record};
 
 /// What a counted loop runs over.
 pub(super) enum Sequence {
@@ -24,6 +24,8 @@ pub(super) enum Sequence {
         of: Numeric,
     },
     Array(Value),
+    /// A range from zero, with this added to each of its numbers.
+    Offset(Box<Sequence>, Value),
     Enumerate(Box<Sequence>),
     Zip(Box<[Sequence; 2]>),
     Reverse {
@@ -37,10 +39,50 @@ const MAX_NESTING: usize = 8;
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn sequence(&mut self, array: &'m Expr) -> Flow<Sequence> {
-        self.nested_sequence(array, MAX_NESTING)
+        match &*array.kind {
+            Kind::Range(range) => self.range(range),
+            _ => self.nested_sequence(array, MAX_NESTING),
+        }
+    }
+
+    pub(super) fn range(&mut self, range: &'m Range) -> Flow<Sequence> {
+        let (from, to) = (self.value(&range.from)?, self.value(&range.to)?);
+        Ok(Sequence::Range { from, to, inclusive: range.inclusive, of: range.of })
+    }
+
+    pub(super) fn range_array(&mut self, range: &'m Range) -> Flow<Value> {
+        let (from, count) = self.start_and_count(range)?;
+        let counted = self.emit(Op::Range, &[count]);
+        if self.graph.as_literal(from) == Some(&Data::Int(0)) {
+            return Ok(counted);
+        }
+        let add = self.routine(1, |builder, args| {
+            Ok(builder.binary(Binary::Add(Numeric::Int), from, args[0]))
+        })?;
+        Ok(self.emit(Op::Map(add), &[counted]))
+    }
+
+    /// A count that is too large for an integer becomes the largest, which no loop reaches either.
+    fn start_and_count(&mut self, range: &'m Range) -> Flow<(Value, Value)> {
+        let (from, to) = (self.value(&range.from)?, self.value(&range.to)?);
+        let [zero, last, most] = [0, range.inclusive.into(), i64::MAX].map(|it| self.int(it));
+        let is_backward = self.binary(Binary::Compare(Comparison::Lt, range.of), to, from);
+        let count = |builder: &mut Self| {
+            let distance = builder.binary(Binary::Sub(Numeric::Int), to, from);
+            let fits =
+                builder.binary(Binary::Compare(Comparison::Lt, Numeric::UInt), distance, most);
+            let count = builder.binary(Binary::Add(Numeric::Int), distance, last);
+            builder.choose(fits, |_| Ok(count), |_| Ok(most))
+        };
+        Ok((from, self.choose(is_backward, |_| Ok(zero), count)?))
     }
 
     fn nested_sequence(&mut self, array: &'m Expr, room: usize) -> Flow<Sequence> {
+        if let Kind::Range(range) = &*array.kind {
+            let ((start, to), from) = (self.start_and_count(range)?, self.int(0));
+            let counted = Sequence::Range { from, to, inclusive: false, of: Numeric::Int };
+            return Ok(Sequence::Offset(Box::new(counted), start));
+        }
         if let (Kind::Primitive(primitive, operands), 1..) = (&*array.kind, room)
             && let Some(sequence) = self
                 .at(array.span, |builder| builder.lazy_sequence(*primitive, operands, room - 1))?
@@ -88,7 +130,9 @@ impl<'m> Builder<'_, 'm> {
         match sequence {
             Sequence::Range { to, .. } => Values::from_slice(&[*to]),
             Sequence::Array(array) => Values::from_slice(&[self.emit(Op::Length, &[*array])]),
-            Sequence::Enumerate(inner) | Sequence::Reverse { inner, .. } => self.lengths(inner),
+            Sequence::Offset(inner, _)
+            | Sequence::Enumerate(inner)
+            | Sequence::Reverse { inner, .. } => self.lengths(inner),
             Sequence::Zip(sides) => sides.iter().flat_map(|side| self.lengths(side)).collect(),
         }
     }
@@ -96,6 +140,9 @@ impl<'m> Builder<'_, 'm> {
     pub(super) fn element(&mut self, sequence: &Sequence, index: Value) -> Value {
         let pair = match sequence {
             Sequence::Range { .. } => return index,
+            Sequence::Offset(_, start) => {
+                return self.binary(Binary::Add(Numeric::Int), *start, index);
+            }
             Sequence::Array(array) => return self.emit(Op::Index, &[*array, index]),
             Sequence::Reverse { inner, last } => {
                 let mirrored = self.binary(Binary::Sub(Numeric::Int), *last, index);

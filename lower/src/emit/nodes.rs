@@ -109,7 +109,10 @@ impl Emitter<'_, '_, '_> {
             (Op::Variant(variant), _) => {
                 let tag =
                     (VARIANT_FIELD.to_owned(), self.output.literal(&Data::from(&*variant.tag)));
-                let payload = operands.iter().enumerate().map(|(at, part)| (at.to_string(), *part));
+                let payload = operands
+                    .iter()
+                    .enumerate()
+                    .map(|(at, part)| (variant.field(at).to_string(), *part));
                 self.output.ir.construct(&*variant.entity_type, payload.chain([tag]))
             }
             (Op::Index, &[array, index]) => ir.index(array, index),

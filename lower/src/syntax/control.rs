@@ -30,6 +30,11 @@ impl Range {
     pub fn unsigned(self) -> Range {
         Range { of: Numeric::UInt, ..self }
     }
+
+    /// The array of its numbers, which a loop or a pipeline reads without building it.
+    pub fn array(self) -> Expr {
+        Expr::new(Kind::Range(self))
+    }
 }
 
 impl Expr {
@@ -49,6 +54,11 @@ impl Expr {
     /// A statement that binds an irrefutable pattern, which may be just a [`Local`](crate::Local).
     pub fn let_(pattern: impl Into<Pattern>, value: Expr) -> Expr {
         Expr::new(Kind::Let(pattern.into(), value))
+    }
+
+    /// As [`Expr::let_`], for a pattern that may not match. Then `otherwise` runs, which must leave.
+    pub fn let_else(pattern: Pattern, value: Expr, otherwise: Expr) -> Expr {
+        Expr::new(Kind::LetElse { pattern, value, otherwise })
     }
 
     /// Assigns a local, a [`Place`] or several at once, and gives unit. The indices run first, then

@@ -15,11 +15,13 @@ pub struct Record {
 }
 
 /// One case of an enum. All cases share an entity type; the tag is in the field `$variant`, and the
-/// payload in the fields "0", "1" and so on. Cheap to clone.
+/// payload in the fields "0", "1" and so on, unless it is given [names](Variant::with_fields).
+/// Cheap to clone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {
     pub(crate) entity_type: Name,
     pub(crate) tag: Name,
+    fields: Arc<[Name]>,
 }
 
 impl Record {
@@ -38,7 +40,37 @@ impl Record {
 
 impl Variant {
     pub fn new(entity_type: &str, tag: &str) -> Variant {
-        Variant { entity_type: entity_type.into(), tag: tag.into() }
+        Variant { entity_type: entity_type.into(), tag: tag.into(), fields: Arc::default() }
+    }
+
+    /// Stores the parts of the payload under these names, which are distinct. Expressions and
+    /// patterns still give the parts by position.
+    pub fn with_fields(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Variant {
+        Variant { fields: names.into_iter().map(|name| name.as_ref().into()).collect(), ..self }
+    }
+
+    /// The field that holds part `index`.
+    pub(crate) fn field(&self, index: usize) -> Name {
+        self.fields.get(index).cloned().unwrap_or_else(|| position(index))
+    }
+
+    /// The part that the field `name` holds, if the fields are in key order.
+    pub(crate) fn part(&self, name: &str) -> Option<usize> {
+        if self.fields.is_empty() {
+            return name.parse().ok();
+        }
+        self.fields.binary_search_by(|field| key_order(field, name)).ok()
+    }
+
+    /// The same variant and `parts`, in the order in which the IR evaluates the fields.
+    pub(crate) fn in_key_order<T: Copy>(&self, parts: &mut [T]) -> Variant {
+        if self.fields.is_empty() {
+            return self.clone();
+        }
+        let mut named = Vec::from_iter((0..parts.len()).map(|at| (self.field(at), parts[at])));
+        named.sort_by(|a, b| key_order(&a.0, &b.0));
+        parts.iter_mut().zip(&named).for_each(|(part, sorted)| *part = sorted.1);
+        Variant { fields: named.into_iter().map(|(name, _)| name).collect(), ..self.clone() }
     }
 
     pub fn some() -> Variant {

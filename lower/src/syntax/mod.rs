@@ -3,6 +3,7 @@
 
 mod control;
 mod data;
+mod inout;
 mod operator;
 mod parts;
 mod pattern;
@@ -17,9 +18,10 @@ use ribo_ir::{Data, Span};
 pub use control::Range;
 pub(crate) use data::position;
 pub use data::{Record, Variant};
+pub use inout::{Argument, Returns};
 pub use operator::{Binary, Unary};
 pub use pattern::{Arm, Pattern};
-pub(crate) use pattern::{PatternKind, Test};
+pub(crate) use pattern::{Part, PatternKind, Test};
 pub use place::{Place, Target};
 pub(crate) use place::{Selector, Step, TargetKind};
 pub use primitive::{Primitive, Reply};
@@ -47,15 +49,19 @@ pub(crate) enum Kind {
     Binary(Binary, Expr, Expr),
     Primitive(Primitive, Vec<Expr>),
     Array(Vec<Expr>),
+    Range(Range),
     Record { record: Record, fields: Vec<(Name, Expr)>, base: Option<Expr> },
     Variant(Variant, Vec<Expr>),
     Field(Expr, Name),
     Closure(Closure),
     Call(Expr, Vec<Expr>),
+    InoutCall { callee: Expr, args: Vec<Argument>, returns: Returns },
+    InoutBody { changed: Vec<Local>, returns: Returns, body: Expr },
     Dispatch { path: Name, operation: Name, args: Vec<(Name, Expr)>, reply: Reply },
     ReadTree(Name),
     Block(Vec<Expr>, Expr),
     Let(Pattern, Expr),
+    LetElse { pattern: Pattern, value: Expr, otherwise: Expr },
     Assign(Target, Expr),
     Update(Place, Binary, Expr),
     If(Expr, Expr, Expr),

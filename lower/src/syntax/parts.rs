@@ -1,6 +1,6 @@
 //! The direct parts of each kind of node, for analyses that treat most kinds alike.
 
-use super::{Expr, Kind, PatternKind, Selector, Source, Stage, TargetKind};
+use super::{Argument, Expr, Kind, PatternKind, Selector, Source, Stage, TargetKind};
 use crate::{Local, Pattern, Place, Target};
 
 impl Expr {
@@ -21,8 +21,10 @@ impl Expr {
             | Kind::Labelled(_, part)
             | Kind::Loop(_, part)
             | Kind::Break(_, part)
+            | Kind::InoutBody { body: part, .. }
             | Kind::Return(part) => visit(part),
             Kind::Binary(_, first, second)
+            | Kind::LetElse { value: first, otherwise: second, .. }
             | Kind::UnwrapOr { value: first, default: second, .. }
             | Kind::For { source: Source::Array(first), body: second, .. } => {
                 [first, second].into_iter().for_each(visit);
@@ -37,6 +39,7 @@ impl Expr {
             Kind::For { source: Source::Range(range), body, .. } => {
                 [&range.from, &range.to, body].into_iter().for_each(visit);
             }
+            Kind::Range(range) => [&range.from, &range.to].into_iter().for_each(visit),
             Kind::Primitive(_, parts) | Kind::Array(parts) | Kind::Variant(_, parts) => {
                 parts.iter().for_each(visit);
             }
@@ -45,6 +48,15 @@ impl Expr {
             }
             Kind::Dispatch { args, .. } => args.iter().map(|arg| &arg.1).for_each(visit),
             Kind::Call(callee, args) => [callee].into_iter().chain(args).for_each(visit),
+            Kind::InoutCall { callee, args, .. } => {
+                visit(callee);
+                for arg in args {
+                    match arg {
+                        Argument::Value(value) => visit(value),
+                        Argument::Inout(place) => place.keys().for_each(&mut visit),
+                    }
+                }
+            }
             Kind::Block(statements, value) => statements.iter().chain([value]).for_each(visit),
             Kind::Assign(target, value) => {
                 target.places().flat_map(Place::keys).chain([value]).for_each(visit);

@@ -52,6 +52,18 @@ pub fn did_you_mean<'a>(
     Some(format!("did you mean `{closest}`?"))
 }
 
+/// A program's `text` as a line for standard error, where it may not steer a terminal.
+pub fn error_line(text: &str, is_terminal: bool) -> String {
+    let mut line = String::with_capacity(text.len() + 1);
+    for character in text.chars().chain(['\n']) {
+        match is_terminal && character.is_control() && !matches!(character, '\n' | '\t') {
+            true => line.extend(character.escape_debug()),
+            false => line.push(character),
+        }
+    }
+    line
+}
+
 /// The text with its control characters written as escapes.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

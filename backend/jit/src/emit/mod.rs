@@ -214,7 +214,7 @@ impl<'a> Emitter<'a> {
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, is_unique } => one(self.push(kind, is_unique, args)),
             Op::Truncate(kind) => one(self.truncate(args[0], args[1], kind)),
-            Op::TextLen | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
+            Op::TextLen | Op::TextByte | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
                 one(self.text(&inst.op, args))
             }
             Op::DictFind { key, is_packed } => one(self.dict_find(args, key, is_packed)),

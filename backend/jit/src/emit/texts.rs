@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{ELEMENTS_OFFSET, HOLE, LENGTH_OFFSET};
 
-use super::{Emitter, UNALIGNED};
+use super::{Emitter, UNALIGNED, WORD};
 use crate::image::Helper;
 use crate::mir::Op;
 
@@ -14,6 +14,7 @@ impl Emitter<'_> {
         let (left, right) = (self.value(args[0]), self.value(args[args.len() - 1]));
         match op {
             Op::TextLen => self.text_len(left),
+            Op::TextByte => self.text_byte(left, right),
             Op::TextEqual => self.text_equal(left, right),
             Op::TextOrder => self.text_order(left, right),
             _ => self.text_concat(left, right),
@@ -27,6 +28,21 @@ impl Emitter<'_> {
             [emitter.clif.load(text, LENGTH_OFFSET)]
         };
         self.fast_or_slow(false, long, |emitter| [emitter.short_len(text)])[0]
+    }
+
+    fn text_byte(&mut self, text: Value, index: Value) -> Value {
+        let long = |emitter: &mut Self, short| {
+            let is_long = emitter.is_long(text);
+            emitter.require(is_long, short);
+            let address = emitter.ins().iadd(text, index);
+            [emitter.ins().uload8(WORD, UNALIGNED, address, ELEMENTS_OFFSET)]
+        };
+        self.fast_or_slow(false, long, |emitter| {
+            let (bytes, shift) =
+                (emitter.ins().ushr_imm_u(text, 8), emitter.ins().ishl_imm_u(index, 3));
+            let shifted = emitter.ins().ushr(bytes, shift);
+            [emitter.ins().band_imm_u(shifted, 0xff)]
+        })[0]
     }
 
     fn short_len(&mut self, text: Value) -> Value {

@@ -66,6 +66,8 @@ pub enum Op {
     Truncate(Kind),
 
     TextLen,
+    /// `(text, index)`, which is known to be in range.
+    TextByte,
     TextEqual,
     /// -1, 0 or 1.
     TextOrder,
@@ -357,6 +359,7 @@ impl Projections for Op {
                     | Push { .. }
                     | Truncate(_)
                     | TextLen
+                    | TextByte
                     | TextEqual
                     | TextOrder
                     | TextConcat

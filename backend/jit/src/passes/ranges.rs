@@ -203,7 +203,7 @@ impl<'a> Ranges<'a> {
         let arg = |index: usize| self.at(inst.args[index], at);
         match inst.op {
             Op::Len | Op::TextLen => Interval { low: 0, high: u32::MAX.into() },
-            Op::MemoryLoad(1) => Interval { low: 0, high: u8::MAX.into() },
+            Op::MemoryLoad(1) | Op::TextByte => Interval { low: 0, high: u8::MAX.into() },
             Op::MemoryStarts(_) => Interval { low: 0, high: i64::MAX },
             Op::Select => arg(1).hull(arg(2)),
             Op::Int(op) => arg(0).apply(op, arg(1)),

@@ -46,6 +46,13 @@ impl Walker<'_, '_, '_> {
                     walker.memory(handler, args)
                 });
             }
+            TextByte if args[0].shape == TEXT && args[1].shape == INT => {
+                let (text, index) = (args[0].var, args[1].var);
+                let len = self.write().value(Op::TextLen, &[text], Ty::Int);
+                let is_within = self.write().compare(IntCC::UnsignedLessThan, index, len);
+                self.guard(is_within, Failure::Index, &[index, len])?;
+                return Ok(self.typed(Op::TextByte, &[text, index], INT));
+            }
             ArraySlice => {
                 return self.requiring(operation, args, &[ARRAY], |walker, args| {
                     walker.slice(operation, args)

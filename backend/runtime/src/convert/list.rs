@@ -1,4 +1,4 @@
-//! Builds a value from a sequence: an array, a tuple, a variant's payload, or a dict from pairs.
+//! Builds a value from a sequence: an array, a set, a tuple, a variant's payload, or a dict from pairs.
 
 use ribo_diagnostics::wording::{count, quoted};
 use smallvec::{SmallVec, smallvec};
@@ -28,6 +28,8 @@ enum Elements<'s> {
     Fixed(&'s Product, SmallVec<[Value; 4]>),
     /// The dict is absent only while it is being added to.
     Pairs(Option<Dict>, Ty<'s>),
+    /// The same for a set, in which an item may come twice.
+    Set(Option<Dict>, Ty<'s>),
     /// `[]` is also `()`.
     Unit,
 }
@@ -41,6 +43,7 @@ impl<'s> Ty<'s> {
             TyKind::Any | TyKind::Untyped => Elements::Array(Array::empty()?, required),
             TyKind::Tuple(product) | TyKind::Payload(product) => Elements::fixed(product),
             TyKind::Dict(dict) => Elements::Pairs(Some(Dict::new()?), self.part(dict.entry)),
+            TyKind::Set(set) => Elements::Set(Some(Dict::new()?), self.part(set.item)),
             TyKind::Unit => Elements::Unit,
             _ => return Err(ConvertError::mismatch(self, "an array")),
         };
@@ -62,8 +65,11 @@ impl<'s> Ty<'s> {
 
     /// Whether some sequence is a value of this type.
     pub(super) fn takes_lists(self) -> bool {
-        use TyKind::{Any, Array, Dict, Tuple, Unit, Untyped};
-        matches!(self.required().kind, Array(_) | Tuple(_) | Dict(_) | Unit | Any | Untyped)
+        use TyKind::{Any, Array, Dict, Set, Tuple, Unit, Untyped};
+        matches!(
+            self.required().kind,
+            Array(_) | Tuple(_) | Dict(_) | Set(_) | Unit | Any | Untyped
+        )
     }
 }
 
@@ -89,7 +95,7 @@ impl<'s> ListBuilder<'s> {
     #[inline]
     pub fn next_type(&self) -> Option<Ty<'s>> {
         match &self.elements {
-            Elements::Array(_, ty) | Elements::Pairs(_, ty) => Some(*ty),
+            Elements::Array(_, ty) | Elements::Pairs(_, ty) | Elements::Set(_, ty) => Some(*ty),
             Elements::Fixed(product, _) => Some(self.ty.part(product.fields.get(self.len)?.ty)),
             Elements::Unit => None,
         }
@@ -101,6 +107,10 @@ impl<'s> ListBuilder<'s> {
         match &mut self.elements {
             Elements::Fixed(product, slots) => slots[product.fields[self.len].slot] = value,
             Elements::Array(array, _) => array.push(value)?,
+            Elements::Set(set, _) => {
+                limits::work(128)?;
+                *set = set.take().map(|set| set.with(value, Value::NULL)).transpose()?;
+            }
             Elements::Pairs(..) | Elements::Unit => self.insert_pair(&value)?,
         }
         self.len += 1;
@@ -144,7 +154,9 @@ impl<'s> ListBuilder<'s> {
                     format!("expected {}, found {}", count(slots.len(), "value"), self.len);
                 return Err(self.in_variant(ConvertError::new(message)));
             }
-            (Elements::Pairs(dict, _), _) => dict.take().map(Value::from).unwrap_or_default(),
+            (Elements::Pairs(dict, _) | Elements::Set(dict, _), _) => {
+                dict.take().map(Value::from).unwrap_or_default()
+            }
             (Elements::Unit, _) if self.len == 0 => Value::NULL,
             (Elements::Unit, _) => return Err(ConvertError::mismatch(self.ty, "an array")),
         };

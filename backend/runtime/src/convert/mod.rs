@@ -29,6 +29,8 @@ pub use list::ListBuilder;
 pub use names::{Matcher, Names, fold};
 pub use object::ObjectBuilder;
 pub use schema::Schema;
-pub use types::{DictTy, Field, OPTION, Optional, Product, TUPLE, Ty, TyId, TyKind, Variants};
+pub use types::{
+    DictTy, Field, OPTION, Optional, Product, SetTy, TUPLE, Ty, TyId, TyKind, Variants, has_names,
+};
 pub use untyped::{Entries, variant_with_names};
 pub use value::{Direction, ValueReader};

@@ -9,7 +9,9 @@ use ribo_ir::program::{Definition, Shape, Signature, Type};
 use ribo_ir::{VARIANT_FIELD, key_order};
 
 use super::Names;
-use super::types::{DictTy, Field, OPTION, Optional, Product, TUPLE, Ty, TyId, TyKind, Variants};
+use super::types::{
+    DictTy, Field, OPTION, Optional, Product, SetTy, TUPLE, Ty, TyId, TyKind, Variants,
+};
 use crate::access::HeapAccess;
 use crate::fault::Result;
 use crate::limits;
@@ -126,6 +128,7 @@ enum Key<'a> {
     Simple(&'a Type),
     Array(TyId),
     Dict(TyId, TyId),
+    Set(TyId),
     Tuple(Vec<TyId>),
     Named(&'a str, Vec<TyId>),
 }
@@ -139,6 +142,7 @@ impl<'a> Instances<'a> {
             }
             Type::Array(element) => Key::Array(one(element)),
             Type::Dict(key, value) => Key::Dict(one(key), one(value)),
+            Type::Set(item) => Key::Set(one(item)),
             Type::Tuple(parts) => Key::Tuple(parts.iter().map(one).collect()),
             Type::Named(name, parts) => Key::Named(name, parts.iter().map(one).collect()),
             simple => Key::Simple(simple),
@@ -169,6 +173,11 @@ impl<'a> Instances<'a> {
                 value,
                 entry: self.intern(Key::Tuple(vec![key, value])),
             }),
+            Key::Set(item) => {
+                let [unit, array] =
+                    [Key::Simple(&Type::Unit), Key::Array(item)].map(|it| self.intern(it));
+                TyKind::Set(SetTy { item, unit, array })
+            }
             Key::Tuple(parts) => TyKind::Tuple(self.product("", TUPLE, None, numbered(parts))?),
             Key::Named(..) if self.keys.len() > MAX_TYPES + 8 * self.definitions.len() => ENDLESS,
             Key::Named(name, arguments) => match self.definitions.get(name) {
@@ -188,33 +197,56 @@ impl<'a> Instances<'a> {
         let variants = match &definition.shape {
             Shape::Enum(variants) => variants,
             Shape::Struct(fields) => {
-                // A signature is not trusted, and the runtime relies on what a class may hold.
-                let names = Names::new(fields.iter().map(|(name, _)| &**name));
-                if names.has_repeats() || fields.iter().any(|(name, _)| name == VARIANT_FIELD) {
-                    return Ok(TyKind::Opaque("a malformed struct"));
-                }
                 let typed = fields.iter().map(|(name, ty)| (name.clone(), self.id(ty, arguments)));
                 let typed = typed.collect();
-                let product = self.product(name, entity_type, None, typed)?;
-                return Ok(TyKind::Struct(Product { names, ..product }));
+                return self.with_names(name, entity_type, None, typed);
             }
         };
         let all = variants.iter().map(|variant| {
-            let payload = variant.payload.iter().map(|ty| self.id(ty, arguments)).collect();
-            self.product(&variant.name, entity_type, Some(&variant.name), numbered(payload))
+            let payload = Vec::from_iter(variant.payload.iter().map(|ty| self.id(ty, arguments)));
+            let (name, tag) = (&*variant.name, Some(&*variant.name));
+            if variant.fields.is_empty() {
+                return self
+                    .product(name, entity_type, tag, numbered(payload))
+                    .map(TyKind::Payload);
+            }
+            self.with_names(
+                name,
+                entity_type,
+                tag,
+                variant.fields.iter().cloned().zip(payload).collect(),
+            )
         });
-        let all = all.collect::<Result<Vec<_>>>()?;
-        let find = |name, size| all.iter().find(|it| it.name == name && it.fields.len() == size);
+        let payloads = all.collect::<Result<Vec<_>>>()?;
+        let find = |name, size| {
+            payloads.iter().find_map(|kind| match kind {
+                TyKind::Payload(it) if it.name == name && it.fields.len() == size => Some(it),
+                _ => None,
+            })
+        };
         if let (OPTION, Some(some), Some(none)) = (&**entity_type, find("Some", 1), find("None", 0))
         {
             let (inner, some, none) = (some.fields[0].ty, some.class, none.class);
             return Ok(TyKind::Option(Optional { inner, core: (inner, 1), some, none }));
         }
-        let names = Names::new(all.iter().map(|variant| &*variant.name));
-        Ok(TyKind::Enum(Variants {
-            payloads: all.into_iter().map(TyKind::Payload).collect(),
-            names,
-        }))
+        let names = Names::new(variants.iter().map(|variant| &*variant.name));
+        Ok(TyKind::Enum(Variants { payloads, names }))
+    }
+
+    /// A struct, or a variant that names its fields.
+    fn with_names(
+        &mut self,
+        name: &str,
+        entity_type: &str,
+        tag: Option<&str>,
+        fields: Vec<(String, TyId)>,
+    ) -> Result<TyKind> {
+        // A signature is not trusted, and the runtime relies on what a class may hold.
+        let names = Names::new(fields.iter().map(|(name, _)| &**name));
+        if names.has_repeats() || fields.iter().any(|(name, _)| name == VARIANT_FIELD) {
+            return Ok(TyKind::Opaque("a malformed struct"));
+        }
+        Ok(TyKind::Struct(Product { names, ..self.product(name, entity_type, tag, fields)? }))
     }
 
     fn product(

@@ -5,7 +5,7 @@ use ribo_diagnostics::wording::{count, list, quoted};
 use super::{Names, Schema};
 use crate::access::HeapAccess;
 use crate::fault::Result;
-use crate::value::{ClassId, Record, Value};
+use crate::value::{Class, ClassId, Record, Value};
 
 /// The entity types of options and tuples.
 pub const OPTION: &str = "ribo/Option";
@@ -35,6 +35,7 @@ pub enum TyKind {
     Text,
     Array(TyId),
     Dict(DictTy),
+    Set(SetTy),
     Tuple(Product),
     Struct(Product),
     Option(Optional),
@@ -51,6 +52,15 @@ pub struct DictTy {
     pub value: TyId,
     /// The tuple of both.
     pub entry: TyId,
+}
+
+/// A set is held as a dict whose values are `()`, and is an array in data.
+#[derive(Clone, Copy)]
+pub struct SetTy {
+    pub item: TyId,
+    pub unit: TyId,
+    /// The array of its items.
+    pub array: TyId,
 }
 
 /// A struct, a tuple or one variant.
@@ -80,7 +90,7 @@ pub struct Optional {
 }
 
 pub struct Variants {
-    /// Each is a [`TyKind::Payload`].
+    /// Each is a [`TyKind::Payload`], or for a variant that names its fields a [`TyKind::Struct`].
     pub(super) payloads: Vec<TyKind>,
     pub(super) names: Names,
 }
@@ -150,7 +160,7 @@ impl<'s> Ty<'s> {
             TyKind::UInt => "a UInt".into(),
             TyKind::Float => "a Float".into(),
             TyKind::Text => "a Text".into(),
-            TyKind::Array(_) => "an array".into(),
+            TyKind::Array(_) | TyKind::Set(_) => "an array".into(),
             TyKind::Dict(_) => "an object, or an array of pairs".into(),
             TyKind::Tuple(product) | TyKind::Payload(product) => {
                 format!("an array of {}", count(product.fields.len(), "value"))
@@ -159,6 +169,9 @@ impl<'s> Ty<'s> {
             TyKind::Enum(variants) => {
                 let written = variants.iter().map(|variant| match variant.fields.len() {
                     0 => quoted(&variant.name),
+                    _ if has_names(&variant.class.get()) => {
+                        quoted(&format!("{{\"{}\":{{…}}}}", variant.name))
+                    }
                     _ => quoted(&format!("{{\"{}\":[…]}}", variant.name)),
                 });
                 list(written, "or")
@@ -172,9 +185,14 @@ impl<'s> Ty<'s> {
     pub fn find_variant(self, name: &str) -> Option<(&'s Product, Self)> {
         let TyKind::Enum(variants) = self.content().kind else { return None };
         let kind = &variants.payloads[variants.names.find_variant(name)?];
-        let TyKind::Payload(variant) = kind else { return None };
+        let (TyKind::Payload(variant) | TyKind::Struct(variant)) = kind else { return None };
         Some((variant, Self { kind, ..self }))
     }
+}
+
+/// Whether a variant of this class names its fields, rather than numbering them from "0".
+pub fn has_names(class: &Class) -> bool {
+    class.fields.first().is_some_and(|first| &**first != "0")
 }
 
 impl Product {
@@ -205,7 +223,7 @@ impl Optional {
 impl Variants {
     pub fn iter(&self) -> impl Iterator<Item = &Product> {
         self.payloads.iter().filter_map(|kind| match kind {
-            TyKind::Payload(variant) => Some(variant),
+            TyKind::Payload(variant) | TyKind::Struct(variant) => Some(variant),
             _ => None,
         })
     }

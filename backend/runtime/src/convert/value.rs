@@ -13,6 +13,7 @@ use ribo_stack::recurse;
 
 use super::{
     ConvertError, Converted, Entries, ListBuilder, OPTION, ObjectBuilder, TUPLE, Ty, TyKind,
+    has_names,
 };
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
@@ -28,7 +29,8 @@ const UNREMEMBERED: usize = 256;
 pub enum Direction {
     /// Into the program.
     In,
-    /// Out of it. A `UInt` gets the unsigned encoding that those without its type need.
+    /// Out of it. A `UInt` gets the unsigned encoding that those without its type need, and a
+    /// set becomes an array.
     Out,
 }
 
@@ -142,12 +144,29 @@ impl<'a> ValueReader<'a> {
         match (type_name, tag, record.fields().len()) {
             (OPTION, Some("None"), 0) => ty.null(),
             (OPTION, Some("Some"), 1) => self.some(&record.at(0), ty),
+            (DICT_TYPE, None, _) if let TyKind::Set(set) = ty.content().kind => {
+                let items = Dict::try_from(value.clone())?.keys()?.into();
+                match self.direction {
+                    Direction::In => self.read(&items, ty.content()),
+                    Direction::Out => self.read(&items, ty.part(set.array)),
+                }
+                .and_then(|converted| Ok(ty.wrap(converted)?))
+            }
             (DICT_TYPE, None, _) => {
                 let dict = Dict::try_from(value.clone())?;
                 let (keys, values) = (dict.keys()?, dict.values()?);
                 self.entries(ty, &Entries { keys, values, field_names: None })
             }
             (TUPLE, None, _) => self.elements(ty.list()?, record.fields()),
+            (_, Some(tag), _)
+                if type_name != PRIMITIVE && !wants_struct && has_names(record.class()) =>
+            {
+                let mut object = ty.object()?;
+                if let Some(payload) = object.key(tag)? {
+                    object.read(payload, |ty| self.fields(record, None, ty))?;
+                }
+                object.finish()
+            }
             (_, Some(tag), _) if type_name != PRIMITIVE && !wants_struct => {
                 self.elements(ty.variant(tag)?, record.fields())
             }
@@ -218,11 +237,11 @@ impl<'a> ValueReader<'a> {
         object.finish()
     }
 
-    /// A variant's named fields as the fields of the one struct that the type's variant holds. A
+    /// A variant's named fields as those of the type's variant, or of the one struct that it holds. A
     /// single field may also be that struct.
     fn named_payload(&mut self, ty: Ty<'_>, names: &Array, payload: &Array) -> Converted {
         let mut whole = None;
-        if payload.len() == 1 {
+        if payload.len() == 1 && matches!(ty.kind, TyKind::Payload(_)) {
             match self.elements(ty.list()?, payload.iter()) {
                 Err(error) if error.is_mismatch() => whole = Some(error),
                 converted => return converted,

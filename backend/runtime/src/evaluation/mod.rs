@@ -26,6 +26,11 @@ pub struct Evaluation<'a> {
 pub trait Host {
     fn print(&mut self, line: &str) -> Result<()>;
 
+    /// A host that has only one place for lines need not tell the two kinds apart.
+    fn eprint(&mut self, line: &str) -> Result<()> {
+        self.print(line)
+    }
+
     /// Answers a dispatch to a path outside `ribo/` and the builtins. The grants are checked.
     fn dispatch(&mut self, request: Request<'_>, meter: &mut Meter) -> Result<Value>;
 

@@ -8,10 +8,20 @@ use crate::limits;
 use crate::linear_memory::LinearMemory;
 
 pub(super) fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
+    before_printing(evaluation, line)?;
+    evaluation.host.print(line)
+}
+
+pub(super) fn eprint(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
+    before_printing(evaluation, line)?;
+    evaluation.host.eprint(line)
+}
+
+fn before_printing(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
     evaluation.meter.charge(0)?;
     limits::work(1024 + line.len())?;
     evaluation.has_looked_outside = true;
-    evaluation.host.print(line)
+    Ok(())
 }
 
 pub(super) fn raise(code: &str, message: &str) -> Result<Infallible> {

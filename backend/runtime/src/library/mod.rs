@@ -4,7 +4,9 @@
 //! [`entry_point`], which takes payloads in registers. The modules here hold what the rows call.
 
 mod binding;
+mod characters;
 mod data;
+mod encodings;
 mod format;
 mod host;
 mod numbers;
@@ -23,6 +25,7 @@ use ribo_library::types::*;
 
 use self::binding::{Argument, Payload, Reply};
 pub use self::binding::{kind_of, packed_kinds};
+use self::text::Ends;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{self, Array, Value};

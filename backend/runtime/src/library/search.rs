@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder, FinderRev};
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
@@ -18,6 +18,35 @@ pub(super) fn contains(text: &str, part: &str) -> Result<bool> {
         return limits::work(text.len()).map(|()| text.contains(part));
     }
     Ok(find(&Finder::new(part), text.as_bytes(), 0)?.is_some())
+}
+
+/// Where `part` first occurs.
+pub(super) fn first(text: &str, part: &str) -> Result<Option<usize>> {
+    if text.len() > STRIDE && part.len() <= text.len() {
+        return find(&Finder::new(part), text.as_bytes(), 0);
+    }
+    let found = match *part.as_bytes() {
+        [byte] => memchr::memchr(byte, text.as_bytes()),
+        _ if part.len() > text.len() => None,
+        _ => memmem::find(text.as_bytes(), part.as_bytes()),
+    };
+    limits::work(text.len()).map(|()| found)
+}
+
+/// Where `part` last occurs. It searches the windows of [`find`], from the end.
+pub(super) fn last(text: &str, part: &str) -> Result<Option<usize>> {
+    let (mut end, len) = (text.len(), part.len());
+    let Some(finder) = (len <= end).then(|| FinderRev::new(part)) else { return Ok(None) };
+    while end >= len {
+        let start = end.saturating_sub(STRIDE + 2 * len);
+        let found = finder.rfind(&text.as_bytes()[start..end]);
+        limits::work(8 + end - start - found.unwrap_or(0))?;
+        if let Some(offset) = found {
+            return Ok(Some(start + offset));
+        }
+        end = start + len - 1;
+    }
+    Ok(None)
 }
 
 /// Visits what lies before, between and after the occurrences of `separator`, as `str::split` does.

@@ -1,8 +1,9 @@
-//! A range of an array or a text.
+//! A part of an array or a text.
 
 use std::ops::Range;
 
 use crate::fault::{Fault, Result, codes};
+use crate::operation::collection::index_out_of_range;
 use crate::value::{Array, Text};
 
 pub(super) fn of_array(mut array: Array, from: i64, to: i64) -> Result<Array> {
@@ -17,6 +18,12 @@ pub(super) fn of_text(text: &str, from: i64, to: i64) -> Result<Text> {
         Fault::new(codes::INDEX_OUT_OF_RANGE, message)
     };
     Text::new(text.get(range.clone()).ok_or_else(inside_character)?)
+}
+
+#[inline]
+pub(super) fn byte(text: &str, index: i64) -> Result<i64> {
+    let byte = usize::try_from(index).ok().and_then(|index| text.as_bytes().get(index));
+    byte.map(|&byte| byte.into()).ok_or_else(|| index_out_of_range(index, text.len()))
 }
 
 fn range(from: i64, to: i64, len: usize) -> Result<Range<usize>> {

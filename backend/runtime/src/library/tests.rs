@@ -1,6 +1,7 @@
 //! A long text is worked on in strides, whose edges must not show in any result.
 
-use super::{pieces, rewrite, search, text};
+use super::text::Ends;
+use super::{characters, encodings, pieces, rewrite, search, text};
 use crate::limits::STRIDE;
 use crate::value::{Array, Text, in_scratch_heap};
 
@@ -21,6 +22,13 @@ fn searches_find_what_lies_across_an_edge() {
             assert!(
                 search::contains(&text, "→ y").unwrap() && !search::contains(&text, "→→").unwrap()
             );
+            let mirrored = String::from_iter(text.chars().rev());
+            for (text, part) in [(&text, "-é→"), (&mirrored, "→é-"), (&text, ""), (&text, "→→")]
+            {
+                assert_eq!(search::first(text, part).unwrap(), text.find(part));
+                assert_eq!(search::last(text, part).unwrap(), text.rfind(part));
+            }
+            assert_eq!(characters::count(&text).unwrap(), text.chars().count() as i64);
             assert!(are(pieces::split(&text, "-é→").unwrap(), text.split("-é→")));
             assert!(are(pieces::words(&text).unwrap(), text.split_whitespace()));
             assert!(*text::replace(&text, "é→", "").unwrap() == text.replace("é→", ""));
@@ -46,11 +54,29 @@ fn trimming_and_repeating_agree_with_rust() {
         let padded = around_an_edge(" ", "\u{2003}a b\u{2003}");
         let mirrored = around_an_edge(" ", "\u{2003}é").map(|text| text.chars().rev().collect());
         for text in padded.chain(mirrored).chain([String::new(), " ".repeat(STRIDE + 1)]) {
-            assert_eq!(&*text::trim(&Text::new(&text).unwrap()).unwrap(), text.trim());
+            let trim = |ends| text::trim(&Text::new(&text).unwrap(), ends).unwrap();
+            assert_eq!(&*trim(Ends::Both), text.trim());
+            assert_eq!(&*trim(Ends::Start), text.trim_start());
+            assert_eq!(&*trim(Ends::End), text.trim_end());
         }
         for count in [0, 1, 1365, 1366, 5000] {
             assert!(*text::repeat("aé", count).unwrap() == "aé".repeat(count as usize));
         }
         assert_eq!(&*text::replace("aé", "", "-").unwrap(), "-a-é-");
+    });
+}
+
+#[test]
+fn encodings_carry_a_character_across_an_edge() {
+    in_scratch_heap(|| {
+        for shift in 0..4 {
+            let text = "x".repeat(shift) + &"😀".repeat(STRIDE);
+            let encoded = encodings::base64(&text).unwrap();
+            assert!(*encoded == data_encoding::BASE64.encode(text.as_bytes()));
+            assert!(*encodings::parse_base64(&encoded).unwrap().unwrap() == text);
+            let bytes = |len| Array::integers(len, |at| text.as_bytes()[at].into()).unwrap();
+            assert!(*encodings::from_utf8(&bytes(text.len())).unwrap().unwrap() == text);
+            assert!(encodings::from_utf8(&bytes(text.len() - 1)).unwrap().is_none());
+        }
     });
 }

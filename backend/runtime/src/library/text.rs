@@ -13,10 +13,24 @@ pub(super) fn concat(mut left: Text, right: &str) -> Result<Text> {
     left.append(right).map(|()| left)
 }
 
-pub(super) fn trim(text: &Text) -> Result<Text> {
+#[derive(Clone, Copy)]
+pub(super) enum Ends {
+    Start,
+    End,
+    Both,
+}
+
+#[inline]
+pub(super) fn trim(text: &Text, ends: Ends) -> Result<Text> {
     let is_visible = |character: char| !character.is_whitespace();
-    let end = search::end_of_last(text, is_visible)?.unwrap_or(0);
-    let start = search::position(&text[..end], 0, is_visible)?.unwrap_or(0);
+    let end = match ends {
+        Ends::Start => text.len(),
+        Ends::End | Ends::Both => search::end_of_last(text, is_visible)?.unwrap_or(0),
+    };
+    let start = match ends {
+        Ends::End => 0,
+        Ends::Start | Ends::Both => search::position(&text[..end], 0, is_visible)?.unwrap_or(end),
+    };
     if end - start == text.len() { Ok(text.clone()) } else { Text::new(&text[start..end]) }
 }
 
@@ -68,4 +82,12 @@ pub(super) fn join(parts: &Array, separator: &str) -> Result<Text> {
 
 pub(super) fn parse<T: FromStr>(text: &str) -> Result<Option<T>> {
     limits::work(4 * text.len()).map(|()| text.parse().ok())
+}
+
+pub(super) fn parse_radix(text: &str, base: i64) -> Result<Option<i64>> {
+    if !(2..=36).contains(&base) {
+        let message = format!("the base must be from 2 to 36, but it is {base}");
+        return Err(Fault::new(codes::FAILED, message));
+    }
+    limits::work(4 * text.len()).map(|()| i64::from_str_radix(text, base as u32).ok())
 }

@@ -17,7 +17,7 @@ use foldhash::HashSet;
 use super::Checker;
 use super::globals::{Use, Uses};
 use super::scope::prompt;
-use crate::hir::{AdtId, Bound, DefinitionId, Origin, Program};
+use crate::hir::{AdtId, Bound, DefinitionId, Program};
 use crate::reporter::Span;
 use crate::types::{Head, Ty};
 
@@ -32,8 +32,10 @@ pub struct Obligation {
 
 impl Checker<'_> {
     pub(super) fn check_bounds(&mut self, uses: &Uses) {
-        let floats = TypesContaining::of(Head::Float, &self.program);
-        let functions = TypesContaining::of(Head::Function, &self.program);
+        use Head::{Dict, Float, Function, Heap, Set};
+        let [no_data, no_keys, unordered] =
+            [&[Function, Heap][..], &[Function, Heap, Set, Float], &[Function, Heap, Set, Dict]]
+                .map(|heads| TypesContaining::of(heads, &self.program));
 
         // Each obligation, with the callee whose bound caused it.
         let mut pending: Vec<_> = self.obligations.drain(..).map(|each| (each, None)).collect();
@@ -62,18 +64,14 @@ impl Checker<'_> {
             let Obligation { bound, ty, span, owner } = obligation;
             self.reporter.blame(span);
             let (types, head) = (&self.program.types, self.program.types.head(ty));
+            let is_bare = matches!(head, Head::Param(..));
+            let bound = if bound == Bound::Less && !is_bare { Bound::Order } else { bound };
             let is_allowed = match bound {
                 Bound::Show | Bound::ShowPrefix => true,
-                Bound::Equal | Bound::Data => !functions.contains(ty, &self.program),
-                Bound::Key => {
-                    !functions.contains(ty, &self.program) && !floats.contains(ty, &self.program)
-                }
+                Bound::Equal | Bound::Data => !no_data.contains(ty, &self.program),
+                Bound::Key => !no_keys.contains(ty, &self.program),
                 Bound::Sum => head.is_number(),
-                Bound::Order => {
-                    let in_library =
-                        |owner| self.program.definitions[owner].origin == Origin::Library;
-                    head.is_ordered() || owner.is_some_and(|owner: DefinitionId| in_library(owner))
-                }
+                Bound::Less | Bound::Order => !unordered.contains(ty, &self.program),
             };
             if !is_allowed && !types.has_error(ty) {
                 // One bad type is one mistake, however often a function uses it.
@@ -106,20 +104,22 @@ impl Checker<'_> {
         self.viewpoint = module.unwrap_or_else(prompt);
         let ty = self.describe(ty);
         let (message, rule) = match bound {
-            Bound::Equal => {
-                (format!("values of type {ty} cannot be compared"), "functions have no equality")
-            }
+            Bound::Equal => (
+                format!("values of type {ty} cannot be compared"),
+                "functions and heaps have no equality",
+            ),
             Bound::Key => (
-                format!("{ty} cannot be the key of a dict"),
-                "a key may hold no floats or functions",
+                format!("{ty} cannot be the key of a dict, nor be in a set"),
+                "a key may hold no floats, functions, sets or heaps",
             ),
             Bound::Data => (
                 format!("values of type {ty} cannot enter or leave a program"),
-                "functions are not data",
+                "functions and heaps are not data",
             ),
-            Bound::Order => {
-                (format!("values of type {ty} have no order"), "only numbers and texts are ordered")
-            }
+            Bound::Less | Bound::Order => (
+                format!("values of type {ty} have no order"),
+                "functions, dicts, sets and heaps have none",
+            ),
             Bound::Sum => (format!("values of type {ty} cannot be summed"), "only numbers can"),
             Bound::Show | Bound::ShowPrefix => return,
         };
@@ -130,21 +130,21 @@ impl Checker<'_> {
     }
 }
 
-/// The structs and enums that can contain a value of one head, such as `Float`, at any depth.
+/// The structs and enums that can contain a value of some heads, such as `Float`, at any depth.
 pub struct TypesContaining {
-    head: Head,
+    heads: &'static [Head],
     adts: HashSet<AdtId>,
 }
 
 impl TypesContaining {
-    pub fn of(head: Head, program: &Program) -> Self {
+    pub fn of(heads: &'static [Head], program: &Program) -> Self {
         let mut mentioned_by = vec![Vec::new(); program.adts.len()];
         let mut pending = Vec::new();
         for adt in program.adts.keys() {
             for part in program.adts[adt].parts() {
                 program.types.each_head(part, &mut |found| match found {
                     Head::Adt(inner) => mentioned_by[inner.index()].push(adt),
-                    _ => pending.extend((found == head).then_some(adt)),
+                    _ => pending.extend(heads.contains(&found).then_some(adt)),
                 });
             }
         }
@@ -154,13 +154,13 @@ impl TypesContaining {
                 pending.append(&mut mentioned_by[adt.index()]);
             }
         }
-        Self { head, adts }
+        Self { heads, adts }
     }
 
-    /// Whether a value of `ty` can hold something of that head.
+    /// Whether a value of `ty` can hold something of those heads.
     pub fn contains(&self, ty: Ty, program: &Program) -> bool {
         program.types.any_head(ty, |head| {
-            head == self.head || matches!(head, Head::Adt(adt) if self.adts.contains(&adt))
+            self.heads.contains(&head) || matches!(head, Head::Adt(adt) if self.adts.contains(&adt))
         })
     }
 }

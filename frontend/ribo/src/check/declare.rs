@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use indexmap::map::Entry;
 
 use super::bounds::Obligation;
 use super::modules::{Module, ModuleId};
@@ -15,7 +16,7 @@ use crate::limits;
 use crate::reporter::{Reported, Span};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Ast, Item, ItemKind, Name};
-use crate::types::Ty;
+use crate::types::{Ty, Tys};
 
 impl Checker<'_> {
     pub(super) fn declare(&mut self, module: ModuleId, ast: Rc<Ast>) {
@@ -29,6 +30,12 @@ impl Checker<'_> {
             }
         }
         let adts: Vec<_> = ast.items.iter().map(|item| self.declare_adt(module, item)).collect();
+        let aliases =
+            Vec::from_iter(ast.items.iter().filter_map(|it| self.declare_alias(module, it)));
+        for alias in aliases {
+            let scope = TypeScope { ast: &ast, module, generics: &[], owner: None, in_body: false };
+            self.expand_alias(alias, scope);
+        }
         let mut tests = HashMap::default();
         for (index, (item, adt)) in ast.items.iter().zip(adts).enumerate() {
             if let Some(adt) = adt {
@@ -63,25 +70,34 @@ impl Checker<'_> {
         else {
             return None;
         };
-        self.require_case(item.name, "type", true);
-        if builtin_type(&self.program.symbols[item.name.symbol]).is_some() {
-            let message = format!("{} is a built-in type", self.quote(item.name.symbol));
-            self.reporter.error(item.name.span, message).help("choose another name");
-        }
+        self.check_type_name(module, item.name);
         let adt = Adt {
             name: item.name,
             full_name: self.full_name(module, item.name),
             generics: self.generics(generics),
             shape: Shape::Struct(ByName::default()),
+            variant_fields: HashMap::default(),
+            module,
             is_public: item.is_public,
             is_superseded: false,
         };
         let adt = self.program.adts.push(adt);
-        let first = *self.modules[module].adts.entry(item.name.symbol).or_insert(adt);
-        if first != adt {
-            self.duplicate(item.name, self.program.adts[first].name.span);
-        }
+        self.modules[module].adts.entry(item.name.symbol).or_insert(adt);
         Some(adt)
+    }
+
+    pub(super) fn check_type_name(&mut self, module: ModuleId, name: Name) {
+        self.require_case(name, "type", true);
+        if builtin_type(&self.program.symbols[name.symbol]).is_some() {
+            let message = format!("{} is a built-in type", self.quote(name.symbol));
+            self.reporter.error(name.span, message).help("choose another name");
+        }
+        let (module, program) = (&self.modules[module], &self.program);
+        let adt = module.adts.get(&name.symbol).map(|&adt| program.adts[adt].name);
+        let alias = module.aliases.get(&name.symbol).map(|&alias| program.aliases[alias].name);
+        if let Some(first) = adt.or(alias) {
+            self.duplicate(name, first.span);
+        }
     }
 
     fn define_adt(&mut self, adt: AdtId, module: ModuleId, item: &Item, ast: &Ast) {
@@ -95,15 +111,22 @@ impl Checker<'_> {
                 Shape::Struct(typed.collect())
             }
             ItemKind::Enum { variants, .. } => {
-                self.require_distinct(variants.iter().map(|variant| variant.0));
+                self.require_distinct(variants.iter().map(|variant| variant.name));
                 let mut typed = ByName::default();
-                for (name, payload) in variants {
+                for ast::Variant { name, payload, fields } in variants {
                     self.require_case(*name, "variant", true);
-                    let payload = payload.iter().map(|&ty| self.written_type(ty, scope)).collect();
-                    if let (position, None) = typed.insert_full(name.symbol, payload) {
-                        let namesakes =
-                            self.modules[module].variants.entry(name.symbol).or_default();
-                        namesakes.push(Variant { adt, position });
+                    self.require_distinct(fields.iter().copied());
+                    let payload: Tys =
+                        payload.iter().map(|&ty| self.written_type(ty, scope)).collect();
+                    let fields: ByName<_> =
+                        fields.iter().map(|it| it.symbol).zip(payload.clone()).collect();
+                    if let Entry::Vacant(entry) = typed.entry(name.symbol) {
+                        let position = entry.index();
+                        if !fields.is_empty() && fields.len() == payload.len() {
+                            self.program.adts[adt].variant_fields.insert(position, fields);
+                        }
+                        entry.insert(payload);
+                        self.modules[module].add_variant(name.symbol, Variant { adt, position });
                     }
                 }
                 Shape::Enum(typed)
@@ -135,7 +158,10 @@ impl Checker<'_> {
             ItemKind::Cell { ty, path, .. } => {
                 (DefinitionKind::Cell { path: self.tree_path(path) }, None, Some(ty))
             }
-            ItemKind::Struct { .. } | ItemKind::Enum { .. } | ItemKind::Import { .. } => {
+            ItemKind::Struct { .. }
+            | ItemKind::Enum { .. }
+            | ItemKind::Alias { .. }
+            | ItemKind::Import { .. } => {
                 return None;
             }
         };
@@ -173,7 +199,7 @@ impl Checker<'_> {
         };
         let ty = param.ty.map_or(Ty::ERROR, |ty| self.written_type(ty, scope));
         let span = param.ty.map_or(pattern.span, |ty| pattern.span.to(scope.ast.types[ty].span));
-        Param { name, ty, span }
+        Param { name, is_inout: param.is_inout, ty, span }
     }
 
     /// The rules that each kind of definition adds.
@@ -200,6 +226,10 @@ impl Checker<'_> {
             self.reporter.error(name.span, format!("a {noun} cannot be generic"));
             return;
         }
+        for param in definition.params.iter().filter(|param| param.is_inout) {
+            (self.reporter.error(param.span, format!("a {noun} cannot have an `inout` parameter")))
+                .help("take the value, and return the new one");
+        }
         let params = definition.params.iter().map(|param| (param.ty, param.span));
         for (ty, span) in params.chain([(definition.result, name.span)]) {
             self.obligations.push(Obligation { bound: Bound::Data, ty, span, owner: None });
@@ -220,7 +250,7 @@ impl Checker<'_> {
         self.program.symbols.intern(&normal.unwrap_or_default())
     }
 
-    fn generics(&mut self, names: &[Name]) -> Vec<Symbol> {
+    pub(super) fn generics(&mut self, names: &[Name]) -> Vec<Symbol> {
         let (names, surplus) = names.split_at(names.len().min(limits::TYPE_PARAMETERS));
         if let Some(first) = surplus.first() {
             let message = format!(

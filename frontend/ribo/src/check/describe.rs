@@ -49,7 +49,9 @@ impl Checker<'_> {
     fn written_name(&self, id: AdtId) -> (Option<&str>, &str) {
         let adt = &self.program.adts[id];
         let declares = |module: &Module| module.adts.get(&adt.name.symbol) == Some(&id);
-        let alias = self.alias(self.viewpoint, declares);
+        let alias = self
+            .alias(self.viewpoint, declares)
+            .filter(|_| !declares(&self.modules[self.viewpoint]));
         if alias.is_some() || declares(&self.modules[self.viewpoint]) {
             (alias, &self.program.symbols[adt.name.symbol])
         } else {
@@ -96,6 +98,8 @@ impl Checker<'_> {
             Head::Tuple => ("", "(", if args.len() == 1 { ",)" } else { ")" }),
             Head::Array => ("", "[", "]"),
             Head::Dict => ("Dict", "<", ">"),
+            Head::Set => ("Set", "<", ">"),
+            Head::Heap => ("Heap", "<", ">"),
             Head::Function => ("fn", "(", ")"),
             Head::Adt(adt) => {
                 let (alias, name) = self.written_name(adt);

@@ -17,7 +17,8 @@ use indexmap::IndexMap;
 use ribo_budget::{Budget, Reservation};
 use ribo_diagnostics::wording::cut;
 
-use crate::hir::{Literal, Nodes, PatternId, PatternKind, Program, Variant};
+use super::splitting::{self, Column};
+use crate::hir::{self, Literal, Nodes, PatternId, PatternKind, Program, Variant};
 use crate::limits::{self, recurse};
 use crate::syntax::Symbol;
 use crate::types::{Head, Ty};
@@ -90,7 +91,17 @@ enum Constructor {
     /// By its bits.
     Number(u64),
     Text(Symbol),
+    /// One piece of the integers, in a column that has ranges.
+    Piece,
+    /// An array of this length, or if it is open also a longer one.
+    Length {
+        length: usize,
+        is_open: bool,
+    },
 }
+
+/// A constructor, the number of its parts, and the rows that name it.
+type Group = (Constructor, usize, Vec<usize>);
 
 struct Search<'a> {
     nodes: &'a Nodes,
@@ -160,23 +171,19 @@ impl<'a> Search<'a> {
             return Some(vec![vec!["_".into(); width]]);
         }
 
-        // The rows that name each constructor, and those that take any.
-        let mut groups: IndexMap<_, (usize, Vec<usize>), foldhash::fast::RandomState> =
-            IndexMap::default();
-        let mut wildcards = Vec::new();
-        let mut ty = Ty::ERROR;
+        let (mut column, mut wildcards, mut ty) = (Vec::new(), Vec::new(), Ty::ERROR);
         for (index, row) in rows.iter().enumerate() {
-            let Some(pattern) = row.cells[width - 1] else {
-                wildcards.push(index);
-                continue;
-            };
-            ty = self.nodes.patterns[pattern].ty;
-            let (constructor, parts) = self.destructure(pattern);
-            groups.entry(constructor).or_insert((parts.len(), Vec::new())).1.push(index);
+            match row.cells[width - 1].map(|pattern| &self.nodes.patterns[pattern]) {
+                Some(pattern) => {
+                    ty = pattern.ty;
+                    column.push((index, &pattern.kind));
+                }
+                None => wildcards.push(index),
+            }
         }
+        let (groups, absent) = self.groups(&column, ty)?;
 
         let mut witnesses = Vec::new();
-        let absent = self.absent(ty, |constructor| groups.contains_key(&constructor));
         if !absent.is_empty() {
             let rest = wildcards.iter().map(|&index| self.specialise(&rows[index], 0)).collect();
             for witness in recurse(|| self.explore(rest, width - 1))? {
@@ -185,7 +192,7 @@ impl<'a> Search<'a> {
                 );
             }
         }
-        for (constructor, (arity, mut members)) in groups {
+        for (constructor, arity, mut members) in groups {
             members.extend(&wildcards);
             members.sort();
             // A wildcard becomes as many columns as the constructor has parts.
@@ -204,6 +211,35 @@ impl<'a> Search<'a> {
             witnesses.truncate(MOST_WITNESSES);
         }
         Some(witnesses)
+    }
+
+    /// Groups a column's rows by constructor. Also gives some that no row names, as patterns.
+    fn groups(&mut self, column: &Column, ty: Ty) -> Option<(Vec<Group>, Vec<String>)> {
+        let head = self.program.types.head(ty);
+        if head == Head::Array {
+            let lengths = splitting::lengths(column, |steps| self.pay(steps))?;
+            let longest = lengths.len() - 1;
+            let all = lengths.into_iter().enumerate().map(|(length, rows)| {
+                (Constructor::Length { length, is_open: length == longest }, length, rows)
+            });
+            let (absent, groups): (Vec<_>, _) = all.partition(|group| group.2.is_empty());
+            let absent = absent.into_iter().take(MOST_WITNESSES);
+            let absent = absent.map(|(it, arity, _)| self.write(it, vec!["_".into(); arity], ty));
+            return Some((groups, absent.collect()));
+        }
+        if column.iter().any(|(_, pattern)| matches!(pattern, PatternKind::Range(..))) {
+            let (pieces, has_gap) =
+                splitting::integers(column, head == Head::UInt, |steps| self.pay(steps))?;
+            let groups = pieces.into_iter().map(|rows| (Constructor::Piece, 0, rows)).collect();
+            return Some((groups, Vec::from_iter(has_gap.then(|| "_".into()))));
+        }
+        let mut groups = IndexMap::<_, Group, foldhash::fast::RandomState>::default();
+        for &(row, pattern) in column {
+            let (constructor, parts) = destructure(pattern);
+            groups.entry(constructor).or_insert((constructor, parts.len(), Vec::new())).2.push(row);
+        }
+        let absent = self.absent(ty, |constructor| groups.contains_key(&constructor));
+        Some((groups.into_values().collect(), absent))
     }
 
     /// Splits alternatives in the first column into rows of their own, and pays for the rows.
@@ -245,32 +281,17 @@ impl<'a> Search<'a> {
     /// The row with its first column replaced by that constructor's parts.
     fn specialise(&self, row: &Row, arity: usize) -> Row {
         let mut row = row.clone();
-        match row.cells.pop().flatten() {
-            Some(first) => row
-                .cells
-                .extend(self.destructure(first).1.iter().rev().map(|&part| self.cell(part))),
-            None => row.cells.resize(row.cells.len() + arity, None),
-        }
-        row
-    }
-
-    fn destructure(&self, pattern: PatternId) -> (Constructor, &'a [PatternId]) {
-        let constructor = match &self.nodes.patterns[pattern].kind {
-            PatternKind::Product(parts) => return (Constructor::Product, parts),
-            PatternKind::Variant(variant, parts) => {
-                return (Constructor::Variant(variant.position), parts);
+        let (parts, gap) = match row.cells.pop().flatten().map(|it| &self.nodes.patterns[it].kind) {
+            Some(PatternKind::Array { elements, rest }) => {
+                (&elements[..], rest.map_or(0, |it| it.position))
             }
-            PatternKind::Literal(Literal::Bool(value)) => Constructor::Bool(*value),
-            PatternKind::Literal(Literal::Int(value)) => Constructor::Number(*value as u64),
-            PatternKind::Literal(Literal::Float(value)) => Constructor::Number(value.to_bits()),
-            PatternKind::Literal(Literal::Text(value)) => Constructor::Text(*value),
-            PatternKind::Wildcard | PatternKind::Bind(_) | PatternKind::Or(_) => {
-                unreachable!(
-                    "alternatives are expanded, which leaves only constructors in the first column"
-                )
-            }
+            Some(pattern) => (destructure(pattern).1, 0),
+            None => (&[][..], 0),
         };
-        (constructor, &[])
+        let cells = |parts: &'a [PatternId]| parts.iter().rev().map(|&part| self.cell(part));
+        let skipped = std::iter::repeat_n(None, arity - parts.len());
+        row.cells.extend(cells(&parts[gap..]).chain(skipped).chain(cells(&parts[..gap])));
+        row
     }
 
     /// Some of the type's constructors that the column lacks, as patterns.
@@ -298,18 +319,25 @@ impl<'a> Search<'a> {
     fn write(&self, constructor: Constructor, mut parts: Vec<String>, ty: Ty) -> String {
         let symbols = &self.program.symbols;
         let name = match (constructor, self.program.types.head(ty)) {
-            (Constructor::Variant(position), Head::Adt(adt)) => {
-                &symbols[self.program.variant(Variant { adt, position }).0]
+            (Constructor::Product | Constructor::Variant(_), Head::Adt(adt)) => {
+                let of = match constructor {
+                    Constructor::Variant(position) => {
+                        hir::Constructor::Variant(Variant { adt, position })
+                    }
+                    _ => hir::Constructor::Struct(adt),
+                };
+                if let Some(fields) = self.program.fields_of(of) {
+                    let named = fields.keys().zip(parts).filter(|(_, part)| part != "_");
+                    parts = named
+                        .map(|(&field, part)| format!("{}: {part}", &symbols[field]))
+                        .collect();
+                    parts.extend((parts.len() < fields.len()).then(|| "..".into()));
+                }
+                &symbols[self.program.name_of(of)]
             }
-            (Constructor::Product, Head::Adt(adt)) => {
-                let adt = &self.program.adts[adt];
-                let count = parts.len();
-                let fields = adt.fields().into_iter().flat_map(|fields| fields.keys()).zip(parts);
-                let named = fields.filter(|(_, part)| part != "_");
-                parts =
-                    named.map(|(&field, part)| format!("{}: {part}", &symbols[field])).collect();
-                parts.extend((parts.len() < count).then(|| "..".into()));
-                &symbols[adt.name.symbol]
+            (Constructor::Length { is_open, .. }, _) => {
+                parts.extend(is_open.then(|| "..".into()));
+                return cut(&format!("[{}]", parts.join(", ")), 100).into_owned();
             }
             (Constructor::Product, _) => "",
             (Constructor::Bool(value), _) => return value.to_string(),
@@ -320,4 +348,22 @@ impl<'a> Search<'a> {
         }
         cut(&format!("{name}({})", parts.join(", ")), 100).into_owned()
     }
+}
+
+fn destructure(pattern: &PatternKind) -> (Constructor, &[PatternId]) {
+    let constructor = match pattern {
+        PatternKind::Product(parts) => return (Constructor::Product, parts),
+        PatternKind::Variant(variant, parts) => {
+            return (Constructor::Variant(variant.position), parts);
+        }
+        PatternKind::Literal(Literal::Bool(value)) => Constructor::Bool(*value),
+        PatternKind::Literal(Literal::Int(value)) => Constructor::Number(*value as u64),
+        PatternKind::Literal(Literal::Float(value)) => Constructor::Number(value.to_bits()),
+        PatternKind::Literal(Literal::Text(value)) => Constructor::Text(*value),
+        PatternKind::Range(..) | PatternKind::Array { .. } => Constructor::Piece,
+        PatternKind::Wildcard | PatternKind::Bind(_) | PatternKind::Or(_) => {
+            unreachable!("`simplify` leaves only constructors in the first column")
+        }
+    };
+    (constructor, &[])
 }

@@ -9,11 +9,10 @@ use ribo_diagnostics::wording::list;
 use super::Checker;
 use super::effects::EagerParts;
 use crate::hir::{DefinitionId, DefinitionKind, Program};
-use crate::library::LibraryModule;
 use crate::limits;
 use crate::reporter::Span;
 use crate::syntax::ast::Name;
-use crate::types::{Ty, Tys};
+use crate::types::Tys;
 
 pub struct Uses {
     /// For each definition, the places that name it.
@@ -111,39 +110,28 @@ impl Checker<'_> {
             let is_used = definition.is_public
                 || &self.program.symbols[definition.name.symbol] == "main"
                 || uses.of_definition(id).iter().any(|each| each.user != id);
-            let first_param = definition.params.first().map(|param| param.ty);
-            unused.extend((!is_used).then_some((noun, definition.name, first_param)));
+            unused.extend((!is_used).then_some((noun, definition.name)));
         }
         for id in self.program.adts.keys().filter(|id| !self.used_adts.contains(id)) {
             let adt = &self.program.adts[id];
-            unused.extend((!adt.is_public).then_some(("type", adt.name, None)));
+            unused.extend((!adt.is_public).then_some(("type", adt.name)));
         }
-        for (&symbol, import) in self.modules.values().flat_map(|module| &module.imports) {
-            unused.extend((!import.is_used).then_some((
-                "import",
-                Name { symbol, span: import.span },
-                None,
-            )));
-        }
-        unused.sort_by_key(|(_, name, _)| name.span);
-        unused.retain(|(_, name, _)| !self.program.symbols[name.symbol].starts_with('_'));
-        for (noun, name, first_param) in unused.into_iter().take(limits::DIAGNOSTICS) {
-            self.warn_unused(noun, name, first_param);
-        }
-    }
-
-    fn warn_unused(&mut self, noun: &str, name: Name, first_param: Option<Ty>) {
-        let text = &self.program.symbols[name.symbol];
-        let help = if first_param
-            .is_some_and(|ty| LibraryModule::has_method(ty, text, &self.program.types))
+        let aliases = self.program.aliases.values().filter(|it| !it.is_used && !it.is_public);
+        unused.extend(aliases.map(|alias| ("type", alias.name)));
+        for (&symbol, import) in
+            self.modules.values().flat_map(|it| it.imports.iter().chain(&it.imported_items))
         {
-            format!("in `x.{text}(…)` the library's method wins: write `{text}(x)`, or rename it")
-        } else if noun == "import" {
-            "remove it".into()
-        } else {
-            "remove it, or export it with `pub`".into()
-        };
-        let message = format!("unused {noun} {}", self.quote(name.symbol));
-        self.reporter.warning(name.span, message).label("never used").help(help);
+            unused.extend(
+                (!import.is_used).then_some(("import", Name { symbol, span: import.span })),
+            );
+        }
+        unused.sort_by_key(|(_, name)| name.span);
+        unused.retain(|(_, name)| !self.program.symbols[name.symbol].starts_with('_'));
+        for (noun, name) in unused.into_iter().take(limits::DIAGNOSTICS) {
+            let help =
+                if noun == "import" { "remove it" } else { "remove it, or export it with `pub`" };
+            let message = format!("unused {noun} {}", self.quote(name.symbol));
+            self.reporter.warning(name.span, message).label("never used").help(help);
+        }
     }
 }

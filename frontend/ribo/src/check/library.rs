@@ -29,6 +29,7 @@ impl Checker<'_> {
         module: ModuleId,
         name: Symbol,
     ) -> Option<DefinitionId> {
+        self.modules[module].note_use(name);
         self.own_definition(module, name).or_else(|| match self.modules[module].library {
             Some(_) => self.own_definition(PRELUDE, name),
             None => self.public_definition(PRELUDE, name),
@@ -95,10 +96,12 @@ impl Checker<'_> {
 impl LibraryModule {
     /// Whether the library has a method `name` for a receiver of type `ty`.
     pub(super) fn has_method(ty: Ty, name: &str, types: &Types) -> bool {
-        LibraryModule::for_receiver(ty, types)
-            .into_iter()
-            .flat_map(LibraryModule::public_names)
-            .any(|it| it == name)
+        Self::with_method(ty, name, types).is_some()
+    }
+
+    pub(super) fn with_method(ty: Ty, name: &str, types: &Types) -> Option<LibraryModule> {
+        let mut libraries = LibraryModule::for_receiver(ty, types).into_iter();
+        libraries.find(|library| library.public_names().any(|it| it == name))
     }
 
     /// The modules that hold the methods of a receiver of type `ty`.
@@ -110,18 +113,20 @@ impl LibraryModule {
             Head::Text => LibraryModule::Text,
             Head::Array => LibraryModule::Array,
             Head::Dict => LibraryModule::Dict,
+            Head::Set => LibraryModule::Set,
+            Head::Heap => LibraryModule::Heap,
             Head::Adt(OPTION) => LibraryModule::Option,
             Head::Adt(RESULT) => LibraryModule::Result,
-            _ => return vec![LibraryModule::Any],
+            _ => return vec![LibraryModule::Comparable, LibraryModule::Any],
         }];
         if libraries[0] == LibraryModule::Array {
             let element = types.head(types.args(ty)[0]);
             let is_open = matches!(element, Head::Var(_) | Head::Error);
             libraries.extend((is_open || element.is_number()).then_some(LibraryModule::Numbers));
-            libraries.extend((is_open || element.is_ordered()).then_some(LibraryModule::Ordered));
+            libraries.push(LibraryModule::Ordered);
             libraries.extend((is_open || element == Head::Text).then_some(LibraryModule::Texts));
         }
-        libraries.push(LibraryModule::Any);
+        libraries.extend([LibraryModule::Comparable, LibraryModule::Any]);
         libraries
     }
 }

@@ -6,6 +6,7 @@
 //!
 //! `scope` runs the same passes over one input of a prompt at a time.
 
+mod aliases;
 mod body;
 mod bounds;
 mod declare;
@@ -13,9 +14,11 @@ mod describe;
 mod effects;
 mod exhaustive;
 mod globals;
+mod imports;
 mod library;
 mod modules;
 mod scope;
+mod splitting;
 mod written_types;
 
 use std::collections::VecDeque;

@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use cranelift_entity::entity_impl;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use ribo_diagnostics::wording::{cut, did_you_mean, quoted};
@@ -12,19 +11,13 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use crate::files::Read;
-use crate::hir::{AdtId, DefinitionId, Origin, Variant};
+use crate::hir::{AdtId, AliasId, DefinitionId, Origin, Variant};
+pub use crate::hir::{ModuleId, PRELUDE};
 use crate::library::LibraryModule;
 use crate::limits::{self, recurse};
 use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{Ast, ItemKind, Name};
 use crate::syntax::{self, Symbol};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ModuleId(u32);
-entity_impl!(ModuleId);
-
-/// The prelude is opened first.
-pub const PRELUDE: ModuleId = ModuleId(0);
 
 /// The names that one file declares and imports.
 #[derive(Clone)]
@@ -36,10 +29,13 @@ pub struct Module {
     /// For a module of the library, where to find the functions not yet in `definitions`.
     pub library: Option<LibraryModule>,
     pub adts: HashMap<Symbol, AdtId>,
+    pub aliases: HashMap<Symbol, AliasId>,
     /// Several enums may have a variant of one name.
     pub variants: HashMap<Symbol, SmallVec<[Variant; 1]>>,
     pub definitions: HashMap<Symbol, DefinitionId>,
     pub imports: HashMap<Symbol, Import>,
+    /// The names above that are other modules' items. They are not passed on to importers.
+    pub imported_items: HashMap<Symbol, Import>,
 }
 
 #[derive(Clone)]
@@ -60,6 +56,8 @@ impl Module {
             variants: HashMap::default(),
             definitions: HashMap::default(),
             imports: HashMap::default(),
+            aliases: HashMap::default(),
+            imported_items: HashMap::default(),
         }
     }
 }
@@ -104,7 +102,7 @@ impl Checker<'_> {
         let mut loading = Loading { open: [path.to_owned()].into(), ..Loading::new(path, read) };
         let mut added = Module::new(self.modules[module].file, Origin::Root, String::new());
         self.load_imports(ast, path, &mut added, &mut loading).then(|| {
-            self.modules[module].imports.extend(added.imports);
+            self.modules[module].absorb(added);
             self.declare(module, ast.clone());
         })
     }
@@ -114,9 +112,14 @@ impl Checker<'_> {
     fn unchanged(&self, module: &Module) -> Option<ModuleId> {
         let source = self.reporter.source(module.file);
         self.imported_files.get(source.name()).copied().filter(|&earlier| {
-            let Module { file, imports, .. } = &self.modules[earlier];
+            let Module { file, imports, imported_items, .. } = &self.modules[earlier];
+            let agree = |old: &HashMap<_, Import>, new: &HashMap<_, Import>| {
+                old.iter()
+                    .all(|(name, it)| new.get(name).is_some_and(|new| new.module == it.module))
+            };
             self.reporter.source(*file) == source
-                && imports.iter().all(|(name, it)| module.imports[name].module == it.module)
+                && agree(imports, &module.imports)
+                && agree(imported_items, &module.imported_items)
         })
     }
 
@@ -158,15 +161,23 @@ impl Checker<'_> {
     ) -> bool {
         let mut is_complete = true;
         for item in &ast.items {
-            let ItemKind::Import { path: names } = &item.kind else { continue };
-            let mut target = path.with_file_name("");
-            target.extend(names.iter().map(|name| &self.program.symbols[name.symbol]));
-            target.set_extension("ribo");
+            let ItemKind::Import { path: names, items } = &item.kind else { continue };
+            let mut relative =
+                PathBuf::from_iter(names.iter().map(|it| &self.program.symbols[it.symbol]));
+            relative.set_extension("ribo");
+            let target = path.with_file_name(&relative);
+            let fallback = Some(loading.root_folder.join(relative)).filter(|it| *it != target);
             let span = names[0].span.to(names[names.len() - 1].span);
-            let Some(imported) = recurse(|| self.import(target, span, loading)) else {
+            let Some(imported) = recurse(|| self.import(target, fallback, span, loading)) else {
                 is_complete = false;
                 continue;
             };
+            if let Some(items) = items {
+                for &item in items {
+                    is_complete &= self.import_item(imported, item, module);
+                }
+                continue;
+            }
             let import = Import { module: imported, span: item.name.span, is_used: false };
             if let Some(first) = module.imports.insert(item.name.symbol, import) {
                 self.duplicate(item.name, first.span).help("give one another name with `as`");
@@ -175,7 +186,14 @@ impl Checker<'_> {
         is_complete
     }
 
-    fn import(&mut self, path: PathBuf, span: Span, loading: &mut Loading) -> Option<ModuleId> {
+    /// Loads the file at `path`, or if there is none the one at `fallback`.
+    fn import(
+        &mut self,
+        path: PathBuf,
+        fallback: Option<PathBuf>,
+        span: Span,
+        loading: &mut Loading,
+    ) -> Option<ModuleId> {
         if let Some(&outcome) = loading.finished.get(&path) {
             return outcome;
         }
@@ -195,6 +213,12 @@ impl Checker<'_> {
         }
         let module = match (loading.read)(&path) {
             Ok(bytes) => self.load(&path, &bytes, loading),
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound
+                    && let Some(fallback) = fallback =>
+            {
+                return self.import(fallback, None, span, loading);
+            }
             Err(error) => {
                 let name = quoted(self.reporter.text(span));
                 let verb = if error.kind() == io::ErrorKind::NotFound { "find" } else { "read" };
@@ -216,15 +240,24 @@ impl Checker<'_> {
 
     /// The struct or enum that a bare `name` means in `module`.
     pub(super) fn visible_adt(&mut self, module: ModuleId, name: Symbol) -> Option<AdtId> {
-        let adt = *[module, PRELUDE].iter().find_map(|&each| self.modules[each].adts.get(&name))?;
+        let adt = self.adt_in(module, name).or_else(|| self.adt_in(PRELUDE, name))?;
         self.used_adts.insert(adt);
         Some(adt)
     }
 
     /// The struct or enum `name` of another module.
     pub(super) fn exported_adt(&mut self, module: ModuleId, name: Name) -> Option<AdtId> {
-        let adt = *self.modules[module].adts.get(&name.symbol)?;
-        self.require_public(self.program.adts[adt].is_public, name, self.program.adts[adt].name);
+        let own = self.modules[module].declares(name.symbol).then_some(&self.modules[module])?;
+        let (is_public, declared) =
+            match (own.adts.get(&name.symbol), own.aliases.get(&name.symbol)) {
+                (Some(&adt), _) => (self.program.adts[adt].is_public, self.program.adts[adt].name),
+                (_, Some(&id)) => {
+                    (self.program.aliases[id].is_public, self.program.aliases[id].name)
+                }
+                _ => return None,
+            };
+        let adt = self.adt_in(module, name.symbol)?;
+        self.require_public(is_public, name, declared);
         Some(adt)
     }
 
@@ -244,7 +277,7 @@ impl Checker<'_> {
 
     /// The qualified spelling of a name that an imported module has.
     pub(super) fn qualified(&self, from: ModuleId, name: Symbol) -> Option<String> {
-        let alias = self.alias(from, |module| module.has(name))?;
+        let alias = self.alias(from, |module| module.declares(name))?;
         Some(format!("{alias}.{}", &self.program.symbols[name]))
     }
 
@@ -281,12 +314,34 @@ impl Checker<'_> {
 impl Module {
     pub fn has(&self, name: Symbol) -> bool {
         self.adts.contains_key(&name)
+            || self.aliases.contains_key(&name)
             || self.variants.contains_key(&name)
             || self.definitions.contains_key(&name)
     }
 
+    /// Whether an importer can find the name here.
+    pub fn declares(&self, name: Symbol) -> bool {
+        self.has(name) && !self.imported_items.contains_key(&name)
+    }
+
+    /// Notes that a name was looked up, in case it is an imported one.
+    pub fn note_use(&mut self, name: Symbol) {
+        self.imported_items.get_mut(&name).into_iter().for_each(|import| import.is_used = true);
+    }
+
+    /// Takes on the imports of a later input at a prompt.
+    fn absorb(&mut self, later: Module) {
+        self.adts.extend(later.adts);
+        self.aliases.extend(later.aliases);
+        self.variants.extend(later.variants);
+        self.definitions.extend(later.definitions);
+        self.imports.extend(later.imports);
+        self.imported_items.extend(later.imported_items);
+    }
+
     /// The names of its own items and variants.
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
-        self.adts.keys().chain(self.variants.keys()).chain(self.definitions.keys()).copied()
+        let types = self.adts.keys().chain(self.aliases.keys());
+        types.chain(self.variants.keys()).chain(self.definitions.keys()).copied()
     }
 }

@@ -32,8 +32,15 @@ pub const BUILTIN_TYPES: [(&str, Head); 6] = [
     ("Dict", Head::Dict),
 ];
 
+/// Unlike those above, these give way to a program's own type of the same name.
+pub const LIBRARY_TYPES: [(&str, Head); 2] = [("Set", Head::Set), ("Heap", Head::Heap)];
+
 pub fn builtin_type(name: &str) -> Option<Head> {
-    BUILTIN_TYPES.into_iter().find(|builtin| builtin.0 == name).map(|builtin| builtin.1)
+    find(&BUILTIN_TYPES, name)
+}
+
+fn find(types: &[(&str, Head)], name: &str) -> Option<Head> {
+    types.iter().find(|it| it.0 == name).map(|it| it.1)
 }
 
 impl Checker<'_> {
@@ -77,13 +84,21 @@ impl Checker<'_> {
             }
             TypeKind::Named { path, args } => {
                 let args = all(args);
+                if let Some(alias) = self.find_alias(path, scope) {
+                    let ty = recurse(|| self.expand_alias(alias, scope));
+                    let wanted = self.program.aliases[alias].generics.len();
+                    let fits = self.has_arity(wanted, args.len(), path, span);
+                    return if fits { self.program.types.substitute(ty, &args) } else { Ty::ERROR };
+                }
                 match self.named_type(path, scope) {
-                    Some(head) if self.has_arity(head, args.len(), path, span) => (head, args),
+                    Some(head) if self.has_arity(self.arity(head), args.len(), path, span) => {
+                        (head, args)
+                    }
                     _ => return Ty::ERROR,
                 }
             }
         };
-        if head == Head::Dict {
+        if matches!(head, Head::Dict | Head::Set) {
             self.obligations.push(Obligation {
                 bound: Bound::Key,
                 ty: args[0],
@@ -94,12 +109,16 @@ impl Checker<'_> {
         self.program.types.make(head, args)
     }
 
-    fn has_arity(&mut self, head: Head, found: usize, path: &[Name], span: Span) -> bool {
-        let wanted = match head {
+    fn arity(&self, head: Head) -> usize {
+        match head {
             Head::Adt(adt) => self.program.adts[adt].generics.len(),
             Head::Dict => 2,
+            Head::Set | Head::Heap => 1,
             _ => 0,
-        };
+        }
+    }
+
+    fn has_arity(&mut self, wanted: usize, found: usize, path: &[Name], span: Span) -> bool {
         if found != wanted {
             let name = self.quote(path[path.len() - 1].symbol);
             let message = format!("{name} takes {}", count(wanted, "type argument"));
@@ -109,12 +128,17 @@ impl Checker<'_> {
     }
 
     pub(super) fn named_type(&mut self, path: &[Name], scope: TypeScope) -> Option<Head> {
+        if let Some(alias) = self.find_alias(path, scope) {
+            let ty = self.expand_alias(alias, scope);
+            return Some(self.program.types.head(ty));
+        }
         match *path {
             [name] => {
                 let position = scope.generics.iter().position(|&generic| generic == name.symbol);
                 let head = (position.map(|position| Head::Param(position as u32, name.symbol)))
                     .or_else(|| builtin_type(&self.program.symbols[name.symbol]))
-                    .or_else(|| self.visible_adt(scope.module, name.symbol).map(Head::Adt));
+                    .or_else(|| self.visible_adt(scope.module, name.symbol).map(Head::Adt))
+                    .or_else(|| find(&LIBRARY_TYPES, &self.program.symbols[name.symbol]));
                 if head.is_none() {
                     self.report_unknown_type(name, scope);
                 }
@@ -149,6 +173,8 @@ impl Checker<'_> {
             "Boolean" => Some("Bool"),
             "Vec" | "List" | "Array" => Some("[T]"),
             "Map" | "HashMap" => Some("Dict<K, V>"),
+            "HashSet" => Some("Set<T>"),
+            "BinaryHeap" | "PriorityQueue" => Some("Heap<T>"),
             "Nil" | "Unit" | "Void" => Some("()"),
             _ => None,
         };
@@ -158,7 +184,10 @@ impl Checker<'_> {
         let help = (self.suggest_import(scope.module, name.symbol))
             .or_else(|| elsewhere.map(|ours| format!("did you mean `{ours}`?")))
             .or_else(|| {
-                did_you_mean(&symbols[name.symbol], known.chain(BUILTIN_TYPES.map(|each| each.0)))
+                did_you_mean(
+                    &symbols[name.symbol],
+                    known.chain(BUILTIN_TYPES.iter().chain(&LIBRARY_TYPES).map(|it| it.0)),
+                )
             });
         let message = format!("unknown type {}", self.quote(name.symbol));
         self.reporter.error(name.span, message).maybe_help(help);

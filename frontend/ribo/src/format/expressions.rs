@@ -38,7 +38,7 @@ impl Writer<'_> {
             ExprKind::Literal(Literal::Text(_)) | ExprKind::Template(..) => {
                 return Some(self.verbatim(*span));
             }
-            ExprKind::Literal(_) | ExprKind::Name(_) | ExprKind::Discard | ExprKind::Continue => {
+            ExprKind::Literal(_) | ExprKind::Name(_) | ExprKind::Discard => {
                 self.token();
             }
             ExprKind::Paren(inner) => {
@@ -50,6 +50,22 @@ impl Writer<'_> {
             ExprKind::Array(ref elements) => {
                 let is_filled = elements.iter().all(|&it| self.is_short(self.ast.exprs[it].span));
                 return self.elements(if is_filled { List::Filled } else { List::Plain }, elements);
+            }
+            ExprKind::Dict(ref entries) => {
+                return self.grouped_list(
+                    Rule::Fit,
+                    List::Plain,
+                    entries,
+                    |this, &[key, value]| {
+                        this.expr(key);
+                        this.keyword();
+                        this.expr(value);
+                    },
+                );
+            }
+            ExprKind::Inout(place) => {
+                self.token();
+                self.expr(place);
             }
             ExprKind::Repeat { element, count } => {
                 self.token();
@@ -111,13 +127,28 @@ impl Writer<'_> {
                 self.keyword();
                 return self.tall_block(body);
             }
-            ExprKind::Break(None) | ExprKind::Return(None) => self.token(),
-            ExprKind::Break(Some(value)) | ExprKind::Return(Some(value)) => {
+            ExprKind::Labelled(_, inner) => {
+                self.token();
                 self.keyword();
-                self.expr(value);
+                return self.expr_at(inner, position);
             }
+            ExprKind::Break(label, value) => self.jump(label, value),
+            ExprKind::Continue(label) => self.jump(label, None),
+            ExprKind::Return(value) => self.jump(None, value),
         }
         None
+    }
+
+    fn jump(&mut self, label: Option<Name>, value: Option<ExprId>) {
+        self.token();
+        if label.is_some() {
+            self.gap(Gap::Space);
+            self.token();
+        }
+        if let Some(value) = value {
+            self.gap(Gap::Space);
+            self.expr(value);
+        }
     }
 
     pub fn closure_head(&mut self, params: &[Param], result: Option<TypeId>) {
@@ -154,7 +185,10 @@ impl Writer<'_> {
     pub fn breaks_in_brackets(&self, id: ExprId) -> bool {
         match self.ast.exprs[id].kind {
             ExprKind::Call(callee, _) => !self.is_method(callee),
-            ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Closure { .. } => true,
+            ExprKind::Tuple(_)
+            | ExprKind::Array(_)
+            | ExprKind::Dict(_)
+            | ExprKind::Closure { .. } => true,
             _ => self.is_braced(id),
         }
     }
@@ -163,7 +197,7 @@ impl Writer<'_> {
         use ExprKind::*;
         matches!(
             self.ast.exprs[id].kind,
-            Block(..) | If { .. } | Match(..) | For { .. } | While(..) | Loop(_)
+            Block(..) | If { .. } | Match(..) | For { .. } | While(..) | Loop(_) | Labelled(..)
         )
     }
 
@@ -191,10 +225,14 @@ impl Writer<'_> {
         for statement in statements {
             self.gap(Gap::Hard);
             match *statement {
-                Statement::Let { pattern, ty, value, .. } => {
+                Statement::Let { pattern, ty, value, otherwise, .. } => {
                     self.keyword();
                     self.binding(pattern, ty);
                     self.defined_as(value, Position::Inline);
+                    if let Some(block) = otherwise {
+                        self.infix();
+                        self.block(block, Rule::Fit);
+                    }
                 }
                 Statement::Expr { value, .. } => _ = self.expr_at(value, Position::Statement),
             }

@@ -67,35 +67,47 @@ impl Writer<'_> {
             ItemKind::Struct { ref generics, ref fields } => {
                 self.declared_name(generics);
                 self.gap(Gap::Space);
-                self.grouped_list(Rule::Fit, List::Braced, fields, |this, &(_, ty)| {
-                    if this.is_at(Token::Pub) {
-                        this.keyword();
-                    }
-                    this.token();
-                    this.annotation(ty);
-                });
+                self.grouped_list(Rule::Fit, List::Braced, fields, |this, &(_, ty)| this.field(ty));
             }
             ItemKind::Enum { ref generics, ref variants } => {
                 self.declared_name(generics);
                 self.gap(Gap::Space);
                 let rule = Rule::Short { from, limit: SHORT_ENUM };
-                self.grouped_list(rule, List::Braced, variants, |this, (_, payload)| {
-                    this.token();
-                    if this.is_at(Token::OpenParen) {
-                        this.types(Rule::Fit, List::Plain, payload);
-                    }
-                });
+                self.grouped_list(
+                    rule,
+                    List::Braced,
+                    variants,
+                    |this, Variant { payload, fields, .. }| {
+                        this.token();
+                        if !fields.is_empty() {
+                            this.grouped_list(Rule::Fit, List::Plain, payload, |this, &ty| {
+                                this.field(ty)
+                            });
+                        } else if this.is_at(Token::OpenParen) {
+                            this.types(Rule::Fit, List::Plain, payload);
+                        }
+                    },
+                );
             }
             ItemKind::Const { ty, value } => {
                 self.token();
                 self.annotation(ty);
                 self.defined_as(value, Position::Inline);
             }
-            ItemKind::Import { ref path } => {
+            ItemKind::Alias { ref generics, ty } => {
+                self.declared_name(generics);
+                self.infix();
+                self.ty(ty);
+            }
+            ItemKind::Import { ref path, ref items } => {
                 self.path(path);
-                if self.is_at(Token::As) {
-                    self.infix();
+                self.renaming();
+                if let Some(items) = items {
                     self.token();
+                    self.grouped_list(Rule::Fit, List::Filled, items, |this, _| {
+                        this.token();
+                        this.renaming();
+                    });
                 }
             }
             ItemKind::Test { body } => {
@@ -110,6 +122,22 @@ impl Writer<'_> {
         }
         if self.is_at(Token::Semicolon) {
             self.separator();
+        }
+    }
+
+    fn field(&mut self, ty: TypeId) {
+        if self.is_at(Token::Pub) {
+            self.keyword();
+        }
+        self.token();
+        self.annotation(ty);
+    }
+
+    /// `as name`, if that comes next.
+    fn renaming(&mut self) {
+        if self.is_at(Token::As) {
+            self.infix();
+            self.token();
         }
     }
 
@@ -138,7 +166,7 @@ impl Writer<'_> {
     }
 
     pub fn param(&mut self, param: &Param) {
-        if param.is_var {
+        if param.is_var || param.is_inout {
             self.keyword();
         }
         self.binding(param.pattern, param.ty);
@@ -207,6 +235,14 @@ impl Writer<'_> {
             PatternKind::Tuple(parts) => {
                 this.grouped_list(Rule::Fit, List::Tuple, parts, Self::subpattern);
             }
+            PatternKind::Array(parts) => {
+                this.grouped_list(Rule::Fit, List::Plain, parts, Self::subpattern);
+            }
+            &PatternKind::Range { from, to, .. } => {
+                this.pattern(from);
+                this.token();
+                this.pattern(to);
+            }
             PatternKind::Or(options) => _ = this.group(Rule::Fit, |this| this.options(options)),
         });
     }
@@ -230,7 +266,7 @@ impl Writer<'_> {
         match *part {
             Subpattern::Positional(pattern) => self.pattern(pattern),
             Subpattern::Named(_, pattern) => self.labelled(pattern, Self::pattern),
-            Subpattern::Rest(_) => self.token(),
+            Subpattern::Rest(_, name) => (0..=name.iter().len()).for_each(|_| self.token()),
         }
     }
 

@@ -9,12 +9,14 @@ use crate::types::Bound;
 pub enum Intrinsic {
     /// The toolkit's operation on the same operands.
     Primitive(Primitive),
-    Print,
+    /// Shows its operand, and hands that to the operation.
+    Print(Primitive),
     ToText,
     ShowPrefix,
     Fail,
     Map,
     Filter,
+    FilterMap,
     Fold,
     Count,
     Any,
@@ -23,6 +25,8 @@ pub enum Intrinsic {
     Sum,
     OptionOr,
     ResultOr,
+    /// Gives its operand, as a type that is stored in the same way.
+    Same,
 }
 
 impl Intrinsic {
@@ -30,12 +34,15 @@ impl Intrinsic {
     /// is named by its handler and its own name, as in `text.upper`.
     pub fn named(name: &str) -> Option<Intrinsic> {
         Some(Intrinsic::Primitive(match name {
-            "print" => return Some(Intrinsic::Print),
+            "print" => return Some(Intrinsic::Print(Primitive::Print)),
+            "eprint" => return Some(Intrinsic::Print(Primitive::Eprint)),
             "to_text" => return Some(Intrinsic::ToText),
             "show_prefix" => return Some(Intrinsic::ShowPrefix),
             "fail" => return Some(Intrinsic::Fail),
             "map" => return Some(Intrinsic::Map),
             "filter" => return Some(Intrinsic::Filter),
+            "filter_map" => return Some(Intrinsic::FilterMap),
+            "same" => return Some(Intrinsic::Same),
             "fold" => return Some(Intrinsic::Fold),
             "count" => return Some(Intrinsic::Count),
             "any" => return Some(Intrinsic::Any),
@@ -65,7 +72,7 @@ impl Intrinsic {
     /// The bound on its first type parameter.
     pub fn bound(self) -> Option<Bound> {
         match self {
-            Intrinsic::Print | Intrinsic::ToText => Some(Bound::Show),
+            Intrinsic::Print(_) | Intrinsic::ToText => Some(Bound::Show),
             Intrinsic::ShowPrefix => Some(Bound::ShowPrefix),
             Intrinsic::Sum => Some(Bound::Sum),
             Intrinsic::Primitive(Primitive::WriteTree) => Some(Bound::Data),
@@ -74,11 +81,11 @@ impl Intrinsic {
     }
 
     pub fn calls_last_operand(self) -> bool {
-        use Intrinsic::{All, Any, Count, Filter, Find, Fold, Map};
-        matches!(self, Map | Filter | Fold | Count | Any | All | Find)
+        use Intrinsic::{All, Any, Count, Filter, FilterMap, Find, Fold, Map};
+        matches!(self, Map | Filter | FilterMap | Fold | Count | Any | All | Find)
     }
 
     pub fn has_effects(self) -> bool {
-        matches!(self, Intrinsic::Print | Intrinsic::Primitive(Primitive::WriteTree))
+        matches!(self, Intrinsic::Print(_) | Intrinsic::Primitive(Primitive::WriteTree))
     }
 }

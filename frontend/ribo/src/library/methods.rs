@@ -19,6 +19,7 @@ fn module_of(signature: &Signature) -> LibraryModule {
         Some(Type::Float) => LibraryModule::Float,
         Some(Type::Text) => LibraryModule::Text,
         Some(Type::Array(Type::Text)) => LibraryModule::Texts,
+        Some(Type::Array(Type::Int)) => LibraryModule::Numbers,
         Some(Type::Array(_)) => LibraryModule::Array,
         Some(Type::Dict(..)) => LibraryModule::Dict,
         Some(_) => LibraryModule::Any,

@@ -8,6 +8,8 @@
 
 mod intrinsic;
 mod methods;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -19,6 +21,8 @@ pub use intrinsic::Intrinsic;
 pub enum LibraryModule {
     Prelude,
     Any,
+    /// Anything that has an order.
+    Comparable,
     Int,
     UInt,
     Float,
@@ -26,19 +30,24 @@ pub enum LibraryModule {
     Array,
     /// Arrays of numbers.
     Numbers,
-    /// Arrays of numbers or texts.
+    /// Arrays of what has an order.
     Ordered,
     /// Arrays of texts.
     Texts,
     Dict,
+    Set,
+    Heap,
     Option,
     Result,
 }
 
 impl LibraryModule {
-    pub const ALL: [LibraryModule; 13] = {
+    pub const ALL: [LibraryModule; 16] = {
         use LibraryModule::*;
-        [Prelude, Any, Int, UInt, Float, Text, Array, Numbers, Ordered, Texts, Dict, Option, Result]
+        [
+            Prelude, Any, Comparable, Int, UInt, Float, Text, Array, Numbers, Ordered, Texts, Dict,
+            Set, Heap, Option, Result,
+        ]
     };
 
     pub fn name(self) -> &'static str {
@@ -55,6 +64,7 @@ impl LibraryModule {
         match self {
             LibraryModule::Prelude => ("prelude", include_str!("prelude.ribo")),
             LibraryModule::Any => ("any", include_str!("any.ribo")),
+            LibraryModule::Comparable => ("comparable", include_str!("comparable.ribo")),
             LibraryModule::Int => ("int", include_str!("int.ribo")),
             LibraryModule::UInt => ("uint", include_str!("uint.ribo")),
             LibraryModule::Float => ("float", include_str!("float.ribo")),
@@ -64,6 +74,8 @@ impl LibraryModule {
             LibraryModule::Ordered => ("ordered", include_str!("ordered.ribo")),
             LibraryModule::Texts => ("texts", ""),
             LibraryModule::Dict => ("dict", include_str!("dict.ribo")),
+            LibraryModule::Set => ("set", include_str!("set.ribo")),
+            LibraryModule::Heap => ("heap", include_str!("heap.ribo")),
             LibraryModule::Option => ("option", include_str!("option.ribo")),
             LibraryModule::Result => ("result", include_str!("result.ribo")),
         }

@@ -13,7 +13,8 @@
 //! |---|---|
 //! | `Show` | `fn(out: Text, value: T, quote: Bool) -> Text`, which appends to `out` |
 //! | `ShowPrefix` | `fn(out: Text, value: T, limit: Int) -> Text`, which stops once `out` is longer |
-//! | `Equal`, `Order` | `fn(left: T, right: T) -> Bool` |
+//! | `Equal`, `Less` | `fn(left: T, right: T) -> Bool` |
+//! | `Order` | `fn(left: T, right: T) -> Int`, which is negative, zero or positive |
 //! | `Data` | `fn(value: T) -> T`, which makes it fit to leave the program |
 //!
 //! Each type constructor has one generated helper for each bound, which takes the descriptors of its
@@ -21,7 +22,6 @@
 
 use ribo_lower::{Expr, Function, Local, Module, Pattern, Primitive, Range};
 
-use super::operators::operator;
 use super::show::Extent;
 use super::{Lowerer, Pending};
 use crate::hir::{Bound, Definition, Variant};
@@ -67,7 +67,8 @@ fn verb(bound: Bound) -> &'static str {
     match bound {
         Bound::Show => "show",
         Bound::ShowPrefix => "show_prefix",
-        Bound::Order => "less",
+        Bound::Less => "less",
+        Bound::Order => "compare",
         Bound::Data => "export",
         _ => "equal",
     }
@@ -98,7 +99,8 @@ impl Lowerer<'_> {
         }
         let [left, right] = self.locals(["left", "right"]);
         let test = match bound {
-            Bound::Order => left.get().binary(operator(BinaryOp::Lt, head), right.get()),
+            Bound::Less => self.ordered(BinaryOp::Lt, ty, [left.get(), right.get()], given),
+            Bound::Order => self.compare(ty, [left.get(), right.get()], given),
             _ => self.equal(ty, left.get(), right.get(), given),
         };
         Expr::closure([left, right], test)
@@ -120,6 +122,8 @@ impl Lowerer<'_> {
                 Head::Adt(adt) => &program.adts[adt].full_name,
                 Head::Array => "array",
                 Head::Dict => "dict",
+                Head::Set => "set",
+                Head::Heap => "heap",
                 _ => "tuple",
             };
             let function = self.module.declare(format!("{subject}.{}", verb(bound)));
@@ -144,6 +148,7 @@ impl Lowerer<'_> {
         let (operands, body) = match helper.bound {
             Bound::Show | Bound::ShowPrefix => self.show_helper(helper, &given),
             Bound::Data => self.export_helper(helper, &given),
+            Bound::Order => self.order_helper(helper, &given),
             _ => self.equality_helper(helper, &given),
         };
         self.module.define(function, operands.into_iter().chain(given.locals()), body);

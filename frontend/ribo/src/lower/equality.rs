@@ -1,5 +1,5 @@
 //! Lowers `==`. The IR's own equality serves most types. Inside an entity, though, it compares
-//! floats by their bits and dicts in order, so a type that holds either gets generated code.
+//! floats by their bits and dicts and sets in order, so a type that holds one gets generated code.
 
 use ribo_lower::{Arm, Binary, Comparison, Expr, Local, Numeric, Pattern, Primitive, Unary};
 
@@ -45,13 +45,14 @@ impl Lowerer<'_> {
                 });
                 Expr::block([require(same_length(Primitive::Length)), each], Expr::bool(true))
             }
-            Head::Dict => {
+            Head::Dict | Head::Set => {
                 let key = self.module.local("key");
                 let with_key =
                     |operation, side: Local| Expr::primitive(operation, [side.get(), key.get()]);
                 let values = sides.map(|side| with_key(Primitive::DictAt, side));
-                let entry =
-                    require(with_key(Primitive::DictContains, right).and(parts_equal(1, values)));
+                let same_value = (helper.head == Head::Dict).then(|| parts_equal(1, values));
+                let has_key = with_key(Primitive::DictContains, right);
+                let entry = require(all([has_key].into_iter().chain(same_value)));
                 let keys = Expr::primitive(Primitive::DictKeys, [left.get()]);
                 let each = Expr::for_each(self.module.label(), key, keys, entry);
                 Expr::block([require(same_length(Primitive::DictLen)), each], Expr::bool(true))

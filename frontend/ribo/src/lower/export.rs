@@ -29,6 +29,9 @@ impl Lowerer<'_> {
         let body = match helper.head {
             Head::Adt(adt) => self.export_adt(adt, value, given),
             Head::Array => value.get().map(given.get(0, Bound::Data)),
+            Head::Set => {
+                Expr::primitive(Primitive::DictKeys, [value.get()]).map(given.get(0, Bound::Data))
+            }
             Head::Dict => {
                 let part = Expr::primitive(Primitive::DictAt, [value.get(), key.get()]);
                 let entry = [out.get(), export(0, key.get()), export(1, part)];

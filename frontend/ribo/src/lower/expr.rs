@@ -1,11 +1,14 @@
 //! Lowers the expressions of one body.
 
 use cranelift_entity::EntityRef;
-use ribo_lower::{Arm, Expr, Label, Local, Pattern, Primitive, Range, Variant};
+use ribo_lower::{Arm, Expr, Label, Local, Pattern, Place, Primitive, Variant};
 
 use super::Lowerer;
+use super::call::returns;
 use super::descriptors::Descriptors;
-use crate::hir::{self, Body, Definition, ExprId, ExprKind, Literal, Nodes, Piece, Statement};
+use crate::hir::{
+    self, Binder, Body, Constructor, Definition, ExprId, ExprKind, Literal, Nodes, Piece, Statement,
+};
 use crate::limits::{self, recurse};
 use crate::types::{Head, Ty};
 
@@ -17,7 +20,15 @@ pub fn lower_body(
 ) -> (Vec<Pattern>, Expr) {
     let mut this = BodyLowerer::new(lowerer, definition, body);
     let params = body.params.iter().map(|&param| this.pattern(param));
-    (params.chain(this.descriptors.locals().map(Pattern::from)).collect(), this.expr(body.value))
+    let params = params.chain(this.descriptors.locals().map(Pattern::from)).collect();
+    let value = this.expr(body.value);
+    if !definition.has_inout() {
+        return (params, value);
+    }
+    let locals = body.nodes.locals.values().zip(this.locals);
+    let changed =
+        locals.filter(|(it, _)| matches!(it.binder, Binder::Inout)).map(|(_, local)| local);
+    (params, Expr::inout_body(changed, returns(definition), value))
 }
 
 pub struct BodyLowerer<'a, 'p> {
@@ -26,7 +37,8 @@ pub struct BodyLowerer<'a, 'p> {
     /// By [`hir::LocalId`].
     pub locals: Vec<Local>,
     pub descriptors: Descriptors,
-    loops: Vec<Label>,
+    /// The loops around the expression, the innermost last.
+    pub loops: Vec<Label>,
 }
 
 impl<'a, 'p> BodyLowerer<'a, 'p> {
@@ -93,7 +105,12 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
             ExprKind::Repeat { element, count } => {
                 Expr::primitive(Primitive::Repeat, self.exprs(&[element, count]))
             }
-            ExprKind::Struct { adt, ref fields, base } => {
+            ExprKind::Dict(ref entries) => self.dict(entries),
+            ExprKind::Range { from, to, inclusive } => self.range(from, to, inclusive).array(),
+            ExprKind::Record { of: Constructor::Variant(variant), ref fields, .. } => {
+                self.variant_from_fields(variant, fields)
+            }
+            ExprKind::Record { of: Constructor::Struct(adt), ref fields, base } => {
                 let record = self.lowerer.record(adt);
                 let field =
                     |&(position, value)| (program.field_name(adt, position), self.expr(value));
@@ -118,10 +135,7 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
             ExprKind::Unary(op, operand) => self.unary(op, operand),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right),
             ExprKind::Cast(value) => self.cast(value, expr.ty),
-            ExprKind::Call(ref callee, ref args, _) => {
-                let args = self.exprs(args);
-                self.call(callee, args)
-            }
+            ExprKind::Call(ref callee, ref args, _) => self.written_call(callee, args),
             ExprKind::CallValue(function, ref args) => self.expr(function).call(self.exprs(args)),
             ExprKind::Closure { ref params, body } => {
                 let body = self.expr(body);
@@ -140,17 +154,7 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
             ExprKind::Match(value, ref arms) => {
                 self.expr(value).match_exhaustive(arms.iter().map(|arm| self.arm(arm)))
             }
-            ExprKind::ForRange { pattern, from, to, inclusive, body } => {
-                let bounds = if inclusive { Range::inclusive } else { Range::exclusive };
-                let range = bounds(self.expr(from), self.expr(to));
-                let range = if self.type_of(from) == Ty::UINT { range.unsigned() } else { range };
-                let (label, body) = self.loop_body(body);
-                Expr::for_range(label, self.pattern(pattern), range, body)
-            }
-            ExprKind::ForEach { pattern, array, body } => {
-                let (label, body) = self.loop_body(body);
-                Expr::for_each(label, self.pattern(pattern), self.expr(array), body)
-            }
+            ExprKind::For { pattern, source, body } => self.for_loop(pattern, source, body),
             ExprKind::While { condition, body } => {
                 let (label, body) = self.loop_body(body);
                 Expr::while_(label, self.expr(condition), body)
@@ -159,15 +163,17 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
                 let (label, body) = self.loop_body(body);
                 Expr::loop_(label, body)
             }
-            ExprKind::Break(value) => Expr::break_(self.innermost_loop(), self.or_unit(value)),
-            ExprKind::Continue => Expr::continue_(self.innermost_loop()),
+            ExprKind::Break(depth, value) => {
+                Expr::break_(self.enclosing_loop(depth), self.or_unit(value))
+            }
+            ExprKind::Continue(depth) => Expr::continue_(self.enclosing_loop(depth)),
             ExprKind::Return(value) => Expr::return_(self.or_unit(value)),
             ExprKind::Try(value) => {
                 let is_option = self.head_of(value) == Head::Adt(hir::OPTION);
                 self.expr(value).try_(&if is_option { Variant::some() } else { Variant::ok() })
             }
-            ExprKind::Discard | ExprKind::Error => {
-                unreachable!("the checker lets neither be a value")
+            ExprKind::Discard | ExprKind::Inout(..) | ExprKind::Error => {
+                unreachable!("the checker lets none of these be a value")
             }
         }
     }
@@ -187,6 +193,9 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
     pub fn statement(&mut self, statement: &Statement) -> Expr {
         match *statement {
             Statement::Let(pattern, value) => Expr::let_(self.pattern(pattern), self.expr(value)),
+            Statement::LetElse { pattern, value, otherwise } => {
+                Expr::let_else(self.pattern(pattern), self.expr(value), self.expr(otherwise))
+            }
             Statement::Expr(value) => self.expr(value),
         }
     }
@@ -199,15 +208,23 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
         }
     }
 
-    fn loop_body(&mut self, body: ExprId) -> (Label, Expr) {
-        let label = self.lowerer.module.label();
-        self.loops.push(label);
-        let body = self.expr(body);
-        self.loops.pop();
-        (label, body)
+    /// The fields run in the order in which they are written.
+    fn variant_from_fields(&mut self, variant: hir::Variant, fields: &[(usize, ExprId)]) -> Expr {
+        let locals: Vec<_> = fields.iter().map(|_| self.lowerer.module.local("field")).collect();
+        let payload =
+            Expr::variant(&self.lowerer.variant(variant), locals.iter().map(|it| it.get()));
+        Expr::block(
+            fields.iter().map(|&(at, value)| Expr::let_(locals[at], self.expr(value))),
+            payload,
+        )
     }
 
-    fn innermost_loop(&self) -> Label {
-        *self.loops.last().expect("the checker allows jumps only in loops")
+    fn dict(&mut self, entries: &[[ExprId; 2]]) -> Expr {
+        let dict = self.lowerer.module.local("dict");
+        let empty = Expr::let_(dict, Expr::primitive(Primitive::DictNew, []));
+        let inserts = entries.iter().map(|&[key, value]| {
+            Expr::assign(Place::from(dict).key(self.expr(key)), self.expr(value))
+        });
+        Expr::block([empty].into_iter().chain(inserts), dict.get())
     }
 }

@@ -8,7 +8,9 @@ mod descriptors;
 mod equality;
 mod export;
 mod expr;
+mod loops;
 mod operators;
+mod order;
 mod outside;
 mod pattern;
 mod show;
@@ -67,6 +69,7 @@ struct Lowerer<'a> {
     pending: Vec<Pending>,
     floats: TypesContaining,
     dicts: TypesContaining,
+    heaps: TypesContaining,
 }
 
 enum Pending {
@@ -87,8 +90,9 @@ impl<'a> Lowerer<'a> {
             records: HashMap::default(),
             boundaries: HashMap::default(),
             pending: Vec::new(),
-            floats: TypesContaining::of(Head::Float, program),
-            dicts: TypesContaining::of(Head::Dict, program),
+            floats: TypesContaining::of(&[Head::Float], program),
+            dicts: TypesContaining::of(&[Head::Dict, Head::Set], program),
+            heaps: TypesContaining::of(&[Head::Heap], program),
         }
     }
 
@@ -133,8 +137,12 @@ impl<'a> Lowerer<'a> {
         if !self.can_afford(0, self.program.definitions[id].name.span) {
             return;
         }
-        // A host has no descriptors to pass.
-        let is_callable = descriptors::of(&self.program.definitions[id]).next().is_none();
+        // A host has no descriptors to pass, no variable to change, and cannot keep a heap in order.
+        let definition = &self.program.definitions[id];
+        let mut types = definition.params.iter().map(|param| param.ty).chain([definition.result]);
+        let is_callable = descriptors::of(definition).next().is_none()
+            && !definition.has_inout()
+            && !types.any(|ty| self.heaps.contains(ty, self.program));
         let signature = is_callable.then(|| signature::of(id, self.program));
         let function = self.function(id);
         self.module.export(function, if is_callable { role } else { Role::Internal }, signature);
@@ -189,11 +197,9 @@ impl<'a> Lowerer<'a> {
         }
         let (params, value) = expr::lower_body(self, definition, body);
         let has_loop = || {
-            use hir::ExprKind::{ForEach, ForRange, Loop, While};
+            use hir::ExprKind::{For, Loop, While};
             let mut exprs = body.nodes.exprs.values();
-            exprs.any(|expr| {
-                matches!(expr.kind, ForEach { .. } | ForRange { .. } | While { .. } | Loop(_))
-            })
+            exprs.any(|expr| matches!(expr.kind, For { .. } | While { .. } | Loop(_)))
         };
         if definition.kind == DefinitionKind::Constant {
             self.module.define_constant(self.constants[&id], value);
@@ -214,10 +220,13 @@ impl<'a> Lowerer<'a> {
     fn variant(&self, variant: hir::Variant) -> ribo_lower::Variant {
         let tag = &self.program.symbols[self.program.variant(variant).0];
         let name = &self.program.adts[variant.adt].full_name;
-        self.charge(0, name.len() + tag.len());
+        let fields = || self.program.field_names(variant);
+        self.charge(0, name.len() + tag.len() + fields().map(|it| 32 + it.len()).sum::<usize>());
         // Without a budget for the copies, any variant will do.
-        let (name, tag) = if self.reporter.is_full() { ("", "") } else { (&**name, tag) };
-        ribo_lower::Variant::new(name, tag)
+        if self.reporter.is_full() {
+            return ribo_lower::Variant::new("", "");
+        }
+        ribo_lower::Variant::new(name, tag).with_fields(fields())
     }
 
     fn span(&self, span: Span) -> Option<ribo_lower::Span> {

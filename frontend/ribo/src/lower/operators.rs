@@ -3,7 +3,7 @@
 use ribo_lower::{Arithmetic, Arm, Binary, Comparison, Expr, Numeric, Pattern, Unary};
 
 use super::expr::BodyLowerer;
-use crate::hir::{Bound, Callee, ExprId, ExprKind, Variant};
+use crate::hir::{Callee, ExprId, ExprKind, Variant};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::types::{Head, Ty};
 
@@ -37,8 +37,8 @@ impl BodyLowerer<'_, '_> {
                 let equal = self.lowerer.equal(ty, left, right, &self.descriptors);
                 if op == BinaryOp::Eq { equal } else { equal.unary(Unary::Not) }
             }
-            BinaryOp::Lt if let Head::Param(position, _) = head => {
-                self.descriptors.get(position, Bound::Order).call([left, right])
+            BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge => {
+                self.lowerer.ordered(op, ty, [left, right], &self.descriptors)
             }
             _ => left.binary(operator(op, head), right),
         }

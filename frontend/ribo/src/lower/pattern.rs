@@ -4,8 +4,8 @@ use cranelift_entity::EntityRef;
 use ribo_lower::{Expr, Pattern, Place, Target};
 
 use super::expr::BodyLowerer;
-use super::operators::operator;
-use crate::hir::{ExprId, ExprKind, Literal, PatternId, PatternKind};
+use super::operators::{numeric, operator};
+use crate::hir::{ExprId, ExprKind, Literal, PatternId, PatternKind, Rest};
 use crate::limits::recurse;
 use crate::syntax::ast::BinaryOp;
 use crate::types::Head;
@@ -44,6 +44,18 @@ impl BodyLowerer<'_, '_> {
             PatternKind::Variant(variant, ref parts) => {
                 Pattern::variant(&self.lowerer.variant(variant), all(parts))
             }
+            PatternKind::Range(low, high) => {
+                Pattern::range(low, high, numeric(program.types.head(pattern.ty)))
+            }
+            PatternKind::Array { ref elements, rest: None } => Pattern::array(all(elements)),
+            PatternKind::Array { ref elements, rest: Some(Rest { position, local }) } => {
+                let (first, last) = elements.split_at(position);
+                Pattern::array_around(
+                    all(first),
+                    local.map(|it| self.locals[it.index()]),
+                    all(last),
+                )
+            }
             PatternKind::Or(ref choices) => Pattern::any_of(all(choices)),
         }
     }
@@ -69,7 +81,7 @@ impl BodyLowerer<'_, '_> {
         }
     }
 
-    fn place(&mut self, id: ExprId) -> Place {
+    pub fn place(&mut self, id: ExprId) -> Place {
         let (program, expr) = (self.lowerer.program, &self.nodes.exprs[id]);
         let place = recurse(|| match expr.kind {
             ExprKind::Local(local) => Place::from(self.locals[local.index()]),

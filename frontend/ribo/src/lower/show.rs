@@ -62,10 +62,10 @@ impl Lowerer<'_> {
     ) -> Expr {
         let text = match (self.program.types.head(ty), extent) {
             (Head::Param(position, _), _) => return extent.write_part(position, out, value, given),
-            (Head::Tuple | Head::Array | Head::Dict | Head::Adt(_), Extent::Whole { .. }) => {
+            (head, Extent::Whole { .. }) if is_compound(head) => {
                 return self.call_helper(Bound::Show, ty, [out, value], given);
             }
-            (Head::Tuple | Head::Array | Head::Dict | Head::Adt(_), Extent::Start { limit }) => {
+            (head, Extent::Start { limit }) if is_compound(head) => {
                 return self.call_helper(Bound::ShowPrefix, ty, [out, value, limit.clone()], given);
             }
             (Head::Text, Extent::Whole { quote }) => {
@@ -91,10 +91,17 @@ impl Lowerer<'_> {
             |position, part| Expr::assign(out, extent.write_part(position, out.get(), part, given));
         let steps = match helper.head {
             Head::Adt(adt) => self.write_adt(&extent, adt, out, value.get(), given),
-            Head::Array => {
+            Head::Array | Head::Heap => {
                 let each =
                     self.write_each(out, value, |index| vec![part(0, value.get().index(index))]);
                 vec![append(out, "["), each, append(out, "]")]
+            }
+            Head::Set => {
+                let items = self.module.local("items");
+                let each =
+                    self.write_each(out, items, |index| vec![part(0, items.get().index(index))]);
+                let keys = Expr::primitive(Primitive::DictKeys, [value.get()]);
+                vec![Expr::let_(items, keys), append(out, "{"), each, append(out, "}")]
             }
             Head::Dict => {
                 let [keys, values] = self.locals(["keys", "values"]);
@@ -162,10 +169,11 @@ impl Lowerer<'_> {
             Shape::Enum(variants) => {
                 let arms = variants.iter().enumerate().map(|(position, (&name, payload))| {
                     let (pattern, locals) = self.open_variant(Variant { adt, position });
-                    let parts = payload
-                        .iter()
-                        .zip(locals)
-                        .map(|(&ty, local)| (String::new(), part(self, ty, local.get())));
+                    let mut names = self.program.field_names(Variant { adt, position });
+                    let parts = payload.iter().zip(locals).map(|(&ty, local)| {
+                        let label = names.next().map(|name| format!("{name}: "));
+                        (label.unwrap_or_default(), part(self, ty, local.get()))
+                    });
                     let steps = match payload.len() {
                         0 => vec![append(out, &symbols[name])],
                         _ => listing(out, &symbols[name], parts, ")"),
@@ -194,6 +202,10 @@ impl Extent {
         let length = Expr::primitive(Primitive::TextLen, [out.clone()]);
         Expr::if_else(length.binary(operator(BinaryOp::Gt, Head::Int), limit.clone()), out, longer)
     }
+}
+
+fn is_compound(head: Head) -> bool {
+    matches!(head, Head::Tuple | Head::Array | Head::Dict | Head::Set | Head::Heap | Head::Adt(_))
 }
 
 fn append(out: Local, text: &str) -> Expr {

@@ -66,6 +66,7 @@ impl Writer<'_> {
                 let value = take_last();
                 Type::Dict(take_last(), value)
             }
+            Head::Set => Type::Set(take_last()),
             Head::Function => {
                 let result = take_last();
                 Type::Function(args, result)
@@ -75,7 +76,7 @@ impl Writer<'_> {
                 Type::Named(self.name(adt), args)
             }
             Head::Param(position, _) => Type::Parameter(position),
-            Head::Var(_) | Head::Error => Type::Any,
+            Head::Heap | Head::Var(_) | Head::Error => Type::Any,
         }
     }
 
@@ -105,10 +106,16 @@ impl Writer<'_> {
                 fields.iter().map(|(&name, &ty)| (symbols[name].to_owned(), self.ty(ty))).collect(),
             ),
             hir::Shape::Enum(variants) => {
-                let variants = variants.iter().map(|(&name, payload)| Variant {
-                    name: symbols[name].to_owned(),
-                    payload: payload.iter().map(|&ty| self.ty(ty)).collect(),
-                });
+                let variants =
+                    variants.iter().enumerate().map(|(position, (&name, payload))| Variant {
+                        name: symbols[name].to_owned(),
+                        payload: payload.iter().map(|&ty| self.ty(ty)).collect(),
+                        fields: self
+                            .program
+                            .field_names(hir::Variant { adt: id, position })
+                            .map(String::from)
+                            .collect(),
+                    });
                 Shape::Enum(variants.collect())
             }
         };

@@ -4,9 +4,8 @@ use super::errors::Unexpected;
 use super::token::Token;
 use crate::reporter::Reporter;
 
-pub const DOUBLE_QUOTES: &str = "texts are written in double quotes: \"a\"";
-pub const NO_LABELS: &str =
-    "loops have no labels: set a `var` and test it, or `return` from a function of their own";
+pub const DOUBLE_QUOTES: &str =
+    "texts are written in double quotes: \"ab\"; `'a'` is the number of one character";
 
 impl Unexpected<'_> {
     pub(super) fn advice(&self, reporter: &Reporter) -> Option<&'static str> {
@@ -27,7 +26,7 @@ impl Unexpected<'_> {
             // Items.
             (_, "use" | "from", _) if starts_item => "write `import name;`",
             (_, "{" | "*" | ",", _) if item == "import" => {
-                "a module is imported whole: after `import geo;`, write `geo.name`"
+                "write `import geo;` and then `geo.name`, or name the items: `import geo.{name, Type};`"
             }
             ("import", ..) | (_, "/", _) if item == "import" => {
                 "imports reach only this file's folder and those below it: `import a.b;` is a/b.ribo"
@@ -39,37 +38,43 @@ impl Unexpected<'_> {
             (_, "let" | "var", _) if starts_item => {
                 "outside a function, write `const NAME: Type = …;`"
             }
-            (_, "type", _) if starts_item => NO_ALIASES,
-            ("type", _, "=") => NO_ALIASES,
+            ("type", _, "=" | "<") => AT_THE_TOP,
             (_, _, "(") if starts_item => {
                 "statements go inside a function, such as `fn main() { … }`"
             }
             (_, "fn" | "struct" | "enum" | "const" | "import", _) if self.expects("let") => {
-                "items stand at the top level of a file; inside a function, use `let` or a closure"
+                AT_THE_TOP
+            }
+            (_, "inout", _) | ("inout", ..) => {
+                "`inout` stands before the name of a function's parameter; a closure has none"
             }
             (_, "=", _) if back(2) == "const" => "write out the type, as in `const N: Int = 3;`",
-            (_, "," | ")", _) if self.expects(":") => "write out the type, as in `count: Int`",
+            (_, "," | ")", _) if self.expects(":") && !follows_value => {
+                "write out the type, as in `count: Int`"
+            }
             (")", ":", _) if self.expects("->") => "the type of the result follows `->`",
             (_, ":", _) if self.expects(">") && !follows_value => {
-                "type parameters have no bounds: for an order, take a parameter `less: fn(T, T) -> Bool`"
+                "type parameters need no bounds: `==`, `<` and showing work on any `T`"
             }
             (_, "{" | ":", _) if item == "enum" && self.expects(",") => {
-                "a variant's parts have no names: write `A(Int)`, or let it hold a struct"
+                "a variant's parts stand in parentheses, all with names or none: `A(x: Int)` or `A(Int)`"
             }
 
             // Statements.
             ("mut", ..) => "a variable that can be assigned is declared with `var`",
             ("++", ";", _) => "write `+= 1` to add one",
             ("elif", ..) => "write `else if`",
-            (_, ":", "for" | "while" | "loop") => NO_LABELS,
-            (_, "else", _) if follows_value && self.expects(";") && !self.expects("}") => {
-                "`let` has no `else`: write `let x = match e { Some(x) => x, None => return … };`"
+            (_, ":", "for" | "while" | "loop") => "a label starts with `'`, as in `'outer: for`",
+            ("}", "else", _) if self.expects("let else") => {
+                "before the `else` of a `let`, put a value that ends in a brace in parentheses"
             }
             (_, ";", _) if ends_arm => "arms and fields end in `,`",
 
             // Expressions.
             (_, "!", "(") => "there are no macros: leave out the `!`",
-            (_, "&", _) => "there are no references: values are passed as they are",
+            (_, "&", _) => {
+                "there are no references: `&` stands only before an argument for an `inout` parameter"
+            }
             (_, "=", _) if self.expects("{") && follows_value => "`==` compares; `=` assigns",
             (_, "and", _) => "write `&&`",
             (_, "or", _) => "write `||`",
@@ -84,23 +89,21 @@ impl Unexpected<'_> {
                 if matches!(back(2), "{" | "[")
                     && (follows_literal || matches!(back(3), "=" | "(" | "," | "return")) =>
             {
-                "a dict has no literal: write `dict().insert(\"a\", 1)`"
+                "a dict has braces of its own, as in `{\"a\": 1}`"
             }
             (_, "=>" | "->", _) if follows_value && !ends_arm && !self.expects("{") => {
                 "a closure is written `|x| x + 1`"
             }
 
             // Patterns.
-            (_, "[", _) if self.expects("_") => {
-                "arrays have no patterns: use `.len()`, `.first()`, `.get(i)` or `.drop(n)`"
-            }
-            (_, ".." | "..=", _) if follows_literal && !follows_value => {
-                "ranges are no patterns: use a guard, as in `n if 0 <= n && n <= 9`"
+            (".." | "..=", ..) | (_, "..=", _) if !follows_value => {
+                "a range has both of its ends, as in `10..=Int.MAX`"
             }
             _ => return None,
         })
     }
 }
 
-const NO_ALIASES: &str = "there are no type aliases: write the type out, or wrap it in a struct";
+const AT_THE_TOP: &str =
+    "items stand at the top level of a file; inside a function, use `let` or a closure";
 const BOTH_SIDES: &str = "a `Float` has digits on both sides of its point, as in `1.0` and `0.5`";

@@ -46,15 +46,61 @@ pub struct Item {
 }
 
 pub enum ItemKind {
-    Function { signature: Signature, body: ExprId },
-    Extern { handler: Symbol, signature: Signature },
-    Struct { generics: Vec<Name>, fields: Vec<(Name, TypeId)> },
-    Enum { generics: Vec<Name>, variants: Vec<(Name, Vec<TypeId>)> },
-    Const { ty: TypeId, value: ExprId },
-    Import { path: Vec<Name> },
-    Test { body: ExprId },
-    Input { ty: TypeId, path: Name },
-    Cell { ty: TypeId, path: Name, value: ExprId },
+    Function {
+        signature: Signature,
+        body: ExprId,
+    },
+    Extern {
+        handler: Symbol,
+        signature: Signature,
+    },
+    Struct {
+        generics: Vec<Name>,
+        fields: Vec<(Name, TypeId)>,
+    },
+    Enum {
+        generics: Vec<Name>,
+        variants: Vec<Variant>,
+    },
+    Alias {
+        generics: Vec<Name>,
+        ty: TypeId,
+    },
+    Const {
+        ty: TypeId,
+        value: ExprId,
+    },
+    /// Without `items`, it names the module itself.
+    Import {
+        path: Vec<Name>,
+        items: Option<Vec<ImportedItem>>,
+    },
+    Test {
+        body: ExprId,
+    },
+    Input {
+        ty: TypeId,
+        path: Name,
+    },
+    Cell {
+        ty: TypeId,
+        path: Name,
+        value: ExprId,
+    },
+}
+
+pub struct Variant {
+    pub name: Name,
+    pub payload: Vec<TypeId>,
+    /// A name for each part of the payload, or none.
+    pub fields: Vec<Name>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ImportedItem {
+    pub declared: Name,
+    /// The name that it goes by in the importing file.
+    pub local: Name,
 }
 
 pub struct Signature {
@@ -66,6 +112,7 @@ pub struct Signature {
 /// A function's or closure's parameter. Only a closure's may lack a type.
 pub struct Param {
     pub is_var: bool,
+    pub is_inout: bool,
     pub pattern: PatternId,
     pub ty: Option<TypeId>,
 }
@@ -98,6 +145,10 @@ pub enum ExprKind {
     Paren(ExprId),
     Tuple(Vec<ExprId>),
     Array(Vec<ExprId>),
+    /// Each key with its value.
+    Dict(Vec<DictEntry>),
+    /// `&place`, which stands only as an argument.
+    Inout(ExprId),
     Repeat {
         element: ExprId,
         count: ExprId,
@@ -140,8 +191,10 @@ pub enum ExprKind {
     },
     While(Condition, ExprId),
     Loop(ExprId),
-    Break(Option<ExprId>),
-    Continue,
+    /// `'name:` and a loop.
+    Labelled(Name, ExprId),
+    Break(Option<Name>, Option<ExprId>),
+    Continue(Option<Name>),
     Return(Option<ExprId>),
 }
 
@@ -159,6 +212,9 @@ pub struct Hole {
     pub following: Symbol,
 }
 
+/// A key and its value.
+pub type DictEntry = [ExprId; 2];
+
 pub enum Argument {
     Positional(ExprId),
     /// `x: e`, or `x:` for the variable of that name.
@@ -174,8 +230,17 @@ pub struct Condition {
 }
 
 pub enum Statement {
-    Let { is_var: bool, pattern: PatternId, ty: Option<TypeId>, value: ExprId },
-    Expr { value: ExprId, has_semicolon: bool },
+    Let {
+        is_var: bool,
+        pattern: PatternId,
+        ty: Option<TypeId>,
+        value: ExprId,
+        otherwise: Option<ExprId>,
+    },
+    Expr {
+        value: ExprId,
+        has_semicolon: bool,
+    },
 }
 
 pub struct Arm {
@@ -199,6 +264,13 @@ pub enum PatternKind {
     Path(Vec<Name>),
     Constructor(Vec<Name>, Vec<Subpattern>),
     Tuple(Vec<Subpattern>),
+    Array(Vec<Subpattern>),
+    /// Each end is a literal or a path.
+    Range {
+        from: PatternId,
+        to: PatternId,
+        inclusive: bool,
+    },
     Or(Vec<PatternId>),
 }
 
@@ -206,7 +278,8 @@ pub enum Subpattern {
     Positional(PatternId),
     /// `x: p`, or `x:` to bind a variable of that name.
     Named(Name, Option<PatternId>),
-    Rest(Span),
+    /// `..`, or in an array also `..name`.
+    Rest(Span, Option<Name>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -63,6 +63,10 @@ impl Outline<'_> {
             ExprKind::Paren(inner) => self.expr(inner),
             ExprKind::Tuple(ref elements) => self.node("tuple", elements.iter().copied()),
             ExprKind::Array(ref elements) => self.node("array", elements.iter().copied()),
+            ExprKind::Dict(ref entries) => {
+                self.node("dict", entries.as_flattened().iter().copied())
+            }
+            ExprKind::Inout(place) => self.node("&", [place]),
             ExprKind::Repeat { element, count } => self.node("repeat", [element, count]),
             ExprKind::Unary(UnaryOp::Negate, operand) => self.node("negate", [operand]),
             ExprKind::Unary(UnaryOp::Not, operand) => self.node("not", [operand]),
@@ -109,8 +113,9 @@ impl Outline<'_> {
                 self.node(self.conditional("while", condition), [condition.value, body]);
             }
             ExprKind::Loop(body) => self.node("loop", [body]),
-            ExprKind::Break(value) => self.node("break", value),
-            ExprKind::Continue => self.line("continue"),
+            ExprKind::Labelled(label, inner) => self.node(self.text(label.span), [inner]),
+            ExprKind::Break(label, value) => self.node(self.jump("break", label), value),
+            ExprKind::Continue(label) => self.line(self.jump("continue", label)),
             ExprKind::Return(value) => self.node("return", value),
         }
     }
@@ -125,14 +130,18 @@ impl Outline<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         match *statement {
-            Statement::Let { is_var, pattern, ty, value } => {
+            Statement::Let { is_var, pattern, ty, value, otherwise } => {
                 let keyword = if is_var { "var" } else { "let" };
                 let ty = ty.map(|ty| format!(": {}", self.text(self.ast.types[ty].span)));
                 let head = format!("{keyword} {}{}", self.pattern(pattern), ty.unwrap_or_default());
-                self.node(head, [value]);
+                self.node(head, [value].into_iter().chain(otherwise));
             }
             Statement::Expr { value, .. } => self.node("do", [value]),
         }
+    }
+
+    fn jump(&self, keyword: &str, label: Option<Name>) -> String {
+        label.map_or(keyword.into(), |label| format!("{keyword} {}", self.text(label.span)))
     }
 
     fn conditional(&self, keyword: &str, condition: &Condition) -> String {

@@ -71,7 +71,7 @@ impl Unexpected<'_> {
         let ends_line = match self.token(self.index) {
             None => !self.expects("}"),
             Some(Token::CloseBrace | Token::Let | Token::Var) => true,
-            Some(Token::Else) => false,
+            Some(Token::Else | Token::LetElse) => false,
             Some(_) => self.starts_line(self.index, reporter),
         };
         Some((self.run_on_bracket(reporter).or(ends_line.then_some(self.index))?, separator))

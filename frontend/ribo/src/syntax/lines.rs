@@ -89,7 +89,9 @@ impl Outline {
             (None, Colon) => self.is_command = true,
             (_, Extern) => self.is_extern = true,
             (Some(Fn), Name(_)) => self.awaits_block = !self.is_extern,
-            (_, Struct | Enum | If | Else | Match | For | While | Loop) => self.awaits_block = true,
+            (_, Struct | Enum | If | Else | LetElse | Match | For | While | Loop) => {
+                self.awaits_block = true
+            }
             (_, OpenBrace | Semicolon) => (self.awaits_block, self.is_extern) = (false, false),
             _ => {}
         }
@@ -99,9 +101,10 @@ impl Outline {
         use Token::*;
         let awaits_operand = match self.last {
             Some(Greater) => !self.is_extern,
-            Some(Operator(_) | Update(_) | Minus | Less | Bar | As | Equals | Comma | Arrow) => {
-                true
-            }
+            Some(
+                Operator(_) | Update(_) | Ampersand | Minus | Less | Bar | As | Equals | Comma
+                | Arrow,
+            ) => true,
             _ => false,
         };
         !self.is_command && (awaits_operand || self.awaits_block)
@@ -120,8 +123,9 @@ mod tests {
             "f( // )\n\")\"\n)",
             "[\"a \\\" ]\n*/\nb\", /* \" /*\n*/ ]\n*/\n]",
             "(\"${f(\n\"}\n\"\n)} )\n${[\n]}\"\n)",
-            "{\nf('a')\n}",
-            "f('a')",
+            "{\nf('ab')\n}",
+            "f('ab')",
+            "f(r#\"a\"\n)\"#, ')')",
             "{ [\n)",
             "1 + // one\n// two\n2 >\n3 ||\nf(4,)",
             "let y =\n|x|\n\"${x}\"",
@@ -131,7 +135,7 @@ mod tests {
             "let f: fn(Int) = g",
             "extern \"h\" fn f() ->\nOption<Int>",
             "1 +\n ",
-            "1 +\n'a'",
+            "1 +\n'ab'",
             ":load lib/",
         ] {
             let mut lines = Lines::default();

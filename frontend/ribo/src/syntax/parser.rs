@@ -77,11 +77,20 @@ fn item_keyword(tokens: &[Spanned], symbols: &Symbols) -> Option<Token> {
         ("test", Token::Text(_)) => Some(Token::Test),
         ("input", Token::Name(_)) => Some(Token::Input),
         ("cell", Token::Name(_)) => Some(Token::Cell),
+        ("type", Token::Name(_)) => Some(Token::Type),
         _ => None,
     }
 }
 
 pub(super) fn mark_keywords(tokens: &mut [Spanned], symbols: &Symbols) {
+    for index in 2..tokens.len() {
+        if let [(_, Token::Name(word), _), (_, Token::Name(_), _), (_, Token::Colon, _)] =
+            tokens[index - 2..=index]
+            && &symbols[word] == "inout"
+        {
+            tokens[index - 2].1 = Token::Inout;
+        }
+    }
     let first = usize::from(tokens[0].1 == Token::Pub);
     let Some(keyword) = item_keyword(&tokens[first..], symbols) else { return };
     tokens[first].1 = keyword;

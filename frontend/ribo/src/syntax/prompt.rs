@@ -110,8 +110,8 @@ fn next_part(rest: &mut &[Spanned], is_item: bool, symbols: &Symbols) -> (Vec<Sp
         if depth > 0 {
             return false;
         }
-        // The value of a constant or a cell may have braces of its own.
-        has_value |= token == Token::Equals;
+        // The value of a constant or a cell, and an import, may have braces of its own.
+        has_value |= matches!(token, Token::Equals | Token::Import);
         has_end = token == Token::Semicolon || token == Token::CloseBrace && !has_value;
         if !is_item {
             let is_boundary = matches!(token, Token::Semicolon | Token::CloseBrace);

@@ -90,6 +90,8 @@ pub enum Token {
     Bang,
     #[token("-")]
     Minus,
+    #[token("&")]
+    Ampersand,
     #[token("<")]
     Less,
     #[token(">")]
@@ -100,6 +102,8 @@ pub enum Token {
     JoinedGreater,
     /// A `|` directly before another: `||`, except in `|a||b|`.
     JoinedBar,
+    /// An `else` that follows no `}`, and so belongs to a `let`.
+    LetElse,
 
     /// The operators that have no other use.
     #[token("*", |_| BinaryOp::Mul)]
@@ -111,7 +115,6 @@ pub enum Token {
     #[token("-%", |_| BinaryOp::WrappingSub)]
     #[token("++", |_| BinaryOp::Concat)]
     #[token("<<", |_| BinaryOp::Shl)]
-    #[token("&", |_| BinaryOp::BitAnd)]
     #[token("^", |_| BinaryOp::BitXor)]
     #[token("==", |_| BinaryOp::Eq)]
     #[token("!=", |_| BinaryOp::Ne)]
@@ -142,12 +145,18 @@ pub enum Token {
     RawNumber,
     #[token("\"")]
     Quote,
+    #[regex(r##"r#*""##)]
+    RawQuote,
+    #[token("'")]
+    Apostrophe,
     #[token("//")]
     LineComment,
     #[token("/*")]
     BlockComment,
 
     Name(Symbol),
+    /// `'name`
+    Label(Symbol),
     Int(u64),
     Float(f64),
     Text(Symbol),
@@ -163,6 +172,8 @@ pub enum Token {
     Input,
     Cell,
     At,
+    Type,
+    Inout,
 
     /// Characters that the lexer has already reported.
     Invalid,

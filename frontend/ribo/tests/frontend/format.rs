@@ -47,6 +47,17 @@ fn longer(price:Float,rate:Float)->Float{price*(1.0+rate)+shipping_for(price)}
 fn merge<T>(from:[T],var to:[T],(low,high):(Int,Int),less:fn(T,T)->Bool)->Result<Dict<Text,[T]>,Text>{to}
 test"adds"{assert_eq(1+1,2)}
 "#,
+    later_forms: r##"
+import a.b.{ f,T as U, };import c.{a_first_long_name,a_second_long_name,a_third_long_name,a_fourth_long_name,AFifthLongName};
+pub type Pairs<T>=[(Text,T)];
+enum Shape{Circle(radius:Float),Box(width:Int,height:Int,)}
+fn next(inout rng:Rng,var n:Int)->Int{
+let Some(x)=next( & rng.inner[0],n)else{return 0;};
+let[first,..rest]=(1..=4)else{break};
+'outer:for(key,value)in{"a":1,r#"b""#:'\''}{'inner : loop{continue 'outer;break 'inner 1}}
+let table={"a first long key":"a first long value","a second long key":"a second long value","a third long key":r"\d"};
+match x{[]|[..]=>0,[..,'a'..='z']=>1,-9..=-1=>2}}
+"##,
     statements: r#"
 fn main(){;
 

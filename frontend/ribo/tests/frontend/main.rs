@@ -5,6 +5,8 @@ mod api;
 mod budget;
 mod declarations;
 mod format;
+mod hints;
+mod inout;
 mod limits;
 mod lines;
 mod modules;

@@ -17,12 +17,34 @@ fn hidden() {}
 pub fn area() {}",
     an_error_names_the_file_that_has_it: "import a.b;\nfn main() { b.f(); }\n--- a/b.ribo\npub fn f() { print(1 + true); }",
     a_missing_import: "fn main(p: geo.P) { geo.s(); let geo.Q(_) = p; }",
-    an_imported_function_is_no_method: "
+    a_method_is_public_and_beside_its_type: "
 import geo;
-fn main() { print(geo.P(x: 1).area()); }
+fn main() { print((geo.P(x: 1).area(), geo.P(x: 1).secret(), 1.double())); }
 --- geo.ribo
 pub struct P { x: Int }
-pub fn area(p: P) -> Int { p.x }",
+pub fn area(p: P) -> Int { p.x }
+fn secret(p: P) -> Int { p.x }
+pub fn double(n: Int) -> Int { 2 * n }",
+    imported_items_exist_and_are_public: "
+import geo.{aera, secret, unit};
+--- geo.ribo
+import units.{unit};
+pub fn area() -> Int { secret() + unit() }
+fn secret() -> Int { 1 }
+--- units.ribo
+pub fn unit() -> Int { 1 }",
+    an_imported_item_may_not_clash: "
+import geo.{area};
+fn area() {}
+--- geo.ribo
+pub fn area() {}",
+    an_unused_item_is_pointed_out: "
+import geo.{area, Shape, Size};
+fn main() { print(Dot); }
+--- geo.ribo
+pub fn area() {}
+pub enum Shape { Dot }
+pub type Size = Int;",
     types_are_written_as_the_file_would_write_them: "
 import lib.heap;
 import lib.node as n;

@@ -85,13 +85,11 @@ fn main() {
     fn inner() {}
 }"#,
     habits_from_other_languages_in_declarations: "
-type Id = Int;
 const N = 3;
 fn a(x: Int): Int { x }
 fn b<T: Ord>(x: T) {}
 enum E { A { x: Int } }
-pub enum F { A(x: Int) }
-import geo.{a, b};
+pub enum F { A(x: Int, Int) }
 import ..geo;
 import lib/geo;",
     habits_from_other_languages_in_expressions: r#"

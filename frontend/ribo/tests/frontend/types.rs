@@ -84,6 +84,6 @@ fn f() {
     var xs = [];
     print(xs.sort());
     print(xs.sum());
-    xs = [true];
+    xs = [|| true];
 }",
 }

@@ -31,10 +31,12 @@ impl Parser<'_> {
             Shape::Struct(self.typed_names("}")?)
         } else {
             Shape::Enum(self.list("}", |p| {
-                Ok(Variant {
-                    name: p.cursor.label()?,
-                    payload: p.optional_list("(", ")", Self::ty)?,
-                })
+                let name = p.cursor.label()?;
+                let (fields, payload) = match p.cursor.eat("{") {
+                    true => p.typed_names("}")?.into_iter().unzip(),
+                    false => (Vec::new(), p.optional_list("(", ")", Self::ty)?),
+                };
+                Ok(Variant { name, payload, fields })
             })?)
         };
         Ok((name, Definition { entity_type, parameters, shape }))
@@ -70,7 +72,11 @@ impl Parser<'_> {
             if p.cursor.eat("[") {
                 closed_by(p, "]").map(Type::Array)
             } else if p.cursor.eat("{") {
-                Ok(Type::Dict(closed_by(p, ":")?, closed_by(p, "}")?))
+                let key = Box::new(p.ty()?);
+                if p.cursor.eat(":") {
+                    return Ok(Type::Dict(key, closed_by(p, "}")?));
+                }
+                p.cursor.expect("}").map(|()| Type::Set(key))
             } else if p.cursor.eat("(") {
                 p.list(")", Self::ty).map(Type::Tuple)
             } else if p.cursor.eat("fn") {

@@ -21,6 +21,14 @@ fn definition(name: &str, definition: &Definition) -> Doc {
         Shape::Struct(fields) => ("struct ", typed_names(["{", "}"], fields)),
         Shape::Enum(variants) => {
             let variants = variants.iter().map(|variant| {
+                if !variant.fields.is_empty() {
+                    let fields = Vec::from_iter(
+                        variant.fields.iter().cloned().zip(variant.payload.iter().cloned()),
+                    );
+                    return Doc::text(label(&variant.name))
+                        + " "
+                        + typed_names(["{", "}"], &fields);
+                }
                 let payload = variant.payload.iter().map(|inner| ty(inner));
                 Doc::text(label(&variant.name)) + optional_list(["(", ")"], payload)
             });
@@ -49,6 +57,7 @@ fn ty(shown: &Type) -> Doc {
         Type::Array(element) => Doc::text("[") + one(element) + "]",
         Type::Tuple(elements) => list(["(", ")"], elements.iter().map(one)),
         Type::Dict(key, value) => Doc::text("{") + one(key) + ": " + one(value) + "}",
+        Type::Set(item) => Doc::text("{") + one(item) + "}",
         Type::Function(parameters, result) => {
             list(["fn(", ")"], parameters.iter().map(one)) + " -> " + one(result)
         }

@@ -2,11 +2,12 @@
 //! type is not known yet, the access is deferred until the rest of the body has been checked.
 
 use ribo_diagnostics::lines;
-use ribo_diagnostics::wording::{count, list};
+use ribo_diagnostics::wording::count;
 
-use super::call::{Method, library_spelling};
+use super::methods::{Method, library_spelling};
+use super::mismatch::EMPTY_DICT;
 use super::{BodyChecker, Expected, FAULTY, Typed};
-use crate::hir::{Bound, ExprId, ExprKind};
+use crate::hir::{Bound, Constructor, ExprId, ExprKind};
 use crate::library::LibraryModule;
 use crate::reporter::Span;
 use crate::syntax::Symbol;
@@ -57,18 +58,18 @@ impl BodyChecker<'_, '_> {
         hint: Option<Ty>,
         span: Span,
     ) -> Typed {
-        let (program, ty) = (&self.checker.program, self.type_of(base));
-        if let Access::Method(Method { name, args, .. }) = &mut access
-            && let [other] = &mut args[..]
-            && program.types.is_open_integer(ty)
-            && matches!(&program.symbols[name.symbol], "min" | "max")
+        let ty = self.type_of(base);
+        if let Access::Method(method) = &mut access
+            && self.checker.program.types.is_open_integer(ty)
+            && let Some(operand) = self.integer_method(method, ty)
         {
-            // Both integer types have these, so the call does not choose between them.
-            *other = Operand::Checked(self.operand(*other, ty.into()));
+            for arg in &mut method.args {
+                *arg = Operand::Checked(self.operand(*arg, operand.into()));
+            }
             self.deferred.push(Deferred { node: self.nodes.exprs.next_key(), base, access });
             return (ExprKind::Error, ty);
         }
-        if !program.types.is_unknown(ty) {
+        if !self.checker.program.types.is_unknown(ty) {
             return self.known_access(base, access, hint, span);
         }
         let operands = match &mut access {
@@ -152,34 +153,22 @@ impl BodyChecker<'_, '_> {
 
     /// The position and type of a struct's field.
     pub(super) fn find_field(&mut self, ty: Ty, name: Symbol) -> Option<(usize, Ty)> {
-        let program = &mut self.checker.program;
-        let Head::Adt(adt) = program.types.head(ty) else { return None };
-        let (position, _, &declared) = program.adts[adt].fields()?.get_full(&name)?;
-        let args = program.types.args_of(ty, Head::Adt(adt))?;
-        Some((position, program.types.substitute(declared, &args)))
+        let Head::Adt(adt) = self.types().head(ty) else { return None };
+        self.field_of(Constructor::Struct(adt), ty, name)
     }
 
     pub(super) fn report_unknown_field(&mut self, ty: Ty, name: Name) {
         let checker = &self.checker;
         let text = &checker.program.symbols[name.symbol];
         let method = library_spelling(text).unwrap_or(text);
-        let adt = match checker.program.types.head(ty) {
-            Head::Adt(adt) => Some(&checker.program.adts[adt]),
-            _ => None,
-        };
-        let help = match adt.map(|adt| adt.fields()) {
+        let help = match checker.program.types.head(ty) {
             _ if LibraryModule::has_method(ty, method, &checker.program.types) => {
                 Some(format!("it is a method: write `{method}()`"))
             }
-            Some(Some(fields)) if !fields.is_empty() => {
-                checker.suggest(name.symbol, fields.keys().copied()).or_else(|| {
-                    Some(format!(
-                        "it has {}",
-                        list(fields.keys().map(|&field| checker.quote(field)), "and")
-                    ))
-                })
+            Head::Adt(adt) if checker.program.adts[adt].fields().is_none() => {
+                Some("take an enum apart with `match` or `if let`".into())
             }
-            Some(None) => Some("take an enum apart with `match` or `if let`".into()),
+            Head::Adt(adt) => self.suggest_field(Constructor::Struct(adt), name),
             _ => None,
         };
         let message =
@@ -222,6 +211,13 @@ impl BodyChecker<'_, '_> {
         let ty = self.type_of(base);
         let (head, args) = (self.types().head(ty), Tys::from(self.types().args(ty)));
         let (key, element) = match (head, &args[..]) {
+            (Head::Array | Head::Text, _)
+                if let Operand::Written(id) = index
+                    && let ast::ExprKind::Range { .. } = self.ast.exprs[id].kind =>
+            {
+                self.error(span, "a range is no index").help("`.slice(from, to)` takes a part");
+                return self.skip_operands(vec![index]);
+            }
             (Head::Array, &[element]) => (Ty::INT, element),
             (Head::Dict, &[key, value]) => {
                 self.require(Bound::Key, key, span);
@@ -232,7 +228,8 @@ impl BodyChecker<'_, '_> {
             }
             _ => {
                 let help = match head {
-                    Head::Text => Some("use `.chars()`, `.bytes()` or `.slice(from, to)`"),
+                    Head::Text => Some("use `.byte(i)`, `.chars()` or `.slice(from, to)`"),
+                    _ if ty == Ty::UNIT => Some(EMPTY_DICT),
                     Head::Tuple => Some("a tuple's elements are `.0`, `.1` and so on"),
                     _ => None,
                 };

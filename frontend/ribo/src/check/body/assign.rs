@@ -4,7 +4,7 @@ use ribo_diagnostics::wording::cut;
 
 use super::access::{Access, Operand};
 use super::{BodyChecker, FAULTY, Typed};
-use crate::hir::{Binder, ExprId, ExprKind};
+use crate::hir::{Binder, ExprId, ExprKind, LocalId};
 use crate::limits::recurse;
 use crate::reporter::Span;
 use crate::syntax::ast::{self, BinaryOp, ExprKind as Written, Name};
@@ -46,7 +46,7 @@ impl BodyChecker<'_, '_> {
     }
 
     /// A variable, or a field or element of a place. It is a part of the target `whole`.
-    fn place(&mut self, id: ast::ExprId, whole: Span) -> ExprId {
+    pub(super) fn place(&mut self, id: ast::ExprId, whole: Span) -> ExprId {
         let &ast::Expr { ref kind, span } = self.ast.unparenthesised(id);
         let (base, access) = match *kind {
             Written::Name(symbol) => {
@@ -77,10 +77,22 @@ impl BodyChecker<'_, '_> {
             }
             return FAULTY;
         };
+        self.require_assignable(id, name, whole, self.frames.len());
+        (ExprKind::Local(id), self.nodes.locals[id].ty)
+    }
+
+    /// `name` starts the target `whole`, which is written inside `depth` closures.
+    pub(super) fn require_assignable(
+        &mut self,
+        id: LocalId,
+        name: Name,
+        whole: Span,
+        depth: usize,
+    ) {
         let local = &mut self.nodes.locals[id];
         local.is_assigned = true;
-        let (ty, declared, binder) = (local.ty, local.name.span, local.binder);
-        if local.closure_depth != self.frames.len() {
+        let (declared, binder) = (local.name.span, local.binder);
+        if local.closure_depth != depth {
             let message = format!(
                 "a closure cannot assign {}, which it captures",
                 self.checker.quote(name.symbol)
@@ -93,7 +105,6 @@ impl BodyChecker<'_, '_> {
                 .also(declared, "declared here")
                 .help(help);
         }
-        (ExprKind::Local(id), ty)
     }
 
     /// What to write instead, or `None` if the variable may be assigned.
@@ -101,10 +112,10 @@ impl BodyChecker<'_, '_> {
         let text = |span| cut(self.checker.reporter.text(span), 60);
         let copy = || format!("`var {0} = {0};`", text(name.span));
         Some(match binder {
-            Binder::Statement { is_var: true } | Binder::Param { is_var: true } => return None,
+            Binder::Statement { is_var: true } | Binder::Param { is_var: true } | Binder::Inout => return None,
             Binder::Statement { .. } => "declare it with `var` instead of `let`".into(),
             Binder::Param { .. } => {
-                "write `var` before the parameter; it is a copy, so the caller sees no change"
+                "write `inout` before the parameter to change the caller's value, or `var` for a copy"
                     .into()
             }
             Binder::Counter => {
@@ -122,11 +133,16 @@ impl BodyChecker<'_, '_> {
     }
 
     /// Whether it is a variable, or a field or element of one.
-    pub(super) fn is_place(&self, mut expr: ExprId) -> bool {
+    pub(super) fn is_place(&self, expr: ExprId) -> bool {
+        matches!(self.nodes.exprs[self.root_of(expr)].kind, ExprKind::Local(_))
+    }
+
+    /// What is left without the fields and indices at its end.
+    pub(super) fn root_of(&self, mut expr: ExprId) -> ExprId {
         while let ExprKind::Field(base, _) | ExprKind::Index(base, _) = self.nodes.exprs[expr].kind
         {
             expr = base;
         }
-        matches!(self.nodes.exprs[expr].kind, ExprKind::Local(_))
+        expr
     }
 }

@@ -1,11 +1,12 @@
 //! Blocks and branches.
 
 use super::finish::LateCheck;
+use super::mismatch::EMPTY_DICT;
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::hir::{Arm, Binder, ExprId, ExprKind, PatternId, PatternKind, Statement};
 use crate::reporter::Span;
-use crate::syntax::ast::{self, Condition};
-use crate::types::Ty;
+use crate::syntax::ast::{self, BinaryOp, Condition};
+use crate::types::{Head, Ty};
 
 impl BodyChecker<'_, '_> {
     pub(super) fn block(
@@ -67,9 +68,12 @@ impl BodyChecker<'_, '_> {
                 (self.error(self.span_of(last).after(), message).label("this `;` drops the value"))
                     .help("remove the `;` to make it the block's value")
             }
-            _ => self
-                .error(Span { start: block.end - 1, ..block }, message)
-                .label("the block ends without a value"),
+            _ => {
+                let is_dict = last.is_none() && self.types().head(expected.ty) == Head::Dict;
+                (self.error(Span { start: block.end - 1, ..block }, message))
+                    .label("the block ends without a value")
+                    .maybe_help(is_dict.then_some(EMPTY_DICT))
+            }
         };
         if let Some(because) = expected.because {
             error.also(because, "expected because of this");
@@ -79,13 +83,27 @@ impl BodyChecker<'_, '_> {
     pub(super) fn statement(&mut self, statement: &ast::Statement) -> Statement {
         match *statement {
             ast::Statement::Expr { value, .. } => Statement::Expr(self.check(value, Ty::UNIT)),
-            ast::Statement::Let { is_var, pattern, ty, value } => {
+            ast::Statement::Let { is_var, pattern, ty, value, otherwise } => {
                 let expected = ty.map(|ty| self.annotation(ty));
                 let value = self.expr(value, expected);
                 let ty = expected.map_or(self.type_of(value), |expected| expected.ty);
-                Statement::Let(self.irrefutable(pattern, ty, Binder::Statement { is_var }), value)
+                let binder = Binder::Statement { is_var };
+                let Some(otherwise) = otherwise.map(|block| self.leaving_block(block)) else {
+                    return Statement::Let(self.irrefutable(pattern, ty, binder), value);
+                };
+                Statement::LetElse { pattern: self.bind(pattern, ty, binder), value, otherwise }
             }
         }
+    }
+
+    /// The `else` of a `let`.
+    fn leaving_block(&mut self, block: ast::ExprId) -> ExprId {
+        let (block, diverges) = self.branch(|this| this.infer(block));
+        if !diverges && self.type_of(block) != Ty::ERROR {
+            self.error(self.span_of(block), "the `else` of a `let` must leave")
+                .help("end it with `return`, `break`, `continue` or `fail(…)`; for a default, use `.or(…)` or `match`");
+        }
+        block
     }
 
     pub(super) fn conditional(
@@ -144,12 +162,35 @@ impl BodyChecker<'_, '_> {
         condition: &Condition,
         code: impl FnOnce(&mut Self) -> ExprId,
     ) -> (ExprId, Option<PatternId>, ExprId, bool) {
-        let value =
-            self.expr(condition.value, condition.pattern.is_none().then(|| Ty::BOOL.into()));
+        let value = self.refuse_chain(condition);
+        let value = self.expr(value, condition.pattern.is_none().then(|| Ty::BOOL.into()));
         let ((pattern, code), diverges) = self.branch(|this| {
-            (condition.pattern.map(|pattern| this.bind(pattern, this.type_of(value))), code(this))
+            (
+                condition
+                    .pattern
+                    .map(|pattern| this.bind(pattern, this.type_of(value), Binder::Pattern)),
+                code(this),
+            )
         });
         (value, pattern, code, diverges)
+    }
+
+    /// Reports `let Some(x) = e && …`, and gives the value that the pattern was meant for.
+    fn refuse_chain(&mut self, condition: &Condition) -> ast::ExprId {
+        use ast::PatternKind::{Array, Constructor, Range, Tuple};
+        let (mut value, pattern) =
+            (condition.value, condition.pattern.map(|it| &self.ast.patterns[it].kind));
+        if matches!(pattern, Some(Constructor(..) | Tuple(_) | Array(_) | Range { .. })) {
+            while let ast::ExprKind::Binary(BinaryOp::And, left, _) = self.ast.exprs[value].kind {
+                value = left;
+            }
+        }
+        if value != condition.value {
+            let rest = self.ast.exprs[value].span.after().to(self.ast.exprs[condition.value].span);
+            self.error(rest, "a `let` condition cannot be joined with `&&`")
+                .help("nest a second `if` in the block, or use `match` with a guard: `Some(x) if x > 0 => …`");
+        }
+        value
     }
 
     pub(super) fn two_way_match(
@@ -181,7 +222,7 @@ impl BodyChecker<'_, '_> {
         for arm in written {
             let (arm, diverges) = self.branch(|this| {
                 let errors = this.checker.reporter.error_count();
-                let pattern = this.bind(arm.pattern, this.type_of(value));
+                let pattern = this.bind(arm.pattern, this.type_of(value), Binder::Pattern);
                 has_sound_patterns &= this.checker.reporter.error_count() == errors;
                 let guard = arm.guard.map(|guard| this.check(guard, Ty::BOOL));
                 Arm { pattern, guard, body: this.expr(arm.body, expected) }

@@ -1,11 +1,12 @@
 //! The walk over expressions, and the forms that build values: literals, tuples, arrays, closures.
 
+use foldhash::HashMap;
 use ribo_diagnostics::wording::count;
 
 use super::access::{Access, Operand};
 use super::finish::LateCheck;
 use super::{BodyChecker, Expected, FAULTY, Frame, Typed};
-use crate::hir::{ExprId, ExprKind, Literal};
+use crate::hir::{Bound, ExprId, ExprKind, Literal};
 use crate::limits::recurse;
 use crate::reporter::Span;
 use crate::syntax::ast::{self, ExprKind as Written};
@@ -65,11 +66,9 @@ impl BodyChecker<'_, '_> {
             }
             Written::Unary(op, operand) => self.unary(op, operand, hint, span),
             Written::Binary(op, left, right) => self.binary(op, left, right, expected),
-            Written::Range { from, to, .. } => {
-                self.error(span, "a range is not a value: it stands only after `for … in`")
-                    .help("`range(n)` is the array of the numbers below `n`, and `slice(from, to)` takes a part");
-                self.skip([from, to])
-            }
+            Written::Range { from, to, inclusive } => self.range(from, to, inclusive, expected),
+            Written::Dict(ref entries) => self.dict(entries, expected, span),
+            Written::Inout(place) => self.inout_argument(place),
             Written::Cast(value, ty) => self.cast(value, ty),
             Written::Field(base, name) => match self.namespace(base) {
                 Some(namespace) => self.member(namespace, name, hint, span),
@@ -92,11 +91,14 @@ impl BodyChecker<'_, '_> {
                 self.conditional(condition, then, otherwise, expected, span)
             }
             Written::Match(value, ref arms) => self.match_expr(value, arms, expected, span),
-            Written::For { pattern, source, body } => self.for_loop(pattern, source, body),
-            Written::While(ref condition, body) => self.while_loop(condition, body, span),
-            Written::Loop(body) => self.endless_loop(body, expected),
-            Written::Break(value) => self.break_expr(value, span),
-            Written::Continue => self.continue_expr(span),
+            Written::For { .. } | Written::While(..) | Written::Loop(_) => {
+                self.any_loop(written, None, expected)
+            }
+            Written::Labelled(label, inner) => {
+                self.any_loop(&self.ast.exprs[inner], Some(label), expected)
+            }
+            Written::Break(label, value) => self.break_expr(label, value, span),
+            Written::Continue(label) => self.continue_expr(label, span),
             Written::Return(value) => self.return_expr(value, span),
         }
     }
@@ -187,6 +189,56 @@ impl BodyChecker<'_, '_> {
         (ExprKind::Array(elements), self.array_of(element))
     }
 
+    fn dict(
+        &mut self,
+        written: &[[ast::ExprId; 2]],
+        expected: Option<Expected>,
+        span: Span,
+    ) -> Typed {
+        let mut wanted = [0, 1].map(self.expected_parts(expected, Head::Dict, 2));
+        let (mut entries, mut keys) = (Vec::with_capacity(written.len()), HashMap::default());
+        for entry in written {
+            let [key, value] = [0, 1].map(|side| {
+                let part = self.expr(entry[side], wanted[side]);
+                wanted[side].get_or_insert(self.like(part));
+                part
+            });
+            let literal = match self.nodes.exprs[key].kind {
+                ExprKind::Literal(Literal::Text(text)) => Some(Ok(text)),
+                ExprKind::Literal(Literal::Int(number)) => Some(Err(number)),
+                _ => None,
+            };
+            if let Some(first) = literal.and_then(|literal| keys.insert(literal, self.span_of(key)))
+            {
+                self.error(self.span_of(key), "this key appears twice").also(first, "first here");
+            }
+            entries.push([key, value]);
+        }
+        let types = wanted.map(|wanted| self.or_fresh(wanted).ty);
+        self.require(Bound::Key, types[0], span);
+        (ExprKind::Dict(entries), self.types().make(Head::Dict, types))
+    }
+
+    /// Its numbers are `Int`s, unless an end or the expected type says otherwise.
+    fn range(
+        &mut self,
+        from: ast::ExprId,
+        to: ast::ExprId,
+        inclusive: bool,
+        expected: Option<Expected>,
+    ) -> Typed {
+        // A literal start follows the end, so that `0..n` counts in the type of `n`.
+        let is_literal = self.is_integer_literal(from);
+        let (leader, follower) = if is_literal { (to, from) } else { (from, to) };
+        let wanted = self.expected_parts(expected, Head::Array, 1)(0);
+        let leader = self.expr(leader, wanted.filter(|wanted| wanted.ty == Ty::UINT));
+        let integer = self.types().fresh_integer();
+        self.expect(leader, integer.into());
+        let follower = self.check(follower, self.like(leader));
+        let (from, to) = if is_literal { (follower, leader) } else { (leader, follower) };
+        (ExprKind::Range { from, to, inclusive }, self.array_of(self.type_of(leader)))
+    }
+
     pub(super) fn array_of(&mut self, element: Ty) -> Ty {
         self.types().make(Head::Array, [element])
     }
@@ -234,7 +286,9 @@ impl BodyChecker<'_, '_> {
         }
 
         let result = Expected { ty: parts[params.len()], because };
-        self.frames.push(Frame { result, loops: Vec::new() });
+        let [first, second] = [0, 1].map(|at| parts.get(at).map(|&ty| self.types().shallow(ty)));
+        let is_comparator = params.len() == 2 && first == second && result.ty == Ty::BOOL;
+        self.frames.push(Frame { result, loops: Vec::new(), is_comparator });
         let (kind, _) = self.branch(|this| {
             let params = this.params(params, &parts);
             ExprKind::Closure { params, body: this.check(body, result) }

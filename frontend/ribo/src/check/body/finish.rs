@@ -23,6 +23,11 @@ pub enum LateCheck {
         span: Span,
     },
     Irrefutable(PatternId),
+    /// Whether it is empty depends on whether it is unsigned.
+    Range {
+        pattern: PatternId,
+        inclusive: bool,
+    },
     /// An integer that is out of range for an `Int`.
     LargeLiteral {
         ty: Ty,
@@ -53,6 +58,7 @@ impl BodyChecker<'_, '_> {
                 LateCheck::Match { value, arms, span } => {
                     self.check_match(self.type_of(value), &arms, span)
                 }
+                LateCheck::Range { pattern, inclusive } => self.check_range(pattern, inclusive),
                 LateCheck::Irrefutable(pattern) => self.check_irrefutable(pattern),
                 LateCheck::LargeLiteral { ty, is_negative, span }
                     if self.types().head(ty) == Head::Int =>
@@ -67,6 +73,7 @@ impl BodyChecker<'_, '_> {
             }
         }
         self.warn_of_unread_variables();
+        self.warn_of_lost_changes();
         Some(self.nodes)
     }
 
@@ -157,7 +164,7 @@ impl BodyChecker<'_, '_> {
         {
             (self.error(span, "this pattern must match every value"))
                 .label(format!("it does not cover {}", cases(&found)))
-                .help("use `match` or `if let`");
+                .help("use `match`, `if let` or `let … else`");
         }
     }
 

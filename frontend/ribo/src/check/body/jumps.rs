@@ -4,12 +4,19 @@ use super::loops::Loop;
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::hir::{DefinitionKind, ExprId, ExprKind, OPTION, RESULT};
 use crate::reporter::Span;
-use crate::syntax::ast;
+use crate::syntax::ast::{self, Name};
 use crate::types::{Head, Ty};
 
 impl BodyChecker<'_, '_> {
-    pub(super) fn break_expr(&mut self, value: Option<ast::ExprId>, span: Span) -> Typed {
-        let Some(target) = self.innermost_loop("break", span) else { return self.skip(value) };
+    pub(super) fn break_expr(
+        &mut self,
+        label: Option<Name>,
+        value: Option<ast::ExprId>,
+        span: Span,
+    ) -> Typed {
+        let Some((depth, target)) = self.target_loop("break", label, span) else {
+            return self.skip(value);
+        };
         target.has_break = true;
         let value = match (target.result, value) {
             (Some(result), _) => self.jump_value(value, result, span),
@@ -19,21 +26,37 @@ impl BodyChecker<'_, '_> {
                 return self.skip(value);
             }
         };
-        (ExprKind::Break(value), self.never())
+        (ExprKind::Break(depth, value), self.never())
     }
 
-    pub(super) fn continue_expr(&mut self, span: Span) -> Typed {
-        self.innermost_loop("continue", span);
-        (ExprKind::Continue, self.never())
+    pub(super) fn continue_expr(&mut self, label: Option<Name>, span: Span) -> Typed {
+        let depth = self.target_loop("continue", label, span).map_or(0, |(depth, _)| depth);
+        (ExprKind::Continue(depth), self.never())
     }
 
-    fn innermost_loop(&mut self, keyword: &str, span: Span) -> Option<&mut Loop> {
-        if self.frame().loops.is_empty() {
-            let is_in_closure = self.frames.iter().any(|frame| !frame.loops.is_empty());
-            (self.error(span, format!("`{keyword}` outside the body of a loop")))
+    /// The loop that a jump is for, and how many others lie in between.
+    fn target_loop(
+        &mut self,
+        keyword: &str,
+        label: Option<Name>,
+        span: Span,
+    ) -> Option<(usize, &mut Loop)> {
+        let is_target = |it: &Loop| {
+            label.is_none_or(|wanted| it.label.is_some_and(|own| own.symbol == wanted.symbol))
+        };
+        if !self.frame().loops.iter().any(is_target) {
+            let is_in_closure = self.frames.iter().any(|frame| frame.loops.iter().any(is_target));
+            let message = match label {
+                Some(label) => format!(
+                    "no loop around this has the label `{}`",
+                    self.checker.reporter.text(label.span)
+                ),
+                None => format!("`{keyword}` outside the body of a loop"),
+            };
+            (self.error(span, message))
                 .maybe_help(is_in_closure.then_some("a closure cannot leave the loop around it"));
         }
-        self.frame().loops.last_mut()
+        self.frame().loops.iter_mut().rev().enumerate().find(|(_, it)| is_target(it))
     }
 
     pub(super) fn return_expr(&mut self, value: Option<ast::ExprId>, span: Span) -> Typed {

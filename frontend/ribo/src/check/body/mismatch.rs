@@ -11,12 +11,18 @@ use crate::types::{Head, Mismatch, Ty};
 /// The help for an `Option` or a `Result` that is used as what it holds.
 pub const TAKE_IT_OUT: &str = "take the value out with `match`, `?`, `.or(default)` or `.unwrap()`";
 
+/// The help for `{}` where a dict was meant.
+pub const EMPTY_DICT: &str = "`{}` is an empty block; an empty dict is `dict()`";
+
 impl BodyChecker<'_, '_> {
     /// An expression that does not fit takes the error type, so nothing around it is blamed too.
     pub(super) fn expect(&mut self, expr: ExprId, expected: Expected) {
         let (found, span) = (self.type_of(expr), self.span_of(expr));
         let Err(mismatch) = self.types().unify(expected.ty, found) else { return };
         if self.types().shallow(expected.ty) == Ty::UNIT && expected.because.is_none() {
+            if self.is_run_for_its_change(expr) {
+                return self.discard(expr);
+            }
             self.report_dropped(expr);
         } else {
             let help = self.conversion(expr, expected.ty);
@@ -74,9 +80,21 @@ impl BodyChecker<'_, '_> {
             (_, Head::Adt(OPTION | RESULT), _) if holds(found, wanted) => TAKE_IT_OUT.into(),
             (Head::Adt(OPTION), ..) if holds(wanted, found) => "wrap it in `Some(…)`".into(),
             (Head::Adt(RESULT), ..) if holds(wanted, found) => "wrap it in `Ok(…)`".into(),
+            (Head::Text, Head::Int, _)
+                if self.checker.reporter.text(self.span_of(expr)).starts_with('\'') =>
+            {
+                "a character in single quotes is its number; a text has double quotes".into()
+            }
             (Head::Text, from, _) if from.is_number() => {
                 "`.to_text()` or \"${…}\" makes a text of it".into()
             }
+            (Head::Bool, from, _)
+                if from.is_number() && self.frames.last().is_some_and(|it| it.is_comparator) =>
+            {
+                "say whether the first comes before the second, as in `a < b`, or use `sort_by_key`"
+                    .into()
+            }
+            (Head::Dict, ..) if found == Ty::UNIT => EMPTY_DICT.into(),
             (Head::Bool, Head::Int, _) => "compare it, as in `n != 0`".into(),
             (to, Head::Function, ExprKind::Function(_)) if to != Head::Function => {
                 "call it, with `(…)`".into()

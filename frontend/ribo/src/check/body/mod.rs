@@ -10,14 +10,17 @@ mod call;
 mod control;
 mod expr;
 mod finish;
+mod inout;
 mod jumps;
 mod loops;
+mod methods;
 mod mismatch;
 mod names;
 mod operators;
 mod pattern;
+mod records;
+mod sequences;
 mod statements;
-mod structs;
 mod template;
 mod unread;
 
@@ -89,6 +92,8 @@ struct BodyChecker<'a, 'r> {
 struct Frame {
     result: Expected,
     loops: Vec<loops::Loop>,
+    /// Whether it is a closure of two like parameters that gives a `Bool`, as `sort_by` takes.
+    is_comparator: bool,
 }
 
 /// A type that an expression must have, and the place that says so.
@@ -133,7 +138,7 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
             nodes: Nodes::default(),
             visible: HashMap::default(),
             shadowed: Vec::new(),
-            frames: vec![Frame { result, loops: Vec::new() }],
+            frames: vec![Frame { result, loops: Vec::new(), is_comparator: false }],
             diverges: false,
             deferred: Vec::new(),
             late_checks: Vec::new(),

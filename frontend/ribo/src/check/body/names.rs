@@ -4,7 +4,7 @@ use ribo_diagnostics::wording::{did_you_mean, list};
 
 use super::{BodyChecker, FAULTY, Typed};
 use crate::check::modules::{ModuleId, PRELUDE};
-use crate::hir::{AdtId, Callee, DefinitionId, ExprKind, LocalId, Variant};
+use crate::hir::{AdtId, Callee, Constructor, DefinitionId, ExprKind, LocalId, Variant};
 use crate::library::LibraryModule;
 use crate::reporter::Span;
 use crate::syntax::Symbol;
@@ -132,7 +132,9 @@ impl BodyChecker<'_, '_> {
                 resolution
             }
             Some(Namespace::Module(module)) => {
-                let Some(resolution) = self.item_of(module, name, hints) else {
+                let is_own = self.checker.modules[module].declares(name.symbol);
+                let Some(resolution) = is_own.then(|| self.item_of(module, name, hints)).flatten()
+                else {
                     self.checker.report_missing_member(module, name);
                     return None;
                 };
@@ -141,7 +143,10 @@ impl BodyChecker<'_, '_> {
                     Resolution::Definition(id) => {
                         (program.definitions[id].is_public, program.definitions[id].name)
                     }
-                    Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) => {
+                    Resolution::Adt(_) => {
+                        return self.checker.exported_adt(module, name).map(Resolution::Adt);
+                    }
+                    Resolution::Variant(Variant { adt, .. }) => {
                         (program.adts[adt].is_public, program.adts[adt].name)
                     }
                     Resolution::Local(_) => return Some(resolution),
@@ -199,13 +204,18 @@ impl BodyChecker<'_, '_> {
     }
 
     fn item_of(&mut self, module: ModuleId, name: Name, hints: Hints) -> Option<Resolution> {
-        let module = &self.checker.modules[module];
-        let adt = module.adts.get(&name.symbol).copied();
+        let (id, adt) = (module, self.checker.adt_in(module, name.symbol));
+        let module = &self.checker.modules[id];
         let variants = module.variants.get(&name.symbol).map_or(&[][..], |variants| variants);
         let hinted = variants.iter().find(|&&variant| self.is_hinted(variant, hints));
+        let program = &self.checker.program;
+        let has_fields = |&it: &Variant| program.fields_of(Constructor::Variant(it)).is_some();
+        let prefers_struct = hints.has_fields && !hinted.is_some_and(has_fields);
         let resolution =
             match (adt, module.definitions.get(&name.symbol), hinted.or(variants.first())) {
-                (Some(adt), ..) if hints.has_fields => Resolution::Adt(adt),
+                (Some(adt), ..) if prefers_struct && program.adts[adt].fields().is_some() => {
+                    Resolution::Adt(adt)
+                }
                 (_, Some(&definition), _) if hinted.is_none() => {
                     return Some(Resolution::Definition(definition));
                 }
@@ -229,6 +239,9 @@ impl BodyChecker<'_, '_> {
         }
         if let Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) = resolution {
             self.checker.used_adts.insert(adt);
+        }
+        if let Resolution::Variant(variant) = resolution {
+            self.checker.note_use_of_variant(id, variant);
         }
         Some(resolution)
     }
@@ -288,6 +301,18 @@ impl BodyChecker<'_, '_> {
     /// What a name gives when it is not called.
     pub(super) fn value(&mut self, resolution: Option<Resolution>, span: Span) -> Typed {
         let Some(resolution) = resolution else { return FAULTY };
+        match resolution {
+            Resolution::Definition(id) if self.checker.program.definitions[id].has_inout() => {
+                (self.error(span, "a function with an `inout` parameter is not a value"))
+                    .help("call it in a loop, or inside a closure on a `var` of that closure");
+                return FAULTY;
+            }
+            Resolution::Variant(_) if let Some(of) = self.constructor(resolution) => {
+                self.report_unnamed_field(of, span);
+                return FAULTY;
+            }
+            _ => {}
+        }
         if let Some(instance) = self.instantiate(resolution) {
             return match instance.callee {
                 Callee::Variant(_) if instance.params.is_empty() => {

@@ -3,7 +3,7 @@
 use super::finish::LateCheck;
 use super::mismatch::TAKE_IT_OUT;
 use super::{BodyChecker, Expected, Typed};
-use crate::hir::{Bound, ExprId, ExprKind, OPTION, Origin, RESULT};
+use crate::hir::{Bound, ExprId, ExprKind, OPTION, RESULT};
 use crate::reporter::Span;
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::types::{Head, Ty};
@@ -134,15 +134,10 @@ impl BodyChecker<'_, '_> {
             _ if matches!(head, Head::Var(_)) => {
                 return self.late_checks.push(LateCheck::Role(role, operand));
             }
-            Role::Binary(op) if op.is_comparison() => {
-                // The library alone may order a generic type, which its callers then have to supply.
-                if op == BinaryOp::Lt
-                    && self.checker.program.definitions[self.definition].origin == Origin::Library
-                {
-                    return self.require(Bound::Order, ty, span);
-                }
-                (head.is_ordered(), "numbers or texts")
+            Role::Binary(BinaryOp::Lt | BinaryOp::Gt) => {
+                return self.require(Bound::Less, ty, span);
             }
+            Role::Binary(op) if op.is_comparison() => return self.require(Bound::Order, ty, span),
             Role::Binary(BinaryOp::Concat) => {
                 (matches!(head, Head::Array | Head::Text), "arrays or texts")
             }
@@ -175,7 +170,7 @@ impl BodyChecker<'_, '_> {
         };
         let help = match (role, head) {
             (_, Head::Param(..)) => {
-                Some("a generic type has no arithmetic or order: take a function as a parameter")
+                Some("a generic type has no arithmetic: take a function as a parameter")
             }
             (Role::Binary(BinaryOp::Add), Head::Text | Head::Array) => {
                 Some("`++` joins arrays and texts")

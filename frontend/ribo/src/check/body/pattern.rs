@@ -6,8 +6,8 @@ use super::finish::LateCheck;
 use super::names::{Hints, Resolution};
 use super::{BodyChecker, Expected};
 use crate::hir::{
-    AdtId, Binder, ByName, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern, PatternId,
-    PatternKind, Variant,
+    Binder, ByName, Constructor, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern,
+    PatternId, PatternKind, Variant,
 };
 use crate::limits::recurse;
 use crate::reporter::Span;
@@ -16,7 +16,7 @@ use crate::types::{Head, Ty};
 
 /// The variables of one pattern or parameter list.
 #[derive(Default)]
-struct Bindings {
+pub struct Bindings {
     binder: Binder,
     /// In `let`, `for` and parameters, an unknown capitalised name was meant as a variable.
     must_match: bool,
@@ -27,8 +27,8 @@ struct Bindings {
 
 impl BodyChecker<'_, '_> {
     /// Checks a pattern against `ty`, and brings its variables into scope.
-    pub(super) fn bind(&mut self, id: ast::PatternId, ty: Ty) -> PatternId {
-        let mut bindings = Bindings::default();
+    pub(super) fn bind(&mut self, id: ast::PatternId, ty: Ty, binder: Binder) -> PatternId {
+        let mut bindings = Bindings { binder, ..Bindings::default() };
         let pattern = self.pattern(id, ty, &mut bindings);
         self.reveal(bindings);
         pattern
@@ -45,7 +45,8 @@ impl BodyChecker<'_, '_> {
     pub(super) fn params(&mut self, params: &[ast::Param], types: &[Ty]) -> Vec<PatternId> {
         let mut bindings = Bindings::default();
         let patterns = params.iter().zip(types).map(|(param, &ty)| {
-            bindings.binder = Binder::Param { is_var: param.is_var };
+            bindings.binder =
+                if param.is_inout { Binder::Inout } else { Binder::Param { is_var: param.is_var } };
             self.total_pattern(param.pattern, ty, &mut bindings)
         });
         let patterns = patterns.collect();
@@ -75,9 +76,22 @@ impl BodyChecker<'_, '_> {
         self.nodes.patterns.push(Pattern { kind, ty, span })
     }
 
-    fn pattern(&mut self, id: ast::PatternId, ty: Ty, bindings: &mut Bindings) -> PatternId {
+    pub(super) fn pattern(
+        &mut self,
+        id: ast::PatternId,
+        ty: Ty,
+        bindings: &mut Bindings,
+    ) -> PatternId {
         let &ast::Pattern { ref kind, span } = &self.ast.patterns[id];
         let ty = self.types().shallow(ty);
+        if let ast::PatternKind::Constructor(_, parts) | ast::PatternKind::Tuple(parts) = kind
+            && let Some(&Subpattern::Rest(rest, _)) =
+                parts.iter().find(|it| matches!(it, Subpattern::Rest(_, Some(_))))
+        {
+            self.error(rest, "only the `..` of an array can have a name");
+            let kind = self.faulty_pattern(parts, bindings);
+            return self.add_pattern(kind, ty, span);
+        }
         let kind = recurse(|| match *kind {
             _ if self.checker.reporter.is_full() => PatternKind::Wildcard,
             ast::PatternKind::Wildcard => PatternKind::Wildcard,
@@ -104,13 +118,17 @@ impl BodyChecker<'_, '_> {
                 self.named_pattern(path, Some(parts), ty, span, bindings)
             }
             ast::PatternKind::Tuple(ref parts) => self.tuple_pattern(parts, ty, span, bindings),
+            ast::PatternKind::Array(ref parts) => self.array_pattern(parts, ty, span, bindings),
+            ast::PatternKind::Range { from, to, inclusive } => {
+                self.range_pattern([from, to], inclusive, ty, span)
+            }
             ast::PatternKind::Or(ref choices) => self.alternatives(choices, ty, bindings),
         });
         self.notice_overflow(span);
         self.add_pattern(kind, ty, span)
     }
 
-    fn variable(&mut self, name: Name, ty: Ty, bindings: &mut Bindings) -> PatternKind {
+    pub(super) fn variable(&mut self, name: Name, ty: Ty, bindings: &mut Bindings) -> PatternKind {
         let local = match bindings.shared.get(&name.symbol) {
             Some(&local) => {
                 let first = &self.nodes.locals[local];
@@ -170,7 +188,7 @@ impl BodyChecker<'_, '_> {
         span: Span,
         bindings: &mut Bindings,
     ) -> PatternKind {
-        let has_rest = parts.iter().any(|part| matches!(part, Subpattern::Rest(_)));
+        let has_rest = parts.iter().any(|part| matches!(part, Subpattern::Rest(..)));
         let known = self.types().args_of(ty, Head::Tuple).filter(|_| has_rest);
         let elements = known.unwrap_or_else(|| self.types().several_fresh(parts.len()));
         let found = self.types().make(Head::Tuple, elements.clone());
@@ -192,11 +210,11 @@ impl BodyChecker<'_, '_> {
         let written = parts.unwrap_or_default();
         let has_fields = written.iter().any(|part| matches!(part, Subpattern::Named(..)));
         match self.resolve_path(path, Hints { ty: Some(ty), has_fields }) {
+            Some(resolution) if let Some(of) = self.constructor(resolution) => {
+                return self.record_pattern(of, written, ty, span, bindings);
+            }
             Some(Resolution::Variant(variant)) => {
                 return self.variant_pattern(variant, written, ty, span, bindings);
-            }
-            Some(Resolution::Adt(adt)) => {
-                return self.struct_pattern(adt, written, ty, span, bindings);
             }
             Some(resolution) => {
                 if let (Resolution::Definition(constant), None) = (resolution, parts)
@@ -253,7 +271,9 @@ impl BodyChecker<'_, '_> {
     ) -> Option<Vec<PatternId>> {
         let rests: Vec<_> = parts
             .iter()
-            .filter_map(|part| if let Subpattern::Rest(span) = part { Some(*span) } else { None })
+            .filter_map(
+                |part| if let Subpattern::Rest(span, _) = part { Some(*span) } else { None },
+            )
             .collect();
         let given = parts.len() - rests.len();
         if parts.iter().any(|part| matches!(part, Subpattern::Named(..))) {
@@ -288,21 +308,21 @@ impl BodyChecker<'_, '_> {
         None
     }
 
-    fn struct_pattern(
+    fn record_pattern(
         &mut self,
-        adt: AdtId,
+        of: Constructor,
         parts: &[Subpattern],
         ty: Ty,
         span: Span,
         bindings: &mut Bindings,
     ) -> PatternKind {
         let Some(found) =
-            self.struct_type(adt, span).filter(|&found| self.expect_at(span, found, ty))
+            self.record_type(of, span).filter(|&found| self.expect_at(span, found, ty))
         else {
             return self.faulty_pattern(parts, bindings);
         };
         if parts.iter().any(|part| matches!(part, Subpattern::Positional(_))) {
-            self.report_unnamed_field(adt, span);
+            self.report_unnamed_field(of, span);
             return self.faulty_pattern(parts, bindings);
         }
         let errors = self.checker.reporter.error_count();
@@ -314,18 +334,21 @@ impl BodyChecker<'_, '_> {
         self.checker.require_distinct(named().map(|(name, _)| name));
         let mut given = Vec::new();
         for (name, id) in named() {
-            let (position, field) = self.named_field(found, name);
+            let (position, field) = self.named_field(of, found, name);
             let pattern = self.field_pattern(name, id, field, bindings);
             given.extend(position.map(|position| (position, pattern)));
         }
         if named().count() == parts.len() && self.checker.reporter.error_count() == errors {
             let help = "end the pattern with `..` to ignore the rest";
-            self.require_all_fields(adt, given.iter().map(|field| field.0), span, Some(help));
+            self.require_all_fields(of, given.iter().map(|field| field.0), span, Some(help));
         }
         let rest = self.add_pattern(PatternKind::Wildcard, Ty::UNIT, span);
-        let mut patterns = vec![rest; self.checker.program.adts[adt].parts().count()];
+        let mut patterns = vec![rest; self.checker.program.fields_of(of).map_or(0, ByName::len)];
         given.into_iter().for_each(|(position, pattern)| patterns[position] = pattern);
-        PatternKind::Product(patterns)
+        match of {
+            Constructor::Struct(_) => PatternKind::Product(patterns),
+            Constructor::Variant(variant) => PatternKind::Variant(variant, patterns),
+        }
     }
 
     fn field_pattern(
@@ -343,14 +366,20 @@ impl BodyChecker<'_, '_> {
     }
 
     /// Declares the variables of a pattern that is already reported, so that their uses are not.
-    fn faulty_pattern(&mut self, parts: &[Subpattern], bindings: &mut Bindings) -> PatternKind {
+    pub(super) fn faulty_pattern(
+        &mut self,
+        parts: &[Subpattern],
+        bindings: &mut Bindings,
+    ) -> PatternKind {
         for part in parts {
             match *part {
                 Subpattern::Positional(id) => _ = self.pattern(id, Ty::ERROR, bindings),
                 Subpattern::Named(name, id) => {
                     _ = self.field_pattern(name, id, Ty::ERROR, bindings)
                 }
-                Subpattern::Rest(_) => {}
+                Subpattern::Rest(_, name) => {
+                    _ = name.map(|name| self.variable(name, Ty::ERROR, bindings))
+                }
             }
         }
         PatternKind::Wildcard

@@ -80,7 +80,7 @@ pub fn check_statements(
             ty,
             span: *span,
         }));
-        declared.params.push(Param { name: Some(name.symbol), ty, span: *span });
+        declared.params.push(Param { name: Some(name.symbol), is_inout: false, ty, span: *span });
     }
     declared.result = nodes.exprs[value].ty;
     in_scope.retain(|&local| local.index() >= captured || nodes.locals[local].is_assigned);

@@ -1,13 +1,17 @@
-//! Warns of the variables that nothing reads, and guesses what was meant.
+//! Warns of the variables and the changes that nothing reads, and guesses what was meant.
 
 use std::cell::LazyCell;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use ribo_diagnostics::wording::quoted;
 
 use super::BodyChecker;
 use crate::hir::{Binder, ExprKind, Literal, Local, Nodes, Piece};
+use crate::reporter::Span;
 use crate::syntax::{Symbol, Symbols};
+
+const IS_A_COPY: &str =
+    "a `var` parameter is a copy: to change the caller's value, declare it `inout`, or return it";
 
 impl BodyChecker<'_, '_> {
     pub(super) fn warn_of_unread_variables(&mut self) {
@@ -15,7 +19,7 @@ impl BodyChecker<'_, '_> {
         let in_texts = LazyCell::new(|| names_in_texts(&self.nodes, symbols));
         for &Local { name, binder, is_read, is_assigned, .. } in self.nodes.locals.values() {
             let text = &symbols[name.symbol];
-            if is_read || text.starts_with('_') {
+            if is_read || text.starts_with('_') || is_assigned && matches!(binder, Binder::Inout) {
                 continue;
             }
             let help = match binder {
@@ -23,9 +27,7 @@ impl BodyChecker<'_, '_> {
                     format!("to put its value in a text, write `${{{text}}}`")
                 }
                 _ if !is_assigned => format!("remove it, or call it `_{text}` if that is intended"),
-                Binder::Param { .. } => {
-                    "a parameter is a copy, so the caller sees no change: return it".into()
-                }
+                Binder::Param { .. } => IS_A_COPY.into(),
                 _ => "a variable is a copy, so nothing else changes: assign it back, or use it"
                     .into(),
             };
@@ -36,6 +38,50 @@ impl BodyChecker<'_, '_> {
                 (format!("unused variable {quoted}"), "never used")
             };
             reporter.warning(name.span, message).label(label).help(help);
+        }
+    }
+
+    /// Warns of a `var` parameter whose last assignment no read can follow.
+    pub(super) fn warn_of_lost_changes(&mut self) {
+        let is_candidate =
+            |it: &Local| it.is_read && it.is_assigned && matches!(it.binder, Binder::Param { .. });
+        if !self.nodes.locals.values().any(is_candidate) {
+            return;
+        }
+        let (mut mentions, mut assignments) =
+            (HashMap::<_, Vec<Span>>::default(), HashMap::default());
+        let mut loops = Vec::new();
+        for expr in self.nodes.exprs.values() {
+            match expr.kind {
+                ExprKind::Local(local) if is_candidate(&self.nodes.locals[local]) => {
+                    mentions.entry(local).or_default().push(expr.span);
+                }
+                ExprKind::Assign { target, .. }
+                    if let ExprKind::Local(local) = self.nodes.exprs[self.root_of(target)].kind =>
+                {
+                    assignments.insert(local, expr.span);
+                }
+                ExprKind::For { .. } | ExprKind::While { .. } | ExprKind::Loop(_) => {
+                    loops.push(expr.span)
+                }
+                _ => {}
+            }
+        }
+        // Only the outermost loops are kept, in source order.
+        loops.sort_unstable();
+        loops.dedup_by(|inner, outer| inner.end <= outer.end);
+        for (local, last) in assignments {
+            let before = &loops[..loops.partition_point(|it| it.start <= last.start)];
+            let again =
+                before.last().filter(|it| it.end >= last.end).map_or(last.start, |it| it.start);
+            let may_follow =
+                |it: &Span| it.start >= last.end || (again..last.start).contains(&it.start);
+            if mentions.get(&local).is_some_and(|all| !all.iter().any(may_follow)) {
+                let name = self.checker.quote(self.nodes.locals[local].name.symbol);
+                (self.checker.reporter.warning(last, format!("this change to {name} is lost")))
+                    .label("nothing reads it afterwards")
+                    .help(IS_A_COPY);
+            }
         }
     }
 }

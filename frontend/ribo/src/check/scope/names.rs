@@ -2,15 +2,15 @@
 
 use super::{Scope, prompt};
 use crate::check::modules::{Module, PRELUDE};
-use crate::check::written_types::BUILTIN_TYPES;
+use crate::check::written_types::{BUILTIN_TYPES, LIBRARY_TYPES};
 use crate::hir::{Program, Shape};
 use crate::library::LibraryModule;
 use crate::syntax::Symbol;
 use crate::types::{Head, Ty};
 
-const KEYWORDS: [&str; 17] = [
+const KEYWORDS: [&str; 19] = [
     "break", "const", "continue", "else", "enum", "extern", "false", "import", "input", "loop",
-    "match", "return", "struct", "true", "while", "let", "var",
+    "match", "return", "struct", "true", "while", "let", "var", "inout", "type",
 ];
 
 impl Scope {
@@ -20,7 +20,9 @@ impl Scope {
             .chain(own.names())
             .chain(self.modules[PRELUDE].adts.keys().copied())
             .chain(self.modules[PRELUDE].variants.keys().copied());
-        let built_in = LibraryModule::Prelude.public_names().chain(BUILTIN_TYPES.map(|it| it.0));
+        let built_in = LibraryModule::Prelude
+            .public_names()
+            .chain(BUILTIN_TYPES.iter().chain(&LIBRARY_TYPES).map(|it| it.0));
         self.spelled(declared).chain(built_in).chain(KEYWORDS).collect()
     }
 

@@ -16,10 +16,12 @@ impl Checker<'_> {
         let (module, mut hidden) = (&mut self.modules[prompt()], Vec::new());
         for item in &ast.items {
             let name = &item.name.symbol;
+            module.imported_items.remove(name);
             match item.kind {
                 ItemKind::Test { .. } => continue,
                 ItemKind::Import { .. } => {}
-                ItemKind::Struct { .. } | ItemKind::Enum { .. } => {
+                ItemKind::Struct { .. } | ItemKind::Enum { .. } | ItemKind::Alias { .. } => {
+                    module.aliases.remove(name);
                     let Some(adt) = module.adts.remove(name) else { continue };
                     let variants = self.program.adts[adt].variants();
                     for variant in variants.iter().flat_map(|all| all.keys()) {

@@ -1,6 +1,8 @@
 //! Splits a source into tokens. Logos finds them; this module adds what depends on context: texts
 //! with `${…}` holes, `t.0.1`, and whether a `>` or `|` touches the next character.
 
+mod texts;
+
 use std::ops::Range;
 
 use logos::Logos;
@@ -8,7 +10,7 @@ use ribo_diagnostics::wording::quoted;
 use ribo_diagnostics::{Misleading, lines};
 
 use super::Symbols;
-use super::advice::{DOUBLE_QUOTES, NO_LABELS};
+use super::advice::DOUBLE_QUOTES;
 use super::token::Token;
 use crate::limits;
 use crate::reporter::{FileId, Reported, Reporter, Span};
@@ -39,7 +41,6 @@ pub fn lex(
         position: range.end - text[range.start..].trim_start_matches('\u{feff}').len(),
         holes: Vec::new(),
         first_multiline_text: None,
-        has_label: false,
         output: Lexed {
             tokens: Vec::new(),
             comments: Vec::new(),
@@ -60,8 +61,6 @@ struct Lexer<'a> {
     holes: Vec<OpenHole>,
     /// When a closing quote is missing, every later quote changes its role. This is the likely one.
     first_multiline_text: Option<usize>,
-    /// Whether a loop's label was reported. Once is enough.
-    has_label: bool,
     output: Lexed,
     symbols: &'a mut Symbols,
     reporter: &'a mut Reporter,
@@ -105,6 +104,13 @@ impl Lexer<'_> {
             (Token::RawWord, _) => self.word(start),
             (Token::RawNumber, _) => self.number(start),
             (Token::Quote, _) => self.text_part(start, true)?,
+            (Token::RawQuote, _) => self.raw_text(start)?,
+            (Token::Apostrophe, _) => self.character_or_label(start),
+            (Token::Else, _)
+                if !matches!(self.output.tokens.last(), Some((_, Token::CloseBrace, _))) =>
+            {
+                Token::LetElse
+            }
             (Token::Greater, _) if rest.starts_with(['>', '=']) => Token::JoinedGreater,
             (Token::Bar, _) if rest.starts_with('|') => Token::JoinedBar,
             (Token::LineComment | Token::BlockComment, _) => {
@@ -148,11 +154,9 @@ impl Lexer<'_> {
     fn unexpected_character(&mut self, at: usize) -> Token {
         let character = self.text[at..].chars().next().unwrap_or_default();
         let after = at + character.len_utf8();
-        let label = self.label_length(&self.text[after..]).filter(|_| character == '\'');
-        let line = if label.is_some() { "" } else { lines::split_first(&self.text[after..]).0 };
+        let line = lines::split_first(&self.text[after..]).0;
         let through = |closer: char| line.find(closer).map(|end| end + closer.len_utf8());
         let (help, length) = match character {
-            _ if label.is_some() => (Some(NO_LABELS), label),
             '\'' | '`' => (Some(DOUBLE_QUOTES), through(character)),
             '“' | '”' => (Some(DOUBLE_QUOTES), through('”')),
             '‘' | '’' => (Some(DOUBLE_QUOTES), through('’')),
@@ -162,29 +166,17 @@ impl Lexer<'_> {
             '#' if line.starts_with('[') || line.starts_with("![") => {
                 (Some("there are no attributes: printing and `==` need no `derive`"), through(']'))
             }
+            '@' => (Some("the rest of an array is bound as in `[first, ..rest]`"), None),
             '#' => (Some("comments start with `//`"), Some(line.len())),
             _ => (None, None),
         };
         // One report is enough for a run of them.
         let length = length.or_else(|| line.find([';', '{', '}', '"'])).unwrap_or(line.len());
         self.position = self.position.max(after + length);
-        if label.is_none() || !std::mem::replace(&mut self.has_label, true) {
-            let shown =
-                if character.is_ascii_graphic() { character.into() } else { escaped(character) };
-            self.error(at..after, format!("unexpected character `{shown}`")).maybe_help(help);
-        }
+        let shown =
+            if character.is_ascii_graphic() { character.into() } else { escaped(character) };
+        self.error(at..after, format!("unexpected character `{shown}`")).maybe_help(help);
         Token::Invalid
-    }
-
-    /// The length of the name that `text` starts with, if it stands where Rust has a loop's label.
-    fn label_length(&self, text: &str) -> Option<usize> {
-        let rest = text.trim_start_matches(|c: char| c == '_' || c.is_alphanumeric());
-        let starts_loop = rest.strip_prefix(':').is_some_and(|rest| {
-            ["for", "while", "loop"].iter().any(|word| rest.trim_start().starts_with(word))
-        });
-        let follows_jump =
-            matches!(self.output.tokens.last(), Some((_, Token::Break | Token::Continue, _)));
-        (starts_loop || follows_jump && !rest.starts_with('\'')).then_some(text.len() - rest.len())
     }
 
     fn number(&mut self, start: usize) -> Token {
@@ -249,82 +241,6 @@ impl Lexer<'_> {
             self.error(start + found.range.start..start + found.range.end, found.to_string())
                 .help(format!("remove it, or in a text write `{}`", found.escape()));
         }
-    }
-
-    /// Reads up to the closing quote or the next `${`, in the text that began at `quote`.
-    fn text_part(&mut self, quote: usize, is_first: bool) -> Option<Token> {
-        let (start, mut value) = (self.position, String::new());
-        let is_last = loop {
-            let rest = &self.text[self.position..];
-            let Some(plain) = rest.find(['"', '\\', '$', '\r', '\n']) else {
-                self.position = self.text.len();
-                self.output.reopener = "\"".into();
-                self.unclosed_text(quote);
-                return None;
-            };
-            value.push_str(&rest[..plain]);
-            self.position += plain + 1;
-            match rest.as_bytes()[plain..] {
-                [b'"', ..] => break true,
-                [b'$', b'{', ..] => break false,
-                [b'\\', ..] => value.extend(self.escape()),
-                [b'\r', b'\n', ..] => {}
-                [b'\n' | b'\r', ..] => {
-                    self.first_multiline_text.get_or_insert(quote);
-                    value.push('\n');
-                }
-                _ => value.push_str(&rest[plain..=plain]),
-            }
-        };
-        self.refuse_misleading(start, Misleading::in_text);
-        if !is_last {
-            self.holes.push(OpenHole { start: self.position - 1, quote, open_brackets: 0 });
-            self.position += 1;
-        }
-        let symbol = self.symbols.intern(&value);
-        Some(match (is_first, is_last) {
-            (true, true) => Token::Text(symbol),
-            (true, false) => Token::TextHead(symbol),
-            (false, false) => Token::TextMiddle(symbol),
-            (false, true) => Token::TextTail(symbol),
-        })
-    }
-
-    /// An open hole explains an unclosed text better, and is reported at the end.
-    fn unclosed_text(&mut self, quote: usize) {
-        if self.holes.is_empty() {
-            let quote = self.first_multiline_text.unwrap_or(quote);
-            self.unclosed(quote..quote + 1, "this text is never closed", "`\"`");
-        }
-    }
-
-    /// Reads what follows a backslash.
-    fn escape(&mut self) -> Option<char> {
-        let start = self.position - 1;
-        let letter = self.text[self.position..].chars().next()?;
-        self.position += letter.len_utf8();
-        let character = match letter {
-            'n' => Some('\n'),
-            'r' => Some('\r'),
-            't' => Some('\t'),
-            '"' | '\\' | '$' => Some(letter),
-            'u' => self.code_point(),
-            _ => None,
-        };
-        if character.is_none() {
-            let spelling = quoted(self.text[start..self.position].trim_end());
-            self.error(start..self.position, format!("{spelling} is not a valid escape"))
-                .help(r#"the escapes are \n \r \t \" \\ \$ and \u{…} with a character's hexadecimal code"#);
-        }
-        character
-    }
-
-    fn code_point(&mut self) -> Option<char> {
-        let rest = self.text[self.position..].strip_prefix('{')?;
-        let length = rest.bytes().take_while(u8::is_ascii_hexdigit).count();
-        rest[length..].strip_prefix('}')?;
-        self.position += length + 2;
-        char::from_u32(u32::from_str_radix(&rest[..length], 16).ok()?)
     }
 
     fn unclosed(&mut self, opening: Range<usize>, message: &str, closer: &str) -> Reported<'_> {

@@ -1,0 +1,27 @@
+//! The characters of a text, as Unicode numbers and classes.
+
+use super::search;
+use crate::fault::Result;
+use crate::limits;
+use crate::value::{Array, Text};
+
+pub(super) fn codes(text: &str) -> Result<Array> {
+    Array::collect(text.chars().map(|character| Ok(i64::from(u32::from(character)).into())))
+}
+
+pub(super) fn count(text: &str) -> Result<i64> {
+    limits::work(text.len() / 8).map(|()| text.chars().count() as i64)
+}
+
+pub(super) fn from_code(code: i64) -> Result<Text> {
+    match u32::try_from(code).ok().and_then(char::from_u32) {
+        Some(character) => Text::new(character.encode_utf8(&mut [0; 4])),
+        None => Text::new(""),
+    }
+}
+
+/// Whether the text has characters, and none of them is `unwanted`.
+#[inline]
+pub(super) fn has_no(text: &str, unwanted: fn(char) -> bool) -> Result<bool> {
+    Ok(!text.is_empty() && search::position(text, 0, unwanted)?.is_none())
+}
