@@ -45,7 +45,8 @@ unsafe impl GlobalAlloc for HugePages {
 
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
     if size >= LARGE && !block.is_null() {
-        let before = block.addr() % 4096;
+        // SAFETY: it only asks for a number.
+        let before = block.addr() % unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
         let start = block.wrapping_sub(before).cast();
         // SAFETY: the advice changes no contents, and if it is refused the pages stay small.
         unsafe { libc::madvise(start, before + size, libc::MADV_HUGEPAGE) };

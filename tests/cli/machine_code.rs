@@ -61,7 +61,6 @@ fn an_inlined_function_is_shown_in_its_caller() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 fn jumps_tables_and_constants_have_labels() {
     let listing = inspect("--emit asm --fn pick");
     let labels = |pattern: fn(&&str) -> bool| {

@@ -64,14 +64,7 @@ fn picking_a_line_lights_up_its_code() {
         part("clicked", "ir").contains(" * ") && !part("clicked", "ir").contains("@cube"),
         "{seen}"
     );
-    assert!(
-        part("clicked", "own").contains(if cfg!(target_arch = "x86_64") {
-            "imul"
-        } else {
-            ".bytes"
-        }),
-        "{seen}"
-    );
+    assert!(part("clicked", "own").contains("mul"), "{seen}");
     assert!(part("mir", "own").contains(": int = mul"), "{seen}");
     assert!(
         part("back", "hash") == "#L5" && part("back", "ir").contains("</script><img"),

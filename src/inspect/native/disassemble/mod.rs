@@ -1,13 +1,48 @@
-//! Machine code as text: Intel's syntax on x86-64, and words of hex elsewhere.
+//! Machine code as text: instructions on x86-64 and 64-bit Arm, and words of hex elsewhere.
 //!
-//! Cranelift puts jump tables among the instructions and constants after them. Both come after the
+//! Cranelift puts jump tables and constants among the instructions. Both come after the
 //! instructions that refer to them, so one pass from the start tells code from data.
 
+#[cfg(target_arch = "aarch64")]
+mod arm;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use ribo_engine::{Listing, Trace};
-use yaxpeax_arch::LengthedInstruction;
-use yaxpeax_x86::long_mode::{InstDecoder, Instruction, Opcode, Operand, RegSpec};
+
+#[cfg(target_arch = "aarch64")]
+use self::arm::decode;
+#[cfg(target_arch = "x86_64")]
+use self::x86::decode;
+
+#[cfg(not(any(target_arch = "aarch64", target_arch = "x86_64")))]
+fn decode(_: &[u8]) -> Option<Instruction> {
+    None
+}
+
+struct Instruction {
+    text: String,
+    length: usize,
+    reference: Option<Reference>,
+}
+
+/// An operand that is relative to the instruction's own address.
+struct Reference {
+    referent: Referent,
+    /// From the start of the instruction.
+    distance: isize,
+    /// The part of the text that a label replaces.
+    written: Range<usize>,
+}
+
+enum Referent {
+    Code,
+    Table,
+    Constant,
+}
 
 /// Each line, with what its instruction came from.
 pub fn disassemble(listing: &Listing) -> Vec<(String, Trace)> {
@@ -100,47 +135,33 @@ impl Sweep<'_> {
             Some(Datum::Constant) => self.constant(offset, bytes),
             None => None,
         };
-        piece.unwrap_or_else(|| match InstDecoder::default().decode_slice(bytes) {
+        piece.unwrap_or_else(|| match decode(bytes) {
             _ if bytes.iter().all(|&byte| byte == 0) => {
                 Piece { text: Text::Padding, length: bytes.len() }
             }
-            Ok(instruction) if cfg!(target_arch = "x86_64") => {
-                self.instruction(&instruction, offset)
-            }
-            _ => self.raw(offset, &bytes[..bytes.len().min(4)]),
+            Some(instruction) => self.instruction(instruction, offset),
+            None => self.raw(offset, &bytes[..bytes.len().min(4)]),
         })
     }
 
-    fn instruction(&mut self, instruction: &Instruction, offset: usize) -> Piece {
-        let length = instruction.len().to_const() as usize;
-        let (text, next) = (instruction.to_string(), offset + length);
-        let operands = || (0..instruction.operand_count()).map(|index| instruction.operand(index));
-        // A branch's distance is written after a `$`.
-        let branch = text.split_once('$').map(|(operation, _)| operation);
-        let distance = operands().find_map(|operand| match operand {
-            Operand::ImmediateI8 { imm } if branch.is_some() => Some(i32::from(imm)),
-            Operand::ImmediateI32 { imm } if branch.is_some() => Some(imm),
-            Operand::Disp { base, disp } if base == RegSpec::rip() => Some(disp),
-            Operand::MemDeref { base } if base == RegSpec::rip() => Some(0),
-            _ => None,
-        });
-        let target = distance.and_then(|distance| self.inside(next, distance));
-        let around_address = text
-            .split_once("rip")
-            .and_then(|(before, rest)| Some((before, &rest[rest.find(']')?..])));
-
-        let text = match (self.link(offset, length), branch, target, around_address) {
-            (Some(name), Some(operation), ..) => Text::Plain(format!("{operation}{name}")),
+    fn instruction(&mut self, instruction: Instruction, offset: usize) -> Piece {
+        let Instruction { text, length, reference } = instruction;
+        let target = reference.as_ref().and_then(|it| self.inside(offset, it.distance));
+        let text = match (self.link(offset, length), reference, target) {
+            (Some(name), Some(Reference { referent: Referent::Code, written, .. }), _) => {
+                Text::Plain(format!("{}{name}", &text[..written.start]))
+            }
             (Some(name), ..) => Text::Plain(format!(
                 "{}, <{name}>",
                 text.rsplit_once(", ").map_or(&*text, |it| it.0)
             )),
-            (_, Some(operation), Some(target), _) => self.refer(operation, target, ""),
-            (_, _, Some(target), Some((before, after))) => {
-                let is_table = instruction.opcode() == Opcode::LEA;
-                self.data
-                    .insert(target, if is_table { Datum::Jump(target) } else { Datum::Constant });
-                self.refer(before, target, after)
+            (_, Some(Reference { referent, written, .. }), Some(target)) => {
+                self.data.extend(match referent {
+                    Referent::Code => None,
+                    Referent::Table => Some((target, Datum::Jump(target))),
+                    Referent::Constant => Some((target, Datum::Constant)),
+                });
+                self.refer(&text[..written.start], target, &text[written.end..])
             }
             _ => Text::Plain(text),
         };
@@ -152,17 +173,25 @@ impl Sweep<'_> {
         if offset != table && self.targets.contains(&offset) {
             return None;
         }
-        let target = self.inside(table, i32::from_le_bytes(*self.code[offset..].first_chunk()?))?;
+        let target =
+            self.inside(table, i32::from_le_bytes(*self.code[offset..].first_chunk()?) as isize)?;
         self.data.entry(offset + 4).or_insert(Datum::Jump(table));
         Some(Piece { text: self.refer(".case ", target, ""), length: 4 })
     }
 
     fn constant(&mut self, offset: usize, bytes: &[u8]) -> Option<Piece> {
         let Some(&word) = bytes.first_chunk() else { return Some(self.raw(offset, bytes)) };
-        self.data.insert(offset + word.len(), Datum::Constant);
+        // Constants follow one another, until the code that has jumped over them goes on.
+        if !self.targets.contains(&(offset + word.len())) {
+            self.data.insert(offset + word.len(), Datum::Constant);
+        }
         let (bits, float) = (u64::from_le_bytes(word), f64::from_le_bytes(word));
         let reading = if float.is_normal() { format!("  ; {float:?}") } else { String::new() };
-        Some(Piece { text: Text::Plain(format!(".quad {bits:#x}{reading}")), length: word.len() })
+        let text = match self.link(offset, word.len()) {
+            Some(name) => format!(".quad <{name}>"),
+            None => format!(".quad {bits:#x}{reading}"),
+        };
+        Some(Piece { text: Text::Plain(text), length: word.len() })
     }
 
     fn raw(&self, offset: usize, bytes: &[u8]) -> Piece {
@@ -179,8 +208,8 @@ impl Sweep<'_> {
         Text::Refers(before.into(), target, after.into())
     }
 
-    fn inside(&self, from: usize, distance: i32) -> Option<usize> {
-        from.checked_add_signed(distance as isize).filter(|&target| target < self.code.len())
+    fn inside(&self, from: usize, distance: isize) -> Option<usize> {
+        from.checked_add_signed(distance).filter(|&target| target < self.code.len())
     }
 
     fn link(&self, offset: usize, length: usize) -> Option<&str> {
