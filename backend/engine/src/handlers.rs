@@ -9,7 +9,7 @@ use ribo_runtime::{Fault, HeapAccess, Host, Limits, Meter, Request, Result, limi
 
 use crate::{Outcome, Runner, Session};
 
-/// The host's side of the drop-down. `()` has no handlers, and drops what is printed.
+/// The host's handlers, which answer a program's dispatches. `()` has no handlers, and drops what is printed.
 ///
 /// ```compile_fail,E0200
 /// struct Keeper;

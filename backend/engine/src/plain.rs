@@ -1,4 +1,4 @@
-//! Evaluating with stored data in and out, for callers that need no values in flight.
+//! Evaluating with stored data in and out, for callers that need no values of the runtime.
 
 use std::sync::Arc;
 

@@ -73,7 +73,7 @@ impl Code {
         if !self.constants.contains_key(constant) {
             // SAFETY: `build` makes its value from data alone, and the count is kept for good.
             let value = unsafe {
-                let value = heap::lasting(|| build(repository, constant))?;
+                let value = heap::build_constant(|| build(repository, constant))?;
                 Borrowed::from_raw(value.kind(), value.into_bits())
             };
             if value.kind() == Kind::Map {

@@ -1,4 +1,4 @@
-//! Which hashes an evaluation came by honestly.
+//! Provenance: which hashes an evaluation has found in data that it was allowed to read.
 //!
 //! A stored entity holds those nested in it as hashes, and any program can write a hash as a
 //! literal. So a program that may not read everything follows, and stores, only the hashes that it

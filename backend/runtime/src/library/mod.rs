@@ -1,4 +1,4 @@
-//! The bodies of the library's operations, which `ribo-library` declares.
+//! The library's operations, compiled from their table in `ribo-library`.
 //!
 //! Each row of its table becomes an arm of [`execute`], which takes tagged values, and an
 //! [`entry_point`], which takes payloads in registers. The modules here hold what the rows call.

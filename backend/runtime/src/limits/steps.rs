@@ -1,7 +1,7 @@
 //! The step budget.
 //!
 //! Steps are charged in batches and the budget is tested only now and then, so an evaluation may
-//! run a little past it. Nobody can tell: the test comes before every effect, and [`Meter::settle`]
+//! run a little past it. That cannot be observed: the test comes before every effect, and [`Meter::settle`]
 //! replaces whatever outcome was reached too late.
 
 use super::time::check_deadline;

@@ -58,7 +58,8 @@ impl Array {
             if value.kind == Kind::Bool {
                 elements.add(part.start).write_bytes(value.bits as u8, part.len());
             } else {
-                part.clone().for_each(|index| elements.cast::<u64>().add(index).write(value.bits));
+                let (words, bits) = (elements.cast::<u64>(), value.bits);
+                part.clone().for_each(|index| words.add(index).write(bits));
             }
             if value.is_object() {
                 (*super::header_at(value.bits)).count += part.len() as u64;

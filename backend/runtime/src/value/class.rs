@@ -33,7 +33,7 @@ pub enum Family {
     Opaque {
         type_name: Arc<str>,
     },
-    /// The entity `ribo/dict` with its hidden index.
+    /// The entity `ribo/dict` with its hidden hash table.
     Dict,
     Closure(FunctionKey),
     Map,
@@ -92,7 +92,8 @@ impl Class {
         }
     }
 
-    /// A number that is the same in every run, by which native code tells a few classes apart.
+    /// A hash of the class that is the same in every run. Native code compares it with a record's
+    /// header to tell a few classes apart, as when it matches a variant.
     pub fn stamp(&self) -> u32 {
         // Below 2^31, so that it fits a signed immediate, and odd, unlike an empty array's capacity.
         (FixedState::default().hash_one(self) >> 33) as u32 | 1

@@ -119,12 +119,12 @@ pub(crate) unsafe fn end_evaluation(failed: bool) {
     });
 }
 
-/// Builds values that last as long as the heap. They count as code.
+/// Builds a value that lasts as long as the heap. Its memory counts as code.
 ///
 /// # Safety
 /// `build` frees no value that was made outside it, and keeps none in what it makes. The result is
 /// never released.
-pub(crate) unsafe fn lasting<T>(build: impl FnOnce() -> T) -> T {
+pub(crate) unsafe fn build_constant<T>(build: impl FnOnce() -> T) -> T {
     struct Swapped;
     impl Drop for Swapped {
         fn drop(&mut self) {
@@ -196,33 +196,38 @@ pub(super) unsafe fn grow(cell: NonNull<u8>, old: usize, new: usize) -> Result<N
 /// Lets `allocate` add at most `bytes` to the space, if the limit and the system allow that.
 #[cold]
 fn take(bytes: usize, allocate: impl Fn(&mut Space) -> Option<NonNull<u8>>) -> Result<NonNull<u8>> {
-    let (is_constant, is_sweep_due, is_check_due) = with(|heap| {
-        let is_sweep_due = heap.space.used() + bytes > heap.next_sweep;
-        (heap.is_building_constant, is_sweep_due, heap.space.held() > heap.next_check)
+    if with(|heap| heap.is_sweep_due(bytes) || heap.space.held() > heap.next_check) {
+        prepare_to_grow(bytes)?;
+    }
+    match with(|heap| heap.is_building_constant) {
+        true => limits::charge_code(bytes)?,
+        false => limits::admit(bytes)?,
+    }
+    let cell = with(|heap| {
+        let cell = allocate(&mut heap.space).or_else(|| {
+            heap.space.sweep();
+            allocate(&mut heap.space)
+        });
+        heap.allocated += bytes as u64;
+        heap.report_size();
+        cell
     });
-    if is_sweep_due {
-        // Sweeping each time that the heap has doubled costs a constant for each byte allocated.
-        reclaim();
-        with(|heap| heap.next_sweep = FIRST_SWEEP.max(2 * (heap.space.used() + bytes)));
-    }
-    if is_check_due {
-        limits::require_from_system(0)?;
-        with(|heap| heap.next_check = heap.space.held() + UNCHECKED_GROWTH);
-    }
-    if is_constant { limits::charge_code(bytes) } else { limits::admit(bytes) }?;
-    let attempt = || {
-        with(|heap| {
-            let cell = allocate(&mut heap.space)?;
-            heap.allocated += bytes as u64;
+    cell.ok_or_else(Fault::out_of_system_memory)
+}
+
+/// Sweeps if the heap has doubled, which costs a constant for each byte allocated, and checks that
+/// the system still has memory to spare.
+#[inline(never)]
+fn prepare_to_grow(bytes: usize) -> Result<()> {
+    with(|heap| {
+        if heap.is_sweep_due(bytes) {
+            heap.space.sweep();
             heap.report_size();
-            Some(cell)
-        })
-    };
-    let retry = || {
-        reclaim();
-        attempt()
-    };
-    attempt().or_else(retry).ok_or_else(Fault::out_of_system_memory)
+            heap.next_sweep = FIRST_SWEEP.max(2 * (heap.space.used() + bytes));
+        }
+        heap.next_check = heap.space.held() + UNCHECKED_GROWTH;
+    });
+    limits::require_from_system(0)
 }
 
 impl State {
@@ -239,6 +244,11 @@ impl State {
                 self.report_size();
             }
         }
+    }
+
+    #[inline]
+    fn is_sweep_due(&self, bytes: usize) -> bool {
+        self.space.used() + bytes > self.next_sweep
     }
 
     #[inline]

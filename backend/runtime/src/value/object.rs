@@ -119,8 +119,8 @@ pub unsafe fn allocate_cell(size: usize) -> Result<u64> {
     allocate(size, 0, 0)
 }
 
-/// Frees an object and all that only it refers to. The dead wait in a list linked through their
-/// counts, so that depth costs no stack.
+/// Frees an object, and every object that only it refers to. Those wait in a list, `dead`, which is
+/// linked through their count fields, so that a deep value needs no stack.
 ///
 /// # Safety
 /// `object` is the address of an object of the current heap that has no references left.
@@ -144,7 +144,7 @@ pub unsafe fn free(object: u64) {
                         );
                         references &= references - 1;
                     }
-                    heap.release(NonNull::new_unchecked(header).cast(), size as usize);
+                    heap.space.small.push(NonNull::new_unchecked(header).cast(), size as usize);
                 }
                 if dead == 0 {
                     return;
@@ -155,7 +155,7 @@ pub unsafe fn free(object: u64) {
     });
 }
 
-/// Frees a buffer or a large record, and returns the list of the dead.
+/// Frees a buffer or a large record, and returns `dead` with the parts that died added.
 ///
 /// # Safety
 /// As for [`free`].
@@ -189,7 +189,7 @@ unsafe fn free_other(heap: &mut State, header: *mut Header, mut dead: u64) -> u6
     dead
 }
 
-/// Drops a count, and returns the list of the dead, with the object on it if that was its last.
+/// Drops a count, and returns `dead`, with the object added if that count was its last.
 ///
 /// # Safety
 /// `reference` is a hole, or holds a count of a live object.
