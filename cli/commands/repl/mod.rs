@@ -50,7 +50,8 @@ impl Repl {
                     (vec![text], false)
                 }
                 Typed::Line(text) => {
-                    (text.split('\n').filter_map(|it| lines.push(it)).collect(), false)
+                    let push = |line| lines.push(line, session.borrow().task().budget());
+                    (text.split('\n').filter_map(push).collect(), false)
                 }
                 Typed::Cancelled => {
                     lines.take();

@@ -1,5 +1,6 @@
 //! Gathers lines until their brackets, texts and comments are closed, and nothing more must follow.
 
+use ribo_budget::Budget;
 use ribo_diagnostics::Source;
 
 use super::token::Token;
@@ -33,10 +34,12 @@ struct Outline {
 const MAX_REOPENER: usize = 1_000;
 
 impl Lines {
-    /// Adds a line without its end, and gives the whole input if nothing is left open.
-    pub fn push(&mut self, line: &str) -> Option<String> {
+    /// Adds a line without its end, and gives the whole input if nothing is left open. An input
+    /// that is too large for `budget` ends too, to be refused when it is checked.
+    pub fn push(&mut self, line: &str, budget: &Budget) -> Option<String> {
         self.text.extend([line, "\n"]);
-        (self.scan(line) || self.text.len() > limits::SOURCE_BYTES).then(|| self.take())
+        let is_too_large = self.text.len() > limits::SOURCE_BYTES.min(budget.room());
+        (is_too_large || self.scan(line, budget)).then(|| self.take())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -51,8 +54,9 @@ impl Lines {
     }
 
     /// Tells whether the input is finished, or so wrong that no further line could mend it.
-    fn scan(&mut self, line: &str) -> bool {
-        let (mut reporter, text) = (Reporter::default(), [&self.reopener, line, "\n"].concat());
+    fn scan(&mut self, line: &str, budget: &Budget) -> bool {
+        let (mut reporter, text) =
+            (Reporter::within(budget), [&self.reopener, line, "\n"].concat());
         let (whole, file) = (0..text.len(), reporter.add_source(Source::new("", text)));
         let lexed = lexer::lex(file, whole, &mut Symbols::default(), &mut reporter);
         // The lexer skips some of what follows a stray character, and that may have held closers.
@@ -139,7 +143,8 @@ mod tests {
             ":load lib/",
         ] {
             let mut lines = Lines::default();
-            let ended: Vec<_> = input.lines().filter_map(|line| lines.push(line)).collect();
+            let ended: Vec<_> =
+                input.lines().filter_map(|line| lines.push(line, &Default::default())).collect();
             assert_eq!(ended, [input]);
         }
     }

@@ -1,12 +1,12 @@
 //! What happens to an earlier input's item when a later one takes its name.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use ribo_diagnostics::wording::list;
 
 use super::{Scope, prompt};
 use crate::check::Checker;
 use crate::check::modules::Module;
-use crate::hir::{Definition, DefinitionId, Local};
+use crate::hir::{AdtId, Definition, DefinitionId, Local};
 use crate::syntax::ast::{Ast, ItemKind, Name};
 use crate::types::{Head, Ty};
 
@@ -39,32 +39,52 @@ impl Checker<'_> {
         hidden
     }
 
-    /// Names what still uses an item that was visible `before`, and no longer is.
+    /// Warns of whatever still uses an item that was visible `before`, and no longer is.
     pub(super) fn warn_of_hidden_items(&mut self, before: &Module, first_new_adt: usize) {
         let (program, now) = (&self.program, &self.modules[prompt()]);
-        let mut warnings: Vec<(Name, Vec<Name>)> = Vec::new();
-        let items = || now.definitions.values().map(|&id| &program.definitions[id]);
+        // For each hidden item, the name of the one that hides it, and the names of its users.
+        let mut definitions: HashMap<DefinitionId, (Name, Vec<Name>)> = HashMap::default();
         for (name, &old) in &before.definitions {
             if let Some(&new) = now.definitions.get(name).filter(|&&new| new != old) {
-                let users = items().filter(|item| uses(item, old)).map(|item| item.name);
-                warnings.push((program.definitions[new].name, users.collect()));
+                definitions.insert(old, (program.definitions[new].name, Vec::new()));
             }
         }
+        let mut adts: HashMap<AdtId, (Name, Vec<Name>)> = HashMap::default();
         for new in program.adts.values().skip(first_new_adt) {
             let name = &new.name.symbol;
             let hidden = before.adts.get(name).filter(|&old| now.adts.get(name) != Some(old));
-            let Some(&old) = hidden.filter(|_| new.full_name == program.symbols[*name]) else {
-                continue;
-            };
-            let has_old = |ty: Ty| program.types.any_head(ty, |head| head == Head::Adt(old));
-            let adts = now.adts.values().map(|&adt| &program.adts[adt]);
-            let users = (items().filter(|item| types(item).any(has_old)).map(|item| item.name))
-                .chain(adts.filter(|adt| adt.parts().any(has_old)).map(|adt| adt.name))
-                .chain(self.variables.values().filter(|it| has_old(it.ty)).map(|it| it.name));
-            warnings.push((new.name, users.collect()));
+            if let Some(&old) = hidden.filter(|_| new.full_name == program.symbols[*name]) {
+                adts.insert(old, (new.name, Vec::new()));
+            }
+        }
+        if definitions.is_empty() && adts.is_empty() {
+            return;
         }
 
-        for (name, mut users) in warnings.into_iter().filter(|(_, users)| !users.is_empty()) {
+        let note = |hidden: Option<&mut (Name, Vec<Name>)>, user: Name| {
+            let Some((_, users)) = hidden else { return };
+            users.extend(users.last().is_none_or(|last| last.span != user.span).then_some(user));
+        };
+        let mut note_type = |ty: Ty, user: Name| {
+            program.types.each_head(ty, &mut |head| {
+                if let Head::Adt(adt) = head {
+                    note(adts.get_mut(&adt), user);
+                }
+            });
+        };
+        for item in now.definitions.values().map(|&id| &program.definitions[id]) {
+            used_by(item).for_each(|used| note(definitions.get_mut(&used), item.name));
+            types(item).for_each(|ty| note_type(ty, item.name));
+        }
+        for adt in now.adts.values().map(|&adt| &program.adts[adt]) {
+            adt.parts().for_each(|ty| note_type(ty, adt.name));
+        }
+        self.variables.values().for_each(|variable| note_type(variable.ty, variable.name));
+
+        let warnings = definitions.into_values().chain(adts.into_values());
+        let mut warnings = Vec::from_iter(warnings.filter(|(_, users)| !users.is_empty()));
+        warnings.sort_by_key(|(name, _)| name.span);
+        for (name, mut users) in warnings {
             users.sort_by_key(|user| user.span);
             let (verb, them) = if users.len() == 1 { ("uses", "it") } else { ("use", "them") };
             let users = list(users.iter().map(|user| self.quote(user.symbol)), "and");
@@ -90,9 +110,9 @@ impl Scope {
     }
 }
 
-fn uses(user: &Definition, used: DefinitionId) -> bool {
+fn used_by(user: &Definition) -> impl Iterator<Item = DefinitionId> {
     let exprs = user.body.iter().flat_map(|body| body.nodes.exprs.values());
-    exprs.filter_map(|expr| expr.kind.used_definition()).any(|(id, _)| id == used)
+    exprs.filter_map(|expr| expr.kind.used_definition()).map(|(id, _)| id)
 }
 
 fn types(definition: &Definition) -> impl Iterator<Item = Ty> {
