@@ -32,11 +32,14 @@ impl Task {
     /// With the clock and the memory of `platform`.
     pub fn on(platform: &Arc<dyn Platform>, name: &'static str, limits: Limits) -> Self {
         let clock = |platform: Arc<dyn Platform>| Box::new(move || platform.now()) as Clock;
+        // An allocation that the system refuses ends the process, so the task must stop well before.
+        let most = ribo_stack::address_space().map_or(usize::MAX, |bytes| bytes / 2);
+        let memory = limits.memory.unwrap_or(usize::MAX).min(platform.memory_limit()).min(most);
         let budget = Budget::new(ribo_budget::Limits {
             task: name,
-            memory: Some(limits.memory.unwrap_or(usize::MAX).min(platform.memory_limit())),
+            memory: Some(memory),
             time: limits.timeout.map(|timeout| (timeout, clock(platform.clone()))),
-            free_memory: CODE_ALLOWANCE,
+            free_memory: CODE_ALLOWANCE.min(most - memory),
             free_time: TIME_ALLOWANCE,
         });
         Self { budget, limits }

@@ -99,3 +99,14 @@ fn an_ordinary_program_feels_no_limit() {
         folder.ok(&format!("{command} --memory 1 --timeout 0 main.ribo"));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_small_address_space_is_a_limit_too() {
+    let folder = Folder::with_main(&costly_to_lower());
+    let line =
+        format!("-c 'ulimit -v 250000; exec {} build main.ribo'", env!("CARGO_BIN_EXE_ribo"));
+    let output = folder.command_of("sh".into(), &line).output().unwrap();
+    let message = text(&output.stderr);
+    assert!(message.contains("the limit of 128000000 bytes of memory"), "{message}");
+}

@@ -56,6 +56,23 @@ pub fn remaining() -> usize {
     stacker::remaining_stack().unwrap_or(0)
 }
 
+/// The bytes that the process may map for its stacks and its heap together, if that is limited.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "the standard library does not read resource limits")]
+pub fn address_space() -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call writes only to `limit`.
+    let is_known = unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) } == 0;
+    usize::try_from(limit.rlim_cur)
+        .ok()
+        .filter(|_| is_known && limit.rlim_cur != libc::RLIM_INFINITY)
+}
+
+#[cfg(not(unix))]
+pub fn address_space() -> Option<usize> {
+    None
+}
+
 /// The size of a segment that the system grants, and that is larger than what is left of this one.
 ///
 /// `stacker` panics when it is refused, so the system is asked beforehand. Each further try is for
