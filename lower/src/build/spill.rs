@@ -1,7 +1,7 @@
 //! Spilling: the fallback that keeps the IR linear where SSA form would be quadratic.
 //!
 //! With thousands of variables alive across thousands of jumps or nested loops, every jump and loop
-//! would pass them all. When [`Growth`](crate::facts::Growth) sees that coming, the function is
+//! would pass them all. When [`Growth`](crate::analysis::Growth) sees that coming, the function is
 //! built again with its numbers and booleans in one array, which is then the only such argument:
 //!
 //! ```text

@@ -1,7 +1,7 @@
 //! The layout of expressions and statements.
 //!
-//! Writing an expression gives the brackets at its end, if it may be broken there alone when it is a
-//! call's last argument.
+//! Each function gives the brackets that its expression ends in, as a [`Hug`]. When the expression is
+//! the last argument of a call, those alone may be broken: `f(a, |x| {` … `})`.
 
 use ribo_pretty::{Hug, Rule, Step};
 

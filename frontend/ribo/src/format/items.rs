@@ -1,4 +1,4 @@
-//! The layout of a file, and of what declares: items, types and patterns.
+//! The layout of a file, and of items, types and patterns.
 
 use ribo_pretty::{Page, Rule, Step};
 

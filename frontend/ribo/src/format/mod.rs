@@ -5,7 +5,7 @@
 //! the tree, `writer` and `gaps` turn the tokens and comments into steps, and `ribo-pretty` breaks
 //! those into lines.
 //!
-//! Invariant: the steps depend on nothing in the source's white space that the layout may change.
+//! Invariant: the steps ignore any white space of the source that the layout itself may change.
 //! That is why formatting twice changes nothing. See `tests/language/formatted.rs`.
 
 mod chains;

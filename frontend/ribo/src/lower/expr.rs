@@ -63,7 +63,7 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
         if !self.lowerer.can_afford(limits::TREE_NODE_BYTES, expr.span) {
             return Expr::unit();
         }
-        let lowered = recurse(|| self.unplaced(expr));
+        let lowered = recurse(|| self.without_span(expr));
         let span = if let ExprKind::Call(_, _, site) = expr.kind { site } else { expr.span };
         match self.lowerer.span(span) {
             Some(span) => lowered.at(span),
@@ -87,7 +87,7 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
         id.map_or_else(Expr::unit, |id| self.expr(id))
     }
 
-    fn unplaced(&mut self, expr: &hir::Expr) -> Expr {
+    fn without_span(&mut self, expr: &hir::Expr) -> Expr {
         let program = self.lowerer.program;
         match expr.kind {
             ExprKind::Literal(Literal::Int(value)) => Expr::int(value),

@@ -40,7 +40,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn expr(&mut self, start: u32, kind: ExprKind, end: u32) -> Result<ExprId, Refusal> {
-        let span = self.adopt(start, end)?;
+        let span = self.track_height(start, end)?;
         Ok(self.ast.exprs.push(Expr { kind, span }))
     }
 
@@ -50,17 +50,17 @@ impl<'a> Builder<'a> {
         kind: PatternKind,
         end: u32,
     ) -> Result<PatternId, Refusal> {
-        let span = self.adopt(start, end)?;
+        let span = self.track_height(start, end)?;
         Ok(self.ast.patterns.push(Pattern { kind, span }))
     }
 
     pub fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> Result<TypeId, Refusal> {
-        let span = self.adopt(start, end)?;
+        let span = self.track_height(start, end)?;
         Ok(self.ast.types.push(Type { kind, span }))
     }
 
-    /// Makes the roots within `start..end` the children of a new one.
-    fn adopt(&mut self, start: u32, end: u32) -> Result<Span, Refusal> {
+    /// Makes the roots within `start..end` the children of a new one, and refuses it if it is too high.
+    fn track_height(&mut self, start: u32, end: u32) -> Result<Span, Refusal> {
         let after = self.roots.iter().rev().take_while(|root| root.0 >= end).count();
         let last = self.roots.len() - after;
         let first =

@@ -1,5 +1,5 @@
-//! Words syntax errors. The parser's list of acceptable tokens is never shown: it is boiled down to
-//! the one or two things that a person would have meant.
+//! The messages for syntax errors. The parser's list of acceptable tokens is never shown: it is boiled
+//! down to the one or two things that a person would have meant.
 
 use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::{list, quoted};

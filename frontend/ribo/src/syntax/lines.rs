@@ -12,16 +12,17 @@ use crate::reporter::Reporter;
 #[derive(Default)]
 pub struct Lines {
     text: String,
-    /// Stands for the earlier lines when the next is scanned, so that each is scanned once.
-    reopener: String,
+    /// Reopens the texts and comments that the earlier lines left open. It is put before the next line
+    /// in their place, so that each line is scanned once.
+    open_prefix: String,
     /// The closers of the brackets that are open, outside any text.
     awaited: Vec<Token>,
-    outline: Outline,
+    top_level: TopLevel,
 }
 
 /// What the tokens outside all brackets say of the rest of the input.
 #[derive(Default)]
-struct Outline {
+struct TopLevel {
     last: Option<Token>,
     awaits_block: bool,
     /// An `extern` has no body, and may end in the `>` of a type.
@@ -30,8 +31,9 @@ struct Outline {
     is_command: bool,
 }
 
-/// Texts and comments that nest deeper end the input, or each line would cost as much as them all.
-const MAX_REOPENER: usize = 1_000;
+/// Texts and comments that nest deeper than this end the input. Otherwise the prefix would grow with
+/// each line, and scanning would be quadratic.
+const MAX_OPEN_PREFIX: usize = 1_000;
 
 impl Lines {
     /// Adds a line without its end, and gives the whole input if nothing is left open. An input
@@ -56,7 +58,7 @@ impl Lines {
     /// Tells whether the input is finished, or so wrong that no further line could mend it.
     fn scan(&mut self, line: &str, budget: &Budget) -> bool {
         let (mut reporter, text) =
-            (Reporter::within(budget), [&self.reopener, line, "\n"].concat());
+            (Reporter::within(budget), [&self.open_prefix, line, "\n"].concat());
         let (whole, file) = (0..text.len(), reporter.add_source(Source::new("", text)));
         let lexed = lexer::lex(file, whole, &mut Symbols::default(), &mut reporter);
         // The lexer skips some of what follows a stray character, and that may have held closers.
@@ -67,7 +69,7 @@ impl Lines {
                 open_texts -= i32::from(matches!(token, Token::TextTail(_)));
                 if open_texts == 0 {
                     if self.awaited.is_empty() {
-                        self.outline.add(token);
+                        self.top_level.add(token);
                     }
                     self.awaited.extend(token.closer());
                     if token.is_closer() && self.awaited.pop() != Some(token) {
@@ -75,18 +77,18 @@ impl Lines {
                     }
                 }
             }
-            self.reopener = lexed.reopener;
+            self.open_prefix = lexed.open_prefix;
         } else {
-            self.outline = Outline::default();
+            self.top_level = TopLevel::default();
         }
-        let goes_on = self.outline.goes_on() && !line.trim().is_empty();
+        let goes_on = self.top_level.goes_on() && !line.trim().is_empty();
         reporter.is_full()
-            || self.reopener.len() > MAX_REOPENER
-            || self.awaited.is_empty() && self.reopener.is_empty() && !goes_on
+            || self.open_prefix.len() > MAX_OPEN_PREFIX
+            || self.awaited.is_empty() && self.open_prefix.is_empty() && !goes_on
     }
 }
 
-impl Outline {
+impl TopLevel {
     fn add(&mut self, token: Token) {
         use Token::*;
         match (self.last.replace(token), token) {

@@ -29,7 +29,7 @@ fn definition(name: &str, definition: &Definition) -> Doc {
                         + " "
                         + typed_names(["{", "}"], &fields);
                 }
-                let payload = variant.payload.iter().map(|inner| ty(inner));
+                let payload = variant.payload.iter().map(ty);
                 Doc::text(label(&variant.name)) + optional_list(["(", ")"], payload)
             });
             ("enum ", list(["{", "}"], variants))

@@ -1,4 +1,5 @@
-//! Finds what a name or a dotted path means. A variable hides an item, and an item the prelude's.
+//! Name resolution: what a name or a dotted path refers to. A variable shadows an item of its module,
+//! and that shadows an item of the prelude.
 
 use ribo_diagnostics::wording::{did_you_mean, list};
 

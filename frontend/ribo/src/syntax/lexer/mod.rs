@@ -24,7 +24,7 @@ pub struct Lexed {
     /// False if a text or comment never ended, and took the rest of the file with it.
     pub is_complete: bool,
     /// A short source that leaves the same texts, holes and comments open as this one.
-    pub reopener: String,
+    pub open_prefix: String,
 }
 
 pub fn lex(
@@ -45,7 +45,7 @@ pub fn lex(
             tokens: Vec::new(),
             comments: Vec::new(),
             is_complete: true,
-            reopener: String::new(),
+            open_prefix: String::new(),
         },
         symbols,
         reporter,
@@ -88,7 +88,7 @@ impl Lexer<'_> {
         }
         let holes =
             self.holes.iter().map(|hole| "\"${".to_owned() + &"(".repeat(hole.open_brackets));
-        self.output.reopener.insert_str(0, &holes.collect::<String>());
+        self.output.open_prefix.insert_str(0, &holes.collect::<String>());
         if self.reporter.is_full() {
             self.output.is_complete = false;
         } else if let Some(&OpenHole { start, .. }) = self.holes.first() {
@@ -220,7 +220,7 @@ impl Lexer<'_> {
                 [b'/', b'*', ..] => (1, 2),
                 [_, ..] => (0, 1),
                 [] => {
-                    self.output.reopener = "/* ".repeat(depth);
+                    self.output.open_prefix = "/* ".repeat(depth);
                     self.unclosed(start..start + 2, "this comment is never closed", "`*/`");
                     return;
                 }

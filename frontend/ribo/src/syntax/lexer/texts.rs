@@ -14,7 +14,7 @@ impl Lexer<'_> {
             let rest = &self.text[self.position..];
             let Some(plain) = rest.find(['"', '\\', '$', '\r', '\n']) else {
                 self.position = self.text.len();
-                self.output.reopener = "\"".into();
+                self.output.open_prefix = "\"".into();
                 self.unclosed_text(quote);
                 return None;
             };
@@ -91,7 +91,7 @@ impl Lexer<'_> {
         let rest = &self.text[self.position..];
         let Some(length) = rest.find(&closer) else {
             self.position = self.text.len();
-            self.output.reopener = self.text[opening.clone()].to_owned();
+            self.output.open_prefix = self.text[opening.clone()].to_owned();
             self.unclosed(opening, "this text is never closed", &quoted(&closer));
             return None;
         };
