@@ -6,6 +6,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, Function, LibCall, Value};
@@ -33,10 +34,11 @@ const BYTES_PER_INSTRUCTION: usize = 768;
 const BYTES_PER_PRESSURE: usize = 4;
 /// Above this pressure, registers are allocated by the quick algorithm.
 const HIGH_PRESSURE: usize = 1_000_000;
-/// Cranelift cannot be stopped within a function. So that the time limit holds, a function that
-/// would take it more than about a second is left to the interpreter.
-const MAX_INSTRUCTIONS: usize = 400_000;
-const MAX_PRESSURE: usize = 100_000_000;
+/// About what Cranelift takes in time, for an instruction and for a unit of pressure.
+const TIME_PER_INSTRUCTION: Duration = Duration::from_micros(2);
+const TIME_PER_PRESSURE: Duration = Duration::from_nanos(300);
+/// A function that takes no longer than this is always compiled.
+const SHORT_TIME: Duration = Duration::from_millis(500);
 /// Cranelift does not grow the stack, and needs no more of it than this.
 const CRANELIFT_STACK: usize = 1 << 20;
 
@@ -51,6 +53,8 @@ pub struct Counts {
 pub struct Compiler<'a> {
     pub cache: Option<&'a dyn CodeCache>,
     pub counts: &'a mut Counts,
+    /// The longest that one function is worth waiting for.
+    pub patience: Duration,
     /// The entries to add to the cache.
     pub fresh: Vec<([u8; 32], Vec<u8>)>,
 }
@@ -120,7 +124,7 @@ impl Compiler<'_> {
         }
         context.clear();
         context.func = clif;
-        let code = run_cranelift(context, first_fallback)?;
+        let code = run_cranelift(context, first_fallback, self.patience)?;
         self.fresh.extend(key.map(|key| (key, encode(&code))));
         Ok((Compiled { name, code, links }, false))
     }
@@ -186,10 +190,18 @@ fn may_nest_deeply(
         || order.iter().map(|&id| 16 + unit.functions[id].size()).sum::<usize>() > SHALLOW_VARIABLES
 }
 
-pub fn run_cranelift(context: &mut Context, first_fallback: u32) -> Result<MachineCode> {
+/// `patience` is the longest that the function is worth waiting for.
+pub fn run_cranelift(
+    context: &mut Context,
+    first_fallback: u32,
+    patience: Duration,
+) -> Result<MachineCode> {
     let (instructions, pressure) = (context.func.dfg.num_insts(), register_pressure(&context.func));
-    if instructions > MAX_INSTRUCTIONS || pressure > MAX_PRESSURE {
-        return Err(cannot_compile("a function is too large"));
+    // Cranelift cannot be stopped within a function, so it must not start on one that takes too long.
+    let times = |time: Duration, count: usize| time * count.try_into().unwrap_or(u32::MAX);
+    let time = times(TIME_PER_INSTRUCTION, instructions) + times(TIME_PER_PRESSURE, pressure);
+    if time > SHORT_TIME && time > limits::time_left().unwrap_or(patience).min(patience) {
+        return Err(cannot_compile("a function would take too long"));
     }
     limits::admit_code((instructions * BYTES_PER_INSTRUCTION).max(pressure * BYTES_PER_PRESSURE))?;
     let isa = isa_with(pressure > HIGH_PRESSURE)?;
@@ -242,5 +254,30 @@ impl Hasher for Bytes {
 
     fn finish(&self) -> u64 {
         unreachable!("only the bytes are used")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_codegen::cursor::{Cursor, FuncCursor};
+    use cranelift_codegen::ir::{InstBuilder, types};
+
+    use super::*;
+
+    fn compiles(instructions: i64, patience: Duration) -> bool {
+        let mut function = Function::new();
+        let block = function.dfg.make_block();
+        let mut cursor = FuncCursor::new(&mut function);
+        cursor.insert_block(block);
+        (0..instructions).for_each(|value| _ = cursor.ins().iconst(types::I64, value));
+        cursor.ins().return_(&[]);
+        run_cranelift(&mut Context::for_function(function), 0, patience).is_ok()
+    }
+
+    #[test]
+    fn a_function_that_would_take_too_long_is_not_started() {
+        assert!(compiles(1000, Duration::ZERO));
+        assert!(compiles(300_000, Duration::from_secs(1)));
+        assert!(!compiles(300_000, Duration::from_millis(100)));
     }
 }

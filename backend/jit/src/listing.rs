@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::time::Duration;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::{self, ExternalName, GlobalValueData, InstructionData, SourceLoc};
@@ -59,7 +60,7 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
         };
         let lines = clif_lines(clif.clone(), link_name).map_err(cannot_compile)?;
         let mut context = Context::for_function(clif);
-        let code = run_cranelift(&mut context, links.len() as u32)?;
+        let code = run_cranelift(&mut context, links.len() as u32, Duration::MAX)?;
         let marks =
             context.compiled_code().into_iter().flat_map(|it| it.buffer.get_srclocs_sorted());
         let mir = unit.functions[id].lines(id, &unit.tables, &|id| names[id].clone());

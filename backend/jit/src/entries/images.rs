@@ -46,8 +46,12 @@ impl Jit {
     ) -> Result<Image> {
         let unit = self.optimised(evaluation, entry_key, args, speculation)?;
         let key = self.image_key(evaluation, entry_key, args);
-        let mut compiler =
-            Compiler { cache: self.cache.as_deref(), counts: &mut self.counts, fresh: Vec::new() };
+        let mut compiler = Compiler {
+            cache: self.cache.as_deref(),
+            counts: &mut self.counts,
+            patience: self.patience,
+            fresh: Vec::new(),
+        };
         let image = Image {
             assumptions: evaluation.code.assumptions().cloned().collect(),
             speculation,

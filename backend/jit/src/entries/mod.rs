@@ -5,6 +5,7 @@ mod images;
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use ribo_runtime::code::FuncId;
@@ -43,6 +44,8 @@ pub struct Jit {
     setting: OnceCell<Option<[u8; 32]>>,
     loaded_bytes: usize,
     evaluations: u64,
+    /// The longest that compiling one large function may be expected to take, within the time limit.
+    pub patience: Duration,
     pub counts: Counts,
     /// The [`Walk::cost`] of finding code for arguments, since this was last reset.
     pub shape_checks: u64,
@@ -121,6 +124,7 @@ impl Jit {
             setting: OnceCell::new(),
             loaded_bytes: 0,
             evaluations: 0,
+            patience: Duration::MAX,
             counts: Counts::default(),
             shape_checks: 0,
         }

@@ -121,7 +121,17 @@ struct Versions {
     copies: Vec<(Block, Var)>,
 }
 
+/// Repairing SSA may visit every block for every cloned variable. This bounds that product for one
+/// pass over one function, to well under a second.
+const MAX_REPAIR_WORK: usize = 4_000_000;
+
 impl Cloner {
+    /// Whether cloning `region` too keeps the repair within its bound.
+    pub fn can_afford(&self, function: &Function, cfg: &Cfg, region: &[Block]) -> bool {
+        let defined = region.iter().flat_map(|&block| function.body.blocks[block].defined());
+        (self.definitions.len() + defined.count()) * cfg.order().len() <= MAX_REPAIR_WORK
+    }
+
     /// Cloner `region`, in which a definition comes before its uses, and returns the new blocks.
     ///
     /// What `given` maps is not defined again, and instructions that are not `kept` are left out.

@@ -30,6 +30,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
             || !has_work
             || !the_loop.is_hot(&function.body, &cfg)
             || block_size(&function.body, the_loop.header) > MAX_COPIED
+            || !cloner.can_afford(function, &cfg, &[the_loop.header])
         {
             continue;
         }

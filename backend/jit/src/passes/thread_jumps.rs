@@ -33,6 +33,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
             || cfg.is_loop_header(block)
             || touched[block]
             || block_size(&function.body, block) > MAX_COPIED
+            || !cloner.can_afford(function, &cfg, &[block])
         {
             continue;
         }

@@ -60,7 +60,8 @@ const BUDGET_PER_INSTRUCTION: isize = 24;
 /// How many instances of a function one chain of calls may hold before they are merged.
 const MAX_NESTED_INSTANCES: usize = 4;
 /// A parameter takes up to 16 bytes of stack, and on x86-64 a function that makes tail calls can
-/// pop at most 65,535 as it returns. Cranelift panics past that.
+/// pop at most 65,535 as it returns. Cranelift panics past that. The same bound on every block
+/// keeps short the passes that are quadratic in its parameters.
 const MAX_PARAMETERS: usize = 4000;
 
 struct Specialiser<'a, 'e> {
@@ -209,10 +210,10 @@ impl Specialiser<'_, '_> {
 
     fn walk(&mut self, id: FunctionId) -> Result<()> {
         let Instance { call: Call { function, .. }, result, may_fail, .. } = self.instances[id];
-        if self.evaluation.code.function(function).arity() > MAX_PARAMETERS {
+        let resolved = self.evaluation.code.body(self.evaluation.repository, function)?;
+        if resolved.body.blocks.values().any(|block| block.params.len() > MAX_PARAMETERS) {
             return Err(cannot_compile(format!("a function takes over {MAX_PARAMETERS} values")));
         }
-        let resolved = self.evaluation.code.body(self.evaluation.repository, function)?;
         let size = resolved.body.vars.len();
         if self.seen.insert(function) {
             self.budget += BUDGET_PER_INSTRUCTION * size as isize;

@@ -174,13 +174,22 @@ impl<Op, T> Body<Op, T> {
                 pending.extend(params.filter(|&&param| may_grow(&self.vars[param])));
             }
         }
+        let mut indices = SecondaryMap::<Var, Option<usize>>::new();
+        for &block in cfg.order() {
+            let params = self.blocks[block].params.iter().enumerate();
+            params.for_each(|(index, &param)| indices[param] = Some(index));
+        }
         while let Some(var) = pending.pop() {
             if std::mem::replace(&mut needed[var], true) {
                 continue;
             }
             match definitions[var] {
                 Some(at) => pending.extend(&self.inst(at).args),
-                None => pending.extend(self.incoming(cfg, defining_blocks[var], var)),
+                None => {
+                    let (sources, index) = (cfg.predecessors(defining_blocks[var]), indices[var]);
+                    let passed = |&from| Some(self.blocks[from].exit().args[index?]);
+                    pending.extend(sources.iter().filter_map(passed));
+                }
             }
         }
         for &block in cfg.order() {

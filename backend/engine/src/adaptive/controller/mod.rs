@@ -5,6 +5,8 @@
 
 mod loaded;
 
+use std::time::Duration;
+
 use cranelift_entity::SecondaryMap;
 use ribo_jit::{Effort, Jit, Ready, are_small};
 use ribo_runtime::code::{Code, FuncId};
@@ -22,6 +24,8 @@ use crate::profile::{Change, DryRun, Profile};
 
 /// About what entering native code costs.
 const ENTRY_TICKS: u64 = 16;
+/// A huge function is compiled only if that takes at most about four times as long as its heat has.
+const PATIENCE_NANOS_PER_TICK: u64 = 16;
 /// Copying is on the clock, since native code often avoids it. A loop of few steps that copies a
 /// large array at each iteration thus gets hot as soon as compiling it would pay.
 const COPIED_BYTES_PER_TICK: u64 = 64;
@@ -227,9 +231,15 @@ impl<'a> Adaptive<'a> {
             }
             effort => effort.unwrap_or(Effort::Find),
         };
+        if effort != Effort::Find && self.state.policy.loops.has(Loop::Heat) {
+            // The price is linear in a function's size, and allocating its registers may not be.
+            let heat = self.state.counters[function].heat;
+            self.jit.patience = Duration::from_nanos(heat.saturating_mul(PATIENCE_NANOS_PER_TICK));
+        }
         let checks_before = self.jit.shape_checks;
         let selected = self.jit.select(evaluation, function, call.args, call.is_caught, effort);
         let check_cost = self.jit.shape_checks - checks_before;
+        self.jit.patience = Duration::MAX;
         budget.charge(check_cost);
         let counters = &mut self.state.counters[function];
         counters.check_cost = check_cost;

@@ -27,6 +27,8 @@ use super::edit::{Cloner, Definitions, block_like, block_size, split_edge};
 use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer, is_cold};
 
 const MAX_SIZE: usize = 250;
+/// Of all blocks of a loop together. Following them takes the cube of their number.
+const MAX_PARAMETERS: usize = 400;
 /// A loop is copied if that removes a check for every so many of its instructions.
 const SIZE_PER_CHECK: usize = 24;
 
@@ -37,6 +39,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         !the_loop.has_inner
             && !is_cold(&function.body, the_loop.header)
             && size(function, the_loop) <= MAX_SIZE
+            && parameters(function, the_loop) <= MAX_PARAMETERS
     });
     if loops.is_empty() {
         return false;
@@ -47,6 +50,9 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let mut aliasing = AliasAnalysis::new(&original, tables, &cfg);
     let (mut cloner, mut changed) = (Cloner::default(), false);
     for the_loop in &loops {
+        if !cloner.can_afford(function, &cfg, &the_loop.blocks) {
+            continue;
+        }
         let (tests, first_values) = block_like(function, the_loop.header);
         let (slow, write) = (function.body.add_block(), function.writer(tests, SiteId::default()));
         let mut hoister = Hoister {
@@ -109,6 +115,10 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     }
     cloner.repair_ssa(function);
     changed
+}
+
+fn parameters(function: &Function, the_loop: &Loop) -> usize {
+    the_loop.blocks.iter().map(|&block| function.body.blocks[block].params.len()).sum()
 }
 
 fn size(function: &Function, the_loop: &Loop) -> usize {
