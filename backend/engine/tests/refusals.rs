@@ -71,9 +71,9 @@ fn with_little_address_space() {
     let mut usual = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the call writes only to the limit that it is given.
     assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut usual) }, 0);
-    // SAFETY: the call only reads the limit that it is given.
     let set = |limit: libc::rlimit| {
-        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &raw const limit) }, 0)
+        // SAFETY: the call only reads the limit that it is given.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &raw const limit) }, 0);
     };
     set(libc::rlimit { rlim_cur: pages * region::page::size() as u64 + (200 << 20), ..usual });
     // An emulator accepts the limit and ignores it.
