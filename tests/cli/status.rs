@@ -1,5 +1,6 @@
 //! The exit status, and what was printed, when the output fails or the process is ended.
 
+use std::sync::Arc;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::ExitStatusExt;
@@ -80,6 +81,8 @@ fn a_signal_loses_nothing_that_was_printed() {
     folder.write("main.ribo", r#"fn main() { print("first"); store("printed", true); loop {} }"#);
     let signals = [("INT", 2), ("TERM", 15), ("HUP", 1)];
     for ((signal, number), tier) in signals.into_iter().zip(TIERS) {
+        // A signal that this process ignores, as under `&` or `nohup`, its children would ignore too.
+        signal_hook::flag::register_conditional_default(number, Arc::new(true.into())).unwrap();
         for subcommand in ["run", "profile"] {
             let mut command = folder.command(&format!("{subcommand} --tier {tier} main.ribo"));
             let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
