@@ -258,11 +258,12 @@ impl<'a> View<'a> {
         record: &Record,
         declared: Option<&'a Product>,
     ) -> impl ExactSizeIterator<Item = Self> + use<'a> {
-        let whole = self.clone();
-        (0..record.fields().len()).map(move |position| {
+        let positions = 0..record.fields().len();
+        let (whole, record) = (Self { value: Value::NULL, ..*self }, record.clone());
+        positions.map(move |position| {
             let field = declared.map(|product| &product.fields[position]);
             let (ty, slot) = field.map_or((ANY, position), |field| (field.ty, field.slot));
-            whole.part(ty, &whole.value.part(slot))
+            whole.part(ty, &record.at(slot))
         })
     }
 
@@ -316,6 +317,7 @@ impl<'a> View<'a> {
         recurse(|| self.part(ty, &value).show())
     }
 
+    #[inline]
     fn part(&self, ty: TyId, value: &Value) -> Self {
         Self {
             ty: self.ty.part(ty),
@@ -374,6 +376,7 @@ fn is_stored_dict(record: &Record) -> bool {
 impl Deref for Name<'_> {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         match self {
             Self::Declared(name) => name,

@@ -3,7 +3,7 @@
 //! A small value can stand for a huge or deep one by sharing its parts. So the copy counts against
 //! the evaluation's memory, and is no deeper than Rust can safely drop.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 
@@ -13,7 +13,9 @@ use ribo_runtime::limits::Reservation;
 use ribo_runtime::{Fault, codes};
 use ribo_stack::recurse;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{self, DeserializeOwned, Deserializer as _, IntoDeserializer, Visitor};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer as _, IntoDeserializer, Visitor,
+};
 use serde::forward_to_deserialize_any;
 
 use super::plain::PLAIN;
@@ -53,10 +55,12 @@ pub struct Context<'a> {
 #[derive(Default)]
 struct Shared {
     copied: RefCell<Reservation>,
+    uncharged: Cell<usize>,
     names: RefCell<Vec<(RustNames, Rc<Names>)>>,
 }
 
 impl<'a> Context<'a> {
+    #[inline]
     pub fn inner(self, view: View<'a>) -> Deserializer<'a> {
         Deserializer { view, context: Self { depth: self.depth + 1, ..self }, whole: None }
     }
@@ -95,7 +99,7 @@ impl<'a> Context<'a> {
             Shown::Pairs(pairs) => {
                 SeqDeserializer::new(pairs.map(|pair| self.list(pair))).deserialize_any(visitor)
             }
-            Shown::Object(entries) => self.visit_entries(&self.collect(entries)?, visitor),
+            Shown::Object(entries) => self.visit_entries(entries, visitor),
             Shown::Variant { name, payload, .. } => {
                 self.charge(name.len())?;
                 MapDeserializer::new([(&*name, self.list(payload))].into_iter())
@@ -107,12 +111,15 @@ impl<'a> Context<'a> {
 
     fn visit_entries<'de, V: Visitor<'de>>(
         self,
-        entries: &[(Name<'a>, View<'a>)],
+        entries: impl ExactSizeIterator<Item = (Name<'a>, View<'a>)>,
         visitor: V,
     ) -> Converted<V::Value> {
-        self.charge(entries.iter().map(|(name, _)| name.len()).sum())?;
-        let entries = entries.iter().map(|(name, part)| (&**name, self.inner(part.clone())));
-        MapDeserializer::new(entries).deserialize_any(visitor)
+        let mut access = Entries { entries, value: None, context: self };
+        let value = visitor.visit_map(&mut access)?;
+        match access.entries.len() {
+            0 => Ok(value),
+            _ => Err(ConvertError::new("the object has more keys than the Rust type takes")),
+        }
     }
 
     /// Gives each entry to the field that it matches, by the rule for data that comes in. So
@@ -128,7 +135,7 @@ impl<'a> Context<'a> {
         let keys = || entries.iter().map(|(key, _)| &**key);
         let has_all = || fields.iter().all(|field| keys().any(|key| key == *field));
         if keys().eq(fields.iter().copied()) || entries.len() <= FEW && has_all() {
-            return self.visit_entries(&entries, visitor);
+            return self.visit_entries(entries.into_iter(), visitor);
         }
         let names = self.names(fields);
         let (mut matcher, mut chosen) = (Matcher::new(&names), vec![None; fields.len()]);
@@ -139,7 +146,7 @@ impl<'a> Context<'a> {
             matcher.check(position, "key")?;
             index.inspect(|&index| entries[index].0 = Name::Declared(fields[position]));
         }
-        self.visit_entries(&entries, visitor).map_err(|error| {
+        self.visit_entries(entries.into_iter(), visitor).map_err(|error| {
             let is_missing = |field| error.to_string() == format!("missing field `{field}`");
             let missing = fields.iter().position(is_missing).filter(|&it| matcher.is_missing(it));
             match missing.and_then(|position| matcher.nearest_unused(position)) {
@@ -163,12 +170,20 @@ impl<'a> Context<'a> {
         if parts.len() > 64 {
             Reservation::new(parts.len() * size_of::<T>())?;
         }
-        Ok(parts.collect())
+        let mut list = Vec::with_capacity(parts.len());
+        list.extend(parts);
+        Ok(list)
     }
 
+    /// The limit is asked for a batch at a time, which a small value never fills.
     #[inline]
     fn charge(self, bytes: usize) -> Converted<()> {
-        Ok(self.shared.copied.borrow_mut().grow(bytes)?)
+        const BATCH: usize = 1024;
+        self.shared.uncharged.update(|uncharged| uncharged + bytes);
+        if self.shared.uncharged.get() >= BATCH {
+            self.shared.copied.borrow_mut().grow(self.shared.uncharged.take())?;
+        }
+        Ok(())
     }
 }
 
@@ -282,6 +297,34 @@ impl IntoDeserializer<'_, ConvertError> for Deserializer<'_> {
 
     fn into_deserializer(self) -> Self {
         self
+    }
+}
+
+/// Hands an object's entries to a visitor, one at a time.
+struct Entries<'a, I> {
+    entries: I,
+    value: Option<View<'a>>,
+    context: Context<'a>,
+}
+
+impl<'de, 'a, I> de::MapAccess<'de> for Entries<'a, I>
+where
+    I: Iterator<Item = (Name<'a>, View<'a>)>,
+{
+    type Error = ConvertError;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Converted<Option<S::Value>> {
+        let Some((name, value)) = self.entries.next() else { return Ok(None) };
+        self.value = Some(value);
+        self.context.charge(name.len())?;
+        seed.deserialize((*name).into_deserializer()).map(Some)
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Converted<S::Value> {
+        let value = self.value.take().ok_or_else(|| ConvertError::new("a value has no key"))?;
+        seed.deserialize(self.context.inner(value))
     }
 }
 

@@ -33,13 +33,12 @@ impl Ty<'_> {
     /// For an input that tells `Some(x)` from `x`. `read` gives the `x`.
     #[inline]
     pub fn some(self, read: impl FnOnce(Self) -> Converted) -> Converted {
-        // Only around a null does a `Some` say anything that its content does not.
         let inner = if let TyKind::Option(it) = self.kind { self.part(it.inner) } else { self };
-        let value = read(if inner.takes_null() { inner } else { self })?;
+        let content = read(inner)?;
         match self.kind {
-            TyKind::Option(optional) if inner.takes_null() => Ok(optional.some(value)?),
-            TyKind::Untyped => Ok(untyped::some(value)?),
-            _ => Ok(value),
+            TyKind::Option(optional) => Ok(optional.some(content)?),
+            TyKind::Untyped => Ok(untyped::some(content)?),
+            _ => Ok(content),
         }
     }
 

@@ -204,9 +204,9 @@ impl Product {
 }
 
 impl Optional {
-    #[inline(never)]
+    #[inline]
     fn wrap(&self, core: Value) -> Result<Value> {
-        (0..self.core.1).try_fold(core, |value, _| self.some(value))
+        (1..self.core.1).try_fold(self.some(core)?, |value, _| self.some(value))
     }
 
     #[inline]
@@ -214,7 +214,7 @@ impl Optional {
         Record::new(self.none, &mut []).map(Value::from)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn some(&self, value: Value) -> Result<Value> {
         Record::new(self.some, &mut [value]).map(Value::from)
     }

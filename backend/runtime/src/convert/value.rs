@@ -4,6 +4,7 @@
 //! [untyped](super::untyped). A part that is shared is converted once, and stays shared. All else is
 //! built anew, so the memory limit bounds the work.
 
+use std::collections::hash_map::Entry;
 use std::ptr;
 
 use foldhash::HashMap;
@@ -94,10 +95,10 @@ impl<'a> ValueReader<'a> {
         if let Some((hash, follow)) =
             value.as_bytes().and_then(Hash::from_bytes).zip(self.follow.as_mut())
         {
-            if !self.loaded.contains_key(&hash) {
-                self.loaded.insert(hash, load_entity(&follow(hash)?)?.forced()?);
-            }
-            return Ok(self.loaded.get(&hash).cloned());
+            return Ok(Some(match self.loaded.entry(hash) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => new.insert(load_entity(&follow(hash)?)?.forced()?).clone(),
+            }));
         }
         Ok(value.as_record().and_then(|record| match &record.class().family {
             Family::Opaque { type_name } if &**type_name == PRIMITIVE => Some(record.at(0).owned()),
@@ -176,9 +177,11 @@ impl<'a> ValueReader<'a> {
 
     fn some(&mut self, content: &Value, ty: Ty<'_>) -> Converted {
         match ty.kind {
-            // The content of a program's own value is of exactly the inner type.
-            TyKind::Option(optional) if content.kind() != Kind::Null => {
-                Ok(optional.some(self.read(content, ty.part(optional.inner))?)?)
+            // A `Some(None)` for a type with one level of options is `None`, as it is in JSON.
+            TyKind::Option(it)
+                if content.kind() == Kind::Null && !ty.part(it.inner).takes_null() =>
+            {
+                ty.null()
             }
             _ => ty.some(|ty| self.read(content, ty)),
         }
