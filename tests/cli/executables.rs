@@ -34,7 +34,9 @@ fn it_needs_nothing_else_and_leaves_nothing_behind() {
     for word in ["--help", "run", "--", "--stats"] {
         assert_eq!(natively(&folder, "app", &format!("{word} -5")), format!("{word} -20"));
     }
-    let bare = Command::new(folder.path("app")).args(["a", "0"]).env_clear().output().unwrap();
+    let for_an_emulator = std::env::vars_os().filter(|(name, _)| name == "QEMU_LD_PREFIX");
+    let mut bare = Command::new(folder.path("app"));
+    let bare = bare.args(["a", "0"]).env_clear().envs(for_an_emulator).output().unwrap();
     let failure = text(&bare.stderr);
     assert_eq!(bare.status.code(), Some(1));
     assert!(failure.contains("main.ribo:2:") && failure.contains("${100 / n}"), "{failure}");

@@ -13,7 +13,7 @@ fn total(values: [Int]) -> Int {
 }
 pub fn pick(n: Int, x: Float) -> Float {
     match n {
-        0 => x * 4.5,
+        0 => x * 4.7,
         1 => x.sin(),
         2 => x / 3.25,
         3 => x.cos(),
@@ -69,7 +69,7 @@ fn jumps_tables_and_constants_have_labels() {
         BTreeSet::from_iter(words.filter(|word| word.starts_with(".L")))
     };
     assert_eq!(labels(|line| line.starts_with(".L")), labels(|line| line.starts_with(' ')));
-    for expected in [".case ", ".quad   0x4012000000000000  ; 4.5", "<helper math(sin)>", "    ret"]
+    for expected in [".case ", ".quad   0x4012cccccccccccd  ; 4.7", "<helper math(sin)>", "    ret"]
     {
         assert!(listing.contains(expected), "{expected} in {listing}");
     }

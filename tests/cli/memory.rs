@@ -29,10 +29,6 @@ fn memory_that_the_system_refuses_ends_the_run_cleanly() {
         command.arg(format!("ulimit -v 250000; exec \"$0\" {line}"));
         command.arg(env!("CARGO_BIN_EXE_ribo")).output().unwrap()
     };
-    // An emulator cannot even start in so little.
-    if !limited("--version").status.success() {
-        return;
-    }
     for kind in ["small", "medium", "large", "dict", "stored", "stored-text"] {
         let output = limited(&format!("run main.ribo {kind}"));
         let message = text(&output.stderr);
