@@ -142,7 +142,7 @@ fn a_dict_counts_without_building_options() {
 }
 
 #[test]
-fn every_primitive_reaches_its_handler() {
+fn primitives_reach_their_handlers() {
     use Primitive::*;
     let texts = |parts: &[&str]| Data::array(parts.iter().copied());
     let cases: Vec<(Primitive, Vec<Data>, Data)> = vec![

@@ -8,6 +8,7 @@ mod harness;
 mod in_place;
 mod matching;
 mod operators;
+mod passes;
 mod pipelines;
 mod programs;
 mod refusals;

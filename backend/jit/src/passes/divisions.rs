@@ -1,5 +1,9 @@
 //! Strength reduction for `ranges`: division by a constant, as a multiplication and shifts.
 //!
+//! ```text
+//! q = n / 10      =>      q = high_half(n * M) >> s      where M is about 2^(64 + s) / 10
+//! ```
+//!
 //! The method is that of "Division by Invariant Integers using Multiplication" (Granlund and
 //! Montgomery). A dividend that is known not to be negative needs no correction for its sign.
 
