@@ -75,7 +75,9 @@ fn read(reading: &Reading<'_>, ty: Ty<'_>, format: InputFormat, text: &str) -> C
         (Json, _) if text.trim().is_empty() => Err(ConvertError::new("the file is empty")),
         (Json, _) => json::read(reading, ty, text),
         (_, TyKind::Text) | (InputFormat::Text, TyKind::Any) => whole(ty, text),
-        (JsonLines, TyKind::Array(_) | TyKind::Any) => json::read_lines(reading, ty, text),
+        (JsonLines, TyKind::Array(_) | TyKind::Any | TyKind::Json(_)) => {
+            json::read_lines(reading, ty, text)
+        }
         (Table(separator), _) => csv::read(reading, ty, text, separator),
         (InputFormat::Text, _) if is_lines(ty.required()) => lines(ty, text),
         (InputFormat::Text | JsonLines, _) => json::word_or_value(ty, text),

@@ -12,11 +12,14 @@
 //! # Adding a format
 //!
 //! - To read it, write a module beside `json` and `csv`, and give it a variant of `InputFormat` in
-//!   `input.rs`. A format that has a serde library needs little more than `json/seed.rs`.
-//! - To write it, give it a variant of [`Format`] in `output.rs`. A `View` implements `Serialize`.
+//!   `input.rs`, where `InputFormat::of` matches its file extension.
+//! - To write it, give it a variant of [`Format`] in `output.rs`, and of `Format` in `cli/options.rs`.
+//!   A `View` implements `Serialize`.
+//! - Describe it in `docs/data.md`, and under `--output` in `docs/command.md`.
 //! - Add it to the readers in `tests/embedding/conversion.rs` of the root package, which runs one
 //!   table of cases through all of them.
 
+mod codec;
 mod csv;
 mod encoding;
 mod error;
@@ -29,6 +32,7 @@ mod serialize;
 mod source;
 mod view;
 
+pub use codec::JSON;
 pub use encoding::Encoding;
 pub use error::Error;
 pub use input::{read_argument, read_file};

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io::{self, Write};
 
 use ribo_runtime::Fault;
+use ribo_runtime::limits::Reservation;
 
 use crate::Error;
 use crate::view::View;
@@ -23,4 +24,24 @@ pub(crate) fn serialize(
         Some(fault) => fault.into(),
         None => error.downcast::<Fault>().map_or_else(Error::Output, Error::from),
     })
+}
+
+/// Holds a value's JSON, of which all but the start counts against the memory limit.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    pub bytes: Vec<u8>,
+    reservation: Reservation,
+}
+
+impl Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.bytes.len() + bytes.len() > 1 << 20 {
+            self.reservation.grow(bytes.len()).map_err(io::Error::other)?;
+        }
+        self.bytes.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

@@ -27,7 +27,14 @@ fn write(view: &View<'_>, out: &mut String) -> Result<()> {
     if let Some(content) = view.inside_some()? {
         return listing("Some(", [content], ")", out, part);
     }
+    if let TyKind::Json(_) = view.ty().kind {
+        return (crate::JSON.write)(view.value(), view.ty()).map(|json| *out += &json);
+    }
     _ = match (view.show()?, view.ty().kind) {
+        (Shown::Decimal(digits), _) => out.write_str(&digits),
+        (Shown::String(value), TyKind::Scalar(_)) => {
+            out.write_str(value.as_text().map_or("", |it| it))
+        }
         (Shown::Null, TyKind::Option(_)) => write!(out, "None"),
         (Shown::Null, _) => write!(out, "()"),
         (Shown::Bool(value), _) => write!(out, "{value}"),
@@ -50,7 +57,7 @@ fn write(view: &View<'_>, out: &mut String) -> Result<()> {
                 part(key, out).map(|()| *out += ": ").and_then(|()| part(value, out))
             });
         }
-        (Shown::Object(mut entries), TyKind::Enum(_)) => {
+        (Shown::Object(mut entries), TyKind::Enum(_)) if view.ty().tag_key().is_none() => {
             return entries.try_for_each(|(name, payload)| record(&name, &payload, out));
         }
         (Shown::Object(_), TyKind::Struct(product)) => {

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
 use ribo_runtime::convert::{
-    Entries, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, has_names,
+    Entries, JSON, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, fits_json, has_names,
 };
 use ribo_runtime::value::{Array, DICT_TYPE, Dict, Family, Kind, Record, Text, Value};
-use ribo_runtime::{Fault, Result, codes, limits};
+use ribo_runtime::{Fault, Result, Scalar, codes, limits};
 use ribo_stack::recurse;
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
 
 use crate::{MAX_DEPTH, too_deep};
 
@@ -32,8 +33,19 @@ pub struct View<'a> {
     is_canonical: bool,
     /// Whether only the named fields of a variant are meant, since its name has been shown.
     is_payload: bool,
+    decimals: Decimals,
     /// Serde's errors carry only text, so a fault is also left here.
     fault: Option<&'a Cell<Option<Fault>>>,
+}
+
+/// What a decimal is to a serializer.
+#[derive(Clone, Copy)]
+pub(crate) enum Decimals {
+    /// A number with all of its digits, which only serde_json can be given.
+    Exact,
+    Text,
+    /// A number if a `Json` holds that exactly, and else a text.
+    Either,
 }
 
 type Find<'a> = dyn Fn(Hash) -> Result<Option<Entity>> + 'a;
@@ -45,6 +57,7 @@ pub(crate) enum Shown<'a> {
     Int(i64),
     UInt(u64),
     Float(f64),
+    Decimal(String),
     /// A text or a byte string.
     String(Value),
     List(Parts<'a, View<'a>>),
@@ -79,6 +92,7 @@ impl<'a> View<'a> {
             find: None,
             is_canonical: false,
             is_payload: false,
+            decimals: Decimals::Exact,
             fault: None,
         }
     }
@@ -90,12 +104,20 @@ impl<'a> View<'a> {
 
     /// Puts keys in the order of canonical CBOR.
     pub fn canonical(self) -> Self {
-        Self { is_canonical: true, ..self }
+        Self { is_canonical: true, decimals: Decimals::Text, ..self }
+    }
+
+    pub(crate) fn with_decimals(self, decimals: Decimals) -> Self {
+        Self { decimals, ..self }
     }
 
     /// Keeps in `fault` why serializing failed, unless it was the serializer that failed.
     pub fn reporting_to(self, fault: &'a Cell<Option<Fault>>) -> Self {
         Self { fault: Some(fault), ..self }
+    }
+
+    pub(crate) fn value(&self) -> &Value {
+        &self.value
     }
 
     pub(crate) fn ty(&self) -> Ty<'a> {
@@ -201,13 +223,22 @@ impl<'a> View<'a> {
                 ));
             }
         };
+        if let Some(scalar) = Scalar::of(record) {
+            return Ok(match scalar {
+                Scalar::Decimal(_) => Shown::Decimal(scalar.spelling()?),
+                _ => Shown::String(self.ty.heap().text(&scalar.spelling()?)?),
+            });
+        }
         let declared = match self.ty.kind {
             TyKind::Struct(product) | TyKind::Tuple(product) => Some(product),
-            TyKind::Enum(_) => tag.as_ref().and_then(|tag| Some(self.ty.find_variant(tag)?.0)),
+            TyKind::Enum(_) => tag.as_ref().and_then(|tag| Some(self.ty.own_variant(tag)?.0)),
             _ => None,
         };
         let declared = declared.filter(|product| product.class == record.class_id());
         let parts = || self.parts(record, declared);
+        let name = |tag: &Arc<str>| {
+            declared.map_or_else(|| Name::OfClass(tag.clone()), |it| Name::Declared(&it.name))
+        };
         Ok(match (type_name, tag, declared) {
             (DICT_TYPE, None, _) if record.is_dict() || is_stored_dict(record) => {
                 let dict = Dict::try_from(self.value.clone())?;
@@ -222,15 +253,28 @@ impl<'a> View<'a> {
                 Some(value) => self.show_instead(self.inner_type(), value)?,
                 None => Shown::Null,
             },
+            (JSON, Some(_), _) => {
+                field("0").map_or(Ok(Shown::Null), |it| self.show_instead(ANY, it))?
+            }
+            (_, Some(_), Some(variant)) if let Some(key) = self.ty.tag_key() => {
+                let tag =
+                    (Name::Declared(key), self.part(ANY, &self.ty.heap().text(&variant.name)?));
+                let fields =
+                    variant.fields.iter().map(|field| Name::Declared(&field.name)).zip(parts());
+                let entries = Vec::from_iter([tag].into_iter().chain(fields));
+                if self.is_canonical {
+                    self.object(entries)
+                } else {
+                    Shown::Object(Box::new(entries.into_iter()))
+                }
+            }
             (_, Some(tag), _) if type_name != PRIMITIVE && has_names(class) && !self.is_payload => {
                 let payload = Self { is_payload: true, ..self.clone() };
-                self.object(vec![(Name::OfClass(tag.clone()), payload)])
+                self.object(vec![(name(tag), payload)])
             }
-            (_, Some(tag), _) if type_name != PRIMITIVE && !self.is_payload => Shown::Variant {
-                name: Name::OfClass(tag.clone()),
-                payload: parts().collect(),
-                field_names: None,
-            },
+            (_, Some(tag), _) if type_name != PRIMITIVE && !self.is_payload => {
+                Shown::Variant { name: name(tag), payload: parts().collect(), field_names: None }
+            }
             (TUPLE, ..) => Shown::List(Box::new(parts())),
             (.., Some(product)) if !self.is_canonical => {
                 let names = product.fields.iter().map(|field| Name::Declared(&field.name));
@@ -344,6 +388,16 @@ impl Serialize for View<'_> {
             Shown::Float(number) => {
                 serializer.serialize_f64(if number.is_nan() { f64::NAN } else { number })
             }
+            Shown::Decimal(digits) => match self.decimals {
+                Decimals::Exact => {
+                    RawValue::from_string(digits).map_err(ser::Error::custom)?.serialize(serializer)
+                }
+                Decimals::Either if fits_json(&digits) => match digits.parse() {
+                    Ok(whole) => serializer.serialize_i128(whole),
+                    Err(_) => serializer.serialize_f64(digits.parse().map_err(ser::Error::custom)?),
+                },
+                Decimals::Text | Decimals::Either => serializer.serialize_str(&digits),
+            },
             Shown::String(value) => match (value.as_text(), value.as_bytes().unwrap_or_default()) {
                 (Some(text), _) => serializer.serialize_str(text),
                 (None, bytes) if serializer.is_human_readable() => {

@@ -11,7 +11,9 @@
 //! | `ribo-runtime` | The checks of its arguments, and an entry point that native code calls. |
 //! | `ribo-jit` | The shape of its result, and the call of that entry point. |
 
+pub mod decimal;
 mod operations;
+pub mod pattern;
 pub mod types;
 
 use serde::{Deserialize, Serialize};

@@ -165,6 +165,114 @@ macro_rules! for_each_operation {
                 DictKeys = pub fn keys(dict: Dict<K, V>) -> [K] => dict.keys()?;
                 DictValues = pub fn values(dict: Dict<K, V>) -> [V] => dict.values()?;
             }
+            // A decimal is two words, and `word` says which of the result's is wanted: 0 or 1.
+            "ribo/decimal" {
+                DecimalAdd = fn add(left_low: Int, left_high: Int, right_low: Int, right_high: Int, word: Int)
+                    -> Int where Fallible
+                    => decimals::apply('+', [left_low, left_high, right_low, right_high], word)?;
+                DecimalSub = fn sub(left_low: Int, left_high: Int, right_low: Int, right_high: Int, word: Int)
+                    -> Int where Fallible
+                    => decimals::apply('-', [left_low, left_high, right_low, right_high], word)?;
+                DecimalMul = fn mul(left_low: Int, left_high: Int, right_low: Int, right_high: Int, word: Int)
+                    -> Int where Fallible
+                    => decimals::apply('*', [left_low, left_high, right_low, right_high], word)?;
+                DecimalDiv = fn div(left_low: Int, left_high: Int, right_low: Int, right_high: Int, word: Int)
+                    -> Int where Fallible
+                    => decimals::apply('/', [left_low, left_high, right_low, right_high], word)?;
+                DecimalRem = fn rem(left_low: Int, left_high: Int, right_low: Int, right_high: Int, word: Int)
+                    -> Int where Fallible
+                    => decimals::apply('%', [left_low, left_high, right_low, right_high], word)?;
+                /// Gives -1, 0 or 1.
+                DecimalCompare = fn compare(left_low: Int, left_high: Int, right_low: Int, right_high: Int) -> Int
+                    => from_words(left_low, left_high).cmp(&from_words(right_low, right_high)) as i64;
+                DecimalRound = fn round(low: Int, high: Int, places: Int, word: Int) -> Int where Fallible
+                    => decimals::round(from_words(low, high), places, false, word)?;
+                DecimalRoundEven = fn round_even(low: Int, high: Int, places: Int, word: Int)
+                    -> Int where Fallible => decimals::round(from_words(low, high), places, true, word)?;
+                DecimalFromFloat = fn from_float(number: Float, word: Int) -> Int where Fallible
+                    => decimals::from_float(number, word)?;
+                DecimalToFloat = fn to_float(low: Int, high: Int) -> Float
+                    => decimals::to_float(from_words(low, high));
+                DecimalToInt = fn to_int(low: Int, high: Int) -> Int where Fallible
+                    => decimals::to_integer(from_words(low, high), "an `Int`")?;
+                DecimalToUInt = fn to_uint(low: Int, high: Int) -> UInt where Fallible
+                    => decimals::to_integer(from_words(low, high), "a `UInt`")?;
+                /// Both words, or none.
+                DecimalParse = fn parse(text: Text) -> [Int] => decimals::parse(text)?;
+                DecimalFormat = fn format(low: Int, high: Int, spec: Text) -> Text
+                    => format::decimal(from_words(low, high), spec)?;
+            }
+            // A date is its digits as one number, such as 20260131.
+            "ribo/date" {
+                DateNew = fn new(year: Int, month: Int, day: Int) -> Int where Fallible
+                    => dates::packed(calendar::date(year, month, day)?)?;
+                DateWeekday = fn weekday(ymd: Int) -> Int where Fallible
+                    => calendar::unpack(ymd)?.weekday().to_monday_one_offset().into();
+                DateAddDays = fn add_days(ymd: Int, days: Int) -> Int where Fallible
+                    => dates::add(ymd, jiff::Span::new().try_days(days))?;
+                DateAddMonths = fn add_months(ymd: Int, months: Int) -> Int where Fallible
+                    => dates::add(ymd, jiff::Span::new().try_months(months))?;
+                DateDaysBetween = fn days_between(from: Int, to: Int) -> Int where Fallible
+                    => dates::days_between(from, to)?;
+                /// The seconds since 1970 at which the day starts.
+                DateStart = fn start(ymd: Int, zone: Text) -> Int where Fallible => dates::start(ymd, zone)?;
+                DateShow = fn show(ymd: Int) -> Text where Fallible
+                    => value::Text::new(&calendar::unpack(ymd)?.to_string())?;
+                DateFormat = fn format(ymd: Int, format: Text) -> Text where Fallible
+                    => dates::format(calendar::unpack(ymd)?.into(), format)?;
+                /// Gives -1 for none, as does the next.
+                DateParse = fn parse(text: Text) -> Int => dates::parsed_date(calendar::parse_date(text))?;
+                DateParseAs = fn parse_as(text: Text, format: Text) -> Int
+                    => dates::parsed_date(calendar::parse_date_as(text, format))?;
+            }
+            "ribo/time" {
+                /// The zone's offset from UTC then, in seconds.
+                TimeOffset = fn offset(seconds: Int, zone: Text) -> Int where Fallible
+                    => dates::offset(seconds, zone)?;
+                /// The zone that always has this offset.
+                TimeZone = fn zone(offset: Int) -> Text where Fallible => dates::zone_name(offset)?;
+                TimeDate = fn date(seconds: Int, zone: Text) -> Int where Fallible
+                    => dates::packed(calendar::zoned(seconds, 0, zone)?.date())?;
+                TimeShow = fn show(seconds: Int, nanos: Int, zone: Text) -> Text where Fallible
+                    => value::Text::new(&calendar::show_time(seconds, nanos, zone)?)?;
+                TimeFormat = fn format(seconds: Int, nanos: Int, zone: Text, format: Text) -> Text where Fallible
+                    => dates::format((&calendar::zoned(seconds, nanos, zone)?).into(), format)?;
+                /// The seconds, the nanoseconds and the offset, or nothing; as does the next.
+                TimeParse = fn parse(text: Text) -> [Int] => dates::parsed_time(calendar::parse_time(text))?;
+                TimeParseAs = fn parse_as(text: Text, format: Text) -> [Int]
+                    => dates::parsed_time(calendar::parse_time_as(text, format))?;
+            }
+            "ribo/regex" {
+                /// Gives the pattern back, if it is one.
+                RegexCheck = fn check(pattern: Text) -> Text where Fallible
+                    => patterns::with(pattern, |_| Ok(pattern.clone()))?;
+                RegexIsMatch = fn is_match(pattern: Text, text: Text) -> Bool where Fallible
+                    => patterns::with(pattern, |matcher| matcher.is_match(text))?;
+                RegexFind = fn find(pattern: Text, text: Text) -> Option<Text> where Fallible
+                    => regex::find(pattern, text)?;
+                RegexFindAll = fn find_all(pattern: Text, text: Text) -> [Text] where Fallible
+                    => regex::find_all(pattern, text)?;
+                /// Empty if there is no match.
+                RegexCaptures = fn captures(pattern: Text, text: Text) -> [Text] where Fallible
+                    => regex::captures(pattern, text)?;
+                RegexReplace = fn replace(pattern: Text, text: Text, with: Text) -> Text where Fallible
+                    => regex::replace(pattern, text, with)?;
+                RegexSplit = fn split(pattern: Text, text: Text) -> [Text] where Fallible
+                    => regex::split(pattern, text)?;
+            }
+            // A descriptor is a signature whose result is `(Result<T, Text>, Json)`.
+            "ribo/json" {
+                /// Gives a `Result<T, Text>`, as does the next.
+                JsonParse = fn parse(&mut evaluation, text: Text, descriptor: Any) -> Any where Fallible
+                    => json::parse(evaluation, text, descriptor)?;
+                JsonDecode = fn decode(&mut evaluation, value: Any, descriptor: Any) -> Any where Fallible
+                    => json::decode(evaluation, value, descriptor)?;
+                /// The `Json` of a `T`.
+                JsonEncode = fn encode(&mut evaluation, value: Any, descriptor: Any) -> Any where Fallible
+                    => json::encode(evaluation, value, descriptor)?;
+                JsonWrite = fn write(&mut evaluation, value: Any) -> Text where Fallible
+                    => json::write(evaluation, value)?;
+            }
             "ribo/data" {
                 /// Gives a value from outside the program the type that the descriptor names.
                 DataCheck = fn check(&mut evaluation, value: Any, descriptor: Any, subject: Text)

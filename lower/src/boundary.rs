@@ -35,8 +35,16 @@ impl From<&Signature> for Boundary {
         Boundary {
             signature: Arc::new(ty.clone()),
             descriptor: Expr::literal(descriptor),
-            needs_export: declared.chain([&ty.result]).any(needs_export),
+            needs_export: declared.chain([&ty.result]).any(needs_export)
+                || ty.definitions.values().any(|it| it.tag.is_some() || !it.outer_names.is_empty()),
         }
+    }
+}
+
+impl Boundary {
+    /// The literal from which an operation of the library learns the type.
+    pub fn descriptor(&self) -> Expr {
+        self.descriptor.clone()
     }
 }
 
@@ -62,7 +70,7 @@ impl Module {
 
 impl Expr {
     /// This value of the type `ty`, for a reader that does not know the type: an unsigned integer
-    /// no longer passes for a negative one, and a set becomes an array.
+    /// no longer passes for a negative one, a set becomes an array, and fields get their outer names.
     pub fn exported(self, ty: impl Into<Boundary>) -> Expr {
         let Boundary { descriptor, needs_export, .. } = ty.into();
         if needs_export { convert("export", self, descriptor, "the value") } else { self }

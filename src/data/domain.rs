@@ -26,6 +26,8 @@ fn values(kind: &TyKind) -> Values {
         TyKind::Tuple(product) | TyKind::Struct(product) | TyKind::Payload(product) => {
             Values::Records(vec![record(product)])
         }
+        TyKind::Scalar(scalar) => Values::Records(vec![record(&scalar.product)]),
+        TyKind::Json(json) => Values::Records(json.variants.iter().map(record).collect()),
         TyKind::Enum(variants) => Values::Records(variants.iter().map(record).collect()),
         TyKind::Option(optional) => {
             Values::Records(vec![(optional.none, vec![]), (optional.some, vec![optional.inner])])

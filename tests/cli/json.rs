@@ -116,6 +116,10 @@ fn an_optional_field_that_no_row_has_is_a_warning_if_a_key_is_left_over() {
     }
     folder.write("a.jsonl", format!("{misspelt}\n{SECOND}")).ok("run main.ribo @a.jsonl");
     folder.write("a.jsonl", SECOND.replace(r#""coupon":"é","#, "")).ok("run main.ribo @a.jsonl");
+
+    let folder = Folder::with_main("struct R { mass_g: Option<Int> }\nfn main(r: R) -> R { r }");
+    let output = folder.write("a.json", r#"{"mas_g":2}"#).output("run main.ribo @a.json");
+    assert!(crate::folder::text(&output.stderr).contains("the nearest key is `mas_g`"));
 }
 
 #[test]
@@ -134,7 +138,7 @@ fn deep_values_are_read_and_written_or_refused() {
             "{message}"
         );
     }
-    folder.write("ignored.json", format!(r#"{{"other":{}}}"#, list(300_000)));
+    folder.write("ignored.json", format!(r#"{{"next":null,"other":{}}}"#, list(300_000)));
     assert_eq!(folder.ok("run main.ribo @ignored.json 0"), list(1));
 }
 

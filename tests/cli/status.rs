@@ -1,10 +1,10 @@
 //! The exit status, and what was printed, when the output fails or the process is ended.
 
-use std::sync::Arc;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use crate::folder::{Folder, TIERS, text};
 

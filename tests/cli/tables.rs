@@ -254,3 +254,47 @@ fn bad_tables_are_refused_with_the_row_as_a_spreadsheet_counts() {
     });
     insta::assert_snapshot!(shown.join("\n"));
 }
+
+#[test]
+fn dates_times_and_decimals_are_read_as_people_save_them() {
+    let folder = Folder::with_main(
+        r#"struct Row { day: Date as "Day (local)", at: Option<Time>, net: Decimal }
+        fn main(rows: [Row]) -> [Row] { rows }"#,
+    );
+    let run = |rows: &str, options| {
+        folder.write("a.csv", format!("Day (local);at;net\n{rows}"));
+        format!("run main.ribo @a.csv {options}")
+    };
+    let clean = "Day (local),at,net\n2026-01-06,2026-01-06T21:30:00Z,1234.50\n2026-01-31,,-0.10";
+    for rows in [
+        "2026-01-06;2026-01-06 21:30:00;1234.50\n2026-01-31 00:00:00;;-0.10",
+        "06.01.2026;6.1.2026 21:30;1.234,50\n31.01.2026;N/A;-0,10",
+        "06/01/2026;Jan 6, 2026 9:30 PM;1,234.50\n31/01/2026;;-.10",
+        "1/6/2026;2026/01/06 21:30 UTC;1 234,50\n1/31/2026;;−0,10",
+        "Jan 6, 2026;2026-01-06T21:30:00Z;1234.50\n31 January 2026;;-0.10",
+    ] {
+        assert_eq!(folder.ok(&run(rows, "--output csv")), clean, "{rows}");
+    }
+    folder.write("clean.csv", clean);
+    let json = r#"[{"Day (local)":"2026-01-06","at":"2026-01-06T21:30:00Z","net":1234.50},{"Day (local)":"2026-01-31","at":null,"net":-0.10}]"#;
+    assert_eq!(folder.ok("run main.ribo @clean.csv"), json);
+    folder.write("main.rir", folder.ok("inspect main.ribo"));
+    assert_eq!(folder.ok(&format!("run main.rir '{json}'")), json);
+    for (rows, cause) in [
+        (
+            "06/01/2026;13/01/2026 10:00;1\n07/01/2026;;1",
+            "does not settle whether the day or the month comes first",
+        ),
+        ("2026-01-06;;1.23457E+11", "1.23457E+11"),
+        (
+            "13/01/2026;;1\n01/13/2026;;1",
+            "has dates with the day first, and others with the month first",
+        ),
+        ("06/01/26;;1", "expected a Date such as 2026-01-31, found `06/01/26`"),
+        ("30.02.2026;;1", "found `30.02.2026`"),
+        ("2026-01-06 10:00;;1", "found `2026-01-06 10:00`"),
+    ] {
+        let refusal = folder.refused(&run(rows, ""));
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}

@@ -7,6 +7,7 @@ mod conversion;
 mod data_limits;
 mod files;
 mod handlers;
+mod libraries;
 mod memo;
 mod memory;
 mod names;

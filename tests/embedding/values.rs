@@ -64,6 +64,36 @@ fn sets_and_variants_with_named_fields_meet_their_rust_counterparts() {
     assert!(script.call::<Option<i64>>("take", (vec![1],)).is_err());
 }
 
+#[test]
+fn the_librarys_types_and_tagged_enums_cross_as_serde_has_them() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "type", rename_all = "lowercase")]
+    enum Event {
+        Paid { amount: String, on: String, extra: Value },
+        Void,
+    }
+    let script = compile(
+        &ribo::Engine::new().unwrap(),
+        r#"pub enum Event tagged "type" { Paid(amount: Decimal, day: Date as "on", extra: Json) as "paid", Void as "void" }
+        pub fn later(events: [Event]) -> [Event] {
+            events.map(|event| match event {
+                Paid(amount:, day:, extra:) => Paid(amount: amount * 2, day: day.add_days(1), extra:),
+                Void => Void,
+            })
+        }
+        pub fn half(amount: Decimal) -> Decimal { amount / 2 }"#,
+    );
+    let paid = |amount: &str, on: &str| Event::Paid {
+        amount: amount.into(),
+        on: on.into(),
+        extra: json!([null, {"a": 1.5}]),
+    };
+    let later: Vec<Event> =
+        script.call("later", (vec![paid("1.50", "2026-01-31"), Event::Void],)).unwrap();
+    assert_eq!(later, [paid("3.00", "2026-02-01"), Event::Void]);
+    assert_eq!(script.call::<f64>("half", 0.3).unwrap(), 0.15);
+}
+
 fn shop() -> Shop {
     let sized = Item::Sized { width: u64::MAX - 1, depth: -0.5 };
     let bundle = Item::Bundle(vec![Item::Gift, sized.clone()], Tag { text: "é\n".into() });

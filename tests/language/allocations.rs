@@ -59,6 +59,22 @@ fn inout_patterns_sets_and_heaps_copy_nothing() {
     }
 }
 
+#[cfg(feature = "jit")]
+#[test]
+fn native_decimal_arithmetic_and_date_comparisons_allocate_nothing() {
+    let source = "fn main() {
+        let days = range(9).map(|i| date(2026, 1, 1 + i));
+        var total: Decimal = 0;
+        print(days.len());
+        for i in 0..100_000 {
+            let share = (i as Decimal * 0.19 / 7).round(2) % 100;
+            if days[i % 9] < days[4] && share != total { total += share; } else { total -= 0.01; }
+        }
+        print(total);
+    }";
+    assert_eq!(arrays_allocated(source, Tier::Native, Limits::default())[1], 0);
+}
+
 #[test]
 fn a_loop_moves_the_elements_out_of_an_array_that_it_uses_up() {
     let source = "fn main() {

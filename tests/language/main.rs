@@ -43,9 +43,9 @@ macro_rules! programs {
 }
 
 programs! {
-    arrays, assignment, closures, collections, control, dicts, early_release, equality, failures,
-    floats, forms, in_place, in_place_forms, inout, integers, items, methods, numbers, options, order,
-    ordering, overflow, patterns, scanning, showing, sorting, tail_calls, texts, unsigned
+    arrays, assignment, closures, collections, control, dates, decimals, dicts, early_release, equality, failures,
+    floats, forms, in_place, in_place_forms, inout, integers, items, json, methods, numbers, options, order,
+    ordering, overflow, patterns, regexes, scanning, showing, sorting, tail_calls, texts, unsigned
 }
 
 #[test]

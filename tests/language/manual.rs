@@ -26,6 +26,11 @@ fn library() {
 }
 
 #[test]
+fn cookbook() {
+    verify_samples(include_str!("../../docs/cookbook.md"));
+}
+
+#[test]
 fn reference() {
     verify_samples(include_str!("../../docs/language.md"));
 }

@@ -45,7 +45,8 @@ impl Runner {
         cache: Option<Arc<dyn CodeCache>>,
         tuning: Tuning,
     ) -> Self {
-        let machine = Machine::new(setting, tuning.platform.clone());
+        let machine =
+            Machine::new(setting, tuning.platform.clone()).with_json(crate::HEAP, ribo_data::JSON);
         Self {
             tiers: Tiers::new(tier, cache.clone(), tuning),
             machine,

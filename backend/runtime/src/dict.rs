@@ -2,7 +2,7 @@
 //!
 //! A removed entry keeps its slot until half of the slots are such, which makes removal O(1).
 
-use crate::equality::identical;
+use crate::equality::same_key;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::hashing::{hash, is_word};
 use crate::limits;
@@ -176,7 +176,7 @@ fn probe(table: &[i64], keys: &Array, key: &Value, hash: u32) -> Result<Option<u
         if by_payload {
             Ok(keys.at(slot).bits() == key.bits())
         } else {
-            identical(&keys.at(slot), key)
+            same_key(&keys.at(slot), key)
         }
     };
     let mut bucket = hash as usize & (table.len() - 1);

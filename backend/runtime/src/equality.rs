@@ -1,4 +1,4 @@
-//! The two equalities: `eq`, and having the same materialized bytes.
+//! The two equalities: `eq`, and being the same key of a dict.
 //!
 //! Both walk the values depth first with a stack of their own, and visit a pair of shared objects
 //! once.
@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::fault::{Fault, Result};
 use crate::limits::{self, Reservation, STRIDE};
 use crate::materialize::materialize;
+use crate::scalars::Scalar;
 use crate::value::{Array, Dict, Family, Kind, Record, Value};
 
 /// The IR's `eq`: numbers by value, arrays and maps element by element, entities by their bytes.
@@ -18,9 +19,9 @@ pub fn equal(left: &Value, right: &Value) -> Result<bool> {
     Walk::default().run(left, right, Mode::Equal)
 }
 
-/// Whether two values materialize to the same bytes.
+/// Whether two values materialize to the same bytes, but for what [`Scalar::key`] leaves out.
 #[inline]
-pub fn identical(left: &Value, right: &Value) -> Result<bool> {
+pub fn same_key(left: &Value, right: &Value) -> Result<bool> {
     if left.kind() == right.kind() {
         if left.bits() == right.bits() {
             return Ok(true);
@@ -37,7 +38,7 @@ pub fn identical(left: &Value, right: &Value) -> Result<bool> {
             return Ok(true);
         }
     }
-    Walk::default().run(left, right, Mode::Identical)
+    Walk { are_keys: true, ..Walk::default() }.run(left, right, Mode::Identical)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,6 +61,7 @@ struct Walk {
     /// There may be as many pairs as the product of the two sizes, so they count as memory.
     visited: Option<(Visited, Reservation)>,
     pairs: usize,
+    are_keys: bool,
 }
 
 /// Two compound values that are yet to be compared. Arrays are equal before the element `from`.
@@ -154,6 +156,13 @@ impl Walk {
     /// `None` if only their bytes can tell.
     fn entities(&mut self, left: &Record, right: &Record) -> Result<Option<bool>> {
         limits::work(16 + 4 * left.fields().len())?;
+        if self.are_keys
+            && let Some(key) = Scalar::key(left)
+        {
+            return Ok(Some(
+                left.class_id() == right.class_id() && Scalar::key(right) == Some(key),
+            ));
+        }
         Ok(Some(match (&left.class().family, &right.class().family) {
             (
                 Family::Entity { .. } | Family::Opaque { .. },

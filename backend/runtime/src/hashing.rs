@@ -1,4 +1,4 @@
-//! The hash of a dict's key. Keys that are [identical](crate::equality::identical) hash alike.
+//! The hash of a dict's key. Keys that are [the same](crate::equality::same_key) hash alike.
 
 use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
+use crate::scalars::Scalar;
 use crate::unfold;
 use crate::value::{Dict, Family, Kind, Value};
 
@@ -116,6 +117,10 @@ fn hash_level(
             visit(&dict.values()?.into(), hasher)
         }
         Family::Closure(_) | Family::Error => Ok(()),
+        _ if let Some(words) = Scalar::key(record) => {
+            words.into_iter().for_each(|word| hasher.write_i64(word));
+            Ok(())
+        }
         _ => {
             hasher.write_u32(record.class_id().as_u32());
             record.fields().try_for_each(|field| visit(&field, hasher))

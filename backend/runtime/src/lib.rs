@@ -6,6 +6,7 @@
 
 mod access;
 mod cache;
+pub mod calendar;
 pub mod code;
 pub mod convert;
 mod dict;
@@ -23,7 +24,9 @@ mod load;
 mod machine;
 mod materialize;
 pub mod operation;
+mod patterns;
 pub mod platform;
+mod scalars;
 pub mod ssa;
 mod unfold;
 pub mod value;
@@ -38,4 +41,5 @@ pub use linear_memory::LinearMemory;
 pub use load::STORED_ERROR;
 pub use machine::Machine;
 pub use materialize::{Materialized, Stored, materialize};
+pub use scalars::{Scalar, ScalarKind};
 pub use unfold::unfolded_size;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ribo_ir::Repository;
 
 use crate::code::{Code, Setting};
+use crate::convert::JsonCodec;
 use crate::evaluation::{Evaluation, Host};
 use crate::fault::Result;
 use crate::limits::{Limits, Meter};
@@ -16,11 +17,18 @@ pub struct Machine {
     code: Code,
     heap: Heap,
     platform: Arc<dyn Platform>,
+    json: Option<JsonCodec>,
 }
 
 impl Machine {
     pub fn new(setting: Setting, platform: Arc<dyn Platform>) -> Self {
-        Self { code: Code::new(setting), heap: Heap::new(), platform }
+        Self { code: Code::new(setting), heap: Heap::new(), platform, json: None }
+    }
+
+    /// Without this, the operations under `ribo/json` fail. The codec is given values, so whoever
+    /// chooses it must be trusted with those.
+    pub fn with_json(self, _: crate::HeapAccess, codec: JsonCodec) -> Self {
+        Self { json: Some(codec), ..self }
     }
 
     pub fn code(&self) -> &Code {
@@ -57,6 +65,7 @@ impl Machine {
             meter: Meter::new(limits.steps),
             limits,
             has_looked_outside: false,
+            json: self.json,
             found: None,
         };
         let outcome = run(&mut evaluation);

@@ -25,7 +25,7 @@ fn completion_follows_the_type_of_the_receiver_and_finds_files() {
         ("1.5.s", "sin sqrt"),
         (":t -[1, 2].s", "slice sort sort_by sort_by_key sum"),
         ("for i in 0..ps.s", "slice sort sort_by sort_by_key"),
-        ("\"${ps[0].", "clamp max min name to_text"),
+        ("\"${ps[0].", "clamp max min name to_json to_text"),
         ("ps.map(|p| p.name).j", "join"),
         ("ps.map(|p| p.re", "rem_euclid remove repeat replace reverse"),
     ] {

@@ -4,6 +4,7 @@
 //! value of each row, and `cell` of each cell. What `write` writes, they read back the same.
 
 mod cell;
+mod date;
 mod guard;
 mod header;
 mod number;

@@ -43,15 +43,21 @@ impl<'t> Numbers<'t> {
         Self { rows: rows.clone(), is_numeric, conventions: OnceCell::new() }
     }
 
-    /// `ty` is `Int`, `UInt` or `Float`, or an option of one.
+    /// `ty` is `Int`, `UInt`, `Float` or `Decimal`, or an option of one.
     #[inline]
     pub fn read(&self, ty: Ty<'_>, cell: &str) -> Converted {
+        let may_be_thousands = || cell.as_bytes().iter().nth_back(3) == Some(&b'.');
         if is_float(ty) {
-            let may_be_thousands = cell.as_bytes().iter().nth_back(3) == Some(&b'.');
             match cell.parse::<f64>() {
-                Ok(number) if number.is_finite() && !may_be_thousands => return ty.float(number),
+                Ok(number) if number.is_finite() && !may_be_thousands() => return ty.float(number),
                 Ok(number) if cell == non_finite(number) => return ty.float(number),
                 _ => {}
+            }
+        } else if let TyKind::Scalar(_) = ty.required().kind {
+            let is_plain = !may_be_thousands()
+                && cell.bytes().all(|it| it.is_ascii_digit() || b"-.".contains(&it));
+            if is_plain && let Some(value) = ConvertError::tolerate(ty.digits(cell))? {
+                return Ok(value);
             }
         } else if let Ok(number) = cell.parse::<i64>() {
             return ty.integer(number.into());
@@ -77,6 +83,11 @@ impl<'t> Numbers<'t> {
                 }
             }
         }
+        // A positive exponent is how a spreadsheet shows a long number whose last digits it has dropped.
+        if ty.is_decimal() && (exponent.is_empty() || exponent.contains('-')) {
+            digits.extend([if decimals.is_empty() { "" } else { "." }, decimals, exponent]);
+            return ty.digits(&digits);
+        }
         if is_float(ty) {
             digits.extend([".", decimals, exponent]);
             return match digits.parse::<f64>() {
@@ -85,7 +96,6 @@ impl<'t> Numbers<'t> {
                 Err(_) => Err(ConvertError::unexpected(ty, cell)),
             };
         }
-        // An exponent is how a spreadsheet shows a long number whose last digits it has dropped.
         if !exponent.is_empty() || decimals.bytes().any(|digit| digit != b'0') {
             return Err(ConvertError::unexpected(ty, cell));
         }
@@ -98,7 +108,8 @@ impl<'t> Numbers<'t> {
             Some(known) => known,
             None => self.survey().map(|found| self.conventions.get_or_init(|| found))?,
         };
-        let (other, is_float, separator) = (1 - mark, is_float(ty), self.rows.separator);
+        let (other, is_float, separator) =
+            (1 - mark, is_float(ty) || ty.is_decimal(), self.rows.separator);
         let usual = usize::from(separator == b';');
         Ok(match (decimal[mark] || thousands[other], decimal[other] || thousands[mark]) {
             (true, false) => Some(true),
@@ -151,7 +162,7 @@ pub fn is_number(cell: &str) -> bool {
 
 #[inline]
 pub fn is_numeric(ty: Ty<'_>) -> bool {
-    matches!(ty.required().kind, TyKind::Int | TyKind::UInt | TyKind::Float)
+    matches!(ty.required().kind, TyKind::Int | TyKind::UInt | TyKind::Float) || ty.is_decimal()
 }
 
 #[inline]

@@ -1,10 +1,12 @@
 //! A table with a header, read as an array of structs.
 
 use ribo_diagnostics::wording::quoted;
+use ribo_runtime::Scalar;
 use ribo_runtime::convert::{ConvertError, Converted, Field, Product, Ty, fold};
 use ribo_runtime::value::{Array, Value};
 
-use super::number::{Numbers, is_numeric};
+use super::cell::Cells;
+use super::number::is_numeric;
 use super::pool::Pool;
 use super::rows::{Cell, Rows};
 use super::{cell, header, wrong_width};
@@ -62,7 +64,7 @@ struct Layout<'a> {
     /// By how many empty cells the rows so far were wider than the header. Where they disagree, a
     /// stray separator has shifted the cells of one of them.
     excess: Option<usize>,
-    numbers: Numbers<'a>,
+    cells: Cells<'a>,
     slots: Vec<Value>,
 }
 
@@ -107,7 +109,7 @@ impl<'a> Layout<'a> {
             columns,
             least_width: is_needed.iter().rposition(|&is_needed| is_needed).map_or(0, |at| at + 1),
             excess: None,
-            numbers: Numbers::new(header, is_numeric),
+            cells: Cells::new(header, is_numeric),
             slots: vec![Value::NULL; product.fields.len()],
         })
     }
@@ -129,7 +131,7 @@ impl<'a> Layout<'a> {
                 continue;
             };
             let text = &*rows.text(cell);
-            let read = || cell::read(&self.numbers, ty, text);
+            let read = || cell::read(&self.cells, ty, text, index);
             let value = match &mut column.pool {
                 Some(pool) => pool.share(text, read),
                 None => read(),
@@ -229,6 +231,7 @@ impl Column<'_> {
 /// A number, or what an `Option` of one holds; zero for `None`.
 fn number_in(value: &Value) -> f64 {
     match value.as_record() {
+        Some(record) if let Some(Scalar::Decimal(number)) = Scalar::of(record) => number.as_f64(),
         Some(option) => option.fields().map(|inner| number_in(&inner)).sum(),
         None => value.as_float().or(value.as_int().map(|number| number as f64)).unwrap_or(0.0),
     }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
 use ribo_runtime::value::Array;
 
-use super::number::{Numbers, is_numeric};
+use super::cell::Cells;
+use super::number::is_numeric;
 use super::rows::Rows;
 use super::{NO_CELLS, SAMPLED_ROWS, cell, is_one_cell, separator, wrong_width};
 use crate::json;
@@ -60,7 +61,7 @@ fn read_some(
         TyKind::Tuple(tuple) => tuple.fields.iter().map(|it| is_numeric(ty.part(it.ty))).collect(),
         _ => Vec::new(),
     };
-    let layout = Layout { ty, kind, keys, numbers: Numbers::new(&rows, is_numeric) };
+    let layout = Layout { ty, kind, keys, cells: Cells::new(&rows, is_numeric) };
     let mut array = ty.heap().array([])?;
     while array.len() < most && rows.advance_to_data()? {
         match layout.row(&rows) {
@@ -77,7 +78,7 @@ struct Layout<'a> {
     ty: Ty<'a>,
     kind: RowKind,
     keys: Vec<Cow<'a, str>>,
-    numbers: Numbers<'a>,
+    cells: Cells<'a>,
 }
 
 impl Layout<'_> {
@@ -94,7 +95,7 @@ impl Layout<'_> {
             return Err(wrong_width(rows, width));
         }
         let read = |ty, index: usize| {
-            let value = cell::read(&self.numbers, ty, &rows.text(&cells[index]));
+            let value = cell::read(&self.cells, ty, &rows.text(&cells[index]), index);
             value.map_err(|error| error.at(cells[index].range()))
         };
         match self.kind {

@@ -4,18 +4,18 @@
 //! for something else: a blank row, a repeated header, a row of totals, or the start of another format.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::Write;
 
 use ribo_diagnostics::Diagnostic;
 use ribo_runtime::convert::TyKind;
-use ribo_runtime::limits::{self, Reservation};
+use ribo_runtime::limits;
 
 use super::guard::{self, GUARD};
 use super::number::non_finite;
 use super::structs::is_total_label;
 use super::{CODE_FENCE, NO_CELLS, is_one_cell};
 use crate::Error;
-use crate::serialize::write_json;
+use crate::serialize::{Buffer, write_json};
 use crate::view::{Parts, Shown, View};
 
 /// An array has a row for each element, a dict for each entry, and anything else is one row. Rows
@@ -145,14 +145,17 @@ impl Table<'_> {
     /// Ends the line with `cells`.
     fn cells<'v>(&mut self, cells: impl IntoIterator<Item = View<'v>>) -> Result<(), Error> {
         for cell in cells {
+            let is_json = matches!(cell.ty().required().kind, TyKind::Json(_));
             match cell.show()? {
+                Shown::Null if matches!(cell.ty().kind, TyKind::Json(_)) => self.bare("null"),
                 Shown::Null => self.guards("", &cell),
                 Shown::Bool(value) => self.bare(value),
                 Shown::Int(number) => self.bare(number),
                 Shown::UInt(number) => self.bare(number),
+                Shown::Decimal(digits) => self.bare(digits),
                 Shown::Float(number) if number.is_finite() => self.bare(format_args!("{number:?}")),
                 Shown::Float(number) => self.bare(non_finite(number)),
-                Shown::String(ref value) if let Some(text) = value.as_text() => {
+                Shown::String(ref value) if !is_json && let Some(text) = value.as_text() => {
                     if guard::is_only_guards(text) {
                         self.guards(text, &cell)
                     } else {
@@ -250,25 +253,5 @@ impl Table<'_> {
 
     fn put(&mut self, text: &str) -> Result<(), Error> {
         self.out.write_all(text.as_bytes()).map_err(Error::Output)
-    }
-}
-
-/// Holds a nested value's JSON, of which all but the start counts against the memory limit.
-#[derive(Default)]
-struct Buffer {
-    bytes: Vec<u8>,
-    reservation: Reservation,
-}
-
-impl Write for Buffer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.bytes.len() + bytes.len() > 1 << 20 {
-            self.reservation.grow(bytes.len()).map_err(io::Error::other)?;
-        }
-        self.bytes.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod absent;
 mod seed;
 mod syntax;
+mod tag;
 
 use std::ops::Range;
 
@@ -28,12 +29,19 @@ struct Document<'a> {
 /// Reads a file that holds one value. If that is an array, its elements are rows.
 pub fn read(reading: &Reading<'_>, ty: Ty<'_>, text: &str) -> Converted {
     let document = Document::new(reading, text);
-    let value = document.value(ty, 0..text.len(), Level::TABLE).map_err(|error| {
+    let is_row = matches!(ty.required().kind, TyKind::Struct(_));
+    let level = if is_row { Level::ROW } else { Level::TABLE };
+    let value = document.value(ty, 0..text.len(), level).map_err(|error| {
         let help = "a file with one value a line is named `.jsonl`";
         if has_lines(text) { error.with_help(help) } else { error.with_rows() }
     });
     document.absent.warn(reading);
     value
+}
+
+/// Reads one value from a text that a program holds.
+pub fn read_text(text: &str, ty: Ty<'_>) -> Converted {
+    Document::new(&Reading::default(), text).value(ty, 0..text.len(), Level::OTHER)
 }
 
 /// Reads an array that has one element a line. A row is a line.
@@ -61,17 +69,17 @@ pub fn read_lines(reading: &Reading<'_>, ty: Ty<'_>, text: &str) -> Converted {
 /// Reads what someone typed: a number, a boolean, a text or a variant's name as it is, and anything
 /// else as JSON.
 pub fn word_or_value(ty: Ty<'_>, text: &str) -> Converted {
-    use TyKind::{Bool, Enum, Float, Int, Text, UInt};
+    use TyKind::{Bool, Enum, Float, Int, Scalar, Text, UInt};
     let (word, is_optional) = (text.trim(), matches!(ty.kind, TyKind::Option(_)));
     let is_word = match ty.required().kind {
         _ if is_optional && matches!(word, "" | "null") => return ty.null(),
-        Text | Int | UInt | Float | Bool => !(is_optional && word.starts_with('"')),
+        Text | Int | UInt | Float | Bool | Scalar(_) => !(is_optional && word.starts_with('"')),
         Enum(_) => !word.starts_with(['"', '{']),
         _ => false,
     };
     match is_word {
         true => ty.parse(text),
-        false => Document::new(&Reading::default(), text).value(ty, 0..text.len(), Level::OTHER),
+        false => read_text(text, ty),
     }
 }
 

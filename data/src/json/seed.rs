@@ -4,13 +4,16 @@ use std::cell::Cell;
 use std::fmt;
 
 use ribo_runtime::convert::{ConvertError, Converted, ObjectBuilder, Ty, TyKind};
+use ribo_runtime::limits;
 use ribo_runtime::value::Value;
 use ribo_stack::recurse;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
 use serde_json::value::RawValue;
 
 use super::syntax::message_of;
-use super::{Document, embedded};
+use super::{Document, embedded, tag};
 use crate::{MAX_DEPTH, too_deep};
 
 pub const SHALLOW_LEVELS: u32 = 128;
@@ -113,7 +116,17 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        deserializer.deserialize_any(self)
+        match self.ty.kind {
+            TyKind::Int | TyKind::Text | TyKind::Float | TyKind::Struct(_) => {
+                deserializer.deserialize_any(self)
+            }
+            _ if !self.needs_text() => deserializer.deserialize_any(self),
+            // A stream lends no text.
+            _ if self.pass.kind == PassKind::Deep => {
+                self.read_text(Box::<RawValue>::deserialize(deserializer)?.get())
+            }
+            _ => self.read_text(<&RawValue>::deserialize(deserializer)?.get()),
+        }
     }
 }
 
@@ -141,6 +154,15 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {
+        // It may be an integer whose last digits the parser has dropped.
+        let is_doubtful =
+            number.abs() >= i64::MAX as f64 && matches!(self.ty.content().kind, TyKind::Json(_));
+        if is_doubtful && self.pass.kind == PassKind::Fast {
+            self.pass.may_recover.set(true);
+            return Err(self
+                .pass
+                .stop(ConvertError::out_of_range(self.ty, &format!("{number:?}"))));
+        }
         self.pass.check(self.ty.float(number))
     }
 
@@ -158,6 +180,36 @@ impl<'de> Visitor<'de> for Seed<'_> {
 }
 
 impl<'a> Seed<'a> {
+    /// Whether the value's own text is needed: for its digits, or to find its tag before its fields.
+    #[inline]
+    fn needs_text(self) -> bool {
+        match self.ty.content().kind {
+            TyKind::Json(_) => self.pass.kind == PassKind::Careful,
+            TyKind::Enum(variants) => variants.tag.is_some(),
+            _ => self.ty.is_decimal(),
+        }
+    }
+
+    #[inline(never)]
+    fn read_text<E: de::Error>(self, json: &str) -> Result<Value, E> {
+        let pass = self.pass;
+        pass.check(limits::work(2 * json.len()).map_err(Into::into))?;
+        if json.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+            return pass.check(self.ty.digits(json));
+        }
+        let parse = |ty| {
+            let mut deserializer = serde_json::Deserializer::from_str(json);
+            deserializer.disable_recursion_limit();
+            let value = deserializer.deserialize_any(pass.seed(ty, self.level));
+            value.map_err(|error| pass.stop(pass.take_error(&error)))
+        };
+        let Some(key) = self.ty.tag_key().filter(|_| json.starts_with('{')) else {
+            return parse(self.ty);
+        };
+        let variant = pass.check(self.ty.tagged_variant(tag::find(json, key).as_deref()))?;
+        pass.check(self.ty.wrap(parse(variant)?).map_err(Into::into))
+    }
+
     #[inline]
     fn nested<E: de::Error>(self, read: impl FnOnce() -> Result<Value, E>) -> Result<Value, E> {
         if self.level.depth >= self.pass.max_depth {

@@ -80,6 +80,7 @@ impl<'a> Context<'a> {
             Shown::Int(number) => visitor.visit_i64(number),
             Shown::UInt(number) => visitor.visit_u64(number),
             Shown::Float(number) => visitor.visit_f64(number),
+            Shown::Decimal(digits) => visitor.visit_string(digits),
             Shown::String(value) => match value.as_text() {
                 Some(text) => visitor.visit_str(text),
                 None => visitor.visit_string(hex::encode(value.as_bytes().unwrap_or_default())),
@@ -282,12 +283,21 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         }
     }
 
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Converted<V::Value> {
+        match self.view.scalar().map_or_else(|| self.show(), Ok)? {
+            Shown::Decimal(digits) => {
+                visitor.visit_f64(digits.parse().map_err(<ConvertError as de::Error>::custom)?)
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Converted<V::Value> {
         visitor.visit_unit()
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 char str string bytes byte_buf
         unit unit_struct seq tuple tuple_struct identifier
     }
 }

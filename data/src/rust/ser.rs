@@ -1,6 +1,6 @@
 //! Drives the converter from a Rust value. Every call from the host comes through here.
 
-use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
+use ribo_runtime::convert::{ConvertError, Converted, Direction, Ty, TyKind, ValueReader};
 use ribo_runtime::value::Value;
 use ribo_stack::recurse;
 use serde::ser::{self, Serialize};
@@ -19,6 +19,11 @@ pub fn to_value<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Converted {
 
 #[inline(never)]
 fn to_compound<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Converted {
+    if ty.tag_key().is_some() {
+        // The tag may be the last key, so the others must wait for it.
+        let untyped = to_compound(value, Ty::untyped(ty.heap()))?;
+        return ValueReader::new(Direction::In, None).read(&untyped, ty);
+    }
     recurse(|| value.serialize(Serializer(ty)))
 }
 

@@ -2,6 +2,8 @@
 //! The checker builds it and the lowering reads it. Once there are no errors, it holds no inference
 //! variable and no `Error`.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -10,7 +12,7 @@ use crate::library::Intrinsic;
 use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{BinaryOp, Name, TypeId, UnaryOp};
 use crate::syntax::{Symbol, Symbols};
-pub use crate::types::{AdtId, Bound, OPTION, RESULT};
+pub use crate::types::{AdtId, Bound, DATE, DECIMAL, JSON, OPTION, REGEX, RESULT, TIME};
 use crate::types::{Ty, Types, Tys};
 
 #[derive(Default)]
@@ -62,6 +64,10 @@ pub struct Adt {
     pub shape: Shape,
     /// The fields of each variant that names them, by the variant's position.
     pub variant_fields: HashMap<usize, ByName<Ty>>,
+    /// The names that data has for some of its parts: by `field`, `Variant` or `Variant.field`.
+    pub outer_names: BTreeMap<String, String>,
+    /// The key that holds a variant's name in data.
+    pub tag: Option<Symbol>,
     pub module: ModuleId,
     pub is_public: bool,
     /// Whether a prompt has since defined another type of this full name.
@@ -200,6 +206,8 @@ pub struct Expr {
 
 pub enum ExprKind {
     Literal(Literal),
+    /// A literal of that type, as its two words.
+    Decimal([i64; 2]),
     Template(Vec<Piece>),
     Local(LocalId),
     /// A constant, an input or a cell.

@@ -16,6 +16,8 @@ pub struct Reporter {
     errors: usize,
     warnings: usize,
     budget: Budget,
+    /// For each file, whether it was added free of charge. No such file is blamed for the budget.
+    is_built_in: Vec<bool>,
     /// Where the last charge was made, which is the place to blame for an exhausted budget.
     last_charged: Option<Span>,
 }
@@ -55,7 +57,7 @@ impl Reporter {
     #[inline]
     pub fn charge(&mut self, bytes: usize, span: Span) {
         if !self.budget.is_exhausted() {
-            self.last_charged = Some(span);
+            self.blame(span);
             self.budget.allocate(bytes);
         }
     }
@@ -63,14 +65,18 @@ impl Reporter {
     /// Does work that the user's source cannot make larger, and that must not be cut short.
     pub fn uncharged<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = (std::mem::take(&mut self.budget), self.last_charged);
+        self.is_built_in.resize(self.sources.len(), false);
         let result = work(self);
+        self.is_built_in.resize(self.sources.len(), true);
         (self.budget, self.last_charged) = outer;
         result
     }
 
     /// Blames `span` for an exhausted budget.
     pub fn blame(&mut self, span: Span) {
-        self.last_charged = Some(span);
+        if self.is_built_in.get(span.file.0 as usize) != Some(&true) {
+            self.last_charged = Some(span);
+        }
     }
 
     pub fn add_source(&mut self, source: Source) -> FileId {

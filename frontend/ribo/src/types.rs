@@ -25,6 +25,38 @@ entity_impl!(AdtId);
 /// The prelude declares these first.
 pub const OPTION: AdtId = AdtId(0);
 pub const RESULT: AdtId = AdtId(1);
+pub const DECIMAL: AdtId = AdtId(2);
+pub const DATE: AdtId = AdtId(3);
+pub const TIME: AdtId = AdtId(4);
+pub const REGEX: AdtId = AdtId(5);
+pub const JSON: AdtId = AdtId(6);
+
+impl AdtId {
+    /// Whether it is a struct whose fields only the library sees.
+    pub fn is_opaque(self) -> bool {
+        matches!(self, DECIMAL | DATE | TIME | REGEX)
+    }
+}
+
+/// The types that a literal may still get, a bit each. Unless something decides, it gets the first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Numbers(u8);
+
+impl Numbers {
+    const TYPES: [Ty; 4] = [Ty::INT, Ty::UINT, Ty::FLOAT, Ty::DECIMAL];
+    pub const INTEGERS: Self = Self(0b0011);
+    pub const INTEGER_LITERAL: Self = Self(0b1011);
+    pub const SIGNED_LITERAL: Self = Self(0b1001);
+    pub const FLOAT_LITERAL: Self = Self(0b1100);
+
+    fn first(self) -> Ty {
+        Self::TYPES[self.0.trailing_zeros() as usize]
+    }
+
+    fn has(self, ty: Ty) -> bool {
+        Self::TYPES.iter().position(|&it| it == ty).is_some_and(|bit| self.0 >> bit & 1 == 1)
+    }
+}
 
 /// An operation that a type must support, as a trait bound is in Rust. The set is fixed, and bounds
 /// are inferred, never written.
@@ -43,6 +75,8 @@ pub enum Bound {
     /// Any other comparison.
     Order,
     Sum,
+    /// Being read from JSON or written as it, for which the library needs the type itself.
+    Json,
 }
 
 /// A type constructor. Every type is a head applied to arguments, such as `Dict` to two.
@@ -94,8 +128,8 @@ struct Variable {
     value: Option<Ty>,
     /// Union by rank keeps chains of variables short.
     rank: u8,
-    /// It can only become `Int` or `UInt`.
-    is_integer: bool,
+    /// Set for the type of a literal.
+    numbers: Option<Numbers>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,6 +147,7 @@ impl Ty {
     pub const TEXT: Ty = Ty(4);
     pub const UNIT: Ty = Ty(5);
     pub const ERROR: Ty = Ty(6);
+    pub const DECIMAL: Ty = Ty(7);
 }
 
 impl Head {
@@ -122,6 +157,10 @@ impl Head {
 
     pub fn is_number(self) -> bool {
         self.is_integer() || self == Head::Float
+    }
+
+    pub fn has_arithmetic(self) -> bool {
+        self.is_number() || self == Head::Adt(DECIMAL)
     }
 
     /// Whether the IR's own comparisons order it.
@@ -142,9 +181,16 @@ impl Default for Types {
             budget: Budget::default(),
         };
         // In the order of the constants of `Ty`.
-        for head in
-            [Head::Int, Head::UInt, Head::Float, Head::Bool, Head::Text, Head::Tuple, Head::Error]
-        {
+        for head in [
+            Head::Int,
+            Head::UInt,
+            Head::Float,
+            Head::Bool,
+            Head::Text,
+            Head::Tuple,
+            Head::Error,
+            Head::Adt(DECIMAL),
+        ] {
             types.make(head, []);
         }
         types
@@ -190,9 +236,9 @@ impl Types {
         self.make(Head::Var(self.variables.len() as u32 - 1), [])
     }
 
-    /// The type of an integer literal: it reads as `Int` until something makes it a `UInt`.
-    pub fn fresh_integer(&mut self) -> Ty {
-        self.variables.push(Variable { is_integer: true, ..Variable::default() });
+    /// It reads as the first of `numbers` until something makes it another.
+    pub fn fresh_number(&mut self, numbers: Numbers) -> Ty {
+        self.variables.push(Variable { numbers: Some(numbers), ..Variable::default() });
         self.make(Head::Var(self.variables.len() as u32 - 1), [])
     }
 
@@ -209,12 +255,25 @@ impl Types {
 
     /// The head, as far as it is known.
     pub fn head(&self, ty: Ty) -> Head {
-        if self.is_open_integer(ty) { Head::Int } else { self.stored_head(ty) }
+        self.stored_head(self.numbers(ty).map_or(ty, Numbers::first))
     }
 
-    /// Whether it may still become either `Int` or `UInt`.
+    /// Whether it reads as `Int`, and may still become another number.
     pub fn is_open_integer(&self, ty: Ty) -> bool {
-        matches!(self.stored_head(ty), Head::Var(var) if self.variables[var as usize].is_integer)
+        self.numbers(ty).is_some_and(|numbers| numbers.first() == Ty::INT)
+    }
+
+    /// Rules out the other types for a literal that may still be one of `numbers`.
+    pub fn narrow(&mut self, ty: Ty, numbers: Numbers) {
+        if self.numbers(ty).is_some_and(|own| own.0 & !numbers.0 != 0) {
+            let narrower = self.fresh_number(numbers);
+            _ = self.unify(ty, narrower);
+        }
+    }
+
+    fn numbers(&self, ty: Ty) -> Option<Numbers> {
+        let Head::Var(var) = self.stored_head(ty) else { return None };
+        self.variables[var as usize].numbers
     }
 
     fn stored_head(&self, ty: Ty) -> Head {
@@ -266,7 +325,8 @@ impl Types {
         }
     }
 
-    /// Replaces every inference variable by its value. One that has none defaults to `Int`.
+    /// Replaces every inference variable by its value. One that has none defaults to `Int`, or
+    /// for a float literal to `Float`.
     pub fn resolve(&mut self, ty: Ty) -> Ty {
         self.steps_left = TYPE_SIZE;
         self.resolve_part(ty)
@@ -278,7 +338,7 @@ impl Types {
             return ty;
         }
         match self.table[ty.0 as usize].clone() {
-            (Head::Var(_), _) => Ty::INT,
+            (Head::Var(_), _) => self.numbers(ty).map_or(Ty::INT, Numbers::first),
             _ if !self.take_step() => Ty::ERROR,
             (head, mut args) => {
                 args.iter_mut().for_each(|arg| *arg = self.resolve_part(*arg));
@@ -308,19 +368,28 @@ impl Types {
         if left == right || !self.take_step() {
             return Ok(());
         }
-        let is_integer = [left, right].map(|ty| self.is_open_integer(ty));
+        let [ours, theirs] = [left, right].map(|ty| self.numbers(ty));
         match (self.stored_head(left), self.stored_head(right)) {
-            (Head::Var(a), Head::Var(b)) if is_integer[0] == is_integer[1] => {
+            (Head::Var(a), Head::Var(b)) if ours == theirs => {
                 let ranks = [a, b].map(|var| self.variables[var as usize].rank);
                 let (low, high, ty) =
                     if ranks[0] < ranks[1] { (a, b, right) } else { (b, a, left) };
                 self.variables[high as usize].rank += u8::from(ranks[0] == ranks[1]);
                 self.bind(low, ty)
             }
-            (Head::Var(var), other) if !is_integer[0] || other.is_integer() => {
-                self.bind(var, right)
+            // `1 + 2.5` is an error, though both could be decimals.
+            (Head::Var(a), Head::Var(b))
+                if let (Some(ours), Some(theirs)) = (ours, theirs)
+                    && ours.first() == theirs.first() =>
+            {
+                match Numbers(ours.0 & theirs.0) {
+                    common if common == ours => self.bind(b, left),
+                    common if common == theirs => self.bind(a, right),
+                    _ => self.bind(a, Ty::INT).and_then(|()| self.bind(b, Ty::INT)),
+                }
             }
-            (other, Head::Var(var)) if !is_integer[1] || other.is_integer() => self.bind(var, left),
+            (Head::Var(var), _) if ours.is_none_or(|it| it.has(right)) => self.bind(var, right),
+            (_, Head::Var(var)) if theirs.is_none_or(|it| it.has(left)) => self.bind(var, left),
             (Head::Error, _) | (_, Head::Error) => {
                 let (a, b): (Tys, Tys) = (self.args(left).into(), self.args(right).into());
                 a.into_iter().chain(b).try_for_each(|arg| self.unify_parts(arg, Ty::ERROR))

@@ -42,6 +42,10 @@ pub struct Definition {
     /// The names of its type parameters.
     pub parameters: Vec<String>,
     pub shape: Shape,
+    /// The names that data has for some of its parts: by `field`, `Variant` or `Variant.field`.
+    pub outer_names: BTreeMap<String, String>,
+    /// For an enum whose variants are objects in data, the key that holds the variant's name.
+    pub tag: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -153,7 +157,11 @@ impl Definition {
             Shape::Enum(variants) => ("variants", Data::array(variants.iter().map(variant))),
         };
         let entity_type = Data::from(&self.entity_type);
-        Data::map([("type", entity_type), ("parameters", Data::array(&self.parameters)), shape])
+        let names = self.outer_names.iter().map(|(own, outer)| (own, Data::from(outer)));
+        let names = (!self.outer_names.is_empty()).then(|| ("names", Data::map(names)));
+        let tag = self.tag.as_ref().map(|key| ("tag", Data::from(key)));
+        let always = [("type", entity_type), ("parameters", Data::array(&self.parameters)), shape];
+        Data::map(always.into_iter().chain(names).chain(tag))
     }
 
     fn from_data(data: &Data) -> Option<Definition> {
@@ -173,7 +181,16 @@ impl Definition {
             })?),
         };
         let parameters = data.get("parameters")?.elements(Data::to_text)?;
-        Some(Definition { entity_type: data.get("type")?.to_text()?, parameters, shape })
+        let outer_names =
+            data.get("names").map_or(Some(BTreeMap::new()), |it| it.fields(Data::to_text))?;
+        let tag = data.get("tag").map_or(Some(None), |it| it.to_text().map(Some))?;
+        Some(Definition {
+            entity_type: data.get("type")?.to_text()?,
+            parameters,
+            shape,
+            outer_names,
+            tag,
+        })
     }
 }
 

@@ -14,7 +14,7 @@ use super::Analyses;
 use crate::ids::ItemId;
 use crate::module::Definition;
 use crate::primitives::{Lowering, lowering};
-use crate::syntax::{Closure, Kind, Stage};
+use crate::syntax::{Closure, Combiner, Kind, Stage};
 use crate::{Argument, Binary, Expr, Place, Primitive, Unary};
 
 /// A lattice in which each includes those before it, so two are joined by `max`.
@@ -134,7 +134,10 @@ impl Analyses<'_> {
                 let may_miss = args.iter().filter_map(Argument::place).any(has_keys);
                 self.call_effect(callee).max(fallible_if(may_miss))
             }
-            Kind::Update(place, op, right) => {
+            Kind::Update(place, Combiner::Function(function), _) => {
+                fallible_if(has_keys(place)).max(self.call_effect(function))
+            }
+            Kind::Update(place, Combiner::Operator(op), right) => {
                 fallible_if(has_keys(place)).max(self.operator_effect(*op, Some(right)))
             }
             Kind::Binary(op, _, right) => self.operator_effect(*op, Some(right)),

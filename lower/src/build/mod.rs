@@ -193,7 +193,7 @@ impl<'a, 'm> Builder<'a, 'm> {
                 self.let_else(pattern, value, otherwise).map(|()| self.unit)
             }
             Kind::Assign(target, value) => self.assign(target, value).map(|()| self.unit),
-            Kind::Update(place, op, value) => self.update(place, *op, value).map(|()| self.unit),
+            Kind::Update(place, op, value) => self.update(place, op, value).map(|()| self.unit),
             Kind::If(condition, then, otherwise) => {
                 let condition = self.value(condition)?;
                 self.choose(

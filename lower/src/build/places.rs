@@ -18,8 +18,8 @@ use super::locals::Slot;
 use super::{Builder, Flow};
 use crate::graph::{Op, OpClass, Value, Values};
 use crate::primitives;
-use crate::syntax::{Kind, Selector, Step, TargetKind, position};
-use crate::{Binary, Expr, Place, Target};
+use crate::syntax::{Combiner, Kind, Selector, Step, TargetKind, position};
+use crate::{Expr, Place, Target};
 
 /// How many statements back the previous store to an element is looked for.
 const MAX_STORE_DISTANCE: usize = 64;
@@ -57,7 +57,12 @@ impl<'m> Builder<'_, 'm> {
         })
     }
 
-    pub(super) fn update(&mut self, place: &'m Place, op: Binary, right: &'m Expr) -> Flow<()> {
+    pub(super) fn update(
+        &mut self,
+        place: &'m Place,
+        combiner: &'m Combiner,
+        right: &'m Expr,
+    ) -> Flow<()> {
         self.assignment(!place.steps.is_empty(), |builder| {
             let length = place.steps.len();
             let is_reassigned = length == 0
@@ -73,7 +78,13 @@ impl<'m> Builder<'_, 'm> {
             let count = if is_reassigned { length.saturating_sub(1) } else { length };
             let root = builder.load(place.root);
             let path = builder.read_along(&place, root, count);
-            let new = builder.binary(op, early.unwrap_or_else(|| path[length]), right);
+            let left = early.unwrap_or_else(|| path[length]);
+            let new = match combiner {
+                Combiner::Operator(op) => builder.binary(*op, left, right),
+                Combiner::Function(function) => {
+                    builder.value(function).and_then(|it| builder.call(it, &[left, right]))?
+                }
+            };
             builder.write_back(&place, &path, new)
         })
     }

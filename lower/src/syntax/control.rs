@@ -4,7 +4,9 @@
 
 use ribo_ir::Numeric;
 
+use super::Combiner;
 use super::{Kind, Source};
+use crate::Function;
 use crate::{Arm, Binary, Expr, Label, Pattern, Place, Primitive, Target, Variant};
 
 /// The integers that [`Expr::for_range`] counts through. The bounds run once, and a backward range
@@ -80,7 +82,12 @@ impl Expr {
 
     /// `place op= value`, with the indices run once.
     pub fn update(place: impl Into<Place>, op: Binary, value: Expr) -> Expr {
-        Expr::new(Kind::Update(place.into(), op, value))
+        Expr::new(Kind::Update(place.into(), Combiner::Operator(op), value))
+    }
+
+    /// The same for an operator that is a function of two parameters.
+    pub fn update_with(place: impl Into<Place>, function: Function, value: Expr) -> Expr {
+        Expr::new(Kind::Update(place.into(), Combiner::Function(function.get()), value))
     }
 
     pub fn if_else(condition: Expr, then: Expr, otherwise: Expr) -> Expr {

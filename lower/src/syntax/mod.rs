@@ -63,7 +63,7 @@ pub(crate) enum Kind {
     Let(Pattern, Expr),
     LetElse { pattern: Pattern, value: Expr, otherwise: Expr },
     Assign(Target, Expr),
-    Update(Place, Binary, Expr),
+    Update(Place, Combiner, Expr),
     If(Expr, Expr, Expr),
     Match { scrutinee: Expr, arms: Vec<Arm> },
     Try(Expr, Variant),
@@ -130,4 +130,10 @@ impl Closure {
     pub fn new(params: impl IntoIterator<Item = impl Into<Pattern>>, body: Expr) -> Closure {
         Closure { params: params.into_iter().map(Into::into).collect(), body }
     }
+}
+
+/// What makes a place's new value of its old one and another.
+pub(crate) enum Combiner {
+    Operator(Binary),
+    Function(Expr),
 }

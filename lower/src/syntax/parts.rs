@@ -1,6 +1,6 @@
 //! The direct parts of each kind of node, for analyses that treat most kinds alike.
 
-use super::{Argument, Expr, Kind, PatternKind, Selector, Source, Stage, TargetKind};
+use super::{Argument, Combiner, Expr, Kind, PatternKind, Selector, Source, Stage, TargetKind};
 use crate::{Local, Pattern, Place, Target};
 
 impl Expr {
@@ -61,7 +61,10 @@ impl Expr {
             Kind::Assign(target, value) => {
                 target.places().flat_map(Place::keys).chain([value]).for_each(visit);
             }
-            Kind::Update(place, _, value) => place.keys().chain([value]).for_each(visit),
+            Kind::Update(place, combiner, value) => {
+                let function = if let Combiner::Function(it) = combiner { Some(it) } else { None };
+                place.keys().chain([value]).chain(function).for_each(visit);
+            }
             Kind::Match { scrutinee, arms } => {
                 let arms = arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body]));
                 [scrutinee].into_iter().chain(arms).for_each(visit);

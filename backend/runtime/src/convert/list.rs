@@ -40,7 +40,9 @@ impl<'s> Ty<'s> {
         let required = self.required();
         let elements = match required.kind {
             &TyKind::Array(element) => Elements::Array(Array::empty()?, self.part(element)),
-            TyKind::Any | TyKind::Untyped => Elements::Array(Array::empty()?, required),
+            TyKind::Any | TyKind::Untyped | TyKind::Json(_) => {
+                Elements::Array(Array::empty()?, required)
+            }
             TyKind::Tuple(product) | TyKind::Payload(product) => Elements::fixed(product),
             TyKind::Dict(dict) => Elements::Pairs(Some(Dict::new()?), self.part(dict.entry)),
             TyKind::Set(set) => Elements::Set(Some(Dict::new()?), self.part(set.item)),
@@ -65,10 +67,10 @@ impl<'s> Ty<'s> {
 
     /// Whether some sequence is a value of this type.
     pub(super) fn takes_lists(self) -> bool {
-        use TyKind::{Any, Array, Dict, Set, Tuple, Unit, Untyped};
+        use TyKind::{Any, Array, Dict, Json, Set, Tuple, Unit, Untyped};
         matches!(
             self.required().kind,
-            Array(_) | Tuple(_) | Dict(_) | Set(_) | Unit | Any | Untyped
+            Array(_) | Tuple(_) | Dict(_) | Set(_) | Json(_) | Unit | Any | Untyped
         )
     }
 }

@@ -15,6 +15,8 @@
 //! values are in the crate `ribo-data`.
 
 mod error;
+mod json;
+mod library;
 mod list;
 mod names;
 mod object;
@@ -25,9 +27,12 @@ mod untyped;
 mod value;
 
 pub use error::{ConvertError, Converted};
+pub use json::{JSON, JsonCodec, JsonTy};
+pub use library::ScalarTy;
 pub use list::ListBuilder;
 pub use names::{Matcher, Names, fold};
 pub use object::ObjectBuilder;
+pub use scalar::fits_json;
 pub use schema::Schema;
 pub use types::{
     DictTy, Field, OPTION, Optional, Product, SetTy, TUPLE, Ty, TyId, TyKind, Variants, has_names,

@@ -19,6 +19,8 @@ pub struct Names {
     folded: HashMap<Box<[u8]>, SmallVec<[usize; 1]>>,
     /// The most bytes in a folded name.
     longest: usize,
+    /// The key that holds a variant's name, which matches none of its fields.
+    pub(super) tag: Option<String>,
 }
 
 /// The letters and digits of a name, in one case and in Unicode's form NFKC.
@@ -30,13 +32,18 @@ pub fn fold(name: &str) -> impl Iterator<Item = char> {
 
 impl Names {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::with_exact(names.into_iter().map(|name| (name, false)))
+    }
+
+    /// Each name comes with whether it matches only exactly.
+    pub(super) fn with_exact<'a>(names: impl IntoIterator<Item = (&'a str, bool)>) -> Self {
         let mut new = Self::default();
-        for (position, name) in names.into_iter().enumerate() {
+        for (position, (name, is_exact)) in names.into_iter().enumerate() {
             new.all.push(name.into());
             new.exact.entry(name.into()).or_insert(position);
             let folded = String::from_iter(fold(name)).into_bytes();
             new.longest = new.longest.max(folded.len());
-            if !folded.is_empty() {
+            if !folded.is_empty() && !is_exact {
                 new.folded.entry(folded.into()).or_default().push(position);
             }
         }
@@ -136,6 +143,9 @@ impl<'n> Matcher<'n> {
     }
 
     fn offer_loose(&mut self, key: &str) -> Option<usize> {
+        if self.names.tag.as_deref() == Some(key) {
+            return None;
+        }
         let (candidates, mut taken) = (self.names.loose(key), None);
         let mut is_kept = self.other_keys.len() + key.len() < MAX_UNUSED_BYTES;
         for &position in candidates {

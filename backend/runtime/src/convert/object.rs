@@ -58,6 +58,9 @@ impl<'s> Ty<'s> {
                 deferred: Vec::new(),
             }),
             &TyKind::Dict(ty) => Members::Dict { ty, dict: Some(Dict::new()?), key: Value::NULL },
+            TyKind::Json(json) => {
+                Members::Dict { ty: json.object, dict: Some(Dict::new()?), key: Value::NULL }
+            }
             TyKind::Enum(_) => Members::Variant { variant: None, value: Value::NULL },
             kind @ (TyKind::Any | TyKind::Untyped) => Members::Untyped {
                 keys: Array::empty()?,

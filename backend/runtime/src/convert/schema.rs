@@ -4,17 +4,19 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashSet;
 use indexmap::IndexSet;
 use ribo_ir::program::{Definition, Shape, Signature, Type};
 use ribo_ir::{VARIANT_FIELD, key_order};
 
-use super::Names;
 use super::types::{
     DictTy, Field, OPTION, Optional, Product, SetTy, TUPLE, Ty, TyId, TyKind, Variants,
 };
+use super::{JSON, JsonTy, Names, ScalarTy};
 use crate::access::HeapAccess;
 use crate::fault::Result;
 use crate::limits;
+use crate::scalars::ScalarKind;
 use crate::value::{Class, Family};
 
 /// Ends the instantiation of a type like `enum E<T> { A(E<[T]>) }`, which has no end of its own.
@@ -189,30 +191,41 @@ impl<'a> Instances<'a> {
 
     fn defined(
         &mut self,
-        name: &str,
+        name: &'a str,
         definition: &'a Definition,
         arguments: &[TyId],
     ) -> Result<TyKind> {
         let entity_type = &definition.entity_type;
+        if let Some(kind) = ScalarKind::of(entity_type) {
+            let [int, text] = [&Type::Int, &Type::Text].map(|it| self.intern(Key::Simple(it)));
+            let typed = |&name: &&str| {
+                (name.into(), if matches!(name, "zone" | "pattern") { text } else { int })
+            };
+            let product =
+                self.product(name, entity_type, None, kind.fields().iter().map(typed).collect())?;
+            return Ok(TyKind::Scalar(ScalarTy { kind, product }));
+        }
         let variants = match &definition.shape {
+            Shape::Enum(_) if entity_type == JSON => return self.json(name).map(TyKind::Json),
             Shape::Enum(variants) => variants,
             Shape::Struct(fields) => {
                 let typed = fields.iter().map(|(name, ty)| (name.clone(), self.id(ty, arguments)));
                 let typed = typed.collect();
-                return self.with_names(name, entity_type, None, typed);
+                return self.with_names(name, definition, None, typed);
             }
         };
+        let outer_name = |own: &'a str| definition.outer_names.get(own).map_or(own, String::as_str);
         let all = variants.iter().map(|variant| {
             let payload = Vec::from_iter(variant.payload.iter().map(|ty| self.id(ty, arguments)));
-            let (name, tag) = (&*variant.name, Some(&*variant.name));
-            if variant.fields.is_empty() {
+            let (name, tag) = (outer_name(&variant.name), Some(&*variant.name));
+            if variant.fields.is_empty() && definition.tag.is_none() {
                 return self
                     .product(name, entity_type, tag, numbered(payload))
                     .map(TyKind::Payload);
             }
             self.with_names(
                 name,
-                entity_type,
+                definition,
                 tag,
                 variant.fields.iter().cloned().zip(payload).collect(),
             )
@@ -229,24 +242,70 @@ impl<'a> Instances<'a> {
             let (inner, some, none) = (some.fields[0].ty, some.class, none.class);
             return Ok(TyKind::Option(Optional { inner, core: (inner, 1), some, none }));
         }
-        let names = Names::new(variants.iter().map(|variant| &*variant.name));
-        Ok(TyKind::Enum(Variants { payloads, names }))
+        let own = || variants.iter().map(|variant| &*variant.name);
+        let names = Names::with_exact(
+            own().map(|it| (outer_name(it), definition.outer_names.contains_key(it))),
+        );
+        Ok(TyKind::Enum(Variants {
+            payloads,
+            names,
+            own_names: Names::new(own()),
+            tag: definition.tag.clone(),
+        }))
+    }
+
+    /// `name` is what the signature calls the type.
+    fn json(&mut self, name: &'a str) -> Result<JsonTy> {
+        let json = self.intern(Key::Named(name, Vec::new()));
+        let [bool, int, float, text] = [&Type::Bool, &Type::Int, &Type::Float, &Type::Text]
+            .map(|it| self.intern(Key::Simple(it)));
+        let [array, dict, entry] =
+            [Key::Array(json), Key::Dict(text, json), Key::Tuple(vec![text, json])]
+                .map(|it| self.intern(it));
+        let contents = [None].into_iter().chain([bool, int, float, text, array, dict].map(Some));
+        let variants = (JsonTy::VARIANTS.into_iter().zip(contents)).map(|(tag, content)| {
+            self.product(tag, JSON, Some(tag), numbered(Vec::from_iter(content)))
+        });
+        Ok(JsonTy {
+            variants: variants.collect::<Result<_>>()?,
+            object: DictTy { key: text, value: json, entry },
+        })
     }
 
     /// A struct, or a variant that names its fields.
     fn with_names(
         &mut self,
         name: &str,
-        entity_type: &str,
+        definition: &Definition,
         tag: Option<&str>,
         fields: Vec<(String, TyId)>,
     ) -> Result<TyKind> {
+        let outer_name = |own: &str| match tag {
+            Some(tag) => definition.outer_names.get(&format!("{tag}.{own}")),
+            None => definition.outer_names.get(own),
+        };
+        let outer = Vec::from_iter(fields.iter().map(|(own, _)| outer_name(own)));
+        let shown = fields
+            .iter()
+            .zip(&outer)
+            .map(|((own, _), outer)| (&**outer.unwrap_or(own), outer.is_some()));
+        let mut names = Names::with_exact(shown);
         // A signature is not trusted, and the runtime relies on what a class may hold.
-        let names = Names::new(fields.iter().map(|(name, _)| &**name));
-        if names.has_repeats() || fields.iter().any(|(name, _)| name == VARIANT_FIELD) {
+        let mut own = HashSet::default();
+        if names.has_repeats()
+            || fields.iter().any(|(name, _)| name == VARIANT_FIELD || !own.insert(name))
+        {
             return Ok(TyKind::Opaque("a malformed struct"));
         }
-        Ok(TyKind::Struct(Product { names, ..self.product(name, entity_type, tag, fields)? }))
+        let written = outer.iter().flatten().copied().chain(&definition.tag);
+        self.account(written.map(|it| 4 * it.len()).sum())?;
+        names.tag.clone_from(&definition.tag);
+        let mut product =
+            Product { names, ..self.product(name, &definition.entity_type, tag, fields)? };
+        for (field, outer) in product.fields.iter_mut().zip(outer) {
+            product.is_renamed |= outer.inspect(|outer| field.name.clone_from(outer)).is_some();
+        }
+        Ok(TyKind::Struct(product))
     }
 
     fn product(
@@ -267,8 +326,9 @@ impl<'a> Instances<'a> {
             name,
             ty,
         }));
+        let is_renamed = tag.is_some_and(|own| own != name);
         let (name, names) = (name.to_owned(), Names::default());
-        Ok(Product { name, class: class.intern()?, fields, names })
+        Ok(Product { name, class: class.intern()?, fields, names, is_renamed })
     }
 
     /// Instances multiply the size of a signature, so making them heeds the limits.

@@ -2,7 +2,7 @@
 
 use ribo_diagnostics::wording::{count, list, quoted};
 
-use super::{Names, Schema};
+use super::{ConvertError, Converted, JsonTy, Names, ScalarTy, Schema};
 use crate::access::HeapAccess;
 use crate::fault::Result;
 use crate::value::{Class, ClassId, Record, Value};
@@ -40,6 +40,8 @@ pub enum TyKind {
     Struct(Product),
     Option(Optional),
     Enum(Variants),
+    Scalar(ScalarTy),
+    Json(JsonTy),
     /// One variant of an enum, as the type of what follows its name in `{"Node":[…]}`.
     Payload(Product),
     /// A type whose values are not data, as a message describes it.
@@ -72,9 +74,12 @@ pub struct Product {
     pub fields: Vec<Field>,
     /// The names of a struct's fields. Those of other products go by position.
     pub names: Names,
+    /// Whether data has other names for it or its fields than the program has.
+    pub(super) is_renamed: bool,
 }
 
 pub struct Field {
+    /// As data has it.
     pub name: String,
     pub ty: TyId,
     /// Its position in the record.
@@ -93,6 +98,10 @@ pub struct Variants {
     /// Each is a [`TyKind::Payload`], or for a variant that names its fields a [`TyKind::Struct`].
     pub(super) payloads: Vec<TyKind>,
     pub(super) names: Names,
+    /// The names that the program has for them.
+    pub(super) own_names: Names,
+    /// The key that holds the variant's name, if each is an object with its fields beside that.
+    pub tag: Option<String>,
 }
 
 impl<'s> Ty<'s> {
@@ -125,7 +134,7 @@ impl<'s> Ty<'s> {
     /// The type that the data itself must fit. An option and a variant of one value have no data of
     /// their own: `5` is also `Some(5)`, and `{"A":5}` is `A(5)`.
     #[inline]
-    pub(super) fn content(self) -> Self {
+    pub fn content(self) -> Self {
         self.only_value().unwrap_or(self).required()
     }
 
@@ -133,7 +142,11 @@ impl<'s> Ty<'s> {
     #[inline(always)]
     pub fn wrap(self, content: Value) -> Result<Value> {
         match self.kind {
+            TyKind::Option(optional) if let TyKind::Json(json) = self.required().kind => {
+                optional.wrap(json.wrap(content)?)
+            }
             TyKind::Option(optional) => optional.wrap(content),
+            TyKind::Json(json) => json.wrap(content),
             TyKind::Payload(variant) => self.wrap_in_variant(variant, content),
             _ => Ok(content),
         }
@@ -153,7 +166,8 @@ impl<'s> Ty<'s> {
     /// What its data looks like, for a message.
     pub fn describe(self) -> String {
         match self.content().kind {
-            TyKind::Any | TyKind::Untyped | TyKind::Option(_) => "JSON".into(),
+            TyKind::Any | TyKind::Untyped | TyKind::Json(_) | TyKind::Option(_) => "JSON".into(),
+            TyKind::Scalar(scalar) => scalar.describe().into(),
             TyKind::Unit => "null".into(),
             TyKind::Bool => "`true` or `false`".into(),
             TyKind::Int => "an Int".into(),
@@ -166,6 +180,10 @@ impl<'s> Ty<'s> {
                 format!("an array of {}", count(product.fields.len(), "value"))
             }
             TyKind::Struct(product) => format!("an object for {}", quoted(&product.name)),
+            TyKind::Enum(variants @ Variants { tag: Some(key), .. }) => {
+                let names = list(variants.iter().map(|variant| quoted(&variant.name)), "or");
+                format!("an object whose {} is {names}", quoted(key))
+            }
             TyKind::Enum(variants) => {
                 let written = variants.iter().map(|variant| match variant.fields.len() {
                     0 => quoted(&variant.name),
@@ -183,8 +201,37 @@ impl<'s> Ty<'s> {
     /// The variant of this enum that `name` stands for, and the type of its payload.
     #[inline]
     pub fn find_variant(self, name: &str) -> Option<(&'s Product, Self)> {
-        let TyKind::Enum(variants) = self.content().kind else { return None };
-        let kind = &variants.payloads[variants.names.find_variant(name)?];
+        self.variant_at(self.variants()?.names.find_variant(name)?)
+    }
+
+    /// The same for the tag of a program's own value.
+    #[inline]
+    pub fn own_variant(self, tag: &str) -> Option<(&'s Product, Self)> {
+        self.variant_at(self.variants()?.own_names.find(tag)?)
+    }
+
+    /// The key that holds the variant's name, if this is a tagged enum. A reader looks that up
+    /// first, and reads the whole object as the type that [`Ty::tagged_variant`] gives.
+    #[inline]
+    pub fn tag_key(self) -> Option<&'s str> {
+        self.variants()?.tag.as_deref()
+    }
+
+    /// `name` is the text at that key, if there is one.
+    pub fn tagged_variant(self, name: Option<&str>) -> Converted<Self> {
+        let found = || name.map_or("no text at that key".into(), quoted);
+        let variant = name.and_then(|name| self.find_variant(name));
+        variant.map(|(_, ty)| ty).ok_or_else(|| ConvertError::mismatch(self, &found()))
+    }
+
+    #[inline]
+    fn variants(self) -> Option<&'s Variants> {
+        if let TyKind::Enum(variants) = self.content().kind { Some(variants) } else { None }
+    }
+
+    #[inline]
+    fn variant_at(self, position: usize) -> Option<(&'s Product, Self)> {
+        let kind = &self.variants()?.payloads[position];
         let (TyKind::Payload(variant) | TyKind::Struct(variant)) = kind else { return None };
         Some((variant, Self { kind, ..self }))
     }

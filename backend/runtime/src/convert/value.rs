@@ -12,13 +12,15 @@ use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD};
 use ribo_stack::recurse;
 
+use super::scalar::fits_json;
 use super::{
-    ConvertError, Converted, Entries, ListBuilder, OPTION, ObjectBuilder, TUPLE, Ty, TyKind,
-    has_names,
+    ConvertError, Converted, Entries, JSON, ListBuilder, OPTION, ObjectBuilder, Product, TUPLE, Ty,
+    TyKind, has_names, untyped,
 };
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
 use crate::load::load_entity;
+use crate::scalars::Scalar;
 use crate::value::{Array, Borrowed, Family, Kind, Record, Value};
 use crate::value::{DICT_TYPE, Dict};
 
@@ -141,6 +143,28 @@ impl<'a> ValueReader<'a> {
             Family::Opaque { .. } => return self.read(&record.at(0), ty),
             _ => return Err(other()),
         };
+        if let Some(scalar) = Scalar::of(record) {
+            return match (ty.content().kind, &scalar, scalar.spelling()?) {
+                (TyKind::Scalar(wanted), ..) if wanted.product.class == record.class_id() => {
+                    Ok(ty.wrap(value.clone())?)
+                }
+                (TyKind::Json(_), Scalar::Decimal(_), digits) if !fits_json(&digits) => {
+                    ty.text(&digits)
+                }
+                (_, Scalar::Decimal(_), digits) => ty.digits(&digits),
+                (.., text) => ty.text(&text),
+            };
+        }
+        let own = match ty.content().kind {
+            TyKind::Struct(product) => Some((product, ty.content())),
+            _ => tag.and_then(|tag| ty.own_variant(tag)),
+        };
+        if let Some((product, _)) = own.filter(|(it, _)| it.is_renamed || ty.tag_key().is_some())
+            && self.direction == Direction::Out
+            && product.class == record.class_id()
+        {
+            return Ok(ty.wrap(self.with_outer_names(record, product, tag.is_some(), ty)?)?);
+        }
         let wants_struct = matches!(ty.content().kind, TyKind::Struct(_));
         match (type_name, tag, record.fields().len()) {
             (OPTION, Some("None"), 0) => ty.null(),
@@ -157,6 +181,15 @@ impl<'a> ValueReader<'a> {
                 let dict = Dict::try_from(value.clone())?;
                 let (keys, values) = (dict.keys()?, dict.values()?);
                 self.entries(ty, &Entries { keys, values, field_names: None })
+            }
+            (JSON, Some(_), 0) => ty.null(),
+            (JSON, Some(_), 1) => self.read(&record.at(0), ty),
+            (_, Some(_), _) if !wants_struct && let Some((variant, payload)) = own => {
+                if !has_names(record.class()) && ty.tag_key().is_none() {
+                    return self.elements(ty.variant(&variant.name)?, record.fields());
+                }
+                let read = self.fields(record, None, payload);
+                Ok(ty.wrap(read.map_err(|error| error.in_field(&variant.name))?)?)
             }
             (TUPLE, None, _) => self.elements(ty.list()?, record.fields()),
             (_, Some(tag), _)
@@ -200,8 +233,18 @@ impl<'a> ValueReader<'a> {
 
     fn fields(&mut self, record: &Record, tag: Option<&str>, ty: Ty<'_>) -> Converted {
         let mut object = ty.object()?;
+        let renamed = match ty.content().kind {
+            TyKind::Struct(product) if product.is_renamed => Some((product, product.class.get())),
+            _ => None,
+        };
         for (name, field) in record.class().fields.iter().zip(record.fields()) {
-            self.entry(&mut object, name, &field)?;
+            limits::work(renamed.as_ref().map_or(0, |(product, _)| product.fields.len()))?;
+            // A record has the program's own names, and the builder takes those of data.
+            let outer = renamed.as_ref().and_then(|(product, class)| {
+                let slot = class.slot(name)?;
+                product.fields.iter().find(|field| field.slot == slot)
+            });
+            self.entry(&mut object, outer.map_or(name, |field| &field.name), &field)?;
         }
         // In plain data this is a key like any other, though the record holds it apart.
         if let Some(tag) = tag {
@@ -214,7 +257,47 @@ impl<'a> ValueReader<'a> {
         object.key(key)?.map_or(Ok(()), |ty| object.read(ty, |ty| self.read(value, ty)))
     }
 
+    /// A struct or a variant as untyped data, for a reader that cannot know its names from a type.
+    fn with_outer_names(
+        &mut self,
+        record: &Record,
+        product: &Product,
+        is_variant: bool,
+        ty: Ty<'_>,
+    ) -> Converted {
+        let parts = product.fields.iter().map(|it| self.read(&record.at(it.slot), ty.part(it.ty)));
+        let parts = parts.collect::<Converted<Vec<_>>>()?;
+        let object = |entries: Vec<(&str, Value)>| {
+            let keys = Array::collect(entries.iter().map(|(key, _)| Value::text(key)))?;
+            untyped::object(
+                &keys,
+                &Array::collect(entries.into_iter().map(|(_, it)| Ok(it)))?,
+                true,
+            )
+        };
+        let name = Value::text(&product.name)?;
+        let fields = product.fields.iter().map(|field| &*field.name).zip(parts.iter().cloned());
+        match ty.tag_key() {
+            Some(key) => object([(key, name)].into_iter().chain(fields).collect()),
+            None if !is_variant => object(fields.collect()),
+            None if parts.is_empty() => Ok(name),
+            None if has_names(record.class()) => {
+                object(vec![(&product.name, object(fields.collect())?)])
+            }
+            None => {
+                Ok(untyped::variant(&product.name, Array::collect(parts.iter().cloned().map(Ok))?)?)
+            }
+        }
+    }
+
     fn entries(&mut self, ty: Ty<'_>, entries: &Entries) -> Converted {
+        if let Some(key) = ty.tag_key() {
+            let at = entries.keys.iter().position(|it| it.as_text().is_some_and(|it| &**it == key));
+            let name = at.map(|at| without_json_variant(entries.values.at(at).owned()));
+            let variant =
+                ty.tagged_variant(name.as_ref().and_then(|it| it.as_text()).map(|it| &**it))?;
+            return Ok(ty.wrap(self.entries(variant, entries)?)?);
+        }
         let mut object = ty.object()?;
         for (index, (key, value)) in entries.keys.iter().zip(entries.values.iter()).enumerate() {
             let ty = match (key.as_text(), object.key_type()) {
@@ -254,4 +337,12 @@ impl<'a> ValueReader<'a> {
         let by_name = self.entries(ty, &Entries { keys, values, field_names: None });
         by_name.map_err(|error| whole.into_iter().fold(error, |error, it| it.or_further(error)))
     }
+}
+
+/// The text in a `Json.Text`, and so on. Any other value stays as it is.
+fn without_json_variant(value: Value) -> Value {
+    let json = value.as_record().filter(|record| {
+        matches!(&record.class().family, Family::Entity { type_name, .. } if &**type_name == JSON)
+    });
+    json.and_then(|record| record.fields().next().map(|it| it.owned())).unwrap_or(value)
 }

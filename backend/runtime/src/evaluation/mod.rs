@@ -6,6 +6,7 @@ use ribo_ir::Repository;
 
 use self::provenance::Found;
 use crate::code::Code;
+use crate::convert::JsonCodec;
 use crate::fault::Result;
 use crate::limits::{Limits, Meter};
 use crate::linear_memory::LinearMemory;
@@ -19,6 +20,7 @@ pub struct Evaluation<'a> {
     pub limits: Limits,
     /// Whether it has read the tree's data, printed, stored or called the host.
     pub has_looked_outside: bool,
+    pub(crate) json: Option<JsonCodec>,
     pub(crate) found: Option<Found>,
 }
 

@@ -2,6 +2,9 @@
 
 use std::iter;
 
+use ribo_library::decimal::Decimal;
+
+use super::decimals;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::limits;
 use crate::value::expect::mismatch;
@@ -39,6 +42,22 @@ pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> 
         let cut = spec.precision.and_then(|kept| text.char_indices().nth(kept));
         spec.pad(&[&text[..cut.map_or(text.len(), |(at, _)| at)]], '<')
     }
+}
+
+pub(super) fn decimal(number: Decimal, spec: &str) -> Result<Text> {
+    limits::work(64 + spec.len())?;
+    let spec = Spec::parse(spec).filter(|spec| spec.style.is_empty()).ok_or_else(|| {
+        Fault::new(
+            codes::INVALID_EXPRESSION,
+            format!("{} is not a format for a decimal", quoted(spec)),
+        )
+    })?;
+    let places = spec.precision.unwrap_or(number.scale() as usize);
+    let number = decimals::rounded(number, places as u32, false);
+    let mut digits = number.abs().to_string();
+    digits.extend((places > 0 && number.scale() == 0).then_some('.'));
+    digits.extend(iter::repeat_n('0', places - number.scale() as usize));
+    spec.number(number < Decimal::ZERO, "", &digits)
 }
 
 #[derive(Clone, Copy)]

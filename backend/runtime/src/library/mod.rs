@@ -6,11 +6,15 @@
 mod binding;
 mod characters;
 mod data;
+mod dates;
+mod decimals;
 mod encodings;
 mod format;
 mod host;
+mod json;
 mod numbers;
 mod pieces;
+mod regex;
 mod rewrite;
 mod search;
 mod slices;
@@ -21,6 +25,7 @@ mod text;
 use std::mem::ManuallyDrop;
 
 use ribo_library::Library;
+use ribo_library::decimal::from_words;
 use ribo_library::types::*;
 
 use self::binding::{Argument, Payload, Reply};
@@ -29,6 +34,7 @@ use self::text::Ends;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{self, Array, Value};
+use crate::{calendar, patterns};
 
 macro_rules! implement {
     ($($path:literal {$(

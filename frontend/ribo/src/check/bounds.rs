@@ -17,7 +17,7 @@ use foldhash::HashSet;
 use super::Checker;
 use super::globals::{Use, Uses};
 use super::scope::prompt;
-use crate::hir::{AdtId, Bound, DefinitionId, Program};
+use crate::hir::{AdtId, Bound, DefinitionId, Program, REGEX};
 use crate::reporter::Span;
 use crate::types::{Head, Ty};
 
@@ -33,9 +33,12 @@ pub struct Obligation {
 impl Checker<'_> {
     pub(super) fn check_bounds(&mut self, uses: &Uses) {
         use Head::{Dict, Float, Function, Heap, Set};
-        let [no_data, no_keys, unordered] =
-            [&[Function, Heap][..], &[Function, Heap, Set, Float], &[Function, Heap, Set, Dict]]
-                .map(|heads| TypesContaining::of(heads, &self.program));
+        let [no_data, no_keys, unordered] = [
+            &[Function, Heap][..],
+            &[Function, Heap, Set, Float],
+            &[Function, Heap, Set, Dict, Head::Adt(REGEX)],
+        ]
+        .map(|heads| TypesContaining::of(heads, &self.program));
 
         // Each obligation, with the callee whose bound caused it.
         let mut pending: Vec<_> = self.obligations.drain(..).map(|each| (each, None)).collect();
@@ -70,7 +73,10 @@ impl Checker<'_> {
                 Bound::Show | Bound::ShowPrefix => true,
                 Bound::Equal | Bound::Data => !no_data.contains(ty, &self.program),
                 Bound::Key => !no_keys.contains(ty, &self.program),
-                Bound::Sum => head.is_number(),
+                Bound::Sum => head.has_arithmetic(),
+                Bound::Json => {
+                    !no_data.contains(ty, &self.program) && (is_bare || !types.has_params(ty))
+                }
                 Bound::Less | Bound::Order => !unordered.contains(ty, &self.program),
             };
             if !is_allowed && !types.has_error(ty) {
@@ -118,7 +124,11 @@ impl Checker<'_> {
             ),
             Bound::Less | Bound::Order => (
                 format!("values of type {ty} have no order"),
-                "functions, dicts, sets and heaps have none",
+                "functions, dicts, sets, heaps, `Json` and `Regex` have none",
+            ),
+            Bound::Json => (
+                format!("values of type {ty} cannot be turned into JSON or read from it"),
+                "functions and heaps are not data, and a type parameter must be the whole type",
             ),
             Bound::Sum => (format!("values of type {ty} cannot be summed"), "only numbers can"),
             Bound::Show | Bound::ShowPrefix => return,
@@ -143,7 +153,9 @@ impl TypesContaining {
         for adt in program.adts.keys() {
             for part in program.adts[adt].parts() {
                 program.types.each_head(part, &mut |found| match found {
-                    Head::Adt(inner) => mentioned_by[inner.index()].push(adt),
+                    Head::Adt(inner) if !heads.contains(&found) => {
+                        mentioned_by[inner.index()].push(adt)
+                    }
                     _ => pending.extend(heads.contains(&found).then_some(adt)),
                 });
             }

@@ -77,6 +77,8 @@ impl Checker<'_> {
             generics: self.generics(generics),
             shape: Shape::Struct(ByName::default()),
             variant_fields: HashMap::default(),
+            outer_names: Default::default(),
+            tag: None,
             module,
             is_public: item.is_public,
             is_superseded: false,
@@ -105,34 +107,39 @@ impl Checker<'_> {
         let scope = TypeScope { ast, module, generics: &generics, owner: None, in_body: false };
         self.program.adts[adt].shape = match &item.kind {
             ItemKind::Struct { fields, .. } => {
-                self.require_distinct(fields.iter().map(|field| field.0));
+                self.require_distinct(fields.iter().map(|field| field.name));
                 let typed =
-                    fields.iter().map(|&(name, ty)| (name.symbol, self.written_type(ty, scope)));
+                    fields.iter().map(|it| (it.name.symbol, self.written_type(it.ty, scope)));
                 Shape::Struct(typed.collect())
             }
             ItemKind::Enum { variants, .. } => {
                 self.require_distinct(variants.iter().map(|variant| variant.name));
                 let mut typed = ByName::default();
-                for ast::Variant { name, payload, fields } in variants {
+                for ast::Variant { name, payload, fields, .. } in variants {
                     self.require_case(*name, "variant", true);
-                    self.require_distinct(fields.iter().copied());
+                    self.require_distinct(fields.iter().map(|field| field.name));
                     let payload: Tys =
                         payload.iter().map(|&ty| self.written_type(ty, scope)).collect();
                     let fields: ByName<_> =
-                        fields.iter().map(|it| it.symbol).zip(payload.clone()).collect();
+                        fields.iter().map(|it| it.name.symbol).zip(payload.clone()).collect();
                     if let Entry::Vacant(entry) = typed.entry(name.symbol) {
                         let position = entry.index();
                         if !fields.is_empty() && fields.len() == payload.len() {
                             self.program.adts[adt].variant_fields.insert(position, fields);
                         }
                         entry.insert(payload);
-                        self.modules[module].add_variant(name.symbol, Variant { adt, position });
+                        // Those of `Json` are always written with their enum.
+                        if adt != JSON {
+                            self.modules[module]
+                                .add_variant(name.symbol, Variant { adt, position });
+                        }
                     }
                 }
                 Shape::Enum(typed)
             }
             _ => return,
         };
+        self.declare_outer_names(adt, &item.kind);
     }
 
     /// The definition that `item` declares, which must be the next one added.

@@ -8,7 +8,7 @@ use ribo_diagnostics::wording::list;
 
 use super::Checker;
 use super::effects::EagerParts;
-use crate::hir::{DefinitionId, DefinitionKind, Program};
+use crate::hir::{DefinitionId, DefinitionKind, Origin, Program};
 use crate::limits;
 use crate::reporter::Span;
 use crate::syntax::ast::Name;
@@ -108,6 +108,7 @@ impl Checker<'_> {
                 | DefinitionKind::Cell { .. } => continue,
             };
             let is_used = definition.is_public
+                || definition.origin == Origin::Library
                 || &self.program.symbols[definition.name.symbol] == "main"
                 || uses.of_definition(id).iter().any(|each| each.user != id);
             unused.extend((!is_used).then_some((noun, definition.name)));

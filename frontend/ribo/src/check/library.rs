@@ -8,8 +8,8 @@ use ribo_diagnostics::Source;
 
 use super::Checker;
 use super::modules::{Module, ModuleId, PRELUDE};
-use crate::hir::{DefinitionId, OPTION, Origin, RESULT};
-use crate::library::LibraryModule;
+use crate::hir::{DATE, DECIMAL, DefinitionId, JSON, OPTION, Origin, REGEX, RESULT, TIME};
+use crate::library::{DecimalOperator, LibraryModule};
 use crate::syntax::{self, Symbol};
 use crate::types::{Head, Ty, Types};
 
@@ -55,6 +55,14 @@ impl Checker<'_> {
     ) -> Option<DefinitionId> {
         let module = self.open_library(library);
         self.program.symbols.is_capitalised(name).then(|| self.public_definition(module, name))?
+    }
+
+    pub(super) fn load_decimal_operators(&mut self) {
+        let module = self.open_library(LibraryModule::Decimal);
+        for operator in DecimalOperator::ALL {
+            let name = self.program.symbols.intern(operator.name());
+            self.own_definition(module, name);
+        }
     }
 
     fn public_definition(&mut self, module: ModuleId, name: Symbol) -> Option<DefinitionId> {
@@ -117,12 +125,18 @@ impl LibraryModule {
             Head::Heap => LibraryModule::Heap,
             Head::Adt(OPTION) => LibraryModule::Option,
             Head::Adt(RESULT) => LibraryModule::Result,
+            Head::Adt(DECIMAL) => LibraryModule::Decimal,
+            Head::Adt(DATE) => LibraryModule::Date,
+            Head::Adt(TIME) => LibraryModule::Time,
+            Head::Adt(REGEX) => LibraryModule::Regex,
+            Head::Adt(JSON) => LibraryModule::Json,
             _ => return vec![LibraryModule::Comparable, LibraryModule::Any],
         }];
         if libraries[0] == LibraryModule::Array {
             let element = types.head(types.args(ty)[0]);
             let is_open = matches!(element, Head::Var(_) | Head::Error);
-            libraries.extend((is_open || element.is_number()).then_some(LibraryModule::Numbers));
+            libraries
+                .extend((is_open || element.has_arithmetic()).then_some(LibraryModule::Numbers));
             libraries.push(LibraryModule::Ordered);
             libraries.extend((is_open || element == Head::Text).then_some(LibraryModule::Texts));
         }

@@ -17,6 +17,7 @@ mod globals;
 mod imports;
 mod library;
 mod modules;
+mod outer_names;
 mod scope;
 mod splitting;
 mod written_types;

@@ -67,11 +67,15 @@ impl Writer<'_> {
             ItemKind::Struct { ref generics, ref fields } => {
                 self.declared_name(generics);
                 self.gap(Gap::Space);
-                self.grouped_list(Rule::Fit, List::Braced, fields, |this, &(_, ty)| this.field(ty));
+                self.grouped_list(Rule::Fit, List::Braced, fields, |this, it| this.field(it.ty));
             }
-            ItemKind::Enum { ref generics, ref variants } => {
+            ItemKind::Enum { ref generics, tag, ref variants } => {
                 self.declared_name(generics);
                 self.gap(Gap::Space);
+                if tag.is_some() {
+                    self.keyword();
+                    self.keyword();
+                }
                 let rule = Rule::Short { from, limit: SHORT_ENUM };
                 self.grouped_list(
                     rule,
@@ -86,6 +90,7 @@ impl Writer<'_> {
                         } else if this.is_at(Token::OpenParen) {
                             this.types(Rule::Fit, List::Plain, payload);
                         }
+                        this.renaming();
                     },
                 );
             }
@@ -131,6 +136,7 @@ impl Writer<'_> {
         }
         self.token();
         self.annotation(ty);
+        self.renaming();
     }
 
     /// `as name`, if that comes next.

@@ -27,6 +27,43 @@ pub enum Intrinsic {
     ResultOr,
     /// Gives its operand, as a type that is stored in the same way.
     Same,
+    /// An operation of `ribo/json`, which is also given the type of the other side.
+    Json(Primitive),
+}
+
+/// The functions in `decimal.ribo` that the operators and casts of that type stand for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum DecimalOperator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+    Negate,
+    FromInt,
+    FromUInt,
+    FromFloat,
+}
+
+impl DecimalOperator {
+    pub const ALL: [Self; 9] = {
+        use DecimalOperator::*;
+        [Add, Subtract, Multiply, Divide, Modulo, Negate, FromInt, FromUInt, FromFloat]
+    };
+
+    pub fn name(self) -> &'static str {
+        [
+            "add",
+            "subtract",
+            "multiply",
+            "divide",
+            "modulo",
+            "negate",
+            "from_int",
+            "from_uint",
+            "from_float",
+        ][self as usize]
+    }
 }
 
 impl Intrinsic {
@@ -42,6 +79,9 @@ impl Intrinsic {
             "map" => return Some(Intrinsic::Map),
             "filter" => return Some(Intrinsic::Filter),
             "filter_map" => return Some(Intrinsic::FilterMap),
+            "parse_json" => return Some(Intrinsic::Json(Primitive::JsonParse)),
+            "decode_json" => return Some(Intrinsic::Json(Primitive::JsonDecode)),
+            "to_json" => return Some(Intrinsic::Json(Primitive::JsonEncode)),
             "same" => return Some(Intrinsic::Same),
             "fold" => return Some(Intrinsic::Fold),
             "count" => return Some(Intrinsic::Count),
@@ -74,6 +114,7 @@ impl Intrinsic {
         match self {
             Intrinsic::Print(_) | Intrinsic::ToText => Some(Bound::Show),
             Intrinsic::ShowPrefix => Some(Bound::ShowPrefix),
+            Intrinsic::Json(_) => Some(Bound::Json),
             Intrinsic::Sum => Some(Bound::Sum),
             Intrinsic::Primitive(Primitive::WriteTree) => Some(Bound::Data),
             _ => None,

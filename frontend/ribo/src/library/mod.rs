@@ -14,7 +14,7 @@ mod tests;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-pub use intrinsic::Intrinsic;
+pub use intrinsic::{DecimalOperator, Intrinsic};
 
 /// One file of the library: the prelude, or the methods of one kind of receiver.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,14 +39,19 @@ pub enum LibraryModule {
     Heap,
     Option,
     Result,
+    Decimal,
+    Date,
+    Time,
+    Regex,
+    Json,
 }
 
 impl LibraryModule {
-    pub const ALL: [LibraryModule; 16] = {
+    pub const ALL: [LibraryModule; 21] = {
         use LibraryModule::*;
         [
             Prelude, Any, Comparable, Int, UInt, Float, Text, Array, Numbers, Ordered, Texts, Dict,
-            Set, Heap, Option, Result,
+            Set, Heap, Option, Result, Decimal, Date, Time, Regex, Json,
         ]
     };
 
@@ -77,13 +82,18 @@ impl LibraryModule {
             LibraryModule::Set => ("set", include_str!("set.ribo")),
             LibraryModule::Heap => ("heap", include_str!("heap.ribo")),
             LibraryModule::Option => ("option", include_str!("option.ribo")),
+            LibraryModule::Decimal => ("decimal", include_str!("decimal.ribo")),
+            LibraryModule::Date => ("date", include_str!("date.ribo")),
+            LibraryModule::Time => ("time", include_str!("time.ribo")),
+            LibraryModule::Regex => ("regex", include_str!("regex.ribo")),
+            LibraryModule::Json => ("json", include_str!("json.ribo")),
             LibraryModule::Result => ("result", include_str!("result.ribo")),
         }
     }
 
-    /// Where the prelude declares `Option` and `Result`.
+    /// Where the prelude declares its types, which is before all else.
     pub fn prelude_types() -> Range<usize> {
-        LibraryModule::Prelude.paragraph(0)
+        0..LibraryModule::Prelude.items().next().map_or(0, |first| first.start)
     }
 
     /// Where the function or constant `name` is written.
@@ -106,7 +116,7 @@ impl LibraryModule {
             end += line.len();
             let signature = Some(line).filter(|line| line.starts_with(char::is_lowercase))?;
             let name = signature.split(['<', '(', ':']).next()?.rsplit(' ').next()?;
-            let is_type = line.starts_with("pub enum ");
+            let is_type = line.starts_with("pub enum ") || line.starts_with("pub struct ");
             (!is_type).then_some(Heading { name, is_public: line.starts_with("pub "), start })
         })
     }

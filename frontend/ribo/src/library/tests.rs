@@ -37,9 +37,16 @@ fn every_function_has_a_line_with_its_types() {
             Heap => "Heaps",
             Option => "Options",
             Result => "Results",
+            Decimal => "Decimals",
+            Date => "Dates",
+            Time => "Times",
+            Regex => "Regular expressions",
+            Json => "JSON",
         };
         let section = MANUAL.split("\n## ").find(|it| it.starts_with(title)).unwrap();
-        let section = section.replace('N', if module == UInt { "UInt" } else { "Int" });
+        let section = section
+            .replace(" N", if module == UInt { " UInt" } else { " Int" })
+            .replace("<N>", if module == UInt { "<UInt>" } else { "<Int>" });
         let listed = Vec::from_iter(section.split('`').filter_map(|code| outline(code, 0)));
         for name in module.public_names() {
             let item = &module.text()[module.find(name).unwrap()];

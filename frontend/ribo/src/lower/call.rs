@@ -6,9 +6,9 @@ use super::descriptors;
 use super::expr::BodyLowerer;
 use super::operators::{numeric, operator};
 use crate::hir::{
-    self, Callee, Definition, DefinitionId, DefinitionKind, ExprId, ExprKind, Origin,
+    self, Bound, Callee, Definition, DefinitionId, DefinitionKind, ExprId, ExprKind, Origin,
 };
-use crate::library::Intrinsic;
+use crate::library::{DecimalOperator, Intrinsic};
 use crate::syntax::ast::BinaryOp;
 use crate::types::Ty;
 
@@ -145,6 +145,20 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Any => next().any(next()),
             Intrinsic::All => next().all(next()),
             Intrinsic::Find => next().find(next()),
+            Intrinsic::Json(operation) => {
+                let ty = self.lowerer.descriptor(type_args[0], Bound::Json, &self.descriptors);
+                Expr::primitive(operation, [next(), ty])
+            }
+            Intrinsic::Sum if type_args[0] == Ty::DECIMAL => {
+                let (add, terms) = (
+                    self.lowerer.decimal_operator(DecimalOperator::Add),
+                    self.lowerer.locals(["sum", "term"]),
+                );
+                next().fold(
+                    self.lowerer.decimal([0, 0]),
+                    Expr::closure(terms, add.call(terms.map(|it| it.get()))),
+                )
+            }
             Intrinsic::Sum => {
                 next().checked_sum(numeric(self.lowerer.program.types.head(type_args[0])))
             }

@@ -15,15 +15,16 @@
 //! | `ShowPrefix` | `fn(out: Text, value: T, limit: Int) -> Text`, which stops once `out` is longer |
 //! | `Equal`, `Less` | `fn(left: T, right: T) -> Bool` |
 //! | `Order` | `fn(left: T, right: T) -> Int`, which is negative, zero or positive |
+//! | `Json` | No closure, but the type's signature as a literal |
 //! | `Data` | `fn(value: T) -> T`, which makes it fit to leave the program |
 //!
 //! Each type constructor has one generated helper for each bound, which takes the descriptors of its
 //! arguments. So the helpers are finite in number, even under polymorphic recursion.
 
-use ribo_lower::{Expr, Function, Local, Module, Pattern, Primitive, Range};
+use ribo_lower::{Boundary, Expr, Function, Local, Module, Pattern, Primitive, Range};
 
 use super::show::Extent;
-use super::{Lowerer, Pending};
+use super::{Lowerer, Pending, signature};
 use crate::hir::{Bound, Definition, Variant};
 use crate::limits::recurse;
 use crate::syntax::ast::BinaryOp;
@@ -70,6 +71,7 @@ fn verb(bound: Bound) -> &'static str {
         Bound::Less => "less",
         Bound::Order => "compare",
         Bound::Data => "export",
+        Bound::Json => "type",
         _ => "equal",
     }
 }
@@ -92,6 +94,10 @@ impl Lowerer<'_> {
             let [out, value, setting] = self.locals(["out", "value", name]);
             let written = self.write(&extent(setting.get()), ty, out.get(), value.get(), given);
             return Expr::closure([out, value, setting], written);
+        }
+        if bound == Bound::Json {
+            let new = || Boundary::from(&signature::for_json(ty, self.program)).descriptor();
+            return self.json_types.entry(ty).or_insert_with(new).clone();
         }
         if bound == Bound::Data {
             let value = self.module.local("value");

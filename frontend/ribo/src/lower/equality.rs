@@ -5,7 +5,7 @@ use ribo_lower::{Arm, Binary, Comparison, Expr, Local, Numeric, Pattern, Primiti
 
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
-use crate::hir::{AdtId, Bound, Shape, Variant};
+use crate::hir::{AdtId, Bound, DECIMAL, Shape, TIME, Variant};
 use crate::types::{Head, Ty};
 
 impl Lowerer<'_> {
@@ -18,6 +18,9 @@ impl Lowerer<'_> {
         };
         match program.types.head(ty) {
             Head::Float => left.binary(Binary::Compare(Comparison::Eq, Numeric::Float), right),
+            Head::Adt(DECIMAL | TIME) => {
+                self.compare(ty, [left, right], given).binary(Binary::Equal, Expr::int(0))
+            }
             Head::Param(position, _) => given.get(position, Bound::Equal).call([left, right]),
             _ if is_special() => self.call_helper(Bound::Equal, ty, [left, right], given),
             _ => left.binary(Binary::Equal, right),

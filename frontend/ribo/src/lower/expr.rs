@@ -94,6 +94,7 @@ impl<'a, 'p> BodyLowerer<'a, 'p> {
             ExprKind::Literal(Literal::Float(value)) => Expr::float(value),
             ExprKind::Literal(Literal::Bool(value)) => Expr::bool(value),
             ExprKind::Literal(Literal::Text(value)) => Expr::text(&program.symbols[value]),
+            ExprKind::Decimal(words) => self.lowerer.decimal(words),
             ExprKind::Template(ref pieces) => {
                 Expr::join_texts(pieces.iter().map(|piece| self.piece(piece)))
             }

@@ -13,6 +13,7 @@ mod loops;
 mod operators;
 mod order;
 mod pattern;
+mod scalars;
 mod show;
 mod signature;
 mod statements;
@@ -24,6 +25,7 @@ use ribo_lower::{Artifact, Boundary, Constant, Expr, Function, LowerError, Modul
 
 use crate::check::TypesContaining;
 use crate::hir::{self, AdtId, DefinitionId, DefinitionKind, Origin, Program};
+use crate::library::DecimalOperator;
 use crate::limits;
 use crate::reporter::{FileId, Reporter, Span};
 use crate::types::{Head, Ty};
@@ -63,10 +65,13 @@ struct Lowerer<'a> {
     functions: HashMap<DefinitionId, Function>,
     constants: HashMap<DefinitionId, Constant>,
     helpers: HashMap<Helper, Function>,
+    decimal_operators: HashMap<DecimalOperator, DefinitionId>,
+    json_types: HashMap<Ty, Expr>,
     records: HashMap<AdtId, Record>,
     boundaries: HashMap<Ty, Boundary>,
     /// Declared, and still to be defined.
     pending: Vec<Pending>,
+    /// And the others whose equality is not that of their bits.
     floats: TypesContaining,
     dicts: TypesContaining,
     heaps: TypesContaining,
@@ -87,10 +92,15 @@ impl<'a> Lowerer<'a> {
             functions: HashMap::default(),
             constants: HashMap::default(),
             helpers: HashMap::default(),
+            decimal_operators: HashMap::default(),
+            json_types: HashMap::default(),
             records: HashMap::default(),
             boundaries: HashMap::default(),
             pending: Vec::new(),
-            floats: TypesContaining::of(&[Head::Float], program),
+            floats: TypesContaining::of(
+                &[Head::Float, Head::Adt(hir::DECIMAL), Head::Adt(hir::TIME)],
+                program,
+            ),
             dicts: TypesContaining::of(&[Head::Dict, Head::Set], program),
             heaps: TypesContaining::of(&[Head::Heap], program),
         }

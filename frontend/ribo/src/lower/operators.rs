@@ -4,6 +4,7 @@ use ribo_lower::{Arithmetic, Arm, Binary, Comparison, Expr, Numeric, Pattern, Un
 
 use super::expr::BodyLowerer;
 use crate::hir::{Callee, ExprId, ExprKind, Variant};
+use crate::library::DecimalOperator;
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::types::{Head, Ty};
 
@@ -12,6 +13,9 @@ impl BodyLowerer<'_, '_> {
         let value = self.expr(operand);
         match (op, self.head_of(operand)) {
             (UnaryOp::Negate, Head::Float) => value.unary(Unary::Negate(Numeric::Float)),
+            (UnaryOp::Negate, Head::Adt(_)) => {
+                self.lowerer.decimal_operator(DecimalOperator::Negate).call([value])
+            }
             (UnaryOp::Negate, head) => Expr::int(0).binary(operator(BinaryOp::Sub, head), value),
             (UnaryOp::Not, Head::Bool) => value.unary(Unary::Not),
             (UnaryOp::Not, _) => value.unary(Unary::BitNot),
@@ -40,6 +44,9 @@ impl BodyLowerer<'_, '_> {
             BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge => {
                 self.lowerer.ordered(op, ty, [left, right], &self.descriptors)
             }
+            _ if ty == Ty::DECIMAL => {
+                self.lowerer.decimal_operator(decimal_operator(op)).call([left, right])
+            }
             _ => left.binary(operator(op, head), right),
         }
     }
@@ -54,7 +61,12 @@ impl BodyLowerer<'_, '_> {
     }
 
     pub fn cast(&mut self, value: ExprId, ty: Ty) -> Expr {
-        let to = numeric(self.lowerer.program.types.head(ty));
+        let target = self.lowerer.program.types.head(ty);
+        if [ty, self.type_of(value)].contains(&Ty::DECIMAL) {
+            let (from, value) = (self.head_of(value), self.expr(value));
+            return self.lowerer.cast_decimal(value, from, target);
+        }
+        let to = numeric(target);
         match self.head_of(value) {
             Head::Bool => Expr::if_else(self.expr(value), Expr::int(1), Expr::int(0)),
             from => self.expr(value).unary(Unary::Convert { from: numeric(from), to }),
@@ -92,6 +104,16 @@ pub fn operator(op: BinaryOp, head: Head) -> Binary {
         (BinaryOp::Le, _) => compare(Comparison::Lte),
         (BinaryOp::Gt, _) => compare(Comparison::Gt),
         (BinaryOp::Ge, _) => compare(Comparison::Gte),
+    }
+}
+
+pub fn decimal_operator(op: BinaryOp) -> DecimalOperator {
+    match op {
+        BinaryOp::Add => DecimalOperator::Add,
+        BinaryOp::Sub => DecimalOperator::Subtract,
+        BinaryOp::Mul => DecimalOperator::Multiply,
+        BinaryOp::Div => DecimalOperator::Divide,
+        _ => DecimalOperator::Modulo,
     }
 }
 

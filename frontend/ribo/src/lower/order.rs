@@ -8,7 +8,7 @@ use ribo_lower::{Arm, Binary, Expr, Local, Pattern, Primitive};
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
 use super::operators::operator;
-use crate::hir::{AdtId, Bound, OPTION, Shape, Variant};
+use crate::hir::{AdtId, Bound, DECIMAL, OPTION, Shape, TIME, Variant};
 use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
 
@@ -57,7 +57,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn compare_scalars(&mut self, head: Head, [first, second]: [Expr; 2]) -> Expr {
+    pub(super) fn compare_scalars(&mut self, head: Head, [first, second]: [Expr; 2]) -> Expr {
         let [left, right] = self.locals(["left", "right"]);
         let holds = |op| left.get().binary(operator(op, head), right.get());
         let unequal = Expr::if_else(holds(BinaryOp::Lt), Expr::int(LESS), Expr::int(GREATER));
@@ -74,6 +74,7 @@ impl Lowerer<'_> {
         let compare_parts =
             |position, parts: [Expr; 2]| given.get(position, Bound::Order).call(parts);
         let body = match helper.head {
+            Head::Adt(DECIMAL) => self.compare_decimals(sides),
             Head::Adt(adt) => self.compare_adts(adt, sides, given),
             Head::Array => {
                 let pair = self.locals(["ours", "theirs"]);
@@ -95,7 +96,10 @@ impl Lowerer<'_> {
         let (symbols, [left, right]) = (&self.program.symbols, sides);
         let variants = match &self.program.adts[adt].shape {
             Shape::Struct(fields) => {
-                let orders = fields.iter().map(|(&name, &ty)| {
+                // Times compare by their instants, whatever their zones.
+                let compared =
+                    fields.iter().filter(|&(&name, _)| adt != TIME || &symbols[name] != "zone");
+                let orders = compared.map(|(&name, &ty)| {
                     self.compare(ty, sides.map(|side| side.get().field(&symbols[name])), given)
                 });
                 let orders = orders.collect();

@@ -4,11 +4,11 @@ use cranelift_entity::EntityRef;
 use ribo_lower::{Expr, Pattern, Place, Target};
 
 use super::expr::BodyLowerer;
-use super::operators::{numeric, operator};
+use super::operators::{decimal_operator, numeric, operator};
 use crate::hir::{ExprId, ExprKind, Literal, PatternId, PatternKind, Rest};
 use crate::limits::recurse;
 use crate::syntax::ast::BinaryOp;
-use crate::types::Head;
+use crate::types::{Head, Ty};
 
 impl BodyLowerer<'_, '_> {
     pub fn pattern(&self, id: PatternId) -> Pattern {
@@ -62,6 +62,10 @@ impl BodyLowerer<'_, '_> {
 
     pub fn assign(&mut self, op: Option<BinaryOp>, target: ExprId, value: ExprId) -> Expr {
         match op {
+            Some(op) if self.type_of(target) == Ty::DECIMAL => {
+                let function = self.lowerer.decimal_operator(decimal_operator(op));
+                Expr::update_with(self.place(target), function, self.expr(value))
+            }
             Some(op) => Expr::update(
                 self.place(target),
                 operator(op, self.head_of(target)),

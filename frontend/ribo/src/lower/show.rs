@@ -6,7 +6,7 @@ use ribo_lower::{Arm, Binary, Expr, Local, Primitive};
 use super::Lowerer;
 use super::descriptors::{Descriptors, Helper};
 use super::operators::operator;
-use crate::hir::{AdtId, Bound, Shape, Variant};
+use crate::hir::{AdtId, Bound, DECIMAL, JSON, Shape, Variant};
 use crate::syntax::ast::BinaryOp;
 use crate::types::{Head, Ty};
 
@@ -26,6 +26,8 @@ impl Lowerer<'_> {
         let text = match self.program.types.head(ty) {
             Head::Int | Head::Float | Head::Bool => return format(Primitive::Format, value),
             Head::UInt => return format(Primitive::FormatUnsigned, value),
+            Head::Adt(DECIMAL) => return self.show_scalar(DECIMAL, value, spec),
+            Head::Adt(adt) if !is_compound(Head::Adt(adt)) => self.show_scalar(adt, value, ""),
             Head::Text if quote => Expr::primitive(Primitive::TextQuote, [value]),
             Head::Text => value,
             Head::Function => Expr::block([value], Expr::text("<function>")),
@@ -205,7 +207,10 @@ impl Extent {
 }
 
 fn is_compound(head: Head) -> bool {
-    matches!(head, Head::Tuple | Head::Array | Head::Dict | Head::Set | Head::Heap | Head::Adt(_))
+    match head {
+        Head::Adt(adt) => !adt.is_opaque() && adt != JSON,
+        _ => matches!(head, Head::Tuple | Head::Array | Head::Dict | Head::Set | Head::Heap),
+    }
 }
 
 fn append(out: Local, text: &str) -> Expr {

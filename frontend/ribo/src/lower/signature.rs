@@ -19,12 +19,23 @@ pub fn of(id: DefinitionId, program: &Program) -> Signature {
         (name, writer.ty(param.ty))
     });
     let parameters = parameters.collect();
-    writer.finish(parameters, definition.result)
+    let result = writer.ty(definition.result);
+    writer.finish(parameters, result)
 }
 
 /// A signature without parameters, whose result is `ty`.
 pub fn of_type(ty: Ty, program: &Program) -> Signature {
-    Writer { program, mentioned: Vec::new() }.finish(Vec::new(), ty)
+    let mut writer = Writer { program, mentioned: Vec::new() };
+    let result = writer.ty(ty);
+    writer.finish(Vec::new(), result)
+}
+
+/// What `ribo/json` needs to know: the same for `(Result<ty, Text>, Json)`.
+pub fn for_json(ty: Ty, program: &Program) -> Signature {
+    let mut writer = Writer { program, mentioned: vec![hir::RESULT, hir::JSON] };
+    let outcome = Type::Named(writer.name(hir::RESULT), vec![writer.ty(ty), Type::Text]);
+    let json = Type::Named(writer.name(hir::JSON), Vec::new());
+    writer.finish(Vec::new(), Type::Tuple(vec![outcome, json]))
 }
 
 struct Writer<'a> {
@@ -34,8 +45,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn finish(mut self, parameters: Vec<(String, Type)>, result: Ty) -> Signature {
-        let (result, mut definitions) = (self.ty(result), BTreeMap::new());
+    fn finish(mut self, parameters: Vec<(String, Type)>, result: Type) -> Signature {
+        let mut definitions = BTreeMap::new();
         while let Some(adt) = self.mentioned.pop() {
             if self.program.types.budget.is_exhausted() {
                 break;
@@ -120,6 +131,11 @@ impl Writer<'_> {
             }
         };
         let parameters = adt.generics.iter().map(|&name| symbols[name].to_owned()).collect();
-        Definition { entity_type: adt.full_name.clone(), parameters, shape }
+        adt.outer_names
+            .iter()
+            .for_each(|(own, outer)| [own, outer].into_iter().for_each(|it| self.charge(it)));
+        let (outer_names, tag) =
+            (adt.outer_names.clone(), adt.tag.map(|key| symbols[key].to_owned()));
+        Definition { entity_type: adt.full_name.clone(), parameters, shape, outer_names, tag }
     }
 }

@@ -49,6 +49,9 @@ impl Unexpected<'_> {
                 "`inout` stands before the name of a function's parameter; a closure has none"
             }
             (_, "=", _) if back(2) == "const" => "write out the type, as in `const N: Int = 3;`",
+            (_, ",", _) if back(2) == "{" && matches!(back(3), "=" | "(" | "," | "return") => {
+                "a set is made from an array, as in `[1, 2].to_set()`"
+            }
             (_, "," | ")", _) if self.expects(":") && !follows_value => {
                 "write out the type, as in `count: Int`"
             }

@@ -56,10 +56,11 @@ pub enum ItemKind {
     },
     Struct {
         generics: Vec<Name>,
-        fields: Vec<(Name, TypeId)>,
+        fields: Vec<Field>,
     },
     Enum {
         generics: Vec<Name>,
+        tag: Option<Name>,
         variants: Vec<Variant>,
     },
     Alias {
@@ -92,8 +93,18 @@ pub enum ItemKind {
 pub struct Variant {
     pub name: Name,
     pub payload: Vec<TypeId>,
-    /// A name for each part of the payload, or none.
-    pub fields: Vec<Name>,
+    /// One for each part of the payload, or none.
+    pub fields: Vec<Field>,
+    /// What follows `as`.
+    pub outer_name: Option<Name>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: Name,
+    pub ty: TypeId,
+    /// What follows `as`.
+    pub outer_name: Option<Name>,
 }
 
 #[derive(Clone, Copy)]

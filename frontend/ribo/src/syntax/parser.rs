@@ -92,6 +92,10 @@ pub(super) fn mark_keywords(tokens: &mut [Spanned], symbols: &Symbols) {
         }
     }
     let first = usize::from(tokens[0].1 == Token::Pub);
+    if tokens.get(first).is_some_and(|it| it.1 == Token::Enum) {
+        let is_tagged = |pair: &[Spanned]| matches!(pair, &[(_, Token::Name(word), _), (_, Token::Text(_), _)] if &symbols[word] == "tagged");
+        tokens.windows(2).position(is_tagged).inspect(|&index| tokens[index].1 = Token::Tagged);
+    }
     let Some(keyword) = item_keyword(&tokens[first..], symbols) else { return };
     tokens[first].1 = keyword;
     let at = tokens.windows(2).position(|pair| {

@@ -174,6 +174,7 @@ pub enum Token {
     At,
     Type,
     Inout,
+    Tagged,
 
     /// Characters that the lexer has already reported.
     Invalid,

@@ -50,7 +50,7 @@ test"adds"{assert_eq(1+1,2)}
     later_forms: r##"
 import a.b.{ f,T as U, };import c.{a_first_long_name,a_second_long_name,a_third_long_name,a_fourth_long_name,AFifthLongName};
 pub type Pairs<T>=[(Text,T)];
-enum Shape{Circle(radius:Float),Box(width:Int,height:Int,)}
+enum Shape tagged"type"{Circle(radius:Float as"r")as"circle",Box(width:Int,height:Int,),Dot as"."}
 fn next(inout rng:Rng,var n:Int)->Int{
 let Some(x)=next( & rng.inner[0],n)else{return 0;};
 let[first,..rest]=(1..=4)else{break};

@@ -39,7 +39,17 @@ impl Parser<'_> {
                 Ok(Variant { name, payload, fields })
             })?)
         };
-        Ok((name, Definition { entity_type, parameters, shape }))
+        let tag = self.cursor.eat("tagged").then(|| self.cursor.text()).transpose()?;
+        let mut outer_names = Vec::new();
+        if self.cursor.eat("as") {
+            outer_names = self.optional_list("{", "}", |p| {
+                let own = p.cursor.text()?;
+                p.cursor.expect(":")?;
+                Ok((own, p.cursor.text()?))
+            })?;
+        }
+        let outer_names = outer_names.into_iter().collect();
+        Ok((name, Definition { entity_type, parameters, shape, outer_names, tag }))
     }
 
     fn typed_names(&mut self, close: &str) -> Parsed<Vec<(String, Type)>> {

@@ -36,8 +36,14 @@ fn definition(name: &str, definition: &Definition) -> Doc {
         }
     };
     let parameters = definition.parameters.iter().map(|name| Doc::text(label(name)));
+    let tag = definition.tag.as_ref().map(|key| Doc::text(format!(" tagged {}", quote_text(key))));
+    let names = (definition.outer_names.iter())
+        .map(|(own, outer)| Doc::text(format!("{}: {}", quote_text(own), quote_text(outer))));
     let head = Doc::text(keyword) + label(name) + optional_list(["<", ">"], parameters);
-    head + format!(" {} ", quote_text(&definition.entity_type)) + body
+    head + format!(" {} ", quote_text(&definition.entity_type))
+        + body
+        + tag
+        + optional_list([" as {", "}"], names)
 }
 
 fn typed_names(brackets: [&'static str; 2], names: &[(String, Type)]) -> Doc {

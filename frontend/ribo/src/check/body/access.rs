@@ -154,7 +154,7 @@ impl BodyChecker<'_, '_> {
     /// The position and type of a struct's field.
     pub(super) fn find_field(&mut self, ty: Ty, name: Symbol) -> Option<(usize, Ty)> {
         let Head::Adt(adt) = self.types().head(ty) else { return None };
-        self.field_of(Constructor::Struct(adt), ty, name)
+        self.field_of(Constructor::Struct(adt), ty, name).filter(|_| self.sees_inside(adt))
     }
 
     pub(super) fn report_unknown_field(&mut self, ty: Ty, name: Name) {
@@ -168,7 +168,9 @@ impl BodyChecker<'_, '_> {
             Head::Adt(adt) if checker.program.adts[adt].fields().is_none() => {
                 Some("take an enum apart with `match` or `if let`".into())
             }
-            Head::Adt(adt) => self.suggest_field(Constructor::Struct(adt), name),
+            Head::Adt(adt) if !adt.is_opaque() => {
+                self.suggest_field(Constructor::Struct(adt), name)
+            }
             _ => None,
         };
         let message =

@@ -17,6 +17,7 @@ impl BodyChecker<'_, '_> {
         target: ast::ExprId,
         value: ast::ExprId,
     ) -> Typed {
+        let first_new = self.nodes.exprs.len();
         let (target, value) = match op {
             None => {
                 let target = self.target(target);
@@ -27,6 +28,7 @@ impl BodyChecker<'_, '_> {
                 (target, self.right_operand(op, target, value))
             }
         };
+        self.warn_of_lost_change(op.is_some(), target, value, first_new);
         (ExprKind::Assign { op, target, value }, Ty::UNIT)
     }
 

@@ -135,6 +135,9 @@ impl BodyChecker<'_, '_> {
         let mut args = self.arguments(args, &wanted, result, site);
         let id = if let Callee::Definition(id, _) = callee { Some(id) } else { None };
         self.check_inout(id, &mut args, site.receiver_depth);
+        if id.is_some_and(|id| self.checker.program.definitions[id].full_name == "ribo/regex") {
+            self.check_regex(args[0]);
+        }
         if let (Some(Intrinsic::OptionOr | Intrinsic::ResultOr), Some(&default)) =
             (self.intrinsic(&callee), args.last())
         {

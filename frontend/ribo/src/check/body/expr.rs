@@ -4,13 +4,12 @@ use foldhash::HashMap;
 use ribo_diagnostics::wording::count;
 
 use super::access::{Access, Operand};
-use super::finish::LateCheck;
 use super::{BodyChecker, Expected, FAULTY, Frame, Typed};
 use crate::hir::{Bound, ExprId, ExprKind, Literal};
 use crate::limits::recurse;
 use crate::reporter::Span;
 use crate::syntax::ast::{self, ExprKind as Written};
-use crate::types::{Head, Ty, Tys};
+use crate::types::{Head, Numbers, Ty, Tys};
 
 impl BodyChecker<'_, '_> {
     pub(super) fn check(&mut self, id: ast::ExprId, expected: impl Into<Expected>) -> ExprId {
@@ -109,45 +108,6 @@ impl BodyChecker<'_, '_> {
         FAULTY
     }
 
-    pub(super) fn literal_expr(
-        &mut self,
-        value: ast::Literal,
-        is_negative: bool,
-        hint: Option<Ty>,
-        span: Span,
-    ) -> Typed {
-        let (literal, ty) = self.literal(value, is_negative, hint, span);
-        (ExprKind::Literal(literal), ty)
-    }
-
-    pub(super) fn literal(
-        &mut self,
-        value: ast::Literal,
-        is_negative: bool,
-        hint: Option<Ty>,
-        span: Span,
-    ) -> (Literal, Ty) {
-        match value {
-            ast::Literal::Int(magnitude) => {
-                let ty = match hint {
-                    _ if is_negative => Ty::INT,
-                    Some(hint) if self.types().head(hint).is_integer() => hint,
-                    _ => self.types().fresh_integer(),
-                };
-                if magnitude > i64::MAX as u64 + u64::from(is_negative) && hint != Some(Ty::ERROR) {
-                    self.late_checks.push(LateCheck::LargeLiteral { ty, is_negative, span });
-                }
-                let bits = if is_negative { magnitude.wrapping_neg() } else { magnitude };
-                (Literal::Int(bits as i64), ty)
-            }
-            ast::Literal::Float(value) => {
-                (Literal::Float(if is_negative { -value } else { value }), Ty::FLOAT)
-            }
-            ast::Literal::Bool(value) => (Literal::Bool(value), Ty::BOOL),
-            ast::Literal::Text(value) => (Literal::Text(value), Ty::TEXT),
-        }
-    }
-
     /// What is expected of each part of a value, if the whole is expected to have this form.
     fn expected_parts(
         &mut self,
@@ -232,7 +192,7 @@ impl BodyChecker<'_, '_> {
         let (leader, follower) = if is_literal { (to, from) } else { (from, to) };
         let wanted = self.expected_parts(expected, Head::Array, 1)(0);
         let leader = self.expr(leader, wanted.filter(|wanted| wanted.ty == Ty::UINT));
-        let integer = self.types().fresh_integer();
+        let integer = self.types().fresh_number(Numbers::INTEGERS);
         self.expect(leader, integer.into());
         let follower = self.check(follower, self.like(leader));
         let (from, to) = if is_literal { (follower, leader) } else { (leader, follower) };

@@ -72,6 +72,7 @@ impl BodyChecker<'_, '_> {
                 LateCheck::Format(..) | LateCheck::Role(..) | LateCheck::LargeLiteral { .. } => {}
             }
         }
+        self.settle_decimals();
         self.warn_of_unread_variables();
         self.warn_of_lost_changes();
         Some(self.nodes)

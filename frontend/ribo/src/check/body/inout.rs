@@ -1,5 +1,7 @@
 //! The arguments that a call changes.
 
+use ribo_diagnostics::wording::quoted;
+
 use super::{BodyChecker, FAULTY, Typed};
 use crate::hir::{Callee, DefinitionId, Expr, ExprId, ExprKind, LocalId, RESULT, Statement};
 use crate::syntax::ast::{self, ExprKind as Written, Name};
@@ -89,6 +91,38 @@ impl BodyChecker<'_, '_> {
                 _ => return false,
             };
         }
+    }
+
+    /// In `stack = stack.push(stack.pop_last()?)` the receiver is read first, so the assignment undoes
+    /// the pop. `first_new` is where the assignment's expressions start in the arena.
+    pub(super) fn warn_of_lost_change(
+        &mut self,
+        is_update: bool,
+        target: ExprId,
+        value: ExprId,
+        first_new: usize,
+    ) {
+        let text = |expr| self.checker.reporter.text(self.span_of(expr));
+        let starts_with = |long: &str, place: &str| {
+            let rest = long.strip_prefix(place);
+            rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+        };
+        let assigned = text(target);
+        if !self.is_place(target) || !(is_update || starts_with(text(value), assigned)) {
+            return;
+        }
+        let lost = self.nodes.exprs.values().skip(first_new).find_map(|expr| {
+            let ExprKind::Inout(place, _) = expr.kind else { return None };
+            let is_later = is_update || expr.span.start > self.span_of(value).start;
+            let overlaps = starts_with(text(place), assigned) || starts_with(assigned, text(place));
+            (is_later && overlaps).then_some(expr.span)
+        });
+        let Some(changed) = lost else { return };
+        let message = format!("what this call does to {} is lost", quoted(assigned));
+        let span = self.span_of(target);
+        (self.checker.reporter.warning(changed, message))
+            .also(span, "its old value is read first, and then replaces the change")
+            .help("make the call first, in a `let` of its own");
     }
 
     /// Makes `expr` a block that runs it and gives `()`.

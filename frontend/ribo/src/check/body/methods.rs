@@ -153,6 +153,14 @@ impl BodyChecker<'_, '_> {
         let advice = match (head, text) {
             _ if has_field => Some("it is a field and no function: leave out the parentheses"),
             (Head::Array, "sum") => Some("`sum` is for arrays of numbers; `fold` works on any"),
+            (Head::Array, "step_by") => Some("multiply the counter, or step in a `while` loop"),
+            (Head::Dict, "map" | "filter" | "fold" | "any" | "all") => {
+                Some("`entries()` gives an array of its keys and values; see also `map_values`")
+            }
+            (Head::Set, "map" | "filter" | "fold" | "any" | "all" | "sum" | "sort") => {
+                Some("`items()` gives an array of its items")
+            }
+            (Head::Heap, "pop") => Some("did you mean `pop_min`?"),
             _ if ty == Ty::UNIT && LibraryModule::Dict.find(text).is_some() => Some(EMPTY_DICT),
             (Head::Array, "join") => {
                 Some("`join` is for arrays of texts: add `.map(|x| x.to_text())` first")

@@ -73,7 +73,7 @@ impl BodyChecker<'_, '_> {
             (Head::Float, Head::Int, ExprKind::Literal(Literal::Int(value))) => {
                 format!("write `{value}.0`")
             }
-            (to, from, _) if to.is_number() && from.is_number() => {
+            (to, from, _) if to.has_arithmetic() && from.has_arithmetic() => {
                 let target = self.checker.describe(wanted);
                 format!("nothing converts implicitly: add `as {}`", target.trim_matches('`'))
             }
@@ -95,6 +95,7 @@ impl BodyChecker<'_, '_> {
                     .into()
             }
             (Head::Dict, ..) if found == Ty::UNIT => EMPTY_DICT.into(),
+            (Head::Bool, Head::Set, _) => "to ask whether it has an item, use `contains`".into(),
             (Head::Bool, Head::Int, _) => "compare it, as in `n != 0`".into(),
             (to, Head::Function, ExprKind::Function(_)) if to != Head::Function => {
                 "call it, with `(…)`".into()
@@ -111,7 +112,7 @@ impl BodyChecker<'_, '_> {
         let discard = format!("`let _ = {text};` discards it");
         let help = if let Some(place) = self.updated_place(expr) {
             let place = cut(self.checker.reporter.text(place), 60);
-            format!("nothing changes its receiver: write `{place} = {text};`")
+            format!("this leaves its receiver as it was: write `{place} = {text};`")
         } else if self.may_be_result(span) {
             format!("to return it, add `-> {}` to the function; {discard}", found.trim_matches('`'))
         } else {

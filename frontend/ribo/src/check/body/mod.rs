@@ -12,6 +12,7 @@ mod expr;
 mod finish;
 mod inout;
 mod jumps;
+mod literals;
 mod loops;
 mod methods;
 mod mismatch;

@@ -5,7 +5,10 @@ use ribo_diagnostics::wording::{did_you_mean, list};
 
 use super::{BodyChecker, FAULTY, Typed};
 use crate::check::modules::{ModuleId, PRELUDE};
-use crate::hir::{AdtId, Callee, Constructor, DefinitionId, ExprKind, LocalId, Variant};
+use crate::hir::{
+    AdtId, Callee, Constructor, DATE, DECIMAL, DefinitionId, ExprKind, LocalId, REGEX, TIME,
+    Variant,
+};
 use crate::library::LibraryModule;
 use crate::reporter::Span;
 use crate::syntax::Symbol;
@@ -341,13 +344,22 @@ impl BodyChecker<'_, '_> {
     }
 
     pub(super) fn report_type_as_value(&mut self, adt: AdtId, span: Span) {
+        let source = match adt {
+            DECIMAL => Some("write a number where a `Decimal` is expected, or use `as Decimal`"),
+            DATE => Some("write `date(2026, 1, 31)`, or use `parse_date()` on a text"),
+            TIME => Some("write `unix_time(seconds)`, or use `parse_time()` on a text"),
+            REGEX => Some("write `regex(pattern)`"),
+            _ => None,
+        };
         let (symbols, adt) = (&self.checker.program.symbols, &self.checker.program.adts[adt]);
         let name = &symbols[adt.name.symbol];
         let help = match adt.variants() {
             Some(variants) => variants.keys().next().map(|&first| {
                 format!("name one of its variants, such as `{name}.{}`", &symbols[first])
             }),
-            None => Some(format!("give its fields, as in `{name}(…)`")),
+            None => Some(
+                source.map_or_else(|| format!("give its fields, as in `{name}(…)`"), Into::into),
+            ),
         };
         let message = format!("{} is a type, not a value", self.checker.quote(adt.name.symbol));
         self.error(span, message).maybe_help(help);

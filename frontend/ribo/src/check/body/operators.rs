@@ -3,10 +3,10 @@
 use super::finish::LateCheck;
 use super::mismatch::TAKE_IT_OUT;
 use super::{BodyChecker, Expected, Typed};
-use crate::hir::{Bound, ExprId, ExprKind, OPTION, RESULT};
+use crate::hir::{Bound, DECIMAL, ExprId, ExprKind, OPTION, RESULT};
 use crate::reporter::Span;
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
-use crate::types::{Head, Ty};
+use crate::types::{Head, Numbers, Ty};
 
 /// A use of a value that only some types allow.
 #[derive(Clone, Copy)]
@@ -30,7 +30,10 @@ impl BodyChecker<'_, '_> {
         {
             return self.literal_expr(value, true, hint, span);
         }
-        let operand = self.expr(operand, hint.filter(|&hint| hint == Ty::UINT).map(Expected::from));
+        let operand = self.expr(
+            operand,
+            hint.filter(|&hint| hint == Ty::UINT || hint == Ty::DECIMAL).map(Expected::from),
+        );
         self.require_role(Role::Unary(op), operand);
         (ExprKind::Unary(op, operand), self.type_of(operand))
     }
@@ -50,7 +53,7 @@ impl BodyChecker<'_, '_> {
         // Only these expectations change what a literal means. Others make better errors at the end.
         let expected =
             expected.filter(|expected| match self.checker.program.types.head(expected.ty) {
-                Head::UInt => !op.is_comparison() && op != BinaryOp::Concat,
+                Head::UInt | Head::Adt(DECIMAL) => !op.is_comparison() && op != BinaryOp::Concat,
                 Head::Array => op == BinaryOp::Concat,
                 _ => false,
             });
@@ -58,7 +61,7 @@ impl BodyChecker<'_, '_> {
         let (left, right) = if self.is_integer_literal(left) && expected.is_none() && !is_shift {
             // In `2 * n` the literal follows `n`, as it would in `n * 2`.
             let right = self.infer(right);
-            let is_number = self.checker.program.types.head(self.type_of(right)).is_number();
+            let is_number = self.checker.program.types.head(self.type_of(right)).has_arithmetic();
             let left = self.expr(left, is_number.then(|| self.like(right)));
             self.require_role(Role::Binary(op), left);
             self.expect(right, self.like(left));
@@ -106,17 +109,19 @@ impl BodyChecker<'_, '_> {
 
     pub(super) fn cast(&mut self, value: ast::ExprId, name: Name) -> Typed {
         let ty = match self.checker.named_type(&[name], self.type_scope()) {
-            Some(head) if head.is_number() => self.types().make(head, []),
+            Some(head) if head.has_arithmetic() => self.types().make(head, []),
             Some(head) => {
                 let help = (head == Head::Text).then_some("`.to_text()` makes a text of any value");
-                self.error(name.span, "`as` converts only to `Int`, `UInt` and `Float`")
+                self.error(name.span, "`as` converts only to `Int`, `UInt`, `Float` and `Decimal`")
                     .maybe_help(help);
                 return self.skip([value]);
             }
             None => return self.skip([value]),
         };
         let is_unsigned = ty == Ty::UINT && self.is_integer_literal(value);
-        let value = self.expr(value, is_unsigned.then(|| ty.into()));
+        let keeps_digits = ty == Ty::DECIMAL
+            && matches!(self.ast.signed_literal(value), Some((ast::Literal::Float(_), _)));
+        let value = self.expr(value, (is_unsigned || keeps_digits).then(|| ty.into()));
         self.require_role(Role::CastTo(ty), value);
         (ExprKind::Cast(value), ty)
     }
@@ -147,17 +152,27 @@ impl BodyChecker<'_, '_> {
                 | BinaryOp::WrappingAdd
                 | BinaryOp::WrappingSub
                 | BinaryOp::WrappingMul,
-            ) => (head.is_integer(), "integers"),
+            ) => {
+                self.types().narrow(ty, Numbers::INTEGERS);
+                (head.is_integer(), "integers")
+            }
             Role::Binary(BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor)
-            | Role::Unary(UnaryOp::Not) => (is_logical, "`Bool`s or integers"),
+            | Role::Unary(UnaryOp::Not) => {
+                self.types().narrow(ty, Numbers::INTEGERS);
+                (is_logical, "`Bool`s or integers")
+            }
             Role::Unary(UnaryOp::Negate) if head == Head::Int => {
-                return self.expect(operand, Ty::INT.into());
+                return self.types().narrow(ty, Numbers::SIGNED_LITERAL);
             }
-            Role::Unary(UnaryOp::Negate) => (head == Head::Float, "an `Int` or a `Float`"),
-            Role::CastTo(target) => {
-                (head.is_number() || is_logical && target != Ty::FLOAT, "a number")
-            }
-            Role::Binary(_) => (head.is_number(), "numbers"),
+            Role::Unary(UnaryOp::Negate) => (
+                matches!(head, Head::Float | Head::Adt(DECIMAL)),
+                "an `Int`, a `Float` or a `Decimal`",
+            ),
+            Role::CastTo(target) => (
+                head.has_arithmetic() || is_logical && matches!(target, Ty::INT | Ty::UINT),
+                "a number",
+            ),
+            Role::Binary(_) => (head.has_arithmetic(), "numbers"),
         };
         if fits {
             return;

@@ -12,7 +12,7 @@ use crate::hir::{
 use crate::limits::recurse;
 use crate::reporter::Span;
 use crate::syntax::ast::{self, Name, Subpattern};
-use crate::types::{Head, Ty};
+use crate::types::{Head, Numbers, Ty};
 
 /// The variables of one pattern or parameter list.
 #[derive(Default)]
@@ -96,7 +96,12 @@ impl BodyChecker<'_, '_> {
             _ if self.checker.reporter.is_full() => PatternKind::Wildcard,
             ast::PatternKind::Wildcard => PatternKind::Wildcard,
             ast::PatternKind::Literal { is_negative, value } => {
-                let (literal, found) = self.literal(value, is_negative, Some(ty), span);
+                let (literal, mut found) = self.literal(value, is_negative, Some(ty), span);
+                // A decimal has several forms of one value, so no pattern matches one.
+                self.types().narrow(found, Numbers::INTEGERS);
+                if let Literal::Float(_) = literal {
+                    found = Ty::FLOAT;
+                }
                 if is_negative && !self.types().head(found).is_number() {
                     self.error(span, "only a number can be negative");
                 }
@@ -237,6 +242,7 @@ impl BodyChecker<'_, '_> {
     fn constant_literal(&mut self, constant: DefinitionId, span: Span) -> Option<Literal> {
         let (value, is_negative) = *self.checker.literal_constants.get(&constant)?;
         let ty = self.checker.program.definitions[constant].result;
+        (ty != Ty::DECIMAL).then_some(())?;
         // This node is in no tree, but counts as a use of the constant.
         self.add((ExprKind::Global(constant), ty), span);
         Some(self.literal(value, is_negative, Some(ty), span).0)

@@ -4,7 +4,7 @@ use ribo_diagnostics::wording::list;
 
 use super::names::Resolution;
 use super::{BodyChecker, Typed};
-use crate::hir::{Constructor, ExprKind};
+use crate::hir::{AdtId, Constructor, ExprKind, Origin};
 use crate::reporter::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Argument, Name};
@@ -78,8 +78,9 @@ impl BodyChecker<'_, '_> {
 
     /// Its type, with a fresh variable for each parameter. An enum is reported.
     pub(super) fn record_type(&mut self, of: Constructor, span: Span) -> Option<Ty> {
+        let is_hidden = !self.sees_inside(of.adt());
         let program = &mut self.checker.program;
-        if program.fields_of(of).is_none() {
+        if is_hidden || program.fields_of(of).is_none() {
             self.report_type_as_value(of.adt(), span);
             return None;
         }
@@ -157,6 +158,11 @@ impl BodyChecker<'_, '_> {
         let owner = self.checker.quote(program.name_of(of));
         let message = format!("{owner} is missing the {noun} {}", list(missing, "and"));
         self.error(span, message).maybe_help(help);
+    }
+
+    pub(super) fn sees_inside(&self, adt: AdtId) -> bool {
+        !adt.is_opaque()
+            || self.checker.program.definitions[self.definition].origin == Origin::Library
     }
 
     /// What a name builds from named fields, if it does.

@@ -2,7 +2,7 @@
 
 use super::finish::LateCheck;
 use super::{BodyChecker, Typed};
-use crate::hir::{Bound, ExprId, ExprKind, Piece};
+use crate::hir::{Bound, DECIMAL, ExprId, ExprKind, Piece};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{Hole, Name};
 use crate::syntax::format_spec::{FormatSpec, Style};
@@ -35,9 +35,12 @@ impl BodyChecker<'_, '_> {
         let takes = match spec.style {
             _ if head == Head::Error => return,
             Style::Radix if !head.is_integer() => "an integer",
+            Style::Exponent if head == Head::Adt(DECIMAL) => "an integer or a `Float`",
             Style::Exponent if !head.is_number() => "a number",
-            _ if spec.needs_number && !head.is_number() => "a number",
-            _ if spec.has_precision && !head.is_ordered() => "a number or a text",
+            _ if spec.needs_number && !head.has_arithmetic() => "a number",
+            _ if spec.has_precision && !head.has_arithmetic() && head != Head::Text => {
+                "a number or a text"
+            }
             _ => return,
         };
         let found = self.checker.describe(ty);

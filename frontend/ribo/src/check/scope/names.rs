@@ -52,6 +52,7 @@ impl Scope {
             libraries.into_iter().flat_map(LibraryModule::public_names).collect();
         if let Some(Head::Adt(adt)) = ty.map(|ty| types.head(ty))
             && let Shape::Struct(fields) = &adts[adt].shape
+            && !adt.is_opaque()
         {
             members.extend(self.spelled(fields.keys().copied()));
         }

@@ -157,6 +157,9 @@ impl Lexer<'_> {
         let line = lines::split_first(&self.text[after..]).0;
         let through = |closer: char| line.find(closer).map(|end| end + closer.len_utf8());
         let (help, length) = match character {
+            '\'' if line.trim_start_matches(char::is_alphanumeric).starts_with(':') => {
+                (Some("only a `for`, `while` or `loop` takes a label"), through(':'))
+            }
             '\'' | '`' => (Some(DOUBLE_QUOTES), through(character)),
             '“' | '”' => (Some(DOUBLE_QUOTES), through('”')),
             '‘' | '’' => (Some(DOUBLE_QUOTES), through('’')),

@@ -1,0 +1,75 @@
+//! `ribo/json`: between texts, values of the type `Json`, and values of other types.
+//!
+//! A `descriptor` is a signature whose result is `(Result<T, Text>, Json)`, for the other type `T`.
+
+use super::data::{no_type, schema_of};
+use crate::Evaluation;
+use crate::convert::{Converted, Direction, JsonCodec, Schema, Ty, TyKind, ValueReader};
+use crate::fault::{Fault, Result, codes};
+use crate::value::{Text, Value};
+
+pub(super) fn parse(
+    evaluation: &mut Evaluation<'_>,
+    text: &str,
+    descriptor: &Value,
+) -> Result<Value> {
+    let (codec, schema) = (codec(evaluation)?, schema_of(evaluation, descriptor)?);
+    Types::of(&schema)?.outcome(|ty| (codec.parse)(text, ty))
+}
+
+pub(super) fn decode(
+    evaluation: &mut Evaluation<'_>,
+    json: &Value,
+    descriptor: &Value,
+) -> Result<Value> {
+    let schema = schema_of(evaluation, descriptor)?;
+    Types::of(&schema)?.outcome(|ty| ValueReader::new(Direction::In, None).read(json, ty))
+}
+
+pub(super) fn encode(
+    evaluation: &mut Evaluation<'_>,
+    value: &Value,
+    descriptor: &Value,
+) -> Result<Value> {
+    let (codec, schema) = (codec(evaluation)?, schema_of(evaluation, descriptor)?);
+    let Types { other, json, .. } = Types::of(&schema)?;
+    (codec.convert)(value, other, json).map_err(|error| error.into_fault("the value"))
+}
+
+pub(super) fn write(evaluation: &mut Evaluation<'_>, json: &Value) -> Result<Text> {
+    (codec(evaluation)?.write)(json, Ty::any(crate::HeapAccess::RUNTIME))
+}
+
+fn codec(evaluation: &Evaluation<'_>) -> Result<JsonCodec> {
+    evaluation.json.ok_or_else(|| Fault::new(codes::NOT_FOUND, "this machine has no JSON"))
+}
+
+struct Types<'s> {
+    result: Ty<'s>,
+    other: Ty<'s>,
+    json: Ty<'s>,
+}
+
+impl<'s> Types<'s> {
+    fn of(schema: &'s Schema) -> Result<Self> {
+        let pair = schema.result();
+        let TyKind::Tuple(product) = pair.kind else { return Err(no_type()) };
+        let [result, json] = &product.fields[..] else { return Err(no_type()) };
+        let (result, json) = (pair.part(result.ty), pair.part(json.ty));
+        let content = result.find_variant("Ok").and_then(|(ok, _)| ok.fields.first());
+        Ok(Self { result, other: pair.part(content.ok_or_else(no_type)?.ty), json })
+    }
+
+    /// `Ok` of what `read` gives, or `Err` of why the data does not fit.
+    fn outcome(&self, read: impl FnOnce(Ty<'s>) -> Converted) -> Result<Value> {
+        let (name, content) = match read(self.other) {
+            Ok(value) => ("Ok", value),
+            Err(error) if error.is_mismatch() => {
+                ("Err", Value::text(error.into_fault("the JSON").message())?)
+            }
+            Err(error) => return Err(error.into_fault("")),
+        };
+        let variant = self.result.find_variant(name).filter(|(it, _)| it.fields.len() == 1);
+        variant.ok_or_else(no_type)?.0.build(&mut [content])
+    }
+}

@@ -1,0 +1,76 @@
+//! Operations with regular expressions.
+
+use regex_automata::Input;
+use regex_automata::util::iter::Searcher;
+
+use crate::fault::Result;
+use crate::limits::{self, Reservation};
+use crate::patterns;
+use crate::value::{Array, Text, Value};
+
+fn searcher(text: &str) -> Searcher<'_> {
+    Searcher::new(Input::new(text))
+}
+
+pub(super) fn find(pattern: &str, text: &str) -> Result<Option<Text>> {
+    let found = patterns::with(pattern, |matcher| matcher.next(&mut searcher(text), false))?;
+    found.map(|found| Text::new(&text[found.range()])).transpose()
+}
+
+pub(super) fn find_all(pattern: &str, text: &str) -> Result<Array> {
+    patterns::with(pattern, |matcher| {
+        let (mut all, mut searcher) = (Array::empty()?, searcher(text));
+        while let Some(found) = matcher.next(&mut searcher, false)? {
+            all.push(Value::text(&text[found.range()])?)?;
+        }
+        Ok(all)
+    })
+}
+
+/// Empty if there is no match.
+pub(super) fn captures(pattern: &str, text: &str) -> Result<Array> {
+    patterns::with(pattern, |matcher| {
+        if matcher.next(&mut searcher(text), true)?.is_none() {
+            return Array::empty();
+        }
+        Array::collect(
+            matcher
+                .groups
+                .iter()
+                .map(|group| Value::text(group.map_or("", |it| &text[it.range()]))),
+        )
+    })
+}
+
+pub(super) fn split(pattern: &str, text: &str) -> Result<Array> {
+    patterns::with(pattern, |matcher| {
+        let (mut parts, mut searcher, mut start) = (Array::empty()?, searcher(text), 0);
+        while let Some(found) = matcher.next(&mut searcher, false)? {
+            parts.push(Value::text(&text[start..found.start()])?)?;
+            start = found.end();
+        }
+        parts.push(Value::text(&text[start..])?).map(|()| parts)
+    })
+}
+
+pub(super) fn replace(pattern: &str, text: &str, with: &str) -> Result<Text> {
+    limits::work(with.len())?;
+    let references = memchr::memchr_iter(b'$', with.as_bytes()).count();
+    patterns::with(pattern, |matcher| {
+        let (mut replaced, mut searcher, mut start) = (Text::new("")?, searcher(text), 0);
+        let mut expanded = String::new();
+        while let Some(found) = matcher.next(&mut searcher, references > 0)? {
+            replaced.append(&text[start..found.start()])?;
+            start = found.end();
+            if references > 0 {
+                let most = references.saturating_mul(found.len()).saturating_add(with.len());
+                drop(Reservation::new(most)?);
+                limits::work(most)?;
+                expanded.clear();
+                matcher.groups.interpolate_string_into(text, with, &mut expanded);
+            }
+            replaced.append(if references > 0 { &expanded } else { with })?;
+        }
+        replaced.append(&text[start..]).map(|()| replaced)
+    })
+}
