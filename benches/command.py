@@ -8,6 +8,7 @@ Needs luajit. A time is the least over the runs, of the whole process from start
 
 import argparse
 import itertools
+import json
 import os
 import random
 import subprocess
@@ -168,6 +169,53 @@ def csv(bench: Bench) -> None:
     print(f"  {peer / ours:.1f} times as fast")
 
 
+def job(bench: Bench, name: str, file: str, header: str, row: Callable[[], str]) -> None:
+    """Races the two programs of that name in `jobs` on a million rows."""
+    data = bench.write(file, header + "".join(f"{row()}\n" for _ in range(1_000_000)))
+    program = Path(__file__).parent / "jobs" / name
+    ours, peer = bench.race(
+        bench.cold("run", f"{program}.ribo", f"@{data}"), lambda: [sys.executable, "-P", f"{program}.py", data]
+    )
+    print(f"{name}, a million rows: {ours:.0f} ms; Python {peer:.0f} ms, {peer / ours:.1f} times as long")
+
+
+def invoice(bench: Bench) -> None:
+    draw = random.Random(1).randrange
+
+    def row() -> str:
+        month = f"2026-{draw(1, 13):02}"
+        time, due = f"{month}-{draw(1, 15):02}T{draw(24):02}:{draw(60):02}:00Z", f"{month}-{draw(15, 29)}"
+        return f"{time},{due},Customer {draw(2000)},{draw(1, 20)},{draw(1, 999)}.{draw(100):02}"
+
+    job(bench, "invoice", "sales.csv", "time,due,customer,quantity,price\n", row)
+
+
+def log(bench: Bench) -> None:
+    draw = random.Random(1)
+
+    def row() -> str:
+        host, time = f"10.0.{draw.randrange(256)}.7", f"02/Mar/2026:09:{draw.randrange(60):02}:00 +0100"
+        request = f"{draw.choice(['GET', 'POST', 'PUT'])} /orders/{draw.randrange(9999)} HTTP/1.1"
+        return f'{host} - - [{time}] "{request}" {draw.choice([200, 304, 404, 500])} {draw.randrange(9999)}'
+
+    job(bench, "log", "access.log", "", row)
+
+
+def walk(bench: Bench) -> None:
+    draw = random.Random(1).randrange
+
+    def value(depth: int) -> object:
+        match draw(6 if depth else 4):
+            case 4:
+                return [value(depth - 1) for _ in range(draw(4))]
+            case 5:
+                return {f"key{draw(20)}": value(depth - 1) for _ in range(draw(4))}
+            case kind:
+                return [draw(1000), f"text {draw(1000)}", draw(1000) / 8, None][kind]
+
+    job(bench, "walk", "events.log", "", lambda: json.dumps({"id": draw(1000), "a": value(2), "b": value(2)}))
+
+
 def tree(bench: Bench) -> None:
     timed(bench.warm("run", bench.write("fill.ribo", FILL), "1000000", store="full")())
     numbers = itertools.count()
@@ -184,7 +232,7 @@ def tree(bench: Bench) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in [check, start, warm, exe, csv, tree]}
+    benchmarks = {each.__name__: each for each in [check, start, warm, exe, csv, invoice, log, walk, tree]}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--ribo", default=str(Path(__file__).parent.parent / "target/release/ribo"))
