@@ -83,8 +83,9 @@ impl<'t> Numbers<'t> {
                 }
             }
         }
-        // A positive exponent is how a spreadsheet shows a long number whose last digits it has dropped.
-        if ty.is_decimal() && (exponent.is_empty() || exponent.contains('-')) {
+        // A spreadsheet shows a number of twelve digits or more with an exponent, and drops its last digits.
+        let power = exponent.get(1..).and_then(|power| power.parse::<usize>().ok());
+        if ty.is_decimal() && power.is_none_or(|power| power < 11 || power <= decimals.len()) {
             digits.extend([if decimals.is_empty() { "" } else { "." }, decimals, exponent]);
             return ty.digits(&digits);
         }

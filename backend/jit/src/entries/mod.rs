@@ -47,7 +47,7 @@ pub struct Jit {
     /// The longest that compiling one large function may be expected to take, within the time limit.
     pub patience: Duration,
     pub counts: Counts,
-    /// The [`Walk::cost`] of finding code for arguments, since this was last reset.
+    /// The cost of finding code for arguments, since this was last reset.
     pub shape_checks: u64,
 }
 
@@ -60,7 +60,7 @@ pub enum Effort {
     Load,
     Compile,
     /// As `Compile`, for a loop that is already running. Its first entry gets a
-    /// [`RangeSpeculation`].
+    /// `RangeSpeculation`.
     CompileForOsr,
 }
 

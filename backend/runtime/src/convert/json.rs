@@ -16,7 +16,7 @@ pub struct JsonCodec {
 }
 
 pub struct JsonTy {
-    /// In the order of [`JsonTy::VARIANTS`].
+    /// In the order of `JsonTy::VARIANTS`.
     pub variants: Vec<Product>,
     pub(super) object: DictTy,
 }

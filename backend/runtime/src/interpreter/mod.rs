@@ -1,7 +1,7 @@
 //! The interpreter, which always works. It keeps its own stack, so calls cost none of the host's.
 //!
-//! At a function's first call, [`assemble`] turns its resolved form into [`bytecode`], using
-//! [`moves`] and [`early_release`] to keep values unique. [`dispatch`] runs one frame, and this
+//! At a function's first call, `assemble` turns its resolved form into `bytecode`, using
+//! `moves` and `early_release` to keep values unique. `dispatch` runs one frame, and this
 //! module makes the calls and returns between frames.
 
 mod assemble;
