@@ -61,7 +61,7 @@ fn picking_a_line_lights_up_its_code() {
         (&json!(["    n * n * n"]), "#L2")
     );
     assert!(
-        part("clicked", "ir").contains(" * ") && !part("clicked", "ir").contains("@cube"),
+        part("clicked", "ir").contains(" *! ") && !part("clicked", "ir").contains("@cube"),
         "{seen}"
     );
     assert!(part("clicked", "own").contains("mul"), "{seen}");

@@ -140,6 +140,7 @@ fn a_dicts_order() {
     });
 }
 
+#[cfg(feature = "sqlite")]
 #[test]
 fn a_dicts_order_is_kept_on_disk() {
     let folder = tempfile::TempDir::new().unwrap();
