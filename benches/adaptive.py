@@ -78,13 +78,14 @@ class Result:
     seconds: float
     kibibytes: int
     output: bytes
-    stats: dict[str, object]
+    stats: dict[str, int | str]
 
 
 def run(ribo: str, words: list[str], store: str | None = None) -> Result:
     with tempfile.TemporaryDirectory() as empty:
         command = [ribo, "--store", store or empty, "run", "--stats", *words]
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        assert process.stdout and process.stderr
         output, errors = process.stdout.read(), process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:

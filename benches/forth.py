@@ -19,8 +19,9 @@ ONE_LINERS = ["1 2 + . CR BYE", ": SQUARES 5 0 DO I I * . LOOP ; SQUARES CR BYE"
 
 
 def start(bench: Bench, tier: str) -> None:
+    file = str(bench.folder / "one.fth")
     for line in ONE_LINERS:
-        file = bench.write("one.fth", line + "\n")
+        bench.write("one.fth", line + "\n")
         ours, peer = bench.race(bench.cold("run", "--tier", tier, file), lambda: ["gforth", file], scale=10)
         print(f"{line}\n  {ours:.2f} ms; gforth {peer:.2f} ms, and twice that plus 5 ms is {2 * peer + 5:.2f} ms")
 

@@ -104,7 +104,7 @@ def chain(n: int) -> dict[str, str]:
     return cells(n, lambda k: f"c{k - 1} + 1")
 
 
-EMITS = "ast ir entities hashes effects source mir clif asm dot html vector".split()
+EMITS = ["ast", "ir", "entities", "hashes", "effects", "source", "mir", "clif", "asm", "dot", "html", "vector"]
 INSTALLED = ("put in 1", "install main.ribo")
 
 # Each with its usual size.

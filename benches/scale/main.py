@@ -17,8 +17,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import commands
-import library
 from commands import Case
+
+import library
 
 SMALL = 4
 USUAL_ELEMENTS = 10_000
@@ -41,6 +42,7 @@ def run(ribo: str, folder: Path, line: str, stdin: str = "") -> float:
     with open(folder / output if output else os.devnull, "wb") as stdout:
         done = subprocess.run(
             [ribo, *words.split()],
+            check=False,
             cwd=folder,
             input=stdin.encode(),
             stdout=stdout,
