@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Times the programs in benches/programs beside their twins in C, Lua and JavaScript.
+"""Times the applications in benches/apps and the kernels in benches/programs beside their twins in C, Lua and JavaScript.
 
     benches/compare.py [NAME ...] [--ribo PATH] [--runs N]
 
 Needs gcc, luajit and node. A time is the least CPU time of the whole process, and every output is
-checked. Each run of ribo gets an empty store, so compiling is included. Prints a Markdown table.
+checked. Each run of ribo gets an empty store, so compiling is included. Prints a Markdown table
+for the applications and one for the kernels.
 """
 
 import argparse
@@ -18,7 +19,8 @@ from statistics import geometric_mean
 
 HERE = Path(__file__).resolve().parent
 PEERS = ["gcc", "luajit", "node"]
-COLUMNS = ["Program", "ribo, s", "÷ gcc -O2", "÷ LuaJIT", "÷ node", "Metered ÷ not", "MB: ribo, C, node"]
+SUITES = {"Application": HERE / "apps", "Kernel": HERE / "programs"}
+COLUMNS = ["ribo, s", "÷ gcc -O2", "÷ LuaJIT", "÷ node", "Metered ÷ not", "MB: ribo, C, node"]
 
 
 @dataclass
@@ -62,22 +64,34 @@ def print_row(cells: list[str]) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--ribo", default=str(HERE.parent / "target/release/ribo"))
-    parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
-    print_row(COLUMNS)
-    print_row(["---"] * len(COLUMNS))
+def print_table(title: str, folders: list[Path], ribo: str, runs: int) -> None:
+    print_row([title, *COLUMNS])
+    print_row(["---"] * (1 + len(COLUMNS)))
     rows: list[list[float]] = []
-    for folder in [HERE / "programs" / name for name in options.names] or sorted(HERE.glob("programs/*")):
-        costs = race(folder, options.ribo, options.runs)
+    for folder in folders:
+        costs = race(folder, ribo, runs)
         ours = costs["ribo"].seconds
         rows.append([*(ours / costs[peer].seconds for peer in PEERS), costs["metered"].seconds / ours])
         memory = ", ".join(f"{costs[name].megabytes:.0f}" for name in ["ribo", "gcc", "node"])
         print_row([folder.name, *(f"{figure:.2f}" for figure in [ours, *rows[-1]]), memory])
     print_row(["**Geometric mean**", "", *(f"**{geometric_mean(column):.2f}**" for column in zip(*rows)), ""])
+    print()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("names", nargs="*", help="programs, or `apps` or `programs` for all in that folder")
+    parser.add_argument("--ribo", default=str(HERE.parent / "target/release/ribo"))
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    wanted = set(options.names)
+    known = {folder.name for suite in SUITES.values() for folder in [suite, *suite.iterdir()]}
+    if unknown := wanted - known:
+        sys.exit(f"no such benchmark: {', '.join(sorted(unknown))}")
+    for title, suite in SUITES.items():
+        folders = [folder for folder in sorted(suite.iterdir()) if not wanted or wanted & {suite.name, folder.name}]
+        if folders:
+            print_table(title, folders, options.ribo, options.runs)
 
 
 if __name__ == "__main__":

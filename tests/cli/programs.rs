@@ -66,8 +66,10 @@ fn the_readme_shows_an_example_as_it_is() {
 /// The expected output is that of the same program written in C.
 #[test]
 fn the_benchmark_programs_print_what_is_expected() {
-    let (folder, programs) = (Folder::new(), entries(&Path::new(ROOT).join("benches/programs")));
-    assert_eq!(programs.len(), 18);
+    let suites = ["benches/apps", "benches/programs"];
+    let programs = suites.map(|suite| entries(&Path::new(ROOT).join(suite))).concat();
+    assert_eq!(programs.len(), 24);
+    let folder = Folder::new();
     for program in programs {
         let read = |name| fs::read_to_string(program.join(name)).unwrap();
         let line = format!("'{}' {}", program.join("main.ribo").display(), read("args-small"));
