@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 use ribo_budget::Exhausted;
-use ribo_diagnostics::Diagnostic;
+use ribo_diagnostics::{Code, Diagnostic};
 use ribo_engine::{Fault, codes};
 use ribo_ir::StoreError;
 
@@ -50,14 +50,22 @@ impl Error {
         if let Self::Failed(failure) = self { Some(failure.fault.code()) } else { None }
     }
 
+    /// Each has a [code](Diagnostic::code).
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         vec![match self {
-            Self::Program(diagnostics) => return diagnostics.clone(),
-            Self::Input(diagnostic) => (**diagnostic).clone(),
+            Self::Program(all) => {
+                return all.iter().map(|it| it.clone().classified(Code::InvalidProgram)).collect();
+            }
+            Self::Input(diagnostic) => (**diagnostic).clone().classified(Code::InvalidInput),
             Self::Failed(failure) => failure.diagnostic.clone(),
-            Self::Returned(shown) => Diagnostic::error(shown),
-            Self::Store(error) => Diagnostic::error(error.to_string()),
-            Self::Output(error) => Diagnostic::error(format!("cannot write the output: {error}")),
+            Self::Returned(shown) => {
+                Diagnostic { code: Some(codes::FAILED.into()), ..Diagnostic::error(shown) }
+            }
+            Self::Store(error) => Diagnostic::error(error.to_string()).classified(Code::StoreError),
+            Self::Output(error) => Diagnostic {
+                code: Some(codes::FAILED.into()),
+                ..Diagnostic::error(format!("cannot write the output: {error}"))
+            },
         }]
     }
 }

@@ -55,7 +55,10 @@ mod program;
 // SAFETY: no value here outlasts its session, and a host's code is given only copies.
 const HEAP: ribo_engine::HeapAccess = unsafe { ribo_engine::HeapAccess::new() };
 
-pub use embed::{Arguments, Change, Engine, Function, Handler, HandlerError, Script, Watch};
+pub use embed::{
+    Arguments, AsyncHandler, CancelToken, Change, Context, Engine, Function, Handler, HandlerError,
+    Invocation, Listed, Script, Watch,
+};
 pub use error::{Error, Failure};
 #[doc(inline)]
 pub use evaluation::Report;
@@ -64,7 +67,7 @@ pub use language::Formatted;
 #[cfg(feature = "forth")]
 #[doc(inline)]
 pub use language::forth;
-pub use ribo_diagnostics::Diagnostic;
+pub use ribo_diagnostics::{Diagnostic, Label, Severity};
 pub use ribo_engine::cells::Settled;
 pub use ribo_engine::platform;
 pub use ribo_engine::profile;

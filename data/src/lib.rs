@@ -38,7 +38,7 @@ pub use error::Error;
 pub use input::{read_argument, read_file};
 pub use output::{Format, write};
 pub use reading::{Progress, ReadOptions};
-pub use rust::{Plain, from_view, to_value};
+pub use rust::{Plain, from_view, from_view_seed, to_value};
 pub use source::show;
 pub use view::View;
 

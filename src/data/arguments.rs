@@ -62,7 +62,7 @@ fn wrong_count(signature: &Signature, required: usize, given: usize) -> Diagnost
 }
 
 /// A type as a source writes it, down to a depth that a message has room for.
-fn written(ty: &Type, depth: u32) -> String {
+pub(crate) fn written(ty: &Type, depth: u32) -> String {
     let one = |part: &Type| written(part, depth + 1);
     let all = |parts: &[Type]| parts.iter().map(one).collect::<Vec<_>>().join(", ");
     match ty {
@@ -74,7 +74,7 @@ fn written(ty: &Type, depth: u32) -> String {
         Type::Set(item) => format!("Set<{}>", one(item)),
         Type::Function(parameters, result) => format!("fn({}) -> {}", all(parameters), one(result)),
         Type::Named(name, arguments) => {
-            let name = name.trim_start_matches("ribo/");
+            let name = name.rsplit('/').next().unwrap_or(name);
             if arguments.is_empty() { name.into() } else { format!("{name}<{}>", all(arguments)) }
         }
         simple => Type::SIMPLE.iter().find(|it| it.0 == *simple).map_or("_", |it| it.1).into(),

@@ -21,12 +21,12 @@ mod arguments;
 mod domain;
 mod input;
 
-pub(crate) use arguments::Arguments;
+pub(crate) use arguments::{Arguments, written};
 #[cfg(feature = "jit")]
 pub(crate) use domain::domain;
 pub(crate) use input::Input;
 pub use ribo_data::{Encoding, Format, Progress, ReadOptions};
-pub(crate) use ribo_data::{View, from_view, show, to_value};
+pub(crate) use ribo_data::{View, from_view, from_view_seed, show, to_value};
 pub(crate) use ribo_engine::runtime::convert::{ConvertError, Schema, Ty};
 
 use crate::Error;

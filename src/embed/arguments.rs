@@ -1,6 +1,5 @@
 //! What a call from Rust may be given.
 
-use ribo_data::Plain;
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::value::Value;
 use ribo_ir::program::Signature;
@@ -39,10 +38,10 @@ impl Passing<'_> {
     }
 }
 
-/// As many arguments as only the run shows.
-pub(super) struct Listed(pub Vec<Plain>);
+/// The arguments of a call whose number only the run shows, as for a dynamic language.
+pub struct Listed<T>(pub Vec<T>);
 
-impl Arguments for Listed {
+impl<T: Serialize + Send> Arguments for Listed<T> {
     fn count(&self) -> usize {
         self.0.len()
     }

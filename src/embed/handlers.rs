@@ -1,47 +1,18 @@
-//! The drop-down: Rust closures as the operations of handlers.
-//!
-//! A handler may be called from native code, through which no panic may unwind. Each one is caught
-//! here, and becomes a failure of the calling program.
+//! The handlers that an engine's scripts share, by path and operation.
 
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashMap;
-use ribo_diagnostics::wording::{cut, quoted};
-use ribo_engine::runtime::limits;
-use ribo_engine::runtime::value::{Kind, Value};
-use ribo_engine::runtime::{Request, Result};
-use ribo_engine::{Caller, Fault, Handlers, codes, no_handler};
+use ribo_diagnostics::wording::quoted;
+use ribo_engine::Fault;
 use ribo_ir::audit::LIBRARY;
 use ribo_ir::path;
-use ribo_ir::value::RESULT;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
+use super::closures::{Answer, Invocation, Outcome, RustTypes, to_fault};
 use super::script::Code;
-use super::{Engine, Script, serve};
-use crate::data::{Ty, View, from_view, to_value};
-use crate::{Error, HEAP};
-
-/// Why a handler failed. The program stops with its message, and with the code `failed` unless it
-/// is a [`Fault`] or an [`Error`] that has a code of its own.
-pub type HandlerError = Box<dyn std::error::Error + Send + Sync>;
-
-/// A closure of `N` arguments that implement [`DeserializeOwned`], which gives a `Result` of
-/// something that implements [`Serialize`] and a [`HandlerError`].
-pub trait Handler<Arguments, const N: usize>: Send + Sync + 'static {
-    #[doc(hidden)]
-    fn answer(&self, received: Received<'_>) -> Result<Answer>;
-}
-
-/// Other crates can name neither this nor [`Answer`], and so cannot implement [`Handler`].
-pub struct Received<'a> {
-    names: std::slice::Iter<'a, String>,
-    request: &'a Request<'a>,
-}
-
-pub struct Answer(Value);
+use super::{AsyncHandler, Engine, Handler, Script};
+use crate::Error;
 
 #[derive(Default)]
 pub(super) struct Registry {
@@ -50,19 +21,26 @@ pub(super) struct Registry {
 }
 
 type Printer = dyn Fn(&str) + Send + Sync;
-type Operation = dyn Fn(&Request<'_>) -> Result<Value> + Send + Sync;
 
 #[derive(Clone)]
-enum Service {
+pub(super) enum Service {
     Native(Arc<HashMap<String, Arc<Operation>>>),
     Script(Arc<Code>),
 }
 
-/// How many handlers may be waiting for one another on a thread.
-const MAX_NESTING: u32 = 16;
+pub(super) struct Operation {
+    pub answer: Box<Closure>,
+    pub is_async: bool,
+    /// `None` for a dynamic handler, which takes any arguments.
+    pub types: Option<Types>,
+}
 
-thread_local! {
-    static NESTING: Cell<u32> = const { Cell::new(0) };
+type Closure = dyn Fn(&Invocation<'_>) -> Result<Answer, Fault> + Send + Sync;
+
+/// The names of the Rust types of a closure's parameters, each after its own name, and of its reply.
+pub(super) struct Types {
+    pub parameters: Vec<(String, &'static str)>,
+    pub reply: &'static str,
 }
 
 impl Engine {
@@ -87,28 +65,81 @@ impl Engine {
         operation: &str,
         parameters: [&str; N],
         handler: impl Handler<A, N>,
-    ) -> std::result::Result<(), Error> {
-        let names = parameters.map(str::to_owned);
-        let answer = move |request: &Request<'_>| {
-            handler.answer(Received { names: names.iter(), request }).map(|answer| answer.0)
-        };
-        self.handlers.replace(path, |old| {
-            let mut operations =
-                if let Some(Service::Native(old)) = old { old } else { Arc::default() };
-            Arc::make_mut(&mut operations).insert(operation.to_owned(), Arc::new(answer));
-            Some(Service::Native(operations))
-        })
+    ) -> Result<(), Error> {
+        let (names, types) =
+            (parameters.map(str::to_owned), Types::new(parameters, handler.types()));
+        let answer = Box::new(move |call: &Invocation<'_>| handler.answer(call, &names));
+        self.handlers.add(
+            path,
+            operation,
+            Operation { answer, is_async: false, types: Some(types) },
+        )
+    }
+
+    /// As [`Engine::register`], for a closure that gives a future. Only
+    /// [`call_async`](crate::Function::call_async) can reach it.
+    ///
+    /// ```
+    /// # async fn stock(_: &str, _: &str) -> std::io::Result<i64> { Ok(3) }
+    /// use ribo::Context;
+    ///
+    /// let engine = ribo::Engine::new()?;
+    /// engine.register_async("shop", "stock", ["item"], |shop: Context<String>, item: String| async move {
+    ///     Ok(stock(&shop, &item).await?)
+    /// })?;
+    /// # Ok::<(), ribo::Error>(())
+    /// ```
+    pub fn register_async<A, const N: usize>(
+        &self,
+        path: &str,
+        operation: &str,
+        parameters: [&str; N],
+        handler: impl AsyncHandler<A, N>,
+    ) -> Result<(), Error> {
+        let (names, types) =
+            (parameters.map(str::to_owned), Types::new(parameters, handler.types()));
+        let answer = Box::new(move |call: &Invocation<'_>| handler.answer(call, &names));
+        self.handlers.add(path, operation, Operation { answer, is_async: true, types: Some(types) })
+    }
+
+    /// As [`Engine::register`], for a handler whose parameters are not known to Rust, such as a
+    /// function of a dynamic language.
+    pub fn register_dynamic<T: Serialize>(
+        &self,
+        path: &str,
+        operation: &str,
+        handler: impl Fn(&Invocation<'_>) -> Outcome<T> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let answer = Box::new(move |call: &Invocation<'_>| Answer::now(call, handler(call)));
+        self.handlers.add(path, operation, Operation { answer, is_async: false, types: None })
+    }
+
+    /// As [`Engine::register_dynamic`], for a handler that reads its arguments and then gives a future.
+    pub fn register_dynamic_async<T, F>(
+        &self,
+        path: &str,
+        operation: &str,
+        handler: impl Fn(&Invocation<'_>) -> Outcome<F> + Send + Sync + 'static,
+    ) -> Result<(), Error>
+    where
+        T: Serialize + Send + 'static,
+        F: Future<Output = Outcome<T>> + Send + 'static,
+    {
+        let answer = Box::new(move |call: &Invocation<'_>| {
+            handler(call).map(Answer::later).map_err(to_fault)
+        });
+        self.handlers.add(path, operation, Operation { answer, is_async: true, types: None })
     }
 
     /// Makes `script` the handler at `path`, with its `pub` functions as the operations. A bare
     /// expression in the IR answers every operation. It runs with its own grants, and within what
     /// is left of its caller's limits.
-    pub fn register_script(&self, path: &str, script: &Script) -> std::result::Result<(), Error> {
+    pub fn register_script(&self, path: &str, script: &Script) -> Result<(), Error> {
         self.handlers.replace(path, |_| Some(Service::Script(script.code.clone())))
     }
 
     /// Removes the handler at `path`, with all of its operations.
-    pub fn unregister(&self, path: &str) -> std::result::Result<(), Error> {
+    pub fn unregister(&self, path: &str) -> Result<(), Error> {
         self.handlers.replace(path, |_| None)
     }
 
@@ -125,7 +156,7 @@ impl Registry {
         &self,
         path: &str,
         change: impl FnOnce(Option<Service>) -> Option<Service>,
-    ) -> std::result::Result<(), Error> {
+    ) -> Result<(), Error> {
         let is_free = |path: &String| {
             !path.is_empty() && !path.starts_with(LIBRARY) && !path.starts_with(ribo_ir::BUILTINS)
         };
@@ -139,122 +170,31 @@ impl Registry {
         Ok(())
     }
 
-    fn answer(&self, request: &Request<'_>, caller: Caller<'_>) -> Result<Value> {
-        // The lock is not held meanwhile, so a handler may register another.
-        let services = self.services.read().unwrap_or_else(PoisonError::into_inner);
-        let service = services.get(request.path).cloned();
-        drop(services);
-        match &service {
-            Some(Service::Script(code)) => serve::answer(code, request, caller),
-            Some(Service::Native(all)) if let Some(it) = all.get(request.operation) => it(request),
-            _ => Err(no_handler(request)),
-        }
+    fn add(&self, path: &str, name: &str, operation: Operation) -> Result<(), Error> {
+        self.replace(path, |old| {
+            let mut operations =
+                if let Some(Service::Native(old)) = old { old } else { Arc::default() };
+            Arc::make_mut(&mut operations).insert(name.to_owned(), Arc::new(operation));
+            Some(Service::Native(operations))
+        })
+    }
+
+    /// The lock is not held while it is used, so a handler may register another.
+    pub fn service(&self, path: &str) -> Option<Service> {
+        self.services.read().unwrap_or_else(PoisonError::into_inner).get(path).cloned()
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.services.read().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
+    }
+
+    pub fn printer(&self) -> Option<Arc<Printer>> {
+        self.printer.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
-#[expect(unsafe_code, reason = "handlers are given values")]
-// SAFETY: a host's closure is given copies, and no value is kept.
-unsafe impl Handlers for Registry {
-    fn print(&self, line: &str) {
-        let printer = self.printer.read().unwrap_or_else(PoisonError::into_inner).clone();
-        _ = printer.map(|printer| panic::catch_unwind(AssertUnwindSafe(|| printer(line))));
+impl Types {
+    fn new<const N: usize>(names: [&str; N], RustTypes(types, reply): RustTypes<N>) -> Self {
+        Self { parameters: names.map(str::to_owned).into_iter().zip(types).collect(), reply }
     }
-
-    fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Result<Value> {
-        let nesting = NESTING.get();
-        if nesting == MAX_NESTING {
-            let message = format!("handlers call one another more than {MAX_NESTING} levels deep");
-            return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message));
-        }
-        limits::check_deadline()?;
-        NESTING.set(nesting + 1);
-        // The program may have used nearly all of the stack.
-        let answer = || ribo_stack::with_room(512 << 10, || self.answer(&request, caller));
-        let outcome = panic::catch_unwind(AssertUnwindSafe(answer));
-        NESTING.set(nesting);
-        let reply = outcome.unwrap_or_else(|payload| {
-            let text = payload.downcast_ref::<String>().map(String::as_str);
-            let reason =
-                text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
-            let message = format!("{} panicked: {}", subject(&request), cut(reason, 300));
-            Err(Fault::new(codes::FAILED, message))
-        })?;
-        limits::check_deadline().map(|()| reply)
-    }
-}
-
-impl Received<'_> {
-    fn next<T: DeserializeOwned>(&mut self) -> Result<T> {
-        argument(self.request, self.names.next().expect("there is a name for each parameter"))
-    }
-
-    fn reply(&self, outcome: std::result::Result<impl Serialize, HandlerError>) -> Result<Answer> {
-        let reply = outcome.map_err(|error| match error.downcast::<Fault>() {
-            Ok(fault) => serve::without_trace(&fault),
-            Err(error) => match error.downcast_ref::<Error>() {
-                Some(Error::Failed(failure)) => serve::without_trace(&failure.fault),
-                _ => Fault::new(codes::FAILED, cut(&error.to_string(), 1000)),
-            },
-        })?;
-        plain(self.request, &reply).map(Answer)
-    }
-}
-
-pub(super) fn argument<T: DeserializeOwned>(request: &Request<'_>, name: &str) -> Result<T> {
-    let Some((_, value)) = request.arguments.iter().find(|(given, _)| *given == name) else {
-        let message = format!("{} needs the argument {}", subject(request), quoted(name));
-        return Err(Fault::new(codes::MISSING_ARGUMENT, message));
-    };
-    copied(value, || format!("argument {} of {}", quoted(name), subject(request)))
-}
-
-/// One of the caller's values as a Rust value.
-pub(super) fn copied<T: DeserializeOwned>(value: &Value, role: impl Fn() -> String) -> Result<T> {
-    from_view(View::new(Ty::any(HEAP), value.clone())).map_err(|error| error.into_fault(&role()))
-}
-
-/// A reply as untyped data, which the caller checks against the type that it declared.
-pub(super) fn plain(request: &Request<'_>, reply: &impl Serialize) -> Result<Value> {
-    let reply = to_value(reply, Ty::untyped(HEAP))
-        .map_err(|it| it.into_fault(&format!("the reply of {}", subject(request))))?;
-    // The caller takes the field `value`, and wraps the reply to have one unless it is an entity.
-    if reply.kind() == Kind::Entity {
-        HEAP.entity(RESULT, [("value".into(), reply)])
-    } else {
-        Ok(reply)
-    }
-}
-
-pub(super) fn subject(request: &Request<'_>) -> String {
-    format!("{} at {}", quoted(request.operation), quoted(request.path))
-}
-
-macro_rules! closures {
-    ($($count:literal ($($argument:ident),*))*) => {$(
-        impl<Closure, Reply, $($argument),*> Handler<($($argument,)*), $count> for Closure
-        where
-            Closure: Fn($($argument),*) -> std::result::Result<Reply, HandlerError>,
-            Closure: Send + Sync + 'static,
-            Reply: Serialize,
-            $($argument: DeserializeOwned,)*
-        {
-            fn answer(&self, received: Received<'_>) -> Result<Answer> {
-                let received = &mut { received };
-                let outcome = self($(received.next::<$argument>()?),*);
-                received.reply(outcome)
-            }
-        }
-    )*};
-}
-
-closures! {
-    0 ()
-    1 (A)
-    2 (A, B)
-    3 (A, B, C)
-    4 (A, B, C, D)
-    5 (A, B, C, D, E)
-    6 (A, B, C, D, E, F)
-    7 (A, B, C, D, E, F, G)
-    8 (A, B, C, D, E, F, G, H)
 }

@@ -1,38 +1,49 @@
 //! The embedding API: an [`Engine`] compiles [`Script`]s, answers their `extern`s and keeps a tree.
 
 mod arguments;
+mod background;
+mod cancel;
 mod cells;
+mod check;
+mod closures;
+mod dispatch;
+mod function;
 mod handlers;
+mod instance;
 mod pool;
 mod script;
 mod serve;
+mod task;
 pub mod tree;
 mod watch;
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use ribo_diagnostics::Source;
 use ribo_engine::cells::Cells;
 use ribo_engine::{CodeCache, Grants, Limits, MemoryCache, Tier, Tuning};
-use ribo_frontend::Options;
+use ribo_frontend::{Declaration, Options};
 use ribo_ir::Artifact;
 use ribo_store::Store;
 
-pub use self::arguments::Arguments;
+pub use self::arguments::{Arguments, Listed};
+pub use self::cancel::CancelToken;
+pub use self::closures::{AsyncHandler, Context, Handler, HandlerError, Invocation};
+pub use self::function::Function;
 use self::handlers::Registry;
-pub use self::handlers::{Handler, HandlerError};
-pub use self::script::{Function, Script};
+pub use self::script::Script;
 pub use self::watch::{Change, Watch};
 use crate::Error;
 use crate::evaluation::NativeCache;
-use crate::language::{self, Task};
+use crate::language::{self, Built, Kind, Task};
 
 /// Compiles scripts, and holds the handlers and the tree that they share.
 ///
-/// A clone is cheap and shares both. The tier, the limits and the grants are each clone's own, and
-/// a script keeps those of the clone that compiled it.
+/// A clone is cheap and shares both. The tier, the limits, the grants and the prelude are each
+/// clone's own, and a script keeps those of the clone that compiled it.
 #[derive(Clone)]
 pub struct Engine {
     cells: Arc<Cells>,
@@ -44,6 +55,13 @@ pub struct Engine {
     tuning: Tuning,
     limits: Limits,
     grants: Arc<Grants>,
+    prelude: Option<Arc<Prelude>>,
+}
+
+struct Prelude {
+    source: Source,
+    /// Its `extern`s give the types of their handlers.
+    declarations: Vec<Declaration>,
 }
 
 /// What a cache in memory holds at most.
@@ -83,6 +101,7 @@ impl Engine {
             tuning: Default::default(),
             limits: Self::DEFAULT_LIMITS,
             grants: Arc::new(Grants { call: vec!["*".into()], ..Grants::default() }),
+            prelude: None,
         };
         engine.with_memo(true)
     }
@@ -130,6 +149,24 @@ impl Engine {
         self
     }
 
+    /// Lets every source that it compiles use the `pub` types, constants, functions and `extern`s of
+    /// `source` by their names alone. A script's own names hide them. Diagnostics call it
+    /// `prelude.ribo`, and it can import nothing.
+    ///
+    /// ```
+    /// let engine = ribo::Engine::new()?.with_prelude("pub struct Order { net: Float }")?;
+    /// let script = engine.compile("pub fn tax(order: Order) -> Float { order.net / 4.0 }")?;
+    /// assert_eq!(script.call::<f64>("tax", &serde_json::json!({"net": 8.0}))?, 2.0);
+    /// # Ok::<(), ribo::Error>(())
+    /// ```
+    pub fn with_prelude(self, source: &str) -> Result<Self, Error> {
+        const NAME: &str = "prelude.ribo";
+        let alone = Self { prelude: None, ..self.clone() };
+        let (_, declarations) = alone.build(NAME.as_ref(), only(source), &self.task())?;
+        let prelude = Prelude { source: Source::new(NAME, source), declarations };
+        Ok(Self { prelude: Some(Arc::new(prelude)), ..self })
+    }
+
     pub fn limits(&self) -> Limits {
         self.limits
     }
@@ -141,10 +178,7 @@ impl Engine {
     /// Compiles a source, whose `pub` functions and `main` can then be called. Diagnostics call it
     /// `script.ribo`. It can import nothing.
     pub fn compile(&self, source: &str) -> Result<Script, Error> {
-        let mut source = Some(source);
-        self.compile_with("script.ribo", |_| {
-            source.take().ok_or_else(|| io::Error::other("this script may import no files"))
-        })
+        self.compile_with("script.ribo", only(source))
     }
 
     /// Compiles the file `root` and all that it imports, whose texts come from `read`.
@@ -153,17 +187,36 @@ impl Engine {
         root: impl AsRef<Path>,
         read: impl FnMut(&Path) -> io::Result<B>,
     ) -> Result<Script, Error> {
-        Script::new(self, language::source::compile(root.as_ref(), EXPORTS, read, &self.task())?)
+        Script::new(self, self.build(root.as_ref(), read, &self.task())?)
     }
 
     /// Reads a `.ribo` source with its imports, a `.rir` file or a `.ribx` bundle.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Script, Error> {
-        Script::new(self, language::build(path.as_ref(), EXPORTS, &self.task())?)
+        let (path, task) = (path.as_ref(), self.task());
+        let built = match Kind::of_file(path) {
+            Kind::Source => self.build(path, |path| language::read_source(path, &task), &task)?,
+            _ => (language::build(path, EXPORTS, &task)?, Vec::new()),
+        };
+        Script::new(self, built)
     }
 
     /// Takes a program in the IR, from the builder, the text form, a bundle or another frontend.
     pub fn load_ir(&self, artifact: Artifact) -> Result<Script, Error> {
-        Script::new(self, artifact.into())
+        Script::new(self, (artifact.into(), Vec::new()))
+    }
+
+    fn build<B: Into<Vec<u8>>>(
+        &self,
+        root: &Path,
+        read: impl FnMut(&Path) -> io::Result<B>,
+        task: &Task,
+    ) -> Result<(Built, Vec<Declaration>), Error> {
+        let prelude = self.prelude.as_ref().map(|prelude| &prelude.source);
+        let (compiled, declarations) =
+            ribo_frontend::compile_script(root, read, prelude, task.budget())
+                .map_err(|errors| task.refusal(Error::Program(errors)))?;
+        let built = Built { artifact: compiled.artifact, warnings: compiled.warnings };
+        Ok((built, declarations))
     }
 
     fn task(&self) -> Task {
@@ -178,4 +231,15 @@ impl Engine {
         let cells = self.cells.like(self.tier, Some(self.new_cache()), self.memo.clone());
         Self { cells: Arc::new(cells.on(self.tuning.platform.clone())), ..self }
     }
+}
+
+/// Reads a program whose one file is `source`.
+fn only<'a>(source: &'a str) -> impl FnMut(&Path) -> io::Result<&'a str> {
+    let mut source = Some(source);
+    move |_| source.take().ok_or_else(|| io::Error::other("this script may import no files"))
+}
+
+/// Locks a mutex whose value no panic can leave inconsistent.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

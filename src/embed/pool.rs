@@ -35,6 +35,9 @@ impl<T> Pool<T> {
 
     #[inline]
     fn own_shard(&self) -> MutexGuard<'_, Vec<T>> {
-        self.0[OWN_SHARD.with(|&own| own)].0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0[ribo_stack::local(&OWN_SHARD, |&own| own)]
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,6 +3,8 @@
 //! It runs on a heap of its own. Its arguments and its reply take the way that a native handler's
 //! take, through serde, which is why a caller cannot tell the two apart.
 
+use std::marker::PhantomData;
+
 use ribo_data::Plain;
 use ribo_engine::runtime::limits;
 use ribo_engine::runtime::value::Value;
@@ -10,11 +12,17 @@ use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Caller, Fault, Limits, codes, no_handler};
 
 use super::arguments::Listed;
-use super::handlers::{argument, copied, plain, subject};
+use super::closures::{Invocation, copied, plain, subject, without_trace};
+use super::dispatch::Dispatcher;
 use super::script::{AS_HANDLER, Code};
 use crate::Error;
 
-pub(super) fn answer(code: &Code, request: &Request<'_>, caller: Caller<'_>) -> Result<Value> {
+pub(super) fn answer(
+    code: &Code,
+    request: &Request<'_>,
+    caller: Caller<'_>,
+    dispatcher: &Dispatcher<'_>,
+) -> Result<Value> {
     let (export, arguments) = match code.exports.get_index_of(AS_HANDLER) {
         Some(export) => (export, scope(request)?),
         None => {
@@ -24,11 +32,12 @@ pub(super) fn answer(code: &Code, request: &Request<'_>, caller: Caller<'_>) -> 
             (export, names.map(|(name, _)| argument(request, name)).collect::<Result<_>>()?)
         }
     };
-    let Caller { meter, limits, tree, handlers } = caller;
+    let Caller { meter, limits, tree } = caller;
     let (memory, timeout) = (limits::memory_left(), limits::time_left());
     let steps = limits.steps.map(|budget| budget - meter.steps());
     let limits = Limits { steps, memory: Some(memory), timeout, ..limits };
-    let report = code.call::<Plain>(export, Listed(arguments), tree, handlers, limits);
+    let report =
+        code.call(export, Listed(arguments), PhantomData::<Plain>, tree, dispatcher, limits);
     meter.charge(report.stats.steps.unwrap_or(0))?;
     match report.result {
         Ok(reply) => plain(request, &reply),
@@ -45,18 +54,14 @@ fn scope(request: &Request<'_>) -> Result<Vec<Plain>> {
     let named = |(name, _): &(&str, Value)| Ok(((*name).into(), argument(request, name)?));
     let params = request.arguments.iter().map(named).collect::<Result<_>>()?;
     let extra = |value: &Option<Value>| {
-        value.as_ref().map_or(Ok(Plain::Null), |value| copied(value, || subject(request)))
+        value
+            .as_ref()
+            .map_or(Ok(Plain::Null), |value| copied(value, PhantomData, || subject(request)))
     };
     let (resource, capability) = (extra(&request.resource)?, extra(&request.capability)?);
     Ok(vec![Plain::Text(request.operation.into()), Plain::Object(params), resource, capability])
 }
 
-/// A failure of another program, whose places mean nothing in the caller's.
-pub(super) fn without_trace(fault: &Fault) -> Fault {
-    match fault.code() {
-        codes::DEPTH_EXCEEDED if !fault.is_containable() => {
-            Fault::fatal(codes::DEPTH_EXCEEDED, fault.message())
-        }
-        code => Fault::new(code.to_owned(), fault.message()),
-    }
+fn argument(request: &Request<'_>, name: &str) -> Result<Plain> {
+    Invocation { request, context: None }.argument(name)
 }

@@ -3,18 +3,23 @@
 mod calls;
 mod cells;
 mod compiling;
+mod context;
 mod conversion;
 mod data_limits;
+mod diagnostics;
 mod files;
 mod handlers;
 mod libraries;
 mod memo;
 mod memory;
 mod names;
+mod prelude;
 mod reuse;
 mod round_trip;
 mod stack;
+mod tasks;
 mod timeouts;
+mod uploads;
 mod values;
 
 use ribo::{Engine, Error, Script, Tier};

@@ -36,7 +36,6 @@ pub struct Caller<'a> {
     pub limits: Limits,
     /// The tree as the caller sees it, but without the caller's own bindings.
     pub tree: &'a dyn Repository,
-    pub handlers: &'a dyn Handlers,
 }
 
 /// All that is outside one evaluation of a program.
@@ -79,7 +78,7 @@ impl Host for World<'_> {
 
     fn dispatch(&mut self, request: Request<'_>, meter: &mut Meter) -> Result<Value> {
         let Self { tree, handlers, limits, .. } = *self;
-        handlers.dispatch(request, Caller { meter, limits, tree, handlers })
+        handlers.dispatch(request, Caller { meter, limits, tree })
     }
 }
 

@@ -65,9 +65,9 @@ pub fn contain_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
             }));
         });
     }
-    let outer = IS_CONTAINED.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    IS_CONTAINED.set(outer);
+    let outer = ribo_stack::local(&IS_CONTAINED, |it| it.replace(true));
+    let outcome = ribo_runtime::limits::pinned(|| panic::catch_unwind(AssertUnwindSafe(work)));
+    ribo_stack::local(&IS_CONTAINED, |it| it.set(outer));
     outcome.unwrap_or_else(|payload| {
         let formatted = payload.downcast_ref::<String>().map(String::as_str);
         let message = formatted.or(payload.downcast_ref::<&str>().copied());

@@ -62,7 +62,8 @@ pub(crate) fn zone(name: &str) -> Result<TimeZone> {
         static LATEST: RefCell<(String, TimeZone)> = RefCell::new(("UTC".into(), TimeZone::UTC));
     }
     limits::work(64)?;
-    LATEST.with_borrow_mut(|latest| {
+    ribo_stack::local(&LATEST, |latest| {
+        let mut latest = latest.borrow_mut();
         if name == "UTC" {
             return Ok(TimeZone::UTC);
         }

@@ -14,6 +14,7 @@ mod equality;
 mod evaluation;
 mod execute;
 mod fault;
+pub mod fiber;
 mod grants;
 mod hashing;
 pub mod interpreter;

@@ -1,4 +1,4 @@
-//! A machine keeps a program's decoded code between evaluations, with the heap of its constants.
+//! A machine keeps a program's decoded code between evaluations, with its classes and constants.
 
 use std::sync::Arc;
 
@@ -8,21 +8,28 @@ use crate::code::{Code, Setting};
 use crate::convert::JsonCodec;
 use crate::evaluation::{Evaluation, Host};
 use crate::fault::Result;
-use crate::limits::{Limits, Meter};
+use crate::limits::{self, Limits, Meter};
 use crate::platform::Platform;
-use crate::value::heap::{self, Heap};
+use crate::value::heap::{self, Statics};
 
-/// A heap and the code whose constants are in it. It serves one evaluation at a time.
+/// Code with its classes and constants. It serves one evaluation at a time.
 pub struct Machine {
     code: Code,
-    heap: Heap,
+    statics: Statics,
+    code_bytes: usize,
     platform: Arc<dyn Platform>,
     json: Option<JsonCodec>,
 }
 
 impl Machine {
     pub fn new(setting: Setting, platform: Arc<dyn Platform>) -> Self {
-        Self { code: Code::new(setting), heap: Heap::new(), platform, json: None }
+        Self {
+            code: Code::new(setting),
+            statics: Statics::default(),
+            code_bytes: 0,
+            platform,
+            json: None,
+        }
     }
 
     /// Without this, the operations under `ribo/json` fail. The codec is given values, so whoever
@@ -33,6 +40,12 @@ impl Machine {
 
     pub fn code(&self) -> &Code {
         &self.code
+    }
+
+    /// About how much memory its decoded and native code and its constants take.
+    #[inline]
+    pub fn code_bytes(&self) -> usize {
+        self.code_bytes
     }
 
     /// Whether its code still holds for `repository`. If not, the machine must be replaced.
@@ -54,24 +67,25 @@ impl Machine {
         limits: Limits,
         run: impl FnOnce(&mut Evaluation<'_>) -> Result<T>,
     ) -> (Result<T>, u64) {
-        let _enforced = limits.enforce(&self.platform, heap::reclaim);
-        // SAFETY: the caller keeps values from crossing, and the guard ends with this call.
-        let _entered = unsafe { self.heap.enter() };
-        heap::begin_evaluation();
-        let mut evaluation = Evaluation {
-            code: &mut self.code,
-            repository,
-            host,
-            meter: Meter::new(limits.steps),
-            limits,
-            has_looked_outside: false,
-            json: self.json,
-            found: None,
-        };
-        let outcome = run(&mut evaluation);
-        let (outcome, steps) = (evaluation.meter.settle(outcome), evaluation.meter.steps());
-        // SAFETY: `run` has dropped its values, and the code keeps only constants.
-        unsafe { heap::end_evaluation(outcome.is_err()) };
-        (outcome, steps)
+        limits.enforce(&*self.platform, heap::reclaim, || {
+            // SAFETY: the caller keeps values from crossing, `run` drops its own, and the code
+            // keeps only constants.
+            let entered = unsafe { self.statics.enter() };
+            let mut evaluation = Evaluation {
+                code: &mut self.code,
+                repository,
+                host,
+                meter: Meter::new(limits.steps),
+                limits,
+                has_looked_outside: false,
+                json: self.json,
+                found: None,
+            };
+            let outcome = run(&mut evaluation);
+            let (outcome, steps) = (evaluation.meter.settle(outcome), evaluation.meter.steps());
+            self.code_bytes += limits::code_added();
+            entered.leave(outcome.is_ok());
+            (outcome, steps)
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! The regular expressions that this thread has compiled, and searching with them under the limits.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use foldhash::HashMap;
 use regex_automata::meta::Cache;
@@ -31,20 +31,30 @@ pub(crate) struct Matcher {
 }
 
 thread_local! {
-    static COMPILED: RefCell<Compiled> = RefCell::default();
+    /// It is taken out while it is in use, since the evaluation may pause and change threads.
+    static COMPILED: Cell<Option<Box<Compiled>>> = const { Cell::new(None) };
 }
 
 pub(crate) fn with<T>(pattern: &str, work: impl FnOnce(&mut Matcher) -> Result<T>) -> Result<T> {
     limits::work(16 + pattern.len())?;
-    COMPILED.with_borrow_mut(|compiled| {
-        if compiled.bytes > KEPT_BYTES {
-            *compiled = Compiled::default();
+    let mut compiled = ribo_stack::local(&COMPILED, Cell::take).unwrap_or_default();
+    let outcome = compiled.with(pattern, work);
+    ribo_stack::local(&COMPILED, |kept| kept.set(Some(compiled)));
+    outcome
+}
+
+impl Compiled {
+    fn with<T>(
+        &mut self,
+        pattern: &str,
+        work: impl FnOnce(&mut Matcher) -> Result<T>,
+    ) -> Result<T> {
+        if self.bytes > KEPT_BYTES {
+            *self = Self::default();
         }
-        let matcher = match compiled.by_pattern.get_mut(pattern) {
+        let matcher = match self.by_pattern.get_mut(pattern) {
             Some(known) => known,
-            None => {
-                compiled.by_pattern.entry(pattern.into()).or_insert(Matcher::new(pattern)?.into())
-            }
+            None => self.by_pattern.entry(pattern.into()).or_insert(Matcher::new(pattern)?.into()),
         };
         let outcome = work(matcher);
         // Its tables grow as it is used, but adding them up takes as long as a short search.
@@ -53,11 +63,11 @@ pub(crate) fn with<T>(pattern: &str, work: impl FnOnce(&mut Matcher) -> Result<T
                 + pattern.len()
                 + matcher.pattern.regex.memory_usage()
                 + matcher.cache.memory_usage();
-            compiled.bytes = compiled.bytes + bytes - std::mem::replace(&mut matcher.bytes, bytes);
+            self.bytes = self.bytes + bytes - std::mem::replace(&mut matcher.bytes, bytes);
         }
         matcher.uses = matcher.uses.wrapping_add(1);
         outcome
-    })
+    }
 }
 
 impl Matcher {

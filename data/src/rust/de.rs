@@ -31,8 +31,16 @@ pub type RustNames = &'static [&'static str];
 
 #[inline]
 pub fn from_view<T: DeserializeOwned>(view: View<'_>) -> Converted<T> {
+    from_view_seed(view, std::marker::PhantomData)
+}
+
+#[inline]
+pub fn from_view_seed<T>(
+    view: View<'_>,
+    seed: impl for<'de> DeserializeSeed<'de, Value = T>,
+) -> Converted<T> {
     let shared = Shared::default();
-    T::deserialize(Deserializer {
+    seed.deserialize(Deserializer {
         view,
         context: Context { shared: &shared, depth: 0 },
         whole: None,

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use ribo_diagnostics::Diagnostic;
+use ribo_diagnostics::{Code, Diagnostic};
 
 use crate::limits;
 
@@ -21,5 +21,5 @@ pub fn require_size(bytes: &[u8]) -> io::Result<()> {
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> Vec<Diagnostic> {
-    vec![Diagnostic::error(format!("cannot read {name}: {error}"))]
+    vec![Diagnostic::error(format!("cannot read {name}: {error}")).classified(Code::Unreadable)]
 }

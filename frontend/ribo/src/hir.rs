@@ -135,6 +135,8 @@ pub enum DefinitionKind {
 pub enum Origin {
     Root,
     Imported,
+    /// The source that a host gives all of its scripts.
+    Prelude,
     Library,
 }
 

@@ -15,6 +15,7 @@
 //! every entry point takes a [`Budget`], and gives one error that says so if that is exhausted.
 
 mod check;
+mod declarations;
 mod files;
 mod format;
 mod hir;
@@ -30,6 +31,7 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub use declarations::{Declaration, Declared};
 use files::{Read, require_size, unreadable};
 pub use format::format;
 pub use lower::Options;
@@ -61,7 +63,7 @@ pub fn check<B: Into<Vec<u8>>>(
     budget: &Budget,
 ) -> Vec<Diagnostic> {
     let mut reporter = Reporter::within(budget);
-    match check_root(root, &mut |path| read(path).map(B::into), &mut reporter) {
+    match check_root(root, &mut |path| read(path).map(B::into), None, &mut reporter) {
         Ok(_) => reporter.finish(),
         Err(unreadable) => unreadable,
     }
@@ -74,22 +76,45 @@ pub fn compile<B: Into<Vec<u8>>>(
     options: Options,
     budget: &Budget,
 ) -> Result<Compiled, Vec<Diagnostic>> {
+    let read = &mut |path: &Path| read(path).map(B::into);
+    compile_and_list(root, read, None, options, budget, |_, _| ()).map(|(compiled, ())| compiled)
+}
+
+/// As [`compile`], for a host that calls the `pub` functions and answers the `extern`s. Every file
+/// sees the `pub` items of `prelude`, which must pass [`check`] alone and import nothing.
+pub fn compile_script<B: Into<Vec<u8>>>(
+    root: &Path,
+    mut read: impl FnMut(&Path) -> io::Result<B>,
+    prelude: Option<&Source>,
+    budget: &Budget,
+) -> Result<(Compiled, Vec<Declaration>), Vec<Diagnostic>> {
+    let read = &mut |path: &Path| read(path).map(B::into);
+    let options = Options { exports: true, tests: false };
+    compile_and_list(root, read, prelude, options, budget, declarations::list)
+}
+
+fn compile_and_list<T>(
+    root: &Path,
+    read: &mut Read,
+    prelude: Option<&Source>,
+    options: Options,
+    budget: &Budget,
+    list: fn(&hir::Program, &Reporter) -> T,
+) -> Result<(Compiled, T), Vec<Diagnostic>> {
     let mut files = Vec::new();
-    let mut read_and_note =
-        |path: &Path| read(path).map(B::into).inspect(|_| files.push(path.to_owned()));
+    let mut read_and_note = |path: &Path| read(path).inspect(|_| files.push(path.to_owned()));
     let mut reporter = Reporter::within(budget);
-    let program = check_root(root, &mut read_and_note, &mut reporter)?;
+    let program = check_root(root, &mut read_and_note, prelude, &mut reporter)?;
     let is_error_free = !reporter.has_failed();
-    let lower = || limits::recurse(|| lower::lower(&program, options, &mut reporter));
-    match is_error_free.then(lower).flatten() {
-        Some(artifact) => Ok(Compiled {
-            artifact,
-            warnings: reporter.finish(),
-            files,
-            tests: program.test_titles(),
-        }),
-        None => Err(reporter.finish()),
-    }
+    let lower = || {
+        let listed = list(&program, &reporter);
+        Some((limits::recurse(|| lower::lower(&program, options, &mut reporter))?, listed))
+    };
+    let Some((artifact, listed)) = is_error_free.then(lower).flatten() else {
+        return Err(reporter.finish());
+    };
+    let (warnings, tests) = (reporter.finish(), program.test_titles());
+    Ok((Compiled { artifact, warnings, files, tests }, listed))
 }
 
 /// The syntax tree of one source as an indented outline, or its syntax errors.
@@ -111,11 +136,12 @@ pub fn item_ranges(source: &Source, budget: &Budget) -> Vec<Range<usize>> {
 fn check_root(
     root: &Path,
     read: &mut Read,
+    prelude: Option<&Source>,
     reporter: &mut Reporter,
 ) -> Result<hir::Program, Vec<Diagnostic>> {
     let mut read = |path: &Path| read(path).and_then(|bytes| require_size(&bytes).map(|()| bytes));
     let bytes = read(root).map_err(|error| unreadable(&root.display().to_string(), &error))?;
-    Ok(limits::recurse(|| check::check(root, &bytes, &mut read, reporter)))
+    Ok(limits::recurse(|| check::check(root, &bytes, &mut read, prelude, reporter)))
 }
 
 /// Parses one source, without its imports. Syntax errors are left in the reporter.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use ribo_budget::Budget;
-use ribo_diagnostics::{Diagnostic, Label, Source};
+use ribo_diagnostics::{Code, Diagnostic, Label, Source};
 
 use crate::limits;
 
@@ -18,6 +18,8 @@ pub struct Reporter {
     budget: Budget,
     /// For each file, whether it was added free of charge. No such file is blamed for the budget.
     is_built_in: Vec<bool>,
+    /// A file that the reader of the diagnostics did not write.
+    without_warnings: Option<FileId>,
     /// Where the last charge was made, which is the place to blame for an exhausted budget.
     last_charged: Option<Span>,
 }
@@ -36,7 +38,7 @@ pub struct Span {
 /// A diagnostic that has been reported and can still be added to.
 pub struct Reported<'a> {
     sources: &'a [Source],
-    /// `None` once the limit on diagnostics is reached.
+    /// `None` if it is ignored, as all are once the limit on diagnostics is reached.
     diagnostic: Option<&'a mut Diagnostic>,
 }
 
@@ -92,9 +94,17 @@ impl Reporter {
         let file = self.add_source(Source::new(name, String::from_utf8_lossy(bytes)));
         let Err(error) = str::from_utf8(bytes) else { return (file, true) };
         let start = error.valid_up_to() as u32;
-        self.error(Span { file, start, end: start }, "this file is not valid UTF-8")
-            .help("save it as UTF-8");
+        self.error(
+            Code::Encoding,
+            Span { file, start, end: start },
+            "this file is not valid UTF-8",
+        )
+        .help("save it as UTF-8");
         (file, false)
+    }
+
+    pub fn ignore_warnings_in(&mut self, file: FileId) {
+        self.without_warnings = Some(file);
     }
 
     pub fn forget_sources_from(&mut self, first: FileId) {
@@ -109,14 +119,17 @@ impl Reporter {
         &self.source(span.file).text()[span.range()]
     }
 
-    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {
+    pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> Reported<'_> {
         self.errors += 1;
-        self.add(span, Diagnostic::error(message), self.errors)
+        self.add(span, Diagnostic::error(message).classified(code), self.errors)
     }
 
-    pub fn warning(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {
+    pub fn warning(&mut self, code: Code, span: Span, message: impl Into<String>) -> Reported<'_> {
+        if self.without_warnings == Some(span.file) {
+            return Reported { sources: &self.sources, diagnostic: None };
+        }
         self.warnings += 1;
-        self.add(span, Diagnostic::warning(message), self.warnings)
+        self.add(span, Diagnostic::warning(message).classified(code), self.warnings)
     }
 
     fn add(&mut self, span: Span, diagnostic: Diagnostic, ordinal: usize) -> Reported<'_> {
@@ -155,7 +168,7 @@ impl Reporter {
     pub fn finish(&mut self) -> Vec<Diagnostic> {
         if let Err(cause) = self.budget.check() {
             (self.diagnostics, self.errors, self.warnings) = (Vec::new(), 0, 0);
-            let error = Diagnostic::error(cause.to_string());
+            let error = Diagnostic::error(cause.to_string()).classified(Code::LimitExceeded);
             let Some(span) = self.last_charged else { return vec![error] };
             return vec![error.with_label(self.source(span.file), span.range(), "")];
         }

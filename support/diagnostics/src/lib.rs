@@ -1,15 +1,20 @@
 //! Errors and warnings as plain data. A diagnostic owns the sources that it points into, so it can
 //! be kept, sent and rendered long after the compilation that made it.
 
+mod code;
 pub mod lines;
 mod misleading;
 mod render;
+mod serialize;
 mod source;
 pub mod wording;
 
 use std::fmt;
 use std::ops::Range;
 
+use serde::Serialize;
+
+pub use code::Code;
 pub use misleading::Misleading;
 pub use source::Source;
 
@@ -22,11 +27,14 @@ pub use source::Source;
 /// let diagnostic = Diagnostic::error("expected a number").with_label(&source, 5..9, "found a word");
 /// assert!(diagnostic.to_string().contains("rates.csv:2:1"));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// A run-time failure's code, such as `division_by_zero`.
+    /// The name of a [`Code`], or a run-time failure's code such as `division_by_zero`.
     pub code: Option<String>,
+    /// Whether it is rendered with its code, as a failure is, since scripts can raise and test those.
+    #[serde(skip)]
+    pub shows_code: bool,
     pub message: String,
     /// The first label is the place of the fault; the others give context.
     pub labels: Vec<Label>,
@@ -34,7 +42,8 @@ pub struct Diagnostic {
     pub help: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
@@ -53,6 +62,7 @@ impl Diagnostic {
         Self {
             severity: Severity::Error,
             code: None,
+            shows_code: false,
             message: message.into(),
             labels: Vec::new(),
             notes: Vec::new(),
@@ -65,7 +75,13 @@ impl Diagnostic {
     }
 
     pub fn with_code(mut self, code: impl Into<String>) -> Self {
-        self.code = Some(code.into());
+        (self.code, self.shows_code) = (Some(code.into()), true);
+        self
+    }
+
+    /// Gives it a code that is not rendered, unless it has one.
+    pub fn classified(mut self, code: Code) -> Self {
+        self.code.get_or_insert_with(|| code.name().into());
         self
     }
 

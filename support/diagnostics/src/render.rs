@@ -23,7 +23,7 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         Severity::Error => ("error", Color::Red),
         Severity::Warning => ("warning", Color::Yellow),
     };
-    let heading = match &diagnostic.code {
+    let heading = match diagnostic.code.as_ref().filter(|_| diagnostic.shows_code) {
         Some(code) => format!("{word}[{}]", printable(code)),
         None => word.to_owned(),
     };

@@ -14,11 +14,18 @@ pub struct Source {
     line_starts: Arc<OnceLock<Vec<usize>>>,
     /// For an excerpt: the lines before it, and the characters before it in its line.
     skipped: (usize, usize),
+    skipped_bytes: usize,
 }
 
 impl Source {
     pub fn new(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
-        Self { name: name.into(), text: text.into(), line_starts: Arc::default(), skipped: (0, 0) }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: Arc::default(),
+            skipped: (0, 0),
+            skipped_bytes: 0,
+        }
     }
 
     /// Enough of a text of any size to show where `range` starts, and that range within it. Its
@@ -38,7 +45,7 @@ impl Source {
         let feeds = before.bytes().filter(|&byte| byte == b'\n').count();
         let skipped = (feeds + lone_returns, text[line..start].chars().count());
         let range = focus - start..range.end.clamp(focus, end) - start;
-        (Self { skipped, ..Self::new(name, &text[start..end]) }, range)
+        (Self { skipped, skipped_bytes: start, ..Self::new(name, &text[start..end]) }, range)
     }
 
     pub fn name(&self) -> &str {
@@ -47,6 +54,11 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// For an excerpt, the bytes of the whole text before it.
+    pub(super) fn skipped_bytes(&self) -> usize {
+        self.skipped_bytes
     }
 
     /// The line and column of a byte offset, both from 1, the column in characters.

@@ -2,7 +2,20 @@
 //!
 //! When the stack runs low, the work continues on a new *segment*, which is freed when it returns.
 //! If the system refuses a segment, as under `ulimit -v`, a smaller one is tried, and in the end the
-//! work stays on the stack that it has.
+//! work stays on the stack that it has. A [`Fiber`] is a stack whose work can pause.
+
+mod fiber;
+
+use std::cell::Cell;
+
+use corosensei::stack::{DefaultStack, Stack};
+
+pub use self::fiber::{Fiber, Pauser, Resumed, local};
+
+thread_local! {
+    /// The usable addresses of the segment or the fiber that the thread last moved to, if any.
+    static BOUNDS: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+}
 
 /// Runs one level of a recursion. A level may use [`RED_ZONE`] bytes before it calls this again.
 ///
@@ -32,9 +45,9 @@ pub fn with_room<T>(needed: usize, work: impl FnOnce() -> T) -> T {
 #[inline]
 pub fn with_segment<T>(needed: usize, size: usize, work: impl FnOnce() -> T) -> T {
     if remaining() < needed
-        && let Some(size) = granted_size(size)
+        && let Some(segment) = largest_segment(size)
     {
-        stacker::grow(size, work)
+        on_segment(segment, work)
     } else {
         work()
     }
@@ -47,13 +60,21 @@ pub fn try_with_segment<T>(needed: usize, size: usize, work: impl FnOnce() -> T)
     if remaining() >= needed {
         return Some(work());
     }
-    can_map(size).then(|| stacker::grow(size, work))
+    DefaultStack::new(size).ok().map(|segment| on_segment(segment, work))
 }
 
 /// The bytes of stack that are left, or 0 if the system does not say.
 #[inline]
 pub fn remaining() -> usize {
-    stacker::remaining_stack().unwrap_or(0)
+    let marker = 0_u8;
+    let here = (&raw const marker).addr();
+    let bounds = local(&BOUNDS, |bounds| bounds.get());
+    // A host's handler may have moved to a stack of its own since.
+    if (bounds.0..bounds.1).contains(&here) {
+        here - bounds.0
+    } else {
+        stacker::remaining_stack().unwrap_or(0)
+    }
 }
 
 /// The bytes that the process may map for its stacks and its heap together, if that is limited.
@@ -73,42 +94,41 @@ pub fn address_space() -> Option<usize> {
     None
 }
 
-/// The size of a segment that the system grants, and that is larger than what is left of this one.
+/// A segment that the system grants, and that is larger than what is left of this one.
 ///
-/// `stacker` panics when it is refused, so the system is asked beforehand. Each further try is for
-/// an eighth, which leaves most of a tight address space to the heap.
+/// Each further try is for an eighth, which leaves most of a tight address space to the heap.
 #[cold]
-fn granted_size(wanted: usize) -> Option<usize> {
+fn largest_segment(wanted: usize) -> Option<DefaultStack> {
     let sizes = std::iter::successors(Some(wanted), |size| Some(size / 8));
-    sizes.take_while(|&size| size > remaining().max(RED_ZONE)).find(|&size| can_map(size))
+    let mut sizes = sizes.take_while(|&size| size > remaining().max(RED_ZONE));
+    sizes.find_map(|size| DefaultStack::new(size).ok())
 }
 
-/// Maps and unmaps a segment in the way that `stacker` will: writable between two guard pages.
-#[cfg(unix)]
-#[expect(unsafe_code, reason = "only the system can say whether it would grant a mapping")]
-fn can_map(size: usize) -> bool {
-    /// A multiple of every size of page.
+#[cold]
+fn on_segment<T>(segment: DefaultStack, work: impl FnOnce() -> T) -> T {
+    let _outer = OuterBounds::replace(bounds_of(&segment));
+    corosensei::on_stack(segment, work)
+}
+
+fn bounds_of(stack: &DefaultStack) -> (usize, usize) {
+    /// The limit includes the guard page, which is no larger than this.
     const GUARD: usize = 64 << 10;
-    let size = size.next_multiple_of(GUARD);
-    let whole = size + 2 * GUARD;
-    // SAFETY: the system chooses the address, so no memory in use is replaced. Only that mapping is
-    // changed and unmapped, and nothing reads or writes it.
-    unsafe {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
-        let start = libc::mmap(std::ptr::null_mut(), whole, libc::PROT_NONE, flags, -1, 0);
-        if start == libc::MAP_FAILED {
-            return false;
-        }
-        let writable = libc::PROT_READ | libc::PROT_WRITE;
-        let is_granted = libc::mprotect(start.byte_add(GUARD), size, writable) == 0;
-        libc::munmap(start, whole);
-        is_granted
+    (stack.limit().get() + GUARD, stack.base().get())
+}
+
+/// Restores the bounds of the stack that was left, when it is dropped.
+struct OuterBounds((usize, usize));
+
+impl OuterBounds {
+    fn replace(bounds: (usize, usize)) -> Self {
+        Self(local(&BOUNDS, |current| current.replace(bounds)))
     }
 }
 
-#[cfg(not(unix))]
-fn can_map(_: usize) -> bool {
-    true
+impl Drop for OuterBounds {
+    fn drop(&mut self) {
+        local(&BOUNDS, |current| current.set(self.0));
+    }
 }
 
 #[cfg(all(test, unix, target_pointer_width = "64"))]

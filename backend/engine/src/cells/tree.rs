@@ -3,16 +3,13 @@
 use std::sync::Mutex;
 
 use ribo_ir::{Entity, Hash, Repository, StoreError, code};
-use ribo_runtime::value::Value;
-use ribo_runtime::{Request, Result as Evaluated};
 use ribo_store::Transaction;
 
 use super::Cells;
-use crate::{Caller, Handlers, lock};
+use crate::{Handlers, lock};
 
 /// Reads come from one snapshot, so that inputs and cells agree, until the program writes or calls
-/// a handler. Each write brings the cells up to date. It also wraps the handlers, in order to
-/// end the snapshot before one is called.
+/// a handler. Each write brings the cells up to date.
 pub struct Tree<'a> {
     cells: &'a Cells,
     handlers: &'a dyn Handlers,
@@ -58,7 +55,8 @@ impl Tree<'_> {
         }
     }
 
-    fn end_snapshot(&self) {
+    /// For before a handler, which may write to the tree or take long.
+    pub fn end_snapshot(&self) {
         *lock(&self.snapshot) = None;
     }
 }
@@ -90,20 +88,5 @@ impl Repository for Cells {
 
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
         self.write(&(), path, hash, entities)
-    }
-}
-
-/// The host may write to the tree, or take long, so no snapshot is held while it runs.
-#[expect(unsafe_code, reason = "handlers are given values")]
-// SAFETY: it only passes requests on to other handlers.
-unsafe impl Handlers for Tree<'_> {
-    fn print(&self, line: &str) {
-        self.end_snapshot();
-        self.handlers.print(line);
-    }
-
-    fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Evaluated<Value> {
-        self.end_snapshot();
-        self.handlers.dispatch(request, caller)
     }
 }

@@ -86,7 +86,7 @@ pub(super) fn store(evaluation: &mut Evaluation<'_>, path: &Value, value: &Value
     let path = evaluation.code.check_write(path)?;
     let (entity, entities) = materialize(value)?.into_entity(evaluation.repository)?;
     evaluation.check_references(&entities)?;
-    evaluation.repository.bind(&path, entity.hash(), &entities)?;
+    limits::pinned(|| evaluation.repository.bind(&path, entity.hash(), &entities))?;
     // A write may wait for a disk or another writer, and runs the cells that depend on it.
     limits::check_deadline().map(|()| Value::NULL)
 }

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::hint::black_box;
 
+use ribo_stack::local;
+
 use super::time::work;
 use crate::fault::{Fault, Result};
 
@@ -16,11 +18,11 @@ pub const CODE_ALLOWANCE: usize = 128 << 20;
 const SYSTEM_MARGIN: usize = 4 << 20;
 
 thread_local! {
-    static ACCOUNT: Cell<Account> = const { Cell::new(Account::new(usize::MAX, || {})) };
+    static ACCOUNT: Cell<Account> = const { Cell::new(Account::UNLIMITED) };
 }
 
 #[derive(Clone, Copy)]
-struct Account {
+pub(super) struct Account {
     limit: usize,
     heap_size: usize,
     /// Bytes that live outside the heap, such as encoded data.
@@ -31,15 +33,14 @@ struct Account {
     reclaim: fn(),
 }
 
-/// The account of the outer evaluation, which is restored when this is dropped.
-pub(super) struct Outer(Account);
-
 /// Memory outside the heap that counts against the limit until this is dropped.
 #[derive(Default)]
 pub struct Reservation(usize);
 
 impl Account {
-    const fn new(limit: usize, reclaim: fn()) -> Self {
+    pub(super) const UNLIMITED: Self = Self::new(usize::MAX, || {});
+
+    pub(super) const fn new(limit: usize, reclaim: fn()) -> Self {
         Self {
             limit,
             heap_size: 0,
@@ -54,7 +55,7 @@ impl Account {
 /// Counts memory outside the heap against the limit. Call it before allocating.
 pub fn charge(bytes: usize) -> Result<()> {
     admit(bytes)?;
-    let Account { charged, affordable, .. } = ACCOUNT.get();
+    let Account { charged, affordable, .. } = account();
     let total = charged.saturating_add(bytes);
     if total > affordable {
         // What was charged before may be a collection that is about to double.
@@ -73,14 +74,14 @@ pub fn refund(bytes: usize) {
 
 /// As [`charge`], for code and what describes it.
 pub fn charge_code(bytes: usize) -> Result<()> {
-    let allowed = bytes.min(ACCOUNT.get().code_allowance);
+    let allowed = bytes.min(account().code_allowance);
     update(|account| account.code_allowance -= allowed);
     if bytes > allowed { charge(bytes - allowed) } else { Ok(()) }
 }
 
 /// Fails as [`charge_code`] would, but charges nothing: for what a compiler holds while it works.
 pub fn admit_code(bytes: usize) -> Result<()> {
-    admit(bytes.saturating_sub(ACCOUNT.get().code_allowance))?;
+    admit(bytes.saturating_sub(account().code_allowance))?;
     if bytes > SYSTEM_MARGIN { require_from_system(bytes) } else { Ok(()) }
 }
 
@@ -89,11 +90,19 @@ pub fn refund_code(bytes: usize) {
     update(|account| account.code_allowance += bytes);
 }
 
+/// What this evaluation has added to its machine's code, as far as the allowance goes.
+#[inline]
+pub(crate) fn code_added() -> usize {
+    CODE_ALLOWANCE.saturating_sub(local(&ACCOUNT, |current| current.get().code_allowance))
+}
+
 /// The memory that this evaluation has left.
 #[inline]
 pub fn memory_left() -> usize {
-    let account = ACCOUNT.get();
-    account.limit.saturating_sub(account.heap_size + account.charged)
+    local(&ACCOUNT, |current| {
+        let account = current.get();
+        account.limit.saturating_sub(account.heap_size + account.charged)
+    })
 }
 
 /// Fails unless `bytes` more fit the limit, and reports the work of filling them.
@@ -107,10 +116,10 @@ pub(crate) fn admit(bytes: usize) -> Result<()> {
 
 #[cold]
 fn reclaim_for(bytes: usize) -> Result<()> {
-    (ACCOUNT.get().reclaim)();
+    (account().reclaim)();
     // Reclaiming takes time in proportion to the heap. Without some room to spare afterwards, a
     // program at its limit would do so for nearly every allocation.
-    let Account { limit, heap_size, .. } = ACCOUNT.get();
+    let Account { limit, heap_size, .. } = account();
     let fits = bytes.saturating_add(heap_size / 64) <= memory_left();
     if fits { Ok(()) } else { Err(Fault::out_of_memory(limit)) }
 }
@@ -131,22 +140,22 @@ pub(crate) fn set_heap_size(bytes: usize) {
 }
 
 #[inline]
-pub(super) fn open_account(limit: usize, reclaim: fn()) -> Outer {
-    Outer(ACCOUNT.replace(Account::new(limit, reclaim)))
+pub(super) fn replace_account(account: Account) -> Account {
+    local(&ACCOUNT, |current| current.replace(account))
+}
+
+#[inline]
+fn account() -> Account {
+    local(&ACCOUNT, Cell::get)
 }
 
 #[inline]
 fn update(change: impl FnOnce(&mut Account)) {
-    let mut account = ACCOUNT.get();
-    change(&mut account);
-    ACCOUNT.set(account);
-}
-
-impl Drop for Outer {
-    #[inline]
-    fn drop(&mut self) {
-        ACCOUNT.set(self.0);
-    }
+    local(&ACCOUNT, |current| {
+        let mut account = current.get();
+        change(&mut account);
+        current.set(account);
+    });
 }
 
 impl Reservation {
@@ -173,6 +182,8 @@ impl Reservation {
 impl Drop for Reservation {
     #[inline]
     fn drop(&mut self) {
-        refund(self.0);
+        if self.0 > 0 {
+            refund(self.0);
+        }
     }
 }

@@ -8,16 +8,15 @@ mod memory;
 mod steps;
 mod time;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::memory::{
     CODE_ALLOWANCE, Reservation, admit_code, charge, charge_code, memory_left, refund, refund_code,
 };
-pub(crate) use self::memory::{admit, require_from_system, set_heap_size};
+pub(crate) use self::memory::{admit, code_added, require_from_system, set_heap_size};
 pub use self::steps::Meter;
 pub(crate) use self::time::{STRIDE, in_strides};
-pub use self::time::{check_deadline, time_left, work};
+pub use self::time::{Supervisor, check_deadline, pinned, supervised, time_left, work};
 use crate::platform::Platform;
 
 /// `None` is no limit.
@@ -30,21 +29,50 @@ pub struct Limits {
     pub timeout: Option<Duration>,
 }
 
-/// Keeps limits in force until it is dropped, and then restores those of the outer evaluation.
-pub(crate) struct Enforced {
-    _memory: memory::Outer,
-    _time: time::Outer,
+/// The limits on memory and time that a thread works under, and what is left of them.
+pub(crate) struct InForce(memory::Account, time::Clock);
+
+#[expect(unsafe_code, reason = "the clock points to its deadline")]
+impl InForce {
+    pub(crate) const NONE: Self = Self(memory::Account::UNLIMITED, time::Clock::STOPPED);
+
+    /// Exchanges these for the thread's.
+    ///
+    /// # Safety
+    /// They are [`InForce::NONE`], or belong to the evaluation that runs until the next exchange.
+    #[inline]
+    pub(crate) unsafe fn exchange(&mut self) {
+        // SAFETY: that evaluation holds the deadline.
+        *self = Self(memory::replace_account(self.0), unsafe { time::replace_clock(self.1) });
+    }
 }
 
+#[expect(unsafe_code, reason = "the clock points to its deadline")]
 impl Limits {
-    /// Puts the limits on memory and time in force on this thread. `reclaim` is called before
-    /// memory is refused, to make the heap give back what it does not use.
+    /// Runs `work` under the limits on memory and time, and then restores those of the outer
+    /// evaluation. `reclaim` is called before memory is refused, to make the heap give back what it
+    /// does not use.
     #[inline]
-    pub(crate) fn enforce(self, platform: &Arc<dyn Platform>, reclaim: fn()) -> Enforced {
-        let memory = self.memory.unwrap_or(usize::MAX).min(platform.memory_limit());
-        Enforced {
-            _memory: memory::open_account(memory, reclaim),
-            _time: time::start_clock(self.timeout, platform),
+    pub(crate) fn enforce<T>(
+        self,
+        platform: &dyn Platform,
+        reclaim: fn(),
+        work: impl FnOnce() -> T,
+    ) -> T {
+        struct Outer(InForce);
+        impl Drop for Outer {
+            #[inline]
+            fn drop(&mut self) {
+                // SAFETY: the outer evaluation goes on.
+                unsafe { self.0.exchange() }
+            }
         }
+        let memory = self.memory.unwrap_or(usize::MAX).min(platform.memory_limit());
+        let deadline = time::Deadline::new(self.timeout, platform);
+        let mut own = InForce(memory::Account::new(memory, reclaim), time::Clock::new(&deadline));
+        // SAFETY: the guard takes them back before the deadline is dropped.
+        unsafe { own.exchange() };
+        let _outer = Outer(own);
+        work()
     }
 }

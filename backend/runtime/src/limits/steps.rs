@@ -4,7 +4,7 @@
 //! run a little past it. That cannot be observed: the test comes before every effect, and [`Meter::settle`]
 //! replaces whatever outcome was reached too late.
 
-use super::time::check_deadline;
+use super::time::{check_deadline, slice_of};
 use crate::fault::{Fault, Result, codes};
 
 /// Steps between two looks at the clock.
@@ -43,7 +43,7 @@ impl Meter {
         self.settle(Ok(()))?;
         check_deadline()?;
         let charged = self.charged();
-        let slice = (self.budget - charged).min(SLICE);
+        let slice = (self.budget - charged).min(slice_of(SLICE as usize) as u64);
         (self.fuel, self.issued) = (slice as i64, charged + slice);
         Ok(())
     }

@@ -1,8 +1,9 @@
-//! The heap of one machine: where its values are allocated, within the memory limit.
+//! The heap of one evaluation: where its values are allocated, within the memory limit.
 //!
 //! Values find their heap through a thread-local pointer, which keeps a `Value` at two words and
-//! lets it free itself. Constants live in a space of their own, so that the evaluation's space can
-//! be dropped whole.
+//! lets it free itself. A machine keeps only its [`Statics`], the classes and constants of its code.
+//! It lends them to a heap for each evaluation, and a thread keeps that heap for its next one, of
+//! whichever machine. So idle machines hold no heap, and an evaluation's space can be dropped whole.
 //!
 //! The heap's state is lent only inside this module tree, so no other code can borrow it twice:
 //!
@@ -14,6 +15,8 @@ use std::cell::Cell;
 use std::mem;
 use std::ptr::{self, NonNull};
 
+use ribo_stack::local;
+
 use super::class::Catalog;
 use super::space::{MAX_SMALL, Space};
 use crate::fault::{Fault, Result};
@@ -21,6 +24,7 @@ use crate::limits;
 
 thread_local! {
     static CURRENT: Cell<*mut State> = const { Cell::new(ptr::null_mut()) };
+    static SPARE: Cell<Option<Box<State>>> = const { Cell::new(None) };
 }
 
 /// An evaluation's space is kept for the next one while it holds no more than this.
@@ -30,15 +34,28 @@ const FIRST_SWEEP: usize = 4 << 20;
 /// How much the heap may grow before the system is asked again whether it has memory to spare.
 const UNCHECKED_GROWTH: usize = 1 << 20;
 
-pub(crate) struct Heap(NonNull<State>);
+/// The part of a heap that lasts as long as a machine.
+#[derive(Default)]
+pub(crate) struct Statics {
+    catalog: Catalog,
+    constants: Option<Box<Space>>,
+    copied: u64,
+}
 
-/// Restores the heap that was current before, when it is dropped.
-pub(crate) struct Entered(*mut State);
+/// Which heap is a thread's current one.
+pub(crate) struct Current(*mut State);
+
+/// When it is dropped, this takes the statics back and restores the heap that was current before.
+pub(crate) struct Entered<'a> {
+    statics: &'a mut Statics,
+    outer: Current,
+    has_succeeded: bool,
+}
 
 pub(super) struct State {
     pub(super) space: Space,
     /// The space of the constants, or while one is being built, that of the evaluation.
-    parked: Space,
+    parked: Option<Box<Space>>,
     is_building_constant: bool,
     pub(super) catalog: Catalog,
     /// The size at which the space is swept next.
@@ -49,43 +66,73 @@ pub(super) struct State {
     copied: u64,
 }
 
-impl Heap {
-    pub(crate) fn new() -> Self {
-        Self(NonNull::from(Box::leak(Box::new(State {
-            space: Space::new(),
-            parked: Space::new(),
-            is_building_constant: false,
-            catalog: Catalog::default(),
-            next_sweep: FIRST_SWEEP,
-            next_check: UNCHECKED_GROWTH,
-            allocated: 0,
-            copied: 0,
-        }))))
-    }
-
-    /// Makes this the heap of the thread's values until the guard is dropped.
+impl Statics {
+    /// Makes an empty heap with these statics the thread's, until the guard is dropped.
     ///
     /// # Safety
-    /// Meanwhile no value of another heap is used or dropped, afterwards none of this one is, and
-    /// the heap outlives the guard.
+    /// Meanwhile no value of another heap is used or dropped, afterwards none of this one is but
+    /// the constants, and the guard is dropped.
     #[inline]
-    pub(crate) unsafe fn enter(&self) -> Entered {
-        Entered(CURRENT.replace(self.0.as_ptr()))
+    pub(crate) unsafe fn enter(&mut self) -> Entered<'_> {
+        let mut heap = exchange_spare(None).unwrap_or_else(State::new);
+        // Free cells count against the limit until a sweep, and these are another program's.
+        if heap.space.used() > limits::memory_left() / 16 {
+            heap.space = Space::new();
+        }
+        heap.exchange_statics(self);
+        (heap.allocated, heap.next_sweep) = (0, FIRST_SWEEP);
+        heap.next_check = heap.space.held() + UNCHECKED_GROWTH;
+        heap.report_size();
+        let mut outer = Current(Box::into_raw(heap));
+        // SAFETY: the caller's promise.
+        unsafe { outer.exchange() };
+        Entered { statics: self, outer, has_succeeded: false }
     }
 }
 
-impl Drop for Heap {
-    fn drop(&mut self) {
-        // SAFETY: the pointer came from `Box::leak`, and no guard outlives the heap.
-        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+impl Current {
+    pub(crate) const NONE: Self = Self(ptr::null_mut());
+
+    /// Exchanges this for the thread's.
+    ///
+    /// # Safety
+    /// Until the next exchange, only values of this heap are used, and it is alive.
+    #[inline]
+    pub(crate) unsafe fn exchange(&mut self) {
+        self.0 = local(&CURRENT, |current| current.replace(self.0));
     }
 }
 
-impl Drop for Entered {
+impl Entered<'_> {
+    /// Ends the evaluation. One that has not succeeded may have left anything behind.
+    #[inline]
+    pub(crate) fn leave(mut self, has_succeeded: bool) {
+        self.has_succeeded = has_succeeded;
+    }
+}
+
+impl Drop for Entered<'_> {
     #[inline]
     fn drop(&mut self) {
-        CURRENT.set(self.0);
+        // SAFETY: the evaluation is over, and its heap came from `Box::into_raw`.
+        let mut heap = unsafe {
+            self.outer.exchange();
+            Box::from_raw(self.outer.0)
+        };
+        heap.exchange_statics(self.statics);
+        if self.has_succeeded {
+            debug_assert!(heap.space.is_idle(), "a count was lost or dropped twice");
+            if heap.space.held() <= KEPT_BYTES {
+                exchange_spare(Some(heap));
+            }
+        }
     }
+}
+
+/// A thread that is ending has no spare heap. This is not inlined for the reason that [`local`] gives.
+#[inline(never)]
+fn exchange_spare(heap: Option<Box<State>>) -> Option<Box<State>> {
+    SPARE.try_with(|spare| spare.replace(heap)).ok().flatten()
 }
 
 /// Lends the current heap to `action`. That must not come back here, so it creates and drops no
@@ -93,33 +140,11 @@ impl Drop for Entered {
 #[inline]
 pub(super) fn with<T>(action: impl FnOnce(&mut State) -> T) -> T {
     // SAFETY: an entered heap is alive, and no caller in this module tree nests two loans.
-    action(unsafe { CURRENT.get().as_mut() }.expect("values are used only inside an evaluation"))
+    let heap = unsafe { local(&CURRENT, Cell::get).as_mut() };
+    action(heap.expect("values are used only inside an evaluation"))
 }
 
-#[inline]
-pub(crate) fn begin_evaluation() {
-    with(|heap| {
-        (heap.allocated, heap.next_sweep) = (0, FIRST_SWEEP);
-        heap.next_check = heap.space.held() + UNCHECKED_GROWTH;
-        heap.report_size();
-    });
-}
-
-/// Frees what an evaluation left behind, which after a failure may be anything.
-///
-/// # Safety
-/// No value other than a constant is used or dropped afterwards.
-#[inline]
-pub(crate) unsafe fn end_evaluation(failed: bool) {
-    with(|heap| {
-        debug_assert!(failed || heap.space.is_idle(), "a count was lost or dropped twice");
-        if failed || heap.space.held() > KEPT_BYTES {
-            heap.space = Space::new();
-        }
-    });
-}
-
-/// Builds a value that lasts as long as the heap. Its memory counts as code.
+/// Builds a value that lasts as long as the machine. Its memory counts as code.
 ///
 /// # Safety
 /// `build` frees no value that was made outside it, and keeps none in what it makes. The result is
@@ -166,7 +191,7 @@ pub(super) fn note_copy(bytes: usize) {
 /// The heads of the free lists by size in words, for native code to allocate from.
 #[inline]
 pub fn free_lists() -> *mut *mut u8 {
-    CURRENT.get().wrapping_byte_add(mem::offset_of!(State, space.small.free)).cast()
+    local(&CURRENT, Cell::get).wrapping_byte_add(mem::offset_of!(State, space.small.free)).cast()
 }
 
 /// `size` is a whole number of words, and not zero.
@@ -231,6 +256,27 @@ fn prepare_to_grow(bytes: usize) -> Result<()> {
 }
 
 impl State {
+    #[cold]
+    fn new() -> Box<Self> {
+        Box::new(Self {
+            space: Space::new(),
+            parked: None,
+            is_building_constant: false,
+            catalog: Catalog::default(),
+            next_sweep: FIRST_SWEEP,
+            next_check: UNCHECKED_GROWTH,
+            allocated: 0,
+            copied: 0,
+        })
+    }
+
+    #[inline]
+    fn exchange_statics(&mut self, statics: &mut Statics) {
+        mem::swap(&mut self.catalog, &mut statics.catalog);
+        mem::swap(&mut self.parked, &mut statics.constants);
+        mem::swap(&mut self.copied, &mut statics.copied);
+    }
+
     /// # Safety
     /// `cell` is an unused allocation of `size` bytes from this heap.
     #[inline]
@@ -259,7 +305,7 @@ impl State {
     }
 
     fn swap_spaces(&mut self) {
-        mem::swap(&mut self.space, &mut self.parked);
+        mem::swap(&mut self.space, self.parked.get_or_insert_with(|| Box::new(Space::new())));
         self.is_building_constant = !self.is_building_constant;
     }
 }

@@ -1,5 +1,7 @@
 //! Type aliases. An alias is expanded where it is written, so no later pass sees one.
 
+use ribo_diagnostics::Code;
+
 use super::Checker;
 use super::modules::ModuleId;
 use super::written_types::TypeScope;
@@ -59,7 +61,7 @@ impl Checker<'_> {
             Expansion::InProgress => {
                 let name = alias.name;
                 let message = format!("the alias {} stands for itself", self.quote(name.symbol));
-                (self.reporter.error(name.span, message))
+                (self.reporter.error(Code::RecursiveDefinition, name.span, message))
                     .help("a recursive type must be declared as a struct or an enum");
                 Ty::ERROR
             }

@@ -13,6 +13,7 @@
 
 use cranelift_entity::EntityRef;
 use foldhash::HashSet;
+use ribo_diagnostics::Code;
 
 use super::Checker;
 use super::globals::{Use, Uses};
@@ -136,7 +137,10 @@ impl Checker<'_> {
         let label = callee.map(|callee| {
             format!("{} needs that", self.quote(self.program.definitions[callee].name.symbol))
         });
-        self.reporter.error(span, message).label(label.unwrap_or_default()).note(rule);
+        self.reporter
+            .error(Code::UnsupportedType, span, message)
+            .label(label.unwrap_or_default())
+            .note(rule);
     }
 }
 

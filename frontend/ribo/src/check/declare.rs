@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use indexmap::map::Entry;
+use ribo_diagnostics::Code;
 
 use super::bounds::Obligation;
 use super::modules::{Module, ModuleId};
@@ -92,7 +93,7 @@ impl Checker<'_> {
         self.require_case(name, "type", true);
         if builtin_type(&self.program.symbols[name.symbol]).is_some() {
             let message = format!("{} is a built-in type", self.quote(name.symbol));
-            self.reporter.error(name.span, message).help("choose another name");
+            self.reporter.error(Code::Duplicate, name.span, message).help("choose another name");
         }
         let (module, program) = (&self.modules[module], &self.program);
         let adt = module.adts.get(&name.symbol).map(|&adt| program.adts[adt].name);
@@ -230,12 +231,20 @@ impl Checker<'_> {
         // The rest exchange data with the world outside the program.
         self.require_case(name, noun, false);
         if !definition.generics.is_empty() {
-            self.reporter.error(name.span, format!("a {noun} cannot be generic"));
+            self.reporter.error(
+                Code::InvalidDeclaration,
+                name.span,
+                format!("a {noun} cannot be generic"),
+            );
             return;
         }
         for param in definition.params.iter().filter(|param| param.is_inout) {
-            (self.reporter.error(param.span, format!("a {noun} cannot have an `inout` parameter")))
-                .help("take the value, and return the new one");
+            (self.reporter.error(
+                Code::InvalidDeclaration,
+                param.span,
+                format!("a {noun} cannot have an `inout` parameter"),
+            ))
+            .help("take the value, and return the new one");
         }
         let params = definition.params.iter().map(|param| (param.ty, param.span));
         for (ty, span) in params.chain([(definition.result, name.span)]) {
@@ -243,7 +252,11 @@ impl Checker<'_> {
         }
         if matches!(definition.kind, DefinitionKind::Extern { .. }) {
             for param in definition.params.iter().filter(|param| param.name.is_none()) {
-                self.reporter.error(param.span, "a handler's arguments need names");
+                self.reporter.error(
+                    Code::InvalidDeclaration,
+                    param.span,
+                    "a handler's arguments need names",
+                );
             }
         }
     }
@@ -251,8 +264,12 @@ impl Checker<'_> {
     fn tree_path(&mut self, path: Name) -> Symbol {
         let normal = ribo_ir::path::normalize(&self.program.symbols[path.symbol]);
         if normal.as_deref().is_none_or(str::is_empty) {
-            (self.reporter.error(path.span, "this is not a path in the tree"))
-                .help("write names with `/` between them, as in \"shop/rate\"");
+            (self.reporter.error(
+                Code::InvalidDeclaration,
+                path.span,
+                "this is not a path in the tree",
+            ))
+            .help("write names with `/` between them, as in \"shop/rate\"");
         }
         self.program.symbols.intern(&normal.unwrap_or_default())
     }
@@ -264,7 +281,7 @@ impl Checker<'_> {
                 "there are more type parameters than the limit of {}",
                 limits::TYPE_PARAMETERS
             );
-            self.reporter.error(first.span, message);
+            self.reporter.error(Code::LimitExceeded, first.span, message);
         }
         self.require_distinct(names.iter().copied());
         names.iter().for_each(|&name| self.require_case(name, "type parameter", true));
@@ -280,7 +297,7 @@ impl Checker<'_> {
             let must = if needs_capital { "must" } else { "must not" };
             (self
                 .reporter
-                .error(name.span, format!("the name of a {noun} {must} start with a capital")))
+                .error(Code::WrongCase, name.span, format!("the name of a {noun} {must} start with a capital")))
             .note("types, variants and constants start with a capital; functions and variables do not");
         }
     }
@@ -296,6 +313,9 @@ impl Checker<'_> {
 
     pub(super) fn duplicate(&mut self, name: Name, first: Span) -> Reported<'_> {
         let message = format!("{} appears twice", self.quote(name.symbol));
-        self.reporter.error(name.span, message).label("again here").also(first, "first here")
+        self.reporter
+            .error(Code::Duplicate, name.span, message)
+            .label("again here")
+            .also(first, "first here")
     }
 }

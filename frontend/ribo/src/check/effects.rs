@@ -5,6 +5,7 @@
 //! nothing that it mentions may have effects.
 
 use cranelift_entity::EntityRef;
+use ribo_diagnostics::Code;
 
 use super::Checker;
 use super::globals::{Use, Uses};
@@ -84,7 +85,10 @@ impl Checker<'_> {
             };
             let [constant, cause] = [id, cause].map(|id| self.quote(definitions[id].name.symbol));
             let message = format!("the constant {constant} may have no effects");
-            let error = self.reporter.error(span, message).label(format!("this uses {cause}"));
+            let error = self
+                .reporter
+                .error(Code::EffectInConstant, span, message)
+                .label(format!("this uses {cause}"));
             let error = error.help("make it a function");
             if certain.is_none() {
                 error.note("the constant calls a function value, which may be this one");

@@ -4,6 +4,7 @@
 use std::convert::Infallible;
 
 use cranelift_entity::EntityRef;
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::list;
 
 use super::Checker;
@@ -90,7 +91,9 @@ impl Checker<'_> {
                 format!("the constant {} depends on itself", self.quote(name(&cycle[0]).symbol));
             let others = list(cycle[1..].iter().map(|index| self.quote(name(index).symbol)), "and");
             let label = if others.is_empty() { others } else { format!("through {others}") };
-            self.reporter.error(name(&cycle[0]).span, message).label(label);
+            self.reporter
+                .error(Code::RecursiveDefinition, name(&cycle[0]).span, message)
+                .label(label);
         }
     }
 
@@ -132,7 +135,7 @@ impl Checker<'_> {
             let help =
                 if noun == "import" { "remove it" } else { "remove it, or export it with `pub`" };
             let message = format!("unused {noun} {}", self.quote(name.symbol));
-            self.reporter.warning(name.span, message).label("never used").help(help);
+            self.reporter.warning(Code::Unused, name.span, message).label("never used").help(help);
         }
     }
 }

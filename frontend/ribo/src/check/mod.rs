@@ -14,6 +14,7 @@ mod describe;
 mod effects;
 mod exhaustive;
 mod globals;
+mod host_prelude;
 mod imports;
 mod library;
 mod modules;
@@ -28,6 +29,7 @@ use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
 use foldhash::{HashMap, HashSet};
+use ribo_diagnostics::Source;
 
 use crate::files::Read;
 use crate::hir::{AdtId, DefinitionId, Local, Program};
@@ -41,12 +43,19 @@ use modules::{Module, ModuleId, PRELUDE};
 pub use scope::{Checkpoint, Scope, Statements};
 
 /// Checks the program whose root file is `path`. It is fit to lower if no error was reported.
-pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter) -> Program {
+pub fn check(
+    path: &Path,
+    bytes: &[u8],
+    read: &mut Read,
+    host_prelude: Option<&Source>,
+    reporter: &mut Reporter,
+) -> Program {
     let mut checker = Checker {
         program: Program::default(),
         reporter,
         modules: PrimaryMap::default(),
         libraries: HashMap::default(),
+        host_prelude: None,
         unchecked: VecDeque::new(),
         obligations: Vec::new(),
         used_adts: HashSet::default(),
@@ -57,6 +66,7 @@ pub fn check(path: &Path, bytes: &[u8], read: &mut Read, reporter: &mut Reporter
         has_intractable_match: false,
     };
     checker.open_prelude();
+    host_prelude.into_iter().for_each(|source| checker.open_host_prelude(source));
     checker.program.types.budget = checker.reporter.budget().clone();
     if checker.load_program(path, bytes, read).is_some() {
         checker.check_bodies();
@@ -72,6 +82,7 @@ struct Checker<'a> {
     reporter: &'a mut Reporter,
     modules: PrimaryMap<ModuleId, Module>,
     libraries: HashMap<LibraryModule, ModuleId>,
+    host_prelude: Option<ModuleId>,
     unchecked: VecDeque<Unchecked>,
     obligations: Vec<Obligation>,
     used_adts: HashSet<AdtId>,

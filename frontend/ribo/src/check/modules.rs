@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::{cut, did_you_mean, quoted};
 use smallvec::SmallVec;
 
@@ -144,6 +145,7 @@ impl Checker<'_> {
         loading.open.pop();
         (has_imports && !ast.is_incomplete).then(|| {
             self.unchanged(&module).unwrap_or_else(|| {
+                self.import_host_prelude(&ast, &mut module);
                 let module = self.modules.push(module);
                 self.declare(module, Rc::new(ast));
                 module
@@ -200,7 +202,7 @@ impl Checker<'_> {
         if let Some(start) = loading.open.get_index_of(&path) {
             let cycle = loading.open[start..].iter().chain([&path]);
             let cycle: Vec<_> = cycle.map(|each| each.display().to_string()).collect();
-            (self.reporter.error(span, "these imports form a cycle"))
+            (self.reporter.error(Code::RecursiveDefinition, span, "these imports form a cycle"))
                 .note(cycle.join(" → "))
                 .help("move what the files share into a file of its own");
             return None;
@@ -208,7 +210,7 @@ impl Checker<'_> {
         if loading.finished.len() + loading.open.len() >= limits::MODULES {
             let message =
                 format!("the program has more files than the limit of {}", limits::MODULES);
-            self.reporter.error(span, message);
+            self.reporter.error(Code::LimitExceeded, span, message);
             return None;
         }
         let module = match (loading.read)(&path) {
@@ -222,8 +224,12 @@ impl Checker<'_> {
             Err(error) => {
                 let name = quoted(self.reporter.text(span));
                 let verb = if error.kind() == io::ErrorKind::NotFound { "find" } else { "read" };
-                (self.reporter.error(span, format!("cannot {verb} the module {name}")))
-                    .note(format!("{}: {error}", path.display()));
+                (self.reporter.error(
+                    Code::Unreadable,
+                    span,
+                    format!("cannot {verb} the module {name}"),
+                ))
+                .note(format!("{}: {error}", path.display()));
                 None
             }
         };
@@ -264,7 +270,9 @@ impl Checker<'_> {
     pub(super) fn require_public(&mut self, is_public: bool, used: Name, declared: Name) {
         if !is_public {
             let message = format!("{} is private to its module", self.quote(used.symbol));
-            self.reporter.error(used.span, message).also(declared.span, "declared without `pub`");
+            self.reporter
+                .error(Code::PrivateItem, used.span, message)
+                .also(declared.span, "declared without `pub`");
         }
     }
 
@@ -272,7 +280,7 @@ impl Checker<'_> {
         let file = self.reporter.source(self.modules[module].file).name();
         let message = format!("{file} has no item {}", self.quote(name.symbol));
         let help = self.suggest(name.symbol, self.modules[module].names());
-        self.reporter.error(name.span, message).maybe_help(help);
+        self.reporter.error(Code::UnknownName, name.span, message).maybe_help(help);
     }
 
     /// The qualified spelling of a name that an imported module has.

@@ -1,5 +1,7 @@
 //! `as "name"` and `tagged "key"`, which say what data calls the parts of a type.
 
+use ribo_diagnostics::Code;
+
 use super::Checker;
 use crate::hir::AdtId;
 use crate::syntax::ast::{Field, ItemKind, Name};
@@ -27,6 +29,7 @@ impl Checker<'_> {
                     let Some(key) = *tag else { continue };
                     if variant.fields.len() != variant.payload.len() {
                         (self.reporter.error(
+                            Code::InvalidDeclaration,
                             variant.name.span,
                             "the variants of a tagged enum have named fields or none",
                         ))

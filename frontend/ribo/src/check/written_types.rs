@@ -1,5 +1,6 @@
 //! Turns types as they are written into [`Ty`]s.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::{count, did_you_mean};
 
 use super::Checker;
@@ -56,7 +57,9 @@ impl Checker<'_> {
         if overflowed {
             let message =
                 format!("a type here is larger than the limit of {} parts", limits::TYPE_SIZE);
-            self.reporter.error(span, message).help("a struct or enum counts as one part");
+            self.reporter
+                .error(Code::LimitExceeded, span, message)
+                .help("a struct or enum counts as one part");
         }
         overflowed
     }
@@ -79,7 +82,11 @@ impl Checker<'_> {
             }
             TypeKind::Inferred if scope.in_body => return self.program.types.fresh(),
             TypeKind::Inferred => {
-                self.reporter.error(span, "the types of an item must be written out");
+                self.reporter.error(
+                    Code::TypeNeeded,
+                    span,
+                    "the types of an item must be written out",
+                );
                 return Ty::ERROR;
             }
             TypeKind::Named { path, args } => {
@@ -122,7 +129,9 @@ impl Checker<'_> {
         if found != wanted {
             let name = self.quote(path[path.len() - 1].symbol);
             let message = format!("{name} takes {}", count(wanted, "type argument"));
-            self.reporter.error(span, message).label(format!("given {found}"));
+            self.reporter
+                .error(Code::WrongArguments, span, message)
+                .label(format!("given {found}"));
         }
         found == wanted
     }
@@ -157,7 +166,7 @@ impl Checker<'_> {
                 let help = self
                     .suggest(path[0].symbol, self.modules[scope.module].imports.keys().copied())
                     .or_else(|| self.suggest_importing(path[0].symbol).filter(|_| path.len() == 2));
-                self.reporter.error(unknown, message).maybe_help(help);
+                self.reporter.error(Code::UnknownName, unknown, message).maybe_help(help);
                 None
             }
         }
@@ -190,6 +199,6 @@ impl Checker<'_> {
                 )
             });
         let message = format!("unknown type {}", self.quote(name.symbol));
-        self.reporter.error(name.span, message).maybe_help(help);
+        self.reporter.error(Code::UnknownType, name.span, message).maybe_help(help);
     }
 }

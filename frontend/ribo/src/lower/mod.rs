@@ -15,11 +15,12 @@ mod order;
 mod pattern;
 mod scalars;
 mod show;
-mod signature;
+pub mod signature;
 mod statements;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use ribo_diagnostics::Code;
 use ribo_ir::program::Signature;
 use ribo_lower::{Artifact, Boundary, Constant, Expr, Function, LowerError, Module, Record, Role};
 
@@ -49,8 +50,12 @@ pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Op
     let main = lowerer.declare_roots(options);
     let has_cells = lowerer.declare_cells();
     if main.is_none() && !has_cells && !options.exports && !options.tests {
-        (lowerer.reporter.error(lowerer.start(), "there is no `main` function to run"))
-            .help("add `fn main() { … }`");
+        (lowerer.reporter.error(
+            Code::MissingFunction,
+            lowerer.start(),
+            "there is no `main` function to run",
+        ))
+        .help("add `fn main() { … }`");
     }
     let root = main.map_or_else(Expr::unit, |main| lowerer.function(main).get());
     lowerer.finish(root, main.map(|main| signature::of(main, program)))
@@ -259,6 +264,6 @@ impl<'a> Lowerer<'a> {
             end: span.end,
         });
         self.reporter.blame(span);
-        self.reporter.error(span, error.to_string());
+        self.reporter.error(Code::LimitExceeded, span, error.to_string());
     }
 }

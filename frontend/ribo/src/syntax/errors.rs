@@ -1,6 +1,7 @@
 //! The messages for syntax errors. The parser's list of acceptable tokens is never shown: it is boiled
 //! down to the one or two things that a person would have meant.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::{list, quoted};
 
@@ -42,7 +43,9 @@ impl Unexpected<'_> {
                 Some(open) => report_unclosed(open, end, reporter),
                 None => {
                     let help = self.advice(reporter);
-                    reporter.error(end, format!("expected {wanted}")).maybe_help(help);
+                    reporter
+                        .error(Code::Syntax, end, format!("expected {wanted}"))
+                        .maybe_help(help);
                 }
             }
             return None;
@@ -51,7 +54,8 @@ impl Unexpected<'_> {
         let span = self.span(self.index);
         let message = format!("expected {wanted}, found {}", quoted(reporter.text(span)));
         let help = self.advice(reporter);
-        let error = reporter.error(span, message).label("unexpected").maybe_help(help);
+        let error =
+            reporter.error(Code::Syntax, span, message).label("unexpected").maybe_help(help);
         let is_end = found.is_some_and(|token| token == Token::Semicolon || token.is_closer());
         if let Some(open) = open.filter(|_| is_end && (self.expects(")") || self.expects("]"))) {
             error.also(open, "this is still open");
@@ -167,22 +171,25 @@ impl Unexpected<'_> {
 /// Reports that `separator` should follow what `before` spans.
 pub fn report_missing(separator: &str, before: Span, reporter: &mut Reporter) {
     reporter
-        .error(before.after(), format!("missing `{separator}`"))
+        .error(Code::Syntax, before.after(), format!("missing `{separator}`"))
         .label(format!("add `{separator}` here"));
 }
 
 pub fn report_unclosed(open: Span, end: Span, reporter: &mut Reporter) {
     let message = format!("this {} is never closed", quoted(reporter.text(open)));
-    reporter.error(open, message).label("opened here").also(end, "still open here");
+    reporter.error(Code::Unclosed, open, message).label("opened here").also(end, "still open here");
 }
 
 pub fn report_too_deep(span: Span, reporter: &mut Reporter) {
-    (reporter
-        .error(span, format!("this nests deeper than the limit of {} levels", limits::NESTING)))
+    (reporter.error(
+        Code::LimitExceeded,
+        span,
+        format!("this nests deeper than the limit of {} levels", limits::NESTING),
+    ))
     .help("give some of its parts names, with `let` or as functions");
 }
 
 pub fn report_chained_comparison(span: Span, reporter: &mut Reporter) {
-    (reporter.error(span, "comparisons cannot be chained"))
+    (reporter.error(Code::Syntax, span, "comparisons cannot be chained"))
         .help("join them with `&&`, as in `a < b && b < c`");
 }

@@ -1,5 +1,6 @@
 //! Finds the block whose `}` was forgotten. By the brackets alone, that is always the outermost.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::lines;
 
 use super::lexer::Spanned;
@@ -20,7 +21,7 @@ pub fn report_open_block(
     let found = misplaced_closer(tokens, reporter.source(file).text());
     let Some(braces) = found.filter(|&[open, _]| open < error) else { return false };
     let [open, close] = braces.map(|start| Span { file, start, end: start + 1 });
-    (reporter.error(open, "this `{` is never closed").label("opened here"))
+    (reporter.error(Code::Unclosed, open, "this `{` is never closed").label("opened here"))
         .also(close, "by its indentation, this ends the block around it");
     true
 }

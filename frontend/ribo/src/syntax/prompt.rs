@@ -3,8 +3,8 @@
 //! The grammar knows only items, so the statements are parsed as the body of one. The tokens that
 //! this adds are empty, and no error may point at them: brackets are matched beforehand.
 
-use ribo_diagnostics::Source;
 use ribo_diagnostics::wording::quoted;
+use ribo_diagnostics::{Code, Source};
 
 use super::ast::{Ast, ExprId, ItemKind};
 use super::lexer::{self, Spanned};
@@ -88,7 +88,7 @@ fn match_brackets(file: FileId, tokens: &[Spanned], reporter: &mut Reporter) -> 
             open.push((closer, span));
         } else if token.is_closer() && open.pop_if(|(closer, _)| *closer == token).is_none() {
             let message = format!("this {} closes nothing", quoted(reporter.text(span)));
-            let error = reporter.error(span, message).label("unexpected");
+            let error = reporter.error(Code::Syntax, span, message).label("unexpected");
             if let Some(&(_, opener)) = open.last() {
                 error.also(opener, "this is still open");
             }

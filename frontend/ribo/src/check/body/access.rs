@@ -1,6 +1,7 @@
 //! Fields, indices and methods, whose meaning depends on the type of the value before them. If that
 //! type is not known yet, the access is deferred until the rest of the body has been checked.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::count;
 
@@ -104,7 +105,7 @@ impl BodyChecker<'_, '_> {
         }
         let is_unexplained = self.checker.reporter.error_count() == self.errors_before;
         if let Some(first) = self.deferred.first().filter(|_| is_unexplained) {
-            self.error(self.span_of(first.base), "the type of this value must be known here")
+            self.error(Code::TypeNeeded, self.span_of(first.base), "the type of this value must be known here")
                 .label("its type cannot be inferred")
                 .help("write the type where it is declared, as in `|p: Point|` or `var names: [Text] = [];`");
         }
@@ -175,7 +176,7 @@ impl BodyChecker<'_, '_> {
         };
         let message =
             format!("{} has no field {}", checker.describe(ty), checker.quote(name.symbol));
-        self.error(name.span, message).label("no such field").maybe_help(help);
+        self.error(Code::UnknownField, name.span, message).label("no such field").maybe_help(help);
     }
 
     /// A line that starts with `(` or `[` continues the one before. If `value` ends a line and can be
@@ -205,7 +206,7 @@ impl BodyChecker<'_, '_> {
             None => "it is not a tuple".into(),
         };
         let message = format!("{} has no element `.{position}`", self.checker.describe(ty));
-        self.error(span, message).label(label);
+        self.error(Code::UnknownField, span, message).label(label);
         FAULTY
     }
 
@@ -217,7 +218,8 @@ impl BodyChecker<'_, '_> {
                 if let Operand::Written(id) = index
                     && let ast::ExprKind::Range { .. } = self.ast.exprs[id].kind =>
             {
-                self.error(span, "a range is no index").help("`.slice(from, to)` takes a part");
+                self.error(Code::TypeMismatch, span, "a range is no index")
+                    .help("`.slice(from, to)` takes a part");
                 return self.skip_operands(vec![index]);
             }
             (Head::Array, &[element]) => (Ty::INT, element),
@@ -236,7 +238,9 @@ impl BodyChecker<'_, '_> {
                     _ => None,
                 };
                 let message = format!("{} cannot be indexed", self.checker.describe(ty));
-                self.error(span, message).label("not an array or a dict").maybe_help(help);
+                self.error(Code::TypeMismatch, span, message)
+                    .label("not an array or a dict")
+                    .maybe_help(help);
                 return self.skip_operands(vec![index]);
             }
         };

@@ -1,5 +1,6 @@
 //! Assignments, and which places may be assigned.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::cut;
 
 use super::access::{Access, Operand};
@@ -59,7 +60,7 @@ impl BodyChecker<'_, '_> {
             Written::Element(base, position) => (base, Access::Element(position)),
             Written::Index(base, index) => (base, Access::Index(Operand::Written(index))),
             _ => {
-                self.error(span, "this cannot be assigned")
+                self.error(Code::InvalidAssignment, span, "this cannot be assigned")
                     .label("not a variable, nor a field or element of one");
                 self.skip([id]);
                 return self.add(FAULTY, span);
@@ -75,7 +76,7 @@ impl BodyChecker<'_, '_> {
             let is_module = self.checker.imported(self.module, name.symbol).is_some();
             if is_module || self.resolve(None, name, None.into()).is_some() {
                 let message = format!("cannot assign to {}", self.checker.quote(name.symbol));
-                self.error(name.span, message).label("not a variable");
+                self.error(Code::InvalidAssignment, name.span, message).label("not a variable");
             }
             return FAULTY;
         };
@@ -99,13 +100,19 @@ impl BodyChecker<'_, '_> {
                 "a closure cannot assign {}, which it captures",
                 self.checker.quote(name.symbol)
             );
-            (self.error(name.span, message).also(declared, "declared outside the closure"))
-                .help("a closure has a copy of what it captures: use a `for` loop or `fold`");
+            (self
+                .error(Code::InvalidAssignment, name.span, message)
+                .also(declared, "declared outside the closure"))
+            .help("a closure has a copy of what it captures: use a `for` loop or `fold`");
         } else if let Some(help) = self.how_to_assign(binder, name, whole) {
             let text = self.checker.quote(name.symbol);
-            (self.error(name.span, format!("cannot assign to {text}, which is not a `var`")))
-                .also(declared, "declared here")
-                .help(help);
+            (self.error(
+                Code::InvalidAssignment,
+                name.span,
+                format!("cannot assign to {text}, which is not a `var`"),
+            ))
+            .also(declared, "declared here")
+            .help(help);
         }
     }
 

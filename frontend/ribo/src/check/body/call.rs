@@ -1,5 +1,6 @@
 //! Calls, by name, through a value and by method syntax.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::{count, quoted};
 
 use super::access::{Access, Operand};
@@ -84,6 +85,7 @@ impl BodyChecker<'_, '_> {
         });
         if let Some(span) = misplaced {
             self.error(
+                Code::WrongArguments,
                 span,
                 "only a struct, or a variant that names its fields, is built from named fields",
             )
@@ -160,6 +162,7 @@ impl BodyChecker<'_, '_> {
             && self.intrinsic(callee) == Some(Intrinsic::Fail)
         {
             (self.checker.reporter.warning(
+                Code::AlwaysFails,
                 self.span_of(default),
                 "this always fails, since `or` evaluates its argument first",
             ))
@@ -177,7 +180,8 @@ impl BodyChecker<'_, '_> {
         let Some(parts) = self.types().args_of(ty, Head::Function) else {
             if ty != Ty::ERROR && !self.notice_run_on_line(site.callee) {
                 let label = format!("this is {}", self.checker.describe(ty));
-                self.error(site.callee, "only a function can be called").label(label);
+                self.error(Code::TypeMismatch, site.callee, "only a function can be called")
+                    .label(label);
             }
             return self.skip_operands(args);
         };
@@ -234,7 +238,7 @@ impl BodyChecker<'_, '_> {
         let name_text = quoted(self.checker.reporter.text(site.callee));
         let message = format!("{name_text} takes {}", count(wanted - receivers, "argument"));
         let error = self
-            .error(site.span, message)
+            .error(Code::WrongArguments, site.span, message)
             .label(format!("given {}", args.len() - receivers))
             .maybe_help(help);
         if let Some(declared) = declared {

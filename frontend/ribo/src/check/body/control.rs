@@ -1,5 +1,7 @@
 //! Blocks and branches.
 
+use ribo_diagnostics::Code;
+
 use super::finish::LateCheck;
 use super::mismatch::EMPTY_DICT;
 use super::{BodyChecker, Expected, FAULTY, Typed};
@@ -64,13 +66,13 @@ impl BodyChecker<'_, '_> {
             _ => None,
         };
         let error = match dropped {
-            Some((last, ty)) if self.types().unify(expected.ty, ty).is_ok() => {
-                (self.error(self.span_of(last).after(), message).label("this `;` drops the value"))
-                    .help("remove the `;` to make it the block's value")
-            }
+            Some((last, ty)) if self.types().unify(expected.ty, ty).is_ok() => (self
+                .error(Code::TypeMismatch, self.span_of(last).after(), message)
+                .label("this `;` drops the value"))
+            .help("remove the `;` to make it the block's value"),
             _ => {
                 let is_dict = last.is_none() && self.types().head(expected.ty) == Head::Dict;
-                (self.error(Span { start: block.end - 1, ..block }, message))
+                (self.error(Code::TypeMismatch, Span { start: block.end - 1, ..block }, message))
                     .label("the block ends without a value")
                     .maybe_help(is_dict.then_some(EMPTY_DICT))
             }
@@ -100,7 +102,7 @@ impl BodyChecker<'_, '_> {
     fn leaving_block(&mut self, block: ast::ExprId) -> ExprId {
         let (block, diverges) = self.branch(|this| this.infer(block));
         if !diverges && self.type_of(block) != Ty::ERROR {
-            self.error(self.span_of(block), "the `else` of a `let` must leave")
+            self.error(Code::InvalidControlFlow, self.span_of(block), "the `else` of a `let` must leave")
                 .help("end it with `return`, `break`, `continue` or `fail(…)`; for a default, use `.or(…)` or `match`");
         }
         block
@@ -122,7 +124,8 @@ impl BodyChecker<'_, '_> {
                     "this `if` needs an `else` to give {}",
                     self.checker.describe(wanted.ty)
                 );
-                self.error(span, message).label("gives `()` when the condition is false");
+                self.error(Code::TypeMismatch, span, message)
+                    .label("gives `()` when the condition is false");
                 self.guarded(condition, |this| this.expr(then, expected));
                 return FAULTY;
             }
@@ -187,7 +190,7 @@ impl BodyChecker<'_, '_> {
         }
         if value != condition.value {
             let rest = self.ast.exprs[value].span.after().to(self.ast.exprs[condition.value].span);
-            self.error(rest, "a `let` condition cannot be joined with `&&`")
+            self.error(Code::Syntax, rest, "a `let` condition cannot be joined with `&&`")
                 .help("nest a second `if` in the block, or use `match` with a guard: `Some(x) if x > 0 => …`");
         }
         value

@@ -1,6 +1,7 @@
 //! The walk over expressions, and the forms that build values: literals, tuples, arrays, closures.
 
 use foldhash::HashMap;
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::count;
 
 use super::access::{Access, Operand};
@@ -50,7 +51,7 @@ impl BodyChecker<'_, '_> {
             Written::Template(head, ref holes) => self.template(head, holes),
             Written::Name(symbol) => self.name(ast::Name { symbol, span }, hint),
             Written::Discard => {
-                self.error(span, "`_` is not a value")
+                self.error(Code::NotAValue, span, "`_` is not a value")
                     .help("it stands only in a pattern or on the left of an assignment");
                 FAULTY
             }
@@ -170,7 +171,8 @@ impl BodyChecker<'_, '_> {
             };
             if let Some(first) = literal.and_then(|literal| keys.insert(literal, self.span_of(key)))
             {
-                self.error(self.span_of(key), "this key appears twice").also(first, "first here");
+                self.error(Code::Duplicate, self.span_of(key), "this key appears twice")
+                    .also(first, "first here");
             }
             entries.push([key, value]);
         }
@@ -223,8 +225,10 @@ impl BodyChecker<'_, '_> {
             let takes_tuple = wanted.len() == 2 && self.types().head(wanted[0]) == Head::Tuple;
             let message =
                 format!("this closure must take {}", count(wanted.len() - 1, "parameter"));
-            (self.error(span, message).label(format!("it takes {}", params.len())))
-                .maybe_help(takes_tuple.then_some("to take a tuple apart, write `|(a, b)|`"));
+            (self
+                .error(Code::WrongArguments, span, message)
+                .label(format!("it takes {}", params.len())))
+            .maybe_help(takes_tuple.then_some("to take a tuple apart, write `|(a, b)|`"));
             is_faulty = true;
         }
         let mut parts = match parts {

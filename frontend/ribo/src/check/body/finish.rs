@@ -1,5 +1,6 @@
 //! The end of a body: inference variables are resolved, and the checks that need final types are made.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::list;
 
 use super::BodyChecker;
@@ -63,7 +64,7 @@ impl BodyChecker<'_, '_> {
                 LateCheck::LargeLiteral { ty, is_negative, span }
                     if self.types().head(ty) == Head::Int =>
                 {
-                    self.error(span, "this number does not fit in an `Int`")
+                    self.error(Code::InvalidLiteral, span, "this number does not fit in an `Int`")
                         .note(format!("an `Int` lies between {} and {}", i64::MIN, i64::MAX))
                         .maybe_help(
                             (!is_negative).then_some("write `as UInt` after it for a `UInt`"),
@@ -141,8 +142,11 @@ impl BodyChecker<'_, '_> {
         if !found.missing.is_empty() {
             let has_guard = arms.iter().any(|arm| arm.1);
             let cases = cases(&found);
-            let error = self
-                .error(span, format!("this `match` is not exhaustive: it does not cover {cases}"));
+            let error = self.error(
+                Code::NotExhaustive,
+                span,
+                format!("this `match` is not exhaustive: it does not cover {cases}"),
+            );
             let error = error
                 .label(format!("no arm for {cases}"))
                 .help("add the missing arms, or a last arm `_ => …`");
@@ -153,8 +157,12 @@ impl BodyChecker<'_, '_> {
         for (&(pattern, _), _) in
             arms.iter().zip(found.is_reachable).filter(|(_, is_reachable)| !is_reachable)
         {
-            (self.checker.reporter.warning(self.nodes.patterns[pattern].span, "unreachable arm"))
-                .label("the arms above match all that this does");
+            (self.checker.reporter.warning(
+                Code::Unreachable,
+                self.nodes.patterns[pattern].span,
+                "unreachable arm",
+            ))
+            .label("the arms above match all that this does");
         }
     }
 
@@ -163,7 +171,7 @@ impl BodyChecker<'_, '_> {
         if let Some(found) =
             self.coverage(ty, &[(pattern, false)], span).filter(|found| !found.missing.is_empty())
         {
-            (self.error(span, "this pattern must match every value"))
+            (self.error(Code::NotExhaustive, span, "this pattern must match every value"))
                 .label(format!("it does not cover {}", cases(&found)))
                 .help("use `match`, `if let` or `let … else`");
         }
@@ -187,7 +195,8 @@ impl BodyChecker<'_, '_> {
                 "checking these patterns takes more than the limit of {} steps",
                 limits::MATCH_WORK
             );
-            self.error(span, message).help("end with an arm `_ => …`, or split the `match`");
+            self.error(Code::LimitExceeded, span, message)
+                .help("end with an arm `_ => …`, or split the `match`");
         }
         found
     }

@@ -1,5 +1,6 @@
 //! The arguments that a call changes.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::quoted;
 
 use super::{BodyChecker, FAULTY, Typed};
@@ -46,14 +47,14 @@ impl BodyChecker<'_, '_> {
                             self.checker.quote(self.nodes.locals[root].name.symbol),
                             self.span_of(first),
                         );
-                        (self.error(span, format!("this call would change {name} through two arguments")))
+                        (self.error(Code::InvalidInout, span, format!("this call would change {name} through two arguments")))
                             .also(first, "and here")
                             .help("pass the whole variable once, or move one part into a `var` of its own");
                     }
                     changed.push((root, *arg));
                 }
                 (ExprKind::Inout(..), false) => {
-                    self.error(span, "this parameter is not `inout`")
+                    self.error(Code::InvalidInout, span, "this parameter is not `inout`")
                         .help("leave out the `&`: passing a value copies nothing");
                 }
                 (_, true) => {
@@ -61,8 +62,12 @@ impl BodyChecker<'_, '_> {
                         true => format!("write `&{}`", self.checker.reporter.text(span)),
                         false => "put the value in a `var`, and pass that with `&`".into(),
                     };
-                    self.error(span, "this parameter is `inout`, so the call changes its argument")
-                        .help(help);
+                    self.error(
+                        Code::InvalidInout,
+                        span,
+                        "this parameter is `inout`, so the call changes its argument",
+                    )
+                    .help(help);
                 }
                 (_, false) => {}
             }
@@ -120,7 +125,7 @@ impl BodyChecker<'_, '_> {
         let Some(changed) = lost else { return };
         let message = format!("what this call does to {} is lost", quoted(assigned));
         let span = self.span_of(target);
-        (self.checker.reporter.warning(changed, message))
+        (self.checker.reporter.warning(Code::LostChange, changed, message))
             .also(span, "its old value is read first, and then replaces the change")
             .help("make the call first, in a `let` of its own");
     }
@@ -138,6 +143,7 @@ impl BodyChecker<'_, '_> {
         let (root, span) = (self.root_of(place), self.span_of(place));
         let ExprKind::Local(local) = self.nodes.exprs[root].kind else {
             self.error(
+                Code::InvalidInout,
                 span,
                 "this method changes its receiver, which must be a variable or a part of one",
             )

@@ -1,5 +1,7 @@
 //! `break`, `continue`, `return` and `?`.
 
+use ribo_diagnostics::Code;
+
 use super::loops::Loop;
 use super::{BodyChecker, Expected, FAULTY, Typed};
 use crate::hir::{DefinitionKind, ExprId, ExprKind, OPTION, RESULT};
@@ -22,7 +24,7 @@ impl BodyChecker<'_, '_> {
             (Some(result), _) => self.jump_value(value, result, span),
             (None, None) => None,
             (None, Some(_)) => {
-                self.error(span, "only `loop` can be left with a value");
+                self.error(Code::InvalidControlFlow, span, "only `loop` can be left with a value");
                 return self.skip(value);
             }
         };
@@ -53,7 +55,7 @@ impl BodyChecker<'_, '_> {
                 ),
                 None => format!("`{keyword}` outside the body of a loop"),
             };
-            (self.error(span, message))
+            (self.error(Code::InvalidControlFlow, span, message))
                 .maybe_help(is_in_closure.then_some("a closure cannot leave the loop around it"));
         }
         self.frame().loops.iter_mut().rev().enumerate().find(|(_, it)| is_target(it))
@@ -69,7 +71,7 @@ impl BodyChecker<'_, '_> {
         if self.frames.len() == 1
             && matches!(kind, DefinitionKind::Constant | DefinitionKind::Statements)
         {
-            self.error(span, format!("`{keyword}` outside a function"));
+            self.error(Code::InvalidControlFlow, span, format!("`{keyword}` outside a function"));
             return Ty::ERROR.into();
         }
         self.frame().result
@@ -111,7 +113,7 @@ impl BodyChecker<'_, '_> {
                     "`?` takes an `Option` or a `Result`, not {}",
                     self.checker.describe(ty)
                 );
-                self.error(span, message);
+                self.error(Code::TypeMismatch, span, message);
                 return FAULTY;
             }
         };
@@ -125,7 +127,11 @@ impl BodyChecker<'_, '_> {
                 _ => "handle the failure here with `match`, `.or(default)` or `.unwrap()`",
             };
             let error = self
-                .error(span, format!("`?` would return {from} from a function that returns {to}"))
+                .error(
+                    Code::TypeMismatch,
+                    span,
+                    format!("`?` would return {from} from a function that returns {to}"),
+                )
                 .help(help);
             if let Some(because) = result.because {
                 error.also(because, "the function returns this");

@@ -1,5 +1,6 @@
 //! Literals. The type of a number is left open until something in the body decides it.
 
+use ribo_diagnostics::Code;
 use ribo_library::{decimal, pattern};
 
 use super::finish::LateCheck;
@@ -83,7 +84,11 @@ impl BodyChecker<'_, '_> {
                 }
                 None => {
                     _ = self
-                        .error(span, "this number does not fit in a `Decimal`")
+                        .error(
+                            Code::InvalidLiteral,
+                            span,
+                            "this number does not fit in a `Decimal`",
+                        )
                         .note("a `Decimal` has 28 digits")
                 }
             }
@@ -105,7 +110,12 @@ impl BodyChecker<'_, '_> {
             .budget()
             .work(compiled.as_ref().map_or(1 << 22, |it| 16 * it.regex.memory_usage()));
         if let Err(problem) = compiled {
-            self.error(self.span_of(argument), "this is no regular expression").label(problem);
+            self.error(
+                Code::InvalidLiteral,
+                self.span_of(argument),
+                "this is no regular expression",
+            )
+            .label(problem);
         }
     }
 }

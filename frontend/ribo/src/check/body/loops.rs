@@ -1,5 +1,7 @@
 //! `for`, `while` and `loop`.
 
+use ribo_diagnostics::Code;
+
 use super::{BodyChecker, Expected, Typed};
 use crate::hir::{Binder, ExprId, ExprKind, Literal};
 use crate::reporter::Span;
@@ -73,7 +75,7 @@ impl BodyChecker<'_, '_> {
         };
         let found = self.checker.describe(ty);
         let message = format!("`for` takes an array, a range, a dict or a set, not {found}");
-        self.error(self.span_of(source), message).maybe_help(help);
+        self.error(Code::TypeMismatch, self.span_of(source), message).maybe_help(help);
         Ty::ERROR
     }
 

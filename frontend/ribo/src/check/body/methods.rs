@@ -7,6 +7,7 @@
 //!
 //! The library comes last, so that it can grow without capturing anyone's calls.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::did_you_mean;
 
 use super::access::Operand;
@@ -123,8 +124,12 @@ impl BodyChecker<'_, '_> {
         };
         let text = self.checker.quote(name.symbol);
         let message = format!("this calls the program's own {text}, which hides the library's");
-        (self.checker.reporter.warning(name.span, message).also(declared, "declared here"))
-            .help(format!("rename it, or call it as `{}(x, …)`", text.trim_matches('`')));
+        (self
+            .checker
+            .reporter
+            .warning(Code::HiddenItem, name.span, message)
+            .also(declared, "declared here"))
+        .help(format!("rename it, or call it as `{}(x, …)`", text.trim_matches('`')));
     }
 
     /// Both integer types have these methods, which give the receiver's type. So a call on a number
@@ -200,7 +205,9 @@ impl BodyChecker<'_, '_> {
             .or_else(|| did_you_mean(text, library.chain(own)));
         let message =
             format!("{} has no method {}", checker.describe(ty), checker.quote(name.symbol));
-        self.error(name.span, message).label("no such function").maybe_help(help);
+        self.error(Code::UnknownMethod, name.span, message)
+            .label("no such function")
+            .maybe_help(help);
     }
 }
 

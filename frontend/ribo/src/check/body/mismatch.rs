@@ -1,5 +1,6 @@
 //! Compares an expression's type with the expected one, and explains a difference.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::lines;
 use ribo_diagnostics::wording::cut;
 
@@ -52,11 +53,19 @@ impl BodyChecker<'_, '_> {
         span: Span,
     ) -> Reported<'_> {
         if mismatch == Mismatch::Infinite {
-            return (self.error(span, "this would need a type that contains itself"))
-                .note("a recursive type must be declared as a struct or an enum");
+            return (self.error(
+                Code::RecursiveDefinition,
+                span,
+                "this would need a type that contains itself",
+            ))
+            .note("a recursive type must be declared as a struct or an enum");
         }
         let [wanted, found] = self.checker.describe_both(expected.ty, found);
-        let error = self.error(span, format!("mismatched types: expected {wanted}, found {found}"));
+        let error = self.error(
+            Code::TypeMismatch,
+            span,
+            format!("mismatched types: expected {wanted}, found {found}"),
+        );
         let error = error.label(format!("this is {found}"));
         match expected.because {
             Some(because) => error.also(because, "expected because of this"),
@@ -119,7 +128,7 @@ impl BodyChecker<'_, '_> {
             discard
         };
         let message = format!("this result of type {found} is unused");
-        self.error(span, message).label("expected `()` here").help(help);
+        self.error(Code::UnusedResult, span, message).label("expected `()` here").help(help);
     }
 
     /// For a call that gives a changed copy of its first argument, where that argument is written.

@@ -26,6 +26,7 @@ mod template;
 mod unread;
 
 use foldhash::HashMap;
+use ribo_diagnostics::Code;
 
 pub use self::statements::{Statements, check_statements};
 use super::bounds::Obligation;
@@ -177,8 +178,8 @@ impl<'a, 'r> BodyChecker<'a, 'r> {
         }
     }
 
-    fn error(&mut self, span: Span, message: impl Into<String>) -> Reported<'_> {
-        self.checker.reporter.error(span, message)
+    fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> Reported<'_> {
+        self.checker.reporter.error(code, span, message)
     }
 
     fn require(&mut self, bound: Bound, ty: Ty, span: Span) {

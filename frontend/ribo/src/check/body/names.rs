@@ -1,6 +1,7 @@
 //! Name resolution: what a name or a dotted path refers to. A variable shadows an item of its module,
 //! and that shadows an item of the prelude.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::{did_you_mean, list};
 
 use super::{BodyChecker, FAULTY, Typed};
@@ -111,7 +112,7 @@ impl BodyChecker<'_, '_> {
                     format!("no module or enum is called {}", self.checker.quote(name.symbol));
                 let is_first = name.span == path[0].span;
                 let help = self.checker.suggest_importing(name.symbol).filter(|_| is_first);
-                self.error(name.span, message).maybe_help(help);
+                self.error(Code::UnknownName, name.span, message).maybe_help(help);
                 return None;
             }
         }
@@ -164,7 +165,8 @@ impl BodyChecker<'_, '_> {
                     let known = list(library.constants().map(|it| format!("`{it}`")), "and");
                     let message =
                         format!("there is no constant {}", self.checker.quote(name.symbol));
-                    self.error(name.span, message).help(format!("this type has {known}"));
+                    self.error(Code::UnknownName, name.span, message)
+                        .help(format!("this type has {known}"));
                 }
                 constant.map(Resolution::Definition)
             }
@@ -181,7 +183,12 @@ impl BodyChecker<'_, '_> {
                 let help = self
                     .checker
                     .suggest(name.symbol, variants.into_iter().flat_map(|all| all.keys().copied()));
-                self.error(name.span, format!("{owner} has no variant {missing}")).maybe_help(help);
+                self.error(
+                    Code::UnknownName,
+                    name.span,
+                    format!("{owner} has no variant {missing}"),
+                )
+                .maybe_help(help);
                 None
             }
         }
@@ -239,7 +246,12 @@ impl BodyChecker<'_, '_> {
                 .map(|variant| &program.symbols[program.adts[variant.adt].name.symbol]);
             let help =
                 format!("write {}", list(enums.map(|owner| format!("`{owner}.{text}`")), "or"));
-            self.error(name.span, format!("more than one enum has a variant {quoted}")).help(help);
+            self.error(
+                Code::AmbiguousName,
+                name.span,
+                format!("more than one enum has a variant {quoted}"),
+            )
+            .help(help);
         }
         if let Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) = resolution {
             self.checker.used_adts.insert(adt);
@@ -266,7 +278,8 @@ impl BodyChecker<'_, '_> {
         let own = &checker.modules[self.module];
         if own.imports.contains_key(&name.symbol) {
             let help = format!("name one of its items, as in `{text}.item`");
-            self.error(name.span, format!("{quoted} is a module, not a value")).help(help);
+            self.error(Code::NotAValue, name.span, format!("{quoted} is a module, not a value"))
+                .help(help);
             return;
         }
         let known = (self.visible.keys().chain(own.imports.keys()).copied())
@@ -297,7 +310,7 @@ impl BodyChecker<'_, '_> {
                 )
             })
             .or_else(|| checker.suggest_importing(name.symbol).filter(|_| is_qualifier));
-        self.error(name.span, format!("unknown name {quoted}"))
+        self.error(Code::UnknownName, name.span, format!("unknown name {quoted}"))
             .label("not in scope")
             .maybe_help(help);
     }
@@ -307,8 +320,12 @@ impl BodyChecker<'_, '_> {
         let Some(resolution) = resolution else { return FAULTY };
         match resolution {
             Resolution::Definition(id) if self.checker.program.definitions[id].has_inout() => {
-                (self.error(span, "a function with an `inout` parameter is not a value"))
-                    .help("call it in a loop, or inside a closure on a `var` of that closure");
+                (self.error(
+                    Code::NotAValue,
+                    span,
+                    "a function with an `inout` parameter is not a value",
+                ))
+                .help("call it in a loop, or inside a closure on a `var` of that closure");
                 return FAULTY;
             }
             Resolution::Variant(_) if let Some(of) = self.constructor(resolution) => {
@@ -362,7 +379,7 @@ impl BodyChecker<'_, '_> {
             ),
         };
         let message = format!("{} is a type, not a value", self.checker.quote(adt.name.symbol));
-        self.error(span, message).maybe_help(help);
+        self.error(Code::NotAValue, span, message).maybe_help(help);
     }
 
     /// A function or variant, with a fresh variable for each type parameter.

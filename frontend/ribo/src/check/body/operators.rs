@@ -1,5 +1,7 @@
 //! Operators and casts, and the types that each accepts.
 
+use ribo_diagnostics::Code;
+
 use super::finish::LateCheck;
 use super::mismatch::TAKE_IT_OUT;
 use super::{BodyChecker, Expected, Typed};
@@ -112,8 +114,12 @@ impl BodyChecker<'_, '_> {
             Some(head) if head.has_arithmetic() => self.types().make(head, []),
             Some(head) => {
                 let help = (head == Head::Text).then_some("`.to_text()` makes a text of any value");
-                self.error(name.span, "`as` converts only to `Int`, `UInt`, `Float` and `Decimal`")
-                    .maybe_help(help);
+                self.error(
+                    Code::TypeMismatch,
+                    name.span,
+                    "`as` converts only to `Int`, `UInt`, `Float` and `Decimal`",
+                )
+                .maybe_help(help);
                 return self.skip([value]);
             }
             None => return self.skip([value]),
@@ -197,7 +203,7 @@ impl BodyChecker<'_, '_> {
             _ => None,
         };
         let found = self.checker.describe(ty);
-        (self.error(span, format!("`{operator}` takes {takes}, not {found}")))
+        (self.error(Code::TypeMismatch, span, format!("`{operator}` takes {takes}, not {found}")))
             .label(format!("this is {found}"))
             .maybe_help(help);
         self.nodes.exprs[operand].ty = Ty::ERROR;

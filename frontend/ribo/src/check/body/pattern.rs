@@ -1,5 +1,6 @@
 //! Patterns, and the variables that they declare.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::count;
 
 use super::finish::LateCheck;
@@ -88,7 +89,7 @@ impl BodyChecker<'_, '_> {
             && let Some(&Subpattern::Rest(rest, _)) =
                 parts.iter().find(|it| matches!(it, Subpattern::Rest(_, Some(_))))
         {
-            self.error(rest, "only the `..` of an array can have a name");
+            self.error(Code::InvalidPattern, rest, "only the `..` of an array can have a name");
             let kind = self.faulty_pattern(parts, bindings);
             return self.add_pattern(kind, ty, span);
         }
@@ -103,7 +104,7 @@ impl BodyChecker<'_, '_> {
                     found = Ty::FLOAT;
                 }
                 if is_negative && !self.types().head(found).is_number() {
-                    self.error(span, "only a number can be negative");
+                    self.error(Code::InvalidPattern, span, "only a number can be negative");
                 }
                 self.expect_at(span, found, ty);
                 PatternKind::Literal(literal)
@@ -113,8 +114,12 @@ impl BodyChecker<'_, '_> {
                     self.variable(name, ty, bindings)
                 }
                 [name] if bindings.must_match && !self.is_declared(name.symbol) => {
-                    self.error(name.span, "the name of a variable must not start with a capital")
-                        .note("in a pattern, a capital means a variant, a struct or a constant");
+                    self.error(
+                        Code::WrongCase,
+                        name.span,
+                        "the name of a variable must not start with a capital",
+                    )
+                    .note("in a pattern, a capital means a variant, a struct or a constant");
                     self.variable(name, ty, bindings)
                 }
                 _ => self.named_pattern(path, None, ty, span, bindings),
@@ -179,7 +184,8 @@ impl BodyChecker<'_, '_> {
                 let lacking = if own.contains_key(&odd) { choices[0] } else { choice };
                 let message =
                     format!("{} is not bound in every alternative", self.checker.quote(odd));
-                self.error(self.ast.patterns[lacking].span, message).label("not bound here");
+                self.error(Code::InvalidPattern, self.ast.patterns[lacking].span, message)
+                    .label("not bound here");
             }
         }
         bindings.declared.extend(first);
@@ -229,6 +235,7 @@ impl BodyChecker<'_, '_> {
                     return PatternKind::Literal(literal);
                 }
                 self.error(
+                    Code::InvalidPattern,
                     span,
                     "a pattern can name only a variant, a struct or a constant that is a literal",
                 )
@@ -283,13 +290,14 @@ impl BodyChecker<'_, '_> {
             .collect();
         let given = parts.len() - rests.len();
         if parts.iter().any(|part| matches!(part, Subpattern::Named(..))) {
-            self.error(span, format!("the values of {owner} have no names"))
+            self.error(Code::InvalidPattern, span, format!("the values of {owner} have no names"))
                 .help("list them in order");
         } else if let Some(&second) = rests.get(1) {
-            self.error(second, "a pattern may have only one `..`");
+            self.error(Code::InvalidPattern, second, "a pattern may have only one `..`");
         } else if given > types.len() || given < types.len() && rests.is_empty() {
             let message = format!("{owner} holds {}", count(types.len(), "value"));
-            self.error(span, message).label(format!("this pattern has {given}"));
+            self.error(Code::InvalidPattern, span, message)
+                .label(format!("this pattern has {given}"));
         } else {
             let mut patterns = Vec::with_capacity(types.len());
             for part in parts {

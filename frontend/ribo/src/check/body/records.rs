@@ -1,5 +1,6 @@
 //! Building a struct, or a variant with named fields.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::list;
 
 use super::names::Resolution;
@@ -50,12 +51,14 @@ impl BodyChecker<'_, '_> {
                 Argument::Base(value) => {
                     if let Constructor::Variant(_) = of {
                         (self.error(
+                            Code::WrongArguments,
                             self.ast.exprs[value].span,
                             "a variant cannot be built from another",
                         ))
                         .help("give all of its fields");
                     } else if index + 1 < args.len() {
                         self.error(
+                            Code::WrongArguments,
                             self.ast.exprs[value].span,
                             "the `..` of a struct must come last",
                         );
@@ -103,7 +106,12 @@ impl BodyChecker<'_, '_> {
                 let [owner, missing] = [self.checker.program.name_of(of), name.symbol]
                     .map(|it| self.checker.quote(it));
                 let help = self.suggest_field(of, name);
-                self.error(name.span, format!("{owner} has no field {missing}")).maybe_help(help);
+                self.error(
+                    Code::UnknownField,
+                    name.span,
+                    format!("{owner} has no field {missing}"),
+                )
+                .maybe_help(help);
             }
         }
         found.map_or((None, Ty::ERROR), |(position, ty)| (Some(position), ty))
@@ -136,7 +144,8 @@ impl BodyChecker<'_, '_> {
             format!("write `{name}({first}: …)`, or `{name}({first}:)` for a variable of that name")
         });
         let owner = if let Constructor::Struct(_) = of { "a struct" } else { "this variant" };
-        self.error(span, format!("the fields of {owner} are given by name")).maybe_help(help);
+        self.error(Code::WrongArguments, span, format!("the fields of {owner} are given by name"))
+            .maybe_help(help);
     }
 
     pub(super) fn require_all_fields(
@@ -157,7 +166,7 @@ impl BodyChecker<'_, '_> {
         let noun = if missing.len() == 1 { "field" } else { "fields" };
         let owner = self.checker.quote(program.name_of(of));
         let message = format!("{owner} is missing the {noun} {}", list(missing, "and"));
-        self.error(span, message).maybe_help(help);
+        self.error(Code::MissingField, span, message).maybe_help(help);
     }
 
     pub(super) fn sees_inside(&self, adt: AdtId) -> bool {

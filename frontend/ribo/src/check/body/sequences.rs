@@ -1,5 +1,7 @@
 //! The patterns of arrays and of ranges.
 
+use ribo_diagnostics::Code;
+
 use super::BodyChecker;
 use super::finish::LateCheck;
 use super::pattern::Bindings;
@@ -26,7 +28,11 @@ impl BodyChecker<'_, '_> {
             match *part {
                 Subpattern::Positional(id) => elements.push(self.pattern(id, element, bindings)),
                 Subpattern::Named(name, _) => {
-                    self.error(name.span, "the elements of an array have no names");
+                    self.error(
+                        Code::InvalidPattern,
+                        name.span,
+                        "the elements of an array have no names",
+                    );
                     self.faulty_pattern(std::slice::from_ref(part), bindings);
                 }
                 Subpattern::Rest(span, name) => {
@@ -35,7 +41,7 @@ impl BodyChecker<'_, '_> {
                         _ => None,
                     };
                     if rest.replace(Rest { position: elements.len(), local }).is_some() {
-                        self.error(span, "a pattern may have only one `..`");
+                        self.error(Code::InvalidPattern, span, "a pattern may have only one `..`");
                     }
                 }
             }
@@ -64,8 +70,12 @@ impl BodyChecker<'_, '_> {
             }
             _ if self.checker.reporter.error_count() > errors => {}
             _ => {
-                self.error(span, "the ends of a range pattern are integer literals or constants")
-                    .help("compare in a guard instead: `x if low <= x && x <= high`");
+                self.error(
+                    Code::InvalidPattern,
+                    span,
+                    "the ends of a range pattern are integer literals or constants",
+                )
+                .help("compare in a guard instead: `x if low <= x && x <= high`");
             }
         }
         PatternKind::Wildcard
@@ -83,7 +93,8 @@ impl BodyChecker<'_, '_> {
             if is_empty { low } else { high.wrapping_sub((!inclusive).into()) },
         );
         if is_empty {
-            self.error(span, "this range is empty").help("write the lower end first");
+            self.error(Code::InvalidPattern, span, "this range is empty")
+                .help("write the lower end first");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Checks the statements typed at a prompt, as a function of the variables that they use.
 
 use cranelift_entity::EntityRef;
+use ribo_diagnostics::Code;
 
 use super::{BodyChecker, Expected};
 use crate::check::Checker;
@@ -117,6 +118,6 @@ fn warn_if_guessed(checker: &mut Checker, variable: &Local, inferred: &str) {
     if settled != inferred {
         let message = format!("{name} could be any {inferred}, and is taken to be {settled}");
         let help = format!("for another type, write it: `{}: …`", name.trim_matches('`'));
-        checker.reporter.warning(variable.name.span, message).help(help);
+        checker.reporter.warning(Code::TypeNeeded, variable.name.span, message).help(help);
     }
 }

@@ -1,5 +1,7 @@
 //! Texts with `${…}` holes.
 
+use ribo_diagnostics::Code;
+
 use super::finish::LateCheck;
 use super::{BodyChecker, Typed};
 use crate::hir::{Bound, DECIMAL, ExprId, ExprKind, Piece};
@@ -26,7 +28,8 @@ impl BodyChecker<'_, '_> {
         let spec = match FormatSpec::parse(&self.checker.program.symbols[written.symbol]) {
             Ok(spec) => spec,
             Err(problem) => {
-                self.error(written.span, "invalid format specification").label(problem);
+                self.error(Code::InvalidLiteral, written.span, "invalid format specification")
+                    .label(problem);
                 return;
             }
         };
@@ -45,7 +48,11 @@ impl BodyChecker<'_, '_> {
         };
         let found = self.checker.describe(ty);
         let place = self.span_of(value);
-        (self.error(written.span, format!("this format is for {takes}, not {found}")))
-            .also(place, format!("this is {found}"));
+        (self.error(
+            Code::TypeMismatch,
+            written.span,
+            format!("this format is for {takes}, not {found}"),
+        ))
+        .also(place, format!("this is {found}"));
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::quoted;
 
 use super::BodyChecker;
@@ -37,7 +38,7 @@ impl BodyChecker<'_, '_> {
             } else {
                 (format!("unused variable {quoted}"), "never used")
             };
-            reporter.warning(name.span, message).label(label).help(help);
+            reporter.warning(Code::Unused, name.span, message).label(label).help(help);
         }
     }
 
@@ -78,9 +79,13 @@ impl BodyChecker<'_, '_> {
                 |it: &Span| it.start >= last.end || (again..last.start).contains(&it.start);
             if mentions.get(&local).is_some_and(|all| !all.iter().any(may_follow)) {
                 let name = self.checker.quote(self.nodes.locals[local].name.symbol);
-                (self.checker.reporter.warning(last, format!("this change to {name} is lost")))
-                    .label("nothing reads it afterwards")
-                    .help(IS_A_COPY);
+                (self.checker.reporter.warning(
+                    Code::LostChange,
+                    last,
+                    format!("this change to {name} is lost"),
+                ))
+                .label("nothing reads it afterwards")
+                .help(IS_A_COPY);
             }
         }
     }

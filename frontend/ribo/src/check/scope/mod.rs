@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use foldhash::{HashMap, HashSet};
+use ribo_diagnostics::Code;
 
 pub use super::body::Statements;
 use super::globals::Uses;
@@ -103,8 +104,12 @@ impl Scope {
             let is_from_file = !path.as_os_str().is_empty();
             let test = ast.items.iter().find(|item| matches!(item.kind, ItemKind::Test { .. }));
             if !is_from_file && let Some(test) = test {
-                (checker.reporter.warning(test.name.span, "a test does not run at the prompt"))
-                    .help("`ribo test` runs the tests of a file");
+                (checker.reporter.warning(
+                    Code::Unused,
+                    test.name.span,
+                    "a test does not run at the prompt",
+                ))
+                .help("`ribo test` runs the tests of a file");
             }
             statements
         })
@@ -165,6 +170,7 @@ impl Scope {
             literal_constants,
             variables,
             imported_files,
+            host_prelude: None,
             unchecked: Default::default(),
             obligations: Vec::new(),
             used_adts: HashSet::default(),

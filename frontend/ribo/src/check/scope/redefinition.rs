@@ -1,6 +1,7 @@
 //! What happens to an earlier input's item when a later one takes its name.
 
 use foldhash::{HashMap, HashSet};
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::list;
 
 use super::{Scope, prompt};
@@ -89,8 +90,11 @@ impl Checker<'_> {
             let (verb, them) = if users.len() == 1 { ("uses", "it") } else { ("use", "them") };
             let users = list(users.iter().map(|user| self.quote(user.symbol)), "and");
             let message = format!("{users} still {verb} the earlier {}", self.quote(name.symbol));
-            (self.reporter.warning(name.span, message).label("defined anew here"))
-                .help(format!("enter {them} again to use the new one"));
+            (self
+                .reporter
+                .warning(Code::HiddenItem, name.span, message)
+                .label("defined anew here"))
+            .help(format!("enter {them} again to use the new one"));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use logos::Logos;
 use ribo_diagnostics::wording::quoted;
-use ribo_diagnostics::{Misleading, lines};
+use ribo_diagnostics::{Code, Misleading, lines};
 
 use super::Symbols;
 use super::advice::DOUBLE_QUOTES;
@@ -178,7 +178,8 @@ impl Lexer<'_> {
         self.position = self.position.max(after + length);
         let shown =
             if character.is_ascii_graphic() { character.into() } else { escaped(character) };
-        self.error(at..after, format!("unexpected character `{shown}`")).maybe_help(help);
+        self.error(Code::Syntax, at..after, format!("unexpected character `{shown}`"))
+            .maybe_help(help);
         Token::Invalid
     }
 
@@ -207,7 +208,11 @@ impl Lexer<'_> {
                 _ => "is not a valid number",
             }
         };
-        self.error(start..self.position, format!("{} {problem}", quoted(spelling)));
+        self.error(
+            Code::InvalidLiteral,
+            start..self.position,
+            format!("{} {problem}", quoted(spelling)),
+        );
         Token::Invalid
     }
 
@@ -241,18 +246,27 @@ impl Lexer<'_> {
     /// Reports what `find` finds in the source from `start` to the current position.
     fn refuse_misleading(&mut self, start: usize, find: fn(&str) -> Option<Misleading>) {
         if let Some(found) = find(&self.text[start..self.position]) {
-            self.error(start + found.range.start..start + found.range.end, found.to_string())
-                .help(format!("remove it, or in a text write `{}`", found.escape()));
+            self.error(
+                Code::MisleadingCharacter,
+                start + found.range.start..start + found.range.end,
+                found.to_string(),
+            )
+            .help(format!("remove it, or in a text write `{}`", found.escape()));
         }
     }
 
     fn unclosed(&mut self, opening: Range<usize>, message: &str, closer: &str) -> Reported<'_> {
         self.output.is_complete = false;
-        self.error(opening, message).label(format!("needs a {closer}"))
+        self.error(Code::Unclosed, opening, message).label(format!("needs a {closer}"))
     }
 
-    fn error(&mut self, range: Range<usize>, message: impl Into<String>) -> Reported<'_> {
-        self.reporter.error(self.span(range), message)
+    fn error(
+        &mut self,
+        code: Code,
+        range: Range<usize>,
+        message: impl Into<String>,
+    ) -> Reported<'_> {
+        self.reporter.error(code, self.span(range), message)
     }
 
     fn span(&self, range: Range<usize>) -> Span {

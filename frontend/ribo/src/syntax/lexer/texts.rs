@@ -1,7 +1,7 @@
 //! Texts, raw texts and characters, with their escapes.
 
 use ribo_diagnostics::wording::quoted;
-use ribo_diagnostics::{Misleading, lines};
+use ribo_diagnostics::{Code, Misleading, lines};
 
 use super::{Lexer, OpenHole};
 use crate::syntax::token::Token;
@@ -70,7 +70,7 @@ impl Lexer<'_> {
         };
         if character.is_none() {
             let spelling = quoted(self.text[start..self.position].trim_end());
-            self.error(start..self.position, format!("{spelling} is not a valid escape"))
+            self.error(Code::InvalidLiteral, start..self.position, format!("{spelling} is not a valid escape"))
                 .help(r#"the escapes are \n \r \t \0 \" \' \\ \$ and \u{…} with a character's hexadecimal code"#);
         }
         character

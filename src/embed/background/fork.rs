@@ -1,0 +1,47 @@
+//! Going on after `fork`, which copies the memory of every thread but only the one that calls it.
+
+#![expect(unsafe_code, reason = "a forked child must replace state whose locks it cannot take")]
+
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+
+/// How many forks lie between this process and the first.
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+/// A static that a forked child makes anew. The parent's is left as it is, locked or not.
+pub(super) struct PerProcess<T>(AtomicPtr<(usize, T)>);
+
+impl<T: Default + Send + Sync> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
+    }
+
+    pub fn get(&'static self) -> &'static T {
+        loop {
+            let (current, forks) = (self.0.load(Ordering::Acquire), FORKS.load(Ordering::Relaxed));
+            // SAFETY: what was stored is never freed.
+            match unsafe { current.as_ref() } {
+                Some((made_at, value)) if *made_at == forks => return value,
+                _ => watch_forks(),
+            }
+            let new = Box::into_raw(Box::new((forks, T::default())));
+            if self.0.compare_exchange(current, new, Ordering::Release, Ordering::Relaxed).is_err()
+            {
+                // SAFETY: no other thread has seen it.
+                drop(unsafe { Box::from_raw(new) });
+            }
+        }
+    }
+}
+
+#[cfg(unix)]
+fn watch_forks() {
+    extern "C" fn in_child() {
+        FORKS.fetch_add(1, Ordering::Relaxed);
+    }
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the handler may run at any time, and does not unwind.
+    ONCE.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+}
+
+#[cfg(not(unix))]
+fn watch_forks() {}

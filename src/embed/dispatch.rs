@@ -1,0 +1,141 @@
+//! Answering a running script's `extern`s and prints.
+//!
+//! A handler may be called from native code, through which no panic may unwind. Each one is caught
+//! here, and becomes a failure of the calling program.
+
+#![expect(unsafe_code, reason = "handlers are given values, and may pause the call")]
+
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+
+use ribo_diagnostics::wording::cut;
+use ribo_engine::cells::Tree;
+use ribo_engine::runtime::limits;
+use ribo_engine::runtime::value::Value;
+use ribo_engine::runtime::{Request, Result};
+use ribo_engine::{Caller, Fault, Handlers, codes, no_handler};
+use ribo_stack::local;
+
+use super::closures::{Answered, Invocation, subject};
+use super::handlers::{Operation, Registry, Service};
+use super::task::Task;
+use super::{CancelToken, serve};
+
+/// How many handlers may be waiting for one another.
+const MAX_NESTING: u32 = 16;
+
+thread_local! {
+    /// How many are waiting for the host's code that this thread is running, which may call a script.
+    static NESTING: Cell<u32> = const { Cell::new(0) };
+}
+
+/// The handlers, as one call from the host reaches them.
+#[derive(Clone, Copy)]
+pub(super) struct Dispatcher<'a> {
+    pub registry: &'a Registry,
+    pub tree: Option<&'a Tree<'a>>,
+    pub context: Option<&'a (dyn Any + Send + Sync)>,
+    pub token: Option<&'a CancelToken>,
+    /// If this is set, the dispatcher is used only on that task's fiber, by the call itself and the
+    /// scripts that answer it.
+    pub task: Option<Task<'a>>,
+    /// The scripts that are answering one another within the call.
+    pub nesting: u32,
+}
+
+impl<'a> Dispatcher<'a> {
+    #[inline]
+    pub fn new(registry: &'a Registry) -> Self {
+        Self { registry, tree: None, context: None, token: None, task: None, nesting: 0 }
+    }
+
+    fn answer(&self, request: &Request<'_>, caller: Caller<'_>) -> Result<Value> {
+        match &self.registry.service(request.path) {
+            Some(Service::Script(code)) => {
+                serve::answer(code, request, caller, &Self { nesting: self.nesting + 1, ..*self })
+            }
+            Some(Service::Native(all)) if let Some(it) = all.get(request.operation) => {
+                self.invoke(it, request)
+            }
+            _ => Err(no_handler(request)),
+        }
+    }
+
+    fn invoke(&self, operation: &Operation, request: &Request<'_>) -> Result<Value> {
+        let cannot_wait = || {
+            let message =
+                format!("{} is async, so only `call_async` can reach it", subject(request));
+            Fault::new(codes::FAILED, message)
+        };
+        if operation.is_async && self.task.is_none() {
+            return Err(cannot_wait());
+        }
+        let call = Invocation { request, context: self.context };
+        match self.in_host(|| (operation.answer)(&call))?.0 {
+            Answered::Now(reply) => Ok(reply),
+            Answered::Later(pending) => {
+                // SAFETY: the promise on `task`. The host's code is never given a dispatcher.
+                let outcome = unsafe { self.task.ok_or_else(cannot_wait)?.wait_for(pending) }?;
+                let reply = outcome.map_err(|payload| panicked(request, &*payload))?;
+                self.in_host(|| reply(request))
+            }
+        }
+    }
+
+    /// Runs the host's code, which may use thread-locals. So it gets frames of its own, which are
+    /// gone by the next pause.
+    #[inline(never)]
+    fn in_host<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Outer(u32);
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                local(&NESTING, |nesting| nesting.set(self.0));
+            }
+        }
+        let _outer = Outer(local(&NESTING, |it| it.replace(it.get() + self.nesting + 1)));
+        limits::pinned(work)
+    }
+}
+
+// SAFETY: a host's closure is given copies, and no value is kept.
+unsafe impl Handlers for Dispatcher<'_> {
+    fn print(&self, line: &str) {
+        self.tree.into_iter().for_each(Tree::end_snapshot);
+        if let Some(printer) = self.registry.printer() {
+            _ = panic::catch_unwind(AssertUnwindSafe(|| self.in_host(|| printer(line))));
+        }
+    }
+
+    fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Result<Value> {
+        self.tree.into_iter().for_each(Tree::end_snapshot);
+        if local(&NESTING, Cell::get) + self.nesting >= MAX_NESTING {
+            let message = format!("handlers call one another more than {MAX_NESTING} levels deep");
+            return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message));
+        }
+        limits::check_deadline()?;
+        // The program may have used nearly all of the stack.
+        let answer = || ribo_stack::with_room(512 << 10, || self.answer(&request, caller));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(answer));
+        let reply = outcome.unwrap_or_else(|payload| Err(panicked(&request, &*payload)))?;
+        limits::check_deadline().map(|()| reply)
+    }
+}
+
+/// As cells reach them: without a context, and without waiting.
+// SAFETY: it only passes requests on.
+unsafe impl Handlers for Registry {
+    fn print(&self, line: &str) {
+        Dispatcher::new(self).print(line);
+    }
+
+    fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Result<Value> {
+        Dispatcher::new(self).dispatch(request, caller)
+    }
+}
+
+fn panicked(request: &Request<'_>, payload: &(dyn Any + Send)) -> Fault {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let reason = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
+    Fault::new(codes::FAILED, format!("{} panicked: {}", subject(request), cut(reason, 300)))
+}
