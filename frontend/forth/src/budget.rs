@@ -1,6 +1,8 @@
 //! What a run may still spend on words and their code, which lie outside the address space.
 
-use ribo_budget::Limits;
+use std::time::Duration;
+
+use ribo_budget::{Clock, Limits};
 
 use crate::error::{Problem, Result, Stop};
 
@@ -12,16 +14,27 @@ const WORD_BYTES: usize = 512;
 const COMPILED_BYTES: usize = 64;
 const LOWERED_BYTES: usize = 1536;
 
+/// What a system's words and their code may take.
+pub struct CodeLimits {
+    pub bytes: usize,
+    /// Gives the time that is left for lowering, if that is limited, and a clock to measure it by.
+    pub time_left: Box<dyn Fn() -> Option<(Duration, Clock)>>,
+}
+
 /// Nothing is given back, not even by `FORGET`.
 pub(crate) struct Budget {
-    bytes: usize,
+    left: CodeLimits,
     compiled: usize,
     lowered: usize,
 }
 
 impl Budget {
-    pub fn new(bytes: usize) -> Budget {
-        Budget { bytes, compiled: 0, lowered: 0 }
+    pub fn new(limits: CodeLimits) -> Budget {
+        Budget { left: limits, compiled: 0, lowered: 0 }
+    }
+
+    pub fn unlimited() -> Budget {
+        Budget::new(CodeLimits { bytes: usize::MAX, time_left: Box::new(|| None) })
     }
 
     pub fn add_word(&mut self, name: &[u8]) -> Result<()> {
@@ -48,11 +61,12 @@ impl Budget {
 
     /// What the toolkit may take while it lowers words, which can be more than their size suggests.
     pub fn for_toolkit(&self) -> ribo_budget::Budget {
-        ribo_budget::Budget::new(Limits { memory: Some(self.bytes), ..Limits::none("compiling") })
+        let (memory, time) = (Some(self.left.bytes), (self.left.time_left)());
+        ribo_budget::Budget::new(Limits { memory, time, ..Limits::none("compiling") })
     }
 
     fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.bytes = self.bytes.checked_sub(bytes).ok_or(Problem::OutOfMemory)?;
+        self.left.bytes = self.left.bytes.checked_sub(bytes).ok_or(Problem::OutOfMemory)?;
         Ok(())
     }
 }

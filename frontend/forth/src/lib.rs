@@ -27,6 +27,7 @@ mod operator;
 mod service;
 mod system;
 
+pub use budget::CodeLimits;
 pub use effect::Effect;
 pub use error::{Error, Location};
 pub use host::{Answer, BLOCK_BYTES, Backend, Call, Devices, Failure, HANDLER, Heat, Services};

@@ -6,6 +6,7 @@ use std::fmt;
 use ribo_ir::program::Source;
 use ribo_ir::{Artifact, Entity, Node};
 
+use crate::budget::CodeLimits;
 use crate::code::DefinitionId;
 use crate::effect::Returns;
 use crate::error::{BAD_STRUCTURE, Result, Stop, UNKNOWN_WORD};
@@ -55,20 +56,19 @@ pub struct Listing {
 }
 
 impl<'a> System<'a> {
-    /// A fresh system, whose errors call the text that it is given `name`. Its words and their code
-    /// may take about `code_bytes`.
+    /// A fresh system, whose errors call the text that it is given `name`.
     ///
     /// # Panics
     /// Unless `memory` has a size that [`memory_bytes`] gives.
     pub fn new(
         name: &str,
         memory: &'a [Cell<u8>],
-        code_bytes: usize,
+        limits: CodeLimits,
         backend: &'a mut dyn Backend,
         devices: &'a mut dyn Devices,
     ) -> System<'a> {
         assert!((memory_bytes(0)..=memory_bytes(usize::MAX)).contains(&memory.len()));
-        let machine = Machine::new(name, Memory(memory), code_bytes, devices);
+        let machine = Machine::new(name, Memory(memory), limits, devices);
         System { machine, backend, source_bytes: 0 }
     }
 

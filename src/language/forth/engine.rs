@@ -1,8 +1,9 @@
 //! Runs the functions that Forth's text interpreter calls: one runner for the whole session, and
 //! one evaluation for each call.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -11,7 +12,7 @@ use ribo_engine::runtime::platform::Platform;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result};
 use ribo_engine::{Entry, Fault, Grants, Limits, Runner, Setting, Stats, codes};
-use ribo_forth::{Answer, Backend, Call, Failure, HANDLER, Heat, Services};
+use ribo_forth::{Answer, Backend, Call, CodeLimits, Failure, HANDLER, Heat, Services};
 use smallvec::SmallVec;
 
 use super::Forth;
@@ -25,15 +26,16 @@ pub(super) struct Engine<'a> {
     memory: &'a LinearMemory,
     limits: Limits,
     platform: Arc<dyn Platform>,
+    /// When the limits began to apply.
+    started: Rc<Cell<Instant>>,
     state: RefCell<State>,
 }
 
 struct State {
     runner: Runner,
     stats: Stats,
-    /// The steps taken, and the time, since the limits began to apply.
+    /// The steps taken since the limits began to apply.
     spent: u64,
-    started: Instant,
     allowance: Option<u64>,
     /// Why the last call failed.
     fault: Option<Fault>,
@@ -50,7 +52,6 @@ impl<'a> Engine<'a> {
             runner: Runner::tuned(setting(), forth.tier, forth.cache.clone(), forth.tuning.clone()),
             stats: Stats { steps: forth.limits.steps.map(|_| 0), ..Stats::default() },
             spent: 0,
-            started: Instant::now(),
             allowance: None,
             fault: None,
         };
@@ -58,6 +59,7 @@ impl<'a> Engine<'a> {
             memory,
             limits: forth.limits,
             platform: forth.tuning.platform.clone(),
+            started: Rc::new(Instant::now().into()),
             state: RefCell::new(state),
         }
     }
@@ -67,8 +69,19 @@ impl<'a> Engine<'a> {
     }
 
     pub fn renew_limits(&self) {
-        let mut state = self.state.borrow_mut();
-        (state.spent, state.started) = (0, Instant::now());
+        self.state.borrow_mut().spent = 0;
+        self.started.set(Instant::now());
+    }
+
+    /// Lowering shares the time limit with running.
+    pub fn code_limits(&self, bytes: usize) -> CodeLimits {
+        let (timeout, started) = (self.limits.timeout, self.started.clone());
+        let time_left = move || {
+            let started = started.get();
+            let clock: ribo_budget::Clock = Box::new(move || started.elapsed());
+            Some((timeout?.saturating_sub(started.elapsed()), clock))
+        };
+        CodeLimits { bytes, time_left: Box::new(time_left) }
     }
 
     /// Makes calls share `allowance` in place of the budget, so that an endless one leaves steps
@@ -86,7 +99,7 @@ impl<'a> Engine<'a> {
         let Limits { steps, timeout, .. } = self.limits;
         Limits {
             steps: steps.map(|budget| budget.saturating_sub(state.spent)),
-            timeout: timeout.map(|timeout| timeout.saturating_sub(state.started.elapsed())),
+            timeout: timeout.map(|timeout| timeout.saturating_sub(self.started.get().elapsed())),
             ..self.limits
         }
     }

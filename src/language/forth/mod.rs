@@ -82,8 +82,8 @@ impl Forth {
         let (engine, output_error) = (Engine::new(self, &memory), Cell::new(None));
         let mut devices = Devices::new(terminal, self.blocks.as_deref(), &output_error);
         let mut backend = &engine;
-        let code_bytes = limit.saturating_add(CODE_ALLOWANCE);
-        let system = System::new(name, memory.bytes(), code_bytes, &mut backend, &mut devices);
+        let limits = engine.code_limits(limit.saturating_add(CODE_ALLOWANCE));
+        let system = System::new(name, memory.bytes(), limits, &mut backend, &mut devices);
         let result = work(&mut Session { system, engine: &engine, output_error: &output_error });
         Report { result, stats: engine.stats() }
     }

@@ -47,13 +47,16 @@ pub(crate) fn whole_program(
     for id in own {
         unit.export(Version::Direct(id), Some(signature(definitions[id].inferred.effect)));
     }
-    unit.define_all(&mut Budget::new(usize::MAX))?;
+    unit.define_all(&mut Budget::unlimited())?;
     let root = Expr::dispatch(HANDLER, operations::INTERPRET, None::<(&str, Expr)>, Reply::Entity);
     unit.module.finish(root, None).map_err(not_lowered)
 }
 
 fn not_lowered(error: LowerError) -> Stop {
     match error.problem {
+        ribo_lower::Problem::Exhausted(ribo_budget::Exhausted::Time { .. }) => {
+            Stop::error("timeout", "the program ran past its time limit")
+        }
         ribo_lower::Problem::Exhausted(_) => Problem::OutOfMemory.into(),
         _ => refused(error),
     }

@@ -3,7 +3,7 @@
 use super::compiler::Known;
 use super::{Machine, Progress};
 use crate::Devices;
-use crate::budget::Budget;
+use crate::budget::{Budget, CodeLimits};
 use crate::code::{Definitions, Instruction, Op};
 use crate::dictionary::FORTH;
 use crate::error::{Problem, Result};
@@ -70,7 +70,7 @@ impl<'a> Machine<'a> {
     pub fn new(
         name: &str,
         memory: Memory<'a>,
-        code_bytes: usize,
+        limits: CodeLimits,
         devices: &'a mut dyn Devices,
     ) -> Machine<'a> {
         let definitions = Definitions::default();
@@ -90,12 +90,12 @@ impl<'a> Machine<'a> {
             known: Known::default(),
             latest: 0,
             protected: 0,
-            budget: Budget::new(usize::MAX),
+            budget: Budget::unlimited(),
             open_comment: None,
             word_offset: 0,
         };
         machine.boot().expect("the system's own words compile");
-        (machine.input, machine.budget) = (Input::new(name), Budget::new(code_bytes));
+        (machine.input, machine.budget) = (Input::new(name), Budget::new(limits));
         machine
     }
 
