@@ -144,3 +144,26 @@ impl LibraryModule {
         libraries
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Checker, LibraryModule};
+    use crate::reporter::Reporter;
+
+    /// Another function could hide a fault, by loading what this one needs.
+    #[test]
+    fn each_function_compiles_in_a_program_that_uses_no_other() {
+        for library in LibraryModule::ALL {
+            for name in library.public_names().chain(library.constants()) {
+                let mut reporter = Reporter::within(&Default::default());
+                let mut checker = Checker::new(None, &mut reporter);
+                let module = checker.open_library(library);
+                let symbol = checker.program.symbols.intern(name);
+                assert!(checker.own_definition(module, symbol).is_some());
+                checker.check_definitions();
+                let found = reporter.finish();
+                assert!(found.is_empty(), "{}.{name}: {}", library.name(), found[0]);
+            }
+        }
+    }
+}

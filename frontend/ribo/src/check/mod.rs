@@ -50,29 +50,9 @@ pub fn check(
     host_prelude: Option<&Source>,
     reporter: &mut Reporter,
 ) -> Program {
-    let mut checker = Checker {
-        program: Program::default(),
-        reporter,
-        modules: PrimaryMap::default(),
-        libraries: HashMap::default(),
-        host_prelude: None,
-        unchecked: VecDeque::new(),
-        obligations: Vec::new(),
-        used_adts: HashSet::default(),
-        literal_constants: HashMap::default(),
-        variables: HashMap::default(),
-        imported_files: HashMap::default(),
-        viewpoint: PRELUDE,
-        has_intractable_match: false,
-    };
-    checker.open_prelude();
-    host_prelude.into_iter().for_each(|source| checker.open_host_prelude(source));
-    checker.program.types.budget = checker.reporter.budget().clone();
+    let mut checker = Checker::new(host_prelude, reporter);
     if checker.load_program(path, bytes, read).is_some() {
-        checker.check_bodies();
-        let uses = globals::Uses::of(&checker.program);
-        checker.check_bounds(&uses);
-        checker.check_globals(&uses);
+        checker.check_definitions();
     }
     checker.program
 }
@@ -97,7 +77,36 @@ struct Checker<'a> {
     has_intractable_match: bool,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn new(host_prelude: Option<&Source>, reporter: &'a mut Reporter) -> Self {
+        let mut checker = Checker {
+            program: Program::default(),
+            reporter,
+            modules: PrimaryMap::default(),
+            libraries: HashMap::default(),
+            host_prelude: None,
+            unchecked: VecDeque::new(),
+            obligations: Vec::new(),
+            used_adts: HashSet::default(),
+            literal_constants: HashMap::default(),
+            variables: HashMap::default(),
+            imported_files: HashMap::default(),
+            viewpoint: PRELUDE,
+            has_intractable_match: false,
+        };
+        checker.open_prelude();
+        host_prelude.into_iter().for_each(|source| checker.open_host_prelude(source));
+        checker.program.types.budget = checker.reporter.budget().clone();
+        checker
+    }
+
+    fn check_definitions(&mut self) {
+        self.check_bodies();
+        let uses = globals::Uses::of(&self.program);
+        self.check_bounds(&uses);
+        self.check_globals(&uses);
+    }
+
     fn check_bodies(&mut self) {
         while let Some(unchecked) = self.unchecked.pop_front()
             && !self.reporter.is_full()
