@@ -143,7 +143,7 @@ fn third(n: Int) {
     }",
     chained_comparison: "fn main(a: Int) { print(0 < a < 9); print(a == a == a); }",
     stray_characters: "fn main() {\n    print('a');\n    let x = 1 × 2;\n    # note\n}",
-    bad_numbers: "fn main() {\n    print(12ab);\n    print(0x);\n    print(18446744073709551616);\n    print(1e999);\n}",
+    bad_numbers: "fn main() {\n    print(12ab);\n    print(0x);\n    print(79228162514264337593543950336);\n    print(1e999);\n}",
     bad_escapes: r#"fn main() { print("\q \u{d800} \u41"); }"#,
     unclosed_text: "fn main() {\n    print(\"one);\n    print(\"two\");\n}",
     unclosed_hole: "fn main(n: Int) {\n    print(\"n is ${n\");\n}",

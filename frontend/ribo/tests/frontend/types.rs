@@ -41,7 +41,7 @@ fn f<T>(t: T, u: UInt) {
     print((1, 2) < (1, 3));
 }"#,
     casts: r#"fn f() { print("1" as Int); print(1 as Text); }"#,
-    integers_must_fit: "fn f() { print(9223372036854775808); print(-9223372036854775809); }",
+    integers_must_fit: "fn f() { print(9223372036854775808); print(-9223372036854775809); print(18446744073709551616); }",
     a_literal_has_one_integer_type: "
 fn a(i: Int, u: UInt) { let n = 1; print(i + n); print(u + n); }
 fn b(u: UInt) { let n = 1; print(-n); print(u + n); }

@@ -35,6 +35,11 @@ pub enum LateCheck {
         is_negative: bool,
         span: Span,
     },
+    /// An integer of more than 64 bits.
+    WideLiteral {
+        ty: Ty,
+        span: Span,
+    },
 }
 
 impl BodyChecker<'_, '_> {
@@ -70,7 +75,14 @@ impl BodyChecker<'_, '_> {
                             (!is_negative).then_some("write `as UInt` after it for a `UInt`"),
                         );
                 }
-                LateCheck::Format(..) | LateCheck::Role(..) | LateCheck::LargeLiteral { .. } => {}
+                LateCheck::WideLiteral { ty, span } if self.types().head(ty) == Head::Float => {
+                    self.error(span, "this number does not fit in 64 bits")
+                        .help("write `as Decimal` after it for a `Decimal`, or `.0` for a `Float`");
+                }
+                LateCheck::Format(..)
+                | LateCheck::Role(..)
+                | LateCheck::LargeLiteral { .. }
+                | LateCheck::WideLiteral { .. } => {}
             }
         }
         self.settle_decimals();

@@ -44,6 +44,9 @@ impl BodyChecker<'_, '_> {
             }
             ast::Literal::Float(value) => {
                 let ty = self.types().fresh_number(Numbers::FLOAT_LITERAL);
+                if !self.checker.reporter.text(span).contains(['.', 'e', 'E']) {
+                    self.late_checks.push(LateCheck::WideLiteral { ty, span });
+                }
                 (Literal::Float(if is_negative { -value } else { value }), ty)
             }
             ast::Literal::Bool(value) => (Literal::Bool(value), Ty::BOOL),

@@ -8,6 +8,7 @@ use std::ops::Range;
 use logos::Logos;
 use ribo_diagnostics::wording::quoted;
 use ribo_diagnostics::{Code, Misleading, lines};
+use ribo_library::decimal;
 
 use super::Symbols;
 use super::advice::DOUBLE_QUOTES;
@@ -199,6 +200,10 @@ impl Lexer<'_> {
         let problem = if !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix)) {
             match u64::from_str_radix(digits, radix) {
                 Ok(value) => return Token::Int(value),
+                // The checker refuses it unless it is a `Decimal`, which it reads from its digits.
+                Err(_) if radix == 10 && decimal::parse(digits).is_some() => {
+                    return Token::Float(digits.parse().unwrap_or_default());
+                }
                 Err(_) => "does not fit in 64 bits",
             }
         } else {
