@@ -84,7 +84,7 @@ macro_rules! for_each_operation {
                 TextLen = pub fn len(text: Text) -> Int => text.len() as i64;
                 TextChars = pub fn chars(text: Text) -> [Text] => pieces::chars(text)?;
                 TextBytes = pub fn bytes(text: Text) -> [Int]
-                    => Array::integers(text.len(), |index| text.as_bytes()[index].into())?;
+                    => characters::bytes(text.as_bytes())?;
                 /// Fails when out of range.
                 TextByte = pub fn byte(text: Text, index: Int) -> Int where Fallible
                     => slices::byte(text, index)?;
@@ -232,11 +232,11 @@ macro_rules! for_each_operation {
                 /// The zone that always has this offset.
                 TimeZone = fn zone(offset: Int) -> Text where Fallible => dates::zone_name(offset)?;
                 TimeDate = fn date(seconds: Int, zone: Text) -> Int where Fallible
-                    => dates::packed(calendar::zoned(seconds, 0, zone)?.date())?;
+                    => dates::local_date(seconds, zone)?;
                 TimeShow = fn show(seconds: Int, nanos: Int, zone: Text) -> Text where Fallible
                     => value::Text::new(&calendar::show_time(seconds, nanos, zone)?)?;
                 TimeFormat = fn format(seconds: Int, nanos: Int, zone: Text, format: Text) -> Text where Fallible
-                    => dates::format((&calendar::zoned(seconds, nanos, zone)?).into(), format)?;
+                    => dates::format(calendar::parts(seconds, nanos, zone)?, format)?;
                 /// The seconds, the nanoseconds and the offset, or nothing; as does the next.
                 TimeParse = fn parse(text: Text) -> [Int] => dates::parsed_time(calendar::parse_time(text))?;
                 TimeParseAs = fn parse_as(text: Text, format: Text) -> [Int]

@@ -65,6 +65,21 @@ fn decimals_agree_with_rust_decimal() {
 }
 
 #[test]
+fn rounding_agrees_with_rust_decimal() {
+    let source = "pub fn round(x: Decimal, places: Int) -> Text { x.round(places).to_text() }";
+    let coefficients =
+        prop_oneof![any::<i64>(), (-999..999i64).prop_map(|n| 5 * n), Just(i64::MIN)];
+    check(source, (coefficients, 0..12u32, 0..5u32), |script, (coefficient, scale, places)| {
+        let x = Decimal::new(coefficient, scale);
+        let mut expected = x.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+        expected.rescale(places);
+        let found: Decimal =
+            script.call::<String>("round", (x.to_string(), places)).unwrap().parse().unwrap();
+        assert_eq!((found, found.scale()), (expected, places), "{x}");
+    });
+}
+
+#[test]
 fn dates_and_times_agree_with_jiff() {
     let source = "pub fn apply(seconds: Int, zone: Text, n: Int) -> (Date, Int, Int, Date, Date, Int, Int, Bool) {
         let time = unix_time(seconds).in_zone(zone);

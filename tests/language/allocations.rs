@@ -115,6 +115,19 @@ fn a_callee_updates_in_place_what_its_caller_needs_only_after_another_result() {
 }
 
 #[test]
+fn walking_a_text_by_its_rest_copies_it_at_most_once() {
+    let source = r#"fn main() {
+        var rest = "1234567,".repeat(20_000);
+        print(rest.len());
+        while let Some((_, after)) = rest.split_once(",") { rest = after; }
+        print(rest.len());
+    }"#;
+    for tier in Tier::ALL {
+        assert!(arrays_allocated(source, tier, Limits::default())[1] <= 1, "{tier:?}");
+    }
+}
+
+#[test]
 fn a_queue_gives_back_what_it_has_moved_past() {
     let source = "fn main() {
         var queue = range(1000);

@@ -97,6 +97,7 @@ pub enum Helper {
     FieldKind,
     TextOrder,
     TextConcat,
+    TextJoin,
     DictFind,
     DictPut,
     /// The operation's own entry point.

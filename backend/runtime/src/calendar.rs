@@ -8,12 +8,13 @@ use std::sync::LazyLock;
 
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter, Pieces};
-use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter, Pieces, PiecesOffset};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::limits;
+use crate::value::Text;
 
 /// Longer texts and formats are no dates, and are not looked at.
 pub(crate) const LONGEST: usize = 1_000;
@@ -21,8 +22,14 @@ pub(crate) const LONGEST: usize = 1_000;
 /// The system's zones are never read, so that every machine agrees.
 static ZONES: LazyLock<TimeZoneDatabase> = LazyLock::new(TimeZoneDatabase::bundled);
 
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
 /// An instant, and the offset with which it was written.
-pub struct Written(pub Timestamp, pub Offset);
+pub struct Written {
+    pub seconds: i64,
+    pub nanos: i64,
+    pub offset: Offset,
+}
 
 pub(crate) fn date(year: i64, month: i64, day: i64) -> Result<Date> {
     let date =
@@ -42,19 +49,8 @@ pub(crate) fn pack(date: Date) -> Option<i64> {
     (year >= 0).then_some(year * 10_000 + month * 100 + day)
 }
 
-pub(crate) fn instant(seconds: i64, nanos: i64) -> Result<Timestamp> {
-    let nanos = i32::try_from(nanos).ok().filter(|nanos| (0..1_000_000_000).contains(nanos));
-    nanos.and_then(|nanos| Timestamp::new(seconds, nanos).ok()).ok_or_else(out_of_range)
-}
-
 pub(crate) fn out_of_range() -> Fault {
     Fault::new(codes::OVERFLOW, "the result lies outside the years 0 to 9999")
-}
-
-/// The seconds, rounded down, and the nanoseconds after them.
-pub(crate) fn split(instant: Timestamp) -> [i64; 2] {
-    let nanos = i64::from(instant.subsec_nanosecond());
-    [instant.as_second() + nanos.div_euclid(1_000_000_000), nanos.rem_euclid(1_000_000_000)]
 }
 
 pub(crate) fn zone(name: &str) -> Result<TimeZone> {
@@ -79,22 +75,47 @@ pub(crate) fn zone(name: &str) -> Result<TimeZone> {
 }
 
 /// `UTC`, or as in `+01:00`.
-pub(crate) fn zone_name(offset: Offset) -> String {
-    let name = DateTimePrinter::new().time_zone_to_string(&offset.to_time_zone());
-    name.expect("a fixed offset has a name")
-}
-
-pub(crate) fn zoned(seconds: i64, nanos: i64, name: &str) -> Result<ZonedDateTime> {
-    Ok(instant(seconds, nanos)?.to_zoned_datetime(zone(name)?))
-}
-
-/// As in RFC 3339.
-pub(crate) fn show_time(seconds: i64, nanos: i64, name: &str) -> Result<String> {
-    let instant = instant(seconds, nanos)?;
-    if name.eq_ignore_ascii_case("UTC") {
-        return Ok(instant.to_string());
+pub(crate) fn zone_name(offset: Offset) -> Result<Text> {
+    if offset == Offset::UTC {
+        return Text::new("UTC");
     }
-    Ok(instant.display_with_offset(zone(name)?.to_offset(instant)).to_string())
+    let name = DateTimePrinter::new().time_zone_to_string(&offset.to_time_zone());
+    Text::new(&name.expect("a fixed offset has a name"))
+}
+
+/// The zone's offset from UTC then. Jiff's instants end a day before the year 9999 does, and data
+/// often marks "for ever" with that last day. So only civil times are made of a program's seconds.
+pub(crate) fn offset_at(seconds: i64, name: &str) -> Result<Offset> {
+    let within = seconds.clamp(Timestamp::MIN.as_second(), Timestamp::MAX.as_second());
+    Ok(zone(name)?.to_offset(Timestamp::from_second(within).map_err(|_| out_of_range())?))
+}
+
+/// What a clock with this offset shows.
+pub(crate) fn local(seconds: i64, nanos: i64, offset: Offset) -> Result<DateTime> {
+    let nanos = i32::try_from(nanos).ok().filter(|nanos| (0..1_000_000_000).contains(nanos));
+    let since_epoch = seconds.checked_add(offset.seconds().into()).zip(nanos);
+    let local = since_epoch.and_then(|(seconds, nanos)| {
+        EPOCH.checked_add(SignedDuration::new(seconds, nanos)).ok().filter(|it| it.year() >= 0)
+    });
+    local.ok_or_else(out_of_range)
+}
+
+/// What a format may ask about a time.
+pub(crate) fn parts(seconds: i64, nanos: i64, name: &str) -> Result<BrokenDownTime> {
+    let offset = offset_at(seconds, name)?;
+    let mut parts = BrokenDownTime::from(local(seconds, nanos, offset)?);
+    parts.set_offset(Some(offset));
+    Ok(match parts.to_timestamp() {
+        Ok(instant) => (&instant.to_zoned_datetime(zone(name)?)).into(),
+        Err(_) => parts,
+    })
+}
+
+/// As in RFC 3339, whose offsets are whole minutes. The instant is exact even where the zone's is not.
+pub(crate) fn show_time(seconds: i64, nanos: i64, name: &str) -> Result<String> {
+    let offset = offset_at(seconds, name)?.round(jiff::Unit::Minute).map_err(|_| out_of_range())?;
+    let written = if name.eq_ignore_ascii_case("UTC") { PiecesOffset::Zulu } else { offset.into() };
+    Ok(Pieces::from(local(seconds, nanos, offset)?).with_offset(written).to_string())
 }
 
 /// As in ISO 8601.
@@ -119,16 +140,29 @@ pub fn parse_time(text: &str) -> Option<Written> {
 pub(crate) fn parse_time_as(text: &str, format: &str) -> Option<Written> {
     let parts = BrokenDownTime::parse(short(format)?, short(text)?).ok()?;
     if let Some(instant) = parts.timestamp() {
-        return Some(Written(instant, parts.offset().unwrap_or(Offset::UTC)));
+        let offset = parts.offset().unwrap_or(Offset::UTC);
+        return locate(offset.to_datetime(instant), Some(TimeZone::fixed(offset)));
     }
     let named = parts.iana_time_zone().map(|name| ZONES.get(name)).transpose().ok()?;
     locate(parts.to_datetime().ok()?, parts.offset().map(TimeZone::fixed).or(named))
 }
 
-fn locate(local: DateTime, zone: Option<TimeZone>) -> Option<Written> {
+/// A time that the zone skips comes as much later, and one that it repeats is the first.
+pub(crate) fn locate(local: DateTime, zone: Option<TimeZone>) -> Option<Written> {
     let zone = zone.unwrap_or(TimeZone::UTC);
-    let instant = zone.to_timestamp(local).ok().filter(|_| local.year() >= 0)?;
-    Some(Written(instant, zone.to_offset(instant)))
+    let (read_with, offset) = match zone.to_ambiguous_timestamp(local).offset() {
+        AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Fold { before: offset, .. } => {
+            (offset, offset)
+        }
+        AmbiguousOffset::Gap { before, after } => (before, after),
+    };
+    let whole = local.date().at(local.hour(), local.minute(), local.second(), 0);
+    let seconds = whole.duration_since(EPOCH).as_secs() - i64::from(read_with.seconds());
+    (local.year() >= 0).then(|| Written {
+        seconds,
+        nanos: local.subsec_nanosecond().into(),
+        offset,
+    })
 }
 
 fn short(text: &str) -> Option<&str> {

@@ -2,91 +2,58 @@
 //!
 //! A removed entry keeps its slot until half of the slots are such, which makes removal O(1).
 
+use std::cell::Cell;
+
 use crate::equality::same_key;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::hashing::{hash, is_word};
 use crate::limits;
 use crate::value::expect::{mismatch, owned_array};
 use crate::value::object::Storage;
-use crate::value::{Array, DICT_TYPE, Dict, Family, Record, Value};
+use crate::value::{Array, Columns, DICT_TYPE, Dict, Family, Record, Value};
 
 impl Dict {
     #[inline]
     pub fn find(&self, key: &Value) -> Result<Option<usize>> {
-        Self::find_in(&self.0, key)
-    }
-
-    /// As [`Dict::find`], for a record that is known to be a dict.
-    #[inline]
-    pub fn find_in(dict: &Record, key: &Value) -> Result<Option<usize>> {
-        let (keys, table) = (dict.at(Self::KEYS), dict.at(Self::TABLE));
-        let (keys, table) = (Dict::array(&keys), Dict::array(&table).as_integers());
-        Ok(probe(table, keys, key, hash(key)?)?.map(|bucket| slot_of(table[bucket])))
+        Ok(self.probe(key, hash(key)?)?.map(|(_, slot)| slot))
     }
 
     pub fn get(&self, key: &Value) -> Result<Value> {
         let slot = self.find(key)?.ok_or_else(|| Self::missing(key))?;
-        Ok(Dict::array(&self.0.at(Self::VALUES)).at(slot).owned())
+        Ok(Self::array(&self.field(Self::VALUES)).at(slot).owned())
     }
 
     /// The value of an entry that is about to be replaced: moved out if the dict is unique.
-    pub fn take(dict: &mut Record, key: &Value) -> Result<Value> {
-        let slot = Self::find_in(dict, key)?.ok_or_else(|| Self::missing(key))?;
-        if dict.as_ref().is_shared() {
-            return Ok(Dict::array(&dict.at(Self::VALUES)).at(slot).owned());
+    pub(crate) fn take(&mut self, key: &Value) -> Result<Value> {
+        if self.0.as_ref().is_shared() {
+            return self.get(key);
         }
-        edit(dict, Self::VALUES, |values| Ok(values.take(slot)))
+        let slot = self.find(key)?.ok_or_else(|| Self::missing(key))?;
+        self.edit(|dict| Ok(dict.values.take(slot)))
     }
 
-    pub fn with(self, key: Value, value: Value) -> Result<Self> {
-        let slot = self.find(&key)?;
-        self.with_at(slot, &key, value)
+    pub fn with(mut self, key: Value, value: Value) -> Result<Self> {
+        let hash = hash(&key)?;
+        match self.probe(&key, hash)? {
+            Some((_, slot)) => self.edit(|dict| dict.values.set(slot, value))?,
+            None => self.edit(|dict| dict.append(hash, key, value))?,
+        }
+        Ok(self)
     }
 
     /// As [`Dict::with`], where `slot` is what [`Dict::find`] gave for the key.
+    #[inline]
     pub fn with_at(mut self, slot: Option<usize>, key: &Value, value: Value) -> Result<Self> {
-        if let Some(slot) = slot {
-            edit(&mut self.0, Self::VALUES, |values| values.set(slot, value))?;
-            return Ok(self);
-        }
-        let (slot, len) = (Dict::array(&self.0.at(Self::KEYS)).len(), self.len() + 1);
-        let entry = table_entry(hash(key)?, slot);
-        edit(&mut self.0, Self::KEYS, |keys| keys.push(key.clone()))?;
-        edit(&mut self.0, Self::VALUES, |values| values.push(value))?;
-        edit(&mut self.0, Self::TABLE, |table| {
-            if 3 * len > 2 * table.len() {
-                let entries = table.as_integers().iter().filter(|&&entry| entry != 0);
-                *table = rebuilt(entries.map(|&entry| Ok(entry)), 2 * table.len())?;
-            }
-            place(table, entry)
+        self.edit(|dict| match slot {
+            Some(slot) => dict.values.set(slot, value),
+            None => dict.append(hash(key)?, key.clone(), value),
         })?;
-        self.0.set(Self::LEN, len.into())?;
         Ok(self)
     }
 
     pub fn without(mut self, key: &Value) -> Result<Self> {
-        let (keys, table) = (self.0.at(Self::KEYS), self.0.at(Self::TABLE));
-        let Some(bucket) =
-            probe(Dict::array(&table).as_integers(), Dict::array(&keys), key, hash(key)?)?
-        else {
-            return Ok(self);
-        };
-        let (slot, slots, len) = (
-            slot_of(Dict::array(&table).as_integers()[bucket]),
-            Dict::array(&keys).len(),
-            self.len() - 1,
-        );
-        edit(&mut self.0, Self::TABLE, |table| vacate(table, bucket))?;
-        edit(&mut self.0, Self::VALUES, |values| Ok(values.take(slot)))?;
-        edit(&mut self.0, Self::REMOVED, |removed| {
-            if slot >= removed.len() {
-                removed.extend(&Array::repeat(&false.into(), slot + 1 - removed.len())?)?;
-            }
-            removed.set(slot, true.into())
-        })?;
-        self.0.set(Self::LEN, len.into())?;
-        if 2 * len < slots && slots > Self::FIRST_TABLE_SIZE {
-            self.compact()?;
+        if let Some((bucket, slot)) = self.probe(key, hash(key)?)? {
+            self.edit(|dict| dict.remove(bucket, slot))?;
         }
         Ok(self)
     }
@@ -100,18 +67,93 @@ impl Dict {
         Fault::new(codes::NOT_FOUND, message)
     }
 
+    /// The bucket and the slot that hold `key`.
+    #[inline(always)]
+    fn probe(&self, key: &Value, hash: u32) -> Result<Option<(usize, usize)>> {
+        let (keys, table) = (self.field(Self::KEYS), self.field(Self::TABLE));
+        let (keys, table) = (Self::array(&keys), Self::array(&table).as_integers());
+        let by_payload = is_word(key) && keys.storage() == Storage::Packed(key.kind());
+        let is_key = |slot| match by_payload {
+            true => Ok(keys.at(slot).bits() == key.bits()),
+            false => same_key(&keys.at(slot), key),
+        };
+        let mut bucket = hash as usize & (table.len() - 1);
+        while table[bucket] != 0 {
+            if hash_of(table[bucket]) == hash && is_key(slot_of(table[bucket]))? {
+                return Ok(Some((bucket, slot_of(table[bucket]))));
+            }
+            bucket = (bucket + 1) & (table.len() - 1);
+        }
+        Ok(None)
+    }
+}
+
+impl Columns {
+    /// As many entries as the first table holds.
+    const FIRST_CAPACITY: usize = Dict::FIRST_TABLE_SIZE * 2 / 3;
+
+    #[inline(always)]
+    fn append(&mut self, hash: u32, key: Value, value: Value) -> Result<()> {
+        let slot = self.keys.len();
+        if slot == 0 {
+            self.keys.reserve_for(key.kind(), Self::FIRST_CAPACITY)?;
+            self.values.reserve_for(value.kind(), Self::FIRST_CAPACITY)?;
+        }
+        self.keys.push(key)?;
+        self.values.push(value)?;
+        self.len += 1;
+        if 3 * self.len > 2 * self.table.len() {
+            self.resize_table(2 * self.table.len(), |slot| slot)?;
+        }
+        place(self.table.integers_mut()?, table_entry(hash, slot));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, bucket: usize, slot: usize) -> Result<()> {
+        vacate(self.table.integers_mut()?, bucket);
+        drop(self.values.take(slot));
+        if slot >= self.removed.len() {
+            let unmarked = self.keys.capacity() - self.removed.len();
+            self.removed.extend(&Array::repeat(&false.into(), unmarked)?)?;
+        }
+        self.removed.set(slot, true.into())?;
+        self.len -= 1;
+        if 2 * self.len < self.keys.len() && self.keys.len() > Dict::FIRST_TABLE_SIZE {
+            self.compact()?;
+        }
+        Ok(())
+    }
+
+    /// Closes the gaps that removed entries have left. No key is hashed again.
+    #[inline(never)]
     fn compact(&mut self) -> Result<()> {
-        let (keys, values) = (self.keys()?, self.values()?);
-        let entries = keys.iter().enumerate().map(|(slot, key)| Ok(table_entry(hash(&key)?, slot)));
-        let table =
-            rebuilt(entries, (2 * keys.len()).next_power_of_two().max(Self::FIRST_TABLE_SIZE))?;
-        let fields = [
-            (Self::KEYS, keys),
-            (Self::VALUES, values),
-            (Self::TABLE, table),
-            (Self::REMOVED, Array::empty()?),
-        ];
-        fields.into_iter().try_for_each(|(field, array)| self.0.set(field, array.into()))
+        let removed = std::mem::replace(&mut self.removed, Array::empty()?);
+        let is_live = |slot: usize| slot >= removed.len() || removed.at(slot).bits() == 0;
+        let live = Cell::new(0);
+        let live_before = |slot| live.replace(live.get() + i64::from(is_live(slot)));
+        let new_slots = Array::integers(self.keys.len(), live_before)?;
+        let new_slot = |slot: usize| new_slots.as_integers()[slot] as usize;
+        for column in [&mut self.keys, &mut self.values] {
+            for slot in (0..column.len()).filter(|&slot| is_live(slot)) {
+                limits::work(8)?;
+                let moved = column.take(slot);
+                column.set(new_slot(slot), moved)?;
+            }
+            column.keep(0..self.len)?;
+        }
+        self.resize_table((2 * self.len).next_power_of_two().max(Dict::FIRST_TABLE_SIZE), new_slot)
+    }
+
+    #[inline(never)]
+    fn resize_table(&mut self, size: usize, new_slot: impl Fn(usize) -> usize) -> Result<()> {
+        let old = std::mem::replace(&mut self.table, Array::repeat(&0_i64.into(), size)?);
+        let (old, table) = (old.as_integers(), self.table.integers_mut()?);
+        limits::in_strides(0..old.len(), 4, |part| {
+            for &entry in old[part].iter().filter(|&&entry| entry != 0) {
+                place(table, table_entry(hash_of(entry), new_slot(slot_of(entry))));
+            }
+        })
     }
 }
 
@@ -119,11 +161,18 @@ impl TryFrom<Value> for Dict {
     type Error = Fault;
 
     /// A plain entity of the type, such as a stored one, is given its hash table here.
+    #[inline]
     fn try_from(value: Value) -> Result<Self> {
         let record = value.into_record().map_err(|found| mismatch("a dict", &found))?;
+        if record.is_dict() { Ok(Self(record)) } else { Self::from_entity(&record) }
+    }
+}
+
+impl Dict {
+    #[cold]
+    fn from_entity(record: &Record) -> Result<Self> {
         let class = record.class();
         match (&class.family, class.slot("keys"), class.slot("values")) {
-            (Family::Dict, ..) => Ok(Self(record)),
             (Family::Entity { type_name, .. }, Some(keys), Some(values))
                 if &**type_name == DICT_TYPE =>
             {
@@ -141,18 +190,6 @@ impl TryFrom<Value> for Dict {
     }
 }
 
-fn edit<T>(
-    dict: &mut Record,
-    field: usize,
-    change: impl FnOnce(&mut Array) -> Result<T>,
-) -> Result<T> {
-    dict.make_unique()?;
-    let mut column = owned_array(dict.take(field))?;
-    let result = change(&mut column)?;
-    dict.set(field, column.into())?;
-    Ok(result)
-}
-
 #[inline]
 fn table_entry(hash: u32, slot: usize) -> i64 {
     (u64::from(hash) << 32 | (slot as u64 + 1)) as i64
@@ -164,62 +201,33 @@ fn slot_of(entry: i64) -> usize {
 }
 
 #[inline]
-fn home_of(entry: i64, table: &[i64]) -> usize {
-    (entry >> 32) as usize & (table.len() - 1)
+fn hash_of(entry: i64) -> u32 {
+    (entry >> 32) as u32
 }
 
-/// The bucket that holds `key`.
 #[inline]
-fn probe(table: &[i64], keys: &Array, key: &Value, hash: u32) -> Result<Option<usize>> {
-    let by_payload = is_word(key) && keys.storage() == Storage::Packed(key.kind());
-    let is_key = |slot| {
-        if by_payload {
-            Ok(keys.at(slot).bits() == key.bits())
-        } else {
-            same_key(&keys.at(slot), key)
-        }
-    };
-    let mut bucket = hash as usize & (table.len() - 1);
+fn place(table: &mut [i64], entry: i64) {
+    let mask = table.len() - 1;
+    let mut bucket = hash_of(entry) as usize & mask;
     while table[bucket] != 0 {
-        if (table[bucket] >> 32) as u32 == hash && is_key(slot_of(table[bucket]))? {
-            return Ok(Some(bucket));
-        }
-        bucket = (bucket + 1) & (table.len() - 1);
+        bucket = (bucket + 1) & mask;
     }
-    Ok(None)
-}
-
-fn place(table: &mut Array, entry: i64) -> Result<()> {
-    let entries = table.as_integers();
-    let mut bucket = home_of(entry, entries);
-    while entries[bucket] != 0 {
-        bucket = (bucket + 1) & (entries.len() - 1);
-    }
-    table.set(bucket, entry.into())
+    table[bucket] = entry;
 }
 
 /// Frees a bucket, and moves up the entries that had to probe past it (Knuth's Algorithm R).
-fn vacate(table: &mut Array, mut free: usize) -> Result<()> {
+#[inline]
+fn vacate(table: &mut [i64], mut free: usize) {
     let mask = table.len() - 1;
     let mut bucket = (free + 1) & mask;
-    while table.as_integers()[bucket] != 0 {
-        let entry = table.as_integers()[bucket];
+    while table[bucket] != 0 {
         let distance = |from: usize| bucket.wrapping_sub(from) & mask;
-        if distance(home_of(entry, table.as_integers())) >= distance(free) {
-            table.set(std::mem::replace(&mut free, bucket), entry.into())?;
+        if distance(hash_of(table[bucket]) as usize) >= distance(free) {
+            (table[free], free) = (table[bucket], bucket);
         }
         bucket = (bucket + 1) & mask;
     }
-    table.set(free, 0_i64.into())
-}
-
-fn rebuilt(entries: impl Iterator<Item = Result<i64>>, size: usize) -> Result<Array> {
-    let mut table = Array::repeat(&0_i64.into(), size)?;
-    for entry in entries {
-        limits::work(16)?;
-        place(&mut table, entry?)?;
-    }
-    Ok(table)
+    table[free] = 0;
 }
 
 #[cfg(test)]

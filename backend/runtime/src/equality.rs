@@ -23,22 +23,24 @@ pub fn equal(left: &Value, right: &Value) -> Result<bool> {
 #[inline]
 pub fn same_key(left: &Value, right: &Value) -> Result<bool> {
     if left.kind() == right.kind() {
-        if left.bits() == right.bits() {
+        if is_plainly_same(left, right) {
             return Ok(true);
         }
-        // Only a dict's probe comes here, which has reported the work of hashing as much.
-        if let (Some(left), Some(right)) = (left.as_bytes(), right.as_bytes()) {
-            return Ok(left == right);
-        }
-        // The usual compound key: a tuple or a struct of numbers.
+        // The usual compound key: a tuple or a struct of numbers and texts.
         if let (Some(left), Some(right)) = (left.as_record(), right.as_record())
             && left.layout() == right.layout()
-            && left.fields().zip(right.fields()).all(|(left, right)| left.bits() == right.bits())
+            && left.fields().zip(right.fields()).all(|(left, right)| is_plainly_same(&left, &right))
         {
             return Ok(true);
         }
     }
     Walk { are_keys: true, ..Walk::default() }.run(left, right, Mode::Identical)
+}
+
+/// For two values of one kind. A dict's probe has reported the work of hashing as many bytes.
+#[inline(always)]
+fn is_plainly_same(left: &Value, right: &Value) -> bool {
+    left.bits() == right.bits() || left.as_bytes().is_some_and(|it| Some(it) == right.as_bytes())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

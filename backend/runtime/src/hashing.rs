@@ -8,20 +8,34 @@ use smallvec::SmallVec;
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
-use crate::scalars::Scalar;
+use crate::scalars::{Scalar, ScalarKind};
 use crate::unfold;
-use crate::value::{Dict, Family, Kind, Value};
+use crate::value::{Class, Dict, Family, Kind, Record, Value};
 
 /// Seeded anew in each process, so that no program can choose keys that collide.
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
+/// Hashing a longer text is reported as work.
+const LONG_TEXT: usize = 256;
+
 impl Dict {
     /// A key that is one word hashes to the two halves of `(key ^ seed) * factor`, combined by `^`.
+    /// A record of such words starts from `seed ^ stamp`, and each field's hash is the next one's seed.
     pub const WORD_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+    pub const MAX_MIXED_FIELDS: usize = 8;
 
+    #[inline]
     pub fn word_seed() -> u64 {
         static SEED: LazyLock<u64> = LazyLock::new(|| HASHER.hash_one(0));
         *SEED
+    }
+
+    /// Whether records of this class are the same key only if their fields are. `1.0` and `1.00`
+    /// are one key, and so is one time in two zones.
+    #[inline]
+    pub fn tells_apart_by_fields(class: &Class) -> bool {
+        let Family::Entity { type_name, .. } = &class.family else { return false };
+        !matches!(ScalarKind::of(type_name), Some(ScalarKind::Decimal | ScalarKind::Time))
     }
 }
 
@@ -31,11 +45,14 @@ pub(crate) fn is_word(key: &Value) -> bool {
     !key.is_object() && key.kind() != Kind::Float
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn hash(key: &Value) -> Result<u32> {
-    if is_word(key) {
-        let product = u128::from(key.bits() ^ Dict::word_seed()) * u128::from(Dict::WORD_FACTOR);
-        return Ok((product >> 64 ^ product) as u32);
+    if is_word(key) { Ok(mix(Dict::word_seed(), key.bits()) as u32) } else { hash_object(key) }
+}
+
+fn hash_object(key: &Value) -> Result<u32> {
+    if let Some(hash) = key.as_record().and_then(hash_small_record) {
+        return Ok(hash as u32);
     }
     let mut hasher = HASHER.build_hasher();
     if !hash_flat(key, &mut hasher)? {
@@ -44,13 +61,32 @@ pub(crate) fn hash(key: &Value) -> Result<u32> {
     Ok(hasher.finish() as u32)
 }
 
+#[inline(always)]
+fn mix(seed: u64, word: u64) -> u64 {
+    let product = u128::from(word ^ seed) * u128::from(Dict::WORD_FACTOR);
+    (product >> 64 ^ product) as u64
+}
+
+/// The usual compound key is a few words and texts. `None` for any other.
+#[inline]
+fn hash_small_record(record: &Record) -> Option<u64> {
+    let mut fields = record.fields();
+    if fields.len() > Dict::MAX_MIXED_FIELDS || !Dict::tells_apart_by_fields(record.class()) {
+        return None;
+    }
+    fields.try_fold(Dict::word_seed() ^ record.layout().bits() >> 32, |seed, field| {
+        let text = || field.as_bytes().filter(|text| text.len() <= LONG_TEXT);
+        Some(mix(seed, if is_word(&field) { field.bits() } else { HASHER.hash_one(text()?) }))
+    })
+}
+
 /// Hashes a value that has no parts, and tells whether it was one.
 #[inline]
 fn hash_flat(value: &Value, hasher: &mut impl Hasher) -> Result<bool> {
     match value.kind() {
         Kind::Text | Kind::Bytes if value.is_object() => match value.as_bytes().unwrap_or_default()
         {
-            long if long.len() > 256 => hash_long(long, hasher)?,
+            long if long.len() > LONG_TEXT => hash_long(long, hasher)?,
             short => hasher.write(short),
         },
         Kind::Float if value.as_float().is_some_and(f64::is_nan) => {}

@@ -1,25 +1,29 @@
-//! Dicts. Finding an integer or a short text, and reading or replacing a value, need no call.
+//! Dicts. Finding a short text, an integer or a tuple of integers needs no call, nor does reading or
+//! replacing a value.
 
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::Dict;
-use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{HOLE, LENGTH_OFFSET, record_size};
+use ribo_runtime::value::{Dict, Kind};
 
 use super::{Emitter, MEMORY, WORD};
 use crate::image::{Helper, Link};
-use crate::mir::Ty;
+use crate::mir::{Key, Ty};
 
 impl Emitter<'_> {
-    /// With `is_packed`, the dict's keys are all of the key's kind.
-    pub(super) fn dict_find(
-        &mut self,
-        args: &[Var],
-        key_kind: Option<Kind>,
-        is_packed: bool,
-    ) -> Value {
-        let (dict, [kind, key]) = (self.value(args[0]), self.tagged(args[1], key_kind));
+    pub(super) fn dict_find(&mut self, args: &[Var], form: Key) -> Value {
+        let dict = self.value(args[0]);
+        let key_kind = match form {
+            Key::Of(kind) => kind,
+            Key::Packed(kind) => Some(kind),
+            Key::Integers(stamp) => {
+                let fields = self.all_words(&args[1..]);
+                return self.find_integers(dict, stamp, &fields);
+            }
+        };
+        let [kind, key] = self.tagged(args[1], key_kind);
         let by_runtime = |emitter: &mut Self| {
             let context = emitter.clif.context();
             let slot = emitter.helper(Helper::DictFind, &[context, dict, kind, key]);
@@ -32,25 +36,56 @@ impl Emitter<'_> {
             emitter.require(is_short, is_long);
             [emitter.find_word(dict, key)]
         };
-        match key_kind.filter(|_| is_packed && !self.runs_once) {
-            Some(Kind::Int) => self.find_word(dict, key),
-            Some(Kind::Text) => self.fast_or_slow(false, if_short, by_runtime)[0],
+        match form {
+            _ if self.runs_once => by_runtime(self)[0],
+            Key::Packed(Kind::Int) => self.find_word(dict, key),
+            Key::Packed(Kind::Text) => self.fast_or_slow(false, if_short, by_runtime)[0],
             _ => by_runtime(self)[0],
         }
     }
 
     /// Probes for a key that is equal only to its own payload.
     fn find_word(&mut self, dict: Value, key: Value) -> Value {
-        let (seed, factor) =
-            (self.clif.linked(Link::DictSeed), self.clif.word(Dict::WORD_FACTOR as i64));
-        let seeded = self.ins().bxor(key, seed);
+        let seed = self.clif.linked(Link::DictSeed);
+        let hash = self.mix(seed, key);
+        self.probe(dict, hash, |emitter, stored| emitter.ins().icmp(IntCC::Equal, stored, key))
+    }
+
+    fn find_integers(&mut self, dict: Value, stamp: u32, fields: &[Value]) -> Value {
+        let seed = self.clif.linked(Link::DictSeed);
+        let seed = self.ins().bxor_imm_u(seed, i64::from(stamp));
+        let hash = fields.iter().fold(seed, |seed, &field| self.mix(seed, field));
+        self.probe(dict, hash, |emitter, stored| {
+            let mut differences = emitter.clif.word(0);
+            for (slot, &field) in fields.iter().enumerate() {
+                let other = emitter.clif.load(stored, record_size(slot) as i32);
+                let difference = emitter.ins().bxor(field, other);
+                differences = emitter.ins().bor(differences, difference);
+            }
+            emitter.ins().icmp_imm_u(IntCC::Equal, differences, 0)
+        })
+    }
+
+    /// The runtime's hash of one word.
+    fn mix(&mut self, seed: Value, word: Value) -> Value {
+        let (seeded, factor) =
+            (self.ins().bxor(word, seed), self.clif.word(Dict::WORD_FACTOR as i64));
         let (high, low) = (self.ins().umulhi(seeded, factor), self.ins().imul(seeded, factor));
-        let hash = self.ins().bxor(high, low);
+        self.ins().bxor(high, low)
+    }
+
+    /// The slot of the key with this hash whose payload `is_key` accepts, or -1.
+    fn probe(
+        &mut self,
+        dict: Value,
+        hash: Value,
+        is_key: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
         let [keys, table] =
             [Dict::KEYS, Dict::TABLE].map(|field| self.clif.load(dict, record_size(field) as i32));
         let size = self.clif.load(table, LENGTH_OFFSET);
         let mask = self.ins().iadd_imm_s(size, -1);
-        let [probe, occupied, next, done] = [(); 4].map(|()| self.new_block());
+        let [probe, occupied, likely, next, done] = [(); 5].map(|()| self.new_block());
         let [position, found] =
             [probe, done].map(|block| self.clif.builder.append_block_param(block, WORD));
         self.clif.jump(probe, &[hash]);
@@ -63,10 +98,17 @@ impl Emitter<'_> {
         let slot = self.ins().iadd_imm_s(number, -1);
         self.ins().brif(number, occupied, &[], done, &[slot.into()]);
 
+        // The keys lie elsewhere, so one is read only if its hash is the same.
         self.clif.builder.switch_to_block(occupied);
+        let stored_hash = self.ins().load(I32, MEMORY, base, offset + 4);
+        let own_hash = self.ins().ireduce(I32, hash);
+        let is_likely = self.ins().icmp(IntCC::Equal, stored_hash, own_hash);
+        self.clif.branch(is_likely, likely, next);
+
+        self.clif.builder.switch_to_block(likely);
         let (base, offset) = self.element_address(keys, slot, Ty::Int);
         let stored = self.clif.load(base, offset);
-        let is_key = self.ins().icmp(IntCC::Equal, stored, key);
+        let is_key = is_key(self, stored);
         self.ins().brif(is_key, done, &[slot.into()], next, &[]);
 
         self.clif.builder.switch_to_block(next);

@@ -217,7 +217,7 @@ impl<'a> Emitter<'a> {
             Op::TextLen | Op::TextByte | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
                 one(self.text(&inst.op, args))
             }
-            Op::DictFind { key, is_packed } => one(self.dict_find(args, key, is_packed)),
+            Op::DictFind(key) => one(self.dict_find(args, key)),
             Op::DictPut { key, value } => one(self.dict_put(args, key, value)),
             Op::MemoryStarts(_) | Op::MemoryLoad(_) | Op::MemoryStore(_) => {
                 self.linear_memory(&inst.op, args).into_iter().collect()

@@ -3,11 +3,12 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{ELEMENTS_OFFSET, HOLE, LENGTH_OFFSET};
 
 use super::{Emitter, UNALIGNED, WORD};
 use crate::image::Helper;
-use crate::mir::Op;
+use crate::mir::{Op, Ty};
 
 impl Emitter<'_> {
     pub(super) fn text(&mut self, op: &Op, args: &[Var]) -> Value {
@@ -17,7 +18,10 @@ impl Emitter<'_> {
             Op::TextByte => self.text_byte(left, right),
             Op::TextEqual => self.text_equal(left, right),
             Op::TextOrder => self.text_order(left, right),
-            _ => self.text_concat(left, right),
+            _ if args.len() == 2 && self.function.ty(args[1]) == Ty::Text => {
+                self.text_concat(left, right)
+            }
+            _ => self.text_join(left, &args[1..]),
         }
     }
 
@@ -34,8 +38,9 @@ impl Emitter<'_> {
         let long = |emitter: &mut Self, short| {
             let is_long = emitter.is_long(text);
             emitter.require(is_long, short);
-            let address = emitter.ins().iadd(text, index);
-            [emitter.ins().uload8(WORD, UNALIGNED, address, ELEMENTS_OFFSET)]
+            let start = emitter.first_byte(text);
+            let address = emitter.ins().iadd(start, index);
+            [emitter.ins().uload8(WORD, UNALIGNED, address, 0)]
         };
         self.fast_or_slow(false, long, |emitter| {
             let (bytes, shift) =
@@ -45,6 +50,16 @@ impl Emitter<'_> {
         })[0]
     }
 
+    /// The address of a long text's bytes. A view has no capacity, and holds that address instead.
+    fn first_byte(&mut self, text: Value) -> Value {
+        let own = |emitter: &mut Self, is_view| {
+            let capacity = emitter.capacity(text);
+            emitter.require(capacity, is_view);
+            [emitter.ins().iadd_imm_s(text, i64::from(ELEMENTS_OFFSET))]
+        };
+        self.fast_or_slow(true, own, |emitter| [emitter.clif.load(text, ELEMENTS_OFFSET)])[0]
+    }
+
     fn short_len(&mut self, text: Value) -> Value {
         let tagged_len = self.ins().band_imm_u(text, 0xff);
         self.ins().ushr_imm_u(tagged_len, 1)
@@ -52,23 +67,58 @@ impl Emitter<'_> {
 
     fn text_equal(&mut self, left: Value, right: Value) -> Value {
         let by_payload = |emitter: &mut Self, both_long| {
-            let fast_or_slow = emitter.ins().bor(left, right);
-            let has_short = emitter.ins().band_imm_u(fast_or_slow, HOLE as i64);
+            let either = emitter.ins().bor(left, right);
+            let has_short = emitter.ins().band_imm_u(either, HOLE as i64);
             emitter.require(has_short, both_long);
             [emitter.ins().icmp(IntCC::Equal, left, right)]
         };
+        let by_header = |emitter: &mut Self, undecided| {
+            let [a, b] = [left, right].map(|text| emitter.clif.load(text, LENGTH_OFFSET));
+            let is_same = emitter.ins().icmp(IntCC::Equal, left, right);
+            let differ = emitter.ins().icmp(IntCC::NotEqual, a, b);
+            let is_decided = emitter.ins().bor(is_same, differ);
+            emitter.require(is_decided, undecided);
+            [is_same]
+        };
         self.fast_or_slow(false, by_payload, |emitter| {
-            let order = emitter.text_order(left, right);
-            [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
+            emitter.fast_or_slow(false, by_header, |emitter| {
+                let order = emitter.order_by_runtime(left, right);
+                [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
+            })
         })[0]
     }
 
     fn text_order(&mut self, left: Value, right: Value) -> Value {
+        let by_payload = |emitter: &mut Self, has_long| {
+            let both = emitter.ins().band(left, right);
+            let are_short = emitter.ins().band_imm_u(both, HOLE as i64);
+            emitter.require(are_short, has_long);
+            // The bytes from the first down, and then the length.
+            let [a, b] = [left, right].map(|text| {
+                let reversed = emitter.ins().bswap(text);
+                emitter.ins().rotl_imm_u(reversed, 8)
+            });
+            let [above, below] = [IntCC::UnsignedGreaterThan, IntCC::UnsignedLessThan]
+                .map(|condition| emitter.ins().icmp(condition, a, b));
+            let order = emitter.ins().isub(above, below);
+            [emitter.ins().sextend(WORD, order)]
+        };
+        self.fast_or_slow(false, by_payload, |emitter| [emitter.order_by_runtime(left, right)])[0]
+    }
+
+    fn order_by_runtime(&mut self, left: Value, right: Value) -> Value {
         let context = self.clif.context();
         let order = self.helper(Helper::TextOrder, &[context, left, right]);
         let succeeded = self.ins().icmp_imm_s(IntCC::NotEqual, order, 2);
         self.leave_unless(succeeded);
         order
+    }
+
+    fn text_join(&mut self, left: Value, parts: &[Var]) -> Value {
+        let kind = |&part| if self.function.ty(part) == Ty::Text { Kind::Text } else { Kind::Int };
+        let kinds = Vec::from_iter(parts.iter().map(kind).map(Some));
+        let [parts, count] = self.lay_out(parts, &kinds);
+        self.fallible_helper(Helper::TextJoin, &[left, parts, count])
     }
 
     fn text_concat(&mut self, left: Value, right: Value) -> Value {
@@ -93,8 +143,25 @@ impl Emitter<'_> {
             emitter.clif.store(longer, left, LENGTH_OFFSET);
             [left]
         };
+        let stays_short = |emitter: &mut Self, otherwise| {
+            let both = emitter.ins().band(left, right);
+            let are_short = emitter.ins().band_imm_u(both, HOLE as i64);
+            emitter.require(are_short, otherwise);
+            let [own, added] = [left, right].map(|text| emitter.short_len(text));
+            let len = emitter.ins().iadd(own, added);
+            let fits = emitter.ins().icmp_imm_u(IntCC::UnsignedLessThan, len, 8);
+            emitter.require(fits, otherwise);
+            let (bytes, shift) =
+                (emitter.ins().band_imm_s(right, !0xff), emitter.ins().ishl_imm_u(own, 3));
+            let (moved, tag) =
+                (emitter.ins().ishl(bytes, shift), emitter.ins().ishl_imm_u(added, 1));
+            let more = emitter.ins().iadd(moved, tag);
+            [emitter.ins().iadd(left, more)]
+        };
         self.fast_or_slow(true, append_word, |emitter| {
-            [emitter.fallible_helper(Helper::TextConcat, &[left, right])]
+            emitter.fast_or_slow(false, stays_short, |emitter| {
+                [emitter.fallible_helper(Helper::TextConcat, &[left, right])]
+            })
         })[0]
     }
 }

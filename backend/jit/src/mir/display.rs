@@ -100,7 +100,7 @@ impl Listing<'_> {
             Op::DropRecord(record_type, _) => {
                 format!("drop_record {}", show_class(&self.tables[*record_type].class))
             }
-            Op::DictFind { .. } => "dict_find".into(),
+            Op::DictFind(_) => "dict_find".into(),
             Op::DictPut { .. } => "dict_put".into(),
             Op::Prepare { .. } => "prepare".into(),
             Op::Runtime { operation, .. } => format!("runtime {}", show_operation(operation)),

@@ -23,7 +23,9 @@ use ribo_runtime::{Limits, Site};
 
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
-pub use self::op::{Conversion, Failure, FloatOp, IntOp, MemoPart, Op, OperandKinds, Part, Update};
+pub use self::op::{
+    Conversion, Failure, FloatOp, IntOp, Key, MemoPart, Op, OperandKinds, Part, Update,
+};
 pub use self::writer::Writer;
 
 pub type Body = ssa::Body<Op, VarData>;

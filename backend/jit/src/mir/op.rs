@@ -71,13 +71,10 @@ pub enum Op {
     TextEqual,
     /// -1, 0 or 1.
     TextOrder,
+    /// `(text, parts…)`, where a part is a text, or a signed integer to be written in digits.
     TextConcat,
-    /// `(dict, key)`: the entry's slot, or -1. It `is_packed` if all its keys are of the key's
-    /// kind.
-    DictFind {
-        key: Option<Kind>,
-        is_packed: bool,
-    },
+    /// `(dict, key…)`: the entry's slot, or -1.
+    DictFind(Key),
     /// `(dict, slot or -1, key, value)`
     DictPut {
         key: Option<Kind>,
@@ -150,6 +147,17 @@ pub enum Op {
     /// Leaves with the failure that was reported or caught.
     Fail,
     Unreachable,
+}
+
+/// What is known of the key that a dict is searched for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    Of(Option<Kind>),
+    /// All of the dict's keys are of its kind.
+    Packed(Kind),
+    /// It and all of the dict's keys are records with this stamp. It is given as its fields, which
+    /// are integers.
+    Integers(u32),
 }
 
 /// Division and remainder are by a divisor that is neither 0 nor, if they are signed, -1.
@@ -283,7 +291,7 @@ impl Op {
     pub fn calls_out(&self) -> bool {
         use Op::*;
         matches!(self, Call(_) | CallEntry | Runtime { .. } | Math(_) | TextOrder)
-            || matches!(self, DictFind { key, .. } if *key != Some(Kind::Int))
+            || matches!(self, DictFind(key) if !matches!(key, Key::Packed(Kind::Int) | Key::Integers(_)))
     }
 
     pub fn callee(&self) -> Option<FunctionId> {
@@ -363,7 +371,7 @@ impl Projections for Op {
                     | TextEqual
                     | TextOrder
                     | TextConcat
-                    | DictFind { .. }
+                    | DictFind(_)
                     | DictPut { .. }
             )
     }
@@ -388,7 +396,7 @@ impl Projections for Op {
         let overwrites_if =
             |is_same: bool| if is_same { SlotUse::Ignores } else { SlotUse::Propagates };
         match (&user.op, part) {
-            (Op::Len | Op::Stamp | Op::DictFind { .. }, _) => SlotUse::Ignores,
+            (Op::Len | Op::Stamp | Op::DictFind(_), _) => SlotUse::Ignores,
             // A dict's length is the only field of it that is ever loaded.
             (&Op::Load(other @ Part::Field(..)), _) if slot(other) != slot(part) => {
                 SlotUse::Ignores

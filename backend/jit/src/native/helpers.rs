@@ -15,7 +15,7 @@ use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, index_out_of_range, number};
 use ribo_runtime::value::Dict;
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, TextBuilder, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 
 use super::{Context, MemoSlot, Status};
@@ -35,6 +35,7 @@ impl Helper {
             Self::FieldKind => field_kind as _,
             Self::TextOrder => text_order as _,
             Self::TextConcat => text_concat as _,
+            Self::TextJoin => text_join as _,
             Self::DictFind => dict_find as _,
             Self::DictPut => dict_put as _,
             Self::Library(operation) => library::entry_point(operation)
@@ -202,13 +203,29 @@ unsafe extern "C" fn text_concat(context: &mut Context, left: u64, right: u64) -
     context.reference(result)
 }
 
+unsafe extern "C" fn text_join(
+    context: &mut Context,
+    left: u64,
+    parts: *const Value,
+    count: usize,
+) -> u64 {
+    // SAFETY: native code gives up its count of the left, and has laid out and lends the parts.
+    let (left, parts) =
+        unsafe { (owned(Kind::Text, left, Value::into_text), slice::from_raw_parts(parts, count)) };
+    let mut text = TextBuilder::after(left);
+    let pushed = parts.iter().try_for_each(|part| match part.as_text() {
+        Some(part) => text.push(part),
+        None => text.push_integer(part.bits().cast_signed()),
+    });
+    context.reference(pushed.and_then(|()| text.finish()))
+}
+
 /// The slot or -1, and -2 on failure.
 unsafe extern "C" fn dict_find(context: &mut Context, dict: u64, key_kind: u64, key: u64) -> i64 {
     // SAFETY: the dict and the key are alive.
     let slot = unsafe {
-        lent(Kind::Entity, dict, Value::as_record, |dict| {
-            Dict::find_in(dict, &Borrowed::from_raw(kind(key_kind), key))
-        })
+        let key = Borrowed::from_raw(kind(key_kind), key);
+        lent(Kind::Entity, dict, |dict| dict.as_record()?.as_dict(), |dict| dict.find(&key))
     };
     context.or(-2, slot.map(|slot| slot.map_or(-1, |slot| slot as i64)))
 }

@@ -20,6 +20,7 @@ mod if_convert;
 mod inline;
 mod licm;
 mod lower_updates;
+mod merge_concats;
 mod ownership;
 mod ranges;
 mod redundant_loads;
@@ -68,6 +69,7 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
     tail_calls::demote(passes.unit);
     optimise_calls(passes)?;
     for id in passes.unit.bottom_up() {
+        passes.run_and_simplify(id, "merge_concats", merge_concats::run)?;
         passes.run_and_simplify(id, "sink", sink::run)?;
         passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
         passes.run_and_simplify(id, "ranges", ranges::run)?;

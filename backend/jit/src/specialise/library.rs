@@ -4,13 +4,13 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_library::{Library, Parameter, Type};
 use ribo_runtime::library::kind_of;
 use ribo_runtime::operation::Operation;
-use ribo_runtime::value::Dict;
-use ribo_runtime::value::{Family, Kind, Text};
+use ribo_runtime::ssa::Var;
+use ribo_runtime::value::{Dict, Family, Kind, Text};
 
 use super::arrays::ARRAY;
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, FloatOp, IntOp, Op, Part, Ty};
+use crate::mir::{Failure, FloatOp, IntOp, Key, Op, Part, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 const INT: Shape = Shape::of(Kind::Int);
@@ -67,7 +67,8 @@ impl Walker<'_, '_, '_> {
             {
                 return match args[0].shape {
                     TEXT => Ok(args[0]),
-                    INT | FLOAT => Ok(self.total(operation, args, TEXT)),
+                    INT => Ok(self.typed(Op::TextConcat, &[args[1].var, args[0].var], TEXT)),
+                    FLOAT => Ok(self.total(operation, args, TEXT)),
                     _ => self.runtime(operation, args, TEXT),
                 };
             }
@@ -190,6 +191,26 @@ impl Walker<'_, '_, '_> {
         }
     }
 
+    /// The slot of `key` in a dict whose keys have the shape `keys`, or -1.
+    fn find(&mut self, dict: Typed, keys: Shape, key: Typed) -> Var {
+        let are_integers = |variant: &Variant| {
+            (1..=Dict::MAX_MIXED_FIELDS).contains(&variant.fields.len())
+                && variant.fields.iter().all(|&field| field == INT)
+                && Dict::tells_apart_by_fields(&variant.class.get())
+        };
+        let variants = self.specialiser.shapes[key.shape].variants.clone();
+        let (form, operands) = match (self.kind(key.shape), &variants[..]) {
+            (Some(_), [variant]) if keys == key.shape && are_integers(variant) => {
+                let slots = 0..variant.fields.len();
+                let fields = slots.map(|slot| self.load_field(key, variant, slot).var).collect();
+                (Key::Integers(variant.stamp), fields)
+            }
+            (Some(kind), _) if keys == key.shape => (Key::Packed(kind), vec![key.var]),
+            (kind, _) => (Key::Of(kind), vec![key.var]),
+        };
+        self.typed(Op::DictFind(form), &[&[dict.var], &operands[..]].concat(), INT).var
+    }
+
     /// Each of these finds the key's slot first, so that a lookup and an update share one search.
     fn dict_entry(
         &mut self,
@@ -201,13 +222,7 @@ impl Walker<'_, '_, '_> {
         let [keys, values] =
             [Dict::KEYS, Dict::VALUES].map(|column| self.element(variant.fields[column]));
         let (dict, key) = (args[0], args[1]);
-        let slot = self
-            .typed(
-                Op::DictFind { key: self.kind(key.shape), is_packed: keys == key.shape },
-                &[dict.var, key.var],
-                INT,
-            )
-            .var;
+        let slot = self.find(dict, keys, key);
         let is_present = self.write().compare_with(IntCC::SignedGreaterThanOrEqual, slot, 0);
         match handler {
             Library::DictContains if keys == Shape::NEVER => {

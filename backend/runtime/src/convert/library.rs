@@ -35,9 +35,9 @@ impl ScalarTy {
                 self.product.build(&mut [ymd.into()])?
             }
             ScalarKind::Time => {
-                let Written(instant, offset) = calendar::parse_time(text).ok_or_else(unexpected)?;
-                let [seconds, nanos] = calendar::split(instant);
-                let zone = Value::text(&calendar::zone_name(offset))?;
+                let Written { seconds, nanos, offset } =
+                    calendar::parse_time(text).ok_or_else(unexpected)?;
+                let zone = calendar::zone_name(offset)?.into();
                 self.product.build(&mut [zone, nanos.into(), seconds.into()])?
             }
             ScalarKind::Regex => match patterns::with(text, |_| Ok(())) {

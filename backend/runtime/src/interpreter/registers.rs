@@ -138,10 +138,8 @@ impl Registers<'_> {
     fn take_entry(&mut self, args: &[Operand]) -> Result<Option<Value>> {
         let (Operand::Copy(slot) | Operand::Move(slot)) = args[0] else { return Ok(None) };
         let key = self.peek(args[1]).clone();
-        let Ok(mut dict) = self.slots[slot as usize].take().into_record() else {
-            unreachable!("the caller saw a dict")
-        };
-        let value = Dict::take(&mut dict, &key)?;
+        let mut dict = Dict::try_from(self.slots[slot as usize].take())?;
+        let value = dict.take(&key)?;
         self.set(slot, dict.into());
         args.iter().for_each(|&arg| self.release(arg));
         Ok(Some(value))

@@ -5,6 +5,10 @@ use crate::fault::Result;
 use crate::limits;
 use crate::value::{Array, Text};
 
+pub(super) fn bytes(bytes: &[u8]) -> Result<Array> {
+    Array::integers(bytes.len(), move |index| bytes[index].into())
+}
+
 pub(super) fn codes(text: &str) -> Result<Array> {
     Array::collect(text.chars().map(|character| Ok(i64::from(u32::from(character)).into())))
 }

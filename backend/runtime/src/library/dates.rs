@@ -27,22 +27,23 @@ pub(super) fn days_between(from: i64, to: i64) -> Result<i64> {
 
 /// Where a zone skips midnight, its day starts later.
 pub(super) fn start(ymd: i64, zone: &str) -> Result<i64> {
-    let start =
-        unpack(ymd)?.to_zoned_datetime(calendar::zone(zone)?).map_err(|_| out_of_range())?;
-    Ok(start.timestamp().as_second())
+    let start = calendar::locate(unpack(ymd)?.into(), Some(calendar::zone(zone)?));
+    Ok(start.ok_or_else(out_of_range)?.seconds)
 }
 
 /// The zone's offset from UTC then, in seconds. It fails unless that is a time that can be written.
 pub(super) fn offset(seconds: i64, zone: &str) -> Result<i64> {
-    let instant = calendar::instant(seconds, 0)?;
-    let offset = calendar::zone(zone)?.to_offset(instant);
-    packed(offset.to_datetime(instant).date())?;
-    Ok(offset.seconds().into())
+    let offset = calendar::offset_at(seconds, zone)?;
+    calendar::local(seconds, 0, offset).map(|_| offset.seconds().into())
+}
+
+pub(super) fn local_date(seconds: i64, zone: &str) -> Result<i64> {
+    packed(calendar::local(seconds, 0, calendar::offset_at(seconds, zone)?)?.date())
 }
 
 pub(super) fn zone_name(offset: i64) -> Result<Text> {
     let offset = i32::try_from(offset).ok().and_then(|seconds| Offset::from_seconds(seconds).ok());
-    Text::new(&calendar::zone_name(offset.ok_or_else(out_of_range)?))
+    calendar::zone_name(offset.ok_or_else(out_of_range)?)
 }
 
 pub(super) fn format(parts: BrokenDownTime, format: &str) -> Result<Text> {
@@ -63,9 +64,7 @@ pub(super) fn parsed_date(date: Option<Date>) -> Result<i64> {
 /// Gives the seconds, the nanoseconds and the offset, or nothing.
 pub(super) fn parsed_time(time: Option<Written>) -> Result<Array> {
     limits::work(LONGEST)?;
-    let words = time.map(|Written(instant, offset)| {
-        let [seconds, nanos] = calendar::split(instant);
-        [seconds, nanos, offset.seconds().into()]
-    });
+    let words =
+        time.map(|Written { seconds, nanos, offset }| [seconds, nanos, offset.seconds().into()]);
     Array::collect(words.into_iter().flatten().map(|word| Ok(word.into())))
 }

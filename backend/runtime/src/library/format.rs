@@ -8,7 +8,7 @@ use super::decimals;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::limits;
 use crate::value::expect::mismatch;
-use crate::value::{Text, Value};
+use crate::value::{Text, TextBuilder, Value};
 
 pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> {
     let invalid = || {
@@ -140,7 +140,11 @@ impl<'a> Spec<'a> {
         } else {
             0
         };
-        self.pad(&[sign, prefix, &"0".repeat(zeros), digits], '>')
+        if zeros == 0 {
+            return self.pad(&[sign, prefix, digits], '>');
+        }
+        let parts = [sign, prefix].into_iter().chain(iter::repeat_n("0", zeros));
+        Text::from_parts(self.width, parts.chain([digits]))
     }
 
     fn pad(&self, parts: &[&str], default_align: char) -> Result<Text> {
@@ -153,12 +157,12 @@ impl<'a> Spec<'a> {
         };
         let mut fill = [0; 4];
         let fill = &*self.fill.encode_utf8(&mut fill);
-        let len = parts.iter().map(|part| part.len()).sum::<usize>() + padding * fill.len();
-        let parts = parts.iter().copied().filter(|part| !part.is_empty());
-        Text::from_parts(
-            len,
-            iter::repeat_n(fill, before).chain(parts).chain(iter::repeat_n(fill, padding - before)),
-        )
+        let mut text = TextBuilder::expecting(0);
+        limits::work(padding)?;
+        (0..before).try_for_each(|_| text.push_str(fill))?;
+        parts.iter().try_for_each(|part| text.push_str(part))?;
+        (before..padding).try_for_each(|_| text.push_str(fill))?;
+        text.finish()
     }
 }
 

@@ -33,7 +33,7 @@ pub use self::binding::{kind_of, packed_kinds};
 use self::text::Ends;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, codes};
-use crate::value::{self, Array, Value};
+use crate::value::{self, Value};
 use crate::{calendar, patterns};
 
 macro_rules! implement {

@@ -28,17 +28,15 @@ pub(super) fn find_all(pattern: &str, text: &str) -> Result<Array> {
 }
 
 /// Empty if there is no match.
-pub(super) fn captures(pattern: &str, text: &str) -> Result<Array> {
+pub(super) fn captures(pattern: &str, text: &Text) -> Result<Array> {
     patterns::with(pattern, |matcher| {
         if matcher.next(&mut searcher(text), true)?.is_none() {
             return Array::empty();
         }
-        Array::collect(
-            matcher
-                .groups
-                .iter()
-                .map(|group| Value::text(group.map_or("", |it| &text[it.range()]))),
-        )
+        Array::collect(matcher.groups.iter().map(|group| {
+            let range = group.map_or(0..0, |it| it.range());
+            text.part(range).expect("a group holds whole characters").map(Value::from)
+        }))
     })
 }
 

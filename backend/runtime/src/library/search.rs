@@ -26,11 +26,12 @@ pub(super) fn first(text: &str, part: &str) -> Result<Option<usize>> {
         return find(&Finder::new(part), text.as_bytes(), 0);
     }
     let found = match *part.as_bytes() {
+        [byte] if text.len() < 16 => text.bytes().position(|other| other == byte),
         [byte] => memchr::memchr(byte, text.as_bytes()),
         _ if part.len() > text.len() => None,
         _ => memmem::find(text.as_bytes(), part.as_bytes()),
     };
-    limits::work(text.len()).map(|()| found)
+    limits::work(found.map_or(text.len(), |at| at + part.len())).map(|()| found)
 }
 
 /// Where `part` last occurs. It searches the windows of [`find`], from the end.

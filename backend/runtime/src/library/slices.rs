@@ -11,13 +11,14 @@ pub(super) fn of_array(mut array: Array, from: i64, to: i64) -> Result<Array> {
     Ok(array)
 }
 
-pub(super) fn of_text(text: &str, from: i64, to: i64) -> Result<Text> {
+#[inline]
+pub(super) fn of_text(text: &Text, from: i64, to: i64) -> Result<Text> {
     let range = range(from, to, text.len())?;
     let inside_character = || {
         let message = format!("the range {range:?} cuts a character in two");
         Fault::new(codes::INDEX_OUT_OF_RANGE, message)
     };
-    Text::new(text.get(range.clone()).ok_or_else(inside_character)?)
+    text.part(range.clone()).ok_or_else(inside_character)?
 }
 
 #[inline]

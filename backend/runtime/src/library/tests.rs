@@ -31,7 +31,10 @@ fn searches_find_what_lies_across_an_edge() {
             assert_eq!(characters::count(&text).unwrap(), text.chars().count() as i64);
             assert!(are(pieces::split(&text, "-é→").unwrap(), text.split("-é→")));
             assert!(are(pieces::words(&text).unwrap(), text.split_whitespace()));
-            assert!(*text::replace(&text, "é→", "").unwrap() == text.replace("é→", ""));
+            assert!(
+                *text::replace(&Text::new(&text).unwrap(), "é→", "").unwrap()
+                    == text.replace("é→", "")
+            );
         }
     });
 }
@@ -62,7 +65,7 @@ fn trimming_and_repeating_agree_with_rust() {
         for count in [0, 1, 1365, 1366, 5000] {
             assert!(*text::repeat("aé", count).unwrap() == "aé".repeat(count as usize));
         }
-        assert_eq!(&*text::replace("aé", "", "-").unwrap(), "-a-é-");
+        assert_eq!(&*text::replace(&Text::new("aé").unwrap(), "", "-").unwrap(), "-a-é-");
     });
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::search;
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
-use crate::value::{Array, Text, expect};
+use crate::value::{Array, Text, TextBuilder, expect};
 
 #[inline]
 pub(super) fn concat(mut left: Text, right: &str) -> Result<Text> {
@@ -31,22 +31,19 @@ pub(super) fn trim(text: &Text, ends: Ends) -> Result<Text> {
         Ends::End => 0,
         Ends::Start | Ends::Both => search::position(&text[..end], 0, is_visible)?.unwrap_or(end),
     };
-    if end - start == text.len() { Ok(text.clone()) } else { Text::new(&text[start..end]) }
+    text.part(start..end).expect("whole characters were trimmed")
 }
 
-pub(super) fn replace(text: &str, from: &str, to: &str) -> Result<Text> {
-    let (mut pieces, mut kept) = (0, 0);
+pub(super) fn replace(text: &Text, from: &str, to: &str) -> Result<Text> {
+    if search::first(text, from)?.is_none() {
+        return Ok(text.clone());
+    }
+    let (mut replaced, mut separator) = (TextBuilder::expecting(0), "");
     search::split(text, from, |piece| {
-        (pieces, kept) = (pieces + 1, kept + piece.len());
-        Ok(())
+        replaced.push_str(std::mem::replace(&mut separator, to))?;
+        replaced.push_str(piece)
     })?;
-    let len = to.len().saturating_mul(pieces - 1).saturating_add(kept);
-    let (mut replaced, mut separator) = (Text::new("")?, "");
-    search::split(text, from, |piece| {
-        replaced.append_toward(std::mem::replace(&mut separator, to), len)?;
-        replaced.append_toward(piece, len)
-    })?;
-    Ok(replaced)
+    replaced.finish()
 }
 
 pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
@@ -66,18 +63,21 @@ pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
     Text::from_parts(len, iter::repeat_n(&*block, len / block.len()).chain([rest]))
 }
 
-pub(super) fn join(parts: &Array, separator: &str) -> Result<Text> {
+pub(super) fn join(parts: &Array, separator: &Text) -> Result<Text> {
     let mut len = separator.len() * parts.len().saturating_sub(1);
     for part in parts.iter() {
-        limits::work(4)?;
+        limits::work(8)?;
         len = len.saturating_add(expect::text(&part, "a text")?.len());
     }
-    let mut joined = Text::new("")?;
+    let mut joined = TextBuilder::expecting(len);
     for (index, part) in parts.iter().enumerate() {
-        joined.append_toward(if index > 0 { separator } else { "" }, len)?;
-        joined.append_toward(expect::text(&part, "a text")?, len)?;
+        if index > 0 {
+            joined.push(separator)?;
+        }
+        limits::work(4)?;
+        part.as_text().map_or(Ok(()), |part| joined.push(part))?;
     }
-    Ok(joined)
+    joined.finish()
 }
 
 pub(super) fn parse<T: FromStr>(text: &str) -> Result<Option<T>> {

@@ -112,6 +112,15 @@ impl Array {
         unsafe { slice::from_raw_parts(self.buffer().elements().cast(), len) }
     }
 
+    /// As [`Array::as_integers`], after making the array unique.
+    #[inline]
+    pub(crate) fn integers_mut(&mut self) -> Result<&mut [i64]> {
+        self.make_unique()?;
+        let len = self.as_integers().len();
+        // SAFETY: the array is unique, and holds that many words.
+        Ok(unsafe { slice::from_raw_parts_mut(self.buffer().elements().cast(), len) })
+    }
+
     /// The element at a slot that nothing will read again: moved out if the array is unique.
     #[inline]
     pub fn take(&mut self, index: usize) -> Value {
@@ -196,6 +205,7 @@ impl Array {
         limits::work(dropped + moved_words)
     }
 
+    #[inline]
     pub fn make_unique(&mut self) -> Result<()> {
         self.prepare(self.storage(), self.len())
     }

@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use super::object::{FIRST_RECORD_LAYOUT, MAX_SMALL, record_size};
+use super::object::{FIRST_RECORD_LAYOUT, MAX_SMALL, VIEW_LAYOUT, VIEW_SIZE, record_size};
 use super::{FunctionKey, Kind, Value, heap};
 use crate::fault::Result;
 use crate::limits;
@@ -69,6 +69,8 @@ pub(super) struct Catalog {
     layouts: Vec<Layout>,
     /// By the number in a header.
     pub(super) footprints: Vec<Footprint>,
+    /// The one layout of dicts, once there has been a dict.
+    pub(super) dict: Option<LayoutWord>,
 }
 
 struct Entry {
@@ -200,12 +202,14 @@ impl LayoutWord {
 
 impl Default for Catalog {
     fn default() -> Self {
-        let footprints = vec![Footprint { references: 0, size: 0 }; FIRST_RECORD_LAYOUT as usize];
+        let mut footprints = vec![Footprint { references: 0, size: 0 }; VIEW_LAYOUT as usize];
+        footprints.push(Footprint { references: 0b100, size: VIEW_SIZE as u32 });
         Self {
             classes: PrimaryMap::new(),
             class_ids: HashMap::default(),
             layouts: Vec::new(),
             footprints,
+            dict: None,
         }
     }
 }

@@ -3,9 +3,9 @@
 //! To the IR a dict is the entity `ribo/dict {keys, values}`. In an evaluation it is a record of
 //! plain arrays, so sharing, copying on write and updates in place need nothing of their own.
 
-use std::sync::LazyLock;
+use std::mem::ManuallyDrop;
 
-use super::{Array, Borrowed, Class, Family, Record, Value};
+use super::{Array, Borrowed, Class, Family, Kind, LayoutWord, Record, Value, heap};
 use crate::fault::Result;
 use crate::limits;
 
@@ -16,6 +16,15 @@ pub const DICT_TYPE: &str = "ribo/dict";
 #[repr(transparent)]
 pub struct Dict(pub(crate) Record);
 
+/// The fields of a unique dict, while they are being changed.
+pub(crate) struct Columns {
+    pub keys: Array,
+    pub values: Array,
+    pub table: Array,
+    pub removed: Array,
+    pub len: usize,
+}
+
 impl Dict {
     /// The fields of the record that native code reads.
     pub const KEYS: usize = 0;
@@ -23,7 +32,7 @@ impl Dict {
     /// Open addressing, from the hash's low bits on. An entry is the key's hash above its slot plus
     /// one, 32 bits each; zero is free.
     pub const TABLE: usize = 2;
-    /// Tells of each slot, up to the last removed one, whether it is removed.
+    /// Tells of each slot, at least up to the last removed one, whether it is removed.
     pub(crate) const REMOVED: usize = 3;
     pub const LEN: usize = 4;
 
@@ -37,15 +46,70 @@ impl Dict {
     }
 
     pub(crate) fn new() -> Result<Self> {
-        static CLASS: LazyLock<Class> = LazyLock::new(Dict::class);
-        let empty = || Array::empty().map(Value::from);
-        let table = Array::repeat(&0_i64.into(), Self::FIRST_TABLE_SIZE)?;
-        let mut fields = [empty()?, empty()?, table.into(), empty()?, 0_i64.into()];
-        Ok(Self(Record::new(CLASS.intern()?, &mut fields)?))
+        let layout = heap::with(|heap| heap.catalog.dict).map_or_else(Self::intern_layout, Ok)?;
+        let (empty, table) = (Array::empty()?, Array::integers(Self::FIRST_TABLE_SIZE, |_| 0)?);
+        let dict = Self(Record::allocate(layout, Self::LEN + 1)?);
+        let (keys, values) = (empty.clone(), empty.clone());
+        // SAFETY: the record is new.
+        unsafe { dict.write(Columns { keys, values, table, removed: empty, len: 0 }) };
+        Ok(dict)
     }
 
+    #[cold]
+    fn intern_layout() -> Result<LayoutWord> {
+        let kinds = [Kind::Array; Self::LEN].into_iter().chain([Kind::Int]);
+        let layout = Self::class().intern()?.layout(kinds)?;
+        Ok(heap::with(|heap| *heap.catalog.dict.insert(layout)))
+    }
+
+    /// Lets `change` work on the fields in place. A dict that is shared is copied first.
+    #[inline(always)]
+    pub(crate) fn edit<T>(&mut self, change: impl FnOnce(&mut Columns) -> Result<T>) -> Result<T> {
+        struct Opened<'a>(&'a Dict, ManuallyDrop<Columns>);
+        impl Drop for Opened<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                // SAFETY: the record is unique, and its old words gave their counts to the columns.
+                unsafe { self.0.write(ManuallyDrop::take(&mut self.1)) };
+            }
+        }
+        self.0.make_unique()?;
+        // SAFETY: each count is taken over until `Opened` puts it back, and nothing reads the record.
+        let take = |field| unsafe { std::ptr::read(Self::array(&self.field(field))) };
+        let columns = Columns {
+            keys: take(Self::KEYS),
+            values: take(Self::VALUES),
+            table: take(Self::TABLE),
+            removed: take(Self::REMOVED),
+            len: self.len(),
+        };
+        change(&mut Opened(self, ManuallyDrop::new(columns)).1)
+    }
+
+    /// # Safety
+    /// The record is unique, and its fields hold no counts.
+    #[inline(always)]
+    unsafe fn write(&self, Columns { keys, values, table, removed, len }: Columns) {
+        let [keys, values, table, removed] =
+            [keys, values, table, removed].map(|array| Value::from(array).into_bits());
+        // SAFETY: a dict has these five fields.
+        unsafe {
+            self.0.word(0).cast::<[u64; 5]>().write([keys, values, table, removed, len as u64])
+        }
+    }
+
+    /// One of the fields that are arrays.
+    #[inline(always)]
+    pub(crate) fn field(&self, field: usize) -> Borrowed<'_> {
+        assert!(field < Self::LEN);
+        // SAFETY: the dict keeps its arrays alive.
+        unsafe { Borrowed::from_raw(Kind::Array, self.0.word(field).read()) }
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
-        self.0.at(Self::LEN).bits() as usize
+        // SAFETY: a dict has this field.
+        unsafe { self.0.word(Self::LEN).read() as usize }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -62,7 +126,7 @@ impl Dict {
 
     /// The keys or the values, without those that were removed.
     fn column(&self, field: usize) -> Result<Array> {
-        let (column, removed) = (self.0.at(field), self.0.at(Self::REMOVED));
+        let (column, removed) = (self.field(field), self.field(Self::REMOVED));
         let (column, removed) = (Self::array(&column), Self::array(&removed));
         if removed.is_empty() {
             return Ok(column.clone());
@@ -82,7 +146,7 @@ impl Record {
     /// Whether it is a dict with its hash table, rather than a plain entity of that type.
     #[inline]
     pub fn is_dict(&self) -> bool {
-        matches!(self.class().family, Family::Dict)
+        heap::with(|heap| heap.catalog.dict) == Some(self.layout())
     }
 
     #[inline]

@@ -17,6 +17,7 @@ pub mod object;
 mod record;
 mod space;
 mod text;
+mod text_builder;
 
 use std::marker::PhantomData;
 use std::mem::{self, ManuallyDrop};
@@ -25,11 +26,13 @@ use std::ops::Deref;
 pub use array::Array;
 pub use class::{Class, ClassId, Family, LayoutWord};
 pub use closure::{Definition, FunctionKey, LoopKind, Names};
+pub(crate) use dict::Columns;
 pub use dict::{DICT_TYPE, Dict};
 pub use record::Record;
 use serde::{Deserialize, Serialize};
 pub(crate) use text::MAX_SHORT_TEXT;
 pub use text::Text;
+pub use text_builder::TextBuilder;
 
 use self::object::{HOLE, header_at};
 

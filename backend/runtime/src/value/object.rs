@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! buffer (array, text, bytes)   count: u64 | storage: u32 | capacity: u32 | length: u64 | elements…
+//! view (part of a text)         count: u64 | layout: u32  | zero: u32     | length: u64 | start | buffer
 //! record (entity, closure, …)   count: u64 | layout: u32  | stamp: u32    | one word a field…
 //! ```
 //!
@@ -28,6 +29,9 @@ pub const HOLE: u64 = 1;
 
 /// Layout numbers below this are the [`Storage`] of a buffer.
 pub(super) const FIRST_RECORD_LAYOUT: u32 = 16;
+/// The last of those numbers is a view's. It is freed as a record whose third field is counted.
+pub(super) const VIEW_LAYOUT: u32 = FIRST_RECORD_LAYOUT - 1;
+pub(super) const VIEW_SIZE: usize = record_size(3);
 
 #[repr(C)]
 pub(super) struct Header {

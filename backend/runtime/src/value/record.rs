@@ -55,8 +55,11 @@ impl Record {
         unsafe { Borrowed::from_raw(kind, self.word(slot).read()) }
     }
 
+    #[inline]
     pub fn fields(&self) -> impl ExactSizeIterator<Item = Borrowed<'_>> + DoubleEndedIterator {
-        (0..self.kinds().len()).map(|slot| self.at(slot))
+        // SAFETY: each kind has its slot, and the record keeps the value alive.
+        let field = |(slot, &kind)| unsafe { Borrowed::from_raw(kind, self.word(slot).read()) };
+        self.kinds().iter().enumerate().map(field)
     }
 
     /// The field at a slot that nothing will read again: moved out if the record is unique.
@@ -70,18 +73,6 @@ impl Record {
         // SAFETY: the slot exists, and its count has moved to `taken`.
         unsafe { self.word(slot).write(HOLE) };
         taken
-    }
-
-    /// # Panics
-    /// If there is no such slot, or it is of another kind.
-    #[inline]
-    pub(crate) fn set(&mut self, slot: usize, value: Value) -> Result<()> {
-        let kind = self.kinds()[slot];
-        assert_eq!(kind, value.kind);
-        self.make_unique()?;
-        // SAFETY: the record is unique and the kind is the slot's; the old value is released.
-        drop(Value::new(kind, unsafe { self.word(slot).replace(value.into_bits()) }));
-        Ok(())
     }
 
     #[inline]
@@ -102,7 +93,7 @@ impl Record {
 
     /// The caller must write every field before the record is read or dropped.
     #[inline]
-    fn allocate(word: LayoutWord, fields: usize) -> Result<Self> {
+    pub(super) fn allocate(word: LayoutWord, fields: usize) -> Result<Self> {
         let kind = heap::with(|heap| heap.catalog.layout(word.number()).kind);
         Ok(Self(Value::new(
             kind,
@@ -119,7 +110,7 @@ impl Record {
     }
 
     #[inline]
-    fn word(&self, slot: usize) -> *mut u64 {
+    pub(super) fn word(&self, slot: usize) -> *mut u64 {
         header_at(self.0.bits).wrapping_byte_add(record_size(slot)).cast()
     }
 }

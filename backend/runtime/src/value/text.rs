@@ -2,18 +2,23 @@
 //!
 //! Up to seven bytes live in the payload itself, after a byte that holds `2 * length + 1`. A short
 //! text is never stored the long way, so two texts of which one is short are equal only if their
-//! payloads are.
+//! payloads are. A longer text is a buffer, or a *view* of a large part of another text's buffer.
 
 use std::ops::{Deref, Range};
 use std::{ptr, slice};
 
 use super::buffer::Buffer;
-use super::object::Storage;
-use super::{Kind, Value, view};
+use super::object::{self, Storage, VIEW_LAYOUT, VIEW_SIZE, header_at, record_size};
+use super::{Kind, TextBuilder, Value, view};
 use crate::fault::Result;
 use crate::limits;
 
 pub(crate) const MAX_SHORT_TEXT: usize = 7;
+/// A shorter part is copied as quickly as a view is made.
+const MIN_VIEW: usize = 128;
+/// A view keeps its whole buffer alive, which may be at most this many times as large. A loop that
+/// goes on with the rest of a text then copies less than the text's length in all.
+const MAX_VIEW_WASTE: usize = 4;
 
 const _: () =
     assert!(cfg!(target_endian = "little"), "a short text is read from its payload's upper bytes");
@@ -33,6 +38,11 @@ impl Text {
     }
 
     #[inline]
+    pub(super) fn empty() -> Self {
+        Self(Value::new(Kind::Text, Self::EMPTY_BITS as u64))
+    }
+
+    #[inline]
     pub(crate) fn new(text: &str) -> Result<Self> {
         Ok(Self(Value::new(Kind::Text, joined(text.as_bytes(), &[])?)))
     }
@@ -42,15 +52,47 @@ impl Text {
         len: usize,
         parts: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self> {
-        let mut text = Self::new("")?;
-        parts.into_iter().try_for_each(|part| text.append_toward(part, len))?;
-        Ok(text)
+        let mut joined = TextBuilder::expecting(len);
+        for part in parts {
+            limits::work(4)?;
+            joined.push_str(part)?;
+        }
+        joined.finish()
+    }
+
+    /// The bytes in `range`, unless that is out of range or cuts a character in two.
+    #[inline]
+    pub(crate) fn part(&self, range: Range<usize>) -> Option<Result<Self>> {
+        let part = self.get(range)?;
+        Some(match part.len() {
+            len if len == self.len() => Ok(self.clone()),
+            ..MIN_VIEW => Self::new(part),
+            _ => self.long_part(part),
+        })
+    }
+
+    /// `part` lies within this text.
+    fn long_part(&self, part: &str) -> Result<Self> {
+        // SAFETY: a view's words are its length, its first byte's address, and its buffer's count.
+        unsafe {
+            let owner =
+                if self.is_view() { view_words(self.0.bits).read()[2] } else { self.0.bits };
+            if part.len() * MAX_VIEW_WASTE < Buffer::at(owner).capacity() {
+                return Self::new(part);
+            }
+            let view = object::allocate(VIEW_SIZE, VIEW_LAYOUT, 0)?;
+            let start = part.as_ptr().expose_provenance() as u64;
+            view_words(view).write([part.len() as u64, start, owner]);
+            (*header_at(owner)).count += 1;
+            Ok(Self(Value::new(Kind::Text, view)))
+        }
     }
 
     /// Appends to a text that will have `len` bytes, taking all of that memory at the first chance.
+    #[inline]
     pub fn append_toward(&mut self, more: &str, len: usize) -> Result<()> {
         self.append(more)?;
-        if self.0.is_object() && len > self.buffer().capacity() {
+        if len > 0 && self.0.is_object() && len > self.buffer().capacity() {
             // SAFETY: `append` leaves the text unique, and it takes the new address.
             self.0.bits = unsafe { self.buffer().grow(len) }?.bits();
         }
@@ -60,7 +102,7 @@ impl Text {
     /// Appends in place if the text is unique.
     #[inline]
     pub fn append(&mut self, more: &str) -> Result<()> {
-        if !self.0.is_object() || self.0.is_shared() {
+        if !self.0.is_object() || self.0.is_shared() || self.is_view() {
             super::heap::note_copy(self.len());
             *self = Self(Value::new(Kind::Text, joined(self.as_bytes(), more.as_bytes())?));
             return Ok(());
@@ -86,6 +128,12 @@ impl Text {
         }
         let key = |text: &Self| (text.0.bits >> 8).swap_bytes() | (text.0.bits & 0xff);
         Ok(key(self).cmp(&key(other)))
+    }
+
+    /// Of a long text. Only a view has no capacity.
+    #[inline]
+    fn is_view(&self) -> bool {
+        self.buffer().capacity() == 0
     }
 
     #[inline]
@@ -131,13 +179,22 @@ impl Value {
         unsafe {
             if self.bits & 1 == 0 {
                 let buffer = Buffer::at(self.bits);
-                slice::from_raw_parts(buffer.elements(), buffer.len())
+                let start = match buffer.capacity() {
+                    0 => ptr::with_exposed_provenance(view_words(self.bits).read()[1] as usize),
+                    _ => buffer.elements().cast_const(),
+                };
+                slice::from_raw_parts(start, buffer.len())
             } else {
                 let len = usize::from(self.bits as u8 >> 1);
                 slice::from_raw_parts(ptr::from_ref(&self.bits).cast::<u8>().add(1), len)
             }
         }
     }
+}
+
+#[inline]
+fn view_words(view: u64) -> *mut [u64; 3] {
+    header_at(view).wrapping_byte_add(record_size(0)).cast()
 }
 
 /// The payload for `left` followed by `right`, with one count if it is long.
@@ -172,8 +229,33 @@ unsafe fn copy(bytes: &[u8], to: *mut u8) -> Result<()> {
     if bytes.len() >= LONG {
         return copy_long(bytes.len(), &copy_part);
     }
-    copy_part(0..bytes.len());
+    // SAFETY: the caller's promise.
+    unsafe { copy_short(bytes, to) };
     Ok(())
+}
+
+/// Copies up to 32 bytes with two moves that may overlap, which is quicker than a call.
+///
+/// # Safety
+/// As for [`copy`].
+#[inline(always)]
+pub(super) unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
+    let (from, len) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: each move lies within the first `len` bytes of both.
+    unsafe {
+        let both_ends = |width: usize| {
+            to.copy_from_nonoverlapping(from, width);
+            to.add(len - width).copy_from_nonoverlapping(from.add(len - width), width);
+        };
+        match len {
+            0 => {}
+            1..4 => [0, len / 2, len - 1].into_iter().for_each(|at| *to.add(at) = *from.add(at)),
+            4..8 => both_ends(4),
+            8..16 => both_ends(8),
+            16..=32 => both_ends(16),
+            _ => to.copy_from_nonoverlapping(from, len),
+        }
+    }
 }
 
 #[inline(never)]

@@ -205,7 +205,9 @@ impl Generator<'_> {
             ]),
             Sort::Bool => (self.below(2) == 0).into(),
             Sort::Text => {
-                self.pick(&["a", "", "add", "seven b", "longer than a word", "é,a,"]).into()
+                // A slice of the last one shares its buffer.
+                let long = "0123456789".repeat(20);
+                self.pick(&["a", "", "add", "seven b", "longer than a word", "é,a,", &long]).into()
             }
             Sort::Array => {
                 let (len, sort) = (
@@ -442,6 +444,12 @@ impl Generator<'_> {
                     self.field(reply, "value")
                 }
                 2 => self.field_of(Sort::Entity, "$variant", depth),
+                3 if self.below(2) == 1 => {
+                    let (text, from) = (self.expression(Sort::Text, depth), self.literal(3));
+                    let args = [("text", text), ("from", from), ("to", self.literal(190))];
+                    let reply = self.dispatch("ribo/text", "slice", &args);
+                    self.field(reply, "value")
+                }
                 _ => self.handler(
                     "ribo/text",
                     "slice",

@@ -29,7 +29,8 @@ impl Simplifier<'_> {
                 }
             }
             (Op::TextConcat, &[left, right])
-                if self.function.bits(left) == Some(Text::EMPTY_BITS) =>
+                if self.function.bits(left) == Some(Text::EMPTY_BITS)
+                    && self.function.ty(right) == Ty::Text =>
             {
                 Some(right)
             }

@@ -74,6 +74,10 @@ root = fn(a, b) => if (if a < b then b < 9 else false) then a else b;";
 fn pair(n) = if n then (let p = @pair(n: n - 1) in new "app/p" {x: p.y, y: p.x * p.y + p.x * n + p.y * n + p.x % 7 + p.y % 9}) else new "app/p" {x: 0, y: 1};
 root = fn(n) => @pair(n: n).x;"#;
 
+    an_interpolation_is_one_concatenation: "merge_concats" ("a", 1) r#"
+fn cat(a, b) = (call "ribo/text" concat(left: a, right: b)).value;
+root = fn(name, n) => @cat(a: @cat(a: name, b: ": "), b: (call "ribo/text" format(value: n, spec: "")).value);"#;
+
     a_record_is_made_only_where_it_is_used: "sink" (1) r#"
 root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
 
@@ -144,6 +148,10 @@ root = fn(n) => @halve(n: n, t: 1);";
 }
 
 does_not_fire! {
+    a_text_that_is_used_twice_is_made_once: "merge_concats" ("a") r#"
+fn cat(a, b) = (call "ribo/text" concat(left: a, right: b)).value;
+root = fn(name) => let twice = @cat(a: name, b: "!") in @cat(a: twice, b: twice);"#;
+
     adding_zero_to_a_float_stays_for_the_sake_of_minus_zero: "simplify" keeps "float.add" (0.5) "
 root = fn(x) => x + 0.0;";
 
