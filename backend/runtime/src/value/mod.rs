@@ -352,8 +352,8 @@ use view;
 
 #[cfg(test)]
 pub(crate) fn in_scratch_heap(test: impl FnOnce()) {
-    let heap = heap::Heap::new();
+    let mut statics = heap::Statics::default();
     // SAFETY: a test makes and drops its values inside `test`.
-    let _entered = unsafe { heap.enter() };
+    let _entered = unsafe { statics.enter() };
     test();
 }

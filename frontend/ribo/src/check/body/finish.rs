@@ -76,7 +76,7 @@ impl BodyChecker<'_, '_> {
                         );
                 }
                 LateCheck::WideLiteral { ty, span } if self.types().head(ty) == Head::Float => {
-                    self.error(span, "this number does not fit in 64 bits")
+                    self.error(Code::InvalidLiteral, span, "this number does not fit in 64 bits")
                         .help("write `as Decimal` after it for a `Decimal`, or `.0` for a `Float`");
                 }
                 LateCheck::Format(..)
