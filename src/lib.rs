@@ -76,7 +76,7 @@ pub use ribo_ir as ir;
 pub use ribo_store::{self as store, Store};
 #[doc(hidden)]
 pub use {
-    embed::tree,
+    embed::{foreign, tree},
     language::Kind,
     program::{Program, Run},
 };

@@ -17,9 +17,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import commands
-from commands import Case
-
 import library
+from commands import Case
 
 SMALL = 4
 USUAL_ELEMENTS = 10_000

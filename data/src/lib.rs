@@ -40,7 +40,7 @@ pub use output::{Format, write};
 pub use reading::{Progress, ReadOptions};
 pub use rust::{Plain, from_view, from_view_seed, to_value};
 pub use source::show;
-pub use view::View;
+pub use view::{Name, Shown, View};
 
 /// How deeply a value that is read or written may nest.
 const MAX_DEPTH: u32 = 250_000;

@@ -51,7 +51,7 @@ pub(crate) enum Decimals {
 type Find<'a> = dyn Fn(Hash) -> Result<Option<Entity>> + 'a;
 
 /// The outermost level of a view.
-pub(crate) enum Shown<'a> {
+pub enum Shown<'a> {
     Null,
     Bool(bool),
     Int(i64),
@@ -73,10 +73,10 @@ pub(crate) enum Shown<'a> {
 }
 
 /// They are made as they are asked for, so that showing a large value takes no memory.
-pub(crate) type Parts<'a, T> = Box<dyn ExactSizeIterator<Item = T> + 'a>;
+pub type Parts<'a, T> = Box<dyn ExactSizeIterator<Item = T> + 'a>;
 
 /// The name of a field or a variant, or a key.
-pub(crate) enum Name<'a> {
+pub enum Name<'a> {
     Declared(&'a str),
     OfClass(Arc<str>),
     Key(Text),
@@ -116,16 +116,16 @@ impl<'a> View<'a> {
         Self { fault: Some(fault), ..self }
     }
 
-    pub(crate) fn value(&self) -> &Value {
+    pub fn value(&self) -> &Value {
         &self.value
     }
 
-    pub(crate) fn ty(&self) -> Ty<'a> {
+    pub fn ty(&self) -> Ty<'a> {
         self.ty
     }
 
     /// What the value holds if it is a `Some`, which [`View::show`] does not tell from its content.
-    pub(crate) fn inside_some(&self) -> Result<Option<Self>> {
+    pub fn inside_some(&self) -> Result<Option<Self>> {
         let referent = self.referent()?;
         let Some(record) = referent.as_ref().unwrap_or(&self.value).as_record() else {
             return Ok(None);
@@ -157,7 +157,7 @@ impl<'a> View<'a> {
 
     /// [`View::show`] for a value that takes no memory of its own.
     #[inline(always)]
-    pub(crate) fn scalar(&self) -> Option<Shown<'a>> {
+    pub fn scalar(&self) -> Option<Shown<'a>> {
         let bits = self.value.bits();
         Some(match (self.value.kind(), self.ty.kind) {
             (Kind::Null, _) => Shown::Null,
@@ -171,7 +171,7 @@ impl<'a> View<'a> {
         })
     }
 
-    pub(crate) fn show(&self) -> Result<Shown<'a>> {
+    pub fn show(&self) -> Result<Shown<'a>> {
         // A shared part is shown each time that it occurs, which the value's size does not bound.
         limits::work(64 + self.value.as_bytes().map_or(0, <[u8]>::len))?;
         if self.depth > MAX_DEPTH {

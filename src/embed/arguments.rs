@@ -1,6 +1,7 @@
 //! What a call from Rust may be given.
 
 use ribo_diagnostics::wording::quoted;
+use ribo_engine::runtime::convert::{Converted, Ty};
 use ribo_engine::runtime::value::Value;
 use ribo_ir::program::Signature;
 use serde::Serialize;
@@ -29,8 +30,17 @@ pub struct Passing<'a> {
 impl Passing<'_> {
     #[inline]
     fn push<T: Serialize + ?Sized>(&mut self, argument: &T) -> Result<(), Error> {
+        self.read(|_, ty| to_value(argument, ty))
+    }
+
+    /// Adds the argument that `read` makes for the next parameter's position and type.
+    #[inline]
+    pub(super) fn read(
+        &mut self,
+        read: impl FnOnce(usize, Ty<'_>) -> Converted,
+    ) -> Result<(), Error> {
         let position = self.values.len();
-        self.values.push(to_value(argument, self.schema.parameter(position)).map_err(|error| {
+        self.values.push(read(position, self.schema.parameter(position)).map_err(|error| {
             let name = quoted(&self.signature.parameters[position].0);
             refusal(&format!("argument {name}"), error)
         })?);

@@ -169,6 +169,10 @@ pub(super) fn copied<T>(
 pub(super) fn plain(request: &Request<'_>, reply: &impl Serialize) -> Result<Value> {
     let reply = to_value(reply, Ty::untyped(HEAP))
         .map_err(|it| it.into_fault(&format!("the reply of {}", subject(request))))?;
+    wrapped(reply)
+}
+
+pub(super) fn wrapped(reply: Value) -> Result<Value> {
     // The caller takes the field `value`, and wraps the reply to have one unless it is an entity.
     if reply.kind() == Kind::Entity {
         HEAP.entity(RESULT, [("value".into(), reply)])

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use ribo_engine::Limits;
+use ribo_ir::Repository;
 use ribo_ir::program::Signature;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
@@ -15,11 +16,11 @@ use crate::{Error, Report};
 /// One of a script's functions, with the limits, the context and the token of its calls.
 #[derive(Clone, Copy)]
 pub struct Function<'a> {
-    script: &'a Script,
-    export: usize,
+    pub(super) script: &'a Script,
+    pub(super) export: usize,
     limits: Limits,
     context: Option<&'a (dyn Any + Send + Sync)>,
-    token: Option<&'a CancelToken>,
+    pub(super) token: Option<&'a CancelToken>,
 }
 
 impl<'a> Function<'a> {
@@ -118,11 +119,23 @@ impl<'a> Function<'a> {
         seed: impl for<'de> DeserializeSeed<'de, Value = R> + Send,
         task: Option<Task<'_>>,
     ) -> Report<R> {
-        let Self { script: Script { code, engine }, export, limits, context, token } = *self;
+        self.within(task, |tree, dispatcher, limits| {
+            self.script.code.call(self.export, arguments, seed, tree, dispatcher, limits)
+        })
+    }
+
+    /// Gives `call` the tree and the handlers, and finds the place of its failure.
+    #[inline]
+    pub(super) fn within<R>(
+        &self,
+        task: Option<Task<'_>>,
+        call: impl FnOnce(&dyn Repository, &Dispatcher<'_>, Limits) -> Report<R>,
+    ) -> Report<R> {
+        let Self { script: Script { code, engine }, limits, context, token, .. } = *self;
         let (registry, tree) = (&*engine.handlers, engine.cells.tree(&*engine.handlers));
         let dispatcher =
             Dispatcher { registry, tree: Some(&tree), context, token, task, nesting: 0 };
-        let mut report = code.call(export, arguments, seed, &tree, &dispatcher, limits);
+        let mut report = call(&tree, &dispatcher, limits);
         if let Err(error) = &mut report.result {
             code.locate(error);
         }

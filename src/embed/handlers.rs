@@ -170,7 +170,7 @@ impl Registry {
         Ok(())
     }
 
-    fn add(&self, path: &str, name: &str, operation: Operation) -> Result<(), Error> {
+    pub fn add(&self, path: &str, name: &str, operation: Operation) -> Result<(), Error> {
         self.replace(path, |old| {
             let mut operations =
                 if let Some(Service::Native(old)) = old { old } else { Arc::default() };

@@ -42,7 +42,7 @@ const SHORT_STEPS: u64 = 10_000;
 
 /// The host's side of a call. Its serde impls may use thread-locals, so they get frames of their
 /// own, which are not on the stack while the call is paused.
-trait Exchange: Send {
+pub(super) trait Exchange: Send {
     fn pass(&mut self, passing: &mut Passing<'_>) -> Result<(), Error>;
 
     fn receive(&mut self, result: View<'_>) -> Result<(), ConvertError>;
@@ -90,7 +90,7 @@ impl Code {
         Report { result: result.map(|()| typed.result.expect("a success gives a result")), stats }
     }
 
-    fn call_untyped(
+    pub fn call_untyped(
         &self,
         index: usize,
         given: usize,

@@ -7,6 +7,7 @@ mod cells;
 mod check;
 mod closures;
 mod dispatch;
+pub mod foreign;
 mod function;
 mod handlers;
 mod instance;

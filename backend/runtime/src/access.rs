@@ -6,7 +6,7 @@ use ribo_ir::{Data, Entity};
 
 use crate::fault::{Fault, Result};
 use crate::load::{load_data, load_entity};
-use crate::value::{Array, ClassId, Dict, Record, Text, Value};
+use crate::value::{Array, ClassId, Dict, Packed, Record, Text, Value};
 
 /// Permission to make values, and to enter an evaluation in which they can be made.
 ///
@@ -63,6 +63,10 @@ impl HeapAccess {
 
     pub fn array(self, values: impl IntoIterator<Item = Result<Value>>) -> Result<Array> {
         Array::collect(values)
+    }
+
+    pub fn packed<T: Packed>(self, elements: &[T]) -> Result<Array> {
+        Array::from_slice(elements)
     }
 
     pub fn dict(self) -> Result<Dict> {

@@ -29,6 +29,8 @@ pub(super) struct Database {
     /// Why optional work could not open the database. It does not try twice.
     unavailable: OnceLock<StoreError>,
     has_written_tree: AtomicBool,
+    /// The process that opened it.
+    process: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,10 +52,14 @@ pub(super) struct Borrowed {
 impl Database {
     pub fn new(files: Files) -> Self {
         let (idle, unavailable, has_written_tree) = Default::default();
-        Self { files, idle, unavailable, has_written_tree }
+        Self { files, idle, unavailable, has_written_tree, process: std::process::id() }
     }
 
     pub fn take(&self, purpose: Purpose) -> Result<Borrowed> {
+        // A forked child has its parent's connections, but none of their locks.
+        if purpose == Purpose::Optional && self.process != std::process::id() {
+            return Err(self.explain(std::io::Error::other("it was opened before a fork").into()));
+        }
         let idle = lock(&self.idle).pop();
         let locked = |connection| Borrowed { connection, is_unlocked: false };
         match (idle, purpose, self.unavailable.get()) {

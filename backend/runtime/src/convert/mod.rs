@@ -6,6 +6,7 @@
 //! | The input holds | The reader calls |
 //! |---|---|
 //! | A scalar | [`Ty::null`], [`Ty::bool`], [`Ty::integer`], [`Ty::float`] or [`Ty::text`] |
+//! | A decimal, a date or a time, if the input has those | [`Ty::decimal`], [`Ty::date`] or [`Ty::time`] |
 //! | A sequence | [`Ty::list`], and gives each element to the [`ListBuilder`] |
 //! | Keys and values | [`Ty::object`], and gives each entry to the [`ObjectBuilder`] |
 //! | An option or a variant, if the input has those | [`Ty::some`] or [`Ty::variant`] |
@@ -22,6 +23,7 @@ mod names;
 mod object;
 mod scalar;
 mod schema;
+mod typed;
 mod types;
 mod untyped;
 mod value;

@@ -17,6 +17,29 @@ view!(
     Array, as_array, into_array, |kind| kind == Kind::Array
 );
 
+/// A Rust type whose values an array packs as Rust does.
+///
+/// # Safety
+/// Its size and its bits are those of an element of [`Packed::KIND`].
+pub unsafe trait Packed: Copy {
+    const KIND: Kind;
+}
+
+// SAFETY: a packed boolean is a byte of 0 or 1.
+unsafe impl Packed for bool {
+    const KIND: Kind = Kind::Bool;
+}
+
+// SAFETY: a packed integer is a word.
+unsafe impl Packed for i64 {
+    const KIND: Kind = Kind::Int;
+}
+
+// SAFETY: a packed float is a word with its bits.
+unsafe impl Packed for f64 {
+    const KIND: Kind = Kind::Float;
+}
+
 impl Array {
     /// A shortened array gives its memory back once its capacity is this many times its length,
     /// plus [`Array::ALWAYS_KEPT`].
@@ -48,6 +71,25 @@ impl Array {
             array.buffer().set_len(part.end);
         })?;
         Ok(array)
+    }
+
+    pub(crate) fn from_slice<T: Packed>(elements: &[T]) -> Result<Self> {
+        let array = Self::allocate(Storage::Packed(T::KIND), elements.len())?;
+        // SAFETY: the new buffer has room for them all, and each is written before it is counted.
+        limits::in_strides(0..elements.len(), 1, |part| unsafe {
+            let to = array.buffer().elements().cast::<T>().add(part.start);
+            to.copy_from_nonoverlapping(elements.as_ptr().add(part.start), part.len());
+            array.buffer().set_len(part.end);
+        })?;
+        Ok(array)
+    }
+
+    /// The elements, if they are packed as `T`s.
+    #[inline]
+    pub fn as_slice<T: Packed>(&self) -> Option<&[T]> {
+        // SAFETY: the storage says that it holds `len` of them.
+        (self.storage() == Storage::Packed(T::KIND))
+            .then(|| unsafe { slice::from_raw_parts(self.buffer().elements().cast(), self.len()) })
     }
 
     pub(crate) fn repeat(value: &Value, len: usize) -> Result<Self> {
@@ -107,9 +149,7 @@ impl Array {
     /// The elements, if they are packed signed integers, and otherwise none.
     #[inline]
     pub fn as_integers(&self) -> &[i64] {
-        let len = if self.storage() == Storage::Packed(Kind::Int) { self.len() } else { 0 };
-        // SAFETY: a packed array of integers holds `len` words.
-        unsafe { slice::from_raw_parts(self.buffer().elements().cast(), len) }
+        self.as_slice().unwrap_or_default()
     }
 
     /// As [`Array::as_integers`], after making the array unique.

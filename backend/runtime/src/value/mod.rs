@@ -23,7 +23,7 @@ use std::marker::PhantomData;
 use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
 
-pub use array::Array;
+pub use array::{Array, Packed};
 pub use class::{Class, ClassId, Family, LayoutWord};
 pub use closure::{Definition, FunctionKey, LoopKind, Names};
 pub(crate) use dict::Columns;
