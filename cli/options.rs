@@ -77,8 +77,18 @@ pub enum Tier {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Json,
+    Jsonl,
     Csv,
     Cbor,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum InputFormat {
+    Json,
+    Jsonl,
+    Csv,
+    Tsv,
+    Lines,
 }
 
 impl Resources {
@@ -120,6 +130,9 @@ fn raising(code: &str) -> Option<String> {
 /// For the commands that read data files.
 #[derive(Args)]
 pub struct DataFiles {
+    /// The format of data files [default: what each one's name or start shows]
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    input: Option<InputFormat>,
     /// The encoding of data files without a byte order mark, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
@@ -128,9 +141,11 @@ pub struct DataFiles {
 impl DataFiles {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
+            format: self.input.map(Into::into),
             encoding: self.encoding.unwrap_or_default(),
             progress: progress::on_terminal(),
             on_warning: Some(Terminal::show),
+            ..ReadOptions::default()
         }
     }
 }
@@ -210,8 +225,21 @@ impl From<Format> for ribo::data::Format {
     fn from(format: Format) -> Self {
         match format {
             Format::Json => Self::Json,
+            Format::Jsonl => Self::JsonLines,
             Format::Csv => Self::Csv,
             Format::Cbor => Self::Cbor,
+        }
+    }
+}
+
+impl From<InputFormat> for ribo::data::InputFormat {
+    fn from(format: InputFormat) -> Self {
+        match format {
+            InputFormat::Json => Self::Json,
+            InputFormat::Jsonl => Self::JsonLines,
+            InputFormat::Csv => Self::Csv,
+            InputFormat::Tsv => Self::Tsv,
+            InputFormat::Lines => Self::Lines,
         }
     }
 }

@@ -6,7 +6,7 @@
 //! any point.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
 use ribo::{Error, Fault};
@@ -33,8 +33,10 @@ impl Watchdog {
 
     fn with_alarm(limit: Duration, alarm: impl FnOnce() + Send + 'static) -> Option<Self> {
         let ((stop, stopped), started) = (mpsc::channel(), ProcessTime::now());
+        // Several threads use processor time faster than the clock goes.
+        let (began, used) = (Instant::now(), move || started.elapsed());
         let watch = move || {
-            while let Some(left) = limit.checked_sub(started.elapsed()) {
+            while let Some(left) = limit.checked_sub(used().min(began.elapsed())) {
                 // A process that only waits must not be kept busy by its own watchdog.
                 if stopped.recv_timeout(left.max(GRACE / 10)) != Err(RecvTimeoutError::Timeout) {
                     return;

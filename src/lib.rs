@@ -56,8 +56,8 @@ mod program;
 const HEAP: ribo_engine::HeapAccess = unsafe { ribo_engine::HeapAccess::new() };
 
 pub use embed::{
-    Arguments, AsyncHandler, CancelToken, Change, Context, Engine, Function, Handler, HandlerError,
-    Invocation, Listed, Script, Watch,
+    Argument, Arguments, AsyncHandler, CancelToken, Change, Context, Engine, Function, Handler,
+    HandlerError, Invocation, Listed, Script, Stream, Watch,
 };
 pub use error::{Error, Failure};
 #[doc(inline)]

@@ -1,8 +1,14 @@
 //! Standard output: a line at a time to a terminal, and in blocks to anything else.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
 
 use super::buffer::{Buffer, CAPACITY};
+use super::progress;
+
+/// What goes anywhere else may reach the terminal, also through another program.
+static IS_FILE: LazyLock<bool> =
+    LazyLock::new(|| std::fs::metadata("/dev/stdout").is_ok_and(|it| it.is_file()));
 
 pub struct Output {
     buffer: Buffer,
@@ -44,10 +50,20 @@ impl Output {
         let filtered = (self.is_terminal && self.is_filtered).then(|| self.filter(bytes));
         for chunk in filtered.as_deref().unwrap_or(bytes).chunks(CAPACITY) {
             while !self.buffer.append(chunk) {
-                self.flush()?;
+                self.write_out()?;
             }
         }
         if self.is_terminal && bytes.contains(&b'\n') { self.flush() } else { Ok(()) }
+    }
+
+    fn write_out(&mut self) -> io::Result<()> {
+        if progress::is_in_use() && !*IS_FILE {
+            progress::make_way();
+        }
+        let flushed = self.buffer.flush();
+        #[cfg(unix)]
+        super::signals::end_if_received();
+        flushed
     }
 
     /// A character may be split between two writes, as Forth's `EMIT` splits it.
@@ -80,11 +96,10 @@ impl Write for Output {
         }
     }
 
+    /// What comes next may be a line on standard error, or a long wait.
     fn flush(&mut self) -> io::Result<()> {
-        let flushed = self.buffer.flush();
-        #[cfg(unix)]
-        super::signals::end_if_received();
-        flushed
+        progress::make_way();
+        self.write_out()
     }
 }
 

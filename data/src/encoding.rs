@@ -1,6 +1,5 @@
 //! Turns a file's bytes into text.
 
-use std::borrow::Cow;
 use std::str::FromStr;
 
 use encoding_rs::DecoderResult;
@@ -29,40 +28,42 @@ impl FromStr for Encoding {
 }
 
 impl Encoding {
-    /// The encoding that the byte order mark names, or else this one, and the bytes after the mark.
-    pub(crate) fn or_marked(self, bytes: &[u8]) -> (Self, &[u8]) {
+    /// The encoding that the byte order mark names, or else this one, and the length of the mark.
+    pub(crate) fn or_marked(self, bytes: &[u8]) -> (Self, usize) {
         let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((self.0, 0));
-        (Self(encoding), &bytes[mark..])
+        (Self(encoding), mark)
     }
 
-    /// `name` is what an error calls the file.
-    pub(crate) fn decode<'a>(
-        self,
-        name: &str,
-        bytes: &'a [u8],
-    ) -> Result<Cow<'a, str>, Box<Diagnostic>> {
-        self.0.decode_without_bom_handling_and_without_replacement(bytes).ok_or_else(|| {
-            let (line, encoding) = (self.first_malformed_line(bytes), self.0.name());
-            let help = "save it as UTF-8, or name its encoding, which for a Western European file \
-                        from Excel is `--encoding windows-1252`";
-            let message = format!("{name}, line {line}: the file is not in {encoding}");
-            Box::new(Diagnostic::error(message).with_help(help))
-        })
+    /// `None` for UTF-8, which needs only to be checked.
+    pub(crate) fn decoder(self) -> Option<Decoder> {
+        (self != Self::default()).then(|| Decoder(self.0.new_decoder_without_bom_handling()))
     }
 
-    /// Decodes in pieces, since the file may be huge.
-    fn first_malformed_line(self, mut bytes: &[u8]) -> usize {
-        let (mut decoder, mut piece) = (self.0.new_decoder_without_bom_handling(), [0; 4096]);
-        let (mut feeds, mut returns) = (0, 0);
-        loop {
-            let (result, read, written) =
-                decoder.decode_to_utf8_without_replacement(bytes, &mut piece, true);
-            feeds += memchr::memchr_iter(b'\n', &piece[..written]).count();
-            returns += memchr::memchr_iter(b'\r', &piece[..written]).count();
-            bytes = &bytes[read..];
-            if result != DecoderResult::OutputFull {
-                return 1 + if feeds > 0 { feeds } else { returns };
-            }
-        }
+    /// `name` is what the message calls the file.
+    pub(crate) fn refusal(self, name: &str, line: usize) -> Diagnostic {
+        let help = "save it as UTF-8, or name its encoding, which for a Western European file \
+                    from Excel is `--encoding windows-1252`";
+        let message = format!("{name}, line {line}: the file is not in {}", self.0.name());
+        Diagnostic::error(message).with_help(help)
+    }
+}
+
+/// Whether more bytes could make these a byte order mark.
+pub(crate) fn may_become_mark(bytes: &[u8]) -> bool {
+    matches!(bytes, [] | [0xef | 0xfe | 0xff] | [0xef, 0xbb])
+}
+
+pub(crate) struct Decoder(encoding_rs::Decoder);
+
+impl Decoder {
+    /// Appends the next block in UTF-8, up to where it is malformed, and tells whether it is not.
+    pub fn decode(&mut self, block: &[u8], is_last: bool, out: &mut Vec<u8>) -> bool {
+        let room = self.0.max_utf8_buffer_length_without_replacement(block.len());
+        let start = out.len();
+        out.resize(start + room.expect("a block is small"), 0);
+        let (result, _, written) =
+            self.0.decode_to_utf8_without_replacement(block, &mut out[start..], is_last);
+        out.truncate(start + written);
+        result == DecoderResult::InputEmpty
     }
 }

@@ -29,20 +29,36 @@ impl Error {
     }
 
     /// As [`Error::about`], and shows the place in `text`, which is called `name`.
-    pub(crate) fn within(subject: &str, name: &str, text: &str, mut error: ConvertError) -> Self {
-        match (error.take_range(), Self::about(subject, error)) {
-            (Some(range), Self::Refused(diagnostic)) => {
-                label(*diagnostic, name, text, range).into()
+    pub(crate) fn within(subject: &str, name: &str, text: &str, error: ConvertError) -> Self {
+        Self::labelled(subject, error, |range| Source::excerpt(name, text, range))
+    }
+
+    /// The same for a `text` that comes after so many lines and characters of the file `name`.
+    pub(crate) fn after(
+        name: &str,
+        skipped: (usize, usize),
+        text: &str,
+        error: ConvertError,
+    ) -> Self {
+        Self::labelled(name, error, |range| {
+            let (source, range) = Source::excerpt(name, text, range);
+            (source.after(skipped), range)
+        })
+    }
+
+    /// A file may be huge, so the diagnostic keeps only an `excerpt` around the place.
+    fn labelled(
+        subject: &str,
+        mut error: ConvertError,
+        excerpt: impl FnOnce(Range<usize>) -> (Source, Range<usize>),
+    ) -> Self {
+        match (error.take_range().map(excerpt), Self::about(subject, error)) {
+            (Some((source, range)), Self::Refused(diagnostic)) => {
+                diagnostic.with_label(&source, range, "").into()
             }
             (_, other) => other,
         }
     }
-}
-
-/// A file may be huge, so the diagnostic keeps only the text around the place.
-fn label(diagnostic: Diagnostic, name: &str, text: &str, range: Range<usize>) -> Diagnostic {
-    let (source, range) = Source::excerpt(name, text, range);
-    diagnostic.with_label(&source, range, "")
 }
 
 impl From<Diagnostic> for Error {

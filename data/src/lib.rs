@@ -11,33 +11,39 @@
 //!
 //! # Adding a format
 //!
-//! - To read it, write a module beside `json` and `csv`, and give it a variant of `InputFormat` in
-//!   `input.rs`, where `InputFormat::of` matches its file extension.
+//! - To read it, write a module beside `json` and `csv`, and give it a variant of [`InputFormat`] and of
+//!   `Layout` in `input/format.rs`, which matches its file extension. A format of rows gives a `Plan`,
+//!   and `chunks` then reads it in parallel, for arrays and streams alike.
 //! - To write it, give it a variant of [`Format`] in `output.rs`, and of `Format` in `cli/options.rs`.
 //!   A `View` implements `Serialize`.
 //! - Describe it in `docs/data.md`, and under `--output` in `docs/command.md`.
 //! - Add it to the readers in `tests/embedding/conversion.rs` of the root package, which runs one
 //!   table of cases through all of them.
 
+mod chunks;
 mod codec;
 mod csv;
 mod encoding;
 mod error;
 mod input;
 mod json;
+mod lines;
 mod output;
 mod reading;
+mod rows;
 mod rust;
 mod serialize;
+mod simd;
 mod source;
 mod view;
 
+pub use chunks::File;
 pub use codec::JSON;
 pub use encoding::Encoding;
 pub use error::Error;
-pub use input::{read_argument, read_file};
-pub use output::{Format, write};
-pub use reading::{Progress, ReadOptions};
+pub use input::{FileStream, read_argument, read_file};
+pub use output::{Format, StreamWriter, write};
+pub use reading::{InputFormat, Progress, ReadOptions};
 pub use rust::{Plain, from_view, from_view_seed, to_value};
 pub use source::show;
 pub use view::{Name, Shown, View};

@@ -1,22 +1,37 @@
 //! What the caller asks of the reading of a file, and what it hears of it.
 
 use std::cell::{Cell, RefCell};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use ribo_diagnostics::Diagnostic;
 use ribo_diagnostics::wording::quoted;
+use ribo_runtime::{Fault, limits};
 
-use crate::Encoding;
-
-/// Items between two reports of progress.
-const REPORT_EVERY: u64 = 1 << 13;
+use crate::{Encoding, Error};
 
 #[derive(Clone, Default)]
 pub struct ReadOptions {
+    /// Without one, a file's name and its start tell.
+    pub format: Option<InputFormat>,
     pub encoding: Encoding,
     pub progress: Option<Arc<dyn Progress>>,
     /// Hears of what was read, but may not be what was meant.
     pub on_warning: Option<fn(&Diagnostic)>,
+    /// How many threads read a file. By default, one for each processor, up to eight.
+    pub threads: Option<NonZeroUsize>,
+    /// About how much a thread reads at a time. Neither this nor `threads` changes any result.
+    pub chunk_bytes: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputFormat {
+    Json,
+    JsonLines,
+    Csv,
+    Tsv,
+    /// An element for each line, which is read as an argument would be.
+    Lines,
 }
 
 /// Hears how the reading of a file goes.
@@ -28,26 +43,54 @@ pub trait Progress: Send + Sync {
     fn finish(&self);
 }
 
-/// The reading of one input.
-#[derive(Default)]
+/// Is called before the reader waits for a pipe.
+pub type BeforeWaiting<'a> = &'a dyn Fn() -> Result<(), Fault>;
+
+/// The reading of one file.
 pub(crate) struct Reading<'a> {
-    name: &'a str,
-    progress: Option<&'a dyn Progress>,
+    pub name: String,
+    pub options: &'a ReadOptions,
+    /// Only a stream has this.
+    pub before_waiting: Option<BeforeWaiting<'a>>,
     items: Cell<u64>,
     warnings: RefCell<Vec<Diagnostic>>,
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(name: &'a str, options: &'a ReadOptions) -> Self {
-        Self { name, progress: options.progress.as_deref(), ..Self::default() }
+    pub fn new(
+        name: &str,
+        options: &'a ReadOptions,
+        before_waiting: Option<BeforeWaiting<'a>>,
+    ) -> Self {
+        let (items, warnings) = Default::default();
+        Self { name: name.into(), options, before_waiting, items, warnings }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.before_waiting.is_some()
     }
 
     #[inline]
-    pub fn count_item(&self) {
-        self.items.update(|items| items + 1);
-        if self.items.get().is_multiple_of(REPORT_EVERY) {
-            self.progress.inspect(|progress| progress.advance(self.name, self.items.get()));
+    pub fn count_items(&self, count: usize) {
+        /// Items between two reports of progress.
+        const PERIOD: u64 = 1 << 13;
+        let before = self.items.replace(self.items.get() + count as u64);
+        if before / PERIOD < self.items.get() / PERIOD {
+            self.options.progress.as_ref().inspect(|it| it.advance(&self.name, self.items.get()));
         }
+    }
+
+    /// Runs `read`, which waits for a pipe unless that `is_ready`. Waiting takes none of the time limit.
+    pub fn wait_unless<T>(&self, is_ready: bool, read: impl FnOnce() -> T) -> Result<T, Fault> {
+        if is_ready {
+            return Ok(read());
+        }
+        self.before_waiting.map_or(Ok(()), |before| before())?;
+        Ok(limits::waiting(read))
+    }
+
+    pub fn failure(&self, fault: Fault) -> Error {
+        Error::about(&self.name, fault.into())
     }
 
     /// Warns of an optional field that no row has. `noun` is "column" or "key".
@@ -61,9 +104,21 @@ impl<'a> Reading<'a> {
         self.warnings.borrow_mut().push(Diagnostic { help, ..Diagnostic::warning(message) });
     }
 
-    /// Ends the report of progress, and gives the warnings.
-    pub fn finish(self) -> Vec<Diagnostic> {
-        self.progress.inspect(|progress| progress.finish());
-        self.warnings.into_inner()
+    pub fn forget_warnings(&self) {
+        self.warnings.take();
+    }
+
+    /// Takes away the report of progress, and gives the warnings so far.
+    pub fn report(&self) {
+        self.options.progress.as_ref().inspect(|progress| progress.finish());
+        let warnings = self.warnings.take();
+        self.options.on_warning.inspect(|warn| warnings.iter().for_each(warn));
+    }
+}
+
+impl Drop for Reading<'_> {
+    fn drop(&mut self) {
+        self.forget_warnings();
+        self.report();
     }
 }

@@ -9,7 +9,7 @@ use ribo_runtime::limits::Reservation;
 use crate::Error;
 use crate::view::View;
 
-pub(crate) fn write_json(view: View<'_>, out: &mut dyn Write) -> Result<(), Error> {
+pub(crate) fn write_json(view: View<'_>, out: &mut impl Write) -> Result<(), Error> {
     serialize(view, |view| Ok(serde_json::to_writer(out, view)?))
 }
 
@@ -24,6 +24,61 @@ pub(crate) fn serialize(
         Some(fault) => fault.into(),
         None => error.downcast::<Fault>().map_or_else(Error::Output, Error::from),
     })
+}
+
+/// Gathers the many small pieces of an output, since each write to it is a call.
+pub(crate) struct Batched<'a> {
+    buffer: &'a mut Vec<u8>,
+    out: &'a mut dyn Write,
+}
+
+impl Batched<'_> {
+    const CAPACITY: usize = 1 << 13;
+
+    /// All that `write` writes has reached `out` when this returns.
+    #[inline]
+    pub fn writing(
+        buffer: &mut Vec<u8>,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut Batched<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut batched = Batched { buffer, out };
+        write(&mut batched).and(batched.flush().map_err(Error::Output))
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, text: &str) -> Result<(), Error> {
+        self.write_all(text.as_bytes()).map_err(Error::Output)
+    }
+
+    #[inline(never)]
+    fn write_through(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.flush()?;
+        self.buffer.reserve(Self::CAPACITY);
+        self.out.write_all(bytes)
+    }
+}
+
+impl Write for Batched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline(always)]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if bytes.len() > self.buffer.capacity() - self.buffer.len() {
+            return self.write_through(bytes);
+        }
+        self.buffer.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    /// It only hands on what it has.
+    fn flush(&mut self) -> io::Result<()> {
+        let written = self.out.write_all(self.buffer);
+        self.buffer.clear();
+        written
+    }
 }
 
 /// Holds a value's JSON, of which all but the start counts against the memory limit.

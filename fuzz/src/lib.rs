@@ -35,7 +35,7 @@ pub fn render(error: &Error) {
 fn sample(ty: &Type) -> &'static str {
     match ty {
         Type::Bool => "true",
-        Type::Array(_) | Type::Set(_) => "[]",
+        Type::Array(_) | Type::Set(_) | Type::Stream(_) => "[]",
         Type::Dict(..) | Type::Named(..) => "{}",
         _ => "3",
     }

@@ -283,6 +283,15 @@ macro_rules! for_each_operation {
                     -> Any where Fallible
                     => data::convert(evaluation, data::Direction::Out, value, descriptor, subject)?;
             }
+            "ribo/stream" {
+                /// The next element that the host has for the parameter at this position, as an
+                /// `Option`. The descriptor is a signature whose result is that type.
+                StreamNext = fn next(&mut evaluation, parameter: Int, descriptor: Any) -> Any
+                    where Effect => streams::next(evaluation, parameter, descriptor)?;
+                /// Offers the host an element of the result, and tells whether it took it.
+                StreamWrite = fn write(&mut evaluation, element: Any) -> Bool where Effect
+                    => streams::write(evaluation, element)?;
+            }
             "ribo/memory" {
                 /// Reads a word of the bytes that the host lends.
                 MemoryLoad = fn load(&mut evaluation, address: Int) -> Int where Effect

@@ -1,5 +1,6 @@
 //! Matches a command line's arguments with a signature's parameters.
 
+use ribo_data::File;
 use ribo_diagnostics::Diagnostic;
 use ribo_diagnostics::wording::{count, cut, quoted};
 use ribo_engine::runtime::convert::OPTION;
@@ -9,9 +10,8 @@ use ribo_ir::program::{Signature, Type};
 use super::{Input, ReadOptions, Schema};
 use crate::Error;
 
-/// One input for each parameter. Gathering them needs no evaluation, so that waiting for standard
-/// input does not count against the time limit.
-pub struct Arguments<'a>(Vec<(&'a str, Input<'a>)>);
+/// One input for each parameter. Gathering them needs no evaluation.
+pub struct Arguments<'a>(Vec<(&'a (String, Type), Input<'a>)>);
 
 impl<'a> Arguments<'a> {
     /// The last parameters may be left out if they are `Option`s.
@@ -35,12 +35,27 @@ impl<'a> Arguments<'a> {
         }
         let given = given.iter().map(String::as_str).chain(std::iter::repeat(""));
         let inputs = parameters.iter().zip(given);
-        let inputs = inputs.map(|((name, _), typed)| Ok((&**name, Input::gather(typed, memory)?)));
+        let inputs = inputs.map(|(parameter, typed)| {
+            let open = if let Type::Stream(_) = parameter.1 { Input::open } else { Input::gather };
+            Ok((parameter, open(typed, memory)?))
+        });
         inputs.collect::<Result<_, _>>().map(Self)
     }
 
+    /// For each parameter, its file if that is to be read as a stream. An empty array takes its place.
+    pub fn take_streams(&mut self) -> Vec<Option<File>> {
+        let take = |((_, ty), input): &mut (&(String, Type), Input<'_>)| {
+            let is_stream = matches!((ty, &input), (Type::Stream(_), Input::File(_)));
+            match is_stream.then(|| std::mem::replace(input, Input::Typed("[]")))? {
+                Input::File(file) => Some(file),
+                Input::Typed(_) => None,
+            }
+        };
+        self.0.iter_mut().map(take).collect()
+    }
+
     pub fn read(self, schema: &Schema, options: &ReadOptions) -> Result<Vec<Value>, Error> {
-        let read = |(position, (name, input)): (usize, (&str, Input<'_>))| {
+        let read = |(position, ((name, _), input)): (usize, (&(String, Type), Input<'_>))| {
             input.read(&format!("argument {}", quoted(name)), schema.parameter(position), options)
         };
         self.0.into_iter().enumerate().map(read).collect()
@@ -72,6 +87,7 @@ pub(crate) fn written(ty: &Type, depth: u32) -> String {
         Type::Tuple(parts) => format!("({})", all(parts)),
         Type::Dict(key, value) => format!("Dict<{}, {}>", one(key), one(value)),
         Type::Set(item) => format!("Set<{}>", one(item)),
+        Type::Stream(element) => format!("Stream<{}>", one(element)),
         Type::Function(parameters, result) => format!("fn({}) -> {}", all(parameters), one(result)),
         Type::Named(name, arguments) => {
             let name = name.rsplit('/').next().unwrap_or(name);

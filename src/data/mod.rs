@@ -17,15 +17,11 @@
 //! ```
 
 mod arguments;
-#[cfg(feature = "jit")]
-mod domain;
 mod input;
 
 pub(crate) use arguments::{Arguments, written};
-#[cfg(feature = "jit")]
-pub(crate) use domain::domain;
 pub(crate) use input::Input;
-pub use ribo_data::{Encoding, Format, Progress, ReadOptions};
+pub use ribo_data::{Encoding, Format, InputFormat, Progress, ReadOptions};
 pub(crate) use ribo_data::{View, from_view, from_view_seed, show, to_value};
 pub(crate) use ribo_engine::runtime::convert::{ConvertError, Schema, Ty};
 

@@ -11,7 +11,7 @@ use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{self, Request};
 use ribo_ir::Hash;
 
-use super::arguments::Passing;
+use super::arguments::{Passing, Wanted};
 use super::closures::{Answer, Answered, Invocation, wrapped};
 use super::handlers::Operation;
 use super::instance::Exchange;
@@ -96,8 +96,11 @@ impl<F: Foreign> Exchange for Adapter<'_, F> {
     #[inline(never)]
     fn pass(&mut self, passing: &mut Passing<'_>) -> Result<(), Error> {
         let mut parameters = 0..passing.signature.parameters.len();
-        parameters.try_for_each(|_| passing.read(|position, ty| self.0.argument(position, ty)))
+        parameters.try_for_each(|position| passing.push(|ty| self.0.argument(position, ty)))
     }
+
+    /// A stream's items all came with the argument.
+    fn pull(&mut self, _: usize, _: &mut Wanted<'_>) {}
 
     #[inline(never)]
     fn receive(&mut self, result: View<'_>) -> Converted<()> {

@@ -12,8 +12,9 @@ use ribo_ir::program::Signature;
 use serde::de::DeserializeSeed;
 
 use super::Arguments;
-use super::arguments::Passing;
+use super::arguments::{Passing, Wanted};
 use super::dispatch::Dispatcher;
+use super::iterators::Iterators;
 use super::script::{Code, Export};
 use super::task::Overseer;
 use crate::data::{ConvertError, Schema, View, from_view_seed, refusal};
@@ -45,11 +46,13 @@ const SHORT_STEPS: u64 = 10_000;
 pub(super) trait Exchange: Send {
     fn pass(&mut self, passing: &mut Passing<'_>) -> Result<(), Error>;
 
+    fn pull(&mut self, position: usize, wanted: &mut Wanted<'_>);
+
     fn receive(&mut self, result: View<'_>) -> Result<(), ConvertError>;
 }
 
 struct Typed<A, S, R> {
-    arguments: Option<A>,
+    arguments: A,
     seed: Option<S>,
     result: Option<R>,
 }
@@ -62,7 +65,12 @@ where
 {
     #[inline(never)]
     fn pass(&mut self, passing: &mut Passing<'_>) -> Result<(), Error> {
-        self.arguments.take().map_or(Ok(()), |arguments| arguments.pass(passing))
+        self.arguments.pass(passing)
+    }
+
+    #[inline(never)]
+    fn pull(&mut self, position: usize, wanted: &mut Wanted<'_>) {
+        self.arguments.pull(position, wanted);
     }
 
     #[inline(never)]
@@ -84,7 +92,7 @@ impl Code {
         limits: Limits,
     ) -> Report<R> {
         let given = arguments.count();
-        let mut typed = Typed { arguments: Some(arguments), seed: Some(seed), result: None };
+        let mut typed = Typed { arguments, seed: Some(seed), result: None };
         let Report { result, stats } =
             self.call_untyped(export, given, &mut typed, tree, dispatcher, limits);
         Report { result: result.map(|()| typed.result.expect("a success gives a result")), stats }
@@ -115,17 +123,25 @@ impl Code {
         let FunctionState { schema: kept, streak } = &mut functions[index];
         let takes_fast_path = *streak > SAMPLE_PERIOD && !streak.is_multiple_of(SAMPLE_PERIOD);
         let world = World { program: &self.artifact, tree, handlers: dispatcher, limits };
+        let mut refused = None;
         let outcome = runner.enter(HEAP, world, |session| {
             let (_, schema) = match kept {
                 Some(kept) if kept.0 == session.generation() => kept,
                 _ => kept.insert((session.generation(), Schema::new(HEAP, signature)?)),
             };
-            let mut passing = Passing { signature, schema, values: Default::default() };
+            let mut passing =
+                Passing { signature, schema, values: Default::default(), has_streams: false };
             if let Err(error) = exchange.pass(&mut passing) {
                 return Ok(Err(error));
             }
-            let mut run =
-                |session: &mut Session<'_, '_>| export.run(session, &mut passing, takes_fast_path);
+            let mut run = |session: &mut Session<'_, '_>| match passing.has_streams {
+                false => export.run(session, &mut passing, takes_fast_path),
+                true => {
+                    let pull =
+                        &mut |position, wanted: &mut Wanted<'_>| exchange.pull(position, wanted);
+                    Iterators::run(session, &export.entry, &mut passing, pull, &mut refused)
+                }
+            };
             let result =
                 if is_supervised { supervised(dispatcher, session, run) } else { run(session) };
             let received = exchange.receive(View::new(schema.result(), result?));
@@ -136,7 +152,9 @@ impl Code {
         *streak = if is_short { streak.wrapping_add(1) } else { 0 };
         self.instances.give_back(instance);
         Report {
-            result: outcome.result.unwrap_or_else(|fault| Err(fault.into())),
+            result: outcome
+                .result
+                .unwrap_or_else(|fault| Err(refused.unwrap_or_else(|| fault.into()))),
             stats: outcome.stats,
         }
     }

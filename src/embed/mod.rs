@@ -11,6 +11,7 @@ pub mod foreign;
 mod function;
 mod handlers;
 mod instance;
+mod iterators;
 mod pool;
 mod script;
 mod serve;
@@ -30,7 +31,7 @@ use ribo_frontend::{Declaration, Options};
 use ribo_ir::Artifact;
 use ribo_store::Store;
 
-pub use self::arguments::{Arguments, Listed};
+pub use self::arguments::{Argument, Arguments, Listed, Stream};
 pub use self::cancel::CancelToken;
 pub use self::closures::{AsyncHandler, Context, Handler, HandlerError, Invocation};
 pub use self::function::Function;

@@ -32,7 +32,7 @@ pub fn enter<T: Send>(
         })
     };
     let result = match console.error.take() {
-        Some(error) => Err(Error::Output(error)),
+        Some(error) => Err(error),
         None => outcome.result.unwrap_or_else(|fault| Err(fault.into())),
     };
     Report { result, stats: outcome.stats }
@@ -46,23 +46,34 @@ pub fn runner_without_code() -> Runner {
 /// The host of a program that has nothing but its output.
 pub struct Console<'a> {
     output: RefCell<&'a mut dyn Write>,
-    /// Why a `print` stopped the program.
-    error: Cell<Option<io::Error>>,
+    /// Why the program was stopped, if it was not at fault.
+    error: Cell<Option<Error>>,
 }
 
 impl Console<'_> {
     pub fn write<T>(&self, write: impl FnOnce(&mut dyn Write) -> T) -> T {
         write(*self.output.borrow_mut())
     }
+
+    pub fn flush(&self) -> Result<()> {
+        self.write(|out| out.flush()).map_err(|error| self.stop(Error::Output(error)))
+    }
+
+    /// The fault that ends the evaluation, so that its outcome is `error`.
+    #[cold]
+    pub fn stop(&self, error: Error) -> Fault {
+        if let Error::Failed(failure) = error {
+            return failure.fault;
+        }
+        self.error.set(Some(error));
+        Fault::fatal(codes::FAILED, "the input cannot be read, or the output written")
+    }
 }
 
 impl Host for &Console<'_> {
     fn print(&mut self, line: &str) -> Result<()> {
         let written = self.write(|out| out.write_all(line.as_bytes()).and(out.write_all(b"\n")));
-        written.map_err(|error| {
-            self.error.set(Some(error));
-            Fault::fatal(codes::FAILED, "the output cannot be written")
-        })
+        written.map_err(|error| self.stop(Error::Output(error)))
     }
 
     fn eprint(&mut self, line: &str) -> Result<()> {

@@ -13,6 +13,7 @@
 mod cache;
 mod deferred;
 mod run;
+mod streams;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -3,13 +3,21 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use ribo_data::{FileStream, StreamWriter};
 use ribo_engine::cells::{Cells, Formula};
+use ribo_engine::runtime::Streams;
+use ribo_engine::runtime::convert::TyKind;
 use ribo_engine::runtime::value::Value;
-use ribo_engine::{CodeCache, Entry, Grants, Limits, Runner, Session, Setting, Tier, Tuning};
+use ribo_engine::{
+    CodeCache, Entry, Fault, Grants, Limits, Runner, Session, Setting, Tier, Tuning,
+};
+use ribo_ir::program::{Signature, Type};
 use ribo_ir::{Data, Hash, Node, Repository};
 
 use super::Program;
-use crate::data::{self, Arguments, Format, ReadOptions, Schema, View};
+use super::streams::FileStreams;
+use crate::data::{self, Arguments, Format, ReadOptions, Schema, Ty, View};
+use crate::evaluation::session::Console;
 use crate::evaluation::{EntryPoint, NativeCache, Report, session, unfolded};
 use crate::language::{self, Kind, Launch};
 use crate::{Diagnostic, Error, HEAP};
@@ -84,7 +92,7 @@ impl Run {
             return Error::Program(vec![error]).into();
         }
         let EntryPoint { entry, signature } = &EntryPoint::root(program.entity());
-        let arguments = match Arguments::gather(signature, arguments, self.limits.memory) {
+        let mut arguments = match Arguments::gather(signature, arguments, self.limits.memory) {
             Ok(arguments) => arguments,
             Err(error) => return error.into(),
         };
@@ -106,11 +114,25 @@ impl Run {
                 if program.has_code() && tier == Tier::Native {
                     prepare(session, entry, &schema)?;
                 }
+                let flush = || console.flush();
+                let mut streams = self.streams(&mut arguments, signature, &schema, console, &flush);
                 let values: Vec<Value> = arguments.read(&schema, &self.read_options)?;
-                let result = session.run(entry, values)?;
+                let result =
+                    match streams.writer.is_some() || streams.files.iter().any(Option::is_some) {
+                        true => session.run_streaming(entry, values, &mut streams),
+                        false => session.run(entry, values),
+                    }?;
+                streams.files.clear();
                 // Steps are charged in batches, and a result that came too late must not be seen.
                 session.evaluation.meter.charge(0)?;
                 unfolded::check(&result, self.limits)?;
+                // Only a program in the IR can leave elements of a stream for its result.
+                if let Some(rest) = result.as_array().filter(|_| streams.writer.is_some()) {
+                    rest.iter().try_for_each(|element| streams.write(&element).map(drop))?;
+                }
+                if let Some(writer) = streams.writer.take() {
+                    return Ok(console.write(|out| writer.finish(out))?);
+                }
                 let whole = View::new(schema.result(), result);
                 match whole.outcome().unwrap_or(Ok(whole)) {
                     Ok(view) => console.write(|out| data::write(view, self.format, out)),
@@ -123,6 +145,29 @@ impl Run {
             program.locate(failure);
         }
         report
+    }
+
+    /// Takes from `arguments` the files that are read as the program goes.
+    fn streams<'a, 'c>(
+        &'a self,
+        arguments: &mut Arguments<'_>,
+        signature: &Signature,
+        schema: &'a Schema,
+        console: &'a Console<'c>,
+        flush: &'a dyn Fn() -> Result<(), Fault>,
+    ) -> FileStreams<'a, 'c> {
+        let element_of = |array: Ty<'a>| match *array.kind {
+            TyKind::Array(element) => Some(array.part(element)),
+            _ => None,
+        };
+        let files = arguments.take_streams().into_iter().enumerate().map(|(position, file)| {
+            let array = schema.parameter(position);
+            Some((FileStream::new(file?, array, &self.read_options, flush), element_of(array)?))
+        });
+        let result =
+            element_of(schema.result()).filter(|_| matches!(signature.result, Type::Stream(_)));
+        let writer = result.and_then(|element| StreamWriter::new(element, self.format));
+        FileStreams { files: files.collect(), writer, console, limits: self.limits }
     }
 
     /// Puts into the program's cache the code that serves such a run with any arguments.
@@ -164,7 +209,7 @@ impl Run {
 #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "there is nothing to prepare"))]
 fn prepare(session: &mut Session<'_, '_>, entry: &Entry, schema: &Schema) -> Result<(), Error> {
     #[cfg(feature = "jit")]
-    session.prepare(entry, &data::domain(schema))?;
+    session.prepare(entry, &ribo_engine::Domain::of(schema, schema.parameters()))?;
     Ok(())
 }
 

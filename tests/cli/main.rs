@@ -32,6 +32,7 @@ mod running;
 mod status;
 #[cfg(unix)]
 mod store;
+mod streams;
 mod tables;
 #[cfg(unix)]
 mod terminal;

@@ -37,6 +37,28 @@ fn input_that_makes_no_values_still_takes_time() {
 }
 
 #[test]
+fn skipping_one_huge_value_takes_time() {
+    let values = [format!("[{}0]", "0,".repeat(150_000)), format!("\"{}\"", "\\n".repeat(150_000))];
+    for value in values {
+        let runner = impatient(taking("Row"));
+        assert!(runner.output("a.json", &(" ".repeat(value.len()) + "{}"), None).is_ok());
+        assert_eq!(
+            code(runner.output("a.json", &format!(r#"{{"other":{value}}}"#), None)),
+            "timeout"
+        );
+    }
+}
+
+#[test]
+fn decoding_takes_time() {
+    let mut runner = impatient(taking("Text"));
+    runner.run.read_options.encoding = "windows-1252".parse().unwrap();
+    assert!(runner.output("a.txt", b"\xe9", None).is_ok());
+    let Err(error) = runner.output("a.txt", &vec![0xe9; 1 << 20], None) else { panic!() };
+    assert!(error.code() == Some("timeout") && error.to_string().contains("a.txt"), "{error}");
+}
+
+#[test]
 fn writing_takes_time() {
     let runner = impatient(Runner::new("fn main(n: Int) -> [[Int]] { [[0; n]; n] }"));
     for format in [Format::Json, Format::Csv, Format::Cbor] {

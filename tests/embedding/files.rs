@@ -27,7 +27,7 @@ impl Runner {
     pub fn output(
         &self,
         name: &str,
-        content: &str,
+        content: &(impl AsRef<[u8]> + ?Sized),
         format: Option<Format>,
     ) -> Result<String, Error> {
         let path = self.folder.path().join(name);
@@ -35,5 +35,12 @@ impl Runner {
         let (run, mut output) = (Run { format, ..self.run.clone() }, Vec::new());
         run.execute(&self.program, &[format!("@{}", path.display())], &mut output).result?;
         Ok(String::from_utf8_lossy(&output).into())
+    }
+
+    /// The same, or else the whole message, in which the file has only its name.
+    pub fn outcome(&self, name: &str, content: &[u8]) -> String {
+        let folder = self.folder.path().join("").display().to_string();
+        self.output(name, content, None)
+            .unwrap_or_else(|error| error.to_string().replace(&folder, ""))
     }
 }

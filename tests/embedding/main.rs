@@ -2,6 +2,7 @@
 
 mod calls;
 mod cells;
+mod chunks;
 mod compiling;
 mod context;
 mod conversion;
@@ -9,6 +10,7 @@ mod data_limits;
 mod diagnostics;
 mod files;
 mod handlers;
+mod iterators;
 mod libraries;
 mod memo;
 mod memory;

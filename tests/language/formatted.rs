@@ -15,8 +15,8 @@ use walkdir::WalkDir;
 
 use crate::generated;
 
-const SHOWN_TO_USERS: [&str; 4] =
-    ["examples", "benches/apps", "benches/programs", "frontend/ribo/src/library"];
+const SHOWN_TO_USERS: [&str; 5] =
+    ["examples", "benches/apps", "benches/data", "benches/programs", "frontend/ribo/src/library"];
 
 const SPACES: &[&str] = &[" ", "\n", "\t", "   ", "\r\n", " \n    "];
 

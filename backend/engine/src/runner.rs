@@ -135,6 +135,21 @@ impl Session<'_, '_> {
         })
     }
 
+    /// As [`Session::run`], where `streams` continues the arrays that are given for streams, and may
+    /// take the elements of one that is returned.
+    pub fn run_streaming(
+        &mut self,
+        entry: &Entry,
+        values: Vec<Value>,
+        streams: &mut dyn ribo_runtime::Streams,
+    ) -> Result<Value> {
+        let function = self.function(entry, values.len())?;
+        let depth = depth_below_root(self.evaluation.limits)?;
+        let call =
+            |evaluation: &mut Evaluation<'_>| self.tiers.call(evaluation, function, values, depth);
+        self.evaluation.with_streams(streams, call)
+    }
+
     /// As [`Session::run`] if native code for such values is loaded, and otherwise `None`. Neither the
     /// memo nor the choice of tiers hears of it.
     #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "no code is ever loaded"))]

@@ -3,6 +3,7 @@
 //! A date is its digits as one number, such as 20260131. A time is the seconds since 1970 in UTC,
 //! the nanoseconds after those, and the name of a zone or an offset.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
@@ -14,7 +15,6 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::limits;
-use crate::value::Text;
 
 /// Longer texts and formats are no dates, and are not looked at.
 pub(crate) const LONGEST: usize = 1_000;
@@ -75,12 +75,12 @@ pub(crate) fn zone(name: &str) -> Result<TimeZone> {
 }
 
 /// `UTC`, or as in `+01:00`.
-pub(crate) fn zone_name(offset: Offset) -> Result<Text> {
+pub(crate) fn zone_name(offset: Offset) -> Cow<'static, str> {
     if offset == Offset::UTC {
-        return Text::new("UTC");
+        return "UTC".into();
     }
     let name = DateTimePrinter::new().time_zone_to_string(&offset.to_time_zone());
-    Text::new(&name.expect("a fixed offset has a name"))
+    name.expect("a fixed offset has a name").into()
 }
 
 /// The zone's offset from UTC then. Jiff's instants end a day before the year 9999 does, and data

@@ -80,6 +80,7 @@ impl Machine {
                 has_looked_outside: false,
                 json: self.json,
                 found: None,
+                streams: None,
             };
             let outcome = run(&mut evaluation);
             let (outcome, steps) = (evaluation.meter.settle(outcome), evaluation.meter.steps());

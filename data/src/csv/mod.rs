@@ -1,26 +1,35 @@
 //! CSV and TSV as people save them. A table that could be read in two ways is refused.
 //!
 //! `rows` splits the text, `separator` and `header` find out how, `structs` and `unnamed` make a
-//! value of each row, and `cell` of each cell. What `write` writes, they read back the same.
+//! value of each row, and `cell` of each cell. `pack` is their shortcut, and `table` joins them to the
+//! file's chunks. What `write` writes, they read back the same.
 
 mod cell;
 mod date;
 mod guard;
 mod header;
 mod number;
+mod pack;
 mod pool;
 mod rows;
 mod separator;
+mod shown;
 mod structs;
+mod table;
+mod totals;
 mod unnamed;
 mod write;
 
+use std::sync::Arc;
+
 use ribo_diagnostics::wording::count;
 use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
-use ribo_runtime::value::Array;
 
+use self::pack::{Form, Packing};
 use self::rows::Rows;
-pub use self::write::write;
+use self::table::{Layout, Table};
+pub use self::write::{RowWriter, write};
+use crate::chunks::Plan;
 use crate::reading::Reading;
 
 /// How many rows that are not blank are examined to find the separator and the header.
@@ -30,43 +39,62 @@ const NO_CELLS: &str = "[]";
 /// What starts a table that was copied from Markdown.
 const CODE_FENCE: &str = "```";
 
-/// An array has a row for each element, a dict for each entry, and anything else is one row.
-/// `separator` is the one that the file's name suggests.
-pub fn read(reading: &Reading<'_>, ty: Ty<'_>, text: &str, separator: u8) -> Converted {
-    if text.starts_with(CODE_FENCE) {
-        let error = ConvertError::new("the table is inside a code fence").at(0..CODE_FENCE.len());
-        return Err(error.with_help("remove the lines of backticks around it"));
-    }
-    let (required, candidates) = (ty.required(), separator::candidates(text, separator));
-    let rows = |row| read_rows(reading, row, &candidates);
-    let value = match required.kind {
-        TyKind::Any => rows(required)?.into(),
-        _ if text.is_empty() && ty.takes_null() => return ty.null(),
-        &TyKind::Array(element) => rows(ty.part(element))?.into(),
-        TyKind::Dict(dict) => {
-            let mut pairs = required.list()?;
-            for pair in rows(ty.part(dict.entry))?.iter() {
-                pairs.push(pair.owned()).map_err(ConvertError::with_rows)?;
-            }
-            pairs.finish()?
-        }
-        _ => match rows(required)? {
-            rows if rows.len() == 1 => rows.at(0).owned(),
-            rows => {
-                return Err(ConvertError::new(format!("expected one row, found {}", rows.len())));
-            }
-        },
-    };
-    Ok(ty.wrap(value)?)
+/// The start of a table.
+pub struct Sample<'t> {
+    pub text: &'t str,
+    pub is_whole: bool,
+    /// The one that the file's name suggests.
+    pub separator: u8,
 }
 
-fn read_rows(reading: &Reading<'_>, row: Ty<'_>, candidates: &[Rows<'_>]) -> Converted<Array> {
-    match row.kind {
-        TyKind::Struct(product) if !is_one_cell(row) => {
-            structs::read(reading, row, product, candidates)
+impl Sample<'_> {
+    /// Whether it has all the rows that are examined.
+    pub fn is_enough(&self) -> Converted<bool> {
+        let mut rows = self.candidates().swap_remove(0);
+        for _ in 0..=SAMPLED_ROWS {
+            if ConvertError::tolerate(rows.advance())? == Some(false) {
+                return Ok(false);
+            }
         }
-        _ => unnamed::read(reading, row, candidates),
+        Ok(true)
     }
+
+    /// How to read the table's rows as values of the type `row`.
+    pub fn plan<'s>(&self, row: Ty<'s>, reading: &Reading<'_>) -> Converted<Plan<'s>> {
+        if self.text.starts_with(CODE_FENCE) {
+            let error =
+                ConvertError::new("the table is inside a code fence").at(0..CODE_FENCE.len());
+            return Err(error.with_help("remove the lines of backticks around it"));
+        }
+        // A pipe may have paused before its first row is complete.
+        if !self.is_whole && ConvertError::tolerate(self.candidates()[0].advance())? == Some(false)
+        {
+            return Err(ConvertError::new("the file is empty"));
+        }
+        match row.kind {
+            TyKind::Struct(product) if !is_one_cell(row) => {
+                structs::plan(reading, row, product, &self.candidates())
+            }
+            _ => unnamed::plan(row, &self.candidates()),
+        }
+    }
+
+    fn candidates(&self) -> Vec<Rows<'_>> {
+        separator::candidates(self.text, self.separator, self.is_whole)
+    }
+}
+
+/// `rows` is before the first row of data.
+fn plan<'s>(
+    row: Ty<'s>,
+    layout: impl Layout + 's,
+    form: Form,
+    rows: Rows<'_>,
+) -> Converted<Plan<'s>> {
+    let shown = layout.cells().evidence.published();
+    let syntax = Arc::new(Packing { separator: rows.separator, row: row.shared(), form, shown });
+    let (start, rows_before) = (rows.position, rows.number);
+    Ok(Plan { syntax, rules: Box::new(Table::new(layout, rows)?), start, rows_before })
 }
 
 /// Whether a row of this type is one cell, rather than a cell for each of its parts.

@@ -3,12 +3,10 @@
 //! Most cells can be read in only one way. `1,234` and `1.234` cannot: they are read as the table's
 //! other numbers show, and refused if those leave it open.
 
-use std::cell::OnceCell;
-
 use ribo_diagnostics::wording::quoted;
 use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
 
-use super::rows::Rows;
+use super::shown::{Evidence, Question, Shown};
 
 const MARKS: [char; 2] = ['.', ','];
 /// What else sets thousands apart: spaces of three widths, and the Swiss apostrophes.
@@ -16,18 +14,8 @@ const GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// Reads the numbers of one table.
 pub struct Numbers<'t> {
-    /// The table's data, and which of its columns hold numbers (all, past the end).
-    rows: Rows<'t>,
-    is_numeric: Vec<bool>,
-    conventions: OnceCell<Conventions>,
-}
-
-/// What the cells that can be read in only one way have in common.
-#[derive(Default)]
-struct Conventions {
-    /// For each of [`MARKS`], whether it was seen before decimals, and between thousands.
-    decimal: [bool; 2],
-    thousands: [bool; 2],
+    pub evidence: &'t Evidence,
+    pub separator: u8,
 }
 
 /// A number taken apart. Its mark is a position in [`MARKS`].
@@ -38,24 +26,23 @@ struct Spelling<'a> {
     exponent: &'a str,
 }
 
-impl<'t> Numbers<'t> {
-    pub fn new(rows: &Rows<'t>, is_numeric: Vec<bool>) -> Self {
-        Self { rows: rows.clone(), is_numeric, conventions: OnceCell::new() }
-    }
-
+impl Numbers<'_> {
     /// `ty` is `Int`, `UInt`, `Float` or `Decimal`, or an option of one.
     #[inline]
     pub fn read(&self, ty: Ty<'_>, cell: &str) -> Converted {
         let may_be_thousands = || cell.as_bytes().iter().nth_back(3) == Some(&b'.');
+        let is_plain = || {
+            !may_be_thousands() && (self.evidence.shown.borrow().decimal[0] || !cell.contains('.'))
+        };
         if is_float(ty) {
             match cell.parse::<f64>() {
-                Ok(number) if number.is_finite() && !may_be_thousands() => return ty.float(number),
+                Ok(number) if number.is_finite() && is_plain() => return ty.float(number),
                 Ok(number) if cell == non_finite(number) => return ty.float(number),
                 _ => {}
             }
         } else if let TyKind::Scalar(_) = ty.required().kind {
-            let is_plain = !may_be_thousands()
-                && cell.bytes().all(|it| it.is_ascii_digit() || b"-.".contains(&it));
+            let is_plain =
+                is_plain() && cell.bytes().all(|it| it.is_ascii_digit() || b"-.".contains(&it));
             if is_plain && let Some(value) = ConvertError::tolerate(ty.digits(cell))? {
                 return Ok(value);
             }
@@ -67,12 +54,13 @@ impl<'t> Numbers<'t> {
 
     fn read_spelled(&self, ty: Ty<'_>, cell: &str) -> Converted {
         let spelling = Spelling::of(cell).ok_or_else(|| ConvertError::unexpected(ty, cell))?;
+        self.require_agreement(&spelling, cell)?;
         let Spelling { sign, whole, fraction, exponent } = spelling;
         let mut digits = String::with_capacity(cell.len());
         digits.extend(sign.chars().map(|_| '-').chain(whole.chars().filter(char::is_ascii_digit)));
         let mut decimals = fraction.map_or("", |(_, decimals)| decimals);
         if let Some(mark) = spelling.doubtful_mark() {
-            match self.is_decimal(mark, decimals, ty)? {
+            match self.is_decimal(mark, decimals, ty) {
                 Some(true) => {}
                 Some(false) => digits.push_str(std::mem::take(&mut decimals)),
                 None => {
@@ -103,47 +91,61 @@ impl<'t> Numbers<'t> {
         ty.parse(&digits)
     }
 
-    /// Whether a mark before exactly three `digits` starts decimals; `None` if nothing tells.
-    fn is_decimal(&self, mark: usize, digits: &str, ty: Ty<'_>) -> Converted<Option<bool>> {
-        let Conventions { decimal, thousands } = match self.conventions.get() {
-            Some(known) => known,
-            None => self.survey().map(|found| self.conventions.get_or_init(|| found))?,
+    /// Notes what a number shows, unless that contradicts how an earlier one was read.
+    fn require_agreement(&self, spelling: &Spelling<'_>, cell: &str) -> Converted<()> {
+        let shown = &mut *self.evidence.shown.borrow_mut();
+        let mut own = Shown::default();
+        spelling.note(&mut own);
+        let Some(mark) = shown.assumed_mark.filter(|&it| own.decimal[1 - it] || own.thousands[it])
+        else {
+            spelling.note(shown);
+            return Ok(());
         };
-        let (other, is_float, separator) =
-            (1 - mark, is_float(ty) || ty.is_decimal(), self.rows.separator);
-        let usual = usize::from(separator == b';');
-        Ok(match (decimal[mark] || thousands[other], decimal[other] || thousands[mark]) {
-            (true, false) => Some(true),
-            (false, true) if thousands[mark] || !is_float => Some(false),
-            (false, false) if is_float => (mark == usual).then_some(true),
-            // A fraction would be no integer, unless it is `1.000`. And where commas separate the
-            // cells, they are not also the decimal mark.
-            (false, false) if mark != usual && (digits != "000" || separator == b',') => {
-                Some(false)
-            }
-            _ => None,
-        })
+        let [assumed, other] = [mark, 1 - mark].map(|it| ["point", "comma"][it]);
+        let message = format!(
+            "{} is written for a decimal {other}, but numbers such as `1{}234` above it were read for a \
+             decimal {assumed}",
+            quoted(cell),
+            MARKS[mark]
+        );
+        Err(ConvertError::new(message).with_help("write all numbers with the same decimal mark"))
     }
 
-    fn survey(&self) -> Converted<Conventions> {
-        let (mut rows, mut conventions) = (self.rows.clone(), Conventions::default());
-        if rows.separator == b',' && !rows.has_quotes() {
-            return Ok(conventions);
-        }
-        // A malformed row is reported when the reader reaches it.
-        while ConvertError::tolerate(rows.advance())? == Some(true) {
-            let is_numeric = self.is_numeric.iter().chain(std::iter::repeat(&true));
-            for (cell, _) in rows.texts().zip(is_numeric).filter(|(_, is_numeric)| **is_numeric) {
-                let Some(spelling) = Spelling::of(&cell) else { continue };
-                for (mark, &character) in MARKS.iter().enumerate() {
-                    conventions.thousands[mark] |= spelling.whole.contains(character);
-                    conventions.decimal[mark] |=
-                        spelling.fraction.is_some_and(|(own, _)| own == mark)
-                            && spelling.doubtful_mark().is_none();
+    /// Whether a mark before exactly three `digits` starts decimals; `None` if nothing tells so far.
+    fn is_decimal(&self, mark: usize, digits: &str, ty: Ty<'_>) -> Option<bool> {
+        let shown = &mut *self.evidence.shown.borrow_mut();
+        let Shown { decimal, thousands, .. } = *shown;
+        let (other, is_float, separator) =
+            (1 - mark, is_float(ty) || ty.is_decimal(), self.separator);
+        let usual = usize::from(separator == b';');
+        let is_decimal =
+            match (decimal[mark] || thousands[other], decimal[other] || thousands[mark]) {
+                (true, true) => return None,
+                _ if !shown.has_surveyed_numbers => None,
+                (true, false) => Some(true),
+                (false, true) if thousands[mark] || !is_float => Some(false),
+                (false, false) if is_float => (mark == usual).then_some(true),
+                // A fraction would be no integer, unless it is `1.000`. And where commas separate the
+                // cells, they are not also the decimal mark.
+                (false, false) if mark != usual && (digits != "000" || separator == b',') => {
+                    Some(false)
                 }
-            }
+                _ => None,
+            };
+        let taken = is_decimal.map(|is_decimal| if is_decimal { mark } else { other });
+        match (taken, shown.assumed_mark) {
+            (None, _) => self.evidence.question.set(Some(Question::DecimalMark)),
+            (Some(taken), Some(earlier)) if taken != earlier => return None,
+            _ => shown.assumed_mark = taken,
         }
-        Ok(conventions)
+        is_decimal
+    }
+}
+
+/// Notes what a cell shows of the marks, if it is a number.
+pub fn note(shown: &mut Shown, cell: &str) {
+    if cell.contains(MARKS) {
+        Spelling::of(cell).inspect(|spelling| spelling.note(shown));
     }
 }
 
@@ -192,6 +194,14 @@ impl<'a> Spelling<'a> {
             fraction,
             exponent,
         })
+    }
+
+    fn note(&self, shown: &mut Shown) {
+        for (mark, &character) in MARKS.iter().enumerate() {
+            shown.thousands[mark] |= self.whole.contains(character);
+            shown.decimal[mark] |=
+                self.fraction.is_some_and(|(own, _)| own == mark) && self.doubtful_mark().is_none();
+        }
     }
 
     /// The mark, if it could as well set thousands apart.

@@ -1,5 +1,5 @@
-//! Reads each distinct cell of a column once. Names and categories repeat all the way down a table,
-//! and one shared value for each takes less memory and stays in the processor's cache.
+//! Reads each distinct cell of a column once, in the rows that are not packed. Dates, names and
+//! categories repeat all the way down a table, and one shared value for each takes less time and memory.
 
 use foldhash::HashMap;
 use ribo_runtime::convert::Converted;
@@ -19,9 +19,11 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Pools lie outside the heap, so those of all `columns` keep to a part of the memory limit.
-    pub fn new(columns: usize) -> Self {
-        let capacity = MAX_DISTINCT.min(limits::memory_left() / columns / (4 * MAX_BYTES));
+    /// Pools lie outside the heap, so those of all `columns` keep to a part of the memory limit. Those
+    /// of a stream keep to a few megabytes, since nothing else holds their values.
+    pub fn new(columns: usize, is_stream: bool) -> Self {
+        let most = if is_stream { MAX_DISTINCT / columns } else { MAX_DISTINCT };
+        let capacity = most.min(limits::memory_left() / columns / (8 * MAX_BYTES));
         Self { capacity, short: HashMap::default(), long: HashMap::default() }
     }
 

@@ -9,13 +9,18 @@ use std::ops::Range;
 use ribo_runtime::convert::{ConvertError, Converted};
 use ribo_runtime::limits::{self, Reservation};
 
-use super::guard;
+use super::{NO_CELLS, guard};
+use crate::simd::{self, Bytes};
 
 #[derive(Clone)]
 pub struct Rows<'t> {
-    text: &'t str,
+    pub text: &'t str,
     pub separator: u8,
-    position: usize,
+    /// Whether the file ends with the text. If not, a row that reaches its end is not read.
+    is_last: bool,
+    /// The bytes at which the row that was read last starts, and the next.
+    pub start: usize,
+    pub position: usize,
     /// The row that was read last, counted from 1 as in a spreadsheet.
     pub number: usize,
     pub cells: Vec<Cell>,
@@ -32,19 +37,22 @@ pub struct Cell {
 
 impl<'t> Rows<'t> {
     /// The rows from the byte `start` on.
-    pub fn new(text: &'t str, start: usize, separator: u8) -> Self {
-        Self { text, separator, position: start, number: 0, cells: Vec::new() }
+    pub fn new(text: &'t str, start: usize, separator: u8, is_last: bool) -> Self {
+        Self { text, separator, is_last, start, position: start, number: 0, cells: Vec::new() }
     }
 
     /// Moves to the next row that is not blank, and tells whether there was one. A row with a
     /// quoted cell is not blank.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Converted<bool> {
         while self.position < self.text.len() {
-            let start = self.position;
-            self.number += 1;
-            self.split().map_err(|error| error.in_row(self.number))?;
-            limits::work(32 + 4 * (self.position - start))?;
+            (self.start, self.number) = (self.position, self.number + 1);
+            let Some(end) = self.split().map_err(|error| error.in_row(self.number))? else {
+                self.number -= 1;
+                break;
+            };
+            self.position = end;
+            limits::work(32 + 4 * (end - self.start))?;
             if self.cells.iter().any(|cell| cell.is_quoted || !cell.is_empty()) {
                 return Ok(true);
             }
@@ -53,7 +61,7 @@ impl<'t> Rows<'t> {
     }
 
     /// As [`Rows::advance`], once the separator is settled.
-    #[inline]
+    #[inline(always)]
     pub fn advance_to_data(&mut self) -> Converted<bool> {
         let has_row = self.advance()?;
         if has_row && self.separator == b'\t' && self.cells.iter().any(|cell| cell.is_quoted) {
@@ -88,6 +96,18 @@ impl<'t> Rows<'t> {
     pub fn text(&self, cell: &Cell) -> Cow<'t, str> {
         let text = guard::remove(&self.text[cell.range()]);
         if cell.has_doubled_quotes { text.replace("\"\"", "\"").into() } else { text.into() }
+    }
+
+    /// Whether a cell's bytes are its text, and are not only guards.
+    #[inline(always)]
+    pub fn is_verbatim(&self, cell: &Cell) -> bool {
+        !cell.has_doubled_quotes
+            && self.text.as_bytes().get(cell.start) != Some(&(guard::GUARD as u8))
+    }
+
+    #[inline]
+    pub fn has_no_cells(&self) -> bool {
+        matches!(&self.cells[..], [only] if !only.is_quoted && self.text(only) == NO_CELLS)
     }
 
     pub fn texts(&self) -> impl Iterator<Item = Cow<'t, str>> {
@@ -125,58 +145,77 @@ impl<'t> Rows<'t> {
         Ok(())
     }
 
-    #[inline]
-    fn split(&mut self) -> Converted<()> {
+    /// Finds the cells of the row at `start`, and gives its end. `None` if more text may continue it.
+    #[inline(always)]
+    fn split(&mut self) -> Converted<Option<usize>> {
         let (bytes, separator) = (self.text.as_bytes(), self.separator);
         let is_space = |byte: u8| byte == b' ' || byte == b'\t' && separator != b'\t';
-        let skip_spaces = |mut at: usize| {
-            while bytes.get(at).is_some_and(|&byte| is_space(byte)) {
-                at += 1;
-            }
-            at
-        };
-        let mut at = self.position;
+        let skip_spaces =
+            |at: usize| at + bytes[at..].iter().take_while(|&&it| is_space(it)).count();
+        let (mut start, mut ends) = (self.start, CellEnds::from(bytes, self.start, separator));
         self.cells.clear();
         loop {
-            let start = skip_spaces(at);
-            if bytes.get(start) == Some(&b'"') {
-                let cell =
-                    quoted_cell(bytes, start).inspect_err(|_| self.position = bytes.len())?;
-                self.cells.push(cell);
-                at = skip_spaces(cell.end + 1);
-            } else {
-                at = cell_end(bytes, start, separator);
-                let mut end = at;
-                while end > start && is_space(bytes[end - 1]) {
-                    end -= 1;
-                }
-                self.cells.push(Cell { start, end, is_quoted: false, has_doubled_quotes: false });
+            // A space, a tab and a quote all come before any letter or digit.
+            let is_plain = bytes.get(start).is_none_or(|&first| first > b'"' || first == b'\n');
+            if !is_plain {
+                start = skip_spaces(start);
             }
-            self.position = match bytes.get(at) {
-                Some(&byte) if byte == separator => {
-                    if self.cells.len() == self.cells.capacity() {
-                        self.require_room()?;
-                    }
-                    at += 1;
-                    continue;
+            let at = if !is_plain && bytes.get(start) == Some(&b'"') {
+                let Some(cell) = quoted_cell(bytes, start) else { return self.unclosed(start) };
+                self.cells.push(cell);
+                let at = skip_spaces(cell.end + 1);
+                ends.pass(at + 1);
+                at
+            } else {
+                if !is_plain {
+                    ends.pass(start);
                 }
-                Some(b'\r') if bytes.get(at + 1) == Some(&b'\n') => at + 2,
-                Some(b'\n' | b'\r') => at + 1,
-                None => at,
-                Some(_) => {
-                    self.position =
-                        memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |n| at + n);
-                    return Err(ConvertError::new("a quoted cell goes on after its closing quote")
-                        .at(start..at)
-                        .with_help("close the quote, and double each quote inside it"));
-                }
+                let (at, is_quoted, has_doubled_quotes) = (ends.next(), false, false);
+                let spaces =
+                    bytes[start..at].iter().rev().take_while(|&&it| it <= b' ' && is_space(it));
+                self.cells.push(Cell {
+                    start,
+                    end: at - spaces.count(),
+                    is_quoted,
+                    has_doubled_quotes,
+                });
+                at
             };
-            return Ok(());
+            match bytes[at..] {
+                [byte, ..] if byte == separator => start = at + 1,
+                [b'\n', ..] => return Ok(Some(at + 1)),
+                [b'\r', b'\n', ..] => return Ok(Some(at + 2)),
+                [] | [b'\r'] => return Ok(self.is_last.then_some(bytes.len())),
+                [b'\r', ..] => return Ok(Some(at + 1)),
+                _ => return Err(self.after_quote(start..at)),
+            }
+            if self.cells.len() == self.cells.capacity() {
+                self.require_room()?;
+            }
         }
+    }
+
+    #[cold]
+    fn unclosed(&mut self, quote: usize) -> Converted<Option<usize>> {
+        if !self.is_last {
+            return Ok(None);
+        }
+        self.position = self.text.len();
+        Err(ConvertError::new("a quote is never closed").at(quote..quote + 1))
+    }
+
+    /// Moves on to the end of the line, where a search for the header goes on.
+    #[cold]
+    fn after_quote(&mut self, cell: Range<usize>) -> ConvertError {
+        let rest = &self.text.as_bytes()[cell.end..];
+        self.position = cell.end + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        let error = ConvertError::new("a quoted cell goes on after its closing quote").at(cell);
+        error.with_help("close the quote, and double each quote inside it")
     }
 }
 
 impl Cell {
+    #[inline]
     pub fn range(&self) -> Range<usize> {
         self.start..self.end
     }
@@ -187,32 +226,61 @@ impl Cell {
     }
 }
 
-/// The next separator or line end. Cells are short, so it tests eight bytes at a time in place.
-#[inline]
-fn cell_end(bytes: &[u8], mut at: usize, separator: u8) -> usize {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    while let Some(&chunk) = bytes[at..].first_chunk() {
-        // The lowest bit that is set marks the first equal byte (Hacker's Delight, 6-1).
-        let equal = |byte: u8| {
-            let difference = u64::from_le_bytes(chunk) ^ (ONES * u64::from(byte));
-            difference.wrapping_sub(ONES) & !difference & (ONES << 7)
-        };
-        match equal(separator) | equal(b'\n') | equal(b'\r') {
-            0 => at += 8,
-            found => return at + found.trailing_zeros() as usize / 8,
-        }
-    }
-    memchr::memchr3(separator, b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |length| at + length)
+/// The separators and line ends from some byte on, found 64 bytes at a time.
+struct CellEnds<'t> {
+    bytes: &'t [u8],
+    separator: u8,
+    /// A bit for each that is still to come in the block at `block`.
+    found: u64,
+    block: usize,
 }
 
-fn quoted_cell(bytes: &[u8], quote: usize) -> Converted<Cell> {
+impl<'t> CellEnds<'t> {
+    #[inline(always)]
+    fn from(bytes: &'t [u8], block: usize, separator: u8) -> Self {
+        let found = simd::matches_in_block(bytes, block, |vector| {
+            let is = |byte| vector.simd_eq(Bytes::splat(byte));
+            is(separator) | is(b'\n') | is(b'\r')
+        });
+        Self { bytes, separator, found, block }
+    }
+
+    /// After the last comes the end of the bytes.
+    #[inline(always)]
+    fn next(&mut self) -> usize {
+        while self.found == 0 {
+            if self.block + 64 >= self.bytes.len() {
+                return self.bytes.len();
+            }
+            *self = Self::from(self.bytes, self.block + 64, self.separator);
+        }
+        let at = self.block + self.found.trailing_zeros() as usize;
+        self.found &= self.found - 1;
+        at
+    }
+
+    /// Drops those before the byte `at`.
+    #[inline(always)]
+    fn pass(&mut self, at: usize) {
+        match at - self.block {
+            passed @ ..64 => self.found &= u64::MAX << passed,
+            _ => (self.found, self.block) = (0, at - 64),
+        }
+    }
+}
+
+/// `None` if the quote is not closed.
+#[inline(always)]
+fn quoted_cell(bytes: &[u8], quote: usize) -> Option<Cell> {
     let mut cell =
         Cell { start: quote + 1, end: quote + 1, is_quoted: true, has_doubled_quotes: false };
     loop {
-        cell.end += memchr::memchr(b'"', &bytes[cell.end..])
-            .ok_or_else(|| ConvertError::new("a quote is never closed").at(quote..quote + 1))?;
+        cell.end += match simd::matches(bytes, cell.end, |it| it.simd_eq(Bytes::splat(b'"'))) {
+            0 => memchr::memchr(b'"', &bytes[cell.end..])?,
+            near => near.trailing_zeros() as usize,
+        };
         if bytes.get(cell.end + 1) != Some(&b'"') {
-            return Ok(cell);
+            return Some(cell);
         }
         (cell.end, cell.has_doubled_quotes) = (cell.end + 2, true);
     }

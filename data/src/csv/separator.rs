@@ -9,16 +9,20 @@ use super::rows::Rows;
 const SEPARATORS: [u8; 3] = *b",;\t";
 
 /// The table split by each separator that it may have, the likeliest first.
-pub fn candidates(text: &str, usual: u8) -> Vec<Rows<'_>> {
+pub fn candidates(text: &str, usual: u8, is_whole: bool) -> Vec<Rows<'_>> {
     // Excel takes the separator from a first line `sep=;`, and does not count that as a row.
     if let [b's', b'e', b'p', b'=', separator @ ..0x80, end @ (b'\r' | b'\n'), rest @ ..] =
         text.as_bytes()
     {
         let length = if *end == b'\r' && rest.starts_with(b"\n") { 7 } else { 6 };
-        return vec![Rows::new(text, length, *separator)];
+        return vec![Rows::new(text, length, *separator, is_whole)];
     }
     let others = SEPARATORS.into_iter().filter(|&separator| separator != usual);
-    [usual].into_iter().chain(others).map(|separator| Rows::new(text, 0, separator)).collect()
+    [usual]
+        .into_iter()
+        .chain(others)
+        .map(|separator| Rows::new(text, 0, separator, is_whole))
+        .collect()
 }
 
 /// What the first rows are like under one separator.

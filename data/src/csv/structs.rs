@@ -1,71 +1,82 @@
-//! A table with a header, read as an array of structs.
+//! A table with a header, whose rows are structs.
 
-use ribo_diagnostics::wording::quoted;
-use ribo_runtime::Scalar;
-use ribo_runtime::convert::{ConvertError, Converted, Field, Product, Ty, fold};
-use ribo_runtime::value::{Array, Value};
+use ribo_runtime::convert::{ConvertError, Converted, Field, Product, Ty};
+use ribo_runtime::value::Value;
 
 use super::cell::Cells;
 use super::number::is_numeric;
+use super::pack::Form;
 use super::pool::Pool;
 use super::rows::{Cell, Rows};
+use super::table::Layout;
+use super::totals::{self, Sums, has_total_label, is_total_label};
 use super::{cell, header, wrong_width};
+use crate::chunks::{Found, Plan};
 use crate::reading::Reading;
 
-/// Whether this is what the first cell of a row of totals may say.
-pub fn is_total_label(cell: &str) -> bool {
-    const LABELS: [&str; 6] = ["total", "totals", "grandtotal", "sum", "summe", "gesamt"];
-    cell.len() < 32 && LABELS.iter().any(|label| fold(cell).eq(label.chars()))
+pub fn plan<'s>(
+    reading: &Reading<'_>,
+    ty: Ty<'s>,
+    product: &'s Product,
+    candidates: &[Rows<'_>],
+) -> Converted<Plan<'s>> {
+    let rows = header::by_names(candidates, product)?;
+    let indices = header::columns(reading, &rows, ty, product)?;
+    let new = || Structs::new(&rows, ty, product, &indices, reading.is_stream());
+    new()?.refuse_data_above(&rows, candidates)?;
+    let layout = new()?;
+    let form = Form::Struct(layout.header.clone(), indices);
+    super::plan(ty, layout, form, rows)
 }
 
-pub fn read(
-    reading: &Reading<'_>,
-    ty: Ty<'_>,
-    product: &Product,
-    candidates: &[Rows<'_>],
-) -> Converted<Array> {
-    let mut rows = header::by_names(candidates, product)?;
-    let mut layout =
-        Layout::new(&rows, ty, product, &header::columns(reading, &rows, ty, product)?)?;
-    layout.refuse_data_above(candidates)?;
+#[derive(Clone)]
+pub struct Header {
+    /// Each with how many bytes it takes, and whether it has quotes.
+    names: Vec<(String, (usize, bool))>,
+    /// A row may end early, but only by optional fields and columns without a name.
+    least_width: usize,
+}
 
-    let (mut array, mut last) = (ty.heap().array([])?, rows.clone());
-    while rows.advance_to_data()? {
-        // Files that were joined repeat their header.
-        if !layout.is_header(&rows) {
-            match layout.row(&rows) {
-                Ok(value) => array.push(value)?,
-                Err(error) if error.is_mismatch() && rows.is_all_empty() => continue,
-                Err(error) if rows.texts().take(2).any(|text| is_total_label(&text)) => {
-                    let help = "if this is a row of totals, remove it";
-                    return Err(error.in_row(rows.number).with_help(help));
-                }
-                Err(error) => return Err(error.in_row(rows.number)),
-            }
-            reading.count_item();
-        }
-        // The row after the last is blank or absent, and the last is still needed.
-        last.number = rows.number;
-        std::mem::swap(&mut last.cells, &mut rows.cells);
+impl Header {
+    /// Whether the row is data, and has `excess` empty cells past the header.
+    #[inline(always)]
+    pub fn fits(&self, rows: &Rows<'_>, excess: usize) -> bool {
+        self.excess(rows) == Some(excess) && !self.is_repeated(rows)
     }
-    layout.refuse_totals(&last, &array)?;
-    Ok(array)
+
+    /// How many cells the row has past the header. `None` if one is not empty, or it has too few.
+    #[inline(always)]
+    fn excess(&self, rows: &Rows<'_>) -> Option<usize> {
+        let beyond = rows.cells.get(self.names.len()..).unwrap_or_default();
+        (rows.cells.len() >= self.least_width && beyond.iter().all(|it| it.is_empty()))
+            .then_some(beyond.len())
+    }
+
+    /// Files that were joined repeat their header.
+    #[inline(always)]
+    fn is_repeated(&self, rows: &Rows<'_>) -> bool {
+        let (names, cells) = (&self.names, &rows.cells);
+        let differs = |(cell, (_, outline)): (&Cell, &(_, _))| {
+            (cell.range().len(), cell.is_quoted) != *outline
+        };
+        names.len() > 1
+            && names.len() == cells.len()
+            && !cells.iter().zip(names).any(differs)
+            && rows.texts().eq(names.iter().map(|(name, _)| &**name))
+    }
 }
 
 /// How the columns become fields.
-struct Layout<'a> {
+struct Structs<'a> {
+    ty: Ty<'a>,
     product: &'a Product,
-    header: Rows<'a>,
+    header: Header,
     columns: Vec<Column<'a>>,
     /// The slots of the optional fields that no column has, each with its `None`.
     absent: Vec<(usize, Value)>,
-    /// A row may end early, but only by optional fields and columns without a name.
-    least_width: usize,
-    /// By how many empty cells the rows so far were wider than the header. Where they disagree, a
-    /// stray separator has shifted the cells of one of them.
-    excess: Option<usize>,
-    cells: Cells<'a>,
+    cells: Cells,
     slots: Vec<Value>,
+    sums: Sums,
 }
 
 struct Column<'a> {
@@ -76,20 +87,21 @@ struct Column<'a> {
     pool: Option<Pool>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Structs<'a> {
     /// `indices` has the column of each field.
     fn new(
-        header: &Rows<'a>,
+        header: &Rows<'_>,
         ty: Ty<'a>,
         product: &'a Product,
         indices: &[Option<usize>],
+        is_stream: bool,
     ) -> Converted<Self> {
         let (mut columns, mut absent) = (Vec::new(), Vec::new());
         for (field, index) in product.fields.iter().zip(indices) {
             let ty = ty.part(field.ty);
             match *index {
                 Some(index) => {
-                    let pool = (!is_numeric(ty)).then(|| Pool::new(indices.len()));
+                    let pool = (!is_numeric(ty)).then(|| Pool::new(indices.len(), is_stream));
                     columns.push(Column { index, field, ty, pool });
                 }
                 None => absent.push((field.slot, ty.null()?)),
@@ -102,26 +114,25 @@ impl<'a> Layout<'a> {
             is_numeric[column.index] = column.is_numeric();
             is_needed[column.index] = !column.ty.takes_null();
         }
+        let name = |cell: &Cell| (header.text(cell).into(), (cell.range().len(), cell.is_quoted));
+        let least_width = is_needed.iter().rposition(|&is_needed| is_needed).map_or(0, |at| at + 1);
         Ok(Self {
+            ty,
             product,
-            header: header.clone(),
+            header: Header { names: header.cells.iter().map(name).collect(), least_width },
             absent,
             columns,
-            least_width: is_needed.iter().rposition(|&is_needed| is_needed).map_or(0, |at| at + 1),
-            excess: None,
-            cells: Cells::new(header, is_numeric),
+            cells: Cells::new(header.separator, is_numeric),
             slots: vec![Value::NULL; product.fields.len()],
+            sums: Sums::new(product),
         })
     }
 
     #[inline]
-    fn row(&mut self, rows: &Rows<'_>) -> Converted {
-        let width = self.header.cells.len();
-        let beyond = rows.cells.get(width..).unwrap_or_default();
-        if rows.cells.len() < self.least_width
-            || beyond.iter().any(|cell| !cell.is_empty())
-            || *self.excess.get_or_insert(beyond.len()) != beyond.len()
-        {
+    fn record(&mut self, rows: &Rows<'_>) -> Converted {
+        let agrees =
+            |&own: &usize| *self.cells.evidence.shown.borrow_mut().excess.get_or_insert(own) == own;
+        if self.header.excess(rows).filter(agrees).is_none() {
             return Err(self.wrong_width(rows));
         }
         for column in &mut self.columns {
@@ -147,9 +158,9 @@ impl<'a> Layout<'a> {
 
     #[cold]
     fn wrong_width(&self, rows: &Rows<'_>) -> ConvertError {
-        let (width, found) = (self.header.cells.len(), rows.cells.len());
+        let (width, found) = (self.header.names.len(), rows.cells.len());
         let mut missing = self.columns.iter().filter(|it| it.index >= found && !it.ty.takes_null());
-        match (missing.next(), self.excess) {
+        match (missing.next(), self.cells.evidence.shown.borrow().excess) {
             (Some(column), _) => wrong_width(rows, width).in_field(&column.field.name),
             (None, Some(excess @ 1..)) if found != width + excess => {
                 wrong_width(rows, width + excess).with_help(format!(
@@ -160,79 +171,70 @@ impl<'a> Layout<'a> {
         }
     }
 
-    #[inline]
-    fn is_header(&self, rows: &Rows<'_>) -> bool {
-        let (names, cells) = (&self.header.cells, &rows.cells);
-        let outline = |cell: &Cell| (cell.range().len(), cell.is_quoted);
-        names.len() > 1
-            && cells.iter().map(outline).eq(names.iter().map(outline))
-            && rows.texts().eq(self.header.texts())
-    }
-
     /// What stands above the header is skipped as a title, unless it reads as a row of numbers.
-    fn refuse_data_above(&mut self, candidates: &[Rows<'_>]) -> Converted<()> {
-        let mut starts = candidates.iter().filter(|rows| rows.separator == self.header.separator);
+    fn refuse_data_above(mut self, header: &Rows<'_>, candidates: &[Rows<'_>]) -> Converted<()> {
+        let mut starts = candidates.iter().filter(|rows| rows.separator == header.separator);
         let Some(mut rows) = starts.next().cloned() else { return Ok(()) };
-        while rows.number + 1 < self.header.number {
-            let is_above = ConvertError::tolerate(rows.advance())?.is_some()
-                && rows.number < self.header.number;
-            let is_full = rows.cells.len() == self.header.cells.len().max(3);
+        self.cells.evidence.shown.borrow_mut().has_surveyed_numbers = true;
+        while rows.number + 1 < header.number {
+            let is_above =
+                ConvertError::tolerate(rows.advance())?.is_some() && rows.number < header.number;
+            let is_full = rows.cells.len() == header.cells.len().max(3);
             let has_number = |it: &Column<'_>| it.is_numeric() && !rows.cells[it.index].is_empty();
             if is_above
                 && is_full
                 && self.columns.iter().any(has_number)
-                && ConvertError::tolerate(self.row(&rows))?.is_some()
+                && (ConvertError::tolerate(self.record(&rows))?.is_some()
+                    || self.cells.evidence.question.take().is_some())
             {
                 let message =
-                    format!("it looks like data, but the header is in row {}", self.header.number);
+                    format!("it looks like data, but the header is in row {}", header.number);
                 let error =
                     ConvertError::new(message).with_help("move the header up, or remove this row");
                 return Err(error.in_row(rows.number).at(rows.range()));
             }
         }
-        self.excess = None;
         Ok(())
     }
+}
 
-    /// A last row that is labelled as a total, and holds the sum of a column, would count it twice.
-    fn refuse_totals(&self, last: &Rows<'_>, array: &Array) -> Converted<()> {
-        let Some(label) = last.cells.iter().find(|cell| !cell.is_empty()) else { return Ok(()) };
-        // Quotes that the header does not have say that the label is data.
-        let is_data = label.is_quoted && !self.header.cells[0].is_quoted;
-        if array.len() < 3 || is_data || !is_total_label(&last.text(label)) {
-            return Ok(());
+impl Layout for Structs<'_> {
+    fn cells(&self) -> &Cells {
+        &self.cells
+    }
+
+    fn row(&mut self, rows: &Rows<'_>) -> Converted<Option<Value>> {
+        if self.header.is_repeated(rows) {
+            return Ok(None);
         }
-        let holds_sum = |column: &&Column<'_>| {
-            let mut numbers = array.iter().map(|row| number_in(&row.part(column.field.slot)));
-            let claimed = numbers.next_back().unwrap_or(0.0);
-            claimed != 0.0 && (numbers.sum::<f64>() - claimed).abs() <= 0.01 + claimed.abs() * 1e-9
-        };
-        self.columns.iter().filter(|column| column.is_numeric()).find(holds_sum).map_or(
-            Ok(()),
-            |column| {
-                let message = format!(
-                    "it looks like a row of totals, with the sum of {}",
-                    quoted(&column.field.name)
-                );
-                let error = ConvertError::new(message)
-                    .with_help("remove it, or it would be counted as data");
-                Err(error.in_row(last.number).at(last.range()))
-            },
-        )
+        match self.record(rows) {
+            Err(error) if error.is_mismatch() && rows.is_all_empty() => Ok(None),
+            Err(error) if rows.texts().take(2).any(|text| is_total_label(&text)) => {
+                Err(error.with_help("if this is a row of totals, remove it"))
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    fn begin_chunk(&mut self, found: &Found) {
+        let packed = found.rows.iter().filter(|row| row.word.is_some()).take(2).count();
+        self.sums.add(found.sums.iter().copied(), packed);
+    }
+
+    fn accept(&mut self, rows: &Rows<'_>, value: &Value) -> Option<ConvertError> {
+        // Quotes that the header does not have say that the label is data.
+        let is_quoted =
+            rows.cells.iter().find(|cell| !cell.is_empty()).is_some_and(|it| it.is_quoted);
+        let is_labelled = has_total_label(rows) && (!is_quoted || self.header.names[0].1.1);
+        let refusal =
+            is_labelled.then(|| self.sums.refusal(self.ty, self.product, value)).flatten();
+        self.sums.add(totals::numbers(self.ty, self.product, value), 1);
+        refusal
     }
 }
 
 impl Column<'_> {
     fn is_numeric(&self) -> bool {
         self.pool.is_none()
-    }
-}
-
-/// A number, or what an `Option` of one holds; zero for `None`.
-fn number_in(value: &Value) -> f64 {
-    match value.as_record() {
-        Some(record) if let Some(Scalar::Decimal(number)) = Scalar::of(record) => number.as_f64(),
-        Some(option) => option.fields().map(|inner| number_in(&inner)).sum(),
-        None => value.as_float().or(value.as_int().map(|number| number as f64)).unwrap_or(0.0),
     }
 }

@@ -1,16 +1,16 @@
 //! A table whose rows are not structs, so that no names show where its cells are.
 
-use std::borrow::Cow;
-
 use ribo_runtime::convert::{ConvertError, Converted, Ty, TyKind};
-use ribo_runtime::value::Array;
+use ribo_runtime::value::Value;
 
 use super::cell::Cells;
 use super::number::is_numeric;
+use super::pack::Form;
 use super::rows::Rows;
-use super::{NO_CELLS, SAMPLED_ROWS, cell, is_one_cell, separator, wrong_width};
+use super::table::Layout;
+use super::{SAMPLED_ROWS, cell, is_one_cell, separator, wrong_width};
+use crate::chunks::Plan;
 use crate::json;
-use crate::reading::Reading;
 
 #[derive(Clone, Copy, PartialEq)]
 enum RowKind {
@@ -22,7 +22,7 @@ enum RowKind {
     Keyed,
 }
 
-pub fn read(reading: &Reading<'_>, ty: Ty<'_>, candidates: &[Rows<'_>]) -> Converted<Array> {
+pub fn plan<'s>(ty: Ty<'s>, candidates: &[Rows<'_>]) -> Converted<Plan<'s>> {
     let kind = match ty.kind {
         _ if is_one_cell(ty) => RowKind::OneCell,
         TyKind::Tuple(tuple) => RowKind::Tuple(tuple.fields.len()),
@@ -36,61 +36,81 @@ pub fn read(reading: &Reading<'_>, ty: Ty<'_>, candidates: &[Rows<'_>]) -> Conve
         }
         _ => RowKind::Keyed,
     };
-    let fits = |rows: &Rows<'_>| {
-        let sample = read_some(&Reading::default(), ty, kind, rows.clone(), SAMPLED_ROWS);
-        Ok(ConvertError::tolerate(sample)?.is_some())
-    };
+    let fits =
+        |rows: &Rows<'_>| Ok(ConvertError::tolerate(try_sample(ty, kind, rows.clone()))?.is_some());
     let rows = match kind {
         RowKind::OneCell | RowKind::Tuple(1) => &candidates[0],
         RowKind::Tuple(width) => separator::by_width(candidates, Some(width), fits)?,
         RowKind::Array | RowKind::Keyed => separator::by_width(candidates, None, fits)?,
     };
-    read_some(reading, ty, kind, rows.clone(), usize::MAX)
-}
-
-fn read_some(
-    reading: &Reading<'_>,
-    ty: Ty<'_>,
-    kind: RowKind,
-    mut rows: Rows<'_>,
-    most: usize,
-) -> Converted<Array> {
-    let has_keys = kind == RowKind::Keyed && rows.advance_to_data()? && !has_no_cells(&rows);
-    let keys = if has_keys { rows.texts().collect() } else { Vec::new() };
-    let is_numeric = match ty.kind {
-        TyKind::Tuple(tuple) => tuple.fields.iter().map(|it| is_numeric(ty.part(it.ty))).collect(),
-        _ => Vec::new(),
+    let form = match kind {
+        RowKind::OneCell => Form::OneCell,
+        RowKind::Tuple(_) => Form::Tuple,
+        RowKind::Array => Form::Array,
+        RowKind::Keyed => Form::Other,
     };
-    let layout = Layout { ty, kind, keys, cells: Cells::new(&rows, is_numeric) };
-    let mut array = ty.heap().array([])?;
-    while array.len() < most && rows.advance_to_data()? {
-        match layout.row(&rows) {
-            Ok(value) => array.push(value)?,
-            Err(error) if error.is_mismatch() && rows.is_all_empty() => continue,
-            Err(error) => return Err(error.in_row(rows.number).at(rows.range())),
-        }
-        reading.count_item();
-    }
-    Ok(array)
+    let mut rows = rows.clone();
+    super::plan(ty, Unnamed::new(ty, kind, &mut rows)?, form, rows)
 }
 
-struct Layout<'a> {
+/// Reads the first rows, of which only those at hand may settle a doubt.
+fn try_sample(ty: Ty<'_>, kind: RowKind, mut rows: Rows<'_>) -> Converted<()> {
+    let (mut layout, all) = (Unnamed::new(ty, kind, &mut rows)?, rows.clone());
+    let (mut count, mut asked) = (0, Vec::new());
+    while count < SAMPLED_ROWS && rows.advance_to_data()? {
+        while let Err(error) = layout.row(&rows) {
+            let question = layout.cells.evidence.question.take().filter(|it| !asked.contains(it));
+            layout.cells.survey(question.ok_or(error)?, all.clone())?;
+            asked.extend(question);
+        }
+        count += 1;
+    }
+    Ok(())
+}
+
+struct Unnamed<'a> {
     ty: Ty<'a>,
     kind: RowKind,
-    keys: Vec<Cow<'a, str>>,
-    cells: Cells<'a>,
+    keys: Vec<String>,
+    cells: Cells,
 }
 
-impl Layout<'_> {
+impl Layout for Unnamed<'_> {
+    fn cells(&self) -> &Cells {
+        &self.cells
+    }
+
+    fn row(&mut self, rows: &Rows<'_>) -> Converted<Option<Value>> {
+        match self.value(rows) {
+            Err(error) if error.is_mismatch() && rows.is_all_empty() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+}
+
+impl<'a> Unnamed<'a> {
+    /// It moves `rows` past the keys, if there are any.
+    fn new(ty: Ty<'a>, kind: RowKind, rows: &mut Rows<'_>) -> Converted<Self> {
+        let has_keys = kind == RowKind::Keyed && rows.advance_to_data()? && !rows.has_no_cells();
+        let keys = if has_keys { rows.texts().map(String::from).collect() } else { Vec::new() };
+        let is_numeric = match ty.kind {
+            TyKind::Tuple(tuple) => {
+                tuple.fields.iter().map(|it| is_numeric(ty.part(it.ty))).collect()
+            }
+            _ => Vec::new(),
+        };
+        Ok(Self { ty, kind, keys, cells: Cells::new(rows.separator, is_numeric) })
+    }
+
     #[inline]
-    fn row(&self, rows: &Rows<'_>) -> Converted {
+    fn value(&self, rows: &Rows<'_>) -> Converted {
         let (width, may_be_empty) = match self.kind {
             RowKind::OneCell => (Some(1), false),
             RowKind::Tuple(width) => (Some(width), false),
             RowKind::Array => (None, true),
             RowKind::Keyed => (Some(self.keys.len()), self.keys.is_empty()),
         };
-        let cells = if may_be_empty && has_no_cells(rows) { &[] } else { &rows.cells[..] };
+        let cells = if may_be_empty && rows.has_no_cells() { &[] } else { &rows.cells[..] };
         if let Some(width) = width.filter(|&width| width != cells.len()) {
             return Err(wrong_width(rows, width));
         }
@@ -116,8 +136,4 @@ impl Layout<'_> {
             }
         }
     }
-}
-
-fn has_no_cells(rows: &Rows<'_>) -> bool {
-    matches!(&rows.cells[..], [only] if !only.is_quoted && rows.text(only) == NO_CELLS)
 }

@@ -3,48 +3,38 @@
 //! Besides where CSV needs them, quotes are put around a text that the reader would otherwise take
 //! for something else: a blank row, a repeated header, a row of totals, or the start of another format.
 
-use std::fmt::Display;
 use std::io::Write;
 
 use ribo_diagnostics::Diagnostic;
-use ribo_runtime::convert::TyKind;
+use ribo_runtime::convert::{Ty, TyKind};
 use ribo_runtime::limits;
 
 use super::guard::{self, GUARD};
 use super::number::non_finite;
-use super::structs::is_total_label;
+use super::totals::is_total_label;
 use super::{CODE_FENCE, NO_CELLS, is_one_cell};
 use crate::Error;
-use crate::serialize::{Buffer, write_json};
-use crate::view::{Parts, Shown, View};
+use crate::serialize::{Batched, Buffer, write_json};
+use crate::view::{Shown, View};
 
 /// An array has a row for each element, a dict for each entry, and anything else is one row. Rows
 /// that are structs have a header.
-pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
-    let mut table = Table {
-        out,
-        line: Line::Fresh,
-        is_empty: true,
-        has_header: false,
-        first_name: None,
-        may_be_totals: false,
-    };
+pub fn write(view: &View<'_>, out: &mut Batched<'_>) -> Result<(), Error> {
     let ty = view.ty().required();
     let ty = if let TyKind::Set(set) = ty.kind { ty.part(set.array) } else { ty };
+    let mut rows = RowWriter::new(if let TyKind::Array(it) = *ty.kind { ty.part(it) } else { ty });
+    let mut table = Table::new(out, &mut rows.state);
     match (view.show()?, ty.kind) {
         (Shown::Null, _) => return Ok(()),
-        (Shown::List(rows), &TyKind::Array(element)) => match ty.part(element).kind {
-            TyKind::Struct(product) if !product.fields.is_empty() => {
-                table.header(product.fields.iter().map(|field| &*field.name))?;
-                table.rows(rows)?;
+        (Shown::List(elements), TyKind::Array(_) | TyKind::Any) => {
+            // A refusal is to leave no part of a table behind.
+            if let Shown::List(mut all) = view.show()?
+                && rows.has_keys()
+            {
+                all.try_for_each(|row| rows.require_same_keys(&row))?;
             }
-            TyKind::Dict(_) | TyKind::Any => {
-                require_same_keys(view).and_then(|()| table.rows(rows))?
-            }
-            _ => table.rows(rows)?,
-        },
-        (Shown::List(rows), TyKind::Any) => {
-            require_same_keys(view).and_then(|()| table.rows(rows))?
+            rows.start(out)?;
+            elements.into_iter().try_for_each(|row| rows.write(row, out))?;
         }
         (Shown::Pairs(mut pairs), _) => pairs.try_for_each(|pair| table.cells(pair))?,
         (Shown::Object(entries), TyKind::Dict(_)) => {
@@ -57,40 +47,78 @@ pub fn write(view: &View<'_>, out: &mut dyn Write) -> Result<(), Error> {
         _ => table.parts(view)?,
     }
     // An empty file is `None`, so `Some([])` is a blank line.
-    let is_empty_some = table.is_empty && matches!(view.ty().kind, TyKind::Option(_));
-    table.put(if is_empty_some { "\n" } else { "" })
+    let is_empty_some = !rows.state.has_lines && matches!(view.ty().kind, TyKind::Option(_));
+    out.put(if is_empty_some { "\n" } else { "" })
 }
 
-/// Runs before anything is written, so that a refusal leaves no part of a table behind.
-fn require_same_keys(table: &View<'_>) -> Result<(), Error> {
-    let Shown::List(rows) = table.show()? else { return Ok(()) };
-    let mut first = None::<View<'_>>;
-    for row in rows {
-        if let Shown::Object(entries) = row.show()?
-            && let Shown::Object(expected) = first.get_or_insert(row).show()?
-        {
-            let mut is_same = entries.len() == expected.len();
-            for ((key, _), (expected, _)) in entries.zip(expected) {
-                limits::work(16 + key.len())?;
-                is_same &= *key == *expected;
+/// Writes the elements of an array or a stream.
+pub struct RowWriter<'s> {
+    element: Ty<'s>,
+    state: State,
+    /// The first that has keys.
+    first: Option<View<'s>>,
+    count: usize,
+}
+
+impl<'s> RowWriter<'s> {
+    pub fn new(element: Ty<'s>) -> Self {
+        Self { element, state: State::default(), first: None, count: 0 }
+    }
+
+    /// Writes the header of a table of structs, which has one even without rows.
+    pub fn start(&mut self, out: &mut Batched<'_>) -> Result<(), Error> {
+        match self.element.kind {
+            TyKind::Struct(product) if !self.state.has_header && !product.fields.is_empty() => {
+                Table::new(out, &mut self.state)
+                    .header(product.fields.iter().map(|field| &*field.name))
             }
-            if !is_same {
-                let message = "the rows have different keys, so they make no table";
-                return Err(Diagnostic::error(message).into());
-            }
+            _ => Ok(()),
         }
     }
-    Ok(())
+
+    pub fn write(&mut self, row: View<'s>, out: &mut Batched<'_>) -> Result<(), Error> {
+        if self.has_keys() {
+            self.require_same_keys(&row)?;
+        }
+        self.start(out)?;
+        self.count += 1;
+        let may_be_totals = self.count > 2 && self.state.has_header;
+        let mut table = Table { may_be_totals, ..Table::new(out, &mut self.state) };
+        if is_one_cell(row.ty()) { table.cells([row]) } else { table.parts(&row) }
+    }
+
+    fn has_keys(&self) -> bool {
+        matches!(self.element.kind, TyKind::Dict(_) | TyKind::Any)
+    }
+
+    fn require_same_keys(&mut self, row: &View<'s>) -> Result<(), Error> {
+        let Shown::Object(entries) = row.show()? else { return Ok(()) };
+        let Shown::Object(expected) = self.first.get_or_insert_with(|| row.clone()).show()? else {
+            return Ok(());
+        };
+        let mut is_same = entries.len() == expected.len();
+        for ((key, _), (expected, _)) in entries.zip(expected) {
+            limits::work(16 + key.len())?;
+            is_same &= *key == *expected;
+        }
+        let message = "the rows have different keys, so they make no table";
+        if is_same { Ok(()) } else { Err(Diagnostic::error(message).into()) }
+    }
 }
 
-struct Table<'a> {
-    out: &'a mut dyn Write,
-    line: Line,
-    /// Whether no line has been ended.
-    is_empty: bool,
+/// What has been written of a table.
+#[derive(Default)]
+struct State {
+    has_lines: bool,
     has_header: bool,
     first_name: Option<String>,
-    /// Whether this is the row in which the reader looks for totals.
+}
+
+struct Table<'a, 'o> {
+    out: &'a mut Batched<'o>,
+    state: &'a mut State,
+    line: Line,
+    /// Whether the reader would look for totals in this row, if it were the last.
     may_be_totals: bool,
 }
 
@@ -103,14 +131,9 @@ enum Line {
     Cells,
 }
 
-impl Table<'_> {
-    fn rows<'v>(&mut self, rows: Parts<'v, View<'v>>) -> Result<(), Error> {
-        let last = rows.len().saturating_sub(1);
-        for (index, row) in rows.enumerate() {
-            self.may_be_totals = index == last && index >= 2 && self.has_header;
-            if is_one_cell(row.ty()) { self.cells([row]) } else { self.parts(&row) }?;
-        }
-        Ok(())
+impl<'a, 'o> Table<'a, 'o> {
+    fn new(out: &'a mut Batched<'o>, state: &'a mut State) -> Self {
+        Self { out, state, line: Line::Fresh, may_be_totals: false }
     }
 
     /// Writes a row with a cell for each part of `row`.
@@ -118,7 +141,7 @@ impl Table<'_> {
         match row.show()? {
             Shown::List(cells) => self.cells(cells),
             Shown::Object(entries) => {
-                if !self.has_header
+                if !self.state.has_header
                     && let Shown::Object(names) = row.show()?
                 {
                     self.header(names.map(|(name, _)| name))?;
@@ -138,7 +161,7 @@ impl Table<'_> {
             self.text(&name)?;
             first.get_or_insert_with(|| name.to_owned());
         }
-        (self.has_header, self.first_name) = (true, first);
+        (self.state.has_header, self.state.first_name) = (true, first);
         self.cells([])
     }
 
@@ -149,11 +172,13 @@ impl Table<'_> {
             match cell.show()? {
                 Shown::Null if matches!(cell.ty().kind, TyKind::Json(_)) => self.bare("null"),
                 Shown::Null => self.guards("", &cell),
-                Shown::Bool(value) => self.bare(value),
-                Shown::Int(number) => self.bare(number),
-                Shown::UInt(number) => self.bare(number),
-                Shown::Decimal(digits) => self.bare(digits),
-                Shown::Float(number) if number.is_finite() => self.bare(format_args!("{number:?}")),
+                Shown::Bool(value) => self.bare(if value { "true" } else { "false" }),
+                Shown::Int(number) => self.bare(itoa::Buffer::new().format(number)),
+                Shown::UInt(number) => self.bare(itoa::Buffer::new().format(number)),
+                Shown::Decimal(digits) => self.bare(&digits),
+                Shown::Float(number) if number.is_finite() => self
+                    .start_cell()
+                    .and_then(|()| write!(self.out, "{number:?}").map_err(Error::Output)),
                 Shown::Float(number) => self.bare(non_finite(number)),
                 Shown::String(ref value) if !is_json && let Some(text) = value.as_text() => {
                     if guard::is_only_guards(text) {
@@ -178,7 +203,7 @@ impl Table<'_> {
             }
             Line::Cells => {}
         }
-        (self.line, self.is_empty) = (Line::Fresh, false);
+        (self.line, self.state.has_lines) = (Line::Fresh, true);
         self.put("\n")
     }
 
@@ -191,7 +216,7 @@ impl Table<'_> {
             guards.push(GUARD);
             inner = content;
         }
-        if guards.is_empty() { self.text(text) } else { self.bare(format_args!("{guards}{text}")) }
+        if guards.is_empty() { self.text(text) } else { self.bare(&(guards + text)) }
     }
 
     fn text(&mut self, text: &str) -> Result<(), Error> {
@@ -220,23 +245,24 @@ impl Table<'_> {
 
     fn needs_quotes(&self, text: &str) -> bool {
         // A spreadsheet in another locale splits at semicolons, which would expose what follows one.
-        if text.contains([',', ';', '\t', '"', '\n', '\r']) || text.trim().len() < text.len() {
+        if text.bytes().any(|byte| b",;\t\"\n\r".contains(&byte)) || text.trim().len() < text.len()
+        {
             return true;
         }
         match self.line {
             Line::Cells => false,
             _ if self.may_be_totals && is_total_label(text) => true,
             Line::EmptyCells(_) => false,
-            Line::Fresh if self.is_empty => {
+            Line::Fresh if !self.state.has_lines => {
                 ["[", "{", "\u{feff}", "sep=", CODE_FENCE].iter().any(|it| text.starts_with(it))
             }
-            Line::Fresh => text == NO_CELLS || self.first_name.as_deref() == Some(text),
+            Line::Fresh => text == NO_CELLS || self.state.first_name.as_deref() == Some(text),
         }
     }
 
-    fn bare(&mut self, cell: impl Display) -> Result<(), Error> {
+    fn bare(&mut self, cell: &str) -> Result<(), Error> {
         self.start_cell()?;
-        write!(self.out, "{cell}").map_err(Error::Output)
+        self.put(cell)
     }
 
     fn start_cell(&mut self) -> Result<(), Error> {
@@ -251,7 +277,8 @@ impl Table<'_> {
         (0..count).try_for_each(|_| self.put(","))
     }
 
+    #[inline(always)]
     fn put(&mut self, text: &str) -> Result<(), Error> {
-        self.out.write_all(text.as_bytes()).map_err(Error::Output)
+        self.out.put(text)
     }
 }

@@ -1,89 +1,92 @@
 //! Tells JSON from what only starts like it, and explains what is wrong with malformed JSON.
 
-use std::fmt;
-use std::ops::Range;
-
-use ribo_diagnostics::wording::cut;
 use ribo_runtime::convert::{ConvertError, Ty};
-use serde::de::IgnoredAny;
+
+use super::scanner::{Scanner, Stop};
+
+pub const NAME_IT_JSONL: &str = "a file with one value a line is named `.jsonl`";
+
+pub fn is_value(text: &str) -> bool {
+    let mut scanner = Scanner::new(text, 0);
+    scanner.skip().and_then(|()| scanner.end()).is_ok()
+}
 
 /// Whether the first line is a whole value, and more follows it.
 pub fn has_lines(text: &str) -> bool {
-    let first = text.trim().split_once('\n');
-    first.is_some_and(|(line, _)| serde_json::from_str::<IgnoredAny>(line).is_ok())
+    text.trim().split_once('\n').is_some_and(|(line, _)| is_value(line))
 }
 
 /// Whether the text is meant as a JSON array, even if it has a mistake, unlike a log that starts
 /// with `[2026-01-01] start` or `[INFO]`.
 pub fn may_be_array(text: &str) -> bool {
     const EXAMINED_BYTES: usize = 4096;
-    let Some(inside) = text.trim_start().strip_prefix('[') else { return false };
     let start = text.trim_start();
+    let Some(inside) = start.strip_prefix('[') else { return false };
     let line = start[..start.floor_char_boundary(EXAMINED_BYTES)].lines().next().unwrap_or("");
-    let mut values = serde_json::Deserializer::from_str(line).into_iter::<IgnoredAny>();
-    match values.next() {
-        Some(Err(error)) => error.is_eof() || inside.trim_start().starts_with(['"', '{']),
-        _ => line[values.byte_offset()..].trim().is_empty(),
+    let mut scanner = Scanner::new(line, 0);
+    match scanner.skip() {
+        Ok(()) => scanner.end().is_ok(),
+        Err(stop) => stop == Stop::Ended || inside.trim_start().starts_with(['"', '{']),
     }
 }
 
-/// The message of a parser's error, without the position that serde_json appends.
-pub fn message_of(error: &impl fmt::Display) -> String {
-    let message = error.to_string();
-    cut(message.rsplit_once(" at line ").map_or(&*message, |(bare, _)| bare), 200).into()
-}
-
-/// Points `error` at the token in `json` where the parser stopped. If it stopped because of the
-/// syntax, also words that. `offset` is where `json` starts in the input.
-pub fn explain(
-    error: ConvertError,
-    stop: &serde_json::Error,
-    ty: Ty<'_>,
-    json: &str,
-    offset: usize,
-) -> ConvertError {
-    let token = token_before(json, stop);
-    let error = if stop.is_data() { error } else { malformed(error, stop, ty, json, token.start) };
-    error.at(offset + token.start..offset + token.end)
-}
-
-/// Words a syntax error at the byte `at`, naming what people commonly mistake for JSON.
-fn malformed(
-    error: ConvertError,
-    stop: &serde_json::Error,
-    ty: Ty<'_>,
-    json: &str,
-    at: usize,
-) -> ConvertError {
-    if stop.is_eof() {
-        return error.with_message("the JSON ends too early");
+/// Words why the scanner stopped, naming what people commonly mistake for JSON, and points there.
+#[cold]
+pub fn explain(stop: Stop, scanner: &mut Scanner<'_>) -> ConvertError {
+    if let Some(fault) = scanner.fault.take() {
+        return fault.into();
     }
-    let rest = json[at..].trim_start_matches('-');
-    let error = if json[..at].trim().is_empty() && rest.starts_with(char::is_alphabetic) {
-        ConvertError::unexpected(ty, json.trim().lines().next().unwrap_or(json))
-    } else {
-        error.with_message(format!("invalid JSON: {}", message_of(stop)))
+    let problem = match stop {
+        Stop::Ended | Stop::Interrupted => "",
+        Stop::NoValue => "expected value",
+        Stop::NoWord => "expected ident",
+        Stop::NoKey => "key must be a string",
+        Stop::NoColon => "expected `:`",
+        Stop::NoCommaOrBracket => "expected `,` or `]`",
+        Stop::NoCommaOrBrace => "expected `,` or `}`",
+        Stop::TrailingComma => "trailing comma",
+        Stop::TrailingCharacters => "trailing characters",
+        Stop::InvalidNumber => "invalid number",
+        Stop::NumberOutOfRange => "number out of range",
+        Stop::InvalidEscape => "invalid escape",
+        Stop::LoneSurrogate => "lone surrogate in hex escape",
+        Stop::ControlCharacter => "a control character in a string must be escaped",
     };
+    // The place is the word or number that the byte belongs to, as far as it was read.
+    let read = &scanner.text[..scanner.text.ceil_char_boundary(scanner.at + 1)];
+    let word = read.trim_end_matches(|it: char| it.is_alphanumeric() || "+-.".contains(it)).len();
+    let start = word.min(read.floor_char_boundary(read.len().saturating_sub(1)));
+    if problem.is_empty() {
+        return ConvertError::new("the JSON ends too early").at(start..read.len());
+    }
+    let error = ConvertError::new(format!("invalid JSON: {problem}")).at(start..read.len());
+    let rest = scanner.text[start..].trim_start_matches('-');
     match rest.chars().next() {
+        _ if matches!(stop, Stop::InvalidEscape | Stop::LoneSurrogate) => error,
         Some('/' | '#') => error.with_help("JSON has no comments"),
         Some('`') => error.with_help("remove the code fence around the JSON"),
         _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => {
             error.with_help("JSON has no NaN and no infinity")
         }
-        Some(c) if c == '\'' || c.is_alphabetic() => {
+        Some(first) if first == '\'' || first.is_alphabetic() => {
             error.with_help("JSON has texts and keys in double quotes")
         }
         _ => error,
     }
 }
 
-/// An error's position is the end of what was read last: gives all of that number, word or string.
-fn token_before(json: &str, error: &serde_json::Error) -> Range<usize> {
-    let lines = json.split_inclusive('\n').take(error.line().saturating_sub(1));
-    let end = json.ceil_char_boundary(lines.map(str::len).sum::<usize>() + error.column());
-    let start = match json[..end].strip_suffix('"') {
-        Some(string) if error.is_data() => string.rfind('"').unwrap_or(0),
-        _ => json[..end].trim_end_matches(|c: char| c.is_alphanumeric() || "+-.".contains(c)).len(),
-    };
-    start.min(json.floor_char_boundary(end.saturating_sub(1)))..end
+/// The same where the whole value, at the byte `start`, may be a word that is not meant as JSON.
+#[cold]
+pub fn explain_word(
+    stop: Stop,
+    scanner: &mut Scanner<'_>,
+    start: usize,
+    ty: Ty<'_>,
+) -> ConvertError {
+    let line = scanner.text[start..].lines().next().unwrap_or_default().trim_end();
+    let error = explain(stop, scanner);
+    match line.starts_with(char::is_alphabetic) && stop != Stop::Ended {
+        true => error.with_message(ConvertError::unexpected(ty, line).to_string()),
+        false => error,
+    }
 }

@@ -267,7 +267,7 @@ pub enum ExprKind {
         otherwise: Option<ExprId>,
     },
     Match(ExprId, Vec<Arm>),
-    /// Over a range, an array, a dict or a set.
+    /// Over a range, an array, a dict, a set or a stream.
     For {
         pattern: PatternId,
         source: ExprId,

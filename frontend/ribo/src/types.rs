@@ -93,6 +93,7 @@ pub enum Head {
     Dict,
     Set,
     Heap,
+    Stream,
     /// Applied to the parameters, then the result.
     Function,
     Adt(AdtId),
@@ -111,6 +112,7 @@ pub struct Types {
     trail: Vec<u32>,
     steps_left: u32,
     pub overflowed: bool,
+    pub has_streams: bool,
     pub budget: Budget,
 }
 
@@ -178,6 +180,7 @@ impl Default for Types {
             trail: Vec::new(),
             steps_left: 0,
             overflowed: false,
+            has_streams: false,
             budget: Budget::default(),
         };
         // In the order of the constants of `Ty`.
@@ -217,6 +220,7 @@ impl Types {
             self.overflowed = true;
             return Ty::ERROR;
         }
+        self.has_streams |= head == Head::Stream;
         let bytes = 128 + size_of_val(&args[..]);
         self.budget.work(bytes);
         let (index, is_new) = self.table.insert_full((head, args));

@@ -28,6 +28,8 @@ pub enum Type {
     Dict(Box<Type>, Box<Type>),
     /// Held as a dict whose values are null.
     Set(Box<Type>),
+    /// Passed as an array, which the handler `ribo/stream` may continue.
+    Stream(Box<Type>),
     Function(Vec<Type>, Box<Type>),
     /// A struct or enum of [`Signature::definitions`], applied to its type arguments.
     Named(String, Vec<Type>),
@@ -88,6 +90,7 @@ impl Type {
         let (head, first, last): (Vec<Data>, &[Type], Option<&Type>) = match self {
             Type::Array(element) => (vec!["array".into()], &[], Some(element)),
             Type::Set(item) => (vec!["set".into()], &[], Some(item)),
+            Type::Stream(element) => (vec!["stream".into()], &[], Some(element)),
             Type::Tuple(elements) => (vec!["tuple".into()], elements, None),
             Type::Dict(key, value) => (vec!["dict".into(), key.to_data()], &[], Some(value)),
             Type::Function(parameters, result) => (vec!["fn".into()], parameters, Some(result)),
@@ -109,6 +112,7 @@ impl Type {
         Some(match (constructor.as_text()?, parts) {
             ("array", [element]) => Type::Array(one(element)?),
             ("set", [item]) => Type::Set(one(item)?),
+            ("stream", [element]) => Type::Stream(one(element)?),
             ("tuple", elements) => Type::Tuple(all(elements)?),
             ("dict", [key, value]) => Type::Dict(one(key)?, one(value)?),
             ("fn", [parameters @ .., result]) => Type::Function(all(parameters)?, one(result)?),

@@ -93,7 +93,9 @@ fn ribo_form<'a>(ty: &'a Type, signature: &'a Signature) -> Form<'a> {
         Type::Int | Type::UInt => Form::Integer,
         Type::Float => Form::Float,
         Type::Text => Form::Text,
-        Type::Array(element) | Type::Set(element) => Form::List(Side::Ribo(element, signature)),
+        Type::Array(element) | Type::Set(element) | Type::Stream(element) => {
+            Form::List(Side::Ribo(element, signature))
+        }
         Type::Tuple(_) | Type::Dict(..) => Form::Collection,
         Type::Named(name, arguments) => {
             match (&**name, &arguments[..], signature.definitions.get(name)) {

@@ -10,7 +10,7 @@ use ribo_ir::{DECODED_NODE_BYTES, Metered};
 use super::Subject;
 use super::lines::SourceLine;
 use super::listing::{Line, Stage};
-use crate::data::{Schema, domain};
+use crate::data::Schema;
 use crate::evaluation::{EntryPoint, Reachable, session};
 use crate::language::Task;
 use crate::{Error, HEAP, Kind, Tier};
@@ -133,7 +133,12 @@ impl Subject {
         let (runner, output) =
             (&mut Runner::new(setting, Tier::Native, None), &mut std::io::sink());
         let report = session::enter(HEAP, runner, &self.artifact, limits, output, |session, _| {
-            Ok(session.list(entry, &domain(&Schema::new(HEAP, signature)?), &name)?)
+            let schema = Schema::new(HEAP, signature)?;
+            Ok(session.list(
+                entry,
+                &ribo_engine::Domain::of(&schema, schema.parameters()),
+                &name,
+            )?)
         });
         let listings = report.result?;
         let lines = listings.iter().flat_map(|listing| listing.mir.iter().chain(&listing.clif));

@@ -47,6 +47,7 @@ codes! {
     MissingField = "missing_field",
     InvalidAssignment = "invalid_assignment",
     InvalidInout = "invalid_inout",
+    StreamMisuse = "stream_misuse",
     InvalidPattern = "invalid_pattern",
     NotExhaustive = "not_exhaustive",
     InvalidControlFlow = "invalid_control_flow",

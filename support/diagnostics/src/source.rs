@@ -48,6 +48,13 @@ impl Source {
         (Self { skipped, skipped_bytes: start, ..Self::new(name, &text[start..end]) }, range)
     }
 
+    /// The same as a part of a larger text, in which so many lines and characters come before it.
+    #[must_use]
+    pub fn after(self, (lines, characters): (usize, usize)) -> Self {
+        let own = self.skipped;
+        Self { skipped: (lines + own.0, if own.0 == 0 { characters } else { 0 } + own.1), ..self }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -1,10 +1,11 @@
-//! The shapes of future arguments, from what a host declares that they will be.
+//! The shapes of values that are known by their type: future arguments, and what the converter gives.
 //!
-//! Nothing here is trusted: code for these shapes is entered only with values that fit them.
+//! The types of arguments are not trusted: code for their shapes is entered only with values that fit.
 
 use ribo_runtime::Result;
-use ribo_runtime::value::Dict;
-use ribo_runtime::value::{ClassId, Kind};
+use ribo_runtime::code::Constant;
+use ribo_runtime::convert::{Product, Schema, TyId, TyKind};
+use ribo_runtime::value::{ClassId, Dict, Kind};
 
 use super::{Kinds, Node, Shape, Shapes, Variant};
 
@@ -26,7 +27,24 @@ pub enum Values {
     Records(Vec<(ClassId, Vec<usize>)>),
 }
 
+impl Domain {
+    /// The values of these types, as the converter builds them.
+    pub fn of(schema: &Schema, types: &[TyId]) -> Self {
+        Self { sets: schema.kinds().iter().map(values).collect(), parameters: types.into() }
+    }
+}
+
 impl Shapes {
+    /// The shape of what the converter builds for a type. `descriptor` stands for its schema.
+    pub fn of_type(&mut self, descriptor: &Constant, schema: &Schema, ty: TyId) -> Result<Shape> {
+        let key = (descriptor.clone(), ty);
+        if let Some(&known) = self.described.get(&key) {
+            return Ok(known);
+        }
+        let shape = self.of_domain(&Domain::of(schema, &[ty]))?[0];
+        Ok(*self.described.entry(key).or_insert(shape))
+    }
+
     pub fn of_domain(&mut self, domain: &Domain) -> Result<Vec<Shape>> {
         // Each set has its number before any is described, so that cycles need no second pass.
         let numbers = Vec::from_iter(domain.sets.iter().map(|values| match values {
@@ -64,4 +82,33 @@ fn records(classes: &[(ClassId, Vec<usize>)], numbers: &[Shape]) -> Node {
     variants.dedup_by_key(|variant| variant.class);
     let kinds = variants.iter().fold(Kinds::NONE, |kinds, variant| kinds | variant.kind.into());
     Node { variants, ..Node::plain(kinds) }
+}
+
+fn values(kind: &TyKind) -> Values {
+    match kind {
+        TyKind::Any | TyKind::Untyped | TyKind::Opaque(_) => Values::Any,
+        TyKind::Unit => Values::Of(Kind::Null),
+        TyKind::Bool => Values::Of(Kind::Bool),
+        TyKind::Int | TyKind::UInt => Values::Of(Kind::Int),
+        TyKind::Float => Values::Of(Kind::Float),
+        TyKind::Text => Values::Of(Kind::Text),
+        TyKind::Array(element) => Values::Arrays(*element),
+        TyKind::Dict(dict) => Values::Dicts(dict.key, dict.value),
+        TyKind::Set(set) => Values::Dicts(set.item, set.unit),
+        TyKind::Tuple(product) | TyKind::Struct(product) | TyKind::Payload(product) => {
+            Values::Records(vec![record(product)])
+        }
+        TyKind::Scalar(scalar) => Values::Records(vec![record(&scalar.product)]),
+        TyKind::Json(json) => Values::Records(json.variants.iter().map(record).collect()),
+        TyKind::Enum(variants) => Values::Records(variants.iter().map(record).collect()),
+        TyKind::Option(optional) => {
+            Values::Records(vec![(optional.none, vec![]), (optional.some, vec![optional.inner])])
+        }
+    }
+}
+
+fn record(product: &Product) -> (ClassId, Vec<TyId>) {
+    let mut fields = Vec::from_iter(&product.fields);
+    fields.sort_by_key(|field| field.slot);
+    (product.class, fields.iter().map(|field| field.ty).collect())
 }

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
+use ribo_runtime::code::Constant;
 use ribo_runtime::value::{Class, ClassId, Family, Kind};
 use ribo_stack::recurse;
 
@@ -59,6 +60,8 @@ pub struct Shapes {
     folds: HashMap<(Shape, bool), Shape>,
     /// The cyclic shapes made so far, so that equal ones can share a number.
     cyclic: Vec<Shape>,
+    /// By a descriptor, and one of its types.
+    described: HashMap<(Constant, usize), Shape>,
     /// How many more nodes the current join may make before it falls back to `ANY`.
     nodes_left: usize,
 }
@@ -91,6 +94,7 @@ impl Default for Shapes {
             inclusions: HashMap::default(),
             folds: HashMap::default(),
             cyclic: Vec::new(),
+            described: HashMap::default(),
             nodes_left: 0,
         };
         shapes.make(Node::plain(Kinds::NONE));

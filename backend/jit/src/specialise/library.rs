@@ -2,7 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_library::{Library, Parameter, Type};
-use ribo_runtime::library::kind_of;
+use ribo_runtime::convert::TyKind;
+use ribo_runtime::library::{kind_of, schema_of};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Dict, Family, Kind, Text};
@@ -10,7 +11,7 @@ use ribo_runtime::value::{Dict, Family, Kind, Text};
 use super::arrays::ARRAY;
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, FloatOp, IntOp, Key, Op, Part, Ty};
+use crate::mir::{Failure, FloatOp, Immediate, IntOp, Key, Op, Part, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 const INT: Shape = Shape::of(Kind::Int);
@@ -72,6 +73,10 @@ impl Walker<'_, '_, '_> {
                     _ => self.runtime(operation, args, TEXT),
                 };
             }
+            StreamNext | JsonParse | JsonDecode => {
+                let result = self.described_shape(handler, args[1])?;
+                return self.runtime(operation, args, result);
+            }
             _ if handler.signature().is_math() => Op::Math(handler),
             _ => {
                 let result = self.reply_shape(handler)?;
@@ -107,6 +112,26 @@ impl Walker<'_, '_, '_> {
             Library::DictNew => self.declared_shape(Type::Dict(&Type::Never, &Type::Never)),
             _ => self.declared_shape(handler.signature().result),
         }
+    }
+
+    /// The shape of a reply that the converter builds, if its descriptor is a constant.
+    fn described_shape(&mut self, handler: Library, descriptor: Typed) -> Flow<Shape> {
+        let Some(Immediate::Object(index)) = self.out.body.vars[descriptor.var].value else {
+            return Ok(Shape::ANY);
+        };
+        let constant = self.specialiser.tables.objects[index].clone();
+        let evaluation = &mut *self.specialiser.evaluation;
+        let descriptor = evaluation.code.constant(evaluation.repository, &constant)?;
+        let schema = match schema_of(evaluation, &descriptor) {
+            Err(fault) if fault.is_containable() => return Ok(Shape::ANY),
+            schema => schema?,
+        };
+        let ty = match (handler, schema.result().kind) {
+            (Library::StreamNext, _) => schema.result_id(),
+            (_, TyKind::Tuple(pair)) if let [result, _] = &pair.fields[..] => result.ty,
+            _ => return Ok(Shape::ANY),
+        };
+        Ok(self.shapes().of_type(&constant, &schema, ty)?)
     }
 
     fn declared_shape(&mut self, ty: Type) -> Flow<Shape> {

@@ -76,6 +76,12 @@ impl ConvertError {
         outcome.map(Some).or_else(|error| if error.is_mismatch() { Ok(None) } else { Err(error) })
     }
 
+    /// As [`ConvertError::tolerate`], for a caller whose only errors are faults.
+    #[cold]
+    pub fn into_mismatch<T>(self) -> Result<Option<T>, Fault> {
+        self.0.fault.map_or(Ok(None), Err)
+    }
+
     /// Of the errors of two readings, the one that got further into the data, or else the second.
     pub(super) fn or_further(self, second: Self) -> Self {
         if second.is_mismatch() && self.0.depth > second.0.depth { self } else { second }

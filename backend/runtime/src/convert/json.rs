@@ -18,7 +18,7 @@ pub struct JsonCodec {
 pub struct JsonTy {
     /// In the order of `JsonTy::VARIANTS`.
     pub variants: Vec<Product>,
-    pub(super) object: DictTy,
+    pub object: DictTy,
 }
 
 impl JsonTy {

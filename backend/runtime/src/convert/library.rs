@@ -37,7 +37,7 @@ impl ScalarTy {
             ScalarKind::Time => {
                 let Written { seconds, nanos, offset } =
                     calendar::parse_time(text).ok_or_else(unexpected)?;
-                let zone = calendar::zone_name(offset)?.into();
+                let zone = Value::text(&calendar::zone_name(offset))?;
                 self.product.build(&mut [zone, nanos.into(), seconds.into()])?
             }
             ScalarKind::Regex => match patterns::with(text, |_| Ok(())) {

@@ -13,7 +13,7 @@
 //!
 //! So a reader knows only its syntax, and every rule about types and names is written here.
 //! [`ValueReader`] reads the tree and the replies of handlers. The readers of JSON, CSV and Rust
-//! values are in the crate `ribo-data`.
+//! values are in the crate `ribo-data`. Those of files take a shortcut, through [`Packed`] values.
 
 mod error;
 mod json;
@@ -21,6 +21,8 @@ mod library;
 mod list;
 mod names;
 mod object;
+mod packed;
+mod same;
 mod scalar;
 mod schema;
 mod typed;
@@ -32,10 +34,11 @@ pub use error::{ConvertError, Converted};
 pub use json::{JSON, JsonCodec, JsonTy};
 pub use library::ScalarTy;
 pub use list::ListBuilder;
-pub use names::{Matcher, Names, fold};
+pub use names::{Lookup, Matcher, Names, fold};
 pub use object::ObjectBuilder;
+pub use packed::{Numeral, Packed, Repeats, Unpacker, Word};
 pub use scalar::fits_json;
-pub use schema::Schema;
+pub use schema::{Schema, SharedTy};
 pub use types::{
     DictTy, Field, OPTION, Optional, Product, SetTy, TUPLE, Ty, TyId, TyKind, Variants, has_names,
 };

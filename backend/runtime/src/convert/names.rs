@@ -19,8 +19,33 @@ pub struct Names {
     folded: HashMap<Box<[u8]>, SmallVec<[usize; 1]>>,
     /// The most bytes in a folded name.
     longest: usize,
+    /// By the [`hint_slot`] of a key: the one position that it may match, plus one.
+    hints: Vec<u8>,
     /// The key that holds a variant's name, which matches none of its fields.
     pub(super) tag: Option<String>,
+}
+
+/// What a key is to a struct, if no other key matches the same field.
+pub enum Lookup {
+    Field(usize),
+    Ignored,
+    /// It matches several fields loosely.
+    Doubtful,
+}
+
+const NO_HINT: u8 = 0;
+const SEVERAL_HINTS: u8 = u8::MAX;
+const HINT_SLOTS: usize = 128;
+
+/// A small hash of a name's first and last character, if folding only changes their case.
+#[inline(always)]
+fn hint_slot(name: &[u8]) -> Option<usize> {
+    let (&first, &last) = name.first().zip(name.last())?;
+    // An accent may follow its letter as a character of its own.
+    let is_plain = first.is_ascii_alphanumeric()
+        && last.is_ascii_alphanumeric()
+        && name.get(1).is_none_or(u8::is_ascii);
+    is_plain.then(|| (usize::from(first | 0x20) * 37 + usize::from(last | 0x20)) % HINT_SLOTS)
 }
 
 /// The letters and digits of a name, in one case and in Unicode's form NFKC.
@@ -43,6 +68,13 @@ impl Names {
             new.exact.entry(name.into()).or_insert(position);
             let folded = String::from_iter(fold(name)).into_bytes();
             new.longest = new.longest.max(folded.len());
+            new.hints.resize(HINT_SLOTS, NO_HINT);
+            let own = u8::try_from(position + 1).unwrap_or(SEVERAL_HINTS);
+            let ends = [folded.first(), folded.last()].map(|end| end.copied().unwrap_or_default());
+            for slot in [name.as_bytes(), &ends].into_iter().filter_map(hint_slot) {
+                let hint = &mut new.hints[slot];
+                *hint = if [NO_HINT, own].contains(hint) { own } else { SEVERAL_HINTS };
+            }
             if !folded.is_empty() && !is_exact {
                 new.folded.entry(folded.into()).or_default().push(position);
             }
@@ -64,6 +96,33 @@ impl Names {
             &[position] => Some(position),
             _ => None,
         })
+    }
+
+    /// Most keys are settled by their first and last character and one comparison.
+    #[inline(always)]
+    pub fn lookup(&self, key: &str) -> Lookup {
+        match hint_slot(key.as_bytes()).and_then(|slot| self.hints.get(slot)) {
+            Some(&NO_HINT) => Lookup::Ignored,
+            Some(&hint)
+                if self.all.get(usize::from(hint) - 1).is_some_and(|name| **name == *key) =>
+            {
+                Lookup::Field(usize::from(hint) - 1)
+            }
+            _ => self.search(key),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, key: &str) -> Lookup {
+        match self.find_exact(key) {
+            Some(position) => Lookup::Field(position),
+            None if self.tag.as_deref() == Some(key) => Lookup::Ignored,
+            None => match *self.loose(key) {
+                [] => Lookup::Ignored,
+                [position] => Lookup::Field(position),
+                _ => Lookup::Doubtful,
+            },
+        }
     }
 
     /// As [`Names::find`]. But a variant's name is a value, and a sign at either end is a part of

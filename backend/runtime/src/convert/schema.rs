@@ -17,7 +17,7 @@ use crate::access::HeapAccess;
 use crate::fault::Result;
 use crate::limits;
 use crate::scalars::ScalarKind;
-use crate::value::{Class, Family};
+use crate::value::{Class, Family, Template};
 
 /// Ends the instantiation of a type like `enum E<T> { A(E<[T]>) }`, which has no end of its own.
 const MAX_TYPES: usize = 10_000;
@@ -27,10 +27,29 @@ const PART_BYTES: usize = 192;
 
 /// Its classes belong to the heap in which it was made.
 pub struct Schema {
-    kinds: Vec<TyKind>,
+    kinds: Arc<[TyKind]>,
     parameters: Vec<TyId>,
     result: TyId,
     bytes: usize,
+}
+
+/// A type that another thread may [pack](super::Packed) values for, but make none of.
+pub struct SharedTy(Schema);
+
+impl SharedTy {
+    #[inline]
+    pub fn get(&self) -> Ty<'_> {
+        self.0.result()
+    }
+}
+
+impl Ty<'_> {
+    /// `None` for a type that is in no schema, for which nothing can be packed.
+    pub fn shared(self) -> Option<SharedTy> {
+        let kinds = self.schema.kinds.clone();
+        let result = kinds.iter().position(|kind| std::ptr::eq(kind, self.kind))?;
+        Some(SharedTy(Schema { kinds, parameters: Vec::new(), result, bytes: 0 }))
+    }
 }
 
 impl Schema {
@@ -51,7 +70,7 @@ impl Schema {
             kinds.push(instances.kind(key)?);
         }
         find_cores_of_options(&mut kinds);
-        Ok(Self { kinds, parameters, result, bytes: instances.bytes })
+        Ok(Self { kinds: kinds.into(), parameters, result, bytes: instances.bytes })
     }
 
     #[inline]
@@ -66,6 +85,10 @@ impl Schema {
     #[inline]
     pub fn result(&self) -> Ty<'_> {
         Ty { schema: self, kind: &self.kinds[self.result] }
+    }
+
+    pub fn result_id(&self) -> TyId {
+        self.result
     }
 
     /// All of its types, by [`TyId`].
@@ -106,7 +129,7 @@ impl Ty<'static> {
 
     fn without_parts(kind: &'static TyKind) -> Self {
         static ONLY_ANY: LazyLock<Schema> = LazyLock::new(|| Schema {
-            kinds: vec![TyKind::Any],
+            kinds: [TyKind::Any].into(),
             parameters: Vec::new(),
             result: Schema::ANY,
             bytes: 0,
@@ -142,7 +165,7 @@ impl<'a> Instances<'a> {
             Type::Parameter(position) => {
                 return *arguments.get(*position as usize).unwrap_or(&Schema::ANY);
             }
-            Type::Array(element) => Key::Array(one(element)),
+            Type::Array(element) | Type::Stream(element) => Key::Array(one(element)),
             Type::Dict(key, value) => Key::Dict(one(key), one(value)),
             Type::Set(item) => Key::Set(one(item)),
             Type::Tuple(parts) => Key::Tuple(parts.iter().map(one).collect()),
@@ -240,7 +263,8 @@ impl<'a> Instances<'a> {
         if let (OPTION, Some(some), Some(none)) = (&**entity_type, find("Some", 1), find("None", 0))
         {
             let (inner, some, none) = (some.fields[0].ty, some.class, none.class);
-            return Ok(TyKind::Option(Optional { inner, core: (inner, 1), some, none }));
+            let templates = [none, some].map(Template::new);
+            return Ok(TyKind::Option(Optional { inner, core: (inner, 1), some, none, templates }));
         }
         let own = || variants.iter().map(|variant| &*variant.name);
         let names = Names::with_exact(
@@ -328,7 +352,18 @@ impl<'a> Instances<'a> {
         }));
         let is_renamed = tag.is_some_and(|own| own != name);
         let (name, names) = (name.to_owned(), Names::default());
-        Ok(Product { name, class: class.intern()?, fields, names, is_renamed })
+        let mut by_slot = Vec::from_iter(0..fields.len());
+        by_slot.sort_by_key(|&position| fields[position].slot);
+        let class = class.intern()?;
+        Ok(Product {
+            name,
+            class,
+            fields,
+            names,
+            is_renamed,
+            by_slot,
+            template: Template::new(class),
+        })
     }
 
     /// Instances multiply the size of a signature, so making them heeds the limits.

@@ -5,7 +5,7 @@ use ribo_diagnostics::wording::{count, list, quoted};
 use super::{ConvertError, Converted, JsonTy, Names, ScalarTy, Schema};
 use crate::access::HeapAccess;
 use crate::fault::Result;
-use crate::value::{Class, ClassId, Record, Value};
+use crate::value::{Class, ClassId, Template, Value};
 
 /// The entity types of options and tuples.
 pub const OPTION: &str = "ribo/Option";
@@ -76,6 +76,9 @@ pub struct Product {
     pub names: Names,
     /// Whether data has other names for it or its fields than the program has.
     pub(super) is_renamed: bool,
+    /// The positions of the fields, in the record's order.
+    pub(super) by_slot: Vec<usize>,
+    pub(super) template: Template,
 }
 
 pub struct Field {
@@ -92,6 +95,8 @@ pub struct Optional {
     pub(super) core: (TyId, usize),
     pub some: ClassId,
     pub none: ClassId,
+    /// Of `None` and of `Some`.
+    pub(super) templates: [Template; 2],
 }
 
 pub struct Variants {
@@ -230,8 +235,8 @@ impl<'s> Ty<'s> {
     }
 
     #[inline]
-    fn variant_at(self, position: usize) -> Option<(&'s Product, Self)> {
-        let kind = &self.variants()?.payloads[position];
+    pub fn variant_at(self, position: usize) -> Option<(&'s Product, Self)> {
+        let kind = self.variants()?.payloads.get(position)?;
         let (TyKind::Payload(variant) | TyKind::Struct(variant)) = kind else { return None };
         Some((variant, Self { kind, ..self }))
     }
@@ -244,13 +249,18 @@ pub fn has_names(class: &Class) -> bool {
 
 impl Product {
     /// Moves `slots`, which are in the record's order, into a value.
-    #[inline]
+    #[inline(always)]
     pub fn build(&self, slots: &mut [Value]) -> Result<Value> {
-        Record::new(self.class, slots).map(Value::from)
+        self.template.build(slots)
     }
 }
 
 impl Optional {
+    #[inline]
+    pub(crate) fn of(&self, content: Option<Value>) -> Result<Value> {
+        content.map_or_else(|| self.none(), |content| self.some(content))
+    }
+
     #[inline]
     fn wrap(&self, core: Value) -> Result<Value> {
         (1..self.core.1).try_fold(self.some(core)?, |value, _| self.some(value))
@@ -258,16 +268,31 @@ impl Optional {
 
     #[inline]
     pub(super) fn none(&self) -> Result<Value> {
-        Record::new(self.none, &mut []).map(Value::from)
+        self.templates[0].build(&mut [])
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn some(&self, value: Value) -> Result<Value> {
-        Record::new(self.some, &mut [value]).map(Value::from)
+        self.templates[1].build(&mut [value])
     }
 }
 
 impl Variants {
+    /// Of the variant that `name` stands for in data.
+    #[inline]
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.names.find_variant(name)
+    }
+
+    #[inline]
+    pub(super) fn at(&self, position: usize) -> &Product {
+        match &self.payloads[position] {
+            TyKind::Payload(variant) | TyKind::Struct(variant) => variant,
+            // A variant that is malformed is found by no reader.
+            _ => unreachable!("a word is packed only for a variant that has a record"),
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Product> {
         self.payloads.iter().filter_map(|kind| match kind {
             TyKind::Payload(variant) | TyKind::Struct(variant) => Some(variant),

@@ -1,10 +1,13 @@
 //! One run of a program: its code, its limits, and the world outside it.
 
 mod provenance;
+mod streams;
 
 use ribo_ir::Repository;
 
 use self::provenance::Found;
+use self::streams::Attached;
+pub use self::streams::Streams;
 use crate::code::Code;
 use crate::convert::JsonCodec;
 use crate::fault::Result;
@@ -22,6 +25,7 @@ pub struct Evaluation<'a> {
     pub has_looked_outside: bool,
     pub(crate) json: Option<JsonCodec>,
     pub(crate) found: Option<Found>,
+    pub(crate) streams: Option<Attached<'a>>,
 }
 
 /// The world outside an evaluation, other than the store.

@@ -35,7 +35,7 @@ pub(super) fn convert(
 }
 
 /// A constant descriptor is decoded once, so that a call in a loop does not pay for its type's size.
-pub(super) fn schema_of(evaluation: &mut Evaluation<'_>, descriptor: &Value) -> Result<Rc<Schema>> {
+pub fn schema_of(evaluation: &mut Evaluation<'_>, descriptor: &Value) -> Result<Rc<Schema>> {
     let is_map = descriptor.kind() == Kind::Map;
     let kept = evaluation.code.schemas.get_mut(&descriptor.bits()).filter(|_| is_map);
     if let Some(Some(schema)) = kept {

@@ -43,7 +43,7 @@ pub(super) fn local_date(seconds: i64, zone: &str) -> Result<i64> {
 
 pub(super) fn zone_name(offset: i64) -> Result<Text> {
     let offset = i32::try_from(offset).ok().and_then(|seconds| Offset::from_seconds(seconds).ok());
-    calendar::zone_name(offset.ok_or_else(out_of_range)?)
+    Text::new(&calendar::zone_name(offset.ok_or_else(out_of_range)?))
 }
 
 pub(super) fn format(parts: BrokenDownTime, format: &str) -> Result<Text> {

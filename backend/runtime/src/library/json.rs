@@ -4,7 +4,7 @@
 
 use super::data::{no_type, schema_of};
 use crate::Evaluation;
-use crate::convert::{Converted, Direction, JsonCodec, Schema, Ty, TyKind, ValueReader};
+use crate::convert::{Converted, Direction, JsonCodec, Product, Schema, Ty, TyKind, ValueReader};
 use crate::fault::{Fault, Result, codes};
 use crate::value::{Text, Value};
 
@@ -45,7 +45,8 @@ fn codec(evaluation: &Evaluation<'_>) -> Result<JsonCodec> {
 }
 
 struct Types<'s> {
-    result: Ty<'s>,
+    ok: &'s Product,
+    err: &'s Product,
     other: Ty<'s>,
     json: Ty<'s>,
 }
@@ -56,20 +57,28 @@ impl<'s> Types<'s> {
         let TyKind::Tuple(product) = pair.kind else { return Err(no_type()) };
         let [result, json] = &product.fields[..] else { return Err(no_type()) };
         let (result, json) = (pair.part(result.ty), pair.part(json.ty));
-        let content = result.find_variant("Ok").and_then(|(ok, _)| ok.fields.first());
-        Ok(Self { result, other: pair.part(content.ok_or_else(no_type)?.ty), json })
+        let (TyKind::Enum(_), Some((ok, _)), Some((err, _))) =
+            (result.kind, result.variant_at(0), result.variant_at(1))
+        else {
+            return Err(no_type());
+        };
+        // Native code relies on the result's type.
+        match (&ok.fields[..], &err.fields[..]) {
+            ([content], [message]) if matches!(pair.part(message.ty).kind, TyKind::Text) => {
+                Ok(Self { ok, err, other: pair.part(content.ty), json })
+            }
+            _ => Err(no_type()),
+        }
     }
 
     /// `Ok` of what `read` gives, or `Err` of why the data does not fit.
     fn outcome(&self, read: impl FnOnce(Ty<'s>) -> Converted) -> Result<Value> {
-        let (name, content) = match read(self.other) {
-            Ok(value) => ("Ok", value),
+        match read(self.other) {
+            Ok(value) => self.ok.build(&mut [value]),
             Err(error) if error.is_mismatch() => {
-                ("Err", Value::text(error.into_fault("the JSON").message())?)
+                self.err.build(&mut [Value::text(error.into_fault("the JSON").message())?])
             }
-            Err(error) => return Err(error.into_fault("")),
-        };
-        let variant = self.result.find_variant(name).filter(|(it, _)| it.fields.len() == 1);
-        variant.ok_or_else(no_type)?.0.build(&mut [content])
+            Err(error) => Err(error.into_fault("")),
+        }
     }
 }

@@ -18,6 +18,7 @@ mod regex;
 mod rewrite;
 mod search;
 mod slices;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -30,6 +31,7 @@ use ribo_library::types::*;
 
 use self::binding::{Argument, Payload, Reply};
 pub use self::binding::{kind_of, packed_kinds};
+pub use self::data::schema_of;
 use self::text::Ends;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, codes};

@@ -16,7 +16,7 @@ pub use self::memory::{
 pub(crate) use self::memory::{admit, code_added, require_from_system, set_heap_size};
 pub use self::steps::Meter;
 pub(crate) use self::time::{STRIDE, in_strides};
-pub use self::time::{Supervisor, check_deadline, pinned, supervised, time_left, work};
+pub use self::time::{Supervisor, check_deadline, pinned, supervised, time_left, waiting, work};
 use crate::platform::Platform;
 
 /// `None` is no limit.

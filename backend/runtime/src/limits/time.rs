@@ -3,7 +3,7 @@
 
 #![expect(unsafe_code, reason = "a thread-local points to the deadline on the evaluation's stack")]
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub(super) struct Clock {
 pub(crate) struct Deadline<'a> {
     platform: &'a dyn Platform,
     timeout: Option<Duration>,
-    started: OnceCell<Duration>,
+    started: Cell<Option<Duration>>,
     supervisor: Cell<Option<NonNull<dyn Supervisor>>>,
     is_pinned: Cell<bool>,
 }
@@ -91,6 +91,17 @@ pub fn time_left() -> Option<Duration> {
     with_deadline(|deadline| {
         let deadline = deadline.filter(|deadline| deadline.timeout.is_some())?;
         deadline.time_left(deadline.platform.now())
+    })
+}
+
+/// Runs `wait`, whose time is not taken from this evaluation's, as when it waits for its input.
+pub fn waiting<T>(wait: impl FnOnce() -> T) -> T {
+    with_deadline(|deadline| {
+        let Some(deadline) = deadline.filter(|it| it.timeout.is_some()) else { return wait() };
+        let (before, result) = (deadline.platform.now(), wait());
+        let waited = deadline.platform.now().saturating_sub(before);
+        deadline.started.update(|started| Some(started.unwrap_or(before).saturating_add(waited)));
+        result
     })
 }
 
@@ -168,7 +179,9 @@ impl<'a> Deadline<'a> {
     }
 
     fn time_left(&self, now: Duration) -> Option<Duration> {
-        Some(self.started.get_or_init(|| now).saturating_add(self.timeout?).saturating_sub(now))
+        let started = self.started.get().unwrap_or(now);
+        self.started.set(Some(started));
+        Some(started.saturating_add(self.timeout?).saturating_sub(now))
     }
 }
 

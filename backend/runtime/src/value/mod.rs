@@ -16,6 +16,7 @@ pub mod heap;
 pub mod object;
 mod record;
 mod space;
+mod template;
 mod text;
 mod text_builder;
 
@@ -30,6 +31,7 @@ pub(crate) use dict::Columns;
 pub use dict::{DICT_TYPE, Dict};
 pub use record::Record;
 use serde::{Deserialize, Serialize};
+pub(crate) use template::Template;
 pub(crate) use text::MAX_SHORT_TEXT;
 pub use text::Text;
 pub use text_builder::TextBuilder;

@@ -17,7 +17,6 @@ use ribo_diagnostics::Code;
 
 use super::Checker;
 use super::globals::{Use, Uses};
-use super::scope::prompt;
 use crate::hir::{AdtId, Bound, DefinitionId, Program, REGEX};
 use crate::reporter::Span;
 use crate::types::{Head, Ty};
@@ -33,11 +32,11 @@ pub struct Obligation {
 
 impl Checker<'_> {
     pub(super) fn check_bounds(&mut self, uses: &Uses) {
-        use Head::{Dict, Float, Function, Heap, Set};
+        use Head::{Dict, Float, Function, Heap, Set, Stream};
         let [no_data, no_keys, unordered] = [
-            &[Function, Heap][..],
-            &[Function, Heap, Set, Float],
-            &[Function, Heap, Set, Dict, Head::Adt(REGEX)],
+            &[Function, Heap, Stream][..],
+            &[Function, Heap, Stream, Set, Float],
+            &[Function, Heap, Stream, Set, Dict, Head::Adt(REGEX)],
         ]
         .map(|heads| TypesContaining::of(heads, &self.program));
 
@@ -71,7 +70,7 @@ impl Checker<'_> {
             let is_bare = matches!(head, Head::Param(..));
             let bound = if bound == Bound::Less && !is_bare { Bound::Order } else { bound };
             let is_allowed = match bound {
-                Bound::Show | Bound::ShowPrefix => true,
+                Bound::Show | Bound::ShowPrefix => head != Stream,
                 Bound::Equal | Bound::Data => !no_data.contains(ty, &self.program),
                 Bound::Key => !no_keys.contains(ty, &self.program),
                 Bound::Sum => head.has_arithmetic(),
@@ -106,11 +105,17 @@ impl Checker<'_> {
         span: Span,
         callee: Option<DefinitionId>,
     ) {
-        // What is typed at a prompt is in no module's file.
-        let module = self.modules.keys().find(|&id| self.modules[id].file == span.file);
-        self.viewpoint = module.unwrap_or_else(prompt);
-        let ty = self.describe(ty);
+        let is_stream = self.program.types.head(ty) == Head::Stream;
+        // A stream that is passed for a type parameter has been refused already.
+        if is_stream && callee.is_some() && bound != Bound::Sum {
+            return;
+        }
+        let ty = self.describe_at(ty, span);
         let (message, rule) = match bound {
+            _ if is_stream => (
+                format!("{ty} is not data, and cannot be shown, compared or stored"),
+                "`collect()` makes an array of it",
+            ),
             Bound::Equal => (
                 format!("values of type {ty} cannot be compared"),
                 "functions and heaps have no equality",

@@ -17,7 +17,7 @@ use crate::limits;
 use crate::reporter::{Reported, Span};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{self, Ast, Item, ItemKind, Name};
-use crate::types::{Ty, Tys};
+use crate::types::{Head, Ty, Tys};
 
 impl Checker<'_> {
     pub(super) fn declare(&mut self, module: ModuleId, ast: Rc<Ast>) {
@@ -248,6 +248,8 @@ impl Checker<'_> {
         }
         let params = definition.params.iter().map(|param| (param.ty, param.span));
         for (ty, span) in params.chain([(definition.result, name.span)]) {
+            let element = self.program.types.args_of(ty, Head::Stream).filter(|_| is_main);
+            let ty = element.map_or(ty, |element| element[0]);
             self.obligations.push(Obligation { bound: Bound::Data, ty, span, owner: None });
         }
         if matches!(definition.kind, DefinitionKind::Extern { .. }) {

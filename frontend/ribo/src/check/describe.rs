@@ -100,6 +100,7 @@ impl Checker<'_> {
             Head::Dict => ("Dict", "<", ">"),
             Head::Set => ("Set", "<", ">"),
             Head::Heap => ("Heap", "<", ">"),
+            Head::Stream => ("Stream", "<", ">"),
             Head::Function => ("fn", "(", ")"),
             Head::Adt(adt) => {
                 let (alias, name) = self.written_name(adt);

@@ -123,6 +123,7 @@ impl LibraryModule {
             Head::Dict => LibraryModule::Dict,
             Head::Set => LibraryModule::Set,
             Head::Heap => LibraryModule::Heap,
+            Head::Stream => LibraryModule::Stream,
             Head::Adt(OPTION) => LibraryModule::Option,
             Head::Adt(RESULT) => LibraryModule::Result,
             Head::Adt(DECIMAL) => LibraryModule::Decimal,

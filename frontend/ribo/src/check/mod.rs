@@ -2,7 +2,8 @@
 //!
 //! 1. `modules` loads and parses the files, and `declare` enters each one's items, imports first.
 //! 2. `body` infers and checks each body. A library function is read when a body first names it.
-//! 3. `bounds` and `globals` check what depends on the whole graph of calls.
+//! 3. `streams` checks that each stream is used once.
+//! 4. `bounds` and `globals` check what depends on the whole graph of calls.
 //!
 //! `scope` runs the same passes over one input of a prompt at a time.
 
@@ -21,6 +22,7 @@ mod modules;
 mod outer_names;
 mod scope;
 mod splitting;
+mod streams;
 mod written_types;
 
 use std::collections::VecDeque;
@@ -103,6 +105,7 @@ impl<'a> Checker<'a> {
     fn check_definitions(&mut self) {
         self.check_bodies();
         let uses = globals::Uses::of(&self.program);
+        self.check_streams(self.program.definitions.keys());
         self.check_bounds(&uses);
         self.check_globals(&uses);
     }

@@ -34,7 +34,8 @@ pub const BUILTIN_TYPES: [(&str, Head); 6] = [
 ];
 
 /// Unlike those above, these give way to a program's own type of the same name.
-pub const LIBRARY_TYPES: [(&str, Head); 2] = [("Set", Head::Set), ("Heap", Head::Heap)];
+pub const LIBRARY_TYPES: [(&str, Head); 3] =
+    [("Set", Head::Set), ("Heap", Head::Heap), ("Stream", Head::Stream)];
 
 pub fn builtin_type(name: &str) -> Option<Head> {
     find(&BUILTIN_TYPES, name)
@@ -120,7 +121,7 @@ impl Checker<'_> {
         match head {
             Head::Adt(adt) => self.program.adts[adt].generics.len(),
             Head::Dict => 2,
-            Head::Set | Head::Heap => 1,
+            Head::Set | Head::Heap | Head::Stream => 1,
             _ => 0,
         }
     }
@@ -184,6 +185,7 @@ impl Checker<'_> {
             "Map" | "HashMap" => Some("Dict<K, V>"),
             "HashSet" => Some("Set<T>"),
             "BinaryHeap" | "PriorityQueue" => Some("Heap<T>"),
+            "Iterator" | "Iter" => Some("Stream<T>"),
             "Nil" | "Unit" | "Void" => Some("()"),
             _ => None,
         };

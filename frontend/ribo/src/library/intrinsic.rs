@@ -23,6 +23,9 @@ pub enum Intrinsic {
     All,
     Find,
     Sum,
+    StreamSum,
+    /// Makes a stream of a state and a step.
+    Stream,
     OptionOr,
     ResultOr,
     /// Gives its operand, as a type that is stored in the same way.
@@ -89,6 +92,8 @@ impl Intrinsic {
             "all" => return Some(Intrinsic::All),
             "find" => return Some(Intrinsic::Find),
             "sum" => return Some(Intrinsic::Sum),
+            "stream.sum" => return Some(Intrinsic::StreamSum),
+            "stream" => return Some(Intrinsic::Stream),
             "option.or" => return Some(Intrinsic::OptionOr),
             "result.or" => return Some(Intrinsic::ResultOr),
             "raise" => Primitive::Raise,
@@ -115,7 +120,7 @@ impl Intrinsic {
             Intrinsic::Print(_) | Intrinsic::ToText => Some(Bound::Show),
             Intrinsic::ShowPrefix => Some(Bound::ShowPrefix),
             Intrinsic::Json(_) => Some(Bound::Json),
-            Intrinsic::Sum => Some(Bound::Sum),
+            Intrinsic::Sum | Intrinsic::StreamSum => Some(Bound::Sum),
             Intrinsic::Primitive(Primitive::WriteTree) => Some(Bound::Data),
             _ => None,
         }

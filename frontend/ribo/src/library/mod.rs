@@ -37,6 +37,7 @@ pub enum LibraryModule {
     Dict,
     Set,
     Heap,
+    Stream,
     Option,
     Result,
     Decimal,
@@ -47,11 +48,11 @@ pub enum LibraryModule {
 }
 
 impl LibraryModule {
-    pub const ALL: [LibraryModule; 21] = {
+    pub const ALL: [LibraryModule; 22] = {
         use LibraryModule::*;
         [
             Prelude, Any, Comparable, Int, UInt, Float, Text, Array, Numbers, Ordered, Texts, Dict,
-            Set, Heap, Option, Result, Decimal, Date, Time, Regex, Json,
+            Set, Heap, Stream, Option, Result, Decimal, Date, Time, Regex, Json,
         ]
     };
 
@@ -81,6 +82,7 @@ impl LibraryModule {
             LibraryModule::Dict => ("dict", include_str!("dict.ribo")),
             LibraryModule::Set => ("set", include_str!("set.ribo")),
             LibraryModule::Heap => ("heap", include_str!("heap.ribo")),
+            LibraryModule::Stream => ("stream", include_str!("stream.ribo")),
             LibraryModule::Option => ("option", include_str!("option.ribo")),
             LibraryModule::Decimal => ("decimal", include_str!("decimal.ribo")),
             LibraryModule::Date => ("date", include_str!("date.ribo")),

@@ -35,6 +35,7 @@ fn every_function_has_a_line_with_its_types() {
             Dict => "Dicts",
             Set => "Sets",
             Heap => "Heaps",
+            Stream => "Streams",
             Option => "Options",
             Result => "Results",
             Decimal => "Decimals",

@@ -162,6 +162,8 @@ impl BodyLowerer<'_, '_> {
             Intrinsic::Sum => {
                 next().checked_sum(numeric(self.lowerer.program.types.head(type_args[0])))
             }
+            Intrinsic::StreamSum => self.lowerer.sum_of_stream(type_args[0], next()),
+            Intrinsic::Stream => Expr::tuple(args),
             Intrinsic::OptionOr => next().unwrap_or(&Variant::some(), next()),
             Intrinsic::ResultOr => next().unwrap_or(&Variant::ok(), next()),
         }

@@ -17,6 +17,7 @@ impl BodyLowerer<'_, '_> {
             Head::Set => {
                 Expr::for_each(label, pattern, Expr::primitive(Primitive::DictKeys, [value]), body)
             }
+            Head::Stream => self.lowerer.for_each_in_stream(label, pattern, value, body),
             Head::Dict => {
                 let dict = self.lowerer.module.local("dict");
                 let columns = [Primitive::DictKeys, Primitive::DictValues]

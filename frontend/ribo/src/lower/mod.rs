@@ -17,6 +17,7 @@ mod scalars;
 mod show;
 pub mod signature;
 mod statements;
+mod streams;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -57,7 +58,7 @@ pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Op
         ))
         .help("add `fn main() { … }`");
     }
-    let root = main.map_or_else(Expr::unit, |main| lowerer.function(main).get());
+    let root = main.map_or_else(Expr::unit, |main| lowerer.entry_point(main).get());
     lowerer.finish(root, main.map(|main| signature::of(main, program)))
 }
 
@@ -68,6 +69,7 @@ struct Lowerer<'a> {
     /// The user's files, as the toolkit numbers them. The library's are not, and so have no spans.
     files: IndexSet<FileId, foldhash::fast::RandomState>,
     functions: HashMap<DefinitionId, Function>,
+    stream_wrappers: HashMap<DefinitionId, Function>,
     constants: HashMap<DefinitionId, Constant>,
     helpers: HashMap<Helper, Function>,
     decimal_operators: HashMap<DecimalOperator, DefinitionId>,
@@ -95,6 +97,7 @@ impl<'a> Lowerer<'a> {
             reporter,
             files: IndexSet::default(),
             functions: HashMap::default(),
+            stream_wrappers: HashMap::default(),
             constants: HashMap::default(),
             helpers: HashMap::default(),
             decimal_operators: HashMap::default(),
@@ -159,7 +162,7 @@ impl<'a> Lowerer<'a> {
             && !definition.has_inout()
             && !types.any(|ty| self.heaps.contains(ty, self.program));
         let signature = is_callable.then(|| signature::of(id, self.program));
-        let function = self.function(id);
+        let function = if is_callable { self.entry_point(id) } else { self.function(id) };
         self.module.export(function, if is_callable { role } else { Role::Internal }, signature);
     }
 

@@ -31,6 +31,7 @@ impl Lowerer<'_> {
             Head::Text if quote => Expr::primitive(Primitive::TextQuote, [value]),
             Head::Text => value,
             Head::Function => Expr::block([value], Expr::text("<function>")),
+            Head::Stream => Expr::block([value], Expr::text("<stream>")),
             _ => self.write(
                 &Extent::Whole { quote: Expr::bool(quote) },
                 ty,

@@ -30,6 +30,13 @@ pub fn of_type(ty: Ty, program: &Program) -> Signature {
     writer.finish(Vec::new(), result)
 }
 
+/// What `ribo/stream` needs to know: the same for `Option<ty>`.
+pub fn of_option(ty: Ty, program: &Program) -> Signature {
+    let mut writer = Writer { program, mentioned: vec![hir::OPTION] };
+    let option = Type::Named(writer.name(hir::OPTION), vec![writer.ty(ty)]);
+    writer.finish(Vec::new(), option)
+}
+
 /// What `ribo/json` needs to know: the same for `(Result<ty, Text>, Json)`.
 pub fn for_json(ty: Ty, program: &Program) -> Signature {
     let mut writer = Writer { program, mentioned: vec![hir::RESULT, hir::JSON] };
@@ -78,6 +85,7 @@ impl Writer<'_> {
                 Type::Dict(take_last(), value)
             }
             Head::Set => Type::Set(take_last()),
+            Head::Stream => Type::Stream(take_last()),
             Head::Function => {
                 let result = take_last();
                 Type::Function(args, result)

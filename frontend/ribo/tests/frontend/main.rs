@@ -13,6 +13,7 @@ mod modules;
 mod names;
 mod patterns;
 mod rendering;
+mod streams;
 mod syntax;
 mod types;
 mod warnings;

@@ -80,7 +80,9 @@ impl Parser<'_> {
                 p.cursor.expect(close).map(|()| Box::new(ty))
             };
             if p.cursor.eat("[") {
-                closed_by(p, "]").map(Type::Array)
+                let element = Box::new(p.ty()?);
+                let sequence = if p.cursor.eat("*") { Type::Stream } else { Type::Array };
+                p.cursor.expect("]").map(|()| sequence(element))
             } else if p.cursor.eat("{") {
                 let key = Box::new(p.ty()?);
                 if p.cursor.eat(":") {

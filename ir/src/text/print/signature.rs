@@ -61,6 +61,7 @@ fn ty(shown: &Type) -> Doc {
     let one = |inner: &Type| recurse(|| ty(inner));
     match shown {
         Type::Array(element) => Doc::text("[") + one(element) + "]",
+        Type::Stream(element) => Doc::text("[") + one(element) + "*]",
         Type::Tuple(elements) => list(["(", ")"], elements.iter().map(one)),
         Type::Dict(key, value) => Doc::text("{") + one(key) + ": " + one(value) + "}",
         Type::Set(item) => Doc::text("{") + one(item) + "}",

@@ -66,7 +66,7 @@ impl BodyChecker<'_, '_> {
         let array = self.array_of(element);
         let help = match head {
             Head::Dict => return self.types().make(Head::Tuple, args),
-            Head::Set => return args[0],
+            Head::Set | Head::Stream => return args[0],
             _ if self.types().unify(array, ty).is_ok() => return element,
             Head::Text => Some("go over its `.chars()`, `.codes()`, `.words()` or `.lines()`"),
             Head::Heap => Some("take its items with `while let Some(item) = heap.pop_min()`"),
@@ -74,7 +74,8 @@ impl BodyChecker<'_, '_> {
             _ => None,
         };
         let found = self.checker.describe(ty);
-        let message = format!("`for` takes an array, a range, a dict or a set, not {found}");
+        let message =
+            format!("`for` takes an array, a range, a dict, a set or a stream, not {found}");
         self.error(Code::TypeMismatch, self.span_of(source), message).maybe_help(help);
         Ty::ERROR
     }

@@ -165,6 +165,16 @@ impl BodyChecker<'_, '_> {
             (Head::Set, "map" | "filter" | "fold" | "any" | "all" | "sum" | "sort") => {
                 Some("`items()` gives an array of its items")
             }
+            (Head::Stream, "len") => Some("count its elements with `count(|_| true)`"),
+            (Head::Stream, _)
+                if LibraryModule::Array
+                    .find(text)
+                    .or(LibraryModule::Ordered.find(text))
+                    .or(LibraryModule::Texts.find(text))
+                    .is_some() =>
+            {
+                Some("it is an array's: call `collect()` first")
+            }
             (Head::Heap, "pop") => Some("did you mean `pop_min`?"),
             _ if ty == Ty::UNIT && LibraryModule::Dict.find(text).is_some() => Some(EMPTY_DICT),
             (Head::Array, "join") => {

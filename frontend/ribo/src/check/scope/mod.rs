@@ -91,6 +91,7 @@ impl Scope {
                 .and_then(|block| body::check_statements(checker, prompt(), &ast, block, &names));
             checker.check_bodies();
 
+            checker.check_streams(checker.program.definitions.keys().skip(checkpoint.definitions));
             let definitions = &checker.program.definitions;
             let new = || definitions.keys().skip(checkpoint.definitions);
             let has_constants = new().any(|id| definitions[id].kind == DefinitionKind::Constant);

@@ -1,0 +1,77 @@
+//! The rows of a file as values, one at a time, for a stream and for an array alike.
+
+use ribo_runtime::convert::{Repeats, Ty, Unpacker};
+use ribo_runtime::value::Value;
+
+use crate::Error;
+use crate::chunks::{Chunks, Head, Plan, Row, RowRules};
+use crate::reading::Reading;
+
+pub struct Rows<'s> {
+    chunks: Chunks,
+    rules: Box<dyn RowRules + 's>,
+    element: Ty<'s>,
+    /// The position of the next row in its chunk.
+    next: usize,
+    /// Only rows that are all kept share their texts.
+    repeats: Option<Repeats>,
+}
+
+impl<'s> Rows<'s> {
+    pub fn new(head: Head, plan: Plan<'s>, element: Ty<'s>, reading: &Reading<'_>) -> Self {
+        let repeats = (!reading.is_stream()).then(|| Repeats::for_input(head.size()));
+        Self {
+            chunks: Chunks::new(head, &plan, reading),
+            rules: plan.rules,
+            element,
+            next: 0,
+            repeats,
+        }
+    }
+
+    #[inline]
+    pub fn next(&mut self, reading: &Reading<'_>) -> Result<Option<Value>, Error> {
+        loop {
+            let found = self.chunks.found();
+            let Some(&row) = found.rows.get(self.next) else {
+                if self.advance(reading)? {
+                    continue;
+                }
+                return Ok(None);
+            };
+            self.next += 1;
+            if let Some(word) = row.word {
+                let (input, repeats) = (self.chunks.text(), self.repeats.as_mut());
+                match (Unpacker { packed: &found.packed, input, repeats })
+                    .unpack(self.element, word)
+                {
+                    Ok(None) => {}
+                    Ok(value) => return Ok(value),
+                    Err(fault) => return Err(reading.failure(fault)),
+                }
+            }
+            if let Some(value) = self.convert(row, reading)? {
+                return Ok(Some(value));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn convert(&mut self, row: Row, reading: &Reading<'_>) -> Result<Option<Value>, Error> {
+        let value = self.rules.read(&mut self.chunks, row, reading);
+        value.map_err(|error| self.chunks.refusal(error, reading))
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, reading: &Reading<'_>) -> Result<bool, Error> {
+        let count = self.next;
+        if !self.chunks.advance(reading)? {
+            self.rules.finish(reading);
+            return Ok(false);
+        }
+        reading.count_items(count);
+        self.next = 0;
+        self.rules.begin_chunk(self.chunks.found());
+        Ok(true)
+    }
+}

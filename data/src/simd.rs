@@ -1,0 +1,100 @@
+//! Looks at many bytes at a time, with the vectors that every processor of its kind has.
+
+pub use wide::u8x16 as Bytes;
+
+/// A bit for each of the 16 bytes from `at` on that passes `test`. Those past the end do not.
+#[inline(always)]
+pub fn matches(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u32 {
+    let mask = |vector: [u8; 16]| test(Bytes::from_array(vector)).to_bitmask();
+    let rest = bytes.get(at..).unwrap_or_default();
+    match (rest.first_chunk(), bytes.last_chunk()) {
+        (Some(&next), _) => mask(next),
+        (None, Some(&last)) => mask(last) >> (16 - rest.len()),
+        (None, None) => mask(padded(rest)) & !(u32::MAX << rest.len()),
+    }
+}
+
+/// As [`matches`], for 64 bytes.
+#[inline(always)]
+pub fn matches_in_block(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u64 {
+    let all = |bytes, at: usize| {
+        let part = |offset: usize| u64::from(matches(bytes, at + offset, &test)) << offset;
+        part(0) | part(16) | part(32) | part(48)
+    };
+    match bytes.get(at..).and_then(<[u8]>::first_chunk::<64>) {
+        Some(block) => all(block, 0),
+        None => all(bytes, at),
+    }
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 16] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+}
+
+/// Moves `at` over decimal digits, and appends them to `value`, which wraps if they are too many.
+///
+/// Eight are converted at once, without a branch on their number. See "Number Parsing at a Gigabyte
+/// per Second" (Lemire).
+#[inline(always)]
+pub fn digits(bytes: &[u8], at: &mut usize, mut value: u64) -> u64 {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    const POWERS: [u64; 9] =
+        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    while let Some(&chunk) = bytes.get(*at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(chunk) ^ (ONES * u64::from(b'0'));
+        let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES << 7);
+        let count = others.trailing_zeros() as usize / 8;
+        if count == 0 {
+            return value;
+        }
+        let ones = word << (64 - 8 * count);
+        let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        let all = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
+        value = value.wrapping_mul(POWERS[count]).wrapping_add(all);
+        *at += count;
+        if count < 8 {
+            return value;
+        }
+    }
+    while let Some(digit @ b'0'..=b'9') = bytes.get(*at) {
+        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
+        *at += 1;
+    }
+    value
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn matches_are_those_of_a_plain_loop_at_every_length_and_offset() {
+        for len in 0..150 {
+            let bytes = Vec::from_iter((0..len).map(|at| (at * at % 3) as u8));
+            for at in 0..len + 2 {
+                let zeros = (0..64).filter(|bit| bytes.get(at + bit) == Some(&0));
+                let found = matches_in_block(&bytes, at, |it| it.simd_eq(Bytes::splat(0)));
+                assert_eq!(found, zeros.map(|bit| 1 << bit).sum::<u64>(), "{at} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn digits_end_at_any_other_byte() {
+        for count in 0..=19 {
+            let number = &"9081726354908172635"[..count];
+            for other in (0..=255).filter(|byte: &u8| !byte.is_ascii_digit()) {
+                for after in ["", "1", "12345678"] {
+                    let (bytes, mut at) =
+                        ([number.as_bytes(), &[other], after.as_bytes()].concat(), 0);
+                    assert_eq!(
+                        (digits(&bytes, &mut at, 0), at),
+                        (number.parse().unwrap_or(0), count)
+                    );
+                }
+            }
+        }
+    }
+}

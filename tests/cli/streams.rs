@@ -1,0 +1,157 @@
+//! `Stream<T>` into and out of `main`: files, pipes, formats, bundles and executables.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use crate::folder::{Folder, TIERS, text};
+
+const LARGE: &str = "struct Order { id: Int, customer: Text }
+    fn main(orders: Stream<Order>) -> Stream<Order> { orders.filter(|order| order.id > 1) }";
+const TABLE: &str = "id,customer\n1,Ann\n2,\"Bo, Jr\"\n3,Cy\n";
+const LINES: &str = "{\"id\":2,\"customer\":\"Bo, Jr\"}\n{\"id\":3,\"customer\":\"Cy\"}";
+
+#[test]
+fn a_stream_is_written_as_its_array_would_be() {
+    let folder = Folder::with_main(LARGE);
+    folder.write("array.ribo", LARGE.replace("Stream<Order>", "[Order]"));
+    folder.write("a.csv", TABLE).write("none.csv", "id,customer\n");
+    for argument in ["@a.csv", "@none.csv", r#"[{"id":5,"customer":"=1"}]"#] {
+        for format in ["", "--output json", "--output jsonl", "--output csv", "--output cbor"] {
+            let [stream, array] = ["main", "array"]
+                .map(|it| folder.output(&format!("run {it}.ribo {argument} {format}")));
+            assert!(stream.status.success(), "{stream:?}");
+            assert_eq!(stream, array);
+        }
+    }
+    assert_eq!(folder.ok("run main.ribo @a.csv --output jsonl"), LINES);
+}
+
+#[test]
+fn the_format_can_be_named() {
+    let folder = Folder::with_main("fn main(rows: Stream<[Int]>) -> [[Int]] { rows.collect() }");
+    for (format, content) in [
+        ("json", "[[1,2],[3]]"),
+        ("jsonl", "[1,2]\n[3]"),
+        ("csv", "1,2\n3"),
+        ("tsv", "1\t2\n3"),
+        ("lines", "[1,2]\n\n[3]\n"),
+    ] {
+        let line = format!("run --input {format} main.ribo");
+        assert_eq!(folder.write("a.json", content).ok(&format!("{line} @a.json")), "[[1,2],[3]]");
+        assert_eq!(folder.piped(content, &format!("{line} @-")), "[[1,2],[3]]");
+    }
+    folder.write("texts.ribo", "fn main(rows: [Text]) -> [Text] { rows }");
+    assert_eq!(folder.piped("[\"a\"]", "run --input lines texts.ribo @-"), r#"["[\"a\"]"]"#);
+}
+
+#[test]
+fn every_tier_takes_the_same_steps_in_bounded_memory() {
+    let folder = Folder::with_main(
+        "struct Order { id: Int, customer: Text }
+        fn main(orders: Stream<Order>, more: Stream<Int>) -> Int {
+            orders.enumerate().filter(|(at, _)| at % 2 == 0).map(|(_, it)| it.id + it.customer.len()).sum() + more.sum()
+        }",
+    );
+    let rows = String::from_iter((0..30_000).map(|id| format!("{id},{}\n", "x".repeat(100))));
+    folder.write("a.csv", format!("id,customer\n{rows}")).write("b.jsonl", "1\n2\n");
+    let [interp, native, auto] = TIERS.map(|tier| {
+        let line = format!("run --tier {tier} --memory 1M --steps 1e9 main.ribo @a.csv @b.jsonl");
+        let (result, stats) = folder.stats(&line);
+        (result, stats["steps"].clone())
+    });
+    assert_eq!(interp.0, "226485003");
+    assert_eq!([&native, &auto], [&interp; 2]);
+}
+
+#[test]
+fn a_result_is_never_remembered_for_another_file() {
+    let folder = Folder::with_main(
+        "fn main(rows: Stream<Int>) -> Int { rows.map(|n| range(n).sum()).sum() }",
+    );
+    for (count, sum) in [(3_000_000, "4499998500000"), (3, "3")] {
+        assert_eq!(
+            folder.write("a.csv", count.to_string()).ok("run --steps 1e12 main.ribo @a.csv"),
+            sum
+        );
+    }
+}
+
+#[test]
+fn a_bad_row_ends_the_run_when_it_is_reached() {
+    let folder = Folder::with_main(LARGE);
+    folder.write("array.ribo", LARGE.replace("Stream<Order>", "[Order]"));
+    folder.write("a.csv", format!("{TABLE}x,Di\n5,Ed\n"));
+    for tier in TIERS {
+        let output = folder.output(&format!("run --tier {tier} --output jsonl main.ribo @a.csv"));
+        assert_eq!((output.status.code(), text(&output.stdout)), (Some(1), format!("{LINES}\n")));
+        assert_eq!(text(&output.stderr), folder.refused("run array.ribo @a.csv"));
+    }
+}
+
+#[test]
+fn bundles_and_executables_take_streams() {
+    let folder = Folder::with_main(LARGE);
+    folder.write("a.csv", TABLE).ok("build main.ribo");
+    folder.write("main.rir", folder.ok("inspect main.ribo"));
+    for program in ["main.ribx", "main.rir"] {
+        assert_eq!(folder.ok(&format!("run --output jsonl {program} @a.csv")), LINES);
+    }
+    if cfg!(unix) {
+        folder.ok("build --exe main.ribo -o app");
+        let mut app = folder.command_of(folder.path("app"), "@a.csv");
+        let output = app.env("RIBO_OPTIONS", "--output jsonl --stats").output().unwrap();
+        assert_eq!(text(&output.stdout).trim_end(), LINES);
+        assert!(text(&output.stderr).contains(r#""compiled":0"#), "{output:?}");
+    }
+}
+
+/// A run whose input stays open.
+struct Conversation(Child, BufReader<ChildStdout>);
+
+impl Conversation {
+    fn start(folder: &Folder, line: &str) -> Self {
+        let mut child =
+            folder.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let answers = BufReader::new(child.stdout.take().unwrap());
+        Self(child, answers)
+    }
+
+    fn say(&mut self, text: &str) -> &mut Self {
+        self.0.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+        self
+    }
+
+    fn answer(&mut self) -> String {
+        (&mut self.1).lines().next().unwrap().unwrap()
+    }
+}
+
+#[test]
+fn a_row_from_a_pipe_is_handled_when_it_arrives() {
+    let folder = Folder::with_main(
+        "struct Row { n: Float } fn main(rows: Stream<Row>) { for row in rows.take(3) { print(row.n); } }",
+    );
+    for pieces in [
+        ["x;n\na;1,234\n", "\"b\nb\";2\nc;", "3\n"],
+        ["{\"n\":1.234}\n", "{\"n\":2}\n{\"n\"", ":3}\n"],
+        ["[{\"n\":1.234}", ",{\"n\":2},{\"n\":", "3}"],
+    ] {
+        let mut run = Conversation::start(&folder, "run main.ribo @-");
+        assert_eq!(pieces.map(|piece| run.say(piece).answer()), ["1.234", "2.0", "3.0"]);
+        let _still_open = run.0.stdin.take();
+        assert!(run.0.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_closed_output_ends_the_run() {
+    let folder = Folder::with_main("fn main(lines: Stream<Text>) -> Stream<Text> { lines }");
+    let mut run = Conversation::start(&folder, "run --output jsonl main.ribo @-");
+    assert_eq!(run.say("[INFO] up\n").answer(), r#""[INFO] up""#);
+    let Conversation(mut child, answers) = run;
+    drop(answers);
+    let mut input = child.stdin.take().unwrap();
+    // Another test's child may hold the output open for a moment, so this goes on until the end.
+    while input.write_all(b"more\n").is_ok() {}
+    assert!(child.wait().unwrap().success());
+}
