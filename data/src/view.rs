@@ -10,7 +10,8 @@ use std::sync::Arc;
 use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
 use ribo_runtime::convert::{
-    Entries, JSON, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, fits_json, has_names,
+    Entries, Field, JSON, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, fits_json,
+    has_names,
 };
 use ribo_runtime::value::{Array, DICT_TYPE, Dict, Family, Kind, Record, Text, Value};
 use ribo_runtime::{Fault, Result, Scalar, codes, limits};
@@ -199,6 +200,22 @@ impl<'a> View<'a> {
             }
             _ => self.record(value.as_record().expect("the other kinds are records"))?,
         })
+    }
+
+    /// What [`View::show`] gives for a struct, if its type declares just these fields in this order.
+    #[inline]
+    pub(crate) fn fields_named(
+        &self,
+        names: &[&str],
+    ) -> Option<impl ExactSizeIterator<Item = (Name<'a>, Self)>> {
+        let (TyKind::Struct(product), Some(record)) = (self.ty.kind, self.value.as_record()) else {
+            return None;
+        };
+        let fields = product.fields.iter();
+        let is_so = product.class == record.class_id()
+            && fields.clone().map(|field| &*field.name).eq(names.iter().copied());
+        let part = |field: &Field| self.part(field.ty, &record.at(field.slot));
+        is_so.then(|| fields.map(move |field| (Name::Declared(&field.name), part(field))))
     }
 
     fn record(&self, record: &Record) -> Result<Shown<'a>> {

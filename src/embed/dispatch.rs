@@ -19,7 +19,7 @@ use ribo_stack::local;
 
 use super::closures::{Answered, Invocation, subject};
 use super::handlers::{Operation, Registry, Service};
-use super::task::Task;
+use super::task::{Answer, Task};
 use super::{CancelToken, serve};
 
 /// How many handlers may be waiting for one another.
@@ -39,7 +39,7 @@ pub(super) struct Dispatcher<'a> {
     pub token: Option<&'a CancelToken>,
     /// If this is set, the dispatcher is used only on that task's fiber, by the call itself and the
     /// scripts that answer it.
-    pub task: Option<Task<'a>>,
+    pub task: Option<&'a Task<'a>>,
     /// The scripts that are answering one another within the call.
     pub nesting: u32,
 }
@@ -50,19 +50,37 @@ impl<'a> Dispatcher<'a> {
         Self { registry, tree: None, context: None, token: None, task: None, nesting: 0 }
     }
 
+    /// Answers from the call's journal as far as that goes, and then adds to it.
+    fn answer_once(&self, request: &Request<'_>, caller: Caller<'_>) -> Result<Value> {
+        let Some(task) = self.task.filter(|_| self.nesting == 0) else {
+            return self.answer(request, caller);
+        };
+        if let Some(earlier) = task.journal.replay() {
+            return earlier.map(|mut reply| reply.swap_remove(0));
+        }
+        let reply = match task.take_awaited() {
+            Some(answer) => self.accept(request, answer),
+            None => self.answer(request, caller),
+        };
+        task.journal.record(reply.as_ref().map(std::slice::from_ref));
+        reply
+    }
+
     fn answer(&self, request: &Request<'_>, caller: Caller<'_>) -> Result<Value> {
         match &self.registry.service(request.path) {
             Some(Service::Script(code)) => {
+                // It spends its caller's steps, and may do anything that its caller may.
+                self.task.into_iter().for_each(|task| task.journal.close());
                 serve::answer(code, request, caller, &Self { nesting: self.nesting + 1, ..*self })
             }
             Some(Service::Native(all)) if let Some(it) = all.get(request.operation) => {
-                self.invoke(it, request)
+                self.invoke(it, request, caller.meter.steps())
             }
             _ => Err(no_handler(request)),
         }
     }
 
-    fn invoke(&self, operation: &Operation, request: &Request<'_>) -> Result<Value> {
+    fn invoke(&self, operation: &Operation, request: &Request<'_>, steps: u64) -> Result<Value> {
         let cannot_wait = || {
             let message =
                 format!("{} is async, so only `call_async` can reach it", subject(request));
@@ -72,29 +90,34 @@ impl<'a> Dispatcher<'a> {
             return Err(cannot_wait());
         }
         let call = Invocation { request, context: self.context };
-        match self.in_host(|| (operation.answer)(&call))?.0 {
+        let answer = self.in_host(|| (operation.answer)(&call));
+        match answer.map_err(|payload| panicked(request, &*payload))??.0 {
             Answered::Now(reply) => Ok(reply),
             Answered::Later(pending) => {
+                let task = self.task.ok_or_else(cannot_wait)?;
+                // The tree may change while the call waits.
+                let can_replay =
+                    task.journal.can_replay(steps) && !self.tree.is_some_and(Tree::is_used);
                 // SAFETY: the promise on `task`. The host's code is never given a dispatcher.
-                let outcome = unsafe { self.task.ok_or_else(cannot_wait)?.wait_for(pending) }?;
-                let reply = outcome.map_err(|payload| panicked(request, &*payload))?;
-                self.in_host(|| reply(request))
+                self.accept(request, unsafe { task.wait_for(pending, can_replay) })
             }
         }
+    }
+
+    /// The value of an async handler's reply.
+    fn accept(&self, request: &Request<'_>, answer: Result<Answer>) -> Result<Value> {
+        let reply = answer?.and_then(|reply| self.in_host(|| reply(request)));
+        reply.unwrap_or_else(|payload| Err(panicked(request, &*payload)))
     }
 
     /// Runs the host's code, which may use thread-locals. So it gets frames of its own, which are
     /// gone by the next pause.
     #[inline(never)]
-    fn in_host<T>(&self, work: impl FnOnce() -> T) -> T {
-        struct Outer(u32);
-        impl Drop for Outer {
-            fn drop(&mut self) {
-                local(&NESTING, |nesting| nesting.set(self.0));
-            }
-        }
-        let _outer = Outer(local(&NESTING, |it| it.replace(it.get() + self.nesting + 1)));
-        limits::pinned(work)
+    fn in_host<T>(&self, work: impl FnOnce() -> T) -> std::thread::Result<T> {
+        let outer = local(&NESTING, |it| it.replace(it.get() + self.nesting + 1));
+        let outcome = limits::pinned(|| panic::catch_unwind(AssertUnwindSafe(work)));
+        local(&NESTING, |nesting| nesting.set(outer));
+        outcome
     }
 }
 
@@ -102,8 +125,10 @@ impl<'a> Dispatcher<'a> {
 unsafe impl Handlers for Dispatcher<'_> {
     fn print(&self, line: &str) {
         self.tree.into_iter().for_each(Tree::end_snapshot);
-        if let Some(printer) = self.registry.printer() {
-            _ = panic::catch_unwind(AssertUnwindSafe(|| self.in_host(|| printer(line))));
+        if self.task.is_none_or(|task| task.journal.is_new_line())
+            && let Some(printer) = self.registry.printer()
+        {
+            _ = self.in_host(|| printer(line));
         }
     }
 
@@ -115,7 +140,7 @@ unsafe impl Handlers for Dispatcher<'_> {
         }
         limits::check_deadline()?;
         // The program may have used nearly all of the stack.
-        let answer = || ribo_stack::with_room(512 << 10, || self.answer(&request, caller));
+        let answer = || ribo_stack::with_room(512 << 10, || self.answer_once(&request, caller));
         let outcome = panic::catch_unwind(AssertUnwindSafe(answer));
         let reply = outcome.unwrap_or_else(|payload| Err(panicked(&request, &*payload)))?;
         limits::check_deadline().map(|()| reply)

@@ -13,9 +13,9 @@ use ribo_ir::Hash;
 
 use super::arguments::{Passing, Wanted};
 use super::closures::{Answer, Answered, Invocation, wrapped};
+use super::exchange::Exchange;
 use super::handlers::Operation;
-use super::instance::Exchange;
-use super::task::{self, Reply, Task};
+use super::task::Reply;
 use super::{Engine, Function};
 use crate::Error;
 use crate::data::View;
@@ -71,7 +71,7 @@ impl Function<'_> {
 
     #[inline]
     pub fn call_foreign(&self, _: HeapAccess, foreign: &mut impl Foreign) -> Result<(), Error> {
-        self.exchange(foreign, None)
+        self.exchange(&mut Adapter(foreign)).result
     }
 
     pub async fn call_foreign_async(
@@ -79,22 +79,13 @@ impl Function<'_> {
         _: HeapAccess,
         foreign: &mut impl Foreign,
     ) -> Result<(), Error> {
-        task::run(self.token, |task| self.exchange(foreign, Some(task))).await?
-    }
-
-    #[inline]
-    fn exchange(&self, foreign: &mut impl Foreign, task: Option<Task<'_>>) -> Result<(), Error> {
-        let (code, count) = (&self.script.code, self.signature().parameters.len());
-        let report = self.within(task, |tree, dispatcher, limits| {
-            code.call_untyped(self.export, count, &mut Adapter(foreign), tree, dispatcher, limits)
-        });
-        report.result
+        self.exchange_async(&mut Adapter(foreign)).await.result
     }
 }
 
 impl<F: Foreign> Exchange for Adapter<'_, F> {
     #[inline(never)]
-    fn pass(&mut self, passing: &mut Passing<'_>) -> Result<(), Error> {
+    fn pass(&mut self, _: &str, passing: &mut Passing<'_>) -> Result<(), Error> {
         let mut parameters = 0..passing.signature.parameters.len();
         parameters.try_for_each(|position| passing.push(|ty| self.0.argument(position, ty)))
     }

@@ -4,11 +4,11 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use ribo_engine::Limits;
-use ribo_ir::Repository;
 use ribo_ir::program::Signature;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use super::dispatch::Dispatcher;
+use super::exchange::{Exchange, Typed};
 use super::task::{self, Task};
 use super::{Arguments, CancelToken, Script};
 use crate::{Error, Report};
@@ -20,7 +20,7 @@ pub struct Function<'a> {
     pub(super) export: usize,
     limits: Limits,
     context: Option<&'a (dyn Any + Send + Sync)>,
-    pub(super) token: Option<&'a CancelToken>,
+    token: Option<&'a CancelToken>,
 }
 
 impl<'a> Function<'a> {
@@ -64,7 +64,7 @@ impl<'a> Function<'a> {
     /// Calls it, and also tells what that cost.
     #[inline]
     pub fn measure<R: DeserializeOwned + Send>(&self, arguments: impl Arguments) -> Report<R> {
-        self.run(arguments, PhantomData, None)
+        self.run(arguments, PhantomData)
     }
 
     /// As [`Function::call`], for a result that needs some state to be made.
@@ -73,7 +73,7 @@ impl<'a> Function<'a> {
         arguments: impl Arguments,
         seed: impl for<'de> DeserializeSeed<'de, Value = R> + Send,
     ) -> Result<R, Error> {
-        self.run(arguments, seed, None).result
+        self.run(arguments, seed).result
     }
 
     /// Calls it as a future, which is `Send` and needs no particular executor. It waits for async
@@ -108,8 +108,9 @@ impl<'a> Function<'a> {
         arguments: impl Arguments,
         seed: impl for<'de> DeserializeSeed<'de, Value = R> + Send,
     ) -> Report<R> {
-        let outcome = task::run(self.token, |task| self.run(arguments, seed, Some(task))).await;
-        outcome.unwrap_or_else(|fault| Error::from(fault).into())
+        let mut typed = Typed::new(arguments, seed);
+        let report = self.exchange_async(&mut typed).await;
+        typed.finish(report)
     }
 
     #[inline]
@@ -117,27 +118,38 @@ impl<'a> Function<'a> {
         &self,
         arguments: impl Arguments,
         seed: impl for<'de> DeserializeSeed<'de, Value = R> + Send,
-        task: Option<Task<'_>>,
     ) -> Report<R> {
-        self.within(task, |tree, dispatcher, limits| {
-            self.script.code.call(self.export, arguments, seed, tree, dispatcher, limits)
-        })
+        let mut typed = Typed::new(arguments, seed);
+        let report = self.exchange(&mut typed);
+        typed.finish(report)
     }
 
-    /// Gives `call` the tree and the handlers, and finds the place of its failure.
     #[inline]
-    pub(super) fn within<R>(
-        &self,
-        task: Option<Task<'_>>,
-        call: impl FnOnce(&dyn Repository, &Dispatcher<'_>, Limits) -> Report<R>,
-    ) -> Report<R> {
-        let Self { script: Script { code, engine }, limits, context, token, .. } = *self;
+    pub(super) fn exchange(&self, exchange: &mut dyn Exchange) -> Report {
+        self.located(self.attempt(exchange, None))
+    }
+
+    pub(super) async fn exchange_async(self, exchange: &mut dyn Exchange) -> Report {
+        let has_waited = &self.script.code.exports[self.export].has_waited;
+        let call = |task: Task<'_>| self.attempt(exchange, Some(&task));
+        let outcome = task::run(self.token, has_waited, call).await;
+        self.located(outcome.unwrap_or_else(|fault| Error::from(fault).into()))
+    }
+
+    #[inline]
+    fn attempt(&self, exchange: &mut dyn Exchange, task: Option<&Task<'_>>) -> Report {
+        let Self { script: Script { code, engine }, export, mut limits, context, token } = *self;
+        limits.timeout = task.and_then(|task| task.time_left).or(limits.timeout);
         let (registry, tree) = (&*engine.handlers, engine.cells.tree(&*engine.handlers));
         let dispatcher =
             Dispatcher { registry, tree: Some(&tree), context, token, task, nesting: 0 };
-        let mut report = call(&tree, &dispatcher, limits);
+        code.call(export, exchange, &tree, &dispatcher, limits)
+    }
+
+    #[inline]
+    fn located(&self, mut report: Report) -> Report {
         if let Err(error) = &mut report.result {
-            code.locate(error);
+            self.script.code.locate(error);
         }
         report
     }

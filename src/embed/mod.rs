@@ -7,12 +7,15 @@ mod cells;
 mod check;
 mod closures;
 mod dispatch;
+mod exchange;
 pub mod foreign;
 mod function;
 mod handlers;
 mod instance;
 mod iterators;
+mod journal;
 mod pool;
+mod residents;
 mod script;
 mod serve;
 mod task;
@@ -36,6 +39,8 @@ pub use self::cancel::CancelToken;
 pub use self::closures::{AsyncHandler, Context, Handler, HandlerError, Invocation};
 pub use self::function::Function;
 use self::handlers::Registry;
+use self::instance::Instance;
+use self::residents::Residents;
 pub use self::script::Script;
 pub use self::watch::{Change, Watch};
 use crate::Error;
@@ -50,6 +55,7 @@ use crate::language::{self, Built, Kind, Task};
 pub struct Engine {
     cells: Arc<Cells>,
     handlers: Arc<Registry>,
+    residents: Arc<Residents<Instance>>,
     /// The store's cache, if the store is on disk.
     disk_cache: Option<Arc<dyn CodeCache>>,
     memo: Option<Arc<dyn CodeCache>>,
@@ -79,6 +85,9 @@ impl Engine {
         timeout: Some(Duration::from_secs(10)),
     };
 
+    /// The bytes of code that an engine keeps ready for its scripts' next calls, unless it is given another bound.
+    pub const DEFAULT_IDLE_MEMORY: usize = 128 << 20;
+
     /// An engine that touches no file. Its scripts may call its handlers, and may not use its tree.
     pub fn new() -> Result<Self, Error> {
         Ok(Self::with_store(Store::in_memory()?))
@@ -97,6 +106,7 @@ impl Engine {
         let engine = Self {
             cells: Arc::new(Cells::new(store, Tier::default(), None, None)),
             handlers: Arc::default(),
+            residents: Residents::new(Self::DEFAULT_IDLE_MEMORY),
             disk_cache,
             memo: None,
             tier: Tier::default(),
@@ -129,6 +139,13 @@ impl Engine {
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Bounds the decoded and loaded code that is kept between calls, for all of the scripts that this
+    /// engine and its later clones compile. Past it, those not called lately give theirs up.
+    #[must_use]
+    pub fn with_idle_memory(self, bytes: usize) -> Self {
+        Self { residents: Residents::new(bytes), ..self }
     }
 
     /// Replaces all of the grants, that to call any handler too.
@@ -171,6 +188,18 @@ impl Engine {
 
     pub fn limits(&self) -> Limits {
         self.limits
+    }
+
+    /// About how many bytes count against [the bound](Engine::with_idle_memory) now.
+    pub fn idle_memory(&self) -> usize {
+        self.residents.bytes()
+    }
+
+    /// Blocks until the native code that calls have asked for so far is made. No host needs this but
+    /// to measure, or to finish warming up.
+    pub fn wait_for_compiler(&self) {
+        #[cfg(feature = "jit")]
+        background::compiler::wait();
     }
 
     pub fn store(&self) -> &Store {

@@ -1,16 +1,31 @@
-//! An object pool, sharded by thread so that threads do not contend for one lock.
+//! An object pool that all threads share, so that it holds as many objects as were in use at once.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+#![expect(unsafe_code, reason = "a slot owns its box through an atomic pointer")]
+
+use std::marker::PhantomData;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use super::lock;
 
 const SHARDS: usize = 32;
 
-/// A thread always uses the same shard, and so gets back the object that is in its processor's cache.
-pub(super) struct Pool<T>(Box<[Shard<T>; SHARDS]>);
+pub(super) struct Pool<T> {
+    first: Slot<T>,
+    /// Made once two objects are idle at a time. A thread then has a shard of its own, so it does not
+    /// contend with others, and gets back the object that is in its processor's cache.
+    shards: OnceLock<Box<[Shard<T>; SHARDS]>>,
+    /// What a thread gave back while its shard was full.
+    surplus: Mutex<Vec<Box<T>>>,
+}
 
 /// Aligned so that no two shards share a cache line.
 #[repr(align(128))]
-struct Shard<T>(Mutex<Vec<T>>);
+struct Shard<T>(Slot<T>);
+
+/// An atomic `Option<Box<T>>`.
+struct Slot<T>(AtomicPtr<T>, PhantomData<Mutex<Box<T>>>);
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -20,24 +35,103 @@ thread_local! {
 
 impl<T> Pool<T> {
     pub fn new() -> Self {
-        Self(Box::new(std::array::from_fn(|_| Shard(Mutex::default()))))
+        Self { first: Slot::new(), shards: OnceLock::new(), surplus: Mutex::default() }
     }
 
     #[inline]
-    pub fn take(&self) -> Option<T> {
-        self.own_shard().pop()
+    pub fn take(&self) -> Option<Box<T>> {
+        self.own_slot().take().or_else(|| self.take_any())
     }
 
     #[inline]
-    pub fn give_back(&self, item: T) {
-        self.own_shard().push(item);
+    pub fn give_back(&self, item: Box<T>) {
+        if let Err(item) = self.own_slot().put(item) {
+            self.put_elsewhere(item);
+        }
+    }
+
+    /// Drops idle objects, of those beyond one for each thread.
+    pub fn drop_surplus_while(&self, is_needed: impl Fn() -> bool) {
+        let pop = || lock(&self.surplus).pop();
+        while is_needed() && pop().is_some() {}
+    }
+
+    pub fn drop_idle(&self) {
+        self.drop_surplus_while(|| true);
+        self.slots().for_each(|slot| drop(slot.take()));
     }
 
     #[inline]
-    fn own_shard(&self) -> MutexGuard<'_, Vec<T>> {
-        self.0[ribo_stack::local(&OWN_SHARD, |&own| own)]
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    fn own_slot(&self) -> &Slot<T> {
+        let own = || ribo_stack::local(&OWN_SHARD, |&own| own);
+        self.shards.get().map_or(&self.first, |shards| &shards[own()].0)
+    }
+
+    fn slots(&self) -> impl Iterator<Item = &Slot<T>> {
+        let shards = self.shards.get().into_iter().flat_map(|shards| shards.iter());
+        [&self.first].into_iter().chain(shards.map(|shard| &shard.0))
+    }
+
+    #[cold]
+    fn take_any(&self) -> Option<Box<T>> {
+        let surplus = lock(&self.surplus).pop();
+        surplus.or_else(|| self.slots().find_map(Slot::take))
+    }
+
+    #[cold]
+    fn put_elsewhere(&self, item: Box<T>) {
+        self.shards.get_or_init(|| Box::new(std::array::from_fn(|_| Shard(Slot::new()))));
+        if let Err(item) = self.own_slot().put(item) {
+            lock(&self.surplus).push(item);
+        }
+    }
+}
+
+impl<T> Slot<T> {
+    fn new() -> Self {
+        Self(AtomicPtr::default(), PhantomData)
+    }
+
+    #[inline]
+    fn take(&self) -> Option<Box<T>> {
+        // Reading first leaves an empty slot's cache line with the thread that owns it.
+        if self.0.load(Ordering::Relaxed).is_null() {
+            return None;
+        }
+        let taken = self.0.swap(ptr::null_mut(), Ordering::Acquire);
+        // SAFETY: it came from `Box::into_raw` in `put`, and the swap gave it to this caller alone.
+        (!taken.is_null()).then(|| unsafe { Box::from_raw(taken) })
+    }
+
+    /// Gives the item back if the slot is full.
+    #[inline]
+    fn put(&self, item: Box<T>) -> Result<(), Box<T>> {
+        let item = Box::into_raw(item);
+        let outcome =
+            self.0.compare_exchange(ptr::null_mut(), item, Ordering::Release, Ordering::Relaxed);
+        // SAFETY: the slot did not take it.
+        outcome.map(drop).map_err(|_| unsafe { Box::from_raw(item) })
+    }
+}
+
+impl<T> Drop for Slot<T> {
+    fn drop(&mut self) {
+        self.take();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_object_is_found_again_from_any_thread() {
+        let pool = Pool::new();
+        for number in 0..100 {
+            std::thread::scope(|scope| _ = scope.spawn(|| pool.give_back(Box::new(number))));
+        }
+        let mut found = Vec::from_iter(std::iter::from_fn(|| pool.take()).map(|it| *it));
+        found.sort_unstable();
+        assert_eq!(found, Vec::from_iter(0..100));
     }
 }

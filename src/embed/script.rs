@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
@@ -15,7 +16,7 @@ use ribo_ir::program::{Role, Signature, Type};
 use serde::de::DeserializeOwned;
 
 use super::instance::Instance;
-use super::pool::Pool;
+use super::residents::Instances;
 use super::{Arguments, Engine, Function};
 use crate::Error;
 use crate::evaluation::{EntryPoint, SourceMap};
@@ -40,7 +41,12 @@ pub(super) struct Code {
     pub tuning: Tuning,
     pub native: Arc<dyn CodeCache>,
     pub memo: Option<Arc<dyn CodeCache>>,
-    pub instances: Pool<Box<Instance>>,
+    pub instances: Arc<Instances<Instance>>,
+    /// These two are for the compiler's thread.
+    #[cfg(feature = "jit")]
+    pub itself: std::sync::Weak<Self>,
+    #[cfg(feature = "jit")]
+    pub store: ribo_store::Store,
     /// Read at the first failure.
     source_map: OnceLock<Option<SourceMap>>,
 }
@@ -48,6 +54,10 @@ pub(super) struct Code {
 pub(super) struct Export {
     pub entry: Entry,
     pub signature: Signature,
+    /// The steps that all instances together have interpreted in its calls.
+    pub heat: AtomicU64,
+    /// Whether a call has reached an async handler. Until then, keeping a journal is not worth its cost.
+    pub has_waited: AtomicBool,
 }
 
 /// The name under which a bare expression is exported as a handler, and the scope that it runs in.
@@ -62,20 +72,24 @@ impl Script {
         bound_data::check(&artifact)?;
         let exports = exports(&artifact)?;
         let roots = exports.values().map(|export| export.entry.expression).collect();
-        let code = Code {
+        let code = Arc::new_cyclic(|_itself| Code {
             setting: Setting::new(roots, (*engine.grants).clone()),
             tier: engine.tier,
             tuning: engine.tuning.clone(),
             native: engine.new_cache(),
             memo: engine.memo.clone(),
-            instances: Pool::new(),
+            instances: engine.residents.add_script(),
+            #[cfg(feature = "jit")]
+            itself: _itself.clone(),
+            #[cfg(feature = "jit")]
+            store: engine.store().clone(),
             source_map: OnceLock::new(),
             artifact,
             exports,
             warnings,
             declarations,
-        };
-        Ok(Self { code: Arc::new(code), engine: engine.clone() })
+        });
+        Ok(Self { code, engine: engine.clone() })
     }
 
     /// Calls a `pub` function, or `main`, within the engine's limits.
@@ -147,7 +161,15 @@ fn exports(artifact: &Artifact) -> Result<IndexMap<String, Export, RandomState>,
     let is_bare = functions.values().all(|function| function.role == Role::Internal);
     let mut exports = IndexMap::default();
     let mut add = |name: &str, EntryPoint { entry, signature }: EntryPoint<'_>| {
-        exports.insert(name.to_owned(), Export { entry, signature: signature.into_owned() });
+        exports.insert(
+            name.to_owned(),
+            Export {
+                entry,
+                signature: signature.into_owned(),
+                heat: AtomicU64::new(0),
+                has_waited: AtomicBool::new(false),
+            },
+        );
     };
     for (path, function) in functions.iter().filter(|(_, it)| it.role == Role::Exported) {
         if let (Some(signature), Some(&code)) = (&function.signature, program.bindings.get(path)) {

@@ -14,6 +14,7 @@ use ribo_engine::{Caller, Fault, Limits, codes, no_handler};
 use super::arguments::Listed;
 use super::closures::{Invocation, copied, plain, subject, without_trace};
 use super::dispatch::Dispatcher;
+use super::exchange::Typed;
 use super::script::{AS_HANDLER, Code};
 use crate::Error;
 
@@ -36,8 +37,9 @@ pub(super) fn answer(
     let (memory, timeout) = (limits::memory_left(), limits::time_left());
     let steps = limits.steps.map(|budget| budget - meter.steps());
     let limits = Limits { steps, memory: Some(memory), timeout, ..limits };
-    let report =
-        code.call(export, Listed(arguments), PhantomData::<Plain>, tree, dispatcher, limits);
+    let mut typed = Typed::new(Listed(arguments), PhantomData::<Plain>);
+    let report = code.call(export, &mut typed, tree, dispatcher, limits);
+    let report = typed.finish(report);
     meter.charge(report.stats.steps.unwrap_or(0))?;
     match report.result {
         Ok(reply) => plain(request, &reply),

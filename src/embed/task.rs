@@ -1,12 +1,15 @@
 //! A call as a future.
 //!
 //! The call runs on a fiber, within `poll`. It pauses when it has had its turn, and when it calls
-//! an async handler. The handler's future is then polled here, on the executor's own stack.
+//! an async handler. The handler's future is then polled here, on the executor's own stack. If that
+//! has to wait and the [`Journal`] allows it, the fiber is given up meanwhile.
 
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::panic::{self, AssertUnwindSafe};
 use std::pin::Pin;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
@@ -16,59 +19,98 @@ use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Fault, codes};
 
-use super::CancelToken;
 use super::background::alarm::Alarm;
+use super::journal::Journal;
+use super::{CancelToken, lock};
 
 /// How long a call computes before it lets other tasks run. An executor may look at its sockets and
 /// timers only once in some dozens of polls, so this is far less than the delay that it aims for.
 const TURN: Duration = Duration::from_micros(25);
+/// A call that is paused holds its instance, so that the next call needs another. Its first turn is
+/// therefore long enough for most calls to end, and on a new instance to decode their code as well.
+const FIRST_TURN: Duration = Duration::from_micros(400);
+const FIRST_TURN_IF_COLD: Duration = Duration::from_millis(2);
 
 /// What an async handler is doing.
 pub(super) type Pending = Pin<Box<dyn Future<Output = Reply> + Send>>;
 /// What it came to, which becomes a value once the evaluation goes on.
 pub(super) type Reply = Box<dyn FnOnce(&Request<'_>) -> Result<Value> + Send>;
 
-/// A call's way to pause its fiber.
+/// A call's way to pause its fiber, and what it has from its earlier runs.
 #[derive(Clone, Copy)]
-pub(super) struct Task<'a>(&'a Pauser<'a, Resume, Pause>);
+pub(super) struct Task<'a> {
+    pauser: &'a Pauser<'a, Resume, Pause>,
+    pub journal: &'a Journal,
+    /// What the wait came to for which the last run was abandoned.
+    awaited: &'a Mutex<Option<Resume>>,
+    /// If there was such a wait, what it has left of the time limit.
+    pub time_left: Option<Duration>,
+}
 
 enum Pause {
     Yield,
-    /// For a handler, but no longer than this.
-    Await(Pending, Option<Duration>),
+    /// For a handler, but no longer than `time`.
+    Await {
+        pending: Pending,
+        time: Option<Duration>,
+        can_replay: bool,
+    },
 }
 
 #[derive(Default)]
 enum Resume {
     Go,
-    /// The handler's outcome, or its panic.
-    Answer(std::thread::Result<Reply>),
+    Answer(Answer),
     Fail(Fault),
     #[default]
     Dropped,
 }
 
+/// A handler's outcome, or its panic.
+pub(super) type Answer = std::thread::Result<Reply>;
+
 /// Ends a call whose token is cancelled, and pauses one that is a task when it has had its turn.
 pub(super) struct Overseer<'a> {
     token: Option<&'a CancelToken>,
     task: Option<Task<'a>>,
+    turn: Cell<Duration>,
     /// The first reading of the clock since it was last paused.
     turn_began: Cell<Option<Duration>>,
     is_dropped: Cell<bool>,
 }
 
-/// Runs `call` on a fiber. Dropping the future makes the call fail, at once.
+/// Runs `call` on a fiber, again after each wait for which it was abandoned. Dropping the future
+/// makes the call fail, at once. `has_waited` is set if the call reaches an async handler.
 pub(super) async fn run<T: Send>(
     token: Option<&CancelToken>,
-    call: impl FnOnce(Task<'_>) -> T + Send,
+    has_waited: &AtomicBool,
+    mut call: impl FnMut(Task<'_>) -> T + Send,
 ) -> Result<T> {
-    let (mut fiber, mut input) = (Fiber::new(|pauser| call(Task(pauser)))?, Resume::Go);
+    let (journal, awaited, mut time_left) = (&Journal::default(), &Mutex::new(None), None);
     loop {
-        input = match fiber.resume(input) {
-            Resumed::Finished(outcome) => return Ok(outcome),
-            Resumed::Paused(Pause::Yield) => yield_now().await,
-            Resumed::Paused(Pause::Await(pending, time)) => wait(pending, time, token).await,
-        };
+        let call = &mut call;
+        let fiber = Fiber::new(move |pauser| call(Task { pauser, journal, awaited, time_left }))?;
+        let (mut fiber, mut input) = (Some(fiber), Resume::Go);
+        while let Some(running) = &mut fiber {
+            input = match running.resume(input) {
+                Resumed::Finished(outcome) => return Ok(outcome),
+                Resumed::Paused(Pause::Yield) => yield_now().await,
+                Resumed::Paused(Pause::Await { pending, time, can_replay }) => {
+                    if !has_waited.load(Ordering::Relaxed) {
+                        has_waited.store(true, Ordering::Relaxed);
+                    }
+                    let deadline = time.and_then(|time| Instant::now().checked_add(time));
+                    let abandon = || drop(fiber.take_if(|_| can_replay));
+                    let outcome = wait(pending, deadline, token, abandon).await;
+                    // Even a run that is too late gets as far as the wait, which its failure names.
+                    let left = |it: Instant| it.duration_since(Instant::now()) + FIRST_TURN_IF_COLD;
+                    time_left = deadline.map(left);
+                    outcome
+                }
+            };
+        }
+        *lock(awaited) = Some(input);
+        journal.rewind();
     }
 }
 
@@ -84,9 +126,14 @@ async fn yield_now() -> Resume {
     .await
 }
 
-/// Polls a handler until it is done, the time is up or the token is cancelled.
-async fn wait(mut pending: Pending, time: Option<Duration>, token: Option<&CancelToken>) -> Resume {
-    let deadline = time.and_then(|time| Instant::now().checked_add(time));
+/// Polls a handler until it is done, the time is up or the token is cancelled. `idle` is called
+/// whenever that takes a wait.
+async fn wait(
+    mut pending: Pending,
+    deadline: Option<Instant>,
+    token: Option<&CancelToken>,
+    mut idle: impl FnMut(),
+) -> Resume {
     // The waker that the alarm and the token have, which a handler that is ready at once never needs.
     let mut subscribed: Option<(std::task::Waker, _)> = None;
     poll_fn(|context| {
@@ -109,6 +156,7 @@ async fn wait(mut pending: Pending, time: Option<Duration>, token: Option<&Cance
         } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Poll::Ready(Resume::Fail(Fault::timeout()))
         } else {
+            idle();
             Poll::Pending
         }
     })
@@ -117,16 +165,28 @@ async fn wait(mut pending: Pending, time: Option<Duration>, token: Option<&Cance
 
 #[expect(unsafe_code, reason = "a paused call may go on on another thread")]
 impl Task<'_> {
-    /// Waits for a handler's outcome, or its panic.
+    /// Waits for a handler. If the call `can_replay`, this may fail instead, and the call is run again.
     ///
     /// # Safety
     /// The caller runs on this task's fiber, and not within [`limits::pinned`].
-    pub unsafe fn wait_for(self, pending: Pending) -> Result<std::thread::Result<Reply>> {
+    pub unsafe fn wait_for(self, pending: Pending, can_replay: bool) -> Result<Answer> {
+        let pause = Pause::Await { pending, time: limits::time_left(), can_replay };
         // SAFETY: all that must stay with one thread is used within `pinned`.
-        match unsafe { self.0.pause(Pause::Await(pending, limits::time_left())) } {
-            Resume::Answer(outcome) => Ok(outcome),
-            Resume::Fail(fault) => Err(fault),
-            Resume::Go | Resume::Dropped => Err(Fault::interrupted()),
+        unsafe { self.pauser.pause(pause) }.into_answer()
+    }
+
+    /// For a run that has come to the end of its journal, what the last run was waiting for.
+    pub fn take_awaited(self) -> Option<Result<Answer>> {
+        lock(self.awaited).take().map(Resume::into_answer)
+    }
+}
+
+impl Resume {
+    fn into_answer(self) -> Result<Answer> {
+        match self {
+            Self::Answer(answer) => Ok(answer),
+            Self::Fail(fault) => Err(fault),
+            Self::Go | Self::Dropped => Err(Fault::interrupted()),
         }
     }
 }
@@ -135,8 +195,13 @@ impl Task<'_> {
 impl<'a> Overseer<'a> {
     /// # Safety
     /// If there is a task, it supervises only an evaluation on that task's fiber.
-    pub unsafe fn new(token: Option<&'a CancelToken>, task: Option<Task<'a>>) -> Self {
-        Self { token, task, turn_began: Cell::new(None), is_dropped: Cell::new(false) }
+    pub unsafe fn new(
+        token: Option<&'a CancelToken>,
+        task: Option<Task<'a>>,
+        is_cold: bool,
+    ) -> Self {
+        let turn = Cell::new(if is_cold { FIRST_TURN_IF_COLD } else { FIRST_TURN });
+        Self { token, task, turn, turn_began: Cell::new(None), is_dropped: Cell::new(false) }
     }
 }
 
@@ -148,13 +213,13 @@ impl Supervisor for Overseer<'_> {
         }
         let began = self.turn_began.get().unwrap_or(now);
         self.turn_began.set(Some(began));
-        let Some(task) = self.task.filter(|_| !is_pinned && now.saturating_sub(began) >= TURN)
-        else {
-            return Ok(());
-        };
+        let is_over = !is_pinned && now.saturating_sub(began) >= self.turn.get();
+        let Some(task) = self.task.filter(|_| is_over) else { return Ok(()) };
+        self.turn.set(TURN);
         self.turn_began.set(None);
+        task.journal.close();
         // SAFETY: the promise made to `new`, and all that must stay with one thread is pinned.
-        self.is_dropped.set(matches!(unsafe { task.0.pause(Pause::Yield) }, Resume::Dropped));
+        self.is_dropped.set(matches!(unsafe { task.pauser.pause(Pause::Yield) }, Resume::Dropped));
         if self.is_dropped.get() { Err(Fault::interrupted()) } else { Ok(()) }
     }
 }

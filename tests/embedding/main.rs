@@ -18,6 +18,7 @@ mod names;
 mod prelude;
 mod reuse;
 mod round_trip;
+mod sharing;
 mod stack;
 mod tasks;
 mod timeouts;
@@ -37,6 +38,20 @@ fn on_every_tier(test: impl Fn(Engine)) {
 /// The same, with all of the tree granted.
 fn with_the_tree(test: impl Fn(Engine)) {
     on_every_tier(|engine| test(engine.allow_read("*").allow_write("*")));
+}
+
+/// Whether this process runs only `test`. If not, this first sees it pass in one that does.
+#[cfg(all(unix, any(target_os = "linux", feature = "jit")))]
+fn is_alone(test: &str) -> bool {
+    const ALONE: &str = "RIBO_TEST_ALONE";
+    if std::env::var_os(ALONE).is_some() {
+        return true;
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = child.args(["--exact", test]).env(ALONE, "1").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
+    false
 }
 
 #[track_caller]

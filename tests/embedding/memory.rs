@@ -1,25 +1,17 @@
 //! Memory stays flat. It is measured in a process of its own, where no other test allocates.
 #![cfg(target_os = "linux")]
 
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
 use ribo::{Engine, Tier};
 
-use crate::compile;
-
-/// Set in the process that measures, to the number of rounds.
-const ROUNDS: &str = "RIBO_TEST_ROUNDS";
+use crate::{compile, is_alone};
 
 #[test]
 fn dropping_a_script_frees_its_code() {
-    let Ok(rounds) = env::var(ROUNDS) else {
-        let mut child = Command::new(env::current_exe().unwrap());
-        let child = child.args(["--exact", "memory::dropping_a_script_frees_its_code"]);
-        let output = child.env(ROUNDS, "200").output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        return assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
-    };
+    if !is_alone("memory::dropping_a_script_frees_its_code") {
+        return;
+    }
     for tier in [Tier::Interp, Tier::Native] {
         let engine = Engine::new().unwrap().with_tier(tier);
         let round = |n: i64| {
@@ -28,7 +20,7 @@ fn dropping_a_script_frees_its_code() {
         };
         (-20..0).for_each(round);
         let before = pages();
-        (0..rounds.parse().unwrap()).for_each(round);
+        (0..200).for_each(round);
         // Code that leaked would keep at least one page each round, mapped and resident.
         let grown = pages().into_iter().zip(before).map(|(after, before)| after - before);
         assert!(grown.clone().all(|pages| pages < 100), "{tier:?}: {:?}", Vec::from_iter(grown));

@@ -118,7 +118,12 @@ fn long_work_of_any_kind_yields_and_gives_what_a_blocking_call_gives() {
         pub fn copies(n: Int) -> Int { var all = [1; n]; all = all ++ all; all.len() }
         pub fn searches(n: Int) -> Int { regex("[a-z]+").find_all("ab ".repeat(n / 100)).len() }"#;
     on_every_tier(|engine| {
-        let script = compile(&ticking(engine, Duration::from_micros(10)).with_memo(false), source);
+        let script = compile(
+            &ticking(engine, Duration::from_millis(1))
+                .with_limits(Limits { timeout: None, ..Engine::DEFAULT_LIMITS })
+                .with_memo(false),
+            source,
+        );
         for name in ["steps", "copies", "searches"] {
             let function = script.function(name).unwrap();
             let (report, polls) = migrate(function.measure_async::<i64>(100_000));
@@ -229,4 +234,83 @@ fn a_handler_may_call_a_script_in_either_way() {
         let sums = migrate(compile(&engine, source).call_async::<Vec<i64>>("main", 7000)).0;
         assert_eq!(sums.unwrap(), [21_000, 21_000, 21]);
     });
+}
+
+/// Gives the result, the steps, and each effect in order, for each of three calls. The first holds
+/// its stack while it waits, and the others may be run again from a journal.
+fn traces(engine: Engine, source: &str, n: i64) -> [(String, Option<u64>, Vec<String>); 3] {
+    let effects = Arc::new(std::sync::Mutex::new(Vec::new()));
+    let [printed, asked, awaited] = [(); 3].map(|()| {
+        let effects = effects.clone();
+        move |effect: String| effects.lock().unwrap().push(effect)
+    });
+    let engine = timeless(engine).allow_read("*").allow_write("*");
+    engine.on_print(move |line| printed(line.into()));
+    let now = move |n: i64| {
+        asked(format!("now {n}"));
+        Ok((n, vec![Some(n.to_string()), None]))
+    };
+    engine.register("test", "now", ["n"], now).unwrap();
+    let writer = engine.clone();
+    let soon = move |n: i64| {
+        awaited(format!("soon {n}"));
+        writer.put("last", &n).unwrap();
+        async move {
+            if later(n).await? == 13 { Err("unlucky".into()) } else { Ok("x".repeat(n as usize)) }
+        }
+    };
+    engine.register_async("test", "soon", ["n"], soon).unwrap();
+    let externs = r#"extern "test" fn now(n: Int) -> (Int, [Option<Text>]); extern "test" fn soon(n: Int) -> Text;"#;
+    let script = compile(&engine, &format!("{externs} {source}"));
+    let traces = [(); 3].map(|()| {
+        engine.put("last", &0).unwrap();
+        let report = migrate(script.function("main").unwrap().measure_async::<String>(n)).0;
+        let result = report.result.unwrap_or_else(|error| error.to_string());
+        (result, report.stats.steps, std::mem::take(&mut *effects.lock().unwrap()))
+    });
+    engine.unregister("test").unwrap();
+    traces
+}
+
+#[test]
+fn a_call_that_is_run_again_after_a_wait_shows_no_sign_of_it() {
+    let mixed = r#"fn main(n: Int) -> Text {
+        var all = "";
+        for i in 0..n { print(i); all ++= "${now(i)}" ++ soon(i); print("after"); }
+        all
+    }"#;
+    let large = r#"fn main(n: Int) -> Text { "${soon(n).len()} ${soon(1)} ${now(2)} ${soon(3)}" }"#;
+    let reads =
+        r#"input last: Int at "last"; fn main(n: Int) -> Text { "${last} ${soon(n)} ${soon(1)}" }"#;
+    let writes =
+        r#"fn main(n: Int) -> Text { let _ = soon(1); store("last", 5); print(1); soon(n) }"#;
+    on_every_tier(|engine| {
+        for (source, n, effects) in [
+            (mixed, 3, 12),
+            (mixed, 12, 48),
+            (mixed, 20, 55),
+            (large, 50_000, 4),
+            (reads, 2, 2),
+            (writes, 2, 3),
+        ] {
+            let [held, second, third] = traces(engine.clone(), source, n);
+            assert_eq!(held.2.len(), effects, "{source}");
+            assert_eq!([&second, &third], [&held; 2], "{source}");
+        }
+    });
+}
+
+#[test]
+fn calls_that_wait_early_share_one_instance() {
+    let engine = hanging();
+    let script = compile(&engine, HANGS);
+    let start = || {
+        let mut call = Box::pin(script.call_async::<()>("main", ()));
+        assert!(poll(call.as_mut(), Waker::noop()).is_pending());
+        call
+    };
+    drop(start());
+    let one = engine.idle_memory();
+    drop([(); 100].map(|()| start()));
+    assert!(engine.idle_memory() < 2 * one, "{} against {one}", engine.idle_memory());
 }

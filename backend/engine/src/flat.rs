@@ -19,6 +19,8 @@ pub struct Flat {
     items: Vec<Item>,
     /// The positions that an [`Item::Again`] names.
     repeated: BTreeSet<usize>,
+    #[serde(skip)]
+    bytes: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,7 +71,12 @@ impl Flat {
                 }
             }
         }
-        Ok(Some(flat))
+        Ok(Some(Self { bytes: bytes - room, ..flat }))
+    }
+
+    /// How much of its allowance [`Flat::of`] used.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// Adds the task of finishing `value`, and on top of it those of copying its parts.

@@ -68,11 +68,32 @@ impl Runner {
         self
     }
 
+    /// On the tier `auto`, leaves all compiling to `queue`, and interprets until the code is there.
+    #[cfg(feature = "jit")]
+    #[must_use]
+    pub fn compiling_in(mut self, queue: Arc<dyn crate::CompileQueue>) -> Self {
+        let is_deferred = self.tiers.tier == Tier::Auto && self.tiers.tuning.platform.has_threads();
+        self.tiers.jit.queue = is_deferred.then_some(queue);
+        self
+    }
+
+    /// Frees what only decoding needs, for a runner that is one of many.
+    pub fn trim(&mut self) {
+        self.machine.trim();
+    }
+
+    /// About how much memory it holds between evaluations.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.machine.code_bytes() + self.tiers.bytes()
+    }
+
     /// Runs `run` as one evaluation: one budget, one heap, one deadline.
     ///
     /// # Safety
     /// `run` and `host` keep the promises of [`HeapAccess::new`](crate::HeapAccess::new), and the
     /// host lends the same memory throughout.
+    #[inline]
     #[expect(unsafe_code, reason = "values are valid only within their evaluation")]
     pub unsafe fn session<T>(
         &mut self,
@@ -83,12 +104,7 @@ impl Runner {
     ) -> Outcome<T> {
         match self.machine.is_current(repository) {
             Ok(true) => {}
-            Ok(false) => {
-                let setting = self.machine.code().setting().clone();
-                let tuning = self.tiers.tuning.clone();
-                let fresh = Self::tuned(setting, self.tiers.tier, self.cache.clone(), tuning);
-                *self = Self { memo: self.memo.renewed(), generation: self.generation + 1, ..fresh }
-            }
+            Ok(false) => self.start_afresh(),
             Err(fault) => return Outcome { result: Err(fault), stats: Stats::default() },
         }
         let (tiers, memo, generation) = (&mut self.tiers, &mut self.memo, self.generation);
@@ -106,6 +122,16 @@ impl Runner {
                 ..self.tiers.take_stats()
             },
         }
+    }
+
+    #[cold]
+    fn start_afresh(&mut self) {
+        let (setting, tuning) = (self.machine.code().setting().clone(), self.tiers.tuning.clone());
+        let fresh = Self::tuned(setting, self.tiers.tier, self.cache.clone(), tuning);
+        let fresh = Self { memo: self.memo.renewed(), generation: self.generation + 1, ..fresh };
+        let _stale = std::mem::replace(self, fresh);
+        #[cfg(feature = "jit")]
+        self.tiers.jit.queue.clone_from(&_stale.tiers.jit.queue);
     }
 }
 
@@ -152,19 +178,21 @@ impl Session<'_, '_> {
 
     /// As [`Session::run`] if native code for such values is loaded, and otherwise `None`. Neither the
     /// memo nor the choice of tiers hears of it.
+    #[inline]
     #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "no code is ever loaded"))]
-    pub fn run_loaded(&mut self, entry: &Entry, values: &mut [Value]) -> Option<Result<Value>> {
+    pub fn run_loaded(&mut self, function: FuncId, values: &mut [Value]) -> Option<Result<Value>> {
         #[cfg(feature = "jit")]
         {
-            let function = self.function(entry, values.len()).ok()?;
-            let (jit, depth) =
-                (&mut self.tiers.jit, depth_below_root(self.evaluation.limits).ok()?);
-            let ready =
-                jit.select(self.evaluation, function, values, false, ribo_jit::Effort::Find);
-            jit.enter(self.evaluation, ready.ok()??, depth)
+            let depth = depth_below_root(self.evaluation.limits).ok()?;
+            self.tiers.jit.call_loaded(self.evaluation, function, values, depth)
         }
         #[cfg(not(feature = "jit"))]
         None
+    }
+
+    /// Counts the steps that other runners of the program have interpreted as the function's heat.
+    pub fn add_heat(&mut self, function: FuncId, steps: u64) {
+        self.tiers.add_heat(function, steps);
     }
 
     /// Whether all that has run so far depends only on its code, its arguments and its limits.
@@ -200,7 +228,11 @@ impl Session<'_, '_> {
         self.tiers.jit.list(self.evaluation, function, domain, name)
     }
 
-    fn function(&mut self, entry: &Entry, values: usize) -> Result<FuncId> {
+    /// The entry's number, which holds within this [generation](Session::generation).
+    ///
+    /// # Panics
+    /// If it does not take so many values.
+    pub fn function(&mut self, entry: &Entry, values: usize) -> Result<FuncId> {
         let function = self.evaluation.code.entry(self.evaluation.repository, entry)?;
         assert_eq!(values, self.evaluation.code.function(function).arity());
         Ok(function)

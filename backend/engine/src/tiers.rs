@@ -157,6 +157,25 @@ impl Tiers {
         Vec::new()
     }
 
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "nothing has heat"))]
+    pub(crate) fn add_heat(&mut self, function: FuncId, ticks: u64) {
+        #[cfg(feature = "jit")]
+        if let Native::Adaptively(controller) = &mut self.native {
+            controller.add_heat(function, ticks);
+        }
+    }
+
+    /// About how much memory they hold, besides code.
+    #[inline]
+    pub(crate) fn bytes(&self) -> usize {
+        #[cfg(feature = "jit")]
+        if let Native::Adaptively(controller) = &self.native {
+            return self.interpreter.interpreter.bytes() + controller.bytes();
+        }
+        self.interpreter.interpreter.bytes()
+    }
+
+    #[inline]
     pub(crate) fn end_evaluation(&mut self, code: &Code) {
         self.summaries.save(code);
         #[cfg(feature = "jit")]
@@ -172,6 +191,7 @@ impl Tiers {
         }
     }
 
+    #[inline]
     pub(crate) fn take_stats(&mut self) -> Stats {
         std::mem::take(&mut self.stats)
     }

@@ -37,8 +37,12 @@ const HIGH_PRESSURE: usize = 1_000_000;
 /// About what Cranelift takes in time, for an instruction and for a unit of pressure.
 const TIME_PER_INSTRUCTION: Duration = Duration::from_micros(2);
 const TIME_PER_PRESSURE: Duration = Duration::from_nanos(300);
-/// A function that takes no longer than this is always compiled.
+/// A function that takes no longer than this is always worth waiting for.
 const SHORT_TIME: Duration = Duration::from_millis(500);
+/// One that takes no longer than this is compiled however little time is left.
+const UNNOTICED_TIME: Duration = Duration::from_millis(2);
+/// How many times its estimate must be left of the time limit, since it may well take longer.
+const TIME_MARGIN: u32 = 4;
 /// Cranelift does not grow the stack, and needs no more of it than this.
 const CRANELIFT_STACK: usize = 1 << 20;
 
@@ -200,7 +204,9 @@ pub fn run_cranelift(
     // Cranelift cannot be stopped within a function, so it must not start on one that takes too long.
     let times = |time: Duration, count: usize| time * count.try_into().unwrap_or(u32::MAX);
     let time = times(TIME_PER_INSTRUCTION, instructions) + times(TIME_PER_PRESSURE, pressure);
-    if time > SHORT_TIME && time > limits::time_left().unwrap_or(patience).min(patience) {
+    let may_overrun =
+        time > UNNOTICED_TIME && limits::time_left().is_some_and(|left| time > left / TIME_MARGIN);
+    if may_overrun || time > SHORT_TIME.max(patience) {
         return Err(cannot_compile("a function would take too long"));
     }
     limits::admit_code((instructions * BYTES_PER_INSTRUCTION).max(pressure * BYTES_PER_PRESSURE))?;

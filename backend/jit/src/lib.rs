@@ -40,7 +40,7 @@ mod speculation;
 mod target;
 
 pub use compile::Counts;
-pub use entries::{Effort, Jit, Ready};
+pub use entries::{CompileJob, CompileQueue, Effort, Jit, Ready};
 pub use listing::{Listing, Trace};
 pub use shape::{Domain, Values, are_small};
 

@@ -10,7 +10,7 @@ use crate::evaluation::{Evaluation, Host};
 use crate::fault::Result;
 use crate::limits::{self, Limits, Meter};
 use crate::platform::Platform;
-use crate::value::heap::{self, Statics};
+use crate::value::heap::{self, Classes, Statics};
 
 /// Code with its classes and constants. It serves one evaluation at a time.
 pub struct Machine {
@@ -32,6 +32,11 @@ impl Machine {
         }
     }
 
+    /// A machine without code, in which the numbers of another's classes mean the same.
+    pub fn with_classes(setting: Setting, platform: Arc<dyn Platform>, classes: Classes) -> Self {
+        Self { statics: classes.into(), ..Self::new(setting, platform) }
+    }
+
     /// Without this, the operations under `ribo/json` fail. The codec is given values, so whoever
     /// chooses it must be trusted with those.
     pub fn with_json(self, _: crate::HeapAccess, codec: JsonCodec) -> Self {
@@ -48,6 +53,11 @@ impl Machine {
         self.code_bytes
     }
 
+    /// Frees what only decoding needs. Code that is decoded later loads its own part of that again.
+    pub fn trim(&mut self) {
+        self.code.forget_nodes();
+    }
+
     /// Whether its code still holds for `repository`. If not, the machine must be replaced.
     #[inline]
     pub fn is_current(&mut self, repository: &dyn Repository) -> Result<bool> {
@@ -59,6 +69,7 @@ impl Machine {
     /// # Safety
     /// `run` and `host` keep the promises of [`HeapAccess::new`](crate::HeapAccess::new), and the
     /// host lends the same memory throughout. An interpreter or a JIT serves one machine only.
+    #[inline]
     #[expect(unsafe_code, reason = "this is where a heap becomes current")]
     pub unsafe fn evaluate<T>(
         &mut self,

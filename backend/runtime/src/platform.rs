@@ -18,6 +18,11 @@ pub trait Platform: Send + Sync {
     /// The most bytes of native code that `auto` may keep loaded. With none, every tier interprets.
     fn executable_memory(&self) -> usize;
 
+    /// Whether an engine may make native code on a thread of its own. If not, a call does that itself.
+    fn has_threads(&self) -> bool {
+        true
+    }
+
     /// Whether to end the evaluation with `interrupted`. This is asked only where the clock is read,
     /// so the evaluation must have a timeout, which may be as long as one likes.
     fn is_interrupted(&self) -> bool {
@@ -71,5 +76,9 @@ impl Platform for InMemory {
 
     fn executable_memory(&self) -> usize {
         self.executable_memory
+    }
+
+    fn has_threads(&self) -> bool {
+        false
     }
 }

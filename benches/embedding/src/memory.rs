@@ -1,11 +1,10 @@
 //! Resident memory over 10,000 rounds of compiling, calling and dropping a script. Needs Linux.
 
-use std::fs;
 use std::time::Instant;
 
 use ribo::{Engine, Tier};
 
-use crate::Outcome;
+use crate::{Outcome, process};
 
 pub fn run() -> Outcome {
     let (engine, started) = (Engine::new()?.with_tier(Tier::Native), Instant::now());
@@ -14,9 +13,7 @@ pub fn run() -> Outcome {
         let script = engine.compile(&format!("pub fn f(n: Int) -> [Int] {{ [n, {round}] }}"))?;
         assert_eq!(script.call::<[i64; 2]>("f", 1)?, [1, round]);
         if [100, 1_000, 10_000].contains(&round) {
-            let status = fs::read_to_string("/proc/self/status")?;
-            let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-            println!("  after {round:>6} rounds: {}", resident.unwrap_or_default().trim());
+            println!("  after {round:>6} rounds: {} kB", process::resident_kb()?);
         }
     }
     println!("  {:.2?} a round", started.elapsed() / 10_000);

@@ -4,7 +4,7 @@ use ribo_runtime::convert::{
     ConvertError, Converted, Direction, Field, ListBuilder, ObjectBuilder, Product, Ty, TyKind,
     ValueReader, variant_with_names,
 };
-use ribo_runtime::value::{Array, Value};
+use ribo_runtime::value::{Array, RecordBuilder, Value};
 use serde::ser::{self, Serialize};
 
 use super::to_value;
@@ -78,31 +78,29 @@ impl ser::SerializeMap for Map<'_> {
     }
 }
 
-/// The most fields that a [`Struct`] puts straight into place.
-const MAX_PLACED: usize = 16;
-
 /// While a struct's fields are exactly those that are declared, in order, each goes straight to its
-/// slot, which takes neither a lookup nor an allocation. At the first that is not, a builder takes over.
+/// slot, which takes neither a lookup nor a copy. At the first that is not, a builder takes over.
 pub struct Struct<'a> {
     ty: Ty<'a>,
     expected: &'a [Field],
-    slots: [Value; MAX_PLACED],
+    record: Option<RecordBuilder>,
     object: Option<Box<ObjectBuilder<'a>>>,
 }
 
 impl<'a> Struct<'a> {
     #[inline(always)]
-    pub fn new(ty: Ty<'a>) -> Self {
-        let expected = Self::placed(ty).map_or(&[][..], |product| &product.fields);
-        Self { ty, expected, slots: [const { Value::NULL }; MAX_PLACED], object: None }
+    pub fn new(ty: Ty<'a>) -> Converted<Self> {
+        if let Some(product) = Self::declared(ty)
+            && let Some(record) = RecordBuilder::new(ty.heap(), product.class)?
+        {
+            return Ok(Self { ty, expected: &product.fields, record: Some(record), object: None });
+        }
+        Ok(Self { ty, expected: &[], record: None, object: None })
     }
 
     #[inline(always)]
-    fn placed(ty: Ty<'a>) -> Option<&'a Product> {
-        match ty.required().kind {
-            TyKind::Struct(product) if product.fields.len() <= MAX_PLACED => Some(product),
-            _ => None,
-        }
+    fn declared(ty: Ty<'a>) -> Option<&'a Product> {
+        if let TyKind::Struct(product) = ty.required().kind { Some(product) } else { None }
     }
 
     #[inline(never)]
@@ -112,18 +110,34 @@ impl<'a> Struct<'a> {
         }
         let mut object = Box::new(self.ty.object()?);
         object.forget_order();
-        let fields = Self::placed(self.ty).map_or(&[][..], |product| &product.fields);
-        for field in &fields[..fields.len() - std::mem::take(&mut self.expected).len()] {
-            object.key(&field.name)?;
-            object.put(self.slots[field.slot].take())?;
+        self.expected = &[];
+        if let (Some(product), Some(record)) = (Self::declared(self.ty), self.record.take()) {
+            for field in &product.fields {
+                let Some(value) = record.get(field.slot) else { break };
+                object.key(&field.name)?;
+                object.put(value)?;
+            }
         }
         Ok(self.object.insert(object))
+    }
+
+    /// For a field of another kind than it had in the last such struct.
+    #[inline(never)]
+    fn add_converted(&mut self, name: &str, value: Value) -> Converted<()> {
+        let object = self.object()?;
+        object.key(name)?;
+        object.put(value)
     }
 
     #[inline(never)]
     fn add_by_name<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Converted<()> {
         let object = self.object()?;
         object.key(name)?.map_or(Ok(()), |ty| object.read(ty, |ty| to_value(value, ty)))
+    }
+
+    #[inline(never)]
+    fn end_object(mut self) -> Converted {
+        self.object()?.finish()
     }
 }
 
@@ -137,25 +151,25 @@ impl ser::SerializeStruct for Struct<'_> {
         name: &'static str,
         value: &T,
     ) -> Converted<()> {
-        match self.expected {
+        match (self.expected, &mut self.record) {
             // Inlined, this compares with a constant of known length, and calls nothing.
-            [field, rest @ ..] if *name == *field.name => {
+            ([field, rest @ ..], Some(record)) if *name == *field.name => {
                 let value = to_value(value, self.ty.part(field.ty));
-                self.slots[field.slot] = value.map_err(|error| error.in_field(name))?;
                 self.expected = rest;
-                Ok(())
+                let placed = record.put(field.slot, value.map_err(|error| error.in_field(name))?);
+                placed.or_else(|value| self.add_converted(name, value))
             }
             _ => self.add_by_name(name, value),
         }
     }
 
     #[inline(always)]
-    fn end(mut self) -> Converted {
-        match (Self::placed(self.ty), self.expected, &self.object) {
-            (Some(product), [], None) => {
-                Ok(self.ty.wrap(product.build(&mut self.slots[..product.fields.len()])?)?)
+    fn end(self) -> Converted {
+        match self {
+            Self { ty, expected: [], record: Some(record), object: None } => {
+                Ok(ty.wrap(record.finish().into())?)
             }
-            _ => self.object()?.finish(),
+            unfinished => unfinished.end_object(),
         }
     }
 }

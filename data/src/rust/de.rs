@@ -4,12 +4,14 @@
 //! the evaluation's memory, and is no deeper than Rust can safely drop.
 
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::rc::Rc;
 
 use ribo_diagnostics::wording::quoted;
 use ribo_runtime::convert::{ConvertError, Converted, Matcher, Names};
 use ribo_runtime::limits::Reservation;
+use ribo_runtime::value::Kind;
 use ribo_runtime::{Fault, codes};
 use ribo_stack::recurse;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
@@ -223,9 +225,17 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Converted<V::Value> {
-        match self.view.scalar() {
-            Some(alone) if self.context.depth == 0 => self.context.visit(alone, visitor),
-            _ => self.context.visit(self.show()?, visitor),
+        let Some(scalar) = self.view.scalar() else {
+            return self.context.visit(self.show()?, visitor);
+        };
+        self.context.charge(VALUE_BYTES)?;
+        // These own nothing, and dropping one through the general glue takes longer than all else here.
+        match *ManuallyDrop::new(scalar) {
+            Shown::Bool(value) => visitor.visit_bool(value),
+            Shown::Int(number) => visitor.visit_i64(number),
+            Shown::UInt(number) => visitor.visit_u64(number),
+            Shown::Float(number) => visitor.visit_f64(number),
+            _ => visitor.visit_unit(),
         }
     }
 
@@ -258,6 +268,12 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         visitor: V,
     ) -> Converted<V::Value> {
         let context = self.context;
+        if context.depth <= MAX_DEPTH
+            && let Some(entries) = self.view.fields_named(fields)
+        {
+            context.charge(VALUE_BYTES)?;
+            return recurse(|| context.visit_entries(entries, visitor));
+        }
         match self.show_keyed()? {
             Shown::Object(entries) => {
                 recurse(|| context.visit_fields(context.collect(entries)?, fields, visitor))
@@ -291,8 +307,13 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
         }
     }
 
+    #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Converted<V::Value> {
-        match self.view.scalar().map_or_else(|| self.show(), Ok)? {
+        if self.view.value().kind() == Kind::Float {
+            self.context.charge(VALUE_BYTES)?;
+            return visitor.visit_f64(f64::from_bits(self.view.value().bits()));
+        }
+        match self.show()? {
             Shown::Decimal(digits) => {
                 visitor.visit_f64(digits.parse().map_err(<ConvertError as de::Error>::custom)?)
             }

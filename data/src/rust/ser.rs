@@ -9,11 +9,13 @@ use super::compound::{List, Map, Struct, StructVariant};
 
 #[inline(always)]
 pub fn to_value<T: Serialize + ?Sized>(value: &T, ty: Ty<'_>) -> Converted {
-    match ty.kind {
-        TyKind::Bool | TyKind::Int | TyKind::UInt | TyKind::Float | TyKind::Text => {
-            value.serialize(Serializer(ty))
-        }
-        _ => to_compound(value, ty),
+    let is_scalar = |ty: Ty<'_>| {
+        matches!(ty.kind, TyKind::Bool | TyKind::Int | TyKind::UInt | TyKind::Float | TyKind::Text)
+    };
+    if is_scalar(ty) || is_scalar(ty.required()) {
+        value.serialize(Serializer(ty))
+    } else {
+        to_compound(value, ty)
     }
 }
 
@@ -163,6 +165,6 @@ impl<'a> ser::Serializer for Serializer<'a> {
 
     #[inline(always)]
     fn serialize_struct(self, _: &str, _: usize) -> Converted<Struct<'a>> {
-        Ok(Struct::new(self.0))
+        Struct::new(self.0)
     }
 }

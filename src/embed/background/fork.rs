@@ -2,10 +2,25 @@
 
 #![expect(unsafe_code, reason = "a forked child must replace state whose locks it cannot take")]
 
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 /// How many forks lie between this process and the first.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+/// Written while the process forks, and read by work that it must not fork in the middle of.
+static GATE: RwLock<()> = RwLock::new(());
+
+pub(super) fn count() -> usize {
+    FORKS.load(Ordering::Relaxed)
+}
+
+/// Makes a fork on another thread wait until `work` is done.
+#[cfg(feature = "jit")]
+pub(super) fn delayed(work: impl FnOnce()) {
+    let _open = GATE.read();
+    work();
+}
 
 /// A static that a forked child makes anew. The parent's is left as it is, locked or not.
 pub(super) struct PerProcess<T>(AtomicPtr<(usize, T)>);
@@ -17,7 +32,7 @@ impl<T: Default + Send + Sync> PerProcess<T> {
 
     pub fn get(&'static self) -> &'static T {
         loop {
-            let (current, forks) = (self.0.load(Ordering::Acquire), FORKS.load(Ordering::Relaxed));
+            let (current, forks) = (self.0.load(Ordering::Acquire), count());
             // SAFETY: what was stored is never freed.
             match unsafe { current.as_ref() } {
                 Some((made_at, value)) if *made_at == forks => return value,
@@ -35,12 +50,27 @@ impl<T: Default + Send + Sync> PerProcess<T> {
 
 #[cfg(unix)]
 fn watch_forks() {
+    use std::cell::Cell;
+    use std::sync::{Once, RwLockWriteGuard};
+
+    thread_local! {
+        static CLOSED: Cell<Option<RwLockWriteGuard<'static, ()>>> = const { Cell::new(None) };
+    }
+    extern "C" fn before() {
+        _ = CLOSED.try_with(|closed| closed.set(GATE.write().ok()));
+    }
+    extern "C" fn in_parent() {
+        _ = CLOSED.try_with(Cell::take);
+    }
     extern "C" fn in_child() {
         FORKS.fetch_add(1, Ordering::Relaxed);
+        in_parent();
     }
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the handler may run at any time, and does not unwind.
-    ONCE.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    static ONCE: Once = Once::new();
+    // SAFETY: the handlers may run at any fork, and do not unwind.
+    ONCE.call_once(|| {
+        _ = unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) }
+    });
 }
 
 #[cfg(not(unix))]

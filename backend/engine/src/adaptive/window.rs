@@ -36,6 +36,11 @@ impl Window {
         Self { samples: VecDeque::new(), width: CAPACITY }
     }
 
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.samples.capacity() * size_of::<Sample>()
+    }
+
     pub fn push(&mut self, sample: Sample) {
         if self.samples.len() == CAPACITY {
             self.samples.pop_front();

@@ -1,6 +1,7 @@
 //! The tree as one run of a program sees it.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ribo_ir::{Entity, Hash, Repository, StoreError, code};
 use ribo_store::Transaction;
@@ -15,13 +16,14 @@ pub struct Tree<'a> {
     handlers: &'a dyn Handlers,
     /// Taken at the first read of data.
     snapshot: Mutex<Option<Box<Transaction>>>,
+    is_used: AtomicBool,
 }
 
 impl Cells {
     /// The cells that its writes run may call `handlers`.
     #[inline]
     pub fn tree<'a>(&'a self, handlers: &'a dyn Handlers) -> Tree<'a> {
-        Tree { cells: self, handlers, snapshot: Mutex::new(None) }
+        Tree { cells: self, handlers, snapshot: Mutex::new(None), is_used: AtomicBool::new(false) }
     }
 
     /// The store at one moment.
@@ -48,6 +50,7 @@ impl Tree<'_> {
         is_data: bool,
         read: impl FnOnce(&dyn Repository) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
+        self.is_used.store(true, Ordering::Relaxed);
         match &mut *lock(&self.snapshot) {
             Some(snapshot) => read(&**snapshot),
             none if is_data => read(&**none.insert(Box::new(self.cells.snapshot()?))),
@@ -57,7 +60,14 @@ impl Tree<'_> {
 
     /// For before a handler, which may write to the tree or take long.
     pub fn end_snapshot(&self) {
-        *lock(&self.snapshot) = None;
+        if self.is_used() {
+            *lock(&self.snapshot) = None;
+        }
+    }
+
+    /// Whether anything was read or written.
+    pub fn is_used(&self) -> bool {
+        self.is_used.load(Ordering::Relaxed)
     }
 }
 
@@ -71,6 +81,7 @@ impl Repository for Tree<'_> {
     }
 
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
+        self.is_used.store(true, Ordering::Relaxed);
         self.end_snapshot();
         self.cells.write(self.handlers, path, hash, entities)
     }

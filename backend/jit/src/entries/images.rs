@@ -23,18 +23,32 @@ impl Jit {
         args: &[Shape],
         values: &[Value],
     ) -> Result<Option<Image>> {
+        self.cached_image_if(evaluation, entry_key, args, |it| it.holds_for(values))
+    }
+
+    pub(super) fn cached_image_if(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        entry_key: EntryKey,
+        args: &[Shape],
+        serves: impl FnOnce(RangeSpeculation) -> bool,
+    ) -> Result<Option<Image>> {
         let key = self.image_key(evaluation, entry_key, args);
         let image = compile::lookup::<Image>(self.cache.as_deref(), key);
-        let Some(image) = image.filter(|image| image.speculation.holds_for(values)) else {
+        let Some(image) = image.filter(|image| serves(image.speculation)) else {
             return Ok(None);
         };
-        for assumption in &image.assumptions {
-            if !assumption.holds(evaluation.repository)? {
-                return Ok(None);
-            }
+        if !Self::holds(&image, evaluation)? {
+            return Ok(None);
         }
         self.counts.cached += image.functions.len() - Stub::ALL.len();
         Ok(Some(image))
+    }
+
+    /// Whether the store is still as the image assumes.
+    pub(super) fn holds(image: &Image, evaluation: &Evaluation<'_>) -> Result<bool> {
+        let mut assumptions = image.assumptions.iter();
+        assumptions.try_fold(true, |all, it| Ok(all && it.holds(evaluation.repository)?))
     }
 
     pub(super) fn compile(

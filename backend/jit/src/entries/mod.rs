@@ -1,6 +1,8 @@
 //! The native code of one machine, by the function and the argument shapes that it is entered with.
 
+mod background;
 mod images;
+mod latest;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -12,8 +14,11 @@ use ribo_runtime::code::FuncId;
 use ribo_runtime::interpreter::Interpreter;
 use ribo_runtime::limits;
 use ribo_runtime::value::{Kind, LayoutWord, Value};
-use ribo_runtime::{CodeCache, Evaluation, Result, Site, codes};
+use ribo_runtime::{CodeCache, Evaluation, Fault, Result, Site, codes};
 
+use self::background::{Awaiting, Submitted};
+pub use self::background::{CompileJob, CompileQueue};
+use self::latest::Latest;
 use crate::compile::Counts;
 use crate::image::Image;
 use crate::listing::{self, Listing};
@@ -27,7 +32,7 @@ use crate::speculation::RangeSpeculation;
 pub struct Jit {
     shapes: Shapes,
     entries: HashMap<EntryKey, Vec<Entry>>,
-    /// What [`Jit::provide`] failed to make code for, and does not try again.
+    /// What no code could be made for, which [`Jit::call`] does not try again.
     failures: HashMap<EntryKey, Retry>,
     /// Runs what native code calls, if that has no code.
     interpreter: Interpreter,
@@ -39,7 +44,11 @@ pub struct Jit {
     /// The last flat record layout that a [`Walk`] matched, kept because a host calls with the same
     /// struct again.
     flat: Option<(LayoutWord, Shape)>,
+    latest: Option<Latest>,
     cache: Option<Arc<dyn CodeCache>>,
+    /// If there is one, nothing is compiled here, and a call that has no code yet is interpreted.
+    pub queue: Option<Arc<dyn CompileQueue>>,
+    submitted: HashMap<EntryKey, Submitted>,
     /// The machine's setting as a key, since it is as large as the program's list of roots.
     setting: OnceCell<Option<[u8; 32]>>,
     loaded_bytes: usize,
@@ -120,7 +129,10 @@ impl Jit {
             lacks_stack: false,
             memo_table: MemoTable::default(),
             flat: None,
+            latest: None,
             cache,
+            queue: None,
+            submitted: HashMap::default(),
             setting: OnceCell::new(),
             loaded_bytes: 0,
             evaluations: 0,
@@ -164,31 +176,17 @@ impl Jit {
         let (code, effort) = match self.find(entry_key, args) {
             Some(code) => (code, Effort::Find),
             None if effort == Effort::Find || self.is_forbidden => return Ok(None),
-            None => {
-                let shapes = self.shapes_for(entry_key, args);
-                let (image, effort) =
-                    match self.cached_image(evaluation, entry_key, &shapes, args)? {
-                        Some(image) => (image, Effort::Load),
-                        None if effort == Effort::Load => return Ok(None),
-                        None => {
-                            let speculates = effort == Effort::CompileForOsr
-                                && !self.entries.contains_key(&entry_key);
-                            let speculation = if speculates {
-                                RangeSpeculation::holding_for(args)
-                            } else {
-                                RangeSpeculation::NONE
-                            };
-                            (self.compile(evaluation, entry_key, &shapes, speculation)?, effort)
-                        }
-                    };
-                (self.install(evaluation, entry_key, shapes, image)?, effort)
-            }
+            None => match self.obtain(evaluation, entry_key, args, effort)? {
+                Some(obtained) => obtained,
+                None => return Ok(None),
+            },
         };
         Ok(Some(Ready { code, args, effort }))
     }
 
     /// Makes a call that was selected in this evaluation, and takes its arguments. If the system
     /// refuses the stack for it, this gives `None` and leaves them for the interpreter.
+    #[inline]
     #[expect(unsafe_code, reason = "this is where the promises that native code needs are kept")]
     pub fn enter(
         &mut self,
@@ -217,6 +215,7 @@ impl Jit {
 
     /// Frees the code for entering `function`.
     pub fn evict(&mut self, function: FuncId) {
+        self.latest = None;
         let evicted = self.entries.extract_if(|entry_key, _| entry_key.function == function);
         for entry in evicted.flat_map(|(_, entries)| entries) {
             self.loaded_bytes -= entry.code.size;
@@ -227,6 +226,7 @@ impl Jit {
     }
 
     /// Must be called before an evaluation that ran native code ends.
+    #[inline]
     pub fn end_evaluation(&mut self) {
         self.memo_table.forget();
         self.evaluations += 1;
@@ -243,7 +243,12 @@ impl Jit {
     ) -> Result<()> {
         let entry_key = EntryKey::new(evaluation, function, false);
         let shapes = self.shapes.of_domain(domain)?;
-        self.provide(evaluation, entry_key, shapes).map(drop)
+        let image = self.cached_image(evaluation, entry_key, &shapes, &[]).and_then(|cached| {
+            let compile = || self.compile(evaluation, entry_key, &shapes, RangeSpeculation::NONE);
+            cached.map_or_else(compile, Ok)
+        });
+        let code = image.and_then(|image| self.install(evaluation, entry_key, shapes, image));
+        code.map(drop).or_else(|fault| self.give_up(entry_key, fault))
     }
 
     /// The code of [`Jit::prepare`], whose functions are named by `name` from their origins.
@@ -264,6 +269,42 @@ impl Jit {
         )
     }
 
+    /// New code for these arguments, with the level at which it was obtained.
+    #[cold]
+    fn obtain(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        entry_key: EntryKey,
+        args: &[Value],
+        effort: Effort,
+    ) -> Result<Option<(Rc<Loaded>, Effort)>> {
+        if let Some(code) = self.collect(evaluation, entry_key, args)? {
+            return Ok(Some((code, Effort::Compile)));
+        }
+        if self.submitted.contains_key(&entry_key) {
+            return Ok(None);
+        }
+        let shapes = self.shapes_for(entry_key, args);
+        let (image, effort) = match self.cached_image(evaluation, entry_key, &shapes, args)? {
+            Some(image) => (image, Effort::Load),
+            None if effort == Effort::Load => return Ok(None),
+            None => {
+                let speculates =
+                    effort == Effort::CompileForOsr && !self.entries.contains_key(&entry_key);
+                let speculation = if speculates {
+                    RangeSpeculation::holding_for(args)
+                } else {
+                    RangeSpeculation::NONE
+                };
+                if self.submit(evaluation, entry_key, &shapes, speculation) {
+                    return Ok(None);
+                }
+                (self.compile(evaluation, entry_key, &shapes, speculation)?, effort)
+            }
+        };
+        Ok(Some((self.install(evaluation, entry_key, shapes, image)?, effort)))
+    }
+
     /// Code for these arguments, which is made if need be and if it can be.
     fn code_for(
         &mut self,
@@ -274,10 +315,10 @@ impl Jit {
         match self.find(entry_key, args) {
             Some(code) => Ok(Some(code)),
             None if self.has_given_up(entry_key) => Ok(None),
-            None => {
-                let shapes = self.shapes_for(entry_key, args);
-                self.provide(evaluation, entry_key, shapes)
-            }
+            None => match self.obtain(evaluation, entry_key, args, Effort::Compile) {
+                Ok(obtained) => Ok(obtained.map(|(code, _)| code)),
+                Err(fault) => self.give_up(entry_key, fault).map(|()| None),
+            },
         }
     }
 
@@ -308,32 +349,16 @@ impl Jit {
         shapes
     }
 
-    /// Loads or compiles an entry. Only the end of the evaluation's time is a failure: whatever
-    /// else prevents code, the interpreter may still be able to run the call.
-    fn provide(
-        &mut self,
-        evaluation: &mut Evaluation<'_>,
-        entry_key: EntryKey,
-        shapes: Vec<Shape>,
-    ) -> Result<Option<Rc<Loaded>>> {
-        let image = self.cached_image(evaluation, entry_key, &shapes, &[]).and_then(|cached| {
-            cached.map_or_else(
-                || self.compile(evaluation, entry_key, &shapes, RangeSpeculation::NONE),
-                Ok,
-            )
-        });
-        let fault = match image.and_then(|image| self.install(evaluation, entry_key, shapes, image))
-        {
-            Ok(code) => return Ok(Some(code)),
-            Err(fault) => fault,
-        };
+    /// Only the end of the evaluation's time is a failure: whatever else prevents code, the
+    /// interpreter may still be able to run the call.
+    fn give_up(&mut self, entry_key: EntryKey, fault: Fault) -> Result<()> {
         let retry = match fault.code() {
             codes::TIMEOUT | codes::INTERRUPTED => return Err(fault),
             codes::INTERNAL_ERROR => Retry::Never,
             _ => Retry::After(self.evaluations),
         };
         self.failures.insert(entry_key, retry);
-        Ok(None)
+        Ok(())
     }
 
     fn find(&mut self, entry_key: EntryKey, args: &[Value]) -> Option<Rc<Loaded>> {
@@ -389,7 +414,14 @@ impl DynamicCalls for Jit {
         args: Vec<Value>,
         depth: i64,
     ) -> Result<Value> {
-        self.interpreter.call(evaluation, &mut (), function, args, depth)
+        if self.queue.is_none() {
+            return self.interpreter.call(evaluation, &mut (), function, args, depth);
+        }
+        let mut interpreter = std::mem::take(&mut self.interpreter);
+        let awaiting = &mut Awaiting { jit: self, calls: 0 };
+        let outcome = interpreter.call(evaluation, awaiting, function, args, depth);
+        self.interpreter = interpreter;
+        outcome
     }
 
     fn memo_table(&mut self) -> &mut MemoTable {

@@ -47,6 +47,7 @@ pub struct MemoTable {
 
 impl MemoTable {
     /// The values belong to one evaluation, and must go before it ends.
+    #[inline]
     pub fn forget(&mut self) {
         // SAFETY: each points into a box that `all` keeps, and no native code is running.
         self.filled.drain(..).for_each(|cell| unsafe { *cell = MemoSlot::default() });

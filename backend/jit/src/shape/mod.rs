@@ -49,6 +49,7 @@ pub struct Variant {
     pub fields: Vec<Shape>,
 }
 
+#[derive(Clone)]
 pub struct Shapes {
     nodes: PrimaryMap<Shape, Node>,
     interned: HashMap<Node, Shape>,

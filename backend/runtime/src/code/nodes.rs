@@ -56,6 +56,10 @@ pub(super) enum Target {
 const NODE_BYTES: usize = 512;
 
 impl Code {
+    pub(crate) fn forget_nodes(&mut self) {
+        self.nodes = Default::default();
+    }
+
     /// Loads an entity with all of its operands.
     pub(super) fn load(&mut self, repository: &dyn Repository, hash: Hash) -> Result<Rc<Loaded>> {
         if let Some(loaded) = self.nodes.get(&hash) {

@@ -21,6 +21,7 @@ pub struct Ty<'s> {
 /// The position of a type in its schema.
 pub type TyId = usize;
 
+#[repr(u8)]
 pub enum TyKind {
     /// The IR's own data, in which a map has its keys in canonical order.
     Any,

@@ -83,6 +83,12 @@ struct Run<'a, 'e> {
 }
 
 impl Interpreter {
+    /// The memory of the stack that it keeps between calls.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.slots.capacity() * size_of::<Value>() + self.frames.capacity() * size_of::<Frame>()
+    }
+
     /// Calls `function` with its captures and arguments, and `depth` levels below its body.
     pub fn call(
         &mut self,

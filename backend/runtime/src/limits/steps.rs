@@ -51,15 +51,23 @@ impl Meter {
     /// `outcome`, unless the budget ran out before it was reached.
     #[inline]
     pub fn settle<T>(&self, outcome: Result<T>) -> Result<T> {
-        let is_exhaustion =
-            outcome.as_ref().is_err_and(|fault| fault.code() == codes::BUDGET_EXHAUSTED);
-        if is_exhaustion || self.charged() < self.budget.max(1) {
-            return outcome;
+        if self.charged() < self.budget.max(1) {
+            outcome
+        } else {
+            Err(self.exhausted(outcome.err()))
+        }
+    }
+
+    /// The failure that stands in for an outcome that was reached too late.
+    #[cold]
+    fn exhausted(&self, fault: Option<Fault>) -> Fault {
+        if let Some(fault) = fault.as_ref().filter(|it| it.code() == codes::BUDGET_EXHAUSTED) {
+            return fault.clone();
         }
         let message = format!("the program used up its budget of {} steps", self.budget);
         let mut exhausted = Fault::new(codes::BUDGET_EXHAUSTED, message);
-        outcome.err().iter().flat_map(Fault::trace).for_each(|site| exhausted.passed_through(site));
-        Err(exhausted)
+        fault.iter().flat_map(Fault::trace).for_each(|site| exhausted.passed_through(site));
+        exhausted
     }
 
     #[inline]

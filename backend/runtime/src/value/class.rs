@@ -48,6 +48,7 @@ entity_impl!(ClassId, "class");
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LayoutWord(pub(super) u64);
 
+#[derive(Clone)]
 pub(super) struct Layout {
     pub(super) class: ClassId,
     pub(super) kind: Kind,
@@ -63,6 +64,7 @@ pub(super) struct Footprint {
     pub(super) size: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Catalog {
     classes: PrimaryMap<ClassId, Entry>,
     class_ids: HashMap<Arc<Class>, ClassId, RandomState>,
@@ -73,6 +75,7 @@ pub(super) struct Catalog {
     pub(super) dict: Option<LayoutWord>,
 }
 
+#[derive(Clone)]
 struct Entry {
     class: Arc<Class>,
     stamp: u32,
@@ -158,6 +161,15 @@ impl ClassId {
             heap.catalog.layout(word.number()).kinds.iter().copied().eq(kinds()).then_some(word)
         });
         latest.map_or_else(|| self.layout(kinds()), Ok)
+    }
+
+    /// The layout that was asked for last, with its kinds, which last as long as the machine.
+    #[inline]
+    pub(super) fn latest_layout(self) -> Option<(LayoutWord, std::ptr::NonNull<[Kind]>)> {
+        heap::with(|heap| {
+            let word = heap.catalog.classes[self].latest?;
+            Some((word, (&*heap.catalog.layout(word.number()).kinds).into()))
+        })
     }
 
     fn intern_layout(self, kinds: Box<[Kind]>) -> Result<LayoutWord> {

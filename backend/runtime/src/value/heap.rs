@@ -42,6 +42,9 @@ pub(crate) struct Statics {
     copied: u64,
 }
 
+/// A copy of a machine's classes and layouts, with their numbers.
+pub struct Classes(Catalog);
+
 /// Which heap is a thread's current one.
 pub(crate) struct Current(*mut State);
 
@@ -87,6 +90,19 @@ impl Statics {
         // SAFETY: the caller's promise.
         unsafe { outer.exchange() };
         Entered { statics: self, outer, has_succeeded: false }
+    }
+}
+
+impl Classes {
+    /// Those of this evaluation's machine.
+    pub fn current() -> Self {
+        with(|heap| Self(heap.catalog.clone()))
+    }
+}
+
+impl From<Classes> for Statics {
+    fn from(Classes(catalog): Classes) -> Self {
+        Self { catalog, constants: None, copied: 0 }
     }
 }
 
@@ -229,11 +245,12 @@ fn take(bytes: usize, allocate: impl Fn(&mut Space) -> Option<NonNull<u8>>) -> R
         false => limits::admit(bytes)?,
     }
     let cell = with(|heap| {
+        let before = heap.space.used();
         let cell = allocate(&mut heap.space).or_else(|| {
             heap.space.sweep();
             allocate(&mut heap.space)
         });
-        heap.allocated += bytes as u64;
+        heap.allocated += heap.space.used().saturating_sub(before) as u64;
         heap.report_size();
         cell
     });

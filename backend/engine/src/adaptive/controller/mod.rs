@@ -108,6 +108,18 @@ impl Controller {
         })
     }
 
+    /// Heat that the function has earned elsewhere. It says nothing about shapes, and so does not
+    /// count towards further code for a function that has some.
+    pub fn add_heat(&mut self, function: FuncId, ticks: u64) {
+        let counters = &mut self.counters[function];
+        counters.heat += if counters.is_loaded { 0 } else { ticks };
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.counters.capacity() * size_of::<Counters>() + self.window.bytes()
+    }
+
     /// Tells a profile what has happened since it was last told. Not during a call.
     pub fn report(&mut self, code: &Code, profile: &mut Profile) {
         for Change { tick, function, heat, decision } in

@@ -57,6 +57,7 @@ impl Emitter {
     pub(super) fn finish(mut self) -> Resolved {
         let cfg = Cfg::new(&self.body);
         self.body.remove_dead_code(&cfg, |inst| inst.op.is_removable(), |()| true);
+        self.body.blocks.values_mut().for_each(|block| block.insts.shrink_to_fit());
         Resolved { body: self.body, sites: self.sites }
     }
 

@@ -21,12 +21,13 @@ use std::{iter, mem};
 
 use super::{MAX_SMALL, WORD};
 
-/// How much of a gap one size takes at a time.
+/// How much of a gap one size takes at a time. In a small heap it takes less, so that a short call
+/// or a program's constants touch few pages.
 const RUN: usize = 4096;
 const MIN_GAP: usize = 256;
 /// A run, and the rest of its gap if that is too short to be one.
 pub(super) const MAX_REFILL: usize = RUN + MIN_GAP;
-const FIRST_CHUNK: usize = 8 * RUN;
+const FIRST_CHUNK: usize = 2048;
 /// Large enough for huge pages. What is not used of it is never touched.
 const LAST_CHUNK: usize = 16 << 20;
 
@@ -106,7 +107,7 @@ impl Cells {
         // SAFETY: the gap is unused, and the cells and its rest lie within it.
         unsafe {
             let gap = self.gaps.read();
-            let count = gap.size.min(RUN) / size;
+            let count = gap.size.min((self.held / 16).clamp(MIN_GAP, RUN)) / size;
             (0..count).rev().for_each(|cell| self.push(start.add(cell * size), size));
             (self.gaps, self.used) = (gap.next, self.used + gap.size);
             match gap.size - count * size {

@@ -1,0 +1,86 @@
+//! The thread that makes native code for all engines, so that no call waits for that.
+
+use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Condvar, Mutex, PoisonError, Weak};
+use std::thread;
+
+use ribo_engine::{CompileJob, CompileQueue};
+use ribo_ir::program::Overlay;
+
+use super::LINGER;
+use super::fork::{self, PerProcess};
+use crate::embed::lock;
+use crate::embed::script::Code;
+
+static COMPILER: PerProcess<Compiler> = PerProcess::new();
+
+#[derive(Default)]
+struct Compiler {
+    state: Mutex<State>,
+    has_changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    jobs: VecDeque<(Weak<Code>, Box<CompileJob>)>,
+    has_thread: bool,
+    submitted: u64,
+    finished: u64,
+}
+
+/// The compiler's queue, for one script. It does not keep the script alive.
+pub struct Queue(pub Weak<Code>);
+
+impl CompileQueue for Queue {
+    fn submit(&self, job: Box<CompileJob>) -> bool {
+        let compiler = COMPILER.get();
+        let mut state = lock(&compiler.state);
+        let builder = || thread::Builder::new().name("ribo-compiler".into());
+        state.has_thread = state.has_thread || builder().spawn(|| compiler.work()).is_ok();
+        if state.has_thread {
+            state.jobs.push_back((self.0.clone(), job));
+            state.submitted += 1;
+            compiler.has_changed.notify_all();
+        }
+        state.has_thread
+    }
+
+    fn epoch(&self) -> usize {
+        fork::count()
+    }
+}
+
+/// Blocks until the jobs that were submitted so far are done.
+pub fn wait() {
+    let compiler = COMPILER.get();
+    let state = lock(&compiler.state);
+    let submitted = state.submitted;
+    drop(compiler.has_changed.wait_while(state, |state| state.finished < submitted));
+}
+
+impl Compiler {
+    fn work(&self) {
+        while let Some((code, job)) = self.next() {
+            // A job takes the locks of caches and of the store, which a child would find taken.
+            fork::delayed(|| {
+                let Some(code) = code.upgrade() else { return };
+                let repository = Overlay::borrowing(&code.artifact, &code.store);
+                let run = || job.run(&repository, code.tuning.platform.clone());
+                // A fault of the compiler leaves that one function to the interpreter.
+                _ = panic::catch_unwind(AssertUnwindSafe(run));
+            });
+            lock(&self.state).finished += 1;
+            self.has_changed.notify_all();
+        }
+    }
+
+    fn next(&self) -> Option<(Weak<Code>, Box<CompileJob>)> {
+        let is_idle = |state: &mut State| state.jobs.is_empty();
+        let woken = self.has_changed.wait_timeout_while(lock(&self.state), LINGER, is_idle);
+        let mut state = woken.unwrap_or_else(PoisonError::into_inner).0;
+        let next = state.jobs.pop_front();
+        state.has_thread = next.is_some();
+        next
+    }
+}
