@@ -213,6 +213,23 @@ def test_the_limits_hold_for_each_row_exactly_as_for_a_call(function):
         values(f, pa.table({"n": [*numbers, most + 1]}))
 
 
+def test_a_function_without_loops_meets_its_budget_exactly_too(function):
+    source = "fn g(n: Int) -> Int { n * n + 1 } pub fn f(n: Int) -> Int { if n > 0 { g(g(g(n))) + g(n) } else { 0 } }"
+    table, outcomes = pa.table({"n": [0] * 20 + [1]}), set()
+    for steps in range(20, 260, 3):
+        f = function(source, steps=steps)
+        try:
+            expected = f(1)
+        except ribo.RunError:
+            expected = None
+            with pytest.raises(ribo.RunError, match="row 21 .*budget"):
+                values(f, table, threads=1)
+        else:
+            assert values(f, table, threads=1)[-1] == expected
+        outcomes.add(expected)
+    assert outcomes == {None, 28}
+
+
 def test_rows_whose_results_pass_the_memory_limit_only_together(function):
     f = function('pub fn f(n: Int) -> [Text] { ["a", "x".repeat(n)] }', memory=1 << 20)
     assert values(f, pa.table({"n": [100_000] * 400}), threads=2) == [["a", "x" * 100_000]] * 400

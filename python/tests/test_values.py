@@ -155,6 +155,8 @@ def test_other_spellings_of_a_value(identity, ty, given, expected):
         ("(Int, Int)", (1,), "expected 2 values, found 1"),
         ("[Order]", [ORDER, {"country": "DE", "net": "x"}], "field `[1].net`: expected a Float"),
         ("Order", {"country": "DE", "nett": 1}, "the nearest key is `nett`"),
+        ("Order", {"country": "DE", "net": "x", "note": None}, "field `net`: expected a Float"),
+        ("Order", {"countrz": "DE", "net": 1.5, "note": None}, "field `country`: it is missing"),
         ("Order", {1: 2}, "a key that is not a text"),
         ("Order", types.SimpleNamespace(country="DE"), "field `net`: it is missing"),
         ("Order", ["DE", 1.5], "expected an object for `Order`, found an array"),

@@ -13,7 +13,7 @@ use pyo3::{ffi, intern};
 use ribo_diagnostics::wording::quoted;
 use ribo_runtime::convert::{ConvertError, Converted, ObjectBuilder, Product, Ty, TyKind};
 use ribo_runtime::limits::{self, Reservation};
-use ribo_runtime::value::Packed;
+use ribo_runtime::value::{Packed, Value};
 use ribo_runtime::{ScalarKind, calendar};
 
 use super::{MAX_DEPTH, OrRefuse, helpers, too_deep};
@@ -27,23 +27,65 @@ const LISTED_BYTES: usize = 40;
 
 #[inline]
 pub fn read(object: &Object<'_>, ty: Ty<'_>) -> Converted {
-    part(object, ty, 0)
+    match (ty.kind, object.cast_exact::<PyDict>()) {
+        (TyKind::Struct(product), Ok(dict))
+            if let Some(record) = flat_struct(dict, product, ty) =>
+        {
+            Ok(record)
+        }
+        _ => part(object, ty, 0),
+    }
 }
 
 #[inline(always)]
 fn part(object: &Object<'_>, ty: Ty<'_>, depth: u32) -> Converted {
-    if let Ok(number) = object.cast_exact::<PyFloat>() {
+    scalar(object, ty).unwrap_or_else(|| compound(object, ty, depth + 1))
+}
+
+/// `None` unless it is of a built-in type without parts. Reading one runs no Python code.
+#[inline(always)]
+fn scalar(object: &Object<'_>, ty: Ty<'_>) -> Option<Converted> {
+    Some(if let Ok(number) = object.cast_exact::<PyFloat>() {
         ty.float(number.value())
     } else if object.is_exact_instance_of::<PyInt>() {
         integer(object, ty)
     } else if let Ok(text) = object.cast_exact::<PyString>() {
-        ty.text(text.to_str().or_refuse(object.py())?)
+        text.to_str().or_refuse(object.py()).and_then(|text| ty.text(text))
     } else if let Ok(flag) = object.cast_exact::<PyBool>() {
         ty.bool(flag.is_true())
     } else if object.is_none() {
         ty.null()
     } else {
-        compound(object, ty, depth + 1)
+        return None;
+    })
+}
+
+/// The usual argument: a dict of scalars with exactly the struct's fields, in their order. For
+/// anything else, errors included, this gives `None` and the converter's builder takes over.
+#[inline]
+fn flat_struct(dict: &Bound<'_, PyDict>, product: &Product, ty: Ty<'_>) -> Option<Value> {
+    let mut slots = [const { Value::NULL }; 16];
+    let slots = slots.get_mut(..product.fields.len()).filter(|it| it.len() == dict.len())?;
+    let mut entries = entries(dict);
+    for field in &product.fields {
+        let (key, value) = entries.next()?;
+        is_same(key.cast_exact::<PyString>().ok()?.to_str().ok()?, &field.name).then_some(())?;
+        slots[field.slot] = scalar(&value, ty.part(field.ty))?.ok()?;
+    }
+    product.build(slots).ok()
+}
+
+/// A name is too short to be worth a call of `memcmp`.
+#[inline(always)]
+fn is_same(a: &str, b: &str) -> bool {
+    fn ends<const N: usize>(text: &str) -> Option<(&[u8; N], &[u8; N])> {
+        text.as_bytes().first_chunk().zip(text.as_bytes().last_chunk())
+    }
+    match a.len() {
+        len if len != b.len() => false,
+        4..=8 => ends::<4>(a) == ends(b),
+        9..=16 => ends::<8>(a) == ends(b),
+        _ => a == b,
     }
 }
 

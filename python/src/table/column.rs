@@ -300,11 +300,6 @@ impl Texts {
     /// The buffer from where the row's text starts, and how many of those bytes are the text.
     #[inline(always)]
     pub fn locate(&self, row: usize) -> (&[u8], usize) {
-        #[inline(always)]
-        fn between<'a, O: ArrowNativeType>(offsets: &[O], bytes: &'a [u8]) -> (&'a [u8], usize) {
-            let (start, end) = (offsets[0].as_usize(), offsets[1].as_usize());
-            (&bytes[start..], end.wrapping_sub(start))
-        }
         match self {
             Self::Offsets32(offsets, bytes) => between(&offsets[row..], bytes),
             Self::Offsets64(offsets, bytes) => between(&offsets[row..], bytes),
@@ -327,4 +322,11 @@ impl Texts {
     fn text(&self, row: usize) -> Converted<&str> {
         str::from_utf8(self.bytes(row)).map_err(|_| ConvertError::new("the text is not UTF-8"))
     }
+}
+
+/// As [`Texts::locate`], for the text between the first two offsets.
+#[inline(always)]
+pub fn between<'a, O: ArrowNativeType>(offsets: &[O], bytes: &'a [u8]) -> (&'a [u8], usize) {
+    let (start, end) = (offsets[0].as_usize(), offsets[1].as_usize());
+    (&bytes[start..], end.wrapping_sub(start))
 }

@@ -25,7 +25,7 @@ use crate::call::Call;
 use crate::charge::Charge;
 
 /// The arrays of a vector of this many rows stay in the processor's cache.
-const MAX_VECTOR: usize = 1024;
+const MAX_VECTOR: usize = 2048;
 /// A task ends early once its results take this much.
 const MAX_RESULT_BYTES: usize = 16 << 20;
 /// Ordinary calls between two looks at whether the work is still wanted.

@@ -26,12 +26,15 @@ use super::builder;
 use super::column::Column;
 use super::lock;
 use super::plan::Layout;
+use super::straight;
 use super::vectors::{self, Encoding};
 use crate::HEAP;
 use crate::charge::Charge;
 
 /// For the machine code that the threads share.
 const CACHE_BYTES: usize = 32 << 20;
+/// More than entering a call from the host takes.
+const CALL_STEPS: u64 = 64;
 /// Names lead to a lambda within so many steps, or are taken to lead nowhere.
 const MAX_ALIASES: usize = 8;
 
@@ -40,6 +43,8 @@ pub struct Kernel {
     entry: Entry,
     signature: Signature,
     layout: Layout,
+    /// What one call takes at most, if that is known.
+    most_steps: Option<u64>,
     tuning: Tuning,
     code: Arc<dyn CodeCache>,
     idle: Mutex<Vec<Instance>>,
@@ -69,6 +74,7 @@ impl Kernel {
             artifact,
             signature: signature.clone(),
             layout,
+            most_steps: straight::most_steps(program, function),
             tuning: tuning.clone(),
             code: Arc::new(MemoryCache::new(CACHE_BYTES, None)),
             idle: Mutex::default(),
@@ -87,8 +93,15 @@ impl Kernel {
         let idle = lock(&self.idle).pop();
         let mut instance = idle.unwrap_or_else(|| self.new_instance());
         let (Instance { runner, schema: kept }, before) = (&mut instance, results.len());
+        // Where no row can use up the budget, the loop is compiled without counting.
+        let is_bounded = self
+            .most_steps
+            .is_some_and(|most| limits.steps.is_none_or(|budget| most + CALL_STEPS < budget));
+        let limits = Limits { steps: limits.steps.filter(|_| !is_bounded), ..limits };
         let world = World { program: &self.artifact, tree: &self.artifact, handlers: &(), limits };
         let outcome = runner.enter(HEAP, world, |session| {
+            // The deadline is set already, and the library's operations still heed it.
+            session.evaluation.limits.timeout.take_if(|_| is_bounded);
             let (_, schema) = match kept {
                 Some(kept) if kept.0 == session.generation() => kept,
                 _ => kept.insert((session.generation(), Schema::new(HEAP, &self.signature)?)),

@@ -13,6 +13,7 @@ mod job;
 mod kernel;
 mod plan;
 mod schedule;
+mod straight;
 mod stream;
 mod vectors;
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::{ArrowNativeType, BooleanBuffer};
 use ribo_runtime::convert::{Converted, Ty, TyKind};
 use ribo_runtime::value::{Packed, Value};
 
-use super::column::{Column, Values};
+use super::column::{Column, Texts, Values, between};
 use crate::HEAP;
 
 /// How the loop finds a row's value. It depends only on the ribo type, so one loop serves every table.
@@ -21,13 +21,15 @@ pub enum Encoding {
 }
 
 /// How many distinct values are remembered while codes are given out. A power of two.
-const SLOTS: usize = 1024;
+const SLOTS: usize = 256;
 
 /// What tells a row's value from others: up to 16 bytes of it, and its length.
-#[derive(Clone, Copy, PartialEq)]
-struct Key(u128, usize);
+#[derive(Clone, Copy)]
+struct Key([u64; 2], usize);
 
-const NULL_KEY: Key = Key(0, usize::MAX);
+// No text has these, since its key is zero after its length.
+const NULL_KEY: Key = Key([0, 1], 0);
+const NO_KEY: Key = Key([0, 2], 0);
 const KEY_BYTES: usize = size_of::<u128>();
 
 impl Encoding {
@@ -105,51 +107,84 @@ fn nullable(column: &Column, rows: Range<usize>, ty: Ty<'_>) -> Converted<[Value
 }
 
 fn dictionary(column: &Column, rows: Range<usize>, ty: Ty<'_>) -> Converted<[Value; 2]> {
-    match &column.values {
-        Values::Null => deduplicated(column, rows, ty, |_| NULL_KEY, |_, _| true),
-        Values::Text(texts) => {
-            let key = |row| text_key(texts.locate(row));
-            deduplicated(column, rows, ty, key, |a, b| texts.bytes(a) == texts.bytes(b))
+    let mut coder = Coder { column, rows: rows.clone(), firsts: Vec::new() };
+    let number = |number| Key([number, 0], 0);
+    let codes = match &column.values {
+        Values::Null => coder.codes(rows.map(|_| NULL_KEY)),
+        Values::Text(Texts::Offsets32(offsets, bytes)) => {
+            coder.codes(text_keys(offsets, bytes, rows))
         }
-        Values::Dictionary(index, _) => {
-            deduplicated(column, rows, ty, |row| Key(index(row) as u128, 0), |_, _| true)
+        Values::Text(Texts::Offsets64(offsets, bytes)) => {
+            coder.codes(text_keys(offsets, bytes, rows))
         }
-        Values::Date(days) => {
-            deduplicated(column, rows, ty, |row| Key(days(row) as u128, 0), |_, _| true)
-        }
+        // The view of a null may point anywhere.
+        Values::Text(texts) => coder.look_up(rows.map(|row| match column.is_null(row) {
+            true => NULL_KEY,
+            false => text_key(texts.locate(row)),
+        })),
+        Values::Dictionary(index, _) => coder.codes(rows.map(|row| number(index(row) as u64))),
+        Values::Date(days) => coder.codes(rows.map(|row| number(days(row) as u64))),
         _ => {
-            let codes = packed(&Vec::from_iter(0..rows.len() as i64))?;
-            Ok([codes, gathered(rows, |row| column.read(row, ty))?])
+            coder.firsts.extend(rows.clone());
+            Vec::from_iter(0..rows.len() as i64)
         }
+    };
+    Ok([packed(&codes)?, gathered(coder.firsts, |row| column.read(row, ty))?])
+}
+
+/// Gives rows with equal values one code, as far as a direct-mapped cache finds them.
+struct Coder<'a> {
+    column: &'a Column,
+    rows: Range<usize>,
+    /// For each code, the first row that has it.
+    firsts: Vec<usize>,
+}
+
+impl Coder<'_> {
+    #[inline(always)]
+    fn codes(&mut self, keys: impl Iterator<Item = Key>) -> Vec<i64> {
+        let Some(nulls) = &self.column.nulls else { return self.look_up(keys) };
+        let keys = keys.zip(self.rows.clone());
+        self.look_up(keys.map(|(key, row)| if nulls.is_null(row) { NULL_KEY } else { key }))
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, keys: impl Iterator<Item = Key>) -> Vec<i64> {
+        let mut cache = [(NO_KEY, 0); SLOTS];
+        let mut codes = vec![0; self.rows.len()];
+        for (position, (code, key)) in codes.iter_mut().zip(keys).enumerate() {
+            let (known, its_code) = &mut cache[key.slot()];
+            if !known.is(key) || key.1 > KEY_BYTES && !self.are_equal(*its_code, position) {
+                (*known, *its_code) = (key, self.new_code(position));
+            }
+            *code = *its_code;
+        }
+        codes
+    }
+
+    /// For texts whose keys hold only their starts.
+    #[cold]
+    #[inline(never)]
+    fn are_equal(&self, code: i64, position: usize) -> bool {
+        let Values::Text(texts) = &self.column.values else { return true };
+        texts.bytes(self.firsts[code as usize]) == texts.bytes(self.rows.start + position)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn new_code(&mut self, position: usize) -> i64 {
+        self.firsts.push(self.rows.start + position);
+        self.firsts.len() as i64 - 1
     }
 }
 
-/// Rows with equal keys share a value, as far as a direct-mapped cache finds them. Where a key
-/// holds only the start of its value, `are_equal` compares the two rows.
 #[inline(always)]
-fn deduplicated(
-    column: &Column,
+fn text_keys<O: ArrowNativeType>(
+    offsets: &[O],
+    bytes: &[u8],
     rows: Range<usize>,
-    ty: Ty<'_>,
-    key_of: impl Fn(usize) -> Key,
-    are_equal: impl Fn(usize, usize) -> bool,
-) -> Converted<[Value; 2]> {
-    let mut slots = [0_u16; SLOTS];
-    let mut distinct: Vec<(Key, usize)> = Vec::new();
-    let mut codes = vec![0_i64; rows.len()];
-    for (code, row) in codes.iter_mut().zip(rows) {
-        let key = if column.is_null(row) { NULL_KEY } else { key_of(row) };
-        let slot = &mut slots[key.slot()];
-        let is_known = distinct.get(usize::from(*slot)).is_some_and(|&(known, first)| {
-            known == key && (key.1 <= KEY_BYTES || key == NULL_KEY || are_equal(first, row))
-        });
-        if !is_known {
-            *slot = u16::try_from(distinct.len()).expect("the loop takes fewer rows at a time");
-            distinct.push((key, row));
-        }
-        *code = (*slot).into();
-    }
-    Ok([packed(&codes)?, gathered(0..distinct.len(), |code| column.read(distinct[code].1, ty))?])
+) -> impl Iterator<Item = Key> {
+    offsets[rows.start..=rows.end].windows(2).map(move |pair| text_key(between(pair, bytes)))
 }
 
 /// Reads 16 bytes whatever the length is and masks them, since a branch on it is often mispredicted.
@@ -163,23 +198,37 @@ fn text_key((bytes, len): (&[u8], usize)) -> Key {
         }
         masks
     };
+    #[cold]
+    #[inline(never)]
+    fn at_the_end(bytes: &[u8]) -> u128 {
+        bytes.iter().rfold(0, |start, &byte| start << 8 | u128::from(byte))
+    }
     let start = match bytes.first_chunk() {
         Some(&start) => u128::from_le_bytes(start),
-        None => bytes.iter().rfold(0, |start, &byte| start << 8 | u128::from(byte)),
+        None => at_the_end(bytes),
     };
-    Key(start & MASKS[len.min(KEY_BYTES)], len)
+    let masked = start & MASKS[len.min(KEY_BYTES)];
+    Key([masked as u64, (masked >> 64) as u64], len)
 }
 
 impl Key {
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) | (self.1 ^ other.1) as u64 == 0
+    }
+
     /// Fibonacci hashing.
     #[inline(always)]
     fn slot(self) -> usize {
-        let folded = self.0 as u64 ^ ((self.0 >> 64) as u64).rotate_left(5) ^ self.1 as u64;
+        let folded = self.0[0].wrapping_add(self.0[1]).wrapping_add(self.1 as u64);
         (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
     }
 }
 
-fn gathered(rows: Range<usize>, mut read: impl FnMut(usize) -> Converted) -> Converted {
+fn gathered(
+    rows: impl IntoIterator<Item = usize>,
+    mut read: impl FnMut(usize) -> Converted,
+) -> Converted {
     let mut array = HEAP.array([])?;
     for row in rows {
         array.push(read(row)?)?;

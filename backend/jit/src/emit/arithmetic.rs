@@ -17,6 +17,16 @@ impl Emitter<'_> {
                 return product;
             }
             (Op::Copy, Some(_)) => return a,
+            // Cranelift would select a float with a branch.
+            (Op::Select, _) if ty == Ty::Float => {
+                let [if_true, if_false] =
+                    [args[1], args[2]].map(|arg| match self.function.bits(arg) {
+                        Some(bits) => self.clif.word(bits),
+                        None => self.payload(arg),
+                    });
+                let bits = self.ins().select(a, if_true, if_false);
+                return self.unbox(bits, ty);
+            }
             (Op::Pair, _) => {
                 let first = self.ins().scalar_to_vector(clif_types(ty)[0], a);
                 return self.ins().insertlane(first, b, 1);

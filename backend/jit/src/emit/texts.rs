@@ -16,7 +16,10 @@ impl Emitter<'_> {
         match op {
             Op::TextLen => self.text_len(left),
             Op::TextByte => self.text_byte(left, right),
-            Op::TextEqual => self.text_equal(left, right),
+            Op::TextEqual => match self.function.word_literal(&self.plan.unit.tables, args) {
+                Some((texts, spelling)) => self.text_is(texts, spelling.as_bytes()),
+                None => self.text_equal(left, right),
+            },
             Op::TextOrder => self.text_order(left, right),
             _ if args.len() == 2 && self.function.ty(args[1]) == Ty::Text => {
                 self.text_concat(left, right)
@@ -86,6 +89,25 @@ impl Emitter<'_> {
                 [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
             })
         })[0]
+    }
+
+    /// Whether a text is a long literal. Wherever the text cannot be read, the literal is read instead.
+    fn text_is(&mut self, texts: [Var; 2], bytes: &[u8]) -> Value {
+        let [text, literal] = texts.map(|it| self.value(it));
+        let is_short = self.ins().band_imm_u(text, HOLE as i64);
+        let long = self.ins().select(is_short, literal, text);
+        let len = self.clif.load(long, LENGTH_OFFSET);
+        let len_differs = self.ins().bxor_imm_u(len, bytes.len() as i64);
+        let as_long = self.ins().select(len_differs, literal, long);
+        let last = bytes.len() - 8;
+        let mut differences = self.ins().bor(is_short, len_differs);
+        for offset in (0..last).step_by(8).chain([last]) {
+            let expected = bytes[offset..].first_chunk().expect("the last word ends with the text");
+            let word = self.ins().load(WORD, UNALIGNED, as_long, ELEMENTS_OFFSET + offset as i32);
+            let differs = self.ins().bxor_imm_s(word, i64::from_le_bytes(*expected));
+            differences = self.ins().bor(differences, differs);
+        }
+        self.ins().icmp_imm_u(IntCC::Equal, differences, 0)
     }
 
     fn text_order(&mut self, left: Value, right: Value) -> Value {

@@ -221,6 +221,22 @@ impl Function {
         self.ty(var).is_counted() && self.bits(var).is_none()
     }
 
+    /// Of two texts, the one that is not a literal, and the other if that is a few words long. Those
+    /// are compared without a branch or a call.
+    pub fn word_literal<'t>(
+        &self,
+        tables: &'t Tables,
+        texts: &[Var],
+    ) -> Option<([Var; 2], &'t str)> {
+        /// No view is so short, so a text of such a length holds its own bytes.
+        const MAX_BYTES: usize = 32;
+        [[texts[0], texts[1]], [texts[1], texts[0]]].into_iter().find_map(|[text, literal]| {
+            let Some(Immediate::Object(index)) = self.body.vars[literal].value else { return None };
+            let Constant::Text(bytes) = &tables.objects[index] else { return None };
+            (8..=MAX_BYTES).contains(&bytes.len()).then_some(([text, literal], &**bytes))
+        })
+    }
+
     /// The instructions of every block. Unreachable blocks are emptied by `simplify`.
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.body.blocks.values().flat_map(|block| &block.insts)

@@ -91,6 +91,14 @@ impl Writer<'_> {
         self.int_with(IntOp::Xor, condition, 1)
     }
 
+    pub fn charge(&mut self, steps: Var) {
+        match self.function.bits(steps) {
+            Some(0) => {}
+            Some(steps) => self.effect(Op::Charge(steps as u64), &[]),
+            None => self.effect(Op::ChargeBy, &[steps]),
+        }
+    }
+
     pub fn select(&mut self, condition: Var, if_true: Var, if_false: Var) -> Var {
         self.value(Op::Select, &[condition, if_true, if_false], self.function.ty(if_true))
     }

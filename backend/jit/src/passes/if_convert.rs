@@ -37,7 +37,7 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
     }
     let differing =
         || sides[0].exit().args.iter().zip(&sides[1].exit().args).filter(|(a, b)| a != b);
-    // Selecting a float takes a branch of its own.
+    // Selecting a float takes long, which pays only where `predicate` finds that iterations overlap.
     let is_selectable =
         differing().all(|(&value, _)| matches!(function.ty(value), Ty::Int | Ty::Bool));
     let work = sides.iter().flat_map(|side| &side.insts).map(cost).sum::<Option<usize>>()?;
@@ -80,11 +80,7 @@ fn convert(function: &mut Function, block: Block) -> Option<()> {
         charges.push(steps);
     }
     let steps = write.select(branch.args[0], charges[0], charges[1]);
-    match write.function.bits(steps) {
-        Some(0) => {}
-        Some(steps) => write.effect(Op::Charge(steps as u64), &[]),
-        None => write.effect(Op::ChargeBy, &[steps]),
-    }
+    write.charge(steps);
     let args: Vars = passed[0]
         .iter()
         .zip(&passed[1])

@@ -22,6 +22,7 @@ mod licm;
 mod lower_updates;
 mod merge_concats;
 mod ownership;
+mod predicate;
 mod ranges;
 mod redundant_loads;
 mod retain_release;
@@ -95,6 +96,7 @@ fn imperative_stage(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> 
     passes.run_and_simplify(id, "version_loops", version_loops::run)?;
     while passes.run_and_simplify(id, "if_convert", if_convert::run)? {}
     passes.run_and_simplify(id, "switches", switches::run)?;
+    passes.run_and_simplify(id, "predicate", predicate::run)?;
     passes.run_and_simplify(id, "licm", licm::run)?;
     if passes.run_and_simplify(id, "vectorise", vectorise::run)? {
         passes.run_and_simplify(id, "licm", licm::run)?;

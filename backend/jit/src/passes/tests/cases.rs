@@ -118,6 +118,11 @@ root = fn(xs, n) => @fill(xs: xs, i: 0, n: n);";
     a_small_branch_becomes_a_selection_with_its_steps: "if_convert" counts_steps (1) "
 root = fn(n) => (if n % 2 == 0 then n + 1 else 3 * n + 1) * 5;";
 
+    tests_of_loaded_data_become_straight_line_code: "predicate" counts_steps (ints()) "
+fn sum(xs, i, t) = if i < length(xs) then let x = xs[i], y = x as float in
+  @sum(xs: xs, i: i + 1, t: t + (if (if x > 2 then x < 9 else false) then y * 0.5 else y)) else t;
+root = fn(xs) => @sum(xs: xs, i: 0, t: 0.0);";
+
     a_chain_of_tests_becomes_a_switch: "switches" counts_steps (1) "
 root = fn(n) => if n == 0 then 0.5 else if n == 1 then 1.5 else if n == 2 then 2.5 else if n == 3 then 3.5
   else if n == 5 then 4.5 else if n == 6 then 5.5 else 6.5;";
@@ -214,6 +219,10 @@ root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
 
     a_side_that_may_fail_stays_behind_its_branch: "if_convert" (ints(), 1) "
 root = fn(xs, i) => (if i < 9 then xs[i] else 0) * 5;";
+
+    what_the_next_iteration_waits_for_keeps_its_branch: "predicate" (ints()) "
+fn scale(xs, i, t) = if i < length(xs) then @scale(xs: xs, i: i + 1, t: (if xs[i] > 2 then t * 0.5 else t) + 1.0) else t;
+root = fn(xs) => @scale(xs: xs, i: 0, t: 0.0);";
 
     a_short_chain_of_tests_is_no_switch: "switches" (1) "
 root = fn(n) => if n == 0 then 0.5 else if n == 1 then 1.5 else if n == 2 then 2.5 else 3.5;";
