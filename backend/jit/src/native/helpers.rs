@@ -15,7 +15,7 @@ use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, index_out_of_range, number};
 use ribo_runtime::value::Dict;
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, TextBuilder, Value, object};
+use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
 
 use super::{Context, MemoSlot, Status};
@@ -212,12 +212,7 @@ unsafe extern "C" fn text_join(
     // SAFETY: native code gives up its count of the left, and has laid out and lends the parts.
     let (left, parts) =
         unsafe { (owned(Kind::Text, left, Value::into_text), slice::from_raw_parts(parts, count)) };
-    let mut text = TextBuilder::after(left);
-    let pushed = parts.iter().try_for_each(|part| match part.as_text() {
-        Some(part) => text.push(part),
-        None => text.push_integer(part.bits().cast_signed()),
-    });
-    context.reference(pushed.and_then(|()| text.finish()))
+    context.reference(library::interpolate(left, parts))
 }
 
 /// The slot or -1, and -2 on failure.

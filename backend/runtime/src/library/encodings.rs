@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
-use crate::value::{Array, Text, expect};
+use crate::value::{Array, Text, TextBuilder, expect};
 
 /// A whole number of Base64's groups, both of three bytes and of four digits.
 const BLOCK: usize = STRIDE / 12 * 12;
@@ -21,12 +21,12 @@ pub(super) fn sha256(text: &str) -> Result<Text> {
 }
 
 pub(super) fn base64(text: &str) -> Result<Text> {
-    let (mut encoded, len) = (Text::new("")?, BASE64.encode_len(text.len()));
+    let mut encoded = TextBuilder::expecting(BASE64.encode_len(text.len()))?;
     for block in text.as_bytes().chunks(BLOCK) {
         limits::work(block.len())?;
-        encoded.append_toward(&BASE64.encode(block), len)?;
+        encoded.push_str(&BASE64.encode(block))?;
     }
-    Ok(encoded)
+    encoded.finish()
 }
 
 pub(super) fn parse_base64(text: &str) -> Result<Option<Text>> {

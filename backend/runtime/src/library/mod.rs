@@ -33,6 +33,7 @@ use self::binding::{Argument, Payload, Reply};
 pub use self::binding::{kind_of, packed_kinds};
 pub use self::data::schema_of;
 use self::text::Ends;
+pub use self::text::interpolate;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{self, Value};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::search;
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
-use crate::value::Text;
+use crate::value::{Text, TextBuilder};
 
 /// Joins what `rewrite` makes of each stride, so that neither its time nor its memory is unbounded.
 pub(super) fn in_strides(
@@ -18,11 +18,11 @@ pub(super) fn in_strides(
     if text.len() <= STRIDE {
         return Text::new(&rewritten(0..text.len())?);
     }
-    let mut result = Text::new("")?;
+    let mut result = TextBuilder::expecting(text.len())?;
     for stride in search::strides(text, 0) {
-        result.append_toward(&rewritten(stride)?, text.len())?;
+        result.push_str(&rewritten(stride)?)?;
     }
-    Ok(result)
+    result.finish()
 }
 
 /// Only Σ depends on its neighbours: it becomes ς at the end of a word. So a stride that holds one

@@ -6,11 +6,30 @@ use std::str::FromStr;
 use super::search;
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
-use crate::value::{Array, Text, TextBuilder, expect};
+use crate::value::{Array, Text, TextBuilder, Value, expect};
 
 #[inline]
 pub(super) fn concat(mut left: Text, right: &str) -> Result<Text> {
     left.append(right).map(|()| left)
+}
+
+/// Appends texts, and signed integers in digits, as a chain of `concat` and `format` would.
+#[inline]
+pub fn interpolate(left: Text, parts: &[Value]) -> Result<Text> {
+    let number = |part: &Value| part.bits().cast_signed();
+    let digits = |number: i64| number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
+    let len = |part: &Value| match part.as_text() {
+        Some(text) => text.len(),
+        None => digits(number(part)) + usize::from(number(part) < 0),
+    };
+    let mut text = TextBuilder::after(left, parts.iter().map(len).sum())?;
+    for part in parts {
+        match part.as_text() {
+            Some(part) => text.push(part)?,
+            None => text.push_str(itoa::Buffer::new().format(number(part)))?,
+        }
+    }
+    text.finish()
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +57,7 @@ pub(super) fn replace(text: &Text, from: &str, to: &str) -> Result<Text> {
     if search::first(text, from)?.is_none() {
         return Ok(text.clone());
     }
-    let (mut replaced, mut separator) = (TextBuilder::expecting(0), "");
+    let (mut replaced, mut separator) = (TextBuilder::expecting(text.len() + to.len())?, "");
     search::split(text, from, |piece| {
         replaced.push_str(std::mem::replace(&mut separator, to))?;
         replaced.push_str(piece)
@@ -65,11 +84,11 @@ pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
 
 pub(super) fn join(parts: &Array, separator: &Text) -> Result<Text> {
     let mut len = separator.len() * parts.len().saturating_sub(1);
+    limits::work(4 * parts.len())?;
     for part in parts.iter() {
-        limits::work(8)?;
         len = len.saturating_add(expect::text(&part, "a text")?.len());
     }
-    let mut joined = TextBuilder::expecting(len);
+    let mut joined = TextBuilder::expecting(len)?;
     for (index, part) in parts.iter().enumerate() {
         if index > 0 {
             joined.push(separator)?;

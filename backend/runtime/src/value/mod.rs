@@ -36,7 +36,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use template::Template;
 pub(crate) use text::MAX_SHORT_TEXT;
 pub use text::Text;
-pub use text_builder::TextBuilder;
+pub(crate) use text_builder::TextBuilder;
 
 use self::object::{HOLE, header_at};
 

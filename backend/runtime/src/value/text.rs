@@ -52,7 +52,7 @@ impl Text {
         len: usize,
         parts: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self> {
-        let mut joined = TextBuilder::expecting(len);
+        let mut joined = TextBuilder::expecting(len)?;
         for part in parts {
             limits::work(4)?;
             joined.push_str(part)?;
@@ -88,33 +88,32 @@ impl Text {
         }
     }
 
-    /// Appends to a text that will have `len` bytes, taking all of that memory at the first chance.
-    #[inline]
-    pub fn append_toward(&mut self, more: &str, len: usize) -> Result<()> {
-        self.append(more)?;
-        if len > 0 && self.0.is_object() && len > self.buffer().capacity() {
-            // SAFETY: `append` leaves the text unique, and it takes the new address.
-            self.0.bits = unsafe { self.buffer().grow(len) }?.bits();
+    /// Gives the text a unique buffer with room for `total` bytes, which is more than a short one has.
+    #[inline(always)]
+    pub(super) fn reserve(&mut self, total: usize) -> Result<Buffer> {
+        if !self.0.is_object() || self.0.is_shared() || self.is_view() {
+            super::heap::note_copy(self.len());
+            *self = Self(Value::new(Kind::Text, buffer_of(self.as_bytes(), &[], total)?));
+        } else if total > self.buffer().capacity() {
+            // SAFETY: the text is unique, and takes the new address.
+            self.0.bits = unsafe { self.buffer().grow(total) }?.bits();
         }
-        limits::work(4 + more.len() / 8)
+        Ok(self.buffer())
     }
 
     /// Appends in place if the text is unique.
     #[inline]
     pub fn append(&mut self, more: &str) -> Result<()> {
-        if !self.0.is_object() || self.0.is_shared() || self.is_view() {
-            super::heap::note_copy(self.len());
-            *self = Self(Value::new(Kind::Text, joined(self.as_bytes(), more.as_bytes())?));
-            return Ok(());
-        }
         let (len, total) = (self.len(), self.len() + more.len());
-        // SAFETY: the text is unique, so `more` is no part of it; it has room when it is written.
-        unsafe {
-            if total > self.buffer().capacity() {
-                self.0.bits = self.buffer().grow(total)?.bits();
+        if total <= MAX_SHORT_TEXT {
+            *self = Self(Value::new(Kind::Text, joined(self.as_bytes(), more.as_bytes())?));
+        } else if !more.is_empty() {
+            let buffer = self.reserve(total)?;
+            // SAFETY: the buffer is unique, so `more` is no part of it, and it has room.
+            unsafe {
+                copy(more.as_bytes(), buffer.elements().add(len))?;
+                buffer.set_len(total);
             }
-            copy(more.as_bytes(), self.buffer().elements().add(len))?;
-            self.buffer().set_len(total);
         }
         Ok(())
     }
@@ -205,29 +204,32 @@ fn joined(left: &[u8], right: &[u8]) -> Result<u64> {
         let bytes = little_endian(left) | little_endian(right) << (8 * left.len());
         return Ok(bytes << 8 | (2 * len + 1) as u64);
     }
-    let buffer = Buffer::allocate(Storage::Raw, len.next_multiple_of(8))?;
+    buffer_of(left, right, len)
+}
+
+/// A buffer of `left` and then `right`, with room for at least `capacity` bytes, which they fit in.
+#[inline(always)]
+fn buffer_of(left: &[u8], right: &[u8], capacity: usize) -> Result<u64> {
+    let buffer = Buffer::allocate(Storage::Raw, capacity.saturating_add(7) & !7)?;
     let owner = Value::new(Kind::Bytes, buffer.bits());
     // SAFETY: the new buffer has room for both parts.
     unsafe {
         copy(left, buffer.elements())?;
         copy(right, buffer.elements().add(left.len()))?;
-        buffer.set_len(len);
+        buffer.set_len(left.len() + right.len());
     }
     Ok(owner.into_bits())
 }
 
 /// # Safety
 /// `to` has room for the bytes, and does not overlap them.
-#[inline]
-unsafe fn copy(bytes: &[u8], to: *mut u8) -> Result<()> {
+#[inline(always)]
+pub(super) unsafe fn copy(bytes: &[u8], to: *mut u8) -> Result<()> {
     /// The allocation has reported the work of filling a shorter text.
     const LONG: usize = 4096;
-    // SAFETY: the caller's promise.
-    let copy_part = |part: Range<usize>| unsafe {
-        to.add(part.start).copy_from_nonoverlapping(bytes.as_ptr().add(part.start), part.len());
-    };
     if bytes.len() >= LONG {
-        return copy_long(bytes.len(), &copy_part);
+        // SAFETY: the caller's promise.
+        return unsafe { copy_long(bytes, to) };
     }
     // SAFETY: the caller's promise.
     unsafe { copy_short(bytes, to) };
@@ -239,7 +241,7 @@ unsafe fn copy(bytes: &[u8], to: *mut u8) -> Result<()> {
 /// # Safety
 /// As for [`copy`].
 #[inline(always)]
-pub(super) unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
+unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
     let (from, len) = (bytes.as_ptr(), bytes.len());
     // SAFETY: each move lies within the first `len` bytes of both.
     unsafe {
@@ -258,9 +260,14 @@ pub(super) unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
     }
 }
 
+/// # Safety
+/// As for [`copy`].
 #[inline(never)]
-fn copy_long(len: usize, copy_part: &dyn Fn(Range<usize>)) -> Result<()> {
-    limits::in_strides(0..len, 1, copy_part)
+unsafe fn copy_long(bytes: &[u8], to: *mut u8) -> Result<()> {
+    // SAFETY: each part lies within both.
+    limits::in_strides(0..bytes.len(), 1, |part| unsafe {
+        to.add(part.start).copy_from_nonoverlapping(bytes.as_ptr().add(part.start), part.len());
+    })
 }
 
 /// Up to seven bytes as a number, by overlapping reads rather than a loop.

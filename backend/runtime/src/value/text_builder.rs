@@ -1,92 +1,101 @@
 //! Building a text from many parts.
 
-use std::mem::MaybeUninit;
-use std::slice;
+use std::ptr;
 
-use super::text::copy_short;
+use super::buffer::Buffer;
+use super::text::{MAX_SHORT_TEXT, copy};
 use super::{Text, Value};
 use crate::fault::Result;
 
-const PENDING_BYTES: usize = 256;
-
-/// Gathers small parts on the stack, so that most texts are allocated once and at their final size.
-pub struct TextBuilder {
+/// Writes parts straight into a text's buffer, which is allocated once if its length is foreseen.
+pub(crate) struct TextBuilder {
+    /// While there is a buffer, it is unique, and its length is that at the last [`Self::settle`].
     text: Text,
-    /// The length that the text is known to reach. That memory is taken at once.
-    expected: usize,
-    /// The first `used` bytes are whole characters, which follow `text`.
-    pending: [MaybeUninit<u8>; PENDING_BYTES],
-    used: usize,
+    /// Where the next byte goes, or null while the text has no buffer of its own.
+    end: *mut u8,
+    room: usize,
 }
 
 impl TextBuilder {
-    #[inline]
-    pub(crate) fn expecting(len: usize) -> Self {
-        Self { expected: len, ..Self::after(Text::empty()) }
+    /// For a text of about `len` bytes. That memory is taken at once.
+    #[inline(always)]
+    pub fn expecting(len: usize) -> Result<Self> {
+        Self::after(Text::empty(), len)
     }
 
-    /// Goes on in the memory of `text`, if that is unique.
-    #[inline]
-    pub fn after(text: Text) -> Self {
-        Self { text, expected: 0, pending: [MaybeUninit::uninit(); PENDING_BYTES], used: 0 }
+    /// Goes on in the memory of `text`, if that is unique, for about `added` more bytes.
+    #[inline(always)]
+    pub fn after(text: Text, added: usize) -> Result<Self> {
+        let mut builder = Self { text, end: ptr::null_mut(), room: 0 };
+        if added > 0 {
+            builder.make_room(added)?;
+        }
+        Ok(builder)
     }
 
     #[inline(always)]
     pub fn push(&mut self, part: &Text) -> Result<()> {
         let value: &Value = part.as_ref();
-        if value.is_object() || self.used + 8 > PENDING_BYTES {
+        if value.is_object() || self.room < 8 {
             return self.push_str(part);
         }
         // SAFETY: there is room for the word, which starts with a short text's bytes.
-        unsafe { self.end().cast::<u64>().write_unaligned(value.bits() >> 8) };
-        self.used += part.len();
+        unsafe { self.end.cast::<u64>().write_unaligned(value.bits() >> 8) };
+        self.advance(part.len());
         Ok(())
     }
 
-    #[inline]
-    pub fn push_integer(&mut self, number: i64) -> Result<()> {
-        self.push_str(itoa::Buffer::new().format(number))
-    }
-
     #[inline(always)]
-    pub(crate) fn push_str(&mut self, part: &str) -> Result<()> {
-        if part.len() > PENDING_BYTES - self.used {
-            return self.overflow(part);
+    pub fn push_str(&mut self, part: &str) -> Result<()> {
+        if part.len() > self.room {
+            return self.push_beyond(part);
         }
-        // SAFETY: there is room, and nothing else refers to it.
-        unsafe { copy_short(part.as_bytes(), self.end()) };
-        self.used += part.len();
+        // SAFETY: there is room in a buffer that nothing else refers to.
+        unsafe { copy(part.as_bytes(), self.end) }?;
+        self.advance(part.len());
         Ok(())
     }
 
-    /// Gives the text, and starts again with none.
     #[inline(always)]
-    pub fn finish(&mut self) -> Result<Text> {
-        self.flush()?;
-        Ok(std::mem::replace(&mut self.text, Text::empty()))
+    pub fn finish(mut self) -> Result<Text> {
+        self.settle();
+        let is_too_short = !self.end.is_null() && self.text.len() <= MAX_SHORT_TEXT;
+        if is_too_short { Text::new(&self.text) } else { Ok(self.text) }
     }
 
     #[inline(never)]
-    fn overflow(&mut self, part: &str) -> Result<()> {
-        self.flush()?;
-        self.text.append_toward(part, self.expected)
+    fn push_beyond(&mut self, part: &str) -> Result<()> {
+        self.settle();
+        self.make_room(part.len())?;
+        if self.end.is_null() { self.text.append(part) } else { self.push_str(part) }
     }
 
+    /// A text that stays short needs no buffer.
     #[inline(always)]
-    fn flush(&mut self) -> Result<()> {
-        let used = std::mem::take(&mut self.used);
-        if used == 0 {
-            return Ok(());
+    fn make_room(&mut self, added: usize) -> Result<()> {
+        let len = self.text.len();
+        let total = len.saturating_add(added);
+        if total > MAX_SHORT_TEXT {
+            let buffer = self.text.reserve(total)?;
+            (self.end, self.room) = (buffer.elements().wrapping_add(len), buffer.capacity() - len);
         }
-        // SAFETY: so many bytes were written, from whole `str`s.
-        let pending = unsafe {
-            str::from_utf8_unchecked(slice::from_raw_parts(self.pending.as_ptr().cast(), used))
-        };
-        self.text.append_toward(pending, self.expected)
+        Ok(())
     }
 
     #[inline(always)]
-    fn end(&mut self) -> *mut u8 {
-        self.pending.as_mut_ptr().wrapping_add(self.used).cast()
+    fn advance(&mut self, bytes: usize) {
+        (self.end, self.room) = (self.end.wrapping_add(bytes), self.room - bytes);
+    }
+
+    /// Gives the text the length that was written.
+    #[inline(always)]
+    fn settle(&mut self) {
+        if !self.end.is_null() {
+            // SAFETY: the buffer is unique, and whole `str`s were written up to `end`.
+            unsafe {
+                let buffer = Buffer::at(self.text.as_ref().bits());
+                buffer.set_len(self.end.offset_from_unsigned(buffer.elements()));
+            }
+        }
     }
 }
