@@ -92,3 +92,21 @@ fn raw_ir_cannot_take_elements_as_another_type() {
         assert_eq!(code(next("Text")), "type_mismatch");
     });
 }
+
+/// Two variants of one name would have one class, but different fields.
+#[test]
+fn raw_ir_cannot_describe_an_enum_with_a_variant_twice() {
+    on_every_tier(|engine| {
+        let check = |second: &str| {
+            let variants = format!(r#"[["A", ["Int"]], ["{second}", ["Text"]]]"#);
+            let text = format!(
+                r#"signature () -> Any;
+                def &e = {{parameters: [], result: ["named", "E"], definitions: {{E: {{type: "app/E", parameters: [], variants: {variants}}}}}}};
+                root = fn() => (call "ribo/data" check(value: {{A: 1}}, descriptor: &e, subject: "it")).value.0;"#
+            );
+            load_ir(&engine, &text).call::<i64>("main", ())
+        };
+        assert_eq!(check("B").unwrap(), 1);
+        assert_eq!(code(check("A")), "type_mismatch");
+    });
+}

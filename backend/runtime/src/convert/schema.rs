@@ -237,6 +237,11 @@ impl<'a> Instances<'a> {
                 return self.with_names(name, definition, None, typed);
             }
         };
+        // A signature is not trusted, and native code tells a variant's fields by its name.
+        let mut seen = HashSet::default();
+        if !variants.iter().all(|variant| seen.insert(&variant.name)) {
+            return Ok(TyKind::Opaque("a malformed enum"));
+        }
         let outer_name = |own: &'a str| definition.outer_names.get(own).map_or(own, String::as_str);
         let all = variants.iter().map(|variant| {
             let payload = Vec::from_iter(variant.payload.iter().map(|ty| self.id(ty, arguments)));
