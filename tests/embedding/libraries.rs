@@ -7,6 +7,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use regex_automata::meta::Regex;
 use ribo::Script;
 use rust_decimal::{Decimal, RoundingStrategy};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{compile, on_every_tier};
@@ -160,5 +161,44 @@ fn json_agrees_with_serde_json() {
             (&parsed, &serde_json::from_str(&shown).unwrap(), is_equal),
             (&value, &value, true)
         );
+    });
+}
+
+#[test]
+fn the_types_of_other_crates_cross_by_serde() {
+    #[derive(Serialize, Deserialize, PartialEq, Debug, Clone)]
+    struct Order {
+        id: uuid::Uuid,
+        net: Decimal,
+        due: chrono::NaiveDate,
+        placed: chrono::DateTime<chrono::Utc>,
+        local: chrono::DateTime<chrono::FixedOffset>,
+        day: Date,
+        paid: Option<Timestamp>,
+    }
+    let source = "
+        pub struct Order { id: Text, net: Decimal, due: Date, placed: Time, local: Time, day: Date, paid: Option<Time> }
+        pub fn later(o: Order) -> Order {
+            Order(net: o.net * 2, due: o.due.add_days(1), paid: Some(o.local.add_seconds(60)), ..o)
+        }";
+    let order = Order {
+        id: uuid::Uuid::from_u128(7),
+        net: "1234567890123456789.50".parse().unwrap(),
+        due: "2026-01-31".parse().unwrap(),
+        placed: "2026-01-31T08:30:00.25Z".parse().unwrap(),
+        local: "2026-01-31T09:30:00+01:00".parse().unwrap(),
+        day: Date::constant(2024, 2, 29),
+        paid: None,
+    };
+    let expected = Order {
+        net: "2469135780246913579.00".parse().unwrap(),
+        due: "2026-02-01".parse().unwrap(),
+        paid: "2026-01-31T08:31:00Z".parse().ok(),
+        ..order.clone()
+    };
+    on_every_tier(|engine| {
+        let found: Order = compile(&engine, source).call("later", (&order,)).unwrap();
+        assert_eq!((&found, found.net.scale()), (&expected, 2));
+        assert_eq!(found.local.offset(), order.local.offset());
     });
 }
