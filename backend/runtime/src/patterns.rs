@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use regex_automata::meta::Cache;
 use regex_automata::util::captures::Captures;
 use regex_automata::util::iter::Searcher;
@@ -17,7 +18,9 @@ const KEPT_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 struct Compiled {
-    by_pattern: HashMap<Box<str>, Box<Matcher>>,
+    by_pattern: IndexMap<Box<str>, Box<Matcher>, RandomState>,
+    /// The position of the one that was used last, which in a loop is the next one too.
+    latest: usize,
     bytes: usize,
 }
 
@@ -52,10 +55,15 @@ impl Compiled {
         if self.bytes > KEPT_BYTES {
             *self = Self::default();
         }
-        let matcher = match self.by_pattern.get_mut(pattern) {
-            Some(known) => known,
-            None => self.by_pattern.entry(pattern.into()).or_insert(Matcher::new(pattern)?.into()),
-        };
+        if self.by_pattern.get_index(self.latest).is_none_or(|(known, _)| **known != *pattern) {
+            self.latest = match self.by_pattern.get_index_of(pattern) {
+                Some(known) => known,
+                None => {
+                    self.by_pattern.insert_full(pattern.into(), Matcher::new(pattern)?.into()).0
+                }
+            };
+        }
+        let matcher = &mut self.by_pattern[self.latest];
         let outcome = work(matcher);
         // Its tables grow as it is used, but adding them up takes as long as a short search.
         if matcher.uses.is_multiple_of(64) || matcher.uses < 64 {

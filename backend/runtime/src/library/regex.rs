@@ -33,8 +33,9 @@ pub(super) fn captures(pattern: &str, text: &Text) -> Result<Array> {
         if matcher.next(&mut searcher(text), true)?.is_none() {
             return Array::empty();
         }
-        Array::collect(matcher.groups.iter().map(|group| {
-            let range = group.map_or(0..0, |it| it.range());
+        Array::collect(matcher.groups.slots().as_chunks().0.iter().map(|ends| {
+            let range =
+                if let [Some(start), Some(end)] = ends { start.get()..end.get() } else { 0..0 };
             text.part(range).expect("a group holds whole characters").map(Value::from)
         }))
     })
