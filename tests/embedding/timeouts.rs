@@ -78,7 +78,7 @@ const LONG_STEPS: &[(&str, &str)] = &[
     (r#"[long("\n")]"#, r#""${x}".len()"#),
     (r#"long("x")"#, "(x ++ x).len()"),
     (r#"long("x")"#, "x.repeat(10).len()"),
-    (r#"long("x")"#, "x.slice(1, x.len() / 5).len()"),
+    (r#"long("x")"#, r#"(x.slice(1, x.len()) ++ "!").len()"#),
     (r#"[""; 2_000_000]"#, r#"x.join("").len()"#),
     (r#"[long("x"); 10]"#, r#"x.join(",").len()"#),
     ("8_000_000", "[0.5; x].len()"),
