@@ -26,6 +26,11 @@ fn tiers_agree_on_generated_overflows() {
     tiers_agree_on(crate::overflows::program);
 }
 
+#[test]
+fn tiers_agree_on_generated_states() {
+    tiers_agree_on(crate::states::program);
+}
+
 fn tiers_agree_on(program: fn(&[u8]) -> String) {
     let cases = (
         prop::collection::vec(any::<u8>(), 0..260),

@@ -16,6 +16,7 @@ mod mutations;
 mod overflows;
 mod run;
 mod spilled;
+mod states;
 
 use std::path::{Path, PathBuf};
 

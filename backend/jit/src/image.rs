@@ -34,10 +34,12 @@ pub enum Stub {
     Preserve,
     /// Stands in for the entry of a function that could not be compiled, and interprets it.
     Interpret,
+    /// Frees an object, and like `Preserve` leaves every register as it was.
+    Free,
 }
 
 impl Stub {
-    pub const ALL: [Self; 3] = [Self::Enter, Self::Preserve, Self::Interpret];
+    pub const ALL: [Self; 4] = [Self::Enter, Self::Preserve, Self::Interpret, Self::Free];
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,7 +94,9 @@ pub enum Helper {
     Free,
     Unique,
     Reserve,
-    Truncate,
+    Slice,
+    Repeat,
+    Append,
     Construct,
     FieldKind,
     TextOrder,

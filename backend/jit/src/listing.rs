@@ -52,6 +52,7 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
             Some(&Link::Function(position)) => {
                 match (position as usize).checked_sub(Stub::ALL.len()) {
                     Some(position) => names[order[position]].clone(),
+                    None if position == Stub::Free as u32 => "free".into(),
                     None => "rare_helper".into(),
                 }
             }

@@ -42,7 +42,7 @@ impl Dict {
 /// Whether it equals a key of its kind only if their payloads do, as an integer or a short text.
 #[inline]
 pub(crate) fn is_word(key: &Value) -> bool {
-    !key.is_object() && key.kind() != Kind::Float
+    !key.is_object() && key.kind() != Kind::Float && !key.kind().is_record()
 }
 
 #[inline(always)]

@@ -1,7 +1,8 @@
 //! Arrays.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{
     CAPACITY_OFFSET, ELEMENTS_OFFSET, LAYOUT_OFFSET, LENGTH_OFFSET, Storage,
@@ -69,6 +70,27 @@ impl Emitter<'_> {
         array
     }
 
+    /// `None`, with nothing written, unless the operation has a helper for arguments of these kinds.
+    pub(super) fn call_array_helper(
+        &mut self,
+        operation: &Operation,
+        args: &[Var],
+        kinds: &[Option<Kind>],
+    ) -> Option<Value> {
+        let (helper, words) = match (operation, kinds) {
+            (Operation::Append, [Some(Kind::Array), Some(Kind::Array)]) => {
+                (Helper::Append, self.all_words(args))
+            }
+            (Operation::Repeat, &[Some(Kind::Int), kind]) => {
+                let (len, [kind, payload]) = (self.value(args[0]), self.tagged(args[1], kind));
+                (Helper::Repeat, vec![len, kind, payload])
+            }
+            _ => return None,
+        };
+        self.save_fuel();
+        Some(self.fallible_helper(helper, &words))
+    }
+
     /// `args` are the array, the value and the expected length.
     pub(super) fn push(&mut self, kind: Kind, is_unique: bool, args: &[Var]) -> Value {
         let (array, len) = (self.value(args[0]), self.len(args[0]));
@@ -94,9 +116,63 @@ impl Emitter<'_> {
         array
     }
 
+    /// What a stack and a short queue do to a unique array needs no call.
+    pub(super) fn slice(&mut self, kind: Kind, args: &[Var]) -> Value {
+        let [array, from, to] = [0, 1, 2].map(|index| self.value(args[index]));
+        let by_runtime =
+            |emitter: &mut Self| [emitter.fallible_helper(Helper::Slice, &[array, from, to])];
+        match self.function.bits(args[1]) {
+            Some(0) => self.truncate(array, to, kind),
+            Some(1) | None if kind != Kind::Bool && !self.runs_once && !self.is_cold => {
+                let shift = |emitter: &mut Self, otherwise| {
+                    emitter.drop_first(array, [from, to], kind, otherwise);
+                    [array]
+                };
+                self.fast_or_slow(false, shift, by_runtime)[0]
+            }
+            _ => by_runtime(self)[0],
+        }
+    }
+
+    /// Leaves for `otherwise` unless the range is all but the first of a few words.
+    fn drop_first(&mut self, array: Value, [from, to]: [Value; 2], kind: Kind, otherwise: Block) {
+        /// The runtime moves more at a time, or else only the header.
+        const MAX_MOVED: i64 = 16;
+        let (len, capacity) = (self.clif.load(array, LENGTH_OFFSET), self.capacity(array));
+        let [one, few, kept] =
+            [1, MAX_MOVED, Array::ALWAYS_KEPT as i64].map(|it| self.clif.word(it));
+        for (code, left, right) in [
+            (IntCC::Equal, from, one),
+            (IntCC::Equal, to, len),
+            (IntCC::UnsignedLessThanOrEqual, len, few),
+            (IntCC::UnsignedLessThanOrEqual, capacity, kept),
+        ] {
+            let holds = self.ins().icmp(code, left, right);
+            self.require(holds, otherwise);
+        }
+        let is_unique = self.is_unique(array);
+        self.require(is_unique, otherwise);
+        if kind.is_counted() {
+            let first = self.clif.load(array, ELEMENTS_OFFSET);
+            self.release_slot(first);
+        }
+        let shorter = self.ins().iadd_imm_s(len, -1);
+        self.clif.store(shorter, array, LENGTH_OFFSET);
+        let ([turn, done], zero) = ([(); 2].map(|()| self.new_block()), self.clif.word(0));
+        let index = self.clif.builder.append_block_param(turn, WORD);
+        self.ins().brif(shorter, turn, &[zero.into()], done, &[]);
+        self.clif.builder.switch_to_block(turn);
+        let (base, offset) = self.element_address(array, index, Ty::Int);
+        let element = self.clif.load(base, offset + 8);
+        self.clif.store(element, base, offset);
+        let next = self.ins().iadd_imm_u(index, 1);
+        let has_more = self.ins().icmp(IntCC::UnsignedLessThan, next, shorter);
+        self.ins().brif(has_more, turn, &[next.into()], done, &[]);
+        self.clif.builder.switch_to_block(done);
+    }
+
     /// Inline for elements that are not counted, and for the last one of those that are.
-    pub(super) fn truncate(&mut self, array: Var, len: Var, kind: Kind) -> Value {
-        let (array, len) = (self.value(array), self.value(len));
+    fn truncate(&mut self, array: Value, len: Value, kind: Kind) -> Value {
         let in_place = |emitter: &mut Self, otherwise| {
             let is_unique = emitter.is_unique(array);
             emitter.require(is_unique, otherwise);
@@ -120,7 +196,8 @@ impl Emitter<'_> {
             [array]
         };
         self.fast_or_slow(true, in_place, |emitter| {
-            [emitter.rare_helper(Helper::Truncate, &[array, len])]
+            let start = emitter.clif.word(0);
+            [emitter.rare_helper(Helper::Slice, &[array, start, len])]
         })[0]
     }
 }

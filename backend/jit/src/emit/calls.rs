@@ -3,13 +3,12 @@
 use cranelift_codegen::ir::{
     AbiParam, InstBuilder, Signature, StackSlotData, StackSlotKind, Type, Value,
 };
-use cranelift_codegen::isa::CallConv;
 use ribo_runtime::ssa::{Block, Var};
 use ribo_runtime::value::Kind;
 use smallvec::smallvec;
 
 use super::{Emitter, MEMORY, WORD, Words, clif_types, entry_signature, signature_of};
-use crate::image::{Helper, Link, Stub};
+use crate::image::{Helper, Link};
 use crate::mir::{Inst, MemoPart, Op, Ty};
 use crate::native::{Context, MemoSlot};
 
@@ -155,12 +154,7 @@ impl Emitter<'_> {
 
     /// As [`Emitter::fallible_helper`], slower itself but without making the caller save anything.
     pub(super) fn rare_helper(&mut self, helper: Helper, args: &[Value]) -> Value {
-        let address = self.clif.linked(Link::Helper(helper));
-        self.clif.set_scratch(&[&[address], args].concat());
-        let stub = self.clif.callee(Link::Function(Stub::Preserve as u32), || {
-            Signature::new(CallConv::PreserveAll)
-        });
-        self.ins().call(stub, &[]);
+        self.clif.call_preserving(helper, args);
         let result = self.clif.scratch(0);
         self.leave_unless(result);
         result

@@ -1,7 +1,7 @@
 //! Cranelift's builder, with the links of the function and the few idioms that all its parts use.
 
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, Signature, Value};
-use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::FunctionBuilder;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::{MEMORY, WORD};
-use crate::image::Link;
+use crate::image::{Helper, Link, Stub};
 use crate::native::Context;
 
 /// A function under construction, with its links.
@@ -74,6 +74,24 @@ impl<'a> Clif<'a> {
                 patchable: false,
             })
         })
+    }
+
+    /// Calls a helper so that every register keeps its value. Its result is left in the scratch
+    /// space.
+    pub(super) fn call_preserving(&mut self, helper: Helper, args: &[Value]) {
+        let address = self.linked(Link::Helper(helper));
+        self.set_scratch(&[&[address], args].concat());
+        let stub = self.callee(Link::Function(Stub::Preserve as u32), || {
+            Signature::new(CallConv::PreserveAll)
+        });
+        self.builder.ins().call(stub, &[]);
+    }
+
+    /// Puts a cell on the free list whose head lies at `offset` from `lists`.
+    pub(super) fn push_cell(&mut self, cell: Value, lists: Value, offset: i32) {
+        let next = self.load(lists, offset);
+        self.store(next, cell, 0);
+        self.store(cell, lists, offset);
     }
 
     pub(super) fn word(&mut self, value: i64) -> Value {

@@ -61,7 +61,7 @@ impl Emitter<'_> {
             &Op::Guard(failure) => {
                 let (holds, fails) = (self.value(inst.args[0]), self.cold_block());
                 self.off_path(holds, fails, |emitter| {
-                    let details = emitter.all_words(&inst.args[1..]);
+                    let details = emitter.details(inst);
                     emitter.save_fuel();
                     emitter.leave(Some(failure), &details);
                 });

@@ -9,6 +9,7 @@ mod calls;
 mod clif;
 mod control;
 mod dicts;
+mod free;
 mod fuel;
 mod library;
 mod linear_memory;
@@ -65,6 +66,7 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         values: SecondaryMap::new(),
         offsets: SecondaryMap::new(),
         overflows: SecondaryMap::new(),
+        reversible: SecondaryMap::new(),
         block: Block::ENTRY,
         next: None,
         site: SiteId::default(),
@@ -83,7 +85,8 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
 
 const WORD: Type = types::I64;
 const MEMORY: MemFlagsData = MemFlagsData::trusted();
-/// Elements are aligned only to their own size, not a vector's.
+/// Elements are aligned only to their own size, not a vector's, and a record without fields not at
+/// all.
 const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 
 struct Emitter<'a> {
@@ -97,6 +100,8 @@ struct Emitter<'a> {
     offsets: SecondaryMap<Var, Option<(Var, i32)>>,
     /// The overflow flag of each result whose instruction has given one.
     overflows: SecondaryMap<Var, Option<Value>>,
+    /// The overflow checks whose left operand follows from the right one and the result.
+    reversible: SecondaryMap<Var, Option<&'a Inst>>,
     block: Block,
     /// The instruction after the one that is being emitted.
     next: Option<&'a Inst>,
@@ -211,9 +216,10 @@ impl<'a> Emitter<'a> {
             Op::Take(part) => one(self.take(part, args, ty)),
             Op::Store(part) => return self.store_part(part, args),
             Op::New(record_type) => one(self.new_record(record_type, args)),
+            Op::Renew(record_type) => one(self.renew(record_type, args)),
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, is_unique } => one(self.push(kind, is_unique, args)),
-            Op::Truncate(kind) => one(self.truncate(args[0], args[1], kind)),
+            Op::Slice(kind) => one(self.slice(kind, args)),
             Op::TextLen | Op::TextByte | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
                 one(self.text(&inst.op, args))
             }
@@ -237,6 +243,12 @@ impl<'a> Emitter<'a> {
                 self.meter(&inst.op, args).into_iter().collect()
             }
             Op::Cold => return,
+            Op::Runtime { ref operation, ref kinds, .. }
+                if targets.is_empty()
+                    && let Some(result) = self.call_array_helper(operation, args, kinds) =>
+            {
+                one(result)
+            }
             Op::Runtime { ref operation, ref kinds, .. }
                 if targets.is_empty()
                     && let Some(result) = self.call_entry_point(operation, args, kinds, ty) =>

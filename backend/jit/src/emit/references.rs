@@ -7,8 +7,8 @@ use ribo_runtime::value::Dict;
 use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL, record_size};
 
-use super::{Emitter, UNALIGNED, clif_types};
-use crate::image::Helper;
+use super::{Emitter, UNALIGNED, WORD, clif_types, free};
+use crate::image::{Helper, Link, Stub};
 use crate::mir::{Part, RecordTypeId, Ty};
 use crate::native::Context;
 
@@ -35,28 +35,21 @@ impl Emitter<'_> {
             let (left, last) = (emitter.add_count(object, -1), emitter.cold_block());
             emitter.clif.branch(left, done, last);
             emitter.clif.builder.switch_to_block(last);
-            emitter.helper_effect(Helper::Free, &[object]);
+            let stub = emitter.clif.callee(Link::Function(Stub::Free as u32), free::signature);
+            emitter.ins().call(stub, &[object]);
         });
     }
 
     /// `args` are the record and the fields that are kept, which lie at `slots`.
     pub(super) fn drop_record(&mut self, record_type: RecordTypeId, slots: &[u32], args: &[Var]) {
-        let (record, kinds) = (self.value(args[0]), &self.plan.unit.tables[record_type].kinds);
+        let (record, fields) =
+            (self.value(args[0]), self.plan.unit.tables[record_type].kinds.len());
         let free = |emitter: &mut Self, shared| {
             let is_unique = emitter.is_unique(record);
             emitter.require(is_unique, shared);
-            let is_dropped = |&slot: &usize| {
-                kinds[slot].is_some_and(Kind::is_counted) && !slots.contains(&(slot as u32))
-            };
-            for slot in (0..kinds.len()).filter(is_dropped) {
-                let field = emitter.clif.load(record, record_size(slot) as i32);
-                emitter.release_slot(field);
-            }
-            let (lists, size) =
-                (emitter.clif.context_word(Context::FREE_LISTS), record_size(kinds.len()) as i32);
-            let next = emitter.clif.load(lists, size);
-            emitter.clif.store(next, record, 0);
-            emitter.clif.store(record, lists, size);
+            emitter.release_fields(record, record_type, slots);
+            let lists = emitter.clif.context_word(Context::FREE_LISTS);
+            emitter.clif.push_cell(record, lists, record_size(fields) as i32);
             []
         };
         self.fast_or_slow(false, free, |emitter| {
@@ -66,8 +59,23 @@ impl Emitter<'_> {
         });
     }
 
+    /// Releases what a record holds, but for the slots that are `kept`.
+    pub(super) fn release_fields(
+        &mut self,
+        record: Value,
+        record_type: RecordTypeId,
+        kept: &[u32],
+    ) {
+        for (slot, kind) in (0..).zip(self.plan.unit.tables[record_type].kinds.iter()) {
+            if kind.is_some_and(Kind::is_counted) && !kept.contains(&slot) {
+                let field = self.clif.load(record, record_size(slot as usize) as i32);
+                self.release_slot(field);
+            }
+        }
+    }
+
     pub(super) fn is_unique(&mut self, object: Value) -> Value {
-        let count = self.clif.load(object, COUNT_OFFSET);
+        let count = self.ins().load(WORD, UNALIGNED, object, COUNT_OFFSET);
         self.ins().icmp_imm_s(IntCC::Equal, count, 1)
     }
 
@@ -184,9 +192,9 @@ impl Emitter<'_> {
     }
 
     fn add_count(&mut self, object: Value, change: i64) -> Value {
-        let count = self.clif.load(object, COUNT_OFFSET);
+        let count = self.ins().load(WORD, UNALIGNED, object, COUNT_OFFSET);
         let count = self.ins().iadd_imm_s(count, change);
-        self.clif.store(count, object, COUNT_OFFSET);
+        self.ins().store(UNALIGNED, count, object, COUNT_OFFSET);
         count
     }
 

@@ -5,7 +5,7 @@ use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use ribo_runtime::interpreter::UNLIMITED_DEPTH;
 
-use super::{Clif, Emitted, WORD, entry_signature};
+use super::{Clif, Emitted, WORD, entry_signature, free};
 use crate::image::{Helper, Link, Stub};
 use crate::mir::Mode;
 use crate::native::Context;
@@ -20,6 +20,7 @@ pub fn emit_stub(
         Stub::Enter => host_signature(2, isa),
         Stub::Interpret => entry_signature(mode),
         Stub::Preserve => Signature::new(CallConv::PreserveAll),
+        Stub::Free => free::signature(),
     };
     let mut function = ir::Function::with_name_signature(ir::UserFuncName::default(), signature);
     let mut clif = Clif::new(FunctionBuilder::new(&mut function, scratch), isa);
@@ -30,6 +31,7 @@ pub fn emit_stub(
         Stub::Enter => enter(&mut clif, block, mode),
         Stub::Interpret => interpret(&mut clif, block, mode),
         Stub::Preserve => preserve(&mut clif),
+        Stub::Free => free::write(&mut clif, block),
     }
     let links = clif.finish();
     Emitted { clif: function, links }

@@ -86,6 +86,9 @@ impl Listing<'_> {
             Op::Store(part) => format!("store{}", self.part(*part)),
             Op::UniqueChild(part) => format!("unique_child{}", self.part(*part)),
             Op::New(record_type) => format!("new {}", show_class(&self.tables[*record_type].class)),
+            Op::Renew(record_type) => {
+                format!("renew {}", show_class(&self.tables[*record_type].class))
+            }
             Op::OneOf(record_types) => {
                 format!(
                     "one_of({})",

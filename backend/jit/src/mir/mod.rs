@@ -4,12 +4,14 @@
 //! references, so the early passes need no alias analysis. The `ownership` pass then adds retains
 //! and releases, and `lower_updates` turns updates into uniqueness tests and stores.
 
+mod constants;
 mod display;
 mod loops;
 mod op;
 mod verify;
 mod writer;
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -18,6 +20,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{self, SiteId, Var};
+use ribo_runtime::value::object::{MAX_SMALL, record_size};
 use ribo_runtime::value::{Class, Kind};
 use ribo_runtime::{Limits, Site};
 
@@ -76,12 +79,25 @@ pub struct FunctionId(u32);
 entity_impl!(FunctionId, "f");
 
 /// A constant is a variable with a value and no instruction, so it is in scope everywhere.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Eq)]
 pub struct VarData {
     pub ty: Ty,
     pub value: Option<Immediate>,
-    /// The type of a parameter that is always a record of that one type.
+    /// Its type, if it is known always to be a record of that one type.
     pub record_type: Option<RecordTypeId>,
+}
+
+/// Two equal values may differ in what is known of them, so `record_type` is left out.
+impl PartialEq for VarData {
+    fn eq(&self, other: &Self) -> bool {
+        (self.ty, self.value) == (other.ty, other.value)
+    }
+}
+
+impl Hash for VarData {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.ty, self.value).hash(state);
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -151,6 +167,16 @@ impl Ty {
     }
 }
 
+impl RecordType {
+    /// Whether its layout is known, and it is small enough to be freed inline.
+    pub fn is_simple(&self) -> bool {
+        const MAX_REFERENCES: usize = 4;
+        let count = |count, &kind: &Option<Kind>| Some(count + usize::from(kind?.is_counted()));
+        self.kinds.iter().try_fold(0, count).is_some_and(|count| count <= MAX_REFERENCES)
+            && record_size(self.kinds.len()) <= MAX_SMALL
+    }
+}
+
 impl Function {
     /// About what it takes for each of its variables, with the instructions and blocks around them.
     pub const BYTES_PER_VARIABLE: usize = 512;
@@ -189,14 +215,6 @@ impl Function {
 
     pub fn float(&mut self, value: f64) -> Var {
         self.bits_of(Ty::Float, value.to_bits())
-    }
-
-    pub fn object(&mut self, tables: &mut Tables, ty: Ty, constant: Constant) -> Var {
-        self.like(VarData {
-            ty,
-            value: Some(Immediate::Object(tables.objects.insert_full(constant).0)),
-            record_type: None,
-        })
     }
 
     pub fn ty(&self, var: Var) -> Ty {

@@ -62,8 +62,8 @@ pub enum Op {
         kind: Kind,
         is_unique: bool,
     },
-    /// `(array, length)`, of elements of this kind.
-    Truncate(Kind),
+    /// `(array, from, to)`, of elements of this kind. The range is known to be within it.
+    Slice(Kind),
 
     TextLen,
     /// `(text, index)`, which is known to be in range.
@@ -92,6 +92,9 @@ pub enum Op {
     Release,
     /// `(record, fields…)`: a `Retain` of the fields, which are at these slots, then a `Release`.
     DropRecord(RecordTypeId, Arc<[u32]>),
+    /// `(old value of a slot, fields…)`: a `Release` and a `New`, which overwrites the old value if
+    /// that is a unique record of the same layout.
+    Renew(RecordTypeId),
     IsUnique,
     /// `(value)`: the same value, copied if it was shared.
     Unique,
@@ -303,7 +306,7 @@ impl Op {
     pub fn consumes(&self, index: usize) -> bool {
         use Op::*;
         match self {
-            Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Truncate(_) => true,
+            Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Slice(_) => true,
             DictPut { .. } => index != 2,
             StoreMemo(..) | Prepare { .. } | Return => true,
             TextConcat => index == 0,
@@ -317,7 +320,7 @@ impl Op {
         match self {
             Op::Update(_)
             | Op::Push { .. }
-            | Op::Truncate(_)
+            | Op::Slice(_)
             | Op::TextConcat
             | Op::DictPut { .. } => index == 0,
             Op::Runtime { operation, .. } => index == 0 && operation.updates_first(),
@@ -365,7 +368,7 @@ impl Projections for Op {
                 self,
                 Update(_)
                     | Push { .. }
-                    | Truncate(_)
+                    | Slice(_)
                     | TextLen
                     | TextByte
                     | TextEqual

@@ -13,7 +13,7 @@ use ribo_runtime::interpreter::open_closure;
 use ribo_runtime::library;
 use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
-use ribo_runtime::operation::{Operation, index_out_of_range, number};
+use ribo_runtime::operation::{Operation, collection, index_out_of_range, number};
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Result};
@@ -30,7 +30,9 @@ impl Helper {
             Self::Free => free as _,
             Self::Unique => unique as _,
             Self::Reserve => reserve as _,
-            Self::Truncate => truncate as _,
+            Self::Slice => slice as _,
+            Self::Repeat => repeat as _,
+            Self::Append => append as _,
             Self::Construct => construct as _,
             Self::FieldKind => field_kind as _,
             Self::TextOrder => text_order as _,
@@ -131,7 +133,7 @@ unsafe extern "C" fn allocate(context: &mut Context, size: usize) -> u64 {
     context.or(0, unsafe { object::allocate_cell(size) })
 }
 
-unsafe extern "C" fn free(object: u64) {
+unsafe extern "C" fn free(_: &mut Context, object: u64) {
     // SAFETY: native code has just dropped the last count.
     unsafe { object::free(object) }
 }
@@ -160,10 +162,23 @@ unsafe extern "C" fn reserve(
     context.reference(array.reserve_for(kind(element_kind), total).map(|()| array))
 }
 
-unsafe extern "C" fn truncate(context: &mut Context, array: u64, len: usize) -> u64 {
+unsafe extern "C" fn slice(context: &mut Context, array: u64, from: usize, to: usize) -> u64 {
     // SAFETY: native code gives up its count.
     let mut array = unsafe { owned(Kind::Array, array, Value::into_array) };
-    context.reference(array.keep(0..len).map(|()| array))
+    context.reference(array.keep(from..to).map(|()| array))
+}
+
+unsafe extern "C" fn repeat(context: &mut Context, len: i64, value_kind: u64, bits: u64) -> u64 {
+    // SAFETY: the value is alive.
+    let value = unsafe { Borrowed::from_raw(kind(value_kind), bits) };
+    context.reference(collection::repeat(&len.into(), &value))
+}
+
+unsafe extern "C" fn append(context: &mut Context, left: u64, right: u64) -> u64 {
+    // SAFETY: native code gives up its count of the left, and holds another of the right.
+    let (left, right) =
+        unsafe { (Value::from_raw(Kind::Array, left), Borrowed::from_raw(Kind::Array, right)) };
+    context.reference(collection::append(left, right.owned()))
 }
 
 unsafe extern "C" fn construct(

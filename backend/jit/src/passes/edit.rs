@@ -110,7 +110,20 @@ pub fn split_edge(function: &mut Function, from: Block, index: usize) -> Block {
     edge
 }
 
-/// Cloner of blocks. Afterwards [`Cloner::repair`] sends each use to the definitions that reach it.
+/// The blocks of a loop, and a new one on each edge that leaves it: a region that can be cloned.
+pub fn with_exits(function: &mut Function, the_loop: &Loop) -> Vec<Block> {
+    let mut region = the_loop.blocks.clone();
+    for &block in &the_loop.blocks {
+        for index in 0..function.body.blocks[block].targets.len() {
+            if !the_loop.blocks.contains(&function.body.blocks[block].targets[index]) {
+                region.push(split_edge(function, block, index));
+            }
+        }
+    }
+    region
+}
+
+/// Clones blocks. Afterwards [`Cloner::repair`] sends each use to the definitions that reach it.
 #[derive(Default)]
 pub struct Cloner {
     definitions: IndexMap<Var, Versions, RandomState>,
@@ -132,7 +145,7 @@ impl Cloner {
         (self.definitions.len() + defined.count()) * cfg.order().len() <= MAX_REPAIR_WORK
     }
 
-    /// Cloner `region`, in which a definition comes before its uses, and returns the new blocks.
+    /// Clones `region`, in which a definition comes before its uses, and returns the new blocks.
     ///
     /// What `given` maps is not defined again, and instructions that are not `kept` are left out.
     pub fn copy(

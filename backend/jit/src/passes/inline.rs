@@ -19,7 +19,7 @@ use super::edit::{block_size, split_block};
 use crate::mir::{Function, FunctionId, Inst, Loops, Op, Tables, Unit, is_cold};
 
 /// Callees up to these sizes are inlined: anywhere, in a loop, and into their only call.
-const SMALL: usize = 24;
+const SMALL: usize = 40;
 const SMALL_IN_A_LOOP: usize = 120;
 const ONLY_CALL: usize = 1500;
 /// A caller takes no more once it has this size, as register allocation is worse than linear.
@@ -66,13 +66,13 @@ impl Inliner {
                 {
                     continue;
                 }
-                () if self.budget == 0 => SMALL,
+                () if self.budget == 0 => SMALL / 2,
                 () if self.calls[callee] == 1 => ONLY_CALL,
                 () if is_loop || loops.around(at.block).is_some() => SMALL_IN_A_LOOP,
                 () => SMALL,
             };
             let added = unit.functions[callee].size();
-            if added <= limit && (size + added <= FULL || added <= SMALL / 4) {
+            if added <= limit && (size + added <= FULL || added <= BASE_CASE) {
                 size += added;
                 self.budget = self.budget.saturating_sub(added);
                 // The callee's own calls are made from here too now.

@@ -8,29 +8,32 @@
 //!                               store[] b, 1, y
 //! ```
 //!
+//! A part is taken out of such an object without a test too. A new record that replaces another
+//! becomes a `Renew`, which overwrites the old one if nothing else holds that.
+//!
 //! From here on the function is imperative: the order of its loads and stores matters.
 
 use cranelift_entity::SecondaryMap;
+use foldhash::HashMap;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Cfg, Var};
+use ribo_runtime::value::object::HOLE;
 
 use super::analysis::alias::shared_by;
-use super::edit::Substitution;
-use crate::mir::{Function, Op, Part, Tables, Ty, Update, Writer};
+use super::edit::{Definitions, Substitution};
+use crate::mir::{Function, Inst, Op, Part, Tables, Ty, Update, Writer};
 
-pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
     let (may_be_shared, mut substitution) =
         (may_be_shared(function, &cfg), Substitution::default());
+    let replacements = replacements(function, tables, &cfg);
     for &block in cfg.order() {
         for mut inst in std::mem::take(&mut function.body.blocks[block].insts) {
-            let is_fresh = inst
-                .args
-                .first()
-                .is_some_and(|&target| !may_be_shared[target] && !function.is_constant(target));
+            let is_fresh = inst.args.first().is_some_and(|&target| !may_be_shared[target]);
             let mut write = function.writer(block, inst.site);
-            match &mut inst.op {
-                Op::Update(update) => {
+            match inst.op {
+                Op::Update(ref update) => {
                     let ty = write.function.ty(inst.args[0]);
                     let root = if is_fresh {
                         inst.args[0]
@@ -38,13 +41,22 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
                         write.value(Op::Unique, &inst.args[..1], ty)
                     };
                     substitution.insert(inst.results[0], root);
-                    store(&mut write, update, root, &inst.args[1..]);
-                    continue;
+                    store(&mut write, update, root, &inst.args[1..], &replacements);
                 }
-                Op::Push { is_unique, .. } => *is_unique = is_fresh,
-                _ => {}
+                Op::Unique if is_fresh => substitution.insert(inst.results[0], inst.args[0]),
+                Op::Take(part) if is_fresh && part != Part::Entry => {
+                    let hole = write.function.bits_of(Ty::Text, HOLE);
+                    let emptying = [&inst.args[..], &[hole]].concat();
+                    write.push(Inst { op: Op::Load(part), ..inst });
+                    write.effect(Op::Store(part), &emptying);
+                }
+                Op::New(_) if replacements.contains_key(&inst.results[0]) => {}
+                Op::Push { ref mut is_unique, .. } => {
+                    *is_unique = is_fresh;
+                    write.push(inst);
+                }
+                _ => write.push(inst),
             }
-            write.push(inst);
         }
     }
     substitution.apply(&mut function.body);
@@ -52,12 +64,37 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     true
 }
 
+/// The `New`s whose only use is to replace a part, later in the same block.
+fn replacements(function: &Function, tables: &Tables, cfg: &Cfg) -> HashMap<Var, Inst> {
+    let body = &function.body;
+    if !function.insts().any(|inst| matches!(inst.op, Op::Update(_))) {
+        return HashMap::default();
+    }
+    let (definitions, uses) = (Definitions::new(body, cfg), body.uses(cfg));
+    let mut found = HashMap::default();
+    for (at, inst) in body.insts(cfg) {
+        let Op::Update(update) = &inst.op else { continue };
+        for &value in &inst.args[inst.args.len() - update.replaced.len()..] {
+            if let Some(maker @ &Inst { op: Op::New(record_type), .. }) = definitions.get(value)
+                && tables[record_type].is_simple()
+                && uses[value].len() == 1
+                && definitions.position(value).is_some_and(|made| made.block == at.block)
+            {
+                found.insert(value, maker.clone());
+            }
+        }
+    }
+    found
+}
+
 fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
     let (body, mut shared) = (&function.body, SecondaryMap::<Var, bool>::new());
     body.params().iter().chain(&function.lenders).for_each(|&var| shared[var] = true);
+    body.vars.keys().for_each(|var| shared[var] |= function.is_constant(var));
     for (_, inst) in body.insts(cfg) {
         let is_fresh = match &inst.op {
-            Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Truncate(_) => true,
+            Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Slice(_) => true,
+            Op::Unique => true,
             Op::Runtime { operation, .. } => {
                 matches!(**operation, Operation::Range | Operation::Repeat | Operation::ArrayOf)
             }
@@ -87,7 +124,13 @@ fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
 }
 
 /// `operands` are the indices along the path, then the new values.
-fn store(write: &mut Writer<'_>, update: &Update, root: Var, mut operands: &[Var]) {
+fn store(
+    write: &mut Writer<'_>,
+    update: &Update,
+    root: Var,
+    mut operands: &[Var],
+    replacements: &HashMap<Var, Inst>,
+) {
     let mut location = |parent: Var, part: Part| {
         let indices = operands.split_off(..part.index_count()).expect("each element has its index");
         [&[parent], indices].concat()
@@ -104,11 +147,14 @@ fn store(write: &mut Writer<'_>, update: &Update, root: Var, mut operands: &[Var
         update.replaced.iter().map(|&part| (part, location(parent, part))).collect();
     for ((part, location), &value) in locations.into_iter().zip(operands) {
         // The old value may be a hole. With the type `Text`, its release first tests for a pointer.
-        let old = write
-            .function
-            .ty(value)
-            .is_counted()
-            .then(|| write.value(Op::Load(part), &location, Ty::Text));
+        let is_counted = write.function.ty(value).is_counted();
+        let mut old = is_counted.then(|| write.value(Op::Load(part), &location, Ty::Text));
+        if let Some(&Inst { op: Op::New(record_type), ref args, site, .. }) =
+            replacements.get(&value)
+        {
+            let args = Vec::from_iter(old.take().into_iter().chain(args.iter().copied()));
+            write.push(Inst::new(Op::Renew(record_type), &args, &[value], site));
+        }
         write.effect(Op::Store(part), &[&location[..], &[value]].concat());
         old.into_iter().for_each(|old| write.effect(Op::Release, &[old]));
     }

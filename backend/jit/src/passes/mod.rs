@@ -15,7 +15,10 @@ mod divisions;
 mod edit;
 mod manager;
 
+mod flatten_params;
 mod flatten_results;
+mod forward_slices;
+mod hoist_unique;
 mod if_convert;
 mod inline;
 mod licm;
@@ -35,6 +38,7 @@ mod split_live_ranges;
 mod switches;
 mod tail_calls;
 mod thread_jumps;
+mod unroll;
 mod vectorise;
 mod version_loops;
 
@@ -68,8 +72,15 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
         limits::admit_code(variables * Function::BYTES_PER_VARIABLE)?;
     }
     tail_calls::demote(passes.unit);
-    optimise_calls(passes)?;
+    flatten_calls(passes)?;
     for id in passes.unit.bottom_up() {
+        let is_unrolled = inline::unroll_recursion(passes.unit, id);
+        passes.finished(id, "unroll_recursion", is_unrolled)?;
+        if is_unrolled {
+            remove_temporaries(passes, id)?;
+        }
+        unroll_loops(passes, id)?;
+        passes.run_and_simplify(id, "forward_slices", forward_slices::run)?;
         passes.run_and_simplify(id, "merge_concats", merge_concats::run)?;
         passes.run_and_simplify(id, "sink", sink::run)?;
         passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
@@ -84,6 +95,7 @@ fn ownership_stage(passes: &mut PassManager<'_>, functions: &[FunctionId]) -> Re
     ownership::run(passes.unit, functions)?;
     for &id in functions {
         passes.finished(id, "ownership", true)?;
+        passes.run(id, "hoist_unique", hoist_unique::run)?;
         passes.run_and_simplify(id, "lower_updates", lower_updates::run)?;
     }
     Ok(())
@@ -121,30 +133,54 @@ fn remove_temporaries(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()
     Ok(())
 }
 
-/// Flattens results and unrolls recursions, callees first.
-///
-/// Flattening edits every caller. A caller is cleaned up once for all its callees rather than after
-/// each, which would take time quadratic in its size.
-fn optimise_calls(passes: &mut PassManager<'_>) -> Result<()> {
-    let (callers, order) = (passes.unit.callers(), passes.unit.bottom_up());
-    let mut is_edited = SecondaryMap::<FunctionId, bool>::new();
-    let clean_up = |passes: &mut PassManager<'_>, id, is_edited: &mut bool| {
-        let changed = std::mem::take(is_edited);
-        passes.finished(id, "flatten_results", changed)?;
-        if changed { remove_temporaries(passes, id) } else { Ok(()) }
-    };
-    for &id in &order {
-        clean_up(passes, id, &mut is_edited[id])?;
-        for edited in flatten_results::run(passes.unit, id, &callers[id]) {
-            is_edited[edited] = true;
+/// Unrolls loops from the inside out, as many levels as a neighbourhood in space has.
+fn unroll_loops(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> {
+    for _ in 0..3 {
+        if !passes
+            .run(id, "unroll", |function, _| unroll::run(function, id == FunctionId::ENTRY))?
+        {
+            break;
         }
-        clean_up(passes, id, &mut is_edited[id])?;
-        let is_unrolled = inline::unroll_recursion(passes.unit, id);
-        passes.finished(id, "unroll_recursion", is_unrolled)?;
-        if is_unrolled {
-            remove_temporaries(passes, id)?;
+        remove_temporaries(passes, id)?;
+    }
+    Ok(())
+}
+
+/// Flattens results and parameters, in rounds, since each change opens chances for others.
+///
+/// Flattening edits every caller. A function is cleaned up once for all its callees rather than after
+/// each, which would take time quadratic in its size.
+fn flatten_calls(passes: &mut PassManager<'_>) -> Result<()> {
+    type Pass = fn(&mut Unit, FunctionId, &[FunctionId]) -> bool;
+    const PASSES: [(&str, Pass); 2] =
+        [("flatten_results", flatten_results::run), ("flatten_params", flatten_params::run)];
+    const MAX_ROUNDS: usize = 5;
+    /// A caller is read once for each function that it calls, so it may have only so many variables.
+    const LARGEST_CALLER: usize = 8000;
+    let (callers, order) = (passes.unit.callers(), passes.unit.bottom_up());
+    // The last round in which each function changed, counting from one.
+    let mut changed_in = SecondaryMap::<FunctionId, usize>::new();
+    for round in 0..MAX_ROUNDS {
+        for (name, pass) in PASSES {
+            let mut is_edited = SecondaryMap::<FunctionId, bool>::new();
+            for &id in order.iter().filter(|&&id| id != FunctionId::ENTRY) {
+                let involved = || [id].into_iter().chain(callers[id].iter().copied());
+                let is_small =
+                    |id: FunctionId| passes.unit.functions[id].body.vars.len() <= LARGEST_CALLER;
+                if involved().any(|id| changed_in[id] >= round)
+                    && involved().all(is_small)
+                    && pass(passes.unit, id, &callers[id])
+                {
+                    involved().for_each(|id| (is_edited[id], changed_in[id]) = (true, round + 1));
+                }
+            }
+            for &id in order.iter().filter(|&&id| is_edited[id] || round == 0) {
+                passes.finished(id, name, is_edited[id])?;
+                if is_edited[id] {
+                    remove_temporaries(passes, id)?;
+                }
+            }
         }
     }
-    // In a cycle of calls, a caller may come before its callee.
-    order.into_iter().try_for_each(|id| clean_up(passes, id, &mut is_edited[id]))
+    Ok(())
 }

@@ -22,7 +22,9 @@ use ribo_runtime::Result;
 use ribo_runtime::limits;
 use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
 
-use crate::mir::{Body, Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit, VarData};
+use crate::mir::{
+    Body, Function, FunctionId, Immediate, Inst, IntOp, Loops, Op, Part, Ty, Unit, VarData,
+};
 
 /// What a function does with a value, in rising order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,7 +136,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         matches!(inst.op, Op::Load(Part::Entry)) && before[inst.results[0]] == Demand::Updates
     };
     function.insts().filter(is_updated).for_each(|load| gives_up_a_part[load.args[0]] = true);
-    let mut wanted = SecondaryMap::<Var, bool>::new();
+    let (mut wanted, drained) = (SecondaryMap::<Var, bool>::new(), drained(function, &cfg));
     for load in function
         .insts()
         .filter(|inst| matches!(inst.op, Op::Load(_)) && function.is_counted(inst.results[0]))
@@ -149,14 +151,14 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
     // The extra reads may find a hole. With the type `Text`, their release first tests for a
     // pointer.
     let maybe_hole = VarData { ty: Ty::Text, value: None, record_type: None };
-    let last = last_reads(&mut function.body, &cfg, |_, part| wanted[part], adds_one, maybe_hole);
+    let may_take = |_: &Body, part| wanted[part] || drained[part];
+    let last = last_reads(&mut function.body, &cfg, may_take, adds_one, maybe_hole);
     let demands = demands(function, &cfg, params);
     let mut must_own = SecondaryMap::<Var, bool>::new();
-    function
-        .body
-        .vars
-        .keys()
-        .for_each(|var| must_own[var] = demands[var] == Demand::Updates || last[var]);
+    for var in function.body.vars.keys() {
+        let is_optional = drained[var] && !wanted[var];
+        must_own[var] = demands[var] == Demand::Updates || (last[var] && !is_optional);
+    }
     function
         .body
         .params()
@@ -164,15 +166,19 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         .zip(own_params)
         .for_each(|(&param, &demand)| must_own[param] = demand > Demand::Reads);
     let mut holdings = Holdings::new(function, &cfg, params, &must_own);
+    let mut takes_more = false;
     for inst in function.body.blocks.values_mut().flat_map(|data| &mut data.insts) {
         if let Op::Load(part) = inst.op
             && last[inst.results[0]]
             && holdings.of[inst.args[0]] == Holding::Owned
         {
             inst.op = Op::Take(part);
+            takes_more |= !must_own[inst.results[0]];
         }
     }
-    while holdings.find_outliving(function, &cfg, &mut must_own)? {
+    while std::mem::take(&mut takes_more)
+        || holdings.find_outliving(function, &cfg, &mut must_own)?
+    {
         holdings = Holdings::new(function, &cfg, params, &must_own);
     }
     let borrowing = function
@@ -183,6 +189,23 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         .filter(|&&param| holdings.of[param] != Holding::Owned);
     function.lenders = borrowing.filter_map(|&param| holdings.owner(param)).collect();
     holdings.insert(function, &cfg)
+}
+
+/// The elements that are read by a loop which builds an array, as `map` and `filter` do. Taking them
+/// out of an array that dies moves those that are kept, and frees the others while they are in the
+/// cache, in time for the loop to use their memory again.
+fn drained(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
+    let (body, mut drained) = (&function.body, SecondaryMap::new());
+    for the_loop in Loops::new(cfg).all.iter().filter(|the_loop| !the_loop.has_inner) {
+        let insts = || the_loop.blocks.iter().flat_map(|&block| &body.blocks[block].insts);
+        if insts().any(|inst| matches!(inst.op, Op::Push { kind, .. } if kind.is_counted())) {
+            for load in insts().filter(|inst| inst.op == Op::Load(Part::Element)) {
+                drained[load.results[0]] = function.ty(load.results[0]) == Ty::Record
+                    && body.blocks[the_loop.header].params.contains(&load.args[1]);
+            }
+        }
+    }
+    drained
 }
 
 impl<'a> Holdings<'a> {
@@ -371,7 +394,8 @@ impl<'a> Holdings<'a> {
         changes.released_after = kept.filter(|&owner| live.insert(owner)).collect();
         for (_, arg) in args().filter(|&(index, _)| is_consumed(index)) {
             let is_moved = self.of[arg] == Holding::Owned && live.insert(arg);
-            changes.retained.extend((!is_moved).then_some(arg));
+            // A constant is immortal, so its count need not be exact.
+            changes.retained.extend((!is_moved && !function.is_constant(arg)).then_some(arg));
         }
         let owners = changes.retained.iter().filter_map(|&arg| self.owner(arg));
         changes.released_before = owners.filter(|&owner| live.insert(owner)).collect();

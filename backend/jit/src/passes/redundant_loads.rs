@@ -72,7 +72,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                             .args
                             .last()
                             .map(|&value| substitution.resolve(value))
-                            .filter(|&value| !function.ty(value).is_counted()),
+                            .filter(|&value| !function.is_counted(value)),
                         _ => None,
                     };
                     available.extend(location.zip(value).map(|(location, value)| Available {

@@ -17,13 +17,9 @@
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
-use ribo_runtime::value::object::{MAX_SMALL, record_size};
 use smallvec::SmallVec;
 
 use crate::mir::{Function, Inst, Op, Part, RecordTypeId, Tables, Ty, is_cold};
-
-/// A record with more references than this is freed by the runtime.
-const MAX_REFERENCES: usize = 4;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     if !function.insts().any(|inst| inst.op == Op::Release) {
@@ -62,7 +58,8 @@ impl Optimiser<'_> {
                 Op::Release => {
                     if let Some(record_type) = self
                         .record_type_at(inst.args[0], at)
-                        .filter(|&record_type| is_hot && is_simple(tables, record_type))
+                        .or(function.body.vars[inst.args[0]].record_type)
+                        .filter(|&record_type| is_hot && tables[record_type].is_simple())
                     {
                         let mut slots = Vec::new();
                         for &field in &loaded {
@@ -137,11 +134,4 @@ fn cancel(taken: &mut Vec<Var>, kept: &mut Vec<Inst>, var: Var) -> bool {
             .expect("it was taken in this block"),
     );
     true
-}
-
-fn is_simple(tables: &Tables, record_type: RecordTypeId) -> bool {
-    let kinds = &tables[record_type].kinds;
-    let references =
-        kinds.iter().try_fold(0, |count, &kind| Some(count + usize::from(kind?.is_counted())));
-    references.is_some_and(|count| count <= MAX_REFERENCES) && record_size(kinds.len()) <= MAX_SMALL
 }

@@ -122,18 +122,33 @@ impl Shapes {
             Storage::Packed(kind) => kinds.has(kind),
             _ => element != Shape::NEVER && kinds.single().is_none(),
         };
-        storage_fits
-            && (element == Shape::ANY
-                || parts(array).all(|part| self.part_fits(&part, element, walk)))
+        storage_fits && self.first_misfit(array, 0, element, walk).is_none()
     }
 
-    /// As [`Shapes::fits`], with a fast path for the rows of a table, which all have one flat
-    /// layout.
-    #[inline(always)]
-    fn part_fits(&self, part: &Value, shape: Shape, walk: &mut Walk) -> bool {
-        let is_known = walk.knows_layout(part, shape);
-        walk.cost += VISIT_COST * u64::from(is_known);
-        is_known || self.fits(part, shape, walk)
+    /// The index of the first element from `start` on that does not have this shape. The rows of a
+    /// table all have one flat layout, and are passed over by their headers.
+    fn first_misfit(
+        &self,
+        array: &Array,
+        start: usize,
+        shape: Shape,
+        walk: &mut Walk,
+    ) -> Option<usize> {
+        let mut index = start;
+        while index < part_count(array) && shape != Shape::ANY {
+            let part = array.at(index);
+            if walk.knows_layout(&part, shape)
+                && let Some((layout, _)) = walk.flat
+            {
+                let rows = array.run_of(layout, index).max(1);
+                (index, walk.cost) = (index + rows, walk.cost + VISIT_COST * rows as u64);
+            } else if is_hole(array, &part) || self.fits(&part, shape, walk) {
+                index += 1;
+            } else {
+                return Some(index);
+            }
+        }
+        None
     }
 
     /// What `walk` has seen before is not read again.
@@ -209,14 +224,12 @@ impl Shapes {
             // must have several kinds, whatever the elements are by now.
             _ => self.plain(Kinds::of(&[Kind::Null, Kind::Bool])),
         };
-        let mut growths = 0;
-        for part in parts(array) {
-            if !self.part_fits(&part, element, walk) {
-                let shape = self.shape_of(&part, walk);
-                element =
-                    if growths < 64 { self.widen(element, shape, growths / 8) } else { Shape::ANY };
-                growths += 1;
-            }
+        let (mut start, mut growths) = (0, 0);
+        while let Some(index) = self.first_misfit(array, start, element, walk) {
+            let shape = self.shape_of(&array.at(index), walk);
+            element =
+                if growths < 64 { self.widen(element, shape, growths / 8) } else { Shape::ANY };
+            (start, growths) = (index + 1, growths + 1);
         }
         self.array(element)
     }
@@ -239,14 +252,21 @@ fn is_flat(record: &Record) -> bool {
     record.fields().all(|field| field.kind() != Kind::Null && !has_parts(field.kind()))
 }
 
-/// The elements that the storage alone does not describe. A hole reads as null, and is left out: it
-/// is a dict's removed entry, or an element that a loop has moved out and will not come back to.
+/// The elements that the storage alone does not describe.
 fn parts(array: &Array) -> impl Iterator<Item = Borrowed<'_>> {
-    let storage = array.storage();
-    let len =
-        if matches!(storage, Storage::Packed(kind) if !has_parts(kind)) { 0 } else { array.len() };
-    array
-        .iter()
-        .take(len)
-        .filter(move |part| storage == Storage::Mixed || part.kind() != Kind::Null)
+    array.iter().take(part_count(array)).filter(|part| !is_hole(array, part))
+}
+
+fn part_count(array: &Array) -> usize {
+    if matches!(array.storage(), Storage::Packed(kind) if !has_parts(kind)) {
+        0
+    } else {
+        array.len()
+    }
+}
+
+/// A hole reads as null. It is a dict's removed entry, or an element that a loop has moved out and
+/// will not come back to.
+fn is_hole(array: &Array, element: &Value) -> bool {
+    element.kind() == Kind::Null && array.storage() != Storage::Mixed
 }

@@ -12,6 +12,8 @@ use crate::mir::{Failure, Op, Part, Ty, Update};
 use crate::shape::{Kinds, Shape};
 
 pub(super) const ARRAY: Kinds = Kinds::of(&[Kind::Array]);
+/// `[x; n]` is written as a literal up to this length.
+const MAX_REPEATED_INLINE: i64 = 10;
 
 impl Walker<'_, '_, '_> {
     pub(super) fn array_operation(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
@@ -44,7 +46,13 @@ impl Walker<'_, '_, '_> {
             }
             Operation::ArrayOf => self.shapes().join_all(args.iter().map(|arg| arg.shape)),
             Operation::Range => Shape::of(Kind::Int),
-            Operation::Repeat => args[1].shape,
+            Operation::Repeat => match self.out.bits(args[0].var) {
+                Some(count @ 1..=MAX_REPEATED_INLINE) if args[0].shape == Shape::of(Kind::Int) => {
+                    let elements = vec![args[1]; count as usize];
+                    return self.array_operation(&Operation::ArrayOf, &elements);
+                }
+                _ => args[1].shape,
+            },
             Operation::Concat => self.element(self.element(args[0].shape)),
             Operation::Append => {
                 let elements = [args[0], args[1]].map(|array| self.element(array.shape));
@@ -101,6 +109,26 @@ impl Walker<'_, '_, '_> {
             (None, Operation::Collect) => Ok(self.total(operation, args, array)),
             (None, _) => self.runtime(operation, args, array),
         }
+    }
+
+    /// `args` are an array and the two ends of a range.
+    pub(super) fn slice(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let (array, [from, to]) = (args[0], [args[1].var, args[2].var]);
+        let has_integers = args[1..].iter().all(|bound| bound.shape == Shape::of(Kind::Int));
+        let Some(kind) = self.kind(self.element(array.shape)).filter(|_| has_integers) else {
+            return self.runtime(operation, args, array.shape);
+        };
+        let len = self.write().value(Op::Len, &[array.var], Ty::Int);
+        let require = |walker: &mut Self, low, high| {
+            let is_ordered = walker.write().compare(IntCC::UnsignedLessThanOrEqual, low, high);
+            let fail = |walker: &mut Self| walker.runtime(operation, args, Shape::NEVER);
+            walker.if_else(is_ordered, |walker| Ok(walker.null()), fail)
+        };
+        require(self, to, len)?;
+        if self.out.bits(from) != Some(0) {
+            require(self, from, to)?;
+        }
+        Ok(self.typed(Op::Slice(kind), &vars(args), array.shape))
     }
 
     /// The shape of `array` once it holds `value`, and the kind that it is then packed as.

@@ -11,13 +11,11 @@ use ribo_runtime::value::Kind;
 use super::Call;
 use super::flow::vars;
 use super::walker::{Flow, Stop, Typed, Walker};
-use crate::mir::{Function, FunctionId, IntOp, MemoPart, Op, Ty};
+use crate::mir::{Function, FunctionId, IntOp, Op, Ty};
 use crate::shape::{Shape, Variant};
 
 /// A closure of at most so many classes is called by a test for each.
 const MAX_CALLED_CLASSES: usize = 32;
-/// A constant that takes at most so many instructions is computed wherever it is read.
-const MAX_RECOMPUTED: usize = 64;
 
 /// A tail call, which stays one if the callee's result has the type of this function's.
 pub(super) struct TailCall {
@@ -157,7 +155,12 @@ impl Walker<'_, '_, '_> {
         self.out
     }
 
-    fn call_known(&mut self, function: FuncId, args: &[Typed], level: Option<u32>) -> Flow {
+    pub(super) fn call_known(
+        &mut self,
+        function: FuncId,
+        args: &[Typed],
+        level: Option<u32>,
+    ) -> Flow {
         let callee = self.callee(function, args)?;
         let instance = &self.specialiser.instances[callee];
         let (params, result, may_fail) =
@@ -170,7 +173,7 @@ impl Walker<'_, '_, '_> {
         }
     }
 
-    fn callee(&mut self, function: FuncId, args: &[Typed]) -> Flow<FunctionId> {
+    pub(super) fn callee(&mut self, function: FuncId, args: &[Typed]) -> Flow<FunctionId> {
         let call = Call {
             function,
             args: args.iter().map(|arg| arg.shape).collect(),
@@ -189,40 +192,6 @@ impl Walker<'_, '_, '_> {
         self.specialiser.instances[self.id].may_fail |= may_fail && self.out.is_caught;
         self.tail_calls.push(TailCall { block: self.block, callee, args, result });
         Err(Stop::Diverged)
-    }
-
-    /// Evaluates a constant once an evaluation, and charges its steps at every use.
-    fn constant_value(&mut self, function: FuncId, level: Option<u32>) -> Flow {
-        let callee = self.callee(function, &[])?;
-        let instance = &self.specialiser.instances[callee];
-        let shape = instance.result.shape;
-        // Under a depth limit, whether a constant has a value depends on where it is read.
-        if self.depth.is_some() || instance.cost.is_some_and(|cost| cost <= MAX_RECOMPUTED) {
-            return self.call_known(function, &[], level);
-        }
-        let class = self.specialiser.evaluation.code.function(function).class.clone();
-        let load_memo = |walker: &mut Self, part, shape| {
-            walker.typed(Op::LoadMemo(class.clone(), part), &[], shape)
-        };
-        let is_known = load_memo(self, MemoPart::IsKnown, Shape::of(Kind::Bool)).var;
-        let charge_again = |walker: &mut Self| {
-            let steps = load_memo(walker, MemoPart::Steps, Shape::of(Kind::Int)).var;
-            Ok(walker.charge(Op::ChargeBy, &[steps]))
-        };
-        self.if_else(is_known, charge_again, |walker| {
-            walker.write().effect(Op::Cold, &[]);
-            let before = walker.write().value(Op::Steps, &[], Ty::Int);
-            let value = walker.call_known(function, &[], level)?;
-            let after = walker.write().value(Op::Steps, &[], Ty::Int);
-            let (steps, kind) = (walker.write().int(IntOp::Sub, after, before), walker.kind(shape));
-            walker.write().effect(Op::StoreMemo(class.clone(), kind), &[value.var, steps]);
-            Ok(walker.null())
-        })?;
-        if shape == Shape::NEVER {
-            Err(self.unreachable())
-        } else {
-            Ok(load_memo(self, MemoPart::Value, shape))
-        }
     }
 
     fn straight_line_cost(&self) -> Option<usize> {

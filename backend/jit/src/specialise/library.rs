@@ -176,22 +176,6 @@ impl Walker<'_, '_, '_> {
         Ok(self.null())
     }
 
-    fn slice(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
-        let is_prefix = self.out.bits(args[1].var) == Some(0)
-            && args[1..].iter().all(|bound| bound.shape == INT);
-        let (array, Some(kind)) =
-            (args[0], self.kind(self.element(args[0].shape)).filter(|_| is_prefix))
-        else {
-            return self.runtime(operation, args, args[0].shape);
-        };
-        let len = self.write().value(Op::Len, &[array.var], Ty::Int);
-        let is_within = self.write().compare(IntCC::UnsignedLessThanOrEqual, args[2].var, len);
-        let truncate = |walker: &mut Self| {
-            Ok(walker.typed(Op::Truncate(kind), &[array.var, args[2].var], array.shape))
-        };
-        self.if_else(is_within, truncate, |walker| walker.runtime(operation, args, Shape::NEVER))
-    }
-
     fn dict(&mut self, operation: &Operation, handler: Library, args: &[Typed]) -> Flow {
         let dict = args[0];
         let variant = match &self.specialiser.shapes[dict.shape].variants[..] {

@@ -7,6 +7,7 @@
 
 mod arrays;
 mod calls;
+mod constants;
 mod flow;
 mod library;
 mod numbers;
@@ -23,7 +24,7 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::{Evaluation, Result};
 use ribo_stack::recurse;
 
-use crate::mir::{Function, FunctionId, Mode, Tables, Unit};
+use crate::mir::{Function, FunctionId, Mode, RecordTypeId, Tables, Unit};
 use crate::shape::{Shape, Shapes};
 use crate::target::cannot_compile;
 
@@ -43,6 +44,7 @@ pub fn specialise(
         tables: Tables::default(),
         instances: PrimaryMap::new(),
         by_call: HashMap::default(),
+        record_types: HashMap::default(),
         stale: BTreeSet::new(),
         seen: HashSet::default(),
         budget: BASE_BUDGET,
@@ -72,6 +74,7 @@ struct Specialiser<'a, 'e> {
     /// The first is the entry, which only unpacks its arguments and calls.
     instances: PrimaryMap<FunctionId, Instance>,
     by_call: HashMap<Call, FunctionId>,
+    record_types: HashMap<Shape, RecordTypeId>,
     /// The instances to walk again.
     stale: BTreeSet<FunctionId>,
     seen: HashSet<FuncId>,

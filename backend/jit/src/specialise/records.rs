@@ -79,6 +79,17 @@ impl Walker<'_, '_, '_> {
         })
     }
 
+    /// The type of the records of a shape, if they all have the same.
+    pub(super) fn only_record_type(&mut self, shape: Shape) -> Option<RecordTypeId> {
+        if let Some(&known) = self.specialiser.record_types.get(&shape) {
+            return Some(known);
+        }
+        let [variant] = &self.specialiser.shapes[shape].variants[..] else { return None };
+        let record_type = self.record_type(&variant.clone());
+        self.specialiser.record_types.insert(shape, record_type);
+        Some(record_type)
+    }
+
     /// `eq` of two values that are not both numbers, where that takes no general code.
     pub(super) fn equality(&mut self, left: Typed, right: Typed) -> Option<Var> {
         let family = |kinds: Kinds| {

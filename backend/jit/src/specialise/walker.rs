@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
-use ribo_runtime::code::{Constant, Op as Source, Resolved};
+use ribo_runtime::code::{Op as Source, Resolved};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{self, Block, Cfg, SiteId, Var};
 use ribo_runtime::value::Kind;
@@ -141,15 +141,17 @@ impl Walker<'_, '_, '_> {
 
     pub(super) fn typed(&mut self, op: Op, args: &[Var], shape: Shape) -> Typed {
         let ty = self.ty(shape);
-        Typed { var: self.write().value(op, args, ty), shape }
+        let var = self.write().value(op, args, ty);
+        if ty == Ty::Record {
+            self.out.body.vars[var].record_type = self.only_record_type(shape);
+        }
+        Typed { var, shape }
     }
 
     pub(super) fn param(&mut self, block: Block, shape: Shape) -> Typed {
         let var = self.out.param(block, self.ty(shape));
-        if let (Ty::Record, [variant]) =
-            (self.ty(shape), &self.specialiser.shapes[shape].variants.clone()[..])
-        {
-            self.out.body.vars[var].record_type = Some(self.record_type(variant));
+        if self.ty(shape) == Ty::Record {
+            self.out.body.vars[var].record_type = self.only_record_type(shape);
         }
         Typed { var, shape }
     }
@@ -374,22 +376,6 @@ impl Walker<'_, '_, '_> {
             self.write().effect(op, args);
         }
         self.null()
-    }
-
-    fn constant(&mut self, constant: &Constant) -> Flow {
-        if let Constant::Bare(class) = constant {
-            return self.construct(class, &[]);
-        }
-        let evaluation = &mut *self.specialiser.evaluation;
-        let value = evaluation.code.constant(evaluation.repository, constant)?;
-        let shape = self.shapes().observe(&value);
-        let ty = self.ty(shape);
-        let var = if value.is_object() {
-            self.out.object(&mut self.specialiser.tables, ty, constant.clone())
-        } else {
-            self.out.bits_of(ty, value.bits())
-        };
-        Ok(Typed { var, shape })
     }
 
     fn operation(&mut self, operation: &Operation, args: &[Typed]) -> Flow {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Code;
 use crate::fault::{Fault, Result, codes};
 use crate::load::{load_data, load_entity};
-use crate::value::{Borrowed, Class, Kind, Record, Value, heap};
+use crate::value::{Array, Borrowed, Class, Kind, Record, Value, heap};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
@@ -20,6 +20,10 @@ pub enum Constant {
     Entity(Hash),
     /// The one record of a class without fields.
     Bare(Arc<Class>),
+    /// A record with these fields, and an array with these elements. The JIT reads their parts while
+    /// it compiles.
+    Record(Arc<Class>, Arc<[Constant]>),
+    Array(Arc<[Constant]>),
     /// The error that stands for a name outside the scope.
     Unbound(Arc<str>),
 }
@@ -29,6 +33,11 @@ impl Constant {
 
     pub fn int(value: i64) -> Self {
         Self::Scalar(Kind::Int, value as u64)
+    }
+
+    /// The fields or the elements, if they are held one by one.
+    pub fn parts(&self) -> Option<&Arc<[Self]>> {
+        if let Self::Record(_, parts) | Self::Array(parts) = self { Some(parts) } else { None }
     }
 
     pub fn empty_array() -> Self {
@@ -74,6 +83,7 @@ impl Code {
             // SAFETY: `build` makes its value from data alone, and the count is kept for good.
             let value = unsafe {
                 let value = heap::build_constant(|| build(repository, constant))?;
+                value.make_immortal();
                 Borrowed::from_raw(value.kind(), value.into_bits())
             };
             if value.kind() == Kind::Map {
@@ -97,6 +107,13 @@ fn build(repository: &dyn Repository, constant: &Constant) -> Result<Value> {
         ),
         &Constant::Entity(hash) => load_entity(&repository.require(hash)?),
         Constant::Bare(class) => Ok(Record::new(class.intern()?, &mut [])?.into()),
+        Constant::Record(class, fields) => {
+            let fields = fields.iter().map(|field| build(repository, field));
+            Ok(Record::new(class.intern()?, &mut fields.collect::<Result<Vec<_>>>()?)?.into())
+        }
+        Constant::Array(elements) => {
+            Ok(Array::collect(elements.iter().map(|element| build(repository, element)))?.into())
+        }
         Constant::Unbound(name) => Value::unbound(name),
     }
 }

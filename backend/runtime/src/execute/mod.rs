@@ -46,7 +46,7 @@ impl Operation {
             Self::Range => {
                 Ok(Array::integers(collection::count(&args[0])?, |index| index as i64)?.into())
             }
-            Self::Repeat => Ok(Array::repeat(&args[1], collection::count(&args[0])?)?.into()),
+            Self::Repeat => collection::repeat(&args[0], &args[1]),
             Self::Concat => collection::concat(args[0].take()),
             Self::Append => collection::append(args[0].take(), args[1].take()),
             Self::Push => collection::push(args[0].take(), args[1].take()),

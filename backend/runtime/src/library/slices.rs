@@ -6,6 +6,7 @@ use crate::fault::{Fault, Result, codes};
 use crate::operation::collection::index_out_of_range;
 use crate::value::{Array, Text};
 
+#[inline]
 pub(super) fn of_array(mut array: Array, from: i64, to: i64) -> Result<Array> {
     array.keep(range(from, to, array.len())?)?;
     Ok(array)

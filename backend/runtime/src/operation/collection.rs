@@ -24,6 +24,7 @@ pub(crate) fn assoc(collection: Value, index: &Value, value: Value) -> Result<Va
     Ok(elements.into())
 }
 
+#[inline]
 pub(crate) fn count(count: &Value) -> Result<usize> {
     let count = integer(count)?;
     usize::try_from(count).map_err(|_| {
@@ -49,11 +50,19 @@ pub(crate) fn concat(collections: Value) -> Result<Value> {
     Ok(joined.into())
 }
 
-pub(crate) fn append(left: Value, right: Value) -> Result<Value> {
+#[inline]
+pub fn repeat(length: &Value, value: &Value) -> Result<Value> {
+    Ok(Array::repeat(value, count(length)?)?.into())
+}
+
+#[inline]
+pub fn append(left: Value, right: Value) -> Result<Value> {
     let (left, right) = (owned_array(left.forced()?)?, owned_array(right.forced()?)?);
-    let mut shared_kind = None;
-    check_kinds(&left, &mut shared_kind)?;
-    check_kinds(&right, &mut shared_kind)?;
+    if left.storage() != right.storage() || left.storage() == Storage::Mixed {
+        let mut shared_kind = None;
+        check_kinds(&left, &mut shared_kind)?;
+        check_kinds(&right, &mut shared_kind)?;
+    }
     Ok(join(left, right)?.into())
 }
 
@@ -116,6 +125,7 @@ fn position(elements: &Array, index: &Value) -> Result<usize> {
     }
 }
 
+#[inline]
 fn join(mut left: Array, right: Array) -> Result<Array> {
     if left.capacity() == 0 {
         return Ok(right);

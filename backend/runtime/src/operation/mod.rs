@@ -1,7 +1,7 @@
 //! What the resolved form does to values, and the definitions that need nothing but their operands.
 
 pub mod checked;
-pub(crate) mod collection;
+pub mod collection;
 pub(crate) mod entity;
 pub mod number;
 

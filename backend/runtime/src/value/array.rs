@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::{mem, slice};
 
-use super::buffer::Buffer;
-use super::object::{HOLE, Storage};
-use super::{Borrowed, Kind, Value, view};
+use super::buffer::{Buffer, FIRST_CAPACITY};
+use super::object::{HOLE, Storage, are_uncounted, header_at};
+use super::{Borrowed, Kind, LayoutWord, Value, view};
 use crate::fault::Result;
 use crate::limits;
 
@@ -104,7 +104,7 @@ impl Array {
                 part.clone().for_each(|index| words.add(index).write(bits));
             }
             if value.is_object() {
-                (*super::header_at(value.bits)).count += part.len() as u64;
+                (*header_at(value.bits)).count += part.len() as u64;
             }
             array.buffer().set_len(part.end);
         })?;
@@ -126,6 +126,7 @@ impl Array {
         self.buffer().storage()
     }
 
+    #[inline]
     pub fn capacity(&self) -> usize {
         self.buffer().capacity()
     }
@@ -159,6 +160,22 @@ impl Array {
         let len = self.as_integers().len();
         // SAFETY: the array is unique, and holds that many words.
         Ok(unsafe { slice::from_raw_parts_mut(self.buffer().elements().cast(), len) })
+    }
+
+    /// How many elements from `start` on are records with this layout. The loop is so short that
+    /// the processor waits for many of their headers at once.
+    pub fn run_of(&self, layout: LayoutWord, start: usize) -> usize {
+        if !matches!(self.storage(), Storage::Packed(kind) if kind.is_record()) {
+            return 0;
+        }
+        // SAFETY: the array holds `len` references, and each but a hole is a live record's.
+        unsafe {
+            let records = slice::from_raw_parts(self.buffer().elements().cast::<u64>(), self.len());
+            let has_it = |&&bits: &&u64| {
+                bits != HOLE && LayoutWord::of(header_at(bits).read_unaligned()) == layout
+            };
+            records[start..].iter().take_while(has_it).count()
+        }
     }
 
     /// The element at a slot that nothing will read again: moved out if the array is unique.
@@ -202,10 +219,12 @@ impl Array {
     }
 
     /// Makes room for `total` elements, and at least for the one of `kind` that is pushed next.
+    #[inline]
     pub fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
         self.prepare(Storage::Packed(kind), total.max(self.len() + 1))
     }
 
+    #[inline]
     pub fn extend(&mut self, other: &Self) -> Result<()> {
         if other.is_empty() {
             return Ok(());
@@ -219,6 +238,7 @@ impl Array {
     ///
     /// # Panics
     /// If the range is not within the array.
+    #[inline]
     pub fn keep(&mut self, range: Range<usize>) -> Result<()> {
         assert!(range.start <= range.end && range.end <= self.len());
         if self.0.is_shared()
@@ -230,10 +250,12 @@ impl Array {
         // SAFETY: the array is unique; each dropped element is released once; it takes the address.
         unsafe {
             if storage.holds_references() {
-                for index in (0..range.start).chain(range.end..self.len()) {
+                let release = |index| {
                     let (kind, bits) = self.read(index);
                     drop(Value::new(kind, bits));
-                }
+                };
+                (0..range.start).for_each(release);
+                (range.end..self.len()).for_each(release);
             }
             if range.start > 0 {
                 self.0.bits = self.buffer().skip(range.start, range.len()).bits();
@@ -261,7 +283,8 @@ impl Array {
                 () if fits => storage,
                 () => Storage::Mixed,
             };
-            self.replace_by_copy(storage, needed, 0..self.len())?;
+            let capacity = if needed == 1 && self.is_empty() { FIRST_CAPACITY } else { needed };
+            self.replace_by_copy(storage, capacity, 0..self.len())?;
         } else if needed > self.capacity() {
             // SAFETY: the array is unique, and takes the new address.
             self.0.bits = unsafe { self.buffer().grow(needed) }?.bits();
@@ -288,17 +311,19 @@ impl Array {
     ///
     /// # Safety
     /// `self` is unique, has room, and is mixed or stored as `source` is. The range is in `source`.
+    #[inline(always)]
     unsafe fn copy_from(&mut self, source: &Self, range: Range<usize>) {
         let (storage, start) = (self.storage(), self.len());
         // SAFETY: as the caller promises; each copied reference is given a count.
         unsafe {
-            if storage == source.storage() && !storage.holds_references() {
+            if storage == source.storage() && storage != Storage::Mixed {
                 let width = storage.width();
                 let from = source.buffer().elements().add(range.start * width);
-                self.buffer()
-                    .elements()
-                    .add(start * width)
-                    .copy_from_nonoverlapping(from, range.len() * width);
+                let to = self.buffer().elements().add(start * width);
+                to.copy_from_nonoverlapping(from, range.len() * width);
+                if storage.holds_references() {
+                    retain_all(slice::from_raw_parts(from.cast(), range.len()));
+                }
             } else {
                 for (to, from) in (start..).zip(range.clone()) {
                     let (kind, bits) = source.read(from);
@@ -310,6 +335,7 @@ impl Array {
         }
     }
 
+    #[inline(always)]
     fn allocate(storage: Storage, capacity: usize) -> Result<Self> {
         Ok(Self(Value::new(Kind::Array, Buffer::allocate(storage, capacity)?.bits())))
     }
@@ -352,6 +378,18 @@ impl Array {
                     elements.cast::<Value>().add(index).write(Value::new(kind, bits))
                 }
             }
+        }
+    }
+}
+
+/// # Safety
+/// Each of the references that is counted is the address of a live object.
+#[inline]
+unsafe fn retain_all(references: &[u64]) {
+    if !are_uncounted(references) {
+        for &reference in references.iter().filter(|&reference| reference & HOLE == 0) {
+            // SAFETY: the caller's promise.
+            unsafe { (*header_at(reference)).count += 1 };
         }
     }
 }

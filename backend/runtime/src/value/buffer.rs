@@ -7,6 +7,9 @@ use super::object::{self, ELEMENTS_OFFSET, Header, LENGTH_OFFSET, Storage, heade
 use super::space::{MAX_SMALL, Space, WORD};
 use crate::fault::{Fault, Result, codes};
 
+/// The room that the first element brings, since others usually follow.
+pub(super) const FIRST_CAPACITY: usize = 4;
+
 /// The address of a live buffer. It holds no count: it is used only while its owner is borrowed.
 #[derive(Clone, Copy)]
 pub(super) struct Buffer(u64);
@@ -20,7 +23,7 @@ impl Buffer {
     }
 
     /// An empty buffer with a count of one, which the caller must give to a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate(storage: Storage, capacity: usize) -> Result<Self> {
         let room = checked_capacity(capacity)?;
         let buffer = Self(object::allocate(storage.buffer_size(capacity), storage.number(), room)?);
@@ -69,10 +72,12 @@ impl Buffer {
     ///
     /// # Safety
     /// The buffer is unique, and its owner takes the new address if this succeeds.
-    #[cold]
+    #[inline(never)]
     pub(super) unsafe fn grow(self, needed: usize) -> Result<Self> {
         let (storage, old) = (self.storage(), self.capacity());
-        let capacity = needed.max((2 * old).clamp(4, u32::MAX as usize));
+        // A short buffer grows faster, since each move costs far more than the room that it saves.
+        let factor = if old * storage.width() <= 32 { 4 } else { 2 };
+        let capacity = needed.max((factor * old).clamp(FIRST_CAPACITY, u32::MAX as usize));
         let room = checked_capacity(capacity)?;
         // SAFETY: the caller gives up the old address, and the header gives the old size.
         unsafe {
@@ -85,6 +90,7 @@ impl Buffer {
     }
 
     /// How many elements would fit in the memory that it holds, that of skipped ones included.
+    #[inline]
     pub(super) fn room(self) -> usize {
         let (storage, capacity) = (self.storage(), self.capacity());
         if storage.buffer_size(capacity) <= MAX_SMALL {
@@ -101,6 +107,7 @@ impl Buffer {
     /// # Safety
     /// The buffer is unique, the skipped elements are released and `kept` more follow them. Its
     /// owner takes the new address, and sets the length.
+    #[inline]
     pub(super) unsafe fn skip(self, count: usize, kept: usize) -> Self {
         let (storage, capacity) = (self.storage(), self.capacity() - count);
         let bytes = count * storage.width();
@@ -129,9 +136,11 @@ impl Buffer {
 
 #[inline]
 fn checked_capacity(capacity: usize) -> Result<u32> {
-    u32::try_from(capacity).map_err(|_| {
+    #[cold]
+    fn too_long(capacity: usize) -> Fault {
         let message =
             format!("an array or a text holds at most {} elements, not {capacity}", u32::MAX);
         Fault::new(codes::MEMORY_EXHAUSTED, message)
-    })
+    }
+    u32::try_from(capacity).map_err(|_| too_long(capacity))
 }

@@ -1,6 +1,7 @@
 //! What records are made of. A class gives the names of the fields; a layout adds their kinds, so
 //! that each field takes one word. Both are interned in the heap and last as long as it does.
 
+use std::cell::UnsafeCell;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -10,7 +11,9 @@ use foldhash::fast::RandomState;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use super::object::{FIRST_RECORD_LAYOUT, MAX_SMALL, VIEW_LAYOUT, VIEW_SIZE, record_size};
+use super::object::{
+    FIRST_RECORD_LAYOUT, Header, IMMORTAL, MAX_SMALL, VIEW_LAYOUT, VIEW_SIZE, record_size,
+};
 use super::{FunctionKey, Kind, Value, heap};
 use crate::fault::Result;
 use crate::limits;
@@ -53,10 +56,31 @@ pub(super) struct Layout {
     pub(super) class: ClassId,
     pub(super) kind: Kind,
     pub(super) kinds: Box<[Kind]>,
+    /// The one record of a layout without fields.
+    pub(super) bare: Option<Box<OddHeader>>,
+}
+
+/// A header at an odd address, within one cache line. Native code may change its count.
+#[repr(C, align(32))]
+pub(super) struct OddHeader(UnsafeCell<[u8; 32]>);
+
+impl OddHeader {
+    fn new(layout: u32, stamp: u32) -> Box<Self> {
+        let header = Box::new(Self(UnsafeCell::new([0; 32])));
+        // SAFETY: the bytes have room for a header after the first.
+        unsafe { header.get().write_unaligned(Header { count: IMMORTAL, layout, extra: stamp }) };
+        header
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> *mut Header {
+        self.0.get().wrapping_byte_add(1).cast()
+    }
 }
 
 /// A record's size and which of its fields are counted: all that freeing a small one needs, in one word.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Footprint {
     /// A bit for each field that holds a reference.
     pub(super) references: u32,
@@ -71,6 +95,8 @@ pub(super) struct Catalog {
     layouts: Vec<Layout>,
     /// By the number in a header.
     pub(super) footprints: Vec<Footprint>,
+    /// Their address, for native code.
+    pub(super) first_footprint: usize,
     /// The one layout of dicts, once there has been a dict.
     pub(super) dict: Option<LayoutWord>,
 }
@@ -177,21 +203,24 @@ impl ClassId {
             limits::charge_code(ENTRY_BYTES + 8 * kinds.len())?;
         }
         heap::with(|heap| {
-            let Catalog { classes, layouts, footprints, .. } = &mut heap.catalog;
+            let Catalog { classes, layouts, footprints, first_footprint, .. } = &mut heap.catalog;
             let entry = &mut classes[self];
             assert_eq!(kinds.len(), entry.class.fields.len());
             let word = *entry.layouts.entry(kinds).or_insert_with_key(|kinds| {
                 let number = FIRST_RECORD_LAYOUT + layouts.len() as u32;
-                let size = Some(record_size(kinds.len())).filter(|&size| size <= MAX_SMALL);
+                let size = Some(record_size(kinds.len()))
+                    .filter(|&size| size <= MAX_SMALL && kinds.len() <= u32::BITS as usize);
                 let references = kinds
                     .iter()
                     .rev()
                     .fold(0, |bits, kind| bits << 1 | u32::from(kind.is_counted()));
                 footprints.push(Footprint { references, size: size.unwrap_or(0) as u32 });
+                *first_footprint = footprints.as_ptr().expose_provenance();
                 layouts.push(Layout {
                     class: self,
                     kind: entry.class.kind(),
                     kinds: kinds.clone(),
+                    bare: kinds.is_empty().then(|| OddHeader::new(number, entry.stamp)),
                 });
                 LayoutWord(u64::from(entry.stamp) << 32 | u64::from(number))
             });
@@ -202,6 +231,11 @@ impl ClassId {
 }
 
 impl LayoutWord {
+    #[inline]
+    pub(super) fn of(header: Header) -> Self {
+        Self(u64::from(header.extra) << 32 | u64::from(header.layout))
+    }
+
     pub fn bits(self) -> u64 {
         self.0
     }
@@ -220,6 +254,7 @@ impl Default for Catalog {
             classes: PrimaryMap::new(),
             class_ids: HashMap::default(),
             layouts: Vec::new(),
+            first_footprint: footprints.as_ptr().expose_provenance(),
             footprints,
             dict: None,
         }

@@ -210,6 +210,10 @@ pub fn free_lists() -> *mut *mut u8 {
     local(&CURRENT, Cell::get).wrapping_byte_add(mem::offset_of!(State, space.small.free)).cast()
 }
 
+/// How far from [`free_lists`] native code finds the address of the layouts' footprints.
+pub const FOOTPRINTS_OFFSET: i32 = mem::offset_of!(State, catalog.first_footprint) as i32
+    - mem::offset_of!(State, space.small.free) as i32;
+
 /// `size` is a whole number of words, and not zero.
 #[inline]
 pub(super) fn allocate(size: usize) -> Result<NonNull<u8>> {
@@ -221,6 +225,7 @@ pub(super) fn allocate(size: usize) -> Result<NonNull<u8>> {
 
 /// # Safety
 /// `cell` is an allocation of `old` bytes from this heap, not used again if this succeeds.
+#[inline]
 pub(super) unsafe fn grow(cell: NonNull<u8>, old: usize, new: usize) -> Result<NonNull<u8>> {
     // SAFETY: the caller gives up the cell, and the new one is at least as large.
     unsafe {

@@ -210,7 +210,15 @@ impl Value {
         self.is_object() && unsafe { (*header_at(self.bits)).count > 1 }
     }
 
-    /// Whether the payload is an address.
+    /// Keeps the object for as long as its heap, whatever is done to its count.
+    pub(crate) fn make_immortal(&self) {
+        if self.is_object() {
+            // SAFETY: an object is alive while a value refers to it.
+            unsafe { (*header_at(self.bits)).count = object::IMMORTAL };
+        }
+    }
+
+    /// Whether the payload is the address of something counted.
     #[inline]
     pub fn is_object(&self) -> bool {
         self.kind.is_counted() && self.bits & HOLE == 0

@@ -6,9 +6,12 @@
 //! record (entity, closure, …)   count: u64 | layout: u32  | stamp: u32    | one word a field…
 //! ```
 //!
-//! A reference with its lowest bit set points nowhere: it is a short text, or a [`HOLE`].
+//! A reference with its lowest bit set is not counted. It is a short text, a [`HOLE`], or a record
+//! without fields, such as `None`. Each class of those has one header, which lies at an odd address.
+//! So its stamp is read as any record's is, while copying or freeing what holds it touches no count.
 
 use std::ptr::NonNull;
+use std::slice;
 
 use super::class::Footprint;
 use super::heap::{self, State};
@@ -26,6 +29,10 @@ const FIELDS_OFFSET: i32 = 16;
 
 /// What is left where a reference was moved out of a slot that nothing will read again.
 pub const HOLE: u64 = 1;
+
+/// The count of an object that lasts as long as its machine. Native code does not retain such an
+/// object where it names it, but may release it. No machine runs long enough to use this count up.
+pub(super) const IMMORTAL: u64 = 1 << 62;
 
 /// Layout numbers below this are the [`Storage`] of a buffer.
 pub(super) const FIRST_RECORD_LAYOUT: u32 = 16;
@@ -63,10 +70,13 @@ impl Storage {
 
     #[inline]
     pub(super) fn from_number(number: u32) -> Self {
-        match Kind::ALL.get(number as usize) {
-            Some(&kind) => Self::Packed(kind),
-            None if number == Self::Mixed.number() => Self::Mixed,
-            None => Self::Raw,
+        if number < Self::Mixed.number() {
+            // SAFETY: the kinds are numbered from zero without a gap. A table would cost a load.
+            Self::Packed(unsafe { std::mem::transmute::<u8, Kind>(number as u8) })
+        } else if number == Self::Mixed.number() {
+            Self::Mixed
+        } else {
+            Self::Raw
         }
     }
 
@@ -180,7 +190,12 @@ unsafe fn free_other(heap: &mut State, header: *mut Header, mut dead: u64) -> u6
             let offsets = (0..word(header, LENGTH_OFFSET as usize) as usize)
                 .map(|index| ELEMENTS_OFFSET as usize + index * storage.width());
             match storage {
-                Storage::Packed(kind) if kind.is_counted() => offsets.for_each(release_at),
+                Storage::Packed(kind) if kind.is_counted() => {
+                    let first = header.byte_add(ELEMENTS_OFFSET as usize).cast();
+                    if !are_uncounted(slice::from_raw_parts(first, offsets.len())) {
+                        offsets.for_each(release_at);
+                    }
+                }
                 Storage::Mixed => offsets
                     .filter(|&at| (*header.byte_add(at).cast::<Value>()).kind.is_counted())
                     .for_each(|at| release_at(at + WORD)),
@@ -191,6 +206,14 @@ unsafe fn free_other(heap: &mut State, header: *mut Header, mut dead: u64) -> u6
         heap.release(NonNull::new_unchecked(header).cast(), size);
     }
     dead
+}
+
+/// Whether none of these references is counted, as in an array of variants without fields, or one
+/// whose elements were all moved out. The test runs on several at a time.
+#[inline]
+pub(super) fn are_uncounted(references: &[u64]) -> bool {
+    references.first().is_none_or(|first| first & HOLE != 0)
+        && references.iter().fold(HOLE, |all, reference| all & reference) != 0
 }
 
 /// Drops a count, and returns `dead`, with the object added if that count was its last.

@@ -41,9 +41,8 @@ impl Record {
 
     #[inline]
     pub fn layout(&self) -> LayoutWord {
-        // SAFETY: the record is alive.
-        let header = unsafe { &*header_at(self.0.bits) };
-        LayoutWord(u64::from(header.extra) << 32 | u64::from(header.layout))
+        // SAFETY: the record is alive. One without fields lies at an odd address.
+        LayoutWord::of(unsafe { header_at(self.0.bits).read_unaligned() })
     }
 
     /// # Panics
@@ -94,11 +93,15 @@ impl Record {
     /// The caller must write every field before the record is read or dropped.
     #[inline]
     pub(super) fn allocate(word: LayoutWord, fields: usize) -> Result<Self> {
-        let kind = heap::with(|heap| heap.catalog.layout(word.number()).kind);
-        Ok(Self(Value::new(
-            kind,
-            object::allocate(record_size(fields), word.number(), (word.0 >> 32) as u32)?,
-        )))
+        let (kind, bare) = heap::with(|heap| {
+            let layout = heap.catalog.layout(word.number());
+            (layout.kind, layout.bare.as_ref().map(|header| header.get()))
+        });
+        let address = match bare {
+            Some(header) => header.expose_provenance() as u64,
+            None => object::allocate(record_size(fields), word.number(), (word.0 >> 32) as u32)?,
+        };
+        Ok(Self(Value::new(kind, address)))
     }
 
     #[inline]

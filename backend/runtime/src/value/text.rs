@@ -32,6 +32,11 @@ impl Text {
     /// The payload of the empty text.
     pub const EMPTY_BITS: i64 = 1;
 
+    /// The payload of this text, if it is a short one.
+    pub fn short_bits(text: &str) -> Option<u64> {
+        (text.len() <= MAX_SHORT_TEXT).then(|| joined(text.as_bytes(), &[]).ok())?
+    }
+
     /// What the payload of a short text or byte string spells.
     pub fn short_to_string(bits: u64) -> String {
         String::from_utf8_lossy(&bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)]).into()

@@ -2,4 +2,6 @@
 
 pub mod alias;
 pub mod counters;
+pub mod escape;
 pub mod induction;
+pub mod interval;

@@ -211,6 +211,7 @@ impl Simplifier<'_> {
                     && !self.function.is_imperative
                     && matches!(inst.args[..], [_]);
             }
+            (Op::Retain | Op::Release, _) if self.function.is_constant(inst.args[0]) => {}
             (Op::Guard(_), _) if self.function.bits(inst.args[0]) == Some(1) => {}
             (Op::Guard(_), _) => {
                 self.learn(inst.args[0], true);

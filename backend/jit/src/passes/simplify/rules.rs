@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use ribo_ir::Checked;
+use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Kind, Text};
@@ -35,6 +36,11 @@ impl Simplifier<'_> {
                 Some(right)
             }
             (&Op::Float(op), &[left, right]) => self.float(op, left, right, ty),
+            (Op::Len | Op::Stamp | Op::Load(_), &[whole, ..])
+                if self.function.is_constant(whole) =>
+            {
+                self.constant_part(op, args, ty)
+            }
             (Op::Len, &[array]) => self.length(array),
             (Op::KindOf | Op::Unbox | Op::Stamp | Op::Load(_), &[whole, ..]) => {
                 self.part(op, whole, args.get(1).copied(), ty)
@@ -153,10 +159,34 @@ impl Simplifier<'_> {
         Some(self.compute(Op::Compare(code), &[tested, limit], Ty::Bool))
     }
 
+    /// Reads a constant array or record.
+    fn constant_part(&mut self, read: &Op, args: &[Var], ty: Ty) -> Option<Var> {
+        let part = match (read, self.function.object_of(self.tables, args[0])?) {
+            (Op::Len, Constant::Array(elements)) => {
+                return Some(self.function.int(elements.len() as i64));
+            }
+            (Op::Stamp, Constant::Bare(class) | Constant::Record(class, _)) => {
+                return Some(self.function.int(class.stamp().into()));
+            }
+            (Op::Load(Part::Element), Constant::Array(elements)) => {
+                elements.get(self.function.bits(args[1])? as usize)?
+            }
+            (&Op::Load(Part::Field(read, slot)), Constant::Record(class, fields))
+                if self.tables[read].class == *class =>
+            {
+                &fields[slot as usize]
+            }
+            _ => return None,
+        };
+        self.function.part_of_constant(self.tables, part, ty)
+    }
+
     fn length(&mut self, array: Var) -> Option<Var> {
         match self.definition(self.length_origin(array))? {
             (Op::ArrayOf(_), elements) => Some(self.function.int(elements.len() as i64)),
-            (Op::Truncate(_), &[_, len]) => Some(len),
+            (Op::Slice(_), &[_, from, to]) => {
+                Some(self.compute(Op::Int(IntOp::Sub), &[to, from], Ty::Int))
+            }
             (Op::Push { .. }, &[shorter, ..]) => {
                 let len = self.earlier(&Op::Len, &[shorter], Ty::Int)?;
                 Some(self.with_constant(IntOp::Add, len, 1))

@@ -78,6 +78,27 @@ root = fn(n) => @pair(n: n).x;"#;
 fn cat(a, b) = (call "ribo/text" concat(left: a, right: b)).value;
 root = fn(name, n) => @cat(a: @cat(a: name, b: ": "), b: (call "ribo/text" format(value: n, spec: "")).value);"#;
 
+    a_struct_that_is_made_for_a_call_is_passed_as_its_fields: "flatten_params" (1) r#"
+fn walk(p, n) = if n then p.x * @walk(p: new "app/p" {x: p.y, y: n}, n: n - 1) else p.y;
+root = fn(n) => @walk(p: new "app/p" {x: n, y: 2}, n: n) + 1;"#;
+
+    a_short_loop_over_a_table_is_unrolled: "unroll" (1) "
+fn weigh(i, t) = if i < 3 then @weigh(i: i + 1, t: t * [5, 7, 11][i] + 1) else t;
+fn again(n, t) = if n > 0 then @again(n: n - 1, t: @weigh(i: 0, t: t)) else t;
+root = fn(n) => @again(n: n, t: 1);";
+
+    a_slice_that_is_only_read_is_not_made: "forward_slices" (ints(), 0) r#"
+root = fn(xs, i) => (call "ribo/array" slice(array: xs, from: 1, to: length(xs))).value[i];"#;
+
+    a_parent_is_made_unique_before_its_part_is_taken: "hoist_unique" (rows(), 0) "
+root = fn(m, i) => let row = m[i], longer = builtin concat(collections:
+    builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: row), index: 1, value: [2.5])) in
+  builtin assoc(collection: m, index: i, value: longer);";
+
+    a_new_record_may_overwrite_the_one_that_it_replaces: "lower_updates" (1, 0) r#"
+root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x}) in
+  builtin assoc(collection: ps, index: i, value: new "app/p" {x: n});"#;
+
     a_record_is_made_only_where_it_is_used: "sink" (1) r#"
 root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
 
@@ -186,6 +207,22 @@ root = fn(a, b) => let m = if a < b then a * 3 else b * 5 in if m < 9 then m * a
     a_pair_that_its_caller_keeps_is_returned_whole: "flatten_results" (1) r#"
 fn pair(n) = if n then (let p = @pair(n: n - 1) in new "app/p" {x: p.y, y: p.x * p.y + n}) else new "app/p" {x: 0, y: 1};
 root = fn(n) => let p = @pair(n: n) in new "app/box" {p: p, x: p.x};"#;
+
+    a_struct_that_its_callee_stores_is_passed_whole: "flatten_params" (1) r#"
+fn chain(p, n) = if n then new "app/link" {p: p, x: p.x, rest: @chain(p: p, n: n - 1)} else new "app/end" {};
+root = fn(n) => new "app/box" {all: @chain(p: new "app/p" {x: n}, n: n)};"#;
+
+    a_long_loop_is_not_unrolled: "unroll" (1) "
+fn weigh(i, t) = if i < 30 then @weigh(i: i + 1, t: t * 5 + i) else t;
+fn again(n, t) = if n > 0 then @again(n: n - 1, t: @weigh(i: 0, t: t)) else t;
+root = fn(n) => @again(n: n, t: 1);";
+
+    a_slice_is_made_if_its_array_is_updated_before_it_is_read: "forward_slices" (ints(), 0) r#"
+root = fn(xs, i) => let rest = (call "ribo/array" slice(array: xs, from: 1, to: length(xs))).value,
+  ys = builtin assoc(collection: xs, index: i, value: 7) in ys[0] + rest[i];"#;
+
+    a_parent_that_is_not_updated_is_not_copied: "hoist_unique" (rows(), 0) "
+root = fn(m, i) => builtin assoc(collection: m[i], index: 0, value: 1.5);";
 
     a_record_does_not_sink_into_a_loop: "sink" (ints(), 1) r#"
 fn fill(xs, i, p) = if i then @fill(xs: builtin assoc(collection: xs, index: i, value: p), i: i - 1, p: p) else xs;

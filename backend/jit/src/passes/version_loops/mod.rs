@@ -23,8 +23,10 @@ use ribo_runtime::ssa::{Block, Cfg, Position, SiteId, Var};
 
 use super::analysis::alias::{AliasAnalysis, Location};
 use super::analysis::induction::{Induction, Inductions, MAX_STEP};
-use super::edit::{Cloner, Definitions, block_like, block_size, split_edge};
-use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Tables, Ty, Writer, is_cold};
+use super::edit::{Cloner, Definitions, block_like, block_size, with_exits};
+use crate::mir::{
+    Function, Inst, IntOp, Loop, Loops, MemoPart, Op, Part, Tables, Ty, Writer, is_cold,
+};
 
 const MAX_SIZE: usize = 250;
 /// Of all blocks of a loop together. Following them takes the cube of their number.
@@ -74,6 +76,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
             hoisted: HashMap::default(),
             removed: HashSet::default(),
             checks_removed: 0,
+            known_memos: Vec::new(),
         };
         hoister.hoist_all();
         let Hoister {
@@ -83,18 +86,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
             continue;
         }
 
-        let mut region = the_loop.blocks.clone();
-        for &block in &the_loop.blocks {
-            let exits = (0..function.body.blocks[block].targets.len()).filter(|&index| {
-                !the_loop.contains(&cfg, original.body.blocks[block].targets[index])
-            });
-            region.extend(
-                exits
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .map(|index| split_edge(function, block, index)),
-            );
-        }
+        let region = with_exits(function, the_loop);
         let fast = cloner
             .copy(function, &region, &hoisted, |at| !removed.contains(&(at.block, at.index)))[0];
         function.writer(passed, SiteId::default()).jump(fast, &first_values);
@@ -144,6 +136,8 @@ struct Hoister<'a, 'm> {
     hoisted: HashMap<Var, Var>,
     removed: HashSet<(Block, usize)>,
     checks_removed: usize,
+    /// The tests of memos that have moved out.
+    known_memos: Vec<&'a Inst>,
 }
 
 impl<'a> Hoister<'a, '_> {
@@ -251,7 +245,7 @@ impl<'a> Hoister<'a, '_> {
     }
 
     /// Does before the loop what makes the instruction needless in it, if that can be done.
-    fn hoist(&mut self, at: Position, inst: &Inst) -> bool {
+    fn hoist(&mut self, at: Position, inst: &'a Inst) -> bool {
         let Some(args) =
             inst.args.iter().map(|&arg| self.invariant(arg)).collect::<Option<Vec<_>>>()
         else {
@@ -270,6 +264,18 @@ impl<'a> Hoister<'a, '_> {
             }
             Op::Load(part) if self.prepare_load(at, inst, part, &args) => {}
             Op::Int(_) if self.original.is_constant(inst.args[1]) => {}
+            // A constant that has been evaluated stays so.
+            Op::LoadMemo(_, MemoPart::IsKnown) if self.runs_every_iteration(at.block) => {
+                let is_known = self.write.value(inst.op.clone(), &[], Ty::Bool);
+                self.require(is_known);
+                self.hoisted.insert(inst.results[0], self.write.function.bool(true));
+                self.known_memos.push(inst);
+                self.checks_removed += 2;
+                return true;
+            }
+            Op::LoadMemo(ref constant, MemoPart::Value | MemoPart::Steps)
+                if (self.known_memos.iter())
+                    .any(|test| test.op == Op::LoadMemo(constant.clone(), MemoPart::IsKnown)) => {}
             Op::Len | Op::Stamp => {}
             _ if inst.op.is_arithmetic() => {}
             _ => return false,
