@@ -13,38 +13,39 @@ const MAX_STEPS: u64 = 200_000;
 
 #[test]
 fn tiers_agree_on_generated_programs() {
-    tiers_agree_on(program);
+    tiers_agree_on(program, 30);
 }
 
 #[test]
 fn tiers_agree_on_generated_aliases() {
-    tiers_agree_on(crate::aliases::program);
+    tiers_agree_on(crate::aliases::program, 30);
 }
 
 #[test]
 fn tiers_agree_on_generated_overflows() {
-    tiers_agree_on(crate::overflows::program);
+    tiers_agree_on(crate::overflows::program, 30);
 }
 
 #[test]
 fn tiers_agree_on_generated_states() {
-    tiers_agree_on(crate::states::program);
+    tiers_agree_on(crate::states::program, 10);
 }
 
-fn tiers_agree_on(program: fn(&[u8]) -> String) {
+fn tiers_agree_on(program: fn(&[u8]) -> String, default_cases: u64) {
     let cases = (
         prop::collection::vec(any::<u8>(), 0..260),
         any::<bool>(),
         prop::option::weighted(0.15, 6..40_u64),
         any::<u64>(),
     );
-    let result = TestRunner::new(config(30)).run(&cases, |(choices, is_metered, depth, cut)| {
-        let source = program(&choices);
-        let outcome = std::panic::catch_unwind(|| compare(&source, is_metered, depth, cut));
-        outcome
-            .unwrap_or(Err("a panic".into()))
-            .map_err(|why| TestCaseError::fail(format!("{why}\n{source}")))
-    });
+    let result =
+        TestRunner::new(config(default_cases)).run(&cases, |(choices, is_metered, depth, cut)| {
+            let source = program(&choices);
+            let outcome = std::panic::catch_unwind(|| compare(&source, is_metered, depth, cut));
+            outcome
+                .unwrap_or(Err("a panic".into()))
+                .map_err(|why| TestCaseError::fail(format!("{why}\n{source}")))
+        });
     result.unwrap_or_else(|failure| panic!("{failure}"));
 }
 

@@ -50,6 +50,7 @@ const STATEMENTS: &[&str] = &[
     "w.total += roll(&w.rng, @K) % 5;",
     "{ let old = w; @S w.total += old.total % 7 + old.tasks[@K].queue.len() + old.tasks[@K].at.x % 5; }",
     "{ let old = w.tasks[@K]; @S w.log = w.log.push(old.at.x + old.queue.len()); }",
+    "{ let old = w.tasks[@K].at; @S w.tasks[0].at.x += 1; w.total += old.x % 3; }",
     "{ let old = w.cells; @S w.total += old.count(|c| c == Wall); }",
     "for (dx, dy) in STEPS { if dx + k % 3 == 0 { continue; } w.total += dx * dy + @I % 4; }",
     "for a in -1..2 { for b in 0..=1 { if a + b == k % 4 { break; } w.log = w.log.push(a * b); } }",

@@ -27,7 +27,9 @@ impl SummaryCache {
         if std::mem::replace(&mut self.has_looked, true) {
             return Ok(());
         }
-        let Some((cache, key)) = self.cache.take().zip(key(evaluation.code)) else { return Ok(()) };
+        let Some((cache, key)) = self.cache.take().zip(key("summary", evaluation.code)) else {
+            return Ok(());
+        };
         let summary =
             cache.get(&key).and_then(|bytes| postcard::from_bytes::<Summary>(&bytes).ok());
         let import_summary =
@@ -42,7 +44,8 @@ impl SummaryCache {
     pub(crate) fn save(&mut self, code: &Code) {
         if let Some(cache) = self.cache.as_ref().filter(|_| self.has_looked)
             && code.decoded_nodes() >= self.worthwhile
-            && let (Some(key), Ok(summary)) = (key(code), postcard::to_stdvec(&code.summary()))
+            && let (Some(key), Ok(summary)) =
+                (key("summary", code), postcard::to_stdvec(&code.summary()))
         {
             self.worthwhile = 2 * code.decoded_nodes();
             #[expect(unsafe_code, reason = "a cache also holds code")]
@@ -54,9 +57,9 @@ impl SummaryCache {
     }
 }
 
-/// Code without roots grows as it runs, and has no summary.
-fn key(code: &Code) -> Option<[u8; 32]> {
+/// The key for one kind of fact about a program. Code without roots grows as it runs, and has none.
+pub(crate) fn key(kind: &str, code: &Code) -> Option<[u8; 32]> {
     code.setting().roots.first()?;
-    let subject = postcard::to_stdvec(&("summary", buildid::build_id()?, code.setting())).ok()?;
+    let subject = postcard::to_stdvec(&(kind, buildid::build_id()?, code.setting())).ok()?;
     Some(Sha256::digest(subject).into())
 }

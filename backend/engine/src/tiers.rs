@@ -9,7 +9,7 @@ use ribo_runtime::{CodeCache, Evaluation, Result, Site};
 
 use crate::adaptive::Policy;
 #[cfg(feature = "jit")]
-use crate::adaptive::{Adaptive, Controller};
+use crate::adaptive::{Adaptive, Controller, Ledger};
 use crate::platform::{OperatingSystem, Platform};
 use crate::profile::{DryRun, Profiler, Recorder};
 use crate::stats::Stats;
@@ -49,6 +49,9 @@ pub(crate) struct Tiers {
     pub(crate) tuning: Tuning,
     interpreter: Interpretation,
     summaries: SummaryCache,
+    /// Until the first call, which alone is entered in the [`Ledger`].
+    #[cfg(feature = "jit")]
+    ledger_cache: Option<Arc<dyn CodeCache>>,
     #[cfg(feature = "jit")]
     pub(crate) jit: ribo_jit::Jit,
     #[cfg(feature = "jit")]
@@ -89,6 +92,8 @@ impl Tiers {
             interpreter: Interpretation { interpreter: Interpreter::default(), recorder },
             summaries: SummaryCache::new(cache.clone().filter(|_| tier != Tier::Native)),
             #[cfg(feature = "jit")]
+            ledger_cache: cache.clone(),
+            #[cfg(feature = "jit")]
             jit: ribo_jit::Jit::new(cache),
             #[cfg(feature = "jit")]
             native: Native::new(tier, &tuning),
@@ -115,11 +120,20 @@ impl Tiers {
                 }
             }
             Native::Adaptively(controller) => {
+                let ledger = self.ledger_cache.take().and_then(|it| Ledger::open(it, evaluation));
+                ledger.iter().for_each(|ledger| controller.add_heat(function, ledger.due()));
                 let mut adaptive = Adaptive::begin(controller, &mut self.jit, function, before);
                 let result =
                     self.interpreter.call(evaluation, &mut adaptive, function, args, depth);
                 let after = evaluation.meter.steps();
                 self.stats.interpreted_steps += after - before - adaptive.end(after);
+                if let Some(ledger) = ledger.filter(|_| result.is_ok()) {
+                    ledger.close(
+                        evaluation,
+                        controller.interpreted_under(function),
+                        &self.tuning.policy,
+                    );
+                }
                 if let Some(recorder) = &self.interpreter.recorder {
                     controller.report(evaluation.code, &mut recorder.profiler.profile());
                 }

@@ -15,6 +15,8 @@ mod controller;
 mod heartbeat;
 #[cfg(feature = "jit")]
 mod heat;
+#[cfg(feature = "jit")]
+mod ledger;
 mod policy;
 #[cfg(feature = "jit")]
 mod price;
@@ -27,4 +29,6 @@ mod window;
 
 #[cfg(feature = "jit")]
 pub(crate) use controller::{Adaptive, Controller};
+#[cfg(feature = "jit")]
+pub(crate) use ledger::Ledger;
 pub use policy::{Loop, Loops, Policy};

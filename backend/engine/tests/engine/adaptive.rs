@@ -295,6 +295,19 @@ fn cached_code_is_loaded_early() {
 }
 
 #[test]
+fn a_large_program_that_each_run_decodes_is_compiled_once_that_has_cost_as_much() {
+    let terms: String = (1..12).map(|k| format!(" + n * {k} % (n + {k})")).collect();
+    let functions: String = (0..100).map(|k| format!("fn f{k}(n) = {k}{terms};\n")).collect();
+    let calls: String = (0..100).map(|k| format!(" + @f{k}(n: n)")).collect();
+    let (source, cache) = (format!("{functions} root = fn(n) => 0{calls};"), cache());
+    let run = |_| Host::new(&source, Tier::Auto, Some(cache.clone()), Policy::default()).call(3);
+    let runs = Vec::from_iter((0..5).map(run));
+    let compiling = Vec::from_iter((0..5).filter(|&index| runs[index].compiled > 0));
+    assert!(compiling == [1] || compiling == [2], "{runs:?}");
+    assert!(runs[4].cached > 0 && runs[4].interpreted_steps == 0, "{runs:?}");
+}
+
+#[test]
 fn without_heat_nothing_is_interpreted() {
     let stats = Host::auto(&summing(), with(&[])).call(3);
     assert!(stats.compiled > 0 && stats.interpreted_steps == 0, "{stats:?}");

@@ -5,13 +5,15 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{
-    CAPACITY_OFFSET, ELEMENTS_OFFSET, LAYOUT_OFFSET, LENGTH_OFFSET, Storage,
+    CAPACITY_OFFSET, COUNT_OFFSET, ELEMENTS_OFFSET, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_SMALL,
+    Storage,
 };
 use ribo_runtime::value::{Array, Kind};
 
 use super::{Emitter, MEMORY, WORD};
 use crate::image::Helper;
 use crate::mir::Ty;
+use crate::native::Context;
 
 impl Emitter<'_> {
     pub(super) fn len(&mut self, array: Var) -> Value {
@@ -104,15 +106,61 @@ impl Emitter<'_> {
             }
             [array]
         };
-        let [array] = self.fast_or_slow(true, has_room, |emitter| {
+        let by_runtime = |emitter: &mut Self| {
             let (kind, expected) = (emitter.clif.word(kind as i64), emitter.value(args[2]));
-            [emitter.rare_helper(Helper::Reserve, &[array, kind, expected])]
+            [emitter.occasional_helper(Helper::Reserve, &[array, kind, expected])]
+        };
+        let is_brief = kind == Kind::Bool || is_unique || self.is_cold || self.runs_once;
+        let [array] = self.fast_or_slow(true, has_room, |emitter| {
+            let first = |emitter: &mut Self, otherwise| {
+                let expected = emitter.value(args[2]);
+                [emitter.first_buffer(array, kind, expected, otherwise)]
+            };
+            if is_brief {
+                by_runtime(emitter)
+            } else {
+                emitter.fast_or_slow(true, first, by_runtime)
+            }
         });
         let ((base, offset), value) =
             (self.element_address(array, len, self.function.ty(args[1])), self.value(args[1]));
         self.clif.store(value, base, offset);
         let longer = self.ins().iadd_imm_s(len, 1);
         self.clif.store(longer, array, LENGTH_OFFSET);
+        array
+    }
+
+    /// A small array of words to take the place of the shared `[]` at its first push. Its length is
+    /// still to be written.
+    fn first_buffer(
+        &mut self,
+        empty: Value,
+        kind: Kind,
+        expected: Value,
+        otherwise: Block,
+    ) -> Value {
+        let (old_capacity, count) = (self.capacity(empty), self.clif.load(empty, COUNT_OFFSET));
+        let largest = MAX_SMALL.saturating_sub(ELEMENTS_OFFSET as usize) / 8;
+        for (code, value, limit) in [
+            (IntCC::Equal, old_capacity, 0),
+            (IntCC::NotEqual, count, 1),
+            (IntCC::UnsignedLessThan, expected, largest as i64),
+        ] {
+            let holds = self.ins().icmp_imm_u(code, value, limit);
+            self.require(holds, otherwise);
+        }
+        let least = self.clif.word(Array::FIRST_CAPACITY as i64);
+        let capacity = self.ins().umax(expected, least);
+        let lists = self.clif.context_word(Context::FREE_LISTS);
+        // The free lists are a word apart for each word of size, as elements are.
+        let (list, offset) = self.element_address(lists, capacity, Ty::Int);
+        let array = self.pop_cell(list, offset, otherwise);
+        let (fewer, one) = (self.ins().iadd_imm_s(count, -1), self.clif.word(1));
+        self.clif.store(fewer, empty, COUNT_OFFSET);
+        self.clif.store(one, array, COUNT_OFFSET);
+        let room = self.ins().ishl_imm_u(capacity, 32);
+        let header = self.ins().bor_imm_u(room, i64::from(Storage::Packed(kind).number()));
+        self.clif.store(header, array, LAYOUT_OFFSET);
         array
     }
 
@@ -197,7 +245,7 @@ impl Emitter<'_> {
         };
         self.fast_or_slow(true, in_place, |emitter| {
             let start = emitter.clif.word(0);
-            [emitter.rare_helper(Helper::Slice, &[array, start, len])]
+            [emitter.occasional_helper(Helper::Slice, &[array, start, len])]
         })[0]
     }
 }

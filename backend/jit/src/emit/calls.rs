@@ -160,6 +160,15 @@ impl Emitter<'_> {
         result
     }
 
+    /// Calls a helper that some programs need seldom and others all the time, as they do a copy.
+    pub(super) fn occasional_helper(&mut self, helper: Helper, args: &[Value]) -> Value {
+        if self.calls_anyway {
+            self.fallible_helper(helper, args)
+        } else {
+            self.rare_helper(helper, args)
+        }
+    }
+
     fn call_helper(
         &mut self,
         helper: Helper,

@@ -72,6 +72,7 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         site: SiteId::default(),
         is_cold: false,
         runs_once: false,
+        calls_anyway: false,
         fuel: None,
         exits: Vec::new(),
         exit_count: 0,
@@ -109,6 +110,9 @@ struct Emitter<'a> {
     is_cold: bool,
     /// Whether the block runs at most once an entry, so that less code beats faster code.
     runs_once: bool,
+    /// Whether the block's loop, or else its function, makes calls, so that one more costs its other
+    /// code nothing.
+    calls_anyway: bool,
     fuel: Option<Fuel>,
     /// See [`Link::Exits`].
     exits: Vec<u8>,
@@ -146,7 +150,16 @@ impl<'a> Emitter<'a> {
                     .collect();
             }
         }
+        let calls = |blocks: &[Block]| {
+            let hot = blocks.iter().filter(|&&block| !is_cold[block]);
+            hot.flat_map(|&block| &body.blocks[block].insts).any(|inst| inst.op.calls_out())
+        };
+        // By the header of each loop, and for the code outside all loops by the entry block.
+        let mut has_calls = SecondaryMap::<Block, bool>::new();
+        has_calls[Block::ENTRY] = calls(self.cfg.order());
+        loops.all.iter().for_each(|the_loop| has_calls[the_loop.header] = calls(&the_loop.blocks));
         for &block in self.cfg.order() {
+            self.calls_anyway = has_calls[loops.around(block).map_or(Block::ENTRY, |it| it.header)];
             (self.block, self.is_cold) = (block, is_cold[block]);
             self.runs_once = is_entry && loops.around(block).is_none();
             let own = self.target(block);

@@ -89,7 +89,7 @@ impl Emitter<'_> {
         };
         self.fast_or_slow(true, keep, |emitter| {
             let is_array = emitter.clif.word((emitter.function.ty(var) == Ty::Array).into());
-            let copy = emitter.rare_helper(Helper::Unique, &[object, is_array]);
+            let copy = emitter.occasional_helper(Helper::Unique, &[object, is_array]);
             if let Some((part, operands)) = place {
                 let (base, offset) = emitter.address(part, operands, Ty::Array);
                 emitter.clif.store(copy, base, offset);
@@ -148,14 +148,19 @@ impl Emitter<'_> {
         }
         let pop = |emitter: &mut Self, empty| {
             let lists = emitter.clif.context_word(Context::FREE_LISTS);
-            let cell = emitter.clif.load(lists, size as i32);
-            emitter.require(cell, empty);
-            let next = emitter.clif.load(cell, 0);
-            emitter.clif.store(next, lists, size as i32);
-            [cell]
+            [emitter.pop_cell(lists, size as i32, empty)]
         };
         let ([cell], one) = (self.fast_or_slow(true, pop, refill), self.clif.word(1));
         self.clif.store(one, cell, COUNT_OFFSET);
+        cell
+    }
+
+    /// The first cell of the free list whose head lies at `offset` from `lists`.
+    pub(super) fn pop_cell(&mut self, lists: Value, offset: i32, if_empty: ir::Block) -> Value {
+        let cell = self.clif.load(lists, offset);
+        self.require(cell, if_empty);
+        let next = self.clif.load(cell, 0);
+        self.clif.store(next, lists, offset);
         cell
     }
 

@@ -9,13 +9,11 @@
 //! That keeps the array alive for longer, which must not turn an update in place into a copy. So the
 //! array must outlive the slice anyway, or nothing may be updated in between.
 
-use foldhash::{HashMap, HashSet};
-use ribo_runtime::ssa::{Block, Cfg, Position, Var, Vars};
+use foldhash::HashMap;
+use ribo_runtime::ssa::{Cfg, Position, Var, Vars};
 
-use crate::mir::{Function, Inst, IntOp, Loops, Op, Part, Tables, Ty};
-
-/// The most blocks that are searched for updates.
-const MAX_BLOCKS: usize = 64;
+use super::analysis::updates::updates_nothing;
+use crate::mir::{Function, Inst, IntOp, Loops, Op, Part, Tables};
 
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let is_slice = |inst: &Inst| matches!(inst.op, Op::Slice(_));
@@ -55,28 +53,4 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
         }
     }
     !forwarded.is_empty()
-}
-
-/// Whether no array or record may be updated between the slice at `start` and its `users`.
-fn updates_nothing(function: &Function, cfg: &Cfg, start: Position, users: &[Position]) -> bool {
-    let mut pending = Vec::from_iter(users.iter().map(|user| user.block));
-    let mut blocks = HashSet::<Block>::default();
-    while let Some(block) = pending.pop() {
-        if blocks.len() > MAX_BLOCKS {
-            return false;
-        }
-        if blocks.insert(block) && block != start.block {
-            pending.extend(cfg.predecessors(block));
-        }
-    }
-    let may_update = |inst: &Inst| {
-        let mut compounds = (0..inst.args.len()).filter(|&at| {
-            matches!(function.ty(inst.args[at]), Ty::Array | Ty::Record | Ty::Tagged)
-        });
-        compounds.any(|at| inst.op.updates(at) || inst.op.callee().is_some())
-    };
-    !blocks.into_iter().any(|block| {
-        let first = if block == start.block { start.index + 1 } else { 0 };
-        function.body.blocks[block].insts[first..].iter().any(may_update)
-    })
 }

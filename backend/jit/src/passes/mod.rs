@@ -18,6 +18,7 @@ mod manager;
 mod flatten_params;
 mod flatten_results;
 mod forward_slices;
+mod hoist_loads;
 mod hoist_unique;
 mod if_convert;
 mod inline;
@@ -91,7 +92,10 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
 
 /// Makes reference counts explicit, and turns copies into stores.
 fn ownership_stage(passes: &mut PassManager<'_>, functions: &[FunctionId]) -> Result<()> {
-    functions.iter().try_for_each(|&id| passes.run(id, "reuse", reuse::run).map(drop))?;
+    for &id in functions {
+        passes.run(id, "reuse", reuse::run)?;
+        passes.run(id, "hoist_loads", hoist_loads::run)?;
+    }
     ownership::run(passes.unit, functions)?;
     for &id in functions {
         passes.finished(id, "ownership", true)?;

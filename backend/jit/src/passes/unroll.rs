@@ -16,7 +16,7 @@ use crate::mir::{Function, Inst, IntOp, Loop, Loops, Op, Part, Ty};
 
 const MAX_TURNS: usize = 9;
 /// The most instructions of all copies together, and the same for a loop over a table.
-const MAX_SIZE: usize = 250;
+const MAX_SIZE: usize = 360;
 const MAX_SIZE_OVER_TABLE: usize = 500;
 /// A function grows no further once it has this size.
 const FULL: usize = 3000;

@@ -45,6 +45,7 @@ impl Array {
     /// plus [`Array::ALWAYS_KEPT`].
     pub const MAX_SPARSENESS: usize = 8;
     pub const ALWAYS_KEPT: usize = 1024;
+    pub const FIRST_CAPACITY: usize = FIRST_CAPACITY;
 
     pub(crate) fn empty() -> Result<Self> {
         Self::allocate(Storage::Packed(Kind::Null), 0)

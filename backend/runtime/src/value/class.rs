@@ -64,6 +64,13 @@ pub(super) struct Layout {
 #[repr(C, align(32))]
 pub(super) struct OddHeader(UnsafeCell<[u8; 32]>);
 
+impl Clone for OddHeader {
+    fn clone(&self) -> Self {
+        // SAFETY: only its machine's native code writes to it, and that is waiting for this.
+        Self(UnsafeCell::new(unsafe { *self.0.get() }))
+    }
+}
+
 impl OddHeader {
     fn new(layout: u32, stamp: u32) -> Box<Self> {
         let header = Box::new(Self(UnsafeCell::new([0; 32])));
@@ -88,15 +95,36 @@ pub(super) struct Footprint {
     pub(super) size: u32,
 }
 
+/// The footprints by the number in a header.
+pub(super) struct Footprints {
+    pub(super) all: Vec<Footprint>,
+    /// The address of the first, for native code.
+    pub(super) start: usize,
+}
+
+impl Footprints {
+    fn new(all: Vec<Footprint>) -> Self {
+        Self { start: all.as_ptr().expose_provenance(), all }
+    }
+
+    fn push(&mut self, footprint: Footprint) {
+        self.all.push(footprint);
+        self.start = self.all.as_ptr().expose_provenance();
+    }
+}
+
+impl Clone for Footprints {
+    fn clone(&self) -> Self {
+        Self::new(self.all.clone())
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Catalog {
     classes: PrimaryMap<ClassId, Entry>,
     class_ids: HashMap<Arc<Class>, ClassId, RandomState>,
     layouts: Vec<Layout>,
-    /// By the number in a header.
-    pub(super) footprints: Vec<Footprint>,
-    /// Their address, for native code.
-    pub(super) first_footprint: usize,
+    pub(super) footprints: Footprints,
     /// The one layout of dicts, once there has been a dict.
     pub(super) dict: Option<LayoutWord>,
 }
@@ -203,7 +231,7 @@ impl ClassId {
             limits::charge_code(ENTRY_BYTES + 8 * kinds.len())?;
         }
         heap::with(|heap| {
-            let Catalog { classes, layouts, footprints, first_footprint, .. } = &mut heap.catalog;
+            let Catalog { classes, layouts, footprints, .. } = &mut heap.catalog;
             let entry = &mut classes[self];
             assert_eq!(kinds.len(), entry.class.fields.len());
             let word = *entry.layouts.entry(kinds).or_insert_with_key(|kinds| {
@@ -215,7 +243,6 @@ impl ClassId {
                     .rev()
                     .fold(0, |bits, kind| bits << 1 | u32::from(kind.is_counted()));
                 footprints.push(Footprint { references, size: size.unwrap_or(0) as u32 });
-                *first_footprint = footprints.as_ptr().expose_provenance();
                 layouts.push(Layout {
                     class: self,
                     kind: entry.class.kind(),
@@ -254,8 +281,7 @@ impl Default for Catalog {
             classes: PrimaryMap::new(),
             class_ids: HashMap::default(),
             layouts: Vec::new(),
-            first_footprint: footprints.as_ptr().expose_provenance(),
-            footprints,
+            footprints: Footprints::new(footprints),
             dict: None,
         }
     }

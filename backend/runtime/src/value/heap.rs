@@ -211,7 +211,7 @@ pub fn free_lists() -> *mut *mut u8 {
 }
 
 /// How far from [`free_lists`] native code finds the address of the layouts' footprints.
-pub const FOOTPRINTS_OFFSET: i32 = mem::offset_of!(State, catalog.first_footprint) as i32
+pub const FOOTPRINTS_OFFSET: i32 = mem::offset_of!(State, catalog.footprints.start) as i32
     - mem::offset_of!(State, space.small.free) as i32;
 
 /// `size` is a whole number of words, and not zero.

@@ -60,6 +60,7 @@ pub enum Storage {
 }
 
 impl Storage {
+    #[inline]
     pub const fn number(self) -> u32 {
         match self {
             Self::Packed(kind) => kind as u32,
@@ -147,7 +148,7 @@ pub unsafe fn free(object: u64) {
             loop {
                 let header = header_at(next);
                 let Footprint { mut references, size } =
-                    heap.catalog.footprints[(*header).layout as usize];
+                    heap.catalog.footprints.all[(*header).layout as usize];
                 if size == 0 {
                     dead = free_other(heap, header, dead);
                 } else {

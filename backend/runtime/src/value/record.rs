@@ -91,7 +91,7 @@ impl Record {
     }
 
     /// The caller must write every field before the record is read or dropped.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate(word: LayoutWord, fields: usize) -> Result<Self> {
         let (kind, bare) = heap::with(|heap| {
             let layout = heap.catalog.layout(word.number());

@@ -120,6 +120,12 @@ impl Controller {
         size_of::<Self>() + self.counters.capacity() * size_of::<Counters>() + self.window.bytes()
     }
 
+    /// The functions that have been interpreted, unless `root` has native code.
+    pub fn interpreted_under(&mut self, root: FuncId) -> Option<Vec<FuncId>> {
+        let is_native = self.counters[root].is_loaded;
+        (!is_native).then(|| self.heat().filter(|it| !it.2).map(|it| it.0).collect())
+    }
+
     /// Tells a profile what has happened since it was last told. Not during a call.
     pub fn report(&mut self, code: &Code, profile: &mut Profile) {
         for Change { tick, function, heat, decision } in

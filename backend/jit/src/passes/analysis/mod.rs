@@ -5,3 +5,4 @@ pub mod counters;
 pub mod escape;
 pub mod induction;
 pub mod interval;
+pub mod updates;

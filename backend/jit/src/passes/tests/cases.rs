@@ -99,6 +99,10 @@ root = fn(m, i) => let row = m[i], longer = builtin concat(collections:
 root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x}) in
   builtin assoc(collection: ps, index: i, value: new "app/p" {x: n});"#;
 
+    a_field_is_read_before_its_array_is_updated: "hoist_loads" (1, 0) r#"
+root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x}), old = ps[i],
+  qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: n}) in qs[1].x + old.x;"#;
+
     a_record_is_made_only_where_it_is_used: "sink" (1) r#"
 root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
 
@@ -223,6 +227,10 @@ root = fn(xs, i) => let rest = (call "ribo/array" slice(array: xs, from: 1, to: 
 
     a_parent_that_is_not_updated_is_not_copied: "hoist_unique" (rows(), 0) "
 root = fn(m, i) => builtin assoc(collection: m[i], index: 0, value: 1.5);";
+
+    a_record_that_is_needed_whole_is_not_read_early: "hoist_loads" (1, 0) r#"
+root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x}), old = ps[i],
+  qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: n}) in new "app/both" {all: qs, x: old.x, old: old};"#;
 
     a_record_does_not_sink_into_a_loop: "sink" (ints(), 1) r#"
 fn fill(xs, i, p) = if i then @fill(xs: builtin assoc(collection: xs, index: i, value: p), i: i - 1, p: p) else xs;
