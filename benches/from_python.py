@@ -85,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
     table = orders(parser.parse_args().rows)
-    dicts, frame = table.slice(0, 100_000).to_pylist(), polars.from_arrow(table)
+    dicts, frame = table.slice(0, 100_000).to_pylist(), polars.DataFrame(table)
     lua = lupa.luajit21.LuaRuntime()
     in_lua, in_zen = lua.execute(LUA), zen.compile_expression(ZEN).evaluate
     price = ribo.Engine().compile(RIBO).function("price")
