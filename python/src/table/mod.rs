@@ -43,8 +43,10 @@ use crate::error::{checked, refusal};
 /// The loops around one script's functions, by name. Each is made once, and keeps its native code.
 pub struct Kernels {
     tuning: Tuning,
-    made: Mutex<BTreeMap<(String, Layout), Option<Arc<Kernel>>>>,
+    made: Mutex<BTreeMap<KernelKey, Option<Arc<Kernel>>>>,
 }
+
+type KernelKey = (String, Layout);
 
 /// A function that is to be applied to a table.
 pub struct Rule<'a> {
