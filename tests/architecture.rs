@@ -27,6 +27,34 @@ fn no_crate_has_a_cycle_of_modules() {
     assert!(found.is_empty(), "these modules import each other:\n{}", found.join("\n"));
 }
 
+/// An async call may pause on one thread and go on on another. Before you add a file here, see that
+/// it keeps the rules under "Calls from a host" in `docs/architecture.md`.
+#[test]
+fn only_known_files_of_the_library_have_thread_locals() {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folders = ["backend", "data", "ir", "library", "src", "store", "support"];
+    let files =
+        folders.into_iter().flat_map(|it| WalkDir::new(workspace.join(it)).sort_by_file_name());
+    let has_one =
+        |path: &PathBuf| fs::read_to_string(path).is_ok_and(|it| it.contains("thread_local!"));
+    let found = Vec::from_iter(files.map(|it| it.unwrap().into_path()).filter(has_one));
+    let known = [
+        "backend/engine/src/cells/cascade.rs",
+        "backend/jit/src/target.rs",
+        "backend/runtime/src/calendar.rs",
+        "backend/runtime/src/limits/memory.rs",
+        "backend/runtime/src/limits/time.rs",
+        "backend/runtime/src/patterns.rs",
+        "backend/runtime/src/value/heap.rs",
+        "src/embed/background/fork.rs",
+        "src/embed/dispatch.rs",
+        "src/embed/pool.rs",
+        "support/stack/src/fiber.rs",
+        "support/stack/src/lib.rs",
+    ];
+    assert_eq!(found, known.map(|it| workspace.join(it)));
+}
+
 #[test]
 fn a_cycle_is_found_through_groups_and_reexports() {
     let folder = tempfile::tempdir().unwrap();

@@ -27,7 +27,6 @@ pub(super) struct Instance {
 }
 
 /// What an instance keeps from one call of a function to the next.
-#[derive(Default)]
 struct FunctionState {
     prepared: Option<Box<Prepared>>,
     /// How many calls in a row were short, and ran in native code alone.
@@ -130,9 +129,10 @@ impl Code {
             Ok(())
         });
         state.count(export, &outcome.stats);
-        let bytes = runner.bytes();
+        let mut bytes = runner.bytes();
         if bytes != weight {
             runner.trim();
+            bytes = runner.bytes();
         }
         self.instances.give_back(resident, bytes);
         let result = refused.map_or_else(|| outcome.result.map_err(Error::from), Err);
@@ -147,7 +147,7 @@ impl Code {
         let runner = runner.compiling_in(std::sync::Arc::new(super::background::compiler::Queue(
             self.itself.clone(),
         )));
-        let functions = self.exports.iter().map(|_| FunctionState::default()).collect();
+        let functions = self.exports.values().map(FunctionState::new).collect();
         Instance { runner: runner.memoizing(self.memo.clone()), functions }
     }
 }
@@ -159,9 +159,18 @@ impl FunctionState {
         self.streak = if is_short { self.streak.wrapping_add(1) } else { 0 };
         if interpreted_steps > 0 {
             let before = export.heat.fetch_add(interpreted_steps, Ordering::Relaxed);
-            self.untold_heat +=
-                before - std::mem::replace(&mut self.heat, before + interpreted_steps);
+            self.untold_heat += before.saturating_sub(self.heat);
+            self.heat = before + interpreted_steps;
+        } else if self.heat > 0 {
+            // It is spent. A new instance loads the code, and need not decode it to learn its price.
+            export.heat.store(0, Ordering::Relaxed);
+            self.heat = 0;
         }
+    }
+
+    fn new(export: &Export) -> Self {
+        let heat = export.heat.load(Ordering::Relaxed);
+        Self { prepared: None, streak: 0, heat, untold_heat: heat }
     }
 }
 

@@ -42,11 +42,14 @@ pub(super) struct Code {
     pub native: Arc<dyn CodeCache>,
     pub memo: Option<Arc<dyn CodeCache>>,
     pub instances: Arc<Instances<Instance>>,
-    /// These two are for the compiler's thread.
+    /// These three are for the compiler's thread.
     #[cfg(feature = "jit")]
     pub itself: std::sync::Weak<Self>,
     #[cfg(feature = "jit")]
     pub store: ribo_store::Store,
+    /// The queue's epoch while it has a job of this script, and else zero.
+    #[cfg(feature = "jit")]
+    pub job_epoch: std::sync::atomic::AtomicUsize,
     /// Read at the first failure.
     source_map: OnceLock<Option<SourceMap>>,
 }
@@ -54,7 +57,7 @@ pub(super) struct Code {
 pub(super) struct Export {
     pub entry: Entry,
     pub signature: Signature,
-    /// The steps that all instances together have interpreted in its calls.
+    /// The steps that all instances together have interpreted in its calls, since it last got native code.
     pub heat: AtomicU64,
     /// Whether a call has reached an async handler. Until then, keeping a journal is not worth its cost.
     pub has_waited: AtomicBool,
@@ -83,6 +86,8 @@ impl Script {
             itself: _itself.clone(),
             #[cfg(feature = "jit")]
             store: engine.store().clone(),
+            #[cfg(feature = "jit")]
+            job_epoch: Default::default(),
             source_map: OnceLock::new(),
             artifact,
             exports,

@@ -23,7 +23,7 @@ fn calls_until_native(engine: &Engine, mut call: impl FnMut() -> Stats) -> usize
         engine.wait_for_compiler();
         call().interpreted_steps > 0
     };
-    (0..1_000_000).take_while(is_interpreted).count()
+    (0..100_000).take_while(is_interpreted).count()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn threads_that_take_turns_share_one_instance() {
     let engine = Engine::new().unwrap();
     let script = compile(&engine, RULE);
     let f = script.function("f").unwrap();
-    assert!(calls_until_native(&engine, || stats(f, 9)) < 1_000_000);
+    assert!(calls_until_native(&engine, || stats(f, 9)) < 100_000);
     let one = engine.idle_memory();
     for _ in 0..40 {
         let there = thread::scope(|scope| scope.spawn(|| stats(f, 9)).join().unwrap());
@@ -65,6 +65,18 @@ fn heat_outlasts_an_instance_and_idle_scripts_stay_within_the_bound() {
     others.iter().for_each(|other| _ = stats(other.function("f").unwrap(), 9));
     let revived = stats(script.function("f").unwrap(), 9);
     assert_eq!((revived.interpreted_steps, revived.compiled, revived.cached > 0), (0, 0, true));
+}
+
+#[test]
+fn a_script_that_never_keeps_its_instance_still_gets_native_code() {
+    let engine = Engine::new().unwrap().with_idle_memory(0);
+    let source = "pub fn f(n: Int) -> Int { range(n).map(|i| i % 2).sum() * 6 + 1 }";
+    let [script, other] = [source, RULE].map(|source| compile(&engine, source));
+    let calls = calls_until_native(&engine, || {
+        stats(other.function("f").unwrap(), 9);
+        stats(script.function("f").unwrap(), 200)
+    });
+    assert!(calls < 1000, "{calls}");
 }
 
 #[test]

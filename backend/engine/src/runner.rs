@@ -77,15 +77,18 @@ impl Runner {
         self
     }
 
-    /// Frees what only decoding needs, for a runner that is one of many.
+    /// Frees what it can do without, for a runner that is one of many.
     pub fn trim(&mut self) {
         self.machine.trim();
+        self.tiers.trim();
     }
 
     /// About how much memory it holds between evaluations.
     #[inline]
     pub fn bytes(&self) -> usize {
-        size_of::<Self>() + self.machine.code_bytes() + self.tiers.bytes()
+        /// Its own tables, which are never quite empty.
+        const LEAST_BYTES: usize = 16 << 10;
+        LEAST_BYTES + self.machine.code_bytes() + self.tiers.bytes()
     }
 
     /// Runs `run` as one evaluation: one budget, one heap, one deadline.

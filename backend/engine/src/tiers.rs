@@ -179,6 +179,13 @@ impl Tiers {
         }
     }
 
+    pub(crate) fn trim(&mut self) {
+        #[cfg(feature = "jit")]
+        if let Native::Adaptively(controller) = &mut self.native {
+            controller.trim();
+        }
+    }
+
     /// About how much memory they hold, besides code.
     #[inline]
     pub(crate) fn bytes(&self) -> usize {

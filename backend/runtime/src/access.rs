@@ -6,7 +6,7 @@ use ribo_ir::{Data, Entity};
 
 use crate::fault::{Fault, Result};
 use crate::load::{load_data, load_entity};
-use crate::value::{Array, ClassId, Dict, Packed, Record, Text, Value};
+use crate::value::{Array, ClassId, Dict, Packed, Record, RecordBuilder, Text, Value};
 
 /// Permission to make values, and to enter an evaluation in which they can be made.
 ///
@@ -80,6 +80,12 @@ impl HeapAccess {
     #[inline]
     pub fn record(self, class: ClassId, fields: &mut [Value]) -> Result<Record> {
         Record::new(class, fields)
+    }
+
+    /// `None` if the class has had no record yet, or has no fields or very many.
+    #[inline]
+    pub fn record_builder(self, class: ClassId) -> Result<Option<RecordBuilder>> {
+        RecordBuilder::new(class)
     }
 
     /// `fields` are in key order.

@@ -53,9 +53,9 @@ impl Machine {
         self.code_bytes
     }
 
-    /// Frees what only decoding needs. Code that is decoded later loads its own part of that again.
+    /// Frees what neither tier needs once it has its code. What is needed later is decoded again.
     pub fn trim(&mut self) {
-        self.code.forget_nodes();
+        self.code_bytes = self.code_bytes.saturating_sub(self.code.forget_decoded());
     }
 
     /// Whether its code still holds for `repository`. If not, the machine must be replaced.

@@ -91,7 +91,7 @@ impl<'a> Struct<'a> {
     #[inline(always)]
     pub fn new(ty: Ty<'a>) -> Converted<Self> {
         if let Some(product) = Self::declared(ty)
-            && let Some(record) = RecordBuilder::new(ty.heap(), product.class)?
+            && let Some(record) = ty.heap().record_builder(product.class)?
         {
             return Ok(Self { ty, expected: &product.fields, record: Some(record), object: None });
         }

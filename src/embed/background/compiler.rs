@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering;
 use std::sync::{Condvar, Mutex, PoisonError, Weak};
 use std::thread;
 
@@ -39,6 +40,9 @@ impl CompileQueue for Queue {
         let builder = || thread::Builder::new().name("ribo-compiler".into());
         state.has_thread = state.has_thread || builder().spawn(|| compiler.work()).is_ok();
         if state.has_thread {
+            if let Some(code) = self.0.upgrade() {
+                code.job_epoch.store(self.epoch(), Ordering::Relaxed);
+            }
             state.jobs.push_back((self.0.clone(), job));
             state.submitted += 1;
             compiler.has_changed.notify_all();
@@ -46,8 +50,12 @@ impl CompileQueue for Queue {
         state.has_thread
     }
 
+    fn is_busy(&self) -> bool {
+        self.0.upgrade().is_some_and(|code| code.job_epoch.load(Ordering::Relaxed) == self.epoch())
+    }
+
     fn epoch(&self) -> usize {
-        fork::count()
+        1 + fork::count()
     }
 }
 
@@ -69,6 +77,7 @@ impl Compiler {
                 let run = || job.run(&repository, code.tuning.platform.clone());
                 // A fault of the compiler leaves that one function to the interpreter.
                 _ = panic::catch_unwind(AssertUnwindSafe(run));
+                code.job_epoch.store(0, Ordering::Relaxed);
             });
             lock(&self.state).finished += 1;
             self.has_changed.notify_all();

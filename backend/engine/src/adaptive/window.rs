@@ -41,6 +41,14 @@ impl Window {
         self.samples.capacity() * size_of::<Sample>()
     }
 
+    /// Forgets older samples, so that it takes no more memory than the least width does.
+    pub fn trim(&mut self) {
+        if self.samples.capacity() > LEAST_WIDTH {
+            self.samples.drain(..self.samples.len().saturating_sub(LEAST_WIDTH / 2));
+            self.samples.shrink_to(LEAST_WIDTH);
+        }
+    }
+
     pub fn push(&mut self, sample: Sample) {
         if self.samples.len() == CAPACITY {
             self.samples.pop_front();

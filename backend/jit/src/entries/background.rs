@@ -27,6 +27,10 @@ pub trait CompileQueue: Send + Sync {
     /// Sees to it that the job is run, or else gives `false`.
     fn submit(&self, job: Box<CompileJob>) -> bool;
 
+    /// Whether a job of this program, from any of its machines, is still to be done. The next must
+    /// wait for that, so that no program fills the queue.
+    fn is_busy(&self) -> bool;
+
     /// A number that changes if the jobs submitted so far are lost, as they are in a forked child.
     fn epoch(&self) -> usize;
 }
@@ -61,11 +65,9 @@ const LEAST_TIME: Duration = Duration::from_millis(500);
 
 impl CompileJob {
     /// Compiles, within the limits on memory and time of the evaluation that asked for it.
+    /// If that one's machine is gone by now, the next finds the code in the cache.
     #[expect(unsafe_code, reason = "compiling reads constants, and so is an evaluation")]
     pub fn run(self, repository: &dyn Repository, platform: Arc<dyn Platform>) {
-        if self.outcome.strong_count() == 0 {
-            return;
-        }
         let mut machine = Machine::with_classes(self.setting, platform, self.classes);
         let mut jit = Jit { shapes: self.shapes, patience: self.patience, ..Jit::new(self.cache) };
         let timeout = self.limits.timeout.map(|timeout| timeout.max(LEAST_TIME));
@@ -92,7 +94,7 @@ impl CompileJob {
 }
 
 impl Jit {
-    /// Whether there is a queue, and it took the job.
+    /// Whether compiling is left to a queue, which has taken the job or must be asked again later.
     pub(super) fn submit(
         &mut self,
         evaluation: &Evaluation<'_>,
@@ -101,6 +103,9 @@ impl Jit {
         speculation: RangeSpeculation,
     ) -> bool {
         let Some(queue) = &self.queue else { return false };
+        if queue.is_busy() {
+            return true;
+        }
         let submitted =
             Submitted { args: args.into(), epoch: queue.epoch(), outcome: Arc::default() };
         let is_taken = queue.submit(Box::new(CompileJob {

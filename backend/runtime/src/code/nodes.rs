@@ -56,8 +56,12 @@ pub(super) enum Target {
 const NODE_BYTES: usize = 512;
 
 impl Code {
-    pub(crate) fn forget_nodes(&mut self) {
-        self.nodes = Default::default();
+    /// Frees all that can be decoded again, and gives the bytes that were charged for it.
+    pub(crate) fn forget_decoded(&mut self) -> usize {
+        self.forget_free_names();
+        self.bodies = Default::default();
+        let nodes = std::mem::take(&mut self.nodes).into_values();
+        nodes.map(|node| NODE_BYTES.max(node.bytes)).sum()
     }
 
     /// Loads an entity with all of its operands.

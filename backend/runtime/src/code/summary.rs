@@ -57,6 +57,12 @@ impl Code {
         Ok(true)
     }
 
+    /// Keeps only those that a summary has, which are what saves decoding a function's callees.
+    pub(super) fn forget_free_names(&mut self) {
+        let closed = self.summary().closed.into_iter();
+        self.free_names = closed.map(|hash| (hash, FreeNames::none())).collect();
+    }
+
     /// The parameters and the body of a closed lambda that is not decoded, and now need not be.
     pub(super) fn undecoded_lambda(
         &mut self,

@@ -73,7 +73,7 @@ impl Bytecode {
                 *target = starts[Block::from_u32(*target)];
             }
         }
-        Ok(Self { instructions, constants, frame_size, resolved })
+        Ok(Self { instructions, constants, frame_size, sites: resolved.sites.clone() })
     }
 }
 

@@ -5,12 +5,14 @@
 //! value.
 
 use std::cell::Cell;
-use std::rc::Rc;
 
 use ribo_ir::{Arithmetic, Checked, Comparison};
 
 use super::early_release::{Case, Tag};
-use crate::code::{Callee, Resolved};
+use cranelift_entity::PrimaryMap;
+
+use crate::code::Callee;
+use crate::fault::Site;
 use crate::operation::Operation;
 use crate::ssa::SiteId;
 use crate::value::{Borrowed, ClassId, LayoutWord};
@@ -20,7 +22,7 @@ pub(super) struct Bytecode {
     pub(super) constants: Vec<Borrowed<'static>>,
     /// The arguments arrive in the first slots.
     pub(super) frame_size: usize,
-    pub(super) resolved: Rc<Resolved>,
+    pub(super) sites: PrimaryMap<SiteId, Site>,
 }
 
 pub(super) struct Instruction {

@@ -36,6 +36,7 @@ pub const UNLIMITED_DEPTH: i64 = 1 << 60;
 #[derive(Default)]
 pub struct Interpreter {
     bytecodes: SecondaryMap<FuncId, Option<Rc<Bytecode>>>,
+    bytecode_bytes: usize,
     /// Both are empty between calls, and kept for their memory.
     slots: Vec<Value>,
     frames: Vec<Frame>,
@@ -83,10 +84,12 @@ struct Run<'a, 'e> {
 }
 
 impl Interpreter {
-    /// The memory of the stack that it keeps between calls.
+    /// The memory of its bytecode, and of the stack that it keeps between calls.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.slots.capacity() * size_of::<Value>() + self.frames.capacity() * size_of::<Frame>()
+        self.bytecode_bytes
+            + self.slots.capacity() * size_of::<Value>()
+            + self.frames.capacity() * size_of::<Frame>()
     }
 
     /// Calls `function` with its captures and arguments, and `depth` levels below its body.
@@ -204,6 +207,8 @@ impl Run<'_, '_> {
     #[cold]
     fn prepare(&mut self, function: FuncId, may_change_tier: bool) -> Result<Rc<Bytecode>> {
         let bytecode = Bytecode::new(self.evaluation, function, may_change_tier)?;
+        self.interpreter.bytecode_bytes +=
+            size_of_val(&*bytecode.instructions) + bytecode.sites.len() * size_of::<crate::Site>();
         Ok(self.interpreter.bytecodes[function].insert(Rc::new(bytecode)).clone())
     }
 
@@ -331,7 +336,7 @@ impl Run<'_, '_> {
         tiering.leave(frame.function, self.evaluation.meter.steps(), false);
         let instruction = &frame.bytecode.instructions[frame.at];
         if !matches!(instruction.opcode, Opcode::Call { callee: Callee::Loop(_), .. }) {
-            fault.passed_through(&frame.bytecode.resolved.sites[instruction.site]);
+            fault.passed_through(&frame.bytecode.sites[instruction.site]);
         }
         self.interpreter.slots[frame.base..][..frame.bytecode.frame_size].fill(Value::NULL);
         self.args.clear();

@@ -4,7 +4,6 @@ use std::ptr::NonNull;
 
 use super::object::HOLE;
 use super::{ClassId, Kind, Record, Value};
-use crate::HeapAccess;
 use crate::fault::Result;
 
 /// The layout must be chosen before the fields are known, so it is a guess: that of the class's
@@ -17,9 +16,8 @@ pub struct RecordBuilder {
 }
 
 impl RecordBuilder {
-    /// `None` if there is no layout to guess, or the class has no fields or very many.
     #[inline]
-    pub fn new(_: HeapAccess, class: ClassId) -> Result<Option<Self>> {
+    pub(crate) fn new(class: ClassId) -> Result<Option<Self>> {
         let latest = class.latest_layout().filter(|(_, kinds)| (1..=64).contains(&kinds.len()));
         let Some((layout, kinds)) = latest else { return Ok(None) };
         let record = Record::allocate(layout, kinds.len())?;

@@ -115,6 +115,10 @@ impl Controller {
         counters.heat += if counters.is_loaded { 0 } else { ticks };
     }
 
+    pub fn trim(&mut self) {
+        self.window.trim();
+    }
+
     #[inline]
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + self.counters.capacity() * size_of::<Counters>() + self.window.bytes()
