@@ -1,6 +1,6 @@
 //! The rows of a file as values, one at a time, for a stream and for an array alike.
 
-use ribo_runtime::convert::{Repeats, Ty, Unpacker};
+use ribo_runtime::convert::{Repeats, Ty, TyKind, Unpacker};
 use ribo_runtime::value::Value;
 
 use crate::Error;
@@ -13,13 +13,14 @@ pub struct Rows<'s> {
     element: Ty<'s>,
     /// The position of the next row in its chunk.
     next: usize,
-    /// Only rows that are all kept share their texts.
+    /// Only rows that are all kept share their texts. Whole lines seldom repeat, so they do not.
     repeats: Option<Repeats>,
 }
 
 impl<'s> Rows<'s> {
     pub fn new(head: Head, plan: Plan<'s>, element: Ty<'s>, reading: &Reading<'_>) -> Self {
-        let repeats = (!reading.is_stream()).then(|| Repeats::for_input(head.size()));
+        let shares = !reading.is_stream() && !matches!(element.kind, TyKind::Text);
+        let repeats = shares.then(|| Repeats::for_input(head.size()));
         Self {
             chunks: Chunks::new(head, &plan, reading),
             rules: plan.rules,

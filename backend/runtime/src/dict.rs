@@ -32,6 +32,23 @@ impl Dict {
         self.edit(|dict| Ok(dict.values.take(slot)))
     }
 
+    /// The dict that pairs two arrays of one length. `None` if a key comes twice.
+    pub(crate) fn of_distinct(keys: Array, values: Array) -> Result<Option<Self>> {
+        let len = keys.len();
+        let size = (3 * len).div_ceil(2).next_power_of_two().max(Self::FIRST_TABLE_SIZE);
+        let mut table = Array::integers(size, |_| 0)?;
+        let buckets = table.integers_mut()?;
+        for (slot, key) in keys.iter().enumerate() {
+            limits::work(16)?;
+            let hash = hash(&key)?;
+            if probe(buckets, hash, |other| same_key(&keys.at(other), &key))?.is_some() {
+                return Ok(None);
+            }
+            place(buckets, table_entry(hash, slot));
+        }
+        Self::holding(Columns { keys, values, table, removed: Array::empty()?, len }).map(Some)
+    }
+
     pub fn with(mut self, key: Value, value: Value) -> Result<Self> {
         let hash = hash(&key)?;
         match self.probe(&key, hash)? {
@@ -77,15 +94,24 @@ impl Dict {
             true => Ok(keys.at(slot).bits() == key.bits()),
             false => same_key(&keys.at(slot), key),
         };
-        let mut bucket = hash as usize & (table.len() - 1);
-        while table[bucket] != 0 {
-            if hash_of(table[bucket]) == hash && is_key(slot_of(table[bucket]))? {
-                return Ok(Some((bucket, slot_of(table[bucket]))));
-            }
-            bucket = (bucket + 1) & (table.len() - 1);
-        }
-        Ok(None)
+        probe(table, hash, is_key)
     }
+}
+
+#[inline(always)]
+fn probe(
+    table: &[i64],
+    hash: u32,
+    is_key: impl Fn(usize) -> Result<bool>,
+) -> Result<Option<(usize, usize)>> {
+    let mut bucket = hash as usize & (table.len() - 1);
+    while table[bucket] != 0 {
+        if hash_of(table[bucket]) == hash && is_key(slot_of(table[bucket]))? {
+            return Ok(Some((bucket, slot_of(table[bucket]))));
+        }
+        bucket = (bucket + 1) & (table.len() - 1);
+    }
+    Ok(None)
 }
 
 impl Columns {

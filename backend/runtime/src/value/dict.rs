@@ -46,12 +46,17 @@ impl Dict {
     }
 
     pub(crate) fn new() -> Result<Self> {
-        let layout = heap::with(|heap| heap.catalog.dict).map_or_else(Self::intern_layout, Ok)?;
         let (empty, table) = (Array::empty()?, Array::integers(Self::FIRST_TABLE_SIZE, |_| 0)?);
-        let dict = Self(Record::allocate(layout, Self::LEN + 1)?);
         let (keys, values) = (empty.clone(), empty.clone());
+        Self::holding(Columns { keys, values, table, removed: empty, len: 0 })
+    }
+
+    #[inline(always)]
+    pub(crate) fn holding(columns: Columns) -> Result<Self> {
+        let layout = heap::with(|heap| heap.catalog.dict).map_or_else(Self::intern_layout, Ok)?;
+        let dict = Self(Record::allocate(layout, Self::LEN + 1)?);
         // SAFETY: the record is new.
-        unsafe { dict.write(Columns { keys, values, table, removed: empty, len: 0 }) };
+        unsafe { dict.write(columns) };
         Ok(dict)
     }
 

@@ -117,16 +117,10 @@ impl Unpacker<'_> {
 
     #[inline(never)]
     fn dict(&mut self, ty: Ty<'_>, dict: DictTy, words: &[Word]) -> Result<Value> {
-        let mut built = Dict::new()?;
-        for &[key, value] in words.as_chunks().0 {
-            built = built.with(
-                self.value(ty.part(dict.key), key)?,
-                self.value(ty.part(dict.value), value)?,
-            )?;
-        }
-        match 2 * built.len() == words.len() {
-            true => Ok(built.into()),
-            false => Err(Fault::new(codes::TYPE_MISMATCH, "a key is given twice")),
-        }
+        let entries = words.as_chunks::<2>().0;
+        let keys = self.column(ty.part(dict.key), entries.iter().map(|[key, _]| key))?;
+        let values = self.column(ty.part(dict.value), entries.iter().map(|[_, value]| value))?;
+        let built = Dict::of_distinct(keys, values)?.map(Value::from);
+        built.ok_or_else(|| Fault::new(codes::TYPE_MISMATCH, "a key is given twice"))
     }
 }
