@@ -4,10 +4,14 @@ use std::cell::Cell;
 use std::io::{self, Write};
 
 use ribo_runtime::Fault;
+use ribo_runtime::convert::fits_json;
 use ribo_runtime::limits::Reservation;
+use ribo_stack::recurse;
+use serde::ser::{self, Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
 
 use crate::Error;
-use crate::view::View;
+use crate::view::{Decimals, Name, Shown, View};
 
 pub(crate) fn write_json(view: View<'_>, out: &mut impl Write) -> Result<(), Error> {
     serialize(view, |view| Ok(serde_json::to_writer(out, view)?))
@@ -24,6 +28,59 @@ pub(crate) fn serialize(
         Some(fault) => fault.into(),
         None => error.downcast::<Fault>().map_or_else(Error::Output, Error::from),
     })
+}
+
+impl Serialize for View<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let shown = self.show().map_err(|fault| {
+            let error = ser::Error::custom(&fault);
+            self.fault.inspect(|kept| kept.set(Some(fault)));
+            error
+        })?;
+        match shown {
+            Shown::Null => serializer.serialize_unit(),
+            Shown::Bool(value) => serializer.serialize_bool(value),
+            Shown::Int(number) => serializer.serialize_i64(number),
+            Shown::UInt(number) => serializer.serialize_u64(number),
+            Shown::Float(number) => {
+                serializer.serialize_f64(if number.is_nan() { f64::NAN } else { number })
+            }
+            Shown::Decimal(digits) => match self.decimals {
+                Decimals::Exact => {
+                    RawValue::from_string(digits).map_err(ser::Error::custom)?.serialize(serializer)
+                }
+                Decimals::Either if fits_json(&digits) => match digits.parse() {
+                    Ok(whole) => serializer.serialize_i128(whole),
+                    Err(_) => serializer.serialize_f64(digits.parse().map_err(ser::Error::custom)?),
+                },
+                Decimals::Text | Decimals::Either => serializer.serialize_str(&digits),
+            },
+            Shown::String(value) => match (value.as_text(), value.as_bytes().unwrap_or_default()) {
+                (Some(text), _) => serializer.serialize_str(text),
+                (None, bytes) if serializer.is_human_readable() => {
+                    serializer.serialize_str(&hex::encode(bytes))
+                }
+                (None, bytes) => serializer.serialize_bytes(bytes),
+            },
+            Shown::List(elements) => recurse(|| serializer.collect_seq(elements)),
+            Shown::Pairs(pairs) => recurse(|| serializer.collect_seq(pairs)),
+            Shown::Object(entries) => recurse(|| serializer.collect_map(entries)),
+            Shown::Variant { name, payload, .. } if payload.is_empty() => {
+                name.serialize(serializer)
+            }
+            Shown::Variant { name, payload, .. } => recurse(|| {
+                let mut map = serializer.serialize_map(Some(1))?;
+                map.serialize_entry(&name, &payload)?;
+                map.end()
+            }),
+        }
+    }
+}
+
+impl Serialize for Name<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
 }
 
 /// Gathers the many small pieces of an output, since each write to it is a call.

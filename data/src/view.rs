@@ -10,14 +10,11 @@ use std::sync::Arc;
 use ribo_ir::value::{PRIMITIVE, RESULT};
 use ribo_ir::{Entity, Hash, VARIANT_FIELD, key_order};
 use ribo_runtime::convert::{
-    Entries, Field, JSON, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, fits_json,
-    has_names,
+    Entries, Field, JSON, OPTION, Product, Schema, SetTy, TUPLE, Ty, TyId, TyKind, has_names,
 };
 use ribo_runtime::value::{Array, DICT_TYPE, Dict, Family, Kind, Record, Text, Value};
 use ribo_runtime::{Fault, Result, Scalar, codes, limits};
 use ribo_stack::recurse;
-use serde::ser::{self, Serialize, SerializeMap, Serializer};
-use serde_json::value::RawValue;
 
 use crate::{MAX_DEPTH, too_deep};
 
@@ -34,9 +31,9 @@ pub struct View<'a> {
     is_canonical: bool,
     /// Whether only the named fields of a variant are meant, since its name has been shown.
     is_payload: bool,
-    decimals: Decimals,
+    pub(crate) decimals: Decimals,
     /// Serde's errors carry only text, so a fault is also left here.
-    fault: Option<&'a Cell<Option<Fault>>>,
+    pub(crate) fault: Option<&'a Cell<Option<Fault>>>,
 }
 
 /// What a decimal is to a serializer.
@@ -198,7 +195,7 @@ impl<'a> View<'a> {
                     positions.map(move |at| array.part(element, &array.value.part(at))),
                 ))
             }
-            _ => self.record(value.as_record().expect("the other kinds are records"))?,
+            _ => self.typed_record(value.as_record().expect("the other kinds are records"))?,
         })
     }
 
@@ -216,6 +213,27 @@ impl<'a> View<'a> {
             && fields.clone().map(|field| &*field.name).eq(names.iter().copied());
         let part = |field: &Field| self.part(field.ty, &record.at(field.slot));
         is_so.then(|| fields.map(move |field| (Name::Declared(&field.name), part(field))))
+    }
+
+    /// The rows of a table are structs and options, which their class tells without any names.
+    #[inline]
+    fn typed_record(&self, record: &Record) -> Result<Shown<'a>> {
+        let class = record.class_id();
+        match self.ty.kind {
+            TyKind::Option(optional) if class == optional.none => Ok(Shown::Null),
+            TyKind::Option(optional) if class == optional.some => {
+                self.show_instead(optional.inner, record.at(0).owned())
+            }
+            TyKind::Struct(product) if class == product.class && !self.is_canonical => {
+                Ok(self.fields(record, product))
+            }
+            _ => self.record(record),
+        }
+    }
+
+    fn fields(&self, record: &Record, product: &'a Product) -> Shown<'a> {
+        let names = product.fields.iter().map(|field| Name::Declared(&field.name));
+        Shown::Object(Box::new(names.zip(self.parts(record, Some(product)))))
     }
 
     fn record(&self, record: &Record) -> Result<Shown<'a>> {
@@ -293,10 +311,7 @@ impl<'a> View<'a> {
                 Shown::Variant { name: name(tag), payload: parts().collect(), field_names: None }
             }
             (TUPLE, ..) => Shown::List(Box::new(parts())),
-            (.., Some(product)) if !self.is_canonical => {
-                let names = product.fields.iter().map(|field| Name::Declared(&field.name));
-                Shown::Object(Box::new(names.zip(parts())))
-            }
+            (.., Some(product)) if !self.is_canonical => self.fields(record, product),
             (.., Some(product)) => {
                 let names = product.fields.iter().map(|field| Name::Declared(&field.name));
                 self.object(names.zip(parts()).collect())
@@ -390,53 +405,6 @@ impl<'a> View<'a> {
     }
 }
 
-impl Serialize for View<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let shown = self.show().map_err(|fault| {
-            let error = ser::Error::custom(&fault);
-            self.fault.inspect(|kept| kept.set(Some(fault)));
-            error
-        })?;
-        match shown {
-            Shown::Null => serializer.serialize_unit(),
-            Shown::Bool(value) => serializer.serialize_bool(value),
-            Shown::Int(number) => serializer.serialize_i64(number),
-            Shown::UInt(number) => serializer.serialize_u64(number),
-            Shown::Float(number) => {
-                serializer.serialize_f64(if number.is_nan() { f64::NAN } else { number })
-            }
-            Shown::Decimal(digits) => match self.decimals {
-                Decimals::Exact => {
-                    RawValue::from_string(digits).map_err(ser::Error::custom)?.serialize(serializer)
-                }
-                Decimals::Either if fits_json(&digits) => match digits.parse() {
-                    Ok(whole) => serializer.serialize_i128(whole),
-                    Err(_) => serializer.serialize_f64(digits.parse().map_err(ser::Error::custom)?),
-                },
-                Decimals::Text | Decimals::Either => serializer.serialize_str(&digits),
-            },
-            Shown::String(value) => match (value.as_text(), value.as_bytes().unwrap_or_default()) {
-                (Some(text), _) => serializer.serialize_str(text),
-                (None, bytes) if serializer.is_human_readable() => {
-                    serializer.serialize_str(&hex::encode(bytes))
-                }
-                (None, bytes) => serializer.serialize_bytes(bytes),
-            },
-            Shown::List(elements) => recurse(|| serializer.collect_seq(elements)),
-            Shown::Pairs(pairs) => recurse(|| serializer.collect_seq(pairs)),
-            Shown::Object(entries) => recurse(|| serializer.collect_map(entries)),
-            Shown::Variant { name, payload, .. } if payload.is_empty() => {
-                name.serialize(serializer)
-            }
-            Shown::Variant { name, payload, .. } => recurse(|| {
-                let mut map = serializer.serialize_map(Some(1))?;
-                map.serialize_entry(&name, &payload)?;
-                map.end()
-            }),
-        }
-    }
-}
-
 /// Whether an entity of the type of dicts has the fields of one.
 fn is_stored_dict(record: &Record) -> bool {
     let is_array =
@@ -454,11 +422,5 @@ impl Deref for Name<'_> {
             Self::OfClass(name) => name,
             Self::Key(name) => name,
         }
-    }
-}
-
-impl Serialize for Name<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serializer.serialize_str(self)
     }
 }

@@ -12,6 +12,9 @@ use crate::value::{Kind, Value};
 /// A byte for each part of the value and for each byte of its texts, so at most what any format
 /// takes.
 pub fn unfolded_size(value: &Value) -> Result<u64> {
+    if let Some(size) = size_of_row(value, 1) {
+        return Ok(size);
+    }
     summarise(value, u64::saturating_add, |value, parts| {
         let mut size = 0;
         let mut visit = |part: &Value| {
@@ -34,6 +37,20 @@ pub fn unfolded_size(value: &Value) -> Result<u64> {
             _ => visit(value)?,
         }
         Ok(size)
+    })
+}
+
+/// The size of a narrow record with no arrays, and at most so many levels of records in it. Each
+/// element of a stream is measured, and most are such.
+fn size_of_row(value: &Value, levels: u32) -> Option<u64> {
+    let is_row = value.kind() != Kind::Closure;
+    let record = value.as_record().filter(|it| is_row && it.fields().len() <= 64)?;
+    record.fields().try_fold(0, |size, field| {
+        let inner = match field.kind() >= Kind::Array {
+            true => size_of_row(&field, levels.checked_sub(1)?)?,
+            false => field.as_bytes().map_or(0, <[u8]>::len) as u64,
+        };
+        Some(size + 1 + inner)
     })
 }
 

@@ -245,7 +245,8 @@ impl<'a, 'o> Table<'a, 'o> {
 
     fn needs_quotes(&self, text: &str) -> bool {
         // A spreadsheet in another locale splits at semicolons, which would expose what follows one.
-        if text.bytes().any(|byte| b",;\t\"\n\r".contains(&byte)) || text.trim().len() < text.len()
+        if text.bytes().any(|byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r'))
+            || text.trim().len() < text.len()
         {
             return true;
         }
