@@ -41,6 +41,10 @@ impl Encoding {
 
     /// `name` is what the message calls the file.
     pub(crate) fn refusal(self, name: &str, line: usize) -> Diagnostic {
+        if [".gz", ".zst", ".bz2", ".xz", ".zip"].iter().any(|ending| name.ends_with(ending)) {
+            return Diagnostic::error(format!("{name}: the file is compressed"))
+                .with_help("unpack it into a pipe, as in `zcat FILE | ribo run PROGRAM @-`");
+        }
         let help = "save it as UTF-8, or name its encoding, which for a Western European file \
                     from Excel is `--encoding windows-1252`";
         let message = format!("{name}, line {line}: the file is not in {}", self.0.name());

@@ -45,6 +45,13 @@ fn the_format_can_be_named() {
 }
 
 #[test]
+fn a_compressed_file_is_called_so() {
+    let folder = Folder::with_main(LARGE);
+    let output = folder.write("a.csv.gz", b"\x1f\x8b\x08").output("run main.ribo @a.csv.gz");
+    assert!(text(&output.stderr).contains("a.csv.gz: the file is compressed"), "{output:?}");
+}
+
+#[test]
 fn every_tier_takes_the_same_steps_in_bounded_memory() {
     let folder = Folder::with_main(
         "struct Order { id: Int, customer: Text }
