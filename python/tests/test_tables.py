@@ -185,6 +185,17 @@ def test_a_bad_cell_is_named_by_its_row_and_field(function):
         values(function(PRICE), pa.table({"net": [1, 2], "country": not_utf8}))
 
 
+def test_a_malformed_array_is_refused_at_its_row(identity):
+    offsets = pa.array([0, 1, 50, 2], pa.int32()).buffers()[1]
+    for ty, column in [
+        ("Text", pa.Array.from_buffers(pa.string(), 3, [None, offsets, pa.py_buffer(b"ab")])),
+        ("[Int]", pa.Array.from_buffers(pa.list_(pa.int64()), 3, [None, offsets], children=[pa.array([1, 2])])),
+        ("Text", pa.DictionaryArray.from_arrays(pa.array([0, 9, -1]), pa.array(["a"]), safe=False)),
+    ]:
+        with pytest.raises(ribo.InputError, match="row 2 .*malformed"):
+            values(identity(ty), pa.table({"x": column}))
+
+
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_failure_names_the_first_row_that_failed(function, threads):
     numbers = [1] * 40_000

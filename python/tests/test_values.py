@@ -102,6 +102,7 @@ def test_a_value_comes_back_as_it_went(identity, ty, value):
         ("Date", numpy.datetime64("2026-01-31"), date(2026, 1, 31)),
         ("Time", "2026-07-01T12:00:00.000005Z", NOON),
         ("Time", pandas.Timestamp(NOON), NOON),
+        ("Option<Time>", pandas.NaT, None),
         ("[Int]", range(3), [0, 1, 2]),
         ("[Int]", collections.deque([1]), [1]),
         ("[Text]", {"a": 1}.keys(), ["a"]),

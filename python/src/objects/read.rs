@@ -267,6 +267,10 @@ fn attributes(object: &Object<'_>, product: &Product, ty: Ty<'_>, depth: u32) ->
 fn datetime(time: &Bound<'_, PyDateTime>, ty: Ty<'_>) -> Converted {
     let py = time.py();
     let Some(zone) = time.get_tzinfo() else {
+        // This is pandas' `NaT`.
+        if time.ne(time).or_refuse(py)? {
+            return ty.null();
+        }
         let error = ConvertError::mismatch(ty, "a datetime without a time zone");
         return Err(match ty.scalar(ScalarKind::Date) {
             Some(_) => error.with_help("pass its `date()`"),

@@ -22,6 +22,7 @@ pub const UNIX_EPOCH: Date = Date::constant(1970, 1, 1);
 const SECONDS_PER_DAY: i64 = 86_400;
 
 pub struct Column {
+    len: usize,
     pub nulls: Option<NullBuffer>,
     pub values: Values,
 }
@@ -61,11 +62,11 @@ pub enum Texts {
 }
 
 impl Column {
-    pub const NULL: Self = Self { nulls: None, values: Values::Null };
+    pub const NULL: Self = Self { len: usize::MAX, nulls: None, values: Values::Null };
 
     pub fn new(array: &dyn Array) -> Self {
         let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0).cloned();
-        Self { nulls, values: recurse(|| Values::new(array)) }
+        Self { len: array.len(), nulls, values: recurse(|| Values::new(array)) }
     }
 
     /// Refuses a type that ribo has no values for. A struct may have such fields while none is read.
@@ -84,6 +85,9 @@ impl Column {
     }
 
     pub fn read(&self, row: usize, ty: Ty<'_>) -> Converted {
+        if row >= self.len {
+            return Err(malformed());
+        }
         if self.is_null(row) {
             return ty.null();
         }
@@ -124,6 +128,7 @@ impl Column {
 
     fn text(&self, row: usize) -> Converted<Option<&str>> {
         match &self.values {
+            _ if row >= self.len => Err(malformed()),
             _ if self.is_null(row) => Ok(None),
             Values::Text(texts) => texts.text(row).map(Some),
             Values::Dictionary(key, values) => values.text(key(row)),
@@ -171,6 +176,10 @@ fn date(days: i64) -> Converted<Date> {
     let since = SignedDuration::from_secs(days.saturating_mul(SECONDS_PER_DAY));
     let too_far = |_| ConvertError::new("the date lies outside the years 0 to 9999");
     UNIX_EPOCH.checked_add(since).map_err(too_far)
+}
+
+fn malformed() -> ConvertError {
+    ConvertError::new("the Arrow array is malformed: an offset or an index is out of range")
 }
 
 fn unsupported(data_type: &DataType) -> ConvertError {
@@ -292,7 +301,10 @@ fn lists<O: OffsetSizeTrait>(array: &dyn Array) -> Values {
 fn list_views<O: OffsetSizeTrait>(array: &dyn Array) -> Values {
     let array = array.as_list_view::<O>();
     let (starts, sizes) = (array.offsets().clone(), array.sizes().clone());
-    let range = move |row: usize| starts[row].as_usize()..(starts[row] + sizes[row]).as_usize();
+    let range = move |row: usize| {
+        let start = starts[row].as_usize();
+        start..start.saturating_add(sizes[row].as_usize())
+    };
     Values::List(Box::new(range), Box::new(Column::new(array.values())))
 }
 
@@ -307,20 +319,25 @@ impl Texts {
                 let ByteView { length, buffer_index, offset, .. } = views[row].into();
                 let bytes = match length <= MAX_INLINE_VIEW_LEN {
                     true => &views.inner()[row * size_of::<u128>() + size_of::<u32>()..],
-                    false => &buffers[buffer_index as usize][offset as usize..],
+                    false => buffers
+                        .get(buffer_index as usize)
+                        .and_then(|it| it.get(offset as usize..))
+                        .unwrap_or_default(),
                 };
                 (bytes, length as usize)
             }
         }
     }
 
-    pub fn bytes(&self, row: usize) -> &[u8] {
+    /// `None` if the array is malformed.
+    pub fn bytes(&self, row: usize) -> Option<&[u8]> {
         let (bytes, len) = self.locate(row);
-        &bytes[..len]
+        bytes.get(..len)
     }
 
     fn text(&self, row: usize) -> Converted<&str> {
-        str::from_utf8(self.bytes(row)).map_err(|_| ConvertError::new("the text is not UTF-8"))
+        str::from_utf8(self.bytes(row).ok_or_else(malformed)?)
+            .map_err(|_| ConvertError::new("the text is not UTF-8"))
     }
 }
 
@@ -328,5 +345,5 @@ impl Texts {
 #[inline(always)]
 pub fn between<'a, O: ArrowNativeType>(offsets: &[O], bytes: &'a [u8]) -> (&'a [u8], usize) {
     let (start, end) = (offsets[0].as_usize(), offsets[1].as_usize());
-    (&bytes[start..], end.wrapping_sub(start))
+    (bytes.get(start..).unwrap_or_default(), end.wrapping_sub(start))
 }
