@@ -39,7 +39,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
             .flat_map(|the_loop| &the_loop.blocks)
             .flat_map(|&inner| &function.body.blocks[inner].insts)
         {
-            invalidate(&aliasing, &mut available, inst);
+            invalidate(&aliasing, &substitution, &mut available, inst);
         }
         for inst in &function.body.blocks[block].insts {
             let location = aliasing.location(inst, |var| substitution.resolve(var));
@@ -63,7 +63,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                     }
                 }
                 _ => {
-                    invalidate(&aliasing, &mut available, inst);
+                    invalidate(&aliasing, &substitution, &mut available, inst);
                     let value = match inst.op {
                         Op::Load(_) | Op::UniqueChild(_) => inst.results.first().copied(),
                         // A stored reference has a root of its own, which must not be mixed with
@@ -107,7 +107,12 @@ struct Available {
 }
 
 /// Drops what `inst` may overwrite, and no longer counts as unique what it may share.
-fn invalidate(aliasing: &AliasAnalysis<'_>, available: &mut Vec<Available>, inst: &Inst) {
+fn invalidate(
+    aliasing: &AliasAnalysis<'_>,
+    substitution: &Substitution,
+    available: &mut Vec<Available>,
+    inst: &Inst,
+) {
     if let Some(written) =
         aliasing.location(inst, |var| var).filter(|_| !matches!(inst.op, Op::Load(_)))
     {
@@ -117,7 +122,7 @@ fn invalidate(aliasing: &AliasAnalysis<'_>, available: &mut Vec<Available>, inst
         let is_stored = |entry: &Available| {
             matches!(inst.op, Op::Store(_))
                 && !entry.is_unique
-                && inst.args.last() == Some(&entry.value)
+                && inst.args.last().is_some_and(|&value| substitution.resolve(value) == entry.value)
         };
         available.retain(|entry| {
             (keeps_unique && entry.is_unique)

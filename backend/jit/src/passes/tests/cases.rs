@@ -160,6 +160,10 @@ root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
 root = fn(m, i, j) => let a = m[i], b = m[j], half = builtin assoc(collection: m, index: i, value: b) in
   builtin assoc(collection: half, index: j, value: a);";
 
+    a_swap_after_a_comparison_loads_neither_element_again: "redundant_loads" (rows(), 0, 0) "
+root = fn(m, i, j) => if length(m[i]) < length(m[j]) then (let a = m[i], b = m[j],
+  half = builtin assoc(collection: m, index: i, value: b) in builtin assoc(collection: half, index: j, value: a)) else m;";
+
     an_invariant_product_leaves_its_loop: "licm" (1, 2) "
 fn step(n, a) = if n < 1000 then @step(n: n + a * a, a: a) else n;
 root = @step;";
