@@ -35,6 +35,9 @@ pub struct Table<L> {
     cells: Vec<Cell>,
 }
 
+/// The error for a row if it is the last, and where it ends.
+type IfLast = (ConvertError, usize);
+
 impl<L: Layout> Table<L> {
     /// `sample` is before the first row of data. Its rows are read once ahead, so that what they
     /// show is known to the threads that pack them.
@@ -51,12 +54,7 @@ impl<L: Layout> Table<L> {
         Ok(Self { layout, separator: sample.separator, cells: sample.cells })
     }
 
-    /// Also gives the error for the row if it is the last, and where it ends.
-    fn convert(
-        &mut self,
-        chunks: &Chunks,
-        row: Row,
-    ) -> Converted<(Option<Value>, Option<(ConvertError, usize)>)> {
+    fn convert(&mut self, chunks: &Chunks, row: Row) -> Converted<(Option<Value>, Option<IfLast>)> {
         let mut rows = Rows::new(chunks.text(), row.start, self.separator, true);
         (rows.number, rows.cells) = (chunks.number(row) - 1, std::mem::take(&mut self.cells));
         rows.advance_to_data()?;

@@ -67,8 +67,8 @@ fn watch_forks() {
         in_parent();
     }
     static ONCE: Once = Once::new();
-    // SAFETY: the handlers may run at any fork, and do not unwind.
     ONCE.call_once(|| {
+        // SAFETY: the handlers may run at any fork, and do not unwind.
         _ = unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) }
     });
 }

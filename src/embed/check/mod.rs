@@ -103,7 +103,7 @@ impl Script {
         let lacks = |known: Vec<&str>| {
             let message =
                 format!("the handler at {} has no operation {}", quoted(&path), quoted(operation));
-            unanswered(message, did_you_mean(operation, known.into_iter()))
+            unanswered(message, did_you_mean(operation, known))
         };
         let own = match &service {
             Service::Native(all) => {
@@ -191,7 +191,7 @@ impl Script {
         let mut functions = self.code.declarations.iter();
         let is_near = |it: &&Declaration| {
             matches!(it.kind, Declared::Function { .. })
-                && did_you_mean(name, [&*it.name].into_iter()).is_some()
+                && did_you_mean(name, [&*it.name]).is_some()
         };
         let near = functions.find(is_near).map(|it| it.place.clone());
         near.map(|place| Label { message: "is this meant to be it?".into(), ..place }).or_else(
