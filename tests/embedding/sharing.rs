@@ -102,7 +102,12 @@ fn a_running_loop_moves_to_the_code_that_another_thread_has_made() {
     let engine =
         Engine::new().unwrap().with_limits(Limits { steps: Some(1 << 40), ..Limits::default() });
     let waiter = Engine::new().unwrap();
-    engine.register("test", "wait", [], move || Ok(waiter.wait_for_compiler())).unwrap();
+    engine
+        .register("test", "wait", [], move || {
+            waiter.wait_for_compiler();
+            Ok(())
+        })
+        .unwrap();
     let source = r#"extern "test" fn wait();
         pub fn sum(n: Int) -> Int {
             var sum = 0;

@@ -2,8 +2,8 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ use crate::order::order;
 pub const TITLE: &str =
     "A healthy tenant's latency on two threads of tokio, while two others misbehave";
 
-/// A request is due this often, and its latency counts from then even if an earlier one delays it.
+/// A request is sent this often, whether or not the one before has been answered.
 const PERIOD: Duration = Duration::from_millis(1);
 const REQUESTS: u32 = 2000;
 
@@ -82,14 +82,21 @@ async fn serve<R: Rule>(listener: TcpListener, rule: Arc<R>) -> Outcome {
 /// The latencies, shortest first.
 fn request(mut stream: TcpStream) -> Outcome<Vec<Duration>> {
     stream.set_nodelay(true)?;
-    let (started, mut latencies) = (Instant::now(), Vec::new());
-    for n in 0..REQUESTS {
-        let due = started + PERIOD * n;
-        thread::sleep(due.saturating_duration_since(Instant::now()));
-        stream.write_all(&[n as u8])?;
+    let (mut output, (sender, sent)) = (stream.try_clone()?, mpsc::channel());
+    let send = thread::spawn(move || -> Outcome {
+        for n in 0..REQUESTS {
+            thread::sleep(PERIOD);
+            sender.send(Instant::now())?;
+            output.write_all(&[n as u8])?;
+        }
+        Ok(())
+    });
+    let mut latencies = Vec::new();
+    for time in sent {
         stream.read_exact(&mut [0; 8])?;
-        latencies.push(due.elapsed());
+        latencies.push(time.elapsed());
     }
+    send.join().expect("sending does not panic")?;
     latencies.sort_unstable();
     Ok(latencies)
 }

@@ -59,7 +59,7 @@ impl Schema {
     pub fn new(_: HeapAccess, signature: &Signature) -> Result<Self> {
         let mut instances = Instances {
             definitions: &signature.definitions,
-            keys: IndexSet::from([Key::Simple(&Type::Any)]),
+            keys: IndexSet::from_iter([Key::Simple(&Type::Any)]),
             unbuilt: VecDeque::from([Key::Simple(&Type::Any)]),
             bytes: 0,
         };
@@ -142,7 +142,7 @@ impl Ty<'static> {
 struct Instances<'a> {
     definitions: &'a BTreeMap<String, Definition>,
     /// By [`TyId`].
-    keys: IndexSet<Key<'a>>,
+    keys: IndexSet<Key<'a>, foldhash::fast::RandomState>,
     unbuilt: VecDeque<Key<'a>>,
     bytes: usize,
 }
