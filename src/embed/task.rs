@@ -26,6 +26,9 @@ use super::{CancelToken, lock};
 /// How long a call computes before it lets other tasks run. An executor may look at its sockets and
 /// timers only once in some dozens of polls, so this is far less than the delay that it aims for.
 const TURN: Duration = Duration::from_micros(25);
+/// A longer turn, as one full of page faults is, is followed by a yield for each half of a [`TURN`]
+/// that it took, up to this many. The executor's count of polls then keeps up with the time.
+const MAX_YIELDS: u128 = 64;
 /// A call that is paused holds its instance, so that the next call needs another. Its first turn is
 /// therefore long enough for most calls to end, and on a new instance to decode their code as well.
 const FIRST_TURN: Duration = Duration::from_micros(400);
@@ -48,13 +51,10 @@ pub(super) struct Task<'a> {
 }
 
 enum Pause {
-    Yield,
+    /// So many times.
+    Yield(u32),
     /// For a handler, but no longer than `time`.
-    Await {
-        pending: Pending,
-        time: Option<Duration>,
-        can_replay: bool,
-    },
+    Await { pending: Pending, time: Option<Duration>, can_replay: bool },
 }
 
 #[derive(Default)]
@@ -94,7 +94,7 @@ pub(super) async fn run<T: Send>(
         while let Some(running) = &mut fiber {
             input = match running.resume(input) {
                 Resumed::Finished(outcome) => return Ok(outcome),
-                Resumed::Paused(Pause::Yield) => yield_now().await,
+                Resumed::Paused(Pause::Yield(times)) => yield_now(times).await,
                 Resumed::Paused(Pause::Await { pending, time, can_replay }) => {
                     if !has_waited.load(Ordering::Relaxed) {
                         has_waited.store(true, Ordering::Relaxed);
@@ -114,12 +114,10 @@ pub(super) async fn run<T: Send>(
     }
 }
 
-async fn yield_now() -> Resume {
-    let mut has_yielded = false;
+async fn yield_now(mut times: u32) -> Resume {
     poll_fn(|context| {
-        if std::mem::replace(&mut has_yielded, true) {
-            return Poll::Ready(Resume::Go);
-        }
+        let Some(left) = times.checked_sub(1) else { return Poll::Ready(Resume::Go) };
+        times = left;
         context.waker().wake_by_ref();
         Poll::Pending
     })
@@ -215,11 +213,15 @@ impl Supervisor for Overseer<'_> {
         self.turn_began.set(Some(began));
         let is_over = !is_pinned && now.saturating_sub(began) >= self.turn.get();
         let Some(task) = self.task.filter(|_| is_over) else { return Ok(()) };
+        let yields = (now.saturating_sub(began).as_nanos() / (TURN / 2).as_nanos()).min(MAX_YIELDS);
         self.turn.set(TURN);
         self.turn_began.set(None);
         task.journal.close();
         // SAFETY: the promise made to `new`, and all that must stay with one thread is pinned.
-        self.is_dropped.set(matches!(unsafe { task.pauser.pause(Pause::Yield) }, Resume::Dropped));
+        self.is_dropped.set(matches!(
+            unsafe { task.pauser.pause(Pause::Yield(yields as u32)) },
+            Resume::Dropped
+        ));
         if self.is_dropped.get() { Err(Fault::interrupted()) } else { Ok(()) }
     }
 }

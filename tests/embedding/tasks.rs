@@ -32,12 +32,17 @@ fn poll<F: Future>(future: Pin<&mut F>, waker: &Waker) -> Poll<F::Output> {
 
 /// Makes each poll on a new thread, which then ends, and gives the output and the number of polls.
 pub fn migrate<F: Future<Output: Send> + Send>(future: F) -> (F::Output, usize) {
+    migrate_after(1, future)
+}
+
+/// The same with so many polls on each thread, which gives the number of threads.
+fn migrate_after<F: Future<Output: Send> + Send>(polls: usize, future: F) -> (F::Output, usize) {
     let (mut future, (waker, woken)) = (pin!(future), signal());
-    for polls in 1.. {
-        let on_another = || poll(future.as_mut(), &waker);
+    for threads in 1.. {
+        let on_another = || (0..polls).map(|_| poll(future.as_mut(), &waker)).find(Poll::is_ready);
         match thread::scope(|scope| scope.spawn(on_another).join().unwrap()) {
-            Poll::Ready(output) => return (output, polls),
-            Poll::Pending => woken.recv().unwrap(),
+            Some(Poll::Ready(output)) => return (output, threads),
+            _ => woken.recv().unwrap(),
         }
     }
     unreachable!()
@@ -126,11 +131,11 @@ fn long_work_of_any_kind_yields_and_gives_what_a_blocking_call_gives() {
         );
         for name in ["steps", "copies", "searches"] {
             let function = script.function(name).unwrap();
-            let (report, polls) = migrate(function.measure_async::<i64>(100_000));
+            let (report, threads) = migrate_after(64, function.measure_async::<i64>(100_000));
             let blocking = function.measure::<i64>(100_000);
             assert_eq!(report.result.unwrap(), blocking.result.unwrap());
             assert_eq!(report.stats.steps, blocking.stats.steps);
-            assert!(polls > 2, "{name} was polled {polls} times");
+            assert!(threads > 2, "{name} ran on {threads} threads");
         }
     });
 }
