@@ -128,6 +128,16 @@ fn walking_a_text_by_its_rest_copies_it_at_most_once() {
 }
 
 #[test]
+fn a_short_result_of_replace_holds_little_memory() {
+    let source = r#"fn main() {
+        let pad = "-".repeat(20_000);
+        print(range(50).map(|i| "record ${i}: ${pad}".replace(pad, "")).len());
+    }"#;
+    let limits = Limits { memory: Some(256 << 10), ..Limits::default() };
+    assert_eq!(arrays_allocated(source, Tier::Interp, limits).len(), 1);
+}
+
+#[test]
 fn a_queue_gives_back_what_it_has_moved_past() {
     let source = "fn main() {
         var queue = range(1000);

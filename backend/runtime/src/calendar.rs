@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter, Pieces, PiecesOffset};
-use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
-use jiff::{SignedDuration, Timestamp};
+use jiff::tz::{AmbiguousOffset, Offset, OffsetRound, TimeZone, TimeZoneDatabase};
+use jiff::{RoundMode, SignedDuration, Timestamp, Unit};
 
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::limits;
@@ -113,9 +113,17 @@ pub(crate) fn parts(seconds: i64, nanos: i64, name: &str) -> Result<BrokenDownTi
 
 /// As in RFC 3339, whose offsets are whole minutes. The instant is exact even where the zone's is not.
 pub(crate) fn show_time(seconds: i64, nanos: i64, name: &str) -> Result<String> {
-    let offset = offset_at(seconds, name)?.round(jiff::Unit::Minute).map_err(|_| out_of_range())?;
+    let exact = offset_at(seconds, name)?;
+    let rounded = |mode| {
+        let offset = exact.round(OffsetRound::new().smallest(Unit::Minute).mode(mode)).ok()?;
+        Some((local(seconds, nanos, offset).ok()?, offset))
+    };
+    // At the start of the year 0, the nearest minute may lie before it.
+    let (local, offset) = rounded(RoundMode::HalfExpand)
+        .or_else(|| rounded(RoundMode::Ceil))
+        .ok_or_else(out_of_range)?;
     let written = if name.eq_ignore_ascii_case("UTC") { PiecesOffset::Zulu } else { offset.into() };
-    Ok(Pieces::from(local(seconds, nanos, offset)?).with_offset(written).to_string())
+    Ok(Pieces::from(local).with_offset(written).to_string())
 }
 
 /// As in ISO 8601.

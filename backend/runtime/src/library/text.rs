@@ -57,12 +57,15 @@ pub(super) fn replace(text: &Text, from: &str, to: &str) -> Result<Text> {
     if search::first(text, from)?.is_none() {
         return Ok(text.clone());
     }
-    let (mut replaced, mut separator) = (TextBuilder::expecting(text.len() + to.len())?, "");
+    let expected = text.len() + to.len();
+    let (mut replaced, mut separator) = (TextBuilder::expecting(expected)?, "");
     search::split(text, from, |piece| {
         replaced.push_str(std::mem::replace(&mut separator, to))?;
         replaced.push_str(piece)
     })?;
-    replaced.finish()
+    // A short result must not hold the memory that was set aside for a long one.
+    let replaced = replaced.finish()?;
+    if replaced.len() < expected / 2 { Text::new(&replaced) } else { Ok(replaced) }
 }
 
 pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
