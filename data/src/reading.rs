@@ -54,6 +54,7 @@ pub(crate) struct Reading<'a> {
     pub before_waiting: Option<BeforeWaiting<'a>>,
     items: Cell<u64>,
     warnings: RefCell<Vec<Diagnostic>>,
+    has_explained_wait: Cell<bool>,
 }
 
 impl<'a> Reading<'a> {
@@ -62,8 +63,8 @@ impl<'a> Reading<'a> {
         options: &'a ReadOptions,
         before_waiting: Option<BeforeWaiting<'a>>,
     ) -> Self {
-        let (items, warnings) = Default::default();
-        Self { name: name.into(), options, before_waiting, items, warnings }
+        let (items, warnings, has_explained_wait) = Default::default();
+        Self { name: name.into(), options, before_waiting, items, warnings, has_explained_wait }
     }
 
     pub fn is_stream(&self) -> bool {
@@ -102,6 +103,14 @@ impl<'a> Reading<'a> {
         );
         let help = nearest.map(|nearest| format!("the nearest {noun} is {}", quoted(nearest)));
         self.warnings.borrow_mut().push(Diagnostic { help, ..Diagnostic::warning(message) });
+    }
+
+    /// Says once why a stream holds back rows that have arrived, which would look like a hang.
+    pub fn explain_wait(&self, reason: impl std::fmt::Display) {
+        if self.is_stream() && !self.has_explained_wait.replace(true) {
+            let message = format!("{}: waiting for more rows, since {reason}", self.name);
+            self.options.on_warning.inspect(|warn| warn(&Diagnostic::warning(message)));
+        }
     }
 
     pub fn forget_warnings(&self) {

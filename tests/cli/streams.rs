@@ -139,7 +139,7 @@ fn a_row_from_a_pipe_is_handled_when_it_arrives() {
         "struct Row { n: Float } fn main(rows: Stream<Row>) { for row in rows.take(3) { print(row.n); } }",
     );
     for pieces in [
-        ["x;n\na;1,234\n", "\"b\nb\";2\nc;", "3\n"],
+        ["x;n\na;1,2340\n", "\"b\nb\";2\nc;", "3\n"],
         ["{\"n\":1.234}\n", "{\"n\":2}\n{\"n\"", ":3}\n"],
         ["[{\"n\":1.234}", ",{\"n\":2},{\"n\":", "3}"],
     ] {
@@ -147,6 +147,49 @@ fn a_row_from_a_pipe_is_handled_when_it_arrives() {
         assert_eq!(pieces.map(|piece| run.say(piece).answer()), ["1.234", "2.0", "3.0"]);
         let _still_open = run.0.stdin.take();
         assert!(run.0.wait().unwrap().success());
+    }
+}
+
+/// Sends `rest` only once the run has said why it waits. Gives that, and the run's result.
+fn after_a_pause(row: &str, start: &str, rest: &str) -> (String, String) {
+    let folder = Folder::with_main(&format!(
+        "pub struct Person {{ name: Text, city: Option<Text> }} pub struct Name {{ name: Text }}
+        pub struct Measure {{ a: Float }}
+        fn main(rows: Stream<{row}>) -> Stream<{row}> {{ rows.take(2) }}"
+    ));
+    let mut command = folder.command("run main.ribo @-");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(start.as_bytes()).unwrap();
+    let mut warning = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut warning).unwrap();
+    input.write_all(rest.as_bytes()).unwrap();
+    drop(input);
+    (warning, text(&child.wait_with_output().unwrap().stdout).trim_end().into())
+}
+
+#[test]
+fn a_pause_in_a_pipe_is_explained_and_changes_no_result() {
+    let (title, people) = ("Name:,Staff list\n", "name,city,age\nAl,Rome,7\n");
+    let (al, numbers) =
+        (r#"[{"name":"Al","city":"Rome"}]"#, format!("a;b\n{}", "1,234;x\n".repeat(200)));
+    for (row, start, rest, reason, result) in [
+        ("Person", title, people, "no column called `city`", al),
+        ("Person", "who,where\n", people, "the header has no column for `name`", al),
+        ("Name", title, people, "may be a title", r#"[{"name":"Al"}]"#),
+        ("[Text]", "a;b\n", "c,d\n", "another separator", r#"[["a;b"],["c","d"]]"#),
+        (
+            "Measure",
+            &numbers,
+            "1,234.5;y\n",
+            "could be 1234 or 1.234",
+            r#"[{"a":1234.0},{"a":1234.0}]"#,
+        ),
+    ] {
+        let (warning, output) = after_a_pause(row, start, rest);
+        assert!(warning.contains(reason), "{warning}");
+        assert_eq!(output, result);
     }
 }
 

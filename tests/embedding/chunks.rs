@@ -144,6 +144,66 @@ fn a_later_row_that_contradicts_the_start_is_an_error() {
 }
 
 #[test]
+fn thousands_are_seen_with_and_without_quotes() {
+    for last in ["1.234.567", "\"1.234.567\""] {
+        let shown = Both::of("Measure").read("a.csv", format!("x,y\n1.234,a\n{last},b\n"), &TINY);
+        assert_eq!(shown, r#"[{"x":1234.0},{"x":1234567.0}]"#);
+    }
+}
+
+#[test]
+fn a_long_first_line_changes_neither_the_format_nor_the_line_ends() {
+    let numbers = format!("{:?}\n", Vec::from_iter(0..60_000)).repeat(2);
+    let texts = format!("{:?}\nb\n", ["abc"; 60_000]);
+    let long = "x".repeat((1 << 18) - 1);
+    for (element, name, content, count) in [
+        ("[Int]", "a", numbers.clone(), 2),
+        ("Text", "a", numbers, 2),
+        ("Text", "a", texts, 2),
+        ("[Int]", "a", format!("{:?}\n", [[1]; 60_000]), 60_000),
+        ("Text", "a.log", format!("{long}\r\nb\r\nc\r\n"), 3),
+        ("Text", "a.log", format!("{long}xx\rb\rc\r"), 3),
+        ("Text", "a.log", "x\r".repeat(140_000) + "\nend\n", 2),
+    ] {
+        for ty in [format!("[{element}]"), format!("Stream<{element}>")] {
+            let runner =
+                Runner::new(&format!("fn main(rows: {ty}) -> Int {{ rows.count(|_| true) }}"));
+            assert_eq!(runner.outcome(name, content.as_bytes()), format!("{count}\n"), "{ty}");
+        }
+    }
+}
+
+/// What a stream of `element` counts in a file that is larger than its megabyte of memory.
+fn count_in_a_megabyte(element: &str, name: &str, content: &str) -> String {
+    let mut runner = Runner::new(&format!(
+        "{TYPES} fn main(rows: Stream<{element}>) -> Int {{ rows.count(|_| true) }}"
+    ));
+    runner.run.limits.memory = Some(1_000_000);
+    runner.outcome(name, content.as_bytes()).trim_end().into()
+}
+
+#[test]
+fn a_return_and_a_feed_are_one_line_end_after_old_ones() {
+    let line = format!("{}\r", "x".repeat(999));
+    for count in [1000, 1100] {
+        let content = line.repeat(count) + "\nb\r\nc\r";
+        assert_eq!(count_in_a_megabyte("Text", "a.log", &content), (count + 2).to_string());
+    }
+}
+
+#[test]
+fn a_look_ahead_and_the_sample_stay_within_the_limit() {
+    let rows = |cell: &str, count| format!("{cell},{}\n", "x".repeat(50_000)).repeat(count);
+    let count = |element, table: String| count_in_a_megabyte(element, "a.csv", &table);
+    assert_eq!(count("Measure", format!("x,y\n{}", rows("1", 120))), "120");
+    let days = |before| format!("day,y\n{}{}", rows("01/02/2026", before), rows("13/02/2026", 30));
+    assert_eq!(count("Day", days(10)), "40");
+    for shown in [count("Day", days(30)), count("Measure", format!("x,y\n{}", rows("1.234", 30)))] {
+        assert!(shown.contains("is larger than the limit of 1000000 bytes"), "{shown}");
+    }
+}
+
+#[test]
 fn a_stream_stops_at_a_bad_row_only_when_it_reaches_it() {
     let runner = Runner::new("fn main(rows: Stream<Int>) -> Stream<Int> { rows.take(2) }");
     assert_eq!(runner.output("a.csv", "1\n2\nx\n", Some(Format::JsonLines)).unwrap(), "1\n2\n");

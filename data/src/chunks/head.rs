@@ -13,6 +13,10 @@ use crate::reading::Reading;
 
 /// How much is read between two reports of work.
 const STRIDE: usize = 1 << 16;
+/// How much is read at first.
+const FIRST_BYTES: usize = 1 << 18;
+/// How far a stream is read for the end of its first line, or for the rows that are sampled.
+const STREAM_BYTES: usize = 1 << 24;
 
 pub struct Head {
     pub text: String,
@@ -45,8 +49,30 @@ impl Head {
         matches!(self.end, Some(End::Complete))
     }
 
+    /// Whether it has as much as is read at first.
+    pub fn is_long(&self) -> bool {
+        self.text.len() >= FIRST_BYTES.min(self.limit)
+    }
+
+    /// Whether the start of the file has to be settled by this text. White space settles nothing.
+    pub fn is_full(&self, reading: &Reading<'_>) -> bool {
+        self.text.len() >= self.most(reading) && !self.text.trim_start().is_empty()
+    }
+
+    fn most(&self, reading: &Reading<'_>) -> usize {
+        if reading.is_stream() { self.limit.min(STREAM_BYTES) } else { self.limit }
+    }
+
+    /// Doubles the text, but stops where it becomes full. Tells whether a pipe gave less in time.
+    pub fn extend(&mut self, reading: &Reading<'_>) -> Result<bool, Error> {
+        let (doubled, most) = (FIRST_BYTES.max(2 * self.text.len()), self.most(reading));
+        let len = if self.text.len() < most { doubled.min(most) } else { doubled };
+        self.grow(len, reading)?;
+        Ok(self.text.len() < len && !self.has_ended())
+    }
+
     /// Reads until it has `len` bytes, and at least once. From a pipe that pauses it may get fewer.
-    pub fn grow(&mut self, len: usize, reading: &Reading<'_>) -> Result<(), Error> {
+    fn grow(&mut self, len: usize, reading: &Reading<'_>) -> Result<(), Error> {
         let mut deadline = None;
         while self.end.is_none() && deadline.is_none_or(|it| Instant::now() < it) {
             if self.text.len() > self.limit {
@@ -96,8 +122,8 @@ impl Head {
     /// A file that starts with no line feed at all may end its lines as old Macs did.
     pub fn settle_line_ends(&mut self) {
         if !self.text.contains('\n') && self.text.contains('\r') {
+            self.source.use_old_line_ends(self.text.ends_with('\r') && self.unfinished.is_empty());
             self.text = self.text.replace('\r', "\n");
-            self.source.has_old_line_ends = true;
         }
     }
 

@@ -85,7 +85,7 @@ pub struct Chunks {
     pipeline: Pipeline,
     syntax: Arc<dyn Syntax>,
     current: Chunk,
-    /// Those that a look ahead has taken. They may still have to be joined.
+    /// Those that a look ahead has taken, without their rows, which are many times larger.
     ahead: VecDeque<Chunk>,
     rows_before: usize,
     /// The last bytes before the current chunk in its first line, and where they start.
@@ -142,6 +142,11 @@ impl Chunks {
         &self.current.found
     }
 
+    /// The most bytes that may be held at once.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
     /// From 1 in the file.
     pub fn number(&self, row: Row) -> usize {
         self.rows_before + row.number
@@ -159,6 +164,10 @@ impl Chunks {
         self.rows_before += found.row_count;
         if found.len < text.len() {
             self.join(reading)?;
+        } else if let Some(Chunk { text, end, .. }) = self.ahead.pop_front() {
+            let current = &mut self.current;
+            (current.text, current.end, current.is_first) = (text, end, false);
+            current.scan(&*self.syntax).map_err(|fault| reading.failure(fault))?;
         } else {
             let next = self.take(None, reading)?.expect("there is no deadline");
             self.replace(next);
@@ -235,12 +244,12 @@ impl Chunks {
         reading: &Reading<'_>,
     ) -> Result<Ahead, Fault> {
         let (mut text, mut deadline) = (String::new(), None);
-        for index in 0.. {
-            let (chunk, start) =
-                if index == 0 { (&self.current, start) } else { (&self.ahead[index - 1], 0) };
+        let (mut chunk, mut start, mut next) = (&self.current, start, 0);
+        loop {
             let rest = &chunk.text[start..];
             let len = rest.ceil_char_boundary(most - text.len());
             limits::work(len)?;
+            text.try_reserve(len)?;
             text += &rest[..len];
             if text.len() >= most {
                 break;
@@ -248,14 +257,37 @@ impl Chunks {
             if chunk.end.is_some() {
                 return Ok(Ahead { text, is_last: chunk.is_last(), has_more: false });
             }
-            if index == self.ahead.len() {
+            if text.len() > self.limit {
+                return Err(self.out_of_reach());
+            }
+            start = 0;
+            if next == self.ahead.len() {
                 deadline =
                     deadline.or(self.deadline_after(PATIENCE).filter(|_| text.len() >= least));
-                let Some(next) = self.pull(deadline, reading)? else { break };
-                self.ahead.push_back(next);
+                let Some(pulled) = self.pull(deadline, reading)? else { break };
+                start = self.keep_text(pulled);
+                next = self.ahead.len() - 1;
             }
+            (chunk, next) = (&self.ahead[next], next + 1);
         }
         Ok(Ahead { text, is_last: false, has_more: true })
+    }
+
+    /// Gives where the text starts in the last chunk ahead. A pipe's small chunks share one.
+    fn keep_text(&mut self, mut chunk: Chunk) -> usize {
+        let last = self.ahead.pop_back_if(|last| last.text.len() < self.chunk_bytes / 2);
+        let mut kept = last.unwrap_or_default();
+        let start = kept.text.len();
+        kept.text += &chunk.text;
+        kept.end = chunk.end.take();
+        self.ahead.push_back(kept);
+        self.pipeline.recycle(chunk);
+        start
+    }
+
+    /// The failure of a look ahead that needs more than the limit.
+    pub fn out_of_reach(&self) -> Fault {
+        exhausted("the text that must be read ahead to settle this row", self.limit)
     }
 
     /// The error of a row of this chunk, with the line that it points at.
@@ -304,6 +336,10 @@ fn unreadable(reading: &Reading<'_>, error: &io::Error) -> Error {
 }
 
 fn too_large(reading: &Reading<'_>, what: &str, limit: usize) -> Error {
+    reading.failure(exhausted(what, limit))
+}
+
+fn exhausted(what: &str, limit: usize) -> Fault {
     let message = format!("{what} is larger than the limit of {limit} bytes");
-    reading.failure(Fault::new(codes::MEMORY_EXHAUSTED, message))
+    Fault::new(codes::MEMORY_EXHAUSTED, message)
 }

@@ -24,12 +24,29 @@ pub struct Source {
     /// The first bytes, until they show whether they are a byte order mark.
     start: Option<Vec<u8>>,
     decoder: Option<Decoder>,
-    /// Whether lines end with a carriage return alone, which becomes a line feed.
-    pub has_old_line_ends: bool,
+    old_line_ends: Option<OldLineEnds>,
     /// Decoded, and from `offset` on not yet given out.
     pending: Vec<u8>,
     offset: usize,
     end: Option<End>,
+}
+
+/// Makes a line feed of each carriage return, and of each pair of the two.
+struct OldLineEnds {
+    is_after_return: bool,
+}
+
+impl OldLineEnds {
+    fn convert(&mut self, bytes: &mut Vec<u8>) {
+        bytes.retain_mut(|byte| {
+            let is_second = self.is_after_return && *byte == b'\n';
+            self.is_after_return = *byte == b'\r';
+            if self.is_after_return {
+                *byte = b'\n';
+            }
+            !is_second
+        });
+    }
 }
 
 enum Raw {
@@ -50,7 +67,7 @@ impl Source {
             encoding,
             start: Some(Vec::new()),
             decoder: None,
-            has_old_line_ends: false,
+            old_line_ends: None,
             pending: Vec::new(),
             offset: 0,
             end: None,
@@ -72,6 +89,12 @@ impl Source {
         self.end = end.or(self.end.take());
     }
 
+    /// From now on a carriage return alone ends a line. The last byte given out may have been one.
+    pub fn use_old_line_ends(&mut self, is_after_return: bool) {
+        self.pending.drain(..std::mem::take(&mut self.offset));
+        self.old_line_ends.insert(OldLineEnds { is_after_return }).convert(&mut self.pending);
+    }
+
     /// Whether more can be read without waiting.
     pub fn is_ready(&mut self) -> bool {
         !self.is_pipe() || self.refill(Some(Instant::now()))
@@ -79,9 +102,12 @@ impl Source {
 
     /// Appends at most `most` bytes. It waits only for the first, and until the `deadline`.
     pub fn read(&mut self, out: &mut Vec<u8>, most: usize, mut deadline: Option<Instant>) {
-        let (start, full) = (out.len(), out.len() + most);
+        let full = out.len() + most;
         while out.len() < full {
-            let is_plain = self.start.is_none() && self.decoder.is_none() && self.end.is_none();
+            let is_plain = self.start.is_none()
+                && self.decoder.is_none()
+                && self.old_line_ends.is_none()
+                && self.end.is_none();
             match &mut self.raw {
                 Raw::File(file) if is_plain && self.offset == self.pending.len() => {
                     match read_some(file, out, full - out.len()) {
@@ -100,9 +126,6 @@ impl Source {
                     deadline = self.is_pipe().then(Instant::now);
                 }
             }
-        }
-        if self.has_old_line_ends {
-            out[start..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
     }
 
@@ -133,13 +156,16 @@ impl Source {
         }
         self.end = is_last.then_some(End::Complete);
         self.offset = 0;
-        let Some(decoder) = &mut self.decoder else {
+        if let Some(decoder) = &mut self.decoder {
+            self.pending.clear();
+            if !decoder.decode(&block, is_last, &mut self.pending) {
+                self.end = Some(End::Malformed);
+            }
+        } else {
             self.pending = block;
-            return;
-        };
-        self.pending.clear();
-        if !decoder.decode(&block, is_last, &mut self.pending) {
-            self.end = Some(End::Malformed);
+        }
+        if let Some(line_ends) = &mut self.old_line_ends {
+            line_ends.convert(&mut self.pending);
         }
     }
 }

@@ -28,13 +28,15 @@ impl Cells {
     }
 
     /// Notes what the `rows` to come show of the answer. A malformed one is reported when it is reached.
-    pub fn survey(&self, question: Question, mut rows: Rows<'_>) -> Converted<()> {
+    /// Unless they `are_enough`, it means nothing if they show nothing.
+    pub fn survey(
+        &self,
+        question: Question,
+        mut rows: Rows<'_>,
+        are_enough: bool,
+    ) -> Converted<()> {
         let shown = &mut *self.evidence.shown.borrow_mut();
-        shown.has_surveyed_numbers |= question == Question::DecimalMark;
-        // Without quotes no number has a comma there, and a point is the usual mark.
-        if question == Question::DecimalMark && self.separator == b',' && !rows.has_quotes() {
-            return Ok(());
-        }
+        shown.has_surveyed_numbers |= question == Question::DecimalMark && are_enough;
         while ConvertError::tolerate(rows.advance())? == Some(true) {
             if let Question::DayOrMonth(column) = question {
                 rows.cells.get(column).inspect(|cell| date::note(shown, &rows.text(cell), column));

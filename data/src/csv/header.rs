@@ -52,6 +52,25 @@ pub fn by_names<'t>(candidates: &[Rows<'t>], product: &Product) -> Converted<Row
     }
 }
 
+/// Why a later row could be a better header than the best so far, if one could.
+pub fn doubt(candidates: &[Rows<'_>], product: &Product) -> Converted<Option<String>> {
+    let header = by_names(candidates, product)?;
+    let mut is_named = vec![false; product.fields.len()];
+    for name in header.texts() {
+        // A title such as `Name:` easily has one name, but hardly as the field spells it.
+        let is_sure = |&at: &usize| product.fields.len() > 1 || *product.fields[at].name == *name;
+        product.names.find(&name).filter(is_sure).inspect(|&at| is_named[at] = true);
+    }
+    let unnamed = product.fields.iter().zip(is_named).find(|(_, is_named)| !is_named);
+    Ok(unnamed.map(|(field, _)| {
+        format!(
+            "row {} has no column called {}, and may be a title",
+            header.number,
+            quoted(&field.name)
+        )
+    }))
+}
+
 /// For each field, the index of its column. Only an optional field may have none.
 pub fn columns(
     reading: &Reading<'_>,

@@ -48,6 +48,22 @@ pub struct Sample<'t> {
 }
 
 impl Sample<'_> {
+    /// Whether its first row is complete.
+    pub fn has_row(&self) -> Converted<bool> {
+        Ok(ConvertError::tolerate(self.candidates()[0].advance())? != Some(false))
+    }
+
+    /// Why more rows could change how rows of this type are read, if they could.
+    pub fn doubt(&self, row: Ty<'_>) -> Converted<Option<String>> {
+        let candidates = self.candidates();
+        match row.kind {
+            _ if is_one_cell(row) => Ok(None),
+            TyKind::Struct(product) => header::doubt(&candidates, product),
+            TyKind::Tuple(tuple) => separator::doubt(&candidates, Some(tuple.fields.len())),
+            _ => separator::doubt(&candidates, None),
+        }
+    }
+
     /// Whether it has all the rows that are examined.
     pub fn is_enough(&self) -> Converted<bool> {
         let mut rows = self.candidates().swap_remove(0);
@@ -65,11 +81,6 @@ impl Sample<'_> {
             let error =
                 ConvertError::new("the table is inside a code fence").at(0..CODE_FENCE.len());
             return Err(error.with_help("remove the lines of backticks around it"));
-        }
-        // A pipe may have paused before its first row is complete.
-        if !self.is_whole && ConvertError::tolerate(self.candidates()[0].advance())? == Some(false)
-        {
-            return Err(ConvertError::new("the file is empty"));
         }
         match row.kind {
             TyKind::Struct(product) if !is_one_cell(row) => {

@@ -121,9 +121,9 @@ impl Numbers<'_> {
         let is_decimal =
             match (decimal[mark] || thousands[other], decimal[other] || thousands[mark]) {
                 (true, true) => return None,
-                _ if !shown.has_surveyed_numbers => None,
                 (true, false) => Some(true),
                 (false, true) if thousands[mark] || !is_float => Some(false),
+                _ if !shown.has_surveyed_numbers => None,
                 (false, false) if is_float => (mark == usual).then_some(true),
                 // A fraction would be no integer, unless it is `1.000`. And where commas separate the
                 // cells, they are not also the decimal mark.

@@ -133,11 +133,6 @@ impl<'t> Rows<'t> {
         self.text[self.position..].starts_with(start)
     }
 
-    /// Whether a cell further on may hold the separator.
-    pub fn has_quotes(&self) -> bool {
-        self.text[self.position..].contains('"')
-    }
-
     /// A separator is one byte, and its cell is kept several times over, outside the heap.
     #[cold]
     fn require_room(&self) -> Converted<()> {

@@ -67,6 +67,20 @@ pub fn by_width<'c, 't>(
     }
 }
 
+/// Why later rows could make [`by_width`] choose another separator that reads the first row too.
+pub fn doubt(candidates: &[Rows<'_>], expected: Option<usize>) -> Converted<Option<String>> {
+    let mut possible = 0;
+    for (index, mut rows) in candidates.iter().cloned().enumerate() {
+        let has_row = ConvertError::tolerate(rows.advance())?.is_some();
+        // Rows of uneven widths get the first candidate.
+        let fits = expected.map_or(index == 0 || rows.cells.len() > 1, |it| it == rows.cells.len());
+        possible += usize::from(has_row && fits);
+    }
+    let is_open = possible > 1 && expected != Some(1);
+    Ok(is_open
+        .then(|| "they may show another separator; a first line such as `sep=;` names it".into()))
+}
+
 #[cold]
 fn ambiguous(mut rows: Rows<'_>) -> ConvertError {
     let message = "the separator is ambiguous: every row can be split at `,` as well as at `;`";

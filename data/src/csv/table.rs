@@ -97,15 +97,24 @@ impl<L: Layout> RowRules for Table<L> {
                 (seen, is_exhausted) = (0, false);
             }
             let Some(question) = question.filter(|_| !is_exhausted) else { break outcome? };
+            if seen >= chunks.limit() {
+                return Err(chunks.out_of_reach().into());
+            }
             let reach =
                 std::iter::successors(Some(FIRST_REACH), |it| Some(4 * it)).find(|&it| it > seen);
-            let ahead =
-                chunks.look_ahead(row.start, [seen + 1, reach.unwrap_or(LAST_REACH)], reading)?;
-            (seen, is_exhausted) =
-                (ahead.text.len(), !ahead.has_more || ahead.text.len() >= LAST_REACH);
-            self.layout
-                .cells()
-                .survey(question, Rows::new(&ahead.text, 0, self.separator, ahead.is_last))?;
+            let reach = reach.unwrap_or(LAST_REACH).min(chunks.limit());
+            let mut ahead = chunks.look_ahead(row.start, [0, reach], reading)?;
+            // The answer must not depend on when a pipe pauses.
+            if ahead.has_more && ahead.text.len() < reach {
+                if let Err(error) = &outcome {
+                    reading.explain_wait(format_args!("they may settle this: {error}"));
+                }
+                ahead = chunks.look_ahead(row.start, [reach; 2], reading)?;
+            }
+            seen = ahead.text.len();
+            is_exhausted = !ahead.has_more || seen >= LAST_REACH;
+            let rows = Rows::new(&ahead.text, 0, self.separator, ahead.is_last);
+            self.layout.cells().survey(question, rows, is_exhausted || seen >= FIRST_REACH)?;
         };
         self.layout.cells().evidence.publish();
         match if_last {

@@ -60,7 +60,7 @@ fn try_sample(ty: Ty<'_>, kind: RowKind, mut rows: Rows<'_>) -> Converted<()> {
     while count < SAMPLED_ROWS && rows.advance_to_data()? {
         while let Err(error) = layout.row(&rows) {
             let question = layout.cells.evidence.question.take().filter(|it| !asked.contains(it));
-            layout.cells.survey(question.ok_or(error)?, all.clone())?;
+            layout.cells.survey(question.ok_or(error)?, all.clone(), true)?;
             asked.extend(question);
         }
         count += 1;

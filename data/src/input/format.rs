@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ribo_runtime::convert::{Ty, TyKind};
 
+use crate::chunks::Head;
 use crate::reading::Reading;
 use crate::{InputFormat, json};
 
@@ -68,20 +69,43 @@ impl Layout {
     }
 }
 
-/// Whether the start of a file of rows shows its format and its line ends, as `enough` bytes do.
-pub fn is_shown(named: Option<Layout>, array: Ty<'_>, text: &str, enough: usize) -> bool {
-    let start = text.trim_start();
+/// Whether the start of a file of rows shows its format and its line ends.
+pub fn is_shown(named: Option<Layout>, array: Ty<'_>, head: &Head) -> bool {
+    let start = head.text.trim_start();
     let is_of_structs = matches!(*array.kind, TyKind::Array(it) if matches!(array.part(it).kind, TyKind::Struct(_)));
     match (named, start.split_once('\n')) {
-        (Some(Layout::Json), _) => start.starts_with('[') || start.len() >= enough,
-        (Some(_), _) => text.contains('\n') || text.len() >= enough,
-        _ if start.len() >= enough => true,
+        (Some(Layout::Json), _) => start.starts_with('[') || !start.is_empty() && head.is_long(),
+        (Some(_), _) => head.text.contains('\n'),
+        _ if head.is_long() && !is_lines(array) && opens_all_arrays(array, start) => true,
         (None, None) => is_of_structs && start.starts_with("[{"),
         // One line that is an array may be the whole value, or the first of many.
         (None, Some((line, rest))) => {
             !line.starts_with('[') || !rest.trim().is_empty() || !json::is_value(line)
         }
     }
+}
+
+/// Whether the text opens as many arrays as a whole value of the type does, so that it cannot be
+/// just a line with one element.
+fn opens_all_arrays(mut ty: Ty<'_>, mut text: &str) -> bool {
+    // A type may hold itself.
+    const MAX_DEPTH: usize = 16;
+    for _ in 0..MAX_DEPTH {
+        let first = match ty.required().kind {
+            TyKind::Array(element) => *element,
+            TyKind::Set(set) => {
+                ty = ty.part(set.array);
+                continue;
+            }
+            TyKind::Tuple(tuple) if let Some(first) = tuple.fields.first() => first.ty,
+            TyKind::Dict(_) => return text.starts_with('{'),
+            TyKind::Any | TyKind::Untyped | TyKind::Json(_) => return false,
+            _ => return true,
+        };
+        let Some(inside) = text.strip_prefix('[') else { return false };
+        (ty, text) = (ty.part(first), inside.trim_start());
+    }
+    false
 }
 
 fn is_lines(ty: Ty<'_>) -> bool {

@@ -11,9 +11,6 @@ use crate::reading::{BeforeWaiting, Reading};
 use crate::rows::Rows;
 use crate::{Error, ReadOptions, csv, json, lines};
 
-/// How much of a file is read to tell its format.
-const HEAD_BYTES: usize = 1 << 18;
-
 /// Reads what was typed on a command line. `subject` is what a message calls it.
 pub fn read_argument(subject: &str, text: &str, ty: Ty<'_>) -> Result<Value, Error> {
     json::word_or_value(ty, text).map_err(|error| {
@@ -97,8 +94,11 @@ fn open<'s>(file: File, ty: Ty<'s>, reading: &Reading<'_>) -> Result<Opened<'s>,
     let (mut head, required) = (Head::new(file, reading)?, ty.required());
     let named = Layout::named(reading, required);
     if let TyKind::Array(_) = required.kind {
-        while !head.has_ended() && !format::is_shown(named, required, &head.text, HEAD_BYTES) {
-            head.grow(HEAD_BYTES.max(2 * head.text.len()), reading)?;
+        while !head.has_ended()
+            && !head.is_full(reading)
+            && !format::is_shown(named, required, &head)
+        {
+            head.extend(reading)?;
         }
     } else {
         head.read_all(reading)?;
@@ -139,27 +139,40 @@ fn is_whole_table(ty: Ty<'_>, text: &str) -> bool {
         || text.is_empty() && matches!(ty.kind, TyKind::Option(_) | TyKind::Unit)
 }
 
-/// A stream from a pipe that pauses does not wait for more rows, if those so far settle the table.
+/// A stream from a pipe that pauses does not wait for more rows, if no later row could change
+/// its header or its separator.
 fn plan_table<'s>(
     head: &mut Head,
     row: Ty<'s>,
     separator: u8,
     reading: &Reading<'_>,
 ) -> Result<Plan<'s>, Error> {
+    // Whether the pipe has had time to bring more than this text.
+    let mut has_paused = !head.is_long();
     loop {
         let sample = csv::Sample { text: &head.text, is_whole: head.is_whole(), separator };
-        let is_final =
-            head.has_ended() || sample.is_enough().map_err(|it| refusal(head, it, reading))?;
-        if is_final || reading.is_stream() && head.size().is_none() {
-            match sample.plan(row, reading) {
-                Ok(plan) => return Ok(plan),
-                Err(error) if is_final || !error.is_mismatch() => {
-                    return Err(refusal(head, error, reading));
+        let refuse = |error| refusal(head, error, reading);
+        let has_row = sample.has_row().map_err(refuse)?;
+        if head.has_ended()
+            || has_row && (head.is_full(reading) || sample.is_enough().map_err(refuse)?)
+        {
+            return sample.plan(row, reading).map_err(refuse);
+        }
+        if has_row && reading.is_stream() && head.size().is_none() {
+            let reason = match (sample.plan(row, reading), sample.doubt(row)) {
+                (Ok(plan), Ok(None)) => return Ok(plan),
+                (Ok(_), Ok(Some(doubt))) => doubt,
+                (Err(error), _) | (_, Err(error)) if error.is_mismatch() => {
+                    format!("those so far would be refused: {error}")
                 }
-                Err(_) => reading.forget_warnings(),
+                (Err(error), _) | (_, Err(error)) => return Err(refuse(error)),
+            };
+            reading.forget_warnings();
+            if has_paused {
+                reading.explain_wait(reason);
             }
         }
-        head.grow(HEAD_BYTES.max(2 * head.text.len()), reading)?;
+        has_paused = head.extend(reading)?;
     }
 }
 

@@ -44,3 +44,19 @@ pub fn passed(s: Stream<Int>) -> Int { stage(s, |own| own.sum()) }
 pub fn unused(_s: Stream<Int>) {}";
     assert_eq!(crate::rendered(&crate::check(source)), "");
 }
+
+#[test]
+fn the_right_side_of_a_lazy_operator_may_not_run() {
+    for operator in ["&&", "||"] {
+        for body in [
+            "let n = s.sum(); if c OP { s = [n].to_stream(); true } {} s.sum()",
+            "let n = s.sum(); if c OP { return n; } {} s.sum()",
+            "if c OP s.sum() > 0 {} s.sum()",
+        ] {
+            let body = body.replace("OP", operator);
+            let source = format!("pub fn f(var s: Stream<Int>, c: Bool) -> Int {{ {body} }}");
+            let shown = crate::rendered(&crate::check(&source));
+            assert!(shown.contains("the stream `s` is used twice"), "{body}: {shown}");
+        }
+    }
+}

@@ -10,6 +10,7 @@ use ribo_diagnostics::wording::quoted;
 use crate::hir::{Arm, DefinitionId, ExprId, ExprKind, LocalId, Nodes, Piece, Program, Statement};
 use crate::limits::recurse;
 use crate::reporter::{Reporter, Span};
+use crate::syntax::ast::BinaryOp;
 use crate::types::Head;
 
 const COLLECT: &str = "to go over it again, make it an array with `collect()`";
@@ -60,6 +61,11 @@ impl Walk<'_> {
             Local(local) => self.use_up(local, expr.span),
             Field(part, _) | Unary(_, part) | Cast(part) | Try(part) | Inout(part, _) => {
                 self.expr(part)
+            }
+            Binary(BinaryOp::And | BinaryOp::Or, left, right) => {
+                self.expr(left);
+                let after = self.branch(|this| this.expr(right));
+                join(&mut self.moved, after);
             }
             Index(a, b) | Binary(_, a, b) | Range { from: a, to: b, .. } => self.all([a, b]),
             Repeat { element, count } => self.all([element, count]),
