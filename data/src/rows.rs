@@ -21,8 +21,9 @@ impl<'s> Rows<'s> {
     pub fn new(head: Head, plan: Plan<'s>, element: Ty<'s>, reading: &Reading<'_>) -> Self {
         let shares = !reading.is_stream() && !matches!(element.kind, TyKind::Text);
         let repeats = shares.then(|| Repeats::for_input(head.size()));
+        let fields = if let TyKind::Struct(it) = element.kind { it.fields.len() } else { 1 };
         Self {
-            chunks: Chunks::new(head, &plan, reading),
+            chunks: Chunks::new(head, &plan, fields, reading),
             rules: plan.rules,
             element,
             next: 0,

@@ -104,11 +104,13 @@ pub struct Ahead {
 }
 
 impl Chunks {
-    /// It starts at an empty chunk.
-    pub fn new(head: Head, plan: &Plan<'_>, reading: &Reading<'_>) -> Self {
+    /// It starts at an empty chunk. A packed row has a word for each of its `fields`, however short
+    /// its text is, so under a small limit wide rows get smaller chunks.
+    pub fn new(head: Head, plan: &Plan<'_>, fields: usize, reading: &Reading<'_>) -> Self {
         let (options, limit, encoding) = (reading.options, head.limit, head.source.encoding);
-        let chunk_bytes =
-            options.chunk_bytes.map_or(CHUNK_BYTES.min(limit / 64).max(1024), usize::from);
+        let chunk_bytes = options
+            .chunk_bytes
+            .map_or(CHUNK_BYTES.min(limit / 16 / fields.max(4)).max(1024), usize::from);
         let most = head.size().map_or(u64::MAX, |size| size / chunk_bytes as u64 / 2 + 1);
         let threads = match options.threads {
             Some(threads) => threads.into(),
