@@ -1,6 +1,6 @@
 //! The handlers that an engine's scripts share, by path and operation.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 
 use foldhash::HashMap;
 use ribo_diagnostics::wording::quoted;
@@ -135,48 +135,61 @@ impl Engine {
     /// expression in the IR answers every operation. It runs with its own grants, and within what
     /// is left of its caller's limits.
     pub fn register_script(&self, path: &str, script: &Script) -> Result<(), Error> {
-        self.handlers.replace(path, |_| Some(Service::Script(script.code.clone())))
+        self.handlers.replace(path, Some(Service::Script(script.code.clone())))
     }
 
     /// Removes the handler at `path`, with all of its operations.
     pub fn unregister(&self, path: &str) -> Result<(), Error> {
-        self.handlers.replace(path, |_| None)
+        self.handlers.replace(path, None)
     }
 
     /// Hands `printer` each line that a script prints, without its newline. Until then, and if it
     /// panics, lines are dropped.
     pub fn on_print(&self, printer: impl Fn(&str) + Send + Sync + 'static) {
-        *self.handlers.printer.write().unwrap_or_else(PoisonError::into_inner) =
-            Some(Arc::new(printer));
+        let mut current = self.handlers.printer.write().unwrap_or_else(PoisonError::into_inner);
+        let old = current.replace(Arc::new(printer));
+        unlock_then_drop(current, old);
     }
 }
 
+/// Dropping a handler runs the host's code, which may use the engine.
+fn unlock_then_drop<T>(guard: RwLockWriteGuard<'_, T>, old: impl Sized) {
+    drop(guard);
+    drop(old);
+}
+
+/// The path as scripts spell it, unless it is ribo's own.
+fn handler_path(path: &str) -> Result<String, Error> {
+    let is_free = |path: &String| {
+        !path.is_empty() && !path.starts_with(LIBRARY) && !path.starts_with(ribo_ir::BUILTINS)
+    };
+    path::normalize(path).filter(is_free).ok_or_else(|| {
+        let reason = "the root, `ribo/` and the builtins are ribo's own";
+        Error::input(format!("no handler can be at {}: {reason}", quoted(path)))
+    })
+}
+
 impl Registry {
-    fn replace(
-        &self,
-        path: &str,
-        change: impl FnOnce(Option<Service>) -> Option<Service>,
-    ) -> Result<(), Error> {
-        let is_free = |path: &String| {
-            !path.is_empty() && !path.starts_with(LIBRARY) && !path.starts_with(ribo_ir::BUILTINS)
-        };
-        let Some(path) = path::normalize(path).filter(is_free) else {
-            let reason = "the root, `ribo/` and the builtins are ribo's own";
-            return Err(Error::input(format!("no handler can be at {}: {reason}", quoted(path))));
-        };
+    fn replace(&self, path: &str, service: Option<Service>) -> Result<(), Error> {
+        let path = handler_path(path)?;
         let mut services = self.services.write().unwrap_or_else(PoisonError::into_inner);
-        let service = change(services.remove(&path));
+        let old = services.remove(&path);
         services.extend(service.map(|service| (path, service)));
+        unlock_then_drop(services, old);
         Ok(())
     }
 
     pub fn add(&self, path: &str, name: &str, operation: Operation) -> Result<(), Error> {
-        self.replace(path, |old| {
-            let mut operations =
-                if let Some(Service::Native(old)) = old { old } else { Arc::default() };
-            Arc::make_mut(&mut operations).insert(name.to_owned(), Arc::new(operation));
-            Some(Service::Native(operations))
-        })
+        let path = handler_path(path)?;
+        let mut services = self.services.write().unwrap_or_else(PoisonError::into_inner);
+        let (mut operations, old_script) = match services.remove(&path) {
+            Some(Service::Native(operations)) => (operations, None),
+            other => (Arc::default(), other),
+        };
+        let old = Arc::make_mut(&mut operations).insert(name.to_owned(), Arc::new(operation));
+        services.insert(path, Service::Native(operations));
+        unlock_then_drop(services, (old, old_script));
+        Ok(())
     }
 
     /// The lock is not held while it is used, so a handler may register another.

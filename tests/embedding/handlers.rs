@@ -202,3 +202,31 @@ fn a_handler_may_use_the_tree_unless_a_cell_is_calling_it() {
         engine.unregister("app").unwrap();
     });
 }
+
+#[test]
+fn a_handler_that_is_replaced_may_use_the_engine_as_it_is_dropped() {
+    struct UsesEngine(Arc<Engine>);
+    impl Drop for UsesEngine {
+        fn drop(&mut self) {
+            self.0.unregister("other").unwrap();
+            self.0.on_print(|_| {});
+        }
+    }
+    let engine = Arc::new(Engine::new().unwrap());
+    let script = compile(&engine, "pub fn f() -> Int { 1 }");
+    let replacements: [&dyn Fn(); 3] = [
+        &|| engine.unregister("app").unwrap(),
+        &|| engine.register("app", "f", [], || Ok(2)).unwrap(),
+        &|| engine.register_script("app", &script).unwrap(),
+    ];
+    for replace in replacements {
+        let held = UsesEngine(engine.clone());
+        engine.register("app", "f", [], move || Ok(size_of_val(&held))).unwrap();
+        replace();
+        assert_eq!(Arc::strong_count(&engine), 1);
+    }
+    let held = UsesEngine(engine.clone());
+    engine.on_print(move |_| _ = std::hint::black_box(&held));
+    engine.on_print(|_| {});
+    assert_eq!(Arc::strong_count(&engine), 1);
+}
