@@ -176,6 +176,43 @@ def test_what_is_no_table_is_refused(identity):
             identity("Int").map(given)
 
 
+def test_a_single_column_is_refused_as_one(identity):
+    for given in [polars.Series("x", [1]), pa.chunked_array([[1]])]:
+        with pytest.raises(ribo.InputError, match="expected a table, found a single column"):
+            identity("Int").map(given)
+
+
+@pytest.mark.parametrize("cells", [[None, None], [[], []], [{"a": [None]}, {"a": []}]])
+def test_polars_columns_of_the_null_type(function, identity, cells):
+    frame = polars.DataFrame({"x": cells, "n": [1, 2]})
+    assert values(function("pub fn f(n: Int) -> Int { n }"), frame) == [1, 2]
+    assert [json.loads(each or "null") for each in values(identity("Json"), frame)] == cells
+
+
+def test_a_type_that_arrow_does_not_define_matters_only_if_it_is_used(function, identity):
+    frame = polars.DataFrame({"a": [1, 2], "x": polars.Series([1, 2], dtype=polars.Int128), "b": [10, 20]})
+    assert values(function("pub fn f(b: Int, c: Option<Int>, a: Int) -> Int { b - a }"), frame) == [9, 18]
+    with pytest.raises(ribo.InputError, match="column `x`"):
+        identity("Option<Int>").map(frame)
+
+
+def test_a_null_row_of_a_stream_of_structs_is_refused(identity):
+    rows = pa.array([None, {"x": 1}, {"x": 2}, None])
+    assert values(identity("Int"), pa.chunked_array([rows[1:3], rows[2:3]])) == [1, 2, 2]
+    with pytest.raises(ribo.InputError, match=r"row 4 \(index 3\): the whole row is null"):
+        values(identity("Int"), pa.chunked_array([rows[1:3], rows[2:]]))
+    with pytest.raises(ribo.InputError, match=r"row 1 \(index 0\): the whole row is null"):
+        values(identity("Int"), pa.chunked_array([rows]))
+
+
+def test_the_second_of_two_readers_of_a_stream_is_refused(function):
+    result = function("pub fn f(n: Int) -> Int { n }").map(stream([pa.record_batch({"n": [1, 2]})]))
+    first, second = (pa.RecordBatchReader.from_stream(result) for _ in range(2))
+    assert first.read_all()["value"].to_pylist() == [1, 2]
+    with pytest.raises(pa.ArrowInvalid, match="read once"):
+        second.read_all()
+
+
 def test_a_bad_cell_is_named_by_its_row_and_field(function):
     table = pa.table({"net": [1.0] * 5000 + [None, None], "country": ["DE"] * 5002})
     with pytest.raises(ribo.InputError, match=r"row 5001 \(index 5000\).*field `net`: expected a Float, found null"):

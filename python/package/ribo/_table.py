@@ -41,8 +41,7 @@ class Table:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The rows, as the Arrow PyCapsule interface passes them."""
-        if self._is_spent:
-            raise InputError("the result has been read already: a stream can be read once")
+        self._check_unread()
         # A stream carries only the text of an exception, so what can run now does.
         if self._is_in_memory:
             while self._advance():
@@ -52,7 +51,13 @@ class Table:
             self._advance()
         return self._results.export(self._stream())
 
+    def _check_unread(self) -> None:
+        if self._is_spent:
+            raise InputError("the result has been read already: a stream can be read once")
+
     def _stream(self) -> Iterator[_native.Batch]:
+        # Another reader may have begun since this one was made.
+        self._check_unread()
         self._is_spent = True
         while self._ready or self._advance():
             yield self._ready.popleft()

@@ -167,7 +167,7 @@ impl VectorSize {
 }
 
 /// Rows count from 1 in all of ribo's messages, and from 0 in Python.
-fn in_row(mut error: Error, index: usize) -> Error {
+pub fn in_row(mut error: Error, index: usize) -> Error {
     let diagnostic = match &mut error {
         Error::Input(diagnostic) => &mut **diagnostic,
         Error::Failed(failure) => &mut failure.diagnostic,

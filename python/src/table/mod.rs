@@ -1,7 +1,7 @@
 //! `Function.map`: a function applied to each row of a stream of Arrow batches.
 //!
 //! ```text
-//! stream ─► schedule ─► job ─┬─► vectors ─► kernel ─┬─► builder ─► stream
+//! source ─► schedule ─► job ─┬─► vectors ─► kernel ─┬─► builder ─► stream
 //!                            └─► an ordinary call ──┘
 //! ```
 //!
@@ -13,6 +13,7 @@ mod job;
 mod kernel;
 mod plan;
 mod schedule;
+mod source;
 mod straight;
 mod stream;
 mod vectors;
@@ -21,7 +22,6 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
-use arrow_array::RecordBatchReader;
 use arrow_schema::SchemaRef;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
@@ -35,6 +35,7 @@ use self::job::Job;
 use self::kernel::Kernel;
 use self::plan::{Layout, Plan};
 use self::schedule::Schedule;
+use self::source::Source;
 pub use self::stream::Batch;
 use crate::HEAP;
 use crate::call::without_gil;
@@ -76,9 +77,10 @@ impl Kernels {
         stream: &Bound<'_, PyCapsule>,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Results> {
-        let (py, input) = (stream.py(), stream::import(stream)?);
+        let (py, mut input) = (stream.py(), Source::import(stream)?);
         let columns = input.schema();
         let job = checked(py, without_gil(py, || self.job(rule, &columns)))?;
+        checked(py, input.select(job.plan.used_columns()))?;
         let threads = threads.or_else(|| std::thread::available_parallelism().ok());
         let threads = threads.filter(|_| !rule.has_effects).map_or(1, NonZeroUsize::get);
         let schema = job.finish(job.results.clone()).schema();

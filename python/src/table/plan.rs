@@ -1,6 +1,6 @@
 //! Which column of a table gives which argument.
 
-use arrow_array::{RecordBatch, new_empty_array};
+use arrow_array::{StructArray, new_empty_array};
 use arrow_schema::Schema as Columns;
 use ribo_diagnostics::wording::quoted;
 use ribo_runtime::convert::{ConvertError, Converted, Matcher, Names, Product, Schema, Ty, TyKind};
@@ -91,10 +91,17 @@ impl Plan {
         Ok(Self { layout, columns })
     }
 
-    /// A column for each input.
-    pub fn columns(&self, batch: &RecordBatch) -> Vec<Column> {
-        let column =
-            |at: &Option<usize>| at.map_or(Column::NULL, |at| Column::new(batch.column(at)));
+    /// The positions in the table of the columns that are read.
+    pub fn used_columns(&self) -> Vec<usize> {
+        self.columns.iter().flatten().copied().collect()
+    }
+
+    /// A column for each input. `batch` has only the [`Plan::used_columns`].
+    pub fn columns(&self, batch: &StructArray) -> Vec<Column> {
+        let mut used = batch.columns().iter();
+        let column = |at: &Option<usize>| {
+            at.and_then(|_| used.next()).map_or(Column::NULL, |array| Column::new(array))
+        };
         self.columns.iter().map(column).collect()
     }
 

@@ -11,14 +11,14 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::{Array, RecordBatch, StructArray};
 use arrow_data::transform::MutableArrayData;
 use pyo3::prelude::*;
 use ribo::Error;
 
 use super::column::Column;
-use super::job::{Job, Progress, Task, VectorSize};
+use super::job::{Job, Progress, Task, VectorSize, in_row};
+use super::source::Source;
 use crate::call::{Call, Mode, SIGNAL_PERIOD};
 use crate::error::exception;
 
@@ -36,7 +36,7 @@ pub struct Schedule {
     job: Job,
     /// With one, the thread that asks for results does the work, and handlers can be called.
     threads: usize,
-    input: Option<RecordBatchStreamReader>,
+    input: Option<Source>,
     rows_read: usize,
     /// In the order of the rows.
     queue: VecDeque<Piece>,
@@ -49,7 +49,7 @@ enum Piece {
 }
 
 impl Schedule {
-    pub fn new(job: Job, threads: usize, input: RecordBatchStreamReader) -> Self {
+    pub fn new(job: Job, threads: usize, input: Source) -> Self {
         Self { job, threads, input: Some(input), rows_read: 0, queue: VecDeque::new() }
     }
 
@@ -90,23 +90,27 @@ impl Schedule {
             && (batches.is_empty() || started.elapsed() < READING_TIME)
             && let Some(input) = &mut self.input
         {
-            match input.next() {
-                Some(Ok(batch)) => rows += batches.push_mut(batch).num_rows(),
-                end => (self.input, failure) = (None, end.and_then(Result::err)),
+            match input.next_batch() {
+                Ok(Some(batch)) if let Some(null) = first_null(&batch) => {
+                    rows += batches.push_mut(batch.slice(0, null)).len();
+                    let error = Error::input("the whole row is null");
+                    (self.input, failure) = (None, Some(in_row(error, self.rows_read + rows)));
+                }
+                Ok(Some(batch)) => rows += batches.push_mut(batch).len(),
+                end => (self.input, failure) = (None, end.err()),
             }
         }
         let tasks = if self.threads == 1 { 1 } else { self.threads * TASKS_PER_THREAD / 4 };
         let task_rows = rows.div_ceil(tasks).clamp(1, MAX_TASK_ROWS);
         for batch in batches {
             let columns: Arc<[Column]> = self.job.plan.columns(&batch).into();
-            self.queue.extend((0..batch.num_rows()).step_by(task_rows).map(|start| {
-                let rows = start..batch.num_rows().min(start + task_rows);
+            self.queue.extend((0..batch.len()).step_by(task_rows).map(|start| {
+                let rows = start..batch.len().min(start + task_rows);
                 Piece::Waiting(Task { columns: columns.clone(), rows, offset: self.rows_read })
             }));
-            self.rows_read += batch.num_rows();
+            self.rows_read += batch.len();
         }
-        let unreadable = |error| Error::input(format!("cannot read the table: {error}"));
-        self.queue.extend(failure.map(|error| Piece::Failed(unreadable(error), None)));
+        self.queue.extend(failure.map(|error| Piece::Failed(error, None)));
     }
 
     fn run_here(&mut self, py: Python<'_>, handlers: &Py<PyAny>, task: Task) {
@@ -167,6 +171,11 @@ impl Schedule {
         }
         StructArray::from(joined.freeze()).into()
     }
+}
+
+/// A stream of structs, unlike a table, can have such a row. Its cells hold anything.
+fn first_null(batch: &StructArray) -> Option<usize> {
+    batch.nulls().filter(|nulls| nulls.null_count() > 0)?.iter().position(|is_valid| !is_valid)
 }
 
 impl Piece {

@@ -1,33 +1,21 @@
-//! The Arrow C stream interface, in and out, as Python passes it in capsules.
+//! The Arrow C stream interface for results, as Python passes it in capsules.
 
 use std::ffi::CStr;
 use std::panic::{self, AssertUnwindSafe};
 
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, SchemaRef};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
-use ribo::Error;
 
-use crate::error::checked;
-
-const STREAM: &CStr = c"arrow_array_stream";
+pub const STREAM: &CStr = c"arrow_array_stream";
 
 /// Some rows of a result.
 #[pyclass(frozen, module = "ribo._native")]
 pub struct Batch(pub RecordBatch);
-
-#[expect(unsafe_code, reason = "a stream comes as a pointer")]
-pub fn import(capsule: &Bound<'_, PyCapsule>) -> PyResult<RecordBatchStreamReader> {
-    let pointer = capsule.pointer_checked(Some(STREAM))?;
-    // SAFETY: a capsule of this name holds a stream, which its receiver moves out.
-    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
-    let reader = capsule.py().detach(|| RecordBatchStreamReader::try_new(stream));
-    checked(capsule.py(), reader.map_err(|it| Error::input(format!("cannot read the table: {it}"))))
-}
 
 pub fn export_schema<'py>(py: Python<'py>, schema: &SchemaRef) -> PyResult<Bound<'py, PyCapsule>> {
     let schema = FFI_ArrowSchema::try_from(&**schema);
