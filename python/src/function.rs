@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use pyo3::exceptions::{PyBaseException, PyStopIteration, PyTypeError};
+use pyo3::exceptions::{PyBaseException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyTuple};
-use pyo3::{PyTraverseError, PyVisit};
+use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 use ribo::Error;
 use ribo::foreign::Foreign;
 use ribo_data::View;
@@ -153,23 +153,20 @@ impl Foreign for Objects<'_> {
 
 #[pymethods]
 impl Task {
-    /// Runs the call for a while, and ends as a generator does. It gives what a handler returned
-    /// and the seconds that are left, or `None` if it only lets other tasks run.
-    fn turn(
-        &mut self,
-        py: Python<'_>,
-        handlers: Py<PyAny>,
-    ) -> PyResult<Option<(Py<PyAny>, Option<f64>)>> {
+    /// Runs the call for a while, and gives whether it has ended, with its result if so. Otherwise
+    /// that is what a handler returned and the seconds that are left, or `None` if it only lets
+    /// other tasks run.
+    fn turn(&mut self, py: Python<'_>, handlers: Py<PyAny>) -> PyResult<(bool, Py<PyAny>)> {
         let Running { future, awaiting, raised } = self.running()?;
         let (call, started) = (Call::new(py, &handlers, Mode::Turn(awaiting)), Instant::now());
         loop {
             let poll = call.run(|| future.as_mut().poll(&mut Context::from_waker(Waker::noop())));
             *raised = call.take_raised(py).or(raised.take());
             match (poll, awaiting.awaitable.take()) {
-                (Poll::Ready(Ok(result)), _) => return Err(PyStopIteration::new_err((result,))),
+                (Poll::Ready(Ok(result)), _) => return Ok((true, result)),
                 (Poll::Ready(Err(error)), _) => return Err(exception(py, &error, raised.take())),
                 (Poll::Pending, None) if started.elapsed() < TURN => {}
-                (Poll::Pending, awaitable) => return Ok(awaitable),
+                (Poll::Pending, awaitable) => return Ok((false, awaitable.into_py_any(py)?)),
             }
         }
     }
@@ -181,6 +178,11 @@ impl Task {
     fn fail(&mut self, raised: Bound<'_, PyBaseException>) -> PyResult<()> {
         self.running()
             .map(|it| it.awaiting.outcome.set(Some(Err(PyErr::from_value(raised.into_any())))))
+    }
+
+    /// Whether it has not been closed. A handler may ask during a turn, which borrows the task.
+    fn is_running(task: &Bound<'_, Self>) -> bool {
+        task.try_borrow_mut().map_or(true, |mut task| task.running().is_ok())
     }
 
     /// Ends the call, if it has not ended.

@@ -5,6 +5,7 @@ use std::hint::black_box;
 use std::mem;
 use std::task::Poll;
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyString, PyTuple};
 use pyo3::{ffi, intern};
@@ -71,9 +72,16 @@ pub fn print(line: &str) {
     Call::attached(|py, call| {
         let printed = with_stack(|| {
             let printer = call.handlers(py).get_item(py.None())?;
-            invoke(&printer, &PyTuple::new(py, [line])?, &PyDict::new(py))
+            let reply = invoke(&printer, &PyTuple::new(py, [line])?, &PyDict::new(py))?;
+            if reply.is_none()
+                || !reply.is_instance(&py.import("types")?.getattr("CoroutineType")?)?
+            {
+                return Ok(());
+            }
+            reply.call_method0("close")?;
+            Err(PyTypeError::new_err("`on_print` cannot be async, but it returned a coroutine"))
         });
-        printed.map(drop).unwrap_or_else(|raised| call.abort(raised));
+        printed.unwrap_or_else(|raised| call.abort(raised));
     });
 }
 

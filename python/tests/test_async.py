@@ -127,3 +127,55 @@ def test_bad_arguments_and_limits_are_as_for_a_plain_call():
         asyncio.run(script().function("twice").call_async("one"))
     with pytest.raises(ribo.RunError, match="budget"):
         asyncio.run(script(steps=10**6).function("forever").call_async())
+
+
+def test_a_handler_that_never_suspends_lets_other_tasks_run():
+    async def main():
+        engine, others_ran = ribo.Engine(), asyncio.Event()
+
+        async def is_done():
+            return others_ran.is_set()
+
+        engine.register("app", "is_done", is_done)
+        wait = engine.compile('extern "app" fn is_done() -> Bool; pub fn f() -> Int { while !is_done() {} 1 }')
+        asyncio.get_running_loop().call_soon(others_ran.set)
+        return await wait.function("f").call_async()
+
+    assert asyncio.run(main()) == 1
+
+
+@pytest.mark.parametrize("start", [lambda call: call, asyncio.ensure_future])
+def test_async_handlers_may_call_scripts_but_not_without_end(start):
+    engine = ribo.Engine()
+    engine.register("app", "ask", lambda n: start(f.call_async(n - 1)) if n else 0)
+    f = engine.compile('extern "app" fn ask(n: Int) -> Int; pub fn f(n: Int) -> Int { ask(n) + 1 }').function("f")
+
+    async def main():
+        with pytest.raises(ribo.RunError) as failed:
+            await f.call_async(17)
+        assert failed.value.code == "depth_exceeded"
+        assert [await f.call_async(16) for _ in range(20)] == [17] * 20
+
+    asyncio.run(main())
+
+
+def test_a_task_that_outlives_a_call_is_not_nested_in_it():
+    async def main():
+        engine, tasks = ribo.Engine(), []
+        engine.register("app", "later", lambda n: tasks.append(asyncio.create_task(f.call_async(n))))
+        source = 'extern "app" fn later(n: Int); pub fn f(n: Int) -> Int { if n < 40 { later(n + 1); } n }'
+        f = engine.compile(source).function("f")
+        await f.call_async(0)
+        return [await task for task in tasks]
+
+    assert asyncio.run(main()) == list(range(1, 41))
+
+
+def test_stop_iteration_from_on_print_is_not_the_result(function):
+    def log(line):
+        raise StopIteration(42)
+
+    # This is what Python makes of one that leaves a coroutine.
+    with pytest.raises(RuntimeError) as failed:
+        asyncio.run(function('pub fn f() -> Int { print("a"); 1 }', on_print=log).call_async())
+    assert failed.value.__cause__.value == 42

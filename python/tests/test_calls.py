@@ -2,9 +2,11 @@
 
 import contextvars
 import dataclasses
+import enum
 import pickle
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -123,6 +125,51 @@ def test_a_handler_gets_keywords_and_its_reply_gets_the_declared_type():
 def test_a_handler_may_reply_with_a_decimal_alone():
     source = 'extern "app" fn ask() -> Option<Decimal>; pub fn f() -> Decimal { ask().or(0) * 2 }'
     assert str(asking(lambda: Decimal("1.10"), source)()) == "2.20"
+
+
+Code = enum.StrEnum("Code", {"RED": "r", "LIME": "green", "CIRCLE": "c"})
+Number = enum.IntEnum("Number", "RED GREEN")
+NOON = datetime(2026, 3, 28, 12, tzinfo=ZoneInfo("Europe/Berlin"))
+
+
+@pytest.mark.parametrize(
+    ("ty", "reply", "expected"),
+    [
+        ("Time", NOON, NOON),
+        ("[Option<Time>]", [NOON, None], [NOON, None]),
+        ("Dict<Time, Int>", {NOON: 1}, {NOON: 1}),
+        ("Text", NOON, "2026-03-28T12:00:00+01:00"),
+        ("Json", {"at": NOON}, {"at": "2026-03-28T12:00:00+01:00"}),
+        ("Color", Number.GREEN, "Green"),
+        ("[Option<Color>]", [Code.RED, Code.LIME, Number.RED], ["Red", "Green", "Red"]),
+        ("Dict<Color, Int>", {Number.RED: Number.GREEN}, {"Red": 2}),
+        ("Int", Number.GREEN, 2),
+        ("Text", Code.RED, "r"),
+        ("Json", [Code.RED, Number.GREEN], ["r", 2]),
+        ("Shape", {"type": Code.CIRCLE, "radius": 1.0}, {"type": "Circle", "radius": 1.0}),
+    ],
+)
+def test_a_reply_is_read_as_an_argument_is(ty, reply, expected):
+    source = f"""pub enum Color {{ Red, Green }}
+        pub enum Shape tagged "type" {{ Circle(radius: Float) }}
+        extern "app" fn ask() -> {ty};
+        pub fn f(x: {ty}) -> [{ty}] {{ [x, ask()] }}"""
+    assert repr(asking(lambda: reply, source)(reply)) == repr([expected, expected])
+
+
+def test_a_time_in_a_reply_keeps_its_zone_across_a_change_of_clocks():
+    source = 'extern "app" fn ask() -> Time; pub fn f() -> Int { ask().add_seconds(172800).hour() }'
+    assert asking(lambda: NOON, source)() == 13
+
+
+def test_on_print_cannot_be_async(function):
+    async def log(line):
+        pass
+
+    with pytest.raises(TypeError, match="cannot be async"):
+        ribo.Engine(on_print=log)
+    with pytest.raises(TypeError, match="cannot be async"):
+        function('pub fn f() { print("a"); }', on_print=lambda line: log(line))()
 
 
 @pytest.mark.parametrize("reply", ["one", object(), None])

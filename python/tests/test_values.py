@@ -21,6 +21,7 @@ pub struct Order { country: Text, net: Float, note: Option<Text> }
 pub struct Event { time: Int as "@timestamp" }
 pub enum Tree { Leaf, Node(Tree, Int, Tree) }
 pub enum Level { Low, High }
+pub struct Terms { discount_rate: Option<Float>, count: Option<Int> }
 pub enum Shape tagged "type" { Circle(radius: Float) as "circle", Empty as "empty" }
 """
 ORDER = {"country": "DE", "net": 1.5, "note": None}
@@ -40,6 +41,20 @@ class Model(pydantic.BaseModel):
 
 Row = collections.namedtuple("Row", "net country")
 Level = enum.IntEnum("Level", "LOW HIGH")
+Code = enum.StrEnum("Code", {"LOW": "l", "TOP": "high", "circle": "c"})
+TERMS = {"discount_rate": 0.5, "count": None}
+
+
+class Slotted:
+    __slots__ = ("COUNT", "discountRate")
+
+    def __init__(self):
+        self.discountRate = 0.5
+
+
+class Computed:
+    discountRate = property(lambda _: 0.5)
+    unused = property(lambda _: 1 / 0)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +145,19 @@ def test_a_value_comes_back_as_it_went(identity, ty, value):
         ("Option<Order>", types.SimpleNamespace(country="DE", net=1.5), ORDER),
         ("Event", types.SimpleNamespace(time=5), {"@timestamp": 5}),
         ("Shape", types.SimpleNamespace(type="circle", radius=2), {"type": "circle", "radius": 2.0}),
+        ("Terms", dataclasses.make_dataclass("Terms", ["discountRate"])(0.5), TERMS),
+        ("Terms", collections.namedtuple("Terms", "discountRate")(0.5), TERMS),
+        ("Terms", pydantic.create_model("Terms", discountRate=(float, 0.5))(), TERMS),
+        ("Terms", types.SimpleNamespace(DiscountRate=9.0, discount_rate=0.5, _count=1), TERMS),
+        ("Terms", Slotted(), TERMS),
+        ("Terms", Computed(), TERMS),
+        ("Terms", pandas.Series({"discountRate": 0.5}), TERMS),
+        ("Terms", types.SimpleNamespace(), {"discount_rate": None, "count": None}),
+        ("Float", numpy.longdouble(1), 1.0),
+        ("[Float]", numpy.ones(1, numpy.longdouble), [1.0]),
+        ("[Level]", [Code.LOW, Code.TOP], ["Low", "High"]),
+        ("Dict<Level, Text>", {Code.LOW: Code.LOW}, {"Low": "l"}),
+        ("Shape", {"type": Code.circle, "radius": 2}, {"type": "circle", "radius": 2.0}),
         ("Level", Level.HIGH, "High"),
         ("Json", Record("DE", 1.5), {"country": "DE", "net": 1.5}),
     ],
@@ -162,6 +190,14 @@ def test_other_spellings_of_a_value(identity, ty, given, expected):
         ("Order", types.SimpleNamespace(country="DE"), "field `net`: it is missing"),
         ("Order", ["DE", 1.5], "expected an object for `Order`, found an array"),
         ("Shape", {"type": "square"}, "found `square`"),
+        ("Order", types.SimpleNamespace(country="DE", nett=1), "the nearest key is `nett`"),
+        ("Terms", types.SimpleNamespace(discountRate=1, DiscountRate=2), "both match"),
+        ("Terms", types.SimpleNamespace(discountRate="x"), "field `discount_rate`: expected a Float"),
+        *(
+            ("Terms", given, f"found an object of the class `{type(given).__name__}`")
+            for given in [b"x", {1, 2}, len, Record, numpy.int64(3), numpy.arange(2), object(), 1j, iter([])]
+        ),
+        ("Float", numpy.clongdouble(1), "found an object of the class `complex`"),
     ],
 )
 def test_what_does_not_fit_is_refused_with_its_place(identity, ty, given, message):

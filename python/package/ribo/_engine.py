@@ -1,17 +1,27 @@
 """Engines, scripts and functions."""
 
 import functools
+import inspect
 import os
 from collections.abc import Awaitable, Callable, Iterable
+from contextvars import ContextVar
+from time import monotonic
 from typing import Any, NamedTuple
 
 from ribo import _native
-from ribo._errors import Diagnostic, InputError
+from ribo._errors import Diagnostic, InputError, RunError
 from ribo._table import ArrowStream, Table
 
 # A path and an operation, or `None` for `on_print`.
 HandlerKey = tuple[str, str] | None
 Handlers = dict[HandlerKey, Callable[..., object]]
+
+# The seconds for which an async call may keep the event loop.
+_TURN = 0.0005
+# How deeply handlers may call scripts. The native module counts only those that do so without an `await`.
+_MAX_NESTING = 16
+# The async calls that led here. A task that outlives one of them is no longer nested in it.
+_enclosing: ContextVar[tuple[_native.Task, ...]] = ContextVar("ribo.enclosing", default=())
 
 
 class Limits(NamedTuple):
@@ -44,6 +54,8 @@ class Engine:
         for name, limit in {"steps": steps, "memory": memory}.items():
             if limit is not None and not (hasattr(limit, "__index__") and 0 <= limit < 2**63):
                 raise ValueError(f"`{name}` must be None or an int from 0 to 2**63 - 1, not {limit!r}")
+        if inspect.iscoroutinefunction(on_print):
+            raise TypeError(f"`on_print` cannot be async, but it is {on_print!r}")
         self._limits = Limits(steps, memory, timeout)
         self._handlers: Handlers = {} if on_print is None else {None: _callable(on_print)}
         self._native = _native.Engine(self._limits, store, prelude, on_print is not None)
@@ -127,14 +139,25 @@ class Function(_native.Function):
 
         A long computation lets other tasks run, and cancelling the task ends it.
         """
-        task = self._start(arguments)
+        # It takes longer to import than all of ribo, and a program that gets here has done so.
+        import asyncio
+
+        outer = [task for task in _enclosing.get() if task.is_running()]
+        if len(outer) > _MAX_NESTING:
+            raise RunError(f"error: handlers call one another more than {_MAX_NESTING} levels deep", "depth_exceeded")
+        task, due = self._start(arguments), monotonic() + _TURN
         try:
+            _enclosing.set((*outer, task))
             while True:
-                try:
-                    wanted = task.turn(self._script._handlers)
-                except StopIteration as end:
-                    return end.value
-                await _serve(task, wanted)
+                has_ended, outcome = task.turn(self._script._handlers)
+                if has_ended:
+                    return outcome
+                if outcome is not None:
+                    await _serve(task, *outcome)
+                # A handler that never suspends gives no other task a turn.
+                if outcome is None or monotonic() >= due:
+                    await asyncio.sleep(0)
+                    due = monotonic() + _TURN
         finally:
             task.close()
 
@@ -164,14 +187,10 @@ class Function(_native.Function):
         return _restore_function, (self.__name__, *self._script._parts(self._handler_keys))
 
 
-async def _serve(task: _native.Task, wanted: tuple[Awaitable[object], float] | None) -> None:
-    """Lets other tasks run, or awaits a handler for the seconds that the call has left."""
-    # It takes longer to import than all of ribo, and a program that gets here has done so.
+async def _serve(task: _native.Task, awaitable: Awaitable[object], seconds: float | None) -> None:
+    """Awaits a handler for the seconds that the call has left."""
     import asyncio
 
-    if wanted is None:
-        return await asyncio.sleep(0)
-    awaitable, seconds = wanted
     deadline = asyncio.timeout(seconds)
     try:
         async with deadline:

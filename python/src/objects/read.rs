@@ -11,7 +11,7 @@ use pyo3::types::{
 };
 use pyo3::{ffi, intern};
 use ribo_diagnostics::wording::quoted;
-use ribo_runtime::convert::{ConvertError, Converted, ObjectBuilder, Product, Ty, TyKind};
+use ribo_runtime::convert::{ConvertError, Converted, Lookup, ObjectBuilder, Product, Ty, TyKind};
 use ribo_runtime::limits::{self, Reservation};
 use ribo_runtime::value::{Packed, Value};
 use ribo_runtime::{ScalarKind, calendar};
@@ -127,7 +127,7 @@ fn dictionary(dict: &Bound<'_, PyDict>, ty: Ty<'_>, depth: u32) -> Converted {
     };
     match ty.tag_key() {
         None => read(ty),
-        Some(key) => tagged(dict.get_item(key).or_refuse(dict.py())?, ty, read),
+        Some(key) => tagged(dict.get_item(key).or_refuse(dict.py())?, ty, depth, read),
     }
 }
 
@@ -151,9 +151,12 @@ fn entry(
     value: &Object<'_>,
     depth: u32,
 ) -> Converted<()> {
+    // A member of a `str` enum may stand for a variant by its name.
+    let may_be_member = !key.is_exact_instance_of::<PyString>()
+        && builder.key_type().is_some_and(|ty| matches!(ty.content().kind, TyKind::Enum(_)));
     let ty = match key.cast::<PyString>() {
-        Ok(name) => builder.key(name.to_str().or_refuse(key.py())?)?,
-        Err(_) => Some(other_key(builder, key, depth)?),
+        Ok(name) if !may_be_member => builder.key(name.to_str().or_refuse(key.py())?)?,
+        _ => Some(other_key(builder, key, depth)?),
     };
     match ty {
         Some(ty) => builder.read(ty, |ty| part(value, ty, depth)),
@@ -175,10 +178,20 @@ fn other_key<'s>(
 fn tagged(
     tag: Option<Object<'_>>,
     ty: Ty<'_>,
+    depth: u32,
     read: impl FnOnce(Ty<'_>) -> Converted,
 ) -> Converted {
-    let name = tag.as_ref().and_then(|tag| tag.cast::<PyString>().ok()?.to_str().ok());
-    Ok(ty.wrap(read(ty.tagged_variant(name)?)?)?)
+    let variant = match &tag {
+        None => ty.tagged_variant(None),
+        Some(tag) if let Ok(name) = tag.cast_exact::<PyString>() => {
+            ty.tagged_variant(name.to_str().ok())
+        }
+        Some(tag) => {
+            let tag = ConvertError::tolerate(part(tag, Ty::untyped(HEAP), depth))?;
+            ty.variant_with_tag(&tag.unwrap_or_default())
+        }
+    };
+    Ok(ty.wrap(read(variant?)?)?)
 }
 
 fn sequence(object: &Object<'_>, ty: Ty<'_>, depth: u32) -> Converted {
@@ -208,11 +221,8 @@ fn other(object: &Object<'_>, ty: Ty<'_>, depth: u32) -> Converted {
     if let Ok(number) = object.cast::<PyFloat>() {
         return ty.float(number.value());
     }
-    if let Ok(text) = object.cast::<PyString>() {
-        return ty.text(text.to_str().or_refuse(py)?);
-    }
-    if object.is_instance_of::<PyInt>() && !matches!(ty.content().kind, TyKind::Enum(_)) {
-        return integer(object, ty);
+    if object.is_instance_of::<PyString>() || object.is_instance_of::<PyInt>() {
+        return text_or_integer(object, ty);
     }
     if is_a(intern!(py, "Decimal")).or_refuse(py)? {
         return ty.decimal_digits(&spelling(object, intern!(py, "__str__"))?);
@@ -222,10 +232,14 @@ fn other(object: &Object<'_>, ty: Ty<'_>, depth: u32) -> Converted {
         return part(&dict.or_refuse(py)?, ty, depth);
     }
     if let TyKind::Struct(product) = ty.content().kind {
-        return attributes(object, product, ty, depth);
+        return match helper(intern!(py, "record"), object)? {
+            record if record.is(object) => attributes(object, product, ty, depth),
+            record if record.is_none() => Err(wrong_class(object, ty)),
+            record => part(&record, ty, depth),
+        };
     }
     if let Some(key) = ty.tag_key() {
-        return tagged(object.getattr_opt(key).or_refuse(py)?, ty, |variant| {
+        return tagged(object.getattr_opt(key).or_refuse(py)?, ty, depth, |variant| {
             other(object, variant, depth)
         });
     }
@@ -238,30 +252,83 @@ fn other(object: &Object<'_>, ty: Ty<'_>, depth: u32) -> Converted {
         helpers(py).and_then(|it| it.call_method1(intern!(py, "plain"), (object, takes_names)));
     match plain.or_refuse(py)? {
         plain if plain.is(object) => sequence(object, ty, depth),
-        plain if plain.is(py.NotImplemented()) => {
-            let class = object.get_type().name().or_refuse(py)?.to_string();
-            Err(ConvertError::mismatch(ty, &format!("an object of the class {}", quoted(&class))))
-        }
+        plain if plain.is(py.NotImplemented()) => Err(wrong_class(object, ty)),
         plain => part(&plain, ty, depth),
     }
 }
 
+/// An instance of a subclass of `str` or `int`, which may be a member of an enum.
+fn text_or_integer(object: &Object<'_>, ty: Ty<'_>) -> Converted {
+    let py = object.py();
+    let value = |ty: Ty<'_>| match object.cast::<PyString>() {
+        Ok(text) => ty.text(text.to_str().or_refuse(py)?),
+        Err(_) => integer(object, ty),
+    };
+    match helper(intern!(py, "member_name"), object)?.cast::<PyString>() {
+        Ok(name) => ty.member(name.to_str().or_refuse(py)?, value),
+        Err(_) => value(ty),
+    }
+}
+
 /// Each field is looked for under the name that data has for it, and then under the program's own.
+/// If one is still missing, the object's other names are matched as a dict's keys are.
 fn attributes(object: &Object<'_>, product: &Product, ty: Ty<'_>, depth: u32) -> Converted {
-    let (py, mut builder) = (object.py(), ty.object()?);
-    let get = |name: &str| object.getattr_opt(PyString::intern(py, name)).or_refuse(py);
+    let (py, mut builder, class) = (object.py(), ty.object()?, product.class.get());
+    let get = |name: &str| {
+        let value = object.getattr_opt(PyString::intern(py, name)).or_refuse(py)?;
+        // A method, such as a named tuple's `count`, is no field.
+        Ok::<_, ConvertError>(value.filter(|it| {
+            !it.is_callable() || !it.hasattr(intern!(py, "__self__")).unwrap_or(false)
+        }))
+    };
+    let mut used = Vec::with_capacity(product.fields.len());
     for field in &product.fields {
-        let found = match get(&field.name) {
-            Ok(None) => get(&product.class.get().fields[field.slot]),
-            found => found,
+        for name in [&*field.name, &*class.fields[field.slot]] {
+            if let Some(value) = get(name).map_err(|error| error.in_field(&field.name))?
+                && let Some(ty) = builder.key(&field.name)?
+            {
+                builder.read(ty, |ty| part(&value, ty, depth))?;
+                used.push(name);
+                break;
+            }
+        }
+    }
+    if used.len() == product.fields.len() && !used.is_empty() {
+        return builder.finish();
+    }
+    let names: Option<Vec<String>> =
+        helper(intern!(py, "public_names"), object)?.extract().or_refuse(py)?;
+    if names.is_none() && used.is_empty() {
+        return Err(wrong_class(object, ty));
+    }
+    for name in names.iter().flatten().filter(|name| !used.contains(&name.as_str())) {
+        // A property that no field wants is not run, though its name may be suggested.
+        let value = match product.names.lookup(name) {
+            Lookup::Ignored => Some(py.None().into_bound(py)),
+            _ => get(name).map_err(|error| error.in_field(name))?,
         };
-        if let Some(value) = found.map_err(|error| error.in_field(&field.name))?
-            && let Some(ty) = builder.key(&field.name)?
+        if let Some(value) = value
+            && let Some(ty) = builder.key(name)?
         {
             builder.read(ty, |ty| part(&value, ty, depth))?;
         }
     }
     builder.finish()
+}
+
+#[cold]
+fn wrong_class(object: &Object<'_>, ty: Ty<'_>) -> ConvertError {
+    match object.get_type().name().or_refuse(object.py()) {
+        Ok(class) => {
+            let found = format!("an object of the class {}", quoted(&class.to_string()));
+            ConvertError::mismatch(ty, &found)
+        }
+        Err(error) => error,
+    }
+}
+
+fn helper<'py>(name: &Bound<'py, PyString>, object: &Object<'py>) -> Converted<Object<'py>> {
+    helpers(object.py()).and_then(|it| it.call_method1(name, (object,))).or_refuse(object.py())
 }
 
 fn datetime(time: &Bound<'_, PyDateTime>, ty: Ty<'_>) -> Converted {
@@ -305,8 +372,7 @@ fn numpy(object: &Object<'_>, ty: Ty<'_>, depth: u32) -> Converted {
     let size = object.getattr_opt(intern!(py, "size")).or_refuse(py)?;
     let size = size.and_then(|size| size.extract::<usize>().ok()).unwrap_or(0);
     let _list = Reservation::new(size.saturating_mul(LISTED_BYTES).min(usize::MAX / 2))?;
-    let listed = helpers(py).and_then(|it| it.call_method1(intern!(py, "listed"), (object,)));
-    part(&listed.or_refuse(py)?, ty, depth)
+    part(&helper(intern!(py, "listed"), object)?, ty, depth)
 }
 
 /// `None` unless the buffer holds `T`s one after another.

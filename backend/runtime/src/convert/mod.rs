@@ -7,6 +7,7 @@
 //! |---|---|
 //! | A scalar | [`Ty::null`], [`Ty::bool`], [`Ty::integer`], [`Ty::float`] or [`Ty::text`] |
 //! | A decimal, a date or a time, if the input has those | [`Ty::decimal`], [`Ty::date`] or [`Ty::time`] |
+//! | A member of a host's enum that is also a text or a number | [`Ty::member`] |
 //! | A sequence | [`Ty::list`], and gives each element to the [`ListBuilder`] |
 //! | Keys and values | [`Ty::object`], and gives each entry to the [`ObjectBuilder`] |
 //! | An option or a variant, if the input has those | [`Ty::some`] or [`Ty::variant`] |

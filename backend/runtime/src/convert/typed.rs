@@ -1,11 +1,11 @@
-//! Builds a value from a decimal, a date or a time, for an input that has such types of its own.
+//! Builds a value from a decimal, a date, a time or an enum's member, for an input that has those.
 //!
 //! Each gives what its spelling would give, without writing and parsing that.
 
 use jiff::civil::Date;
 use ribo_library::decimal::{self, Decimal};
 
-use super::{ConvertError, Converted, ScalarTy, Ty, TyKind, fits_json};
+use super::{ConvertError, Converted, ScalarTy, Ty, TyKind, fits_json, untyped};
 use crate::calendar;
 use crate::fault::Fault;
 use crate::scalars::ScalarKind;
@@ -26,11 +26,11 @@ impl<'s> Ty<'s> {
     /// As [`Ty::digits`], except that data without a type keeps them all.
     pub fn decimal_digits(self, digits: &str) -> Converted {
         match (self.content().kind, decimal::parse(digits)) {
-            (TyKind::Any | TyKind::Untyped, Some(number)) => {
-                let names = ScalarKind::Decimal.fields().iter().map(|&name| name.into());
-                let words = decimal::to_words(number).map(Value::from);
-                Ok(Value::entity("ribo/Decimal", names.zip(words))?)
-            }
+            (TyKind::Any | TyKind::Untyped, Some(number)) => entity(
+                "ribo/Decimal",
+                ScalarKind::Decimal,
+                decimal::to_words(number).map(Value::from),
+            ),
             (TyKind::Json(_), _) if !fits_json(digits) => self.text(digits),
             _ => self.digits(digits),
         }
@@ -51,11 +51,34 @@ impl<'s> Ty<'s> {
         };
         let offset = calendar::offset_at(seconds, zone).map_err(refusal)?;
         calendar::local(seconds, nanos, offset).map_err(refusal)?;
-        let Some(scalar) = self.scalar(ScalarKind::Time) else {
-            return self.text(&calendar::show_time(seconds, nanos, zone)?);
-        };
         let mut fields = [Value::text(zone)?, nanos.into(), seconds.into()];
-        Ok(self.wrap(scalar.product.build(&mut fields)?)?)
+        match (self.scalar(ScalarKind::Time), self.kind) {
+            (Some(scalar), _) => Ok(self.wrap(scalar.product.build(&mut fields)?)?),
+            // Its type comes later, and its text would have only the zone's offset.
+            (None, TyKind::Untyped) => entity("ribo/Time", ScalarKind::Time, fields),
+            (None, _) => self.text(&calendar::show_time(seconds, nanos, zone)?),
+        }
+    }
+
+    /// A member of a host's enum that is also a text or a number, which `read` gives. Its `name`
+    /// counts only for an enum that has no variant of that text.
+    pub fn member(self, name: &str, read: impl FnOnce(Self) -> Converted) -> Converted {
+        match self.content().kind {
+            TyKind::Untyped => Ok(untyped::member(name, read(self)?)?),
+            TyKind::Enum(_) => {
+                ConvertError::tolerate(read(self))?.map_or_else(|| self.text(name), Ok)
+            }
+            _ => read(self),
+        }
+    }
+
+    /// As [`Ty::tagged_variant`], for a tag that is untyped data, and so may be a [`Ty::member`].
+    pub fn variant_with_tag(self, tag: &Value) -> Converted<Self> {
+        let variant = |tag: &Value| self.tagged_variant(tag.as_text().map(|name| &**name));
+        match untyped::as_member(tag) {
+            Some([name, value]) => variant(&value).or_else(|_| variant(&name)),
+            None => variant(tag),
+        }
     }
 
     /// Its content, if that is a scalar of this kind.
@@ -65,6 +88,10 @@ impl<'s> Ty<'s> {
             _ => None,
         }
     }
+}
+
+fn entity<const N: usize>(type_name: &str, kind: ScalarKind, fields: [Value; N]) -> Converted {
+    Ok(Value::entity(type_name, kind.fields().iter().map(|&name| name.into()).zip(fields))?)
 }
 
 /// The digits of a number that has more of them, or more places, than a decimal holds.

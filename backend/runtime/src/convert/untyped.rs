@@ -1,13 +1,15 @@
 //! Data without a type, as the tree stores it and as handlers reply.
 //!
 //! It is what JSON would hold, in the IR's own arrays and maps, so that a program in the IR can read
-//! it as it is. Three things that a type may need later have no place in JSON:
+//! it as it is. Some things that a type may need later have no place in JSON:
 //!
 //! | What | Is kept as |
 //! |---|---|
 //! | The order of a map's keys | The positions of the keys, in order, under the extra key null |
 //! | The names of a variant's fields | The names, under the extra key null of `{"Name":[…]}` |
 //! | `Some(None)` and `Some(())` | The entity `Some` of a program, around the null |
+//! | A decimal's digits, and a time's zone | The library's own entity |
+//! | The name of a host's enum member that is also a text or a number | An entity with both |
 //!
 //! Every other key is a text, so the extra one cannot collide. It is left out where it says nothing.
 
@@ -16,7 +18,9 @@ use ribo_ir::{VARIANT_FIELD, key_order};
 use super::{ConvertError, Converted, OPTION};
 use crate::fault::Result;
 use crate::limits::{self, Reservation};
-use crate::value::{Array, Kind, Value};
+use crate::value::{Array, Family, Kind, Value};
+
+const MEMBER: &str = "ribo/Member";
 
 /// The entries of a map, in the order in which they were given.
 pub struct Entries {
@@ -27,11 +31,24 @@ pub struct Entries {
 }
 
 pub(super) fn some(content: Value) -> Result<Value> {
-    // Nothing else in untyped data is an entity.
+    // Any other content is its own `Some`, as in JSON.
     if !matches!(content.kind(), Kind::Null | Kind::Entity) {
         return Ok(content);
     }
     Value::entity(OPTION, [("0".into(), content), (VARIANT_FIELD.into(), Value::text("Some")?)])
+}
+
+pub(super) fn member(name: &str, value: Value) -> Result<Value> {
+    Value::entity(MEMBER, [("name".into(), Value::text(name)?), ("value".into(), value)])
+}
+
+/// The name and the value of what [`member`] made.
+pub(super) fn as_member(value: &Value) -> Option<[Value; 2]> {
+    let record = value.as_record().filter(|record| {
+        matches!(&record.class().family, Family::Entity { type_name, .. } if &**type_name == MEMBER)
+    })?;
+    let field = |name| record.class().slot(name).map(|slot| record.at(slot).owned());
+    Some([field("name")?, field("value")?])
 }
 
 pub(super) fn variant(name: &str, payload: Array) -> Result<Value> {

@@ -132,6 +132,11 @@ impl<'a> ValueReader<'a> {
         if let Some(entries) = Entries::of_map(value)? {
             return self.entries(ty, &entries);
         }
+        if let Some([name, value]) = untyped::as_member(value)
+            && let Some(name) = name.as_text()
+        {
+            return ty.member(name, |ty| self.read(&value, ty));
+        }
         let other = || match value.as_fault() {
             Some(fault) => fault.into(),
             None => ConvertError::mismatch(ty, value.kind().described()),
@@ -294,8 +299,7 @@ impl<'a> ValueReader<'a> {
         if let Some(key) = ty.tag_key() {
             let at = entries.keys.iter().position(|it| it.as_text().is_some_and(|it| &**it == key));
             let name = at.map(|at| without_json_variant(entries.values.at(at).owned()));
-            let variant =
-                ty.tagged_variant(name.as_ref().and_then(|it| it.as_text()).map(|it| &**it))?;
+            let variant = ty.variant_with_tag(&name.unwrap_or_default())?;
             return Ok(ty.wrap(self.entries(variant, entries)?)?);
         }
         let mut object = ty.object()?;
