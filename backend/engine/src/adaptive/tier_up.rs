@@ -95,9 +95,12 @@ impl TierUp<'_, '_> {
                 || self.window.is_hot(self.call.function, self.counters.running_for()))
     }
 
-    /// A recursion over a tree sees all of its shape only at the outermost call.
+    /// A recursion over a tree sees all of its shape only at the outermost call. The host's own
+    /// call is that, though its function already counts as running.
     fn is_inside_tree(&self) -> bool {
-        self.counters.is_running() && self.call.args.iter().any(|arg| arg.kind() == Kind::Entity)
+        self.call.caller.is_some()
+            && self.counters.is_running()
+            && self.call.args.iter().any(|arg| arg.kind() == Kind::Entity)
     }
 
     /// The store's key holds the shapes of the arguments, which must be read for it.
