@@ -83,7 +83,7 @@ const LONG_STEPS: &[(&str, &str)] = &[
     (r#"[long("x"); 10]"#, r#"x.join(",").len()"#),
     ("8_000_000", "[0.5; x].len()"),
     ("range(4_000_000)", "(x ++ x).len()"),
-    ("range(8_000_000)", "x.slice(1, x.len()).len()"),
+    ("range(8_000_000)", "x.slice(1, x.len()).push(0).len()"),
 ];
 
 /// The operand `x`, and an integer that is costly enough for a hundred turns `i` to outlast the limit.

@@ -13,7 +13,7 @@ use self::small::Cells;
 
 pub const WORD: usize = 8;
 /// The largest size that the free lists serve.
-pub const MAX_SMALL: usize = if cfg!(feature = "memcheck") { 0 } else { 1024 };
+pub const MAX_SMALL: usize = if cfg!(feature = "memcheck") { 0 } else { 256 };
 
 pub(super) struct Space {
     pub(super) small: Cells,

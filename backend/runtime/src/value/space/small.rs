@@ -24,7 +24,7 @@ use super::{MAX_SMALL, WORD};
 /// How much of a gap one size takes at a time. In a small heap it takes less, so that a short call
 /// or a program's constants touch few pages.
 const RUN: usize = 4096;
-const MIN_GAP: usize = 1024;
+const MIN_GAP: usize = 256;
 /// A run, and the rest of its gap if that is too short to be one.
 pub(super) const MAX_REFILL: usize = RUN + MIN_GAP;
 const FIRST_CHUNK: usize = 2048;
