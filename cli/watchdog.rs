@@ -1,9 +1,8 @@
 //! Ends the process when it is well past its time limit.
 //!
-//! An evaluation reads the clock itself, and stops cleanly. This covers the steps of other code that
-//! cannot be interrupted: Cranelift on one function, and the lowering of one Forth word. It goes by
-//! processor time, which waiting for input does not use. The store survives a process that ends at
-//! any point.
+//! An evaluation reads the clock itself, and stops cleanly. This covers Cranelift, which cannot be
+//! interrupted and may take longer on a function than was estimated. It goes by processor time, which
+//! waiting for input does not use. The store survives a process that ends at any point.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};

@@ -62,7 +62,7 @@ fn write_line(view: View<'_>, out: &mut Batched<'_>) -> Result<(), Error> {
     write_json(view, out).and_then(|()| out.put("\n"))
 }
 
-/// Writes what [`write`] would of an array, an element at a time.
+/// Writes what [`write()`] would of an array, an element at a time.
 pub struct StreamWriter<'s> {
     element: Ty<'s>,
     form: Form<'s>,
