@@ -1,7 +1,7 @@
 //! The heap of one evaluation: where its values are allocated, within the memory limit.
 //!
 //! Values find their heap through a thread-local pointer, which keeps a `Value` at two words and
-//! lets it free itself. A machine keeps only its [`Statics`], the classes and constants of its code.
+//! lets it free itself. A machine keeps only its `Statics`, the classes and constants of its code.
 //! It lends them to a heap for each evaluation, and a thread keeps that heap for its next one, of
 //! whichever machine. So idle machines hold no heap, and an evaluation's space can be dropped whole.
 //!
