@@ -34,3 +34,8 @@ fn cookbook() {
 fn reference() {
     verify_samples(include_str!("../../docs/language.md"));
 }
+
+#[test]
+fn getting_started() {
+    verify_samples(include_str!("../../docs/start.md"));
+}
