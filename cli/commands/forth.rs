@@ -19,6 +19,8 @@ use crate::watchdog::Watchdog;
 
 #[derive(Args)]
 pub struct Forth {
+    /// Run this file, whatever its name, and start no prompt
+    file: Option<PathBuf>,
     /// Keep saved blocks in this file
     #[arg(long, value_name = "FILE")]
     blocks: Option<PathBuf>,
@@ -28,6 +30,13 @@ pub struct Forth {
 
 impl Forth {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
+        if let Some(path) = &self.file {
+            let result = run(path, &self.execution, self.blocks.clone(), context).result;
+            return result.map_err(|mut error| {
+                self.execution.explain(&mut error);
+                error
+            });
+        }
         let mut run = self.execution.for_kind(Kind::Forth);
         let greeting = "ribo FORTH-79. WORDS lists the words, and BYE leaves.\n";
         let prompt = Prompt::open("forth", greeting, &mut run)?;

@@ -94,7 +94,7 @@ enum Command {
     /// Run a program with each adaptive loop on and off, and write the results as CSV
     #[command(after_help = "Example:\n  ribo doe collatz.ribo 100000 --runs 3 > trials.csv")]
     Doe(doe::Doe),
-    /// Start an interactive FORTH-79 prompt
+    /// Start an interactive FORTH-79 prompt, or run a Forth script
     #[command(after_help = "Example:\n  ribo forth --blocks disk.fb")]
     Forth(forth::Forth),
     /// Evaluate conformance vectors

@@ -16,18 +16,13 @@ struct Case {
     stdout: Option<String>,
 }
 
-/// This case interprets `IF 9 . THEN` and expects it to run, but `error/compile-only`, FORTH-79 and
-/// gforth all make that an error. No rule gives both, so it has a test of its own.
-const CONTRADICTORY: &str = "define/same-body-distinct";
-
 fn cases() -> Vec<Case> {
     include_str!("cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn all_pass(forth: &Forth) {
-    let mut cases = cases();
-    cases.retain(|case| case.id != CONTRADICTORY);
-    assert_eq!(cases.len(), 300);
+    let cases = cases();
+    assert_eq!(cases.len(), 301);
     let failure = |case: &Case| match (run_with(forth, &case.source, &case.stdin), &case.stdout) {
         (Ok(output), Some(expected)) if output == *expected => None,
         (Err(error), None) if !error.to_string().contains("internal_error") => None,
@@ -48,15 +43,4 @@ fn the_cases_pass_on_every_tier() {
         }
         all_pass(&Forth { tuning: Policy::restless(40).into(), ..on(Tier::Auto) });
     });
-}
-
-#[test]
-fn the_contradictory_case_is_refused_as_written_and_passes_with_its_branch_compiled() {
-    let case = cases().into_iter().find(|case| case.id == CONTRADICTORY).unwrap();
-    let compiled = case.source.replace("IF 9 . THEN", ": SHOW IF 9 . THEN ; SHOW");
-    for tier in Tier::ALL {
-        let error = run_with(&on(tier), &case.source, "").unwrap_err().to_string();
-        assert!(error.contains("`IF` works only inside a definition"), "{error}");
-        assert_eq!(run_with(&on(tier), &compiled, "").ok(), case.stdout);
-    }
 }

@@ -51,6 +51,34 @@ fn the_prompt_clears_the_stacks_after_an_error_and_goes_on() {
 }
 
 #[test]
+fn the_prompt_skips_a_branch_over_lines_and_leaves_a_text_that_fails() {
+    let lines = "0 [IF]\n1 .\n[THEN] 2 .\nS\" OOPS\" EVALUATE 3 .\n( a\n) SOURCE TYPE\n";
+    let ran = Folder::with(&[]).ribo("forth", lines);
+    assert_eq!((ran.code, &*ran.stdout), (Some(0), "2 ) SOURCE TYPE"));
+}
+
+#[test]
+fn a_script_needs_no_extension() {
+    let folder = Folder::with(&[("script", "#!/usr/bin/env -S ribo forth\nKEY EMIT\nOOPS")]);
+    let ran = folder.ribo("forth script", "x");
+    assert_eq!((ran.code, &*ran.stdout), (Some(1), "x"));
+    assert!(ran.stderr.contains("script:3:1"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_check_goes_on_after_an_evaluated_text_and_knows_a_value_that_it_could_not_compute() {
+    let source = ": ENDLESS BEGIN AGAIN ; ENDLESS VALUE V 1 TO V
+        S\" : A ONE ;\" EVALUATE : B A TWO ; S\" : C THEN ;\" EVALUATE : D B C ; D";
+    let ran = Folder::with(&[("a.fth", source)]).ribo("check a.fth", "");
+    let headings: Vec<_> = ran.stderr.lines().filter(|line| line.starts_with("error")).collect();
+    insta::assert_snapshot!(headings.join("\n"), @r"
+    error[unknown_word]: there is no word `ONE`
+    error[unknown_word]: there is no word `TWO`
+    error[bad_structure]: `THEN` has no matching `IF`
+    ");
+}
+
+#[test]
 fn saved_blocks_last_in_their_file() {
     let folder = Folder::with(&[
         (

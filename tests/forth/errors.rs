@@ -33,6 +33,8 @@ fn a_recursion_in_tail_position_still_runs_out_of_stack() {
             ": T DUP IF RECURSE THEN ; 1 T",
             "VARIABLE V : T V @ EXECUTE ; FIND T V ! T",
             "1 BLOCK S\" 1 LOAD\" ROT SWAP CMOVE 1 LOAD",
+            "DEFER D ' D IS D D",
+            "S\" SOURCE EVALUATE\" EVALUATE",
         ] {
             assert_eq!(outcome(&forth, source), Err("depth_exceeded".into()), "{source}");
         }
@@ -110,7 +112,12 @@ fn other_operands_are_checked() {
 #[test]
 fn limits_cover_the_whole_run_and_the_text_interpreter() {
     let spin = ": SPIN 100 0 DO LOOP ;\n";
-    let endless = [": T BEGIN AGAIN ; T", "0 >IN !", "1 BLOCK S\" 0 >IN !\" ROT SWAP CMOVE 1 LOAD"];
+    let endless = [
+        ": T BEGIN AGAIN ; T",
+        "0 >IN !",
+        "S\" 0 >IN !\" EVALUATE",
+        "1 BLOCK S\" 0 >IN !\" ROT SWAP CMOVE 1 LOAD",
+    ];
     for tier in Tier::ALL {
         let budget =
             Forth { limits: Limits { steps: Some(5000), ..Limits::default() }, ..on(tier) };
@@ -138,6 +145,10 @@ fn diagnostics_show_the_word_and_how_it_was_reached() {
             "' MISSING",
             "3 BLOCK 64 + S\" 1 2 OOPS\" ROT SWAP CMOVE\n3 LOAD",
             ": OPEN 1 2\n3",
+            ": RUN S\" 1 OOPS\" EVALUATE ;\nRUN",
+            "DEFER HOOK : T HOOK ;\nT",
+            "1 CONSTANT K\n2 TO K",
+            "0 [IF] 1 .\n2 .",
         ];
         sources.map(|source| run_with(&on(tier), source, "").unwrap_err().to_string()).join("\n")
     });

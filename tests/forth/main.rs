@@ -4,6 +4,8 @@ mod cases;
 mod command;
 mod errors;
 mod generated;
+mod later_words;
+mod lowering_limits;
 mod words;
 
 use ribo::forth::{Forth, Stream};

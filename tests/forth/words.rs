@@ -188,7 +188,9 @@ fn sizes_grow_without_trouble() {
 fn the_manual_is_right() {
     let manual = include_str!("../../docs/forth.md");
     let between = |start, end| manual.split_once(start).unwrap().1.split_once(end).unwrap().0;
-    prints(between("```forth", "```"), "49 ");
+    for example in manual.split("```forth").skip(1).filter_map(|rest| rest.split("```").next()) {
+        prints(example, &example.split_once("\\ prints ").unwrap().1.replace('\n', " "));
+    }
     let rows = between("| Set | Words |", "\n\n").lines().filter_map(|row| row.split('`').nth(1));
     let mut listed: Vec<_> = rows.flat_map(str::split_whitespace).collect();
     let words = crate::outcome(&Default::default(), "WORDS").unwrap();

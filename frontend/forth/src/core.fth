@@ -8,6 +8,7 @@
 : OVER   2 PICK ;
 : SWAP   2 ROLL ;
 : ROT    3 ROLL ;
+: -ROT   ROT ROT ;
 : NIP    SWAP DROP ;
 : TUCK   SWAP OVER ;
 : 2DROP  DROP DROP ;
@@ -26,15 +27,25 @@
 : 2-      2 - ;
 : 2*      2 * ;
 : 2/      1 (ARSHIFT) ;
+: CELL    8 ;
 : CELLS   8 * ;
 : CELL+   8 + ;
+: CHARS   ;
+: CHAR+   1 + ;
+: ALIGNED 7 + -8 AND ;
 : NEGATE  0 SWAP - ;
 : INVERT  -1 XOR ;
+: FALSE   0 ;
+: TRUE    1 ;
 : 0=      0 = ;
 : NOT     0 = ;
 : 0<>     0 <> ;
 : 0<      0 < ;
 : 0>      0 > ;
+: <=      > 0= ;
+: >=      < 0= ;
+: U>      SWAP U< ;
+: WITHIN  ( n low high -- flag )  OVER - -ROT - U> ;
 : ABS     DUP 0< IF NEGATE THEN ;
 : MAX     2DUP < IF SWAP THEN DROP ;
 : MIN     2DUP > IF SWAP THEN DROP ;
@@ -53,7 +64,7 @@
 
 \ Double numbers
 
-: (S>D)    DUP 63 (ARSHIFT) ;
+: S>D      DUP 63 (ARSHIFT) ;
 : D+       ROT + ROT ROT OVER + DUP ROT U< ROT + ;
 : DNEGATE  INVERT OVER 0= + SWAP NEGATE SWAP ;
 : D-       DNEGATE D+ ;
@@ -79,13 +90,26 @@
 : (NARROW)  ( a b -- flag: both fit in 32 bits )
   2147483648 + SWAP 2147483648 + OR 32 RSHIFT 0= ;
 
-: (WIDE*/MOD)  ( a b c -- remainder quotient )
-  >R 2DUP XOR >R ABS SWAP ABS U* R> R@ SWAP >R ABS U/MOD
+: (SIGNED/MOD)  ( ud sign divisor -- remainder quotient )
+  DUP >R SWAP >R ABS U/MOD
   R@ 0< IF SWAP NEGATE SWAP THEN
   R> R> XOR 0< IF NEGATE THEN ;
 
+: (WIDE*/MOD)  ( a b c -- remainder quotient )
+  >R 2DUP XOR >R ABS SWAP ABS U* R> R> (SIGNED/MOD) ;
+
 : */MOD  3 PICK 3 PICK (NARROW) IF >R * R> /MOD ELSE (WIDE*/MOD) THEN ;
 : */     3 PICK 3 PICK (NARROW) IF >R * R> / ELSE (WIDE*/MOD) NIP THEN ;
+
+: UM*     U* ;
+: UM/MOD  U/MOD ;
+
+\ As unsigned, a negative factor is too large by 2^64, so the high cell is by the other factor.
+: M*  ( a b -- d )  2DUP 0< * >R  2DUP SWAP 0< * >R  U* R> - R> - ;
+
+: SM/REM  ( d n -- remainder quotient )  >R DUP >R DABS R> R> (SIGNED/MOD) ;
+: FM/MOD  ( d n -- remainder quotient )
+  DUP >R SM/REM  OVER 0<> 3 PICK R@ XOR 0< AND IF 1- SWAP R@ + SWAP THEN  R> DROP ;
 
 \ Memory
 
@@ -106,6 +130,8 @@
   OVER 64 > IF (FILL) EXIT THEN
   >R BEGIN DUP 0> WHILE OVER R@ SWAP C! 1- SWAP 1+ SWAP REPEAT 2DROP R> DROP ;
 
+: ERASE  0 FILL ;
+
 \ DEPTH leaves the whole stack in memory. With a literal count, these two are never reached.
 : (ITEM)  ( n -- address )  DUP 1- DEPTH 2- U< (?POSITION)  DEPTH 1- SWAP - CELLS (STACK) + ;
 : (PICK)  (ITEM) @ ;
@@ -118,12 +144,22 @@
   DUP (FENCE) @ HERE - < 0= (?FENCE)  DUP (DICTIONARY-END) HERE - > 0= (?ROOM)  (DP) +! ;
 : ,      HERE 8 ALLOT ! ;
 : C,     HERE 1 ALLOT C! ;
+: ALIGN  HERE ALIGNED HERE - ALLOT ;
 
 : VARIABLE    CREATE 0 , ;
 : 2VARIABLE   CREATE 0 , 0 , ;
 : CONSTANT    CREATE , DOES> @ ;
 : 2CONSTANT   CREATE , , DOES> 2@ ;
 : VOCABULARY  CREATE DOES> CONTEXT ! ;
+
+\ A value is known for one before its cell is filled, which may fail while a file is only checked.
+: (VALUE)  CREATE DOES> @ ;
+: VALUE    (VALUE) , ;
+: DEFER    CREATE 0 , DOES> @ DUP (?DEFERRED) EXECUTE ;
+
+\ POSTPONE puts these around a word that does one thing when compiled and another when interpreted.
+: (COMPILING)  STATE @ >R 1 STATE ! ;
+: (AS-BEFORE)  R> STATE ! ;
 
 : FORTH        (FORTH) CONTEXT ! ; IMMEDIATE
 : DEFINITIONS  CONTEXT @ CURRENT ! ;
@@ -146,9 +182,10 @@
 : SPACE   BL EMIT ;
 : SPACES  BEGIN DUP 0> WHILE SPACE 1- REPEAT DROP ;
 : D.      0 D.R SPACE ;
-: .       (S>D) D. ;
+: .       S>D D. ;
 : U.      0 D. ;
-: .R      SWAP (S>D) ROT D.R ;
+: .R      SWAP S>D ROT D.R ;
+: U.R     0 SWAP D.R ;
 : ?       @ . ;
 
 : -TRAILING  ( address count -- address count' )
@@ -170,10 +207,17 @@ VARIABLE (HELD)
 : (DIGIT)  ( char -- value, which is 36 or more if it is no digit )
   DUP 48 - 10 U< IF 48 - ELSE 32 OR 97 - DUP 26 U< IF 10 + ELSE DROP 36 THEN THEN ;
 
-: CONVERT  ( d address -- d' address' )
-  BEGIN 1+ DUP C@ (DIGIT) DUP (RADIX) < WHILE
-    SWAP >R >R  BASE @ * SWAP BASE @ U* ROT +  R> 0 D+ R>
-  REPEAT DROP ;
+: >NUMBER  ( ud address count -- ud' address' count' )
+  BEGIN DUP WHILE OVER C@ (DIGIT) DUP (RADIX) < WHILE
+    -ROT >R >R >R  BASE @ * SWAP BASE @ U* ROT +  R> 0 D+  R> 1+ R> 1-
+  REPEAT DROP THEN ;
+
+: CONVERT  ( d address -- d' address' )  1+ -1 >NUMBER DROP ;
+: SOURCE   (SOURCE) (SOURCE-SIZE) ;
+
+\ (INTERPRET) goes as far as the next word that needs the backend, and leaves its token.
+: (INTERPRET-ALL)  BEGIN (INTERPRET) ?DUP WHILE EXECUTE REPEAT ;
+: EVALUATE         ( address count -- )  (ENTER-TEXT) (INTERPRET-ALL) (LEAVE-TEXT) ;
 
 : EXPECT  ( address count -- )
   DUP 1 < IF 2DROP EXIT THEN
@@ -185,11 +229,8 @@ VARIABLE (HELD)
 VARIABLE SCR
 : BUFFER  BLOCK ;
 
-\ (INTERPRET) goes as far as the next word that needs the backend, and leaves its token.
 : LOAD  ( block -- )
-  DUP 0> (?BLOCK)  BLK @ >R >IN @ >R  BLK ! 0 >IN !
-  BEGIN (INTERPRET) ?DUP WHILE EXECUTE REPEAT
-  R> >IN ! R> BLK ! ;
+  DUP 0> (?BLOCK)  BLK @ >R >IN @ >R  BLK ! 0 >IN !  (INTERPRET-ALL)  R> >IN ! R> BLK ! ;
 
 : LIST  ( block -- )
   DUP BLOCK SWAP DUP SCR !  BASE @ >R DECIMAL  ." Screen " 0 .R CR

@@ -43,11 +43,11 @@ impl Dictionary {
         self.words.push(word);
     }
 
-    /// Gives the word at `address` its code, and lets it be found.
+    /// Gives the word at `address` its code, and lets it be found if it has a name.
     pub fn complete(&mut self, address: i64, code: DefinitionId) {
         let Some(position) = self.position(address) else { return };
         let word = &mut self.words[position];
-        if word.code.replace(code).is_none() {
+        if word.code.replace(code).is_none() && !word.name.is_empty() {
             self.visible.entry(key(word.vocabulary, &word.name)).or_default().push(position);
         }
     }

@@ -50,6 +50,7 @@ pub(crate) enum Problem {
     PictureFull,
     BadBase,
     BadBlock,
+    UnsetDeferred,
     DivisionByZero,
 }
 
@@ -82,6 +83,7 @@ impl Problem {
             }
             Self::BadBase => ["bad_base", "`BASE` must be from 2 to 36"],
             Self::BadBlock => ["bad_block", "blocks are numbered from 1 to 4095"],
+            Self::UnsetDeferred => ["bad_token", "`IS` has not given this deferred word an action"],
             Self::DivisionByZero => ["division_by_zero", "division by zero"],
         }
     }

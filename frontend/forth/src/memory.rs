@@ -47,8 +47,10 @@ pub(crate) const STRING_BUFFER: Region = Region::new(PAD.end, 1 << 16);
 pub(crate) const STACK: Region = Region::new(STRING_BUFFER.end, CELL << 17);
 pub(crate) const RETURN_STACK: Region = Region::new(STACK.end, CELL << 17);
 pub(crate) const BUFFERS: Region = Region::new(RETURN_STACK.end, (BLOCKS * BLOCK_BYTES) as i64);
+/// Where `SOURCE` shows a line of the program.
+pub(crate) const LINE_BUFFER: Region = Region::new(BUFFERS.end, 1 << 16);
 /// At its largest. It ends where the memory does.
-pub(crate) const DICTIONARY: Region = Region::new(BUFFERS.end, 256 << 20);
+pub(crate) const DICTIONARY: Region = Region::new(LINE_BUFFER.end, 256 << 20);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Region {

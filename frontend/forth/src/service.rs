@@ -67,9 +67,14 @@ services! {
         Char = "CHAR" (0 -- 1),
         Query = "QUERY" (0 -- 0),
         Interpret = "(INTERPRET)" (stack),
+        EnterText = "(ENTER-TEXT)" (2 -- 0),
+        LeaveText = "(LEAVE-TEXT)" (0 -- 0),
+        Source = "(SOURCE)" (0 -- 1),
+        SourceSize = "(SOURCE-SIZE)" (0 -- 1),
 
         Create = "CREATE" (0 -- 0),
         Colon = ":" (0 -- 0),
+        NoName = ":NONAME" (0 -- 1),
         SetCode = "(DOES>)" (1 -- 0),
         CompileWord = "(COMPILE)" (1 -- 0),
         MakeImmediate = "IMMEDIATE" (0 -- 0),
@@ -94,12 +99,19 @@ services! {
         StringQuote = "S\"" (stack),
         Tick = "'" (stack),
         Literal = "LITERAL" (stack),
+        To = "TO" (stack),
+        Is = "IS" (stack),
+        DotParen = ".(" (0 -- 0),
+        BracketIf = "[IF]" (1 -- 0),
+        BracketElse = "[ELSE]" (0 -- 0),
+        BracketThen = "[THEN]" (0 -- 0),
     }
     Control {
         Semicolon = ";" (0 -- 0),
         Does = "DOES>" (0 -- 0),
         Recurse = "RECURSE" (0 -- 0),
         Compile = "COMPILE" (0 -- 0),
+        Postpone = "POSTPONE" (0 -- 0),
         BracketCompile = "[COMPILE]" (0 -- 0),
         BracketTick = "[']" (0 -- 0),
         BracketChar = "[CHAR]" (0 -- 0),
@@ -120,5 +132,13 @@ services! {
         Of = "OF" (0 -- 0),
         EndOf = "ENDOF" (0 -- 0),
         EndCase = "ENDCASE" (0 -- 0),
+    }
+}
+
+impl Service {
+    /// Whether it is immediate, and looks at `STATE` to choose between compiling and acting at once.
+    pub fn is_state_smart(self) -> bool {
+        use Service::{DotQuote, Is, Literal, StringQuote, Tick, To};
+        matches!(self, DotQuote | StringQuote | Tick | Literal | To | Is)
     }
 }

@@ -38,7 +38,7 @@ pub struct System<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Complete,
-    /// A definition or a comment is still open.
+    /// A definition, a comment or a branch of `[IF]` is still open.
     Unfinished,
     Quit,
     Bye,

@@ -48,6 +48,7 @@ const PRIMITIVES: &[(&str, Op)] = &[
     ("(?PICTURE)", Op::Ensure(Problem::PictureFull)),
     ("(?BASE)", Op::Ensure(Problem::BadBase)),
     ("(?BLOCK)", Op::Ensure(Problem::BadBlock)),
+    ("(?DEFERRED)", Op::Ensure(Problem::UnsetDeferred)),
     ("BASE", Op::Literal(memory::BASE)),
     ("STATE", Op::Literal(memory::STATE)),
     (">IN", Op::Literal(memory::TO_IN)),
@@ -91,7 +92,7 @@ impl<'a> Machine<'a> {
             latest: 0,
             protected: 0,
             budget: Budget::unlimited(),
-            open_comment: None,
+            skipping: None,
             word_offset: 0,
         };
         machine.boot().expect("the system's own words compile");
@@ -135,6 +136,9 @@ impl<'a> Machine<'a> {
         }
         self.known.query_dup = self.code_at(self.dictionary.core("?DUP")).ok();
         self.known.emit = self.code_at(self.dictionary.core("EMIT")).ok();
+        let is_assignable =
+            |&id: &_| matches!(&*self.definitions[id].name, "(VALUE) DOES>" | "DEFER DOES>");
+        self.known.assignable = self.definitions.ids().filter(is_assignable).collect();
         self.dictionary.seal();
 
         self.first_definition = self.definitions.next_id();

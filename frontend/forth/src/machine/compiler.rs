@@ -25,6 +25,8 @@ pub(super) struct Compiler {
     pub name: Rc<str>,
     pub span: Span,
     pub address: i64,
+    /// Whether it was opened in a block or an evaluated text.
+    pub is_nested: bool,
     /// The control structures that are open, innermost last.
     pub open: Vec<Open>,
     /// The parts before each `DOES>`, with its place.
@@ -41,36 +43,49 @@ pub(super) struct Known {
     pub query_dup: Option<DefinitionId>,
     /// It is the one call that the text interpreter performs itself, as `(EMIT)`.
     pub emit: Option<DefinitionId>,
+    /// The code of the words that `TO` and `IS` can change.
+    pub assignable: Vec<DefinitionId>,
     pub pick: i64,
     pub roll: i64,
 }
 
 impl Machine<'_> {
-    /// Ends the open definition as one that does nothing, and skips the rest of its text.
-    pub(super) fn salvage(&mut self) -> Result<()> {
+    /// Ends the open definition as one that does nothing.
+    pub(super) fn salvage(&mut self, skips_its_text: bool) -> Result<()> {
         let Some(compiler) = &mut self.compiler else {
             self.memory.set(STATE, 0);
             return Ok(());
         };
         (compiler.open, compiler.parts, compiler.code) = Default::default();
         let mut name = self.input.text_at(self.input.word).to_vec();
-        while name != b";" && (!name.is_empty() || self.input.refill(self.memory)) {
+        while skips_its_text && name != b";" && (!name.is_empty() || self.input.refill(self.memory))
+        {
             name = self.parse(b' ', true)?.text;
         }
         self.semicolon()
     }
 
-    pub(super) fn colon(&mut self) -> Result<()> {
+    /// Opens a definition at `:` or `:NONAME`, and gives its token.
+    pub(super) fn colon(&mut self, word: Service) -> Result<i64> {
         if let Some(compiler) = &self.compiler {
             let message = format!("the definition of `{}` is still open", compiler.name);
             let stop = Stop::error(BAD_STRUCTURE, message).at(self.input.word, "");
             return Err(stop.at(compiler.span, "this has no `;`"));
         }
-        let name = self.parse_name()?;
+        let (name, span) = match word {
+            Service::NoName => (Vec::new(), self.input.word),
+            _ => self.parse_name().map(|name| (name.text, name.span))?,
+        };
+        let address = self.add_header(&name, Usage::Ordinary)?;
         self.compiler = Some(Compiler {
-            address: self.add_header(&name.text, Usage::Ordinary)?,
-            name: String::from_utf8_lossy(&name.text).into(),
-            span: name.span,
+            name: if name.is_empty() {
+                word.name().into()
+            } else {
+                String::from_utf8_lossy(&name).into()
+            },
+            span,
+            address,
+            is_nested: self.input.is_nested(),
             open: Vec::new(),
             parts: Vec::new(),
             code: Vec::new(),
@@ -78,7 +93,7 @@ impl Machine<'_> {
         });
         self.memory.set(CONTEXT, self.memory.get(CURRENT));
         self.memory.set(STATE, 1);
-        Ok(())
+        Ok(address)
     }
 
     /// Ends a part of the definition, at `DOES>` or `;`.
@@ -113,6 +128,9 @@ impl Machine<'_> {
         self.set_code(address, next.expect("a part has just ended"));
         self.compiler = None;
         self.memory.set(STATE, 0);
+        if self.dictionary.at(address).is_some_and(|word| word.name.is_empty()) {
+            self.hand_out(address)?;
+        }
         Ok(())
     }
 
@@ -135,6 +153,28 @@ impl Machine<'_> {
             return self.emit(Op::Call(code));
         }
         definition.code.iter().try_for_each(|instruction| self.emit(instruction.op))
+    }
+
+    /// Compiles code that will compile the word at `address`.
+    pub(super) fn compile_later(&mut self, address: i64) -> Result<()> {
+        self.emit(Op::Literal(address))?;
+        self.emit(Op::Service(Service::CompileWord))
+    }
+
+    /// Compiles code that will do what the next word does inside a definition.
+    pub(super) fn postpone(&mut self) -> Result<()> {
+        let word = self.parse_word()?;
+        if matches!(word.usage, Usage::Ordinary | Usage::Inside) {
+            return self.compile_later(word.address);
+        }
+        match self.definitions[self.code_at(word.address)?].code[..] {
+            [Instruction { op: Op::Service(service), .. }] if service.is_state_smart() => {
+                self.compile_core("(COMPILING)")?;
+                self.compile_word(word.address)?;
+                self.compile_core("(AS-BEFORE)")
+            }
+            _ => self.compile_word(word.address),
+        }
     }
 
     pub(super) fn compile_core(&mut self, name: &str) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::effect::Returns;
 use crate::error::{BAD_STRUCTURE, Problem, Result, Stop, quoted};
 use crate::infer::infer;
 use crate::memory::{CELL, CONTEXT, CURRENT, DICTIONARY, DP, FENCE};
-use crate::service::Usage;
+use crate::service::{Service, Usage};
 
 const MAX_WORDS: usize = 1 << 20;
 const MAX_NAME: usize = 255;
@@ -118,6 +118,22 @@ impl Machine<'_> {
                 Err(Stop::error("not_created", "`DOES>` needs a word that `CREATE` has just made"))
             }
         }
+    }
+
+    /// `TO` and `IS`. As in gforth, either takes a value or a deferred word.
+    pub(super) fn assign(&mut self, service: Service) -> Result<()> {
+        let word = self.parse_word()?;
+        if word.code.is_none_or(|code| !self.known.assignable.contains(&code)) {
+            let definer = if service == Service::To { "VALUE" } else { "DEFER" };
+            let (service, name) = (service.name(), quoted(&word.name));
+            let message = format!("`{service}` cannot change {name}: `{definer}` did not make it");
+            return Err(Stop::error(BAD_STRUCTURE, message));
+        }
+        if self.is_compiling() {
+            self.emit(Op::Literal(word.address))?;
+            return self.emit(Op::Store(CELL));
+        }
+        self.memory.store(word.address, CELL, self.pop()?)
     }
 
     pub(super) fn make_immediate(&mut self) -> Result<()> {

@@ -2,9 +2,10 @@
 //!
 //! The machine never calls the backend. [`Machine::interpret`] performs what is only a few
 //! primitives, and returns any other word to its caller, which is the [`System`](crate::System) or
-//! the compiled loop of `LOAD`. So calls into the backend never nest.
+//! the compiled loop of `LOAD` and `EVALUATE`. So calls into the backend never nest.
 
 mod boot;
+mod comments;
 mod compiler;
 mod control;
 mod defining;
@@ -14,9 +15,8 @@ mod reports;
 mod services;
 
 use foldhash::HashMap;
-use ribo_diagnostics::Misleading;
-use ribo_ir::Span;
 
+use self::comments::Skipping;
 use self::compiler::{Compiler, Known};
 use crate::blocks::Blocks;
 use crate::budget::Budget;
@@ -53,8 +53,7 @@ pub(crate) struct Machine<'a> {
     latest: i64,
     /// Words up to this address are the system's own. It is 0 while they are being defined.
     protected: i64,
-    /// Where the `(` is that has not been closed yet.
-    open_comment: Option<Span>,
+    skipping: Option<Skipping>,
     /// Where in the input the text interpreter's word starts.
     word_offset: usize,
 }
@@ -74,18 +73,23 @@ impl Machine<'_> {
     }
 
     fn interpret_next(&mut self) -> Result<Progress> {
-        if self.open_comment.is_some() {
-            self.skip_comment()?;
+        if let Some(Skipping::Comment(start)) = self.skipping {
+            self.skip_comment(start)?;
         }
-        let Parsed { text: name, span, offset, .. } = self.parse(b' ', true)?;
-        if name.is_empty() {
+        let name = self.parse(b' ', true)?;
+        if name.text.is_empty() {
             return Ok(Progress::EndOfInput);
         }
-        (self.input.word, self.word_offset) = (span, offset);
-        if !self.input.is_in_block() {
-            self.input.outer_word = span;
+        (self.input.word, self.word_offset) = (name.span, name.offset);
+        if self.skipping.is_some() {
+            self.skip_word(&name)?;
+        } else if name.text.starts_with(b"#!") && self.input.is_at_first_word() {
+            self.memory.set(TO_IN, 0);
+            self.skip_line()?;
+        } else {
+            return self.interpret_name(&name.text);
         }
-        self.interpret_name(&name)
+        Ok(Progress::Done)
     }
 
     /// Gives the code of the word with this token, having pushed its address if it wants that.
@@ -117,17 +121,14 @@ impl Machine<'_> {
         Ok((start..end).step_by(CELL as usize).map(|address| self.memory.get(address)).collect())
     }
 
-    /// Whether a definition or a comment is open.
+    /// Whether a definition, a comment or a branch that is skipped is open.
     pub fn is_unfinished(&self) -> bool {
-        self.compiler.is_some() || self.open_comment.is_some()
+        self.compiler.is_some() || self.skipping.is_some()
     }
 
     /// Fails if the program must not end here.
-    pub fn finish(&self) -> Result<()> {
-        if let Some(span) = self.open_comment {
-            let stop = Stop::error(BAD_STRUCTURE, "the file ends inside a comment");
-            return Err(stop.at(span, "this has no `)`"));
-        }
+    pub fn finish(&mut self) -> Result<()> {
+        self.require_nothing_skipped("the file")?;
         let Some(compiler) = &self.compiler else { return Ok(()) };
         let message = format!("the file ends inside the definition of `{}`", compiler.name);
         Err(Stop::error(BAD_STRUCTURE, message).at(compiler.span, "this has no `;`"))
@@ -138,25 +139,30 @@ impl Machine<'_> {
         if let Some(compiler) = self.compiler.take() {
             self.truncate(compiler.address);
         }
-        self.open_comment = None;
+        self.skipping = None;
         self.memory.set(STATE, 0);
         self.leave_calls();
     }
 
     /// Lets a check go on after an error, at the next word or past the definition that it broke.
     pub fn recover(&mut self, is_broken: bool) {
+        // The rest of a block or an evaluated text is lost, and with it the `;` of what it opened.
+        let has_lost_end =
+            self.input.is_nested() && self.compiler.as_ref().is_some_and(|open| open.is_nested);
+        while self.input.leave_text(self.memory) {}
         if self.memory.get(BLK) != 0 {
             self.memory.set(TO_IN, i64::MAX);
         }
         self.leave_calls();
         self.pointer = STACK.start;
-        if is_broken && self.salvage().is_err() {
+        if (is_broken || has_lost_end) && self.salvage(!has_lost_end).is_err() {
             self.quit();
         }
     }
 
     /// Drops what the calls that an error cut short had set up.
     fn leave_calls(&mut self) {
+        while self.input.leave_text(self.memory) {}
         self.memory.set(RP, RETURN_STACK.start);
         self.memory.set(BLK, 0);
     }
@@ -252,30 +258,6 @@ impl Machine<'_> {
     fn parse_word(&mut self) -> Result<Word> {
         let name = self.parse_name()?;
         self.find(&name.text).ok_or_else(|| unknown(&name.text).at(name.span, ""))
-    }
-
-    /// A comment goes on over lines, but not past the end of a block.
-    /// Takes a comment up to `delimiter`, and refuses what `find` finds in it.
-    fn parse_comment(
-        &mut self,
-        delimiter: u8,
-        find: fn(&str) -> Option<Misleading>,
-    ) -> Result<Parsed> {
-        let comment = self.parse(delimiter, false)?;
-        match find(&String::from_utf8_lossy(&comment.text)) {
-            Some(found) => {
-                Err(Stop::error("bad_structure", found.to_string()).at(comment.span, ""))
-            }
-            None => Ok(comment),
-        }
-    }
-
-    fn skip_comment(&mut self) -> Result<()> {
-        let comment = self.parse_comment(b')', Misleading::in_text)?;
-        if comment.delimiter.is_some() || self.input.is_in_block() {
-            self.open_comment = None;
-        }
-        Ok(())
     }
 }
 

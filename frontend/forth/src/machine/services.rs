@@ -1,18 +1,17 @@
 //! What each [`Service`] does, whether the text interpreter or compiled code asks for it.
 
-use ribo_diagnostics::Misleading;
-
 use super::{Machine, Progress, number};
-use crate::blocks::LINE_BYTES;
 use crate::code::{Op, When};
 use crate::error::{Result, Stop};
+use crate::host::BLOCK_BYTES;
+use crate::input::Buffer;
 use crate::lower::{Version, operations};
-use crate::memory::{CELL, OUTPUT, PENDING, STACK, STRING_BUFFER, TO_IN, WORD_BUFFER};
+use crate::memory::{BLK, CELL, LINE_BUFFER, OUTPUT, PENDING, STACK, STRING_BUFFER, WORD_BUFFER};
 use crate::service::Service::{self, *};
 use crate::{Answer, Services};
 
 const QUERY_BYTES: usize = 80;
-/// The widest field of `.R` and `D.R`.
+/// The widest field of `.R`, `U.R` and `D.R`.
 const MAX_WIDTH: i64 = 1 << 20;
 
 impl Services for Machine<'_> {
@@ -86,18 +85,23 @@ impl Machine<'_> {
             (Word, &[delimiter]) => return self.word(delimiter as u8),
             (Char, _) => return Ok(self.parse_name()?.text[0].into()),
             (Query, _) => self.query()?,
-            (Interpret, _) => self.interpret_block()?,
-            (Comment, _) => {
-                self.open_comment = Some(self.input.word);
-                self.skip_comment()?;
+            (Interpret, _) => self.interpret_nested()?,
+            (EnterText, &[address, count]) => self.input.enter_text(address, count, self.memory)?,
+            (LeaveText, _) => _ = self.input.leave_text(self.memory),
+            (Source, _) => return Ok(self.source()?.0),
+            (SourceSize, _) => return Ok(self.source()?.1),
+            (Comment, _) => self.skip_comment(self.input.word)?,
+            (LineComment, _) => self.skip_line()?,
+            (BracketIf, [0]) | (BracketElse, _) => self.skip_branch(),
+            (BracketIf | BracketThen, _) => {}
+            (DotParen, _) => {
+                let text = self.parse(b')', false)?.text;
+                self.devices.write(&text)?;
             }
-            (LineComment, _) if self.input.is_in_block() => {
-                self.memory.set(TO_IN, (self.word_offset + 1).next_multiple_of(LINE_BYTES) as i64);
-            }
-            (LineComment, _) => drop(self.parse_comment(b'\n', Misleading::in_line_comment)?),
 
             (Create, _) => self.create()?,
-            (Colon, _) => self.colon()?,
+            (Colon | NoName, _) => return self.colon(service),
+            (To | Is, _) => self.assign(service)?,
             (Semicolon, _) => self.semicolon()?,
             (Does, _) => self.end_part(Does)?,
             (SetCode, &[code]) => self.does(code)?,
@@ -148,11 +152,8 @@ impl Machine<'_> {
             (BracketCompile, _) => {
                 self.parse_word().and_then(|word| self.compile_word(word.address))
             }
-            (Compile, _) => {
-                let address = self.parse_word()?.address;
-                self.emit(Op::Literal(address))?;
-                self.emit(Op::Service(CompileWord))
-            }
+            (Compile, _) => self.parse_word().and_then(|word| self.compile_later(word.address)),
+            (Postpone, _) => self.postpone(),
             (DotQuote | StringQuote | AbortQuote, _) => {
                 let text = self.parse(b'"', false)?.text;
                 self.quotation(service, &text)
@@ -183,23 +184,42 @@ impl Machine<'_> {
     }
 
     /// Notes that the program has a word's token, and so may execute it.
-    fn hand_out(&mut self, address: i64) -> Result<i64> {
+    pub(super) fn hand_out(&mut self, address: i64) -> Result<i64> {
         self.linker.note_token(self.code_at(address)?);
         Ok(address)
     }
 
-    /// One turn of `LOAD`'s loop: leaves a token to execute, or 0 at the end of the block.
-    fn interpret_block(&mut self) -> Result<()> {
-        // A block can loop through `>IN`. Coming up for air lets the backend apply its limits.
+    /// One turn of the loop of `LOAD` and `EVALUATE`: leaves a token to execute, or 0 at the end.
+    fn interpret_nested(&mut self) -> Result<()> {
+        // A text can loop through `>IN`. Coming up for air lets the backend apply its limits.
         const WORDS_A_TURN: usize = 64;
         for _ in 0..WORDS_A_TURN {
             match self.interpret()? {
                 Progress::Done => {}
                 Progress::Run(token) => return self.push(token),
-                Progress::EndOfInput => return self.push(0),
+                Progress::EndOfInput => {
+                    let is_block = self.input.is_in_block();
+                    let what = if is_block { "the block" } else { "the evaluated text" };
+                    return self.require_nothing_skipped(what).and_then(|()| self.push(0));
+                }
             }
         }
         self.push(self.dictionary.core("79-STANDARD"))
+    }
+
+    /// The address and the length of what is being read.
+    fn source(&mut self) -> Result<(i64, i64)> {
+        match (self.memory.get(BLK), self.input.buffer()) {
+            (0, Buffer::InMemory(bytes)) => Ok((bytes.start as i64, bytes.len() as i64)),
+            (0, Buffer::Outside(line)) => {
+                require_length(line, LINE_BUFFER.len())?;
+                self.memory.write(LINE_BUFFER.start, line)?;
+                Ok((LINE_BUFFER.start, line.len() as i64))
+            }
+            (block, _) => {
+                Ok((self.blocks.fetch(block, self.memory, self.devices)?, BLOCK_BYTES as i64))
+            }
+        }
     }
 
     fn word(&mut self, delimiter: u8) -> Result<i64> {
