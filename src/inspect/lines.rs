@@ -1,6 +1,7 @@
 //! From a node to its line in the sources.
 
 use std::ops::Range;
+use std::path::Path;
 
 use ribo_diagnostics::Source;
 use ribo_ir::program::Spans;
@@ -12,7 +13,7 @@ pub struct LineMap {
 }
 
 /// A line of a source. Both count from 0.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceLine {
     pub file: usize,
     pub line: usize,
@@ -39,6 +40,14 @@ impl LineMap {
     pub fn spans_in(&self, path: &str) -> impl Iterator<Item = Span> {
         let runs = self.spans.0.get(path).into_iter().flat_map(|table| table.runs());
         runs.filter_map(|run| run.1).filter(|span| self.has(span))
+    }
+
+    /// The path of a source from the root file's folder, which tells it from all the others.
+    pub fn short_name(&self, file: usize) -> &str {
+        let name = self.sources[file].name();
+        let folder = Path::new(self.sources[0].name()).parent();
+        let inside = folder.and_then(|folder| Path::new(name).strip_prefix(folder).ok()?.to_str());
+        inside.unwrap_or(name)
     }
 
     /// The bytes of a line, with its ending.

@@ -14,6 +14,7 @@
 
 mod dot;
 mod entities;
+mod heads;
 mod html;
 mod lines;
 mod listing;

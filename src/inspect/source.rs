@@ -79,7 +79,7 @@ impl Subject {
 
     /// The file and the range of the item around the nodes at `path`, or else of their lines.
     /// `items` keeps the ranges of each file's items, so that it is parsed once.
-    fn extent(
+    pub(super) fn extent(
         &self,
         path: &str,
         items: &mut HashMap<usize, Vec<Range<usize>>>,

@@ -61,6 +61,52 @@ fn an_inlined_function_is_shown_in_its_caller() {
 }
 
 #[test]
+fn a_call_in_tail_position_keeps_its_callers_code() {
+    let folder = Folder::with_main(
+        "fn inner(n: Int) -> Int { n ^ 12345 }
+        fn outer(n: Int) -> Int { inner(n) }
+        fn main(n: Int) -> Int { outer(n) }",
+    );
+    let listing = folder.ok("inspect main.ribo --emit mir --fn outer");
+    assert!(listing.starts_with("; `outer` is inlined"), "{listing}");
+    assert!(listing.contains("; inner at main.ribo:1  fn inner("), "{listing}");
+}
+
+#[test]
+fn labels_say_which_blocks_are_in_loops_and_which_are_cold() {
+    let folder = Folder::with_main(
+        "fn main(rows: [[Int]], limit: Int) -> Int {
+            var total = 0;
+            for row in rows { for cell in row { total = (total + cell) / limit; } }
+            total
+        }",
+    );
+    for stage in ["mir", "clif", "asm"] {
+        let listing = folder.ok(&format!("inspect main.ribo --emit {stage}"));
+        let has = |end: &str| listing.lines().any(|line| line.ends_with(end));
+        assert!(has(":  ; loop, depth 1") && has(":  ; loop, depth 2"), "{listing}");
+        assert!(!has("depth 3") && (stage != "asm" || has(":  ; cold")), "{listing}");
+    }
+}
+
+#[test]
+fn files_of_one_name_are_told_apart() {
+    let folder = Folder::new();
+    folder.write("app/a/util.ribo", "pub fn f(n: Int) -> Int { n ^ 111 }");
+    folder.write("app/b/util.ribo", "pub fn f(n: Int) -> Int { n *% 222 }");
+    folder.write(
+        "app/main.ribo",
+        "import a.util as a; import b.util as b; fn main(n: Int) -> Int { a.f(b.f(n)) }",
+    );
+    for view in ["mir", "html"] {
+        let listing = folder.ok(&format!("inspect app/main.ribo --emit {view}"));
+        for place in ["at a/util.ribo:1 ", "at b/util.ribo:1 "] {
+            assert!(listing.contains(place) && !listing.contains("app/"), "{listing}");
+        }
+    }
+}
+
+#[test]
 fn jumps_tables_and_constants_have_labels() {
     let listing = inspect("--emit asm --fn pick");
     let labels = |pattern: fn(&&str) -> bool| {

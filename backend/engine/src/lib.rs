@@ -24,7 +24,7 @@ pub use handlers::{Caller, Handlers, World, no_handler};
 pub use plain::{PlainHost, Reply};
 pub use recent::MemoryCache;
 #[cfg(feature = "jit")]
-pub use ribo_jit::{CompileJob, CompileQueue, Domain, Listing, Trace, Values};
+pub use ribo_jit::{CompileJob, CompileQueue, Domain, Frequency, Listing, Mark, Trace, Values};
 pub use ribo_runtime as runtime;
 pub use ribo_runtime::code::{Entry, Setting};
 pub use ribo_runtime::{

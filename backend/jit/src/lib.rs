@@ -41,7 +41,7 @@ mod target;
 
 pub use compile::Counts;
 pub use entries::{CompileJob, CompileQueue, Effort, Jit, Ready};
-pub use listing::{Listing, Trace};
+pub use listing::{Frequency, Listing, Mark, Trace};
 pub use shape::{Domain, Values, are_small};
 
 #[expect(unsafe_code, reason = "this crate works on values")]

@@ -10,13 +10,13 @@ use cranelift_codegen::write::{FuncWriter, PlainWriter, write_block_header};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
 use foldhash::HashMap;
-use ribo_runtime::ssa::SiteId;
+use ribo_runtime::ssa::{Block, Cfg, SiteId};
 use ribo_runtime::{Result, Site};
 
 use crate::compile::{plan, run_cranelift};
 use crate::emit::{Emitted, emit};
 use crate::image::{Link, Stub};
-use crate::mir::{FunctionId, Unit};
+use crate::mir::{FunctionId, Loops, Unit, cold_blocks};
 use crate::target::{cannot_compile, guard_cranelift};
 
 /// One compiled function.
@@ -25,27 +25,45 @@ pub struct Listing {
     pub name: String,
     /// Where its body stands.
     pub origin: Site,
-    pub mir: Vec<(String, Trace)>,
-    pub clif: Vec<(String, Trace)>,
+    pub mir: Vec<(String, Mark)>,
+    pub clif: Vec<(String, Mark)>,
     pub code: Vec<u8>,
-    /// What each stretch of `code` came from, in order.
-    pub sites: Vec<(Range<u32>, Trace)>,
+    /// The stretches of `code` that came from an instruction of `clif`, in order.
+    pub marks: Vec<(Range<u32>, Mark)>,
     /// What the bytes at each of these offsets will refer to once they are loaded.
     pub links: Vec<(u32, String)>,
+}
+
+/// What is known of an instruction besides its text.
+#[derive(Clone, Default)]
+pub struct Mark {
+    pub trace: Trace,
+    pub frequency: Frequency,
+}
+
+/// How often the compiler expects a block to run.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Frequency {
+    /// How many loops of its function are around it.
+    pub loop_depth: usize,
+    pub is_cold: bool,
 }
 
 /// A node, then the calls that it was inlined into.
 pub type Trace = Vec<Site>;
 
+/// A [`Mark`] whose trace is yet to be looked up.
+type Place = (SiteId, Frequency);
+
 /// Every function of the unit, the entry first. `name` is given each one's origin.
 pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>> {
     let (plan, order) = plan(unit, true)?;
     let names = distinct_names(&order, |id| name(&unit.functions[id].origin));
-    let trace = |site: SiteId| Trace::from_iter(unit.tables.trace(site).cloned());
-    let trace_at = |at: SourceLoc| match at.is_default() {
-        true => Trace::new(),
-        false => trace(SiteId::from_u32(at.bits())),
+    let mark = |(site, frequency): Place| Mark {
+        trace: unit.tables.trace(site).cloned().collect(),
+        frequency,
     };
+    let marked = |(text, place)| (text, mark(place));
     let listing = |&id: &FunctionId| {
         let Emitted { clif, links } = emit(&plan, id, &mut FunctionBuilderContext::new());
         let link_name = |index: u32| match links.get(index as usize) {
@@ -59,18 +77,21 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
             Some(link) => link.to_string(),
             None => "helper for rounding".into(),
         };
-        let lines = clif_lines(clif.clone(), link_name).map_err(cannot_compile)?;
         let mut context = Context::for_function(clif);
+        let lines = clif_lines(&mut context, link_name).map_err(cannot_compile)?;
         let code = run_cranelift(&mut context, links.len() as u32, Duration::MAX)?;
-        let marks =
+        let stretches =
             context.compiled_code().into_iter().flat_map(|it| it.buffer.get_srclocs_sorted());
-        let mir = unit.functions[id].lines(id, &unit.tables, &|id| names[id].clone());
+        let marks = stretches.filter_map(|stretch| {
+            let (_, place) = lines.get(stretch.loc.bits() as usize)?;
+            Some((stretch.start..stretch.end, mark(*place)))
+        });
         Ok(Listing {
             name: names[id].clone(),
             origin: unit.functions[id].origin.clone(),
-            mir: mir.into_iter().map(|(text, site)| (text, trace(site))).collect(),
-            clif: lines.into_iter().map(|(text, at)| (text, trace_at(at))).collect(),
-            sites: marks.map(|mark| (mark.start..mark.end, trace_at(mark.loc))).collect(),
+            marks: marks.collect(),
+            mir: mir_lines(unit, id, &|id| names[id].clone()).into_iter().map(marked).collect(),
+            clif: lines.into_iter().map(marked).collect(),
             links: code.relocations.iter().map(|it| (it.offset, link_name(it.link))).collect(),
             code: code.bytes,
         })
@@ -92,28 +113,56 @@ fn distinct_names(
     names
 }
 
+fn mir_lines(
+    unit: &Unit,
+    id: FunctionId,
+    name: &dyn Fn(FunctionId) -> String,
+) -> Vec<(String, Place)> {
+    let function = &unit.functions[id];
+    let (cfg, mut depths) = (Cfg::new(&function.body), SecondaryMap::<Block, usize>::new());
+    Loops::new(&cfg).all.iter().flat_map(|it| &it.blocks).for_each(|&block| depths[block] += 1);
+    let cold = cold_blocks(&function.body, &cfg);
+    let placed = |(text, site, block)| {
+        (text, (site, Frequency { loop_depth: depths[block], is_cold: cold[block] }))
+    };
+    function.lines(id, &unit.tables, name).into_iter().map(placed).collect()
+}
+
 /// Cranelift's own text, with a comment wherever an instruction uses a link.
+///
+/// An instruction comes with its site as its source location, and is left with the index of its
+/// line. So machine code can be traced to its block too.
 fn clif_lines(
-    mut function: ir::Function,
+    context: &mut Context,
     link_name: impl Fn(u32) -> String,
-) -> std::result::Result<Vec<(String, SourceLoc)>, std::fmt::Error> {
+) -> std::result::Result<Vec<(String, Place)>, std::fmt::Error> {
+    context.flowgraph();
+    context.compute_loop_analysis();
+    let mut function = context.func.clone();
     function.dfg.resolve_all_aliases();
     let mut head = format!("function {}{} {{\n", function.name, function.signature);
     PlainWriter.write_preamble(&mut head, &function)?;
-    let mut lines = Vec::from_iter(head.lines().map(|line| (line.into(), SourceLoc::default())));
+    let mut lines = Vec::from_iter(head.lines().map(|line| (line.into(), Place::default())));
     for block in &function.layout {
+        let frequency = Frequency {
+            loop_depth: context.loop_analysis.loop_level(block).level(),
+            is_cold: function.layout.is_cold(block),
+        };
         let mut header = String::new();
         write_block_header(&mut header, &function, block, 4)?;
-        lines.push((header.trim_end().into(), SourceLoc::default()));
+        lines.push((header.trim_end().into(), (SiteId::default(), frequency)));
         for inst in function.layout.block_insts(block) {
             let mut text = format!("    {}", function.dfg.display_inst(inst));
             if let Some(link) = link_of(&function, inst) {
                 write!(text, "  ; {}", link_name(link))?;
             }
-            lines.push((text, function.srcloc(inst)));
+            let location = Some(function.srcloc(inst)).filter(|it| !it.is_default());
+            let site = location.map_or(SiteId::default(), |it| SiteId::from_u32(it.bits()));
+            context.func.set_srcloc(inst, SourceLoc::new(lines.len() as u32));
+            lines.push((text, (site, frequency)));
         }
     }
-    lines.push(("}".into(), SourceLoc::default()));
+    lines.push(("}".into(), Place::default()));
     Ok(lines)
 }
 

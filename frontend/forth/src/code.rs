@@ -18,6 +18,8 @@ use crate::service::Service;
 
 pub(crate) struct Definition {
     pub name: Rc<str>,
+    /// Where it starts: its name, or its `DOES>`. The system's own words have no place.
+    pub head: Option<Span>,
     pub code: Vec<Instruction>,
     pub inferred: Inferred,
     /// Whether a word with this code pushes its address first, as after `DOES>`.

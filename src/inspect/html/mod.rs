@@ -1,122 +1,129 @@
 //! One page that needs no other file: the source, the IR and the native code side by side.
 //!
-//! Whatever came from a source line names it in `data-from`, followed by the lines of the calls that
-//! it was inlined into. The script reads nothing else, so the program's text is only ever text.
+//! Whatever came from a source line names it in `data-from`, followed by the lines of the loops,
+//! functions and calls that it is part of. The script reads only such attributes, so the program's
+//! text is only ever text.
 
-use std::ops::Range;
+mod ir;
+mod native;
+
+use std::collections::BTreeSet;
 
 use html_escape::encode_text;
 use ribo_diagnostics::lines;
-use ribo_ir::text::Listing;
+use ribo_diagnostics::wording::printable;
 
 use super::lines::SourceLine;
-use super::listing::{Line, Stage};
-use super::{Subject, append};
+use super::listing::Stage;
+use super::{Item, Subject, append};
 use crate::Error;
 use crate::language::Task;
 
 const STAGES: [(Stage, &str); 3] =
     [(Stage::Asm, "Machine code"), (Stage::Clif, "CLIF"), (Stage::Mir, "MIR")];
 
+/// The functions and loops that have a source, in its order.
+type Outline<'a> = [(SourceLine, &'a Item)];
+
 impl Subject {
     pub fn html(&self) -> Result<String, Error> {
         let task = &self.task();
-        let mut panes = pane("source", &[("Source", self.source_markup(task)?)]);
-        panes += &pane("ir", &[("IR", self.ir_markup(&self.listing(task)?, task)?)]);
+        let heads = &self.heads(task);
+        let outline = self.shown().filter_map(|(path, item)| Some((heads.of(path)?, item)));
+        let mut outline = Vec::from_iter(outline);
+        outline.sort_by_key(|&(line, _)| line);
+
+        let source = [("Source", self.source_markup(&outline, task)?)];
+        let source = pane("source", &source, &self.outline_menu(&outline, task)?);
+        let ir = pane("ir", &[("IR", ir::markup(&self.listing(task)?, heads, task)?)], "");
+        let mut panes = format!("<div>\n{source}{}{ir}</div>\n", divider("horizontal"));
         if cfg!(feature = "jit") {
-            let stages = self.native_lines(STAGES.map(|(stage, _)| stage), task)?;
-            let tabs = STAGES.iter().zip(stages);
-            let tabs = tabs.map(|((_, title), lines)| Ok((*title, native_markup(&lines, task)?)));
-            panes += &pane("native", &tabs.collect::<Result<Vec<_>, Error>>()?);
+            let stages = self.native_sections(STAGES.map(|(stage, _)| stage), heads, task)?;
+            let tabs = STAGES.iter().zip(&stages).map(|(&(stage, title), sections)| {
+                Ok((title, native::markup(stage, sections, task)?))
+            });
+            let tabs = tabs.collect::<Result<Vec<_>, Error>>()?;
+            let functions = stages[0].iter().enumerate();
+            let functions = functions.filter_map(|(index, it)| Some((index, it.name.as_ref()?)));
+            let options = functions.map(|(index, name)| (index.to_string(), name.clone()));
+            panes += &divider("vertical");
+            panes += &pane("native", &tabs, &menu("Compiled functions", options, task)?);
         }
+
         let function = self.choice.iter().map(|name| format!(": {name}"));
         let title: String = [self.title.clone()].into_iter().chain(function).collect();
+        let start = self.choice.as_ref().and(outline.first());
         Ok(format!(
             include_str!("page.html"),
             title = encode_text(&title),
+            start = start.map(|&(line, _)| id(line)).unwrap_or_default(),
             style = include_str!("page.css"),
             script = include_str!("page.js"),
             panes = panes,
         ))
     }
 
-    fn source_markup(&self, task: &Task) -> Result<String, Error> {
+    fn source_markup(&self, outline: &Outline, task: &Task) -> Result<String, Error> {
+        let loops = BTreeSet::from_iter(outline.iter().filter(|it| it.1.is_helper).map(|it| it.0));
         let mut markup = String::new();
         for (file, source) in self.line_map.sources.iter().enumerate() {
-            markup += &format!("<h2>{}</h2>", encode_text(source.name()));
+            let name = printable(self.line_map.short_name(file));
+            append(&mut markup, &format!("<article><h2>{}</h2>", encode_text(&name)), task)?;
             for (line, text) in lines::lines(source.text()).enumerate() {
-                let (id, number) = (id(SourceLine { file, line }), line + 1);
-                let line =
-                    format!(r#"<div id="{id}" data-number="{number}">{}</div>"#, encode_text(text));
+                let (place, number, text) =
+                    (SourceLine { file, line }, line + 1, encode_text(text));
+                let (id, class) =
+                    (id(place), if loops.contains(&place) { " class=loop" } else { "" });
+                let line = format!(r#"<div id="{id}" data-number="{number}"{class}>{text}</div>"#);
                 append(&mut markup, &line, task)?;
             }
+            markup += "</article>";
         }
         Ok(markup)
     }
 
-    /// Each stretch of the text belongs to the innermost node around it.
-    fn ir_markup(&self, Listing { text, pieces }: &Listing, task: &Task) -> Result<String, Error> {
-        let mut stretches: Vec<(Range<usize>, Option<SourceLine>)> = Vec::new();
-        let mut extend_to = |end: usize, place| match stretches.last_mut() {
-            Some((last, _)) if last.end >= end => {}
-            Some((last, earlier)) if *earlier == place => last.end = end,
-            last => {
-                let start = last.map_or(0, |(last, _)| last.end);
-                stretches.push((start..end, place));
-            }
-        };
-        let mut open: Vec<(usize, Option<SourceLine>)> = Vec::new();
-        let nodes =
-            pieces.iter().map(|it| (it.range.clone(), self.line_map.of(&it.path, it.occurrence)));
-        for (range, place) in nodes.chain([(text.len()..text.len(), None)]) {
-            while let Some((end, place)) = open.pop_if(|(end, _)| *end <= range.start) {
-                extend_to(end, place);
-            }
-            extend_to(range.start, open.last().and_then(|&(_, place)| place));
-            open.push((range.end, place));
-        }
-
-        let mut markup = String::new();
-        for (range, place) in stretches {
-            let starts_line = text[..range.start].ends_with('\n');
-            for (index, part) in text[range].split_inclusive('\n').enumerate() {
-                let words =
-                    if index > 0 || starts_line { part.trim_start_matches(' ') } else { part };
-                append(&mut markup, &part[..part.len() - words.len()], task)?;
-                let (words, ending) = words.split_at(words.trim_end_matches('\n').len());
-                let words = match place.filter(|_| !words.is_empty()) {
-                    Some(place) => {
-                        format!(r#"<span data-from="{}">{}</span>"#, id(place), encode_text(words))
-                    }
-                    None => encode_text(words).into(),
-                };
-                append(&mut markup, &(words + ending), task)?;
-            }
-        }
-        Ok(markup)
+    fn outline_menu(&self, outline: &Outline, task: &Task) -> Result<String, Error> {
+        let options = outline.iter().map(|&(place, item)| {
+            let indent = if item.is_helper { "\u{2003}↻ " } else { "" };
+            (id(place), format!("{indent}{}, line {}", item.name, place.line + 1))
+        });
+        menu("Functions and loops", options, task)
     }
 }
 
-fn native_markup(lines: &[Line], task: &Task) -> Result<String, Error> {
-    let markup = |Line { text, is_comment, places }: &Line| {
-        let class = if *is_comment { r#" class="comment""# } else { "" };
-        let from = Vec::from_iter(places.iter().copied().map(id)).join(" ");
-        let from = if from.is_empty() { from } else { format!(r#" data-from="{from}""#) };
-        format!("<div{class}{from}>{}</div>", encode_text(text))
-    };
-    let mut all = String::new();
-    lines.iter().try_for_each(|line| append(&mut all, &markup(line), task)).map(|()| all)
+/// `options` are values, which must be plain, with their titles.
+fn menu(
+    title: &str,
+    options: impl Iterator<Item = (String, String)>,
+    task: &Task,
+) -> Result<String, Error> {
+    let mut markup = format!(r#"<select aria-label="{title}"><option value="">{title}</option>"#);
+    for (value, text) in options {
+        let option = format!(r#"<option value="{value}">{}</option>"#, encode_text(&text));
+        append(&mut markup, &option, task)?;
+    }
+    Ok(markup + "</select>")
 }
 
 /// `tabs` are titles with their markup, and the first is on top.
-fn pane(name: &str, tabs: &[(&str, String)]) -> String {
+fn pane(name: &str, tabs: &[(&str, String)], menu: &str) -> String {
     let (mut buttons, mut sheets) = (String::new(), String::new());
     for (index, (title, markup)) in tabs.iter().enumerate() {
         let (is_top, hidden) = (index == 0, if index == 0 { "" } else { " hidden" });
         buttons += &format!(r#"<button aria-pressed="{is_top}">{title}</button>"#);
-        sheets += &format!("<div class=\"sheet\"{hidden}><div>{markup}</div></div>\n");
+        sheets += &format!("<div class=\"sheet\"{hidden}>{markup}</div>\n");
     }
-    format!("<section id=\"{name}\">\n<nav>{buttons}</nav>\n{sheets}</section>\n")
+    format!("<section id=\"{name}\">\n<nav>{buttons}{menu}</nav>\n{sheets}</section>\n")
+}
+
+fn divider(orientation: &str) -> String {
+    format!("<hr tabindex=0 aria-orientation={orientation} aria-label=\"Resize the panes\">\n")
+}
+
+/// The attribute that says where something came from, if that is known.
+fn data_from(places: &[SourceLine]) -> String {
+    let ids = Vec::from_iter(places.iter().copied().map(id)).join(" ");
+    if ids.is_empty() { ids } else { format!(r#" data-from="{ids}""#) }
 }
 
 /// `L7` is line 7 of the root file, and `L7-2` that of the second.

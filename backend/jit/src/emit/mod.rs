@@ -56,6 +56,10 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         ir::UserFuncName::default(),
         signature_of(function, plan.unit.mode),
     );
+    if plan.marks_sites {
+        // Locations are kept as distances from a base, and the one just below it would be lost.
+        clif.params.ensure_base_srcloc(SourceLoc::new(0));
+    }
     let cfg = Cfg::new(&function.body);
     let mut emitter = Emitter {
         clif: Clif::new(FunctionBuilder::new(&mut clif, scratch), plan.isa),
@@ -130,13 +134,7 @@ impl<'a> Emitter<'a> {
 
     fn function(&mut self, is_entry: bool) {
         let (body, loops) = (&self.function.body, Loops::new(self.cfg));
-        // A block that only leads to cold ones is cold too.
-        let mut is_cold = SecondaryMap::<Block, bool>::new();
-        for &block in self.cfg.order()[1..].iter().rev() {
-            let targets = &body.blocks[block].targets;
-            is_cold[block] = crate::mir::is_cold(body, block)
-                || (!targets.is_empty() && targets.iter().all(|&target| is_cold[target]));
-        }
+        let is_cold = crate::mir::cold_blocks(body, self.cfg);
         for &block in self.cfg.order() {
             let own = self.clif.builder.create_block();
             self.blocks[block] = Some(own);

@@ -58,7 +58,7 @@ impl Jit {
         args: &[Shape],
         speculation: RangeSpeculation,
     ) -> Result<Image> {
-        let unit = self.optimised(evaluation, entry_key, args, speculation)?;
+        let unit = self.optimised(evaluation, entry_key, args, speculation, false)?;
         let key = self.image_key(evaluation, entry_key, args);
         let mut compiler = Compiler {
             cache: self.cache.as_deref(),
@@ -88,6 +88,7 @@ impl Jit {
         entry_key: EntryKey,
         args: &[Shape],
         speculation: RangeSpeculation,
+        traces_tail_calls: bool,
     ) -> Result<Unit> {
         let mut unit = specialise(
             evaluation,
@@ -96,6 +97,7 @@ impl Jit {
             entry_key.function,
             args,
             entry_key.is_caught,
+            traces_tail_calls,
         )?;
         speculation.mask_arguments(&mut unit.functions[FunctionId::ENTRY]);
         passes::optimise(&mut unit, &mut |_, _, _| {})?;

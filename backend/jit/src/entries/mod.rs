@@ -264,7 +264,7 @@ impl Jit {
             EntryKey { function, mode: Mode::default(), is_caught: false, is_dynamic: false };
         let shapes = self.shapes.of_domain(domain)?;
         listing::list(
-            &self.optimised(evaluation, entry_key, &shapes, RangeSpeculation::NONE)?,
+            &self.optimised(evaluation, entry_key, &shapes, RangeSpeculation::NONE, true)?,
             name,
         )
     }

@@ -15,16 +15,16 @@ use super::{Failure, Function, FunctionId, Immediate, Op, Part, Tables, Ty};
 impl Function {
     pub fn show(&self, id: FunctionId, tables: &Tables) -> String {
         let lines = self.lines(id, tables, &|id| id.to_string());
-        lines.into_iter().map(|(line, _)| line + "\n").collect()
+        lines.into_iter().map(|(line, ..)| line + "\n").collect()
     }
 
-    /// Each line with the site of its instruction.
+    /// Each line with the site of its instruction, and its block.
     pub fn lines(
         &self,
         id: FunctionId,
         tables: &Tables,
         name: &dyn Fn(FunctionId) -> String,
-    ) -> Vec<(String, SiteId)> {
+    ) -> Vec<(String, SiteId, Block)> {
         let cfg = Cfg::new(&self.body);
         let vars =
             cfg.order().iter().flat_map(|&block| self.body.blocks[block].defined()).collect();
@@ -41,14 +41,15 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
-    fn lines(&self, id: FunctionId) -> Vec<(String, SiteId)> {
+    fn lines(&self, id: FunctionId) -> Vec<(String, SiteId, Block)> {
         let results = list(&self.function.results, snake_case);
-        let mut lines = vec![(format!("{} -> {results}", (self.name)(id)), SiteId::default())];
+        let mut lines =
+            vec![(format!("{} -> {results}", (self.name)(id)), SiteId::default(), Block::ENTRY)];
         for &block in self.cfg.order() {
             let data = &self.function.body.blocks[block];
             let params = list(&data.params, |&param| self.typed(param));
             let params = if params.is_empty() { params } else { format!("({params})") };
-            lines.push((format!("  {}{params}:", self.block(block)), SiteId::default()));
+            lines.push((format!("  {}{params}:", self.block(block)), SiteId::default(), block));
             for (index, inst) in data.insts.iter().enumerate() {
                 let results = list(&inst.results, |&result| self.typed(result));
                 let mut line = format!(
@@ -64,7 +65,7 @@ impl Listing<'_> {
                         list(&data.targets, |&target| self.block(target))
                     );
                 }
-                lines.push((line.trim_end().into(), inst.site));
+                lines.push((line.trim_end().into(), inst.site, block));
             }
         }
         lines

@@ -142,6 +142,9 @@ pub struct Tables {
     pub objects: IndexSet<Constant, RandomState>,
     /// Each is a site, and the call that its code was inlined into. The first is no site at all.
     sites: PrimaryMap<SiteId, (Site, SiteId)>,
+    /// Whether tail calls have sites too. They do in a listing, but not in code that runs, whose
+    /// failures must have the interpreter's traces.
+    pub traces_tail_calls: bool,
 }
 
 impl FunctionId {
@@ -280,6 +283,7 @@ impl Default for Tables {
             record_types: IndexSet::default(),
             objects: IndexSet::default(),
             sites: [Default::default()].into_iter().collect(),
+            traces_tail_calls: false,
         }
     }
 }
@@ -357,6 +361,17 @@ impl Unit {
         }
         order
     }
+}
+
+/// Which blocks are [cold](is_cold), or lead only to cold ones.
+pub fn cold_blocks(body: &Body, cfg: &ssa::Cfg) -> SecondaryMap<ssa::Block, bool> {
+    let mut cold = SecondaryMap::new();
+    for &block in cfg.order()[1..].iter().rev() {
+        let targets = &body.blocks[block].targets;
+        cold[block] =
+            is_cold(body, block) || (!targets.is_empty() && targets.iter().all(|&it| cold[it]));
+    }
+    cold
 }
 
 /// Whether the block is marked as seldom run, or ends in a failure.

@@ -186,7 +186,8 @@ fn inline(caller: &mut Function, at: Position, callee: &Function, tables: &mut T
         cfg.order().iter().map(|&block| (block, caller.body.add_block())).collect();
     caller.writer(at.block, call.site).jump(blocks[&Block::ENTRY], &call.args);
     let (mut vars, mut sites) = (SecondaryMap::<Var, Option<Var>>::new(), HashMap::default());
-    let outer_site = if next.is_some() { call.site } else { SiteId::default() };
+    let is_traced = next.is_some() || tables.traces_tail_calls;
+    let outer_site = if is_traced { call.site } else { SiteId::default() };
     for &block in cfg.order() {
         let mut data = callee.body.blocks[block].clone();
         let operands =

@@ -20,6 +20,7 @@ const MAX_CALLED_CLASSES: usize = 32;
 /// A tail call, which stays one if the callee's result has the type of this function's.
 pub(super) struct TailCall {
     block: Block,
+    site: SiteId,
     /// `None` for a call through an entry.
     callee: Option<FunctionId>,
     args: Vec<Var>,
@@ -128,11 +129,10 @@ impl Walker<'_, '_, '_> {
         known.grow(self.specialiser.shapes, joined);
         let result = known.shape;
         self.out.results = vec![self.ty(result)];
-        // A tail call leaves no frame for a trace to show.
-        self.site = SiteId::default();
-        for TailCall { block, callee, args, result: found } in std::mem::take(&mut self.tail_calls)
+        for TailCall { block, site, callee, args, result: found } in
+            std::mem::take(&mut self.tail_calls)
         {
-            self.block = block;
+            (self.block, self.site) = (block, site);
             match callee {
                 Some(callee) if self.ty(found) != self.ty(result) => {
                     let value = self.fallible(
@@ -146,6 +146,7 @@ impl Walker<'_, '_, '_> {
                 _ => self.write().exit(callee.map_or(Op::TailCallEntry, Op::TailCall), &args, &[]),
             }
         }
+        self.site = SiteId::default();
         for (block, value) in std::mem::take(&mut self.returns) {
             self.block = block;
             let value = self.coerce(value, result);
@@ -190,7 +191,10 @@ impl Walker<'_, '_, '_> {
         may_fail: bool,
     ) -> Flow {
         self.specialiser.instances[self.id].may_fail |= may_fail && self.out.is_caught;
-        self.tail_calls.push(TailCall { block: self.block, callee, args, result });
+        // A tail call leaves no frame for the trace of a failure to show.
+        let is_traced = self.specialiser.tables.traces_tail_calls;
+        let site = if is_traced { self.site } else { SiteId::default() };
+        self.tail_calls.push(TailCall { block: self.block, site, callee, args, result });
         Err(Stop::Diverged)
     }
 

@@ -36,6 +36,7 @@ pub fn specialise(
     function: FuncId,
     args: &[Shape],
     is_caught: bool,
+    traces_tail_calls: bool,
 ) -> Result<Unit> {
     let mut specialiser = Specialiser {
         evaluation,
@@ -50,6 +51,7 @@ pub fn specialise(
         budget: BASE_BUDGET,
         variables: 0,
     };
+    specialiser.tables.traces_tail_calls = traces_tail_calls;
     specialiser.create(Call { function, args: args.to_vec(), is_caught }, None)?;
     let functions = specialiser.instances.into_iter().map(|(_, instance)| instance.mir).collect();
     Ok(Unit { functions, tables: specialiser.tables, mode })

@@ -43,8 +43,7 @@ pub(super) struct InMemory {
 
 impl Body {
     pub fn push(&mut self, statement: Expr) {
-        let placed = if let Some(span) = self.span { statement.at(span) } else { statement };
-        self.statements.push((self.position, placed));
+        self.statements.push((self.position, value::placed(statement, self.span)));
     }
 
     pub fn bind(&mut self, module: &mut Module, value: Expr) -> Local {

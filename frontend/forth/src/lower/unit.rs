@@ -22,6 +22,9 @@ const FUNCTION_SIZE: usize = 6;
 pub(super) struct Unit<'a> {
     pub module: Module,
     pub definitions: &'a Definitions,
+    /// Whether it is to be read and not run. Then whole definitions and loops have spans too, which
+    /// would only clutter the trace of a failure.
+    pub is_for_reading: bool,
     bound: &'a HashMap<Version, Bound>,
     /// The code that `EXECUTE` reaches without asking the system.
     table: &'a [DefinitionId],
@@ -41,6 +44,7 @@ pub(crate) fn whole_program(
     linker.tokens.renew();
     let nothing = HashMap::default();
     let mut unit = Unit::new(definitions, &nothing, linker.tokens.table(), budget);
+    unit.is_for_reading = true;
     for Source { name, text } in sources {
         unit.module.add_source(name, text);
     }
@@ -89,6 +93,7 @@ impl<'a> Unit<'a> {
         Unit {
             module: Module::within(&budget.for_toolkit()),
             definitions,
+            is_for_reading: false,
             bound,
             table,
             functions,
@@ -177,7 +182,8 @@ impl<'a> Unit<'a> {
             Version::Execute => unreachable!("it has no definition"),
         };
         let (params, body) = Translator::new(self, id, inferred).translate(&code);
-        self.module.define(function, params, body);
+        let head = self.definitions[id].head.filter(|_| self.is_for_reading);
+        self.module.define(function, params, value::placed(body, head));
     }
 
     fn define_on_stack(&mut self, id: DefinitionId, function: Function) {

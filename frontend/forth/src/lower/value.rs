@@ -1,5 +1,6 @@
 //! Cells while a word is lowered, and the expressions that operate on them.
 
+use ribo_ir::Span;
 use ribo_lower::Numeric::{Int, UInt};
 use ribo_lower::{Binary, Comparison, Expr, Local, Primitive, Reply, Unary};
 
@@ -92,6 +93,10 @@ pub(super) fn operate(operator: Operator, left: Expr, right: Expr) -> Expr {
         Operator::LessUnsigned => Binary::Compare(Comparison::Lt, UInt),
     };
     left.binary(binary, right)
+}
+
+pub(super) fn placed(expr: Expr, span: Option<Span>) -> Expr {
+    if let Some(span) = span { expr.at(span) } else { expr }
 }
 
 pub(super) fn int(value: i64) -> Expr {

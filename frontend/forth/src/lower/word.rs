@@ -5,6 +5,7 @@
 //! since the [`Op::Begin`] in a loop. No jump enters a loop, so these always nest.
 
 use foldhash::HashMap;
+use ribo_ir::Span;
 use ribo_lower::{Expr, Local, Pattern};
 
 use super::Version;
@@ -37,6 +38,8 @@ struct Target {
     /// The position of the first jump to it, or for a loop its own.
     from: usize,
     is_loop: bool,
+    /// The word at `from`.
+    span: Option<Span>,
     /// How many cells of the data stack and of the return stack are at hand there.
     held: [usize; 2],
 }
@@ -282,7 +285,7 @@ impl<'u, 'a> Translator<'u, 'a> {
             self.bind(flag.is(when == When::NonZero))
         });
         self.settle();
-        let Target { label, from, is_loop, .. } = self.target(label, false);
+        let Target { label, from, is_loop, span, .. } = self.target(label, false);
         let leave = Expr::break_(label, Expr::unit());
         match (is_taken, is_loop) {
             (Some(is_taken), false) => self.body.push(Expr::if_then(is_taken.get(), leave)),
@@ -293,7 +296,8 @@ impl<'u, 'a> Translator<'u, 'a> {
             (None, true) => {}
         }
         if is_loop {
-            self.body.enclose(from, |turn| Expr::loop_(label, turn));
+            let span = span.filter(|_| self.unit.is_for_reading);
+            self.body.enclose(from, |turn| value::placed(Expr::loop_(label, turn), span));
         }
         self.is_reachable = is_taken.is_some();
     }
@@ -314,6 +318,7 @@ impl<'u, 'a> Translator<'u, 'a> {
             label: self.unit.module.label(),
             from: self.body.position,
             is_loop,
+            span: self.body.span,
             held: [self.data.held(), self.returns.held()],
         })
     }

@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
         self.leave_calls();
 
         self.known.created =
-            Some(self.define("CREATE".into(), Vec::new(), true, self.input.word)?);
+            Some(self.define("CREATE".into(), Vec::new(), true, [self.input.word; 2])?);
         let by_size = [
             ("(?ROOM)", Op::Ensure(self.memory.no_room())),
             ("(DICTIONARY-END)", Op::Literal(self.memory.end())),
@@ -150,7 +150,7 @@ impl<'a> Machine<'a> {
     fn primitive(&mut self, name: &str, ops: &[Op], usage: Usage) -> Result<i64> {
         let address = self.add_header(name.as_bytes(), usage)?;
         let code = ops.iter().map(|&op| Instruction { op, span: None }).collect();
-        let code = self.define(name.into(), code, false, self.input.word)?;
+        let code = self.define(name.into(), code, false, [self.input.word; 2])?;
         self.set_code(address, code);
         Ok(address)
     }

@@ -111,9 +111,9 @@ impl Machine<'_> {
         let compiler = self.compiler()?;
         let (name, address) = (compiler.name.clone(), compiler.address);
         let mut next: Option<DefinitionId> = None;
-        for (index, (mut code, span)) in
-            std::mem::take(&mut compiler.parts).into_iter().enumerate().rev()
-        {
+        let (mut parts, start) = (std::mem::take(&mut compiler.parts), compiler.span);
+        while let Some((mut code, span)) = parts.pop() {
+            let (index, head) = (parts.len(), parts.last().map_or(start, |&(_, does)| does));
             if let Some(next) = next {
                 let ops = [Op::Literal(next.number()), Op::Service(Service::SetCode)];
                 code.extend(ops.map(|op| Instruction { op, span: self.placed(span) }));
@@ -123,7 +123,7 @@ impl Machine<'_> {
                 1 => format!("{name} DOES>").into(),
                 _ => format!("{name} DOES> {index}").into(),
             };
-            next = Some(self.define(name, code, index > 0, span)?);
+            next = Some(self.define(name, code, index > 0, [head, span])?);
         }
         self.set_code(address, next.expect("a part has just ended"));
         self.compiler = None;
@@ -232,7 +232,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn placed(&self, span: Span) -> Option<Span> {
+    pub(super) fn placed(&self, span: Span) -> Option<Span> {
         (!self.is_booting()).then_some(span)
     }
 

@@ -80,13 +80,13 @@ impl Machine<'_> {
         Ok(here)
     }
 
-    /// Infers the effect of complete code, which ends at `end`.
+    /// Infers the effect of complete code, which stands between two words of the text.
     pub(super) fn define(
         &mut self,
         name: Rc<str>,
         code: Vec<Instruction>,
         takes_address: bool,
-        end: Span,
+        [head, end]: [Span; 2],
     ) -> Result<DefinitionId> {
         let ops = || code.iter().map(|instruction| instruction.op);
         let is_macro = self.is_booting()
@@ -101,7 +101,9 @@ impl Machine<'_> {
             let [_, message] = problem.code_and_message();
             return Err(Stop::error(BAD_STRUCTURE, message).at(span, ""));
         }
-        let definition = Definition { name, code, inferred, takes_address, is_macro, executes };
+        let head = self.placed(head);
+        let definition =
+            Definition { name, head, code, inferred, takes_address, is_macro, executes };
         Ok(self.definitions.add(definition))
     }
 

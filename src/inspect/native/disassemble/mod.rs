@@ -11,12 +11,13 @@ mod x86;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use ribo_engine::{Listing, Trace};
+use ribo_engine::{Frequency, Listing, Mark};
 
 #[cfg(target_arch = "aarch64")]
 use self::arm::decode;
 #[cfg(target_arch = "x86_64")]
 use self::x86::decode;
+use crate::inspect::Stage;
 
 #[cfg(not(any(target_arch = "aarch64", target_arch = "x86_64")))]
 fn decode(_: &[u8]) -> Option<Instruction> {
@@ -45,7 +46,7 @@ enum Referent {
 }
 
 /// Each line, with what its instruction came from.
-pub fn disassemble(listing: &Listing) -> Vec<(String, Trace)> {
+pub fn disassemble(listing: &Listing) -> Vec<(String, Mark)> {
     let mut sweep = Sweep {
         code: &listing.code,
         links: listing.links.iter().map(|(offset, name)| (*offset as usize, &**name)).collect(),
@@ -61,41 +62,61 @@ pub fn disassemble(listing: &Listing) -> Vec<(String, Trace)> {
 
     let labels =
         BTreeMap::from_iter(sweep.targets.iter().zip(1..).map(|(&at, n)| (at, format!(".L{n}"))));
-    let mut lines = vec![(format!("{}:", listing.name), Trace::new())];
-    for (offset, text) in pieces {
-        lines.extend(labels.get(&offset).map(|label| (format!("{label}:"), Trace::new())));
-        let text = match text {
-            Text::Plain(text) => text,
-            Text::Refers(before, target, after) => format!("{before}{}{after}", labels[&target]),
+    let mut lines = vec![(format!("{}:", listing.name), None)];
+    let mut pieces = pieces.into_iter().peekable();
+    while let Some((offset, text)) = pieces.next() {
+        lines.extend(labels.get(&offset).map(|label| (format!("{label}:"), None)));
+        let falls_into = pieces.peek().map(|it| it.0).filter(|next| labels.contains_key(next));
+        let (text, successor) = match text {
+            Text::Plain(text) => (text, falls_into),
+            Text::Refers(before, target, after) => {
+                (format!("{before}{}{after}", labels[&target]), Some(target))
+            }
             Text::Padding => continue,
         };
+        let mark = mark_at(listing, offset, successor);
         let (operation, operands) = text.split_once(' ').unwrap_or((&text, ""));
-        let stretch = listing.sites.partition_point(|(range, _)| range.end as usize <= offset);
-        let stretch =
-            listing.sites.get(stretch).filter(|(range, _)| range.start as usize <= offset);
-        let trace = stretch.map(|(_, trace)| trace.clone()).unwrap_or_default();
-        lines.push((format!("    {operation:7} {operands}").trim_end().into(), trace));
+        lines.push((format!("    {operation:7} {operands}").trim_end().into(), mark));
     }
+    let is_label = |text: &str| Stage::Asm.label(text).is_some();
+    let has_no_site = |mark: &Option<Mark>| mark.as_ref().is_none_or(|it| it.trace.is_empty());
     let prologue =
-        lines.iter().take_while(|(text, trace)| trace.is_empty() && !is_label(text)).count();
-    lines[prologue..].chunk_by_mut(|_, (text, _)| !is_label(text)).for_each(spread_sites);
-    lines
+        lines.iter().take_while(|(text, mark)| has_no_site(mark) && !is_label(text)).count();
+    lines[prologue..].chunk_by_mut(|_, (text, _)| !is_label(text)).for_each(spread_marks);
+    lines.into_iter().map(|(text, mark)| (text, mark.unwrap_or_default())).collect()
 }
 
-fn is_label(line: &str) -> bool {
-    line.starts_with(".L")
+/// The mark of the instruction at `offset`, which if it ends a block leads to `successor`.
+fn mark_at(listing: &Listing, offset: usize, successor: Option<usize>) -> Option<Mark> {
+    let marks = &listing.marks;
+    let first_from = |offset| marks.partition_point(|(range, _)| range.end as usize <= offset);
+    let index = first_from(offset);
+    if let Some((_, mark)) = marks.get(index).filter(|(range, _)| range.start as usize <= offset) {
+        return Some(mark.clone());
+    }
+    // It moves registers on the way between two blocks, and runs no more often than either.
+    let (before, after) = (marks[..index].last()?, marks.get(first_from(successor?))?);
+    let [before, after] = [before, after].map(|(_, mark)| mark.frequency);
+    let frequency = Frequency {
+        loop_depth: before.loop_depth.min(after.loop_depth),
+        is_cold: before.is_cold || after.is_cold,
+    };
+    Some(Mark { frequency, ..Mark::default() })
 }
 
-/// What Cranelift rewrites or moves has no site. It stands just before the instruction that needs
-/// it, and so takes that one's, or at the end of a block the last.
-fn spread_sites(block: &mut [(String, Trace)]) {
-    let last = block.iter().rfind(|(_, trace)| !trace.is_empty());
-    let mut following = last.map(|(_, trace)| trace.clone()).unwrap_or_default();
-    for (_, trace) in block.iter_mut().rev() {
-        match trace.is_empty() {
-            true => trace.clone_from(&following),
-            false => following.clone_from(trace),
+/// What Cranelift rewrites or moves has no mark, or one without a site. It stands just before the
+/// instruction that needs it, and so takes what it lacks from that one, or at the end of a block
+/// from the last.
+fn spread_marks(block: &mut [(String, Option<Mark>)]) {
+    let marks = || block.iter().rev().filter_map(|(_, mark)| mark.as_ref());
+    let last = marks().find(|mark| !mark.trace.is_empty()).or(marks().next());
+    let mut following = last.cloned().unwrap_or_default();
+    for (_, mark) in block.iter_mut().rev() {
+        let mark = mark.get_or_insert_with(|| following.clone());
+        if mark.trace.is_empty() {
+            mark.trace.clone_from(&following.trace);
         }
+        following.clone_from(mark);
     }
 }
 

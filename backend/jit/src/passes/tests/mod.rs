@@ -73,7 +73,8 @@ fn runs_of(mode: Mode, program: &str, args: &[Data]) -> Vec<Run> {
             let function = evaluation.code.entry(&artifact, &Entry::call(root, args.len()))?;
             let args = args.iter().map(|arg| Ok(shapes.observe(&crate::HEAP.load_data(arg)?)));
             let args = args.collect::<Result<Vec<_>>>()?;
-            let mut unit = specialise(evaluation, &mut shapes, mode, function, &args, false)?;
+            let mut unit =
+                specialise(evaluation, &mut shapes, mode, function, &args, false, false)?;
             super::optimise(&mut unit, &mut |unit, id, pass| {
                 let after = Text::of(unit, id);
                 let before = latest.insert(id, after.clone()).unwrap_or_default();
