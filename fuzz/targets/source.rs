@@ -1,12 +1,13 @@
 //! Any bytes as a ribo source. What the checker accepts must lower, and must be well typed: it may
-//! fail when it runs, but not in a way that only ill-formed IR can.
+//! fail when it runs, but not in a way that only ill-formed IR can. What the formatter accepts
+//! must come out in a form that it leaves alone.
 
 #![no_main]
 
 use std::io;
 use std::path::Path;
 
-use ribo::{Error, codes};
+use ribo::{Error, Formatted, codes};
 use ribo_frontend::{Options, Source};
 
 const ROOT: &str = "main.ribo";
@@ -25,6 +26,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         &Source::new(ROOT, String::from_utf8_lossy(bytes)),
         &Default::default(),
     );
+    if let Ok(Formatted { after, .. }) = Formatted::new(ROOT, bytes) {
+        let again = Formatted::new(ROOT, &after).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(again.after, after);
+    }
     let read = |path: &Path| {
         (path == Path::new(ROOT)).then_some(bytes).ok_or(io::Error::from(io::ErrorKind::NotFound))
     };
