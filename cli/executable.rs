@@ -83,9 +83,12 @@ impl Executable {
 
 fn uses_tree(artifact: &Artifact) -> Result<bool, StoreError> {
     Ok(audit::audit(artifact, &[artifact.program.root])?[0].iter().any(|effect| match effect {
-        Effect::Read { path, .. } => !artifact.program.bindings.contains_key(path),
+        Effect::Read { path, .. } | Effect::ReadHash { hint: Some(path), .. } => {
+            !artifact.program.bindings.contains_key(path)
+        }
         Effect::Write { .. } => true,
-        Effect::Call { .. } => false,
+        Effect::Call { path, .. } => path == ribo_ir::COMPUTE,
+        _ => false,
     }))
 }
 

@@ -13,8 +13,8 @@ use ribo_budget::Budget;
 
 use crate::dag::DECODED_NODE_BYTES;
 use crate::{
-    BUILTINS, Builtin, Data, Entity, Hash, Metered, Node, Operand, Repository, StoreError, code,
-    graph, path, value,
+    BUILTINS, Builtin, COMPUTE, Data, Entity, Hash, Metered, Node, Operand, Repository, StoreError,
+    code, graph, path, value,
 };
 
 /// The prefix of the handlers that come with ribo.
@@ -25,16 +25,22 @@ pub const LIBRARY: &str = "ribo/";
 pub enum Effect {
     /// A lookup outside `code/`; a relative one depends on where the program is installed.
     Read { path: String, relative: bool },
+    /// A lookup by hash that has the hint of a path, or that needs one since it reads data.
+    ReadHash { hint: Option<String>, relative: bool, hash: Hash },
     /// The `store` builtin; `None` if the path is computed.
     Write { path: Option<String> },
     /// A dispatch to a handler other than a builtin.
     Call { path: String, operation: String },
+    /// A builtin that [not every evaluator has](Builtin::is_newer).
+    Builtin(Builtin),
+    /// A dispatch with a resource or a capability that it may not have.
+    Malformed { path: String, why: &'static str },
 }
 
 /// What an expression needs of its evaluator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
-    /// The standard IR only.
+    /// The standard IR only, of which an [`Effect::Builtin`] names the newer parts.
     T,
     /// Also the library's handlers.
     S,
@@ -63,10 +69,10 @@ pub fn audit_within(
     let mut edges: Vec<Vec<usize>> = Vec::new();
     while let Some(&hash) = hashes.get_index(edges.len()) {
         let entity = repository.entity(hash)?;
-        let (effect, targets) =
-            entity.map_or(Ok((None, Vec::new())), |e| examine(repository, &e))?;
+        let (effects, targets) =
+            entity.map_or(Ok(Default::default()), |e| examine(repository, &e))?;
         budget.allocate(DECODED_NODE_BYTES);
-        own.push(effect.map(Arc::new));
+        own.push(effects.map(|effect| effect.map(Arc::new)));
         edges.push(targets.into_iter().map(|target| hashes.insert_full(target).0).collect());
     }
 
@@ -84,7 +90,7 @@ pub fn audit_within(
                 effects.absorb(if users[target] == 0 { set.take() } else { set.clone() }, budget);
                 budget.check()?;
             }
-            effects.extend(&own[vertex], budget);
+            effects.extend(own[vertex].iter().flatten(), budget);
         }
         for &vertex in cycle.iter().filter(|&&vertex| users[vertex] > 0) {
             sets[vertex] = Some(effects.clone());
@@ -95,7 +101,7 @@ pub fn audit_within(
 }
 
 impl Effects {
-    /// Reads, then writes, then calls, each in order of path.
+    /// Reads, then writes, then calls, then builtins, each in order of path.
     pub fn iter(&self) -> impl Iterator<Item = &Effect> {
         self.0.iter().map(Arc::as_ref)
     }
@@ -107,8 +113,8 @@ impl Effects {
     pub fn class(&self) -> Class {
         let class = |effect: &Effect| match effect {
             Effect::Call { path, .. } if path.starts_with(LIBRARY) => Class::S,
-            Effect::Call { .. } => Class::N,
-            Effect::Read { .. } | Effect::Write { .. } => Class::T,
+            Effect::Call { path, .. } if path != COMPUTE => Class::N,
+            _ => Class::T,
         };
         self.iter().map(class).max().unwrap_or(Class::T)
     }
@@ -134,45 +140,64 @@ impl Effects {
     }
 }
 
-/// An entity's own effect, and the entities that evaluating it may evaluate.
+/// An entity's own effects, and the entities that evaluating it may evaluate.
 fn examine(
     repository: &dyn Repository,
     entity: &Entity,
-) -> Result<(Option<Effect>, Vec<Hash>), StoreError> {
+) -> Result<([Option<Effect>; 2], Vec<Hash>), StoreError> {
     let mut targets = Vec::new();
     let Some(node) = Node::decode(entity) else {
         if matches!(entity.type_name(), value::CLOSURE | value::SCOPE) {
             entity.data().visit_hashes(&mut |hash| targets.push(hash));
         }
-        return Ok((None, targets));
+        return Ok(([None, None], targets));
     };
     targets.extend(node.operands());
+    let mut defect = None;
     let effect = match node {
         Node::LookupTree { path, relative } => {
             if let Some(path) = path::normalize(&path).filter(|_| !relative) {
                 targets.extend(repository.binding(&path)?);
             }
-            read(path, relative)
+            let path = normal(path);
+            (relative || !code::is_code(&path)).then_some(Effect::Read { path, relative })
         }
         Node::LookupHash { hash, path, relative } => {
             targets.push(hash);
-            path.and_then(|path| read(path, relative))
+            let is_data = || Ok::<_, StoreError>(repository.entity(hash)?.is_some_and(is_foreign));
+            let is_effect = path.is_some() || is_data()?;
+            is_effect.then(|| Effect::ReadHash { hint: path.map(normal), relative, hash })
         }
-        Node::Dispatch { path, operation, args, .. } => match normal(path) {
-            path if Builtin::from_path(&path) == Some(Builtin::Store) => {
-                Some(Effect::Write { path: written_path(repository, &args)? })
+        Node::Dispatch { path, operation, args, resource, capability } => {
+            let path = path::normalize_handler(&path).unwrap_or(path);
+            let why = misused_extras(&path, resource.is_some(), capability.is_some());
+            defect = why.map(|why| Effect::Malformed { path: path.clone(), why });
+            match Builtin::from_path(&path) {
+                Some(Builtin::Store) => {
+                    Some(Effect::Write { path: written_path(repository, &args)? })
+                }
+                Some(builtin) => builtin.is_newer().then_some(Effect::Builtin(builtin)),
+                None if path.starts_with(BUILTINS) => None,
+                None => Some(Effect::Call { path, operation: operation.unwrap_or_default() }),
             }
-            path if path.starts_with(BUILTINS) => None,
-            path => Some(Effect::Call { path, operation: operation.unwrap_or_default() }),
-        },
+        }
         _ => None,
     };
-    Ok((effect, targets))
+    Ok(([effect, defect], targets))
 }
 
-fn read(path: String, relative: bool) -> Option<Effect> {
-    let path = normal(path);
-    (relative || !code::is_code(&path)).then_some(Effect::Read { path, relative })
+/// Why a dispatch to `path` may not have the resource or the capability that it has, if so.
+pub fn misused_extras(path: &str, resource: bool, capability: bool) -> Option<&'static str> {
+    if path.starts_with(BUILTINS) {
+        (resource || capability).then_some("a builtin takes no resource or capability")
+    } else {
+        (capability && !resource).then_some("a capability needs a resource")
+    }
+}
+
+/// Whether it is neither an expression nor one of the IR's own values.
+fn is_foreign(entity: Entity) -> bool {
+    !value::is_value(&entity) && Node::decode(&entity).is_none()
 }
 
 fn written_path(
@@ -198,6 +223,12 @@ impl fmt::Display for Effect {
         match self {
             Effect::Read { path, relative: false } => write!(f, "read {}", path.escape_debug()),
             Effect::Read { path, relative: true } => write!(f, "read ./{}", path.escape_debug()),
+            Effect::ReadHash { hint: Some(path), relative, .. } => {
+                Effect::Read { path: path.clone(), relative: *relative }.fmt(f)
+            }
+            Effect::ReadHash { hint: None, hash, .. } => write!(f, "read {hash}"),
+            Effect::Builtin(builtin) => write!(f, "builtin {}", builtin.name()),
+            Effect::Malformed { path, .. } => write!(f, "malformed call {}", path.escape_debug()),
             Effect::Write { path: Some(path) } => write!(f, "write {}", path.escape_debug()),
             Effect::Write { path: None } => write!(f, "write (a computed path)"),
             Effect::Call { path, operation } => {

@@ -8,6 +8,7 @@
 pub mod audit;
 pub mod builder;
 pub mod bundle;
+pub mod capability;
 mod cbor;
 pub mod code;
 mod dag;
@@ -35,6 +36,8 @@ pub use operator::{Arithmetic, Builtin, Comparison, Logic, Numeric};
 pub use program::{Artifact, Program, Span};
 pub use repository::{MemoryRepository, Metered, Repository, StoreError};
 
+/// The handler that evaluates, installs and uninstalls expressions.
+pub const COMPUTE: &str = "system/compute";
 /// The prefix of the builtins' handler paths.
 pub const BUILTINS: &str = "system/compute/builtins/";
 /// The prefix of the tree paths that hold functions. See [`code`].

@@ -72,6 +72,11 @@ impl Builtin {
     /// The only operation that a builtin has.
     pub const OPERATION: &str = "eval";
 
+    /// Whether it came with v3.24 of the specification, which the peers of release 0.8.0 predate.
+    pub fn is_newer(self) -> bool {
+        matches!(self, Self::Range | Self::Concat | Self::Assoc | Self::GroupBy)
+    }
+
     pub fn path(self) -> String {
         format!("{BUILTINS}{}", self.name())
     }

@@ -17,6 +17,15 @@ pub trait Repository: Send + Sync {
     /// Stores `entities` and binds `path` to `hash`, atomically.
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError>;
 
+    /// Stores `parts` and starts the cell that `record` describes, in place of any that is recorded
+    /// at `path`. Without a record it only stops that one.
+    fn set_cell(&self, path: &str, _: Option<&Entity>, _: &[Entity]) -> Result<(), StoreError> {
+        Err(StoreError::Refused {
+            path: path.to_owned(),
+            reason: "no cell can be changed from here",
+        })
+    }
+
     /// An entity that has to be there.
     fn require(&self, hash: Hash) -> Result<Entity, StoreError> {
         self.entity(hash)?.ok_or(StoreError::Missing(hash))
@@ -43,6 +52,9 @@ pub enum StoreError {
     TooDeep,
     #[error("cannot write `{path}`: {reason}")]
     Refused { path: String, reason: &'static str },
+    /// A write that the program's capability does not cover. It fails as if the grants did not.
+    #[error("the capability does not cover writing `{0}`")]
+    Denied(String),
     /// A walk through a [`Metered`] repository has met a limit.
     #[error(transparent)]
     Exhausted(#[from] Exhausted),
@@ -128,6 +140,15 @@ macro_rules! forward_repository {
 
             fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
                 (**self).bind(path, hash, entities)
+            }
+
+            fn set_cell(
+                &self,
+                path: &str,
+                record: Option<&Entity>,
+                parts: &[Entity],
+            ) -> Result<(), StoreError> {
+                (**self).set_cell(path, record, parts)
             }
         }
     )*};

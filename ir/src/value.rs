@@ -9,6 +9,10 @@ pub const ERROR: &str = "compute/error";
 /// What the `store` builtin wraps a primitive in.
 pub const PRIMITIVE: &str = "primitive/any";
 
+pub fn is_value(entity: &Entity) -> bool {
+    matches!(entity.type_name(), CLOSURE | SCOPE | RESULT | ERROR)
+}
+
 /// What a stored scope binds a name to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Captured {

@@ -102,6 +102,11 @@ impl Library {
     pub const PREFIX: &str = "ribo/";
 
     #[inline]
+    /// Whether any operation is at `path`.
+    pub fn has_handler(path: &str) -> bool {
+        SIGNATURES.iter().any(|signature| signature.path == path)
+    }
+
     pub fn signature(self) -> &'static Signature {
         &SIGNATURES[self as usize]
     }

@@ -64,7 +64,7 @@ impl Engine {
     /// Lets scripts reach the operation, and gives the path as they spell it.
     fn register(&self, py: Python<'_>, path: &str, operation: &str) -> PyResult<Option<String>> {
         checked(py, self.engine.register_foreign(HEAP, path, operation, handler::answer))?;
-        Ok(path::normalize(path))
+        Ok(path::normalize_handler(path))
     }
 
     fn compile(&self, py: Python<'_>, source: &str) -> PyResult<Script> {

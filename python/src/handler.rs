@@ -33,7 +33,7 @@ pub fn answer(request: &Request<'_>) -> Result<ForeignAnswer> {
                 .map_err(failure)?;
         }
         let handler = call.handlers(py).get_item((request.path, request.operation));
-        let handler = handler.map_err(|_| Fault::no_handler(request.path, request.operation))?;
+        let handler = handler.map_err(|_| Fault::no_handler(request.path))?;
         let reply = invoke(&handler, &PyTuple::empty(py), &arguments).map_err(failure)?;
         if !is_awaitable(&reply).map_err(failure)? {
             return untyped(request, &reply).map(ForeignAnswer::Now);
@@ -122,7 +122,7 @@ fn with_python<T>(
     work: impl FnOnce(Python<'_>, &Call<'_>) -> Result<T>,
 ) -> Result<T> {
     let outcome = Call::attached(|py, call| with_stack(|| work(py, call)));
-    outcome.unwrap_or_else(|| Err(Fault::no_handler(request.path, request.operation)))
+    outcome.unwrap_or_else(|| Err(Fault::no_handler(request.path)))
 }
 
 /// The script checks it against the type that it declared.

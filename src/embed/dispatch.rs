@@ -14,11 +14,12 @@ use ribo_engine::cells::Tree;
 use ribo_engine::runtime::limits;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
-use ribo_engine::{Caller, Fault, Handlers, codes, no_handler};
+use ribo_engine::{Caller, Fault, Handlers, codes};
 use ribo_stack::local;
 
 use super::closures::{Answered, Invocation, subject};
 use super::handlers::{Operation, Registry, Service};
+use super::script::AS_HANDLER;
 use super::task::{Answer, Task};
 use super::{CancelToken, serve};
 
@@ -76,7 +77,8 @@ impl<'a> Dispatcher<'a> {
             Some(Service::Native(all)) if let Some(it) = all.get(request.operation) => {
                 self.invoke(it, request, caller.meter.steps())
             }
-            _ => Err(no_handler(request)),
+            Some(_) => Err(Fault::no_operation(request.path, request.operation)),
+            None => Err(Fault::no_handler(request.path)),
         }
     }
 
@@ -132,6 +134,15 @@ unsafe impl Handlers for Dispatcher<'_> {
         }
     }
 
+    fn resolve(&self, path: &str, operation: &str) -> Result<()> {
+        // An earlier run that came this far found the handler, or it would have closed the journal.
+        if self.nesting == 0 && self.task.is_some_and(|task| task.is_replaying()) {
+            return Ok(());
+        }
+        let found = self.registry.resolve(path, operation);
+        found.inspect_err(|_| self.task.into_iter().for_each(|task| task.journal.close()))
+    }
+
     fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Result<Value> {
         self.tree.into_iter().for_each(Tree::end_snapshot);
         if local(&NESTING, Cell::get) + self.nesting >= MAX_NESTING {
@@ -152,6 +163,16 @@ unsafe impl Handlers for Dispatcher<'_> {
 unsafe impl Handlers for Registry {
     fn print(&self, line: &str) {
         Dispatcher::new(self).print(line);
+    }
+
+    fn resolve(&self, path: &str, operation: &str) -> Result<()> {
+        let is_there = match self.service(path).ok_or_else(|| Fault::no_handler(path))? {
+            Service::Native(all) => all.contains_key(operation),
+            Service::Script(code) => {
+                [AS_HANDLER, operation].iter().any(|it| code.exports.contains_key(*it))
+            }
+        };
+        if is_there { Ok(()) } else { Err(Fault::no_operation(path, operation)) }
     }
 
     fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Result<Value> {

@@ -163,7 +163,7 @@ fn handler_path(path: &str) -> Result<String, Error> {
     let is_free = |path: &String| {
         !path.is_empty() && !path.starts_with(LIBRARY) && !path.starts_with(ribo_ir::BUILTINS)
     };
-    path::normalize(path).filter(is_free).ok_or_else(|| {
+    path::normalize_handler(path).filter(is_free).ok_or_else(|| {
         let reason = "the root, `ribo/` and the builtins are ribo's own";
         Error::input(format!("no handler can be at {}: {reason}", quoted(path)))
     })

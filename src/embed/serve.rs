@@ -9,7 +9,8 @@ use ribo_data::Plain;
 use ribo_engine::runtime::limits;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
-use ribo_engine::{Caller, Fault, Limits, codes, no_handler};
+use ribo_engine::{Caller, Fault, Limits, codes};
+use ribo_ir::capability::Capability;
 
 use super::arguments::Listed;
 use super::closures::{Invocation, copied, plain, subject, without_trace};
@@ -28,7 +29,8 @@ pub(super) fn answer(
         Some(export) => (export, scope(request)?),
         None => {
             let found = code.exports.get_full(request.operation);
-            let (export, _, function) = found.ok_or_else(|| no_handler(request))?;
+            let (export, _, function) =
+                found.ok_or_else(|| Fault::no_operation(request.path, request.operation))?;
             let names = function.signature.parameters.iter();
             (export, names.map(|(name, _)| argument(request, name)).collect::<Result<_>>()?)
         }
@@ -37,6 +39,9 @@ pub(super) fn answer(
     let (memory, timeout) = (limits::memory_left(), limits::time_left());
     let steps = limits.steps.map(|budget| budget - meter.steps());
     let limits = Limits { steps, memory: Some(memory), timeout, ..limits };
+    let token = request.capability.as_ref().map(|it| it.to_data(tree)).transpose()?;
+    let limits =
+        token.map_or(limits, |token| limits.within(Capability { token: &token, peer: "" }));
     let mut typed = Typed::new(Listed(arguments), PhantomData::<Plain>);
     let report = code.call(export, &mut typed, tree, dispatcher, limits);
     let report = typed.finish(report);

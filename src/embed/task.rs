@@ -173,6 +173,11 @@ impl Task<'_> {
         unsafe { self.pauser.pause(pause) }.into_answer()
     }
 
+    /// Whether it is repeating what an earlier run did before it waited.
+    pub fn is_replaying(self) -> bool {
+        lock(self.awaited).is_some()
+    }
+
     /// For a run that has come to the end of its journal, what the last run was waiting for.
     pub fn take_awaited(self) -> Option<Result<Answer>> {
         lock(self.awaited).take().map(Resume::into_answer)

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, Write};
 
-use ribo_diagnostics::wording::{error_line, quoted};
+use ribo_diagnostics::wording::error_line;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Host, Meter, Request, Result};
 use ribo_engine::{Fault, Grants, HeapAccess, Limits, Runner, Session, Setting, Tier, codes};
@@ -84,10 +84,11 @@ impl Host for &Console<'_> {
         Ok(())
     }
 
+    fn resolve(&mut self, path: &str, _: &str) -> Result<()> {
+        Err(Fault::no_handler(path))
+    }
+
     fn dispatch(&mut self, request: Request<'_>, _: &mut Meter) -> Result<Value> {
-        Err(Fault::new(
-            codes::NOT_FOUND,
-            format!("there is no handler at {}", quoted(request.path)),
-        ))
+        Err(Fault::no_handler(request.path))
     }
 }

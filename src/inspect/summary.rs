@@ -28,13 +28,16 @@ impl Subject {
     }
 }
 
-/// The operations of one handler follow its path together.
+/// The operations of one handler follow its path together, and so do the builtins.
 fn described(effects: &Effects) -> String {
-    let (mut text, mut handler) = (String::new(), None);
+    let (mut text, mut handler, mut has_builtins) = (String::new(), None, false);
     for effect in effects.iter() {
         match effect {
             Effect::Call { path, operation } if handler.replace(path) == Some(path) => {
                 text += &format!(", {}", operation.escape_debug());
+            }
+            Effect::Builtin(builtin) if std::mem::replace(&mut has_builtins, true) => {
+                text += &format!(", {}", builtin.name());
             }
             _ if text.is_empty() => text = effect.to_string(),
             _ => text += &format!("; {effect}"),

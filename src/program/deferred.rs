@@ -54,4 +54,13 @@ impl<R: Repository> Repository for Installing<R> {
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
         self.install.complete().and_then(|()| self.tree.bind(path, hash, entities))
     }
+
+    fn set_cell(
+        &self,
+        path: &str,
+        record: Option<&Entity>,
+        parts: &[Entity],
+    ) -> Result<(), StoreError> {
+        self.install.complete().and_then(|()| self.tree.set_cell(path, record, parts))
+    }
 }

@@ -6,6 +6,7 @@ mod cache;
 mod cells;
 mod compiling;
 mod completions;
+mod compute;
 mod conform;
 #[cfg(feature = "jit")]
 mod edits;

@@ -17,7 +17,7 @@ fn any_json_comes_back_as_it_was_put() {
         r#"{"a":[1,"two",null,[]],"bb":{"Node":["Leaf",{"x":0.1}]},"$variant":"A"}"#,
     ] {
         folder.ok(&format!("put some/value '{json}'"));
-        assert_eq!(folder.ok("get /some//value"), json);
+        assert_eq!(folder.ok("get some//value/"), json);
     }
 }
 

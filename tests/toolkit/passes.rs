@@ -1,7 +1,7 @@
 //! Each pass over the graph: the IR where it fires, and where it must not.
 
 use insta::assert_snapshot;
-use ribo_lower::{Expr, Label, Local};
+use ribo_lower::{Arm, Expr, Label, Local, Pattern, Variant};
 
 use crate::harness::{Program, program};
 use crate::shorthand::*;
@@ -59,4 +59,37 @@ fn block_merging_needs_a_single_predecessor() {
     joined(false).gives([1, 2], 6);
     joined(true).gives([2, 1], 6);
     assert_snapshot!(contrast(&joined(false), &joined(true)));
+}
+
+#[test]
+fn field_capture_leaves_a_variant_whole() {
+    let closing_over = |wrap: fn(Expr) -> Expr, read: fn(Expr, Local) -> Expr| {
+        program(["a"], |module, [a]| {
+            let [make, whole, part, closure] =
+                ["make", "whole", "part", "f"].map(|it| module.local(it));
+            let input = module.local("input");
+            let statements = [
+                let_(make, Expr::closure([input], wrap(input.get()))),
+                let_(whole, make.get().call([a.get()])),
+                let_(closure, Expr::closure([part; 0], read(whole.get(), part))),
+            ];
+            Expr::block(statements, add(closure.get().call([]), closure.get().call([])))
+        })
+    };
+    let nested = closing_over(
+        |a| Expr::tuple([Expr::tuple([a, Expr::int(0)]), Expr::int(1)]),
+        |whole, _| whole.element(0).element(0),
+    );
+    let optional = closing_over(
+        |_| Expr::variant(&Variant::none(), []),
+        |whole, part| {
+            whole.match_exhaustive([
+                Arm::new(Pattern::variant(&Variant::some(), [part]), part.get()),
+                Arm::new(Pattern::variant(&Variant::none(), [part; 0]), Expr::int(1)),
+            ])
+        },
+    );
+    nested.gives([5], 10);
+    optional.gives([5], 2);
+    assert_snapshot!(contrast(&nested, &optional));
 }

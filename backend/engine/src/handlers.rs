@@ -21,9 +21,14 @@ use crate::{Outcome, Runner, Session};
 pub unsafe trait Handlers: Sync {
     fn print(&self, _line: &str) {}
 
+    /// As [`Host::resolve`].
+    fn resolve(&self, path: &str, _operation: &str) -> Result<()> {
+        Err(Fault::no_handler(path))
+    }
+
     /// Answers a dispatch that the grants allow. It must not panic.
     fn dispatch(&self, request: Request<'_>, _caller: Caller<'_>) -> Result<Value> {
-        Err(no_handler(&request))
+        Err(Fault::no_handler(request.path))
     }
 }
 
@@ -76,12 +81,12 @@ impl Host for World<'_> {
         limits::check_deadline()
     }
 
+    fn resolve(&mut self, path: &str, operation: &str) -> Result<()> {
+        self.handlers.resolve(path, operation)
+    }
+
     fn dispatch(&mut self, request: Request<'_>, meter: &mut Meter) -> Result<Value> {
         let Self { tree, handlers, limits, .. } = *self;
         handlers.dispatch(request, Caller { meter, limits, tree })
     }
-}
-
-pub fn no_handler(request: &Request<'_>) -> Fault {
-    Fault::no_handler(request.path, request.operation)
 }

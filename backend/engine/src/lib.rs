@@ -5,7 +5,9 @@
 
 mod adaptive;
 pub mod cells;
+mod compute;
 mod flat;
+mod guard;
 mod handlers;
 mod memo;
 mod plain;
@@ -20,7 +22,7 @@ pub mod vector;
 
 pub use adaptive::{Loop, Loops, Policy};
 pub use flat::Flat;
-pub use handlers::{Caller, Handlers, World, no_handler};
+pub use handlers::{Caller, Handlers, World};
 pub use plain::{PlainHost, Reply};
 pub use recent::MemoryCache;
 #[cfg(feature = "jit")]

@@ -92,7 +92,7 @@ fn key(evaluation: &Evaluation<'_>, entry: &Entry, values: &[Value]) -> Option<[
     let subject = (
         ("memo", buildid::build_id()?),
         (entry.expression, &entry.scope, entry.arguments),
-        (&setting.root_path, &setting.grants),
+        (&setting.root_path, &setting.grants, &setting.sealed),
         (limits.steps.is_some(), limits.depth, limits.memory, limits.timeout),
         flat(values, MAX_ARGUMENT_BYTES)?,
     );

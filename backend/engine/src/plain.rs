@@ -6,7 +6,7 @@ use ribo_ir::{Data, Entity, Repository};
 use ribo_runtime::code::Entry;
 use ribo_runtime::platform::Platform;
 use ribo_runtime::value::Value;
-use ribo_runtime::{Fault, Host, Limits, Materialized, Meter, Request, Result, codes, materialize};
+use ribo_runtime::{Fault, Host, Limits, Materialized, Meter, Request, Result, materialize};
 
 use crate::{HEAP, Outcome, Runner};
 
@@ -14,9 +14,14 @@ use crate::{HEAP, Outcome, Runner};
 pub trait PlainHost {
     fn print(&mut self, line: &str);
 
+    /// As [`Host::resolve`].
+    fn resolve(&mut self, _path: &str, _operation: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// `arguments` is a map, in which entities stand as their hashes.
     fn dispatch(&mut self, path: &str, _operation: &str, _arguments: Data) -> Result<Reply> {
-        Err(Fault::new(codes::NOT_FOUND, format!("there is no handler at `{path}`")))
+        Err(Fault::no_handler(path))
     }
 }
 
@@ -29,6 +34,10 @@ impl PlainHost for String {
     fn print(&mut self, line: &str) {
         self.extend([line, "\n"]);
     }
+
+    fn resolve(&mut self, path: &str, _: &str) -> Result<()> {
+        Err(Fault::no_handler(path))
+    }
 }
 
 /// A platform is a host that has only its console.
@@ -36,6 +45,10 @@ impl<P: Platform + ?Sized> PlainHost for Arc<P> {
     fn print(&mut self, line: &str) {
         // A console that is closed does not stop the program.
         _ = P::print(self, line);
+    }
+
+    fn resolve(&mut self, path: &str, _: &str) -> Result<()> {
+        Err(Fault::no_handler(path))
     }
 }
 
@@ -68,6 +81,10 @@ impl Host for Adapter<'_> {
     fn print(&mut self, line: &str) -> Result<()> {
         self.0.print(line);
         Ok(())
+    }
+
+    fn resolve(&mut self, path: &str, operation: &str) -> Result<()> {
+        self.0.resolve(path, operation)
     }
 
     fn dispatch(&mut self, request: Request<'_>, _: &mut Meter) -> Result<Value> {

@@ -45,8 +45,9 @@ impl Runner {
         cache: Option<Arc<dyn CodeCache>>,
         tuning: Tuning,
     ) -> Self {
-        let machine =
-            Machine::new(setting, tuning.platform.clone()).with_json(crate::HEAP, ribo_data::JSON);
+        let machine = Machine::new(setting, tuning.platform.clone())
+            .with_json(crate::HEAP, ribo_data::JSON)
+            .with_compute(crate::HEAP, crate::compute::answer);
         Self {
             tiers: Tiers::new(tier, cache.clone(), tuning),
             machine,

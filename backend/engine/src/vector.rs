@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use ribo_ir::{Data, Entity, Hash, MemoryRepository, Repository};
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Grants, Limits, PlainHost, Policy, Runner, Setting, Stats, Stored, Tier};
+use crate::{
+    Entry, Fault, Grants, Limits, PlainHost, Policy, Runner, Setting, Stats, Stored, Tier,
+};
 
 /// One line of a vector file. Bytes are written in hex.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -139,4 +141,8 @@ struct Unheard;
 
 impl PlainHost for Unheard {
     fn print(&mut self, _: &str) {}
+
+    fn resolve(&mut self, path: &str, _: &str) -> Result<(), Fault> {
+        Err(Fault::no_handler(path))
+    }
 }

@@ -33,6 +33,7 @@ pub struct Site {
 
 /// The error codes that the runtime raises itself.
 pub mod codes {
+    pub const AMBIGUOUS_RESOURCE: &str = "ambiguous_resource";
     pub const BUDGET_EXHAUSTED: &str = "budget_exhausted";
     pub const CASCADE_LIMIT: &str = "cascade_limit";
     pub const CAST_OUT_OF_RANGE: &str = "cast_out_of_range";
@@ -40,12 +41,14 @@ pub mod codes {
     pub const DEPTH_EXCEEDED: &str = "depth_exceeded";
     pub const DIVISION_BY_ZERO: &str = "division_by_zero";
     pub const FAILED: &str = "failed";
+    pub const HASH_MISMATCH: &str = "hash_mismatch";
     pub const INDEX_OUT_OF_RANGE: &str = "index_out_of_range";
     pub const INTERNAL_ERROR: &str = "internal_error";
     pub const INTERRUPTED: &str = "interrupted";
     pub const INVALID_EXPRESSION: &str = "invalid_expression";
     pub const MEMORY_EXHAUSTED: &str = "memory_exhausted";
     pub const MISSING_ARGUMENT: &str = "missing_argument";
+    pub const NO_AUTHORIZATION_PATH: &str = "no_authorization_path";
     pub const NOT_FOUND: &str = "not_found";
     pub const OVERFLOW: &str = ribo_ir::checked::OVERFLOW;
     pub const PERMISSION_DENIED: &str = "permission_denied";
@@ -116,9 +119,22 @@ impl Fault {
     }
 
     #[cold]
-    pub fn no_handler(path: &str, operation: &str) -> Self {
+    pub fn no_handler(path: &str) -> Self {
+        Self::new(codes::NOT_FOUND, format!("there is no handler at {}", quoted(path)))
+    }
+
+    #[cold]
+    pub fn no_operation(path: &str, operation: &str) -> Self {
         let [path, operation] = [path, operation].map(quoted);
-        Self::new(codes::NOT_FOUND, format!("no handler at {path} has the operation {operation}"))
+        let message = format!("the handler at {path} has no operation {operation}");
+        Self::new(codes::INVALID_EXPRESSION, message)
+    }
+
+    /// For an access to `path` that a capability does not cover.
+    #[cold]
+    pub fn uncovered(access: impl fmt::Display, path: &str) -> Self {
+        let message = format!("the capability does not let the program {access} {}", quoted(path));
+        Self::new(codes::PERMISSION_DENIED, message)
     }
 
     pub fn code(&self) -> &str {
@@ -141,6 +157,13 @@ impl Fault {
 
     pub fn is_containable(&self) -> bool {
         self.0.containable
+    }
+
+    /// For a failure of another program, whose sites mean nothing in this one.
+    #[must_use]
+    pub fn without_trace(mut self) -> Self {
+        (self.0.trace, self.0.trace_is_cut) = (Vec::new(), false);
+        self
     }
 
     pub fn passed_through(&mut self, site: &Site) {
@@ -168,7 +191,10 @@ impl From<TryReserveError> for Fault {
 
 impl From<ribo_ir::StoreError> for Fault {
     fn from(error: ribo_ir::StoreError) -> Self {
-        Self::fatal(codes::STORE_ERROR, error.to_string())
+        match error {
+            ribo_ir::StoreError::Denied(path) => Self::uncovered("write", &path),
+            error => Self::fatal(codes::STORE_ERROR, error.to_string()),
+        }
     }
 }
 

@@ -38,7 +38,7 @@ impl Grants {
     /// The normal form of `path`, if the access is granted.
     pub fn check(&self, access: Access, path: &str) -> Result<String> {
         let denied = |why: String| Err(Fault::new(codes::PERMISSION_DENIED, why));
-        match path::normalize(path) {
+        match access.normalize(path) {
             None => denied(format!("the path {} leads out of the tree", quoted(path))),
             Some(path) if self.allows(access, &path) => Ok(path),
             Some(path) if access == Access::Write && is_reserved(&path) => {
@@ -57,7 +57,11 @@ impl Grants {
             Access::Write => &self.write,
             Access::Call => &self.call,
         };
-        patterns.iter().any(|pattern| matches(pattern, path))
+        let matches = |pattern: &String| {
+            pattern == path
+                || access.normalize(pattern).is_some_and(|it| WildMatch::new(&it).matches(path))
+        };
+        patterns.iter().any(matches)
     }
 
     /// Whether nothing in the store is hidden from the program.
@@ -71,6 +75,10 @@ impl Grants {
 }
 
 impl Access {
+    fn normalize(self, path: &str) -> Option<String> {
+        if self == Self::Call { path::normalize_handler(path) } else { path::normalize(path) }
+    }
+
     /// The access that a `permission_denied` fault asked for, if a grant could allow it.
     pub fn refused_by(fault: &Fault) -> Option<Self> {
         let wanted = fault.message().strip_prefix("the program may not ")?;
@@ -91,12 +99,8 @@ impl fmt::Display for Access {
     }
 }
 
-/// `path` is in normal form.
-pub(crate) fn matches(pattern: &str, path: &str) -> bool {
-    pattern == path
-        || path::normalize(pattern).is_some_and(|pattern| WildMatch::new(&pattern).matches(path))
-}
-
+/// The first segment of an absolute path names a peer, which may be the local one.
 fn is_reserved(path: &str) -> bool {
-    matches!(path.split('/').next(), Some("" | "code" | "system"))
+    let (path, segments) = path.strip_prefix('/').map_or((path, 1), |rest| (rest, 2));
+    path.split('/').take(segments).any(|segment| matches!(segment, "" | "code" | "system"))
 }

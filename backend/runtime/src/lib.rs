@@ -34,7 +34,8 @@ pub mod value;
 
 pub use access::HeapAccess;
 pub use cache::CodeCache;
-pub use evaluation::{Evaluation, Host, Request, Streams};
+pub use evaluation::{ComputeHandler, Evaluation, Host, Request, Streams};
+pub use execute::require_cover;
 pub use fault::{Fault, Result, Site, codes, quoted};
 pub use grants::{Access, Grants};
 pub use limits::{Limits, Meter};

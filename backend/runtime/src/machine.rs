@@ -6,7 +6,7 @@ use ribo_ir::Repository;
 
 use crate::code::{Code, Setting};
 use crate::convert::JsonCodec;
-use crate::evaluation::{Evaluation, Host};
+use crate::evaluation::{ComputeHandler, Evaluation, Host};
 use crate::fault::Result;
 use crate::limits::{self, Limits, Meter};
 use crate::platform::Platform;
@@ -19,6 +19,7 @@ pub struct Machine {
     code_bytes: usize,
     platform: Arc<dyn Platform>,
     json: Option<JsonCodec>,
+    compute: Option<ComputeHandler>,
 }
 
 impl Machine {
@@ -29,6 +30,7 @@ impl Machine {
             code_bytes: 0,
             platform,
             json: None,
+            compute: None,
         }
     }
 
@@ -41,6 +43,11 @@ impl Machine {
     /// chooses it must be trusted with those.
     pub fn with_json(self, _: crate::HeapAccess, codec: JsonCodec) -> Self {
         Self { json: Some(codec), ..self }
+    }
+
+    /// Without this, `system/compute` is a handler like any other.
+    pub fn with_compute(self, _: crate::HeapAccess, handler: ComputeHandler) -> Self {
+        Self { compute: Some(handler), ..self }
     }
 
     pub fn code(&self) -> &Code {
@@ -89,6 +96,10 @@ impl Machine {
                 meter: Meter::new(limits.steps),
                 limits,
                 has_looked_outside: false,
+                platform: &self.platform,
+                nesting: 0,
+                compute: self.compute,
+                resolved: None,
                 json: self.json,
                 found: None,
                 streams: None,

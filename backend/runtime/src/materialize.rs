@@ -65,6 +65,13 @@ impl Materialized {
     }
 }
 
+impl Value {
+    /// The data of an entity, or any other value as data.
+    pub fn to_data(&self, repository: &dyn Repository) -> Result<Data> {
+        Ok(materialize(self)?.into_entity(repository)?.0.data().clone())
+    }
+}
+
 impl From<Stored> for Data {
     fn from(stored: Stored) -> Self {
         match stored {

@@ -19,6 +19,7 @@
 //! # Ok::<(), ribo_ir::BuildError>(())
 //! ```
 
+pub mod array;
 pub mod checked;
 mod expressions;
 mod link;

@@ -43,10 +43,18 @@ impl Data {
     pub fn decode(bytes: &[u8]) -> Result<Data, DecodeError> {
         decode(bytes, MAX_DATA_DEPTH)
     }
+
+    /// As [`Data::decode`], for data that may take at most `room` bytes of memory.
+    pub fn decode_within(bytes: &[u8], room: usize) -> Result<Data, DecodeError> {
+        decode_whole(Decoder::new(bytes, room), MAX_DATA_DEPTH)
+    }
 }
 
 pub(crate) fn decode(bytes: &[u8], depth: usize) -> Result<Data, DecodeError> {
-    let mut decoder = Decoder::new(bytes, usize::MAX);
+    decode_whole(Decoder::new(bytes, usize::MAX), depth)
+}
+
+fn decode_whole(mut decoder: Decoder, depth: usize) -> Result<Data, DecodeError> {
     let data = decoder.data(depth)?;
     if decoder.rest.is_empty() { Ok(data) } else { Err(DecodeError::Malformed) }
 }

@@ -47,4 +47,13 @@ impl<R: Repository, A: Deref<Target = Artifact> + Send + Sync> Repository for Ov
         }
         Ok(())
     }
+
+    fn set_cell(
+        &self,
+        path: &str,
+        record: Option<&Entity>,
+        parts: &[Entity],
+    ) -> Result<(), StoreError> {
+        self.base.set_cell(path, record, parts)
+    }
 }

@@ -20,8 +20,14 @@ fn the_standard_ir_is_class_t() {
             c: hash(1) at "pinned",
         };"#,
     );
-    let expected =
-        ["read in/a", "read ./n", "read pinned", "write (a computed path)", "write out/a"];
+    let expected = [
+        "read in/a",
+        "read ./n",
+        "read pinned",
+        "write (a computed path)",
+        "write out/a",
+        "builtin range",
+    ];
     assert_eq!((class, found), (Class::T, expected.map(String::from).to_vec()));
 }
 
@@ -39,7 +45,7 @@ fn no_spelling_or_wrapping_hides_a_host_handler() {
         r#"fn f = call "system/compute/builtins/../../../app/x" y();"#,
         r#"fn f = hash(call "app/x" y());"#,
         r#"fn f = entity "compute/closure" {params: [], body: ref(call "app/x" y())};"#,
-        r#"fn f = tree "/lib/g"; bind "lib/g" = call "app/x" y(again: tree "lib/g");"#,
+        r#"fn f = tree "lib//g"; bind "lib/g" = call "app/x" y(again: tree "lib/g");"#,
     ] {
         let (class, found) = effects(items);
         assert_eq!((class, found.last().unwrap().as_str()), (Class::N, "call app/x y"), "{items}");

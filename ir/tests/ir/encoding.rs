@@ -70,7 +70,12 @@ fn a_hash_is_known_by_its_format_code() {
 
 #[test]
 fn paths_are_normalised() {
-    assert_eq!(path::normalize("/a//b/./../c/").as_deref(), Some("a/c"));
+    assert_eq!(path::normalize("a//b/./../c/").as_deref(), Some("a/c"));
+    assert_eq!(path::normalize("//a/./b").as_deref(), Some("/a/b"));
+    assert_eq!(path::normalize("/").as_deref(), Some(""));
+    let remote = format!("/{}/files", "2".repeat(46));
+    assert_eq!(path::normalize_handler(&format!("entity:/{remote}")), Some(remote));
+    assert_eq!(path::normalize_handler("/app//files").as_deref(), Some("app/files"));
     assert_eq!(path::normalize("a/../../b"), None);
 }
 

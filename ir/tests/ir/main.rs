@@ -3,6 +3,7 @@
 mod audit;
 mod builder;
 mod bundle;
+mod capability;
 mod encoding;
 mod generate;
 mod node;

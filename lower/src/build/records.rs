@@ -7,7 +7,7 @@ use crate::graph::{Op, Value, Values};
 use crate::syntax::Name;
 use crate::{Expr, Problem, Record};
 
-/// An array is built by one nested `assoc` an element, so a long one is joined from pieces.
+/// The expression for an array grows deeper with its elements, so a long one is joined from pieces.
 const MAX_PIECE: usize = 16;
 
 impl<'m> Builder<'_, 'm> {

@@ -4,7 +4,8 @@
 //!
 //! ```text
 //! a / b    =>   ((a - a % b) / b) as int, since the IR's division gives a float unless it is exact
-//! [x, y]   =>   assoc(assoc([null, null], 0, x), 1, y), since no node builds an array
+//! [x, y]   =>   a `map` from positions to elements, since no node builds an array
+//! push     =>   concat(assoc(assoc([null, null], 0, array), 1, assoc([null], 0, x)))
 //! ```
 
 use ribo_ir::{Arithmetic, Data, Expr, Logic, Numeric, VARIANT_FIELD, key_order};
@@ -38,12 +39,25 @@ impl Emitter<'_, '_, '_> {
                     Reply::Entity => (reply, summary),
                 }
             }
+            Op::Array if !operands.iter().any(|&element| self.is_record(element)) => {
+                let (elements, summary) = self.operands(operands, pending);
+                // The search for an element is two levels deeper than an operand.
+                let summary = OperandSummary { nesting: summary.nesting + 2, ..summary };
+                (self.output.ir.array(&elements), summary)
+            }
             _ => {
                 let (operands, summary) = self.operands(operands, pending);
                 (self.node(op, &operands), summary)
             }
         };
         Term { expr, class: summary.class.max(*class), nesting: summary.nesting + 1 }
+    }
+
+    /// Other evaluators flatten a record that a lambda captures, and the older ones have no arrays
+    /// of records at all. So an array of records is left to `assoc`.
+    fn is_record(&self, value: Value) -> bool {
+        let op = self.graph.instruction(value).map(|instruction| &instruction.op);
+        matches!(op, Some(Op::Construct(_) | Op::Variant(_)))
     }
 
     /// Operands that run in this order.
@@ -176,8 +190,7 @@ impl Emitter<'_, '_, '_> {
         if of == Numeric::UInt { self.output.ir.cast(operand, of) } else { operand }
     }
 
-    /// No node builds an array, so the elements are put into a literal one of nulls. None of them
-    /// may be able to fail.
+    /// Puts the elements into a literal array of nulls. None of them may be able to fail.
     fn array(&mut self, elements: &[Expr]) -> Expr {
         let blank = self.output.literal(&Data::Array(vec![Data::Null; elements.len()]));
         elements.iter().zip(0..).fold(blank, |array, (&element, index)| {

@@ -7,6 +7,7 @@
 
 mod block_merging;
 mod dead_code;
+mod field_capture;
 mod jump_threading;
 mod lambda_lifting;
 mod op;
@@ -108,6 +109,7 @@ impl<'m> Graph<'m> {
 
     /// Makes the graph ready to emit, and gives the loops that it lifted out of `routine`.
     pub fn simplify(&mut self, routine: Routine, name: &str) -> Result<Vec<Loop>, Exhausted> {
+        field_capture::capture_fields(self, routine);
         dead_code::eliminate(self);
         jump_threading::thread_jumps(self);
         let loops = lambda_lifting::lift_loops(self, routine, name)?;

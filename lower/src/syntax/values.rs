@@ -133,7 +133,7 @@ impl Expr {
         Expr::new(Kind::Record { record: record.clone(), fields: named(fields), base: Some(base) })
     }
 
-    /// A field of a record that is known to have it.
+    /// A field of a record that has it wherever the record is in scope. To read a variant, match it.
     pub fn field(self, name: &str) -> Expr {
         Expr::new(Kind::Field(self, name.into()))
     }

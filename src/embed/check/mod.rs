@@ -9,6 +9,7 @@ use ribo_diagnostics::wording::{count, did_you_mean, list, quoted};
 use ribo_diagnostics::{Code, Diagnostic, Label, Source};
 use ribo_engine::runtime::Access;
 use ribo_frontend::{Declaration, Declared};
+use ribo_ir::COMPUTE;
 use ribo_ir::audit::{Effect, LIBRARY, audit_within};
 use ribo_ir::program::{Signature, Type};
 
@@ -72,7 +73,11 @@ impl Script {
                 calls.push((path, operation, None));
             }
         }
-        calls.retain(|(path, ..)| !normal(path).starts_with(LIBRARY));
+        let is_own = |path: String| {
+            path.starts_with(LIBRARY)
+                || path == COMPUTE && self.engine.handlers.service(COMPUTE).is_none()
+        };
+        calls.retain(|(path, ..)| !is_own(normal(path)));
         let faults = calls.into_iter().filter_map(|(path, operation, declared)| {
             let fault = self.check_extern(path, operation, declared.map(|it| it.1)).err()?;
             Some(at(*fault, declared.map(|it| &it.0.place)))
@@ -275,7 +280,7 @@ fn externs(all: &[Declaration]) -> impl Iterator<Item = (&str, &Declaration, &Si
 }
 
 fn normal(path: &str) -> String {
-    ribo_ir::path::normalize(path).unwrap_or_else(|| path.to_owned())
+    ribo_ir::path::normalize_handler(path).unwrap_or_else(|| path.to_owned())
 }
 
 fn at(diagnostic: Diagnostic, place: Option<&Label>) -> Diagnostic {

@@ -40,8 +40,7 @@ pub struct Settled {
     pub failed: BTreeSet<String>,
 }
 
-/// By expression, permit and what relative lookups start from.
-pub(super) type Runners = Recent<(Hash, Hash, String), Runner>;
+pub(super) type Runners = Recent<Setting, Runner>;
 
 /// How often one write may run a cell before it is frozen.
 const MAX_TURNS: u32 = 16;
@@ -175,13 +174,12 @@ impl Update<'_> {
     /// The outer error is the store's, and the inner one the cell's.
     fn evaluate(&mut self, cell: &Cell) -> Result<Result<(Hash, Vec<Entity>), Fault>, StoreError> {
         let Permit { grants, limits } = Permit::load(&self.tree, cell.permit)?;
-        let key = (cell.expression, cell.permit, cell.base().to_owned());
-        let mut runner = self.runners.take(&key).unwrap_or_else(|| {
-            let setting =
-                Setting { roots: vec![cell.expression], root_path: key.2.clone(), grants };
+        let (roots, root_path) = (vec![cell.expression], cell.base().to_owned());
+        let setting = Setting { roots, root_path, grants, sealed: cell.sealed.clone() };
+        let mut runner = self.runners.take(&setting).unwrap_or_else(|| {
             let Cells { tier, platform, code, memo, .. } = self.cells;
             let tuning = Tuning { platform: platform.clone(), ..Tuning::default() };
-            Runner::tuned(setting, *tier, code.clone(), tuning).memoizing(memo.clone())
+            Runner::tuned(setting.clone(), *tier, code.clone(), tuning).memoizing(memo.clone())
         });
         let entry = Entry { path: cell.origin.as_str().into(), ..Entry::value(cell.expression) };
         let program = &cell.own_bindings();
@@ -201,7 +199,7 @@ impl Update<'_> {
             session.evaluation.check_references(&entities).map(|()| (hash, entities))
         });
         self.tree.check()?;
-        self.runners.insert(key, runner, 1);
+        self.runners.insert(setting, runner, 1);
         self.settled.evaluated += 1;
         self.settled.memo_hits += outcome.stats.memo_hits;
         Ok(outcome.result)

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use ribo_ir::audit::{self, Effect, Effects};
+use ribo_ir::audit::{self, Effects};
 use ribo_ir::program::{Overlay, ROOT, Role, Signature};
-use ribo_ir::{Artifact, Hash, Repository, StoreError, code, path, value};
-use ribo_runtime::{Access, Fault, Grants, codes, quoted};
+use ribo_ir::{Artifact, Entity, Hash, Repository, StoreError, code, path, value};
+use ribo_runtime::{Access, Fault, codes, quoted};
 use ribo_store::IndexedCell;
 
+use super::admit::{accesses, admit};
 use super::record::{FORMULAS, record_path, signature_entity};
 use super::{Cell, CellError, Cells, Permit, Settled, Update, order};
 use crate::Handlers;
@@ -58,7 +59,7 @@ impl Cells {
     ) -> Result<Settled, CellError> {
         self.require_idle()?;
         let program_hash = self.store.install(program)?;
-        let mut update = self.update(handlers)?;
+        let update = self.update(handlers)?;
         let expressions = Vec::from_iter(formulas.iter().map(|formula| formula.expression));
         let effects = audit::audit(&Overlay::borrowing(program, &update.tree), &expressions)?;
         let own = program.program.bindings.iter().filter(|(path, _)| !code::is_code(path));
@@ -68,7 +69,7 @@ impl Cells {
         let (mut paths, mut seen) = (Vec::new(), HashSet::new());
         for (formula, effects) in formulas.into_iter().zip(&effects) {
             let signature = formula.signature.as_ref().map(signature_entity);
-            let cell = Cell {
+            let mut cell = Cell {
                 result_path: formula.result_path,
                 root_path: formula.root_path,
                 expression: formula.expression,
@@ -78,29 +79,20 @@ impl Cells {
                 origin: formula.origin,
                 bindings: bindings.clone(),
                 permit: permit_entity.hash(),
-                signature: signature.as_ref().map(ribo_ir::Entity::hash),
+                signature: signature.as_ref().map(Entity::hash),
+                sealed: None,
             };
-            admit(&cell, effects, &permit.grants).map_err(CellError::Refused)?;
+            let repository = Overlay::borrowing(program, &update.tree);
+            cell.sealed = Some(admit(&cell, effects, &permit.grants, &repository)?);
             if !seen.insert(cell.result_path.clone()) {
                 let message = format!("two cells are at {}", quoted(&cell.result_path));
                 return Err(CellError::Refused(Fault::new(codes::INVALID_EXPRESSION, message)));
             }
-            paths.extend(update.forget(&cell.result_path)?);
-            update.drop_error(&cell.result_path)?;
             let parts = Vec::from_iter(signature.into_iter().chain([permit_entity.clone()]));
-            // Written even if the root is unchanged, since the rest of the record may not be.
-            update.tree.claim(&cell.root_path)?;
-            update.tree.unset(&cell.root_path)?;
-            update.tree.set(&cell.root_path, cell.expression, &parts)?;
-            update.save(&cell)?;
+            paths.extend(update.place(&cell, &parts)?);
             update.link(&cell, effects)?;
-            paths.push(cell.result_path);
         }
-        order::rank(&update.tree.transaction, paths)?;
-        for path in seen {
-            update.tree.transaction.cell(&path)?.into_iter().for_each(|cell| update.enqueue(cell));
-        }
-        Ok(update.commit()?)
+        Ok(update.start(paths, seen)?)
     }
 
     /// Stops the cells whose results go to `paths`, and gives the paths that had one. Their last
@@ -119,12 +111,37 @@ impl Cells {
                 removed.push(path);
             }
         }
-        order::rank(transaction, affected)?;
-        update.commit().map(|_| removed)
+        update.start(affected, None).map(|_| removed)
     }
 }
 
 impl Update<'_> {
+    /// Records `cell` in place of any at its path. Gives the cells that must be ranked again.
+    pub(super) fn place(&self, cell: &Cell, parts: &[Entity]) -> Result<Vec<String>, StoreError> {
+        let mut affected = self.forget(&cell.result_path)?;
+        self.drop_error(&cell.result_path)?;
+        // Written even if the root is unchanged, since the rest of the record may not be.
+        self.tree.claim(&cell.root_path)?;
+        self.tree.unset(&cell.root_path)?;
+        self.tree.set(&cell.root_path, cell.expression, parts)?;
+        self.save(cell)?;
+        affected.push(cell.result_path.clone());
+        Ok(affected)
+    }
+
+    /// Ranks the `affected` cells, evaluates the `new` ones, and commits.
+    pub(super) fn start(
+        mut self,
+        affected: Vec<String>,
+        new: impl IntoIterator<Item = String>,
+    ) -> Result<Settled, StoreError> {
+        order::rank(&self.tree.transaction, affected)?;
+        for path in new {
+            self.tree.transaction.cell(&path)?.into_iter().for_each(|cell| self.enqueue(cell));
+        }
+        self.commit()
+    }
+
     /// Finds anew what cells depend on, now that a path which they read holds other code.
     pub(super) fn relink(&self, cells: Vec<IndexedCell>) -> Result<(), StoreError> {
         for indexed in &cells {
@@ -136,14 +153,14 @@ impl Update<'_> {
         order::rank(&self.tree.transaction, cells.into_iter().map(|cell| cell.path))
     }
 
-    fn link(&self, cell: &Cell, effects: &Effects) -> Result<(), StoreError> {
+    pub(super) fn link(&self, cell: &Cell, effects: &Effects) -> Result<(), StoreError> {
         let links = accesses(cell, effects).filter(|(access, _)| *access != Access::Call);
         let links = Vec::from_iter(links.map(|(access, path)| (path, access == Access::Write)));
         self.tree.transaction.index_cell(&cell.result_path, &cell.root_path, &links)
     }
 
     /// Removes the cell at `path`, if any. Gives those that may have been in a cycle with it.
-    fn forget(&self, path: &str) -> Result<Vec<String>, StoreError> {
+    pub(super) fn forget(&self, path: &str) -> Result<Vec<String>, StoreError> {
         let transaction = &self.tree.transaction;
         let Some(cell) = transaction.cell(path)? else { return Ok(Vec::new()) };
         let after =
@@ -164,30 +181,4 @@ impl Update<'_> {
         }
         Ok(())
     }
-}
-
-/// A write to a computed path is left to be checked when it happens.
-fn admit(cell: &Cell, effects: &Effects, grants: &Grants) -> Result<(), Fault> {
-    let root = (cell.origin == ROOT).then(|| (Access::Write, cell.root_path.clone()));
-    accesses(cell, effects).chain(root).try_for_each(|(access, path)| {
-        grants.check(access, &path).map(drop).map_err(|fault| {
-            let needs = format!("as the cell at {} needs to", quoted(&cell.result_path));
-            Fault::new(codes::PERMISSION_DENIED, format!("{}, {needs}", fault.message()))
-        })
-    })
-}
-
-/// What a cell is known to read, write and call, apart from the library.
-fn accesses(cell: &Cell, effects: &Effects) -> impl Iterator<Item = (Access, String)> {
-    let own = effects.iter().filter_map(|effect| match effect {
-        Effect::Read { path, relative: false } => Some((Access::Read, path.clone())),
-        Effect::Read { path, relative: true } => {
-            let path = format!("{}/{path}", cell.base());
-            Some((Access::Read, path::normalize(&path).unwrap_or(path)))
-        }
-        Effect::Write { path } => Some((Access::Write, path.clone()?)),
-        Effect::Call { path, .. } if path.starts_with(audit::LIBRARY) => None,
-        Effect::Call { path, .. } => Some((Access::Call, path.clone())),
-    });
-    own.chain([(Access::Write, cell.result_path.clone())])
 }

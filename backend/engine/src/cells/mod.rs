@@ -5,11 +5,13 @@
 //! - Outside a cycle, a cell runs at most once a write, after all the cells that it depends on.
 //! - A write costs what its dependents cost, however many other cells there are.
 
+mod admit;
 mod cascade;
 mod install;
 mod order;
 mod pending;
 mod record;
+mod requests;
 mod tree;
 
 use std::sync::{Arc, Mutex};
@@ -21,6 +23,7 @@ use ribo_store::Store;
 pub use self::cascade::{Settled, Update};
 pub use self::install::Formula;
 pub use self::record::{Cell, Permit};
+pub(crate) use self::requests::{install_through, uninstall_through};
 pub use self::tree::Tree;
 use crate::Tier;
 use crate::platform::{OperatingSystem, Platform};

@@ -14,7 +14,8 @@ use ribo_store::Transaction;
 use sha2::{Digest, Sha256};
 
 const SUBGRAPH: &str = "system/compute/subgraph";
-const PROCESSES: &str = "system/compute/processes/";
+pub(super) const PROCESSES: &str = "system/compute/processes/";
+const SEALED: &str = "authorized_data_hashes";
 const PERMIT: &str = "ribo/grant";
 const SIGNATURE: &str = "ribo/signature";
 /// Where the expressions are of cells that name only their result's path.
@@ -36,6 +37,8 @@ pub struct Cell {
     pub(super) bindings: BTreeMap<String, Hash>,
     pub(super) permit: Hash,
     pub(super) signature: Option<Hash>,
+    /// See [`Setting::sealed`](crate::Setting::sealed).
+    pub(super) sealed: Option<Vec<Hash>>,
 }
 
 /// What each evaluation of a cell may do, and may cost.
@@ -53,7 +56,8 @@ impl Cell {
 
     /// The type of its result, if its program declares one.
     pub fn signature(&self, repository: &dyn Repository) -> Result<Option<Signature>, StoreError> {
-        self.signature.map(|it| read(repository, it, SIGNATURE, Signature::from_data)).transpose()
+        let load = |hash| read(&repository.require(hash)?, SIGNATURE, Signature::from_data);
+        self.signature.map(load).transpose()
     }
 
     pub(super) fn load(repository: &dyn Repository, root_path: &str) -> Result<Self, StoreError> {
@@ -61,7 +65,11 @@ impl Cell {
         let Some(hash) = repository.binding(&path)? else {
             return Err(StoreError::Refused { path, reason: "the record of a cell is missing" });
         };
-        read(repository, hash, SUBGRAPH, |data| {
+        Self::read(&repository.require(hash)?)
+    }
+
+    pub(super) fn read(record: &Entity) -> Result<Self, StoreError> {
+        read(record, SUBGRAPH, |data| {
             let text = |key| Some(data.get(key)?.as_text()?.to_owned());
             let hash = |key| data.get(key)?.as_hash();
             let bindings = data.get("bindings").and_then(Data::as_map).unwrap_or_default().iter();
@@ -77,6 +85,9 @@ impl Cell {
                 bindings: bindings.collect::<Option<_>>()?,
                 permit: hash("installation_grant")?,
                 signature: hash("signature"),
+                sealed: data
+                    .get(SEALED)
+                    .and_then(|it| it.as_array()?.iter().map(Data::as_hash).collect()),
             })
         })
     }
@@ -90,6 +101,7 @@ impl Cell {
             ("installed_by", Some(self.program.into())),
             ("result_path", Some(Data::from(&self.result_path))),
             ("status", Some(if self.is_frozen { "frozen" } else { "active" }.into())),
+            (SEALED, self.sealed.as_ref().map(|hashes| Data::array(hashes.iter().copied()))),
             ("origin", Some(Data::from(&self.origin))),
             ("bindings", (!self.bindings.is_empty()).then(|| Data::map(bindings))),
             ("signature", self.signature.map(Data::from)),
@@ -106,7 +118,7 @@ impl Cell {
 
 impl Permit {
     pub(super) fn load(repository: &dyn Repository, hash: Hash) -> Result<Self, StoreError> {
-        read(repository, hash, PERMIT, |data| {
+        read(&repository.require(hash)?, PERMIT, |data| {
             let patterns = |key| -> Option<Vec<String>> {
                 data.get(key)?.as_array()?.iter().map(|it| it.as_text().map(Into::into)).collect()
             };
@@ -153,14 +165,12 @@ pub(super) fn record_path(root_path: &str) -> String {
 }
 
 fn read<T>(
-    repository: &dyn Repository,
-    hash: Hash,
+    entity: &Entity,
     expected: &'static str,
     from_data: impl FnOnce(&Data) -> Option<T>,
 ) -> Result<T, StoreError> {
-    let entity = repository.require(hash)?;
     let data = (entity.type_name() == expected).then(|| entity.data());
-    data.and_then(from_data).ok_or(StoreError::Unexpected { hash, expected })
+    data.and_then(from_data).ok_or(StoreError::Unexpected { hash: entity.hash(), expected })
 }
 
 fn fault_to_data(fault: &Fault) -> Data {

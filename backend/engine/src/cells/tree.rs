@@ -85,6 +85,17 @@ impl Repository for Tree<'_> {
         self.end_snapshot();
         self.cells.write(self.handlers, path, hash, entities)
     }
+
+    fn set_cell(
+        &self,
+        path: &str,
+        record: Option<&Entity>,
+        parts: &[Entity],
+    ) -> Result<(), StoreError> {
+        self.is_used.store(true, Ordering::Relaxed);
+        self.end_snapshot();
+        self.cells.replace(self.handlers, path, record, parts)
+    }
 }
 
 /// The store as it is at each read. The cells that a write runs have no handlers.
@@ -99,5 +110,14 @@ impl Repository for Cells {
 
     fn bind(&self, path: &str, hash: Hash, entities: &[Entity]) -> Result<(), StoreError> {
         self.write(&(), path, hash, entities)
+    }
+
+    fn set_cell(
+        &self,
+        path: &str,
+        record: Option<&Entity>,
+        parts: &[Entity],
+    ) -> Result<(), StoreError> {
+        self.replace(&(), path, record, parts)
     }
 }

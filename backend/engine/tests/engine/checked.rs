@@ -38,7 +38,7 @@ impl Subject {
     fn new(op: Checked, is_hidden: bool, tier: Tier) -> Self {
         let artifact = function(op, is_hidden);
         let (roots, grants) = (vec![artifact.program.root], Grants::default());
-        Self(artifact, Runner::new(Setting { roots, root_path: String::new(), grants }, tier, None))
+        Self(artifact, Runner::new(Setting::new(roots, grants), tier, None))
     }
 
     fn run(&mut self, limits: Limits, args: &[Data; 2]) -> (Result<Stored, String>, Option<u64>) {

@@ -6,12 +6,13 @@ use ribo_engine::{Entry, Fault, Grants, Limits, Runner, Setting, Stored, Tier};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Data, Entity, MemoryRepository, Repository};
 
-const MEMORY: Limits = Limits { steps: None, depth: None, memory: Some(16 << 20), timeout: None };
+pub const MEMORY: Limits =
+    Limits { steps: None, depth: None, memory: Some(16 << 20), timeout: None };
 const BRIEF: Limits =
     Limits { timeout: Some(Duration::from_millis(100)), memory: Some(1 << 30), ..MEMORY };
 
 /// The outcome of a program in the text form, which must be the same on every tier.
-fn run_with(text: &str, grants: &Grants, limits: Limits) -> Result<Stored, String> {
+pub fn run_with(text: &str, grants: &Grants, limits: Limits) -> Result<Stored, String> {
     let artifact = ribo_ir::text::parse("test.rir", text).unwrap();
     let root = artifact.program.root;
     let outcomes = Tier::ALL.map(|tier| {
@@ -32,15 +33,15 @@ fn run_with(text: &str, grants: &Grants, limits: Limits) -> Result<Stored, Strin
     outcomes[0].clone()
 }
 
-fn run(text: &str, limits: Limits) -> Result<Stored, String> {
+pub fn run(text: &str, limits: Limits) -> Result<Stored, String> {
     run_with(text, &Grants::all_paths(), limits)
 }
 
-fn value(data: impl Into<Data>) -> Result<Stored, String> {
+pub fn value(data: impl Into<Data>) -> Result<Stored, String> {
     Ok(Stored::Data(data.into()))
 }
 
-fn error(code: &str) -> Result<Stored, String> {
+pub fn error(code: &str) -> Result<Stored, String> {
     Err(code.into())
 }
 
@@ -111,10 +112,6 @@ fn tail_calls_between_functions_and_through_values_take_no_stack() {
 #[test]
 fn memory_is_charged_before_it_is_taken() {
     assert_eq!(run("root = builtin range(n: 4000000000);", MEMORY), error("memory_exhausted"));
-    assert_eq!(
-        run("root = builtin range(n: 9000000000000000000);", Limits::default()),
-        error("memory_exhausted")
-    );
     let doubling = r#"fn grow(s) = @grow(s: call "ribo/text" concat(left: s, right: s).value); root = @grow(s: "x");"#;
     assert_eq!(run(doubling, MEMORY), error("memory_exhausted"));
     assert_eq!(
@@ -269,15 +266,4 @@ fn a_hash_is_no_way_round_the_grants() {
     assert_eq!(run_with(&by_scope, &nothing, MEMORY), error("scope_unreachable"));
     assert_eq!(run(&by_path, MEMORY), value(1234));
     assert_eq!(run(&by_scope, MEMORY), value(1234));
-}
-
-#[test]
-fn a_capability_only_narrows() {
-    let call = |patterns: &str| {
-        format!(r#"root = call "app/x" go() on (1) with ({{"call": {patterns}}});"#)
-    };
-    assert_eq!(run(&call(r#"["other/*"]"#), MEMORY), error("permission_denied"));
-    assert_eq!(run_with(&call(r#"["*"]"#), &Grants::default(), MEMORY), error("permission_denied"));
-    // It gets as far as the host, which has no such handler.
-    assert_eq!(run(&call(r#"["app/*"]"#), MEMORY), error("not_found"));
 }

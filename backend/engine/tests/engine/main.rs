@@ -6,3 +6,4 @@ mod checked;
 mod conformance;
 mod differential;
 mod limits;
+mod specification;

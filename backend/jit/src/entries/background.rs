@@ -182,6 +182,6 @@ impl Host for Nobody {
     }
 
     fn dispatch(&mut self, request: Request<'_>, _: &mut Meter) -> Result<Value> {
-        Err(Fault::no_handler(request.path, request.operation))
+        Err(Fault::no_handler(request.path))
     }
 }

@@ -161,6 +161,7 @@ pub fn show_operation(operation: &Operation) -> String {
         Operation::Dispatch(dispatch) => {
             format!("dispatch({}, {})", dispatch.path, dispatch.operation)
         }
+        Operation::Resolve(dispatch) => format!("resolve({})", dispatch.path),
         Operation::Adapt(_) => "adapt".into(),
         Operation::Wrap(_) => "wrap".into(),
         operation => snake_case(operation),

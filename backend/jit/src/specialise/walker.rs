@@ -402,7 +402,7 @@ impl Walker<'_, '_, '_> {
                 self.runtime(operation, args, groups)
             }
             Bind(_) => self.runtime(operation, args, Shape::of(Kind::Map)),
-            Store => self.runtime(operation, args, Shape::of(Kind::Null)),
+            Store | Resolve(_) => self.runtime(operation, args, Shape::of(Kind::Null)),
             ConstructNamed(_) | FieldNamed | Lookup(_) | Read(_) | Thunk(_) | Dispatch(_)
             | Wrap(_) => self.runtime(operation, args, Shape::ANY),
         }

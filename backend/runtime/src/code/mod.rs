@@ -45,12 +45,21 @@ pub struct Setting {
     /// What relative lookups start from.
     pub root_path: String,
     pub grants: Grants,
+    /// The data that may be read by its hash, in order, as an installation has settled it. Without
+    /// this, each lookup's hint must be a readable path that holds the data now.
+    pub sealed: Option<Vec<Hash>>,
 }
 
 impl Setting {
     /// Relative lookups start from the tree's root.
     pub fn new(roots: Vec<Hash>, grants: Grants) -> Self {
-        Self { roots, root_path: String::new(), grants }
+        Self { roots, root_path: String::new(), grants, sealed: None }
+    }
+
+    /// Whether data may be read by this hash alone.
+    fn unseals(&self, hash: Hash) -> bool {
+        self.grants.content
+            || self.sealed.as_ref().is_some_and(|it| it.binary_search(&hash).is_ok())
     }
 }
 

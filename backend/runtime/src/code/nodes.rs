@@ -6,9 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
+use ribo_ir::path::{self, normalize, normalize_handler};
 use ribo_ir::{
-    Builtin, Checked, Data, Entity, Hash, Node, Repository, code::split_path, path::normalize,
-    value as types,
+    Builtin, Checked, Data, Entity, Hash, Node, Repository, code::split_path, value as types,
 };
 use ribo_stack::recurse;
 
@@ -78,12 +78,10 @@ impl Code {
                 self.assumptions.insert(Assumption::Absent(hash));
                 Content::Absent
             }
-            Some(entity) => match (Node::decode(&entity), entity.type_name()) {
-                (Some(node), _) => Content::Node(node),
-                (None, types::CLOSURE | types::SCOPE | types::RESULT | types::ERROR) => {
-                    Content::Value(entity)
-                }
-                (None, _) => Content::Foreign(entity),
+            Some(entity) => match Node::decode(&entity) {
+                Some(node) => Content::Node(node),
+                None if types::is_value(&entity) => Content::Value(entity),
+                None => Content::Foreign(entity),
             },
         };
         let (mut size, mut code_size) = (1_u64, 1_u64);
@@ -134,7 +132,7 @@ impl Code {
             let Content::Node(node) = &loaded.content else { return Ok(false) };
             Ok(match (node, code.target(repository, node)?) {
                 (Node::Dispatch { path, operation, .. }, _) => {
-                    let path = normalize(path).unwrap_or_default();
+                    let path = normalize_handler(path).unwrap_or_default();
                     let library = Library::find(&path, operation.as_deref().unwrap_or_default());
                     library.map_or_else(|| may_write_tree(loaded), Library::has_effect)
                 }
@@ -249,7 +247,9 @@ impl Code {
     ) -> Result<bool> {
         match self.load(repository, hash)?.content {
             Content::Absent => return Ok(false),
-            Content::Foreign(_) if !self.setting.grants.content => {}
+            Content::Foreign(_) if self.setting.unseals(hash) => return Ok(true),
+            Content::Foreign(_) if self.setting.sealed.is_some() => return Ok(false),
+            Content::Foreign(_) => {}
             _ => return Ok(true),
         }
         let path =
@@ -261,7 +261,7 @@ impl Code {
     }
 
     fn absolute(&self, path: &str, relative: bool) -> String {
-        if relative { format!("{}/{path}", self.setting.root_path) } else { path.to_owned() }
+        if relative { path::join(&self.setting.root_path, path) } else { path.to_owned() }
     }
 }
 
@@ -286,7 +286,7 @@ pub(crate) fn missing(hash: Hash) -> Fault {
 
 fn may_write_tree(loaded: &Loaded) -> bool {
     let Content::Node(Node::Dispatch { path, .. }) = &loaded.content else { return false };
-    let path = normalize(path).unwrap_or_default();
+    let path = normalize_handler(path).unwrap_or_default();
     Builtin::from_path(&path)
         .map_or(!path.starts_with(Library::PREFIX), |builtin| builtin == Builtin::Store)
 }

@@ -3,6 +3,8 @@
 mod provenance;
 mod streams;
 
+use std::sync::Arc;
+
 use ribo_ir::Repository;
 
 use self::provenance::Found;
@@ -13,6 +15,8 @@ use crate::convert::JsonCodec;
 use crate::fault::Result;
 use crate::limits::{Limits, Meter};
 use crate::linear_memory::LinearMemory;
+use crate::operation::Dispatch;
+use crate::platform::Platform;
 use crate::value::Value;
 
 pub struct Evaluation<'a> {
@@ -23,10 +27,19 @@ pub struct Evaluation<'a> {
     pub limits: Limits,
     /// Whether it has read the tree's data, printed, stored or called the host.
     pub has_looked_outside: bool,
+    pub platform: &'a Arc<dyn Platform>,
+    /// How many evaluations are waiting for this one in `system/compute`.
+    pub nesting: u32,
+    pub(crate) compute: Option<ComputeHandler>,
+    /// The last dispatch whose handler was found, so that a loop need not look at each turn.
+    pub(crate) resolved: Option<Arc<Dispatch>>,
     pub(crate) json: Option<JsonCodec>,
     pub(crate) found: Option<Found>,
     pub(crate) streams: Option<Attached<'a>>,
 }
+
+/// Answers `system/compute` for a host that has no handler there.
+pub type ComputeHandler = fn(&mut Evaluation<'_>, Request<'_>) -> Result<Value>;
 
 /// The world outside an evaluation, other than the store.
 pub trait Host {
@@ -37,8 +50,19 @@ pub trait Host {
         self.print(line)
     }
 
+    /// Fails with [`no_handler`](crate::Fault::no_handler) or
+    /// [`no_operation`](crate::Fault::no_operation). It is asked before the arguments are evaluated.
+    fn resolve(&mut self, _path: &str, _operation: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// Answers a dispatch to a path outside `ribo/` and the builtins. The grants are checked.
     fn dispatch(&mut self, request: Request<'_>, meter: &mut Meter) -> Result<Value>;
+
+    /// The id by which absolute paths name the local peer. It is empty for a host that is no peer.
+    fn peer_id(&self) -> &str {
+        ""
+    }
 
     /// What the handler `ribo/memory` works on. It is the same one for a whole evaluation.
     fn memory(&mut self) -> Option<&LinearMemory> {

@@ -42,6 +42,7 @@ impl Evaluation<'_> {
             meter: std::mem::replace(&mut self.meter, Meter::new(None)),
             found: self.found.take(),
             streams: Some(Attached { host: streams, checked: Vec::new() }),
+            resolved: None,
             ..*self
         };
         let result = run(&mut inner);

@@ -1,10 +1,12 @@
 //! Performing an operation in an evaluation. Both tiers come here for all that they do not inline.
 
+mod dispatch;
 mod effect;
 mod scope;
 
 use ribo_ir::Logic;
 
+pub use self::dispatch::require_cover;
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result};
 use crate::library;
@@ -65,6 +67,7 @@ impl Operation {
 
             Self::Store => effect::store(evaluation, &args[0], &args[1]),
             &Self::Library(operation) => library::execute(operation, evaluation, args),
+            Self::Resolve(dispatch) => dispatch.resolve(evaluation).map(|()| Value::NULL),
             Self::Dispatch(dispatch) => dispatch.execute(evaluation, args),
             &Self::Wrap(expression) => entity::wrap(args[0].take(), expression),
         }

@@ -10,6 +10,8 @@ mod time;
 
 use std::time::Duration;
 
+use ribo_ir::capability::Capability;
+
 pub use self::memory::{
     CODE_ALLOWANCE, Reservation, admit_code, charge, charge_code, memory_left, refund, refund_code,
 };
@@ -27,6 +29,15 @@ pub struct Limits {
     pub depth: Option<u64>,
     pub memory: Option<usize>,
     pub timeout: Option<Duration>,
+}
+
+impl Limits {
+    /// These limits, lowered to the constraints of `capability`.
+    #[must_use]
+    pub fn within(self, capability: Capability<'_>) -> Self {
+        let steps = self.steps.into_iter().chain(capability.max_steps()).min();
+        Self { steps, depth: self.depth.into_iter().chain(capability.max_depth()).min(), ..self }
+    }
 }
 
 /// The limits on memory and time that a thread works under, and what is left of them.

@@ -27,7 +27,8 @@ pub(crate) fn assoc(collection: Value, index: &Value, value: Value) -> Result<Va
 #[inline]
 pub(crate) fn count(count: &Value) -> Result<usize> {
     let count = integer(count)?;
-    usize::try_from(count).map_err(|_| {
+    // An array's header has 32 bits for its capacity.
+    u32::try_from(count).map(|count| count as usize).map_err(|_| {
         Fault::new(codes::COUNT_OUT_OF_RANGE, format!("an array cannot have {count} elements"))
     })
 }

@@ -91,6 +91,8 @@ pub enum Operation {
     /// `(path, value)`
     Store,
     Library(Library),
+    /// Fails unless the host has the handler and the operation. It comes before the arguments.
+    Resolve(Arc<Dispatch>),
     /// `(arguments…, resource?, capability?)`
     Dispatch(Arc<Dispatch>),
     /// `(reply)`: an entity as it is, anything else as the `compute/result` of that expression.
@@ -139,7 +141,8 @@ impl Operation {
     /// Whether anything but its arguments can tell that it ran, or decides its result.
     pub fn has_effect(&self) -> bool {
         match self {
-            Self::Read(_) | Self::Thunk(_) | Self::Store | Self::Dispatch(_) => true,
+            Self::Read(_) | Self::Thunk(_) | Self::Store => true,
+            Self::Resolve(_) | Self::Dispatch(_) => true,
             Self::Library(handler) => handler.has_effect(),
             _ => false,
         }

@@ -25,7 +25,7 @@ pub fn compare(
         call: vec!["app/*".into()],
         ..Grants::all_paths()
     };
-    let setting = Setting { roots: vec![program.root], root_path: "data".into(), grants };
+    let setting = Setting { root_path: "data".into(), ..Setting::new(vec![program.root], grants) };
     let tiers = [
         (Tier::Native, Policy::default()),
         (Tier::Auto, Policy::default()),
@@ -125,6 +125,10 @@ impl Repository for World<'_> {
 impl PlainHost for &World<'_> {
     fn print(&mut self, line: &str) {
         self.log(format!("print {line}"));
+    }
+
+    fn resolve(&mut self, path: &str, operation: &str) -> Result<(), Fault> {
+        if operation == "absent" { Err(Fault::no_operation(path, operation)) } else { Ok(()) }
     }
 
     /// The reply depends on the effects before it, so that a change of order shows in values too.

@@ -372,6 +372,7 @@ impl Generator<'_> {
                     ("app/log", "entity"),
                     ("app//log", "note"),
                     ("app/log", "refuse"),
+                    ("app/log", "absent"),
                     ("app/../other", "note"),
                 ]);
                 return self.handler(path, operation, &[("what", sort)], depth);

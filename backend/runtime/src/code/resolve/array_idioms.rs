@@ -3,6 +3,9 @@
 //!
 //! Each is charged the steps and the depth of its nodes, in the order that they would run.
 
+use std::ops::Range;
+
+use ribo_ir::builder::array::{POSITION, middle};
 use ribo_ir::{Builtin, Comparison, Data, Node};
 
 use super::{Context, Expr, Resolver};
@@ -15,7 +18,10 @@ impl Resolver<'_> {
     pub(super) fn array_idiom(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
         match self.elements(expr, true)? {
             Some(elements) => Ok(Some(self.array_of(&elements, context)?)),
-            None => self.repetition(expr, context),
+            None => match self.mapped_positions(expr, context)? {
+                None => self.repetition(expr, context),
+                array => Ok(array),
+            },
         }
     }
 
@@ -111,6 +117,93 @@ impl Resolver<'_> {
         let array = self.out.perform(Operation::ArrayOf, &elements);
         self.arrays.insert(array, elements);
         array
+    }
+
+    /// The array that [`ribo_ir::Builder::array`] spells.
+    fn mapped_positions(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
+        let Some([function, collection]) =
+            self.call_of(expr, Builtin::Map, ["fn", "collection"])?
+        else {
+            return Ok(None);
+        };
+        if !matches!(function.node(), Some(Node::Lambda { params, .. }) if params[..] == [POSITION])
+        {
+            return Ok(None);
+        }
+        let (Some(count), Some(search)) =
+            (self.count_of_positions(&collection)?, self.operands(&function)?.0.next())
+        else {
+            return Ok(None);
+        };
+        let mut elements = Vec::new();
+        let Some(searching) = self.searched(search, 0..count, &mut elements)? else {
+            return Ok(None);
+        };
+        // The call; its lambda and its positions; their test; its operands and the positions proper.
+        let levels: &[u32] = if count == 1 { &[2] } else { &[2, 1, 3] };
+        self.out.step();
+        for (level, &steps) in (context.level + 1..).zip(levels) {
+            self.out.enter(level);
+            (0..steps).for_each(|_| self.out.step());
+        }
+        (0..searching).for_each(|_| self.out.step());
+        let values = elements.iter().filter_map(|element| self.atom(element)).collect();
+        Ok(Some(self.known_array(values)))
+    }
+
+    /// How many there are, in `[0]` or in `if 0 < count then [0, 1, …]`.
+    fn count_of_positions(&mut self, positions: &Expr) -> Result<Option<usize>> {
+        let counted = |expr: &Expr| match expr.node()? {
+            Node::Literal(Data::Array(all)) if all.len() <= MAX_ELEMENTS => {
+                (0..).zip(all).all(|(at, it)| it.as_int() == Some(at)).then_some(all.len())
+            }
+            _ => None,
+        };
+        let Some(Node::If { otherwise: None, .. }) = positions.node() else {
+            return Ok(counted(positions).filter(|&count| count == 1));
+        };
+        let parts = Vec::from_iter(self.operands(positions)?.0);
+        let [test, all] = &parts[..] else { return Ok(None) };
+        let Some(count @ 2..) = counted(all) else { return Ok(None) };
+        Ok(self.is_below(test, &Node::Literal(Data::Int(0)), count)?.then_some(count))
+    }
+
+    /// Adds the atoms that `search` gives for `positions`, and gives the steps of finding them all.
+    fn searched(
+        &mut self,
+        search: Expr,
+        positions: Range<usize>,
+        elements: &mut Vec<Expr>,
+    ) -> Result<Option<usize>> {
+        /// The `if`, the comparison and its operands.
+        const TEST_STEPS: usize = 4;
+        let position = Node::LookupScope(POSITION.into());
+        if positions.len() == 1 {
+            let is_element = is_atom(&search) && search.node() != Some(&position);
+            elements.push(search);
+            return Ok(is_element.then_some(1));
+        }
+        let Some(Node::If { .. }) = search.node() else { return Ok(None) };
+        let Ok([test, low, high]) = <[_; 3]>::try_from(Vec::from_iter(self.operands(&search)?.0))
+        else {
+            return Ok(None);
+        };
+        let middle = middle(&positions);
+        if !self.is_below(&test, &position, middle)? {
+            return Ok(None);
+        }
+        let low = self.searched(low, positions.start..middle, elements)?;
+        let high = self.searched(high, middle..positions.end, elements)?;
+        Ok(low.zip(high).map(|(low, high)| TEST_STEPS * positions.len() + low + high))
+    }
+
+    /// Whether `test` is `number < bound`.
+    fn is_below(&mut self, test: &Expr, number: &Node, bound: usize) -> Result<bool> {
+        let Some(Node::Compare { op: Some(Comparison::Lt), .. }) = test.node() else {
+            return Ok(false);
+        };
+        let (sides, bound) = (Vec::from_iter(self.operands(test)?.0), Data::Int(bound as i64));
+        Ok(sides.iter().map(Expr::node).eq([Some(number), Some(&Node::Literal(bound))]))
     }
 
     /// `map(range(count), lambda(_) atom)`

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ribo_ir::{Builtin, Data, Node, path::normalize, value as types};
+use ribo_ir::audit::misused_extras;
+use ribo_ir::{BUILTINS, Builtin, Data, Node, path::normalize_handler, value as types};
 
 use super::calls::missing_argument;
 use super::{Context, Expr, Resolver};
@@ -18,6 +19,11 @@ enum Answer {
     Finished(Var),
     /// To be put in a `compute/result`.
     Bare(Var),
+}
+
+enum Handler {
+    Library(Library),
+    Host(Arc<Dispatch>),
 }
 
 impl Resolver<'_> {
@@ -41,7 +47,7 @@ impl Resolver<'_> {
         entity: Option<Expr>,
         context: Context,
     ) -> Result<Var> {
-        let is_handler = |expr: &&Expr| matches!(expr.node(), Some(Node::Dispatch { path, .. }) if !path.starts_with(ribo_ir::BUILTINS));
+        let is_handler = |expr: &&Expr| matches!(expr.node(), Some(Node::Dispatch { path, .. }) if !path.starts_with(BUILTINS));
         let Some(dispatch) = entity.as_ref().filter(is_handler).filter(|_| name == "value") else {
             return self.unary(entity, context, Operation::Field(name.into()));
         };
@@ -68,46 +74,59 @@ impl Resolver<'_> {
             .flatten()
             .map(|extra| ("", operands.next(*extra)))
             .collect();
-        let path = normalize(path).unwrap_or_else(|| path.clone());
+        let path = normalize_handler(path).unwrap_or_else(|| path.clone());
         let Some(operation) = operation else {
             return Ok(Answer::Finished(self.malformed("the dispatch names no operation")));
         };
-        if capability.is_some() && resource.is_none() {
-            return Ok(Answer::Finished(self.malformed("a capability needs a resource")));
-        }
-        if path.starts_with(ribo_ir::BUILTINS) {
-            return Ok(Answer::Finished(match Builtin::from_path(&path) {
+        let misuse = misused_extras(&path, resource.is_some(), capability.is_some());
+        if path.starts_with(BUILTINS) {
+            return Ok(Answer::Finished(match (misuse, Builtin::from_path(&path)) {
+                (Some(why), _) => self.malformed(why),
+                (_, None) => self.out.raise(&Fault::no_handler(&path)),
                 _ if operation != Builtin::OPERATION => {
-                    self.malformed("a builtin's operation must be `eval`")
+                    self.out.raise(&Fault::no_operation(&path, operation))
                 }
-                _ if !extras.is_empty() => {
-                    self.malformed("a builtin takes no resource or capability")
-                }
-                Some(builtin) => self.builtin(builtin, &args, context)?,
-                None => self.out.raise(&Fault::no_handler(&path, operation)),
+                (_, Some(builtin)) => self.builtin(builtin, &args, context)?,
             }));
         }
-        let mut values = self.arguments(&args, context)?;
-        values.extend(self.arguments(&extras, context)?);
-        if !path.starts_with(Library::PREFIX) {
-            let dispatch = Dispatch {
+        let callee = match Library::find(&path, operation) {
+            Some(handler) => Handler::Library(handler),
+            None if path.starts_with(Library::PREFIX) => {
+                let fault = match Library::has_handler(&path) {
+                    true => Fault::no_operation(&path, operation),
+                    false => Fault::no_handler(&path),
+                };
+                return Ok(Answer::Finished(self.out.raise(&fault)));
+            }
+            None => Handler::Host(Arc::new(Dispatch {
                 path: path.into(),
                 operation: operation.as_str().into(),
                 arguments: args.iter().map(|&(name, _)| name.into()).collect(),
                 has_resource: resource.is_some(),
                 has_capability: capability.is_some(),
                 takes_value,
-            };
-            let reply = self.out.perform(Operation::Dispatch(dispatch.into()), &values);
-            if takes_value {
-                return Ok(Answer::Bare(reply));
-            }
-            return Ok(Answer::Finished(
-                self.out.perform(Operation::Wrap(expr.node.hash), &[reply]),
-            ));
+            })),
+        };
+        // Without operands, the dispatch itself fails just as early.
+        if let (Handler::Host(dispatch), 1..) = (&callee, args.len() + extras.len()) {
+            self.out.perform(Operation::Resolve(dispatch.clone()), &[]);
         }
-        let Some(handler) = Library::find(&path, operation) else {
-            return Ok(Answer::Finished(self.out.raise(&Fault::no_handler(&path, operation))));
+        let mut values = self.arguments(&args, context)?;
+        if let Some(why) = misuse {
+            return Ok(Answer::Finished(self.malformed(why)));
+        }
+        values.extend(self.arguments(&extras, context)?);
+        let handler = match callee {
+            Handler::Library(handler) => handler,
+            Handler::Host(dispatch) => {
+                let reply = self.out.perform(Operation::Dispatch(dispatch), &values);
+                return Ok(match takes_value {
+                    true => Answer::Bare(reply),
+                    false => Answer::Finished(
+                        self.out.perform(Operation::Wrap(expr.node.hash), &[reply]),
+                    ),
+                });
+            }
         };
         let by_name = |param: &str| match args.iter().position(|&(name, _)| name == param) {
             Some(index) => values[index],

@@ -182,6 +182,10 @@ impl Resolver<'_> {
                 self.out.step();
                 return Ok(Some(self.entity(expr.node.hash)));
             }
+            // An operand is a hash too, and so no way round the grants.
+            Content::Foreign(_) if !self.code.setting().unseals(expr.node.hash) => {
+                return Ok(Some(self.out.raise(&missing(expr.node.hash))));
+            }
             Content::Foreign(entity) => {
                 self.out.step();
                 let message = format!(
