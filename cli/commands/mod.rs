@@ -12,6 +12,7 @@ mod forth;
 mod help_tests;
 mod inspect;
 mod line;
+mod lsp;
 mod profile;
 mod repl;
 mod run;
@@ -63,6 +64,9 @@ enum Command {
     /// Start an interactive prompt
     #[command(after_help = "Example:\n  ribo repl --timeout 10")]
     Repl(repl::Repl),
+    /// Start the language server, which an editor talks to
+    #[command(after_help = "Example:\n  ribo lsp")]
+    Lsp(lsp::Lsp),
     /// Write a value to the tree
     #[command(after_help = "Example:\n  ribo put shop/prices '[2.5, 3.0]'")]
     Put(tree::Put),
@@ -130,6 +134,7 @@ pub fn main() -> ExitCode {
         Command::Inspect(command) => command.execute(&mut context),
         Command::Test(command) => command.execute(&mut context),
         Command::Repl(command) => command.execute(&mut context),
+        Command::Lsp(command) => command.execute(&mut context),
         Command::Put(command) => command.execute(&mut context),
         Command::Get(command) => command.execute(&mut context),
         Command::Ls(command) => command.execute(&mut context),

@@ -1,5 +1,6 @@
 //! Completion of the word before the cursor.
 
+use ribo::language::read_source;
 use rustyline::completion::FilenameCompleter;
 
 use super::commands::{COMMANDS, Command, named};
@@ -7,7 +8,8 @@ use super::session::Session;
 
 impl Session {
     /// Where the last word of `line` starts, and in order the names that it may be the start of.
-    pub fn complete(&mut self, line: &str) -> (usize, Vec<String>) {
+    /// `earlier` has the lines of the same input that are entered already.
+    pub fn complete(&mut self, earlier: &str, line: &str) -> (usize, Vec<String>) {
         let command = line.trim_start().strip_prefix(':').and_then(|it| it.split_once(' '));
         if let Some((word, path)) = command
             && named(word).is_some_and(|found| found.0 == Command::Load)
@@ -18,15 +20,17 @@ impl Session {
         let before = line.trim_end_matches(|c: char| c == '_' || c.is_alphanumeric());
         let code = command.map_or(line, |(_, operand)| operand);
         let (word, task) = (&line[before.len()..], self.task());
-        let mut names = match code[..code.len() - word.len()].strip_suffix('.') {
-            _ if before.trim_start() == ":" => COMMANDS.map(|command| command.1).to_vec(),
-            Some(owner) if !owner.ends_with('.') => self.checker.members(owner, task.budget()),
-            _ => self.checker.names(),
+        let mut names = match before.trim_start() {
+            ":" => COMMANDS.map(|command| command.1.to_owned()).to_vec(),
+            _ => {
+                let read = |path: &_| read_source(path, &task);
+                self.checker.complete(&[earlier, code].concat(), read, task.budget())
+            }
         };
         names.retain(|name| name.starts_with(word));
         names.sort_unstable();
         names.dedup();
-        (before.len(), names.into_iter().map(str::to_owned).collect())
+        (before.len(), names)
     }
 }
 

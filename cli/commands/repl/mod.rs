@@ -34,18 +34,18 @@ const GREETING: &str =
 impl Repl {
     pub fn execute(self, context: &mut Context) -> Result<(), Error> {
         let (mut run, store) = (self.execution.for_kind(Kind::Source), context.optional_store()?);
-        let session;
+        let (session, lines);
         let mut prompt = Prompt::open("ribo", GREETING, &mut run)?;
-        session = RefCell::new(Session::new(run, store));
-        prompt.complete_with(|line| session.borrow_mut().complete(line));
+        (session, lines) = (RefCell::new(Session::new(run, store)), RefCell::new(Lines::default()));
+        prompt.complete_with(|line| session.borrow_mut().complete(lines.borrow().text(), line));
 
-        let mut lines = Lines::default();
         loop {
-            let (inputs, is_last) = match prompt.read(if lines.is_empty() { "> " } else { "| " })? {
+            let is_first = lines.borrow().is_empty();
+            let typed = prompt.read(if is_first { "> " } else { "| " })?;
+            let lines = &mut *lines.borrow_mut();
+            let (inputs, is_last) = match typed {
                 Typed::Line(text)
-                    if text.contains('\n')
-                        && lines.is_empty()
-                        && session.borrow().is_one_input(&text) =>
+                    if text.contains('\n') && is_first && session.borrow().is_one_input(&text) =>
                 {
                     (vec![text], false)
                 }

@@ -27,10 +27,18 @@ fn completion_follows_the_type_of_the_receiver_and_finds_files() {
         ("for i in 0..ps.s", "slice sort sort_by sort_by_key"),
         ("\"${ps[0].", "clamp max min name to_json to_text"),
         ("ps.map(|p| p.name).j", "join"),
-        ("ps.map(|p| p.re", "rem_euclid remove repeat replace reverse"),
+        ("ps.map(|p| p.n", "name"),
+        ("|p| p.re", "rem_euclid remove repeat replace reverse"),
+        ("let pair = (1, 2); pai", "pair"),
+        ("P(na", "name"),
+        ("fn f(text: Te", "Text"),
+        ("match ps.first() { So", "Some"),
+        ("Float.", "INFINITY NAN PI"),
+        ("stru", "struct"),
     ] {
-        assert_eq!(repl.complete(line).1.join(" "), expected, "{line}");
+        assert_eq!(repl.complete("", line).1.join(" "), expected, "{line}");
     }
+    assert_eq!(repl.complete("fn f(person: P) -> Text {\n", "    person.na").1, ["name"]);
 
     let folder = TempDir::new().unwrap();
     fs::create_dir(folder.path().join("rocks")).unwrap();
@@ -39,7 +47,7 @@ fn completion_follows_the_type_of_the_receiver_and_finds_files() {
     }
     let start = folder.path().join("ro").display().to_string();
     let paths = vec![format!("{start} ad.ribo"), format!("{start}cks/")];
-    assert_eq!(repl.complete(&format!(":l {start}")), (3, paths));
+    assert_eq!(repl.complete("", &format!(":l {start}")), (3, paths));
 }
 
 #[test]

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use clap::Args;
-use ribo::{Diagnostic, Error, Kind};
-use ribo_diagnostics::wording::{count, list, quoted};
+use ribo::{Diagnostic, Error, Kind, Run, Store};
+use ribo_diagnostics::wording::{count, list, printable, quoted};
+use ribo_frontend::Compiled;
 
 use self::tester::{Event, Suite, Tester};
 use crate::context::Context;
@@ -87,6 +88,27 @@ impl Test {
         }
         progress.finish(!words.is_empty())
     }
+}
+
+/// Runs the test `title`, even if it has passed before.
+pub fn run_one(
+    program: Compiled,
+    title: &str,
+    mut run: Run,
+    store: Store,
+    output: &mut String,
+) -> Result<(), Error> {
+    let mut suite = Suite::new(program)?;
+    suite.tests.retain(|test| test.title == printable(title));
+    (run.limits.timeout, run.memoizes) = (Some(TIMEOUT), false);
+    Tester::new(run, store).run(&suite, |_, event| {
+        let Event::Finished { mut result, printed } = event else { return Ok(()) };
+        if let Err(Error::Failed(failure)) = &mut result {
+            suite.locate(failure);
+        }
+        *output = printed;
+        result
+    })
 }
 
 impl<'a> Progress<'a> {

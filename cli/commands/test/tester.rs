@@ -14,7 +14,7 @@ use ribo::language::{Task, read_source};
 use ribo::{Diagnostic, Error, Failure, Kind, Run};
 use ribo_diagnostics::wording::printable;
 use ribo_engine::{Entry, Runner};
-use ribo_frontend::Options;
+use ribo_frontend::{Compiled, Options};
 use ribo_ir::Artifact;
 use ribo_ir::program::{Overlay, Role};
 use ribo_store::Store;
@@ -118,7 +118,11 @@ impl Suite {
         let options = Options { tests: true, ..Options::default() };
         let compiled =
             ribo_frontend::compile(path, |path| read_source(path, task), options, task.budget());
-        let compiled = compiled.map_err(|errors| task.refusal(Error::Program(errors)))?;
+        Self::new(compiled.map_err(|errors| task.refusal(Error::Program(errors)))?)
+    }
+
+    /// The source must have been compiled with its tests.
+    pub fn new(compiled: Compiled) -> Result<Self, Error> {
         let (artifact, functions) = (&compiled.artifact, compiled.artifact.functions()?);
         let paths = functions.iter().filter(|(_, function)| function.role == Role::Test);
         let paths: HashMap<_, _> = paths.map(|(path, function)| (&function.name, path)).collect();

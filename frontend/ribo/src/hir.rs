@@ -307,14 +307,14 @@ pub enum Callee {
     Variant(Variant),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub adt: AdtId,
     pub position: usize,
 }
 
 /// What is built from named fields.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Constructor {
     Struct(AdtId),
     Variant(Variant),
@@ -436,6 +436,16 @@ impl Constructor {
 impl Definition {
     pub fn has_inout(&self) -> bool {
         self.params.iter().any(|param| param.is_inout)
+    }
+
+    /// Whether using it is an effect in itself, apart from what its body uses.
+    pub fn is_effect(&self) -> bool {
+        use DefinitionKind::*;
+        match self.kind {
+            Intrinsic(intrinsic) => intrinsic.has_effects(),
+            Extern { .. } | Input { .. } | Cell { .. } => true,
+            Function | Constant | Test | Statements => false,
+        }
     }
 
     /// Whether it is called, rather than read.

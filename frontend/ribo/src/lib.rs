@@ -10,10 +10,13 @@
 //! ```
 //!
 //! `syntax` parses, `check` resolves names and infers types into the `hir`, and `lower` describes
-//! that to the lowering toolkit. This crate does no IO: every file comes through the caller's `read`
+//! that to the lowering toolkit. [`analysis`] answers an editor's questions.
+//!
+//! This crate does no IO: every file comes through the caller's `read`
 //! function, for which `|path| std::fs::read(path)` is the usual choice. Nor does it read a clock:
 //! every entry point takes a [`Budget`], and gives one error that says so if that is exhausted.
 
+pub mod analysis;
 mod check;
 mod declarations;
 mod files;

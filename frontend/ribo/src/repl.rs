@@ -17,12 +17,14 @@ use ribo_budget::Budget;
 use ribo_diagnostics::{Diagnostic, Source};
 use ribo_ir::Artifact;
 
+use crate::analysis::names_at_prompt;
+use crate::check::index::Index;
 use crate::check::{Checkpoint, Scope, Statements};
 use crate::files::{Read, require_size, unreadable};
 use crate::limits::recurse;
 use crate::lower;
 use crate::reporter::{FileId, Reporter};
-use crate::syntax::{self, PromptInput, Symbols};
+use crate::syntax::{self, Cursor, PromptInput, Symbols};
 
 /// The items and the types of the variables that earlier inputs declared. It holds no values.
 pub struct ReplSession {
@@ -94,20 +96,30 @@ impl ReplSession {
             && syntax::parse_prompt_input(file, &mut Symbols::default(), &mut reporter).is_some()
     }
 
-    /// The names that may be typed. Some come twice.
-    pub fn names(&self) -> Vec<&str> {
-        self.scope.names()
-    }
-
-    /// The names that may follow `text` and a `.`. Its last operand is checked, but not kept.
-    pub fn members(&mut self, text: &str, budget: &Budget) -> Vec<&str> {
-        let operand = syntax::last_operand(text);
-        let no_files = |_: &Path| Err(io::ErrorKind::NotFound.into());
-        let ty = self.check(Source::new("", operand), no_files, budget).ok().and_then(|checked| {
-            let definition = checked.statements.as_ref()?.definition;
-            Some(checked.session.scope.program.definitions[definition].result)
-        });
-        self.scope.items_of(operand).unwrap_or_else(|| self.scope.members(ty))
+    /// The names that may take the place of the word that `text` ends in. Some come twice.
+    pub fn complete(
+        &mut self,
+        text: &str,
+        mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+        budget: &Budget,
+    ) -> Vec<String> {
+        if require_size(text.as_bytes()).is_err() {
+            return Vec::new();
+        }
+        let Self { scope, reporter } = self;
+        reporter.set_budget(budget);
+        reporter.tolerate_errors();
+        let (mut checkpoint, file) =
+            (scope.checkpoint(), reporter.add_source(Source::new("", text)));
+        let mut cursor = Cursor::new(file, text.len(), &mut scope.program.symbols);
+        let input =
+            syntax::parse_unfinished_input(&mut cursor, &mut scope.program.symbols, reporter);
+        scope.index = Some(Index { cursor: Some(cursor), ..Index::default() });
+        recurse(|| scope.check(input, Path::new(""), &mut read, &mut checkpoint, reporter));
+        reporter.finish();
+        scope.undo(&mut checkpoint);
+        reporter.forget_sources_from(file);
+        scope.index.take().map(|index| names_at_prompt(&index)).unwrap_or_default()
     }
 
     fn add(

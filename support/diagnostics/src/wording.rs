@@ -52,6 +52,12 @@ pub fn did_you_mean<'a>(
     Some(format!("did you mean `{closest}`?"))
 }
 
+/// The name or dotted path that a help in the words of [`did_you_mean`] suggests.
+pub fn suggested(help: &str) -> Option<&str> {
+    let suggestion = help.strip_prefix("did you mean `")?.strip_suffix("`?")?;
+    suggestion.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.')).then_some(suggestion)
+}
+
 /// A program's `text` as a line for standard error, where it may not steer a terminal.
 pub fn error_line(text: &str, is_terminal: bool) -> String {
     let mut line = String::with_capacity(text.len() + 1);

@@ -3,6 +3,7 @@
 use ribo_diagnostics::Code;
 
 use super::Checker;
+use super::index::Target;
 use super::modules::ModuleId;
 use super::written_types::TypeScope;
 use crate::hir::{AdtId, Alias, AliasId, Expansion};
@@ -23,6 +24,7 @@ impl Checker<'_> {
             is_public,
             is_used: false,
         });
+        self.note_declaration(name.span, Target::Alias(id));
         self.modules[module].aliases.entry(name.symbol).or_insert(id);
         Some(id)
     }
@@ -35,7 +37,7 @@ impl Checker<'_> {
                 *self.modules[scope.module].aliases.get(&name.symbol)?
             }
             [module, name] => {
-                let module = self.imported(scope.module, module.symbol)?;
+                let module = self.qualifier(scope.module, module)?;
                 let module = Some(&self.modules[module]).filter(|it| it.declares(name.symbol))?;
                 let id = *module.aliases.get(&name.symbol)?;
                 let Alias { is_public, name: declared, .. } = self.program.aliases[id];
@@ -45,6 +47,7 @@ impl Checker<'_> {
             _ => return None,
         };
         self.program.aliases[id].is_used = true;
+        self.note_use(path[path.len() - 1].span, Target::Alias(id));
         Some(id)
     }
 

@@ -8,6 +8,7 @@ use indexmap::map::Entry;
 use ribo_diagnostics::Code;
 
 use super::bounds::Obligation;
+use super::index::Target;
 use super::modules::{Module, ModuleId};
 use super::written_types::{TypeScope, builtin_type};
 use super::{Checker, Unchecked};
@@ -46,6 +47,9 @@ impl Checker<'_> {
             let has_body = !matches!(item.kind, ItemKind::Extern { .. } | ItemKind::Input { .. });
             let is_test = definition.kind == DefinitionKind::Test;
             let definition = self.program.definitions.push(definition);
+            if !is_test {
+                self.note_declaration(item.name.span, Target::Definition(definition));
+            }
             let names = if is_test { &mut tests } else { &mut self.modules[module].definitions };
             let first = *names.entry(item.name.symbol).or_insert(definition);
             if first != definition {
@@ -85,6 +89,7 @@ impl Checker<'_> {
             is_superseded: false,
         };
         let adt = self.program.adts.push(adt);
+        self.note_declaration(item.name.span, Target::Adt(adt));
         self.modules[module].adts.entry(item.name.symbol).or_insert(adt);
         Some(adt)
     }
@@ -109,6 +114,7 @@ impl Checker<'_> {
         self.program.adts[adt].shape = match &item.kind {
             ItemKind::Struct { fields, .. } => {
                 self.require_distinct(fields.iter().map(|field| field.name));
+                self.note_fields(Constructor::Struct(adt), fields);
                 let typed =
                     fields.iter().map(|it| (it.name.symbol, self.written_type(it.ty, scope)));
                 Shape::Struct(typed.collect())
@@ -121,18 +127,20 @@ impl Checker<'_> {
                     self.require_distinct(fields.iter().map(|field| field.name));
                     let payload: Tys =
                         payload.iter().map(|&ty| self.written_type(ty, scope)).collect();
-                    let fields: ByName<_> =
+                    let named: ByName<_> =
                         fields.iter().map(|it| it.name.symbol).zip(payload.clone()).collect();
                     if let Entry::Vacant(entry) = typed.entry(name.symbol) {
                         let position = entry.index();
-                        if !fields.is_empty() && fields.len() == payload.len() {
-                            self.program.adts[adt].variant_fields.insert(position, fields);
+                        let variant = Variant { adt, position };
+                        self.note_declaration(name.span, Target::Variant(variant));
+                        if !named.is_empty() && named.len() == payload.len() {
+                            self.program.adts[adt].variant_fields.insert(position, named);
+                            self.note_fields(Constructor::Variant(variant), fields);
                         }
                         entry.insert(payload);
                         // Those of `Json` are always written with their enum.
                         if adt != JSON {
-                            self.modules[module]
-                                .add_variant(name.symbol, Variant { adt, position });
+                            self.modules[module].add_variant(name.symbol, variant);
                         }
                     }
                 }
@@ -141,6 +149,17 @@ impl Checker<'_> {
             _ => return,
         };
         self.declare_outer_names(adt, &item.kind);
+    }
+
+    fn note_fields(&mut self, of: Constructor, fields: &[ast::Field]) {
+        // A name that appears twice is one field.
+        let mut distinct = ByName::default();
+        for field in fields.iter().filter(|_| self.index.is_some()) {
+            distinct.entry(field.name.symbol).or_insert(field.name.span);
+        }
+        for (position, &span) in distinct.values().enumerate() {
+            self.note_declaration(span, Target::Field(of, position));
+        }
     }
 
     /// The definition that `item` declares, which must be the next one added.
@@ -286,7 +305,10 @@ impl Checker<'_> {
             self.reporter.error(Code::LimitExceeded, first.span, message);
         }
         self.require_distinct(names.iter().copied());
-        names.iter().for_each(|&name| self.require_case(name, "type parameter", true));
+        for &name in names {
+            self.require_case(name, "type parameter", true);
+            self.note_declaration(name.span, Target::TypeParameter(name.symbol, 0));
+        }
         names.iter().map(|name| name.symbol).collect()
     }
 

@@ -1,10 +1,11 @@
 //! Writes types for messages: short whatever their size, and for two large types only what differs.
 
+use cranelift_entity::PrimaryMap;
 use ribo_diagnostics::wording::{cut, quoted};
 
 use super::Checker;
 use super::modules::{Module, PRELUDE};
-use crate::hir::AdtId;
+use crate::hir::{AdtId, ModuleId, Program};
 use crate::syntax::Symbol;
 use crate::types::{Head, Ty};
 
@@ -41,17 +42,49 @@ impl Checker<'_> {
 
     fn describe_beside(&self, ty: Ty, other: Option<Ty>) -> String {
         let mut text = String::new();
-        self.write_type(ty, other, &mut text);
+        self.type_writer().write_type(ty, other, &mut text);
         format!("`{}`", cut(&text, WIDTH))
+    }
+
+    pub(super) fn type_writer(&self) -> TypeWriter<'_> {
+        TypeWriter { program: &self.program, modules: &self.modules, viewpoint: self.viewpoint }
+    }
+}
+
+/// Writes types as one module would.
+#[derive(Clone, Copy)]
+pub struct TypeWriter<'a> {
+    pub program: &'a Program,
+    pub modules: &'a PrimaryMap<ModuleId, Module>,
+    pub viewpoint: ModuleId,
+}
+
+impl<'a> TypeWriter<'a> {
+    pub fn write(&self, ty: Ty) -> String {
+        let mut text = String::new();
+        self.write_type(ty, None, &mut text);
+        cut(&text, 4 * WIDTH).into_owned()
+    }
+
+    /// The name of a struct or an enum, with its module's if it needs that.
+    pub fn name(&self, id: AdtId) -> String {
+        let (alias, name) = self.written_name(id);
+        alias.map_or_else(|| name.to_owned(), |alias| format!("{alias}.{name}"))
+    }
+
+    /// The name under which the viewpoint imports a module that passes `test`.
+    pub fn alias(&self, test: impl Fn(&Module) -> bool) -> Option<&'a str> {
+        (self.modules[self.viewpoint].imports.iter())
+            .filter(|(_, import)| test(&self.modules[import.module]))
+            .map(|(&alias, _)| &self.program.symbols[alias])
+            .min()
     }
 
     /// The import and the name by which the viewpoint knows a type, or else its full name.
     fn written_name(&self, id: AdtId) -> (Option<&str>, &str) {
         let adt = &self.program.adts[id];
         let declares = |module: &Module| module.adts.get(&adt.name.symbol) == Some(&id);
-        let alias = self
-            .alias(self.viewpoint, declares)
-            .filter(|_| !declares(&self.modules[self.viewpoint]));
+        let alias = self.alias(declares).filter(|_| !declares(&self.modules[self.viewpoint]));
         if alias.is_some() || declares(&self.modules[self.viewpoint]) {
             (alias, &self.program.symbols[adt.name.symbol])
         } else {

@@ -57,16 +57,7 @@ impl EagerParts {
 impl Checker<'_> {
     pub(super) fn check_effects(&mut self, uses: &Uses) {
         let definitions = &self.program.definitions;
-        let has_effects = |&id: &DefinitionId| match definitions[id].kind {
-            DefinitionKind::Intrinsic(intrinsic) => intrinsic.has_effects(),
-            DefinitionKind::Extern { .. }
-            | DefinitionKind::Input { .. }
-            | DefinitionKind::Cell { .. } => true,
-            DefinitionKind::Function
-            | DefinitionKind::Constant
-            | DefinitionKind::Test
-            | DefinitionKind::Statements => false,
-        };
+        let has_effects = |&id: &DefinitionId| definitions[id].is_effect();
         let is_constant = |id: DefinitionId| definitions[id].kind == DefinitionKind::Constant;
         // What another constant does is reported there.
         let is_run = |used: DefinitionId, place: &Use| place.is_run && !is_constant(used);

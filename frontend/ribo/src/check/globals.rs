@@ -135,7 +135,15 @@ impl Checker<'_> {
             let help =
                 if noun == "import" { "remove it" } else { "remove it, or export it with `pub`" };
             let message = format!("unused {noun} {}", self.quote(name.symbol));
-            self.reporter.warning(Code::Unused, name.span, message).label("never used").help(help);
+            let export = if noun == "import" { Vec::new() } else { self.exporting(name.span) };
+            let removal = self.removing(name.span);
+            (self
+                .reporter
+                .warning(Code::Unused, name.span, message)
+                .label("never used")
+                .help(help))
+            .fix(format_args!("Remove the {noun}"), removal)
+            .fix("Export it with `pub`", export);
         }
     }
 }

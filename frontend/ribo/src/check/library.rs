@@ -57,6 +57,13 @@ impl Checker<'_> {
         self.program.symbols.is_capitalised(name).then(|| self.public_definition(module, name))?
     }
 
+    pub(super) fn load_prelude_functions(&mut self) {
+        for name in LibraryModule::Prelude.public_names() {
+            let name = self.program.symbols.intern(name);
+            self.own_definition(PRELUDE, name);
+        }
+    }
+
     pub(super) fn load_decimal_operators(&mut self) {
         let module = self.open_library(LibraryModule::Decimal);
         for operator in DecimalOperator::ALL {
@@ -157,7 +164,7 @@ mod tests {
         for library in LibraryModule::ALL {
             for name in library.public_names().chain(library.constants()) {
                 let mut reporter = Reporter::within(&Default::default());
-                let mut checker = Checker::new(None, &mut reporter);
+                let mut checker = Checker::new(None, None, &mut reporter);
                 let module = checker.open_library(library);
                 let symbol = checker.program.symbols.intern(name);
                 assert!(checker.own_definition(module, symbol).is_some());

@@ -5,18 +5,22 @@
 //! 3. `streams` checks that each stream is used once.
 //! 4. `bounds` and `globals` check what depends on the whole graph of calls.
 //!
-//! `scope` runs the same passes over one input of a prompt at a time.
+//! `scope` runs the same passes over one input of a prompt at a time. For an editor, they also fill
+//! an `index`, and go on after errors.
 
 mod aliases;
 mod body;
 mod bounds;
+mod candidates;
 mod declare;
 mod describe;
 mod effects;
 mod exhaustive;
+mod fixes;
 mod globals;
 mod host_prelude;
 mod imports;
+pub mod index;
 mod library;
 mod modules;
 mod outer_names;
@@ -41,8 +45,12 @@ use crate::syntax::Symbol;
 use crate::syntax::ast::{Ast, Literal};
 use bounds::Obligation;
 pub use bounds::TypesContaining;
-use modules::{Module, ModuleId, PRELUDE};
+pub use describe::TypeWriter;
+use index::Index;
+pub use modules::Module;
+use modules::{ModuleId, PRELUDE};
 pub use scope::{Checkpoint, Scope, Statements};
+pub use written_types::{BUILTIN_TYPES, LIBRARY_TYPES};
 
 /// Checks the program whose root file is `path`. It is fit to lower if no error was reported.
 pub fn check(
@@ -52,11 +60,40 @@ pub fn check(
     host_prelude: Option<&Source>,
     reporter: &mut Reporter,
 ) -> Program {
-    let mut checker = Checker::new(host_prelude, reporter);
+    let mut checker = Checker::new(host_prelude, None, reporter);
     if checker.load_program(path, bytes, read).is_some() {
         checker.check_definitions();
     }
     checker.program
+}
+
+/// All that is known of a program, however wrong it is.
+pub struct Indexed {
+    pub program: Program,
+    pub modules: PrimaryMap<ModuleId, Module>,
+    pub index: Index,
+}
+
+/// As [`check`], but it mends what does not parse, and fills `index`.
+pub fn check_unfinished(
+    path: &Path,
+    bytes: &[u8],
+    read: &mut Read,
+    index: Index,
+    reporter: &mut Reporter,
+) -> Indexed {
+    reporter.tolerate_errors();
+    let is_focused = index.focus.is_some();
+    let mut checker = Checker::new(None, Some(index), reporter);
+    checker.load_program(path, bytes, read);
+    if is_focused {
+        checker.check_bodies()
+    } else {
+        checker.check_definitions()
+    }
+    let mut index = checker.index.unwrap_or_default();
+    index.sort();
+    Indexed { program: checker.program, modules: checker.modules, index }
 }
 
 struct Checker<'a> {
@@ -77,10 +114,15 @@ struct Checker<'a> {
     viewpoint: ModuleId,
     /// Once one `match` has met the limit on work, the program is refused, and no other gets as much.
     has_intractable_match: bool,
+    index: Option<Index>,
 }
 
 impl<'a> Checker<'a> {
-    fn new(host_prelude: Option<&Source>, reporter: &'a mut Reporter) -> Self {
+    fn new(
+        host_prelude: Option<&Source>,
+        index: Option<Index>,
+        reporter: &'a mut Reporter,
+    ) -> Self {
         let mut checker = Checker {
             program: Program::default(),
             reporter,
@@ -95,6 +137,7 @@ impl<'a> Checker<'a> {
             imported_files: HashMap::default(),
             viewpoint: PRELUDE,
             has_intractable_match: false,
+            index,
         };
         checker.open_prelude();
         host_prelude.into_iter().for_each(|source| checker.open_host_prelude(source));
@@ -114,7 +157,10 @@ impl<'a> Checker<'a> {
         while let Some(unchecked) = self.unchecked.pop_front()
             && !self.reporter.is_full()
         {
-            body::check(self, &unchecked);
+            let span = unchecked.ast.items[unchecked.item].span;
+            if self.cursor().is_none_or(|cursor| span.touches(cursor.file, cursor.offset)) {
+                body::check(self, &unchecked);
+            }
         }
     }
 }

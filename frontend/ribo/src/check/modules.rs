@@ -10,7 +10,8 @@ use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::{cut, did_you_mean, quoted};
 use smallvec::SmallVec;
 
-use super::Checker;
+use super::index::{Expectation, Target};
+use super::{Checker, TypeWriter};
 use crate::files::Read;
 use crate::hir::{AdtId, AliasId, DefinitionId, Origin, Variant};
 pub use crate::hir::{ModuleId, PRELUDE};
@@ -18,7 +19,7 @@ use crate::library::LibraryModule;
 use crate::limits::{self, recurse};
 use crate::reporter::{FileId, Span};
 use crate::syntax::ast::{Ast, ItemKind, Name};
-use crate::syntax::{self, Symbol};
+use crate::syntax::{self, Cursor, Symbol};
 
 /// The names that one file declares and imports.
 #[derive(Clone)]
@@ -102,10 +103,12 @@ impl Checker<'_> {
     ) -> Option<()> {
         let mut loading = Loading { open: [path.to_owned()].into(), ..Loading::new(path, read) };
         let mut added = Module::new(self.modules[module].file, Origin::Root, String::new());
-        self.load_imports(ast, path, &mut added, &mut loading).then(|| {
-            self.modules[module].absorb(added);
-            self.declare(module, ast.clone());
-        })
+        (self.load_imports(ast, path, &mut added, &mut loading) || self.index.is_some()).then(
+            || {
+                self.modules[module].absorb(added);
+                self.declare(module, ast.clone());
+            },
+        )
     }
 
     /// What an earlier input made of this module's file, if neither that nor its imports have
@@ -130,7 +133,7 @@ impl Checker<'_> {
         if !is_text {
             return None;
         }
-        let ast = syntax::parse(file, 0..bytes.len(), &mut self.program.symbols, self.reporter);
+        let ast = self.parse(path, file);
         let mut module = if loading.open.is_empty() {
             Module::new(file, Origin::Root, String::new())
         } else {
@@ -143,7 +146,11 @@ impl Checker<'_> {
         loading.open.insert(path.to_owned());
         let has_imports = self.load_imports(&ast, path, &mut module, loading);
         loading.open.pop();
-        (has_imports && !ast.is_incomplete).then(|| {
+        let is_complete = has_imports && !ast.is_incomplete;
+        if !is_complete && self.index.is_some() {
+            self.reporter.doubt_file(file);
+        }
+        (is_complete || self.index.is_some()).then(|| {
             self.unchanged(&module).unwrap_or_else(|| {
                 self.import_host_prelude(&ast, &mut module);
                 let module = self.modules.push(module);
@@ -151,6 +158,24 @@ impl Checker<'_> {
                 module
             })
         })
+    }
+
+    fn parse(&mut self, path: &Path, file: FileId) -> Ast {
+        let (symbols, reporter) = (&mut self.program.symbols, &mut *self.reporter);
+        let Some(index) = &mut self.index else {
+            return syntax::parse(file, 0..reporter.source(file).text().len(), symbols, reporter);
+        };
+        let ast = match &index.focus {
+            Some((focus, offset)) if focus == path => {
+                let offset = reporter.source(file).text().floor_char_boundary(*offset);
+                let cursor = index.cursor.insert(Cursor::new(file, offset, symbols));
+                syntax::parse_declarations(file, Some(cursor), symbols, reporter)
+            }
+            None if index.cursor.is_none() => syntax::parse_unfinished(file, symbols, reporter),
+            _ => syntax::parse_declarations(file, None, symbols, reporter),
+        };
+        index.items.extend(ast.items.iter().map(|item| item.span));
+        ast
     }
 
     /// Says whether every import could be loaded.
@@ -164,16 +189,33 @@ impl Checker<'_> {
         let mut is_complete = true;
         for item in &ast.items {
             let ItemKind::Import { path: names, items } = &item.kind else { continue };
+            let cursor = names.iter().position(|&name| self.is_cursor(name));
+            let before = &names[..cursor.unwrap_or(names.len())];
             let mut relative =
-                PathBuf::from_iter(names.iter().map(|it| &self.program.symbols[it.symbol]));
+                PathBuf::from_iter(before.iter().map(|it| &self.program.symbols[it.symbol]));
+            if cursor.is_some() {
+                self.offer(Expectation::Module(relative), Vec::new());
+                continue;
+            }
+            // The parser has made up a name that is still to be typed.
+            if names.iter().any(|name| name.span.range().is_empty()) {
+                is_complete = false;
+                continue;
+            }
             relative.set_extension("ribo");
             let target = path.with_file_name(&relative);
-            let fallback = Some(loading.root_folder.join(relative)).filter(|it| *it != target);
+            let fallback = Some(loading.root_folder.join(&relative)).filter(|it| *it != target);
             let span = names[0].span.to(names[names.len() - 1].span);
             let Some(imported) = recurse(|| self.import(target, fallback, span, loading)) else {
+                self.index
+                    .iter_mut()
+                    .for_each(|index| index.missing_imports.push(relative.clone()));
                 is_complete = false;
                 continue;
             };
+            is_complete &= !self.reporter.doubts_file(self.modules[imported].file);
+            self.note_use(names[names.len() - 1].span, Target::Module(imported));
+            self.note_use(item.name.span, Target::Module(imported));
             if let Some(items) = items {
                 for &item in items {
                     is_complete &= self.import_item(imported, item, module);
@@ -244,6 +286,11 @@ impl Checker<'_> {
         Some(import.module)
     }
 
+    /// The same for a name before a `.`.
+    pub(super) fn qualifier(&mut self, from: ModuleId, name: Name) -> Option<ModuleId> {
+        self.imported(from, name.symbol).inspect(|&it| self.note_use(name.span, Target::Module(it)))
+    }
+
     /// The struct or enum that a bare `name` means in `module`.
     pub(super) fn visible_adt(&mut self, module: ModuleId, name: Symbol) -> Option<AdtId> {
         let adt = self.adt_in(module, name).or_else(|| self.adt_in(PRELUDE, name))?;
@@ -264,15 +311,18 @@ impl Checker<'_> {
             };
         let adt = self.adt_in(module, name.symbol)?;
         self.require_public(is_public, name, declared);
+        self.note_type(module, name, adt);
         Some(adt)
     }
 
     pub(super) fn require_public(&mut self, is_public: bool, used: Name, declared: Name) {
         if !is_public {
             let message = format!("{} is private to its module", self.quote(used.symbol));
+            let export = self.exporting(declared.span);
             self.reporter
                 .error(Code::PrivateItem, used.span, message)
-                .also(declared.span, "declared without `pub`");
+                .also(declared.span, "declared without `pub`")
+                .fix("Export it with `pub`", export);
         }
     }
 
@@ -296,10 +346,7 @@ impl Checker<'_> {
 
     /// The name under which `from` imports a module that passes `test`.
     pub(super) fn alias(&self, from: ModuleId, test: impl Fn(&Module) -> bool) -> Option<&str> {
-        (self.modules[from].imports.iter())
-            .filter(|(_, import)| test(&self.modules[import.module]))
-            .map(|(&alias, _)| &self.program.symbols[alias])
-            .min()
+        TypeWriter { viewpoint: from, ..self.type_writer() }.alias(test)
     }
 
     /// The help for an unknown name before a `.`.

@@ -5,6 +5,7 @@ use ribo_diagnostics::wording::{count, did_you_mean};
 
 use super::Checker;
 use super::bounds::Obligation;
+use super::index::Target;
 use super::modules::{ModuleId, PRELUDE};
 use crate::hir::{Bound, DefinitionId};
 use crate::limits::{self, recurse};
@@ -142,6 +143,7 @@ impl Checker<'_> {
             let ty = self.expand_alias(alias, scope);
             return Some(self.program.types.head(ty));
         }
+        self.offer_types(path, scope);
         match *path {
             [name] => {
                 let position = scope.generics.iter().position(|&generic| generic == name.symbol);
@@ -149,12 +151,17 @@ impl Checker<'_> {
                     .or_else(|| builtin_type(&self.program.symbols[name.symbol]))
                     .or_else(|| self.visible_adt(scope.module, name.symbol).map(Head::Adt))
                     .or_else(|| find(&LIBRARY_TYPES, &self.program.symbols[name.symbol]));
-                if head.is_none() {
-                    self.report_unknown_type(name, scope);
+                match head {
+                    Some(Head::Adt(adt)) => self.note_use(name.span, Target::Adt(adt)),
+                    Some(Head::Param(_, it)) => {
+                        self.note_use(name.span, Target::TypeParameter(it, 0))
+                    }
+                    Some(head) => self.note_use(name.span, Target::Builtin(head)),
+                    None => self.report_unknown_type(name, scope),
                 }
                 head
             }
-            [module, name] if let Some(module) = self.imported(scope.module, module.symbol) => {
+            [module, name] if let Some(module) = self.qualifier(scope.module, module) => {
                 let adt = self.exported_adt(module, name);
                 if adt.is_none() {
                     self.report_missing_member(module, name);
@@ -167,13 +174,21 @@ impl Checker<'_> {
                 let help = self
                     .suggest(path[0].symbol, self.modules[scope.module].imports.keys().copied())
                     .or_else(|| self.suggest_importing(path[0].symbol).filter(|_| path.len() == 2));
-                self.reporter.error(Code::UnknownName, unknown, message).maybe_help(help);
+                let import = if path.len() == 2 { self.importing(unknown) } else { Vec::new() };
+                (self.reporter.error(Code::UnknownName, unknown, message).maybe_help(help))
+                    .fix("Import the module", import);
                 None
             }
         }
     }
 
     fn report_unknown_type(&mut self, name: Name, scope: TypeScope) {
+        let message = format!("unknown type {}", self.quote(name.symbol));
+        let help = (!self.reporter.hides(name.span)).then(|| self.suggest_type(name, scope));
+        self.reporter.error(Code::UnknownType, name.span, message).maybe_help(help.flatten());
+    }
+
+    fn suggest_type(&self, name: Name, scope: TypeScope) -> Option<String> {
         let symbols = &self.program.symbols;
         let elsewhere = match &symbols[name.symbol] {
             "String" | "Str" | "str" | "string" | "Char" | "char" => Some("Text"),
@@ -192,15 +207,13 @@ impl Checker<'_> {
         let adts =
             [scope.module, PRELUDE].into_iter().flat_map(|each| self.modules[each].adts.keys());
         let known = adts.chain(scope.generics).map(|&symbol| &symbols[symbol]);
-        let help = (self.suggest_import(scope.module, name.symbol))
+        (self.suggest_import(scope.module, name.symbol))
             .or_else(|| elsewhere.map(|ours| format!("did you mean `{ours}`?")))
             .or_else(|| {
                 did_you_mean(
                     &symbols[name.symbol],
                     known.chain(BUILTIN_TYPES.iter().chain(&LIBRARY_TYPES).map(|it| it.0)),
                 )
-            });
-        let message = format!("unknown type {}", self.quote(name.symbol));
-        self.reporter.error(Code::UnknownType, name.span, message).maybe_help(help);
+            })
     }
 }

@@ -93,6 +93,30 @@ impl LibraryModule {
         }
     }
 
+    /// The heading under which `docs/library.md` lists its functions.
+    pub fn manual_section(self) -> &'static str {
+        use LibraryModule::*;
+        match self {
+            Prelude => "Functions",
+            Any | Comparable => "Any value",
+            Int | UInt => "Integers",
+            Float => "Floats",
+            Text => "Texts",
+            Array | Numbers | Ordered | Texts => "Arrays",
+            Dict => "Dicts",
+            Set => "Sets",
+            Heap => "Heaps",
+            Stream => "Streams",
+            Option => "Options",
+            Result => "Results",
+            Decimal => "Decimals",
+            Date => "Dates",
+            Time => "Times",
+            Regex => "Regular expressions",
+            Json => "JSON",
+        }
+    }
+
     /// Where the prelude declares its types, which is before all else.
     pub fn prelude_types() -> Range<usize> {
         0..LibraryModule::Prelude.items().next().map_or(0, |first| first.start)
@@ -108,10 +132,16 @@ impl LibraryModule {
     }
 
     pub fn constants(self) -> impl Iterator<Item = &'static str> {
-        self.items().filter(Heading::is_constant).map(|item| item.name)
+        self.items().filter(|item| item.is_constant()).map(|item| item.name)
     }
 
-    fn items(self) -> impl Iterator<Item = Heading> {
+    fn items(self) -> impl Iterator<Item = &'static Heading> {
+        static ITEMS: [OnceLock<Vec<Heading>>; LibraryModule::ALL.len()] =
+            [const { OnceLock::new() }; _];
+        ITEMS[self as usize].get_or_init(|| self.scan().collect()).iter()
+    }
+
+    fn scan(self) -> impl Iterator<Item = Heading> {
         let mut end = 0;
         self.text().split_inclusive('\n').filter_map(move |line| {
             let start = end;

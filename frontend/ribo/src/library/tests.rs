@@ -25,25 +25,7 @@ fn outline(signature: &str, skipped: usize) -> Option<String> {
 fn every_function_has_a_line_with_its_types() {
     use LibraryModule::*;
     for module in LibraryModule::ALL {
-        let title = match module {
-            Prelude => "Functions",
-            Any | Comparable => "Any value",
-            Int | UInt => "Integers",
-            Float => "Floats",
-            Text => "Texts",
-            Array | Numbers | Ordered | Texts => "Arrays",
-            Dict => "Dicts",
-            Set => "Sets",
-            Heap => "Heaps",
-            Stream => "Streams",
-            Option => "Options",
-            Result => "Results",
-            Decimal => "Decimals",
-            Date => "Dates",
-            Time => "Times",
-            Regex => "Regular expressions",
-            Json => "JSON",
-        };
+        let title = module.manual_section();
         let section = MANUAL.split("\n## ").find(|it| it.starts_with(title)).unwrap();
         let section = section
             .replace(" N", if module == UInt { " UInt" } else { " Int" })

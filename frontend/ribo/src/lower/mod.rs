@@ -46,9 +46,24 @@ pub struct Options {
 
 /// Gives `None` after reporting an error.
 pub fn lower(program: &Program, options: Options, reporter: &mut Reporter) -> Option<Artifact> {
+    lower_including(None, program, options, reporter)
+}
+
+/// The same, with `function` exported even if it is private.
+pub fn lower_including(
+    function: Option<DefinitionId>,
+    program: &Program,
+    options: Options,
+    reporter: &mut Reporter,
+) -> Option<Artifact> {
     let mut lowerer = Lowerer::new(program, reporter);
     program.files.iter().for_each(|&file| lowerer.add_file(file));
     let main = lowerer.declare_roots(options);
+    if let Some(id) =
+        function.filter(|&id| Some(id) != main && !lowerer.functions.contains_key(&id))
+    {
+        lowerer.declare_export(id, Role::Exported);
+    }
     let has_cells = lowerer.declare_cells();
     if main.is_none() && !has_cells && !options.exports && !options.tests {
         (lowerer.reporter.error(

@@ -89,12 +89,11 @@ impl Unexpected<'_> {
             depth += self.tokens[index].1.bracket_change();
             match (depth, self.tokens[index - 1].1, self.tokens[index].1) {
                 (1.., ..) | (0, _, Semicolon | Comma | OpenBrace) => break,
-                (
-                    0,
-                    Name(_) | Int(_) | Float(_) | Bool(_) | Text(_) | TextTail(_) | CloseParen
-                    | CloseBracket | Question,
-                    OpenParen | OpenBracket,
-                ) if self.starts_line(index, reporter) => return Some(index),
+                (0, previous, OpenParen | OpenBracket)
+                    if previous.ends_operand() && self.starts_line(index, reporter) =>
+                {
+                    return Some(index);
+                }
                 _ => {}
             }
         }
@@ -172,7 +171,8 @@ impl Unexpected<'_> {
 pub fn report_missing(separator: &str, before: Span, reporter: &mut Reporter) {
     reporter
         .error(Code::Syntax, before.after(), format!("missing `{separator}`"))
-        .label(format!("add `{separator}` here"));
+        .label(format!("add `{separator}` here"))
+        .fix(format_args!("Add `{separator}`"), [(before.after(), separator)]);
 }
 
 pub fn report_unclosed(open: Span, end: Span, reporter: &mut Reporter) {

@@ -44,6 +44,11 @@ impl Lines {
         (is_too_large || self.scan(line, budget)).then(|| self.take())
     }
 
+    /// The lines so far, each with its end.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn is_empty(&self) -> bool {
         self.text.is_empty()
     }

@@ -17,6 +17,7 @@ use super::grammar::ItemParser;
 use super::indentation::report_open_block;
 use super::lexer::{self, Spanned};
 use super::token::Token;
+use crate::limits;
 use crate::reporter::{FileId, Reporter, Span};
 
 /// Parses the items in `range` of a file.
@@ -30,16 +31,26 @@ pub fn parse(
     let mut ast =
         Ast { comments: lexed.comments, is_incomplete: !lexed.is_complete, ..Ast::default() };
     let mut rest = if lexed.is_complete { &mut lexed.tokens[..] } else { &mut [] };
-    while !rest.is_empty() && !reporter.is_full() {
-        let length = item_length(rest, reporter.source(file).text(), symbols);
-        let tokens;
-        (tokens, rest) = rest.split_at_mut(length);
-        mark_keywords(tokens, symbols);
+    while !reporter.is_full()
+        && let Some(tokens) = next_item(&mut rest, reporter.source(file).text(), symbols)
+    {
         if parse_item(file, tokens.to_vec(), &mut ast, reporter).is_none() {
             ast.is_incomplete = true;
         }
     }
     ast
+}
+
+/// Takes the tokens of one item off `rest`, and marks the names that are keywords in it.
+pub fn next_item<'a>(
+    rest: &mut &'a mut [Spanned],
+    text: &str,
+    symbols: &Symbols,
+) -> Option<&'a [Spanned]> {
+    let length = Some(item_length(rest, text, symbols)).filter(|&length| length > 0)?;
+    let tokens = rest.split_off_mut(..length)?;
+    mark_keywords(tokens, symbols);
+    Some(tokens)
 }
 
 /// Counts the tokens up to the start of the next item. While a brace is open, only a keyword in the
@@ -116,7 +127,8 @@ pub(super) fn parse_item(
     let mut is_damaged = false;
     // Where a separator was just put in. Another error there shows that the guess was wrong.
     let mut guessed_before = None;
-    while !reporter.is_full() {
+    for _ in 0..=limits::DIAGNOSTICS {
+        (!reporter.is_full()).then_some(())?;
         let in_time = tokens.iter().copied().take_while(|&(start, _, end)| {
             reporter.blame(Span { file, start, end });
             reporter.budget().work(64);

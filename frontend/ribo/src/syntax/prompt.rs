@@ -3,14 +3,15 @@
 //! The grammar knows only items, so the statements are parsed as the body of one. The tokens that
 //! this adds are empty, and no error may point at them: brackets are matched beforehand.
 
+use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::quoted;
-use ribo_diagnostics::{Code, Source};
 
 use super::ast::{Ast, ExprId, ItemKind};
 use super::lexer::{self, Spanned};
+use super::mend::mend;
 use super::parser::{mark_keywords, parse_item, starts_item};
 use super::token::Token;
-use super::{Symbol, Symbols, errors};
+use super::{Cursor, Symbol, Symbols, errors, lex_quietly};
 use crate::reporter::{FileId, Reporter, Span};
 
 pub struct PromptInput {
@@ -33,15 +34,40 @@ pub fn parse_prompt_input(
         return None;
     }
     match_brackets(file, &tokens, reporter)?;
+    let input = parse_parts(&tokens, symbols, |part, ast, _| parse_item(file, part, ast, reporter));
+    (!reporter.has_failed()).then_some(input)
+}
 
-    let (mut ast, mut statements, mut rest) = (Ast::default(), Vec::new(), &tokens[..]);
+/// The same for an input that is typed as far as `cursor`. It reports nothing.
+pub fn parse_unfinished_input(
+    cursor: &mut Cursor,
+    symbols: &mut Symbols,
+    reporter: &mut Reporter,
+) -> PromptInput {
+    let mut lexed = lex_quietly(cursor.file, symbols, reporter);
+    cursor.enter(&mut lexed, reporter.source(cursor.file).text());
+    cursor.notice_item(&lexed.tokens);
+    parse_parts(&lexed.tokens, symbols, |part, ast, symbols| {
+        let mended = mend(cursor.file, part, ast, symbols, reporter.budget())?;
+        ast.items.push(mended.item);
+        Some(())
+    })
+}
+
+/// `parse` adds the item that some tokens are to the tree.
+fn parse_parts(
+    mut rest: &[Spanned],
+    symbols: &mut Symbols,
+    mut parse: impl FnMut(Vec<Spanned>, &mut Ast, &mut Symbols) -> Option<()>,
+) -> PromptInput {
+    let (mut ast, mut statements) = (Ast::default(), Vec::new());
     while !rest.is_empty() {
         let is_item = starts_item(rest, symbols);
         let (mut part, has_end) = next_part(&mut rest, is_item, symbols);
         if is_item {
             mark_keywords(&mut part, symbols);
             part.extend((!has_end).then(|| after(&part, Token::Semicolon)));
-            parse_item(file, part, &mut ast, reporter);
+            parse(part, &mut ast, symbols);
         } else {
             // An item ends the statement before it.
             statements
@@ -55,29 +81,8 @@ pub fn parse_prompt_input(
         _ => None,
     });
     let names = names.collect();
-    let statements = parse_statements(file, statements, &mut ast, symbols, reporter);
-    (!reporter.has_failed()).then_some(PromptInput { ast, statements, names })
-}
-
-/// The operand that `text` ends in: a value with its fields, indices and calls.
-pub fn last_operand(text: &str) -> &str {
-    use Token::*;
-    let mut reporter = Reporter::default();
-    let file = reporter.add_source(Source::new("", text));
-    let tokens = lexer::lex(file, 0..text.len(), &mut Symbols::default(), &mut reporter).tokens;
-    let mut depth = 0;
-    let operand = tokens.iter().rev().take_while(|&&(_, token, _)| {
-        let is_inside = depth > 0;
-        depth += match token {
-            TextHead(_) => -1,
-            TextTail(_) => 1,
-            _ => -token.bracket_change(),
-        };
-        is_inside
-            || matches!(token, Name(_) | Int(_) | Float(_) | Bool(_) | Text(_) | TextTail(_))
-            || matches!(token, CloseParen | CloseBracket | Dot | Question)
-    });
-    operand.last().map_or("", |&(start, ..)| &text[start as usize..])
+    let statements = parse_statements(statements, &mut ast, symbols, parse);
+    PromptInput { ast, statements, names }
 }
 
 fn match_brackets(file: FileId, tokens: &[Spanned], reporter: &mut Reporter) -> Option<()> {
@@ -125,11 +130,10 @@ fn next_part(rest: &mut &[Spanned], is_item: bool, symbols: &Symbols) -> (Vec<Sp
 }
 
 fn parse_statements(
-    file: FileId,
     tokens: Vec<Spanned>,
     ast: &mut Ast,
     symbols: &mut Symbols,
-    reporter: &mut Reporter,
+    parse: impl FnOnce(Vec<Spanned>, &mut Ast, &mut Symbols) -> Option<()>,
 ) -> Option<ExprId> {
     if tokens.iter().all(|&(_, token, _)| token == Token::Semicolon) {
         return None;
@@ -138,7 +142,7 @@ fn parse_statements(
     let head = [Token::Test, Token::Text(symbols.intern("")), Token::OpenBrace];
     let tail = [Token::Semicolon, Token::CloseBrace].map(|token| after(&tokens, token));
     let wrapped = head.map(|token| (start, token, start)).into_iter().chain(tokens).chain(tail);
-    parse_item(file, wrapped.collect(), ast, reporter)?;
+    parse(wrapped.collect(), ast, symbols)?;
     match ast.items.pop()?.kind {
         ItemKind::Test { body } => Some(body),
         _ => None,

@@ -195,6 +195,13 @@ impl Token {
         matches!(self, Token::CloseParen | Token::CloseBracket | Token::CloseBrace)
     }
 
+    /// Whether a value may end in it, other than in a brace.
+    pub fn ends_operand(self) -> bool {
+        use Token::*;
+        matches!(self, Name(_) | Int(_) | Float(_) | Bool(_) | Text(_) | TextTail(_))
+            || matches!(self, CloseParen | CloseBracket | Question)
+    }
+
     pub fn bracket_change(self) -> i32 {
         i32::from(self.closer().is_some()) - i32::from(self.is_closer())
     }

@@ -8,6 +8,7 @@ use ribo_diagnostics::wording::count;
 use super::methods::{Method, library_spelling};
 use super::mismatch::EMPTY_DICT;
 use super::{BodyChecker, Expected, FAULTY, Typed};
+use crate::check::index::Target;
 use crate::hir::{Bound, Constructor, ExprId, ExprKind};
 use crate::library::LibraryModule;
 use crate::reporter::Span;
@@ -103,6 +104,9 @@ impl BodyChecker<'_, '_> {
                 self.expect(node, wanted.into());
             }
         }
+        if self.deferred.iter().any(|it| self.is_at_cursor(&it.access)) {
+            self.offer_members(Ty::ERROR);
+        }
         let is_unexplained = self.checker.reporter.error_count() == self.errors_before;
         if let Some(first) = self.deferred.first().filter(|_| is_unexplained) {
             self.error(Code::TypeNeeded, self.span_of(first.base), "the type of this value must be known here")
@@ -136,19 +140,37 @@ impl BodyChecker<'_, '_> {
         span: Span,
     ) -> Typed {
         let ty = self.type_of(base);
+        if self.is_at_cursor(&access) {
+            self.offer_members(ty);
+        }
         match access {
             Access::Method(method) if ty == Ty::ERROR => self.skip_operands(method.args),
             Access::Method(method) => self.method(base, method, hint, span),
             Access::Index(index) => self.index(base, index, span),
             _ if ty == Ty::ERROR => FAULTY,
             Access::Field(name) => match self.find_field(ty, name.symbol) {
-                Some((position, field)) => (ExprKind::Field(base, position), field),
+                Some((position, field)) => {
+                    self.note_field(ty, name, position);
+                    (ExprKind::Field(base, position), field)
+                }
                 None => {
                     self.report_unknown_field(ty, name);
                     FAULTY
                 }
             },
             Access::Element(position) => self.element(base, position, span),
+        }
+    }
+
+    fn is_at_cursor(&self, access: &Access) -> bool {
+        matches!(*access, Access::Field(name) | Access::Method(Method { name, .. }) if self.checker.is_cursor(name))
+    }
+
+    pub(super) fn note_field(&mut self, ty: Ty, name: Name, position: usize) {
+        if self.checker.index.is_some()
+            && let Head::Adt(adt) = self.types().head(ty)
+        {
+            self.checker.note_use(name.span, Target::Field(Constructor::Struct(adt), position));
         }
     }
 
@@ -162,10 +184,10 @@ impl BodyChecker<'_, '_> {
         let checker = &self.checker;
         let text = &checker.program.symbols[name.symbol];
         let method = library_spelling(text).unwrap_or(text);
+        let is_method = LibraryModule::has_method(ty, method, &checker.program.types);
+        let call = is_method.then(|| (name.span, format!("{method}()")));
         let help = match checker.program.types.head(ty) {
-            _ if LibraryModule::has_method(ty, method, &checker.program.types) => {
-                Some(format!("it is a method: write `{method}()`"))
-            }
+            _ if is_method => Some(format!("it is a method: write `{method}()`")),
             Head::Adt(adt) if checker.program.adts[adt].fields().is_none() => {
                 Some("take an enum apart with `match` or `if let`".into())
             }
@@ -176,7 +198,11 @@ impl BodyChecker<'_, '_> {
         };
         let message =
             format!("{} has no field {}", checker.describe(ty), checker.quote(name.symbol));
-        self.error(Code::UnknownField, name.span, message).label("no such field").maybe_help(help);
+        (self
+            .error(Code::UnknownField, name.span, message)
+            .label("no such field")
+            .maybe_help(help))
+        .fix("Call the method", call);
     }
 
     /// A line that starts with `(` or `[` continues the one before. If `value` ends a line and can be

@@ -5,6 +5,7 @@ use ribo_diagnostics::wording::cut;
 
 use super::access::{Access, Operand};
 use super::{BodyChecker, FAULTY, Typed};
+use crate::check::index::Target;
 use crate::hir::{Binder, ExprId, ExprKind, LocalId};
 use crate::limits::recurse;
 use crate::reporter::Span;
@@ -80,6 +81,7 @@ impl BodyChecker<'_, '_> {
             }
             return FAULTY;
         };
+        self.checker.note_use(name.span, Target::Local(self.definition, id));
         self.require_assignable(id, name, whole, self.frames.len());
         (ExprKind::Local(id), self.nodes.locals[id].ty)
     }
@@ -106,13 +108,21 @@ impl BodyChecker<'_, '_> {
             .help("a closure has a copy of what it captures: use a `for` loop or `fold`");
         } else if let Some(help) = self.how_to_assign(binder, name, whole) {
             let text = self.checker.quote(name.symbol);
+            let edits = match binder {
+                Binder::Statement { .. } => self.checker.making_assignable(declared),
+                Binder::Param { .. } if self.checker.around(declared).1.starts_with(':') => {
+                    vec![(declared.before(), "var ".into())]
+                }
+                _ => Vec::new(),
+            };
             (self.error(
                 Code::InvalidAssignment,
                 name.span,
                 format!("cannot assign to {text}, which is not a `var`"),
             ))
             .also(declared, "declared here")
-            .help(help);
+            .help(help)
+            .fix("Declare it with `var`", edits);
         }
     }
 

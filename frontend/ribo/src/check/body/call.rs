@@ -43,6 +43,7 @@ impl BodyChecker<'_, '_> {
         hint: Option<Ty>,
         span: Span,
     ) -> Typed {
+        self.notice_call(callee, args, span);
         let has_fields = args.iter().any(|arg| !matches!(arg, Argument::Positional(_)));
         let hints = Hints { ty: hint, has_fields };
         let written = &self.ast.exprs[callee];
@@ -67,7 +68,7 @@ impl BodyChecker<'_, '_> {
         };
         match resolution {
             Some(resolution) if let Some(of) = self.constructor(resolution) => {
-                self.construct(of, args, hint, written.span)
+                self.construct(of, args, hint, written.span, span)
             }
             Some(resolution) => {
                 let args = self.positional(args);
@@ -123,6 +124,12 @@ impl BodyChecker<'_, '_> {
             }
         }
         if args.len() != wanted.len() {
+            // In a call that is still being written, the arguments so far need their types.
+            if self.checker.reporter.hides(site.span) && args.len() < wanted.len() {
+                self.arguments(args, &wanted, result, site);
+                self.error(Code::WrongArguments, site.span, "arguments are missing");
+                return (ExprKind::Error, result);
+            }
             let is_prelude =
                 declared.is_none() && !site.has_receiver() && args.len() > wanted.len();
             let help = for_extra_arguments(self.checker.reporter.text(site.callee));

@@ -66,10 +66,17 @@ impl BodyChecker<'_, '_> {
             _ => None,
         };
         let error = match dropped {
-            Some((last, ty)) if self.types().unify(expected.ty, ty).is_ok() => (self
-                .error(Code::TypeMismatch, self.span_of(last).after(), message)
-                .label("this `;` drops the value"))
-            .help("remove the `;` to make it the block's value"),
+            Some((last, ty)) if self.types().unify(expected.ty, ty).is_ok() => {
+                let end = self.span_of(last).after();
+                let semicolon = self.checker.reporter.text(end.to(block)).find(';');
+                let start = semicolon.map(|distance| end.start + distance as u32);
+                (self.error(Code::TypeMismatch, end, message).label("this `;` drops the value"))
+                    .help("remove the `;` to make it the block's value")
+                    .fix(
+                        "Remove the `;`",
+                        start.map(|start| (Span { start, end: start + 1, ..end }, "")),
+                    )
+            }
             _ => {
                 let is_dict = last.is_none() && self.types().head(expected.ty) == Head::Dict;
                 (self.error(Code::TypeMismatch, Span { start: block.end - 1, ..block }, message))
@@ -240,7 +247,8 @@ impl BodyChecker<'_, '_> {
             self.late_checks.push(LateCheck::Match {
                 value,
                 arms: patterns,
-                span: span.to(self.span_of(value)),
+                whole: span,
+                last_arm: written.last().map(|arm| self.ast.exprs[arm.body].span),
             });
         }
         (ExprKind::Match(value, arms), self.or_fresh(expected).ty)

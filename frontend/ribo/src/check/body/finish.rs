@@ -21,7 +21,8 @@ pub enum LateCheck {
     Match {
         value: ExprId,
         arms: Vec<(PatternId, bool)>,
-        span: Span,
+        whole: Span,
+        last_arm: Option<Span>,
     },
     Irrefutable(PatternId),
     /// Whether it is empty depends on whether it is unsigned.
@@ -61,8 +62,8 @@ impl BodyChecker<'_, '_> {
         for check in late_checks.into_iter().take_while(|_| !budget.is_exhausted()) {
             match check {
                 LateCheck::Format(spec, value) if is_error_free => self.check_format(spec, value),
-                LateCheck::Match { value, arms, span } => {
-                    self.check_match(self.type_of(value), &arms, span)
+                LateCheck::Match { value, arms, whole, last_arm } => {
+                    self.check_match(value, &arms, whole, last_arm)
                 }
                 LateCheck::Range { pattern, inclusive } => self.check_range(pattern, inclusive),
                 LateCheck::Irrefutable(pattern) => self.check_irrefutable(pattern),
@@ -143,7 +144,14 @@ impl BodyChecker<'_, '_> {
         }
     }
 
-    fn check_match(&mut self, ty: Ty, arms: &[(PatternId, bool)], span: Span) {
+    fn check_match(
+        &mut self,
+        value: ExprId,
+        arms: &[(PatternId, bool)],
+        whole: Span,
+        last_arm: Option<Span>,
+    ) {
+        let (ty, span) = (self.type_of(value), whole.to(self.span_of(value)));
         let program = &self.checker.program;
         if let Head::Adt(adt) = program.types.head(ty)
             && program.adts[adt].variants().is_some_and(|variants| variants.is_empty())
@@ -154,6 +162,13 @@ impl BodyChecker<'_, '_> {
         if !found.missing.is_empty() {
             let has_guard = arms.iter().any(|arm| arm.1);
             let cases = cases(&found);
+            let qualifier = match self.types().head(ty) {
+                Head::Adt(adt) => self.variant_qualifier(adt),
+                _ => String::new(),
+            };
+            let patterns = found.missing.iter().filter(|it| !it.contains('…'));
+            let patterns = Vec::from_iter(patterns.map(|it| format!("{qualifier}{it}")));
+            let addition = self.checker.adding_arms(whole, last_arm, &patterns);
             let error = self.error(
                 Code::NotExhaustive,
                 span,
@@ -161,7 +176,8 @@ impl BodyChecker<'_, '_> {
             );
             let error = error
                 .label(format!("no arm for {cases}"))
-                .help("add the missing arms, or a last arm `_ => …`");
+                .help("add the missing arms, or a last arm `_ => …`")
+                .fix("Add the missing arms", addition);
             if has_guard {
                 error.note("an arm with a guard may not match, so it covers nothing");
             }

@@ -5,6 +5,7 @@ use ribo_diagnostics::wording::quoted;
 
 use super::{BodyChecker, FAULTY, Typed};
 use crate::hir::{Callee, DefinitionId, Expr, ExprId, ExprKind, LocalId, RESULT, Statement};
+use crate::reporter::Span;
 use crate::syntax::ast::{self, ExprKind as Written, Name};
 use crate::types::{Head, Ty};
 
@@ -55,10 +56,12 @@ impl BodyChecker<'_, '_> {
                 }
                 (ExprKind::Inout(..), false) => {
                     self.error(Code::InvalidInout, span, "this parameter is not `inout`")
-                        .help("leave out the `&`: passing a value copies nothing");
+                        .help("leave out the `&`: passing a value copies nothing")
+                        .fix("Remove the `&`", [(Span { end: span.start + 1, ..span }, "")]);
                 }
                 (_, true) => {
-                    let help = match self.is_place(*arg) {
+                    let is_place = self.is_place(*arg);
+                    let help = match is_place {
                         true => format!("write `&{}`", self.checker.reporter.text(span)),
                         false => "put the value in a `var`, and pass that with `&`".into(),
                     };
@@ -67,7 +70,8 @@ impl BodyChecker<'_, '_> {
                         span,
                         "this parameter is `inout`, so the call changes its argument",
                     )
-                    .help(help);
+                    .help(help)
+                    .fix("Pass it with `&`", is_place.then_some((span.before(), "&")));
                 }
                 (_, false) => {}
             }

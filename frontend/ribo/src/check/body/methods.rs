@@ -45,6 +45,7 @@ impl BodyChecker<'_, '_> {
         let (ty, site) = (self.type_of(receiver), Site::new(name.span, span, hint));
         let field = self.find_field(ty, name.symbol);
         if let Some((position, field)) = field.filter(|&(_, field)| self.may_be_function(field)) {
+            self.note_field(ty, name, position);
             let function =
                 self.add((ExprKind::Field(receiver, position), field), span.to(name.span));
             return self.call_value(function, args, site);
@@ -63,6 +64,7 @@ impl BodyChecker<'_, '_> {
             self.report_unknown_method(ty, name, !args.is_empty());
             return self.skip_operands(args);
         };
+        self.checker.note_use(name.span, self.target_of(resolution));
         args.insert(0, Operand::Checked(receiver));
         let mut site = site;
         site.receiver_depth = Some(depth);
@@ -104,7 +106,7 @@ impl BodyChecker<'_, '_> {
     }
 
     /// Whether it is known to be a function whose first parameter takes a `receiver`.
-    fn takes(&mut self, function: Resolution, receiver: Ty) -> bool {
+    pub(super) fn takes(&mut self, function: Resolution, receiver: Ty) -> bool {
         let first = match function {
             Resolution::Local(local) => {
                 let types = &self.checker.program.types;
@@ -153,6 +155,12 @@ impl BodyChecker<'_, '_> {
     fn report_unknown_method(&mut self, ty: Ty, name: Name, has_args: bool) {
         let has_field = self.find_field(ty, name.symbol).is_some();
         let checker = &self.checker;
+        let message =
+            format!("{} has no method {}", checker.describe(ty), checker.quote(name.symbol));
+        if checker.reporter.hides(name.span) {
+            self.error(Code::UnknownMethod, name.span, message);
+            return;
+        }
         let Program { symbols, types, .. } = &checker.program;
         let (head, text) = (types.head(ty), &symbols[name.symbol]);
         let advice = match (head, text) {
@@ -213,8 +221,6 @@ impl BodyChecker<'_, '_> {
             .or_else(|| advice.map(str::to_owned))
             .or_else(|| library_spelling(text).map(|it| format!("did you mean `{it}`?")))
             .or_else(|| did_you_mean(text, library.chain(own)));
-        let message =
-            format!("{} has no method {}", checker.describe(ty), checker.quote(name.symbol));
         self.error(Code::UnknownMethod, name.span, message)
             .label("no such function")
             .maybe_help(help);

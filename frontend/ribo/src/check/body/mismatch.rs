@@ -27,7 +27,12 @@ impl BodyChecker<'_, '_> {
             self.report_dropped(expr);
         } else {
             let help = self.conversion(expr, expected.ty);
-            self.report_mismatch(mismatch, expected, found, span).maybe_help(help);
+            let (before, after) = self.wrapping(expr, expected.ty).unwrap_or_default();
+            let edits = [(span.before(), &before), (span.after(), &after)];
+            self.report_mismatch(mismatch, expected, found, span).maybe_help(help).fix(
+                format_args!("Write `{before}…{after}`"),
+                edits.into_iter().filter(|(_, text)| !text.is_empty()),
+            );
         }
         self.nodes.exprs[expr].ty = Ty::ERROR;
     }
@@ -113,13 +118,45 @@ impl BodyChecker<'_, '_> {
         })
     }
 
+    /// What to write before and after `expr` for that conversion, where it leaves nothing to choose.
+    fn wrapping(&self, expr: ExprId, wanted: Ty) -> Option<(String, String)> {
+        let (types, kind) = (&self.checker.program.types, &self.nodes.exprs[expr].kind);
+        let found = types.head(self.type_of(expr));
+        let is_chain =
+            matches!(kind, ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Field(..))
+                || matches!(kind, ExprKind::Index(..) | ExprKind::Call(..));
+        let (open, close) = if is_chain { ("", "") } else { ("(", ")") };
+        let text = self.checker.reporter.text(self.span_of(expr));
+        // In `P(x:)` the value has no place of its own.
+        let is_shorthand = self.checker.around(self.span_of(expr)).1.starts_with(':');
+        let (before, after) = match types.head(wanted) {
+            _ if is_shorthand => return None,
+            Head::Float if text.bytes().all(|byte| byte.is_ascii_digit()) => ("", ".0".into()),
+            to if to.has_arithmetic() && found.has_arithmetic() => {
+                (open, format!("{close} as {}", self.checker.type_writer().write(wanted)))
+            }
+            Head::Adt(adt @ (OPTION | RESULT)) if types.head(types.args(wanted)[0]) == found => {
+                (if adt == OPTION { "Some(" } else { "Ok(" }, ")".into())
+            }
+            Head::Text if found.is_number() && !text.starts_with('\'') => {
+                (open, format!("{close}.to_text()"))
+            }
+            _ => return None,
+        };
+        Some((before.into(), after))
+    }
+
     fn report_dropped(&mut self, expr: ExprId) {
         let (ty, span) = (self.type_of(expr), self.span_of(expr));
         let found = self.checker.describe(ty);
         let text = cut(self.checker.reporter.text(span), 60);
         let text = if text.contains(lines::ENDS) { "…" } else { &text };
         let discard = format!("`let _ = {text};` discards it");
-        let help = if let Some(place) = self.updated_place(expr) {
+        let updated = self.updated_place(expr);
+        let assignment = updated
+            .map(|place| (span.before(), format!("{} = ", self.checker.reporter.text(place))));
+        let is_statement = self.checker.around(span).1.starts_with(';');
+        let help = if let Some(place) = updated {
             let place = cut(self.checker.reporter.text(place), 60);
             format!("this leaves its receiver as it was: write `{place} = {text};`")
         } else if self.may_be_result(span) {
@@ -128,7 +165,9 @@ impl BodyChecker<'_, '_> {
             discard
         };
         let message = format!("this result of type {found} is unused");
-        self.error(Code::UnusedResult, span, message).label("expected `()` here").help(help);
+        (self.error(Code::UnusedResult, span, message).label("expected `()` here").help(help))
+            .fix("Assign the result to the receiver", assignment)
+            .fix("Discard it with `let _ =`", is_statement.then_some((span.before(), "let _ = ")));
     }
 
     /// For a call that gives a changed copy of its first argument, where that argument is written.

@@ -7,6 +7,7 @@
 mod access;
 mod assign;
 mod call;
+mod candidates;
 mod control;
 mod expr;
 mod finish;

@@ -5,6 +5,7 @@ use ribo_diagnostics::Code;
 use ribo_diagnostics::wording::{did_you_mean, list};
 
 use super::{BodyChecker, FAULTY, Typed};
+use crate::check::index::Target;
 use crate::check::modules::{ModuleId, PRELUDE};
 use crate::hir::{
     AdtId, Callee, Constructor, DATE, DECIMAL, DefinitionId, ExprKind, LocalId, REGEX, TIME,
@@ -69,32 +70,40 @@ impl BodyChecker<'_, '_> {
     pub(super) fn namespace(&mut self, id: ast::ExprId) -> Option<Namespace> {
         let exprs = &self.ast.exprs;
         let (first, second) = match exprs[id].kind {
-            ast::ExprKind::Name(symbol) => (symbol, None),
+            ast::ExprKind::Name(symbol) => (Name { symbol, span: exprs[id].span }, None),
             ast::ExprKind::Field(base, name)
                 if let ast::ExprKind::Name(symbol) = exprs[base].kind =>
             {
-                (symbol, Some(name))
+                (Name { symbol, span: exprs[base].span }, Some(name))
             }
             _ => return None,
         };
-        if self.visible.contains_key(&first) {
+        if self.visible.contains_key(&first.symbol) {
             return None;
         }
-        let namespace = self.enter(None, Name { symbol: first, span: exprs[id].span })?;
+        let namespace = self.enter(None, first)?;
         second.map_or(Some(namespace), |name| self.enter(Some(namespace), name))
     }
 
     fn enter(&mut self, outer: Option<Namespace>, name: Name) -> Option<Namespace> {
         let adt = match outer {
-            None if let Some(module) = self.checker.imported(self.module, name.symbol) => {
+            None if let Some(module) = self.checker.qualifier(self.module, name) => {
                 return Some(Namespace::Module(module));
             }
-            None => match &self.checker.program.symbols[name.symbol] {
-                "Int" => return Some(Namespace::Number(LibraryModule::Int)),
-                "UInt" => return Some(Namespace::Number(LibraryModule::UInt)),
-                "Float" => return Some(Namespace::Number(LibraryModule::Float)),
-                _ => self.checker.visible_adt(self.module, name.symbol),
-            },
+            None => {
+                let (head, library) = match &self.checker.program.symbols[name.symbol] {
+                    "Int" => (Head::Int, LibraryModule::Int),
+                    "UInt" => (Head::UInt, LibraryModule::UInt),
+                    "Float" => (Head::Float, LibraryModule::Float),
+                    _ => {
+                        let adt = self.checker.visible_adt(self.module, name.symbol)?;
+                        self.checker.note_type(self.module, name, adt);
+                        return Some(Namespace::Adt(adt));
+                    }
+                };
+                self.checker.note_use(name.span, Target::Builtin(head));
+                return Some(Namespace::Number(library));
+            }
             Some(Namespace::Module(module)) => self.checker.exported_adt(module, name),
             Some(Namespace::Adt(_) | Namespace::Number(_)) => None,
         };
@@ -121,6 +130,34 @@ impl BodyChecker<'_, '_> {
 
     /// Gives `None` after reporting a name that is not there.
     pub(super) fn resolve(
+        &mut self,
+        namespace: Option<Namespace>,
+        name: Name,
+        hints: Hints,
+    ) -> Option<Resolution> {
+        if self.checker.is_cursor(name) {
+            self.offer_names(namespace, hints.ty);
+        }
+        let resolution = self.look_up(namespace, name, hints)?;
+        match (resolution, namespace) {
+            (Resolution::Adt(adt), None) => self.checker.note_type(self.module, name, adt),
+            // `exported_adt` has noted it.
+            (Resolution::Adt(_), Some(_)) => {}
+            _ => self.checker.note_use(name.span, self.target_of(resolution)),
+        }
+        Some(resolution)
+    }
+
+    pub(super) fn target_of(&self, resolution: Resolution) -> Target {
+        match resolution {
+            Resolution::Local(local) => Target::Local(self.definition, local),
+            Resolution::Definition(id) => Target::Definition(id),
+            Resolution::Variant(variant) => Target::Variant(variant),
+            Resolution::Adt(adt) => Target::Adt(adt),
+        }
+    }
+
+    fn look_up(
         &mut self,
         namespace: Option<Namespace>,
         name: Name,
@@ -282,6 +319,11 @@ impl BodyChecker<'_, '_> {
                 .help(help);
             return;
         }
+        let message = format!("unknown name {quoted}");
+        if checker.reporter.hides(name.span) {
+            self.error(Code::UnknownName, name.span, message);
+            return;
+        }
         let known = (self.visible.keys().chain(own.imports.keys()).copied())
             .chain(checker.variables.keys().copied())
             .chain(own.names())
@@ -308,11 +350,13 @@ impl BodyChecker<'_, '_> {
                     text,
                     known.chain(LibraryModule::Prelude.public_names()).chain(["true", "false"]),
                 )
-            })
-            .or_else(|| checker.suggest_importing(name.symbol).filter(|_| is_qualifier));
-        self.error(Code::UnknownName, name.span, format!("unknown name {quoted}"))
+            });
+        let importing = checker.suggest_importing(name.symbol).filter(|_| is_qualifier);
+        let import = importing.as_ref().map(|_| checker.importing(name.span));
+        self.error(Code::UnknownName, name.span, message)
             .label("not in scope")
-            .maybe_help(help);
+            .maybe_help(help.or(importing))
+            .fix("Import the module", import.unwrap_or_default());
     }
 
     /// What a name gives when it is not called.

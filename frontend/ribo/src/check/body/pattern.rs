@@ -6,6 +6,7 @@ use ribo_diagnostics::wording::count;
 use super::finish::LateCheck;
 use super::names::{Hints, Resolution};
 use super::{BodyChecker, Expected};
+use crate::check::index::Target;
 use crate::hir::{
     Binder, ByName, Constructor, DefinitionId, ExprKind, Literal, Local, LocalId, Pattern,
     PatternId, PatternKind, Variant,
@@ -110,6 +111,10 @@ impl BodyChecker<'_, '_> {
                 PatternKind::Literal(literal)
             }
             ast::PatternKind::Path(ref path) => match path[..] {
+                [name] if self.checker.is_cursor(name) => {
+                    self.offer_patterns(ty, name.span, bindings.must_match);
+                    PatternKind::Wildcard
+                }
                 [name] if !self.checker.program.symbols.is_capitalised(name.symbol) => {
                     self.variable(name, ty, bindings)
                 }
@@ -147,9 +152,10 @@ impl BodyChecker<'_, '_> {
                     ty,
                     Expected { ty: first.ty, because: Some(first.name.span) },
                 );
+                self.checker.note_use(name.span, Target::Local(self.definition, local));
                 local
             }
-            None => self.nodes.locals.push(Local {
+            None => self.declare_local(Local {
                 name,
                 ty,
                 binder: bindings.binder,
@@ -162,6 +168,12 @@ impl BodyChecker<'_, '_> {
             self.checker.duplicate(name, self.nodes.locals[first].name.span);
         }
         PatternKind::Bind(local)
+    }
+
+    fn declare_local(&mut self, local: Local) -> LocalId {
+        let id = self.nodes.locals.push(local);
+        self.checker.note_declaration(local.name.span, Target::Local(self.definition, id));
+        id
     }
 
     fn alternatives(
@@ -335,16 +347,26 @@ impl BodyChecker<'_, '_> {
         else {
             return self.faulty_pattern(parts, bindings);
         };
-        if parts.iter().any(|part| matches!(part, Subpattern::Positional(_))) {
-            self.report_unnamed_field(of, span);
-            return self.faulty_pattern(parts, bindings);
-        }
-        let errors = self.checker.reporter.error_count();
         let named = || {
             parts.iter().filter_map(|part| {
                 if let &Subpattern::Named(name, id) = part { Some((name, id)) } else { None }
             })
         };
+        let is_at_cursor = |part: &Subpattern| match *part {
+            Subpattern::Named(name, _) => self.checker.is_cursor(name),
+            Subpattern::Positional(id) => {
+                matches!(&self.ast.patterns[id].kind, ast::PatternKind::Path(path) if self.checker.is_cursor(path[0]))
+            }
+            Subpattern::Rest(..) => false,
+        };
+        if parts.iter().any(is_at_cursor) {
+            self.offer_fields(of, &Vec::from_iter(named().map(|(name, _)| name.symbol)));
+        }
+        if parts.iter().any(|part| matches!(part, Subpattern::Positional(_))) {
+            self.report_unnamed_field(of, span);
+            return self.faulty_pattern(parts, bindings);
+        }
+        let errors = self.checker.reporter.error_count();
         self.checker.require_distinct(named().map(|(name, _)| name));
         let mut given = Vec::new();
         for (name, id) in named() {
@@ -353,8 +375,7 @@ impl BodyChecker<'_, '_> {
             given.extend(position.map(|position| (position, pattern)));
         }
         if named().count() == parts.len() && self.checker.reporter.error_count() == errors {
-            let help = "end the pattern with `..` to ignore the rest";
-            self.require_all_fields(of, given.iter().map(|field| field.0), span, Some(help));
+            self.require_all_fields(of, given.iter().map(|field| field.0), span, span, true);
         }
         let rest = self.add_pattern(PatternKind::Wildcard, Ty::UNIT, span);
         let mut patterns = vec![rest; self.checker.program.fields_of(of).map_or(0, ByName::len)];

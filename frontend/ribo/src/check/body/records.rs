@@ -5,10 +5,11 @@ use ribo_diagnostics::wording::list;
 
 use super::names::Resolution;
 use super::{BodyChecker, Typed};
+use crate::check::index::Target;
 use crate::hir::{AdtId, Constructor, ExprKind, Origin};
 use crate::reporter::Span;
 use crate::syntax::Symbol;
-use crate::syntax::ast::{Argument, Name};
+use crate::syntax::ast::{self, Argument, Name};
 use crate::types::{Head, Ty};
 
 impl BodyChecker<'_, '_> {
@@ -18,6 +19,7 @@ impl BodyChecker<'_, '_> {
         args: &[Argument],
         hint: Option<Ty>,
         name: Span,
+        whole: Span,
     ) -> Typed {
         let Some(ty) = self.record_type(of, name) else {
             return self.skip(args.iter().filter_map(Argument::value));
@@ -30,7 +32,18 @@ impl BodyChecker<'_, '_> {
         let names = args
             .iter()
             .filter_map(|arg| if let Argument::Named(name, _) = arg { Some(*name) } else { None });
-        self.checker.require_distinct(names);
+        self.checker.require_distinct(names.clone());
+        let is_at_cursor = |arg: &Argument| match *arg {
+            Argument::Named(name, _) => self.checker.is_cursor(name),
+            Argument::Positional(value) => {
+                let ast::Expr { ref kind, span } = self.ast.exprs[value];
+                matches!(*kind, ast::ExprKind::Name(symbol) if self.checker.is_cursor(Name { symbol, span }))
+            }
+            Argument::Base(_) => false,
+        };
+        if args.iter().any(is_at_cursor) {
+            self.offer_fields(of, &Vec::from_iter(names.map(|name| name.symbol)));
+        }
 
         let (mut fields, mut base) = (Vec::new(), None);
         for (index, arg) in args.iter().enumerate() {
@@ -74,7 +87,7 @@ impl BodyChecker<'_, '_> {
         }
         // A field that seems to be missing was most likely just reported as misspelt.
         if base.is_none() && self.checker.reporter.error_count() == errors {
-            self.require_all_fields(of, fields.iter().map(|field| field.0), name, None);
+            self.require_all_fields(of, fields.iter().map(|field| field.0), name, whole, false);
         }
         (ExprKind::Record { of, fields, base }, ty)
     }
@@ -100,7 +113,9 @@ impl BodyChecker<'_, '_> {
     ) -> (Option<usize>, Ty) {
         let found = self.field_of(of, ty, name.symbol);
         match (found, of) {
-            (Some(_), _) => {}
+            (Some((position, _)), _) => {
+                self.checker.note_use(name.span, Target::Field(of, position))
+            }
             (None, Constructor::Struct(_)) => self.report_unknown_field(ty, name),
             (None, Constructor::Variant(_)) => {
                 let [owner, missing] = [self.checker.program.name_of(of), name.symbol]
@@ -148,12 +163,14 @@ impl BodyChecker<'_, '_> {
             .maybe_help(help);
     }
 
+    /// `span` is the place to report, and `whole` ends in the closing parenthesis.
     pub(super) fn require_all_fields(
         &mut self,
         of: Constructor,
         given: impl ExactSizeIterator<Item = usize>,
         span: Span,
-        help: Option<&str>,
+        whole: Span,
+        is_pattern: bool,
     ) {
         let program = &self.checker.program;
         let Some(fields) = program.fields_of(of).filter(|it| it.len() > given.len()) else {
@@ -161,12 +178,36 @@ impl BodyChecker<'_, '_> {
         };
         let mut missing: Vec<_> = fields.keys().map(Some).collect();
         given.for_each(|position| missing[position] = None);
+        let (title, added) = if is_pattern {
+            ("Ignore the other fields", "..".into())
+        } else {
+            let blank = |&&field: &&Symbol| format!("{}: fail(\"todo\")", &program.symbols[field]);
+            (
+                "Add the missing fields",
+                Vec::from_iter(missing.iter().flatten().map(blank)).join(", "),
+            )
+        };
+        let addition = self.checker.reporter.text(whole).strip_suffix(')').map(|inside| {
+            let inside = inside.trim_end();
+            let gap = if inside.ends_with('(') {
+                ""
+            } else if inside.ends_with(',') {
+                " "
+            } else {
+                ", "
+            };
+            (
+                Span { start: whole.start + inside.len() as u32, ..whole }.before(),
+                [gap, &added].concat(),
+            )
+        });
         let missing: Vec<_> =
             missing.into_iter().flatten().map(|&field| self.checker.quote(field)).collect();
         let noun = if missing.len() == 1 { "field" } else { "fields" };
         let owner = self.checker.quote(program.name_of(of));
         let message = format!("{owner} is missing the {noun} {}", list(missing, "and"));
-        self.error(Code::MissingField, span, message).maybe_help(help);
+        let help = is_pattern.then_some("end the pattern with `..` to ignore the rest");
+        self.error(Code::MissingField, span, message).maybe_help(help).fix(title, addition);
     }
 
     pub(super) fn sees_inside(&self, adt: AdtId) -> bool {

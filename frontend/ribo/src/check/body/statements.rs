@@ -28,10 +28,12 @@ pub fn check_statements(
     block: ast::ExprId,
     names: &[Symbol],
 ) -> Option<Statements> {
-    let ast::Expr { kind: ast::ExprKind::Block(written, _), span } = &ast.exprs[block] else {
+    let ast::Expr { kind: ast::ExprKind::Block(written, value), span } = &ast.exprs[block] else {
         return None;
     };
     let (written, last) = match &written[..] {
+        // The parser's own last `;` may be lost in mending an unfinished input.
+        all if value.is_some() => (all, *value),
         [before @ .., ast::Statement::Expr { value, .. }] => (before, Some(*value)),
         all => (all, None),
     };

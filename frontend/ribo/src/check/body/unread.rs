@@ -38,7 +38,17 @@ impl BodyChecker<'_, '_> {
             } else {
                 (format!("unused variable {quoted}"), "never used")
             };
-            reporter.warning(Code::Unused, name.span, message).label(label).help(help);
+            // In `P(x:)` the name is also the field's.
+            let after = &reporter.source(name.span.file).text()[name.span.end as usize..];
+            let edit = match after
+                .strip_prefix(':')
+                .filter(|it| it.trim_start().starts_with([',', ')']))
+            {
+                Some(_) => (Span { end: name.span.end + 1, ..name.span }, format!("{text}: _")),
+                None => (name.span.before(), "_".into()),
+            };
+            (reporter.warning(Code::Unused, name.span, message).label(label).help(help))
+                .fix("Mark it as unused with `_`", (!is_assigned).then_some(edit));
         }
     }
 

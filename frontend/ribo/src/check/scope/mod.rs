@@ -4,7 +4,6 @@
 //! whatever used the old one still does. So an input only adds to the arenas, and is undone by
 //! cutting them back.
 
-mod names;
 mod redefinition;
 
 use std::path::Path;
@@ -16,6 +15,7 @@ use ribo_diagnostics::Code;
 
 pub use super::body::Statements;
 use super::globals::Uses;
+use super::index::Index;
 use super::modules::{Module, ModuleId};
 use super::{Checker, body};
 use crate::files::Read;
@@ -34,6 +34,8 @@ pub struct Scope {
     literal_constants: HashMap<DefinitionId, (Literal, bool)>,
     variables: HashMap<Symbol, Local>,
     imported_files: HashMap<String, ModuleId>,
+    /// Only while an unfinished input is checked for completion.
+    pub index: Option<Index>,
 }
 
 /// The state of a scope before an input, to which it can be rolled back.
@@ -72,7 +74,7 @@ impl Scope {
     /// reported, and must then be kept or undone.
     pub fn check(
         &mut self,
-        PromptInput { ast, statements, names }: PromptInput,
+        PromptInput { ast, statements, mut names }: PromptInput,
         path: &Path,
         read: &mut Read,
         checkpoint: &mut Checkpoint,
@@ -86,6 +88,9 @@ impl Scope {
                 checkpoint.hidden = checker.hide_namesakes(&ast);
                 checker.load_input(prompt(), &ast, path, read)?;
                 checker.check_bodies();
+            }
+            if checker.index.is_some() {
+                names.extend(checker.variables.keys());
             }
             let statements = statements
                 .and_then(|block| body::check_statements(checker, prompt(), &ast, block, &names));
@@ -161,8 +166,15 @@ impl Scope {
     }
 
     fn resume<T>(&mut self, reporter: &mut Reporter, work: impl FnOnce(&mut Checker) -> T) -> T {
-        let Self { program, modules, libraries, literal_constants, variables, imported_files } =
-            std::mem::take(self);
+        let Self {
+            program,
+            modules,
+            libraries,
+            literal_constants,
+            variables,
+            imported_files,
+            index,
+        } = std::mem::take(self);
         let mut checker = Checker {
             program,
             reporter,
@@ -171,6 +183,7 @@ impl Scope {
             literal_constants,
             variables,
             imported_files,
+            index,
             host_prelude: None,
             unchecked: Default::default(),
             obligations: Vec::new(),
@@ -186,9 +199,18 @@ impl Scope {
             literal_constants,
             variables,
             imported_files,
+            index,
             ..
         } = checker;
-        *self = Self { program, modules, libraries, literal_constants, variables, imported_files };
+        *self = Self {
+            program,
+            modules,
+            libraries,
+            literal_constants,
+            variables,
+            imported_files,
+            index,
+        };
         result
     }
 }

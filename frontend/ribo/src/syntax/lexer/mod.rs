@@ -34,6 +34,25 @@ pub fn lex(
     symbols: &mut Symbols,
     reporter: &mut Reporter,
 ) -> Lexed {
+    lex_as(false, file, range, symbols, reporter)
+}
+
+/// Ends every text and hole with its line, so that a missing quote spoils no other line.
+pub fn lex_with_one_line_texts(
+    file: FileId,
+    symbols: &mut Symbols,
+    reporter: &mut Reporter,
+) -> Lexed {
+    lex_as(true, file, 0..reporter.source(file).text().len(), symbols, reporter)
+}
+
+fn lex_as(
+    has_one_line_texts: bool,
+    file: FileId,
+    range: Range<usize>,
+    symbols: &mut Symbols,
+    reporter: &mut Reporter,
+) -> Lexed {
     let source = reporter.source(file).clone();
     let text = &source.text()[..range.end];
     let mut lexer = Lexer {
@@ -42,6 +61,7 @@ pub fn lex(
         position: range.end - text[range.start..].trim_start_matches('\u{feff}').len(),
         holes: Vec::new(),
         first_multiline_text: None,
+        has_one_line_texts,
         output: Lexed {
             tokens: Vec::new(),
             comments: Vec::new(),
@@ -62,6 +82,7 @@ struct Lexer<'a> {
     holes: Vec<OpenHole>,
     /// When a closing quote is missing, every later quote changes its role. This is the likely one.
     first_multiline_text: Option<usize>,
+    has_one_line_texts: bool,
     output: Lexed,
     symbols: &'a mut Symbols,
     reporter: &'a mut Reporter,
@@ -78,6 +99,9 @@ struct OpenHole {
 impl Lexer<'_> {
     fn run(&mut self) {
         while !self.reporter.is_full() {
+            if self.has_one_line_texts {
+                self.close_holes_at_line_end();
+            }
             let mut raw = Token::lexer(&self.text[self.position..]);
             let Some(token) = raw.next() else { break };
             let start = self.position + raw.span().start;

@@ -12,7 +12,13 @@ impl Lexer<'_> {
         let (start, mut value) = (self.position, String::new());
         let is_last = loop {
             let rest = &self.text[self.position..];
-            let Some(plain) = rest.find(['"', '\\', '$', '\r', '\n']) else {
+            let plain = rest.find(['"', '\\', '$', '\r', '\n']);
+            if self.has_one_line_texts && plain.is_none_or(|at| rest[at..].starts_with(lines::ENDS))
+            {
+                self.position += plain.unwrap_or(rest.len());
+                break true;
+            }
+            let Some(plain) = plain else {
                 self.position = self.text.len();
                 self.output.open_prefix = "\"".into();
                 self.unclosed_text(quote);
@@ -44,6 +50,15 @@ impl Lexer<'_> {
             (false, false) => Token::TextMiddle(symbol),
             (false, true) => Token::TextTail(symbol),
         })
+    }
+
+    pub(super) fn close_holes_at_line_end(&mut self) {
+        let rest = self.text[self.position..].trim_start_matches([' ', '\t']);
+        if rest.is_empty() || rest.starts_with(lines::ENDS) {
+            let end = (self.text.len() - rest.len()) as u32;
+            let tail = (end, Token::TextTail(self.symbols.intern("")), end);
+            self.output.tokens.extend(self.holes.drain(..).map(|_| tail));
+        }
     }
 
     /// An open hole explains an unclosed text better, and is reported at the end.
