@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use pyo3::exceptions::PyException;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use ribo::platform::{OperatingSystem, Platform};
+use ribo::platform::Flag;
 use ribo::{Fault, codes};
 use ribo_diagnostics::wording::cut;
 
@@ -65,8 +65,8 @@ pub struct Awaiting {
     pub outcome: Cell<Option<PyResult<Py<PyAny>>>>,
 }
 
-/// The operating system, with each reading of the clock passed on to the current call.
-pub struct Watched;
+/// Passes each reading of the clock on to the current call.
+pub struct CurrentCall;
 
 impl<'a> Call<'a> {
     #[inline]
@@ -223,24 +223,8 @@ pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     ribo_stack::with_room(PYTHON_STACK, work)
 }
 
-impl Platform for Watched {
-    fn now(&self) -> Duration {
-        OperatingSystem.now()
-    }
-
-    fn print(&self, line: &str) -> std::io::Result<()> {
-        OperatingSystem.print(line)
-    }
-
-    fn memory_limit(&self) -> usize {
-        OperatingSystem.memory_limit()
-    }
-
-    fn executable_memory(&self) -> usize {
-        OperatingSystem.executable_memory()
-    }
-
-    fn is_interrupted(&self) -> bool {
+impl Flag for CurrentCall {
+    fn is_set(&self) -> bool {
         Call::with_current(|call| call.is_some_and(Call::is_interrupted))
     }
 }

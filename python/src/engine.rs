@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use ribo::platform::Interruptible;
 use ribo::{Error, Limits, Tuning};
 use ribo_ir::audit::{self, Effect};
 use ribo_ir::{bundle, path};
 
-use crate::call::{Watched, without_gil};
+use crate::call::{CurrentCall, without_gil};
 use crate::error::{checked, diagnostics};
 use crate::table::Kernels;
 use crate::{HEAP, handler};
@@ -138,5 +139,5 @@ impl Script {
 }
 
 fn tuning() -> Tuning {
-    Tuning { platform: Arc::new(Watched), ..Tuning::default() }
+    Tuning { platform: Arc::new(Interruptible(CurrentCall)), ..Tuning::default() }
 }

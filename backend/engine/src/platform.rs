@@ -11,7 +11,18 @@ pub use ribo_runtime::platform::{InMemory, Platform};
 pub struct OperatingSystem;
 
 /// The [`OperatingSystem`], with a flag that a signal or another thread sets to stop evaluations.
-pub struct Interruptible(pub Arc<AtomicBool>);
+pub struct Interruptible<F = Arc<AtomicBool>>(pub F);
+
+/// Is asked at each reading of the clock whether the evaluation must stop.
+pub trait Flag: Send + Sync {
+    fn is_set(&self) -> bool;
+}
+
+impl Flag for Arc<AtomicBool> {
+    fn is_set(&self) -> bool {
+        self.load(Ordering::Relaxed)
+    }
+}
 
 impl Platform for OperatingSystem {
     fn now(&self) -> Duration {
@@ -32,7 +43,7 @@ impl Platform for OperatingSystem {
     }
 }
 
-impl Platform for Interruptible {
+impl<F: Flag> Platform for Interruptible<F> {
     fn now(&self) -> Duration {
         OperatingSystem.now()
     }
@@ -50,6 +61,6 @@ impl Platform for Interruptible {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.is_set()
     }
 }
