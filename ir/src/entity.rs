@@ -22,6 +22,8 @@ struct Inner {
     encoded: Box<[u8]>,
     /// Decoded on demand for built nodes, most of which are only ever hashed and stored.
     data: OnceLock<Data>,
+    /// Whether readers are [lent](Entity::lend) a copy, so that this one stays undecoded.
+    is_compact: bool,
 }
 
 impl Entity {
@@ -48,7 +50,24 @@ impl Entity {
     }
 
     fn assemble(type_name: Cow<'static, str>, encoded: Box<[u8]>, data: OnceLock<Data>) -> Entity {
-        Entity(Arc::new(Inner { hash: Hash::of(&encoded), type_name, encoded, data }))
+        let (hash, is_compact) = (Hash::of(&encoded), false);
+        Entity(Arc::new(Inner { hash, type_name, encoded, data, is_compact }))
+    }
+
+    /// The same entity without its decoded data, which takes many times the memory of its bytes.
+    pub(crate) fn compact(&self) -> Entity {
+        self.undecoded(true)
+    }
+
+    /// The same entity, for a reader that may decode it.
+    pub(crate) fn lend(&self) -> Entity {
+        if self.0.is_compact { self.undecoded(false) } else { self.clone() }
+    }
+
+    fn undecoded(&self, is_compact: bool) -> Entity {
+        let Inner { hash, type_name, encoded, .. } = &*self.0;
+        let (type_name, encoded, data) = (type_name.clone(), encoded.clone(), OnceLock::new());
+        Entity(Arc::new(Inner { hash: *hash, type_name, encoded, data, is_compact }))
     }
 
     pub fn type_name(&self) -> &str {

@@ -246,7 +246,8 @@ impl Engine {
         let (compiled, declarations) =
             ribo_frontend::compile_script(root, read, prelude, task.budget())
                 .map_err(|errors| task.refusal(Error::Program(errors)))?;
-        let built = Built { artifact: compiled.artifact, warnings: compiled.warnings };
+        let mut built = Built { artifact: compiled.artifact, warnings: compiled.warnings };
+        built.artifact.compact();
         Ok((built, declarations))
     }
 

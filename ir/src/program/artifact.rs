@@ -40,6 +40,14 @@ impl Artifact {
         hash
     }
 
+    /// Keeps only the entities' bytes, for an artifact that is one of many and seldom read. Their
+    /// data must be canonical, as a frontend's is.
+    pub fn compact(&mut self) {
+        let readable = self.entities.values_mut().filter(|entity| !entity.is_too_deep());
+        readable.for_each(|entity| *entity = entity.compact());
+        self.entities.shrink_to_fit();
+    }
+
     pub fn functions(&self) -> Result<Functions, StoreError> {
         self.program.functions(self)
     }
@@ -100,7 +108,7 @@ fn walk<T: Borrow<Entity>, E>(
 
 impl Repository for Artifact {
     fn entity(&self, hash: Hash) -> Result<Option<Entity>, StoreError> {
-        Ok(self.entities.get(&hash).cloned())
+        Ok(self.entities.get(&hash).map(Entity::lend))
     }
 
     fn binding(&self, path: &str) -> Result<Option<Hash>, StoreError> {
