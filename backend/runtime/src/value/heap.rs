@@ -18,7 +18,7 @@ use std::ptr::{self, NonNull};
 use ribo_stack::local;
 
 use super::class::Catalog;
-use super::space::{MAX_SMALL, Space};
+use super::space::{MAX_LISTED, MAX_SMALL, Space};
 use crate::fault::{Fault, Result};
 use crate::limits;
 
@@ -219,6 +219,14 @@ pub const FOOTPRINTS_OFFSET: i32 = mem::offset_of!(State, catalog.footprints.sta
 pub(super) fn allocate(size: usize) -> Result<NonNull<u8>> {
     match with(|heap| heap.space.small.pop(size)) {
         Some(cell) => Ok(cell),
+        None => allocate_other(size),
+    }
+}
+
+#[inline(never)]
+fn allocate_other(size: usize) -> Result<NonNull<u8>> {
+    match with(|heap| heap.space.large.pop(size)) {
+        Some(cell) => Ok(cell),
         None => take(Space::cost(size), |space| space.allocate_fresh(size)),
     }
 }
@@ -229,7 +237,7 @@ pub(super) fn allocate(size: usize) -> Result<NonNull<u8>> {
 pub(super) unsafe fn grow(cell: NonNull<u8>, old: usize, new: usize) -> Result<NonNull<u8>> {
     // SAFETY: the caller gives up the cell, and the new one is at least as large.
     unsafe {
-        if old > MAX_SMALL && Space::skipped(cell) == 0 {
+        if old > MAX_LISTED && Space::skipped(cell) == 0 {
             return take(new - old, |space| space.large.grow(cell, new));
         }
         let grown = allocate(new)?;

@@ -9,6 +9,7 @@ mod small;
 use std::ptr::NonNull;
 
 use self::large::Blocks;
+pub(super) use self::large::MAX_LISTED;
 use self::small::Cells;
 
 pub const WORD: usize = 8;
@@ -49,11 +50,12 @@ impl Space {
 
     pub(super) fn sweep(&mut self) {
         self.small.sweep();
+        self.large.sweep();
     }
 
     /// Whether it holds no object.
     pub(super) fn is_idle(&self) -> bool {
-        self.large.used() == 0 && self.small.is_idle()
+        self.large.is_idle() && self.small.is_idle()
     }
 
     /// The bytes that a large allocation has given up at its start.
