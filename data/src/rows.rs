@@ -1,6 +1,6 @@
 //! The rows of a file as values, one at a time, for a stream and for an array alike.
 
-use ribo_runtime::convert::{Repeats, Ty, TyKind, Unpacker};
+use ribo_runtime::convert::{LeafPlan, Repeats, Ty, TyKind, Unpacker};
 use ribo_runtime::value::Value;
 
 use crate::Error;
@@ -11,6 +11,7 @@ pub struct Rows<'s> {
     chunks: Chunks,
     rules: Box<dyn RowRules + 's>,
     element: Ty<'s>,
+    leaf_plan: LeafPlan<'s>,
     /// The position of the next row in its chunk.
     next: usize,
     /// Only rows that are all kept share their texts. Whole lines seldom repeat, so they do not.
@@ -26,6 +27,7 @@ impl<'s> Rows<'s> {
             chunks: Chunks::new(head, &plan, fields, reading),
             rules: plan.rules,
             element,
+            leaf_plan: LeafPlan::of(element),
             next: 0,
             repeats,
         }
@@ -56,6 +58,25 @@ impl<'s> Rows<'s> {
                 return Ok(Some(value));
             }
         }
+    }
+
+    /// If the next row is packed and in this chunk, appends its [leaves](Ty::spread) and says so.
+    #[inline]
+    pub fn next_leaves(
+        &mut self,
+        leaves: &mut Vec<Value>,
+        reading: &Reading<'_>,
+    ) -> Result<bool, Error> {
+        let found = self.chunks.found();
+        let Some(&Row { word: Some(word), .. }) = found.rows.get(self.next) else {
+            return Ok(false);
+        };
+        let mut unpacker =
+            Unpacker { packed: &found.packed, input: self.chunks.text(), repeats: None };
+        let is_made = unpacker.unpack_leaves(&self.leaf_plan, word, leaves);
+        let is_made = is_made.map_err(|fault| reading.failure(fault))?;
+        self.next += usize::from(is_made);
+        Ok(is_made)
     }
 
     #[inline(never)]

@@ -1,5 +1,7 @@
 //! Looks at many bytes at a time, with the vectors that every processor of its kind has.
 
+use std::ops::Range;
+
 pub use wide::u8x16 as Bytes;
 
 /// A bit for each of the 16 bytes from `at` on that passes `test`. Those past the end do not.
@@ -17,19 +19,37 @@ pub fn matches(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u32 {
 /// As [`matches`], for 64 bytes.
 #[inline(always)]
 pub fn matches_in_block(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u64 {
-    let all = |bytes, at: usize| {
-        let part = |offset: usize| u64::from(matches(bytes, at + offset, &test)) << offset;
-        part(0) | part(16) | part(32) | part(48)
+    classify_block(bytes, at, |vector| [test(vector)])[0]
+}
+
+/// The same for several tests.
+#[inline(always)]
+pub fn classify_block<const N: usize>(
+    bytes: &[u8],
+    at: usize,
+    tests: impl Fn(Bytes) -> [Bytes; N],
+) -> [u64; N] {
+    let classify = |block: &[u8; 64]| {
+        let mut masks = [0; N];
+        for (index, &part) in block.as_chunks().0.iter().enumerate() {
+            for (mask, passed) in masks.iter_mut().zip(tests(Bytes::from_array(part))) {
+                *mask |= u64::from(passed.to_bitmask()) << (16 * index);
+            }
+        }
+        masks
     };
-    match bytes.get(at..).and_then(<[u8]>::first_chunk::<64>) {
-        Some(block) => all(block, 0),
-        None => all(bytes, at),
+    let rest = bytes.get(at..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(block) => classify(block),
+        None => classify(&padded(rest)).map(|mask| mask & !(u64::MAX << rest.len())),
     }
 }
 
 #[cold]
-fn padded(bytes: &[u8]) -> [u8; 16] {
-    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut padded = [0; N];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    padded
 }
 
 /// Moves `at` over decimal digits, and appends them to `value`, which wraps if they are too many.
@@ -38,21 +58,14 @@ fn padded(bytes: &[u8]) -> [u8; 16] {
 /// per Second" (Lemire).
 #[inline(always)]
 pub fn digits(bytes: &[u8], at: &mut usize, mut value: u64) -> u64 {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
     const POWERS: [u64; 9] =
         [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     while let Some(&chunk) = bytes.get(*at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(chunk) ^ (ONES * u64::from(b'0'));
-        let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES << 7);
-        let count = others.trailing_zeros() as usize / 8;
+        let (word, count) = leading_digits(chunk);
         if count == 0 {
             return value;
         }
-        let ones = word << (64 - 8 * count);
-        let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-        let all = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
-        value = value.wrapping_mul(POWERS[count]).wrapping_add(all);
+        value = value.wrapping_mul(POWERS[count]).wrapping_add(number_of(word, count).into());
         *at += count;
         if count < 8 {
             return value;
@@ -63,6 +76,32 @@ pub fn digits(bytes: &[u8], at: &mut usize, mut value: u64) -> u64 {
         *at += 1;
     }
     value
+}
+
+/// The number that the bytes in `range` spell, if they are one to eight digits, and eight bytes
+/// can be read there.
+#[inline(always)]
+pub fn natural(bytes: &[u8], range: Range<usize>) -> Option<u32> {
+    let (word, count) = leading_digits(*bytes.get(range.start..)?.first_chunk()?);
+    (count > 0 && count == range.len()).then(|| number_of(word, count))
+}
+
+/// The bytes as the values of digits, and how many of them are such before the first other.
+#[inline(always)]
+fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let word = u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'));
+    let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES << 7);
+    (word, others.trailing_zeros() as usize / 8)
+}
+
+/// Of the first `count` digits, which is at least one.
+#[inline(always)]
+fn number_of(digits: u64, count: usize) -> u32 {
+    let ones = digits << (64 - 8 * count);
+    let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000) + (fours >> 32)) as u32
 }
 
 #[cfg(test)]

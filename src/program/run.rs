@@ -22,6 +22,9 @@ use crate::evaluation::{EntryPoint, NativeCache, Report, session, unfolded};
 use crate::language::{self, Kind, Launch};
 use crate::{Diagnostic, Error, HEAP};
 
+/// A program takes at least a step for so many bytes of a stream.
+const BYTES_PER_STEP: u64 = 4;
+
 /// How to run a program.
 #[derive(Clone)]
 pub struct Run {
@@ -117,6 +120,12 @@ impl Run {
                 let flush = || console.flush();
                 let mut streams = self.streams(&mut arguments, signature, &schema, console, &flush);
                 let values: Vec<Value> = arguments.read(&schema, &self.read_options)?;
+                if streams.bytes > 0 {
+                    // The work to come is known. Compiling the whole program ahead of it saves
+                    // entering each loop midway, which must look through all that was kept so far.
+                    let main = session.function(entry, values.len())?;
+                    session.add_heat(main, streams.bytes / BYTES_PER_STEP);
+                }
                 let result =
                     match streams.writer.is_some() || streams.files.iter().any(Option::is_some) {
                         true => session.run_streaming(entry, values, &mut streams),
@@ -160,14 +169,16 @@ impl Run {
             TyKind::Array(element) => Some(array.part(element)),
             _ => None,
         };
-        let files = arguments.take_streams().into_iter().enumerate().map(|(position, file)| {
+        let files = arguments.take_streams();
+        let bytes = files.iter().flatten().filter_map(|file| file.size).sum();
+        let files = files.into_iter().enumerate().map(|(position, file)| {
             let array = schema.parameter(position);
             Some((FileStream::new(file?, array, &self.read_options, flush), element_of(array)?))
         });
         let result =
             element_of(schema.result()).filter(|_| matches!(signature.result, Type::Stream(_)));
         let writer = result.and_then(|element| StreamWriter::new(element, self.format));
-        FileStreams { files: files.collect(), writer, console, limits: self.limits }
+        FileStreams { files: files.collect(), bytes, writer, console, limits: self.limits }
     }
 
     /// Puts into the program's cache the code that serves such a run with any arguments.

@@ -12,6 +12,8 @@ use crate::evaluation::unfolded;
 pub struct FileStreams<'a, 'c> {
     /// By parameter, each with the type of its elements.
     pub files: Vec<Option<(FileStream<'a>, Ty<'a>)>>,
+    /// Of all those files whose size is known.
+    pub bytes: u64,
     pub writer: Option<StreamWriter<'a>>,
     pub console: &'a Console<'c>,
     pub limits: Limits,
@@ -25,6 +27,11 @@ impl Streams for FileStreams<'_, '_> {
     fn next(&mut self, parameter: usize) -> Result<Option<Value>> {
         let Some(Some((file, _))) = self.files.get_mut(parameter) else { return Ok(None) };
         file.next_element().map_err(|error| self.console.stop(error.into()))
+    }
+
+    fn next_leaves(&mut self, parameter: usize, leaves: &mut Vec<Value>) -> Result<bool> {
+        let Some(Some((file, _))) = self.files.get_mut(parameter) else { return Ok(false) };
+        file.next_leaves(leaves).map_err(|error| self.console.stop(error.into()))
     }
 
     fn write(&mut self, element: &Value) -> Result<bool> {

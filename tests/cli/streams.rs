@@ -205,3 +205,37 @@ fn a_closed_output_ends_the_run() {
     while input.write_all(b"more\n").is_ok() {}
     assert!(child.wait().unwrap().success());
 }
+
+/// Native code puts a row together from its leaves, whether the row was packed or converted.
+#[test]
+fn rows_of_every_form_arrive_whole_on_every_tier() {
+    let folder = Folder::with_main(
+        "enum Kind { Plain, Sized(Int) }
+        struct Deepest { a: Int, b: Option<Text> }
+        struct Deep { inner: Deepest, day: Date }
+        struct Nested { deep: Deep, pair: (Float, Text), unit: () }
+        struct Row {
+            name: Text, id: UInt, ok: Bool, note: Option<Text>, twice: Option<Option<Int>>, price: Decimal,
+            nested: Nested, maybe: Option<Deepest>, kind: Kind, tags: Dict<Text, [Int]>, extra: Option<Json>,
+        }
+        fn main(rows: Stream<Row>) -> Stream<Row> { rows.filter(|row| row.id % 4 != 3) }",
+    );
+    let row = |id: usize| {
+        let (name, some) =
+            ("n".repeat(id), |text| if id.is_multiple_of(3) { "null" } else { text });
+        let kind = [r#""Plain""#, r#"{"Sized":[7]}"#][id % 2];
+        let [note, twice, maybe, extra] =
+            [r#""a \"long\" note""#, "5", r#"{"a":1,"b":"é"}"#, "[{}]"].map(some);
+        let deep = format!(r#"{{"inner":{{"a":-1{id},"b":{note}}},"day":"2026-01-02"}}"#);
+        format!(
+            r#"{{"name":"{name}","id":{id},"ok":true,"note":{note},"twice":{twice},"price":{id}.50,"nested":{{"deep":{deep},"pair":[0.5,"{name}"],"unit":null}},"maybe":{maybe},"kind":{kind},"tags":{{"{name}":[1]}},"extra":{extra}}}"#
+        )
+    };
+    let lines =
+        |wanted: fn(&usize) -> bool| Vec::from_iter((0..40).filter(wanted).map(row)).join("\n");
+    folder.write("rows.jsonl", lines(|_| true));
+    for tier in TIERS {
+        let output = folder.ok(&format!("run --tier {tier} main.ribo @rows.jsonl --output jsonl"));
+        assert_eq!(output, lines(|id| id % 4 != 3), "{tier}");
+    }
+}

@@ -107,6 +107,7 @@ pub enum Helper {
     /// The operation's own entry point.
     Library(Library),
     Execute,
+    NextRow,
     Prepare,
     Interpret,
     StoreMemo,

@@ -12,7 +12,7 @@ use crate::fault::{Fault, Result};
 use crate::limits::{self, Reservation, STRIDE};
 use crate::materialize::materialize;
 use crate::scalars::Scalar;
-use crate::value::{Array, Dict, Family, Kind, Record, Value};
+use crate::value::{Array, Dict, Family, Kind, Record, Value, same_bytes};
 
 /// The IR's `eq`: numbers by value, arrays and maps element by element, entities by their bytes.
 pub fn equal(left: &Value, right: &Value) -> Result<bool> {
@@ -20,19 +20,22 @@ pub fn equal(left: &Value, right: &Value) -> Result<bool> {
 }
 
 /// Whether two values materialize to the same bytes, but for what [`Scalar::key`] leaves out.
-#[inline]
+#[inline(always)]
 pub fn same_key(left: &Value, right: &Value) -> Result<bool> {
-    if left.kind() == right.kind() {
-        if is_plainly_same(left, right) {
-            return Ok(true);
-        }
-        // The usual compound key: a tuple or a struct of numbers and texts.
-        if let (Some(left), Some(right)) = (left.as_record(), right.as_record())
-            && left.layout() == right.layout()
-            && left.fields().zip(right.fields()).all(|(left, right)| is_plainly_same(&left, &right))
-        {
-            return Ok(true);
-        }
+    if left.kind() == right.kind() && is_plainly_same(left, right) {
+        return Ok(true);
+    }
+    same_compound_key(left, right)
+}
+
+#[inline(never)]
+fn same_compound_key(left: &Value, right: &Value) -> Result<bool> {
+    // The usual one is a tuple or a struct of numbers and texts.
+    if let (Some(left), Some(right)) = (left.as_record(), right.as_record())
+        && left.layout() == right.layout()
+        && left.fields().zip(right.fields()).all(|(left, right)| is_plainly_same(&left, &right))
+    {
+        return Ok(true);
     }
     Walk { are_keys: true, ..Walk::default() }.run(left, right, Mode::Identical)
 }
@@ -40,7 +43,8 @@ pub fn same_key(left: &Value, right: &Value) -> Result<bool> {
 /// For two values of one kind. A dict's probe has reported the work of hashing as many bytes.
 #[inline(always)]
 fn is_plainly_same(left: &Value, right: &Value) -> bool {
-    left.bits() == right.bits() || left.as_bytes().is_some_and(|it| Some(it) == right.as_bytes())
+    let texts = || left.as_bytes().zip(right.as_bytes());
+    left.bits() == right.bits() || texts().is_some_and(|(left, right)| same_bytes(left, right))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

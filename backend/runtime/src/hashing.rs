@@ -47,7 +47,18 @@ pub(crate) fn is_word(key: &Value) -> bool {
 
 #[inline(always)]
 pub(crate) fn hash(key: &Value) -> Result<u32> {
-    if is_word(key) { Ok(mix(Dict::word_seed(), key.bits()) as u32) } else { hash_object(key) }
+    match key.as_bytes() {
+        _ if is_word(key) => Ok(mix(Dict::word_seed(), key.bits()) as u32),
+        Some(text) if text.len() <= LONG_TEXT => Ok(hash_text(text) as u32),
+        _ => hash_object(key),
+    }
+}
+
+#[inline(always)]
+fn hash_text(text: &[u8]) -> u64 {
+    let mut hasher = HASHER.build_hasher();
+    hasher.write(text);
+    hasher.finish()
 }
 
 fn hash_object(key: &Value) -> Result<u32> {
@@ -76,7 +87,7 @@ fn hash_small_record(record: &Record) -> Option<u64> {
     }
     fields.try_fold(Dict::word_seed() ^ record.layout().bits() >> 32, |seed, field| {
         let text = || field.as_bytes().filter(|text| text.len() <= LONG_TEXT);
-        Some(mix(seed, if is_word(&field) { field.bits() } else { HASHER.hash_one(text()?) }))
+        Some(mix(seed, if is_word(&field) { field.bits() } else { hash_text(text()?) }))
     })
 }
 

@@ -77,9 +77,19 @@ impl Syntax for Packing {
 struct RowPacker<'a> {
     row: Ty<'a>,
     form: &'a Form,
-    /// Of a struct or a tuple: each one's type and column.
-    fields: Vec<(Ty<'a>, Option<usize>)>,
+    /// Of a struct or a tuple.
+    fields: Vec<Field<'a>>,
     shown: Shown,
+}
+
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    ty: Ty<'a>,
+    /// Past any row's last if it has none.
+    column: usize,
+    /// The two commonest types are told apart without a look at the schema.
+    is_text: bool,
+    is_int: bool,
 }
 
 impl<'a> RowPacker<'a> {
@@ -91,7 +101,15 @@ impl<'a> RowPacker<'a> {
             TyKind::Struct(product) | TyKind::Tuple(product) => &product.fields[..],
             _ => &[],
         };
-        let fields = fields.iter().enumerate().map(|(at, field)| (row.part(field.ty), column(at)));
+        let fields = fields.iter().enumerate().map(|(position, field)| {
+            let (ty, column) = (row.part(field.ty), column(position).unwrap_or(usize::MAX));
+            Field {
+                ty,
+                column,
+                is_text: matches!(ty.kind, TyKind::Text),
+                is_int: matches!(ty.kind, TyKind::Int),
+            }
+        });
         Self { row, form, fields: fields.collect(), shown }
     }
 
@@ -125,11 +143,20 @@ impl<'a> RowPacker<'a> {
     fn record(&self, rows: &Rows<'_>, found: &mut Found) -> Option<Word> {
         let Found { packed: out, sums, .. } = found;
         let record = out.blank_record(self.fields.len());
-        for (position, (&(ty, column), sum)) in self.fields.iter().zip(sums.iter_mut()).enumerate()
-        {
-            let word = match column.filter(|&column| column < rows.cells.len()) {
-                Some(column) => self.cell(ty, rows, column, out, sum),
-                None => out.null(ty),
+        for (position, (field, sum)) in self.fields.iter().zip(sums.iter_mut()).enumerate() {
+            let word = match rows.cells.get(field.column) {
+                Some(cell) if field.is_text && rows.is_verbatim(cell) => {
+                    Some(Word::text(cell.range()))
+                }
+                Some(cell)
+                    if field.is_int
+                        && let Some(number) = simd::natural(rows.text.as_bytes(), cell.range()) =>
+                {
+                    *sum += f64::from(number);
+                    Some(Word::int(number.into()))
+                }
+                Some(_) => self.cell(field.ty, rows, field.column, out, sum),
+                None => out.null(field.ty),
             };
             let Some(word) = word else { return self.take_back(rows, position, found) };
             out.set(record, position, word);
@@ -140,9 +167,10 @@ impl<'a> RowPacker<'a> {
     /// Takes the first fields of a row that is not packed after all out of the sums.
     #[cold]
     fn take_back(&self, rows: &Rows<'_>, fields: usize, found: &mut Found) -> Option<Word> {
-        for (&(ty, column), sum) in self.fields.iter().zip(&mut found.sums).take(fields) {
+        for (&Field { ty, column, .. }, sum) in self.fields.iter().zip(&mut found.sums).take(fields)
+        {
             let mut added = 0.0;
-            if let Some(column) = column.filter(|&it| it < rows.cells.len() && is_numeric(ty)) {
+            if column < rows.cells.len() && is_numeric(ty) {
                 self.cell(ty, rows, column, &mut found.packed, &mut added);
             }
             *sum -= added;

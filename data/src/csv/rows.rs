@@ -135,8 +135,9 @@ impl<'t> Rows<'t> {
 
     /// A separator is one byte, and its cell is kept several times over, outside the heap.
     #[cold]
-    fn require_room(&self) -> Converted<()> {
+    fn make_room(&mut self) -> Converted<()> {
         Reservation::new(8 * size_of_val(&self.cells[..]))?;
+        self.cells.reserve(2 * CellEnds::BLOCK);
         Ok(())
     }
 
@@ -150,6 +151,13 @@ impl<'t> Rows<'t> {
         let (mut start, mut ends) = (self.start, CellEnds::from(bytes, self.start, separator));
         self.cells.clear();
         loop {
+            if self.cells.capacity() - self.cells.len() <= CellEnds::BLOCK {
+                self.make_room()?;
+            }
+            while let Some(end) = ends.next_if_plain() {
+                self.cells.push(Cell { start, end, is_quoted: false, has_doubled_quotes: false });
+                start = end + 1;
+            }
             // A space, a tab and a quote all come before any letter or digit.
             let is_plain = bytes.get(start).is_none_or(|&first| first > b'"' || first == b'\n');
             if !is_plain {
@@ -183,9 +191,6 @@ impl<'t> Rows<'t> {
                 [] | [b'\r'] => return Ok(self.is_last.then_some(bytes.len())),
                 [b'\r', ..] => return Ok(Some(at + 1)),
                 _ => return Err(self.after_quote(start..at)),
-            }
-            if self.cells.len() == self.cells.capacity() {
-                self.require_room()?;
             }
         }
     }
@@ -228,38 +233,64 @@ struct CellEnds<'t> {
     /// A bit for each that is still to come in the block at `block`.
     found: u64,
     block: usize,
+    /// Those that are a separator, after a cell with no space or quote at either end.
+    plain: u64,
 }
 
 impl<'t> CellEnds<'t> {
+    const BLOCK: usize = 64;
+
     #[inline(always)]
     fn from(bytes: &'t [u8], block: usize, separator: u8) -> Self {
-        let found = simd::matches_in_block(bytes, block, |vector| {
+        let [separators, line_ends, low] = simd::classify_block(bytes, block, |vector| {
             let is = |byte| vector.simd_eq(Bytes::splat(byte));
-            is(separator) | is(b'\n') | is(b'\r')
+            [is(separator), is(b'\n') | is(b'\r'), vector.min(Bytes::splat(b'"')).simd_eq(vector)]
         });
-        Self { bytes, separator, found, block }
+        let found = separators | line_ends;
+        let doubtful = low & !found;
+        // The carry runs from a cell's first byte to its end.
+        let starts_badly = (!found).wrapping_add((found << 1 | 1) & doubtful);
+        Self {
+            bytes,
+            separator,
+            found,
+            block,
+            plain: separators & !starts_badly & !(doubtful << 1),
+        }
+    }
+
+    /// The next, if it is in this block and its cell needs no look. The first of each later block
+    /// is taken by [`CellEnds::next`], so the cell starts in this block too.
+    #[inline(always)]
+    fn next_if_plain(&mut self) -> Option<usize> {
+        (self.found & self.found.wrapping_neg() & self.plain != 0).then(|| self.take())
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> usize {
+        let at = self.block + self.found.trailing_zeros() as usize;
+        self.found &= self.found - 1;
+        at
     }
 
     /// After the last comes the end of the bytes.
     #[inline(always)]
     fn next(&mut self) -> usize {
         while self.found == 0 {
-            if self.block + 64 >= self.bytes.len() {
+            if self.block + Self::BLOCK >= self.bytes.len() {
                 return self.bytes.len();
             }
-            *self = Self::from(self.bytes, self.block + 64, self.separator);
+            *self = Self::from(self.bytes, self.block + Self::BLOCK, self.separator);
         }
-        let at = self.block + self.found.trailing_zeros() as usize;
-        self.found &= self.found - 1;
-        at
+        self.take()
     }
 
     /// Drops those before the byte `at`.
     #[inline(always)]
     fn pass(&mut self, at: usize) {
         match at - self.block {
-            passed @ ..64 => self.found &= u64::MAX << passed,
-            _ => (self.found, self.block) = (0, at - 64),
+            passed @ ..Self::BLOCK => self.found &= u64::MAX << passed,
+            _ => (self.found, self.block) = (0, at - Self::BLOCK),
         }
     }
 }

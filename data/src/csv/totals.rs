@@ -38,10 +38,8 @@ fn may_be_label(cell: &[u8]) -> bool {
 
 #[inline(always)]
 pub fn has_total_label(rows: &Rows<'_>) -> bool {
-    let label = rows.cells.iter().find(|cell| !cell.is_empty());
-    label.is_some_and(|it| {
-        may_be_label(&rows.text.as_bytes()[it.range()]) && is_total_label(&rows.text(it))
-    })
+    let Some(label) = rows.cells.iter().find(|cell| !cell.is_empty()) else { return false };
+    may_be_label(&rows.text.as_bytes()[label.range()]) && is_total_label(&rows.text(label))
 }
 
 /// The sums of the columns so far, by field.

@@ -71,6 +71,14 @@ impl<'a> FileStream<'a> {
         next
     }
 
+    /// A shortcut for [`FileStream::next_element`]: if the next element is at hand, appends its
+    /// [leaves](Ty::spread) and says so.
+    #[inline]
+    pub fn next_leaves(&mut self, leaves: &mut Vec<Value>) -> Result<bool, Error> {
+        let Some(rows) = &mut self.rows else { return Ok(false) };
+        rows.next_leaves(leaves, &self.reading).inspect_err(|_| self.rows = None)
+    }
+
     #[cold]
     fn start(&mut self) -> Result<Option<Value>, Error> {
         let Some(file) = self.file.take() else { return Ok(None) };

@@ -55,20 +55,19 @@ impl Emitter<'_> {
     pub(super) fn call_runtime(&mut self, inst: &Inst, ty: Ty, targets: &[Block]) -> Words {
         match &inst.op {
             Op::Runtime { operation, kinds, .. } => {
-                let (context, linked, [args, count]) = (
-                    self.clif.context(),
+                let (linked, [args, count]) = (
                     self.clif.linked(Link::Operation(operation.clone())),
                     self.lay_out(&inst.args, kinds),
                 );
-                self.save_fuel();
-                let status = self.helper(Helper::Execute, &[context, linked, args, count]);
-                let (context, fuel) = (
-                    self.clif.context(),
-                    self.fuel.is_some().then(|| self.clif.context_word(Context::FUEL)),
-                );
-                let result = self.load_value(context, Context::SCRATCH, ty);
-                self.check_status(status, fuel, targets);
-                result
+                self.metered_helper(Helper::Execute, &[linked, args, count], ty, targets)
+            }
+            Op::NextRow => {
+                let args = self.all_words(&inst.args);
+                self.metered_helper(Helper::NextRow, &args, ty, targets)
+            }
+            &Op::Leaf(index) => {
+                let leaves = self.value(inst.args[0]);
+                self.load_value(leaves, index as i32 * VALUE_SIZE, ty)
             }
             Op::Prepare { kinds, is_caught } => {
                 let ([values, count], is_caught) =
@@ -104,6 +103,27 @@ impl Emitter<'_> {
             }
             _ => smallvec![self.fallible_helper(Helper::Contain, &[])],
         }
+    }
+
+    /// Calls a helper that takes the context first, may take steps, gives a status, and leaves its
+    /// result in the scratch space.
+    fn metered_helper(
+        &mut self,
+        helper: Helper,
+        args: &[Value],
+        ty: Ty,
+        targets: &[Block],
+    ) -> Words {
+        self.save_fuel();
+        let context = self.clif.context();
+        let status = self.helper(helper, &[&[context], args].concat());
+        let (context, fuel) = (
+            self.clif.context(),
+            self.fuel.is_some().then(|| self.clif.context_word(Context::FUEL)),
+        );
+        let result = self.load_value(context, Context::SCRATCH, ty);
+        self.check_status(status, fuel, targets);
+        result
     }
 
     /// Writes values to the stack as the runtime holds them, and gives their address and number.

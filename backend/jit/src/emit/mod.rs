@@ -270,6 +270,8 @@ impl<'a> Emitter<'a> {
             | Op::LoadMemo(..)
             | Op::StoreMemo(..)
             | Op::Contain
+            | Op::NextRow
+            | Op::Leaf(_)
             | Op::Argument(_)
             | Op::Prepare { .. } => self.call_runtime(inst, ty, targets),
             Op::Call(_) | Op::CallEntry | Op::TailCall(_) | Op::TailCallEntry => {

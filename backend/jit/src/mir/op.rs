@@ -109,6 +109,10 @@ pub enum Op {
         kinds: OperandKinds,
         is_total: bool,
     },
+    /// `(parameter, descriptor)`: the address of the leaves of a stream's next row, or zero.
+    NextRow,
+    /// `(address)`: takes one of those leaves. Each must be taken once, before the next row.
+    Leaf(u32),
     /// `(condition, details…)`: fails unless the condition holds.
     Guard(Failure),
     /// `(details…)`: makes this the failure that a `Fail` or a `Contain` finds.
@@ -293,7 +297,7 @@ impl Op {
     /// Whether it usually calls a function, which takes the registers.
     pub fn calls_out(&self) -> bool {
         use Op::*;
-        matches!(self, Call(_) | CallEntry | Runtime { .. } | Math(_) | TextOrder)
+        matches!(self, Call(_) | CallEntry | Runtime { .. } | NextRow | Math(_) | TextOrder)
             || matches!(self, DictFind(key) if !matches!(key, Key::Packed(Kind::Int) | Key::Integers(_)))
     }
 

@@ -59,6 +59,8 @@ pub struct Context {
     staged: Vec<ManuallyDrop<Value>>,
     /// The entry for that call if the function has no code.
     pub(super) interpret_stub: u64,
+    /// Room for the leaves of a stream's row.
+    pub(super) leaves: Vec<Value>,
 }
 
 /// What every function and most helpers return first.
@@ -146,6 +148,7 @@ pub unsafe fn enter(
             library_fault: None,
             callee: None,
             staged: Vec::new(),
+            leaves: Vec::new(),
             interpret_stub: loaded.interpret_stub,
         };
         // SAFETY: the code expects this context and these arguments, whose counts it takes over.

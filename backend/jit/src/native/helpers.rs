@@ -43,6 +43,7 @@ impl Helper {
             Self::Library(operation) => library::entry_point(operation)
                 .expect("only an operation with an entry point is linked"),
             Self::Execute => execute as _,
+            Self::NextRow => next_row as _,
             Self::Prepare => prepare as _,
             Self::Interpret => interpret as _,
             Self::StoreMemo => store_memo as _,
@@ -277,6 +278,20 @@ unsafe extern "C" fn execute(
         result
     };
     context.deliver(result)
+}
+
+/// Leaves the address of the row's leaves, or zero, as [`execute`] leaves its result.
+unsafe extern "C" fn next_row(context: &mut Context, parameter: i64, descriptor: u64) -> Status {
+    // SAFETY: the descriptor is a constant, and a map. The evaluation is lent to the context.
+    let (descriptor, evaluation) =
+        unsafe { (Borrowed::from_raw(Kind::Map, descriptor), &mut *context.evaluation) };
+    evaluation.meter.fuel = context.fuel;
+    let has_row = library::next_leaves(evaluation, parameter, &descriptor, &mut context.leaves);
+    context.fuel = evaluation.meter.fuel;
+    // SAFETY: native code takes over the count of each.
+    unsafe { context.leaves.set_len(0) };
+    let address = context.leaves.as_ptr().expose_provenance();
+    context.deliver(has_row.map(|has_row| if has_row { address } else { 0 }.into()))
 }
 
 /// The address of an entry for calling the first value with the others, or zero.

@@ -108,7 +108,5 @@ fn values(kind: &TyKind) -> Values {
 }
 
 fn record(product: &Product) -> (ClassId, Vec<TyId>) {
-    let mut fields = Vec::from_iter(&product.fields);
-    fields.sort_by_key(|field| field.slot);
-    (product.class, fields.iter().map(|field| field.ty).collect())
+    (product.class, product.fields_by_slot().map(|field| field.ty).collect())
 }

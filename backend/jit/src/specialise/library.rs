@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use ribo_library::{Library, Parameter, Type};
 use ribo_runtime::convert::TyKind;
-use ribo_runtime::library::{kind_of, schema_of};
+use ribo_runtime::library::kind_of;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Dict, Family, Kind, Text};
@@ -11,7 +11,7 @@ use ribo_runtime::value::{Dict, Family, Kind, Text};
 use super::arrays::ARRAY;
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, FloatOp, Immediate, IntOp, Key, Op, Part, Ty};
+use crate::mir::{Failure, FloatOp, IntOp, Key, Op, Part, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 const INT: Shape = Shape::of(Kind::Int);
@@ -73,8 +73,9 @@ impl Walker<'_, '_, '_> {
                     _ => self.runtime(operation, args, TEXT),
                 };
             }
-            StreamNext | JsonParse | JsonDecode => {
-                let result = self.described_shape(handler, args[1])?;
+            StreamNext => return self.next_row(operation, args),
+            JsonParse | JsonDecode => {
+                let result = self.decoded_shape(args[1])?;
                 return self.runtime(operation, args, result);
             }
             _ if handler.signature().is_math() => Op::Math(handler),
@@ -114,24 +115,15 @@ impl Walker<'_, '_, '_> {
         }
     }
 
-    /// The shape of a reply that the converter builds, if its descriptor is a constant.
-    fn described_shape(&mut self, handler: Library, descriptor: Typed) -> Flow<Shape> {
-        let Some(Immediate::Object(index)) = self.out.body.vars[descriptor.var].value else {
-            return Ok(Shape::ANY);
-        };
-        let constant = self.specialiser.tables.objects[index].clone();
-        let evaluation = &mut *self.specialiser.evaluation;
-        let descriptor = evaluation.code.constant(evaluation.repository, &constant)?;
-        let schema = match schema_of(evaluation, &descriptor) {
-            Err(fault) if fault.is_containable() => return Ok(Shape::ANY),
-            schema => schema?,
-        };
-        let ty = match (handler, schema.result().kind) {
-            (Library::StreamNext, _) => schema.result_id(),
-            (_, TyKind::Tuple(pair)) if let [result, _] = &pair.fields[..] => result.ty,
-            _ => return Ok(Shape::ANY),
-        };
-        Ok(self.shapes().of_type(&constant, &schema, ty)?)
+    /// The shape of what is read from JSON. The descriptor has its type as the first of a pair.
+    fn decoded_shape(&mut self, descriptor: Typed) -> Flow<Shape> {
+        if let Some(described) = self.described(descriptor)?
+            && let TyKind::Tuple(pair) = described.schema.result().kind
+            && let [result, _] = &pair.fields[..]
+        {
+            return self.described_shape(&described, result.ty);
+        }
+        Ok(Shape::ANY)
     }
 
     fn declared_shape(&mut self, ty: Type) -> Flow<Shape> {

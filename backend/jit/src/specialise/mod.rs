@@ -8,6 +8,7 @@
 mod arrays;
 mod calls;
 mod constants;
+mod described;
 mod flow;
 mod library;
 mod numbers;

@@ -18,6 +18,7 @@
 
 mod error;
 mod json;
+mod leaves;
 mod library;
 mod list;
 mod names;
@@ -33,11 +34,12 @@ mod value;
 
 pub use error::{ConvertError, Converted};
 pub use json::{JSON, JsonCodec, JsonTy};
+pub use leaves::Spread;
 pub use library::ScalarTy;
 pub use list::ListBuilder;
 pub use names::{Lookup, Matcher, Names, fold};
 pub use object::ObjectBuilder;
-pub use packed::{Numeral, Packed, Repeats, Unpacker, Word};
+pub use packed::{LeafPlan, Numeral, Packed, Repeats, Unpacker, Word};
 pub use scalar::fits_json;
 pub use schema::{Schema, SharedTy};
 pub use types::{

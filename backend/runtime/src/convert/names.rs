@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{ConvertError, Converted};
+use crate::value::same_bytes;
 
 /// The names of a struct's fields, or of an enum's variants, each with its position.
 #[derive(Default)]
@@ -101,11 +102,10 @@ impl Names {
     /// Most keys are settled by their first and last character and one comparison.
     #[inline(always)]
     pub fn lookup(&self, key: &str) -> Lookup {
+        let is_key = |name: &str| same_bytes(name.as_bytes(), key.as_bytes());
         match hint_slot(key.as_bytes()).and_then(|slot| self.hints.get(slot)) {
             Some(&NO_HINT) => Lookup::Ignored,
-            Some(&hint)
-                if self.all.get(usize::from(hint) - 1).is_some_and(|name| **name == *key) =>
-            {
+            Some(&hint) if self.all.get(usize::from(hint) - 1).is_some_and(|it| is_key(it)) => {
                 Lookup::Field(usize::from(hint) - 1)
             }
             _ => self.search(key),

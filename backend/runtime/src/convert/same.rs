@@ -45,6 +45,6 @@ fn outline(kind: &TyKind) -> (Vec<crate::value::ClassId>, Vec<TyId>) {
         TyKind::Json(json) => json.variants.iter().collect(),
         _ => Vec::new(),
     };
-    let parts = products.iter().flat_map(|it| it.by_slot.iter().map(|&at| it.fields[at].ty));
+    let parts = products.iter().flat_map(|it| it.fields_by_slot().map(|field| field.ty));
     (products.iter().map(|product| product.class).collect(), parts.collect())
 }

@@ -249,6 +249,12 @@ pub fn has_names(class: &Class) -> bool {
 }
 
 impl Product {
+    /// In the record's order.
+    #[inline]
+    pub fn fields_by_slot(&self) -> impl Iterator<Item = &Field> {
+        self.by_slot.iter().map(|&position| &self.fields[position])
+    }
+
     /// Moves `slots`, which are in the record's order, into a value.
     #[inline(always)]
     pub fn build(&self, slots: &mut [Value]) -> Result<Value> {

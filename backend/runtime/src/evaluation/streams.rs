@@ -6,7 +6,7 @@ use super::Evaluation;
 use crate::convert::{Schema, Ty};
 use crate::fault::Result;
 use crate::limits::Meter;
-use crate::value::Value;
+use crate::value::{Kind, Value};
 
 /// A stream parameter is given an array, which this may continue. Likewise a stream that is returned
 /// is the array of the elements that this did not take.
@@ -16,6 +16,12 @@ pub trait Streams {
 
     /// The converter must have made the element, since native code relies on its type.
     fn next(&mut self, parameter: usize) -> Result<Option<Value>>;
+
+    /// A shortcut for [`Streams::next`]: if the next element is at hand, appends its
+    /// [leaves](Ty::spread) and says so.
+    fn next_leaves(&mut self, _parameter: usize, _leaves: &mut Vec<Value>) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Tells whether it took this element of the result.
     fn write(&mut self, _element: &Value) -> Result<bool> {
@@ -27,6 +33,15 @@ pub(crate) struct Attached<'a> {
     pub host: &'a mut dyn Streams,
     /// For each parameter that has been read, the descriptor that was found to match, and its types.
     pub checked: Vec<(usize, u64, Rc<Schema>)>,
+}
+
+impl Attached<'_> {
+    /// The types of `descriptor`, if it has been found to match the parameter.
+    #[inline]
+    pub fn checked_schema(&self, parameter: usize, descriptor: &Value) -> Option<&Rc<Schema>> {
+        let is_it = |it: &&(usize, u64, _)| (it.0, it.1) == (parameter, descriptor.bits());
+        self.checked.iter().find(is_it).filter(|_| descriptor.kind() == Kind::Map).map(|it| &it.2)
+    }
 }
 
 impl Evaluation<'_> {

@@ -21,7 +21,8 @@ pub(super) fn sha256(text: &str) -> Result<Text> {
 }
 
 pub(super) fn base64(text: &str) -> Result<Text> {
-    let mut encoded = TextBuilder::expecting(BASE64.encode_len(text.len()))?;
+    let mut encoded = TextBuilder::new();
+    encoded.reserve(BASE64.encode_len(text.len()))?;
     for block in text.as_bytes().chunks(BLOCK) {
         limits::work(block.len())?;
         encoded.push_str(&BASE64.encode(block))?;

@@ -158,7 +158,8 @@ impl<'a> Spec<'a> {
         let mut fill = [0; 4];
         let fill = &*self.fill.encode_utf8(&mut fill);
         let len = parts.iter().map(|part| part.len()).sum::<usize>() + padding * fill.len();
-        let mut text = TextBuilder::expecting(len)?;
+        let mut text = TextBuilder::new();
+        text.reserve(len)?;
         limits::work(padding)?;
         (0..before).try_for_each(|_| text.push_str(fill))?;
         parts.iter().try_for_each(|part| text.push_str(part))?;

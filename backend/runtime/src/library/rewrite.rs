@@ -18,7 +18,8 @@ pub(super) fn in_strides(
     if text.len() <= STRIDE {
         return Text::new(&rewritten(0..text.len())?);
     }
-    let mut result = TextBuilder::expecting(text.len())?;
+    let mut result = TextBuilder::new();
+    result.reserve(text.len())?;
     for stride in search::strides(text, 0) {
         result.push_str(&rewritten(stride)?)?;
     }

@@ -4,7 +4,7 @@ use super::data::{no_type, schema_of};
 use crate::Evaluation;
 use crate::convert::TyKind;
 use crate::fault::{Fault, Result, codes};
-use crate::value::{Kind, Value};
+use crate::value::Value;
 
 /// `descriptor` is a signature whose result is the `Option` of the parameter's element.
 pub(super) fn next(
@@ -15,17 +15,50 @@ pub(super) fn next(
     evaluation.meter.charge(0)?;
     evaluation.has_looked_outside = true;
     let parameter = usize::try_from(parameter).unwrap_or(usize::MAX);
-    let is_checked = |&(its, bits, _): &(usize, u64, _)| {
-        its == parameter && bits == descriptor.bits() && descriptor.kind() == Kind::Map
-    };
-    let known = evaluation.streams.as_ref().and_then(|it| it.checked.iter().position(is_checked));
-    let (Some(position), Some(streams)) = (known, &mut evaluation.streams) else {
+    let Some(streams) = &mut evaluation.streams else {
         return check_and_read(evaluation, parameter, descriptor);
     };
-    let TyKind::Option(optional) = streams.checked[position].2.result().kind else {
-        return Err(no_type());
+    let Some(schema) = streams.checked_schema(parameter, descriptor).cloned() else {
+        return check_and_read(evaluation, parameter, descriptor);
     };
+    let TyKind::Option(optional) = schema.result().kind else { return Err(no_type()) };
     optional.of(streams.host.next(parameter)?)
+}
+
+/// As `ribo/stream`'s `next`, for native code: appends the [leaves](crate::convert::Ty::spread) of
+/// the element, and tells whether there was one.
+#[inline]
+pub fn next_leaves(
+    evaluation: &mut Evaluation<'_>,
+    parameter: i64,
+    descriptor: &Value,
+    leaves: &mut Vec<Value>,
+) -> Result<bool> {
+    evaluation.meter.charge(0)?;
+    if let (Some(streams), Ok(parameter)) = (&mut evaluation.streams, usize::try_from(parameter))
+        && streams.checked_schema(parameter, descriptor).is_some()
+        && streams.host.next_leaves(parameter, leaves)?
+    {
+        return Ok(true);
+    }
+    leaves_of_next(evaluation, parameter, descriptor, leaves)
+}
+
+#[inline(never)]
+fn leaves_of_next(
+    evaluation: &mut Evaluation<'_>,
+    parameter: i64,
+    descriptor: &Value,
+    leaves: &mut Vec<Value>,
+) -> Result<bool> {
+    let (option, schema) =
+        (next(evaluation, parameter, descriptor)?, schema_of(evaluation, descriptor)?);
+    let Some(element) = option.as_record().and_then(|it| it.fields().next()) else {
+        return Ok(false);
+    };
+    let TyKind::Option(optional) = schema.result().kind else { return Err(no_type()) };
+    schema.result().part(optional.inner).push_leaves(&element, 0, leaves);
+    Ok(true)
 }
 
 /// Native code relies on the descriptor, which a program in the IR may choose freely.

@@ -22,7 +22,8 @@ pub fn interpolate(left: Text, parts: &[Value]) -> Result<Text> {
         Some(text) => text.len(),
         None => digits(number(part)) + usize::from(number(part) < 0),
     };
-    let mut text = TextBuilder::after(left, parts.iter().map(len).sum())?;
+    let mut text = TextBuilder::after(left);
+    text.reserve(parts.iter().map(len).sum())?;
     for part in parts {
         match part.as_text() {
             Some(part) => text.push(part)?,
@@ -54,12 +55,23 @@ pub(super) fn trim(text: &Text, ends: Ends) -> Result<Text> {
 }
 
 pub(super) fn replace(text: &Text, from: &str, to: &str) -> Result<Text> {
-    if search::first(text, from)?.is_none() {
-        return Ok(text.clone());
+    /// If it could grow by more, the result is measured first, so that it is refused at once.
+    const UNMEASURED_GROWTH: usize = 1 << 24;
+    let Some(first) = search::first(text, from)? else { return Ok(text.clone()) };
+    let (before, rest) = text.split_at(first);
+    let (growth, mut pieces) = (to.len().saturating_sub(from.len()), 2);
+    if growth.saturating_mul(rest.len()) > UNMEASURED_GROWTH {
+        pieces = 0;
+        search::split(rest, from, |_| {
+            pieces += 1;
+            Ok(())
+        })?;
     }
-    let expected = text.len() + to.len();
-    let (mut replaced, mut separator) = (TextBuilder::expecting(expected)?, "");
-    search::split(text, from, |piece| {
+    let expected = growth.saturating_mul(pieces - 1).saturating_add(text.len());
+    let (mut replaced, mut separator) = (TextBuilder::new(), "");
+    replaced.reserve(expected)?;
+    replaced.push_str(before)?;
+    search::split(rest, from, |piece| {
         replaced.push_str(std::mem::replace(&mut separator, to))?;
         replaced.push_str(piece)
     })?;
@@ -87,16 +99,17 @@ pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
 
 pub(super) fn join(parts: &Array, separator: &Text) -> Result<Text> {
     let mut len = separator.len() * parts.len().saturating_sub(1);
-    limits::work(4 * parts.len())?;
     for part in parts.iter() {
+        limits::work(2)?;
         len = len.saturating_add(expect::text(&part, "a text")?.len());
     }
-    let mut joined = TextBuilder::expecting(len)?;
+    let mut joined = TextBuilder::new();
+    joined.reserve(len)?;
     for (index, part) in parts.iter().enumerate() {
         if index > 0 {
             joined.push(separator)?;
         }
-        limits::work(4)?;
+        limits::work(2)?;
         part.as_text().map_or(Ok(()), |part| joined.push(part))?;
     }
     joined.finish()

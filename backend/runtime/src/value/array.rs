@@ -52,13 +52,27 @@ impl Array {
     }
 
     /// The array of `values`, allocated once if they know their number and are of one kind.
+    #[inline]
     pub(crate) fn collect(values: impl IntoIterator<Item = Result<Value>>) -> Result<Self> {
         let mut values = values.into_iter();
         let expected = values.size_hint().0;
         let Some(first) = values.next().transpose()? else { return Self::empty() };
-        let mut array = Self::allocate(Storage::Packed(first.kind), expected.max(1))?;
-        array.push(first)?;
-        values.try_for_each(|value| limits::work(4).and_then(|()| array.push(value?)))?;
+        let (kind, mut next) = (first.kind, Some(first));
+        let mut array = Self::allocate(Storage::Packed(kind), expected.max(1))?;
+        while let Some(value) = next {
+            let len = array.len();
+            if value.kind == kind && len < array.capacity() {
+                // SAFETY: the array is new, has room, and is packed for this kind or else mixed.
+                unsafe {
+                    array.write(len, kind, value.into_bits());
+                    array.buffer().set_len(len + 1);
+                }
+            } else {
+                array.push(value)?;
+            }
+            limits::work(4)?;
+            next = values.next().transpose()?;
+        }
         Ok(array)
     }
 

@@ -34,8 +34,8 @@ pub use record::Record;
 pub use record_builder::RecordBuilder;
 use serde::{Deserialize, Serialize};
 pub(crate) use template::Template;
-pub(crate) use text::MAX_SHORT_TEXT;
 pub use text::Text;
+pub(crate) use text::{MAX_SHORT_TEXT, same_bytes};
 pub(crate) use text_builder::TextBuilder;
 
 use self::object::{HOLE, header_at};

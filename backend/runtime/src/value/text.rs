@@ -57,7 +57,8 @@ impl Text {
         len: usize,
         parts: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self> {
-        let mut joined = TextBuilder::expecting(len)?;
+        let mut joined = TextBuilder::new();
+        joined.reserve(len)?;
         for part in parts {
             limits::work(4)?;
             joined.push_str(part)?;
@@ -65,13 +66,41 @@ impl Text {
         joined.finish()
     }
 
+    /// A copy of `whole[range]`. Where more bytes follow, it moves whole words, which takes fewer
+    /// branches.
+    ///
+    /// # Panics
+    /// As indexing does.
+    #[inline(always)]
+    pub(crate) fn cut(whole: &str, range: Range<usize>) -> Result<Self> {
+        let (following, part) = (&whole.as_bytes()[range.start..], &whole[range]);
+        let bits = match (part.len(), following.first_chunk::<16>()) {
+            (len @ ..=MAX_SHORT_TEXT, Some(&bytes)) => {
+                let word = u128::from_le_bytes(bytes) as u64;
+                (word & !(u64::MAX << (8 * len))) << 8 | (2 * len + 1) as u64
+            }
+            (len @ ..=16, Some(&bytes)) => {
+                let buffer = Buffer::allocate(Storage::Raw, bytes.len())?;
+                // SAFETY: the new buffer has room for the bytes, which start with the part.
+                unsafe {
+                    buffer.elements().cast::<[u8; 16]>().write(bytes);
+                    buffer.set_len(len);
+                }
+                buffer.bits()
+            }
+            _ => return Self::new(part),
+        };
+        Ok(Self(Value::new(Kind::Text, bits)))
+    }
+
     /// The bytes in `range`, unless that is out of range or cuts a character in two.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn part(&self, range: Range<usize>) -> Option<Result<Self>> {
-        let part = self.get(range)?;
+        let whole: &str = self;
+        let part = whole.get(range.clone())?;
         Some(match part.len() {
-            len if len == self.len() => Ok(self.clone()),
-            ..MIN_VIEW => Self::new(part),
+            len if len == whole.len() => Ok(self.clone()),
+            ..MIN_VIEW => Self::cut(whole, range),
             _ => self.long_part(part),
         })
     }
@@ -273,6 +302,18 @@ unsafe fn copy_long(bytes: &[u8], to: *mut u8) -> Result<()> {
     limits::in_strides(0..bytes.len(), 1, |part| unsafe {
         to.add(part.start).copy_from_nonoverlapping(bytes.as_ptr().add(part.start), part.len());
     })
+}
+
+/// As `==`, without a call for the lengths that names and keys have.
+#[inline(always)]
+pub(crate) fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    let ends = |bytes: &[u8]| Some((*bytes.first_chunk::<8>()?, *bytes.last_chunk::<8>()?));
+    left.len() == right.len()
+        && match left.len() {
+            ..8 => little_endian(left) == little_endian(right),
+            8..=16 => ends(left) == ends(right),
+            _ => left == right,
+        }
 }
 
 /// Up to seven bytes as a number, by overlapping reads rather than a loop.

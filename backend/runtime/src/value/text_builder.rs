@@ -1,6 +1,6 @@
 //! Building a text from many parts.
 
-use std::ptr;
+use std::{mem, ptr};
 
 use super::buffer::Buffer;
 use super::text::{MAX_SHORT_TEXT, copy};
@@ -17,20 +17,28 @@ pub(crate) struct TextBuilder {
 }
 
 impl TextBuilder {
-    /// For a text of about `len` bytes. That memory is taken at once.
     #[inline(always)]
-    pub fn expecting(len: usize) -> Result<Self> {
-        Self::after(Text::empty(), len)
+    pub fn new() -> Self {
+        Self::after(Text::empty())
     }
 
-    /// Goes on in the memory of `text`, if that is unique, for about `added` more bytes.
+    /// Goes on in the memory of `text`, if that is unique.
     #[inline(always)]
-    pub fn after(text: Text, added: usize) -> Result<Self> {
-        let mut builder = Self { text, end: ptr::null_mut(), room: 0 };
-        if added > 0 {
-            builder.make_room(added)?;
+    pub fn after(text: Text) -> Self {
+        Self { text, end: ptr::null_mut(), room: 0 }
+    }
+
+    /// Takes the memory for `added` more bytes at once. A text that stays short needs no buffer.
+    #[inline(always)]
+    pub fn reserve(&mut self, added: usize) -> Result<()> {
+        self.settle();
+        let len = self.text.len();
+        let total = len.saturating_add(added);
+        if added > 0 && total > MAX_SHORT_TEXT {
+            let buffer = self.text.reserve(total)?;
+            (self.end, self.room) = (buffer.elements().wrapping_add(len), buffer.capacity() - len);
         }
-        Ok(builder)
+        Ok(())
     }
 
     #[inline(always)]
@@ -56,30 +64,21 @@ impl TextBuilder {
         Ok(())
     }
 
+    /// Leaves the builder empty. It is borrowed because a move would read in one piece what was just
+    /// written in several, which stalls the processor.
     #[inline(always)]
-    pub fn finish(mut self) -> Result<Text> {
+    pub fn finish(&mut self) -> Result<Text> {
         self.settle();
-        let is_too_short = !self.end.is_null() && self.text.len() <= MAX_SHORT_TEXT;
-        if is_too_short { Text::new(&self.text) } else { Ok(self.text) }
+        let has_buffer = !mem::take(&mut self.end).is_null();
+        let text = mem::replace(&mut self.text, Text::empty());
+        self.room = 0;
+        if has_buffer && text.len() <= MAX_SHORT_TEXT { Text::new(&text) } else { Ok(text) }
     }
 
     #[inline(never)]
     fn push_beyond(&mut self, part: &str) -> Result<()> {
-        self.settle();
-        self.make_room(part.len())?;
+        self.reserve(part.len())?;
         if self.end.is_null() { self.text.append(part) } else { self.push_str(part) }
-    }
-
-    /// A text that stays short needs no buffer.
-    #[inline(always)]
-    fn make_room(&mut self, added: usize) -> Result<()> {
-        let len = self.text.len();
-        let total = len.saturating_add(added);
-        if total > MAX_SHORT_TEXT {
-            let buffer = self.text.reserve(total)?;
-            (self.end, self.room) = (buffer.elements().wrapping_add(len), buffer.capacity() - len);
-        }
-        Ok(())
     }
 
     #[inline(always)]

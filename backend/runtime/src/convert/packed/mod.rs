@@ -20,7 +20,7 @@ mod unpack;
 use std::ops::Range;
 
 pub use self::scalars::Numeral;
-pub use self::unpack::{Repeats, Unpacker};
+pub use self::unpack::{LeafPlan, Repeats, Unpacker};
 use super::{Ty, TyKind};
 
 /// A packed value, which means something only with its type and its [`Packed`].
@@ -43,6 +43,11 @@ impl Word {
     #[inline(always)]
     fn halves(self) -> (usize, usize) {
         ((self.0 >> 32) as usize, self.0 as u32 as usize)
+    }
+
+    #[inline(always)]
+    pub fn int(value: i64) -> Self {
+        Self(value.cast_unsigned())
     }
 
     /// These bytes of the input.
@@ -92,8 +97,11 @@ impl Packed {
     /// A record whose fields are to be [set](Packed::set). An optional one that is not is `None`.
     #[inline(always)]
     pub fn blank_record(&mut self, fields: usize) -> Word {
-        self.words.resize(self.words.len() + fields, Word::default());
-        Word::pair(self.words.len() - fields, 0)
+        let start = self.words.len();
+        // A fixed number is written without a call, and is enough for most.
+        self.words.extend([Word::default(); 8]);
+        self.words.resize(start + fields, Word::default());
+        Word::pair(start, 0)
     }
 
     #[inline(always)]

@@ -6,10 +6,11 @@ use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
 use super::{Packed, Word};
-use crate::convert::{DictTy, Product, Ty, TyKind};
+use crate::convert::leaves::MAX_SPREAD_DEPTH;
+use crate::convert::{DictTy, Product, Spread, Ty, TyKind};
 use crate::fault::{Fault, Result, codes};
 use crate::limits;
-use crate::value::{Array, Dict, MAX_SHORT_TEXT, Value};
+use crate::value::{Array, Dict, MAX_SHORT_TEXT, Text, Value};
 
 pub struct Unpacker<'a> {
     pub packed: &'a Packed,
@@ -20,6 +21,50 @@ pub struct Unpacker<'a> {
 /// The texts that were made lately, for values that are all kept. Names and categories repeat all
 /// the way down a table, and one shared value for each takes less memory and stays in the cache.
 pub struct Repeats(Vec<Value>);
+
+/// How the [leaves](Ty::spread) of a type are unpacked, worked out once for all rows.
+pub struct LeafPlan<'s>(Vec<Step<'s>>);
+
+/// For the field at `position` of the record around it, or for the row if its `depth` is zero.
+struct Step<'s> {
+    depth: usize,
+    position: usize,
+    action: Action<'s>,
+}
+
+enum Action<'s> {
+    Int,
+    Text,
+    /// A record, whose fields are the next steps.
+    Open,
+    Nullable(Ty<'s>),
+    Other(Ty<'s>),
+}
+
+impl<'s> LeafPlan<'s> {
+    pub fn of(row: Ty<'s>) -> Self {
+        let mut plan = Self(Vec::new());
+        plan.add(row, 0, 0);
+        plan
+    }
+
+    fn add(&mut self, ty: Ty<'s>, depth: usize, position: usize) {
+        let spread = ty.spread(depth);
+        let action = match (&spread, ty.kind) {
+            (Spread::Record(_), _) => Action::Open,
+            (Spread::Nullable(optional), _) => Action::Nullable(ty.part(optional.inner)),
+            (Spread::Whole, TyKind::Int | TyKind::UInt) => Action::Int,
+            (Spread::Whole, TyKind::Text) => Action::Text,
+            (Spread::Whole, _) => Action::Other(ty),
+        };
+        self.0.push(Step { depth, position, action });
+        if let Spread::Record(product) = spread {
+            for &position in &product.by_slot {
+                self.add(ty.part(product.fields[position].ty), depth + 1, position);
+            }
+        }
+    }
+}
 
 impl Repeats {
     /// For an input of so many bytes. It lies outside the heap, so it keeps to a small part of the
@@ -49,16 +94,50 @@ impl Unpacker<'_> {
     /// if a dict in it has a key twice.
     #[inline]
     pub fn unpack(&mut self, ty: Ty<'_>, word: Word) -> Result<Option<Value>> {
-        self.value(ty, word).map(Some).or_else(|fault| match fault.code() {
-            codes::TYPE_MISMATCH => Ok(None),
-            _ => Err(fault),
-        })
+        unless_mismatch(self.value(ty, word))
+    }
+
+    /// As [`Unpacker::unpack`], as leaves. It tells whether it has made them.
+    #[inline(always)]
+    pub fn unpack_leaves(
+        &mut self,
+        plan: &LeafPlan<'_>,
+        row: Word,
+        leaves: &mut Vec<Value>,
+    ) -> Result<bool> {
+        let outcome = self.leaves(plan, row, leaves).inspect_err(|_| leaves.clear());
+        Ok(unless_mismatch(outcome)?.is_some())
+    }
+
+    #[inline(always)]
+    fn leaves(&mut self, plan: &LeafPlan<'_>, row: Word, leaves: &mut Vec<Value>) -> Result<()> {
+        // By depth, where the words of the record that is open there start.
+        let (words, mut starts) = (&self.packed.words[..], [0; MAX_SPREAD_DEPTH]);
+        for step in &plan.0 {
+            let word =
+                step.depth.checked_sub(1).map_or(row, |outer| words[starts[outer] + step.position]);
+            let (start, variant) = word.halves();
+            let leaf = match step.action {
+                Action::Int => word.0.cast_signed().into(),
+                Action::Text => self.text(word)?,
+                Action::Open => {
+                    starts[step.depth] = start;
+                    continue;
+                }
+                Action::Nullable(_) if variant == 0 => Value::NULL,
+                Action::Nullable(content) => self.value(content, words[start])?,
+                Action::Other(ty) => self.value(ty, word)?,
+            };
+            leaves.push(leaf);
+        }
+        Ok(())
     }
 
     #[inline(always)]
     fn value(&mut self, ty: Ty<'_>, word: Word) -> Result<Value> {
         match ty.kind {
             TyKind::Int | TyKind::UInt => Ok(word.0.cast_signed().into()),
+            TyKind::Float => Ok(f64::from_bits(word.0).into()),
             TyKind::Text => self.text(word),
             _ => self.other(ty, word),
         }
@@ -67,11 +146,11 @@ impl Unpacker<'_> {
     #[inline(always)]
     fn text(&mut self, word: Word) -> Result<Value> {
         let (start, low) = word.halves();
-        let text =
-            &(if low & 1 == 0 { self.input } else { &self.packed.texts })[start..][..low >> 1];
+        let whole = if low & 1 == 0 { self.input } else { &self.packed.texts };
+        let range = start..start + (low >> 1);
         match &mut self.repeats {
-            Some(repeats) if text.len() > MAX_SHORT_TEXT => repeats.share(text),
-            _ => Value::text(text),
+            Some(repeats) if range.len() > MAX_SHORT_TEXT => repeats.share(&whole[range]),
+            _ => Text::cut(whole, range).map(Value::from),
         }
     }
 
@@ -79,7 +158,6 @@ impl Unpacker<'_> {
         let (start, low) = word.halves();
         match ty.kind {
             TyKind::Struct(product) | TyKind::Tuple(product) => self.record(ty, product, start),
-            TyKind::Float => Ok(f64::from_bits(word.0).into()),
             TyKind::Bool => Ok((word.0 != 0).into()),
             TyKind::Option(optional) if low == 0 => optional.none(),
             TyKind::Option(optional) => {
@@ -123,4 +201,12 @@ impl Unpacker<'_> {
         let built = Dict::of_distinct(keys, values)?.map(Value::from);
         built.ok_or_else(|| Fault::new(codes::TYPE_MISMATCH, "a key is given twice"))
     }
+}
+
+#[inline(always)]
+fn unless_mismatch<T>(outcome: Result<T>) -> Result<Option<T>> {
+    outcome.map(Some).or_else(|fault| match fault.code() {
+        codes::TYPE_MISMATCH => Ok(None),
+        _ => Err(fault),
+    })
 }
