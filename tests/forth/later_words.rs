@@ -150,6 +150,11 @@ fn evaluate_interprets_a_text_and_comes_back() {
 }
 
 #[test]
+fn two_interpreted_strings_last_side_by_side() {
+    prints(r#"S" one" S" two" TYPE TYPE S" three" S" TYPE" EVALUATE"#, "twoonethree");
+}
+
+#[test]
 fn evaluate_and_load_nest_in_each_other() {
     prints(
         r#": INNER S" BLK @ ." EVALUATE ; S" INNER BLK @ . SOURCE . 1 BLOCK - ." 1 BLOCK SWAP CMOVE

@@ -41,10 +41,10 @@ pub(crate) const OUTPUT: Region = Region::new(PENDING + CELL, 1024);
 pub(crate) const WORD_BUFFER: Region = Region::new(OUTPUT.end, 512);
 pub(crate) const PICTURE: Region = Region::new(WORD_BUFFER.end, 1024);
 pub(crate) const PAD: Region = Region::new(PICTURE.end, 1 << 16);
-/// For an interpreted `S"`.
-pub(crate) const STRING_BUFFER: Region = Region::new(PAD.end, 1 << 16);
+/// For an interpreted `S"`, which uses its two halves in turn.
+pub(crate) const STRING_BUFFERS: Region = Region::new(PAD.end, 2 << 16);
 /// Both stacks grow upwards, and a pointer is the address past the top cell.
-pub(crate) const STACK: Region = Region::new(STRING_BUFFER.end, CELL << 17);
+pub(crate) const STACK: Region = Region::new(STRING_BUFFERS.end, CELL << 17);
 pub(crate) const RETURN_STACK: Region = Region::new(STACK.end, CELL << 17);
 pub(crate) const BUFFERS: Region = Region::new(RETURN_STACK.end, (BLOCKS * BLOCK_BYTES) as i64);
 /// Where `SOURCE` shows a line of the program.

@@ -94,6 +94,7 @@ impl<'a> Machine<'a> {
             budget: Budget::unlimited(),
             skipping: None,
             word_offset: 0,
+            string_offset: 0,
         };
         machine.boot().expect("the system's own words compile");
         (machine.input, machine.budget) = (Input::new(name), Budget::new(limits));

@@ -56,6 +56,8 @@ pub(crate) struct Machine<'a> {
     skipping: Option<Skipping>,
     /// Where in the input the text interpreter's word starts.
     word_offset: usize,
+    /// Where in its buffers the latest interpreted `S"` has put its text.
+    string_offset: usize,
 }
 
 /// How far the text interpreter got with a word.

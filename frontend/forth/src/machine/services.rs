@@ -6,7 +6,7 @@ use crate::error::{Result, Stop};
 use crate::host::BLOCK_BYTES;
 use crate::input::Buffer;
 use crate::lower::{Version, operations};
-use crate::memory::{BLK, CELL, LINE_BUFFER, OUTPUT, PENDING, STACK, STRING_BUFFER, WORD_BUFFER};
+use crate::memory::{BLK, CELL, LINE_BUFFER, OUTPUT, PENDING, STACK, STRING_BUFFERS, WORD_BUFFER};
 use crate::service::Service::{self, *};
 use crate::{Answer, Services};
 
@@ -167,9 +167,12 @@ impl Machine<'_> {
             (DotQuote, false) => Ok(self.devices.write(text)?),
             (DotQuote, true) => self.compile_text(text).and_then(|()| self.emit(Op::Service(Type))),
             (StringQuote, false) => {
-                require_length(text, STRING_BUFFER.len())?;
-                self.memory.write(STRING_BUFFER.start, text)?;
-                self.push(STRING_BUFFER.start)?;
+                let half = STRING_BUFFERS.len() / 2;
+                require_length(text, half)?;
+                self.string_offset ^= half;
+                let address = STRING_BUFFERS.start + self.string_offset as i64;
+                self.memory.write(address, text)?;
+                self.push(address)?;
                 self.push(text.len() as i64)
             }
             (StringQuote, true) => self.compile_text(text),
