@@ -107,12 +107,16 @@ fn messages_do_not_depend_on_where_chunks_end() {
         ),
         ("a.json", array(&format!("{row} {row}]")), "row 14: invalid JSON: expected `,` or `]`"),
         ("a.json", array(&format!("{row}] x")), "a.json: invalid JSON: trailing characters"),
+        ("a.json", array(r#"{"n":NaN}]"#), "JSON has no NaN"),
+        ("a.json", array("and so on]"), "found `and so on]`"),
         ("a.json", array("]"), "row 13: invalid JSON: trailing comma"),
         ("a.json", array(row), "row 14: the JSON ends too early"),
     ] {
         let shown = both.read(name, content, &TINY);
         assert!(shown.contains(message), "{shown}");
     }
+    let joined = Both::of("Float").read("a.json", "[1,-2.5e3-2.5,4]", &TINY);
+    assert!(joined.contains("row 3: invalid JSON") && joined.contains("a.json:1:10"), "{joined}");
     let not_last = both.read("a.csv", table("Total,3\nc,1"), &TINY);
     assert!(not_last.ends_with(r#"{"name":"c","n":1,"note":null}]"#), "{not_last}");
 }

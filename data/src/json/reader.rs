@@ -27,6 +27,8 @@ pub struct Reader<'a> {
     /// The depth from which on arrays and objects are packed where they can be.
     pub packs_from: u32,
     packed: Packed,
+    /// The byte at which it began.
+    origin: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -34,7 +36,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn new(text: &'a str, start: usize) -> Self {
         let (scanner, packed) = (Scanner::new(text, start), Packed::default());
-        Self { scanner, absent: None, reading: None, packs_from: 0, packed }
+        Self { scanner, absent: None, reading: None, packs_from: 0, packed, origin: start }
     }
 
     /// Reads a value that only white space follows.
@@ -46,7 +48,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn scan<T>(&mut self, step: impl FnOnce(&mut Scanner<'a>) -> Scanned<T>) -> Converted<T> {
-        step(&mut self.scanner).map_err(|stop| syntax::explain(stop, &mut self.scanner))
+        step(&mut self.scanner)
+            .map_err(|stop| syntax::explain(stop, &mut self.scanner, self.origin))
     }
 
     pub fn value(&mut self, ty: Ty<'_>, depth: u32) -> Converted {
@@ -64,7 +67,7 @@ impl<'a> Reader<'a> {
                 Err(stop) if depth == 0 => {
                     Err(syntax::explain_word(stop, &mut self.scanner, start, ty))
                 }
-                Err(stop) => Err(syntax::explain(stop, &mut self.scanner)),
+                Err(stop) => Err(syntax::explain(stop, &mut self.scanner, self.origin)),
             },
         };
         scalar.map_err(|error| error.at(start..self.scanner.at))

@@ -11,7 +11,7 @@ use super::absent::AbsentFields;
 use super::pack::Packer;
 use super::reader::Reader;
 use super::scanner::{Scanned, Scanner, Stop};
-use super::syntax::{NAME_IT_JSONL, has_lines, may_be_array};
+use super::syntax::{NAME_IT_JSONL, can_explain, has_lines, may_be_array};
 use crate::chunks::{Chunks, Found, MAX_PACKED_ROW, Plan, Row, RowRules, Syntax, Text};
 use crate::reading::Reading;
 
@@ -175,6 +175,7 @@ impl Syntax for Elements {
                     Ok(None) if is_last => found.len = text.len(),
                     Ok(_) => {}
                     Err(Stop::Ended) if !is_last => {}
+                    Err(_) if !is_last && !can_explain(&scanner) => {}
                     Err(_) => found.push(text.len(), None),
                 }
                 if !matches!(row, Ok(Some(_))) || is_open && !is_last {

@@ -30,9 +30,19 @@ pub fn may_be_array(text: &str) -> bool {
     }
 }
 
-/// Words why the scanner stopped, naming what people commonly mistake for JSON, and points there.
+/// Whether as much follows the place where the scanner stopped as a message could depend on.
 #[cold]
-pub fn explain(stop: Stop, scanner: &mut Scanner<'_>) -> ConvertError {
+pub fn can_explain(scanner: &Scanner<'_>) -> bool {
+    /// More than a message quotes of a line.
+    const QUOTED_BYTES: usize = 1024;
+    let rest = scanner.text.as_bytes().get(scanner.at..).unwrap_or_default();
+    rest.len() > QUOTED_BYTES || rest.contains(&b'\n')
+}
+
+/// Words why the scanner stopped, naming what people commonly mistake for JSON, and points there.
+/// It looks at nothing before the byte `origin`, which may be where a chunk starts.
+#[cold]
+pub fn explain(stop: Stop, scanner: &mut Scanner<'_>, origin: usize) -> ConvertError {
     if let Some(fault) = scanner.fault.take() {
         return fault.into();
     }
@@ -55,7 +65,7 @@ pub fn explain(stop: Stop, scanner: &mut Scanner<'_>) -> ConvertError {
     // The place is the word or number that the byte belongs to, as far as it was read.
     let read = &scanner.text[..scanner.text.ceil_char_boundary(scanner.at + 1)];
     let word = read.trim_end_matches(|it: char| it.is_alphanumeric() || "+-.".contains(it)).len();
-    let start = word.min(read.floor_char_boundary(read.len().saturating_sub(1)));
+    let start = word.min(read.floor_char_boundary(read.len().saturating_sub(1))).max(origin);
     if problem.is_empty() {
         return ConvertError::new("the JSON ends too early").at(start..read.len());
     }
@@ -84,7 +94,7 @@ pub fn explain_word(
     ty: Ty<'_>,
 ) -> ConvertError {
     let line = scanner.text[start..].lines().next().unwrap_or_default().trim_end();
-    let error = explain(stop, scanner);
+    let error = explain(stop, scanner, start);
     match line.starts_with(char::is_alphabetic) && stop != Stop::Ended {
         true => error.with_message(ConvertError::unexpected(ty, line).to_string()),
         false => error,
