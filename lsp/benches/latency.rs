@@ -92,7 +92,8 @@ fn main() -> ExitCode {
             };
             times[0].push(start.0.elapsed());
             times[1].push(start.1.elapsed());
-            assert!(answer.is_object() || answer[0].is_object(), "{title}: {answer}");
+            let firsts = [&answer[0], &answer["items"][0], &answer["signatures"][0]];
+            assert!(firsts.iter().any(|it| it.is_object()), "{title}: {answer}");
             editor.edit(FILE, at..at + line.len(), "");
         }
         times.iter_mut().for_each(|all| all.sort());

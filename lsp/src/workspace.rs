@@ -30,7 +30,7 @@ struct Cached {
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const MEMORY_LIMIT: usize = 2 << 30;
 
-/// The limits of one analysis, which keep a hostile file from taking the editor's machine.
+/// The limits of one analysis, so that no file can take all of the user's machine.
 pub fn budget() -> Budget {
     budget_until(|| false)
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use lsp_types::{
-    ActiveParameter, CompletionItem, CompletionItemKind, CompletionParams, Documentation,
-    ParameterInformation, ParameterInformationLabel, SignatureHelp, SignatureHelpParams,
-    SignatureInformation,
+    ActiveParameter, CompletionItem, CompletionItemKind, CompletionList, CompletionParams,
+    Documentation, ParameterInformation, ParameterInformationLabel, SignatureHelp,
+    SignatureHelpParams, SignatureInformation,
 };
 use ribo_frontend::analysis::{self, Completion, Description, Kind, is_abbreviation};
 
@@ -17,10 +17,15 @@ use crate::workspace::budget;
 /// How deep below a folder a source may lie for the folder to be offered in an `import`.
 const IMPORT_DEPTH: usize = 4;
 
-pub fn complete(session: &mut Session, params: CompletionParams) -> Answer<Vec<CompletionItem>> {
+pub fn complete(session: &mut Session, params: CompletionParams) -> Answer<Option<CompletionList>> {
     let at = params.text_document_position_params;
-    let Some((path, source)) = session.source(&at.text_document) else { return Ok(Vec::new()) };
+    let Some((path, source)) = session.source(&at.text_document) else { return Ok(None) };
     let (workspace, offset) = (&session.workspace, positions::offset(&source, at.position));
+    // The second `.` of a range asks for nothing.
+    let is_unasked = params.context.is_some_and(|it| it.trigger_character.is_some());
+    if is_unasked && source.text()[..offset].ends_with("..") {
+        return Ok(None);
+    }
     let (root, read) = (workspace.root(&path), &mut |path: &Path| workspace.files.read(path));
     let mut found = analysis::complete(root, &path, offset, read, &budget());
 
@@ -46,14 +51,20 @@ pub fn complete(session: &mut Session, params: CompletionParams) -> Answer<Vec<C
         }));
     }
 
-    Ok(Vec::from_iter(found.items.into_iter().enumerate().map(|(rank, item)| CompletionItem {
-        label: item.name,
-        kind: Some(item_kind(item.kind)),
-        documentation: item.description.as_ref().and_then(|it| documentation(session, it)),
-        detail: item.description.map(|it| it.code),
-        sort_text: Some(format!("{rank:06}")),
-        ..CompletionItem::default()
-    })))
+    let items =
+        Vec::from_iter(found.items.into_iter().enumerate().map(|(rank, item)| CompletionItem {
+            label: item.name,
+            kind: Some(item_kind(item.kind)),
+            documentation: item.description.as_ref().and_then(|it| documentation(session, it)),
+            detail: item.description.map(|it| it.code),
+            sort_text: Some(format!("{rank:06}")),
+            ..CompletionItem::default()
+        }));
+    Ok(Some(CompletionList {
+        is_incomplete: found.is_cut_short,
+        items,
+        ..CompletionList::default()
+    }))
 }
 
 pub fn signature_help(

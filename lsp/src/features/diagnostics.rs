@@ -8,6 +8,7 @@ use lsp_types::{
     PublishDiagnosticsNotification, PublishDiagnosticsParams,
 };
 use ribo_diagnostics::{Code, Diagnostic, Label};
+use ribo_frontend::analysis::Analysis;
 
 use super::Session;
 use crate::files::Files;
@@ -38,7 +39,14 @@ pub fn publish(
             let file = place.filter(|it| is_users(files, it)).unwrap_or(path);
             by_file.entry(file.to_owned()).or_default().push(convert(&problem.diagnostic, files));
         }
-        send(session, path, by_file.remove(path).unwrap_or_default());
+        let mut own = by_file.remove(path).unwrap_or_default();
+        let is_root = session.workspace.root(path) == path;
+        own.extend(
+            faulty_imports(&analysis, path, is_root)
+                .iter()
+                .map(|it| convert(it, &session.workspace.files)),
+        );
+        send(session, path, own);
         of_imports.extend(by_file.into_iter().filter(|(file, _)| !open.contains(file)));
     }
     let is_gone = |path: &&PathBuf| !open.contains(path) && !of_imports.contains_key(*path);
@@ -52,6 +60,24 @@ pub fn publish(
     of_imports.into_iter().for_each(|(path, diagnostics)| send(session, &path, diagnostics));
     session.workspace.trim();
     true
+}
+
+/// An error in an imported file may keep this one from being checked, and few editors show it
+/// unless that file is open. So it is mentioned at the `import`, or for an indirect one at the top.
+fn faulty_imports(analysis: &Analysis, path: &Path, is_root: bool) -> Vec<Diagnostic> {
+    let Some(file) = analysis.file(path) else { return Vec::new() };
+    let errors = analysis.problems().iter().map(|it| &it.diagnostic).filter(|it| it.is_error());
+    let mut places =
+        Vec::from_iter(errors.filter_map(|it| Some((it.labels.first()?, &it.message))));
+    places.dedup_by_key(|(label, _)| label.source.name());
+    places.retain(|(label, _)| Path::new(label.source.name()) != path);
+    Vec::from_iter(places.into_iter().filter_map(|(label, message)| {
+        let range = file.import_of(&label.source).or(is_root.then_some(0..0))?;
+        let name = Path::new(label.source.name()).file_name()?.display();
+        let mention =
+            Diagnostic::error(format!("{name} has errors")).with_label(file.source(), range, "");
+        Some(mention.with_label(&label.source, label.range.clone(), message))
+    }))
 }
 
 fn send(session: &mut Session, path: &Path, diagnostics: Vec<lsp_types::Diagnostic>) {

@@ -18,7 +18,7 @@ pub const LANES: Int = 2;";
 
 fn offered(code: &str) -> Vec<String> {
     let (mut editor, at) = project(&format!("{code}{ITEMS}"));
-    let mut items = list(&editor.request("textDocument/completion", at)).to_vec();
+    let mut items = list(&editor.request("textDocument/completion", at)["items"]).to_vec();
     items.sort_by_key(|item| item["sortText"].to_string());
     texts(&items, "label").into_iter().map(Into::into).collect()
 }
@@ -71,7 +71,7 @@ fn each_place_has_its_own_names() {
         ("import geo.{Pl$0", "Plot plot"),
         ("import geo; fn f() { geo.$0 }", "Left Plot Right Side plot rent"),
         ("import geo; fn f(a: geo.$0) {}", "Plot Side"),
-        ("import geo; fn f() { geo.plot().re$0 }", "area rent"),
+        ("import geo; fn f() { geo.plot().re$0 }", "rent area"),
         ("import geo; fn f(s: geo.Side) { match s { $0 } }", "geo.Side.Left geo.Side.Right"),
         ("import nowhere; fn f(p: Point) { p.ta$0 }", "tag"),
     ] {
@@ -87,9 +87,28 @@ fn what_has_the_expected_type_comes_first() {
 }
 
 #[test]
+fn a_long_list_is_cut_after_the_names_that_start_as_typed() {
+    let others = String::from_iter((0..300).map(|it| format!("fn a_print{it}() {{}}\n")));
+    let (mut editor, at) = project(&format!("fn f() {{ prin$0 }}\n{others}"));
+    let found = editor.request("textDocument/completion", at);
+    assert_eq!(
+        (&found["isIncomplete"], &found["items"][0]["label"]),
+        (&true.into(), &"print".into())
+    );
+}
+
+#[test]
+fn the_dots_of_a_range_open_no_list() {
+    let (mut editor, mut at) = project("fn f(n: Int) { for i in 0..$0 }");
+    assert_eq!(editor.request("textDocument/completion", at.clone())["items"][0]["label"], "n");
+    at["context"] = serde_json::json!({ "triggerKind": 2, "triggerCharacter": "." });
+    assert!(editor.request("textDocument/completion", at).is_null());
+}
+
+#[test]
 fn an_item_shows_its_declaration_and_its_line_of_the_manual() {
     let (mut editor, at) = project("fn f() { [1].contain$0 }");
-    let item = &editor.request("textDocument/completion", at)[0];
+    let item = &editor.request("textDocument/completion", at)["items"][0];
     assert_eq!(item["detail"], "fn contains<T>(items: [T], wanted: T) -> Bool");
     assert!(item["documentation"]["value"].as_str().unwrap().contains("equal"), "{item}");
 }

@@ -58,6 +58,11 @@ fn an_error_in_a_file_that_is_not_open_is_shown_there_until_it_is_mended() {
     let (mut editor, _) =
         project("import lib; fn main() { lib.f(); }\n--- lib.ribo\npub fn f() { g(); }");
     assert_eq!(texts(&editor.diagnostics_once("lib.ribo", |_| true), "code"), ["unknown_name"]);
+    let mention = &editor.diagnostics(MAIN)[0];
+    assert_eq!(
+        (&mention["message"], bytes(&editor.text(MAIN), &mention["range"])),
+        (&json!("lib.ribo has errors"), 7..10)
+    );
     std::fs::write(editor.folder.path().join("lib.ribo"), "pub fn f() {}").unwrap();
     editor.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
     editor.diagnostics_once("lib.ribo", |it| list(&it["diagnostics"]).is_empty());
@@ -70,7 +75,7 @@ fn an_import_is_also_found_beside_the_root_file() {
     editor.open("sub/lib.ribo", "import util; pub fn f() { util.g(); }");
     assert_eq!(editor.diagnostics("sub/lib.ribo"), [json!(null); 0]);
     let found = editor.request("textDocument/completion", editor.at("sub/lib.ribo", 31));
-    assert_eq!(texts(list(&found), "label"), ["g"]);
+    assert_eq!(texts(list(&found["items"]), "label"), ["g"]);
 }
 
 #[test]

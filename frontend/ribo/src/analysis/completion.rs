@@ -15,6 +15,8 @@ pub struct Completions {
     pub word: Range<usize>,
     /// Those that the word abbreviates as far as the cursor, the likeliest first.
     pub items: Vec<Completion>,
+    /// Whether there are more, which a longer word would find.
+    pub is_cut_short: bool,
     /// In the path of an `import`, the folders before the word. Their files are the caller's to list.
     pub module_folder: Option<PathBuf>,
 }
@@ -24,6 +26,9 @@ pub struct Completion {
     pub kind: Kind,
     pub description: Option<Description>,
 }
+
+/// Nobody reads more of them, and describing thousands takes longer than finding them.
+const MOST_NAMES: usize = 200;
 
 const ITEM_KEYWORDS: &[&str] =
     &["cell", "const", "enum", "extern", "fn", "import", "input", "pub", "struct", "test", "type"];
@@ -57,9 +62,10 @@ pub fn complete(
                 )
             }
         };
-        (!it.fits, distance, &it.name)
+        (!it.name.starts_with(typed), !it.fits, distance, &it.name)
     });
-    let named = found.into_iter().map(|it| Completion {
+    let is_cut_short = found.len() > MOST_NAMES;
+    let named = found.into_iter().take(MOST_NAMES).map(|it| Completion {
         name: it.name.clone(),
         kind: match it.target {
             Some(target) => analysis.kind(target),
@@ -75,7 +81,7 @@ pub fn complete(
         Some(Expectation::Module(folder)) => Some(folder.clone()),
         _ => None,
     };
-    Completions { word, items: named.chain(keywords).collect(), module_folder }
+    Completions { word, items: named.chain(keywords).collect(), is_cut_short, module_folder }
 }
 
 /// Whether the letters of `typed` stand in `name` in that order, in either case.

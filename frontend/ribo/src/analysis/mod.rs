@@ -13,7 +13,7 @@
 //!
 //! The answers come from the compiler's own checker. The parser mends what it would refuse, and the
 //! checker notes in an index what each name refers to. An error that mending may have caused is not
-//! shown. [`complete`] and [`signature`] check only the body at the cursor. Offsets count bytes.
+//! shown. [`complete`] and [`signature()`] check only the body at the cursor. Offsets count bytes.
 
 mod completion;
 mod description;
@@ -153,7 +153,7 @@ impl Analysis {
         analysis
     }
 
-    /// What [`check`](crate::check) reports, and the errors that a syntax error would keep it from.
+    /// What [`check`](crate::check()) reports, and the errors that a syntax error would keep it from.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }

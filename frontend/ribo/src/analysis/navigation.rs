@@ -56,6 +56,12 @@ impl File<'_> {
         self.uses(declaration).map(|it| it.span.range()).collect()
     }
 
+    /// Where this file first names the module `other`.
+    pub fn import_of(&self, other: &Source) -> Option<Range<usize>> {
+        let start = Place { source: other.clone(), range: 0..0, is_in_library: false };
+        self.uses(&start).next().map(|it| it.span.range())
+    }
+
     fn uses(&self, declaration: &Place) -> impl Iterator<Item = &Occurrence> {
         let analysis = self.analysis;
         let is_declared_there = move |it: &&Occurrence| {

@@ -76,6 +76,19 @@ impl Checker<'_> {
         Vec::from_iter(start.map(|start| (Span { start, end: start + 3, ..name }, "var".into())))
     }
 
+    /// Adds `part` to the list in the parentheses that `span` ends in.
+    pub(super) fn appending(&self, span: Span, part: &str) -> Edits {
+        let Some(inside) = self.reporter.text(span).strip_suffix(')') else { return Edits::new() };
+        let inside = inside.trim_end();
+        let gap = match inside.chars().next_back() {
+            Some('(') => "",
+            Some(',') => " ",
+            _ => ", ",
+        };
+        let end = Span { end: span.start + inside.len() as u32, ..span }.after();
+        vec![(end, [gap, part].concat())]
+    }
+
     /// Adds an arm for each of `patterns` to the `match` at `span`, whose last arm ends at `last`.
     pub(super) fn adding_arms(&self, span: Span, last: Option<Span>, patterns: &[String]) -> Edits {
         let Some(inside) = self.reporter.text(span).strip_suffix('}') else { return Edits::new() };

@@ -83,7 +83,8 @@ impl<'a, 'r> Loading<'a, 'r> {
 
 impl Checker<'_> {
     /// Loads and declares every file. Gives `None` if declarations are missing, since checking
-    /// bodies would then only report the absence again and again.
+    /// bodies would then only report the absence again and again. With an index it goes on, and
+    /// has the reporter doubt each file that lacks something.
     pub(super) fn load_program(
         &mut self,
         path: &Path,
@@ -103,12 +104,11 @@ impl Checker<'_> {
     ) -> Option<()> {
         let mut loading = Loading { open: [path.to_owned()].into(), ..Loading::new(path, read) };
         let mut added = Module::new(self.modules[module].file, Origin::Root, String::new());
-        (self.load_imports(ast, path, &mut added, &mut loading) || self.index.is_some()).then(
-            || {
-                self.modules[module].absorb(added);
-                self.declare(module, ast.clone());
-            },
-        )
+        let is_complete = self.load_imports(ast, path, &mut added, &mut loading);
+        (is_complete || self.index.is_some()).then(|| {
+            self.modules[module].absorb(added);
+            self.declare(module, ast.clone());
+        })
     }
 
     /// What an earlier input made of this module's file, if neither that nor its imports have
@@ -207,9 +207,9 @@ impl Checker<'_> {
             let fallback = Some(loading.root_folder.join(&relative)).filter(|it| *it != target);
             let span = names[0].span.to(names[names.len() - 1].span);
             let Some(imported) = recurse(|| self.import(target, fallback, span, loading)) else {
-                self.index
-                    .iter_mut()
-                    .for_each(|index| index.missing_imports.push(relative.clone()));
+                if let Some(index) = &mut self.index {
+                    index.missing_imports.push(relative);
+                }
                 is_complete = false;
                 continue;
             };

@@ -187,20 +187,7 @@ impl BodyChecker<'_, '_> {
                 Vec::from_iter(missing.iter().flatten().map(blank)).join(", "),
             )
         };
-        let addition = self.checker.reporter.text(whole).strip_suffix(')').map(|inside| {
-            let inside = inside.trim_end();
-            let gap = if inside.ends_with('(') {
-                ""
-            } else if inside.ends_with(',') {
-                " "
-            } else {
-                ", "
-            };
-            (
-                Span { start: whole.start + inside.len() as u32, ..whole }.before(),
-                [gap, &added].concat(),
-            )
-        });
+        let addition = self.checker.appending(whole, &added);
         let missing: Vec<_> =
             missing.into_iter().flatten().map(|&field| self.checker.quote(field)).collect();
         let noun = if missing.len() == 1 { "field" } else { "fields" };
