@@ -75,7 +75,7 @@ impl Checker<'_> {
                 continue;
             };
             let [constant, cause] = [id, cause].map(|id| self.quote(definitions[id].name.symbol));
-            let message = format!("the constant {constant} may have no effects");
+            let message = format!("the constant {constant} must not have effects");
             let error = self
                 .reporter
                 .error(Code::EffectInConstant, span, message)
