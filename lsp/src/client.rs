@@ -42,6 +42,15 @@ impl Client {
         self.send(Request::new(id.into(), method.into(), params));
     }
 
+    /// Has it ask again for the semantic tokens and the inlay hints of all documents.
+    pub fn refresh_views(&self) {
+        for view in ["semanticTokens", "inlayHint"] {
+            if self.can(&format!("/workspace/{view}/refreshSupport")) {
+                self.request(&format!("workspace/{view}/refresh"), Value::Null);
+            }
+        }
+    }
+
     pub fn tell(&self, kind: MessageType, message: String) {
         self.notify::<lsp_types::ShowMessageNotification>(ShowMessageParams { kind, message });
     }

@@ -83,6 +83,13 @@ impl Files {
         Ok(bytes.strip_prefix("\u{feff}".as_bytes()).map(Vec::from).unwrap_or(bytes))
     }
 
+    pub fn text(&self, path: &Path) -> Option<Source> {
+        match self.open.get(path) {
+            Some(document) => Some(document.source.clone()),
+            None => Some(Source::new("", String::from_utf8(self.read(path).ok()?).ok()?)),
+        }
+    }
+
     pub fn stamp(&self, path: &Path) -> Stamp {
         match self.open.get(path) {
             Some(document) => Stamp::Open(document.source.clone()),

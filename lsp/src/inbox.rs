@@ -8,6 +8,8 @@ use std::sync::{Arc, mpsc};
 
 use lsp_server::Message;
 
+use crate::limits::Interruption;
+
 pub struct Inbox {
     messages: mpsc::Receiver<io::Result<Message>>,
     urgent: Arc<AtomicUsize>,
@@ -41,7 +43,7 @@ impl Inbox {
     }
 
     /// Tells whether a message waits that should not wait for diagnostics.
-    pub fn urgency(&self) -> impl Fn() -> bool + Clone + Send + Sync + use<> {
+    pub fn urgency(&self) -> impl Interruption + use<> {
         let urgent = self.urgent.clone();
         move || urgent.load(Relaxed) > 0
     }

@@ -8,6 +8,8 @@ mod client;
 mod features;
 mod files;
 mod inbox;
+mod limits;
+mod manual;
 mod positions;
 mod server;
 mod workspace;

@@ -17,7 +17,7 @@ use crate::Backend;
 use crate::client::Client;
 use crate::features::{
     Answer, Session, actions, commands, completion, contained, diagnostics, documents, formatting,
-    highlighting, hover, navigation, rename, symbols,
+    highlighting, hover, inlay_hints, navigation, rename, signature, symbols,
 };
 use crate::files::path_of;
 use crate::inbox::Inbox;
@@ -108,12 +108,12 @@ impl Server {
             "textDocument/documentSymbol" => call(session, params, symbols::in_document),
             "textDocument/formatting" => call(session, params, formatting::format),
             "textDocument/hover" => call(session, params, hover::hover),
-            "textDocument/inlayHint" => call(session, params, highlighting::inlay_hints),
+            "textDocument/inlayHint" => call(session, params, inlay_hints::in_range),
             "textDocument/prepareRename" => call(session, params, rename::prepare),
             "textDocument/references" => call(session, params, navigation::references),
             "textDocument/rename" => call(session, params, rename::rename),
             "textDocument/semanticTokens/full" => call(session, params, highlighting::tokens),
-            "textDocument/signatureHelp" => call(session, params, completion::signature_help),
+            "textDocument/signatureHelp" => call(session, params, signature::help),
             "textDocument/typeDefinition" => call(session, params, navigation::type_definition),
             "workspace/symbol" => call(session, params, symbols::in_workspace),
             "workspace/executeCommand" => {

@@ -3,13 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
 
-use ribo_budget::{Budget, Limits};
+use ribo_diagnostics::Source;
 use ribo_frontend::analysis::Analysis;
 
 use crate::files::{Files, Stamp};
+use crate::limits::{Interruption, budget_until};
 
 #[derive(Default)]
 pub struct Workspace {
@@ -27,42 +26,26 @@ struct Cached {
     read: Vec<(PathBuf, Stamp)>,
 }
 
-const TIME_LIMIT: Duration = Duration::from_secs(10);
-const MEMORY_LIMIT: usize = 2 << 30;
-
-/// The limits of one analysis, so that no file can take all of the user's machine.
-pub fn budget() -> Budget {
-    budget_until(|| false)
-}
-
-/// The same, but its time also runs out once `must_stop` says so.
-pub fn budget_until(must_stop: impl Fn() -> bool + Send + Sync + 'static) -> Budget {
-    let (start, leaps) = (Instant::now(), AtomicU32::new(0));
-    let clock = move || {
-        start.elapsed() + TIME_LIMIT * leaps.fetch_add(must_stop().into(), Ordering::Relaxed)
-    };
-    Budget::new(Limits {
-        memory: Some(MEMORY_LIMIT),
-        time: Some((TIME_LIMIT, Box::new(clock))),
-        ..Limits::none("checking")
-    })
-}
-
 impl Workspace {
     /// The analysis that holds the file `path`.
     pub fn analysis(&mut self, path: &Path) -> Rc<Analysis> {
-        self.analysis_within(path, &budget())
+        self.analysis_until(path, &|| false).expect("nothing interrupts it")
     }
 
-    pub fn analysis_within(&mut self, path: &Path, budget: &Budget) -> Rc<Analysis> {
+    /// The same, or `None` if it was interrupted.
+    pub fn analysis_until(
+        &mut self,
+        path: &Path,
+        must_stop: &impl Interruption,
+    ) -> Option<Rc<Analysis>> {
         if let Some(root) = self.roots.get(path).cloned() {
-            let analysis = self.analyse(&root, budget);
-            if analysis.file(path).is_some() || budget.is_exhausted() {
-                return analysis;
+            let analysis = self.analyse(&root, must_stop)?;
+            if analysis.file(path).is_some() {
+                return Some(analysis);
             }
             self.roots.remove(path);
         }
-        let alone = self.analyse(path, budget);
+        let alone = self.analyse(path, must_stop)?;
         // An import may also lie beside the root file, in a folder further up.
         let has_one = |folder: &&Path| {
             alone
@@ -73,13 +56,13 @@ impl Workspace {
         let folders = Vec::from_iter(path.ancestors().skip(2).filter(has_one));
         for root in Vec::from_iter(folders.iter().flat_map(|folder| self.files.sources(folder, 1)))
         {
-            let analysis = self.analyse(&root, budget);
+            let analysis = self.analyse(&root, must_stop)?;
             if analysis.file(path).is_some() {
                 self.roots.insert(path.into(), root);
-                return analysis;
+                return Some(analysis);
             }
         }
-        alone
+        Some(alone)
     }
 
     /// The root file from which `path` was last checked.
@@ -87,26 +70,25 @@ impl Workspace {
         self.roots.get(path).map_or(path, |root| root)
     }
 
-    fn analyse(&mut self, root: &Path, budget: &Budget) -> Rc<Analysis> {
+    fn analyse(&mut self, root: &Path, must_stop: &impl Interruption) -> Option<Rc<Analysis>> {
         let is_current =
             |it: &&Cached| it.read.iter().all(|(path, stamp)| self.files.stamp(path) == *stamp);
         if let Some(cached) = self.analyses.get(root).filter(is_current) {
-            return cached.analysis.clone();
+            return Some(cached.analysis.clone());
         }
         let mut read = Vec::new();
         let mut read_and_note = |path: &Path| {
             read.push((path.to_owned(), self.files.stamp(path)));
             self.files.read(path)
         };
-        let (start, analysis) =
-            (Instant::now(), Rc::new(Analysis::new(root, &mut read_and_note, budget)));
-        // One that met a limit would meet it again, but one that was interrupted would not.
-        let was_interrupted = matches!(budget.check(), Err(ribo_budget::Exhausted::Time { .. }))
-            && start.elapsed() < TIME_LIMIT;
-        if !was_interrupted {
-            self.analyses.insert(root.into(), Cached { analysis: analysis.clone(), read });
+        let budget = budget_until(must_stop.clone());
+        let analysis = Rc::new(Analysis::new(root, &mut read_and_note, &budget));
+        // One that met a limit is kept, since it would meet it again.
+        if budget.is_exhausted() && must_stop() {
+            return None;
         }
-        analysis
+        self.analyses.insert(root.into(), Cached { analysis: analysis.clone(), read });
+        Some(analysis)
     }
 
     /// Drops the analyses that no open file needs.
@@ -118,29 +100,41 @@ impl Workspace {
         self.analyses.retain(|root, _| is_needed(root));
     }
 
-    /// All sources of the workspace's folders, the open ones, and those beside an open one elsewhere.
-    pub fn sources(&self) -> BTreeSet<PathBuf> {
+    /// The sources of the workspace's folders and the open ones, with the programs that hold an
+    /// open one elsewhere.
+    pub fn sources(&mut self) -> BTreeSet<PathBuf> {
         let inside = self.folders.iter().flat_map(|folder| self.files.sources(folder, usize::MAX));
-        let open = self.files.open.keys();
-        let outside =
-            open.clone().filter(|path| !self.folders.iter().any(|it| path.starts_with(it)));
-        let folders =
-            outside.filter_map(|path| self.root(path).parent()).filter(|it| it.is_absolute());
-        inside
-            .chain(folders.flat_map(|folder| self.files.sources(folder, 1)))
-            .chain(open.cloned())
-            .collect()
+        let mut all = BTreeSet::from_iter(inside);
+        for path in Vec::from_iter(self.files.open.keys().cloned()) {
+            if !self.folders.iter().any(|folder| path.starts_with(folder)) {
+                all.extend(self.programs_with(&path));
+            }
+            all.extend(self.analysis(&path).paths().map(Path::to_owned));
+        }
+        all
     }
 
-    /// The sources in whose text one of `words` occurs, with those of the program of `path`.
+    /// The sources that may refer to something in the file `path`, and have one of `words`.
     pub fn sources_with(&mut self, words: &[&str], path: &Path) -> Vec<PathBuf> {
         let mut sources = self.sources();
-        let root = self.root(path).to_owned();
-        sources
-            .extend(self.analyses.get(&root).iter().flat_map(|it| &it.read).map(|it| it.0.clone()));
-        let has_one = |bytes: Vec<u8>| {
-            str::from_utf8(&bytes).is_ok_and(|text| words.iter().any(|it| text.contains(it)))
-        };
-        sources.into_iter().filter(|path| self.files.read(path).is_ok_and(has_one)).collect()
+        if !self.folders.iter().any(|folder| path.starts_with(folder)) {
+            sources.extend(self.programs_with(path));
+        }
+        let has_one = |source: Source| words.iter().any(|it| source.text().contains(it));
+        sources.into_iter().filter(|path| self.files.text(path).is_some_and(has_one)).collect()
+    }
+
+    /// The files of every program that holds the file `path`. An import reaches only downwards from
+    /// a root, so the roots lie in the folders above it, and no tree needs to be searched.
+    fn programs_with(&mut self, path: &Path) -> Vec<PathBuf> {
+        let folders = path.ancestors().skip(1).filter(|folder| folder.is_absolute());
+        let mut files = Vec::new();
+        for root in Vec::from_iter(folders.flat_map(|folder| self.files.sources(folder, 1))) {
+            let analysis = self.analysis(&root);
+            if analysis.file(path).is_some() {
+                files.extend(analysis.paths().map(Path::to_owned));
+            }
+        }
+        files
     }
 }

@@ -1,69 +1,76 @@
 //! What the editor offers to do at a place: quick fixes, showing a function's code, running a test.
 
-use std::path::Path;
-
 use lsp_types::{
-    CodeAction, CodeActionKind, CodeActionParams, CodeLens, CodeLensParams, Command, Uri,
+    CodeAction, CodeActionKind, CodeActionParams, CodeLens, CodeLensParams, Command, Position,
+    Range, Uri,
 };
-use ribo_frontend::analysis::{Kind, outline};
+use ribo_frontend::analysis::{File, Kind, outline};
 use serde_json::{Value, json};
 
-use super::{Answer, Session, commands, diagnostics};
+use super::{Answer, Session, commands, diagnostics, imports};
 use crate::files::path_of;
+use crate::limits::budget;
 use crate::positions;
-use crate::workspace::budget;
 
 pub fn code_actions(session: &mut Session, params: CodeActionParams) -> Answer<Vec<CodeAction>> {
-    let (document, path) = (&params.text_document, path_of(&params.text_document.uri));
-    let Some((range, function)) = session.ask(document, |file| {
-        let range = positions::offsets(file.source(), params.range);
-        (range.clone(), file.function_at(range.start).map(str::to_owned))
-    }) else {
-        return Ok(Vec::new());
-    };
-    let (analysis, mut actions) = (session.workspace.analysis(&path), Vec::new());
-    for problem in analysis.problems() {
-        // An editor shows a diagnostic for its whole line, and a missing `;` has no width at all.
-        let is_here = problem.diagnostic.labels.first().is_some_and(|label| {
-            let [ours, asked] = [&label.range, &range]
-                .map(|it| [it.start, it.end].map(|at| label.source.line_index(at)));
-            Path::new(label.source.name()) == path && ours[0] <= asked[1] && asked[0] <= ours[1]
-        });
-        let fixes = problem.fixes.iter().enumerate().filter(|_| is_here);
+    let (uri, path) = (&params.text_document.uri, path_of(&params.text_document.uri));
+    let analysis = session.analysis(&path);
+    let Some(file) = analysis.as_ref().and_then(|it| it.file(&path)) else { return Ok(Vec::new()) };
+    let is_wanted = |kind| params.context.only.as_ref().is_none_or(|only| only.contains(&kind));
+    let mut actions = Vec::new();
+    if is_wanted(CodeActionKind::QuickFix) {
+        actions.extend(quick_fixes(session, file, params.range));
+    }
+    if is_wanted(CodeActionKind::Source) {
+        actions.extend(commands_at(file, uri, params.range.start).map(|command| CodeAction {
+            title: command.title.clone(),
+            kind: Some(CodeActionKind::Source),
+            command: Some(command),
+            ..CodeAction::default()
+        }));
+    }
+    Ok(actions)
+}
+
+/// For the whole lines of `range`: that is how an editor shows a diagnostic, and a missing `;` has
+/// no width at all.
+fn quick_fixes(session: &mut Session, file: File, range: Range) -> Vec<CodeAction> {
+    let mut actions = Vec::new();
+    for problem in file.problems() {
+        let diagnostic = diagnostics::convert(&problem.diagnostic, &session.workspace.files);
+        let Range { start, end } = diagnostic.range;
+        if end.line < range.start.line || range.end.line < start.line {
+            continue;
+        }
+        // A name that another file has is likelier than one that is spelled alike.
+        let imports = imports::fixes(&mut session.workspace, file, problem);
+        let fixes = imports.iter().chain(&problem.fixes).enumerate();
         actions.extend(fixes.map(|(index, fix)| CodeAction {
             title: fix.title.clone(),
             kind: Some(CodeActionKind::QuickFix),
-            diagnostics: Some(vec![diagnostics::convert(
-                &problem.diagnostic,
-                &session.workspace.files,
-            )]),
+            diagnostics: Some(vec![diagnostic.clone()]),
             is_preferred: Some(index == 0),
             edit: Some(session.workspace_edit(&fix.edits)),
             ..CodeAction::default()
         }));
     }
-    let mut offered = Vec::new();
-    for (name, view) in [(commands::SHOW_IR, "IR"), (commands::SHOW_MACHINE_CODE, "machine code")] {
-        let arguments = || [json!(document.uri), json!(params.range.start)];
-        offered.extend(
-            function
-                .iter()
-                .map(|it| command(&format!("Show the {view} of `{it}`"), name, arguments())),
-        );
-    }
+    actions
+}
+
+fn commands_at(file: File, uri: &Uri, position: Position) -> impl Iterator<Item = Command> {
+    let offset = positions::offset(file.source(), position);
+    let views = [(commands::SHOW_IR, "IR"), (commands::SHOW_MACHINE_CODE, "machine code")];
+    let shows = file.function_at(offset).into_iter().flat_map(move |function| {
+        views.map(|(name, view)| {
+            command(
+                &format!("Show the {view} of `{function}`"),
+                name,
+                [json!(uri), json!(position)],
+            )
+        })
+    });
     // Not every editor has lenses.
-    let title = analysis.file(&path).and_then(|file| file.test_at(range.start));
-    offered.extend(title.map(|title| run_test(&document.uri, title)));
-    actions.extend(offered.into_iter().map(|command| CodeAction {
-        title: command.title.clone(),
-        kind: Some(CodeActionKind::Source),
-        command: Some(command),
-        ..CodeAction::default()
-    }));
-    let is_wanted =
-        |kind: &CodeActionKind| params.context.only.as_ref().is_none_or(|only| only.contains(kind));
-    actions.retain(|action| action.kind.as_ref().is_some_and(is_wanted));
-    Ok(actions)
+    shows.chain(file.test_at(offset).map(|title| run_test(uri, title)))
 }
 
 pub fn code_lenses(session: &mut Session, params: CodeLensParams) -> Answer<Vec<CodeLens>> {

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::{Answer, Session, contained};
 use crate::View;
 use crate::files::path_of;
-use crate::workspace::budget;
+use crate::limits::budget;
 
 /// Its arguments are a document's URI and the test's title.
 pub const RUN_TEST: &str = "ribo.runTest";

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use lsp_types::{
     DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location,
@@ -12,26 +13,22 @@ use ribo_frontend::analysis::Analysis;
 
 use super::Session;
 use crate::files::Files;
+use crate::limits::Interruption;
 use crate::positions;
-use crate::workspace::budget_until;
 
 /// What the editor was last told of each file.
 pub type Published = HashMap<PathBuf, PublishDiagnosticsParams>;
 
 /// Tells the editor what has changed. It stops once `must_stop` says so, and then gives `false`.
-pub fn publish(
-    session: &mut Session,
-    must_stop: impl Fn() -> bool + Clone + Send + Sync + 'static,
-) -> bool {
+pub fn publish(session: &mut Session, must_stop: impl Interruption) -> bool {
     let mut open = Vec::from_iter(session.workspace.files.open.keys().cloned());
     open.sort_by_key(|path| Some(path) != session.last_edited.as_ref());
     let mut of_imports = BTreeMap::new();
     for path in &open {
-        let budget = budget_until(must_stop.clone());
-        let analysis = session.workspace.analysis_within(path, &budget);
-        if budget.is_exhausted() && must_stop() {
+        let Some(analysis) = session.workspace.analysis_until(path, &must_stop) else {
             return false;
-        }
+        };
+        note_analysis(session, path, &analysis);
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
         for problem in analysis.problems() {
             let files = &session.workspace.files;
@@ -58,8 +55,21 @@ pub fn publish(
         }
     }
     of_imports.into_iter().for_each(|(path, diagnostics)| send(session, &path, diagnostics));
+    if std::mem::take(&mut session.has_stale_views) {
+        session.client.refresh_views();
+    }
     session.workspace.trim();
     true
+}
+
+/// An editor asks for a document's colours and hints again when its text changes. It must be told
+/// when only an import has.
+fn note_analysis(session: &mut Session, path: &Path, analysis: &Rc<Analysis>) {
+    let Some(document) = session.workspace.files.open.get(path) else { return };
+    let new = (document.version, Rc::downgrade(analysis));
+    if let Some((version, old)) = session.analysed.insert(path.into(), new.clone()) {
+        session.has_stale_views |= version == new.0 && !old.ptr_eq(&new.1);
+    }
 }
 
 /// An error in an imported file may keep this one from being checked, and few editors show it

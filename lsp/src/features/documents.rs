@@ -45,6 +45,8 @@ pub fn change(session: &mut Session, params: DidChangeTextDocumentParams) -> Ans
 }
 
 pub fn close(session: &mut Session, params: DidCloseTextDocumentParams) -> Answer<()> {
-    session.workspace.files.open.remove(&path_of(&params.text_document.uri));
+    let path = path_of(&params.text_document.uri);
+    session.workspace.files.open.remove(&path);
+    session.analysed.remove(&path);
     Ok(())
 }

@@ -3,8 +3,8 @@
 use lsp_types::{DocumentFormattingParams, TextEdit};
 
 use super::{Answer, Session};
+use crate::limits::budget;
 use crate::positions;
-use crate::workspace::budget;
 
 /// A document with syntax errors is left alone, without a word: it is often formatted on each save.
 pub fn format(session: &mut Session, params: DocumentFormattingParams) -> Answer<Vec<TextEdit>> {

@@ -1,16 +1,13 @@
-//! Semantic tokens, and the inlay hints of inferred types.
+//! Semantic tokens, by which an editor colours a document.
 
-use lsp_types::{
-    InlayHint, InlayHintKind, InlayHintParams, Label, SemanticToken, SemanticTokens,
-    SemanticTokensParams,
-};
+use lsp_types::{SemanticToken, SemanticTokens, SemanticTokensParams};
 use ribo_diagnostics::lines;
-use ribo_diagnostics::wording::cut;
 use ribo_frontend::analysis::Kind;
 use serde_json::{Value, json};
 
 use super::{Answer, Session};
-use crate::positions::{self, width};
+use crate::files::path_of;
+use crate::positions::width;
 
 const TYPES: [(Kind, &str); 14] = [
     (Kind::Module, "namespace"),
@@ -30,9 +27,6 @@ const TYPES: [(Kind, &str); 14] = [
 ];
 const MODIFIERS: [&str; 4] = ["declaration", "readonly", "mutable", "defaultLibrary"];
 
-/// The most characters of a type in a hint.
-const HINT_WIDTH: usize = 40;
-
 pub fn legend() -> Value {
     json!({ "tokenTypes": TYPES.map(|it| it.1), "tokenModifiers": MODIFIERS })
 }
@@ -41,7 +35,9 @@ pub fn tokens(
     session: &mut Session,
     params: SemanticTokensParams,
 ) -> Answer<Option<SemanticTokens>> {
-    Ok(session.ask(&params.text_document, |file| {
+    // Not `ask`, since a copy of the library's source has colours too.
+    let path = path_of(&params.text_document.uri);
+    Ok(session.workspace.analysis(&path).file(&path).map(|file| {
         let (source, mut data) = (file.source(), Vec::new());
         // The line and the offset at which the previous token starts.
         let mut previous = (0, 0);
@@ -71,24 +67,5 @@ pub fn tokens(
             }
         }
         SemanticTokens { result_id: None, data }
-    }))
-}
-
-pub fn inlay_hints(
-    session: &mut Session,
-    params: InlayHintParams,
-) -> Answer<Option<Vec<InlayHint>>> {
-    Ok(session.ask(&params.text_document, |file| {
-        let types = file.inferred_types(positions::offsets(file.source(), params.range));
-        Vec::from_iter(types.into_iter().map(|(offset, ty)| InlayHint {
-            position: positions::position(file.source(), offset),
-            label: Label::String(format!(": {}", cut(&ty, HINT_WIDTH))),
-            kind: Some(InlayHintKind::Type),
-            text_edits: None,
-            tooltip: None,
-            padding_left: None,
-            padding_right: None,
-            data: None,
-        }))
     }))
 }

@@ -1,10 +1,10 @@
 //! Hovers, and the Markdown that other features show of a name too.
 
-use lsp_types::{Contents, Hover, HoverParams, MarkupContent, MarkupKind};
+use lsp_types::{Contents, Documentation, Hover, HoverParams, MarkupContent, MarkupKind};
 use ribo_frontend::analysis::Description;
 
 use super::{Answer, Session};
-use crate::positions;
+use crate::{manual, positions};
 
 pub fn hover(session: &mut Session, params: HoverParams) -> Answer<Option<Hover>> {
     let found = session.ask_at(&params.text_document_position_params, |file, offset| {
@@ -22,37 +22,18 @@ pub fn hover(session: &mut Session, params: HoverParams) -> Answer<Option<Hover>
     }))
 }
 
+pub fn documentation(session: &Session, description: &Description) -> Option<Documentation> {
+    prose(session, description).map(|text| Documentation::MarkupContent(markdown(text)))
+}
+
 /// What the manual says of a function of the library, or else the comment on a declaration.
-pub fn prose(session: &Session, description: &Description) -> Option<String> {
+fn prose(session: &Session, description: &Description) -> Option<String> {
     match &description.manual {
-        Some((section, name)) => manual_entry(session.backend.library_manual(), section, name),
+        Some((section, name)) => manual::entry(session.backend.library_manual(), section, name),
         None => description.comment.clone(),
     }
 }
 
-pub fn markdown(value: String) -> MarkupContent {
+fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }
-}
-
-/// The second cell of the section's row whose first cell lists the function `name`.
-fn manual_entry(manual: &str, section: &str, name: &str) -> Option<String> {
-    let (section, call) =
-        (manual.split("\n## ").find(|it| it.starts_with(section))?, format!("`{name}("));
-    let mut rows = section.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" |"));
-    let (_, entry) = rows.find(|(functions, _)| functions.contains(&call))?;
-    let entry = entry.trim_end_matches('|').trim().replace("\\|", "|");
-    Some(without_links(&entry)).filter(|it| !it.is_empty())
-}
-
-/// Leaves the words of each link, which leads nowhere outside the manual.
-fn without_links(mut text: &str) -> String {
-    let mut plain = String::new();
-    while let Some((before, rest)) = text.split_once("](")
-        && let (Some((lead, words)), Some((_, after))) =
-            (before.rsplit_once('['), rest.split_once(')'))
-    {
-        plain.extend([lead, words]);
-        text = after;
-    }
-    plain + text
 }

@@ -8,18 +8,22 @@ pub mod documents;
 pub mod formatting;
 pub mod highlighting;
 pub mod hover;
+mod imports;
+pub mod inlay_hints;
 pub mod navigation;
 pub mod rename;
+pub mod signature;
 pub mod symbols;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use lsp_types::{TextDocumentIdentifier, TextDocumentPositionParams, TextEdit, WorkspaceEdit};
 use ribo_diagnostics::Source;
-use ribo_frontend::analysis::{Edit, File};
+use ribo_frontend::analysis::{Analysis, Edit, File};
 
 use crate::client::Client;
 use crate::files::{is_scratch, path_of};
@@ -31,6 +35,9 @@ pub struct Session {
     pub workspace: Workspace,
     backend: Arc<dyn Backend>,
     published: diagnostics::Published,
+    /// For each open document, the version and the analysis of its last diagnostics.
+    analysed: HashMap<PathBuf, (i32, Weak<Analysis>)>,
+    has_stale_views: bool,
     /// Its diagnostics are made first.
     last_edited: Option<PathBuf>,
 }
@@ -40,18 +47,20 @@ pub type Answer<T> = Result<T, String>;
 
 impl Session {
     pub fn new(client: Client, backend: Arc<dyn Backend>) -> Self {
-        let (workspace, published, last_edited) = Default::default();
-        Self { client: Arc::new(client), workspace, backend, published, last_edited }
+        let (workspace, published, analysed, has_stale_views, last_edited) = Default::default();
+        let client = Arc::new(client);
+        Self { client, workspace, backend, published, analysed, has_stale_views, last_edited }
     }
 
     /// The text of a document, whether it is open or only on disk.
     fn source(&self, document: &TextDocumentIdentifier) -> Option<(PathBuf, Source)> {
-        let (path, files) = (path_of(&document.uri), &self.workspace.files);
-        let source = match files.open.get(&path) {
-            Some(open) => open.source.clone(),
-            None => Source::new("", String::from_utf8(files.read(&path).ok()?).ok()?),
-        };
-        Some((path, source))
+        let path = path_of(&document.uri);
+        self.workspace.files.text(&path).map(|source| (path, source))
+    }
+
+    /// A copy of the library's source is no program, and has none.
+    fn analysis(&mut self, path: &Path) -> Option<Rc<Analysis>> {
+        (!is_scratch(path)).then(|| self.workspace.analysis(path))
     }
 
     /// Asks the analysis of a document. Gives `None` if the document cannot be read.
@@ -60,8 +69,8 @@ impl Session {
         document: &TextDocumentIdentifier,
         question: impl FnOnce(File) -> T,
     ) -> Option<T> {
-        let path = Some(path_of(&document.uri)).filter(|it| !is_scratch(it))?;
-        self.workspace.analysis(&path).file(&path).map(question)
+        let path = path_of(&document.uri);
+        self.analysis(&path)?.file(&path).map(question)
     }
 
     /// The same about the offset of a position.

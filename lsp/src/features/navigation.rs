@@ -7,7 +7,6 @@ use lsp_types::{
 use ribo_frontend::analysis::Place;
 
 use super::{Answer, Session};
-use crate::files::path_of;
 use crate::positions;
 
 pub fn definition(session: &mut Session, params: DefinitionParams) -> Answer<Vec<Location>> {
@@ -40,7 +39,7 @@ pub fn references(session: &mut Session, params: ReferenceParams) -> Answer<Vec<
     // A file that knows it by another name still has this one in its `import`.
     let name = &declaration.source.text()[declaration.range.clone()];
     let mut places = Vec::new();
-    for path in session.workspace.sources_with(&[name], &path_of(&at.text_document.uri)) {
+    for path in session.workspace.sources_with(&[name], declaration.source.name().as_ref()) {
         let analysis = session.workspace.analysis(&path);
         let Some(file) = analysis.file(&path) else { continue };
         let place = |range| Place { source: file.source().clone(), range, is_in_library: false };

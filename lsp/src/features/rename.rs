@@ -12,8 +12,8 @@ use ribo_frontend::analysis::{Analysis, Edit, Renaming};
 
 use super::{Answer, Session};
 use crate::files::{Document, path_of};
+use crate::limits::budget;
 use crate::positions;
-use crate::workspace::budget;
 
 pub fn prepare(session: &mut Session, params: PrepareRenameParams) -> Answer<Range> {
     renaming(session, &params.text_document_position_params).map(|(range, _)| range)
@@ -27,7 +27,7 @@ pub fn rename(session: &mut Session, params: RenameParams) -> Answer<WorkspaceEd
     let paths = if renaming.is_local {
         vec![own]
     } else {
-        workspace.sources_with(&[&renaming.name, new], &own)
+        workspace.sources_with(&[&renaming.name, new], renaming.declaration.source.name().as_ref())
     };
 
     let (mut edits, mut renamed) = (Vec::new(), workspace.files.clone());

@@ -2,14 +2,14 @@
 
 use lsp_types::{
     BaseSymbolInformation, DocumentSymbol, DocumentSymbolParams, Location, SymbolInformation,
-    SymbolKind, TextDocumentIdentifier, WorkspaceSymbolParams,
+    SymbolKind, WorkspaceSymbolParams,
 };
 use ribo_diagnostics::Source;
 use ribo_frontend::analysis::{Kind, OutlineItem, is_abbreviation, outline};
 
 use super::{Answer, Session};
+use crate::limits::budget;
 use crate::positions;
-use crate::workspace::budget;
 
 pub fn in_document(
     session: &mut Session,
@@ -26,8 +26,8 @@ pub fn in_workspace(
 ) -> Answer<Vec<SymbolInformation>> {
     let mut found = Vec::new();
     for path in session.workspace.sources() {
-        let document = TextDocumentIdentifier { uri: session.workspace.files.uri(&path) };
-        let Some((_, source)) = session.source(&document) else { continue };
+        let Some(source) = session.workspace.files.text(&path) else { continue };
+        let uri = session.workspace.files.uri(&path);
         for item in outline(&source, &budget()) {
             let members = item.members.iter().map(|member| (member, Some(&item.name)));
             let all = [(&item, None)].into_iter().chain(members);
@@ -36,7 +36,7 @@ pub fn in_workspace(
                     let range = positions::range(&source, it.name_range.clone());
                     SymbolInformation {
                         deprecated: None,
-                        location: Location { uri: document.uri.clone(), range },
+                        location: Location { uri: uri.clone(), range },
                         base_symbol_information: BaseSymbolInformation {
                             name: name(it),
                             kind: symbol_kind(it.kind),

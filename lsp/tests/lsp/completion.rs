@@ -106,6 +106,20 @@ fn the_dots_of_a_range_open_no_list() {
 }
 
 #[test]
+fn a_field_that_is_being_given_brings_its_colon() {
+    for (body, expected) in [
+        ("Point(ta$0)", Some("tag: ")),
+        ("let Point(ta$0", Some("tag: ")),
+        ("Point(ta$0: 1)", None),
+        ("p.ta$0", None),
+    ] {
+        let (mut editor, at) = project(&format!("fn f(p: Point) {{ {body} }}{ITEMS}"));
+        let item = &editor.request("textDocument/completion", at)["items"][0];
+        assert_eq!((item["label"].as_str(), item["insertText"].as_str()), (Some("tag"), expected));
+    }
+}
+
+#[test]
 fn an_item_shows_its_declaration_and_its_line_of_the_manual() {
     let (mut editor, at) = project("fn f() { [1].contain$0 }");
     let item = &editor.request("textDocument/completion", at)["items"][0];

@@ -61,7 +61,10 @@ impl Editor {
             published: HashMap::new(),
             received: Vec::new(),
         };
-        let capabilities = json!({ "window": { "showDocument": { "support": true } } });
+        let capabilities = json!({
+            "window": { "showDocument": { "support": true } },
+            "workspace": { "inlayHint": { "refreshSupport": true } },
+        });
         editor.request(
             "initialize",
             json!({ "rootUri": editor.uri(""), "capabilities": capabilities }),

@@ -2,10 +2,14 @@
 
 use serde_json::json;
 
-use crate::{MAIN, apply, list, project};
+use crate::{MAIN, apply, list, project, texts};
 
 const OTHERS: &str =
-    "\n--- geo.ribo\npub enum Side { Left, Right } pub fn f() {} pub fn g() {} fn hidden() {}";
+    "\n--- geo.ribo\npub enum Side { Left, Right } pub fn f() {} pub fn g() {} fn hidden() {}
+--- maps/roads.ribo
+pub struct Road {} pub fn f() {}
+--- user.ribo
+import main; pub fn f() {}";
 
 #[test]
 fn a_fix_removes_its_diagnostic() {
@@ -44,10 +48,54 @@ fn a_fix_removes_its_diagnostic() {
         ("Remove the function", "fn f() {\n}\nfn main() {}", "fn main() {}"),
         ("Export it with `pub`", "struct P {}", "pub struct P {}"),
         (
-            "Import the module",
+            "Import `geo`",
             "// Runs.\nfn main() { geo.f(); }",
             "import geo;\n\n// Runs.\nfn main() { geo.f(); }",
         ),
+        (
+            "Import `maps.roads`",
+            "pub fn f(_a: roads.Road) {}",
+            "import maps.roads;\n\npub fn f(_a: roads.Road) {}",
+        ),
+        (
+            "Import `maps.roads.{Road}`",
+            "// Maps.\nimport geo;\npub fn f(_a: Road) { geo.f(); }",
+            "// Maps.\nimport maps.roads.{Road};\nimport geo;\npub fn f(_a: Road) { geo.f(); }",
+        ),
+        (
+            "Change to `B.X`",
+            "pub enum A { X } pub enum B { X } fn main() { print(X); }",
+            "pub enum A { X } pub enum B { X } fn main() { print(B.X); }",
+        ),
+        (
+            "Write `++`",
+            "pub fn f(a: Text) -> Text { (a) + a }",
+            "pub fn f(a: Text) -> Text { (a) ++ a }",
+        ),
+        (
+            "Write `++`",
+            "pub fn f(inout a: [Int]) { a += [1]; }",
+            "pub fn f(inout a: [Int]) { a ++= [1]; }",
+        ),
+        (
+            "Write `var`",
+            "fn main() { let mut a = 1; a += 1; print(a); }",
+            "fn main() { var a = 1; a += 1; print(a); }",
+        ),
+        ("Write `fn`", "function main() {}", "fn main() {}"),
+        ("Write `.`", "fn main() { print(Int::MAX); }", "fn main() { print(Int.MAX); }"),
+        ("Write `->`", "fn main(): Int { 1 }", "fn main() -> Int { 1 }"),
+        ("Write `+= 1`", "pub fn f(inout a: Int) { a++; }", "pub fn f(inout a: Int) { a += 1; }"),
+        ("Write `&&`", "pub fn f(a: Bool) { if a and a {} }", "pub fn f(a: Bool) { if a && a {} }"),
+        ("Write `||`", "pub fn f(a: Bool) { if a or a {} }", "pub fn f(a: Bool) { if a || a {} }"),
+        ("Write `==`", "pub fn f(a: Int) { if a = 1 {} }", "pub fn f(a: Int) { if a == 1 {} }"),
+        (
+            "Write `else if`",
+            "pub fn f(a: Bool) { if a {} elif a {} }",
+            "pub fn f(a: Bool) { if a {} else if a {} }",
+        ),
+        ("Write `,`", "pub struct P { x: Int; y: Int }", "pub struct P { x: Int, y: Int }"),
+        ("Leave it out", "fn main() { print!(1); }", "fn main() { print(1); }"),
         (
             "Declare it with `var`",
             "pub fn f() -> Int { let (a, _) = (1, 2); a += 1; a }",
@@ -133,4 +181,23 @@ fn a_fix_may_change_another_file() {
     let changed =
         apply(&editor.text("geo.ribo"), &actions[0]["edit"]["changes"][editor.uri("geo.ribo")]);
     assert!(changed.ends_with("pub fn hidden() {}"), "{changed}");
+}
+
+#[test]
+fn only_imports_that_would_work_are_offered() {
+    for (body, expected) in [
+        ("f();", "Import `geo.{f}`, Import `maps.roads.{f}`"),
+        ("hidden();", ""),
+        ("nowhere.f();", ""),
+        ("user.f();", ""),
+        ("Option.Road", ""),
+    ] {
+        let (mut editor, at) = project(&format!("fn main() {{ {body} }}{OTHERS}"));
+        let range = editor.diagnostics(MAIN)[0]["range"].clone();
+        let params = json!({ "textDocument": at["textDocument"], "range": range, "context": { "diagnostics": [] } });
+        let actions = editor.request("textDocument/codeAction", params);
+        let mut titles = texts(list(&actions), "title");
+        titles.retain(|it| it.starts_with("Import"));
+        assert_eq!(titles.join(", "), expected, "{body}");
+    }
 }

@@ -102,7 +102,8 @@ fn a_definition_in_the_library_is_shown_in_a_copy_of_its_source() {
     other.open(uri, &text);
     let mut at = other.at(uri, 0);
     at["position"] = location["range"]["start"].clone();
-    assert_eq!(other.request("textDocument/hover", at), json!(null));
+    assert_eq!(other.request("textDocument/hover", at.clone()), json!(null));
+    assert_ne!(list(&other.request("textDocument/semanticTokens/full", at)["data"]).len(), 0);
 }
 
 #[test]
@@ -116,6 +117,23 @@ fn references_include_files_that_are_neither_open_nor_imported() {
         assert_eq!(located(&editor, &found), expected);
     }
     assert_eq!(list(&editor.request("textDocument/documentHighlight", at)).len(), 1);
+}
+
+#[test]
+fn without_a_workspace_folder_every_program_that_holds_the_file_is_searched() {
+    let (mut editor, _) = project(
+        "\n--- shop/tax.ribo\npub fn rate() {}
+--- shop/cart.ribo\nimport tax.{rate};
+--- app.ribo\nimport web.page;
+--- web/page.ribo\nimport shop.tax.{rate};
+--- alone.ribo\nfn rate() {}",
+    );
+    let event = json!({ "added": [], "removed": [{ "uri": editor.uri("") }] });
+    editor.notify("workspace/didChangeWorkspaceFolders", json!({ "event": event }));
+    let mut at = editor.at("shop/tax.ribo", "pub fn r".len());
+    at["context"] = json!({ "includeDeclaration": false });
+    let found = editor.request("textDocument/references", at);
+    assert_eq!(located(&editor, &found), "shop/cart.ribo:0:rate web/page.ribo:0:rate");
 }
 
 /// The lines that a rename changes, as they are afterwards.

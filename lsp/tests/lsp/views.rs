@@ -44,6 +44,21 @@ fn inlay_hints_give_the_types_that_are_not_written() {
 }
 
 #[test]
+fn hints_are_asked_for_again_when_only_an_import_has_changed() {
+    let (mut editor, at) = project("import lib; fn main() { let _a = lib.f(); }\n--- lib.ribo\n");
+    editor.diagnostics(MAIN);
+    let mut refreshes_after = |name, text| {
+        editor.open(name, "");
+        editor.edit(name, 0..0, text);
+        editor.diagnostics(name);
+        editor.request("textDocument/hover", at.clone());
+        editor.received.iter().any(|it| it.0 == "workspace/inlayHint/refresh")
+    };
+    assert!(!refreshes_after("unrelated.ribo", "fn main() {}"));
+    assert!(refreshes_after("lib.ribo", "pub fn f() -> Int { 1 }"));
+}
+
+#[test]
 fn semantic_tokens_tell_names_apart_and_never_span_lines() {
     let text = "/* a\n😀 */ test \"t\" { var test = Some(N); test. }\nconst N: Int = 1;";
     let (mut editor, at) = project(text);

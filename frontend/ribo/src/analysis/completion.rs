@@ -25,6 +25,14 @@ pub struct Completion {
     pub name: String,
     pub kind: Kind,
     pub description: Option<Description>,
+    /// What must follow the name, and is not there yet.
+    pub suffix: Option<&'static str>,
+}
+
+impl Completion {
+    pub fn plain(name: String, kind: Kind) -> Self {
+        Self { name, kind, description: None, suffix: None }
+    }
 }
 
 /// Nobody reads more of them, and describing thousands takes longer than finding them.
@@ -65,6 +73,8 @@ pub fn complete(
         (!it.name.starts_with(typed), !it.fits, distance, &it.name)
     });
     let is_cut_short = found.len() > MOST_NAMES;
+    let lacks_colon = matches!(index.expectation, Some(Expectation::FieldName))
+        && !file.source().text()[word.end..].trim_start().starts_with(':');
     let named = found.into_iter().take(MOST_NAMES).map(|it| Completion {
         name: it.name.clone(),
         kind: match it.target {
@@ -73,10 +83,10 @@ pub fn complete(
             None => Kind::Function,
         },
         description: it.target.and_then(|target| file.describe(target)),
+        suffix: lacks_colon.then_some(": "),
     });
     let keywords = keywords(index).filter(|it| is_abbreviation(typed, it));
-    let keywords =
-        keywords.map(|it| Completion { name: it.into(), kind: Kind::Keyword, description: None });
+    let keywords = keywords.map(|it| Completion::plain(it.into(), Kind::Keyword));
     let module_folder = match &index.expectation {
         Some(Expectation::Module(folder)) => Some(folder.clone()),
         _ => None,

@@ -19,6 +19,8 @@ mod completion;
 mod description;
 mod effects;
 mod highlights;
+mod imports;
+mod items;
 mod navigation;
 mod outline;
 mod signature;
@@ -31,22 +33,21 @@ use cranelift_entity::PrimaryMap;
 use foldhash::HashMap;
 use ribo_budget::Budget;
 use ribo_diagnostics::{Diagnostic, Source};
-use ribo_ir::Artifact;
 
 pub(crate) use self::completion::names_at_prompt;
 pub use self::completion::{Completion, Completions, complete, is_abbreviation};
 pub use self::description::Description;
 pub use self::highlights::Highlight;
-pub use self::navigation::Renaming;
+pub use self::imports::Unknown;
+pub use self::navigation::{Renaming, is_name};
 pub use self::outline::{OutlineItem, outline};
 pub use self::signature::{Signature, signature};
 use crate::check::index::{Index, Occurrence, Target};
 use crate::check::{self, Indexed, Module, TypeWriter};
 pub use crate::files::Read;
 use crate::files::{require_size, unreadable};
-use crate::hir::{Definition, DefinitionId, DefinitionKind, Local, ModuleId, Origin, Program};
+use crate::hir::{Local, ModuleId, Origin, Program};
 use crate::limits::recurse;
-use crate::lower::{self, Options};
 use crate::reporter::{FileId, Reporter, Span};
 
 /// A root file with all that it imports, checked as far as that is possible.
@@ -163,6 +164,11 @@ impl Analysis {
         &self.index.missing_imports
     }
 
+    /// The paths of the root and of all that it imports.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.program.files.iter().map(|&file| Path::new(self.reporter.source(file).name()))
+    }
+
     /// The file `path`, if it is the root or is imported.
     pub fn file(&self, path: &Path) -> Option<File<'_>> {
         let is_it = |module: &Module| {
@@ -237,51 +243,13 @@ impl<'a> File<'a> {
         self.analysis.reporter.source(self.id)
     }
 
-    /// The name of the user's function that is named at `offset`, or else of the one around it.
-    pub fn function_at(&self, offset: usize) -> Option<&'a str> {
-        Some(&self.analysis.program.definitions[self.function(offset)?].full_name)
-    }
-
-    /// The title of the test around `offset`.
-    pub fn test_at(&self, offset: usize) -> Option<&'a str> {
-        let (program, item) = (&self.analysis.program, self.item(offset)?);
-        let tests = program.definitions.values().filter(|it| it.kind == DefinitionKind::Test);
-        let title = tests.map(|it| it.name).find(|it| item.touches(it.span.file, it.span.start))?;
-        Some(&program.symbols[title.symbol])
-    }
-
-    fn item(&self, offset: usize) -> Option<Span> {
-        self.analysis.index.items.iter().copied().find(|item| item.touches(self.id, offset as u32))
-    }
-
-    fn function(&self, offset: usize) -> Option<DefinitionId> {
-        let (program, item) = (&self.analysis.program, self.item(offset)?);
-        let declared = self.occurrences().iter().find(|it| it.span.start >= item.start);
-        let declared = declared.filter(|it| it.is_declaration && it.span.end <= item.end);
-        [self.occurrence(offset), declared].into_iter().flatten().find_map(|it| {
-            let Target::Definition(id) = it.target else { return None };
-            let Definition { kind, origin, .. } = program.definitions[id];
-            (kind == DefinitionKind::Function && origin != Origin::Library).then_some(id)
-        })
-    }
-
-    /// The program with that function in it even if nothing uses it, and the function's name.
-    pub fn compile_function(
-        &self,
-        offset: usize,
-        budget: &Budget,
-    ) -> Option<Result<(Artifact, String), Vec<Diagnostic>>> {
-        let Analysis { program, reporter, problems, .. } = self.analysis;
-        let id = self.function(offset)?;
-        if problems.iter().any(|it| it.diagnostic.is_error()) {
-            return Some(Err(problems.iter().map(|it| it.diagnostic.clone()).collect()));
-        }
-        let (mut reporter, options) =
-            (reporter.fork(budget), Options { exports: true, tests: false });
-        let artifact =
-            recurse(|| lower::lower_including(Some(id), program, options, &mut reporter));
-        let named = artifact.map(|it| (it, program.definitions[id].full_name.clone()));
-        Some(named.ok_or_else(|| reporter.finish()))
+    /// Those of the [analysis](Analysis::problems) that lie in this file.
+    pub fn problems(&self) -> impl Iterator<Item = &'a Problem> + use<'a> {
+        let name = self.source().name();
+        let is_here = move |it: &&Problem| {
+            it.diagnostic.labels.first().is_some_and(|label| label.source.name() == name)
+        };
+        self.analysis.problems.iter().filter(is_here)
     }
 
     fn occurrences(&self) -> &'a [Occurrence] {

@@ -119,10 +119,7 @@ impl File<'_> {
 impl Renaming {
     /// Says why `new` cannot take this name's place, judging by its spelling alone.
     pub fn check(&self, new: &str) -> Result<(), String> {
-        let (mut reporter, mut symbols) = (Reporter::default(), Symbols::default());
-        let file = reporter.add_source(Source::new("", new));
-        let tokens = syntax::lex(file, 0..new.len(), &mut symbols, &mut reporter).tokens;
-        if !matches!(tokens[..], [(_, Token::Name(name), _)] if &symbols[name] == new) {
+        if !is_name(new) {
             return Err(format!("{} is not a name", quoted(new)));
         }
         match [&*self.name, new].map(|name| name.starts_with(char::is_uppercase)) {
@@ -131,4 +128,12 @@ impl Renaming {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether the lexer takes all of `text` for one name, as it does no keyword.
+pub fn is_name(text: &str) -> bool {
+    let (mut reporter, mut symbols) = (Reporter::default(), Symbols::default());
+    let file = reporter.add_source(Source::new("", text));
+    let tokens = syntax::lex(file, 0..text.len(), &mut symbols, &mut reporter).tokens;
+    matches!(tokens[..], [(_, Token::Name(name), _)] if &symbols[name] == text)
 }

@@ -15,6 +15,8 @@ pub struct OutlineItem {
     /// For a test, its title.
     pub name: String,
     pub kind: Kind,
+    /// Whether it is written with `pub`.
+    pub is_public: bool,
     pub range: Range<usize>,
     pub name_range: Range<usize>,
     /// Its fields or variants.
@@ -33,8 +35,8 @@ pub fn outline(source: &Source, budget: &Budget) -> Vec<OutlineItem> {
     // What has no name yet is left out.
     let entry = |name: Name, kind, span: Span, members| {
         let (range, name_range) = (span.range(), name.span.range());
-        let item =
-            OutlineItem { name: symbols[name.symbol].into(), kind, range, name_range, members };
+        let name = symbols[name.symbol].into();
+        let item = OutlineItem { name, kind, is_public: false, range, name_range, members };
         Some(item).filter(|it| !it.name_range.is_empty())
     };
     let fields = |fields: &[Field]| {
@@ -61,7 +63,10 @@ pub fn outline(source: &Source, budget: &Budget) -> Vec<OutlineItem> {
             ItemKind::Test { .. } => (Kind::Test, Vec::new()),
             ItemKind::Import { .. } => return None,
         };
-        entry(item.name, kind, item.span, members)
+        Some(OutlineItem {
+            is_public: item.is_public,
+            ..entry(item.name, kind, item.span, members)?
+        })
     });
     items.collect()
 }

@@ -50,23 +50,6 @@ impl Checker<'_> {
         vec![(Span { start: start as u32, end: end as u32, ..item }, String::new())]
     }
 
-    /// Imports the module that `name` stands for, above the file's first item and its comment.
-    pub(super) fn importing(&self, name: Span) -> Edits {
-        let items = self.index.iter().flat_map(|index| &index.items);
-        let Some(&first) = items.filter(|item| item.file == name.file).min() else {
-            return Edits::new();
-        };
-        let mut before = self.around(first).0;
-        while let Some(line) =
-            before.split_inclusive('\n').next_back().filter(|it| it.starts_with("//"))
-        {
-            before = &before[..before.len() - line.len()];
-        }
-        let gap = if self.reporter.text(first).starts_with("import") { "" } else { "\n" };
-        let place = Span { start: before.len() as u32, ..first }.before();
-        vec![(place, format!("import {};\n{gap}", self.reporter.text(name)))]
-    }
-
     /// Makes a `var` of the variable that `let` declares at `name`.
     pub(super) fn making_assignable(&self, name: Span) -> Edits {
         let is_in_pattern = |c: char| !matches!(c, ';' | '{' | '}' | '=' | '/');
@@ -74,6 +57,14 @@ impl Checker<'_> {
         let statement = before[before.trim_end_matches(is_in_pattern).len()..].rfind("let ");
         let start = statement.map(|at| (before.trim_end_matches(is_in_pattern).len() + at) as u32);
         Vec::from_iter(start.map(|start| (Span { start, end: start + 3, ..name }, "var".into())))
+    }
+
+    /// Makes a `++` of the `+` after `operand`.
+    pub(super) fn doubling_plus(&self, operand: Span) -> Edits {
+        let after = self.around(operand).1;
+        let rest = after.trim_start_matches(|c: char| c == ')' || c.is_whitespace());
+        let plus = Span { end: operand.end + (after.len() - rest.len()) as u32, ..operand }.after();
+        Vec::from_iter(rest.starts_with('+').then(|| (plus, "+".into())))
     }
 
     /// Adds `part` to the list in the parentheses that `span` ends in.

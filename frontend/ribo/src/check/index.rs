@@ -55,6 +55,8 @@ pub enum Expectation {
     Value,
     /// Only one of the candidates.
     Candidate,
+    /// One of the candidates, as the name before a `:` in `P(…)`.
+    FieldName,
     /// A file or a folder within these folders.
     Module(PathBuf),
 }

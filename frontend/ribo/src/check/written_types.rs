@@ -174,9 +174,7 @@ impl Checker<'_> {
                 let help = self
                     .suggest(path[0].symbol, self.modules[scope.module].imports.keys().copied())
                     .or_else(|| self.suggest_importing(path[0].symbol).filter(|_| path.len() == 2));
-                let import = if path.len() == 2 { self.importing(unknown) } else { Vec::new() };
-                (self.reporter.error(Code::UnknownName, unknown, message).maybe_help(help))
-                    .fix("Import the module", import);
+                self.reporter.error(Code::UnknownName, unknown, message).maybe_help(help);
                 None
             }
         }

@@ -2,13 +2,30 @@
 
 use super::errors::Unexpected;
 use super::token::Token;
-use crate::reporter::Reporter;
+use crate::reporter::{Reported, Reporter, Span};
 
 pub const DOUBLE_QUOTES: &str =
     "texts are written in double quotes: \"ab\"; `'a'` is the number of one character";
 
+pub struct Advice {
+    help: &'static str,
+    /// What to write in place of a span, where the help leaves nothing to choose.
+    replacement: Option<(Span, &'static str)>,
+}
+
+impl<'a> Reported<'a> {
+    pub(super) fn advised(self, advice: Option<Advice>) -> Reported<'a> {
+        let Some(Advice { help, replacement }) = advice else { return self };
+        match replacement {
+            Some((_, "")) => self.help(help).fix("Leave it out", replacement),
+            Some((_, text)) => self.help(help).fix(format!("Write `{}`", text.trim()), replacement),
+            None => self.help(help),
+        }
+    }
+}
+
 impl Unexpected<'_> {
-    pub(super) fn advice(&self, reporter: &Reporter) -> Option<&'static str> {
+    pub(super) fn advice(&self, reporter: &Reporter) -> Option<Advice> {
         let text = |index: usize| self.token(index).map_or("", |_| reporter.text(self.span(index)));
         let back = |distance: usize| text(self.index.wrapping_sub(distance));
         let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
@@ -20,8 +37,15 @@ impl Unexpected<'_> {
         let starts_item = self.expects("struct") || self.expected.is_empty();
         let follows_value = self.expects("operator");
         let ends_arm = self.expects(",") && self.expects("}");
-        Some(match (back(1), text(self.index), text(self.index + 1)) {
-            (_, ":", ":") | (":", ":", _) => "paths are written with `.`, as in `Shape.Circle`",
+        // Replaces the tokens from `first` to `last`, which are counted from the unexpected one.
+        let instead = |text, [first, last]: [isize; 2], help| {
+            let [first, last] =
+                [first, last].map(|it| self.span(self.index.wrapping_add_signed(it)));
+            Some(Advice { help, replacement: Some((first.to(last), text)) })
+        };
+        let help = match (back(1), text(self.index), text(self.index + 1)) {
+            (_, ":", ":") => return instead(".", [0, 1], PATHS),
+            (":", ":", _) => return instead(".", [-1, 0], PATHS),
 
             // Items.
             (_, "use" | "from", _) if starts_item => "write `import name;`",
@@ -31,7 +55,9 @@ impl Unexpected<'_> {
             ("import", ..) | (_, "/", _) if item == "import" => {
                 "imports reach only this file's folder and those below it: `import a.b;` is a/b.ribo"
             }
-            (_, "def" | "func" | "function", _) if starts_item => "a function starts with `fn`",
+            (_, "def" | "func" | "function", _) if starts_item => {
+                return instead("fn", [0, 0], "a function starts with `fn`");
+            }
             (_, "impl" | "trait", _) if starts_item => {
                 "there are no methods or traits: `x.f(a)` calls the function `f(x, a)`"
             }
@@ -55,7 +81,9 @@ impl Unexpected<'_> {
             (_, "," | ")", _) if self.expects(":") && !follows_value => {
                 "write out the type, as in `count: Int`"
             }
-            (")", ":", _) if self.expects("->") => "the type of the result follows `->`",
+            (")", ":", _) if self.expects("->") => {
+                return instead(" ->", [0, 0], "the type of the result follows `->`");
+            }
             (_, ":", _) if self.expects(">") && !follows_value => {
                 "type parameters need no bounds: `==`, `<` and showing work on any `T`"
             }
@@ -64,23 +92,28 @@ impl Unexpected<'_> {
             }
 
             // Statements.
-            ("mut", ..) => "a variable that can be assigned is declared with `var`",
-            ("++", ";", _) => "write `+= 1` to add one",
-            ("elif", ..) => "write `else if`",
+            ("mut", ..) if matches!(back(2), "let" | "var") => {
+                return instead("var", [-2, -1], ASSIGNABLE);
+            }
+            ("mut", ..) => ASSIGNABLE,
+            ("++", ";", _) => return instead(" += 1", [-1, -1], "write `+= 1` to add one"),
+            ("elif", ..) => return instead("else if", [-1, -1], "write `else if`"),
             (_, ":", "for" | "while" | "loop") => "a label starts with `'`, as in `'outer: for`",
             ("}", "else", _) if self.expects("let else") => {
                 "before the `else` of a `let`, put a value that ends in a brace in parentheses"
             }
-            (_, ";", _) if ends_arm => "arms and fields end in `,`",
+            (_, ";", _) if ends_arm => return instead(",", [0, 0], "arms and fields end in `,`"),
 
             // Expressions.
-            (_, "!", "(") => "there are no macros: leave out the `!`",
+            (_, "!", "(") => return instead("", [0, 0], "there are no macros: leave out the `!`"),
             (_, "&", _) => {
                 "there are no references: `&` stands only before an argument for an `inout` parameter"
             }
-            (_, "=", _) if self.expects("{") && follows_value => "`==` compares; `=` assigns",
-            (_, "and", _) => "write `&&`",
-            (_, "or", _) => "write `||`",
+            (_, "=", _) if self.expects("{") && follows_value => {
+                return instead("==", [0, 0], "`==` compares; `=` assigns");
+            }
+            (_, "and", _) => return instead("&&", [0, 0], "write `&&`"),
+            (_, "or", _) => return instead("||", [0, 0], "write `||`"),
             ("not", ..) => "write `!`",
             ("*", "*", _) => "for a power, write `x.pow(n)`",
             (".", ..) if is_number(back(2)) && back(3) != "." => BOTH_SIDES,
@@ -103,10 +136,13 @@ impl Unexpected<'_> {
                 "a range has both of its ends, as in `10..=Int.MAX`"
             }
             _ => return None,
-        })
+        };
+        Some(Advice { help, replacement: None })
     }
 }
 
+const PATHS: &str = "paths are written with `.`, as in `Shape.Circle`";
+const ASSIGNABLE: &str = "a variable that can be assigned is declared with `var`";
 const AT_THE_TOP: &str =
     "items stand at the top level of a file; inside a function, use `let` or a closure";
 const BOTH_SIDES: &str = "a `Float` has digits on both sides of its point, as in `1.0` and `0.5`";

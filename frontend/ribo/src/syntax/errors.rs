@@ -42,10 +42,8 @@ impl Unexpected<'_> {
             match open.filter(|_| found.is_none()) {
                 Some(open) => report_unclosed(open, end, reporter),
                 None => {
-                    let help = self.advice(reporter);
-                    reporter
-                        .error(Code::Syntax, end, format!("expected {wanted}"))
-                        .maybe_help(help);
+                    let advice = self.advice(reporter);
+                    reporter.error(Code::Syntax, end, format!("expected {wanted}")).advised(advice);
                 }
             }
             return None;
@@ -53,9 +51,8 @@ impl Unexpected<'_> {
 
         let span = self.span(self.index);
         let message = format!("expected {wanted}, found {}", quoted(reporter.text(span)));
-        let help = self.advice(reporter);
-        let error =
-            reporter.error(Code::Syntax, span, message).label("unexpected").maybe_help(help);
+        let advice = self.advice(reporter);
+        let error = reporter.error(Code::Syntax, span, message).label("unexpected").advised(advice);
         let is_end = found.is_some_and(|token| token == Token::Semicolon || token.is_closer());
         if let Some(open) = open.filter(|_| is_end && (self.expects(")") || self.expects("]"))) {
             error.also(open, "this is still open");
@@ -154,7 +151,7 @@ impl Unexpected<'_> {
     }
 
     pub(super) fn expects(&self, terminal: &str) -> bool {
-        self.expected.iter().any(|each| each.trim_matches('"') == terminal)
+        is_among(terminal, &self.expected)
     }
 
     pub(super) fn token(&self, index: usize) -> Option<Token> {
@@ -165,6 +162,11 @@ impl Unexpected<'_> {
         let (start, _, end) = self.tokens[index];
         Span { file: self.file, start, end }
     }
+}
+
+/// Whether the grammar's list of what it could have used, in which each name is quoted, has `terminal`.
+pub fn is_among(terminal: &str, expected: &[String]) -> bool {
+    expected.iter().any(|each| each.trim_matches('"') == terminal)
 }
 
 /// Reports that `separator` should follow what `before` spans.

@@ -18,6 +18,7 @@ use ribo_budget::Budget;
 
 use super::ast::{Ast, Item, ItemKind};
 use super::builder::{Builder, Refusal};
+use super::errors::is_among;
 use super::grammar::ItemParser;
 use super::lexer::Spanned;
 use super::token::Token;
@@ -180,6 +181,6 @@ impl Gap<'_> {
     }
 
     fn expects(&self, terminal: &str) -> bool {
-        self.expected.iter().any(|each| each.trim_matches('"') == terminal)
+        is_among(terminal, &self.expected)
     }
 }

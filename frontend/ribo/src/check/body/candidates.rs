@@ -113,7 +113,7 @@ impl BodyChecker<'_, '_> {
     pub(super) fn offer_fields(&mut self, of: Constructor, given: &[Symbol]) {
         let mut found = self.fields(of, given);
         found.iter_mut().for_each(|field| field.fits = true);
-        self.checker.offer(Expectation::Candidate, found);
+        self.checker.offer(Expectation::FieldName, found);
     }
 
     fn fields(&self, of: Constructor, except: &[Symbol]) -> Vec<Candidate> {

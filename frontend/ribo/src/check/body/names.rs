@@ -278,17 +278,14 @@ impl BodyChecker<'_, '_> {
             let program = &self.checker.program;
             let [text, quoted] =
                 [program.symbols[name.symbol].to_owned(), self.checker.quote(name.symbol)];
-            let enums = variants
-                .iter()
-                .map(|variant| &program.symbols[program.adts[variant.adt].name.symbol]);
-            let help =
-                format!("write {}", list(enums.map(|owner| format!("`{owner}.{text}`")), "or"));
-            self.error(
-                Code::AmbiguousName,
-                name.span,
-                format!("more than one enum has a variant {quoted}"),
-            )
-            .help(help);
+            let owner = |it: &Variant| &program.symbols[program.adts[it.adt].name.symbol];
+            let paths = Vec::from_iter(variants.iter().map(|it| format!("{}.{text}", owner(it))));
+            let help = format!("write {}", list(paths.iter().map(|it| format!("`{it}`")), "or"));
+            let message = format!("more than one enum has a variant {quoted}");
+            let error = self.error(Code::AmbiguousName, name.span, message).help(help);
+            paths.iter().fold(error, |error, path| {
+                error.fix(format_args!("Change to `{path}`"), [(name.span, path)])
+            });
         }
         if let Resolution::Adt(adt) | Resolution::Variant(Variant { adt, .. }) = resolution {
             self.checker.used_adts.insert(adt);
@@ -352,11 +349,9 @@ impl BodyChecker<'_, '_> {
                 )
             });
         let importing = checker.suggest_importing(name.symbol).filter(|_| is_qualifier);
-        let import = importing.as_ref().map(|_| checker.importing(name.span));
         self.error(Code::UnknownName, name.span, message)
             .label("not in scope")
-            .maybe_help(help.or(importing))
-            .fix("Import the module", import.unwrap_or_default());
+            .maybe_help(help.or(importing));
     }
 
     /// What a name gives when it is not called.

@@ -189,13 +189,13 @@ impl BodyChecker<'_, '_> {
             Role::Binary(op) => op.spelling(),
             Role::CastTo(_) => "as",
         };
+        let is_join =
+            matches!((role, head), (Role::Binary(BinaryOp::Add), Head::Text | Head::Array));
         let help = match (role, head) {
             (_, Head::Param(..)) => {
                 Some("a generic type has no arithmetic: take a function as a parameter")
             }
-            (Role::Binary(BinaryOp::Add), Head::Text | Head::Array) => {
-                Some("`++` joins arrays and texts")
-            }
+            _ if is_join => Some("`++` joins arrays and texts"),
             (_, Head::Adt(OPTION | RESULT)) => Some(TAKE_IT_OUT),
             (Role::CastTo(_), Head::Text) => {
                 Some("`.parse_int()` and `.parse_float()` read a number from a text")
@@ -203,9 +203,11 @@ impl BodyChecker<'_, '_> {
             _ => None,
         };
         let found = self.checker.describe(ty);
+        let doubling = if is_join { self.checker.doubling_plus(span) } else { Vec::new() };
         (self.error(Code::TypeMismatch, span, format!("`{operator}` takes {takes}, not {found}")))
             .label(format!("this is {found}"))
-            .maybe_help(help);
+            .maybe_help(help)
+            .fix("Write `++`", doubling);
         self.nodes.exprs[operand].ty = Ty::ERROR;
     }
 }
