@@ -5,7 +5,6 @@
 
 mod adaptive;
 pub mod cells;
-mod compute;
 mod flat;
 mod guard;
 mod handlers;
@@ -16,6 +15,7 @@ pub mod profile;
 mod recent;
 mod runner;
 mod stats;
+mod subgraph;
 mod summaries;
 mod tiers;
 pub mod vector;

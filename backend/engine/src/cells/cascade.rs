@@ -11,9 +11,9 @@ use ribo_runtime::{Fault, Materialized, Stored, codes, materialize};
 use ribo_store::IndexedCell;
 
 use super::pending::{Change, Pending};
-use super::record::record_path;
 use super::{Cell, Cells, Permit};
 use crate::recent::Recent;
+use crate::subgraph::record_path;
 use crate::{HEAP, Handlers, Runner, Tuning, World, lock};
 
 /// Writes that take effect together, with their consequences, at [`Update::commit`]. Dropping it

@@ -8,10 +8,9 @@ use ribo_ir::{Artifact, Entity, Hash, Repository, StoreError, code, path, value}
 use ribo_runtime::{Access, Fault, codes, quoted};
 use ribo_store::IndexedCell;
 
-use super::admit::{accesses, admit};
-use super::record::{FORMULAS, record_path, signature_entity};
 use super::{Cell, CellError, Cells, Permit, Settled, Update, order};
 use crate::Handlers;
+use crate::subgraph::{FORMULAS, accesses, admit, record_path, signature_entity};
 
 /// An expression of a program, and where its result goes.
 #[derive(Clone, Debug)]
@@ -95,6 +94,27 @@ impl Cells {
         Ok(update.start(paths, seen)?)
     }
 
+    /// See [`Repository::set_cell`].
+    pub(super) fn replace(
+        &self,
+        handlers: &dyn Handlers,
+        path: &str,
+        record: Option<&Entity>,
+        parts: &[Entity],
+    ) -> Result<(), StoreError> {
+        let update = self.update(handlers)?;
+        let mut affected = Vec::new();
+        if let Some(old) = update.tree.binding(path)? {
+            affected = update.forget(&Cell::read(&update.tree.require(old)?)?.result_path)?;
+        }
+        let cell = record.map(Cell::read).transpose()?;
+        if let Some(cell) = &cell {
+            affected.extend(update.place(cell, parts)?);
+            update.link(cell, &audit::audit(&update.tree, &[cell.expression])?[0])?;
+        }
+        update.start(affected, cell.map(|cell| cell.result_path)).map(drop)
+    }
+
     /// Stops the cells whose results go to `paths`, and gives the paths that had one. Their last
     /// results stay, as plain data.
     pub fn uninstall(
@@ -117,7 +137,7 @@ impl Cells {
 
 impl Update<'_> {
     /// Records `cell` in place of any at its path. Gives the cells that must be ranked again.
-    pub(super) fn place(&self, cell: &Cell, parts: &[Entity]) -> Result<Vec<String>, StoreError> {
+    fn place(&self, cell: &Cell, parts: &[Entity]) -> Result<Vec<String>, StoreError> {
         let mut affected = self.forget(&cell.result_path)?;
         self.drop_error(&cell.result_path)?;
         // Written even if the root is unchanged, since the rest of the record may not be.
@@ -130,7 +150,7 @@ impl Update<'_> {
     }
 
     /// Ranks the `affected` cells, evaluates the `new` ones, and commits.
-    pub(super) fn start(
+    fn start(
         mut self,
         affected: Vec<String>,
         new: impl IntoIterator<Item = String>,
@@ -153,14 +173,14 @@ impl Update<'_> {
         order::rank(&self.tree.transaction, cells.into_iter().map(|cell| cell.path))
     }
 
-    pub(super) fn link(&self, cell: &Cell, effects: &Effects) -> Result<(), StoreError> {
+    fn link(&self, cell: &Cell, effects: &Effects) -> Result<(), StoreError> {
         let links = accesses(cell, effects).filter(|(access, _)| *access != Access::Call);
         let links = Vec::from_iter(links.map(|(access, path)| (path, access == Access::Write)));
         self.tree.transaction.index_cell(&cell.result_path, &cell.root_path, &links)
     }
 
     /// Removes the cell at `path`, if any. Gives those that may have been in a cycle with it.
-    pub(super) fn forget(&self, path: &str) -> Result<Vec<String>, StoreError> {
+    fn forget(&self, path: &str) -> Result<Vec<String>, StoreError> {
         let transaction = &self.tree.transaction;
         let Some(cell) = transaction.cell(path)? else { return Ok(Vec::new()) };
         let after =

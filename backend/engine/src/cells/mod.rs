@@ -5,29 +5,24 @@
 //! - Outside a cycle, a cell runs at most once a write, after all the cells that it depends on.
 //! - A write costs what its dependents cost, however many other cells there are.
 
-mod admit;
 mod cascade;
 mod install;
 mod order;
 mod pending;
-mod record;
-mod requests;
 mod tree;
 
 use std::sync::{Arc, Mutex};
 
-use ribo_ir::StoreError;
-use ribo_runtime::{CodeCache, Fault};
+use ribo_runtime::CodeCache;
 use ribo_store::Store;
 
 pub use self::cascade::{Settled, Update};
 pub use self::install::Formula;
-pub use self::record::{Cell, Permit};
-pub(crate) use self::requests::{install_through, uninstall_through};
 pub use self::tree::Tree;
 use crate::Tier;
 use crate::platform::{OperatingSystem, Platform};
 use crate::recent::Recent;
+pub use crate::subgraph::{Cell, CellError, Permit};
 
 /// A store's cells, with the code of those that ran lately. Threads may share it.
 pub struct Cells {
@@ -40,13 +35,6 @@ pub struct Cells {
     identity: Arc<()>,
     /// Whoever holds this is writing. Threads wait here rather than poll the database.
     runners: Mutex<cascade::Runners>,
-}
-
-#[derive(Debug)]
-pub enum CellError {
-    Store(StoreError),
-    /// A cell cannot be installed as it is, or with these grants.
-    Refused(Fault),
 }
 
 const KEPT_RUNNERS: usize = 512;
@@ -86,11 +74,5 @@ impl Cells {
 
     fn identity(&self) -> usize {
         Arc::as_ptr(&self.identity).addr()
-    }
-}
-
-impl From<StoreError> for CellError {
-    fn from(error: StoreError) -> Self {
-        Self::Store(error)
     }
 }

@@ -10,14 +10,15 @@ use ribo_runtime::{
     limits, materialize, quoted, require_cover,
 };
 
-use crate::cells::{self, Permit};
+use super::Runner;
 use crate::guard::Guarded;
-use crate::{Entry, HEAP, Runner, Setting, Tier, Tuning};
+use crate::subgraph::{self, Permit};
+use crate::{Entry, HEAP, Setting, Tier, Tuning};
 
 /// How many evaluations may be waiting for one another.
 const MAX_NESTING: u32 = 16;
 
-pub(crate) fn answer(evaluation: &mut Evaluation<'_>, request: Request<'_>) -> Result<Value> {
+pub(super) fn answer(evaluation: &mut Evaluation<'_>, request: Request<'_>) -> Result<Value> {
     let repository = evaluation.repository;
     let data = |value: &Option<Value>| value.as_ref().map(|it| it.to_data(repository)).transpose();
     let (resource, token) = (data(&request.resource)?, data(&request.capability)?);
@@ -39,9 +40,9 @@ pub(crate) fn answer(evaluation: &mut Evaluation<'_>, request: Request<'_>) -> R
             let result_path = argument("result_path").and_then(Value::as_text).map(|it| &**it);
             let permit = Permit { grants: grants.clone(), limits: evaluation.limits };
             let expression = expression_at(repository, &path)?;
-            cells::install_through(repository, expression, &path, result_path, &permit)?
+            subgraph::install_through(repository, expression, &path, result_path, &permit)?
         }
-        _ => cells::uninstall_through(repository, path, grants)?,
+        _ => subgraph::uninstall_through(repository, path, grants)?,
     };
     HEAP.load_entity(&reply)
 }
@@ -56,7 +57,7 @@ fn target(resource: Option<&Data>) -> Result<String> {
     }
 }
 
-pub(crate) fn expression_at(repository: &dyn Repository, path: &str) -> Result<Hash> {
+fn expression_at(repository: &dyn Repository, path: &str) -> Result<Hash> {
     let entity = repository.binding(path)?.map(|hash| repository.entity(hash)).transpose()?;
     let failure = |code, what| Err(Fault::new(code, format!("{} holds {what}", quoted(path))));
     match entity.flatten() {
@@ -66,7 +67,7 @@ pub(crate) fn expression_at(repository: &dyn Repository, path: &str) -> Result<H
     }
 }
 
-/// The entity that answers an `eval` of `expression`, last among all that were made for it.
+/// The entity that answers an `eval` of `expression`, and all the entities that were made for it.
 pub(crate) fn reply(
     repository: &dyn Repository,
     expression: Hash,

@@ -9,7 +9,7 @@ use super::{Cell, CellError};
 
 /// Gives the hashes of the data that the cell may read by hash, in order. A write to a computed
 /// path is left to be checked when it happens.
-pub(super) fn admit(
+pub(crate) fn admit(
     cell: &Cell,
     effects: &Effects,
     grants: &Grants,
@@ -61,7 +61,7 @@ pub(super) fn admit(
 }
 
 /// What a cell is known to read, write and call, apart from the library.
-pub(super) fn accesses(cell: &Cell, effects: &Effects) -> impl Iterator<Item = (Access, String)> {
+pub(crate) fn accesses(cell: &Cell, effects: &Effects) -> impl Iterator<Item = (Access, String)> {
     let own = effects.iter().filter_map(|effect| match effect {
         Effect::Read { path, relative } => Some((Access::Read, cell.resolve(path, *relative))),
         Effect::Write { path } => Some((Access::Write, path.clone()?)),

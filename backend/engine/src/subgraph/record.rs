@@ -14,12 +14,12 @@ use ribo_store::Transaction;
 use sha2::{Digest, Sha256};
 
 const SUBGRAPH: &str = "system/compute/subgraph";
-pub(super) const PROCESSES: &str = "system/compute/processes/";
+pub(crate) const PROCESSES: &str = "system/compute/processes/";
 const SEALED: &str = "authorized_data_hashes";
 const PERMIT: &str = "ribo/grant";
 const SIGNATURE: &str = "ribo/signature";
 /// Where the expressions are of cells that name only their result's path.
-pub(super) const FORMULAS: &str = "system/compute/cells/";
+pub(crate) const FORMULAS: &str = "system/compute/cells/";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cell {
@@ -32,13 +32,13 @@ pub struct Cell {
     pub failure: Option<Fault>,
     pub is_frozen: bool,
     /// Where that program binds the expression, which is what its spans go by.
-    pub(super) origin: String,
+    pub(crate) origin: String,
     /// That program's own bindings outside `code/`.
-    pub(super) bindings: BTreeMap<String, Hash>,
-    pub(super) permit: Hash,
-    pub(super) signature: Option<Hash>,
+    pub(crate) bindings: BTreeMap<String, Hash>,
+    pub(crate) permit: Hash,
+    pub(crate) signature: Option<Hash>,
     /// See [`Setting::sealed`](crate::Setting::sealed).
-    pub(super) sealed: Option<Vec<Hash>>,
+    pub(crate) sealed: Option<Vec<Hash>>,
 }
 
 /// What each evaluation of a cell may do, and may cost.
@@ -60,7 +60,7 @@ impl Cell {
         self.signature.map(load).transpose()
     }
 
-    pub(super) fn load(repository: &dyn Repository, root_path: &str) -> Result<Self, StoreError> {
+    pub(crate) fn load(repository: &dyn Repository, root_path: &str) -> Result<Self, StoreError> {
         let path = record_path(root_path);
         let Some(hash) = repository.binding(&path)? else {
             return Err(StoreError::Refused { path, reason: "the record of a cell is missing" });
@@ -68,7 +68,7 @@ impl Cell {
         Self::read(&repository.require(hash)?)
     }
 
-    pub(super) fn read(record: &Entity) -> Result<Self, StoreError> {
+    pub(crate) fn read(record: &Entity) -> Result<Self, StoreError> {
         read(record, SUBGRAPH, |data| {
             let text = |key| Some(data.get(key)?.as_text()?.to_owned());
             let hash = |key| data.get(key)?.as_hash();
@@ -92,7 +92,7 @@ impl Cell {
         })
     }
 
-    pub(super) fn to_entity(&self) -> Entity {
+    pub(crate) fn to_entity(&self) -> Entity {
         let bindings = self.bindings.iter().map(|(path, &hash)| (path, hash.into()));
         let data = Data::record([
             ("root_expression_path", Some(Data::from(&self.root_path))),
@@ -111,13 +111,13 @@ impl Cell {
     }
 
     /// What its relative lookups start from: the tree's root, as in a run, unless it was given one.
-    pub(super) fn base(&self) -> &str {
+    pub(crate) fn base(&self) -> &str {
         if self.root_path.starts_with(FORMULAS) { "" } else { &self.root_path }
     }
 }
 
 impl Permit {
-    pub(super) fn load(repository: &dyn Repository, hash: Hash) -> Result<Self, StoreError> {
+    pub(crate) fn load(repository: &dyn Repository, hash: Hash) -> Result<Self, StoreError> {
         read(&repository.require(hash)?, PERMIT, |data| {
             let patterns = |key| -> Option<Vec<String>> {
                 data.get(key)?.as_array()?.iter().map(|it| it.as_text().map(Into::into)).collect()
@@ -139,7 +139,7 @@ impl Permit {
         })
     }
 
-    pub(super) fn to_entity(&self) -> Entity {
+    pub(crate) fn to_entity(&self) -> Entity {
         let (grants, limits) = (&self.grants, self.limits);
         let number = |number: u128| Data::Int(number.try_into().unwrap_or(i64::MAX));
         let data = Data::record([
@@ -156,11 +156,11 @@ impl Permit {
     }
 }
 
-pub(super) fn signature_entity(signature: &Signature) -> Entity {
+pub(crate) fn signature_entity(signature: &Signature) -> Entity {
     Entity::new(SIGNATURE, signature.to_data())
 }
 
-pub(super) fn record_path(root_path: &str) -> String {
+pub(crate) fn record_path(root_path: &str) -> String {
     [PROCESSES, &BASE32_NOPAD.encode(&Sha256::digest(root_path)).to_lowercase()].concat()
 }
 

@@ -1,5 +1,7 @@
 //! Evaluations of one program, and the choice of tier for them.
 
+pub(crate) mod compute;
+
 use std::sync::Arc;
 
 use ribo_ir::Repository;
@@ -47,7 +49,7 @@ impl Runner {
     ) -> Self {
         let machine = Machine::new(setting, tuning.platform.clone())
             .with_json(crate::HEAP, ribo_data::JSON)
-            .with_compute(crate::HEAP, crate::compute::answer);
+            .with_compute(crate::HEAP, compute::answer);
         Self {
             tiers: Tiers::new(tier, cache.clone(), tuning),
             machine,

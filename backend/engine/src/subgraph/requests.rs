@@ -2,13 +2,12 @@
 
 use ribo_ir::audit::{self, Effect, Effects};
 use ribo_ir::program::ROOT;
-use ribo_ir::{Artifact, Data, Entity, Hash, Program, Repository, StoreError, path};
+use ribo_ir::{Artifact, Data, Entity, Hash, Program, Repository, path};
 use ribo_runtime::{Access, Fault, Grants, codes, quoted};
 
 use super::admit::{accesses, admit};
 use super::record::{PROCESSES, record_path};
-use super::{Cell, CellError, Cells, Permit};
-use crate::Handlers;
+use super::{Cell, CellError, Permit};
 
 /// Makes a cell of the `expression` at `root_path`, and gives the reply to the request.
 pub(crate) fn install_through(
@@ -84,27 +83,4 @@ fn described(cell: &Cell, effects: &Effects) -> Data {
         ("write_paths", paths(Access::Write)),
         ("handler_targets", Data::array(calls)),
     ])
-}
-
-impl Cells {
-    /// See [`Repository::set_cell`].
-    pub(super) fn replace(
-        &self,
-        handlers: &dyn Handlers,
-        path: &str,
-        record: Option<&Entity>,
-        parts: &[Entity],
-    ) -> Result<(), StoreError> {
-        let update = self.update(handlers)?;
-        let mut affected = Vec::new();
-        if let Some(old) = update.tree.binding(path)? {
-            affected = update.forget(&Cell::read(&update.tree.require(old)?)?.result_path)?;
-        }
-        let cell = record.map(Cell::read).transpose()?;
-        if let Some(cell) = &cell {
-            affected.extend(update.place(cell, parts)?);
-            update.link(cell, &audit::audit(&update.tree, &[cell.expression])?[0])?;
-        }
-        update.start(affected, cell.map(|cell| cell.result_path)).map(drop)
-    }
 }
