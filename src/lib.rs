@@ -69,6 +69,7 @@ pub use language::Formatted;
 pub use language::forth;
 pub use ribo_diagnostics::{Diagnostic, Label, Severity};
 pub use ribo_engine::cells::Settled;
+pub use ribo_engine::evaluator;
 pub use ribo_engine::platform;
 pub use ribo_engine::profile;
 pub use ribo_engine::{Fault, Grants, Limits, Loop, Loops, Policy, Stats, Tier, Tuning, codes};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::BUILTINS;
+use crate::{BUILTINS, COMPUTE};
 
 macro_rules! names {
     ($(#[$doc:meta])* $set:ident { $($member:ident = $name:literal),* $(,)? }) => {
@@ -75,6 +75,11 @@ impl Builtin {
     /// Whether it came with v3.24 of the specification, which the peers of release 0.8.0 predate.
     pub fn is_newer(self) -> bool {
         matches!(self, Self::Range | Self::Concat | Self::Assoc | Self::GroupBy)
+    }
+
+    /// The name of the type of its arguments, unless it stands for a node.
+    pub fn arguments_type(self) -> String {
+        format!("{COMPUTE}/{}-args", self.name())
     }
 
     pub fn path(self) -> String {

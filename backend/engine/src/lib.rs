@@ -5,6 +5,7 @@
 
 mod adaptive;
 pub mod cells;
+pub mod evaluator;
 mod flat;
 mod guard;
 mod handlers;

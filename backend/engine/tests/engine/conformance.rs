@@ -3,16 +3,20 @@
 use ribo_engine::vector::{Report, Vector};
 use ribo_engine::{Policy, Tier};
 
-fn check(file: &str, count: usize, tier: Tier, policy: Policy) -> Vec<Report> {
+pub fn vectors(file: &str) -> Vec<Vector> {
     let lines = std::fs::read_to_string(format!(
         "{}/../../tests/vectors/{file}",
         env!("CARGO_MANIFEST_DIR")
     ))
     .unwrap();
-    assert_eq!(lines.lines().count(), count);
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn check(file: &str, count: usize, tier: Tier, policy: Policy) -> Vec<Report> {
+    let vectors = vectors(file);
+    assert_eq!(vectors.len(), count);
     let (mut failures, mut reports) = (Vec::new(), Vec::new());
-    for line in lines.lines() {
-        let vector: Vector = serde_json::from_str(line).unwrap();
+    for vector in vectors {
         let report = vector
             .run_with(
                 tier,

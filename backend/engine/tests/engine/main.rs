@@ -5,5 +5,6 @@ mod adaptive;
 mod checked;
 mod conformance;
 mod differential;
+mod evaluator;
 mod limits;
 mod specification;
