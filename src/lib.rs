@@ -30,7 +30,8 @@
 //! | `sqlite` | Stores on disk: `Engine::open` and `Store::open`. |
 //! | `forth` | The module `forth`, and loading Forth files. |
 //! | `inspect` | The module `inspect`, with its disassembler. |
-//! | `cli` | The `ribo` command, with the three features above. |
+//! | `peer` | The client that runs a program on a peer, with its cryptography. |
+//! | `cli` | The `ribo` command, with the four features above. |
 
 // A module uses only those above it. The hidden ones are public for the command alone.
 mod error;

@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ribo::{Error, Kind, Program, Report, Stats};
+use ribo::{Error, Kind, Program, Report, Stats, codes};
 use serde_json::json;
 
 use super::forth;
 use crate::context::Context;
 use crate::options::{DataFiles, Execution, Format};
 use crate::watchdog::Watchdog;
+
+/// The options that say how ribo itself evaluates.
+const LOCAL_ONLY: [&str; 6] = ["blocks", "stats", "tier", "loops", "code_cache", "depth"];
 
 #[derive(Args)]
 pub struct Run {
@@ -22,6 +25,9 @@ pub struct Run {
     /// For Forth: keep saved blocks in this file
     #[arg(long, value_name = "FILE")]
     blocks: Option<PathBuf>,
+    /// Have this peer of the entity system run it, on its own tree and with its own handlers
+    #[arg(long, value_name = "HOST:PORT", conflicts_with_all = LOCAL_ONLY)]
+    peer: Option<String>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -44,12 +50,18 @@ pub struct Settings {
 impl Run {
     pub fn execute(mut self, context: &mut Context) -> Result<(), Error> {
         let (report, was_cached) = self.start(context)?;
-        self.settings.conclude(report, was_cached, context)
+        match &report.result {
+            // The peer's own limit, which `--steps` can only lower.
+            Err(error) if self.peer.is_some() && error.code() == Some(codes::BUDGET_EXHAUSTED) => {
+                report.result
+            }
+            _ => self.settings.conclude(report, was_cached, context),
+        }
     }
 
     /// Also tells whether the frontend was skipped.
     fn start(&mut self, context: &mut Context) -> Result<(Report, bool), Error> {
-        if Kind::of(&self.program) == Kind::Forth {
+        if Kind::of(&self.program) == Kind::Forth && self.peer.is_none() {
             ribo::forth::refuse_arguments(&self.args)?;
             return Ok((
                 forth::run(&self.program, &self.settings.execution, self.blocks.clone(), context),
@@ -60,20 +72,43 @@ impl Run {
             return Err(Error::input("`--blocks` is for a .fth, .4th or .fs file"));
         }
         let program = self.settings.execution.load(&self.program, context)?;
-        Ok((self.settings.run(&program, &self.args, context), program.was_cached()))
+        let report = match &self.peer {
+            Some(address) => {
+                Report { result: self.on_peer(address, &program, context), stats: Stats::default() }
+            }
+            None => self.settings.run(&program, &self.args, context),
+        };
+        Ok((report, program.was_cached()))
+    }
+
+    fn on_peer(
+        &self,
+        address: &str,
+        program: &Program,
+        context: &mut Context,
+    ) -> Result<(), Error> {
+        let seed = ribo::store::users_secret("identity")
+            .map_err(|error| Error::input(format!("cannot use your key for peers: {error}")))?;
+        let run = self.settings.for_program(program);
+        let _watchdog = Watchdog::start(run.limits.timeout);
+        context.terminal.out.distrust();
+        run.execute_on(address, &seed, program, &self.args, &mut context.terminal.out)
     }
 }
 
 impl Settings {
+    fn for_program(&self, program: &Program) -> ribo::Run {
+        let (format, read_options) = (self.output.map(Into::into), self.files.options());
+        ribo::Run { format, read_options, ..self.execution.for_kind(program.kind()) }
+    }
+
     pub(super) fn run(
         &self,
         program: &Program,
         arguments: &[String],
         context: &mut Context,
     ) -> Report {
-        let mut run = self.execution.for_kind(program.kind());
-        run.format = self.output.map(Into::into);
-        run.read_options = self.files.options();
+        let run = self.for_program(program);
         let _watchdog = Watchdog::start(run.limits.timeout);
         run.execute(program, arguments, &mut context.terminal.out)
     }

@@ -1,6 +1,8 @@
 //! What every user of the engine needs around one evaluation: where to enter a program, how to
 //! start the evaluation, where its native code is cached, and how to trace a failure to the source.
 
+#[cfg(any(feature = "inspect", feature = "peer"))]
+mod application;
 mod entry_point;
 mod native_cache;
 mod reach;

@@ -12,6 +12,8 @@
 
 mod cache;
 mod deferred;
+#[cfg(feature = "peer")]
+mod remote;
 mod run;
 mod streams;
 

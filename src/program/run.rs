@@ -89,10 +89,8 @@ impl Run {
                 Launch { program, repository, arguments, output, tier, tuning, limits, cache };
             return driver.run(launch);
         }
-        if has_only_cells(program) {
-            let error = Diagnostic::error("there is no `main` function to run");
-            let error = error.with_help("to start the program's cells, use `ribo install`");
-            return Error::Program(vec![error]).into();
+        if let Err(error) = require_main(program) {
+            return error.into();
         }
         let EntryPoint { entry, signature } = &EntryPoint::root(program.entity());
         let mut arguments = match Arguments::gather(signature, arguments, self.limits.memory) {
@@ -142,11 +140,7 @@ impl Run {
                 if let Some(writer) = streams.writer.take() {
                     return Ok(console.write(|out| writer.finish(out))?);
                 }
-                let whole = View::new(schema.result(), result);
-                match whole.outcome().unwrap_or(Ok(whole)) {
-                    Ok(view) => console.write(|out| data::write(view, self.format, out)),
-                    Err(error) => Err(Error::Returned(data::show(&error)?)),
-                }
+                self.write_result(View::new(schema.result(), result), console)
             },
         );
         drop(live);
@@ -154,6 +148,13 @@ impl Run {
             program.locate(failure);
         }
         report
+    }
+
+    pub(super) fn write_result(&self, whole: View<'_>, console: &Console<'_>) -> Result<(), Error> {
+        match whole.outcome().unwrap_or(Ok(whole)) {
+            Ok(view) => console.write(|out| data::write(view, self.format, out)),
+            Err(error) => Err(Error::Returned(data::show(&error)?)),
+        }
     }
 
     /// Takes from `arguments` the files that are read as the program goes.
@@ -221,6 +222,15 @@ impl Run {
 fn prepare(session: &mut Session<'_, '_>, entry: &Entry, schema: &Schema) -> Result<(), Error> {
     #[cfg(feature = "jit")]
     session.prepare(entry, &ribo_engine::Domain::of(schema, schema.parameters()))?;
+    Ok(())
+}
+
+pub(super) fn require_main(program: &Program) -> Result<(), Error> {
+    if has_only_cells(program) {
+        let error = Diagnostic::error("there is no `main` function to run");
+        let error = error.with_help("to start the program's cells, use `ribo install`");
+        return Err(Error::Program(vec![error]));
+    }
     Ok(())
 }
 

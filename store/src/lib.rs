@@ -29,7 +29,7 @@ pub use self::backend::{IndexedCell, Rank};
 pub use self::cache::Cache;
 pub use self::report::{Collected, Fault, Info, Verification};
 #[cfg(feature = "sqlite")]
-pub use self::sqlite::Options;
+pub use self::sqlite::{Options, users_secret};
 pub use self::transaction::{Transaction, Watcher};
 
 /// The layout on disk that this version reads and writes.

@@ -27,6 +27,7 @@ mod native_cache;
 mod output;
 #[cfg(all(unix, feature = "jit"))]
 mod page;
+mod peer;
 mod programs;
 mod repl;
 mod running;

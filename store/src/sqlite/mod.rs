@@ -22,6 +22,7 @@ use ribo_ir::{Artifact, Entity, Hash, StoreError};
 use self::database::{Database, Purpose};
 use self::files::Files;
 use self::lease::Lease;
+pub use self::secret::users_secret;
 use self::transaction::{DataVersion, SqliteView};
 use crate::backend::{Backend, CACHE_LIMIT, Patience, Result, Version, View};
 use crate::report::{Collected, Info};
@@ -40,7 +41,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        let secret_file = secret::default_file();
+        let secret_file = secret::default_file("secret");
         Options { secret_file, cache_limit: CACHE_LIMIT, program_limit: 128 << 20 }
     }
 }
