@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ribo::{Error, Kind, Program, Report, Stats, codes};
+use ribo::{Error, Kind, Program, Report, Stats};
 use serde_json::json;
 
 use super::forth;
@@ -51,8 +51,10 @@ impl Run {
     pub fn execute(mut self, context: &mut Context) -> Result<(), Error> {
         let (report, was_cached) = self.start(context)?;
         match &report.result {
-            // The peer's own limit, which `--steps` can only lower.
-            Err(error) if self.peer.is_some() && error.code() == Some(codes::BUDGET_EXHAUSTED) => {
+            // The notes say that it happened on the peer, where ribo's options raise no limit.
+            Err(Error::Failed(failure))
+                if self.peer.is_some() && !failure.diagnostic.notes.is_empty() =>
+            {
                 report.result
             }
             _ => self.settings.conclude(report, was_cached, context),

@@ -62,7 +62,24 @@ fn a_failure_is_shown_at_its_place() {
     let remote = folder.refused(&format!("run --peer {} main.ribo 0", peer.address));
     assert!(remote.starts_with(&local) && remote.contains("it failed on the peer at"), "{remote}");
     let stopped = folder.refused(&format!("run --peer {} --steps 3 main.ribo 1", peer.address));
-    assert!(stopped.contains("budget_exhausted"), "{stopped}");
+    assert!(stopped.contains("budget_exhausted") && !stopped.contains("raise"), "{stopped}");
+
+    let silent = Server::start(Manner::Silent);
+    let late = folder.refused(&format!("run --peer {} --timeout 5 main.ribo 0", silent.address));
+    assert!(late.starts_with(&local) && late.contains("did not answer in time"), "{late}");
+}
+
+#[test]
+fn a_result_is_checked_where_the_call_can_be_repeated() {
+    let peer = Server::start(Manner::Miscalculates);
+    let folder = Folder::with_main("fn main(n: Int) -> Int { 14 / n }");
+    let run = |rest| format!("run --peer {} {rest}", peer.address);
+    assert_eq!(folder.ok(&run("main.ribo 2")), "7");
+    assert!(folder.refused(&run("main.ribo 1")).contains("gave another result"));
+    let failing = folder.refused(&run("main.ribo 0"));
+    assert!(failing.contains("division_by_zero") && failing.contains("gave another result"));
+    folder.write("reads.rir", r#"root = tree "rate";"#);
+    assert_eq!(folder.ok(&run("reads.rir")), "7");
 }
 
 #[test]
@@ -127,7 +144,8 @@ fn a_peer_is_not_trusted() {
         (Manner::AltersPart, "does not match its hash"),
         (Manner::WithholdsPart, "does not give out"),
         (Manner::AnswersAnother, "a request that was not made"),
-        (Manner::SendsEscapes, "it does not fail here"),
+        (Manner::SendsEscapes, "it does not fail so here"),
+        (Manner::Miscalculates, "gave another result"),
     ] {
         let (peer, seconds) =
             (Server::start(manner), if manner == Manner::Silent { 1 } else { 60 });

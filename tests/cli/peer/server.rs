@@ -32,6 +32,8 @@ pub enum Manner {
     ForgesToken,
     AltersResult,
     AltersPart,
+    /// Whatever it is asked to evaluate gives 7.
+    Miscalculates,
     WithholdsPart,
     AnswersAnother,
     SendsEscapes,
@@ -193,6 +195,9 @@ impl Server {
                     Entity::new("system/content/content-response", Data::Null),
                     found.collect(),
                 );
+            }
+            ("system/compute", "eval", Some(held)) if self.manner == Manner::Miscalculates => {
+                ribo::ir::value::result(7.into(), held.hash())
             }
             ("system/compute", "eval", Some(_)) if self.manner == Manner::SendsEscapes => {
                 error("compute/error", "odd\x1b[2J")

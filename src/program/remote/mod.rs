@@ -1,15 +1,18 @@
 //! Running a program on a peer.
 
+mod witness;
+
 use std::io::Write;
 use std::time::Duration;
 
-use ribo_diagnostics::wording::{cut, list, printable, quoted};
+use ribo_diagnostics::wording::{list, quoted};
 use ribo_engine::runtime::Access;
-use ribo_engine::{Entry, Fault, Grants, Limits, Runner, Setting, Tier, codes};
+use ribo_engine::{Fault, Grants, codes};
 use ribo_ir::audit::{self, Effect, Effects, LIBRARY};
-use ribo_ir::{Artifact, Data, Entity, code, value};
+use ribo_ir::{Artifact, Entities, Entity, code, value};
 use ribo_peer::{Connection, Identity};
 
+use self::witness::Witness;
 use super::{Program, Run};
 use crate::data::{Schema, View};
 use crate::evaluation::unfolded::Follower;
@@ -18,13 +21,13 @@ use crate::{Diagnostic, Error, HEAP, Kind, language};
 
 /// For a run that has no time limit of its own.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// The most steps that are repeated here, to find the place of a failure.
-const MAX_REPEATED_STEPS: u64 = 10_000_000;
 
-/// A peer's answer, with the entities that are nested in it.
 enum Answer {
-    Given(Entity, ribo_ir::Entities),
+    /// A result, and the entities that are nested in it.
+    Given(Entity, Entities),
     Lacks(Vec<Effect>),
+    /// The peer took the program, but had not evaluated it by the deadline.
+    Late,
 }
 
 impl Run {
@@ -47,13 +50,17 @@ impl Run {
         let (peer, own_id) = (format!("the peer at {address}"), identity.id());
         let answer = Connection::open(address, identity, self.limits.timeout.unwrap_or(PATIENCE))
             .and_then(|connection| self.ask(connection, &call, &effects));
+        let witness =
+            Witness { peer: &peer, program, call: &call, effects: &effects, limits: self.limits };
         let (result, parts) = match answer.map_err(|error| broken(&peer, &own_id, &error))? {
             Answer::Given(result, parts) => (result, parts),
             Answer::Lacks(lacking) => return Err(unsupported(&peer, &lacking)),
+            Answer::Late => {
+                let timeout = || broken(&peer, &own_id, &ribo_peer::Error::Timeout);
+                return Err(witness.explain_silence().unwrap_or_else(timeout));
+            }
         };
-        if result.type_name() == value::ERROR {
-            return Err(failure(&peer, &result, program, &call, &effects, self.limits));
-        }
+        witness.confirm(&result)?;
         call.entities.extend(parts);
         self.show(&start, result, call, output)
     }
@@ -102,14 +109,14 @@ impl Run {
             return Ok(Answer::Lacks(lacking));
         }
         connection.put(call)?;
-        let result = connection.eval(call.program.root, self.limits.steps)?;
+        let result = match connection.eval(call.program.root, self.limits.steps) {
+            Err(ribo_peer::Error::Timeout) => return Ok(Answer::Late),
+            outcome => outcome?,
+        };
+        let room = self.limits.memory.unwrap_or(usize::MAX);
         let parts = match result.type_name() {
-            value::ERROR => Default::default(),
-            _ => connection.parts(
-                &result,
-                &call.entities,
-                self.limits.memory.unwrap_or(usize::MAX),
-            )?,
+            value::ERROR => Entities::default(),
+            _ => connection.parts(&result, &call.entities, room)?,
         };
         Ok(Answer::Given(result, parts))
     }
@@ -178,60 +185,4 @@ fn unsupported(peer: &str, lacking: &[Effect]) -> Error {
     let message = format!("{peer} cannot run the program, since it lacks {}", list(names, "and"));
     let help = "`ribo inspect --emit effects` shows which functions need what";
     Diagnostic::error(message).with_help(help).into()
-}
-
-/// A peer says how a program failed, but not where. So a call that depends on nothing of the peer's
-/// is repeated here, and if it fails in the same way, that failure is shown.
-fn failure(
-    peer: &str,
-    error: &Entity,
-    program: &Program,
-    call: &Artifact,
-    effects: &Effects,
-    limits: Limits,
-) -> Error {
-    let text = |key, width| {
-        error.data().get(key).and_then(Data::as_text).map(|it| printable(&cut(it, width)))
-    };
-    let code = text("code", 100).unwrap_or_else(|| codes::FAILED.into());
-    let is_limit = matches!(&*code, codes::BUDGET_EXHAUSTED | codes::DEPTH_EXCEEDED);
-    let is_pure = effects.iter().all(|effect| match effect {
-        Effect::Call { path, .. } => path.starts_with(LIBRARY),
-        other => matches!(other, Effect::Builtin(_)),
-    });
-    let repeated = (is_pure && !is_limit).then(|| repeat(call, program.entity().root, limits));
-    let (fault, note) = match repeated {
-        Some(Err(fault)) if fault.code() == code => (Some(fault), None),
-        Some(Ok(())) => (None, Some("it does not fail here, so the peer evaluates it differently")),
-        _ => (
-            None,
-            is_limit
-                .then_some("a peer has limits of its own, and `--steps` can only lower its budget"),
-        ),
-    };
-    let reported =
-        || Fault::new(code, text("message", 2000).unwrap_or("the program failed".into()));
-    let mut error = Error::from(fault.unwrap_or_else(reported));
-    if let Error::Failed(failure) = &mut error {
-        program.locate(failure);
-        failure.diagnostic.notes.push(format!("it failed on {peer}"));
-        failure.diagnostic.notes.extend(note.map(String::from));
-    }
-    error
-}
-
-/// `root` is the program's own, by which its spans go.
-fn repeat(call: &Artifact, root: ribo_ir::Hash, limits: Limits) -> Result<(), Fault> {
-    let setting = Setting::new(vec![call.program.root], Grants::default());
-    let (entry, limits) =
-        (Entry::value(call.program.root), Limits { steps: Some(MAX_REPEATED_STEPS), ..limits });
-    let mut runner = Runner::new(setting, Tier::Interp, None);
-    let outcome = runner.evaluate(call, &mut String::new(), limits, &entry, &[]);
-    outcome.result.map(drop).map_err(|fault| {
-        let sites =
-            fault.trace().iter().filter(|site| !site.path.is_empty() || root == call.program.root);
-        let mut placed = fault.clone().without_trace();
-        sites.for_each(|site| placed.passed_through(site));
-        placed
-    })
 }

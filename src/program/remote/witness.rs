@@ -1,0 +1,128 @@
+//! Holding a peer's answer against the same call, repeated here.
+//!
+//! A peer says how a call failed, but not where. And it may be wrong without knowing: other evaluators
+//! lose the structs inside a struct that a closure captures. A call that uses nothing of the peer's
+//! must end alike everywhere, and a peer's budget is small, so repeating it costs little.
+
+use ribo_diagnostics::wording::{cut, printable};
+use ribo_engine::{
+    Entry, Fault, Grants, Limits, Materialized, Runner, Setting, Stored, Tier, codes,
+};
+use ribo_ir::audit::{Effect, Effects, LIBRARY};
+use ribo_ir::{Artifact, Data, Entity, value};
+
+use crate::program::Program;
+use crate::{Diagnostic, Error};
+
+const MAX_REPEATED_STEPS: u64 = 10_000_000;
+const NESTED_STRUCTS: &str =
+    "one cause is a struct inside a struct that a closure captures, which other evaluators lose";
+
+pub(super) struct Witness<'a> {
+    /// "the peer at ADDRESS"
+    pub peer: &'a str,
+    pub program: &'a Program,
+    pub call: &'a Artifact,
+    pub effects: &'a Effects,
+    pub limits: Limits,
+}
+
+impl Witness<'_> {
+    /// Fails if the peer's `result` is a failure, or is known to be wrong.
+    pub fn confirm(&self, result: &Entity) -> Result<(), Error> {
+        if result.type_name() == value::ERROR {
+            return Err(self.failure(result.data()));
+        }
+        let message = || format!("{} gave another result than the same call has here", self.peer);
+        match self.repeat() {
+            Some(Ok(own)) if !agrees(&own, result) => {
+                Err(Diagnostic::error(message()).with_note(NESTED_STRUCTS).into())
+            }
+            Some(Err(fault)) => Err(self.placed(fault, [message()])),
+            _ => Ok(()),
+        }
+    }
+
+    /// The call's own failure, if it has one. Some peers meet such a failure with silence.
+    pub fn explain_silence(&self) -> Option<Error> {
+        let note =
+            format!("{} did not answer in time, and this is how the call ends here", self.peer);
+        Some(self.placed(self.repeat()?.err()?, [note]))
+    }
+
+    /// `error` is the data of the peer's `compute/error`.
+    fn failure(&self, error: &Data) -> Error {
+        let text = |key, width| Some(printable(&cut(error.get(key)?.as_text()?, width)));
+        let code = text("code", 100).unwrap_or_else(|| codes::FAILED.into());
+        let reported =
+            Fault::new(code, text("message", 2000).unwrap_or("the program failed".into()));
+        let mut notes = vec![format!("it failed on {}", self.peer)];
+        if is_limit(&reported) {
+            notes.push("a peer has limits of its own, which its operator sets".into());
+            return self.placed(reported, notes);
+        }
+        match self.repeat() {
+            Some(Err(own)) if own.code() == reported.code() => return self.placed(own, notes),
+            Some(_) => {
+                notes.push("it does not fail so here, so the peer evaluates it differently".into());
+                notes.extend(
+                    (reported.code() == codes::TYPE_MISMATCH).then(|| NESTED_STRUCTS.into()),
+                );
+            }
+            None => {}
+        }
+        self.placed(reported, notes)
+    }
+
+    fn placed(&self, fault: Fault, notes: impl IntoIterator<Item = String>) -> Error {
+        let mut error = Error::from(fault);
+        if let Error::Failed(failure) = &mut error {
+            self.program.locate(failure);
+            failure.diagnostic.notes.extend(notes);
+        }
+        error
+    }
+
+    /// How the call ends here, unless it uses something of the peer's or meets a limit.
+    fn repeat(&self) -> Option<Result<Materialized, Fault>> {
+        let stands_alone = self.effects.iter().all(|effect| match effect {
+            Effect::Call { path, .. } => path.starts_with(LIBRARY),
+            other => matches!(other, Effect::Builtin(_)),
+        });
+        if !stands_alone {
+            return None;
+        }
+        let root = self.call.program.root;
+        let limits = Limits { steps: Some(MAX_REPEATED_STEPS), ..self.limits };
+        let mut runner =
+            Runner::new(Setting::new(vec![root], Grants::default()), Tier::Interp, None);
+        let outcome =
+            runner.evaluate(self.call, &mut String::new(), limits, &Entry::value(root), &[]);
+        let result = outcome.result.map_err(|fault| {
+            // The root's spans are those of the program's own root, and not of a call around it.
+            let is_own_root = root == self.program.entity().root;
+            let sites = fault.trace().iter().filter(|site| is_own_root || !site.path.is_empty());
+            let mut placed = fault.clone().without_trace();
+            sites.for_each(|site| placed.passed_through(site));
+            placed
+        });
+        Some(result).filter(|result| !result.as_ref().is_err_and(is_limit))
+    }
+}
+
+fn agrees(own: &Materialized, result: &Entity) -> bool {
+    // Evaluators may choose what a closure captures, so its hash says nothing.
+    own.entities.iter().any(|entity| entity.type_name() == value::CLOSURE)
+        || match &own.root {
+            Stored::Entity(hash) => *hash == result.hash(),
+            Stored::Data(data) => {
+                result.type_name() == value::RESULT
+                    && result.data().get("value").map(Data::encode) == Some(data.encode())
+            }
+        }
+}
+
+fn is_limit(fault: &Fault) -> bool {
+    use codes::{BUDGET_EXHAUSTED, DEPTH_EXCEEDED, MEMORY_EXHAUSTED, TIMEOUT};
+    matches!(fault.code(), BUDGET_EXHAUSTED | DEPTH_EXCEEDED | MEMORY_EXHAUSTED | TIMEOUT)
+}
