@@ -45,14 +45,20 @@ fn quick_fixes(session: &mut Session, file: File, range: Range) -> Vec<CodeActio
         // A name that another file has is likelier than one that is spelled alike.
         let imports = imports::fixes(&mut session.workspace, file, problem);
         let fixes = imports.iter().chain(&problem.fixes).enumerate();
-        actions.extend(fixes.map(|(index, fix)| CodeAction {
-            title: fix.title.clone(),
-            kind: Some(CodeActionKind::QuickFix),
-            diagnostics: Some(vec![diagnostic.clone()]),
-            is_preferred: Some(index == 0),
-            edit: Some(session.workspace_edit(&fix.edits)),
-            ..CodeAction::default()
-        }));
+        for (index, fix) in fixes {
+            let edit = Some(session.workspace_edit(&fix.edits));
+            // One import may mend several names.
+            if actions.iter().all(|earlier: &CodeAction| earlier.edit != edit) {
+                actions.push(CodeAction {
+                    title: fix.title.clone(),
+                    kind: Some(CodeActionKind::QuickFix),
+                    diagnostics: Some(vec![diagnostic.clone()]),
+                    is_preferred: Some(index == 0),
+                    edit,
+                    ..CodeAction::default()
+                });
+            }
+        }
     }
     actions
 }

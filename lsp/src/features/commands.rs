@@ -70,7 +70,10 @@ fn run_test(session: &Session, (uri, title): (Uri, String)) -> Job {
             Ok(printed) => (MessageType::Info, "passed", printed),
             Err(report) => (MessageType::Error, "failed", report),
         };
-        client.tell(kind, format!("test {} {verdict}\n{output}", quoted(&title)).trim_end().into());
+        // Some editors show it on one line.
+        let details =
+            if output.is_empty() { String::new() } else { format!(": {}", output.trim_end()) };
+        client.tell(kind, format!("test {} {verdict}{details}", quoted(&title)));
         Ok(json!({ "passed": verdict == "passed", "output": output }))
     })
 }

@@ -58,6 +58,11 @@ fn each_place_has_its_own_names() {
         ("fn f(s: Shape) { match s { Box(size:, $0) => 1 } }", "corner"),
         ("fn f(s: Option<Shape>) { if let Some(Li$0) = s {} }", "Line"),
         ("fn f() { if let Som$0 }", "Some"),
+        ("fn f() {\n    let Poi$0\n    print(1);\n}", "Point"),
+        (
+            "const LOW: Int = 1; const LOWER: Int = LOW - 1; fn f(n: Int) { match n { LOW$0 } }",
+            "LOW",
+        ),
         ("fn f() { let $0 }", ""),
         ("fn f() { // p$0\n}", ""),
         ("fn f() { \"p$0\" }", ""),

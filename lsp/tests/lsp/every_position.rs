@@ -1,12 +1,14 @@
 //! Edits the examples everywhere, and asks everything at each edit. No request may fail, and the
 //! server must report each error that `ribo check` does.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use ribo_frontend::analysis::{Analysis, Kind};
 use serde_json::json;
 
 use crate::editor::{Echo, Editor, position};
-use crate::{MAIN, bytes, list, offset};
+use crate::{MAIN, bytes, list, offset, texts};
 
 const TYPED: [&str; 16] =
     [".", "(", "\"", "{", "}", "x", ",", " ", "${", "|", ")", "😀", ":", "/*", "<", "\nfn "];
@@ -22,13 +24,41 @@ fn every_position_of_the_examples() {
     edit_examples(1);
 }
 
+#[test]
+fn a_name_of_the_examples_is_offered_before_the_rest_of_its_line_is_written() {
+    let (mut editor, mut asked) = (Editor::start(Echo), HashSet::new());
+    for text in examples() {
+        let root = Path::new(MAIN);
+        let analysis = Analysis::new(root, &mut |_| Ok(text.clone().into()), &Default::default());
+        for it in analysis.file(root).unwrap().highlights() {
+            let (name, end) = (&text[it.range.clone()], it.range.end);
+            let is_use = !it.is_declaration
+                && !matches!(it.kind, Kind::Keyword | Kind::Comment | Kind::Text | Kind::Number);
+            // One name of each kind between the same two signs is enough.
+            let signs =
+                (text[..it.range.start].trim_end().chars().last(), text[end..].chars().next());
+            if is_use && asked.insert((it.kind as u8, signs)) {
+                let line_end = end + text[end..].find('\n').unwrap();
+                editor.open(MAIN, &[&text[..end], &text[line_end..]].concat());
+                let found = editor.request("textDocument/completion", editor.at(MAIN, end));
+                assert!(texts(list(&found["items"]), "label").contains(&name), "{}", &text[..end]);
+            }
+        }
+    }
+    assert!(asked.len() > 100);
+}
+
+fn examples() -> impl Iterator<Item = String> {
+    let folder = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"));
+    let files = folder.sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let sources = files.filter(|path| path.extension().is_some_and(|it| it == "ribo"));
+    sources.map(|path| std::fs::read_to_string(path).unwrap())
+}
+
 fn edit_examples(stride: usize) {
-    let examples = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"));
-    let files = examples.sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let (mut editor, mut count) = (Editor::start(Echo), 0);
     editor.open(MAIN, "");
-    for path in files.filter(|path| path.extension().is_some_and(|it| it == "ribo")) {
-        let text = std::fs::read_to_string(path).unwrap();
+    for text in examples() {
         editor.edit(MAIN, 0..editor.text(MAIN).len(), &text);
         for (at, character) in text.char_indices().step_by(stride) {
             count += 1;

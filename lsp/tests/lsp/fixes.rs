@@ -187,6 +187,7 @@ fn a_fix_may_change_another_file() {
 fn only_imports_that_would_work_are_offered() {
     for (body, expected) in [
         ("f();", "Import `geo.{f}`, Import `maps.roads.{f}`"),
+        ("geo.f(); geo.g();", "Import `geo`"),
         ("hidden();", ""),
         ("nowhere.f();", ""),
         ("user.f();", ""),

@@ -102,7 +102,7 @@ fn a_lens_runs_the_unsaved_test() {
     assert_eq!(lenses[1]["range"]["start"]["line"], 1);
     let result = editor.request("workspace/executeCommand", lenses[1]["command"].clone());
     assert_eq!(result, json!({ "passed": true, "output": "two of 2" }));
-    assert_eq!(editor.received[0].1["message"], "test `two` passed\ntwo of 2");
+    assert_eq!(editor.received[0].1["message"], "test `two` passed: two of 2");
     editor.edit(MAIN, 0..0, "fn f() { g }\n");
     let refusal =
         editor.try_request("workspace/executeCommand", lenses[1]["command"].clone()).unwrap_err();

@@ -60,13 +60,6 @@ impl BodyChecker<'_, '_> {
     /// For a pattern of type `ty`. Where a variable is the usual thing, only a capital asks for more.
     pub(super) fn offer_patterns(&mut self, ty: Ty, word: Span, must_match: bool) {
         let mut found = self.variants_of(ty);
-        // In `if let Some(x) = …` the pattern is typed before the value.
-        if matches!(self.types().head(ty), Head::Var(_) | Head::Error) {
-            found = self.checker.items_in_scope(self.module);
-            found.retain(|it| {
-                matches!(it.target, Some(Target::Variant(_) | Target::Adt(_) | Target::Module(_)))
-            });
-        }
         if let Head::Adt(adt) = self.types().head(ty)
             && self.checker.program.adts[adt].fields().is_some()
             && self.sees_inside(adt)
@@ -74,10 +67,26 @@ impl BodyChecker<'_, '_> {
             let name = self.checker.type_writer().name(adt);
             found.push(Candidate { name, target: Some(Target::Adt(adt)), fits: true });
         }
-        if must_match && !self.checker.reporter.text(word).starts_with(char::is_uppercase) {
+        // The type may be unknown, as in `if let Some(x) = …`, where the pattern is typed first. Or
+        // the value is not written yet, and the parser has taken the next line for it.
+        let is_unknown = matches!(self.types().head(ty), Head::Var(_) | Head::Error);
+        let is_capitalised = self.checker.reporter.text(word).starts_with(char::is_uppercase);
+        if is_unknown || is_capitalised {
+            found.extend(self.pattern_names());
+        }
+        if must_match && !is_capitalised {
             found.clear();
         }
         self.checker.offer(Expectation::Candidate, found);
+    }
+
+    /// All in scope that a pattern can start with.
+    fn pattern_names(&self) -> impl Iterator<Item = Candidate> {
+        self.checker.items_in_scope(self.module).into_iter().filter(|it| match it.target {
+            Some(Target::Definition(id)) => self.checker.literal_constants.contains_key(&id),
+            Some(Target::Variant(_) | Target::Adt(_) | Target::Module(_)) => true,
+            _ => false,
+        })
     }
 
     /// The variants of `ty`, as they must be written here.
