@@ -71,6 +71,22 @@ fn every_tier_takes_the_same_steps_in_bounded_memory() {
 }
 
 #[test]
+fn groups_keep_only_the_fields_that_are_read() {
+    let folder = Folder::with_main(
+        "struct Order { id: Int, customer: Text }
+        fn main(orders: Stream<Order>) -> [(Int, Int)] {
+            orders.group_by(|it| it.customer.len()).map(|(_, all)| (all.len(), all.map(|it| it.id).sum()))
+        }",
+    );
+    let rows = String::from_iter((0..20_000).map(|id| format!("{id},{id:0100}\n")));
+    folder.write("a.csv", format!("id,customer\n{rows}"));
+    for tier in TIERS {
+        let line = format!("run --tier {tier} --memory 1M main.ribo @a.csv");
+        assert_eq!(folder.ok(&line), "[[20000,199990000]]");
+    }
+}
+
+#[test]
 fn a_result_is_never_remembered_for_another_file() {
     let folder = Folder::with_main(
         "fn main(rows: Stream<Int>) -> Int { rows.map(|n| range(n).sum()).sum() }",

@@ -9,8 +9,8 @@
 //! assert_eq!(compiled.artifact.program.signature.unwrap().parameters[0].0, "n");
 //! ```
 //!
-//! `syntax` parses, `check` resolves names and infers types into the `hir`, and `lower` describes
-//! that to the lowering toolkit. [`analysis`] answers an editor's questions.
+//! `syntax` parses, `check` resolves names and infers types into the `hir`, `prune` narrows the
+//! groups of streams in that, and `lower` describes it to the lowering toolkit. [`analysis`] answers an editor's questions.
 //!
 //! This crate does no IO: every file comes through the caller's `read`
 //! function, for which `|path| std::fs::read(path)` is the usual choice. Nor does it read a clock:
@@ -25,6 +25,7 @@ mod hir;
 mod library;
 mod limits;
 mod lower;
+mod prune;
 mod repl;
 mod reporter;
 mod syntax;
@@ -107,9 +108,10 @@ fn compile_and_list<T>(
     let mut files = Vec::new();
     let mut read_and_note = |path: &Path| read(path).inspect(|_| files.push(path.to_owned()));
     let mut reporter = Reporter::within(budget);
-    let program = check_root(root, &mut read_and_note, prelude, &mut reporter)?;
+    let mut program = check_root(root, &mut read_and_note, prelude, &mut reporter)?;
     let is_error_free = !reporter.has_failed();
     let lower = || {
+        limits::recurse(|| prune::run(&mut program));
         let listed = list(&program, &reporter);
         Some((limits::recurse(|| lower::lower(&program, options, &mut reporter))?, listed))
     };

@@ -329,6 +329,16 @@ impl Types {
         }
     }
 
+    /// Replaces `old` wherever it is part of a resolved type.
+    pub fn replace(&mut self, ty: Ty, old: Ty, new: Ty) -> Ty {
+        if ty == old {
+            return new;
+        }
+        let (head, mut args) = self.table[ty.0 as usize].clone();
+        args.iter_mut().for_each(|arg| *arg = self.replace(*arg, old, new));
+        self.make(head, args)
+    }
+
     /// Replaces every inference variable by its value. One that has none defaults to `Int`, or
     /// for a float literal to `Float`.
     pub fn resolve(&mut self, ty: Ty) -> Ty {
