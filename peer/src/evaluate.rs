@@ -27,11 +27,19 @@ impl Connection {
             .iter()
             .filter_map(|(path, it)| Some((path.clone(), artifact.entities.get(it)?)));
         let all = Vec::from_iter(nodes.map(|it| (path_of(it.hash()), it)).chain(functions));
-        let gets = Vec::from_iter(all.iter().map(|(path, _)| get(path, "hash")));
-        let held = self.exchange(&gets, |_, response| Ok(bound_hash(&response)))?;
+        let held = self.bindings(all.iter().map(|(path, _)| path.as_str()))?;
         let lacking = all.iter().zip(held).filter(|((_, it), held)| *held != Some(it.hash()));
         let puts = Vec::from_iter(lacking.map(|((path, entity), _)| put(path, entity)));
         self.exchange(&puts, |request, response| response.to(request).map(drop)).map(drop)
+    }
+
+    /// The hash at each path, if there is one and the peer shows it.
+    pub fn bindings<'a>(
+        &mut self,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<Option<Hash>>, Error> {
+        let gets = Vec::from_iter(paths.into_iter().map(|path| get(path, "hash")));
+        self.exchange(&gets, |_, response| Ok(bound_hash(&response)))
     }
 
     /// Evaluates an expression that has been [put](Connection::put). A primitive comes back as a

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use ribo_diagnostics::wording::{list, quoted};
 use ribo_engine::runtime::Access;
-use ribo_engine::{Fault, Grants, codes};
+use ribo_engine::{Fault, Grants, Limits, codes};
 use ribo_ir::audit::{self, Effect, Effects, LIBRARY};
-use ribo_ir::{Artifact, Entities, Entity, code, value};
+use ribo_ir::{Artifact, Entities, Entity, Hash, code, value};
 use ribo_peer::{Connection, Identity};
 
 use self::witness::Witness;
@@ -23,8 +23,13 @@ use crate::{Diagnostic, Error, HEAP, Kind, language};
 const PATIENCE: Duration = Duration::from_secs(60);
 
 enum Answer {
-    /// A result, and the entities that are nested in it.
-    Given(Entity, Entities),
+    Given {
+        result: Entity,
+        /// The entities that are nested in the result.
+        parts: Entities,
+        /// What the peer holds afterwards, where the call is known to write.
+        held: Vec<Option<Hash>>,
+    },
     Lacks(Vec<Effect>),
     /// The peer took the program, but had not evaluated it by the deadline.
     Late,
@@ -48,21 +53,23 @@ impl Run {
 
         let identity = Identity::from_seed(seed);
         let (peer, own_id) = (format!("the peer at {address}"), identity.id());
-        let answer = Connection::open(address, identity, self.limits.timeout.unwrap_or(PATIENCE))
-            .and_then(|connection| self.ask(connection, &call, &effects));
-        let witness =
-            Witness { peer: &peer, program, call: &call, effects: &effects, limits: self.limits };
-        let (result, parts) = match answer.map_err(|error| broken(&peer, &own_id, &error))? {
-            Answer::Given(result, parts) => (result, parts),
-            Answer::Lacks(lacking) => return Err(unsupported(&peer, &lacking)),
+        let patience = self.limits.timeout.unwrap_or(PATIENCE);
+        let limits = Limits { timeout: Some(patience), ..self.limits };
+        let witness = Witness::new(&peer, program, &call, &effects, limits);
+        let answer = Connection::open(address, identity, patience)
+            .and_then(|connection| self.ask(connection, &call, &effects, &witness));
+        match answer.map_err(|error| broken(&peer, &own_id, &error))? {
+            Answer::Given { result, parts, held } => {
+                witness.confirm(&result, &held)?;
+                call.entities.extend(parts);
+                self.show(&start, result, call, output)
+            }
+            Answer::Lacks(lacking) => Err(unsupported(&peer, &lacking)),
             Answer::Late => {
                 let timeout = || broken(&peer, &own_id, &ribo_peer::Error::Timeout);
-                return Err(witness.explain_silence().unwrap_or_else(timeout));
+                Err(witness.explain_silence().unwrap_or_else(timeout))
             }
-        };
-        witness.confirm(&result)?;
-        call.entities.extend(parts);
-        self.show(&start, result, call, output)
+        }
     }
 
     /// The call as the root of a program, which has only the functions that it can reach.
@@ -103,6 +110,7 @@ impl Run {
         mut connection: Connection,
         call: &Artifact,
         effects: &Effects,
+        witness: &Witness<'_>,
     ) -> Result<Answer, ribo_peer::Error> {
         let lacking = connection.lacks(effects)?;
         if !lacking.is_empty() {
@@ -118,7 +126,7 @@ impl Run {
             value::ERROR => Entities::default(),
             _ => connection.parts(&result, &call.entities, room)?,
         };
-        Ok(Answer::Given(result, parts))
+        Ok(Answer::Given { result, parts, held: connection.bindings(witness.written_paths())? })
     }
 
     /// `all` has the entities that are nested in `result`.

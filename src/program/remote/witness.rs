@@ -1,15 +1,18 @@
 //! Holding a peer's answer against the same call, repeated here.
 //!
 //! A peer says how a call failed, but not where. And it may be wrong without knowing: other evaluators
-//! lose the structs inside a struct that a closure captures. A call that uses nothing of the peer's
-//! must end alike everywhere, and a peer's budget is small, so repeating it costs little.
+//! lose the structs inside a struct that a closure captures. A call that reads nothing of the peer's
+//! must end and write alike everywhere, and a peer's budget is small, so repeating it costs little.
 
-use ribo_diagnostics::wording::{cut, printable};
+use std::collections::BTreeMap;
+
+use ribo_diagnostics::wording::{cut, printable, quoted};
 use ribo_engine::{
     Entry, Fault, Grants, Limits, Materialized, Runner, Setting, Stored, Tier, codes,
 };
 use ribo_ir::audit::{Effect, Effects, LIBRARY};
-use ribo_ir::{Artifact, Data, Entity, value};
+use ribo_ir::program::Overlay;
+use ribo_ir::{Artifact, Data, Entity, Hash, MemoryRepository, value};
 
 use crate::program::Program;
 use crate::{Diagnostic, Error};
@@ -20,34 +23,64 @@ const NESTED_STRUCTS: &str =
 
 pub(super) struct Witness<'a> {
     /// "the peer at ADDRESS"
-    pub peer: &'a str,
-    pub program: &'a Program,
-    pub call: &'a Artifact,
-    pub effects: &'a Effects,
-    pub limits: Limits,
+    peer: &'a str,
+    program: &'a Program,
+    /// How the call ends here, unless it reads something of the peer's or meets a limit.
+    ending: Option<Result<Materialized, Fault>>,
+    /// What the call leaves in the tree, if it is known to succeed.
+    written: BTreeMap<String, Hash>,
 }
 
-impl Witness<'_> {
-    /// Fails if the peer's `result` is a failure, or is known to be wrong.
-    pub fn confirm(&self, result: &Entity) -> Result<(), Error> {
+impl<'a> Witness<'a> {
+    pub fn new(
+        peer: &'a str,
+        program: &'a Program,
+        call: &Artifact,
+        effects: &Effects,
+        limits: Limits,
+    ) -> Self {
+        let stands_alone = effects.iter().all(|effect| match effect {
+            Effect::Call { path, .. } => path.starts_with(LIBRARY),
+            other => matches!(other, Effect::Builtin(_) | Effect::Write { .. }),
+        });
+        let tree = MemoryRepository::default();
+        let ending = stands_alone.then(|| repeat(program, call, &tree, limits));
+        let written = if matches!(ending, Some(Ok(_))) { tree.bindings() } else { BTreeMap::new() };
+        let ending = ending.filter(|it| !it.as_ref().is_err_and(is_limit));
+        Self { peer, program, ending, written }
+    }
+
+    pub fn written_paths(&self) -> impl Iterator<Item = &str> {
+        self.written.keys().map(String::as_str)
+    }
+
+    /// Fails if the peer's `result` is a failure, or is known to be wrong. `held` is what the peer
+    /// shows at each of the [written paths](Self::written_paths).
+    pub fn confirm(&self, result: &Entity, held: &[Option<Hash>]) -> Result<(), Error> {
         if result.type_name() == value::ERROR {
             return Err(self.failure(result.data()));
         }
-        let message = || format!("{} gave another result than the same call has here", self.peer);
-        match self.repeat() {
-            Some(Ok(own)) if !agrees(&own, result) => {
-                Err(Diagnostic::error(message()).with_note(NESTED_STRUCTS).into())
-            }
-            Some(Err(fault)) => Err(self.placed(fault, [message()])),
-            _ => Ok(()),
-        }
+        let other_result = format!("{} gave another result than the same call has here", self.peer);
+        let mut writes = self.written.iter().zip(held);
+        let miswritten = writes.find(|((_, own), held)| held.is_some_and(|it| it != **own));
+        let message = match (&self.ending, miswritten) {
+            (Some(Err(fault)), _) => return Err(self.placed(fault.clone(), [other_result])),
+            (_, Some(((path, _), _))) => format!(
+                "{} now holds another value at {} than the same call stores here",
+                self.peer,
+                quoted(path)
+            ),
+            (Some(Ok(own)), _) if !agrees(own, result) => other_result,
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(message).with_note(NESTED_STRUCTS).into())
     }
 
     /// The call's own failure, if it has one. Some peers meet such a failure with silence.
     pub fn explain_silence(&self) -> Option<Error> {
         let note =
             format!("{} did not answer in time, and this is how the call ends here", self.peer);
-        Some(self.placed(self.repeat()?.err()?, [note]))
+        Some(self.placed(self.ending.as_ref()?.as_ref().err()?.clone(), [note]))
     }
 
     /// `error` is the data of the peer's `compute/error`.
@@ -61,8 +94,10 @@ impl Witness<'_> {
             notes.push("a peer has limits of its own, which its operator sets".into());
             return self.placed(reported, notes);
         }
-        match self.repeat() {
-            Some(Err(own)) if own.code() == reported.code() => return self.placed(own, notes),
+        match &self.ending {
+            Some(Err(own)) if own.code() == reported.code() => {
+                return self.placed(own.clone(), notes);
+            }
             Some(_) => {
                 notes.push("it does not fail so here, so the peer evaluates it differently".into());
                 notes.extend(
@@ -82,32 +117,28 @@ impl Witness<'_> {
         }
         error
     }
+}
 
-    /// How the call ends here, unless it uses something of the peer's or meets a limit.
-    fn repeat(&self) -> Option<Result<Materialized, Fault>> {
-        let stands_alone = self.effects.iter().all(|effect| match effect {
-            Effect::Call { path, .. } => path.starts_with(LIBRARY),
-            other => matches!(other, Effect::Builtin(_)),
-        });
-        if !stands_alone {
-            return None;
-        }
-        let root = self.call.program.root;
-        let limits = Limits { steps: Some(MAX_REPEATED_STEPS), ..self.limits };
-        let mut runner =
-            Runner::new(Setting::new(vec![root], Grants::default()), Tier::Interp, None);
-        let outcome =
-            runner.evaluate(self.call, &mut String::new(), limits, &Entry::value(root), &[]);
-        let result = outcome.result.map_err(|fault| {
-            // The root's spans are those of the program's own root, and not of a call around it.
-            let is_own_root = root == self.program.entity().root;
-            let sites = fault.trace().iter().filter(|site| is_own_root || !site.path.is_empty());
-            let mut placed = fault.clone().without_trace();
-            sites.for_each(|site| placed.passed_through(site));
-            placed
-        });
-        Some(result).filter(|result| !result.as_ref().is_err_and(is_limit))
-    }
+fn repeat(
+    program: &Program,
+    call: &Artifact,
+    tree: &MemoryRepository,
+    limits: Limits,
+) -> Result<Materialized, Fault> {
+    let root = call.program.root;
+    let limits = Limits { steps: Some(MAX_REPEATED_STEPS), ..limits };
+    let mut runner = Runner::new(Setting::new(vec![root], Grants::all_paths()), Tier::Interp, None);
+    let repository = Overlay::borrowing(call, tree);
+    let outcome =
+        runner.evaluate(&repository, &mut String::new(), limits, &Entry::value(root), &[]);
+    outcome.result.map_err(|fault| {
+        // The root's spans are those of the program's own root, and not of a call around it.
+        let is_own_root = root == program.entity().root;
+        let sites = fault.trace().iter().filter(|site| is_own_root || !site.path.is_empty());
+        let mut placed = fault.clone().without_trace();
+        sites.for_each(|site| placed.passed_through(site));
+        placed
+    })
 }
 
 fn agrees(own: &Materialized, result: &Entity) -> bool {

@@ -80,6 +80,11 @@ fn a_result_is_checked_where_the_call_can_be_repeated() {
     assert!(failing.contains("division_by_zero") && failing.contains("gave another result"));
     folder.write("reads.rir", r#"root = tree "rate";"#);
     assert_eq!(folder.ok(&run("reads.rir")), "7");
+
+    folder.write("writes.ribo", r#"fn main(n: Int) -> Int { store("out", n); 7 }"#);
+    peer.put("out", Entity::new("primitive/any", 1.into()));
+    assert_eq!(folder.ok(&run("writes.ribo 1")), "7");
+    assert!(folder.refused(&run("writes.ribo 2")).contains("holds another value at `out`"));
 }
 
 #[test]
