@@ -149,7 +149,10 @@ impl Gap<'_> {
         let next = self.tokens.get(self.index).map(|it| it.1);
         let follows_value = self.expects("operator");
         let is_closure_param = self.expects(":") && self.expects(",") && !follows_value;
+        let lacks = |opener| self.surplus(opener) < 0 && !next.is_none_or(Token::is_closer);
         let choices = [
+            ("(", OpenParen, lacks(OpenParen)),
+            ("[", OpenBracket, lacks(OpenBracket)),
             (")", CloseParen, self.surplus(OpenParen) > 0),
             ("]", CloseBracket, self.surplus(OpenBracket) > 0),
             ("}", CloseBrace, self.surplus(OpenBrace) > 0 && next.is_none_or(Token::is_closer)),
