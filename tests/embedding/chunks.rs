@@ -108,7 +108,7 @@ fn messages_do_not_depend_on_where_chunks_end() {
         ("a.json", array(&format!("{row} {row}]")), "row 14: invalid JSON: expected `,` or `]`"),
         ("a.json", array(&format!("{row}] x")), "a.json: invalid JSON: trailing characters"),
         ("a.json", array(r#"{"n":NaN}]"#), "JSON has no NaN"),
-        ("a.json", array("and so on]"), "found `and so on]`"),
+        ("a.json", array("and so on]"), "row 13: invalid JSON: expected value"),
         ("a.json", array("]"), "row 13: invalid JSON: trailing comma"),
         ("a.json", array(row), "row 14: the JSON ends too early"),
     ] {
