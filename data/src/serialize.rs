@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use ribo_runtime::Fault;
 use ribo_runtime::convert::fits_json;
-use ribo_runtime::limits::Reservation;
+use ribo_runtime::limits::{self, Reservation};
 use ribo_stack::recurse;
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
@@ -32,12 +32,16 @@ pub(crate) fn serialize(
 
 impl Serialize for View<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let shown = self.show().map_err(|fault| {
+        let fail = |fault: Fault| {
             let error = ser::Error::custom(&fault);
             self.fault.inspect(|kept| kept.set(Some(fault)));
             error
-        })?;
-        match shown {
+        };
+        if let Some(fields) = self.declared_fields() {
+            limits::work(64).map_err(fail)?;
+            return recurse(|| serializer.collect_map(fields));
+        }
+        match self.show().map_err(fail)? {
             Shown::Null => serializer.serialize_unit(),
             Shown::Bool(value) => serializer.serialize_bool(value),
             Shown::Int(number) => serializer.serialize_i64(number),

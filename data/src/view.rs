@@ -169,19 +169,28 @@ impl<'a> View<'a> {
         })
     }
 
+    #[inline(always)]
     pub fn show(&self) -> Result<Shown<'a>> {
         // A shared part is shown each time that it occurs, which the value's size does not bound.
         limits::work(64 + self.value.as_bytes().map_or(0, <[u8]>::len))?;
         if self.depth > MAX_DEPTH {
             return Err(Fault::new(codes::DEPTH_EXCEEDED, too_deep()));
         }
+        match self.scalar() {
+            Some(scalar) => Ok(scalar),
+            None if self.value.kind() == Kind::Text => Ok(Shown::String(self.value.clone())),
+            None => self.show_object(),
+        }
+    }
+
+    #[inline(never)]
+    fn show_object(&self) -> Result<Shown<'a>> {
         let value = &self.value;
         Ok(match (value.kind(), self.ty.kind) {
-            _ if let Some(scalar) = self.scalar() => scalar,
             (Kind::Bytes, _) if let Some(entity) = self.referent()? => {
                 self.show_in_place(entity)?
             }
-            (Kind::Text | Kind::Bytes, _) => Shown::String(value.clone()),
+            (Kind::Bytes, _) => Shown::String(value.clone()),
             (Kind::Array, kind) => {
                 let (array, element) = (
                     self.clone(),
@@ -199,20 +208,31 @@ impl<'a> View<'a> {
         })
     }
 
-    /// What [`View::show`] gives for a struct, if its type declares just these fields in this order.
+    /// What [`View::show`] gives for a struct of its declared type. The rows of a table are such,
+    /// and this costs them no allocation and no indirect calls.
+    #[inline(always)]
+    pub(crate) fn declared_fields(
+        &self,
+    ) -> Option<impl ExactSizeIterator<Item = (Name<'a>, Self)>> {
+        let (TyKind::Struct(product), Some(record)) = (self.ty.kind, self.value.as_record()) else {
+            return None;
+        };
+        // Otherwise `show` has the order to change, or a limit to report.
+        let is_plain = !self.is_canonical && self.depth <= MAX_DEPTH;
+        let part = |field: &Field| self.part(field.ty, &record.at(field.slot));
+        (is_plain && product.class == record.class_id())
+            .then(|| product.fields.iter().map(move |it| (Name::Declared(&it.name), part(it))))
+    }
+
+    /// [`View::declared_fields`], if they are just these in this order.
     #[inline]
     pub(crate) fn fields_named(
         &self,
         names: &[&str],
     ) -> Option<impl ExactSizeIterator<Item = (Name<'a>, Self)>> {
-        let (TyKind::Struct(product), Some(record)) = (self.ty.kind, self.value.as_record()) else {
-            return None;
-        };
-        let fields = product.fields.iter();
-        let is_so = product.class == record.class_id()
-            && fields.clone().map(|field| &*field.name).eq(names.iter().copied());
-        let part = |field: &Field| self.part(field.ty, &record.at(field.slot));
-        is_so.then(|| fields.map(move |field| (Name::Declared(&field.name), part(field))))
+        let TyKind::Struct(product) = self.ty.kind else { return None };
+        let is_so = product.fields.iter().map(|field| &*field.name).eq(names.iter().copied());
+        self.declared_fields().filter(|_| is_so)
     }
 
     /// The rows of a table are structs and options, which their class tells without any names.

@@ -138,6 +138,10 @@ impl<'a, 'o> Table<'a, 'o> {
 
     /// Writes a row with a cell for each part of `row`.
     fn parts(&mut self, row: &View<'_>) -> Result<(), Error> {
+        if let Some(fields) = row.declared_fields().filter(|_| self.state.has_header) {
+            limits::work(64)?;
+            return self.cells(fields.map(|(_, cell)| cell));
+        }
         match row.show()? {
             Shown::List(cells) => self.cells(cells),
             Shown::Object(entries) => {
