@@ -24,7 +24,7 @@ pub enum Error {
     WrongHash(Hash),
     #[error("does not follow the protocol: {0}")]
     Protocol(&'static str),
-    #[error("refused to {request}: {reason} (status {status})")]
+    #[error("{} to {request}: {reason} (status {status})", if *status < 500 { "refused" } else { "failed" })]
     Refused { request: String, status: i64, reason: String },
     #[error("does not give out {0}, which is a part of the result")]
     Withheld(Hash),

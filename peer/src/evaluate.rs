@@ -14,6 +14,15 @@ const BATCH: usize = 256;
 /// About what an entity takes in memory, besides its data and its encoding.
 const ENTITY_BYTES: usize = 256;
 
+/// What a peer says that it holds at a path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Held {
+    Hash(Hash),
+    Nothing,
+    /// This identity may not read the path.
+    Hidden,
+}
+
 impl Connection {
     /// Puts the root of `artifact`, and its bindings, with all that they refer to, unless the peer
     /// has them.
@@ -28,18 +37,17 @@ impl Connection {
             .filter_map(|(path, it)| Some((path.clone(), artifact.entities.get(it)?)));
         let all = Vec::from_iter(nodes.map(|it| (path_of(it.hash()), it)).chain(functions));
         let held = self.bindings(all.iter().map(|(path, _)| path.as_str()))?;
-        let lacking = all.iter().zip(held).filter(|((_, it), held)| *held != Some(it.hash()));
+        let lacking = all.iter().zip(held).filter(|((_, it), held)| *held != Held::Hash(it.hash()));
         let puts = Vec::from_iter(lacking.map(|((path, entity), _)| put(path, entity)));
         self.exchange(&puts, |request, response| response.to(request).map(drop)).map(drop)
     }
 
-    /// The hash at each path, if there is one and the peer shows it.
     pub fn bindings<'a>(
         &mut self,
         paths: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Vec<Option<Hash>>, Error> {
+    ) -> Result<Vec<Held>, Error> {
         let gets = Vec::from_iter(paths.into_iter().map(|path| get(path, "hash")));
-        self.exchange(&gets, |_, response| Ok(bound_hash(&response)))
+        self.exchange(&gets, |_, response| Ok(held(&response)))
     }
 
     /// Evaluates an expression that has been [put](Connection::put). A primitive comes back as a
@@ -117,11 +125,14 @@ fn put(path: &str, entity: &Entity) -> Request {
 }
 
 /// Peers give the hash bare or in a field, or the entity itself.
-fn bound_hash(response: &Response) -> Option<Hash> {
+fn held(response: &Response) -> Held {
     let (result, data) = (&response.result, response.result.data());
     match (response.status, result.type_name()) {
-        (200, "system/hash") => data.get("hash").unwrap_or(data).as_hash(),
-        (200, _) => Some(result.hash()),
-        _ => None,
+        (200, "system/hash") => {
+            data.get("hash").unwrap_or(data).as_hash().map_or(Held::Nothing, Held::Hash)
+        }
+        (200, _) => Held::Hash(result.hash()),
+        (401 | 403, _) => Held::Hidden,
+        _ => Held::Nothing,
     }
 }

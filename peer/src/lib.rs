@@ -13,4 +13,5 @@ pub mod wire;
 
 pub use connection::Connection;
 pub use error::Error;
+pub use evaluate::Held;
 pub use identity::Identity;

@@ -3,14 +3,14 @@
 mod witness;
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ribo_diagnostics::wording::{list, quoted};
 use ribo_engine::runtime::Access;
 use ribo_engine::{Fault, Grants, Limits, codes};
 use ribo_ir::audit::{self, Effect, Effects, LIBRARY};
-use ribo_ir::{Artifact, Entities, Entity, Hash, code, value};
-use ribo_peer::{Connection, Identity};
+use ribo_ir::{Artifact, Entities, Entity, code, value};
+use ribo_peer::{Connection, Held, Identity};
 
 use self::witness::Witness;
 use super::{Program, Run};
@@ -28,7 +28,7 @@ enum Answer {
         /// The entities that are nested in the result.
         parts: Entities,
         /// What the peer holds afterwards, where the call is known to write.
-        held: Vec<Option<Hash>>,
+        held: Vec<Held>,
     },
     Lacks(Vec<Effect>),
     /// The peer took the program, but had not evaluated it by the deadline.
@@ -53,14 +53,15 @@ impl Run {
 
         let identity = Identity::from_seed(seed);
         let (peer, own_id) = (format!("the peer at {address}"), identity.id());
-        let patience = self.limits.timeout.unwrap_or(PATIENCE);
-        let limits = Limits { timeout: Some(patience), ..self.limits };
-        let witness = Witness::new(&peer, program, &call, &effects, limits);
-        let answer = Connection::open(address, identity, patience)
-            .and_then(|connection| self.ask(connection, &call, &effects, &witness));
+        let (started, patience) = (Instant::now(), self.limits.timeout.unwrap_or(PATIENCE));
+        let limits = Limits { timeout: Some(patience / 2), ..self.limits };
+        let witness = Witness::new(&peer, program, &call, &effects, limits)?;
+        let answer =
+            Connection::open(address, identity, patience.saturating_sub(started.elapsed()))
+                .and_then(|connection| self.ask(connection, &call, &effects, &witness));
         match answer.map_err(|error| broken(&peer, &own_id, &error))? {
             Answer::Given { result, parts, held } => {
-                witness.confirm(&result, &held)?;
+                witness.confirm(&result, &held, &own_id)?;
                 call.entities.extend(parts);
                 self.show(&start, result, call, output)
             }
@@ -126,7 +127,9 @@ impl Run {
             value::ERROR => Entities::default(),
             _ => connection.parts(&result, &call.entities, room)?,
         };
-        Ok(Answer::Given { result, parts, held: connection.bindings(witness.written_paths())? })
+        // The call has had its effects, so its result is not given up for this check.
+        let held = connection.bindings(witness.written_paths()).unwrap_or_default();
+        Ok(Answer::Given { result, parts, held })
     }
 
     /// `all` has the entities that are nested in `result`.

@@ -13,6 +13,7 @@ use ribo_engine::{
 use ribo_ir::audit::{Effect, Effects, LIBRARY};
 use ribo_ir::program::Overlay;
 use ribo_ir::{Artifact, Data, Entity, Hash, MemoryRepository, value};
+use ribo_peer::Held;
 
 use crate::program::Program;
 use crate::{Diagnostic, Error};
@@ -20,6 +21,8 @@ use crate::{Diagnostic, Error};
 const MAX_REPEATED_STEPS: u64 = 10_000_000;
 const NESTED_STRUCTS: &str =
     "one cause is a struct inside a struct that a closure captures, which other evaluators lose";
+const ODD_PATHS: &str =
+    "one cause is a path with `.`, `..` or an empty part, which other evaluators do not resolve";
 
 pub(super) struct Witness<'a> {
     /// "the peer at ADDRESS"
@@ -32,13 +35,14 @@ pub(super) struct Witness<'a> {
 }
 
 impl<'a> Witness<'a> {
+    /// Fails if the call writes where no program may, which a peer might not prevent.
     pub fn new(
         peer: &'a str,
         program: &'a Program,
         call: &Artifact,
         effects: &Effects,
         limits: Limits,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let stands_alone = effects.iter().all(|effect| match effect {
             Effect::Call { path, .. } => path.starts_with(LIBRARY),
             other => matches!(other, Effect::Builtin(_) | Effect::Write { .. }),
@@ -47,7 +51,13 @@ impl<'a> Witness<'a> {
         let ending = stands_alone.then(|| repeat(program, call, &tree, limits));
         let written = if matches!(ending, Some(Ok(_))) { tree.bindings() } else { BTreeMap::new() };
         let ending = ending.filter(|it| !it.as_ref().is_err_and(is_limit));
-        Self { peer, program, ending, written }
+        let witness = Self { peer, program, ending, written };
+        match &witness.ending {
+            Some(Err(fault)) if fault.code() == codes::PERMISSION_DENIED => {
+                Err(witness.placed(fault.clone(), [format!("it was not sent to {peer}")]))
+            }
+            _ => Ok(witness),
+        }
     }
 
     pub fn written_paths(&self) -> impl Iterator<Item = &str> {
@@ -56,24 +66,36 @@ impl<'a> Witness<'a> {
 
     /// Fails if the peer's `result` is a failure, or is known to be wrong. `held` is what the peer
     /// shows at each of the [written paths](Self::written_paths).
-    pub fn confirm(&self, result: &Entity, held: &[Option<Hash>]) -> Result<(), Error> {
+    pub fn confirm(&self, result: &Entity, held: &[Held], own_id: &str) -> Result<(), Error> {
         if result.type_name() == value::ERROR {
-            return Err(self.failure(result.data()));
+            return Err(self.failure(result.data(), own_id));
         }
         let other_result = format!("{} gave another result than the same call has here", self.peer);
-        let mut writes = self.written.iter().zip(held);
-        let miswritten = writes.find(|((_, own), held)| held.is_some_and(|it| it != **own));
-        let message = match (&self.ending, miswritten) {
-            (Some(Err(fault)), _) => return Err(self.placed(fault.clone(), [other_result])),
-            (_, Some(((path, _), _))) => format!(
-                "{} now holds another value at {} than the same call stores here",
+        match &self.ending {
+            Some(Err(fault)) => Err(self.placed(fault.clone(), [other_result])),
+            Some(Ok(own)) if !agrees(own, result) => {
+                Err(Diagnostic::error(other_result).with_note(NESTED_STRUCTS).into())
+            }
+            _ => self.confirm_writes(held),
+        }
+    }
+
+    fn confirm_writes(&self, held: &[Held]) -> Result<(), Error> {
+        for ((path, own), held) in self.written.iter().zip(held) {
+            let (found, cause) = match held {
+                Held::Hash(hash) if hash != own => ("another value", NESTED_STRUCTS),
+                Held::Nothing => ("nothing", ODD_PATHS),
+                _ => continue,
+            };
+            let message = format!(
+                "the call has run, but {} holds {found} at {}, where it stores a value here",
                 self.peer,
                 quoted(path)
-            ),
-            (Some(Ok(own)), _) if !agrees(own, result) => other_result,
-            _ => return Ok(()),
-        };
-        Err(Diagnostic::error(message).with_note(NESTED_STRUCTS).into())
+            );
+            let error = Diagnostic::error(message).with_note(cause);
+            return Err(error.with_note("another is that someone has written there since").into());
+        }
+        Ok(())
     }
 
     /// The call's own failure, if it has one. Some peers meet such a failure with silence.
@@ -84,7 +106,7 @@ impl<'a> Witness<'a> {
     }
 
     /// `error` is the data of the peer's `compute/error`.
-    fn failure(&self, error: &Data) -> Error {
+    fn failure(&self, error: &Data, own_id: &str) -> Error {
         let text = |key, width| Some(printable(&cut(error.get(key)?.as_text()?, width)));
         let code = text("code", 100).unwrap_or_else(|| codes::FAILED.into());
         let reported =
@@ -97,6 +119,15 @@ impl<'a> Witness<'a> {
         match &self.ending {
             Some(Err(own)) if own.code() == reported.code() => {
                 return self.placed(own.clone(), notes);
+            }
+            Some(_)
+                if reported.code() != codes::TYPE_MISMATCH
+                    && let Some(path) = self.written_paths().next() =>
+            {
+                notes.push(format!(
+                    "it does not fail here; it stores at {}, for which your id, {own_id}, needs a grant",
+                    quoted(path)
+                ));
             }
             Some(_) => {
                 notes.push("it does not fail so here, so the peer evaluates it differently".into());

@@ -47,7 +47,9 @@ fn read(path: &Path) -> io::Result<Secret> {
     let mut file = File::open(path)?;
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&file.metadata()?) & 0o077 != 0 {
-        return Err(io::Error::other("other users have access to it; delete it"));
+        let message = "other users have access to it; `chmod 600` it if none of them has read it, \
+                       or else delete it to get a new one";
+        return Err(io::Error::other(message));
     }
     // The start of a longer file, such as a key in PEM, would be no secret.
     let mut secret = Secret::default();

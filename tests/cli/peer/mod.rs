@@ -82,9 +82,14 @@ fn a_result_is_checked_where_the_call_can_be_repeated() {
     assert_eq!(folder.ok(&run("reads.rir")), "7");
 
     folder.write("writes.ribo", r#"fn main(n: Int) -> Int { store("out", n); 7 }"#);
+    assert!(folder.refused(&run("writes.ribo 1")).contains("holds nothing at `out`"));
     peer.put("out", Entity::new("primitive/any", 1.into()));
     assert_eq!(folder.ok(&run("writes.ribo 1")), "7");
     assert!(folder.refused(&run("writes.ribo 2")).contains("holds another value at `out`"));
+
+    let failing = Server::start(Manner::SendsEscapes);
+    let denied = folder.refused(&format!("run --peer {} writes.ribo 1", failing.address));
+    assert!(denied.contains("it stores at `out`, for which your id, 2K"), "{denied}");
 }
 
 #[test]
@@ -168,6 +173,7 @@ fn what_cannot_travel_is_refused_before_anything_is_sent() {
     for (name, program, expected) in [
         ("bound.rir", r#"bind "a" = 1; root = tree "a";"#, "binds `a`"),
         ("relative.rir", r#"root = relative tree "a";"#, "would lead elsewhere"),
+        ("writes.ribo", r#"fn main() { store("code/" ++ "x".repeat(2), 1); }"#, "it was not sent"),
         ("words.fth", "1 .", "no peer can run it"),
     ] {
         let message =
