@@ -75,7 +75,10 @@ fn groups_keep_only_the_fields_that_are_read() {
     let folder = Folder::with_main(
         "struct Order { id: Int, customer: Text }
         fn main(orders: Stream<Order>) -> [(Int, Int)] {
-            orders.group_by(|it| it.customer.len()).map(|(_, all)| (all.len(), all.map(|it| it.id).sum()))
+            orders.group_by(|it| it.customer.len()).map(|(_, all)| {
+                let first = if let Some(it) = all.first() { it.id } else { all[0].id };
+                (all.len() + first, all.map(|Order(id:, ..)| id).sum())
+            })
         }",
     );
     let rows = String::from_iter((0..20_000).map(|id| format!("{id},{id:0100}\n")));

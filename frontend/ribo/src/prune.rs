@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use crate::hir::{
-    AdtId, Binder, Callee, DefinitionId, Expr, ExprId, ExprKind, Local, LocalId, Nodes, Origin,
-    Pattern, PatternId, PatternKind, Program, Statement,
+    AdtId, Binder, Callee, DefinitionId, Expr, ExprId, ExprKind, Local, LocalId, Nodes, OPTION,
+    Origin, Pattern, PatternId, PatternKind, Program, RESULT, Rest, Statement,
 };
 use crate::syntax::ast::Name;
 use crate::types::{Head, Ty, Tys};
@@ -71,8 +71,10 @@ struct Flow {
     row: AdtId,
     nodes: HashSet<Node>,
     links: HashSet<Link>,
-    /// The expressions that read each field, by its position.
-    fields: BTreeMap<usize, Vec<ExprId>>,
+    /// The type of each field that is read, by its position.
+    fields: BTreeMap<usize, Ty>,
+    /// The expressions that read a field of a row, and the patterns that take one apart.
+    readers: Vec<Node>,
 }
 
 impl Node {
@@ -80,6 +82,29 @@ impl Node {
         match self {
             Node::Expr(id) => nodes.exprs[id].ty,
             Node::Pattern(id) => nodes.patterns[id].ty,
+        }
+    }
+
+    /// The positions and types of the fields that it reads, if it looks inside a `row`.
+    fn fields_read(self, row: AdtId, nodes: &Nodes, program: &Program) -> Option<Vec<(usize, Ty)>> {
+        let is_row = |ty| program.types.head(ty) == Head::Adt(row);
+        match self {
+            Node::Expr(id) => match nodes.exprs[id] {
+                Expr { kind: ExprKind::Field(base, position), ty, .. }
+                    if is_row(nodes.exprs[base].ty) =>
+                {
+                    Some(vec![(position, ty)])
+                }
+                _ => None,
+            },
+            Node::Pattern(id) => match &nodes.patterns[id] {
+                Pattern { kind: PatternKind::Product(parts), ty, .. } if is_row(*ty) => {
+                    let parts = parts.iter().map(|&it| &nodes.patterns[it]).enumerate();
+                    let read = parts.filter(|(_, it)| !matches!(it.kind, PatternKind::Wildcard));
+                    Some(read.map(|(position, it)| (position, it.ty)).collect())
+                }
+                _ => None,
+            },
         }
     }
 }
@@ -93,7 +118,10 @@ impl Links {
                 ExprKind::Local(local) => links.reads.entry(*local).or_default().push(id),
                 ExprKind::Block(statements, _) => {
                     all.extend(statements.iter().filter_map(|statement| match *statement {
-                        Statement::Let(pattern, value) => Some(Link::Let(pattern, value)),
+                        Statement::Let(pattern, value)
+                        | Statement::LetElse { pattern, value, .. } => {
+                            Some(Link::Let(pattern, value))
+                        }
                         _ => None,
                     }))
                 }
@@ -114,7 +142,10 @@ impl Links {
             Link::Let(pattern, value) => (vec![value], vec![pattern]),
             Link::Of(Node::Expr(id)) => match &nodes.exprs[id].kind {
                 ExprKind::Call(_, args, _) => ([&[id], &args[..]].concat(), vec![]),
-                &ExprKind::Field(base, _) => (vec![id, base], vec![]),
+                &ExprKind::Field(base, _) | &ExprKind::Index(base, _) => (vec![id, base], vec![]),
+                ExprKind::Match(value, arms) => {
+                    (vec![*value], arms.iter().map(|arm| arm.pattern).collect())
+                }
                 ExprKind::Closure { params, .. } => (vec![id], params.clone()),
                 &ExprKind::For { pattern, source, .. } => (vec![source], vec![pattern]),
                 _ => Default::default(),
@@ -124,7 +155,12 @@ impl Links {
                 PatternKind::Bind(it) => {
                     (self.reads.get(it).cloned().unwrap_or_default(), vec![id])
                 }
-                PatternKind::Product(parts) => (vec![], [&[id], &parts[..]].concat()),
+                PatternKind::Product(parts)
+                | PatternKind::Variant(_, parts)
+                | PatternKind::Array {
+                    elements: parts,
+                    rest: None | Some(Rest { local: None, .. }),
+                } => (vec![], [&[id], &parts[..]].concat()),
                 _ => Default::default(),
             },
         };
@@ -147,6 +183,7 @@ impl Flow {
             nodes: HashSet::from_iter([source]),
             links: HashSet::from_iter([Link::Of(source)]),
             fields: BTreeMap::new(),
+            readers: Vec::new(),
         };
         let mut pending = vec![source];
         while let Some(node) = pending.pop() {
@@ -154,12 +191,11 @@ impl Flow {
                 if !flow.links.insert(link) {
                     continue;
                 }
-                if let Link::Of(Node::Expr(id)) = link
-                    && let ExprKind::Field(base, position) = nodes.exprs[id].kind
-                    && types.head(nodes.exprs[base].ty) == Head::Adt(row)
-                    && !has_rows(nodes.exprs[id].ty)
+                if let Link::Of(reader) = link
+                    && let Some(fields) = reader.fields_read(row, nodes, program)
                 {
-                    flow.fields.entry(position).or_default().push(id);
+                    flow.fields.extend(fields);
+                    flow.readers.push(reader);
                 } else if !flow.is_blind(link, nodes, program) {
                     return None;
                 }
@@ -167,7 +203,8 @@ impl Flow {
                 pending.extend(ends.filter(|&it| has_rows(it.ty(nodes)) && flow.nodes.insert(it)));
             }
         }
-        (flow.fields.len() < field_count && !has_rows(key)).then_some(flow)
+        let is_plain = !flow.fields.values().chain([&key]).any(|&ty| has_rows(ty));
+        (is_plain && flow.fields.len() < field_count).then_some(flow)
     }
 
     /// Whether the link would do the same for rows of any other type, and makes none itself.
@@ -179,7 +216,8 @@ impl Flow {
             Link::Let(..) => true,
             Link::Of(Node::Pattern(id)) => match nodes.patterns[id].kind {
                 PatternKind::Bind(local) => !nodes.locals[local].is_assigned,
-                PatternKind::Wildcard => true,
+                PatternKind::Wildcard | PatternKind::Array { .. } => true,
+                PatternKind::Variant(it, _) => [OPTION, RESULT].contains(&it.adt),
                 _ => is_tuple(nodes.patterns[id].ty),
             },
             Link::Of(Node::Expr(id)) => match &nodes.exprs[id].kind {
@@ -195,7 +233,8 @@ impl Flow {
                 ExprKind::Closure { .. } => {
                     !types.args(nodes.exprs[id].ty).last().is_some_and(has_rows)
                 }
-                ExprKind::For { .. } => true,
+                &ExprKind::Index(base, _) => types.head(nodes.exprs[base].ty) == Head::Array,
+                ExprKind::For { .. } | ExprKind::Match(..) => true,
                 _ => false,
             },
         }
@@ -204,10 +243,10 @@ impl Flow {
     /// Makes the groups hold the one field that is read, or else a tuple of the fields.
     fn narrow(self, group_parts_by: DefinitionId, nodes: &mut Nodes, program: &mut Program) {
         let types = &mut program.types;
-        let field_types = Tys::from_iter(self.fields.values().map(|it| nodes.exprs[it[0]].ty));
+        let field_types = Tys::from_iter(self.fields.values().copied());
         let part = match field_types[..] {
             [only] => only,
-            _ => types.make(Head::Tuple, field_types.clone()),
+            _ => types.make(Head::Tuple, field_types),
         };
         let row = types.make(Head::Adt(self.row), []);
         let is_too_large = |node: &Node| {
@@ -217,16 +256,7 @@ impl Flow {
         if self.nodes.iter().any(is_too_large) {
             return;
         }
-        for (index, reads) in self.fields.values().enumerate() {
-            for &read in reads {
-                let kind = &mut nodes.exprs[read].kind;
-                let ExprKind::Field(base, _) = *kind else { unreachable!("it reads a field") };
-                *kind = match field_types.len() {
-                    1 => ExprKind::Block(Vec::new(), Some(base)),
-                    _ => ExprKind::Field(base, index),
-                };
-            }
-        }
+        self.readers.iter().for_each(|&reader| self.redirect(reader, nodes));
         let mut retype = |ty: &mut Ty| *ty = types.replace(*ty, row, part);
         for &node in &self.nodes {
             match node {
@@ -248,7 +278,7 @@ impl Flow {
                 type_args.iter_mut().for_each(&mut retype);
             }
         }
-        let part_of = self.projection(&field_types, types.function([row], part), nodes, program);
+        let part_of = self.projection(types.function([row], part), nodes, program);
         if let ExprKind::Call(Callee::Definition(callee, type_args), args, _) =
             &mut nodes.exprs[self.call].kind
         {
@@ -258,14 +288,36 @@ impl Flow {
         }
     }
 
+    /// Makes what read fields from a row read them from what is kept of it.
+    fn redirect(&self, reader: Node, nodes: &mut Nodes) {
+        match reader {
+            Node::Expr(id) => {
+                let kind = &mut nodes.exprs[id].kind;
+                let ExprKind::Field(base, position) = *kind else {
+                    unreachable!("it reads a field")
+                };
+                *kind = match self.fields.len() {
+                    1 => ExprKind::Block(Vec::new(), Some(base)),
+                    _ => ExprKind::Field(base, self.fields.range(..position).count()),
+                };
+            }
+            Node::Pattern(id) => {
+                let PatternKind::Product(parts) = &nodes.patterns[id].kind else {
+                    unreachable!("it takes a row apart")
+                };
+                let kept = Vec::from_iter(self.fields.keys().map(|&position| parts[position]));
+                nodes.patterns[id].kind = match kept[..] {
+                    [only] => {
+                        std::mem::replace(&mut nodes.patterns[only].kind, PatternKind::Wildcard)
+                    }
+                    _ => PatternKind::Product(kept),
+                };
+            }
+        }
+    }
+
     /// The closure `|row| (row.a, row.b)`, of type `ty`.
-    fn projection(
-        &self,
-        field_types: &[Ty],
-        ty: Ty,
-        nodes: &mut Nodes,
-        program: &mut Program,
-    ) -> ExprId {
+    fn projection(&self, ty: Ty, nodes: &mut Nodes, program: &mut Program) -> ExprId {
         let &[row, part] = program.types.args(ty) else { unreachable!("it takes one row") };
         let span = nodes.exprs[self.call].span;
         let local = nodes.locals.push(Local {
@@ -278,7 +330,7 @@ impl Flow {
         });
         let param = nodes.patterns.push(Pattern { kind: PatternKind::Bind(local), ty: row, span });
         let mut add = |kind, ty| nodes.exprs.push(Expr { kind, ty, span });
-        let fields = Vec::from_iter(self.fields.keys().zip(field_types).map(|(&position, &ty)| {
+        let fields = Vec::from_iter(self.fields.iter().map(|(&position, &ty)| {
             let base = add(ExprKind::Local(local), row);
             add(ExprKind::Field(base, position), ty)
         }));
