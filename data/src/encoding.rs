@@ -52,6 +52,16 @@ impl Encoding {
     }
 }
 
+/// A file's byte order mark is dropped as it is decoded. But where files were joined, each later one
+/// brings its own, at the start of a line.
+pub(crate) const MARK: &str = "\u{feff}";
+
+/// The byte at which the content starts of the line that starts at `start`.
+#[inline(always)]
+pub(crate) fn after_mark(text: &str, start: usize) -> usize {
+    if text.as_bytes()[start..].starts_with(MARK.as_bytes()) { start + MARK.len() } else { start }
+}
+
 /// Whether more bytes could make these a byte order mark.
 pub(crate) fn may_become_mark(bytes: &[u8]) -> bool {
     matches!(bytes, [] | [0xef | 0xfe | 0xff] | [0xef, 0xbb])

@@ -7,6 +7,7 @@ use ribo_runtime::convert::{Converted, Ty, TyKind, Word};
 use ribo_runtime::value::Value;
 
 use crate::chunks::{Chunks, Found, Plan, Row, RowRules, Syntax, Text};
+use crate::encoding::after_mark;
 use crate::json;
 use crate::reading::Reading;
 
@@ -23,7 +24,8 @@ impl Syntax for Lines {
     fn scan(&self, &Text { text, is_last, .. }: &Text<'_>, found: &mut Found) -> Result<()> {
         let last = (is_last && !text.is_empty() && !text.ends_with('\n')).then_some(text.len());
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|feed| feed + 1).chain(last) {
-            let line = found.len..found.len + without_ending(&text[found.len..end]).len();
+            let start = after_mark(text, found.len);
+            let line = start..start + without_ending(&text[start..end]).len();
             found.push(end, (self.are_texts && found.has_room(end)).then(|| Word::text(line)));
         }
         Ok(())
@@ -39,15 +41,13 @@ struct Element<'s>(Ty<'s>);
 
 impl RowRules for Element<'_> {
     fn read(&mut self, chunks: &mut Chunks, row: Row, _: &Reading<'_>) -> Converted<Option<Value>> {
-        let line =
-            chunks.text()[row.start..].split_inclusive('\n').next().map_or("", without_ending);
+        let start = after_mark(chunks.text(), row.start);
+        let line = chunks.text()[start..].split_inclusive('\n').next().map_or("", without_ending);
         let value = match self.0.kind {
             TyKind::Text | TyKind::Any | TyKind::Json(_) => self.0.text(line),
             _ if line.trim().is_empty() && !self.0.takes_null() => return Ok(None),
             _ => json::embedded(self.0, line),
         };
-        value
-            .map(Some)
-            .map_err(|it| it.in_row(chunks.number(row)).at(row.start..row.start + line.len()))
+        value.map(Some).map_err(|it| it.in_row(chunks.number(row)).at(start..start + line.len()))
     }
 }

@@ -78,6 +78,26 @@ fn rows_do_not_depend_on_where_chunks_end() {
 }
 
 #[test]
+fn files_that_were_joined_read_as_one() {
+    let rows = r#"[{"name":"a","n":1,"note":null},{"name":"b","n":2,"note":null}]"#;
+    let keyed = r#"[{"x":"a","y":"1"},{"x":"b","y":"2"}]"#;
+    for (element, name, file, expected) in [
+        ("Row", "a.csv", "name,n,note\r\nNAME,NUMBER,\r\n", rows),
+        ("Row", "a.csv", "\"name\",n,note\n\"NAME\",NUMBER,\n", rows),
+        ("Row", "a.jsonl", "{\"name\":\"NAME\",\"n\":NUMBER}\n", rows),
+        ("Dict<Text, Text>", "a.csv", "x,y\nNAME,NUMBER\n", keyed),
+        ("(Text, Int)", "a.csv", "NAME,NUMBER\n", r#"[["a",1],["b",2]]"#),
+        ("Text", "a.log", "NAME\n", r#"["a","b"]"#),
+    ] {
+        let one = |name, number| file.replace("NAME", name).replace("NUMBER", number);
+        for mark in ["", "\u{feff}"] {
+            let joined = [mark, &one("a", "1"), mark, &one("b", "2")].concat();
+            assert_eq!(Both::of(element).read(name, joined, &TINY), expected, "{file}");
+        }
+    }
+}
+
+#[test]
 fn messages_do_not_depend_on_where_chunks_end() {
     let (mut both, row) = (Both::of("Row"), r#"{"name":"é","n":1}"#);
     let table = |last: &str| format!("name,n\n\"a\nb\",1\r\né,2\n\n{last}").into_bytes();
@@ -109,6 +129,9 @@ fn messages_do_not_depend_on_where_chunks_end() {
         ("a.json", array(&format!("{row}] x")), "a.json: invalid JSON: trailing characters"),
         ("a.json", array(r#"{"n":NaN}]"#), "JSON has no NaN"),
         ("a.json", array("and so on]"), "row 13: invalid JSON: expected value"),
+        ("a", "{\n  \"n\": 1\n}\n".into(), "as `jq -c .` writes them"),
+        ("a.json", format!("{{\"data\":[{row}]}}").into(), "if the rows are under a key"),
+        ("a", Vec::new(), "with `--input jsonl`"),
         ("a.json", array("]"), "row 13: invalid JSON: trailing comma"),
         ("a.json", array(row), "row 14: the JSON ends too early"),
     ] {

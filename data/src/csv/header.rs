@@ -48,7 +48,8 @@ pub fn by_names<'t>(candidates: &[Rows<'t>], product: &Product) -> Converted<Row
     match (best, malformed.swap_remove(0).filter(|_| is_malformed)) {
         (Some(((0, ..), _)) | None, Some(error)) => Err(error),
         (Some((_, rows)), _) => Ok(rows),
-        (None, None) => Err(ConvertError::new("the file is empty")),
+        (None, None) => Err(ConvertError::new("the file is empty")
+            .with_help("a table needs a header; with `--input jsonl`, an empty file has no rows")),
     }
 }
 

@@ -10,6 +10,7 @@ use ribo_runtime::convert::{ConvertError, Converted};
 use ribo_runtime::limits::{self, Reservation};
 
 use super::{NO_CELLS, guard};
+use crate::encoding::after_mark;
 use crate::simd::{self, Bytes};
 
 #[derive(Clone)]
@@ -148,7 +149,8 @@ impl<'t> Rows<'t> {
         let is_space = |byte: u8| byte == b' ' || byte == b'\t' && separator != b'\t';
         let skip_spaces =
             |at: usize| at + bytes[at..].iter().take_while(|&&it| is_space(it)).count();
-        let (mut start, mut ends) = (self.start, CellEnds::from(bytes, self.start, separator));
+        let mut start = after_mark(self.text, self.start);
+        let mut ends = CellEnds::from(bytes, start, separator);
         self.cells.clear();
         loop {
             if self.cells.capacity() - self.cells.len() <= CellEnds::BLOCK {

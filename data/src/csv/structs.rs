@@ -38,6 +38,11 @@ pub struct Header {
 }
 
 impl Header {
+    pub fn new(row: &Rows<'_>, least_width: usize) -> Self {
+        let name = |cell: &Cell| (row.text(cell).into(), (cell.range().len(), cell.is_quoted));
+        Self { names: row.cells.iter().map(name).collect(), least_width }
+    }
+
     /// Whether the row is data, and has `excess` empty cells past the header.
     #[inline(always)]
     pub fn fits(&self, rows: &Rows<'_>, excess: usize) -> bool {
@@ -54,7 +59,7 @@ impl Header {
 
     /// Files that were joined repeat their header.
     #[inline(always)]
-    fn is_repeated(&self, rows: &Rows<'_>) -> bool {
+    pub fn is_repeated(&self, rows: &Rows<'_>) -> bool {
         let (names, cells) = (&self.names, &rows.cells);
         let differs = |(cell, (_, outline)): (&Cell, &(_, _))| {
             (cell.range().len(), cell.is_quoted) != *outline
@@ -114,12 +119,11 @@ impl<'a> Structs<'a> {
             is_numeric[column.index] = column.is_numeric();
             is_needed[column.index] = !column.ty.takes_null();
         }
-        let name = |cell: &Cell| (header.text(cell).into(), (cell.range().len(), cell.is_quoted));
         let least_width = is_needed.iter().rposition(|&is_needed| is_needed).map_or(0, |at| at + 1);
         Ok(Self {
             ty,
             product,
-            header: Header { names: header.cells.iter().map(name).collect(), least_width },
+            header: Header::new(header, least_width),
             absent,
             columns,
             cells: Cells::new(header.separator, is_numeric),

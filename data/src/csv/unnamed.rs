@@ -7,6 +7,7 @@ use super::cell::Cells;
 use super::number::is_numeric;
 use super::pack::Form;
 use super::rows::Rows;
+use super::structs::Header;
 use super::table::Layout;
 use super::{SAMPLED_ROWS, cell, is_one_cell, separator, wrong_width};
 use crate::chunks::Plan;
@@ -72,6 +73,7 @@ struct Unnamed<'a> {
     ty: Ty<'a>,
     kind: RowKind,
     keys: Vec<String>,
+    header: Option<Header>,
     cells: Cells,
 }
 
@@ -81,6 +83,9 @@ impl Layout for Unnamed<'_> {
     }
 
     fn row(&mut self, rows: &Rows<'_>) -> Converted<Option<Value>> {
+        if self.header.as_ref().is_some_and(|header| header.is_repeated(rows)) {
+            return Ok(None);
+        }
         match self.value(rows) {
             Err(error) if error.is_mismatch() && rows.is_all_empty() => Ok(None),
             outcome => outcome.map(Some),
@@ -99,7 +104,8 @@ impl<'a> Unnamed<'a> {
             }
             _ => Vec::new(),
         };
-        Ok(Self { ty, kind, keys, cells: Cells::new(rows.separator, is_numeric) })
+        let header = has_keys.then(|| Header::new(rows, keys.len()));
+        Ok(Self { ty, kind, keys, header, cells: Cells::new(rows.separator, is_numeric) })
     }
 
     #[inline]

@@ -14,6 +14,7 @@ use super::number::non_finite;
 use super::totals::is_total_label;
 use super::{CODE_FENCE, NO_CELLS, is_one_cell};
 use crate::Error;
+use crate::encoding::MARK;
 use crate::serialize::{Batched, Buffer, write_json};
 use crate::view::{Shown, View};
 
@@ -256,10 +257,11 @@ impl<'a, 'o> Table<'a, 'o> {
         }
         match self.line {
             Line::Cells => false,
+            Line::Fresh if text.starts_with(MARK) => true,
             _ if self.may_be_totals && is_total_label(text) => true,
             Line::EmptyCells(_) => false,
             Line::Fresh if !self.state.has_lines => {
-                ["[", "{", "\u{feff}", "sep=", CODE_FENCE].iter().any(|it| text.starts_with(it))
+                ["[", "{", "sep=", CODE_FENCE].iter().any(|it| text.starts_with(it))
             }
             Line::Fresh => text == NO_CELLS || self.state.first_name.as_deref() == Some(text),
         }

@@ -18,12 +18,20 @@ pub use self::rows::{plan_array, plan_lines};
 pub use self::syntax::{has_lines, is_value, may_be_array};
 use crate::reading::Reading;
 
+const UNWRAP_IT: &str = "if the rows are under a key such as `data`, take a struct with that field, \
+                         or pipe them through `jq -c '.data[]'`";
+
 /// Reads a file that holds one value.
 pub fn read(reading: &Reading<'_>, ty: Ty<'_>, text: &str) -> Converted {
     let (mut absent, mut reader) = (AbsentFields::of(ty), Reader::new(text, 0));
     (reader.absent, reader.reading, reader.packs_from) = (absent.as_mut(), Some(reading), 1);
     let value = reader.document(ty).map_err(|error| {
-        if has_lines(text) { error.with_help(syntax::NAME_IT_JSONL) } else { error.with_rows() }
+        let is_wrapped = matches!(ty.kind, TyKind::Array(_)) && text.trim_start().starts_with('{');
+        match () {
+            () if has_lines(text) => error.with_help(syntax::NAME_IT_JSONL),
+            () if is_wrapped => error.with_help(UNWRAP_IT),
+            () => error.with_rows(),
+        }
     });
     absent.into_iter().for_each(|absent| absent.warn(reading));
     value

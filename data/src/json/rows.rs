@@ -13,7 +13,10 @@ use super::reader::Reader;
 use super::scanner::{Scanned, Scanner, Stop};
 use super::syntax::{NAME_IT_JSONL, can_explain, has_lines, may_be_array};
 use crate::chunks::{Chunks, Found, MAX_PACKED_ROW, Plan, Row, RowRules, Syntax, Text};
+use crate::encoding::after_mark;
 use crate::reading::Reading;
+
+const ONE_LINE_EACH: &str = "each row must be on one line, as `jq -c .` writes them";
 
 pub fn plan_lines<'s>(element: Ty<'s>, head: &str) -> Plan<'s> {
     let is_misnamed = may_be_array(head) && !has_lines(head);
@@ -204,18 +207,20 @@ struct Rules<'s> {
 impl RowRules for Rules<'_> {
     fn read(&mut self, chunks: &mut Chunks, row: Row, _: &Reading<'_>) -> Converted<Option<Value>> {
         let (text, number) = (chunks.text(), chunks.number(row));
-        let line = || text[row.start..].split('\n').next().unwrap_or_default().trim_end();
-        let end = if self.is_array { text.len() } else { row.start + line().len() };
-        let mut reader = Reader::new(&text[..end], row.start);
+        let start = if self.is_array { row.start } else { after_mark(text, row.start) };
+        let line = || text[start..].split('\n').next().unwrap_or_default().trim_end();
+        let end = if self.is_array { text.len() } else { start + line().len() };
+        let mut reader = Reader::new(&text[..end], start);
         (reader.absent, reader.packs_from) = (self.absent.as_mut(), 2);
         if !self.is_array {
-            limits::work(end - row.start)?;
-            let value = (row.start < end).then(|| reader.document(self.element)).transpose();
-            return value.map_err(|error| match self.is_misnamed && number == 1 {
-                true => {
-                    error.in_row(number).with_help("a file that holds one array is named `.json`")
+            limits::work(end - start)?;
+            let value = (start < end).then(|| reader.document(self.element)).transpose();
+            return value.map_err(|error| match error.in_row(number) {
+                error if self.is_misnamed && number == 1 => {
+                    error.with_help("a file that holds one array is named `.json`")
                 }
-                false => error.in_row(number),
+                error if line() == "{" => error.with_help(ONE_LINE_EACH),
+                error => error,
             });
         }
         let is_after_end = next_element(&mut Scanner::new(text, row.start), number == 1)
