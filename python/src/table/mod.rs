@@ -80,6 +80,9 @@ impl Kernels {
         let (py, mut input) = (stream.py(), Source::import(stream)?);
         let columns = input.schema();
         let job = checked(py, without_gil(py, || self.job(rule, &columns)))?;
+        for warning in &job.plan.warnings {
+            py.import("warnings")?.call_method1("warn", (warning,))?;
+        }
         checked(py, input.select(job.plan.used_columns()))?;
         let threads = threads.or_else(|| std::thread::available_parallelism().ok());
         let threads = threads.filter(|_| !rule.has_effects).map_or(1, NonZeroUsize::get);

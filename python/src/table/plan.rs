@@ -8,6 +8,9 @@ use ribo_runtime::value::Value;
 
 use super::column::Column;
 
+const BESIDE_OTHERS: &str = "columns match a struct's fields only if it is the only parameter; \
+                             give it as one column of structs, as `table.to_struct_array()` makes";
+
 /// Where a function takes a row's cells.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layout {
@@ -20,6 +23,8 @@ pub struct Plan {
     pub layout: Layout,
     /// For each input, the position of its column. An option may have none.
     columns: Vec<Option<usize>>,
+    /// Of each option that has none, where another column may have been meant.
+    pub warnings: Vec<String>,
 }
 
 impl Layout {
@@ -69,6 +74,7 @@ impl Plan {
                 columns[input] = Some(position);
             }
         }
+        let mut warnings = Vec::new();
         for (input, (ty, name)) in layout.inputs(schema).zip(spelled).enumerate() {
             matcher.check(input, "column")?;
             match columns[input] {
@@ -76,10 +82,19 @@ impl Plan {
                     let sample = Column::new(&new_empty_array(table.field(position).data_type()));
                     sample.check_type().map_err(|error| error.in_field(name))?;
                 }
-                None if ty.takes_null() => {}
+                None if ty.takes_null() => {
+                    warnings.extend(matcher.nearest_unused(input).map(|(near, _)| {
+                        let (name, near) = (quoted(name), quoted(near));
+                        format!("there is no column {name}, so it is `None` in every row; the nearest is {near}")
+                    }));
+                }
                 None => {
                     let error = ConvertError::new(format!("there is no column {}", quoted(name)));
+                    let is_struct = matches!(ty.kind, TyKind::Struct(_));
                     return Err(match matcher.nearest_unused(input) {
+                        _ if is_struct && layout == Layout::Parameters => {
+                            error.with_help(BESIDE_OTHERS)
+                        }
                         Some((near, _)) => {
                             error.with_help(format!("the nearest is {}", quoted(near)))
                         }
@@ -88,7 +103,7 @@ impl Plan {
                 }
             }
         }
-        Ok(Self { layout, columns })
+        Ok(Self { layout, columns, warnings })
     }
 
     /// The positions in the table of the columns that are read.

@@ -102,7 +102,8 @@ impl Ty<'_> {
             }
             _ if self.is_decimal() && number.is_finite() && !keeps_its_digits(number) => {
                 let message = format!("{number:?} was held as a float, and may have lost digits");
-                Err(ConvertError::new(message).with_help("give a long `Decimal` in quotes"))
+                Err(ConvertError::new(message)
+                    .with_help("round it first, or give the `Decimal` as a text, in quotes"))
             }
             _ if self.is_decimal() => self.digits(&format!("{number:?}")),
             TyKind::Int | TyKind::UInt if number.abs() >= -(i64::MIN as f64) => {
