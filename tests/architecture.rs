@@ -47,7 +47,7 @@ fn only_known_files_of_the_library_have_thread_locals() {
         "backend/runtime/src/patterns.rs",
         "backend/runtime/src/value/heap.rs",
         "src/embed/background/fork.rs",
-        "src/embed/dispatch.rs",
+        "src/embed/nesting.rs",
         "src/embed/pool.rs",
         "support/stack/src/fiber.rs",
         "support/stack/src/lib.rs",

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, RwLock};
 
-use ribo::{CancelToken, Context, Diagnostic, Engine, Error, Limits, Script};
+use ribo::{CancelToken, Context, Diagnostic, Engine, Error, Grants, Limits, Script};
 use serde::{Deserialize, Serialize};
 
 /// What every upload must have.
@@ -35,8 +35,9 @@ pub struct Service {
 impl Service {
     pub fn new() -> Result<Self, Error> {
         let limits = Limits { memory: Some(16 << 20), ..Engine::DEFAULT_LIMITS };
-        let engine =
-            Engine::new()?.with_limits(limits).with_prelude(include_str!("prelude.ribo"))?;
+        let grants = Grants { call: vec!["shop/*".into()], ..Grants::default() };
+        let engine = Engine::new()?.with_limits(limits).with_grants(grants);
+        let engine = engine.with_prelude(include_str!("prelude.ribo"))?;
         let unit_price = |Context(Tenant(tenant)): Context<Tenant>, item: String| async move {
             Ok(query_price(&tenant, &item).await)
         };

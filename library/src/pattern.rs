@@ -1,6 +1,8 @@
 //! Compiling a regular expression, which the compiler does to check a literal and the runtime to use one.
 
+use regex_automata::hybrid;
 use regex_automata::meta::{self, Regex};
+use regex_automata::nfa::thompson;
 use regex_syntax::hir::{Hir, HirKind};
 
 const MAX_PATTERN_BYTES: usize = 64 << 10;
@@ -35,6 +37,15 @@ pub fn compile(pattern: &str) -> Result<Pattern, String> {
     let too_large =
         |_| format!("compiled, it is larger than the limit of {MAX_COMPILED_BYTES} bytes");
     Ok(Pattern { regex: regex.map_err(too_large)?, positions: positions(&syntax) })
+}
+
+/// The same pattern as a lazy DFA alone, which gives up where a [`Regex`] would turn to a slow
+/// engine: once its cache is full, or at a word boundary next to a character outside ASCII.
+pub fn compile_quick(pattern: &str) -> Option<hybrid::regex::Regex> {
+    let dfa =
+        hybrid::dfa::Config::new().minimum_cache_clear_count(Some(0)).unicode_word_boundary(true);
+    let nfa = thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED_BYTES));
+    hybrid::regex::Builder::new().dfa(dfa).thompson(nfa).build(pattern).ok()
 }
 
 /// The parser has limited the depth.

@@ -6,7 +6,6 @@
 #![expect(unsafe_code, reason = "handlers are given values, and may pause the call")]
 
 use std::any::Any;
-use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use ribo_diagnostics::wording::cut;
@@ -15,21 +14,12 @@ use ribo_engine::runtime::limits;
 use ribo_engine::runtime::value::Value;
 use ribo_engine::runtime::{Request, Result};
 use ribo_engine::{Caller, Fault, Handlers, codes};
-use ribo_stack::local;
 
 use super::closures::{Answered, Invocation, subject};
 use super::handlers::{Operation, Registry, Service};
 use super::script::AS_HANDLER;
 use super::task::{Answer, Task};
-use super::{CancelToken, serve};
-
-/// How many handlers may be waiting for one another.
-const MAX_NESTING: u32 = 16;
-
-thread_local! {
-    /// How many are waiting for the host's code that this thread is running, which may call a script.
-    static NESTING: Cell<u32> = const { Cell::new(0) };
-}
+use super::{CancelToken, nesting, serve};
 
 /// The handlers, as one call from the host reaches them.
 #[derive(Clone, Copy)]
@@ -101,7 +91,9 @@ impl<'a> Dispatcher<'a> {
                 let can_replay =
                     task.journal.can_replay(steps) && !self.tree.is_some_and(Tree::is_used);
                 // SAFETY: the promise on `task`. The host's code is never given a dispatcher.
-                self.accept(request, unsafe { task.wait_for(pending, can_replay) })
+                self.accept(request, unsafe {
+                    task.wait_for(pending, self.nesting + 1, can_replay)
+                })
             }
         }
     }
@@ -116,10 +108,7 @@ impl<'a> Dispatcher<'a> {
     /// gone by the next pause.
     #[inline(never)]
     fn in_host<T>(&self, work: impl FnOnce() -> T) -> std::thread::Result<T> {
-        let outer = local(&NESTING, |it| it.replace(it.get() + self.nesting + 1));
-        let outcome = limits::pinned(|| panic::catch_unwind(AssertUnwindSafe(work)));
-        local(&NESTING, |nesting| nesting.set(outer));
-        outcome
+        limits::pinned(|| nesting::within(self.nesting + 1, work))
     }
 }
 
@@ -145,10 +134,7 @@ unsafe impl Handlers for Dispatcher<'_> {
 
     fn dispatch(&self, request: Request<'_>, caller: Caller<'_>) -> Result<Value> {
         self.tree.into_iter().for_each(Tree::end_snapshot);
-        if local(&NESTING, Cell::get) + self.nesting >= MAX_NESTING {
-            let message = format!("handlers call one another more than {MAX_NESTING} levels deep");
-            return Err(Fault::fatal(codes::DEPTH_EXCEEDED, message));
-        }
+        nesting::admit(self.nesting)?;
         limits::check_deadline()?;
         // The program may have used nearly all of the stack.
         let answer = || ribo_stack::with_room(512 << 10, || self.answer_once(&request, caller));

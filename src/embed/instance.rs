@@ -215,6 +215,9 @@ fn supervised(
 ) -> Result<Value, Fault> {
     // SAFETY: a dispatcher with a task is used only on that task's fiber.
     let overseer = unsafe { Overseer::new(dispatcher.token, dispatcher.task.copied(), is_cold) };
+    if dispatcher.task.is_some() {
+        limits::bound_stack();
+    }
     limits::supervised(&overseer, || {
         // This shortens the first slices of fuel and of work, and meets a token that is cancelled.
         session.evaluation.meter.refuel()?;

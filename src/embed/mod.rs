@@ -14,6 +14,7 @@ mod handlers;
 mod instance;
 mod iterators;
 mod journal;
+mod nesting;
 mod pool;
 mod residents;
 mod script;

@@ -6,7 +6,6 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
-use std::panic::{self, AssertUnwindSafe};
 use std::pin::Pin;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +20,7 @@ use ribo_engine::{Fault, codes};
 
 use super::background::alarm::Alarm;
 use super::journal::Journal;
-use super::{CancelToken, lock};
+use super::{CancelToken, lock, nesting};
 
 /// How long a call computes before it lets other tasks run. An executor may look at its sockets and
 /// timers only once in some dozens of polls, so this is far less than the delay that it aims for.
@@ -53,8 +52,8 @@ pub(super) struct Task<'a> {
 enum Pause {
     /// So many times.
     Yield(u32),
-    /// For a handler, but no longer than `time`.
-    Await { pending: Pending, time: Option<Duration>, can_replay: bool },
+    /// For a handler, which is so many `levels` deep in the call, but no longer than `time`.
+    Await { pending: Pending, levels: u32, time: Option<Duration>, can_replay: bool },
 }
 
 #[derive(Default)]
@@ -95,13 +94,13 @@ pub(super) async fn run<T: Send>(
             input = match running.resume(input) {
                 Resumed::Finished(outcome) => return Ok(outcome),
                 Resumed::Paused(Pause::Yield(times)) => yield_now(times).await,
-                Resumed::Paused(Pause::Await { pending, time, can_replay }) => {
+                Resumed::Paused(Pause::Await { pending, levels, time, can_replay }) => {
                     if !has_waited.load(Ordering::Relaxed) {
                         has_waited.store(true, Ordering::Relaxed);
                     }
                     let deadline = time.and_then(|time| Instant::now().checked_add(time));
                     let abandon = || drop(fiber.take_if(|_| can_replay));
-                    let outcome = wait(pending, deadline, token, abandon).await;
+                    let outcome = wait(pending, levels, deadline, token, abandon).await;
                     // Even a run that is too late gets as far as the wait, which its failure names.
                     let left = |it: Instant| it.duration_since(Instant::now()) + FIRST_TURN_IF_COLD;
                     time_left = deadline.map(left);
@@ -128,14 +127,15 @@ async fn yield_now(mut times: u32) -> Resume {
 /// whenever that takes a wait.
 async fn wait(
     mut pending: Pending,
+    levels: u32,
     deadline: Option<Instant>,
     token: Option<&CancelToken>,
     mut idle: impl FnMut(),
 ) -> Resume {
     // The waker that the alarm and the token have, which a handler that is ready at once never needs.
     let mut subscribed: Option<(std::task::Waker, _)> = None;
-    poll_fn(|context| {
-        match panic::catch_unwind(AssertUnwindSafe(|| pending.as_mut().poll(context))) {
+    let outcome = poll_fn(|context| {
+        match nesting::within(levels, || pending.as_mut().poll(context)) {
             Ok(Poll::Ready(reply)) => return Poll::Ready(Resume::Answer(Ok(reply))),
             Err(payload) => return Poll::Ready(Resume::Answer(Err(payload))),
             Ok(Poll::Pending) => {}
@@ -158,7 +158,10 @@ async fn wait(
             Poll::Pending
         }
     })
-    .await
+    .await;
+    // Dropping a future that is not done runs the host's code too.
+    _ = nesting::within(levels, || drop(pending));
+    outcome
 }
 
 #[expect(unsafe_code, reason = "a paused call may go on on another thread")]
@@ -167,8 +170,13 @@ impl Task<'_> {
     ///
     /// # Safety
     /// The caller runs on this task's fiber, and not within [`limits::pinned`].
-    pub unsafe fn wait_for(self, pending: Pending, can_replay: bool) -> Result<Answer> {
-        let pause = Pause::Await { pending, time: limits::time_left(), can_replay };
+    pub unsafe fn wait_for(
+        self,
+        pending: Pending,
+        levels: u32,
+        can_replay: bool,
+    ) -> Result<Answer> {
+        let pause = Pause::Await { pending, levels, time: limits::time_left(), can_replay };
         // SAFETY: all that must stay with one thread is used within `pinned`.
         unsafe { self.pauser.pause(pause) }.into_answer()
     }

@@ -3,13 +3,13 @@
 use std::future::{pending, poll_fn};
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::task::{self, Poll, Wake, Waker};
 use std::thread;
 use std::time::Duration;
 
 use ribo::platform::InMemory;
-use ribo::{CancelToken, Context, Engine, HandlerError, Limits, Tuning};
+use ribo::{CancelToken, Context, Engine, HandlerError, Limits, Script, Tuning};
 
 use crate::{code, compile, message, on_every_tier};
 
@@ -318,4 +318,59 @@ fn calls_that_wait_early_share_one_instance() {
     let one = engine.idle_memory();
     drop([(); 100].map(|()| start()));
     assert!(engine.idle_memory() < 2 * one, "{} against {one}", engine.idle_memory());
+}
+
+#[test]
+fn async_handlers_that_call_scripts_nest_no_deeper_than_others() {
+    let (engine, itself) = (Engine::new().unwrap(), Arc::new(OnceLock::<Script>::new()));
+    let known = itself.clone();
+    let again = move |n: i64| {
+        let script = known.get().unwrap().clone();
+        async move { Ok(script.call_async::<i64>("f", later(n).await?).await?) }
+    };
+    engine.register_async("host", "again", ["n"], again).unwrap();
+    let source = r#"extern "host" fn again(n: Int) -> Int;
+        pub fn f(n: Int) -> Int { if n == 0 { 0 } else { again(n - 1) + 1 } }"#;
+    let script = itself.get_or_init(|| compile(&engine, source));
+    assert_eq!(migrate(script.call_async::<i64>("f", 16)).0.unwrap(), 16);
+    assert_eq!(code(migrate(script.call_async::<i64>("f", 1000)).0), "depth_exceeded");
+}
+
+#[test]
+fn the_stack_of_an_async_call_is_bounded_by_its_memory() {
+    on_every_tier(|engine| {
+        let source =
+            "pub fn f(n: Int) -> Int { if n == 0 { 0 } else { let x = f(n - 1); x *% x +% n } }";
+        let script = compile(&timeless(engine).with_memo(false), source);
+        let usual = script.function("f").unwrap();
+        let small = usual.with_limits(Limits { memory: Some(1 << 20), ..Engine::DEFAULT_LIMITS });
+        assert_eq!(code(migrate(small.call_async::<i64>(4_000_000)).0), "depth_exceeded");
+        assert_eq!(migrate(small.call_async::<i64>(3)).0.unwrap(), 12);
+        let deep = migrate(usual.call_async::<i64>(400_000)).0;
+        assert_eq!(deep.unwrap(), small.call::<i64>(400_000).unwrap());
+    });
+}
+
+#[test]
+fn a_panic_while_an_overdue_handler_is_dropped_stays_within_the_call() {
+    struct Unwilling;
+    impl Drop for Unwilling {
+        fn drop(&mut self) {
+            panic!("not yet");
+        }
+    }
+    let (engine, token) = (Engine::new().unwrap(), CancelToken::new());
+    let cancel = token.clone();
+    let stuck = move || {
+        let (held, ()) = (Unwilling, cancel.cancel());
+        async move {
+            let _held = held;
+            Ok(pending::<i64>().await)
+        }
+    };
+    engine.register_async("host", "stuck", [], stuck).unwrap();
+    let script =
+        compile(&engine, r#"extern "host" fn stuck() -> Int; pub fn f() -> Int { stuck() }"#);
+    let function = script.function("f").unwrap().with_cancel(&token);
+    assert_eq!(code(migrate(function.call_async::<i64>(())).0), "interrupted");
 }

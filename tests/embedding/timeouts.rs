@@ -70,7 +70,7 @@ const LONG_STEPS: &[(&str, &str)] = &[
     ("(doubled(1), doubled(1))", "int(x.0 < x.1)"),
     (r#"long("ab")"#, r#"regex("b").find_all(x).len()"#),
     (r#"long("ab")"#, r#"regex("(a)").replace(x, "$1$1").len()"#),
-    (r#"long("ab")"#, r#"int(regex("[ab]*a[ab]{900}c").is_match(x))"#),
+    (r#"long("abé")"#, r#"int(regex(r"[abé]*a[abé]{900}c\b").is_match(x))"#),
     (r#""[${long("1,")}1]""#, "x.parse_json().or(Json.Null).array().or([]).len()"),
     ("doubled(1)", r#"int(x.to_json() == Json.Null)"#),
     (r#"long("é")"#, "x.upper().len()"),
@@ -202,4 +202,26 @@ fn a_long_step_in_a_cell_ends_and_lets_the_write_commit() {
         engine.put("copies", &1).unwrap();
         assert_eq!(engine.get::<i64>("size").unwrap(), 1);
     });
+}
+
+#[test]
+fn a_long_search_makes_one_quick_pass_or_is_refused() {
+    let source = r#"pub fn search(pattern: Text, text: Text) -> (Bool, [Text], Option<[Text]>, Text) {
+        let it = regex(pattern);
+        (it.is_match(text), it.find_all(text), it.captures(text), it.replace(text, r"<$1>"))
+    }"#;
+    let script = compile(&Engine::new().unwrap().with_memo(false), source);
+    let (token, unlimited) = (ribo::CancelToken::new(), Limits::default());
+    let patient = script.function("search").unwrap().with_limits(unlimited);
+    let (hurried, padding) = (patient.with_cancel(&token), "y{2000}|");
+    let text = "é, ab=12 and c=345.".repeat(2) + &" ".repeat(3000);
+    for pattern in [r"([a-z]+)=([0-9]*)", "(x*)", r"(?m)( )$", "(never)"] {
+        let arguments = (format!("{padding}{pattern}"), &text);
+        let expected: serde_json::Value = patient.call(arguments.clone()).unwrap();
+        assert_eq!(hurried.call::<serde_json::Value>(arguments).unwrap(), expected, "{pattern}");
+    }
+    let noise = String::from_iter((0..20_000_u32).map(|n| format!("{:b}", n.wrapping_mul(n))));
+    for (pattern, text) in [("[01]*1[01]{900}[^01]", &noise), (r"y{2000}|\bc\b", &text)] {
+        assert_eq!(code(hurried.call::<serde_json::Value>((pattern, text))), "timeout");
+    }
 }

@@ -112,3 +112,28 @@ fn a_bundle_is_checked_too_and_the_hosts_own_mistake_is_not_the_scripts() {
         assert!(matches!(script.check(&[wrong]), Err(Error::Input(_))), "{wrong}");
     }
 }
+
+#[test]
+fn both_sides_of_a_result_are_compared() {
+    let engine = host();
+    engine.register("db", "find", [], || Ok(Ok::<(i64, i64), String>((1, 2)))).unwrap();
+    let fits =
+        |ty| compile(&engine, &format!("extern \"db\" fn find() -> {ty};")).check(&[]).is_ok();
+    let types =
+        ["Result<(Int, Int), Text>", "Option<Result<[Int], Text>>", "Int", "Result<[Int], Int>"];
+    assert_eq!(types.map(fits), [true, true, false, false]);
+}
+
+#[test]
+fn the_tree_is_used_only_within_the_grants() {
+    let source = r#"input rate: Int at "shop/rate";
+        pub fn f(path: Text) { store("shop/last", rate); store(path, 1); }"#;
+    let refused = refusal(&host(), source, &[]);
+    for part in ["not_granted", "read `shop/rate`", "write `shop/last`", "write to the tree"] {
+        assert!(refused.contains(part), "{refused}");
+    }
+    compile(&host().allow_read("shop/*").allow_write("shop/*"), source).check(&[]).unwrap();
+    let evaluates = r#"extern "system/compute" fn eval() -> Int;"#;
+    let refused = refusal(&host().with_grants(Grants::default()), evaluates, &[]);
+    assert!(refused.contains("may not call `system/compute`"), "{refused}");
+}

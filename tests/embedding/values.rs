@@ -256,3 +256,18 @@ fn no_key_is_special_in_plain_data() {
         assert_eq!(compile(&engine, source).call::<Value>("main", ()).unwrap(), dict);
     });
 }
+
+#[test]
+fn a_copy_for_rust_counts_as_large_as_its_type_makes_it() {
+    #[derive(Deserialize)]
+    struct Point {
+        x: i64,
+    }
+    let limits = ribo::Limits { memory: Some(2 << 20), ..ribo::Engine::DEFAULT_LIMITS };
+    let engine = ribo::Engine::new().unwrap().with_limits(limits);
+    let source =
+        "pub struct Point { x: Int } pub fn f() -> [[Point]] { [[Point(x: 1); 100]; 100] }";
+    let script = compile(&engine, source);
+    assert_eq!(script.call::<Vec<Vec<Point>>>("f", ()).unwrap()[99][99].x, 1);
+    assert_eq!(crate::code(script.call::<serde_json::Value>("f", ())), "memory_exhausted");
+}

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use regex_automata::meta::Cache;
 use regex_automata::util::captures::Captures;
 use regex_automata::util::iter::Searcher;
-use regex_automata::{Input, Match};
+use regex_automata::{Anchored, Input, Match, hybrid};
 use ribo_library::pattern::{self, Pattern};
 
 use crate::fault::{Fault, Result, codes, quoted};
@@ -15,6 +15,10 @@ use crate::limits::{self, Reservation};
 
 /// Past this, all that was compiled is forgotten.
 const KEPT_BYTES: usize = 32 << 20;
+/// About what the slowest engine takes to try one part of a pattern at one byte.
+const NANOS_PER_STEP: usize = 10;
+/// A search that takes at most so long is begun without a look at the clock.
+const SHORT_NANOS: usize = 1 << 20;
 
 #[derive(Default)]
 struct Compiled {
@@ -25,8 +29,11 @@ struct Compiled {
 }
 
 pub(crate) struct Matcher {
+    source: Box<str>,
     pattern: Pattern,
     cache: Cache,
+    /// Made for the first search that could otherwise take too long.
+    quick: Option<Box<(hybrid::regex::Regex, hybrid::regex::Cache)>>,
     /// Those of the latest search that asked for them.
     pub groups: Captures,
     uses: u32,
@@ -68,7 +75,8 @@ impl Compiled {
         // Its tables grow as it is used, but adding them up takes as long as a short search.
         if matcher.uses.is_multiple_of(64) || matcher.uses < 64 {
             let bytes = 4096
-                + pattern.len()
+                + 2 * pattern.len()
+                + matcher.quick.as_ref().map_or(0, |it| 2 * it.1.memory_usage())
                 + matcher.pattern.regex.memory_usage()
                 + matcher.cache.memory_usage();
             self.bytes = self.bytes + bytes - std::mem::replace(&mut matcher.bytes, bytes);
@@ -89,12 +97,14 @@ impl Matcher {
         drop(Reservation::new(pattern.regex.memory_usage())?);
         limits::check_deadline()?;
         let (cache, groups) = (pattern.regex.create_cache(), pattern.regex.create_captures());
-        Ok(Self { pattern, cache, groups, uses: 0, bytes: 0 })
+        Ok(Self { source: source.into(), pattern, cache, quick: None, groups, uses: 0, bytes: 0 })
     }
 
     pub fn is_match(&mut self, text: &str) -> Result<bool> {
-        self.admit(text.len())?;
         let input = Input::new(text).earliest(true);
+        if !self.admits(text.len(), false)? {
+            return Ok(self.search_quickly(&input, false)?.is_some());
+        }
         Ok(self.pattern.regex.search_half_with(&mut self.cache, &input).is_some())
     }
 
@@ -105,27 +115,71 @@ impl Matcher {
         wants_groups: bool,
     ) -> Result<Option<Match>> {
         // Any search may read to the end, so that all of them together take quadratic time.
-        self.admit(searcher.input().get_span().len())?;
-        let Self { pattern: Pattern { regex, .. }, cache, groups, .. } = self;
-        Ok(searcher.advance(|input| {
-            if !wants_groups {
-                return Ok(regex.search_with(cache, input));
-            }
-            regex.search_captures_with(cache, input, groups);
-            Ok(groups.get_match())
-        }))
+        if self.admits(searcher.input().get_span().len(), wants_groups)? {
+            return Ok(searcher.advance(|input| Ok(self.search(input, wants_groups))));
+        }
+        let mut refusal = None;
+        let found = searcher.advance(|input| {
+            Ok(self.search_quickly(input, wants_groups).unwrap_or_else(|fault| {
+                refusal = Some(fault);
+                None
+            }))
+        });
+        refusal.map_or(Ok(found), Err)
     }
 
-    /// A search cannot be interrupted. So one is not begun that at worst would outlast the time
-    /// limit even at a nanosecond a step.
-    fn admit(&self, bytes: usize) -> Result<()> {
-        let steps = self.pattern.positions.saturating_mul(bytes);
-        let is_too_long = |left: std::time::Duration| left.as_nanos() < steps as u128;
-        if steps > 1 << 24 && limits::time_left().is_some_and(is_too_long) {
-            let message =
-                format!("a search of {bytes} bytes for this pattern could outlast the time limit");
-            return Err(Fault::fatal(codes::TIMEOUT, message));
+    #[inline]
+    fn search(&mut self, input: &Input<'_>, wants_groups: bool) -> Option<Match> {
+        if !wants_groups {
+            return self.pattern.regex.search_with(&mut self.cache, input);
         }
-        limits::work(32 + steps.min(1 << 24))
+        self.pattern.regex.search_captures_with(&mut self.cache, input, &mut self.groups);
+        self.groups.get_match()
+    }
+
+    /// As [`Matcher::search`], in one quick pass over the text or else not at all.
+    #[cold]
+    fn search_quickly(&mut self, input: &Input<'_>, wants_groups: bool) -> Result<Option<Match>> {
+        let too_slow = || {
+            let bytes = input.get_span().len();
+            let message = format!("a search of {bytes} bytes for this pattern could take too long");
+            Fault::fatal(codes::TIMEOUT, message)
+        };
+        let (regex, cache) = &mut **match &mut self.quick {
+            Some(quick) => quick,
+            none => {
+                let regex = pattern::compile_quick(&self.source).ok_or_else(too_slow)?;
+                let cache = regex.create_cache();
+                self.uses = 0;
+                none.insert(Box::new((regex, cache)))
+            }
+        };
+        // Earlier searches may have filled the cache.
+        let found = regex.try_search(cache, input).or_else(|_| {
+            regex.reset_cache(cache);
+            regex.try_search(cache, input)
+        });
+        let found = found.map_err(|_| too_slow())?;
+        limits::work(2 * (found.map_or(input.end(), |it| it.end()) - input.start()))?;
+        match found {
+            Some(found) if wants_groups => {
+                let matched = input.clone().range(found.range()).anchored(Anchored::Yes);
+                let is_admitted = self.admits(found.len(), true)?;
+                is_admitted.then(|| self.search(&matched, true)).ok_or_else(too_slow)
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// Whether a search of so many bytes ends in time even at worst, since it cannot be interrupted.
+    #[inline]
+    fn admits(&self, bytes: usize, wants_groups: bool) -> Result<bool> {
+        let steps = self.pattern.positions.saturating_mul(bytes);
+        limits::work(32 + steps.min(1 << 24))?;
+        // Each step copies the places of all the groups.
+        let copies = if wants_groups { self.groups.group_len() / 2 } else { 0 };
+        let nanos = steps.saturating_mul(NANOS_PER_STEP + copies);
+        Ok(nanos <= SHORT_NANOS
+            || limits::longest_operation().is_none_or(|most| most.as_nanos() >= nanos as u128))
     }
 }

@@ -27,6 +27,9 @@ use crate::view::{Name, Shown, View};
 const MAX_DEPTH: u32 = 1_000;
 /// About what a Rust value takes, besides its text.
 const VALUE_BYTES: usize = 16;
+/// About what a map takes however few its entries are, and what each key takes besides its text.
+const MAP_BYTES: usize = 512;
+const KEY_BYTES: usize = 64;
 
 /// The names that serde declares for a Rust type's fields or variants.
 pub type RustNames = &'static [&'static str];
@@ -110,8 +113,12 @@ impl<'a> Context<'a> {
             Shown::Pairs(pairs) => {
                 SeqDeserializer::new(pairs.map(|pair| self.list(pair))).deserialize_any(visitor)
             }
-            Shown::Object(entries) => self.visit_entries(entries, visitor),
+            Shown::Object(entries) => {
+                self.charge_map(entries.len())?;
+                self.visit_entries(entries, visitor)
+            }
             Shown::Variant { name, payload, .. } => {
+                self.charge_map(1)?;
                 self.charge(name.len())?;
                 MapDeserializer::new([(&*name, self.list(payload))].into_iter())
                     .deserialize_any(visitor)
@@ -186,6 +193,10 @@ impl<'a> Context<'a> {
         Ok(list)
     }
 
+    fn charge_map(self, entries: usize) -> Converted<()> {
+        self.charge(MAP_BYTES * entries.min(1) + KEY_BYTES * entries)
+    }
+
     /// The limit is asked for a batch at a time, which a small value never fills.
     #[inline]
     fn charge(self, bytes: usize) -> Converted<()> {
@@ -225,10 +236,12 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Converted<V::Value> {
+        let bytes = size_of::<V::Value>().max(VALUE_BYTES);
         let Some(scalar) = self.view.scalar() else {
+            self.context.charge(bytes - VALUE_BYTES)?;
             return self.context.visit(self.show()?, visitor);
         };
-        self.context.charge(VALUE_BYTES)?;
+        self.context.charge(bytes)?;
         // These own nothing, and dropping one through the general glue takes longer than all else here.
         match *ManuallyDrop::new(scalar) {
             Shown::Bool(value) => visitor.visit_bool(value),
@@ -291,6 +304,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_> {
             }
             other => return context.visit(other, visitor),
         };
+        context.charge_map(pairs.len())?;
         let entries = pairs.into_iter().map(|[key, it]| (context.inner(key), context.inner(it)));
         recurse(|| MapDeserializer::new(entries).deserialize_any(visitor))
     }

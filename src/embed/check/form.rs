@@ -35,6 +35,7 @@ enum Form<'a> {
     Spelled,
     Optional(Side<'a>),
     List(Side<'a>),
+    Outcome([Side<'a>; 2]),
     /// A tuple or a dict, whose parts are not compared.
     Collection,
     Struct(&'a [(String, Type)], &'a Signature),
@@ -56,9 +57,12 @@ pub fn fits(given: Side<'_>, wanted: Side<'_>) -> bool {
             (Optional(given), Optional(wanted)) | (List(given), List(wanted)) => {
                 pending.push((given.form(), wanted.form()));
             }
+            (Outcome(given), Outcome(wanted)) => {
+                pending.extend(given.map(Side::form).into_iter().zip(wanted.map(Side::form)));
+            }
             (given, Optional(wanted)) => pending.push((given, wanted.form())),
-            (Collection, List(_) | Collection | Struct(..))
-            | (List(_) | Struct(..), Collection) => {}
+            (Collection, List(_) | Collection | Struct(..) | Outcome(_))
+            | (List(_) | Struct(..) | Outcome(_), Collection) => {}
             (Struct(given, ours), Struct(wanted, theirs)) => {
                 for (name, ty) in wanted {
                     let field = given.iter().find(|(own, _)| letters(own).eq(letters(name)));
@@ -100,6 +104,9 @@ fn ribo_form<'a>(ty: &'a Type, signature: &'a Signature) -> Form<'a> {
         Type::Named(name, arguments) => {
             match (&**name, &arguments[..], signature.definitions.get(name)) {
                 ("Option", [inner], _) => Form::Optional(Side::Ribo(inner, signature)),
+                ("Result", [value, error], _) => {
+                    Form::Outcome([value, error].map(|ty| Side::Ribo(ty, signature)))
+                }
                 ("ribo/Decimal", ..) => Form::Decimal,
                 ("ribo/Date" | "ribo/Time" | "ribo/Regex", ..) => Form::Spelled,
                 (.., Some(definition)) => match &definition.shape {
@@ -128,10 +135,18 @@ fn rust_form(name: &str) -> Form<'_> {
         "String" | "str" | "char" => Form::Text,
         "Option" => Form::Optional(Side::Rust(inner)),
         "Vec" | "VecDeque" | "HashSet" | "BTreeSet" => Form::List(Side::Rust(inner)),
+        "Result" if let Some(halves) = halves(inner) => Form::Outcome(halves.map(Side::Rust)),
         "HashMap" | "BTreeMap" => Form::Collection,
         "Box" | "Arc" | "Rc" => rust_form(inner),
         _ => Form::Unknown,
     }
+}
+
+/// The two types in `A, B`, either of which may have commas of its own.
+fn halves(list: &str) -> Option<[&str; 2]> {
+    let is_closed = |it: &str| it.matches(['<', '(']).count() == it.matches(['>', ')']).count();
+    let (comma, _) = list.match_indices(", ").find(|&(at, _)| is_closed(&list[..at]))?;
+    Some([&list[..comma], &list[comma + 2..]])
 }
 
 /// In ribo's words, for the script's author.
@@ -147,6 +162,7 @@ impl fmt::Display for Side<'_> {
                 (_, Form::Text) => "Text".into(),
                 (_, Form::Optional(inner)) => format!("Option<{}>", in_ribo(inner)),
                 (_, Form::List(element)) => format!("[{}]", in_ribo(element)),
+                (_, Form::Outcome(sides)) => format!("Result<{}>", sides.map(in_ribo).join(", ")),
                 (_, Form::Collection) => "Dict<_, _>".into(),
                 _ => "_".into(),
             }

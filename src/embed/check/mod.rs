@@ -2,6 +2,7 @@
 
 mod form;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -46,7 +47,11 @@ impl Script {
     /// [`Error::Program`] with all that is wrong with the script, or [`Error::Input`] if one of
     /// `functions` is no declaration.
     pub fn check(&self, functions: &[&str]) -> Result<(), Error> {
-        let mut found = self.check_externs()?;
+        let (code, task) = (&self.code, self.engine.task());
+        let effects = audit_within(&code.artifact, &code.setting.roots, task.budget())?;
+        let effects = Vec::from_iter(effects.iter().flat_map(|effects| effects.iter()));
+        let mut found = self.check_externs(&effects);
+        found.extend(self.check_paths(&effects));
         for wanted in functions {
             let (name, signature) = self.declaration(wanted)?;
             found.extend(self.check_function(&name, &signature, wanted));
@@ -57,16 +62,31 @@ impl Script {
         if found.is_empty() { Ok(()) } else { Err(Error::Program(found)) }
     }
 
-    fn check_externs(&self) -> Result<Vec<Diagnostic>, Error> {
-        let code = &self.code;
-        let declared = externs(&code.declarations);
+    fn check_paths(&self, effects: &[&Effect]) -> impl Iterator<Item = Diagnostic> {
+        let grants = &self.code.setting.grants;
+        let refusals = effects.iter().filter_map(|effect| match effect {
+            Effect::Read { path, relative: false } => {
+                Some(grants.check(Access::Read, path).err()?.message().into())
+            }
+            Effect::Write { path: Some(path) } => {
+                Some(grants.check(Access::Write, path).err()?.message().into())
+            }
+            Effect::Write { path: None } if grants.write.is_empty() => {
+                Some("the program may not write to the tree".to_owned())
+            }
+            _ => None,
+        });
+        let distinct = BTreeSet::from_iter(refusals).into_iter().take(MAX_DIAGNOSTICS);
+        distinct.map(|message| Diagnostic::error(message).classified(Code::NotGranted))
+    }
+
+    fn check_externs(&self, effects: &[&Effect]) -> Vec<Diagnostic> {
+        let declared = externs(&self.code.declarations);
         let mut calls =
             Vec::from_iter(declared.map(|(path, it, ty)| (path, &*it.name, Some((it, ty)))));
         // The prelude's functions may call further handlers, and a bundle declares none.
-        let task = self.engine.task();
-        let effects = audit_within(&code.artifact, &code.setting.roots, task.budget())?;
         let mut seen = HashSet::from_iter(calls.iter().map(|it| (normal(it.0), it.1)));
-        for effect in effects.iter().flat_map(|effects| effects.iter()) {
+        for effect in effects {
             if let Effect::Call { path, operation } = effect
                 && seen.insert((path.clone(), operation))
             {
@@ -75,14 +95,16 @@ impl Script {
         }
         let is_own = |path: String| {
             path.starts_with(LIBRARY)
-                || path == COMPUTE && self.engine.handlers.service(COMPUTE).is_none()
+                || path == COMPUTE
+                    && self.engine.handlers.service(COMPUTE).is_none()
+                    && self.code.setting.grants.check(Access::Call, COMPUTE).is_ok()
         };
         calls.retain(|(path, ..)| !is_own(normal(path)));
         let faults = calls.into_iter().filter_map(|(path, operation, declared)| {
             let fault = self.check_extern(path, operation, declared.map(|it| it.1)).err()?;
             Some(at(*fault, declared.map(|it| &it.0.place)))
         });
-        Ok(faults.take(MAX_DIAGNOSTICS).collect())
+        faults.take(MAX_DIAGNOSTICS).collect()
     }
 
     fn check_extern(
@@ -252,8 +274,14 @@ fn difference(found: &Signature, wanted: &Signature) -> Option<String> {
     }
     let contrast = |own: &Type, other: &Type| {
         let shown = [own, other].map(|ty| quoted(&written(ty, 0)));
-        let whose = if shown[0] == shown[1] { "the host's " } else { "" };
-        (own != other).then(|| format!("{}, but must be {whose}{}", shown[0], shown[1]))
+        (own != other).then(|| match shown {
+            [own, other] if own == other => {
+                format!(
+                    "the script's own {own}, which hides the host's; remove or rename that type"
+                )
+            }
+            [own, other] => format!("{own}, but must be {other}"),
+        })
     };
     let mut pairs = found.parameters.iter().zip(&wanted.parameters);
     let parameter = pairs.find_map(|((name, own), (_, other))| {

@@ -58,6 +58,7 @@ codes! {
     WrongSignature = "wrong_signature",
     UnansweredExtern = "unanswered_extern",
     MistypedExtern = "mistyped_extern",
+    NotGranted = "not_granted",
     InvalidProgram = "invalid_program",
     InvalidInput = "invalid_input",
     StoreError = "store_error",

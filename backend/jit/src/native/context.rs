@@ -5,7 +5,7 @@ use std::mem::{ManuallyDrop, offset_of};
 use std::ptr;
 
 use ribo_runtime::code::FuncId;
-use ribo_runtime::interpreter::STACK_BYTES;
+use ribo_runtime::limits::{self, STACK_BYTES};
 use ribo_runtime::value::{Kind, Value, heap};
 use ribo_runtime::{Evaluation, Fault, Result};
 
@@ -133,7 +133,8 @@ pub unsafe fn enter(
     let needed = if loaded.needs_stack { STACK_BYTES / 2 } else { SHALLOW_STACK };
     ribo_stack::try_with_segment(needed + STACK_RESERVE, STACK_BYTES + STACK_RESERVE, || {
         let memory = evaluation.host.memory().map_or(&[][..], |memory| memory.bytes());
-        let room = ribo_stack::remaining().saturating_sub(STACK_RESERVE);
+        let most = if loaded.needs_stack { limits::stack_bytes() } else { STACK_BYTES };
+        let room = ribo_stack::remaining().saturating_sub(STACK_RESERVE).min(most);
         let mut context = Context {
             stack_limit: ptr::from_ref(&room).addr() - room,
             free_lists: heap::free_lists(),

@@ -24,10 +24,8 @@ pub use self::tiering::{Call, Tiering};
 use crate::Evaluation;
 use crate::code::{Callee, FuncId};
 use crate::fault::{Fault, Result};
+use crate::limits::{self, STACK_BYTES};
 use crate::value::Value;
-
-/// How many bytes the calls of one evaluation may take, in either tier.
-pub const STACK_BYTES: usize = 256 << 20;
 
 /// The levels that are left below a call when there is no depth limit.
 pub const UNLIMITED_DEPTH: i64 = 1 << 60;
@@ -217,7 +215,7 @@ impl Run<'_, '_> {
         let Interpreter { slots, frames, .. } = &mut *self.interpreter;
         let len = slots.len().max(needed + 64);
         let has_room = needed * size_of::<Value>() + frames.len() * size_of::<Frame>()
-            <= STACK_BYTES
+            <= limits::stack_bytes()
             && slots.try_reserve(len - slots.len()).is_ok()
             && frames.try_reserve(1).is_ok();
         has_room.then(|| slots.resize(len, Value::NULL)).ok_or_else(Fault::full_stack)

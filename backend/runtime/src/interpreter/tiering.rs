@@ -27,7 +27,7 @@ pub trait Tiering {
         true
     }
 
-    /// Whether to continue on a stack of [`super::STACK_BYTES`], so that native code need not
+    /// Whether to continue on a stack of [`crate::limits::STACK_BYTES`], so that native code need not
     /// switch to one.
     #[inline]
     fn wants_stack(&mut self) -> bool {

@@ -14,6 +14,11 @@ use crate::fault::{Fault, Result};
 /// allowance code does count, so that no program can make code without end.
 pub const CODE_ALLOWANCE: usize = 128 << 20;
 
+/// How many bytes the calls of one evaluation may take, in either tier.
+pub const STACK_BYTES: usize = 256 << 20;
+/// What they may take under any limit.
+const LEAST_STACK_BYTES: usize = 1 << 20;
+
 /// What the system must still have to give, for small allocations and for reporting a failure.
 const SYSTEM_MARGIN: usize = 4 << 20;
 
@@ -30,6 +35,7 @@ pub(super) struct Account {
     /// How far `charged` may rise before the system is asked again whether it has that much.
     affordable: usize,
     code_allowance: usize,
+    stack_bytes: usize,
     reclaim: fn(),
 }
 
@@ -47,6 +53,7 @@ impl Account {
             charged: 0,
             affordable: SYSTEM_MARGIN / 4,
             code_allowance: CODE_ALLOWANCE,
+            stack_bytes: STACK_BYTES,
             reclaim,
         }
     }
@@ -94,6 +101,18 @@ pub fn refund_code(bytes: usize) {
 #[inline]
 pub(crate) fn code_added() -> usize {
     CODE_ALLOWANCE.saturating_sub(local(&ACCOUNT, |current| current.get().code_allowance))
+}
+
+/// Keeps this evaluation's stack to as much again as its memory limit. Threads bound how many
+/// blocking calls have a stack, but nothing bounds the calls that pause.
+pub fn bound_stack() {
+    update(|account| account.stack_bytes = account.limit.clamp(LEAST_STACK_BYTES, STACK_BYTES));
+}
+
+/// How many bytes this evaluation's calls may take.
+#[inline]
+pub fn stack_bytes() -> usize {
+    local(&ACCOUNT, |current| current.get().stack_bytes)
 }
 
 /// The memory that this evaluation has left.

@@ -13,11 +13,12 @@ use std::time::Duration;
 use ribo_ir::capability::Capability;
 
 pub use self::memory::{
-    CODE_ALLOWANCE, Reservation, admit_code, charge, charge_code, memory_left, refund, refund_code,
+    CODE_ALLOWANCE, Reservation, STACK_BYTES, admit_code, bound_stack, charge, charge_code,
+    memory_left, refund, refund_code, stack_bytes,
 };
 pub(crate) use self::memory::{admit, code_added, require_from_system, set_heap_size};
 pub use self::steps::Meter;
-pub(crate) use self::time::{STRIDE, in_strides};
+pub(crate) use self::time::{STRIDE, in_strides, longest_operation};
 pub use self::time::{Supervisor, check_deadline, pinned, supervised, time_left, waiting, work};
 use crate::platform::Platform;
 

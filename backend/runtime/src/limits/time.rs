@@ -94,6 +94,12 @@ pub fn time_left() -> Option<Duration> {
     })
 }
 
+/// How long an operation that cannot be interrupted may take, at worst.
+pub(crate) fn longest_operation() -> Option<Duration> {
+    const IF_SUPERVISED: Duration = Duration::from_millis(50);
+    time_left().map(|left| if is_supervised() { left.min(IF_SUPERVISED) } else { left })
+}
+
 /// Runs `wait`, whose time is not taken from this evaluation's, as when it waits for its input.
 pub fn waiting<T>(wait: impl FnOnce() -> T) -> T {
     with_deadline(|deadline| {
@@ -130,8 +136,11 @@ pub fn pinned<T>(work: impl FnOnce() -> T) -> T {
 
 /// How much to do before the next reading of the clock, given how much it usually is.
 pub(super) fn slice_of(usual: usize) -> usize {
-    let is_supervised = with_deadline(|it| it.is_some_and(|it| it.supervisor.get().is_some()));
-    if is_supervised { usual / SUPERVISED_RATE } else { usual }
+    if is_supervised() { usual / SUPERVISED_RATE } else { usual }
+}
+
+fn is_supervised() -> bool {
+    with_deadline(|it| it.is_some_and(|it| it.supervisor.get().is_some()))
 }
 
 /// # Safety
