@@ -87,7 +87,7 @@ impl Engine {
     };
 
     /// The bytes of code that an engine keeps ready for its scripts' next calls, unless it is given another bound.
-    pub const DEFAULT_IDLE_MEMORY: usize = 128 << 20;
+    pub const DEFAULT_IDLE_MEMORY: usize = 96 << 20;
 
     /// An engine that touches no file. Its scripts may call its handlers, and may not use its tree.
     pub fn new() -> Result<Self, Error> {

@@ -5,17 +5,21 @@
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use super::lock;
 
-const SHARDS: usize = 32;
+/// A power of two. With a few for each core, the threads that run at once seldom share one.
+static SHARDS: LazyLock<usize> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(usize::MAX, usize::from);
+    4 * cores.min(8).next_power_of_two()
+});
 
 pub(super) struct Pool<T> {
     first: Slot<T>,
     /// Made once two objects are idle at a time. A thread then has a shard of its own, so it does not
     /// contend with others, and gets back the object that is in its processor's cache.
-    shards: OnceLock<Box<[Shard<T>; SHARDS]>>,
+    shards: OnceLock<Box<[Shard<T>]>>,
     /// What a thread gave back while its shard was full.
     surplus: Mutex<Vec<Box<T>>>,
 }
@@ -30,7 +34,7 @@ struct Slot<T>(AtomicPtr<T>, PhantomData<Mutex<Box<T>>>);
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
-    static OWN_SHARD: usize = THREADS.fetch_add(1, Ordering::Relaxed) % SHARDS;
+    static OWN_SHARD: usize = THREADS.fetch_add(1, Ordering::Relaxed);
 }
 
 impl<T> Pool<T> {
@@ -56,15 +60,16 @@ impl<T> Pool<T> {
         while is_needed() && pop().is_some() {}
     }
 
-    pub fn drop_idle(&self) {
+    /// Drops the idle objects but for so many.
+    pub fn drop_idle(&self, kept: usize) {
         self.drop_surplus_while(|| true);
-        self.slots().for_each(|slot| drop(slot.take()));
+        self.slots().filter(|slot| !slot.is_empty()).skip(kept).for_each(|slot| drop(slot.take()));
     }
 
     #[inline]
     fn own_slot(&self) -> &Slot<T> {
         let own = || ribo_stack::local(&OWN_SHARD, |&own| own);
-        self.shards.get().map_or(&self.first, |shards| &shards[own()].0)
+        self.shards.get().map_or(&self.first, |shards| &shards[own() & (shards.len() - 1)].0)
     }
 
     fn slots(&self) -> impl Iterator<Item = &Slot<T>> {
@@ -80,7 +85,7 @@ impl<T> Pool<T> {
 
     #[cold]
     fn put_elsewhere(&self, item: Box<T>) {
-        self.shards.get_or_init(|| Box::new(std::array::from_fn(|_| Shard(Slot::new()))));
+        self.shards.get_or_init(|| (0..*SHARDS).map(|_| Shard(Slot::new())).collect());
         if let Err(item) = self.own_slot().put(item) {
             lock(&self.surplus).push(item);
         }
@@ -93,9 +98,14 @@ impl<T> Slot<T> {
     }
 
     #[inline]
+    fn is_empty(&self) -> bool {
+        self.0.load(Ordering::Relaxed).is_null()
+    }
+
+    #[inline]
     fn take(&self) -> Option<Box<T>> {
         // Reading first leaves an empty slot's cache line with the thread that owns it.
-        if self.0.load(Ordering::Relaxed).is_null() {
+        if self.is_empty() {
             return None;
         }
         let taken = self.0.swap(ptr::null_mut(), Ordering::Acquire);

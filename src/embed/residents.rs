@@ -1,7 +1,8 @@
 //! The bound on the memory of an engine's idle instances.
 //!
 //! Past it, the scripts are visited in turn, as in the clock algorithm for pages. One that was not
-//! called since its last visit loses its instances, and makes one again at its next call.
+//! called since its last visit loses its instances, and makes one again at its next call. Any other
+//! keeps one.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -67,11 +68,9 @@ impl<T> Residents<T> {
         current.pool.drop_surplus_while(|| self.bytes() > self.limit);
         for _ in 0..visits {
             let Some(script) = (self.bytes() > self.limit).then(next).flatten() else { break };
-            if script.was_called.swap(false, Ordering::Relaxed) || std::ptr::eq(&*script, current) {
-                script.pool.drop_surplus_while(|| self.bytes() > self.limit);
-            } else {
-                script.pool.drop_idle();
-            }
+            let is_in_use =
+                script.was_called.swap(false, Ordering::Relaxed) || std::ptr::eq(&*script, current);
+            script.pool.drop_idle(is_in_use.into());
         }
     }
 }

@@ -79,6 +79,11 @@ impl Code {
         repository: &dyn Repository,
         constant: &Constant,
     ) -> Result<Borrowed<'static>> {
+        if let &Constant::Scalar(kind, bits) = constant {
+            let value = Value::scalar(kind, bits);
+            // SAFETY: a scalar refers to nothing.
+            return Ok(unsafe { Borrowed::from_raw(value.kind(), value.bits()) });
+        }
         if !self.constants.contains_key(constant) {
             // SAFETY: `build` makes its value from data alone, and the count is kept for good.
             let value = unsafe {

@@ -73,6 +73,7 @@ impl Bytecode {
                 *target = starts[Block::from_u32(*target)];
             }
         }
+        instructions.shrink_to_fit();
         Ok(Self { instructions, constants, frame_size, sites: resolved.sites.clone() })
     }
 }
