@@ -6,7 +6,7 @@ use std::time::Duration;
 use ribo_diagnostics::wording::quoted;
 use ribo_engine::runtime::code::FuncId;
 use ribo_engine::runtime::limits;
-use ribo_engine::runtime::value::Value;
+use ribo_engine::runtime::value::heap;
 use ribo_engine::{Fault, Limits, Runner, Session, Stats, World};
 use ribo_ir::Repository;
 
@@ -81,6 +81,11 @@ impl Code {
                 state.prepared.as_ref().is_none_or(|it| it.generation != session.generation());
             let Prepared { function, schema, .. } = match &mut state.prepared {
                 Some(prepared) if !is_cold => &**prepared,
+                stale if is_supervised => {
+                    stale.insert(supervised(dispatcher, session, true, &mut |it| {
+                        export.prepare(it)
+                    })?)
+                }
                 stale => stale.insert(export.prepare(session)?),
             };
             let mut passing = Passing {
@@ -129,9 +134,11 @@ impl Code {
             Ok(())
         });
         state.count(export, &outcome.stats);
+        let pause = || give_way(dispatcher);
+        runner.give_back(&pause);
         let mut bytes = runner.bytes();
         if bytes != weight {
-            runner.trim();
+            runner.trim(&pause);
             bytes = runner.bytes();
         }
         self.instances.give_back(resident, bytes);
@@ -207,20 +214,27 @@ impl Export {
 
 #[inline(never)]
 #[expect(unsafe_code, reason = "a paused call may go on on another thread")]
-fn supervised(
+fn supervised<T>(
     dispatcher: &Dispatcher<'_>,
     session: &mut Session<'_, '_>,
     is_cold: bool,
-    run: &mut dyn FnMut(&mut Session<'_, '_>) -> Result<Value, Fault>,
-) -> Result<Value, Fault> {
+    run: &mut dyn FnMut(&mut Session<'_, '_>) -> Result<T, Fault>,
+) -> Result<T, Fault> {
     // SAFETY: a dispatcher with a task is used only on that task's fiber.
     let overseer = unsafe { Overseer::new(dispatcher.token, dispatcher.task.copied(), is_cold) };
     if dispatcher.task.is_some() {
         limits::bound_stack();
+        heap::free_gradually();
     }
     limits::supervised(&overseer, || {
         // This shortens the first slices of fuel and of work, and meets a token that is cancelled.
         session.evaluation.meter.refuel()?;
         run(session)
     })
+}
+
+#[expect(unsafe_code, reason = "a paused call may go on on another thread")]
+fn give_way(dispatcher: &Dispatcher<'_>) {
+    // SAFETY: a dispatcher with a task is used only on that task's fiber, and not by a host's code.
+    dispatcher.task.into_iter().for_each(|task| unsafe { task.give_way() });
 }

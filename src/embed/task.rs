@@ -181,6 +181,15 @@ impl Task<'_> {
         unsafe { self.pauser.pause(pause) }.into_answer()
     }
 
+    /// Lets other tasks run, in work that is to be finished even if the call is dropped.
+    ///
+    /// # Safety
+    /// As for [`Task::wait_for`].
+    pub unsafe fn give_way(self) {
+        // SAFETY: all that must stay with one thread is used within `pinned`.
+        unsafe { self.pauser.pause(Pause::Yield(8)) };
+    }
+
     /// Whether it is repeating what an earlier run did before it waited.
     pub fn is_replaying(self) -> bool {
         lock(self.awaited).is_some()

@@ -374,3 +374,21 @@ fn a_panic_while_an_overdue_handler_is_dropped_stays_within_the_call() {
     let function = script.function("f").unwrap().with_cancel(&token);
     assert_eq!(code(migrate(function.call_async::<i64>(())).0), "interrupted");
 }
+
+#[test]
+fn a_call_gives_its_memory_back_in_pieces_and_pauses_in_between() {
+    on_every_tier(|engine| {
+        let source = r#"pub fn f(n: Int, fails: Bool) -> Int {
+            var total = 0;
+            for k in 0..3 { total += [k; n].push(1).sum(); }
+            let kept = [7; n];
+            assert(!fails);
+            total + kept[total % n]
+        }"#;
+        let script = compile(&timeless(engine).with_memo(false), source);
+        let (sum, polls) = migrate_after(1, script.call_async::<i64>("f", (600_000, false)));
+        assert_eq!((sum.unwrap(), polls > 4), (1_800_010, true));
+        let (failure, polls) = migrate_after(1, script.call_async::<i64>("f", (600_000, true)));
+        assert_eq!((code(failure), polls > 4), ("failed".into(), true));
+    });
+}

@@ -61,8 +61,17 @@ impl Machine {
     }
 
     /// Frees what neither tier needs once it has its code. What is needed later is decoded again.
-    pub fn trim(&mut self) {
-        self.code_bytes = self.code_bytes.saturating_sub(self.code.forget_decoded());
+    /// `pause` is called now and then, if there is much.
+    pub fn trim(&mut self, pause: &dyn Fn()) {
+        self.code_bytes = self.code_bytes.saturating_sub(self.code.forget_decoded(pause));
+    }
+
+    /// Frees what an evaluation that [freed gradually](heap::free_gradually) has left.
+    #[inline]
+    pub fn give_back(&mut self, pause: &dyn Fn()) {
+        while self.statics.remains.give_back_some() {
+            pause();
+        }
     }
 
     /// Whether its code still holds for `repository`. If not, the machine must be replaced.

@@ -1,4 +1,7 @@
-//! The thread that makes native code for all engines, so that no call waits for that.
+//! The threads that make native code for all engines, so that no call waits for that.
+//!
+//! A large script may take seconds. Those have a thread of their own, with a low priority, so that
+//! they hold up neither other scripts' code nor, where all cores are busy, their calls.
 
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
@@ -14,7 +17,11 @@ use super::fork::{self, PerProcess};
 use crate::embed::lock;
 use crate::embed::script::Code;
 
-static COMPILER: PerProcess<Compiler> = PerProcess::new();
+/// For small scripts, and for large ones.
+static COMPILERS: PerProcess<[Compiler; 2]> = PerProcess::new();
+
+/// A script of more entities, which is about a thousand lines, is large.
+const MAX_SMALL: usize = 10_000;
 
 #[derive(Default)]
 struct Compiler {
@@ -35,14 +42,15 @@ pub struct Queue(pub Weak<Code>);
 
 impl CompileQueue for Queue {
     fn submit(&self, job: Box<CompileJob>) -> bool {
-        let compiler = COMPILER.get();
+        let Some(code) = self.0.upgrade() else { return false };
+        let is_large = code.artifact.entities.len() > MAX_SMALL;
+        let compiler = &COMPILERS.get()[usize::from(is_large)];
         let mut state = lock(&compiler.state);
         let builder = || thread::Builder::new().name("ribo-compiler".into());
-        state.has_thread = state.has_thread || builder().spawn(|| compiler.work()).is_ok();
+        state.has_thread =
+            state.has_thread || builder().spawn(move || compiler.work(is_large)).is_ok();
         if state.has_thread {
-            if let Some(code) = self.0.upgrade() {
-                code.job_epoch.store(self.epoch(), Ordering::Relaxed);
-            }
+            code.job_epoch.store(self.epoch(), Ordering::Relaxed);
             state.jobs.push_back((self.0.clone(), job));
             state.submitted += 1;
             compiler.has_changed.notify_all();
@@ -61,14 +69,28 @@ impl CompileQueue for Queue {
 
 /// Blocks until the jobs that were submitted so far are done.
 pub fn wait() {
-    let compiler = COMPILER.get();
-    let state = lock(&compiler.state);
-    let submitted = state.submitted;
-    drop(compiler.has_changed.wait_while(state, |state| state.finished < submitted));
+    for compiler in COMPILERS.get() {
+        let state = lock(&compiler.state);
+        let submitted = state.submitted;
+        drop(compiler.has_changed.wait_while(state, |state| state.finished < submitted));
+    }
+}
+
+/// Only on Linux does a thread have a niceness of its own.
+fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "the standard library has no priorities")]
+    // SAFETY: it takes and gives only a number.
+    unsafe {
+        libc::nice(10);
+    }
 }
 
 impl Compiler {
-    fn work(&self) {
+    fn work(&self, is_large: bool) {
+        if is_large {
+            lower_priority();
+        }
         while let Some((code, job)) = self.next() {
             // A job takes the locks of caches and of the store, which a child would find taken.
             fork::delayed(|| {

@@ -81,9 +81,16 @@ impl Runner {
     }
 
     /// Frees what it can do without, for a runner that is one of many.
-    pub fn trim(&mut self) {
-        self.machine.trim();
+    /// `pause` is called now and then, if there is much.
+    pub fn trim(&mut self, pause: &dyn Fn()) {
+        self.machine.trim(pause);
         self.tiers.trim();
+    }
+
+    /// See [`Machine::give_back`].
+    #[inline]
+    pub fn give_back(&mut self, pause: &dyn Fn()) {
+        self.machine.give_back(pause);
     }
 
     /// About how much memory it holds between evaluations.

@@ -57,10 +57,23 @@ const NODE_BYTES: usize = 512;
 
 impl Code {
     /// Frees all that can be decoded again, and gives the bytes that were charged for it.
-    pub(crate) fn forget_decoded(&mut self) -> usize {
-        self.forget_free_names();
-        self.bodies = Default::default();
-        let nodes = std::mem::take(&mut self.nodes).into_values();
+    pub(crate) fn forget_decoded(&mut self, pause: &dyn Fn()) -> usize {
+        const FREED_IN_A_TURN: usize = 512;
+        let mut freed = 0;
+        let mut note_freed = |items: usize| {
+            freed += items;
+            if freed > FREED_IN_A_TURN {
+                freed = 0;
+                pause();
+            }
+        };
+        self.forget_free_names().for_each(|_| note_freed(1));
+        let mut bodies = std::mem::take(&mut self.bodies);
+        for mut resolved in bodies.values_mut().filter_map(|it| Rc::into_inner(it.take()?)) {
+            let blocks = resolved.body.blocks.values_mut();
+            blocks.for_each(|block| note_freed(std::mem::take(&mut block.insts).len()));
+        }
+        let nodes = std::mem::take(&mut self.nodes).into_values().inspect(|_| note_freed(1));
         nodes.map(|node| NODE_BYTES.max(node.bytes)).sum()
     }
 

@@ -58,9 +58,10 @@ impl Code {
     }
 
     /// Keeps only those that a summary has, which are what saves decoding a function's callees.
-    pub(super) fn forget_free_names(&mut self) {
+    pub(super) fn forget_free_names(&mut self) -> impl Iterator<Item = FreeNames> + use<> {
         let closed = self.summary().closed.into_iter();
-        self.free_names = closed.map(|hash| (hash, FreeNames::none())).collect();
+        let kept = closed.map(|hash| (hash, FreeNames::none())).collect();
+        std::mem::replace(&mut self.free_names, kept).into_values()
     }
 
     /// The parameters and the body of a closed lambda that is not decoded, and now need not be.

@@ -33,9 +33,13 @@ impl Bytecode {
         may_change_tier: bool,
     ) -> Result<Self> {
         let resolved = evaluation.code.body(evaluation.repository, function)?;
+        let report_pass = || limits::work(64 * resolved.body.vars.len());
         let mut body = resolved.body.clone();
+        report_pass()?;
         keep_parents(&mut body);
+        report_pass()?;
         let last_reads = find_moves(&mut body, function);
+        report_pass()?;
         let cfg = Cfg::new(&body);
         let (mut constants, mut constant_of) = (Vec::new(), SecondaryMap::new());
         for &block in cfg.order() {
@@ -48,6 +52,7 @@ impl Bytecode {
             }
         }
         let liveness = Liveness::new(&body, &cfg, |var| constant_of[var].is_none().then_some(var))?;
+        report_pass()?;
         let mut assembler = Assembler {
             body: &body,
             liveness: &liveness,
@@ -105,7 +110,7 @@ impl Assembler<'_> {
     fn block(&mut self, block: Block, cfg: &Cfg) -> Result<()> {
         let data = &self.body.blocks[block];
         self.starts[block] = self.instructions.len() as u32;
-        limits::work(32 * self.liveness.live_in(block).len())?;
+        limits::work(32 * self.liveness.live_in(block).len() + 128 * data.insts.len())?;
         self.place_params(block);
         let (moves, unused_params) = self.moves(block);
         let mut dead = unused_params;

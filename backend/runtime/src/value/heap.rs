@@ -18,7 +18,7 @@ use std::ptr::{self, NonNull};
 use ribo_stack::local;
 
 use super::class::Catalog;
-use super::space::{MAX_LISTED, MAX_SMALL, Space};
+use super::space::{MAX_LISTED, MAX_SMALL, Remains, Space};
 use crate::fault::{Fault, Result};
 use crate::limits;
 
@@ -40,6 +40,8 @@ pub(crate) struct Statics {
     catalog: Catalog,
     constants: Option<Box<Space>>,
     copied: u64,
+    /// What the last evaluation left, if it [freed gradually](free_gradually).
+    pub(crate) remains: Remains,
 }
 
 /// A copy of a machine's classes and layouts, with their numbers.
@@ -102,7 +104,7 @@ impl Classes {
 
 impl From<Classes> for Statics {
     fn from(Classes(catalog): Classes) -> Self {
-        Self { catalog, constants: None, copied: 0 }
+        Self { catalog, ..Self::default() }
     }
 }
 
@@ -136,11 +138,16 @@ impl Drop for Entered<'_> {
             Box::from_raw(self.outer.0)
         };
         heap.exchange_statics(self.statics);
-        if self.has_succeeded {
-            debug_assert!(heap.space.is_idle(), "a count was lost or dropped twice");
-            if heap.space.held() <= KEPT_BYTES {
-                exchange_spare(Some(heap));
-            }
+        debug_assert!(
+            !self.has_succeeded || heap.space.is_idle(),
+            "a count was lost or dropped twice"
+        );
+        let remains = heap.space.large.remains.take();
+        let is_gradual = remains.map(|remains| self.statics.remains = remains).is_some();
+        if self.has_succeeded && heap.space.held() <= KEPT_BYTES {
+            exchange_spare(Some(heap));
+        } else if is_gradual {
+            heap.space.bequeath(&mut self.statics.remains);
         }
     }
 }
@@ -183,6 +190,13 @@ pub(crate) fn reclaim() {
         heap.space.sweep();
         heap.report_size();
     });
+}
+
+/// From now on this evaluation gives much memory back only in pieces, and reports each as work.
+/// What is left at its end waits for [`Machine::give_back`](crate::Machine::give_back).
+#[inline]
+pub fn free_gradually() {
+    with(|heap| _ = heap.space.large.remains.get_or_insert_default());
 }
 
 /// The bytes that this evaluation has taken from the allocator, freed or not.
@@ -250,6 +264,9 @@ pub(super) unsafe fn grow(cell: NonNull<u8>, old: usize, new: usize) -> Result<N
 /// Lets `allocate` add at most `bytes` to the space, if the limit and the system allow that.
 #[cold]
 fn take(bytes: usize, allocate: impl Fn(&mut Space) -> Option<NonNull<u8>>) -> Result<NonNull<u8>> {
+    while with(|heap| heap.space.large.remains.as_mut().is_some_and(Remains::give_back_some)) {
+        limits::work(1 << 16)?;
+    }
     if with(|heap| heap.is_sweep_due(bytes) || heap.space.held() > heap.next_check) {
         prepare_to_grow(bytes)?;
     }

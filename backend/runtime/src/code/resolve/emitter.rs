@@ -5,7 +5,8 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::code::{Constant, Op, Resolved};
-use crate::fault::{Fault, Site};
+use crate::fault::{Fault, Result, Site};
+use crate::limits;
 use crate::operation::Operation;
 use crate::ssa::{Block, Body, Cfg, Inst, SiteId, Var};
 use crate::value::Class;
@@ -54,14 +55,18 @@ impl Emitter {
         }
     }
 
-    pub(super) fn finish(mut self) -> Resolved {
+    pub(super) fn finish(mut self) -> Result<Resolved> {
         let cfg = Cfg::new(&self.body);
+        limits::work(32 * self.len)?;
         self.body.remove_dead_code(&cfg, |inst| inst.op.is_removable(), |()| true);
-        self.body.blocks.values_mut().for_each(|block| block.insts.shrink_to_fit());
-        Resolved { body: self.body, sites: self.sites }
+        for block in self.body.blocks.values_mut() {
+            limits::work(64 * block.insts.len())?;
+            block.insts.shrink_to_fit();
+        }
+        Ok(Resolved { body: self.body, sites: self.sites })
     }
 
-    pub(super) fn finish_with(mut self, value: Var) -> Resolved {
+    pub(super) fn finish_with(mut self, value: Var) -> Result<Resolved> {
         self.force(value);
         self.exit(Op::Return, &[value], &[]);
         self.finish()

@@ -30,6 +30,7 @@ use self::scope::Scope;
 use super::nodes::{Content, missing};
 use super::{Callee, Code, Constant, Definition, FuncId, Resolved, Table};
 use crate::fault::{Fault, Result, Site, codes, quoted};
+use crate::limits;
 use crate::operation::Operation;
 use crate::ssa::{Block, Var, Vars};
 use crate::value::{Class, Family};
@@ -56,11 +57,11 @@ pub(super) fn resolve(
     let (captures, params) = inputs.split_at(function.class.fields.len());
     resolver.scope.capture(&function, captures);
     let body = match (&function.key.definition, &function.stored) {
-        (Definition::Value, _) => return Ok(resolver.out.finish_with(captures[0])),
+        (Definition::Value, _) => return resolver.out.finish_with(captures[0]),
         (Definition::Loop { kind, callback, site }, _) => {
             resolver.out.move_to(site.clone());
             resolver.loop_function(id, *kind, callback.as_ref(), params)?;
-            return Ok(resolver.out.finish());
+            return resolver.out.finish();
         }
         (Definition::Adapter { apply, .. }, _) => *apply,
         (Definition::Lambda { body, .. } | Definition::Entry { expression: body, .. }, _) => *body,
@@ -84,7 +85,7 @@ pub(super) fn resolve(
     };
     if let Definition::Adapter { params: wanted, .. } = &function.key.definition {
         resolver.adapter(&body, params[0], wanted)?;
-        return Ok(resolver.out.finish());
+        return resolver.out.finish();
     }
     names.iter().zip(params).for_each(|(name, &value)| resolver.scope.bind(name, value));
     if let Definition::Entry { arguments: Some(_), .. } = function.key.definition {
@@ -93,7 +94,7 @@ pub(super) fn resolve(
         let value = resolver.expand(&body, Context::RETURN)?;
         resolver.deliver(value, Destination::Return);
     }
-    Ok(resolver.out.finish())
+    resolver.out.finish()
 }
 
 /// How many nodes a function may spend on expanding what it has expanded before.
@@ -174,6 +175,7 @@ impl Resolver<'_> {
     }
 
     fn expand(&mut self, expr: &Expr, context: Context) -> Result<Option<Var>> {
+        limits::work(256)?;
         self.out.move_to(expr.site.clone());
         let node = match &expr.node.content {
             Content::Absent => return Ok(Some(self.out.raise(&missing(expr.node.hash)))),

@@ -6,6 +6,7 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use super::remains::{PIECE, Remains};
 use super::{MAX_SMALL, WORD};
 
 /// The largest size that has a free list.
@@ -18,6 +19,8 @@ pub(in crate::value) struct Blocks {
     /// With those on the free lists.
     used: usize,
     listed: usize,
+    /// If this is set, it takes the huge blocks that are released.
+    pub(in crate::value) remains: Option<Remains>,
 }
 
 /// What precedes each object.
@@ -32,7 +35,7 @@ struct Block {
 
 impl Blocks {
     pub(super) const fn new() -> Self {
-        Self { all: Vec::new(), free: [None; _], used: 0, listed: 0 }
+        Self { all: Vec::new(), free: [None; _], used: 0, listed: 0, remains: None }
     }
 
     #[inline]
@@ -53,6 +56,11 @@ impl Blocks {
         *head = unsafe { cell.cast().read() };
         self.listed -= size;
         Some(cell)
+    }
+
+    pub(super) fn bequeath(mut self, remains: &mut Remains) {
+        // SAFETY: each listed block is live, and is no longer listed.
+        self.all.drain(..).for_each(|block| unsafe { Block::free(block, Some(remains)) });
     }
 
     /// Gives the objects on the free lists back to the system.
@@ -106,7 +114,7 @@ impl Blocks {
             if let Some(moved) = self.all.get_mut(position) {
                 moved.as_mut().position = position;
             }
-            Block::free(block);
+            Block::free(block, self.remains.as_mut().filter(|_| size > 2 * PIECE));
             self.used -= size;
         }
     }
@@ -157,7 +165,7 @@ impl Blocks {
 impl Drop for Blocks {
     fn drop(&mut self) {
         // SAFETY: each listed block is live.
-        self.all.iter().for_each(|&block| unsafe { Block::free(block) });
+        self.all.iter().for_each(|&block| unsafe { Block::free(block, None) });
     }
 }
 
@@ -171,11 +179,15 @@ impl Block {
 
     /// # Safety
     /// The block is live, and is not used again.
-    unsafe fn free(block: NonNull<Self>) {
+    unsafe fn free(block: NonNull<Self>, remains: Option<&mut Remains>) {
         // SAFETY: it records where its allocation starts, and its layout.
         unsafe {
             let Self { size, skipped, .. } = block.read();
-            alloc::dealloc(block.as_ptr().cast::<u8>().sub(skipped), block_layout(size));
+            let (start, layout) = (block.cast::<u8>().sub(skipped), block_layout(size));
+            match remains {
+                Some(remains) => remains.add(start, layout),
+                None => alloc::dealloc(start.as_ptr(), layout),
+            }
         }
     }
 }

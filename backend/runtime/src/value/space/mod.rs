@@ -4,12 +4,14 @@
 //! code leave a failed evaluation without releasing anything.
 
 mod large;
+mod remains;
 mod small;
 
 use std::ptr::NonNull;
 
 use self::large::Blocks;
 pub(super) use self::large::MAX_LISTED;
+pub(super) use self::remains::Remains;
 use self::small::Cells;
 
 pub const WORD: usize = 8;
@@ -51,6 +53,12 @@ impl Space {
     pub(super) fn sweep(&mut self) {
         self.small.sweep();
         self.large.sweep();
+    }
+
+    /// As dropping it, but `remains` gets its memory.
+    pub(super) fn bequeath(self, remains: &mut Remains) {
+        self.small.bequeath(remains);
+        self.large.bequeath(remains);
     }
 
     /// Whether it holds no object.

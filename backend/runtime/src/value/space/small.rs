@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::{iter, mem};
 
-use super::{MAX_SMALL, WORD};
+use super::{MAX_SMALL, Remains, WORD};
 
 /// How much of a gap one size takes at a time. In a small heap it takes less, so that a short call
 /// or a program's constants touch few pages.
@@ -76,6 +76,13 @@ impl Cells {
     #[inline]
     pub(super) fn held(&self) -> usize {
         self.held
+    }
+
+    pub(super) fn bequeath(self, remains: &mut Remains) {
+        for chunk in self.chunks.into_iter().map(mem::ManuallyDrop::new) {
+            // SAFETY: it was allocated with this layout, and is not dropped.
+            unsafe { remains.add(chunk.start, Chunk::layout(chunk.size)) };
+        }
     }
 
     /// A free cell of `size` bytes, if that size is small and its list has one.
