@@ -157,8 +157,8 @@ def test_columns_match_by_name(function):
     assert pa.table(f.map(pa.table({"net": [2], "country": ["DE"]}).slice(0, 0))).shape == (0, 1)
     with pytest.raises(ribo.InputError, match=r"(?s)there is no column `net`.*`nett`"):
         f.map(pa.table({"nett": [2], "country": ["DE"]}))
+    is_paid = function("pub fn f(paid: Option<Int>) -> Bool { paid.is_some() }")
     with pytest.warns(UserWarning, match="no column `paid`.*`paid_on`"):
-        is_paid = function("pub fn f(paid: Option<Int>) -> Bool { paid.is_some() }")
         assert values(is_paid, pa.table({"paid_on": [1]})) == [False]
     with pytest.raises(ribo.InputError, match="only if it is the only parameter"):
         function("pub struct O { n: Int } pub fn f(o: O, k: Int) {}").map(pa.table({"n": [1], "k": [2]}))
