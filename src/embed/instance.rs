@@ -236,5 +236,5 @@ fn supervised<T>(
 #[expect(unsafe_code, reason = "a paused call may go on on another thread")]
 fn give_way(dispatcher: &Dispatcher<'_>) {
     // SAFETY: a dispatcher with a task is used only on that task's fiber, and not by a host's code.
-    dispatcher.task.into_iter().for_each(|task| unsafe { task.give_way() });
+    dispatcher.task.into_iter().for_each(|task| unsafe { task.give_way(8) });
 }

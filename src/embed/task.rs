@@ -45,6 +45,8 @@ pub(super) struct Task<'a> {
     pub journal: &'a Journal,
     /// What the wait came to for which the last run was abandoned.
     awaited: &'a Mutex<Option<Resume>>,
+    /// Whether this run was given up while it paused.
+    is_dropped: &'a AtomicBool,
     /// If there was such a wait, what it has left of the time limit.
     pub time_left: Option<Duration>,
 }
@@ -75,7 +77,6 @@ pub(super) struct Overseer<'a> {
     turn: Cell<Duration>,
     /// The first reading of the clock since it was last paused.
     turn_began: Cell<Option<Duration>>,
-    is_dropped: Cell<bool>,
 }
 
 /// Runs `call` on a fiber, again after each wait for which it was abandoned. Dropping the future
@@ -87,8 +88,10 @@ pub(super) async fn run<T: Send>(
 ) -> Result<T> {
     let (journal, awaited, mut time_left) = (&Journal::default(), &Mutex::new(None), None);
     loop {
-        let call = &mut call;
-        let fiber = Fiber::new(move |pauser| call(Task { pauser, journal, awaited, time_left }))?;
+        let (call, is_dropped) = (&mut call, &AtomicBool::new(false));
+        let fiber = Fiber::new(move |pauser| {
+            call(Task { pauser, journal, awaited, is_dropped, time_left })
+        })?;
         let (mut fiber, mut input) = (Some(fiber), Resume::Go);
         while let Some(running) = &mut fiber {
             input = match running.resume(input) {
@@ -181,13 +184,16 @@ impl Task<'_> {
         unsafe { self.pauser.pause(pause) }.into_answer()
     }
 
-    /// Lets other tasks run, in work that is to be finished even if the call is dropped.
+    /// Lets other tasks run so many times. If the call is dropped meanwhile, the next reading of the
+    /// clock fails.
     ///
     /// # Safety
     /// As for [`Task::wait_for`].
-    pub unsafe fn give_way(self) {
+    pub unsafe fn give_way(self, times: u32) {
         // SAFETY: all that must stay with one thread is used within `pinned`.
-        unsafe { self.pauser.pause(Pause::Yield(8)) };
+        if let Resume::Dropped = unsafe { self.pauser.pause(Pause::Yield(times)) } {
+            self.is_dropped.store(true, Ordering::Relaxed);
+        }
     }
 
     /// Whether it is repeating what an earlier run did before it waited.
@@ -221,16 +227,20 @@ impl<'a> Overseer<'a> {
         is_cold: bool,
     ) -> Self {
         let turn = Cell::new(if is_cold { FIRST_TURN_IF_COLD } else { FIRST_TURN });
-        Self { token, task, turn, turn_began: Cell::new(None), is_dropped: Cell::new(false) }
+        Self { token, task, turn, turn_began: Cell::new(None) }
+    }
+
+    fn require_wanted(&self) -> Result<()> {
+        let is_dropped = self.task.is_some_and(|task| task.is_dropped.load(Ordering::Relaxed));
+        let is_cancelled = self.token.is_some_and(CancelToken::is_cancelled);
+        if is_dropped || is_cancelled { Err(Fault::interrupted()) } else { Ok(()) }
     }
 }
 
 #[expect(unsafe_code, reason = "a paused call may go on on another thread")]
 impl Supervisor for Overseer<'_> {
     fn check(&self, now: Duration, is_pinned: bool) -> Result<()> {
-        if self.is_dropped.get() || self.token.is_some_and(CancelToken::is_cancelled) {
-            return Err(Fault::interrupted());
-        }
+        self.require_wanted()?;
         let began = self.turn_began.get().unwrap_or(now);
         self.turn_began.set(Some(began));
         let is_over = !is_pinned && now.saturating_sub(began) >= self.turn.get();
@@ -240,10 +250,7 @@ impl Supervisor for Overseer<'_> {
         self.turn_began.set(None);
         task.journal.close();
         // SAFETY: the promise made to `new`, and all that must stay with one thread is pinned.
-        self.is_dropped.set(matches!(
-            unsafe { task.pauser.pause(Pause::Yield(yields as u32)) },
-            Resume::Dropped
-        ));
-        if self.is_dropped.get() { Err(Fault::interrupted()) } else { Ok(()) }
+        unsafe { task.give_way(yields as u32) };
+        self.require_wanted()
     }
 }

@@ -392,3 +392,36 @@ fn a_call_gives_its_memory_back_in_pieces_and_pauses_in_between() {
         assert_eq!((code(failure), polls > 4), ("failed".into(), true));
     });
 }
+
+#[test]
+fn an_evaluation_inside_a_call_yields_and_heeds_the_token() {
+    let engine = ticking(Engine::new().unwrap(), Duration::from_millis(1)).allow_read("job");
+    let program = r#"bind "job" = tree "job";
+        root = call "system/compute" eval() on ({targets: ["job"]});"#;
+    let (script, token) = (crate::load_ir(&engine, program), CancelToken::new());
+    let main = script.function("main").unwrap().with_cancel(&token);
+    let mut call = pin!(main.call_async::<serde_json::Value>(()));
+    for _ in 0..1000 {
+        let polled = poll(call.as_mut(), Waker::noop());
+        assert!(polled.is_pending(), "{polled:?}");
+    }
+    token.cancel();
+    assert_eq!(code(migrate(call).0), "interrupted");
+}
+
+#[test]
+fn a_call_that_is_dropped_while_a_script_answers_it_has_no_more_effects() {
+    let (engine, calls) = (timeless(Engine::new().unwrap()), Arc::new(AtomicUsize::new(0)));
+    let counted = calls.clone();
+    engine
+        .register("host", "note", [], move || Ok(counted.fetch_add(1, Ordering::Relaxed)))
+        .unwrap();
+    let wasteful = compile(&engine, "pub fn waste(n: Int) -> Int { [1; n].push(2)[n / 2] }");
+    engine.register_script("inner", &wasteful).unwrap();
+    let source = r#"extern "inner" fn waste(n: Int) -> Int; extern "host" fn note() -> Int;
+        pub fn f() -> Int { waste(1_000_000) + note() }"#;
+    let script = compile(&engine, source);
+    assert!(poll(pin!(script.call_async::<i64>("f", ())), Waker::noop()).is_pending());
+    assert_eq!(calls.load(Ordering::Relaxed), 0);
+    assert_eq!(migrate(script.call_async::<i64>("f", ())).0.unwrap(), 1);
+}

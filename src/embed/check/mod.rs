@@ -65,7 +65,8 @@ impl Script {
     fn check_paths(&self, effects: &[&Effect]) -> impl Iterator<Item = Diagnostic> {
         let grants = &self.code.setting.grants;
         let refusals = effects.iter().filter_map(|effect| match effect {
-            Effect::Read { path, relative: false } => {
+            Effect::Read { path, relative: false }
+            | Effect::ReadHash { hint: Some(path), relative: false, .. } => {
                 Some(grants.check(Access::Read, path).err()?.message().into())
             }
             Effect::Write { path: Some(path) } => {

@@ -4,13 +4,14 @@
 
 use ribo_ir::capability::Capability;
 use ribo_ir::{COMPUTE, Data, Entity, Hash, Node, Repository, value};
+use ribo_runtime::limits::Oversight;
 use ribo_runtime::value::Value;
 use ribo_runtime::{
     Access, Evaluation, Fault, Host, Limits, LinearMemory, Meter, Request, Result, Stored, codes,
     limits, materialize, quoted, require_cover,
 };
 
-use super::Runner;
+use super::{Runner, Session};
 use crate::guard::Guarded;
 use crate::subgraph::{self, Permit};
 use crate::{Entry, HEAP, Setting, Tier, Tuning};
@@ -118,12 +119,17 @@ fn eval(
     let tuning = Tuning { platform: outer.platform.clone(), ..Tuning::default() };
     let mut runner = Runner::tuned(setting, Tier::Interp, None, tuning);
     let (nesting, mut host) = (outer.nesting + 1, Narrowed { host: outer.host, repository, token });
-    // SAFETY: only an entity comes out, and the host is the caller's, which has made the promises.
-    let outcome = ribo_stack::with_room(512 << 10, || unsafe {
-        runner.session(repository, &mut host, limits, |session| {
-            session.evaluation.nesting = nesting;
-            let result = session.run(&Entry::value(expression), Vec::new())?;
-            Ok(reply(repository, expression, &result)?.0)
+    let run = |session: &mut Session<'_, '_>| {
+        session.evaluation.nesting = nesting;
+        // A supervisor is asked more often from here on.
+        session.evaluation.meter.refuel()?;
+        let result = session.run(&Entry::value(expression), Vec::new())?;
+        Ok(reply(repository, expression, &result)?.0)
+    };
+    let outcome = Oversight::lend(|oversight| {
+        // SAFETY: only an entity comes out, and the host is the caller's, which has made the promises.
+        ribo_stack::with_room(512 << 10, || unsafe {
+            runner.session(repository, &mut host, limits, |it| oversight.cover(|| run(it)))
         })
     });
     // The steps are counted for the caller only if it counts its own.

@@ -109,6 +109,10 @@ pub fn bound_stack() {
     update(|account| account.stack_bytes = account.limit.clamp(LEAST_STACK_BYTES, STACK_BYTES));
 }
 
+pub(super) fn set_stack_bytes(bytes: usize) {
+    update(|account| account.stack_bytes = bytes);
+}
+
 /// How many bytes this evaluation's calls may take.
 #[inline]
 pub fn stack_bytes() -> usize {

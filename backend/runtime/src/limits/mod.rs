@@ -5,6 +5,7 @@
 //! outside the heap of values. Outside an evaluation nothing is limited.
 
 mod memory;
+mod oversight;
 mod steps;
 mod time;
 
@@ -17,6 +18,7 @@ pub use self::memory::{
     memory_left, refund, refund_code, stack_bytes,
 };
 pub(crate) use self::memory::{admit, code_added, require_from_system, set_heap_size};
+pub use self::oversight::Oversight;
 pub use self::steps::Meter;
 pub(crate) use self::time::{STRIDE, in_strides, longest_operation};
 pub use self::time::{Supervisor, check_deadline, pinned, supervised, time_left, waiting, work};

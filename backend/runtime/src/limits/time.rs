@@ -140,7 +140,17 @@ pub(super) fn slice_of(usual: usize) -> usize {
 }
 
 fn is_supervised() -> bool {
-    with_deadline(|it| it.is_some_and(|it| it.supervisor.get().is_some()))
+    with_supervisor(|supervisor, _| supervisor.is_some())
+}
+
+/// Lends this evaluation's supervisor, and tells whether it is pinned.
+pub(super) fn with_supervisor<T>(action: impl FnOnce(Option<&dyn Supervisor>, bool) -> T) -> T {
+    with_deadline(|deadline| {
+        // SAFETY: it is set only while `supervised`, further up this stack, borrows it.
+        let supervisor =
+            deadline.and_then(|it| it.supervisor.get()).map(|it| unsafe { it.as_ref() });
+        action(supervisor, deadline.is_some_and(|it| it.is_pinned.get()))
+    })
 }
 
 /// # Safety

@@ -26,10 +26,10 @@ impl Remains {
         self.0.push(Allocation { start, layout, resident: layout.size() });
     }
 
-    /// Tells whether there was any.
+    /// Tells whether more is left.
     #[inline]
     pub(crate) fn give_back_some(&mut self) -> bool {
-        let (had_some, mut freed) = (!self.0.is_empty(), 0);
+        let mut freed = 0;
         while freed < PIECE
             && let Some(last) = self.0.last_mut()
         {
@@ -40,7 +40,7 @@ impl Remains {
             freed += last.resident.max(1 << 10);
             self.0.pop();
         }
-        had_some
+        !self.0.is_empty()
     }
 }
 
