@@ -115,6 +115,20 @@ fn a_callee_updates_in_place_what_its_caller_needs_only_after_another_result() {
 }
 
 #[test]
+fn a_loop_over_the_bytes_of_a_text_builds_no_array() {
+    let source = r#"fn main() {
+        let text = "1234567,".repeat(20_000);
+        print(text.len());
+        var sum = text.bytes().fold(0, |sum, byte| sum + byte);
+        for (index, byte) in text.bytes().reverse().enumerate() { sum += index * byte; }
+        print(sum + text.bytes().count(|byte| byte == ','));
+    }"#;
+    for tier in Tier::ALL {
+        assert_eq!(arrays_allocated(source, tier, Limits::default())[1], 0, "{tier:?}");
+    }
+}
+
+#[test]
 fn walking_a_text_by_its_rest_copies_it_at_most_once() {
     let source = r#"fn main() {
         var rest = "1234567,".repeat(20_000);

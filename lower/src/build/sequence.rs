@@ -1,5 +1,5 @@
-//! Deforestation: a loop over a range, or over the enumeration, zip or reversal of arrays, computes each
-//! element from its index, and the array is never built.
+//! Deforestation: a loop over a range, a text's bytes, or the enumeration, zip or reversal of arrays,
+//! computes each element from its index, and the array is never built.
 //!
 //! ```text
 //! for (k, x) in a.reverse().enumerate()   =>   for k in 0..a.len() { x = a[a.len() - 1 - k] }
@@ -8,9 +8,11 @@
 //! The operands are still evaluated, and may fail, exactly where the array's would be.
 
 use ribo_ir::{Comparison, Data, Numeric};
+use ribo_library::Library;
 
 use super::{Builder, Flow};
 use crate::graph::{Op, Value, Values};
+use crate::primitives::call;
 use crate::syntax::Kind;
 use crate::{Binary, Expr, Primitive, Range, Record};
 
@@ -24,6 +26,8 @@ pub(super) enum Sequence {
         of: Numeric,
     },
     Array(Value),
+    /// Those of a text.
+    Bytes(Value),
     /// A range from zero, with this added to each of its numbers.
     Offset(Box<Sequence>, Value),
     Enumerate(Box<Sequence>),
@@ -109,6 +113,7 @@ impl<'m> Builder<'_, 'm> {
                 })?;
                 Sequence::Range { from, to, inclusive: false, of: Numeric::Int }
             }
+            (Primitive::TextBytes, [text]) => Sequence::Bytes(self.value(text)?),
             (Primitive::Enumerate, [inner]) => {
                 Sequence::Enumerate(Box::new(self.nested_sequence(inner, room)?))
             }
@@ -130,6 +135,9 @@ impl<'m> Builder<'_, 'm> {
         match sequence {
             Sequence::Range { to, .. } => Values::from_slice(&[*to]),
             Sequence::Array(array) => Values::from_slice(&[self.emit(Op::Length, &[*array])]),
+            Sequence::Bytes(text) => {
+                Values::from_slice(&[self.emit(call(Library::TextLen), &[*text])])
+            }
             Sequence::Offset(inner, _)
             | Sequence::Enumerate(inner)
             | Sequence::Reverse { inner, .. } => self.lengths(inner),
@@ -144,6 +152,7 @@ impl<'m> Builder<'_, 'm> {
                 return self.binary(Binary::Add(Numeric::Int), *start, index);
             }
             Sequence::Array(array) => return self.emit(Op::Index, &[*array, index]),
+            Sequence::Bytes(text) => return self.emit(call(Library::TextByte), &[*text, index]),
             Sequence::Reverse { inner, last } => {
                 let mirrored = self.binary(Binary::Sub(Numeric::Int), *last, index);
                 return self.element(inner, mirrored);
