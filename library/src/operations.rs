@@ -121,8 +121,7 @@ macro_rules! for_each_operation {
                 TextReplace = pub fn replace(text: Text, from: Text, to: Text) -> Text
                     => text::replace(text, from, to)?;
                 TextLower = pub fn lower(text: Text) -> Text => rewrite::lower(text)?;
-                TextUpper = pub fn upper(text: Text) -> Text
-                    => rewrite::in_strides(text, |stride| Ok(text[stride].to_uppercase()))?;
+                TextUpper = pub fn upper(text: Text) -> Text => rewrite::upper(text)?;
                 /// Writes the text as a literal.
                 TextQuote = fn quote(text: Text) -> Text => rewrite::quote(text)?;
                 /// Fails when the count is negative.
@@ -199,7 +198,7 @@ macro_rules! for_each_operation {
                     => decimals::to_integer(from_words(low, high), "a `UInt`")?;
                 /// Both words, or none.
                 DecimalParse = fn parse(text: Text) -> [Int] => decimals::parse(text)?;
-                DecimalFormat = fn format(low: Int, high: Int, spec: Text) -> Text
+                DecimalFormat = fn format(low: Int, high: Int, spec: Text) -> Text where Fallible
                     => format::decimal(from_words(low, high), spec)?;
             }
             // A date is its digits as one number, such as 20260131.

@@ -12,10 +12,26 @@ use crate::value::expect::{mismatch, owned_array};
 use crate::value::object::Storage;
 use crate::value::{Array, Columns, DICT_TYPE, Dict, Family, Record, Value};
 
+/// Where a key is in a dict.
+#[derive(Clone, Copy)]
+pub enum Location {
+    Slot(usize),
+    Missing { hash: u32 },
+}
+
 impl Dict {
     #[inline]
     pub fn find(&self, key: &Value) -> Result<Option<usize>> {
         Ok(self.probe(key, hash(key)?)?.map(|(_, slot)| slot))
+    }
+
+    /// As [`Dict::find`], but for a missing key it gives the hash, which [`Dict::with_at`] needs.
+    #[inline]
+    pub fn locate(&self, key: &Value) -> Result<Location> {
+        let hash = hash(key)?;
+        Ok(self
+            .probe(key, hash)?
+            .map_or(Location::Missing { hash }, |(_, slot)| Location::Slot(slot)))
     }
 
     pub fn get(&self, key: &Value) -> Result<Value> {
@@ -49,21 +65,17 @@ impl Dict {
         Self::holding(Columns { keys, values, table, removed: Array::empty()?, len }).map(Some)
     }
 
-    pub fn with(mut self, key: Value, value: Value) -> Result<Self> {
-        let hash = hash(&key)?;
-        match self.probe(&key, hash)? {
-            Some((_, slot)) => self.edit(|dict| dict.values.set(slot, value))?,
-            None => self.edit(|dict| dict.append(hash, key, value))?,
-        }
-        Ok(self)
+    pub fn with(self, key: Value, value: Value) -> Result<Self> {
+        let location = self.locate(&key)?;
+        self.with_at(location, &key, value)
     }
 
-    /// As [`Dict::with`], where `slot` is what [`Dict::find`] gave for the key.
+    /// As [`Dict::with`], where `location` is what [`Dict::locate`] gave for the key.
     #[inline]
-    pub fn with_at(mut self, slot: Option<usize>, key: &Value, value: Value) -> Result<Self> {
-        self.edit(|dict| match slot {
-            Some(slot) => dict.values.set(slot, value),
-            None => dict.append(hash(key)?, key.clone(), value),
+    pub fn with_at(mut self, location: Location, key: &Value, value: Value) -> Result<Self> {
+        self.edit(|dict| match location {
+            Location::Slot(slot) => dict.values.set(slot, value),
+            Location::Missing { hash } => dict.append(hash, key.clone(), value),
         })?;
         Ok(self)
     }

@@ -37,7 +37,14 @@ fn same_compound_key(left: &Value, right: &Value) -> Result<bool> {
     {
         return Ok(true);
     }
+    if let (Some(left), Some(right)) = (integers_of(left), integers_of(right)) {
+        return slices_equal(left, right);
+    }
     Walk { are_keys: true, ..Walk::default() }.run(left, right, Mode::Identical)
+}
+
+fn integers_of(value: &Value) -> Option<&[i64]> {
+    value.as_array()?.as_slice()
 }
 
 /// For two values of one kind. A dict's probe has reported the work of hashing as many bytes.

@@ -154,6 +154,11 @@ fn hash_level(
     };
     if let Some(elements) = value.as_array() {
         hasher.write_usize(elements.len());
+        if let Some(integers) = elements.as_slice::<i64>() {
+            return limits::in_strides(0..integers.len(), 8, |part| {
+                integers[part].iter().for_each(|integer| hasher.write_u64(integer.cast_unsigned()));
+            });
+        }
         return elements.iter().try_for_each(|element| visit(&element, hasher));
     }
     let Some(record) = value.as_record() else { return Ok(()) };

@@ -16,6 +16,7 @@ impl Emitter<'_> {
             {
                 return product;
             }
+            (Op::Int(IntOp::Mul), Some(-1)) => return self.ins().ineg(a),
             (Op::Copy, Some(_)) => return a,
             // Cranelift would select a float with a branch.
             (Op::Select, _) if ty == Ty::Float => {

@@ -1,4 +1,4 @@
-//! Dicts. Finding a short text, an integer or a tuple of integers needs no call, nor does reading or
+//! Dicts. Finding a short text, an integer or a tuple of those needs no call, nor does reading or
 //! replacing a value.
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -14,20 +14,19 @@ use crate::mir::{Key, Ty};
 
 impl Emitter<'_> {
     pub(super) fn dict_find(&mut self, args: &[Var], form: Key) -> Value {
-        let dict = self.value(args[0]);
+        let (dict, parts) = (self.value(args[0]), &args[1..]);
         let key_kind = match form {
             Key::Of(kind) => kind,
             Key::Packed(kind) => Some(kind),
-            Key::Integers(stamp) => {
-                let fields = self.all_words(&args[1..]);
-                return self.find_integers(dict, stamp, &fields);
-            }
+            Key::Words(_) => Some(Kind::Entity),
+            Key::Integers(stamp) => return self.find_fields(dict, stamp, parts),
         };
-        let [kind, key] = self.tagged(args[1], key_kind);
+        let (&key, fields) = parts.split_last().expect("a key is given");
+        let [kind, key] = self.tagged(key, key_kind);
         let by_runtime = |emitter: &mut Self| {
             let context = emitter.clif.context();
             let slot = emitter.helper(Helper::DictFind, &[context, dict, kind, key]);
-            let succeeded = emitter.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, slot, -1);
+            let succeeded = emitter.ins().icmp_imm_s(IntCC::NotEqual, slot, i64::MIN);
             emitter.leave_unless(succeeded);
             [slot]
         };
@@ -40,6 +39,18 @@ impl Emitter<'_> {
             _ if self.runs_once => by_runtime(self)[0],
             Key::Packed(Kind::Int) => self.find_word(dict, key),
             Key::Packed(Kind::Text) => self.fast_or_slow(false, if_short, by_runtime)[0],
+            Key::Words(stamp) => {
+                let if_all_short = |emitter: &mut Self, has_long| {
+                    let mut are_short = emitter.clif.word(HOLE as i64);
+                    for &text in fields.iter().filter(|&&it| emitter.function.ty(it) == Ty::Text) {
+                        let text = emitter.value(text);
+                        are_short = emitter.ins().band(are_short, text);
+                    }
+                    emitter.require(are_short, has_long);
+                    [emitter.find_fields(dict, stamp, fields)]
+                };
+                self.fast_or_slow(false, if_all_short, by_runtime)[0]
+            }
             _ => by_runtime(self)[0],
         }
     }
@@ -51,18 +62,19 @@ impl Emitter<'_> {
         self.probe(dict, hash, |emitter, stored| emitter.ins().icmp(IntCC::Equal, stored, key))
     }
 
-    fn find_integers(&mut self, dict: Value, stamp: u32, fields: &[Value]) -> Value {
-        let seed = self.clif.linked(Link::DictSeed);
+    /// Probes for a record whose fields are each equal only to their own payload.
+    fn find_fields(&mut self, dict: Value, stamp: u32, fields: &[Var]) -> Value {
+        let (fields, seed) = (self.all_words(fields), self.clif.linked(Link::DictSeed));
         let seed = self.ins().bxor_imm_u(seed, i64::from(stamp));
         let hash = fields.iter().fold(seed, |seed, &field| self.mix(seed, field));
         self.probe(dict, hash, |emitter, stored| {
-            let mut differences = emitter.clif.word(0);
-            for (slot, &field) in fields.iter().enumerate() {
+            let difference = |(slot, &field)| {
                 let other = emitter.clif.load(stored, record_size(slot) as i32);
-                let difference = emitter.ins().bxor(field, other);
-                differences = emitter.ins().bor(differences, difference);
-            }
-            emitter.ins().icmp_imm_u(IntCC::Equal, differences, 0)
+                emitter.ins().bxor(field, other)
+            };
+            let differences = Vec::from_iter(fields.iter().enumerate().map(difference));
+            let any = differences.into_iter().reduce(|all, next| emitter.ins().bor(all, next));
+            emitter.ins().icmp_imm_u(IntCC::Equal, any.expect("it has a field"), 0)
         })
     }
 
@@ -74,7 +86,7 @@ impl Emitter<'_> {
         self.ins().bxor(high, low)
     }
 
-    /// The slot of the key with this hash whose payload `is_key` accepts, or -1.
+    /// The slot of the key with this hash whose payload `is_key` accepts, or else the hash's complement.
     fn probe(
         &mut self,
         dict: Value,
@@ -85,7 +97,7 @@ impl Emitter<'_> {
             [Dict::KEYS, Dict::TABLE].map(|field| self.clif.load(dict, record_size(field) as i32));
         let size = self.clif.load(table, LENGTH_OFFSET);
         let mask = self.ins().iadd_imm_s(size, -1);
-        let [probe, occupied, likely, next, done] = [(); 5].map(|()| self.new_block());
+        let [probe, occupied, likely, next, missing, done] = [(); 6].map(|()| self.new_block());
         let [position, found] =
             [probe, done].map(|block| self.clif.builder.append_block_param(block, WORD));
         self.clif.jump(probe, &[hash]);
@@ -94,9 +106,7 @@ impl Emitter<'_> {
         let bucket = self.ins().band(position, mask);
         let (base, offset) = self.element_address(table, bucket, Ty::Int);
         let number = self.ins().uload32(MEMORY, base, offset);
-        // A free bucket gives -1.
-        let slot = self.ins().iadd_imm_s(number, -1);
-        self.ins().brif(number, occupied, &[], done, &[slot.into()]);
+        self.clif.branch(number, occupied, missing);
 
         // The keys lie elsewhere, so one is read only if its hash is the same.
         self.clif.builder.switch_to_block(occupied);
@@ -106,6 +116,7 @@ impl Emitter<'_> {
         self.clif.branch(is_likely, likely, next);
 
         self.clif.builder.switch_to_block(likely);
+        let slot = self.ins().iadd_imm_s(number, -1);
         let (base, offset) = self.element_address(keys, slot, Ty::Int);
         let stored = self.clif.load(base, offset);
         let is_key = is_key(self, stored);
@@ -114,6 +125,11 @@ impl Emitter<'_> {
         self.clif.builder.switch_to_block(next);
         let following = self.ins().iadd_imm_u(bucket, 1);
         self.clif.jump(probe, &[following]);
+
+        self.clif.builder.switch_to_block(missing);
+        let own_hash = self.ins().band_imm_u(hash, i64::from(u32::MAX));
+        let complement = self.ins().bnot(own_hash);
+        self.clif.jump(done, &[complement]);
         self.clif.builder.switch_to_block(done);
         found
     }

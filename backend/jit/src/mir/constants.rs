@@ -42,6 +42,16 @@ impl Function {
         }
     }
 
+    /// The stamp of a record, if it is a constant.
+    pub fn stamp_of_constant(&mut self, tables: &Tables, record: Var) -> Option<Var> {
+        let (Constant::Bare(class) | Constant::Record(class, _)) =
+            self.object_of(tables, record)?
+        else {
+            return None;
+        };
+        Some(self.int(class.stamp().into()))
+    }
+
     /// The variable for a part of a constant, if it has the type `ty`.
     pub fn part_of_constant(&mut self, tables: &Tables, part: &Constant, ty: Ty) -> Option<Var> {
         let own = match part {

@@ -73,9 +73,9 @@ pub enum Op {
     TextOrder,
     /// `(text, parts…)`, where a part is a text, or a signed integer to be written in digits.
     TextConcat,
-    /// `(dict, key…)`: the entry's slot, or -1.
+    /// `(dict, key…)`: the entry's slot, or else the complement of the key's hash, which is negative.
     DictFind(Key),
-    /// `(dict, slot or -1, key, value)`
+    /// `(dict, result of DictFind, key, value)`
     DictPut {
         key: Option<Kind>,
         value: Kind,
@@ -165,6 +165,8 @@ pub enum Key {
     /// It and all of the dict's keys are records with this stamp. It is given as its fields, which
     /// are integers.
     Integers(u32),
+    /// The same, with texts among the fields. The record itself follows them, for when one is long.
+    Words(u32),
 }
 
 /// Division and remainder are by a divisor that is neither 0 nor, if they are signed, -1.

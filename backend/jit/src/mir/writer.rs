@@ -112,6 +112,7 @@ impl Function {
         let bits = match *op {
             Op::Select if args[1] == args[2] => return Some(args[1]),
             Op::Select => return Some(args[if known(0)? != 0 { 1 } else { 2 }]),
+            Op::Int(IntOp::And | IntOp::Or) if args[0] == args[1] => return Some(args[0]),
             Op::Int(op) => match (op, known(0), known(1)) {
                 (_, Some(left), Some(right)) => integer(op, left, right)?,
                 (IntOp::Mul | IntOp::Div | IntOp::UDiv, _, Some(1)) => return Some(args[0]),

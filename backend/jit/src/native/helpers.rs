@@ -16,7 +16,7 @@ use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, collection, index_out_of_range, number};
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
-use ribo_runtime::{Evaluation, Fault, Result};
+use ribo_runtime::{Evaluation, Fault, Location, Result};
 
 use super::{Context, MemoSlot, Status};
 use crate::HEAP;
@@ -231,14 +231,18 @@ unsafe extern "C" fn text_join(
     context.reference(library::interpolate(left, parts))
 }
 
-/// The slot or -1, and -2 on failure.
+/// The slot, or else the complement of the key's hash. On failure it is the least integer.
 unsafe extern "C" fn dict_find(context: &mut Context, dict: u64, key_kind: u64, key: u64) -> i64 {
     // SAFETY: the dict and the key are alive.
-    let slot = unsafe {
+    let location = unsafe {
         let key = Borrowed::from_raw(kind(key_kind), key);
-        lent(Kind::Entity, dict, |dict| dict.as_record()?.as_dict(), |dict| dict.find(&key))
+        lent(Kind::Entity, dict, |dict| dict.as_record()?.as_dict(), |dict| dict.locate(&key))
     };
-    context.or(-2, slot.map(|slot| slot.map_or(-1, |slot| slot as i64)))
+    let number = |location| match location {
+        Location::Slot(slot) => slot as i64,
+        Location::Missing { hash } => !i64::from(hash),
+    };
+    context.or(i64::MIN, location.map(number))
 }
 
 /// The key and the value are the two values at `entry`.
@@ -252,9 +256,9 @@ unsafe extern "C" fn dict_put(
     let (dict, key, value) = unsafe {
         (Value::from_raw(Kind::Entity, dict), &(*entry)[0], ptr::read(&raw const (*entry)[1]))
     };
-    context.reference(
-        Dict::try_from(dict).and_then(|dict| dict.with_at(usize::try_from(slot).ok(), key, value)),
-    )
+    let location =
+        usize::try_from(slot).map_or(Location::Missing { hash: !slot as u32 }, Location::Slot);
+    context.reference(Dict::try_from(dict).and_then(|dict| dict.with_at(location, key, value)))
 }
 
 /// Leaves the result in the first two words of the scratch space.

@@ -75,8 +75,9 @@ fn reuse_records(function: &mut Function, tables: &Tables) -> HashSet<Var> {
         // A record that stays where it was loaded from is shared, and a new one is cheaper than a
         // copy.
         let is_put_back = || {
-            uses[inst.results[0]].iter().any(|&user| {
-                matches!(body.inst(user).op, Op::Update(_) | Op::New(_) | Op::DictPut { .. })
+            uses[inst.results[0]].iter().map(|&user| body.inst(user)).any(|user| match user.op {
+                Op::DictPut { .. } => user.args[3] == inst.results[0],
+                _ => matches!(user.op, Op::Update(_) | Op::New(_)),
             })
         };
         let others = updates.get(&old).into_iter().flatten().map(|(other, _)| other);

@@ -1,4 +1,5 @@
-//! Allocation sinking: a record is made only on the paths that use it, but never in a deeper loop.
+//! Allocation sinking: a record is made only on the paths that use it, but never in a deeper loop. So
+//! are an array literal, an empty dict and an interpolation, such as the argument of `or` or `ok_or`.
 //!
 //! ```text
 //!   p = new Point x, y          branch c -> b1, b2
@@ -14,7 +15,9 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use ribo_library::Library;
 use ribo_runtime::code::Constant;
+use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 
 use super::edit::{Substitution, remove_dead_code, split_block};
@@ -25,10 +28,20 @@ use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
 const MAX_COPIES: usize = 6;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
-    if !function.insts().any(|inst| record_types_made(&inst.op).is_some()) {
+    let vars = function.body.vars.clone();
+    let is_moved = |inst: &Inst| match &inst.op {
+        Op::New(_) | Op::OneOf(_) | Op::ArrayOf(_) => !inst.args.is_empty(),
+        // An append stays where it is, since only there is it known to be done in place.
+        Op::TextConcat => vars[inst.args[0]].value.is_some(),
+        Op::Runtime { operation, is_total: true, .. } => {
+            matches!(**operation, Operation::Library(Library::DictNew))
+        }
+        _ => false,
+    };
+    if !function.insts().any(|inst| is_moved(inst) || record_types_made(&inst.op).is_some()) {
         return false;
     }
-    move_to_uses(function, |inst| record_types_made(&inst.op).is_some() && !inst.args.is_empty());
+    move_to_uses(function, is_moved);
     function.body.blocks.keys().for_each(|block| delay_tables(function, block));
     let cfg = Cfg::new(&function.body);
     let choices: Vec<_> = function

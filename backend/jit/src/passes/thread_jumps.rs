@@ -23,7 +23,7 @@ use crate::mir::{Function, Op, Tables};
 /// The most instructions that are copied to save one test.
 const MAX_COPIED: usize = 10;
 
-pub fn run(function: &mut Function, _: &mut Tables) -> bool {
+pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
     let (mut cloner, mut touched) = (Cloner::default(), SecondaryMap::<Block, bool>::new());
     let mut changed = false;
@@ -48,7 +48,7 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
         // Jumps that decide the test alike share a copy.
         let mut copied = HashMap::<usize, Block>::default();
         for &from in sources {
-            let copy = match decided_target(function, from, block) {
+            let copy = match decided_target(function, tables, from, block) {
                 Some(index) => *copied.entry(index).or_insert_with(|| {
                     let target = function.body.blocks[block].targets[index];
                     split_edge(function, block, index);
@@ -76,7 +76,12 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
 }
 
 /// Which target `block` branches to when it is entered from `from`.
-fn decided_target(function: &mut Function, from: Block, block: Block) -> Option<usize> {
+fn decided_target(
+    function: &mut Function,
+    tables: &Tables,
+    from: Block,
+    block: Block,
+) -> Option<usize> {
     let data = &function.body.blocks[block];
     let args = &function.body.blocks[from].exit().args;
     if data.exit().op != Op::Branch || !args.iter().any(|&arg| function.is_constant(arg)) {
@@ -89,11 +94,11 @@ fn decided_target(function: &mut Function, from: Block, block: Block) -> Option<
         let args: Vars =
             inst.args.iter().map(|arg| values.get(arg).copied().unwrap_or(*arg)).collect();
         if let &[result] = &inst.results[..] {
-            values.extend(
-                function
-                    .evaluate(&inst.op, &args, function.ty(result))
-                    .map(|value| (result, value)),
-            );
+            let value = match inst.op {
+                Op::Stamp => function.stamp_of_constant(tables, args[0]),
+                _ => function.evaluate(&inst.op, &args, function.ty(result)),
+            };
+            values.extend(value.map(|value| (result, value)));
         }
         condition = args.first().copied();
     }

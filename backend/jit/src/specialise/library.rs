@@ -1,7 +1,7 @@
 //! The handlers under `ribo/`: the shapes of their replies, and intrinsics for those that have one.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use ribo_library::{Library, Parameter, Type};
+use ribo_library::{Behaviour, Library, Parameter, Type};
 use ribo_runtime::convert::TyKind;
 use ribo_runtime::library::kind_of;
 use ribo_runtime::operation::Operation;
@@ -81,10 +81,28 @@ impl Walker<'_, '_, '_> {
             _ if handler.signature().is_math() => Op::Math(handler),
             _ => {
                 let result = self.reply_shape(handler)?;
-                return self.runtime(operation, args, result);
+                return match self.cannot_fail(handler, args) {
+                    true => Ok(self.total(operation, args, result)),
+                    false => self.runtime(operation, args, result),
+                };
             }
         };
         self.unboxed(operation, handler, op, args)
+    }
+
+    /// Whether the operation is total, and the arguments are known to have its types.
+    fn cannot_fail(&mut self, handler: Library, args: &[Typed]) -> bool {
+        let signature = handler.signature();
+        let fits = |(param, arg): (&Parameter, &Typed)| match param.ty {
+            Type::Int | Type::UInt | Type::Float | Type::Text => {
+                self.kind(arg.shape) == kind_of(param.ty)
+            }
+            Type::Array(Type::Text) => {
+                self.kind(arg.shape) == Some(Kind::Array) && self.element(arg.shape) == TEXT
+            }
+            _ => false,
+        };
+        signature.behaviour == Behaviour::Total && signature.params.iter().zip(args).all(fits)
     }
 
     /// Writes `op` on arguments that are checked against the signature, and converted to its types.
@@ -192,19 +210,23 @@ impl Walker<'_, '_, '_> {
         }
     }
 
-    /// The slot of `key` in a dict whose keys have the shape `keys`, or -1.
+    /// The slot of `key` in a dict whose keys have the shape `keys`, or else a negative number.
     fn find(&mut self, dict: Typed, keys: Shape, key: Typed) -> Var {
-        let are_integers = |variant: &Variant| {
+        let are_words = |variant: &Variant| {
             (1..=Dict::MAX_MIXED_FIELDS).contains(&variant.fields.len())
-                && variant.fields.iter().all(|&field| field == INT)
+                && variant.fields.iter().all(|&field| field == INT || field == TEXT)
                 && Dict::tells_apart_by_fields(&variant.class.get())
         };
         let variants = self.specialiser.shapes[key.shape].variants.clone();
         let (form, operands) = match (self.kind(key.shape), &variants[..]) {
-            (Some(_), [variant]) if keys == key.shape && are_integers(variant) => {
+            (Some(_), [variant]) if keys == key.shape && are_words(variant) => {
                 let slots = 0..variant.fields.len();
-                let fields = slots.map(|slot| self.load_field(key, variant, slot).var).collect();
-                (Key::Integers(variant.stamp), fields)
+                let fields = slots.map(|slot| self.load_field(key, variant, slot).var);
+                if variant.fields.contains(&TEXT) {
+                    (Key::Words(variant.stamp), fields.chain([key.var]).collect())
+                } else {
+                    (Key::Integers(variant.stamp), fields.collect())
+                }
             }
             (Some(kind), _) if keys == key.shape => (Key::Packed(kind), vec![key.var]),
             (kind, _) => (Key::Of(kind), vec![key.var]),

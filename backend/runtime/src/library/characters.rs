@@ -10,6 +10,9 @@ pub(super) fn bytes(bytes: &[u8]) -> Result<Array> {
 }
 
 pub(super) fn codes(text: &str) -> Result<Array> {
+    if text.is_ascii() {
+        return bytes(text.as_bytes());
+    }
     Array::collect(text.chars().map(|character| Ok(i64::from(u32::from(character)).into())))
 }
 
@@ -26,6 +29,6 @@ pub(super) fn from_code(code: i64) -> Result<Text> {
 
 /// Whether the text has characters, and none of them is `unwanted`.
 #[inline]
-pub(super) fn has_no(text: &str, unwanted: fn(char) -> bool) -> Result<bool> {
+pub(super) fn has_no(text: &str, unwanted: impl Fn(char) -> bool) -> Result<bool> {
     Ok(!text.is_empty() && search::position(text, 0, unwanted)?.is_none())
 }

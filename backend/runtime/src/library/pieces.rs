@@ -12,7 +12,7 @@ use crate::value::{Array, MAX_SHORT_TEXT, Value};
 pub(super) fn chars(text: &str) -> Result<Array> {
     let character =
         |(at, character): (usize, char)| Value::text(&text[at..at + character.len_utf8()]);
-    Array::collect(text.char_indices().map(character))
+    Array::of_ascii(text).unwrap_or_else(|| Array::collect(text.char_indices().map(character)))
 }
 
 pub(super) fn split(text: &str, separator: &str) -> Result<Array> {

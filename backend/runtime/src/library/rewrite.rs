@@ -9,10 +9,7 @@ use crate::limits::{self, STRIDE};
 use crate::value::{Text, TextBuilder};
 
 /// Joins what `rewrite` makes of each stride, so that neither its time nor its memory is unbounded.
-pub(super) fn in_strides(
-    text: &str,
-    rewrite: impl Fn(Range<usize>) -> Result<String>,
-) -> Result<Text> {
+fn in_strides(text: &str, rewrite: impl Fn(Range<usize>) -> Result<String>) -> Result<Text> {
     let rewritten =
         |stride: Range<usize>| limits::work(4 * stride.len()).and_then(|()| rewrite(stride));
     if text.len() <= STRIDE {
@@ -26,9 +23,27 @@ pub(super) fn in_strides(
     result.finish()
 }
 
+/// Changes the case of a word in ASCII on the stack, which saves an allocation.
+fn ascii_word(text: &str, change: fn(&mut str)) -> Option<Result<Text>> {
+    let mut buffer = [0; 32];
+    let word = buffer.get_mut(..text.len()).filter(|_| text.is_ascii())?;
+    word.copy_from_slice(text.as_bytes());
+    let word = str::from_utf8_mut(word).ok()?;
+    change(word);
+    Some(Text::new(word))
+}
+
+pub(super) fn upper(text: &str) -> Result<Text> {
+    ascii_word(text, str::make_ascii_uppercase)
+        .unwrap_or_else(|| in_strides(text, |stride| Ok(text[stride].to_uppercase())))
+}
+
 /// Only Σ depends on its neighbours: it becomes ς at the end of a word. So a stride that holds one
 /// is lowered between the nearest characters that decide that.
 pub(super) fn lower(text: &str) -> Result<Text> {
+    if let Some(lowered) = ascii_word(text, str::make_ascii_lowercase) {
+        return lowered;
+    }
     in_strides(text, |Range { start, end }| {
         if end - start == text.len() || !text[start..end].contains('Σ') {
             return Ok(text[start..end].to_lowercase());

@@ -85,9 +85,14 @@ pub(super) fn split(
 }
 
 /// The position of the first character at or after `from` that passes `test`.
-pub(super) fn position(text: &str, from: usize, test: fn(char) -> bool) -> Result<Option<usize>> {
+#[inline]
+pub(super) fn position(
+    text: &str,
+    from: usize,
+    test: impl Fn(char) -> bool,
+) -> Result<Option<usize>> {
     for stride in strides(text, from) {
-        let found = text[stride.clone()].find(test);
+        let found = text[stride.clone()].find(&test);
         limits::work(found.unwrap_or(stride.len()))?;
         if let Some(offset) = found {
             return Ok(Some(stride.start + offset));
@@ -97,7 +102,8 @@ pub(super) fn position(text: &str, from: usize, test: fn(char) -> bool) -> Resul
 }
 
 /// The position just after the last character that passes `test`.
-pub(super) fn end_of_last(text: &str, test: fn(char) -> bool) -> Result<Option<usize>> {
+#[inline]
+pub(super) fn end_of_last(text: &str, test: impl Fn(char) -> bool) -> Result<Option<usize>> {
     let mut end = text.len();
     while end > 0 {
         let start = text.floor_char_boundary(end.saturating_sub(STRIDE));

@@ -43,6 +43,12 @@ pub(super) enum Ends {
 #[inline]
 pub(super) fn trim(text: &Text, ends: Ends) -> Result<Text> {
     let is_visible = |character: char| !character.is_whitespace();
+    if let (Some(first), Some(last)) = (text.bytes().next(), text.bytes().next_back())
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
+        return Ok(text.clone());
+    }
     let end = match ends {
         Ends::Start => text.len(),
         Ends::End | Ends::Both => search::end_of_last(text, is_visible)?.unwrap_or(0),

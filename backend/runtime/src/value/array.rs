@@ -8,7 +8,7 @@ use std::{mem, slice};
 
 use super::buffer::{Buffer, FIRST_CAPACITY};
 use super::object::{HOLE, Storage, are_uncounted, header_at};
-use super::{Borrowed, Kind, LayoutWord, Value, view};
+use super::{Borrowed, Kind, LayoutWord, Text, Value, view};
 use crate::fault::Result;
 use crate::limits;
 
@@ -54,34 +54,52 @@ impl Array {
     /// The array of `values`, allocated once if they know their number and are of one kind.
     #[inline]
     pub(crate) fn collect(values: impl IntoIterator<Item = Result<Value>>) -> Result<Self> {
-        let mut values = values.into_iter();
-        let expected = values.size_hint().0;
-        let Some(first) = values.next().transpose()? else { return Self::empty() };
-        let (kind, mut next) = (first.kind, Some(first));
-        let mut array = Self::allocate(Storage::Packed(kind), expected.max(1))?;
-        while let Some(value) = next {
+        let values = values.into_iter();
+        let (expected, mut collected) = (values.size_hint().0.max(1), None);
+        for value in values {
+            let value = value?;
+            let storage = Storage::Packed(value.kind);
+            let array = match &mut collected {
+                Some(array) => array,
+                none => none.insert(Self::allocate(storage, expected)?),
+            };
             let len = array.len();
-            if value.kind == kind && len < array.capacity() {
-                // SAFETY: the array is new, has room, and is packed for this kind or else mixed.
+            if array.storage() == storage && len < array.capacity() {
+                // SAFETY: the array is new, has room, and is packed for this kind.
                 unsafe {
-                    array.write(len, kind, value.into_bits());
+                    array.write(len, value.kind, value.into_bits());
                     array.buffer().set_len(len + 1);
                 }
             } else {
                 array.push(value)?;
             }
             limits::work(4)?;
-            next = values.next().transpose()?;
         }
-        Ok(array)
+        collected.map_or_else(Self::empty, Ok)
     }
 
     /// `len` integers, each given by its index.
     pub(crate) fn integers(len: usize, at: impl Fn(usize) -> i64) -> Result<Self> {
-        let array = Self::allocate(Storage::Packed(Kind::Int), len)?;
+        // SAFETY: any word is an integer.
+        unsafe { Self::of_words(Kind::Int, len, |index| at(index).cast_unsigned()) }
+    }
+
+    /// The characters of `text`, each as a text, if they are all ASCII.
+    pub(crate) fn of_ascii(text: &str) -> Option<Result<Self>> {
+        let character = |index| Text::bits_of_byte(text.as_bytes()[index]);
+        // SAFETY: an ASCII byte is a whole character, and a short text is not counted.
+        (!text.is_empty() && text.is_ascii())
+            .then(|| unsafe { Self::of_words(Kind::Text, text.len(), character) })
+    }
+
+    /// # Safety
+    /// An element of `kind` is a word, and `at` gives payloads of that kind that need no count.
+    #[inline(always)]
+    unsafe fn of_words(kind: Kind, len: usize, at: impl Fn(usize) -> u64) -> Result<Self> {
+        let array = Self::allocate(Storage::Packed(kind), len)?;
         // SAFETY: the new buffer has room for `len` words, and each is written before it is counted.
         limits::in_strides(0..len, 1, |part| unsafe {
-            let words = array.buffer().elements().cast::<i64>();
+            let words = array.buffer().elements().cast::<u64>();
             part.clone().for_each(|index| words.add(index).write(at(index)));
             array.buffer().set_len(part.end);
         })?;
@@ -284,7 +302,21 @@ impl Array {
 
     #[inline]
     pub fn make_unique(&mut self) -> Result<()> {
-        self.prepare(self.storage(), self.len())
+        /// A search copies its board at every move, and so short a copy needs no strides.
+        const SHORT: usize = 256;
+        if !self.0.is_shared() {
+            return Ok(());
+        }
+        match (self.storage(), self.len()) {
+            (storage @ Storage::Packed(_), len @ 1..=SHORT) => {
+                let mut copy = Self::allocate(storage, len)?;
+                // SAFETY: the copy is new, is stored alike, and has room for all.
+                unsafe { copy.copy_from(self, 0..len) };
+                *self = copy;
+                limits::work(len)
+            }
+            (storage, len) => self.prepare(storage, len),
+        }
     }
 
     /// Makes the array unique, with room for `needed` elements and able to hold `incoming` ones.

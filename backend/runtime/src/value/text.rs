@@ -37,6 +37,12 @@ impl Text {
         (text.len() <= MAX_SHORT_TEXT).then(|| joined(text.as_bytes(), &[]).ok())?
     }
 
+    /// The payload of a text or a byte string of one byte.
+    #[inline]
+    pub(super) fn bits_of_byte(byte: u8) -> u64 {
+        u64::from(byte) << 8 | 3
+    }
+
     /// What the payload of a short text or byte string spells.
     pub fn short_to_string(bits: u64) -> String {
         String::from_utf8_lossy(&bits.to_le_bytes()[1..=usize::from(bits as u8 >> 1)]).into()

@@ -41,6 +41,7 @@ pub fn run(function: &mut Function, tables: &Tables) {
             substitution: Substitution::default(),
             definitions: SecondaryMap::new(),
             numbers: SecondaryMap::new(),
+            same_keys: SecondaryMap::new(),
             computed: HashMap::default(),
             known: HashMap::default(),
             changed_flow: false,
@@ -96,6 +97,8 @@ struct Simplifier<'a> {
     numbers: SecondaryMap<Var, Option<Var>>,
     /// An earlier array of the same length.
     lengths: SecondaryMap<Var, Option<Var>>,
+    /// An earlier dict with the same keys at the same slots.
+    same_keys: SecondaryMap<Var, Option<Var>>,
     computed: HashMap<Key, Scoped>,
     /// The constant that a variable equals.
     known: HashMap<Var, Scoped>,
@@ -158,9 +161,20 @@ impl Simplifier<'_> {
     }
 
     fn key(&self, op: &Op, args: &[Var], ty: Ty) -> Key {
-        let args =
-            args.iter().map(|&arg| if *op == Op::Len { self.length_origin(arg) } else { arg });
+        let origin = |(index, &arg): (usize, &Var)| match op {
+            Op::Len => self.length_origin(arg),
+            Op::DictFind(_) if index == 0 => self.same_keys[arg].unwrap_or(arg),
+            _ => arg,
+        };
+        let args = args.iter().enumerate().map(origin);
         (op.clone(), args.map(|arg| self.numbers[arg].unwrap_or(arg)).collect(), ty)
+    }
+
+    /// Whether the tests on the way here have shown that a search of a dict found its key.
+    fn is_present(&mut self, slot: Var) -> bool {
+        let args = [slot, self.function.int(0)];
+        let test = self.earlier(&Op::Compare(IntCC::SignedGreaterThanOrEqual), &args, Ty::Bool);
+        test.is_some_and(|test| self.function.bits(self.known(test)) == Some(1))
     }
 
     fn in_scope(&self, candidates: Option<&Scoped>) -> Option<Var> {
@@ -252,6 +266,9 @@ impl Simplifier<'_> {
     fn keep(&mut self, inst: Inst) {
         if let &[result] = &inst.results[..] {
             self.definitions[result] = Some((inst.op.clone(), inst.args.clone()));
+            if matches!(inst.op, Op::DictPut { .. }) && self.is_present(inst.args[1]) {
+                self.same_keys[result] = self.same_keys[inst.args[0]].or(Some(inst.args[0]));
+            }
         }
         self.function.body.blocks[self.block].insts.push(inst);
     }

@@ -165,9 +165,7 @@ impl Simplifier<'_> {
             (Op::Len, Constant::Array(elements)) => {
                 return Some(self.function.int(elements.len() as i64));
             }
-            (Op::Stamp, Constant::Bare(class) | Constant::Record(class, _)) => {
-                return Some(self.function.int(class.stamp().into()));
-            }
+            (Op::Stamp, _) => return self.function.stamp_of_constant(self.tables, args[0]),
             (Op::Load(Part::Element), Constant::Array(elements)) => {
                 elements.get(self.function.bits(args[1])? as usize)?
             }

@@ -106,6 +106,22 @@ root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(
     a_record_is_made_only_where_it_is_used: "sink" (1) r#"
 root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
 
+    a_message_and_a_dict_are_made_only_where_they_are_used: "sink" (1) r#"
+root = fn(n) => let empty = call "ribo/dict" new(),
+  message = call "ribo/text" concat(left: "no ", right: call "ribo/text" format(value: n, spec: "").value).value in
+  if n then 0 else new "app/failure" {message: message, details: empty};"#;
+
+    a_test_of_a_variant_without_fields_is_threaded: "thread_jumps" (1) r#"
+fn variant(k) = if k then new "app/e" {`$variant`: "A"} else new "app/e" {`$variant`: "B"};
+root = fn(i) => let xs = builtin map(collection: builtin range(n: 20), fn: @variant),
+  x = if i < 0 then @variant(k: 1) else xs[i] in
+  if x.`$variant` == "A" then i * 3 else i * 5;"#;
+
+    a_replaced_value_leaves_the_slots_of_a_dict_as_they_are: "simplify" (1) r#"
+fn put(d, k, v) = call "ribo/dict" insert(dict: d, key: k, value: v);
+fn bump(d, k) = @put(d: d, k: k, v: call "ribo/dict" get(dict: d, key: k).value + 1);
+root = fn(n) => @bump(d: @bump(d: @put(d: call "ribo/dict" new(), k: 1, v: 1), k: n), k: n);"#;
+
     a_counted_loop_needs_no_bounds_check_and_no_sign: "ranges" (ints()) "
 fn sum(xs, i, t) = if i < length(xs) then @sum(xs: xs, i: i + 1, t: t + xs[i] + i % 4) else t;
 root = fn(xs) => @sum(xs: xs, i: 0, t: 0);";
@@ -239,6 +255,9 @@ root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(
     a_record_does_not_sink_into_a_loop: "sink" (ints(), 1) r#"
 fn fill(xs, i, p) = if i then @fill(xs: builtin assoc(collection: xs, index: i, value: p), i: i - 1, p: p) else xs;
 root = fn(xs, n) => @fill(xs: xs, i: n, p: new "app/p" {x: n});"#;
+
+    an_append_does_not_sink: "sink" ("a", 1) r#"
+root = fn(text, n) => let longer = call "ribo/text" concat(left: text, right: "!").value in if n then 0 else longer;"#;
 
     a_loop_to_another_limit_keeps_its_bounds_check: "ranges" (ints(), 1) "
 fn sum(xs, i, n, t) = if i < n then @sum(xs: xs, i: i + 1, n: n, t: t + xs[i]) else t;
