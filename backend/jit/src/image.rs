@@ -95,6 +95,7 @@ pub enum Helper {
     Unique,
     Reserve,
     Slice,
+    Range,
     Repeat,
     Append,
     Construct,

@@ -23,6 +23,9 @@ impl Dict {
     /// A record of such words starts from `seed ^ stamp`, and each field's hash is the next one's seed.
     pub const WORD_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
     pub const MAX_MIXED_FIELDS: usize = 8;
+    /// A long text of at most so many bytes starts from `seed ^ length`, and its first eight bytes and
+    /// its last eight are mixed in as fields are.
+    pub const MAX_MIXED_BYTES: usize = 16;
 
     #[inline]
     pub fn word_seed() -> u64 {
@@ -56,6 +59,12 @@ pub(crate) fn hash(key: &Value) -> Result<u32> {
 
 #[inline(always)]
 fn hash_text(text: &[u8]) -> u64 {
+    if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk())
+        && text.len() <= Dict::MAX_MIXED_BYTES
+    {
+        let ends = [first, last].map(u64::from_le_bytes);
+        return ends.into_iter().fold(Dict::word_seed() ^ text.len() as u64, mix);
+    }
     let mut hasher = HASHER.build_hasher();
     hasher.write(text);
     hasher.finish()

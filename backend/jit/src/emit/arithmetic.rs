@@ -1,5 +1,6 @@
 //! Numbers, booleans and vectors of them.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
 use ribo_runtime::ssa::Var;
 
@@ -72,6 +73,16 @@ impl Emitter<'_> {
             Op::Lane(lane) => ins.extractlane(a, lane),
             _ => unreachable!("only arithmetic is sent here"),
         }
+    }
+
+    /// Whether two lists of words, which are not empty, are equal. It takes no branch.
+    pub(super) fn are_equal(&mut self, left: &[Value], right: &[Value]) -> Value {
+        let mut differences = self.ins().bxor(left[0], right[0]);
+        for (&left, &right) in left.iter().zip(right).skip(1) {
+            let difference = self.ins().bxor(left, right);
+            differences = self.ins().bor(differences, difference);
+        }
+        self.ins().icmp_imm_u(IntCC::Equal, differences, 0)
     }
 
     /// A product by one shift, or by one and the addition that fits the same instruction.

@@ -87,6 +87,7 @@ impl Emitter<'_> {
                 let (len, [kind, payload]) = (self.value(args[0]), self.tagged(args[1], kind));
                 (Helper::Repeat, vec![len, kind, payload])
             }
+            (Operation::Range, [Some(Kind::Int)]) => (Helper::Range, self.all_words(args)),
             _ => return None,
         };
         self.save_fuel();

@@ -1,9 +1,9 @@
-//! Dicts. Finding a short text, an integer or a tuple of those needs no call, nor does reading or
-//! replacing a value.
+//! Dicts. Finding a text of up to 16 bytes, an integer, or a tuple of integers and short texts needs no
+//! call, nor does reading or replacing a value.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{HOLE, LENGTH_OFFSET, record_size};
 use ribo_runtime::value::{Dict, Kind};
@@ -38,7 +38,14 @@ impl Emitter<'_> {
         match form {
             _ if self.runs_once => by_runtime(self)[0],
             Key::Packed(Kind::Int) => self.find_word(dict, key),
-            Key::Packed(Kind::Text) => self.fast_or_slow(false, if_short, by_runtime)[0],
+            Key::Packed(Kind::Text) if self.function.bits(parts[0]).is_some() => {
+                self.find_word(dict, key)
+            }
+            Key::Packed(Kind::Text) => self.fast_or_slow(false, if_short, |emitter| {
+                let if_two_words =
+                    |emitter: &mut Self, longer| [emitter.find_text(dict, key, longer)];
+                emitter.fast_or_slow(false, if_two_words, by_runtime)
+            })[0],
             Key::Words(stamp) => {
                 let if_all_short = |emitter: &mut Self, has_long| {
                     let mut are_short = emitter.clif.word(HOLE as i64);
@@ -59,7 +66,30 @@ impl Emitter<'_> {
     fn find_word(&mut self, dict: Value, key: Value) -> Value {
         let seed = self.clif.linked(Link::DictSeed);
         let hash = self.mix(seed, key);
-        self.probe(dict, hash, |emitter, stored| emitter.ins().icmp(IntCC::Equal, stored, key))
+        self.probe(dict, hash, |emitter, stored, _| emitter.ins().icmp(IntCC::Equal, stored, key))
+    }
+
+    /// Probes for a long text, or leaves for `longer` if its first and last word are not all of it.
+    fn find_text(&mut self, dict: Value, key: Value, longer: Block) -> Value {
+        let len = self.clif.load(key, LENGTH_OFFSET);
+        let fits = self.ins().icmp_imm_u(
+            IntCC::UnsignedLessThanOrEqual,
+            len,
+            Dict::MAX_MIXED_BYTES as i64,
+        );
+        self.require(fits, longer);
+        let (ends, seed) = (self.end_words(key, len), self.clif.linked(Link::DictSeed));
+        let seed = self.ins().bxor(seed, len);
+        let hash = ends.iter().fold(seed, |seed, &word| self.mix(seed, word));
+        self.probe(dict, hash, |emitter, stored, differs| {
+            let is_long = emitter.is_long(stored);
+            emitter.require(is_long, differs);
+            let stored_len = emitter.clif.load(stored, LENGTH_OFFSET);
+            let is_as_long = emitter.ins().icmp(IntCC::Equal, stored_len, len);
+            emitter.require(is_as_long, differs);
+            let stored_ends = emitter.end_words(stored, len);
+            emitter.are_equal(&ends, &stored_ends)
+        })
     }
 
     /// Probes for a record whose fields are each equal only to their own payload.
@@ -67,14 +97,10 @@ impl Emitter<'_> {
         let (fields, seed) = (self.all_words(fields), self.clif.linked(Link::DictSeed));
         let seed = self.ins().bxor_imm_u(seed, i64::from(stamp));
         let hash = fields.iter().fold(seed, |seed, &field| self.mix(seed, field));
-        self.probe(dict, hash, |emitter, stored| {
-            let difference = |(slot, &field)| {
-                let other = emitter.clif.load(stored, record_size(slot) as i32);
-                emitter.ins().bxor(field, other)
-            };
-            let differences = Vec::from_iter(fields.iter().enumerate().map(difference));
-            let any = differences.into_iter().reduce(|all, next| emitter.ins().bor(all, next));
-            emitter.ins().icmp_imm_u(IntCC::Equal, any.expect("it has a field"), 0)
+        self.probe(dict, hash, |emitter, stored, _| {
+            let field = |slot| emitter.clif.load(stored, record_size(slot) as i32);
+            let stored_fields = Vec::from_iter((0..fields.len()).map(field));
+            emitter.are_equal(&fields, &stored_fields)
         })
     }
 
@@ -87,11 +113,12 @@ impl Emitter<'_> {
     }
 
     /// The slot of the key with this hash whose payload `is_key` accepts, or else the hash's complement.
+    /// That may also refuse a key by leaving for the block that it is given.
     fn probe(
         &mut self,
         dict: Value,
         hash: Value,
-        is_key: impl FnOnce(&mut Self, Value) -> Value,
+        is_key: impl FnOnce(&mut Self, Value, Block) -> Value,
     ) -> Value {
         let [keys, table] =
             [Dict::KEYS, Dict::TABLE].map(|field| self.clif.load(dict, record_size(field) as i32));
@@ -119,7 +146,7 @@ impl Emitter<'_> {
         let slot = self.ins().iadd_imm_s(number, -1);
         let (base, offset) = self.element_address(keys, slot, Ty::Int);
         let stored = self.clif.load(base, offset);
-        let is_key = is_key(self, stored);
+        let is_key = is_key(self, stored, next);
         self.ins().brif(is_key, done, &[slot.into()], next, &[]);
 
         self.clif.builder.switch_to_block(next);

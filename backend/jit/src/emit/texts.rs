@@ -1,7 +1,7 @@
 //! Texts. Short ones, and appending a short one to a long one, need no call.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{ELEMENTS_OFFSET, HOLE, LENGTH_OFFSET};
@@ -83,12 +83,45 @@ impl Emitter<'_> {
             emitter.require(is_decided, undecided);
             [is_same]
         };
+        let by_runtime = |emitter: &mut Self| {
+            let order = emitter.order_by_runtime(left, right);
+            [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
+        };
         self.fast_or_slow(false, by_payload, |emitter| {
             emitter.fast_or_slow(false, by_header, |emitter| {
-                let order = emitter.order_by_runtime(left, right);
-                [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
+                if emitter.runs_once || emitter.is_cold {
+                    return by_runtime(emitter);
+                }
+                let by_words =
+                    |emitter: &mut Self, longer| [emitter.same_words(left, right, longer)];
+                emitter.fast_or_slow(false, by_words, by_runtime)
             })
         })[0]
+    }
+
+    /// Compares two long texts of one length as four words that may overlap, or leaves for `longer`.
+    fn same_words(&mut self, left: Value, right: Value, longer: Block) -> Value {
+        let len = self.clif.load(left, LENGTH_OFFSET);
+        let fits = self.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, len, 32);
+        self.require(fits, longer);
+        let (last, word) = (self.ins().iadd_imm_s(len, -8), self.clif.word(8));
+        let second = self.ins().umin(last, word);
+        let third = self.ins().isub(last, second);
+        let [left, right] = [left, right].map(|text| {
+            let inner = [second, third].map(|offset| self.word_of_text(text, offset, 0));
+            [self.end_words(text, len), inner].concat()
+        });
+        self.are_equal(&left, &right)
+    }
+
+    /// The first eight bytes and the last eight of a long text that is too short to be a view.
+    pub(super) fn end_words(&mut self, text: Value, len: Value) -> [Value; 2] {
+        [self.clif.load(text, ELEMENTS_OFFSET), self.word_of_text(text, len, -8)]
+    }
+
+    fn word_of_text(&mut self, text: Value, offset: Value, displacement: i32) -> Value {
+        let address = self.ins().iadd(text, offset);
+        self.ins().load(WORD, UNALIGNED, address, ELEMENTS_OFFSET + displacement)
     }
 
     /// Whether a text is a long literal. Wherever the text cannot be read, the literal is read instead.

@@ -31,6 +31,7 @@ impl Helper {
             Self::Unique => unique as _,
             Self::Reserve => reserve as _,
             Self::Slice => slice as _,
+            Self::Range => range as _,
             Self::Repeat => repeat as _,
             Self::Append => append as _,
             Self::Construct => construct as _,
@@ -167,6 +168,10 @@ unsafe extern "C" fn slice(context: &mut Context, array: u64, from: usize, to: u
     // SAFETY: native code gives up its count.
     let mut array = unsafe { owned(Kind::Array, array, Value::into_array) };
     context.reference(array.keep(from..to).map(|()| array))
+}
+
+extern "C" fn range(context: &mut Context, len: i64) -> u64 {
+    context.reference(collection::range(&len.into()))
 }
 
 unsafe extern "C" fn repeat(context: &mut Context, len: i64, value_kind: u64, bits: u64) -> u64 {

@@ -45,9 +45,7 @@ impl Operation {
             Self::Index => collection::element(&args[0], &args[1])?.forced(),
             Self::Element => collection::element(&args[0], &args[1]),
             Self::Assoc => collection::assoc(args[0].take(), &args[1].take(), args[2].take()),
-            Self::Range => {
-                Ok(Array::integers(collection::count(&args[0])?, |index| index as i64)?.into())
-            }
+            Self::Range => collection::range(&args[0]),
             Self::Repeat => collection::repeat(&args[0], &args[1]),
             Self::Concat => collection::concat(args[0].take()),
             Self::Append => collection::append(args[0].take(), args[1].take()),

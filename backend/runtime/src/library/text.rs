@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use super::search;
 use crate::fault::{Fault, Result, codes};
-use crate::limits;
-use crate::value::{Array, Text, TextBuilder, Value, expect};
+use crate::limits::{self, STRIDE};
+use crate::value::{Array, Borrowed, MAX_SHORT_TEXT, Text, TextBuilder, Value, expect};
 
 #[inline]
 pub(super) fn concat(mut left: Text, right: &str) -> Result<Text> {
@@ -104,18 +104,36 @@ pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
 }
 
 pub(super) fn join(parts: &Array, separator: &Text) -> Result<Text> {
-    let mut len = separator.len() * parts.len().saturating_sub(1);
-    for part in parts.iter() {
-        limits::work(2)?;
+    match parts.texts() {
+        Some(texts) => join_all(texts, separator),
+        None => join_all(parts.iter(), separator),
+    }
+}
+
+#[inline(always)]
+fn join_all<'a>(
+    parts: impl ExactSizeIterator<Item = Borrowed<'a>> + Clone,
+    separator: &Text,
+) -> Result<Text> {
+    let count = parts.len();
+    // Reporting each part on its own would take as long as copying it.
+    let report = |index: usize| match index % STRIDE {
+        0 => limits::work(2 * STRIDE.min(count - index)),
+        _ => Ok(()),
+    };
+    let mut len = separator.len() * count.saturating_sub(1);
+    for (index, part) in parts.clone().enumerate() {
+        report(index)?;
         len = len.saturating_add(expect::text(&part, "a text")?.len());
     }
-    let mut joined = TextBuilder::new();
-    joined.reserve(len)?;
-    for (index, part) in parts.iter().enumerate() {
-        if index > 0 {
+    let (mut joined, is_separated) = (TextBuilder::new(), !separator.is_empty());
+    // With a word to spare, a short part is one store.
+    joined.reserve(if len > MAX_SHORT_TEXT { len.saturating_add(7) } else { len })?;
+    for (index, part) in parts.enumerate() {
+        if is_separated && index > 0 {
             joined.push(separator)?;
         }
-        limits::work(2)?;
+        report(index)?;
         part.as_text().map_or(Ok(()), |part| joined.push(part))?;
     }
     joined.finish()

@@ -52,6 +52,11 @@ pub(crate) fn concat(collections: Value) -> Result<Value> {
 }
 
 #[inline]
+pub fn range(length: &Value) -> Result<Value> {
+    Ok(Array::integers(count(length)?, |index| index as i64)?.into())
+}
+
+#[inline]
 pub fn repeat(length: &Value, value: &Value) -> Result<Value> {
     Ok(Array::repeat(value, count(length)?)?.into())
 }

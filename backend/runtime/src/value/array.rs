@@ -176,8 +176,20 @@ impl Array {
         }
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Borrowed<'_>> + DoubleEndedIterator {
+    pub fn iter(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Borrowed<'_>> + DoubleEndedIterator + Clone {
         (0..self.len()).map(|index| self.at(index))
+    }
+
+    /// As [`Array::iter`], but quicker, if the elements are packed texts.
+    #[inline]
+    pub(crate) fn texts(&self) -> Option<impl ExactSizeIterator<Item = Borrowed<'_>> + Clone> {
+        // SAFETY: the storage says that it holds `len` payloads of texts, which it keeps alive.
+        (self.storage() == Storage::Packed(Kind::Text)).then(|| unsafe {
+            let payloads = slice::from_raw_parts(self.buffer().elements().cast(), self.len());
+            payloads.iter().map(|&bits| Borrowed::from_raw(Kind::Text, bits))
+        })
     }
 
     /// The elements, if they are packed signed integers, and otherwise none.
@@ -239,7 +251,7 @@ impl Array {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Value) -> Result<()> {
         let len = self.len();
         self.prepare(Storage::Packed(value.kind), len + 1)?;

@@ -2,9 +2,9 @@
 
 use std::ptr::NonNull;
 
-use super::heap;
 use super::object::{self, ELEMENTS_OFFSET, Header, LENGTH_OFFSET, Storage, header_at};
 use super::space::{MAX_SMALL, Space, WORD};
+use super::{Kind, heap};
 use crate::fault::{Fault, Result, codes};
 
 /// The room that the first element brings, since others usually follow.
@@ -74,7 +74,21 @@ impl Buffer {
     /// The buffer is unique, and its owner takes the new address if this succeeds.
     #[inline(never)]
     pub(super) unsafe fn grow(self, needed: usize) -> Result<Self> {
-        let (storage, old) = (self.storage(), self.capacity());
+        // SAFETY: the caller's promise. Only the width matters, and each arm is compiled for its own.
+        unsafe {
+            match self.storage() {
+                Storage::Packed(Kind::Bool) | Storage::Raw => self.grow_as(Storage::Raw, needed),
+                Storage::Packed(_) => self.grow_as(Storage::Packed(Kind::Int), needed),
+                Storage::Mixed => self.grow_as(Storage::Mixed, needed),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Buffer::grow`], and the elements are as wide as those of `storage`.
+    #[inline(always)]
+    unsafe fn grow_as(self, storage: Storage, needed: usize) -> Result<Self> {
+        let old = self.capacity();
         // A short buffer grows faster, since each move costs far more than the room that it saves.
         let factor = if old * storage.width() <= 32 { 4 } else { 2 };
         let capacity = needed.max((factor * old).clamp(FIRST_CAPACITY, u32::MAX as usize));

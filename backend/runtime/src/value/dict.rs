@@ -16,13 +16,15 @@ pub const DICT_TYPE: &str = "ribo/dict";
 #[repr(transparent)]
 pub struct Dict(pub(crate) Record);
 
-/// The fields of a unique dict, while they are being changed.
+/// The fields of a unique dict, while they are being changed. `len` lies apart from the arrays'
+/// addresses: reading it together with one, just after it was written alone, would stall the processor.
+#[repr(C)]
 pub(crate) struct Columns {
+    pub len: usize,
     pub keys: Array,
     pub values: Array,
     pub table: Array,
     pub removed: Array,
-    pub len: usize,
 }
 
 impl Dict {

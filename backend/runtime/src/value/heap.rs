@@ -247,7 +247,7 @@ fn allocate_other(size: usize) -> Result<NonNull<u8>> {
 
 /// # Safety
 /// `cell` is an allocation of `old` bytes from this heap, not used again if this succeeds.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn grow(cell: NonNull<u8>, old: usize, new: usize) -> Result<NonNull<u8>> {
     // SAFETY: the caller gives up the cell, and the new one is at least as large.
     unsafe {
@@ -326,17 +326,25 @@ impl State {
 
     /// # Safety
     /// `cell` is an unused allocation of `size` bytes from this heap.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn release(&mut self, cell: NonNull<u8>, size: usize) {
         // SAFETY: the size tells how the cell was allocated.
         unsafe {
             if size <= MAX_SMALL {
-                self.space.small.push(cell, size);
+                self.space.small.push(cell, size)
             } else {
-                self.space.large.release(cell);
-                self.report_size();
+                self.release_large(cell)
             }
         }
+    }
+
+    /// # Safety
+    /// `cell` is an unused large allocation from this heap.
+    #[inline(never)]
+    unsafe fn release_large(&mut self, cell: NonNull<u8>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.space.large.release(cell) };
+        self.report_size();
     }
 
     #[inline]

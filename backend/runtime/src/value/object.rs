@@ -98,7 +98,7 @@ impl Storage {
 
     #[inline]
     pub const fn buffer_size(self, capacity: usize) -> usize {
-        (ELEMENTS_OFFSET as usize + capacity * self.width()).next_multiple_of(WORD)
+        (ELEMENTS_OFFSET as usize + capacity * self.width() + WORD - 1) & !(WORD - 1)
     }
 }
 

@@ -237,7 +237,7 @@ fn view_words(view: u64) -> *mut [u64; 3] {
 }
 
 /// The payload for `left` followed by `right`, with one count if it is long.
-#[inline]
+#[inline(always)]
 fn joined(left: &[u8], right: &[u8]) -> Result<u64> {
     let len = left.len() + right.len();
     if len <= MAX_SHORT_TEXT {
@@ -248,7 +248,7 @@ fn joined(left: &[u8], right: &[u8]) -> Result<u64> {
 }
 
 /// A buffer of `left` and then `right`, with room for at least `capacity` bytes, which they fit in.
-#[inline(always)]
+#[inline]
 fn buffer_of(left: &[u8], right: &[u8], capacity: usize) -> Result<u64> {
     let buffer = Buffer::allocate(Storage::Raw, capacity.saturating_add(7) & !7)?;
     let owner = Value::new(Kind::Bytes, buffer.bits());
