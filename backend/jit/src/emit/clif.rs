@@ -1,6 +1,7 @@
 //! Cranelift's builder, with the links of the function and the few idioms that all its parts use.
 
-use cranelift_codegen::ir::{self, BlockArg, InstBuilder, Signature, Value};
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::{self, BlockArg, InstBuilder, InstructionData, Signature, Value};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::FunctionBuilder;
 use foldhash::HashMap;
@@ -139,5 +140,27 @@ impl<'a> Clif<'a> {
 
     pub(super) fn branch(&mut self, condition: Value, if_true: ir::Block, if_false: ir::Block) {
         self.builder.ins().brif(condition, if_true, &[], if_false, &[]);
+    }
+
+    /// As [`Clif::branch`], but the code of `if_true` comes first. Cranelift lays blocks out in
+    /// reverse postorder, which puts a branch's second target before its first.
+    pub(super) fn branch_into(
+        &mut self,
+        condition: Value,
+        if_true: ir::Block,
+        if_false: ir::Block,
+    ) {
+        let dfg = &self.builder.func.dfg;
+        let negated = match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args: [left, right], .. }) => {
+                self.builder.ins().icmp(cond.complement(), left, right)
+            }
+            // Not every processor has the opposite of each comparison of floats.
+            Some(InstructionData::FloatCompare { .. }) => {
+                return self.branch(condition, if_true, if_false);
+            }
+            _ => self.builder.ins().icmp_imm_u(IntCC::Equal, condition, 0),
+        };
+        self.branch(negated, if_false, if_true);
     }
 }

@@ -77,7 +77,14 @@ impl Emitter<'_> {
             }
             Op::Branch => {
                 let condition = self.value(inst.args[0]);
-                self.clif.branch(condition, self.target(targets[0]), self.target(targets[1]));
+                let (if_true, if_false) = (self.target(targets[0]), self.target(targets[1]));
+                // A loop's blocks stay together, and its way out comes after them.
+                match self.loops.around(self.block) {
+                    Some(the_loop) if !the_loop.contains(self.cfg, targets[1]) => {
+                        self.clif.branch_into(condition, if_true, if_false)
+                    }
+                    _ => self.clif.branch(condition, if_true, if_false),
+                }
             }
             Op::Switch(cases) => {
                 let (subject, targets) = (

@@ -124,7 +124,8 @@ impl Emitter<'_> {
             [Dict::KEYS, Dict::TABLE].map(|field| self.clif.load(dict, record_size(field) as i32));
         let size = self.clif.load(table, LENGTH_OFFSET);
         let mask = self.ins().iadd_imm_s(size, -1);
-        let [probe, occupied, likely, next, missing, done] = [(); 6].map(|()| self.new_block());
+        let [probe, occupied, likely, missing, done] = [(); 5].map(|()| self.new_block());
+        let next = self.cold_block();
         let [position, found] =
             [probe, done].map(|block| self.clif.builder.append_block_param(block, WORD));
         self.clif.jump(probe, &[hash]);
@@ -133,7 +134,7 @@ impl Emitter<'_> {
         let bucket = self.ins().band(position, mask);
         let (base, offset) = self.element_address(table, bucket, Ty::Int);
         let number = self.ins().uload32(MEMORY, base, offset);
-        self.clif.branch(number, occupied, missing);
+        self.clif.branch_into(number, occupied, missing);
 
         // The keys lie elsewhere, so one is read only if its hash is the same.
         self.clif.builder.switch_to_block(occupied);

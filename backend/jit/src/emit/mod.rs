@@ -61,11 +61,13 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         clif.params.ensure_base_srcloc(SourceLoc::new(0));
     }
     let cfg = Cfg::new(&function.body);
+    let loops = Loops::new(&cfg);
     let mut emitter = Emitter {
         clif: Clif::new(FunctionBuilder::new(&mut clif, scratch), plan.isa),
         plan,
         function,
         cfg: &cfg,
+        loops: &loops,
         blocks: SecondaryMap::new(),
         values: SecondaryMap::new(),
         offsets: SecondaryMap::new(),
@@ -99,6 +101,7 @@ struct Emitter<'a> {
     plan: &'a Plan<'a>,
     function: &'a Function,
     cfg: &'a Cfg,
+    loops: &'a Loops,
     blocks: SecondaryMap<Block, Option<ir::Block>>,
     values: SecondaryMap<Var, Words>,
     /// The integers that are another plus a small constant.
@@ -133,7 +136,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn function(&mut self, is_entry: bool) {
-        let (body, loops) = (&self.function.body, Loops::new(self.cfg));
+        let (body, loops) = (&self.function.body, self.loops);
         let is_cold = crate::mir::cold_blocks(body, self.cfg);
         for &block in self.cfg.order() {
             let own = self.clif.builder.create_block();
