@@ -83,33 +83,35 @@ impl Emitter<'_> {
             emitter.require(is_decided, undecided);
             [is_same]
         };
-        let by_runtime = |emitter: &mut Self| {
-            let order = emitter.order_by_runtime(left, right);
-            [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
+        let of_any_length = |emitter: &mut Self| {
+            emitter.fast_or_slow(false, by_header, |emitter| {
+                let order = emitter.order_by_runtime(left, right);
+                [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
+            })
         };
         self.fast_or_slow(false, by_payload, |emitter| {
-            emitter.fast_or_slow(false, by_header, |emitter| {
-                if emitter.runs_once || emitter.is_cold {
-                    return by_runtime(emitter);
-                }
-                let by_words =
-                    |emitter: &mut Self, longer| [emitter.same_words(left, right, longer)];
-                emitter.fast_or_slow(false, by_words, by_runtime)
-            })
+            if emitter.runs_once || emitter.is_cold {
+                return of_any_length(emitter);
+            }
+            let by_words = |emitter: &mut Self, longer| [emitter.same_words(left, right, longer)];
+            emitter.fast_or_slow(false, by_words, of_any_length)
         })[0]
     }
 
-    /// Compares two long texts of one length as four words that may overlap, or leaves for `longer`.
+    /// Compares two long texts as their lengths and four words that may overlap, or leaves for
+    /// `longer`. A branch on whether they are equally long would often be mispredicted.
     fn same_words(&mut self, left: Value, right: Value, longer: Block) -> Value {
-        let len = self.clif.load(left, LENGTH_OFFSET);
-        let fits = self.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, len, 32);
+        let [a, b] = [left, right].map(|text| self.clif.load(text, LENGTH_OFFSET));
+        let (shorter, longest) = (self.ins().umin(a, b), self.ins().umax(a, b));
+        let fits = self.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, longest, 32);
         self.require(fits, longer);
-        let (last, word) = (self.ins().iadd_imm_s(len, -8), self.clif.word(8));
+        let (last, word) = (self.ins().iadd_imm_s(shorter, -8), self.clif.word(8));
         let second = self.ins().umin(last, word);
         let third = self.ins().isub(last, second);
-        let [left, right] = [left, right].map(|text| {
-            let inner = [second, third].map(|offset| self.word_of_text(text, offset, 0));
-            [self.end_words(text, len), inner].concat()
+        let [left, right] = [(left, a), (right, b)].map(|(text, len)| {
+            let [first, last] = self.end_words(text, shorter);
+            let [second, third] = [second, third].map(|offset| self.word_of_text(text, offset, 0));
+            [len, first, second, third, last]
         });
         self.are_equal(&left, &right)
     }
