@@ -155,6 +155,32 @@ fn a_few_costly_turns_time_out() {
 }
 
 #[test]
+fn reading_a_costly_constant_counts_its_steps_and_no_time() {
+    let source = r#"
+        extern "test" fn start();
+        const SQUARES: [Int] = range(100_000).map(|n| n * n);
+        pub fn run(turns: Int) -> Int {
+            var total = SQUARES[0];
+            start();
+            for i in 0..turns { total += SQUARES[i]; }
+            total
+        }"#;
+    with_the_tree(|engine| {
+        let (engine, rewind) = on_a_fake_clock(&engine);
+        let script = compile(&engine, source);
+        let run = script.function("run").unwrap();
+        let steps = run.measure::<i64>(20).stats.steps.unwrap();
+        assert!(steps > 21 * 100_000, "{steps}");
+        rewind();
+        assert_eq!(run.with_steps(steps + 1).call::<i64>(20).unwrap(), 2470);
+        for budget in [steps, steps / 2] {
+            rewind();
+            assert_eq!(code(run.with_steps(budget).call::<i64>(20)), "budget_exhausted");
+        }
+    });
+}
+
+#[test]
 fn what_only_the_ir_can_say_times_out() {
     const TEXT: &str = r#"call "ribo/text" repeat(text: "0", count: 1000000).value"#;
     const ZEROS: &str = "builtin map(collection: builtin range(n: 200000), fn: fn(n) => 0)";

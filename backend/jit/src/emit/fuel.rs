@@ -4,11 +4,14 @@
 //! paths with different sums meet, at calls, and at failures. So a loop's iteration costs one
 //! subtraction and one test, and the count is still exact wherever it can be seen.
 
+use std::mem::offset_of;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
 use ribo_runtime::ssa::{Block, SiteId, Var};
+use ribo_runtime::{Evaluation, Meter};
 
 use super::{Emitter, WORD};
 use crate::image::Helper;
@@ -51,8 +54,11 @@ impl Emitter<'_> {
         };
         match op {
             &Op::Charge(steps) => fuel.pending += steps.cast_signed(),
-            Op::ChargeBy => {
-                let (register, steps) = (fuel.register, self.value(args[0]));
+            Op::ChargeBy | Op::ChargeAgain => {
+                let (register, mut steps) = (fuel.register, self.value(args[0]));
+                if *op == Op::ChargeAgain {
+                    steps = self.take_from_reserve(steps);
+                }
                 let left = self.clif.builder.use_var(register);
                 let left = self.ins().isub(left, steps);
                 self.clif.builder.def_var(register, left);
@@ -68,6 +74,18 @@ impl Emitter<'_> {
             }
         }
         None
+    }
+
+    /// As the meter's own `charge_again`. Gives the steps that are left for the fuel to pay.
+    fn take_from_reserve(&mut self, steps: Value) -> Value {
+        let evaluation = self.clif.context_word(Context::EVALUATION);
+        let offset = offset_of!(Evaluation<'_>, meter.reserve) as i32;
+        let reserve = self.clif.load(evaluation, offset);
+        let covered = self.ins().umin(steps, reserve);
+        let [reserve, rest] = [reserve, steps].map(|whole| self.ins().isub(whole, covered));
+        self.clif.store(reserve, evaluation, offset);
+        let most = self.clif.word(Meter::OVERDRAFT.cast_signed());
+        self.ins().umin(rest, most)
     }
 
     /// The exact fuel, if steps are counted.

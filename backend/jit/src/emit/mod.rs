@@ -253,7 +253,7 @@ impl<'a> Emitter<'a> {
             }
             Op::Unique => one(self.unique(args[0], None)),
             Op::UniqueChild(part) => one(self.unique(args[0], Some((part, &args[1..])))),
-            Op::Charge(_) | Op::ChargeBy | Op::Checkpoint | Op::Steps => {
+            Op::Charge(_) | Op::ChargeBy | Op::ChargeAgain | Op::Checkpoint | Op::Steps => {
                 self.meter(&inst.op, args).into_iter().collect()
             }
             Op::Cold => return,

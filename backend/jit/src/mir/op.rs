@@ -122,6 +122,8 @@ pub enum Op {
     Charge(u64),
     /// `(steps)`
     ChargeBy,
+    /// `(steps)`, which take no time: those of a constant that is already computed.
+    ChargeAgain,
     /// Fails if the budget is spent, which must be known before an effect.
     Checkpoint,
     /// The steps taken so far.
@@ -292,7 +294,10 @@ impl Op {
         match self {
             Op::Charge(steps) => *steps <= Op::MAX_MERGED_STEPS / 2,
             Op::Fits(_) | Op::Guard(Failure::Checked(_)) => true,
-            _ => matches!(self, Op::ChargeBy | Op::Checkpoint | Op::Cold | Op::Jump),
+            _ => matches!(
+                self,
+                Op::ChargeBy | Op::ChargeAgain | Op::Checkpoint | Op::Cold | Op::Jump
+            ),
         }
     }
 

@@ -97,6 +97,7 @@ impl Context {
     pub const MEMORY: i32 = offset_of!(Self, memory) as i32;
     pub const MEMORY_STARTS: i32 = offset_of!(Self, memory_starts) as i32;
     pub const LIBRARY_FAULT: i32 = offset_of!(Self, library_fault) as i32;
+    pub const EVALUATION: i32 = offset_of!(Self, evaluation) as i32;
     pub const SCRATCH: i32 = offset_of!(Self, scratch) as i32;
 
     /// Leaves `args` for the next entry that is called.

@@ -55,7 +55,7 @@ impl Walker<'_, '_, '_> {
         let is_known = load_memo(self, MemoPart::IsKnown, Shape::of(Kind::Bool)).var;
         let charge_again = |walker: &mut Self| {
             let steps = load_memo(walker, MemoPart::Steps, Shape::of(Kind::Int)).var;
-            Ok(walker.charge(Op::ChargeBy, &[steps]))
+            Ok(walker.charge(Op::ChargeAgain, &[steps]))
         };
         self.if_else(is_known, charge_again, |walker| {
             walker.write().effect(Op::Cold, &[]);

@@ -288,7 +288,7 @@ impl Run<'_, '_> {
             return Ok(Next::Enter(constant));
         };
         let meter = &mut self.evaluation.meter;
-        let (before, charged) = (meter.steps(), meter.charge(steps));
+        let (before, charged) = (meter.steps(), meter.charge_again(steps));
         tiering.pass_over(meter.steps() - before);
         charged.map(|()| self.give(value))
     }

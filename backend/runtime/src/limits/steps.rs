@@ -13,23 +13,35 @@ const SLICE: u64 = 1 << 18;
 pub struct Meter {
     /// Counts down; at zero or below, call [`Meter::refuel`].
     pub fuel: i64,
-    /// The step count at which `fuel` reaches zero.
-    issued: u64,
+    /// What is left of the budget besides the fuel.
+    pub reserve: u64,
     budget: u64,
 }
 
 impl Meter {
+    /// No fuel is so much, and taking so much from it cannot overflow.
+    pub const OVERDRAFT: u64 = 1 << 32;
+
     #[inline]
     pub(crate) fn new(budget: Option<u64>) -> Self {
         let budget = budget.unwrap_or(u64::MAX);
         let slice = budget.min(SLICE);
-        Self { fuel: slice as i64, issued: slice, budget }
+        Self { fuel: slice as i64, reserve: budget - slice, budget }
     }
 
     #[inline]
     pub fn charge(&mut self, steps: u64) -> Result<()> {
         self.fuel -= steps as i64;
         if self.fuel > 0 { Ok(()) } else { self.refuel() }
+    }
+
+    /// Charges for work that is not done again, such as computing a constant. That takes no time, so
+    /// it comes out of the reserve, and brings the next look at the clock no nearer.
+    #[inline]
+    pub(crate) fn charge_again(&mut self, steps: u64) -> Result<()> {
+        let covered = steps.min(self.reserve);
+        self.reserve -= covered;
+        self.charge((steps - covered).min(Self::OVERDRAFT))
     }
 
     /// The steps taken so far, which is the budget once that is exhausted.
@@ -42,9 +54,9 @@ impl Meter {
     pub fn refuel(&mut self) -> Result<()> {
         self.settle(Ok(()))?;
         check_deadline()?;
-        let charged = self.charged();
-        let slice = (self.budget - charged).min(slice_of(SLICE as usize) as u64);
-        (self.fuel, self.issued) = (slice as i64, charged + slice);
+        let left = self.budget - self.charged();
+        let slice = left.min(slice_of(SLICE as usize) as u64);
+        (self.fuel, self.reserve) = (slice as i64, left - slice);
         Ok(())
     }
 
@@ -72,6 +84,6 @@ impl Meter {
 
     #[inline]
     fn charged(&self) -> u64 {
-        self.issued.saturating_add_signed(-self.fuel)
+        (self.budget - self.reserve).saturating_add_signed(-self.fuel)
     }
 }
