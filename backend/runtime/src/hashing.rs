@@ -23,8 +23,8 @@ impl Dict {
     /// A record of such words starts from `seed ^ stamp`, and each field's hash is the next one's seed.
     pub const WORD_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
     pub const MAX_MIXED_FIELDS: usize = 8;
-    /// A long text of at most so many bytes starts from `seed ^ length`, and its first eight bytes and
-    /// its last eight are mixed in as fields are.
+    /// A long text of at most so many bytes is mixed as three words: its length, its first eight bytes
+    /// and its last eight.
     pub const MAX_MIXED_BYTES: usize = 16;
 
     #[inline]
@@ -62,8 +62,8 @@ fn hash_text(text: &[u8]) -> u64 {
     if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk())
         && text.len() <= Dict::MAX_MIXED_BYTES
     {
-        let ends = [first, last].map(u64::from_le_bytes);
-        return ends.into_iter().fold(Dict::word_seed() ^ text.len() as u64, mix);
+        let words = [text.len() as u64, u64::from_le_bytes(first), u64::from_le_bytes(last)];
+        return words.into_iter().fold(Dict::word_seed(), mix);
     }
     let mut hasher = HASHER.build_hasher();
     hasher.write(text);
@@ -186,5 +186,20 @@ fn hash_level(
             hasher.write_u32(record.class_id().as_u32());
             record.fields().try_for_each(|field| visit(&field, hasher))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::hash_text;
+
+    #[test]
+    fn no_byte_of_a_text_cancels_its_length() {
+        let texts = (9..=16).flat_map(|len| {
+            (0..=u8::MAX).map(move |first| [&[first], &[b'a'; 15][..len - 1]].concat())
+        });
+        assert_eq!(BTreeSet::from_iter(texts.map(|text| hash_text(&text))).len(), 8 * 256);
     }
 }

@@ -6,11 +6,13 @@ use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{HOLE, LENGTH_OFFSET, record_size};
-use ribo_runtime::value::{Dict, Kind};
+use ribo_runtime::value::{Dict, Kind, Text};
 
 use super::{Emitter, MEMORY, WORD};
 use crate::image::{Helper, Link};
 use crate::mir::{Key, Ty};
+
+const _: () = assert!(Dict::MAX_MIXED_BYTES <= Text::MAX_OWN_BYTES);
 
 impl Emitter<'_> {
     pub(super) fn dict_find(&mut self, args: &[Var], form: Key) -> Value {
@@ -79,8 +81,7 @@ impl Emitter<'_> {
         );
         self.require(fits, longer);
         let (ends, seed) = (self.end_words(key, len), self.clif.linked(Link::DictSeed));
-        let seed = self.ins().bxor(seed, len);
-        let hash = ends.iter().fold(seed, |seed, &word| self.mix(seed, word));
+        let hash = [len].iter().chain(&ends).fold(seed, |seed, &word| self.mix(seed, word));
         self.probe(dict, hash, |emitter, stored, differs| {
             let is_long = emitter.is_long(stored);
             emitter.require(is_long, differs);
@@ -113,7 +114,7 @@ impl Emitter<'_> {
     }
 
     /// The slot of the key with this hash whose payload `is_key` accepts, or else the hash's complement.
-    /// That may also refuse a key by leaving for the block that it is given.
+    /// `is_key` may also refuse a key by leaving for the block that it is given.
     fn probe(
         &mut self,
         dict: Value,

@@ -3,12 +3,14 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{ELEMENTS_OFFSET, HOLE, LENGTH_OFFSET};
+use ribo_runtime::value::{Kind, Text};
 
 use super::{Emitter, UNALIGNED, WORD};
 use crate::image::Helper;
 use crate::mir::{Op, Ty};
+
+const _: () = assert!(Text::MAX_OWN_BYTES <= 4 * 8, "`same_words` compares four words");
 
 impl Emitter<'_> {
     pub(super) fn text(&mut self, op: &Op, args: &[Var]) -> Value {
@@ -103,7 +105,11 @@ impl Emitter<'_> {
     fn same_words(&mut self, left: Value, right: Value, longer: Block) -> Value {
         let [a, b] = [left, right].map(|text| self.clif.load(text, LENGTH_OFFSET));
         let (shorter, longest) = (self.ins().umin(a, b), self.ins().umax(a, b));
-        let fits = self.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, longest, 32);
+        let fits = self.ins().icmp_imm_u(
+            IntCC::UnsignedLessThanOrEqual,
+            longest,
+            Text::MAX_OWN_BYTES as i64,
+        );
         self.require(fits, longer);
         let (last, word) = (self.ins().iadd_imm_s(shorter, -8), self.clif.word(8));
         let second = self.ins().umin(last, word);

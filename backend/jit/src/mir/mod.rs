@@ -21,7 +21,7 @@ use indexmap::IndexSet;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{self, SiteId, Var};
 use ribo_runtime::value::object::{MAX_SMALL, record_size};
-use ribo_runtime::value::{Class, Kind};
+use ribo_runtime::value::{Class, Kind, Text};
 use ribo_runtime::{Limits, Site};
 
 pub use self::display::{show_class, show_operation, snake_case};
@@ -249,12 +249,10 @@ impl Function {
         tables: &'t Tables,
         texts: &[Var],
     ) -> Option<([Var; 2], &'t str)> {
-        /// No view is so short, so a text of such a length holds its own bytes.
-        const MAX_BYTES: usize = 32;
         [[texts[0], texts[1]], [texts[1], texts[0]]].into_iter().find_map(|[text, literal]| {
             let Some(Immediate::Object(index)) = self.body.vars[literal].value else { return None };
             let Constant::Text(bytes) = &tables.objects[index] else { return None };
-            (8..=MAX_BYTES).contains(&bytes.len()).then_some(([text, literal], &**bytes))
+            (8..=Text::MAX_OWN_BYTES).contains(&bytes.len()).then_some(([text, literal], &**bytes))
         })
     }
 

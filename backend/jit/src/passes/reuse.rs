@@ -16,7 +16,7 @@ use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, Position, Uses, Var, Vars};
 
 use super::edit::{Definitions, remove_dead_code};
-use super::sink::move_to_uses;
+use super::sink::{MAX_COPIES, move_to_uses};
 use crate::mir::{Body, Function, Inst, Op, Part, Tables, Ty, Update};
 
 /// A record with more uses than this is left alone, which bounds the work.
@@ -32,7 +32,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                 && reused.contains(&inst.args[0])
                 && types[inst.results[0]].ty.is_counted()
         };
-        move_to_uses(function, is_moved);
+        move_to_uses(function, |inst| if is_moved(inst) { MAX_COPIES } else { 0 });
     }
     let mut changed = !reused.is_empty();
     while fuse_paths(function) {

@@ -1,5 +1,6 @@
-//! Allocation sinking: a record is made only on the paths that use it, but never in a deeper loop. So
-//! are an array literal, an empty dict and an interpolation, such as the argument of `or` or `ok_or`.
+//! Allocation sinking: a record is made only on the paths that use it, but never in a deeper loop.
+//! An array literal, an empty dict or an interpolation moves too, if only one block uses it. The
+//! argument of `or` or `ok_or` is the usual case.
 //!
 //! ```text
 //!   p = new Point x, y          branch c -> b1, b2
@@ -24,24 +25,28 @@ use super::edit::{Substitution, remove_dead_code, split_block};
 use super::scalar_replacement::record_types_made;
 use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
 
-/// An instruction is copied to at most so many blocks.
-const MAX_COPIES: usize = 6;
+/// A cheap instruction is copied to at most so many blocks, though several of them may run.
+pub const MAX_COPIES: usize = 6;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let vars = function.body.vars.clone();
-    let is_moved = |inst: &Inst| match &inst.op {
-        Op::New(_) | Op::OneOf(_) | Op::ArrayOf(_) => !inst.args.is_empty(),
+    let most_copies = |inst: &Inst| match &inst.op {
+        Op::New(_) | Op::OneOf(_) if !inst.args.is_empty() => MAX_COPIES,
+        Op::ArrayOf(_) => 1,
         // An append stays where it is, since only there is it known to be done in place.
-        Op::TextConcat => vars[inst.args[0]].value.is_some(),
-        Op::Runtime { operation, is_total: true, .. } => {
-            matches!(**operation, Operation::Library(Library::DictNew))
+        Op::TextConcat if vars[inst.args[0]].value.is_some() => 1,
+        Op::Runtime { operation, is_total: true, .. }
+            if matches!(**operation, Operation::Library(Library::DictNew)) =>
+        {
+            1
         }
-        _ => false,
+        _ => 0,
     };
-    if !function.insts().any(|inst| is_moved(inst) || record_types_made(&inst.op).is_some()) {
+    if !function.insts().any(|inst| most_copies(inst) > 0 || record_types_made(&inst.op).is_some())
+    {
         return false;
     }
-    move_to_uses(function, is_moved);
+    move_to_uses(function, most_copies);
     function.body.blocks.keys().for_each(|block| delay_tables(function, block));
     let cfg = Cfg::new(&function.body);
     let choices: Vec<_> = function
@@ -64,9 +69,9 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     true
 }
 
-/// Moves each `wanted` instruction into the blocks that use its result, if none of them is in a
-/// deeper loop and none comes after another.
-pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
+/// Moves each instruction into the blocks that use its result, if they are at most `most_copies`, none
+/// of them is in a deeper loop, and none always comes before another.
+pub fn move_to_uses(function: &mut Function, most_copies: impl Fn(&Inst) -> usize) {
     let cfg = Cfg::new(&function.body);
     let (loops, mut users) = (Loops::new(&cfg), SecondaryMap::<Var, Vec<Block>>::new());
     for (at, inst) in function.body.insts(&cfg) {
@@ -75,7 +80,7 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
     let mut candidates: Vec<_> = function
         .body
         .insts(&cfg)
-        .filter(|(_, inst)| wanted(inst))
+        .filter(|(_, inst)| most_copies(inst) > 0)
         .map(|(at, inst)| (at.block, inst.clone()))
         .collect();
     // The last come first, so that a record follows the one that it is a field of.
@@ -90,7 +95,7 @@ pub fn move_to_uses(function: &mut Function, wanted: impl Fn(&Inst) -> bool) {
         let in_turn = |(index, &block): (usize, &Block)| {
             blocks[..index].iter().any(|&earlier| cfg.dominates(earlier, block))
         };
-        if blocks.len() > MAX_COPIES
+        if blocks.len() > most_copies(&inst)
             || !blocks.iter().all(fits)
             || blocks.iter().enumerate().any(in_turn)
         {

@@ -19,7 +19,8 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// No fuel is so much, and taking so much from it cannot overflow.
+    /// The most that is charged beyond the reserve. It is more than any fuel, so it still ends the run,
+    /// and too little to make the fuel overflow.
     pub const OVERDRAFT: u64 = 1 << 32;
 
     #[inline]

@@ -20,6 +20,7 @@ const MIN_VIEW: usize = 128;
 /// goes on with the rest of a text then copies less than the text's length in all.
 const MAX_VIEW_WASTE: usize = 4;
 
+const _: () = assert!(Text::MAX_OWN_BYTES < MIN_VIEW);
 const _: () =
     assert!(cfg!(target_endian = "little"), "a short text is read from its payload's upper bytes");
 
@@ -31,6 +32,9 @@ view!(
 impl Text {
     /// The payload of the empty text.
     pub const EMPTY_BITS: i64 = 1;
+
+    /// Native code reads a long text of at most so many bytes as words, without testing for a view.
+    pub const MAX_OWN_BYTES: usize = 32;
 
     /// The payload of this text, if it is a short one.
     pub fn short_bits(text: &str) -> Option<u64> {

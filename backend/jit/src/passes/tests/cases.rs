@@ -256,6 +256,11 @@ root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(
 fn fill(xs, i, p) = if i then @fill(xs: builtin assoc(collection: xs, index: i, value: p), i: i - 1, p: p) else xs;
 root = fn(xs, n) => @fill(xs: xs, i: n, p: new "app/p" {x: n});"#;
 
+    a_message_with_two_uses_is_made_once: "sink" keeps "text_concat" ("a", ints(), 1) r#"
+fn keep(xs, test, x) = if test then builtin assoc(collection: xs, index: 0, value: x) else xs;
+root = fn(text, xs, n) => let message = call "ribo/text" concat(left: "no ", right: text).value in
+  @keep(xs: @keep(xs: xs, test: n > 1, x: message), test: n % 2, x: message);"#;
+
     an_append_does_not_sink: "sink" ("a", 1) r#"
 root = fn(text, n) => let longer = call "ribo/text" concat(left: text, right: "!").value in if n then 0 else longer;"#;
 
