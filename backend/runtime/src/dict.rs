@@ -22,7 +22,7 @@ pub enum Location {
 impl Dict {
     #[inline]
     pub fn find(&self, key: &Value) -> Result<Option<usize>> {
-        Ok(self.probe(key, hash(key)?)?.map(|(_, slot)| slot))
+        Ok(if let Location::Slot(slot) = self.locate(key)? { Some(slot) } else { None })
     }
 
     /// As [`Dict::find`], but for a missing key it gives the hash, which [`Dict::with_at`] needs.
@@ -67,15 +67,15 @@ impl Dict {
 
     pub fn with(self, key: Value, value: Value) -> Result<Self> {
         let location = self.locate(&key)?;
-        self.with_at(location, &key, value)
+        self.with_at(location, key, value)
     }
 
     /// As [`Dict::with`], where `location` is what [`Dict::locate`] gave for the key.
     #[inline]
-    pub fn with_at(mut self, location: Location, key: &Value, value: Value) -> Result<Self> {
+    pub fn with_at(mut self, location: Location, key: Value, value: Value) -> Result<Self> {
         self.edit(|dict| match location {
             Location::Slot(slot) => dict.values.set(slot, value),
-            Location::Missing { hash } => dict.append(hash, key.clone(), value),
+            Location::Missing { hash } => dict.append(hash, key, value),
         })?;
         Ok(self)
     }

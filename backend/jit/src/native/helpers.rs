@@ -263,7 +263,8 @@ unsafe extern "C" fn dict_put(
     };
     let location =
         usize::try_from(slot).map_or(Location::Missing { hash: !slot as u32 }, Location::Slot);
-    context.reference(Dict::try_from(dict).and_then(|dict| dict.with_at(location, key, value)))
+    context
+        .reference(Dict::try_from(dict).and_then(|dict| dict.with_at(location, key.clone(), value)))
 }
 
 /// Leaves the result in the first two words of the scratch space.

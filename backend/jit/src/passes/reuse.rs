@@ -26,13 +26,12 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let reused = reuse_records(function, tables);
     if !reused.is_empty() {
         // A field that one branch changes and another keeps is best read only in the first.
-        let types = function.body.vars.clone();
-        let is_moved = |inst: &Inst| {
-            matches!(inst.op, Op::Load(Part::Field(..)))
+        move_to_uses(function, |function, inst| {
+            let is_moved = matches!(inst.op, Op::Load(Part::Field(..)))
                 && reused.contains(&inst.args[0])
-                && types[inst.results[0]].ty.is_counted()
-        };
-        move_to_uses(function, |inst| if is_moved(inst) { MAX_COPIES } else { 0 });
+                && function.ty(inst.results[0]).is_counted();
+            if is_moved { MAX_COPIES } else { 0 }
+        });
     }
     let mut changed = !reused.is_empty();
     while fuse_paths(function) {

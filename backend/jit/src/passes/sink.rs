@@ -29,21 +29,9 @@ use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
 pub const MAX_COPIES: usize = 6;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
-    let vars = function.body.vars.clone();
-    let most_copies = |inst: &Inst| match &inst.op {
-        Op::New(_) | Op::OneOf(_) if !inst.args.is_empty() => MAX_COPIES,
-        Op::ArrayOf(_) => 1,
-        // An append stays where it is, since only there is it known to be done in place.
-        Op::TextConcat if vars[inst.args[0]].value.is_some() => 1,
-        Op::Runtime { operation, is_total: true, .. }
-            if matches!(**operation, Operation::Library(Library::DictNew)) =>
-        {
-            1
-        }
-        _ => 0,
-    };
-    if !function.insts().any(|inst| most_copies(inst) > 0 || record_types_made(&inst.op).is_some())
-    {
+    let has_work =
+        |inst: &Inst| most_copies(function, inst) > 0 || record_types_made(&inst.op).is_some();
+    if !function.insts().any(has_work) {
         return false;
     }
     move_to_uses(function, most_copies);
@@ -69,9 +57,23 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     true
 }
 
+/// How many blocks an allocation may be moved to.
+fn most_copies(function: &Function, inst: &Inst) -> usize {
+    match &inst.op {
+        Op::New(_) | Op::OneOf(_) if !inst.args.is_empty() => MAX_COPIES,
+        Op::ArrayOf(_) => 1,
+        // An append stays where it is, since only there is it known to be done in place.
+        Op::TextConcat => function.is_constant(inst.args[0]).into(),
+        Op::Runtime { operation, is_total: true, .. } => {
+            matches!(**operation, Operation::Library(Library::DictNew)).into()
+        }
+        _ => 0,
+    }
+}
+
 /// Moves each instruction into the blocks that use its result, if they are at most `most_copies`, none
 /// of them is in a deeper loop, and none always comes before another.
-pub fn move_to_uses(function: &mut Function, most_copies: impl Fn(&Inst) -> usize) {
+pub fn move_to_uses(function: &mut Function, most_copies: impl Fn(&Function, &Inst) -> usize) {
     let cfg = Cfg::new(&function.body);
     let (loops, mut users) = (Loops::new(&cfg), SecondaryMap::<Var, Vec<Block>>::new());
     for (at, inst) in function.body.insts(&cfg) {
@@ -80,7 +82,7 @@ pub fn move_to_uses(function: &mut Function, most_copies: impl Fn(&Inst) -> usiz
     let mut candidates: Vec<_> = function
         .body
         .insts(&cfg)
-        .filter(|(_, inst)| most_copies(inst) > 0)
+        .filter(|(_, inst)| most_copies(function, inst) > 0)
         .map(|(at, inst)| (at.block, inst.clone()))
         .collect();
     // The last come first, so that a record follows the one that it is a field of.
@@ -95,7 +97,7 @@ pub fn move_to_uses(function: &mut Function, most_copies: impl Fn(&Inst) -> usiz
         let in_turn = |(index, &block): (usize, &Block)| {
             blocks[..index].iter().any(|&earlier| cfg.dominates(earlier, block))
         };
-        if blocks.len() > most_copies(&inst)
+        if blocks.len() > most_copies(function, &inst)
             || !blocks.iter().all(fits)
             || blocks.iter().enumerate().any(in_turn)
         {

@@ -21,9 +21,6 @@ pub(super) fn count(text: &str) -> Result<i64> {
 }
 
 pub(super) fn from_code(code: i64) -> Result<Text> {
-    if let Ok(byte @ ..0x80) = u8::try_from(code) {
-        return Text::new(char::from(byte).encode_utf8(&mut [0]));
-    }
     match u32::try_from(code).ok().and_then(char::from_u32) {
         Some(character) => Text::new(character.encode_utf8(&mut [0; 4])),
         None => Text::new(""),

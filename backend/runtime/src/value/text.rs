@@ -44,7 +44,7 @@ impl Text {
     /// The payload of a text or a byte string of one byte.
     #[inline]
     pub(super) fn bits_of_byte(byte: u8) -> u64 {
-        u64::from(byte) << 8 | 3
+        joined(&[byte], &[]).expect("so short a text allocates nothing")
     }
 
     /// What the payload of a short text or byte string spells.
