@@ -22,6 +22,7 @@ struct Lines {
 
 impl Syntax for Lines {
     fn scan(&self, &Text { text, is_last, .. }: &Text<'_>, found: &mut Found) -> Result<()> {
+        found.has_lines = self.are_texts;
         let last = (is_last && !text.is_empty() && !text.ends_with('\n')).then_some(text.len());
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|feed| feed + 1).chain(last) {
             let start = after_mark(text, found.len);

@@ -1,5 +1,7 @@
 //! The rows of a file as values, one at a time, for a stream and for an array alike.
 
+use std::ops::Range;
+
 use ribo_runtime::convert::{LeafPlan, Repeats, Ty, TyKind, Unpacker};
 use ribo_runtime::value::Value;
 
@@ -77,6 +79,12 @@ impl<'s> Rows<'s> {
         let is_made = is_made.map_err(|fault| reading.failure(fault))?;
         self.next += usize::from(is_made);
         Ok(is_made)
+    }
+
+    /// Where the pattern's groups lie, if `text` is the latest row and has been searched.
+    #[inline]
+    pub fn searched_ahead(&mut self, pattern: &str, text: &str) -> Option<&[Range<usize>]> {
+        self.chunks.searched_ahead(self.next.checked_sub(1)?, pattern, text)
     }
 
     #[inline(never)]

@@ -252,8 +252,8 @@ macro_rules! for_each_operation {
                 RegexFindAll = fn find_all(pattern: Text, text: Text) -> [Text] where Fallible
                     => regex::find_all(pattern, text)?;
                 /// Empty if there is no match.
-                RegexCaptures = fn captures(pattern: Text, text: Text) -> [Text] where Fallible
-                    => regex::captures(pattern, text)?;
+                RegexCaptures = fn captures(&mut evaluation, pattern: Text, text: Text) -> [Text]
+                    where Fallible => regex::captures(evaluation, pattern, text)?;
                 RegexReplace = fn replace(pattern: Text, text: Text, with: Text) -> Text where Fallible
                     => regex::replace(pattern, text, with)?;
                 RegexSplit = fn split(pattern: Text, text: Text) -> [Text] where Fallible

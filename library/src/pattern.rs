@@ -7,6 +7,7 @@ use regex_syntax::hir::{Hir, HirKind};
 
 const MAX_PATTERN_BYTES: usize = 64 << 10;
 const MAX_COMPILED_BYTES: usize = 4 << 20;
+const MAX_SEARCH_BYTES: usize = 32 << 20;
 const MAX_GROUPS: usize = 256;
 
 pub struct Pattern {
@@ -14,6 +15,8 @@ pub struct Pattern {
     /// How many of its characters and classes there are, with repetitions written out. At worst a
     /// search tries each at every byte.
     pub positions: usize,
+    /// What the slowest engine needs to keep the places of the groups.
+    pub search_bytes: usize,
 }
 
 /// The error says what is wrong with the pattern.
@@ -36,7 +39,22 @@ pub fn compile(pattern: &str) -> Result<Pattern, String> {
     let regex = meta::Builder::new().configure(config).build_from_hir(&syntax);
     let too_large =
         |_| format!("compiled, it is larger than the limit of {MAX_COMPILED_BYTES} bytes");
-    Ok(Pattern { regex: regex.map_err(too_large)?, positions: positions(&syntax) })
+    let (regex, search_bytes) = (regex.map_err(too_large)?, search_bytes(&syntax));
+    if search_bytes > MAX_SEARCH_BYTES {
+        return Err(format!(
+            "a search for its groups needs more than the limit of {MAX_SEARCH_BYTES} bytes"
+        ));
+    }
+    Ok(Pattern { regex, positions: positions(&syntax), search_bytes })
+}
+
+/// The PikeVM has two tables, each with a word for each end of each group in each state.
+fn search_bytes(syntax: &Hir) -> usize {
+    if syntax.properties().explicit_captures_len() == 0 {
+        return 0;
+    }
+    let nfa = thompson::Compiler::new().build_from_hir(syntax);
+    nfa.map_or(usize::MAX, |nfa| 16 * nfa.group_info().slot_len() * nfa.states().len())
 }
 
 /// The same pattern as a lazy DFA alone, which gives up where a [`Regex`] would turn to a slow

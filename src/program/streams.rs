@@ -1,5 +1,7 @@
 //! The streams of a run: the files that it reads as it goes, and the result that it writes so.
 
+use std::ops::Range;
+
 use ribo_data::{FileStream, StreamWriter};
 use ribo_engine::Limits;
 use ribo_engine::runtime::value::Value;
@@ -32,6 +34,10 @@ impl Streams for FileStreams<'_, '_> {
     fn next_leaves(&mut self, parameter: usize, leaves: &mut Vec<Value>) -> Result<bool> {
         let Some(Some((file, _))) = self.files.get_mut(parameter) else { return Ok(false) };
         file.next_leaves(leaves).map_err(|error| self.console.stop(error.into()))
+    }
+
+    fn searched_ahead(&mut self, pattern: &str, text: &str) -> Option<&[Range<usize>]> {
+        self.files.iter_mut().flatten().find_map(|(file, _)| file.searched_ahead(pattern, text))
     }
 
     fn write(&mut self, element: &Value) -> Result<bool> {

@@ -387,3 +387,35 @@ fn any_table_is_read_alike_in_any_chunks() {
     };
     cases(150).run(&tables, check).unwrap();
 }
+
+#[test]
+fn a_search_gives_the_same_groups_whichever_thread_made_it() {
+    let mut runner = Runner::new(
+        r#"
+        fn main(lines: Stream<Text>) -> Stream<[Option<[Text]>]> {
+            let (pair, word) = (regex(r"(\w+)=(\d+)?(;)?"), regex(r"(\d)(\w*)"));
+            lines.map(|line| {
+                let first = if line.starts_with("late") { word } else { pair };
+                [first.captures(line), word.captures(line), pair.captures(line.replace("g", ""))]
+            })
+        }"#,
+    );
+    let line = |n: usize| match n % 5 {
+        _ if n.is_multiple_of(1000) => format!("{} long={n}\n", "-".repeat(30_000)),
+        0 => "\n".into(),
+        1 => format!("nothing {n}\r\n"),
+        2 => format!("größe={n};\n"),
+        _ => format!("{}{n}=\n", if n > 3000 { "late" } else { "k" }),
+    };
+    let content = String::from_iter((1..6000).map(line));
+    let mut outcome = |threads| {
+        runner.run.read_options.chunk_bytes = NonZeroUsize::new(2000);
+        runner.run.read_options.threads = NonZeroUsize::new(threads);
+        runner.output("a.log", &content, Some(Format::Json)).unwrap()
+    };
+    let alone = outcome(1);
+    assert!(
+        alone.contains(r#"[["größe=2002;","größe","2002",";"],["2002","2","002"],["röße=2002;","#)
+    );
+    assert!(outcome(2) == alone && outcome(5) == alone);
+}

@@ -44,5 +44,6 @@ pub use linear_memory::LinearMemory;
 pub use load::STORED_ERROR;
 pub use machine::Machine;
 pub use materialize::{Materialized, Stored, materialize};
+pub use patterns::SharedPattern;
 pub use scalars::{Scalar, ScalarKind};
 pub use unfold::unfolded_size;

@@ -1,10 +1,11 @@
 //! The regular expressions that this thread has compiled, and searching with them under the limits.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use regex_automata::meta::Cache;
+use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 use regex_automata::util::iter::Searcher;
 use regex_automata::{Anchored, Input, Match, hybrid};
@@ -15,6 +16,8 @@ use crate::limits::{self, Reservation};
 
 /// Past this, all that was compiled is forgotten.
 const KEPT_BYTES: usize = 32 << 20;
+/// The most that the slowest engine may need on a thread without limits.
+const SHARED_BYTES: usize = 4 << 20;
 /// About what the slowest engine takes to try one part of a pattern at one byte.
 const NANOS_PER_STEP: usize = 10;
 /// A search that takes at most so long is begun without a look at the clock.
@@ -38,6 +41,14 @@ pub(crate) struct Matcher {
     pub groups: Captures,
     uses: u32,
     bytes: usize,
+}
+
+/// A compiled pattern for a thread that has no limits, and so makes only short searches.
+pub struct SharedPattern {
+    pub source: Box<str>,
+    regex: Regex,
+    /// It searches only texts of fewer bytes.
+    text_limit: usize,
 }
 
 thread_local! {
@@ -174,12 +185,52 @@ impl Matcher {
     /// Whether a search of so many bytes ends in time even at worst, since it cannot be interrupted.
     #[inline]
     fn admits(&self, bytes: usize, wants_groups: bool) -> Result<bool> {
-        let steps = self.pattern.positions.saturating_mul(bytes);
-        limits::work(32 + steps.min(1 << 24))?;
-        // Each step copies the places of all the groups.
-        let copies = if wants_groups { self.groups.group_len() / 2 } else { 0 };
-        let nanos = steps.saturating_mul(NANOS_PER_STEP + copies);
+        limits::work(32 + self.pattern.positions.saturating_mul(bytes).min(1 << 24))?;
+        let nanos = self.worst_nanos_per_byte(wants_groups).saturating_mul(bytes);
         Ok(nanos <= SHORT_NANOS
             || limits::longest_operation().is_none_or(|most| most.as_nanos() >= nanos as u128))
     }
+
+    #[inline]
+    fn worst_nanos_per_byte(&self, wants_groups: bool) -> usize {
+        // Each step copies the places of all the groups.
+        let copies = if wants_groups { self.groups.group_len() / 2 } else { 0 };
+        self.pattern.positions.saturating_mul(NANOS_PER_STEP + copies)
+    }
+}
+
+impl SharedPattern {
+    pub fn new(source: &str) -> Result<Self> {
+        with(source, |matcher| {
+            let (regex, nanos) =
+                (matcher.pattern.regex.clone(), matcher.worst_nanos_per_byte(true));
+            let is_small = matcher.pattern.search_bytes <= SHARED_BYTES;
+            let text_limit = if is_small { SHORT_NANOS / nanos.max(1) } else { 0 };
+            Ok(Self { source: source.into(), regex, text_limit })
+        })
+    }
+
+    /// A function that appends the places of the groups of the first match in a text, if any. It
+    /// gives false, and appends nothing, if the text is too long.
+    pub fn searcher(&self) -> impl FnMut(&str, &mut Vec<Range<usize>>) -> bool {
+        let mut groups = self.regex.create_captures();
+        move |text, found| {
+            let is_short = text.len() < self.text_limit;
+            if is_short {
+                self.regex.search_captures(&Input::new(text), &mut groups);
+                found.extend(places(&groups));
+            }
+            is_short
+        }
+    }
+}
+
+/// Where each group lies in the text, and none if there was no match. One that took no part is empty.
+#[inline]
+pub(crate) fn places(groups: &Captures) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let slots = if groups.is_match() { groups.slots() } else { &[] };
+    slots.as_chunks().0.iter().map(|ends| match ends {
+        [Some(start), Some(end)] => start.get()..end.get(),
+        _ => 0..0,
+    })
 }

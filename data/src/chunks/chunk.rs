@@ -4,6 +4,7 @@ use memchr::{memchr_iter, memrchr2};
 use ribo_runtime::Result;
 use ribo_runtime::convert::{Packed, Word};
 
+use super::search::Searched;
 use super::source::End;
 
 /// A longer row is left to the converter, which heeds the limits as it goes.
@@ -43,6 +44,9 @@ pub struct Found {
     pub sums: Vec<f64>,
     /// In JSON: a bit for each field that a packed row has.
     pub fields: u128,
+    /// Whether each packed row is a line, as a text.
+    pub has_lines: bool,
+    pub searched: Searched,
 }
 
 #[derive(Clone, Copy)]
@@ -94,10 +98,11 @@ impl Chunk {
 
     pub fn scan(&mut self, syntax: &dyn Syntax) -> Result<()> {
         let text = Text { text: &self.text, is_first: self.is_first, is_last: self.is_last() };
-        let Found { mut rows, mut packed, .. } = std::mem::take(&mut self.found);
+        let Found { mut rows, mut packed, mut searched, .. } = std::mem::take(&mut self.found);
         rows.clear();
         packed.clear();
-        self.found = Found { rows, packed, ..Found::default() };
+        searched.clear();
+        self.found = Found { rows, packed, searched, ..Found::default() };
         syntax.scan(&text, &mut self.found)?;
         self.extent = Position::of(&self.text[..self.found.len]);
         Ok(())

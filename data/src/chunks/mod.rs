@@ -14,10 +14,12 @@
 mod chunk;
 mod head;
 mod pipeline;
+mod search;
 mod source;
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -30,6 +32,7 @@ use self::chunk::{Chunk, Position};
 pub use self::chunk::{Found, MAX_PACKED_ROW, Row, Syntax, Text};
 pub use self::head::Head;
 use self::pipeline::Pipeline;
+use self::search::Demand;
 use self::source::End;
 use crate::reading::Reading;
 use crate::{Encoding, Error};
@@ -87,6 +90,7 @@ pub struct Chunks {
     current: Chunk,
     /// Those that a look ahead has taken, without their rows, which are many times larger.
     ahead: VecDeque<Chunk>,
+    demand: Demand,
     rows_before: usize,
     /// The last bytes before the current chunk in its first line, and where they start.
     lead_in: (String, Position),
@@ -126,6 +130,7 @@ impl Chunks {
             syntax,
             current: Chunk::default(),
             ahead: VecDeque::new(),
+            demand: Demand::default(),
             rows_before: plan.rows_before,
             lead_in,
             encoding,
@@ -154,6 +159,22 @@ impl Chunks {
         self.rows_before + row.number
     }
 
+    /// Where the pattern's groups lie, if `text` is the row at `index` and has been searched.
+    #[inline]
+    pub fn searched_ahead(
+        &mut self,
+        index: usize,
+        pattern: &str,
+        text: &str,
+    ) -> Option<&[Range<usize>]> {
+        let Chunk { text: whole, found, .. } = &self.current;
+        if !found.has_lines || search::line(whole, found.rows.get(index)?)? != text {
+            return None;
+        }
+        self.demand.note(pattern);
+        found.searched.groups(index, pattern)
+    }
+
     /// Moves to the next chunk, and tells whether there was one.
     pub fn advance(&mut self, reading: &Reading<'_>) -> Result<bool, Error> {
         if let Some(end) = &self.current.end {
@@ -164,6 +185,10 @@ impl Chunks {
         let Chunk { text, found, extent, .. } = &self.current;
         pass(&mut self.lead_in, &text[..found.len], *extent);
         self.rows_before += found.row_count;
+        if found.has_lines {
+            let pattern = self.demand.settle(found.rows.len());
+            self.pipeline.search_for(pattern.map_err(|fault| reading.failure(fault))?);
+        }
         if found.len < text.len() {
             self.join(reading)?;
         } else if let Some(Chunk { text, end, .. }) = self.ahead.pop_front() {

@@ -4,13 +4,15 @@
 //! in use, so memory is bounded. The thread that takes the chunks scans too when it would wait.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
-use ribo_runtime::Result;
+use ribo_runtime::{Result, SharedPattern};
 
-use super::chunk::{Chunk, Syntax};
+use super::chunk::{Chunk, Found, Syntax};
 use super::source::{Source, checked, whole_characters};
 
 const STACK_BYTES: usize = 1 << 20;
@@ -28,6 +30,8 @@ struct Shared {
     queue: Mutex<Queue>,
     has_room: Condvar,
     has_chunk: Condvar,
+    /// Whether the other threads are to stop searching, since the taker waits or has gone.
+    is_urgent: AtomicBool,
 }
 
 struct Cutter {
@@ -48,6 +52,8 @@ struct Queue {
     room: usize,
     /// Used ones, for their memory.
     spare: Vec<Chunk>,
+    /// What the other threads [search](super::search) their chunks for.
+    pattern: Option<Arc<SharedPattern>>,
     is_closed: bool,
     has_panicked: bool,
 }
@@ -66,6 +72,7 @@ impl Pipeline {
             queue: Mutex::new(Queue { room: 2 * threads + 2, ..Queue::default() }),
             has_room: Condvar::new(),
             has_chunk: Condvar::new(),
+            is_urgent: AtomicBool::new(false),
         });
         // Where the system refuses a thread, there are fewer.
         let spawn = |_: &usize| {
@@ -90,15 +97,16 @@ impl Pipeline {
             let next = queue.taken;
             if let Some(chunk) = queue.scanned.remove(&next) {
                 (queue.taken, queue.room) = (next + 1, queue.room + 1);
+                shared.is_urgent.store(false, Relaxed);
                 shared.has_room.notify_one();
                 return Ok(Some(chunk));
             }
             let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
+            let can_scan = self.taker_scans && queue.room > 0 && !queue.is_closed;
+            shared.is_urgent.store(!can_scan, Relaxed);
             queue = match left {
                 Some(left) if left.is_zero() => return Ok(None),
-                _ if self.taker_scans && queue.room > 0 && !queue.is_closed => {
-                    shared.scan_next(queue)?
-                }
+                _ if can_scan => shared.scan_next(queue, None)?,
                 Some(left) => {
                     shared
                         .has_chunk
@@ -111,6 +119,10 @@ impl Pipeline {
         }
     }
 
+    pub fn search_for(&self, pattern: Option<Arc<SharedPattern>>) {
+        lock(&self.shared.queue).pattern = pattern;
+    }
+
     pub fn recycle(&self, chunk: Chunk) {
         lock(&self.shared.queue).spare.push(chunk);
     }
@@ -120,6 +132,7 @@ impl Pipeline {
 impl Drop for Pipeline {
     fn drop(&mut self) {
         lock(&self.shared.queue).is_closed = true;
+        self.shared.is_urgent.store(true, Relaxed);
         self.shared.has_room.notify_all();
     }
 }
@@ -129,9 +142,10 @@ impl Shared {
         let work = std::panic::AssertUnwindSafe(|| {
             let mut queue = lock(&self.queue);
             while !queue.is_closed {
+                let pattern = queue.pattern.clone();
                 queue = match queue.room {
                     0 => self.has_room.wait(queue).unwrap_or_else(PoisonError::into_inner),
-                    _ => self.scan_next(queue).expect("only an evaluation has limits"),
+                    _ => self.scan_next(queue, pattern).expect("only an evaluation has limits"),
                 };
             }
         });
@@ -141,7 +155,11 @@ impl Shared {
         }
     }
 
-    fn scan_next<'a>(&'a self, mut queue: MutexGuard<'a, Queue>) -> Result<MutexGuard<'a, Queue>> {
+    fn scan_next<'a>(
+        &'a self,
+        mut queue: MutexGuard<'a, Queue>,
+        pattern: Option<Arc<SharedPattern>>,
+    ) -> Result<MutexGuard<'a, Queue>> {
         queue.room -= 1;
         let mut chunk = queue.spare.pop().unwrap_or_default();
         drop(queue);
@@ -150,6 +168,11 @@ impl Shared {
         if number.is_some() {
             chunk.text = checked(bytes, &mut chunk.end);
             chunk.scan(&*self.syntax)?;
+            if let Some(pattern) = pattern {
+                let Found { rows, searched, .. } = &mut chunk.found;
+                let rows = rows.iter().take_while(|_| !self.is_urgent.load(Relaxed));
+                searched.search(pattern, &chunk.text, rows);
+            }
         }
         let mut queue = lock(&self.queue);
         queue.is_closed |= number.is_none();

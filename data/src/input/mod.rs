@@ -2,6 +2,8 @@
 
 mod format;
 
+use std::ops::Range;
+
 use ribo_runtime::convert::{ConvertError, Converted, Direction, Ty, TyKind, ValueReader};
 use ribo_runtime::value::Value;
 
@@ -77,6 +79,12 @@ impl<'a> FileStream<'a> {
     pub fn next_leaves(&mut self, leaves: &mut Vec<Value>) -> Result<bool, Error> {
         let Some(rows) = &mut self.rows else { return Ok(false) };
         rows.next_leaves(leaves, &self.reading).inspect_err(|_| self.rows = None)
+    }
+
+    /// As [`Streams::searched_ahead`](ribo_runtime::Streams::searched_ahead).
+    #[inline]
+    pub fn searched_ahead(&mut self, pattern: &str, text: &str) -> Option<&[Range<usize>]> {
+        self.rows.as_mut()?.searched_ahead(pattern, text)
     }
 
     #[cold]

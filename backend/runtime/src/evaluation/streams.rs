@@ -1,5 +1,6 @@
 //! The streams that a host passes to a call, and the one that it takes from it.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::Evaluation;
@@ -21,6 +22,12 @@ pub trait Streams {
     /// [leaves](Ty::spread) and says so.
     fn next_leaves(&mut self, _parameter: usize, _leaves: &mut Vec<Value>) -> Result<bool> {
         Ok(false)
+    }
+
+    /// A shortcut for a search: where the groups of the pattern's first match lie, if `text` is the
+    /// latest element of a stream and another thread has searched it.
+    fn searched_ahead(&mut self, _pattern: &str, _text: &str) -> Option<&[Range<usize>]> {
+        None
     }
 
     /// Tells whether it took this element of the result.

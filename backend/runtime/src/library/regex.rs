@@ -1,12 +1,14 @@
 //! Operations with regular expressions.
 
+use std::ops::Range;
+
 use regex_automata::Input;
 use regex_automata::util::iter::Searcher;
 
 use crate::fault::Result;
 use crate::limits::{self, Reservation};
-use crate::patterns;
 use crate::value::{Array, Text, Value};
+use crate::{Evaluation, patterns};
 
 fn searcher(text: &str) -> Searcher<'_> {
     Searcher::new(Input::new(text))
@@ -28,17 +30,25 @@ pub(super) fn find_all(pattern: &str, text: &str) -> Result<Array> {
 }
 
 /// Empty if there is no match.
-pub(super) fn captures(pattern: &str, text: &Text) -> Result<Array> {
-    patterns::with(pattern, |matcher| {
-        if matcher.next(&mut searcher(text), true)?.is_none() {
-            return Array::empty();
-        }
-        Array::collect(matcher.groups.slots().as_chunks().0.iter().map(|ends| {
-            let range =
-                if let [Some(start), Some(end)] = ends { start.get()..end.get() } else { 0..0 };
-            text.part(range).expect("a group holds whole characters").map(Value::from)
-        }))
+pub(super) fn captures(
+    evaluation: &mut Evaluation<'_>,
+    pattern: &str,
+    text: &Text,
+) -> Result<Array> {
+    let streams = evaluation.streams.as_mut();
+    if let Some(places) = streams.and_then(|streams| streams.host.searched_ahead(pattern, text)) {
+        limits::work(16 + pattern.len() + text.len())?;
+        return parts(text, places.iter().cloned());
+    }
+    patterns::with(pattern, |matcher| match matcher.next(&mut searcher(text), true)? {
+        Some(_) => parts(text, patterns::places(&matcher.groups)),
+        None => Array::empty(),
     })
+}
+
+fn parts(text: &Text, places: impl ExactSizeIterator<Item = Range<usize>>) -> Result<Array> {
+    let part = |place| text.part(place).expect("a group holds whole characters").map(Value::from);
+    Array::collect(places.map(part))
 }
 
 pub(super) fn split(pattern: &str, text: &str) -> Result<Array> {

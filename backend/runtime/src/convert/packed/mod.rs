@@ -56,6 +56,13 @@ impl Word {
         Self::pair(range.start, (range.end - range.start) << 1)
     }
 
+    /// The inverse of [`Word::text`].
+    #[inline(always)]
+    pub fn text_range(self) -> Range<usize> {
+        let (start, low) = self.halves();
+        start..start + (low >> 1)
+    }
+
     /// The variant at `position`, with the fields of this record.
     #[inline(always)]
     pub fn in_variant(self, position: usize) -> Self {
