@@ -23,7 +23,8 @@ fn rows(report: &str) -> Vec<String> {
 #[cfg(feature = "jit")]
 #[test]
 fn a_profile_shows_each_function_and_each_change_of_tier() {
-    let folder = Folder::with_main(SQUARES);
+    // Once it has printed, a program cannot start again, and is compiled piece by piece.
+    let folder = Folder::with_main(&SQUARES.replace("= 0;", "= 0; print(count);"));
     let output = folder.output("profile main.ribo 20000");
     let report = text(&output.stdout);
     let expected = [
@@ -33,11 +34,25 @@ fn a_profile_shows_each_function_and_each_change_of_tier() {
     ];
     assert_eq!(rows(&report)[..3], expected, "{report}");
     assert!(report.ends_with("compiled  main.loop1 (main.ribo:5:5)\n"), "{report}");
-    assert_eq!(text(&output.stderr), "2666466670000\n3\n");
+    assert_eq!(text(&output.stderr), "20000\n2666466670000\n3\n");
 
     let report = text(&folder.output("profile main.ribo 20000 --fast --top 2").stdout);
     assert!(rows(&report)[1].contains("interp square") && report.contains("3 more"), "{report}");
     assert!(report.ends_with("loaded    main.loop1 (main.ribo:5:5)\n"), "{report}");
+}
+
+#[cfg(feature = "jit")]
+#[test]
+fn a_profile_counts_a_program_that_starts_again_once() {
+    let output = Folder::with_main(SQUARES).output("profile main.ribo 20000");
+    let report = text(&output.stdout);
+    let expected = [
+        "20001 native main.loop1 (main.ribo:5:5)",
+        "20000 native square (main.ribo:2:28)",
+        "1 native main (main.ribo:3:21)",
+    ];
+    assert_eq!(rows(&report)[..3], expected, "{report}");
+    assert_eq!(text(&output.stderr), "2666466670000\n3\n");
 }
 
 #[test]

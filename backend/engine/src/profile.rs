@@ -148,12 +148,12 @@ impl Profile {
 /// A choice of tier that can be made without being carried out.
 pub(crate) trait DryRun: Tiering {
     /// Decides as [`Tiering::intercept`] does. If it says yes, the call's steps are passed over.
-    fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> bool;
+    fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> Result<bool>;
 }
 
 impl DryRun for () {
-    fn would_be_native(&mut self, _: &mut Evaluation<'_>, _: Call<'_>) -> bool {
-        false
+    fn would_be_native(&mut self, _: &mut Evaluation<'_>, _: Call<'_>) -> Result<bool> {
+        Ok(false)
     }
 }
 
@@ -187,6 +187,18 @@ struct Frame {
 impl Recorder {
     pub(crate) fn new(profiler: Profiler) -> Self {
         Self { profiler, indices: SecondaryMap::new() }
+    }
+
+    #[cfg(feature = "jit")]
+    pub(crate) fn checkpoint(&self) -> Profile {
+        self.profiler.profile().clone()
+    }
+
+    /// Forgets a run that is to start again.
+    #[cfg(feature = "jit")]
+    pub(crate) fn roll_back(&mut self, checkpoint: Profile) {
+        *self.profiler.profile() = checkpoint;
+        self.indices.clear();
     }
 
     pub(crate) fn watch<'a, T>(&'a mut self, tiering: &'a mut T, steps: u64) -> Recording<'a, T> {
@@ -241,7 +253,10 @@ impl<T: DryRun> Tiering for Recording<'_, T> {
         let mut frame = Frame { node, function, is_native: true };
         if !self.runs_native_code {
             frame.is_native = caller.is_some_and(|caller| caller.is_native)
-                || self.tiering.would_be_native(evaluation, call);
+                || match self.tiering.would_be_native(evaluation, call) {
+                    Ok(is_native) => is_native,
+                    Err(fault) => return Some(Err(fault)),
+                };
         } else if let Some(outcome) = self.tiering.intercept(evaluation, call) {
             self.count(frame, evaluation.meter.steps());
             return Some(outcome);

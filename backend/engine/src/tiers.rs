@@ -123,8 +123,13 @@ impl Tiers {
                 let ledger = self.ledger_cache.take().and_then(|it| Ledger::open(it, evaluation));
                 ledger.iter().for_each(|ledger| controller.add_heat(function, ledger.due()));
                 let mut adaptive = Adaptive::begin(controller, &mut self.jit, function, before);
-                let result =
-                    self.interpreter.call(evaluation, &mut adaptive, function, args, depth);
+                let result = self.interpreter.call_adaptively(
+                    evaluation,
+                    &mut adaptive,
+                    function,
+                    args,
+                    depth,
+                );
                 let after = evaluation.meter.steps();
                 self.stats.interpreted_steps += after - before - adaptive.end(after);
                 if let Some(ledger) = ledger.filter(|_| result.is_ok()) {
@@ -239,6 +244,28 @@ impl Native {
 }
 
 impl Interpretation {
+    /// As [`Interpretation::call`], and once more if the run is to start again.
+    #[cfg(feature = "jit")]
+    fn call_adaptively(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        adaptive: &mut Adaptive<'_>,
+        function: FuncId,
+        args: Vec<Value>,
+        depth: i64,
+    ) -> Result<Value> {
+        let Some(start) = adaptive.allow_restart(evaluation, &args) else {
+            return self.call(evaluation, adaptive, function, args, depth);
+        };
+        let checkpoint = self.recorder.as_ref().map(Recorder::checkpoint);
+        let outcome = self.call(evaluation, adaptive, function, args, depth);
+        let Some(args) = adaptive.restart(evaluation, start, &outcome) else { return outcome };
+        if let Some((recorder, checkpoint)) = self.recorder.as_mut().zip(checkpoint) {
+            recorder.roll_back(checkpoint);
+        }
+        self.call(evaluation, adaptive, function, args, depth)
+    }
+
     fn call(
         &mut self,
         evaluation: &mut Evaluation<'_>,

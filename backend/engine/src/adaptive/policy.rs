@@ -10,6 +10,8 @@ pub struct Policy {
     pub compile_cost: u64,
     /// What each instruction that the function can reach adds to that.
     pub instruction_cost: u64,
+    /// A program of at most so many nodes may be started again, compiled whole.
+    pub restart_nodes: usize,
     /// The ticks between two samples.
     pub sample_period: u64,
     /// The base of the ticks between two heartbeats.
@@ -44,6 +46,7 @@ impl Policy {
             load_cost: heat,
             compile_cost: heat,
             instruction_cost: 0,
+            restart_nodes: 0,
             sample_period: 1,
             heart_period: 256,
             code_cache: 0,
@@ -59,6 +62,7 @@ impl Default for Policy {
             load_cost: 1 << 15,
             compile_cost: 160_000,
             instruction_cost: 1_000,
+            restart_nodes: 1 << 10,
             sample_period: 256,
             heart_period: 1 << 18,
             code_cache: 32 << 20,

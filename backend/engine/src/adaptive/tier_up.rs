@@ -110,7 +110,7 @@ impl TierUp<'_, '_> {
 }
 
 /// Whether the function is where a whole program starts.
-fn is_program(evaluation: &Evaluation<'_>, function: FuncId) -> bool {
+pub fn is_program(evaluation: &Evaluation<'_>, function: FuncId) -> bool {
     let (code, definition) = (&evaluation.code, &evaluation.code.function(function).key.definition);
     matches!(definition, Definition::Entry { expression, .. } if code.is_root(*expression))
 }

@@ -85,8 +85,9 @@ impl Repository for Counting<'_> {
     }
 }
 
+/// With these loops, and no restart, which would compile the whole program before they decide anything.
 fn with(loops: &[Loop]) -> Policy {
-    Policy { loops: loops.iter().copied().collect(), ..Policy::default() }
+    Policy { loops: loops.iter().copied().collect(), restart_nodes: 0, ..Policy::default() }
 }
 
 fn summing() -> String {
@@ -115,9 +116,26 @@ fn piecemeal(loops: &[Loop]) -> Policy {
 fn a_short_run_compiles_nothing_and_a_loop_entered_once_is_compiled() {
     let stats = Host::auto(&summing(), Policy::default()).call(100);
     assert_eq!((stats.compiled, stats.decisions), (0, 0));
-    let (result, stats) = Host::auto(&summing(), Policy::default()).try_call(10_000_000);
+    let policy = Policy { restart_nodes: 0, ..Policy::default() };
+    let (result, stats) = Host::auto(&summing(), policy).try_call(10_000_000);
     assert_eq!(result, Ok(Stored::Data(50_000_005_000_001_i64.into())));
     assert!(stats.compiled > 0 && stats.interpreted_steps < 200_000, "{stats:?}");
+}
+
+#[test]
+fn a_small_program_starts_again_compiled_whole_and_counts_its_steps_once() {
+    let run = |tier, budget| {
+        let mut host = Host::new(&summing(), tier, None, Policy::default());
+        host.limits.steps = Some(budget);
+        let (result, stats) = host.try_call(100_000);
+        ((result, stats.steps), stats)
+    };
+    let (expected, stats) = run(Tier::Auto, u64::MAX);
+    assert!(stats.compiled > 0 && stats.interpreted_steps == 0, "{stats:?}");
+    let steps = expected.1.unwrap();
+    for budget in [u64::MAX, steps + 1, steps, steps / 2, 140_000, 131_072] {
+        assert_eq!(run(Tier::Auto, budget).0, run(Tier::Interp, budget).0, "{budget}");
+    }
 }
 
 #[test]
@@ -407,10 +425,16 @@ fn a_second_run_decodes_only_what_it_calls() {
 fn an_exact_profile_counts_every_call_and_decides_as_a_run_does() {
     let source = "fn fib(n) = if n < 2 then n else @fib(n: n - 1) + @fib(n: n - 2);
         root = fn(n) => @fib(n: n);";
+    for restart_nodes in [0, usize::MAX] {
+        check_profile(source, Policy { restart_nodes, ..Policy::default() });
+    }
+}
+
+fn check_profile(source: &str, policy: Policy) {
     let profiler = Profiler::exact();
-    let tuning = Tuning { profiler: Some(profiler.clone()), ..Tuning::default() };
+    let tuning = Tuning { profiler: Some(profiler.clone()), ..policy.into() };
     let mut watched = Host::new(source, Tier::Auto, None, tuning);
-    let mut plain = Host::auto(source, Policy::default());
+    let mut plain = Host::auto(source, policy);
     (watched.limits.steps, plain.limits.steps) = (Some(1 << 40), Some(1 << 40));
     let (stats, expected) = (watched.call(22), plain.call(22));
     assert_eq!((stats.steps, stats.decisions), (expected.steps, expected.decisions));

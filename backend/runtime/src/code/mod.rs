@@ -66,6 +66,7 @@ impl Setting {
 pub struct Code {
     setting: Setting,
     nodes: Table<Hash, Rc<nodes::Loaded>>,
+    summarised_nodes: usize,
     targets: Table<String, nodes::Target>,
     free_names: Table<Hash, free_names::FreeNames>,
     constant_expressions: Table<Hash, bool>,
@@ -94,6 +95,7 @@ impl Code {
         Self {
             setting,
             nodes: Table::default(),
+            summarised_nodes: 0,
             targets: Table::default(),
             free_names: Table::default(),
             constant_expressions: Table::default(),

@@ -16,12 +16,18 @@ pub struct Summary {
     closed: Vec<Hash>,
     constants: Vec<(Hash, bool)>,
     may_write: Option<bool>,
+    nodes: usize,
     assumptions: Vec<Assumption>,
 }
 
 impl Code {
     pub fn decoded_nodes(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// With those that an earlier run has decoded.
+    pub fn known_nodes(&self) -> usize {
+        self.decoded_nodes().max(self.summarised_nodes)
     }
 
     pub fn summary(&self) -> Summary {
@@ -33,6 +39,7 @@ impl Code {
             closed: fixed.filter(|&hash| self.is_known_closed(hash)).collect(),
             constants: self.constant_expressions.iter().map(|(&hash, &is)| (hash, is)).collect(),
             may_write: self.may_write,
+            nodes: self.known_nodes(),
             assumptions: self.assumptions.iter().cloned().collect(),
         }
     }
@@ -53,6 +60,7 @@ impl Code {
         self.free_names.extend(summary.closed.into_iter().map(|hash| (hash, none.clone())));
         self.constant_expressions.extend(summary.constants);
         self.may_write = self.may_write.or(summary.may_write);
+        self.summarised_nodes = summary.nodes;
         self.assume(summary.assumptions);
         Ok(true)
     }

@@ -10,6 +10,7 @@ use crate::fault::{Fault, Result, codes};
 /// Steps between two looks at the clock.
 const SLICE: u64 = 1 << 18;
 
+#[derive(Clone)]
 pub struct Meter {
     /// Counts down; at zero or below, call [`Meter::refuel`].
     pub fuel: i64,

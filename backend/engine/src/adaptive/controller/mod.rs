@@ -4,6 +4,7 @@
 //! position, so on-stack replacement is no more than running its next iteration natively.
 
 mod loaded;
+mod restart;
 
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use ribo_runtime::interpreter::{Call, Tiering};
 use ribo_runtime::value::{Value, heap};
 use ribo_runtime::{Evaluation, Result};
 
+use self::restart::Restart;
 use super::check_budget::{CheckBudget, SMALL_CHECK};
 use super::heartbeat::Heartbeat;
 use super::heat::Counters;
@@ -73,6 +75,7 @@ pub struct Adaptive<'a> {
     wants_stack: bool,
     /// The steps that native code charged to the meter.
     native_steps: u64,
+    restart: Restart,
 }
 
 impl Controller {
@@ -177,6 +180,7 @@ impl<'a> Adaptive<'a> {
             deep_entries: 0,
             wants_stack: false,
             native_steps: 0,
+            restart: Restart::Impossible,
         }
     }
 
@@ -196,7 +200,11 @@ impl<'a> Adaptive<'a> {
 
     /// Native code for the call, or `None` once it is counted as interpreted.
     #[inline]
-    fn admit<'c>(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'c>) -> Option<Ready<'c>> {
+    fn admit<'c>(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        call: Call<'c>,
+    ) -> Result<Option<Ready<'c>>> {
         let (now, function) = (self.now(evaluation.meter.steps()), call.function);
         if now >= self.state.periodic_work_due {
             self.run_periodic_work(evaluation, &call, now);
@@ -216,13 +224,14 @@ impl<'a> Adaptive<'a> {
         }
         if !counters.is_loaded && counters.heat < counters.threshold {
             counters.open_call();
-            return None;
+            return Ok(None);
         }
         let ready = self.select(evaluation, call, now, is_osr);
+        self.go_on()?;
         if ready.is_none() {
             self.state.counters[function].open_call();
         }
-        ready
+        Ok(ready)
     }
 
     fn select<'c>(
@@ -234,7 +243,7 @@ impl<'a> Adaptive<'a> {
     ) -> Option<Ready<'c>> {
         let (function, counters) = (call.function, &mut self.state.counters[call.function]);
         let is_due = counters.heat >= counters.threshold;
-        let budget = if is_due { &mut self.tier_up_checks } else { &mut self.entry_checks };
+        let budget = if is_due { self.tier_up_checks } else { self.entry_checks };
         let is_affordable = if counters.check_cost > SMALL_CHECK {
             // The check may cost far more than the call, which must first show that it is a long
             // one. The host's own call need not, since the host has just made the arguments.
@@ -247,12 +256,23 @@ impl<'a> Adaptive<'a> {
             counters.check_cost = counters.check_cost.max(SMALL_CHECK + 1);
             return None;
         }
-        let effort = match is_due.then(|| self.state.tier_up(&call).effort(evaluation)) {
+        let mut effort = match is_due.then(|| self.state.tier_up(&call).effort(evaluation)) {
+            _ if self.restart == Restart::Begun => {
+                self.restart = Restart::Impossible;
+                Effort::Compile
+            }
             Some(Effort::Compile) if is_osr && call.caller == Some(function) => {
                 Effort::CompileForOsr
             }
             effort => effort.unwrap_or(Effort::Find),
         };
+        if matches!(effort, Effort::Compile | Effort::CompileForOsr)
+            && self.restart == Restart::Possible
+            && call.caller.is_some()
+            && self.defers_to_whole(evaluation, now)
+        {
+            effort = Effort::Find;
+        }
         if effort != Effort::Find && self.state.policy.loops.has(Loop::Heat) {
             // The price is linear in a function's size, and allocating its registers may not be.
             let heat = self.state.counters[function].heat;
@@ -262,7 +282,7 @@ impl<'a> Adaptive<'a> {
         let selected = self.jit.select(evaluation, function, call.args, call.is_caught, effort);
         let check_cost = self.jit.shape_checks - checks_before;
         self.jit.patience = Duration::MAX;
-        budget.charge(check_cost);
+        if is_due { &mut self.tier_up_checks } else { &mut self.entry_checks }.charge(check_cost);
         let counters = &mut self.state.counters[function];
         counters.check_cost = check_cost;
         // What cannot be compiled, as for lack of memory, may still be interpreted.
@@ -316,7 +336,10 @@ impl Tiering for Adaptive<'_> {
         call: Call<'_>,
     ) -> Option<Result<Value>> {
         let (function, depth) = (call.function, call.depth);
-        let ready = self.admit(evaluation, call)?;
+        let ready = match self.admit(evaluation, call) {
+            Ok(ready) => ready?,
+            Err(fault) => return Some(Err(fault)),
+        };
         if ready.needs_stack() {
             self.deep_entries = self.deep_entries.saturating_add(1);
             // Each entry switches stacks. After the second, many are likely, so the interpreter
@@ -364,10 +387,10 @@ impl Tiering for Adaptive<'_> {
 }
 
 impl DryRun for Adaptive<'_> {
-    fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> bool {
+    fn would_be_native(&mut self, evaluation: &mut Evaluation<'_>, call: Call<'_>) -> Result<bool> {
         let function = call.function;
-        let is_native = self.admit(evaluation, call).is_some();
+        let is_native = self.admit(evaluation, call)?.is_some();
         self.state.returned = is_native.then_some(function);
-        is_native
+        Ok(is_native)
     }
 }

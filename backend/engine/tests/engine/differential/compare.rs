@@ -30,6 +30,7 @@ pub fn compare(
         (Tier::Native, Policy::default()),
         (Tier::Auto, Policy::default()),
         (Tier::Auto, Policy::restless(4 << (cut % 4))),
+        (Tier::Auto, Policy { restart_nodes: usize::MAX, ..Policy::restless(4 << (cut % 4)) }),
     ];
     // Changing tier compiles many times over, so only some programs try it.
     let tiers = &tiers[..if cut >> 60 < 2 { tiers.len() } else { 1 }];
