@@ -140,7 +140,8 @@ impl Columns {
         self.keys.push(key)?;
         self.values.push(value)?;
         self.len += 1;
-        if 3 * self.len > 2 * self.table.len() {
+        let [entries, buckets] = Dict::MAX_LOAD;
+        if buckets * self.len > entries * self.table.len() {
             self.resize_table(2 * self.table.len(), |slot| slot)?;
         }
         place(self.table.integers_mut()?, table_entry(hash, slot));

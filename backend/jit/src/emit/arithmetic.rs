@@ -12,12 +12,15 @@ impl Emitter<'_> {
         let values = self.all_words(args);
         let (a, b) = (values[0], values[values.len() - 1]);
         match (op, self.function.bits(args[args.len() - 1])) {
-            (Op::Int(IntOp::Mul), Some(factor))
-                if let Some(product) = self.cheap_product(a, factor) =>
-            {
-                return product;
+            (Op::Int(IntOp::Mul), Some(factor)) => return self.product(a, factor),
+            // A move of 32 bits, where the mask would be read from memory.
+            (Op::Int(IntOp::And), Some(0xffff_ffff)) if ty == Ty::Int => {
+                let low = self.ins().ireduce(types::I32, a);
+                return self.ins().uextend(WORD, low);
             }
-            (Op::Int(IntOp::Mul), Some(-1)) => return self.ins().ineg(a),
+            (Op::Int(IntOp::Sub), _) if self.function.bits(args[0]) == Some(-1) => {
+                return self.ins().bnot(b);
+            }
             (Op::Copy, Some(_)) => return a,
             // Cranelift would select a float with a branch.
             (Op::Select, _) if ty == Ty::Float => {
@@ -85,11 +88,16 @@ impl Emitter<'_> {
         self.ins().icmp_imm_u(IntCC::Equal, differences, 0)
     }
 
-    /// A product by one shift, or by one and the addition that fits the same instruction.
-    fn cheap_product(&mut self, value: Value, factor: i64) -> Option<Value> {
-        let power = power_in(factor)?;
+    /// Where it can, it takes one shift, or one and the addition that fits the same instruction.
+    pub(super) fn product(&mut self, value: Value, factor: i64) -> Value {
+        let Some(power) = power_in(factor) else {
+            return match factor {
+                -1 => self.ins().ineg(value),
+                _ => self.ins().imul_imm_s(value, factor),
+            };
+        };
         let shifted = self.ins().ishl_imm_u(value, i64::from(power.trailing_zeros()));
-        Some(if power == factor { shifted } else { self.ins().iadd(value, shifted) })
+        if power == factor { shifted } else { self.ins().iadd(value, shifted) }
     }
 }
 

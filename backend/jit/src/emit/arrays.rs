@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{
-    CAPACITY_OFFSET, COUNT_OFFSET, ELEMENTS_OFFSET, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_SMALL,
+    CAPACITY_OFFSET, COUNT_OFFSET, ELEMENTS_OFFSET, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_LISTED,
     Storage,
 };
 use ribo_runtime::value::{Array, Kind};
@@ -14,6 +14,14 @@ use super::{Emitter, MEMORY, WORD};
 use crate::image::Helper;
 use crate::mir::Ty;
 use crate::native::Context;
+
+/// What becomes of the reference to an element that a slice drops.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dropped {
+    Uncounted,
+    Released,
+    Moved,
+}
 
 impl Emitter<'_> {
     pub(super) fn len(&mut self, array: Var) -> Value {
@@ -141,7 +149,7 @@ impl Emitter<'_> {
         otherwise: Block,
     ) -> Value {
         let (old_capacity, count) = (self.capacity(empty), self.clif.load(empty, COUNT_OFFSET));
-        let largest = MAX_SMALL.saturating_sub(ELEMENTS_OFFSET as usize) / 8;
+        let largest = MAX_LISTED.saturating_sub(ELEMENTS_OFFSET as usize) / 8;
         for (code, value, limit) in [
             (IntCC::Equal, old_capacity, 0),
             (IntCC::NotEqual, count, 1),
@@ -165,26 +173,47 @@ impl Emitter<'_> {
         array
     }
 
-    /// What a stack and a short queue do to a unique array needs no call.
+    /// What a stack and a short queue do to a unique array needs no call. `args` are those of a
+    /// `Slice` or a `Pop`.
     pub(super) fn slice(&mut self, kind: Kind, args: &[Var]) -> Value {
-        let [array, from, to] = [0, 1, 2].map(|index| self.value(args[index]));
-        let by_runtime =
-            |emitter: &mut Self| [emitter.fallible_helper(Helper::Slice, &[array, from, to])];
+        let ([array, from, to], popped) =
+            ([0, 1, 2].map(|index| self.value(args[index])), args.get(3).copied());
+        let dropped = match popped {
+            Some(_) => Dropped::Moved,
+            None if kind.is_counted() => Dropped::Released,
+            None => Dropped::Uncounted,
+        };
+        let by_runtime = |emitter: &mut Self, call: fn(&mut Self, Helper, &[Value]) -> Value| {
+            popped.into_iter().for_each(|element| emitter.retain(element));
+            [call(emitter, Helper::Slice, &[array, from, to])]
+        };
         match self.function.bits(args[1]) {
-            Some(0) => self.truncate(array, to, kind),
-            Some(1) | None if kind != Kind::Bool && !self.runs_once && !self.is_cold => {
-                let shift = |emitter: &mut Self, otherwise| {
-                    emitter.drop_first(array, [from, to], kind, otherwise);
+            Some(0) => {
+                let truncate = |emitter: &mut Self, otherwise| {
+                    emitter.truncate(array, to, dropped, otherwise);
                     [array]
                 };
-                self.fast_or_slow(false, shift, by_runtime)[0]
+                self.fast_or_slow(true, truncate, |it| by_runtime(it, Self::occasional_helper))[0]
             }
-            _ => by_runtime(self)[0],
+            Some(1) | None if kind != Kind::Bool && !self.runs_once && !self.is_cold => {
+                let shift = |emitter: &mut Self, otherwise| {
+                    emitter.drop_first(array, [from, to], dropped, otherwise);
+                    [array]
+                };
+                self.fast_or_slow(false, shift, |it| by_runtime(it, Self::fallible_helper))[0]
+            }
+            _ => by_runtime(self, Self::fallible_helper)[0],
         }
     }
 
     /// Leaves for `otherwise` unless the range is all but the first of a few words.
-    fn drop_first(&mut self, array: Value, [from, to]: [Value; 2], kind: Kind, otherwise: Block) {
+    fn drop_first(
+        &mut self,
+        array: Value,
+        [from, to]: [Value; 2],
+        dropped: Dropped,
+        otherwise: Block,
+    ) {
         /// The runtime moves more at a time, or else only the header.
         const MAX_MOVED: i64 = 16;
         let (len, capacity) = (self.clif.load(array, LENGTH_OFFSET), self.capacity(array));
@@ -201,7 +230,7 @@ impl Emitter<'_> {
         }
         let is_unique = self.is_unique(array);
         self.require(is_unique, otherwise);
-        if kind.is_counted() {
+        if dropped == Dropped::Released {
             let first = self.clif.load(array, ELEMENTS_OFFSET);
             self.release_slot(first);
         }
@@ -220,33 +249,26 @@ impl Emitter<'_> {
         self.clif.builder.switch_to_block(done);
     }
 
-    /// Inline for elements that are not counted, and for the last one of those that are.
-    fn truncate(&mut self, array: Value, len: Value, kind: Kind) -> Value {
-        let in_place = |emitter: &mut Self, otherwise| {
-            let is_unique = emitter.is_unique(array);
-            emitter.require(is_unique, otherwise);
-            let (capacity, used) = (
-                emitter.capacity(array),
-                emitter.ins().imul_imm_u(len, Array::MAX_SPARSENESS as i64),
-            );
-            let allowed = emitter.ins().iadd_imm_u(used, Array::ALWAYS_KEPT as i64);
-            let is_dense = emitter.ins().icmp(IntCC::UnsignedLessThanOrEqual, capacity, allowed);
-            emitter.require(is_dense, otherwise);
-            if kind.is_counted() {
-                let (old_len, one_more) =
-                    (emitter.clif.load(array, LENGTH_OFFSET), emitter.ins().iadd_imm_u(len, 1));
-                let drops_one = emitter.ins().icmp(IntCC::Equal, old_len, one_more);
-                emitter.require(drops_one, otherwise);
-                let (base, offset) = emitter.element_address(array, len, Ty::Text);
-                let last = emitter.clif.load(base, offset);
-                emitter.release_slot(last);
-            }
-            emitter.clif.store(len, array, LENGTH_OFFSET);
-            [array]
-        };
-        self.fast_or_slow(true, in_place, |emitter| {
-            let start = emitter.clif.word(0);
-            [emitter.occasional_helper(Helper::Slice, &[array, start, len])]
-        })[0]
+    /// Leaves for `otherwise` unless the array keeps its memory, and loses at most one reference.
+    fn truncate(&mut self, array: Value, len: Value, dropped: Dropped, otherwise: Block) {
+        let is_unique = self.is_unique(array);
+        self.require(is_unique, otherwise);
+        let (capacity, used) =
+            (self.capacity(array), self.product(len, Array::MAX_SPARSENESS as i64));
+        let allowed = self.ins().iadd_imm_u(used, Array::ALWAYS_KEPT as i64);
+        let is_dense = self.ins().icmp(IntCC::UnsignedLessThanOrEqual, capacity, allowed);
+        self.require(is_dense, otherwise);
+        if dropped != Dropped::Uncounted {
+            let (old_len, one_more) =
+                (self.clif.load(array, LENGTH_OFFSET), self.ins().iadd_imm_u(len, 1));
+            let drops_one = self.ins().icmp(IntCC::Equal, old_len, one_more);
+            self.require(drops_one, otherwise);
+        }
+        if dropped == Dropped::Released {
+            let (base, offset) = self.element_address(array, len, Ty::Text);
+            let last = self.clif.load(base, offset);
+            self.release_slot(last);
+        }
+        self.clif.store(len, array, LENGTH_OFFSET);
     }
 }

@@ -1,11 +1,11 @@
 //! Dicts. Finding a text of up to 16 bytes, an integer, or a tuple of integers and short texts needs no
-//! call, nor does reading or replacing a value.
+//! call, nor does reading or replacing a value, or adding an entry where there is room.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::object::{HOLE, LENGTH_OFFSET, record_size};
+use ribo_runtime::value::object::{HOLE, LAYOUT_OFFSET, LENGTH_OFFSET, Storage, record_size};
 use ribo_runtime::value::{Dict, Kind, Text};
 
 use super::{Emitter, MEMORY, WORD};
@@ -190,9 +190,73 @@ impl Emitter<'_> {
             }
             [dict]
         };
-        self.fast_or_slow(false, replace, |emitter| {
+        let by_runtime = |emitter: &mut Self| {
             let [entry, _] = emitter.lay_out(&args[2..], &[key_kind, Some(value_kind)]);
             [emitter.fallible_helper(Helper::DictPut, &[dict, slot, entry])]
+        };
+        self.fast_or_slow(false, replace, |emitter| match key_kind {
+            Some(key_kind) if !emitter.runs_once && !emitter.is_cold => {
+                let append = |emitter: &mut Self, otherwise| {
+                    emitter.append_entry(args, [key_kind, value_kind], otherwise);
+                    [dict]
+                };
+                emitter.fast_or_slow(false, append, by_runtime)
+            }
+            _ => by_runtime(emitter),
         })[0]
+    }
+
+    /// Leaves for `otherwise` unless the key is missing, and all of the dict is unique and has room.
+    fn append_entry(&mut self, args: &[Var], kinds: [Kind; 2], otherwise: Block) {
+        let (dict, missing) = (self.value(args[0]), self.value(args[1]));
+        let [keys, values, table, len] = [Dict::KEYS, Dict::VALUES, Dict::TABLE, Dict::LEN]
+            .map(|field| self.clif.load(dict, record_size(field) as i32));
+        let [slot, size] = [keys, table].map(|array| self.clif.load(array, LENGTH_OFFSET));
+        let require = |emitter: &mut Self, code, left, right| {
+            let holds = emitter.ins().icmp(code, left, right);
+            emitter.require(holds, otherwise);
+        };
+        let zero = self.clif.word(0);
+        require(self, IntCC::SignedLessThan, missing, zero);
+        for holder in [dict, keys, values, table] {
+            let is_unique = self.is_unique(holder);
+            self.require(is_unique, otherwise);
+        }
+        for (column, kind) in [keys, values].into_iter().zip(kinds) {
+            let capacity = self.capacity(column);
+            require(self, IntCC::UnsignedLessThan, slot, capacity);
+            let storage = self.ins().uload32(MEMORY, column, LAYOUT_OFFSET);
+            let packed = self.clif.word(Storage::Packed(kind).number().into());
+            require(self, IntCC::Equal, storage, packed);
+        }
+        let len = self.ins().iadd_imm_u(len, 1);
+        let [entries, buckets] = Dict::MAX_LOAD.map(|it| it as i64);
+        let (load, most) = (self.product(len, buckets), self.product(size, entries));
+        require(self, IntCC::UnsignedLessThanOrEqual, load, most);
+
+        self.clif.store(len, dict, record_size(Dict::LEN) as i32);
+        let slots = self.ins().iadd_imm_u(slot, 1);
+        for (column, var) in [(keys, args[2]), (values, args[3])] {
+            let ((base, offset), element) =
+                (self.element_address(column, slot, self.function.ty(var)), self.value(var));
+            self.clif.store(element, base, offset);
+            self.clif.store(slots, column, LENGTH_OFFSET);
+        }
+        if self.function.is_counted(args[2]) {
+            self.retain(args[2]);
+        }
+        let (hash, mask) = (self.ins().bnot(missing), self.ins().iadd_imm_s(size, -1));
+        let [probe, free] = [(); 2].map(|()| self.new_block());
+        let position = self.clif.builder.append_block_param(probe, WORD);
+        self.clif.jump(probe, &[hash]);
+        self.clif.builder.switch_to_block(probe);
+        let bucket = self.ins().band(position, mask);
+        let (base, offset) = self.element_address(table, bucket, Ty::Int);
+        let (held, following) = (self.clif.load(base, offset), self.ins().iadd_imm_u(bucket, 1));
+        self.ins().brif(held, probe, &[following.into()], free, &[]);
+        self.clif.builder.switch_to_block(free);
+        let upper = self.ins().ishl_imm_u(hash, 32);
+        let entry = self.ins().bor(upper, slots);
+        self.clif.store(entry, base, offset);
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! Nearly every loop releases something, and a call of the runtime there would make it keep its
 //! values out of the registers that the call may change. This stub saves the few that it uses. It
-//! frees small records and small packed buffers, and leaves the others to the runtime.
+//! frees the records and the packed buffers that go on free lists, and leaves the others to the runtime.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AbiParam, Block, BlockArg, InstBuilder, Signature, Value};
 use cranelift_codegen::isa::CallConv;
 use ribo_runtime::value::object::{
-    CAPACITY_OFFSET, COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_SMALL,
-    Storage, record_size,
+    CAPACITY_OFFSET, COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_LISTED,
+    MAX_SMALL, SKIPPED_OFFSET, Storage, record_size,
 };
 use ribo_runtime::value::{Kind, heap};
 
@@ -17,8 +17,8 @@ use super::{Clif, MEMORY, WORD};
 use crate::image::Helper;
 use crate::native::Context;
 
-/// A longer array of references is left to the runtime, which tests several at a time.
-const MAX_SCANNED: i64 = 24;
+/// How many elements are tested at once for holding no count.
+const SKIPPED_AT_ONCE: i64 = 4;
 
 pub(super) fn signature() -> Signature {
     Signature { params: vec![AbiParam::new(WORD)], ..Signature::new(CallConv::PreserveAll) }
@@ -51,7 +51,8 @@ pub(super) fn write(clif: &mut Clif<'_>, entry: Block) {
     });
 
     clif.builder.switch_to_block(buffer);
-    let (buffer_bytes, references) = small_buffer(clif, object, layout, by_runtime);
+    let (buffer_bytes, references) = listed_buffer(clif, object, layout, by_runtime);
+    let references = skip_uncounted(clif, object, references);
     release_each(clif, references, dead, (recycle, buffer_bytes), |clif, count| {
         let index = clif.builder.ins().iadd_imm_s(count, -1);
         let element = word_at(clif, object, index);
@@ -78,9 +79,9 @@ pub(super) fn write(clif: &mut Clif<'_>, entry: Block) {
     clif.jump(go_on, &[dead]);
 }
 
-/// The size of a small packed buffer, and how many references it holds. Any other object leaves
+/// The size of a packed buffer that has a list, and how many references it holds. Any other object leaves
 /// for `otherwise`.
-fn small_buffer(
+fn listed_buffer(
     clif: &mut Clif<'_>,
     buffer: Value,
     layout: Value,
@@ -108,12 +109,44 @@ fn small_buffer(
     let bytes = clif.builder.ins().select(has_bytes, capacity, word_bytes);
     let padded = clif.builder.ins().iadd_imm_u(bytes, i64::from(ELEMENTS_OFFSET) + 7);
     let size = clif.builder.ins().band_imm_s(padded, !7);
-    require(clif, IntCC::UnsignedLessThanOrEqual, size, MAX_SMALL as i64);
+    let [large, listed] = [(); 2].map(|()| clif.builder.create_block());
+    let is_small =
+        clif.builder.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, size, MAX_SMALL as i64);
+    clif.builder.set_cold_block(large);
+    clif.branch(is_small, listed, large);
+    clif.builder.switch_to_block(large);
+    require(clif, IntCC::UnsignedLessThanOrEqual, size, MAX_LISTED as i64);
+    let skipped = clif.load(buffer, SKIPPED_OFFSET);
+    clif.branch(skipped, otherwise, listed);
+    clif.builder.switch_to_block(listed);
     let counts = is(clif, |it| it != Storage::Raw && it.holds_references());
     let (mask, len) = (clif.builder.ins().ineg(counts), clif.load(buffer, LENGTH_OFFSET));
-    let references = clif.builder.ins().band(len, mask);
-    require(clif, IntCC::UnsignedLessThanOrEqual, references, MAX_SCANNED);
-    (size, references)
+    (size, clif.builder.ins().band(len, mask))
+}
+
+/// How many of `len` elements are left without those at the end that hold no count, as in an array of
+/// variants without fields, or one whose elements were moved out.
+fn skip_uncounted(clif: &mut Clif<'_>, buffer: Value, len: Value) -> Value {
+    let ((turn, [left]), (done, [rest])) = (block(clif), block(clif));
+    let go_on = |clif: &mut Clif<'_>, left: Value| {
+        let has_enough =
+            clif.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, left, SKIPPED_AT_ONCE);
+        clif.builder.ins().brif(has_enough, turn, &[left.into()], done, &[left.into()]);
+    };
+    go_on(clif, len);
+    clif.builder.switch_to_block(turn);
+    let (end, mut all) = (word_at(clif, buffer, left), clif.word(HOLE as i64));
+    for back in 1..=SKIPPED_AT_ONCE as i32 {
+        let element = clif.load(end, ELEMENTS_OFFSET - 8 * back);
+        all = clif.builder.ins().band(all, element);
+    }
+    let skip = clif.builder.create_block();
+    clif.builder.ins().brif(all, skip, &[], done, &[left.into()]);
+    clif.builder.switch_to_block(skip);
+    let fewer = clif.builder.ins().iadd_imm_s(left, -SKIPPED_AT_ONCE);
+    go_on(clif, fewer);
+    clif.builder.switch_to_block(done);
+    rest
 }
 
 /// Writes a loop that releases parts until `left` is zero, and then jumps to `exit` with its value

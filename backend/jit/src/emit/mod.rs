@@ -75,6 +75,7 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         reversible: SecondaryMap::new(),
         block: Block::ENTRY,
         next: None,
+        recycled: None,
         site: SiteId::default(),
         is_cold: false,
         runs_once: false,
@@ -113,6 +114,8 @@ struct Emitter<'a> {
     block: Block,
     /// The instruction after the one that is being emitted.
     next: Option<&'a Inst>,
+    /// The cell that a `DropRecord` has left for the `New` after it.
+    recycled: Option<Value>,
     site: SiteId,
     is_cold: bool,
     /// Whether the block runs at most once an entry, so that less code beats faster code.
@@ -233,7 +236,7 @@ impl<'a> Emitter<'a> {
             Op::Renew(record_type) => one(self.renew(record_type, args)),
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, is_unique } => one(self.push(kind, is_unique, args)),
-            Op::Slice(kind) => one(self.slice(kind, args)),
+            Op::Slice(kind) | Op::Pop(kind) => one(self.slice(kind, args)),
             Op::TextLen | Op::TextByte | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
                 one(self.text(&inst.op, args))
             }

@@ -1,13 +1,15 @@
 //! Entities and closures.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
+use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{LAYOUT_OFFSET, STAMP_OFFSET, record_size};
 
 use super::{Emitter, UNALIGNED};
 use crate::image::{Helper, Link};
-use crate::mir::RecordTypeId;
+use crate::mir::{Op, Part, RecordTypeId, Ty};
+use crate::native::Context;
 
 impl Emitter<'_> {
     pub(super) fn stamp(&mut self, record: Var) -> Value {
@@ -33,8 +35,90 @@ impl Emitter<'_> {
             );
             return self.fallible_helper(Helper::Construct, &[class, values, count]);
         };
-        let record = self.allocate_record(layout, fields.len());
+        let record = self.recycled.take();
+        let record = record.unwrap_or_else(|| self.allocate_record(layout, fields.len()));
         self.fill(record, fields)
+    }
+
+    /// `args` are the record and the fields that are kept, which lie at `slots`.
+    pub(super) fn drop_record(&mut self, record_type: RecordTypeId, slots: &[u32], args: &[Var]) {
+        let (record, fields) =
+            (self.value(args[0]), self.plan.unit.tables[record_type].kinds.len());
+        let empty = |emitter: &mut Self, shared| {
+            let is_unique = emitter.is_unique(record);
+            emitter.require(is_unique, shared);
+            emitter.release_fields(record, record_type, slots);
+        };
+        let share = |emitter: &mut Self| {
+            args[1..].iter().for_each(|&field| emitter.retain(field));
+            emitter.add_count(record, -1);
+        };
+        let is_renewed = self.next.is_some_and(|next| next.op == Op::New(record_type));
+        if let Some(layout) = self.layout_of(record_type).filter(|_| is_renewed) {
+            let keep = |emitter: &mut Self, shared| {
+                empty(emitter, shared);
+                [record]
+            };
+            let [cell] = self.fast_or_slow(false, keep, |emitter| {
+                share(emitter);
+                [emitter.allocate_record(layout, fields)]
+            });
+            self.recycled = Some(cell);
+            return;
+        }
+        let free = |emitter: &mut Self, shared| {
+            empty(emitter, shared);
+            emitter.recycle(record, fields);
+            []
+        };
+        self.fast_or_slow(false, free, |emitter| {
+            share(emitter);
+            []
+        });
+    }
+
+    /// Releases what a record holds, but for the slots that are `kept`.
+    fn release_fields(&mut self, record: Value, record_type: RecordTypeId, kept: &[u32]) {
+        let tables = &self.plan.unit.tables;
+        for (slot, kind) in (0..).zip(tables[record_type].kinds.iter()) {
+            if kind.is_some_and(Kind::is_counted) && !kept.contains(&slot) {
+                let field = self.clif.load(record, record_size(slot as usize) as i32);
+                match tables.leaf_fields.get(&Part::Field(record_type, slot)) {
+                    Some(&leaf) => self.release_leaf(field, leaf),
+                    None => self.release_slot(field),
+                }
+            }
+        }
+    }
+
+    /// As [`Emitter::release_slot`], but a record of the type `leaf` is freed inline.
+    fn release_leaf(&mut self, word: Value, leaf: RecordTypeId) {
+        let layout = self.layout_of(leaf).expect("a leaf's layout is known");
+        self.if_object(&[word], Ty::Text, |emitter, object, done| {
+            let (left, last) = (emitter.add_count(object, -1), emitter.new_block());
+            emitter.clif.branch(left, done, last);
+            emitter.clif.builder.switch_to_block(last);
+            let inline = |emitter: &mut Self, otherwise| {
+                emitter.require_layout(object, layout, otherwise);
+                emitter.recycle(object, emitter.plan.unit.tables[leaf].kinds.len());
+                []
+            };
+            emitter.fast_or_slow(true, inline, |emitter| {
+                emitter.free(object);
+                []
+            });
+        });
+    }
+
+    fn recycle(&mut self, record: Value, fields: usize) {
+        let lists = self.clif.context_word(Context::FREE_LISTS);
+        self.clif.push_cell(record, lists, record_size(fields) as i32);
+    }
+
+    fn require_layout(&mut self, object: Value, layout: Link, otherwise: Block) {
+        let (own, wanted) = (self.clif.load(object, LAYOUT_OFFSET), self.clif.linked(layout));
+        let is_alike = self.ins().icmp(IntCC::Equal, own, wanted);
+        self.require(is_alike, otherwise);
     }
 
     /// `args` are the old value of a slot, and the fields.
@@ -46,10 +130,7 @@ impl Emitter<'_> {
             emitter.require(is_counted, otherwise);
             let is_unique = emitter.is_unique(old);
             emitter.require(is_unique, otherwise);
-            let (own, wanted) =
-                (emitter.clif.load(old, LAYOUT_OFFSET), emitter.clif.linked(layout.clone()));
-            let is_alike = emitter.ins().icmp(IntCC::Equal, own, wanted);
-            emitter.require(is_alike, otherwise);
+            emitter.require_layout(old, layout.clone(), otherwise);
             emitter.release_fields(old, record_type, &[]);
             [old]
         };

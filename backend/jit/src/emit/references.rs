@@ -5,11 +5,11 @@ use cranelift_codegen::ir::{self, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::Kind;
-use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_SMALL, record_size};
+use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_LISTED, record_size};
 
 use super::{Emitter, UNALIGNED, WORD, clif_types, free};
 use crate::image::{Helper, Link, Stub};
-use crate::mir::{Part, RecordTypeId, Ty};
+use crate::mir::{Part, Ty};
 use crate::native::Context;
 
 impl Emitter<'_> {
@@ -35,43 +35,13 @@ impl Emitter<'_> {
             let (left, last) = (emitter.add_count(object, -1), emitter.cold_block());
             emitter.clif.branch(left, done, last);
             emitter.clif.builder.switch_to_block(last);
-            let stub = emitter.clif.callee(Link::Function(Stub::Free as u32), free::signature);
-            emitter.ins().call(stub, &[object]);
+            emitter.free(object);
         });
     }
 
-    /// `args` are the record and the fields that are kept, which lie at `slots`.
-    pub(super) fn drop_record(&mut self, record_type: RecordTypeId, slots: &[u32], args: &[Var]) {
-        let (record, fields) =
-            (self.value(args[0]), self.plan.unit.tables[record_type].kinds.len());
-        let free = |emitter: &mut Self, shared| {
-            let is_unique = emitter.is_unique(record);
-            emitter.require(is_unique, shared);
-            emitter.release_fields(record, record_type, slots);
-            let lists = emitter.clif.context_word(Context::FREE_LISTS);
-            emitter.clif.push_cell(record, lists, record_size(fields) as i32);
-            []
-        };
-        self.fast_or_slow(false, free, |emitter| {
-            args[1..].iter().for_each(|&field| emitter.retain(field));
-            emitter.add_count(record, -1);
-            []
-        });
-    }
-
-    /// Releases what a record holds, but for the slots that are `kept`.
-    pub(super) fn release_fields(
-        &mut self,
-        record: Value,
-        record_type: RecordTypeId,
-        kept: &[u32],
-    ) {
-        for (slot, kind) in (0..).zip(self.plan.unit.tables[record_type].kinds.iter()) {
-            if kind.is_some_and(Kind::is_counted) && !kept.contains(&slot) {
-                let field = self.clif.load(record, record_size(slot as usize) as i32);
-                self.release_slot(field);
-            }
-        }
+    pub(super) fn free(&mut self, object: Value) {
+        let stub = self.clif.callee(Link::Function(Stub::Free as u32), free::signature);
+        self.ins().call(stub, &[object]);
     }
 
     pub(super) fn is_unique(&mut self, object: Value) -> Value {
@@ -143,7 +113,7 @@ impl Emitter<'_> {
             let size = emitter.clif.word(size as i64);
             [emitter.rare_helper(Helper::Allocate, &[size])]
         };
-        if size > MAX_SMALL {
+        if size > MAX_LISTED {
             return refill(self)[0];
         }
         let pop = |emitter: &mut Self, empty| {
@@ -196,7 +166,7 @@ impl Emitter<'_> {
         (base, offset + skipped * width)
     }
 
-    fn add_count(&mut self, object: Value, change: i64) -> Value {
+    pub(super) fn add_count(&mut self, object: Value, change: i64) -> Value {
         let count = self.ins().load(WORD, UNALIGNED, object, COUNT_OFFSET);
         let count = self.ins().iadd_imm_s(count, change);
         self.ins().store(UNALIGNED, count, object, COUNT_OFFSET);
@@ -205,7 +175,7 @@ impl Emitter<'_> {
 
     /// Runs `action` on the value's address, if it has one. It may leave early for the block it is
     /// given.
-    fn if_object(
+    pub(super) fn if_object(
         &mut self,
         words: &[Value],
         ty: Ty,

@@ -140,6 +140,8 @@ entity_impl!(RecordTypeId, "record_type");
 pub struct Tables {
     record_types: IndexSet<RecordType, RandomState>,
     pub objects: IndexSet<Constant, RandomState>,
+    /// The fields that have been seen to hold a small record without references. It is only a hint.
+    pub leaf_fields: HashMap<Part, RecordTypeId>,
     /// Each is a site, and the call that its code was inlined into. The first is no site at all.
     sites: PrimaryMap<SiteId, (Site, SiteId)>,
     /// Whether tail calls have sites too. They do in a listing, but not in code that runs, whose
@@ -177,6 +179,12 @@ impl RecordType {
         let count = |count, &kind: &Option<Kind>| Some(count + usize::from(kind?.is_counted()));
         self.kinds.iter().try_fold(0, count).is_some_and(|count| count <= MAX_REFERENCES)
             && record_size(self.kinds.len()) <= MAX_SMALL
+    }
+
+    /// Whether it is simple, and has fields but no references.
+    pub fn is_leaf(&self) -> bool {
+        let is_counted = |kind: &Option<Kind>| kind.is_some_and(Kind::is_counted);
+        self.is_simple() && !self.kinds.is_empty() && !self.kinds.iter().any(is_counted)
     }
 }
 
@@ -280,6 +288,7 @@ impl Default for Tables {
         Self {
             record_types: IndexSet::default(),
             objects: IndexSet::default(),
+            leaf_fields: HashMap::default(),
             sites: [Default::default()].into_iter().collect(),
             traces_tail_calls: false,
         }

@@ -92,6 +92,9 @@ pub enum Op {
     Release,
     /// `(record, fields…)`: a `Retain` of the fields, which are at these slots, then a `Release`.
     DropRecord(RecordTypeId, Arc<[u32]>),
+    /// `(array, from, to, element)`: a `Retain` of the element, then a `Slice` that drops it. It lies
+    /// just before `from` or at `to`.
+    Pop(Kind),
     /// `(old value of a slot, fields…)`: a `Release` and a `New`, which overwrites the old value if
     /// that is a unique record of the same layout.
     Renew(RecordTypeId),

@@ -22,9 +22,8 @@ use ribo_runtime::Result;
 use ribo_runtime::limits;
 use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
 
-use crate::mir::{
-    Body, Function, FunctionId, Immediate, Inst, IntOp, Loops, Op, Part, Ty, Unit, VarData,
-};
+use super::analysis::drains::Drains;
+use crate::mir::{Body, Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit, VarData};
 
 /// What a function does with a value, in rising order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +50,8 @@ pub fn run(unit: &mut Unit, functions: &[FunctionId]) -> Result<()> {
     let (callers, mut pending) = (unit.callers(), Vec::from_iter(functions.iter().rev().copied()));
     while let Some(id) = pending.pop() {
         let function = &unit.functions[id];
-        let demands = demands(function, &Cfg::new(&function.body), &params);
+        let cfg = Cfg::new(&function.body);
+        let demands = demands(function, &cfg, &Drains::new(function, &cfg), &params);
         let found: Vec<_> = function
             .body
             .params()
@@ -81,7 +81,12 @@ fn is_projection(inst: &Inst) -> bool {
     matches!(inst.op, Op::Load(_) | Op::Unbox)
 }
 
-fn demands(function: &Function, cfg: &Cfg, params: &Demands) -> SecondaryMap<Var, Demand> {
+fn demands(
+    function: &Function,
+    cfg: &Cfg,
+    drains: &Drains,
+    params: &Demands,
+) -> SecondaryMap<Var, Demand> {
     let (body, mut demands) = (&function.body, SecondaryMap::<Var, Demand>::new());
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -100,6 +105,7 @@ fn demands(function: &Function, cfg: &Cfg, params: &Demands) -> SecondaryMap<Var
                         Op::Load(_) | Op::Unbox | Op::Box(_) | Op::New(_) if is_updated => {
                             Demand::Updates
                         }
+                        Op::Load(_) if drains.is_replaced[arg] => Demand::Updates,
                         _ => demand_of(inst, index, params),
                     };
                     changed |= demand > demands[arg];
@@ -128,7 +134,8 @@ struct Holdings<'a> {
 
 fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demands) -> Result<()> {
     let cfg = Cfg::new(&function.body);
-    let before = demands(function, &cfg, params);
+    let drains = Drains::new(function, &cfg);
+    let before = demands(function, &cfg, &drains, params);
     // A dict's value is read under a test, so a later read of it cannot be merged with the one that
     // is updated. It takes the value out instead.
     let mut gives_up_a_part = SecondaryMap::<Var, bool>::new();
@@ -136,7 +143,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         matches!(inst.op, Op::Load(Part::Entry)) && before[inst.results[0]] == Demand::Updates
     };
     function.insts().filter(is_updated).for_each(|load| gives_up_a_part[load.args[0]] = true);
-    let (mut wanted, drained) = (SecondaryMap::<Var, bool>::new(), drained(function, &cfg));
+    let (mut wanted, drained) = (SecondaryMap::<Var, bool>::new(), &drains.is_element);
     for load in function
         .insts()
         .filter(|inst| matches!(inst.op, Op::Load(_)) && function.is_counted(inst.results[0]))
@@ -153,7 +160,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
     let maybe_hole = VarData { ty: Ty::Text, value: None, record_type: None };
     let may_take = |_: &Body, part| wanted[part] || drained[part];
     let last = last_reads(&mut function.body, &cfg, may_take, adds_one, maybe_hole);
-    let demands = demands(function, &cfg, params);
+    let demands = demands(function, &cfg, &drains, params);
     let mut must_own = SecondaryMap::<Var, bool>::new();
     for var in function.body.vars.keys() {
         let is_optional = drained[var] && !wanted[var];
@@ -189,23 +196,6 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         .filter(|&&param| holdings.of[param] != Holding::Owned);
     function.lenders = borrowing.filter_map(|&param| holdings.owner(param)).collect();
     holdings.insert(function, &cfg)
-}
-
-/// The elements that are read by a loop which builds an array, as `map` and `filter` do. Taking them
-/// out of an array that dies moves those that are kept, and frees the others while they are in the
-/// cache, in time for the loop to use their memory again.
-fn drained(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
-    let (body, mut drained) = (&function.body, SecondaryMap::new());
-    for the_loop in Loops::new(cfg).all.iter().filter(|the_loop| !the_loop.has_inner) {
-        let insts = || the_loop.blocks.iter().flat_map(|&block| &body.blocks[block].insts);
-        if insts().any(|inst| matches!(inst.op, Op::Push { kind, .. } if kind.is_counted())) {
-            for load in insts().filter(|inst| inst.op == Op::Load(Part::Element)) {
-                drained[load.results[0]] = function.ty(load.results[0]) == Ty::Record
-                    && body.blocks[the_loop.header].params.contains(&load.args[1]);
-            }
-        }
-    }
-    drained
 }
 
 impl<'a> Holdings<'a> {

@@ -122,15 +122,20 @@ impl<'a> Ranges<'a> {
                 _ => {}
             }
         }
-        function.body.params().iter().for_each(|&param| ranges.intervals[param] = Interval::ALL);
-        if (0..MAX_SWEEPS).all(|_| ranges.sweep()) {
-            ranges.intervals = SecondaryMap::with_default(Interval::ALL);
-        }
+        ranges.settle();
         if function.insts().any(|inst| matches!(inst.op, Op::Fits(_))) {
             ranges.is_counter = counters::find(function, cfg, |var, at| {
                 let Interval { low, high } = ranges.at(var, at);
                 -counters::LARGEST_START <= low && high <= counters::LARGEST_START
             });
+            // What is computed from a counter has a bound too.
+            if ranges
+                .is_counter
+                .iter()
+                .any(|(var, &is_counter)| is_counter && ranges.base(var) != ranges.intervals[var])
+            {
+                ranges.settle();
+            }
         }
         ranges
     }
@@ -166,6 +171,14 @@ impl<'a> Ranges<'a> {
                 .bits(args[1])
                 .into_iter()
                 .for_each(|mask| note(args[0], Fact::Clear(mask)));
+        }
+    }
+
+    fn settle(&mut self) {
+        self.intervals.clear();
+        self.function.body.params().iter().for_each(|&param| self.intervals[param] = Interval::ALL);
+        if (0..MAX_SWEEPS).all(|_| self.sweep()) {
+            self.function.body.vars.keys().for_each(|var| self.intervals[var] = Interval::ALL);
         }
     }
 
@@ -228,6 +241,9 @@ impl<'a> Ranges<'a> {
         match self.function.bits(var) {
             _ if self.function.ty(var) != Ty::Int => Interval::ALL,
             Some(value) => Interval { low: value, high: value },
+            None if self.is_counter[var] => {
+                self.intervals[var].where_it(IntCC::Equal, counters::REACH)
+            }
             None => self.intervals[var],
         }
     }
@@ -260,10 +276,7 @@ impl<'a> Ranges<'a> {
                     Numeric::UInt => a.low >= 0 && b.low >= 0 && u64::try_from(high).is_ok(),
                     _ => i64::try_from(low).is_ok() && i64::try_from(high).is_ok(),
                 };
-                let counts = op == Checked::Add
-                    && self.is_counter[left]
-                    && matches!(self.function.bits(right), Some(-1 | 1));
-                (fits || counts).then_some(Change::Decided(true))
+                fits.then_some(Change::Decided(true))
             }
             Op::Compare(code) => {
                 let is_fact = |code: IntCC| {

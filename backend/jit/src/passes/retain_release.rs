@@ -13,13 +13,18 @@
 //!
 //! The release of a record whose type is known becomes a `DropRecord`, which frees it inline.
 //! Fields that were retained just before then take over the record's references, with no change of
-//! count.
+//! count. If a record of the same type is made soon after, the drop moves next to that, which then
+//! takes over its cell. Likewise an element that is retained and then sliced off takes over the
+//! array's reference, in a `Pop`.
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 use smallvec::SmallVec;
 
 use crate::mir::{Function, Inst, Op, Part, RecordTypeId, Tables, Ty, is_cold};
+
+/// How many instructions are searched for one that another could be joined with.
+const MAX_DISTANCE: usize = 32;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     if !function.insts().any(|inst| inst.op == Op::Release) {
@@ -43,7 +48,7 @@ struct Optimiser<'a> {
 }
 
 impl Optimiser<'_> {
-    fn visit(&mut self, function: &mut Function, tables: &Tables, block: Block) {
+    fn visit(&mut self, function: &mut Function, tables: &mut Tables, block: Block) {
         let is_hot = !is_cold(&function.body, block);
         let mut kept = Vec::<Inst>::new();
         // The retains that nothing has depended on yet, and the fields that this block has loaded.
@@ -78,6 +83,10 @@ impl Optimiser<'_> {
                 Op::Load(Part::Field(record_type, slot))
                 | Op::Take(Part::Field(record_type, slot)) => {
                     self.note_record_type(inst.args[0], at, record_type);
+                    let own = function.body.vars[inst.results[0]].record_type;
+                    if let Some(leaf) = own.filter(|&own| tables[own].is_leaf()) {
+                        tables.leaf_fields.insert(Part::Field(record_type, slot), leaf);
+                    }
                     if let Op::Load(_) = inst.op {
                         self.fields[inst.results[0]] = Some((inst.args[0], slot));
                         loaded.push(inst.results[0]);
@@ -85,7 +94,21 @@ impl Optimiser<'_> {
                         (taken, loaded) = (Vec::new(), Vec::new());
                     }
                 }
-                Op::New(record_type) => self.note_record_type(inst.results[0], at, record_type),
+                Op::New(record_type) => {
+                    self.note_record_type(inst.results[0], at, record_type);
+                    if tables[record_type].is_simple() {
+                        delay_drop(&mut kept, record_type);
+                    }
+                }
+                Op::Slice(kind) => {
+                    if let Some(element) = dropped_element(function, &kept, &inst)
+                        && cancel(&mut taken, &mut kept, element)
+                    {
+                        inst.op = Op::Pop(kind);
+                        inst.args.push(element);
+                    }
+                    (taken, loaded) = (Vec::new(), Vec::new());
+                }
                 Op::Store(_) => loaded.clear(),
                 // An array is neither a record nor one of its own elements, so their counts do not
                 // matter.
@@ -134,4 +157,40 @@ fn cancel(taken: &mut Vec<Var>, kept: &mut Vec<Inst>, var: Var) -> bool {
             .expect("it was taken in this block"),
     );
     true
+}
+
+/// The element that was just read from one end of an array, if `slice` drops it.
+fn dropped_element(function: &Function, kept: &[Inst], slice: &Inst) -> Option<Var> {
+    let &[array, from, to] = &slice.args[..] else { return None };
+    let is_dropped = |index: Var| match function.bits(from) {
+        Some(0) => index == to,
+        Some(1) => function.bits(index) == Some(0),
+        _ => false,
+    };
+    let mut recent = kept.iter().rev().take(MAX_DISTANCE).take_while(|inst| ignores_counts(inst));
+    let is_it = |inst: &&Inst| {
+        inst.op == Op::Load(Part::Element) && inst.args[0] == array && is_dropped(inst.args[1])
+    };
+    Some(recent.find(is_it)?.results[0]).filter(|&element| function.ty(element) != Ty::Tagged)
+}
+
+/// Whether it neither writes to an object nor depends on a count.
+fn ignores_counts(inst: &Inst) -> bool {
+    use Op::*;
+    inst.op.is_arithmetic()
+        || matches!(
+            inst.op,
+            Int(_) | Guard(_) | Charge(_) | Len | Stamp | Load(_) | Retain | New(_)
+        )
+}
+
+/// Moves a recent drop of such a record to the end, if nothing since could tell.
+fn delay_drop(kept: &mut Vec<Inst>, record_type: RecordTypeId) {
+    let may_pass = |inst: &&Inst| ignores_counts(inst) && inst.op != Op::New(record_type);
+    let later = kept.iter().rev().take(MAX_DISTANCE).take_while(may_pass).count();
+    if let Some(index) = kept.len().checked_sub(later + 1)
+        && matches!(kept[index].op, Op::DropRecord(dropped, _) if dropped == record_type)
+    {
+        kept[index..].rotate_left(1);
+    }
 }

@@ -15,6 +15,7 @@
 use foldhash::{HashMap, HashSet};
 use ribo_runtime::ssa::{Block, Cfg, Position, Uses, Var, Vars};
 
+use super::analysis::drains::Drains;
 use super::edit::{Definitions, remove_dead_code};
 use super::sink::{MAX_COPIES, move_to_uses};
 use crate::mir::{Body, Function, Inst, Op, Part, Tables, Ty, Update};
@@ -145,6 +146,7 @@ fn fuse_paths(function: &mut Function) -> bool {
         function,
         definitions: Definitions::new(&function.body, &cfg),
         uses: function.body.uses(&cfg),
+        drains: Drains::new(function, &cfg),
     };
     let mut fusions = Vec::new();
     // An update that is fused in this round is not also moved into another.
@@ -223,6 +225,7 @@ struct Finder<'a> {
     function: &'a Function,
     definitions: Definitions<'a>,
     uses: Uses,
+    drains: Drains,
 }
 
 impl<'a> Finder<'a> {
@@ -268,7 +271,7 @@ impl<'a> Finder<'a> {
 
     fn is_updated(&self, var: Var) -> bool {
         let mut users = self.uses[var].iter().map(|&user| self.function.body.inst(user));
-        users.any(|user| user.args[0] == var && user.op.updates(0))
+        self.drains.is_replaced[var] || users.any(|user| user.args[0] == var && user.op.updates(0))
     }
 
     /// Whether something inside `whole` is read to be changed, which needs `whole` taken out first.

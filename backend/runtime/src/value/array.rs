@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::{mem, slice};
 
 use super::buffer::{Buffer, FIRST_CAPACITY};
-use super::object::{HOLE, Storage, are_uncounted, header_at};
+use super::object::{HOLE, Storage, WORD, header_at, retain_all};
 use super::{Borrowed, Kind, LayoutWord, Text, Value, view};
 use crate::fault::Result;
 use crate::limits;
@@ -264,7 +264,7 @@ impl Array {
     }
 
     /// Makes room for `total` elements, and at least for the one of `kind` that is pushed next.
-    #[inline]
+    #[inline(always)]
     pub fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
         self.prepare(Storage::Packed(kind), total.max(self.len() + 1))
     }
@@ -312,28 +312,46 @@ impl Array {
         limits::work(dropped + moved_words)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn make_unique(&mut self) -> Result<()> {
-        /// A search copies its board at every move, and so short a copy needs no strides.
-        const SHORT: usize = 256;
         if !self.0.is_shared() {
             return Ok(());
         }
-        match (self.storage(), self.len()) {
-            (storage @ Storage::Packed(_), len @ 1..=SHORT) => {
-                let mut copy = Self::allocate(storage, len)?;
-                // SAFETY: the copy is new, is stored alike, and has room for all.
-                unsafe { copy.copy_from(self, 0..len) };
-                *self = copy;
-                limits::work(len)
-            }
-            (storage, len) => self.prepare(storage, len),
-        }
+        self.reallocate_inline(self.storage(), self.len())
     }
 
     /// Makes the array unique, with room for `needed` elements and able to hold `incoming` ones.
     #[inline]
     fn prepare(&mut self, incoming: Storage, needed: usize) -> Result<()> {
+        let fits = self.storage() == incoming || self.storage() == Storage::Mixed;
+        if fits && !self.0.is_shared() && needed <= self.capacity() {
+            return Ok(());
+        }
+        self.reallocate(incoming, needed)
+    }
+
+    #[inline(never)]
+    fn reallocate(&mut self, incoming: Storage, needed: usize) -> Result<()> {
+        self.reallocate_inline(incoming, needed)
+    }
+
+    /// As [`Array::prepare`], of an array that is not yet as it should be.
+    #[inline(always)]
+    fn reallocate_inline(&mut self, incoming: Storage, needed: usize) -> Result<()> {
+        if self.storage() == incoming
+            && incoming.width() == WORD
+            && !self.is_empty()
+            // SAFETY: the elements are words, and the array takes the new address.
+            && let Some(buffer) = unsafe { self.buffer().relocate(needed) }
+        {
+            self.0.bits = buffer.bits();
+            return limits::work(self.len());
+        }
+        self.reallocate_any(incoming, needed)
+    }
+
+    #[inline(never)]
+    fn reallocate_any(&mut self, incoming: Storage, needed: usize) -> Result<()> {
         let storage = self.storage();
         let fits = storage == incoming || storage == Storage::Mixed;
         if !fits || self.0.is_shared() {
@@ -344,7 +362,7 @@ impl Array {
             };
             let capacity = if needed == 1 && self.is_empty() { FIRST_CAPACITY } else { needed };
             self.replace_by_copy(storage, capacity, 0..self.len())?;
-        } else if needed > self.capacity() {
+        } else {
             // SAFETY: the array is unique, and takes the new address.
             self.0.bits = unsafe { self.buffer().grow(needed) }?.bits();
         }
@@ -437,18 +455,6 @@ impl Array {
                     elements.cast::<Value>().add(index).write(Value::new(kind, bits))
                 }
             }
-        }
-    }
-}
-
-/// # Safety
-/// Each of the references that is counted is the address of a live object.
-#[inline]
-unsafe fn retain_all(references: &[u64]) {
-    if !are_uncounted(references) {
-        for &reference in references.iter().filter(|&reference| reference & HOLE == 0) {
-            // SAFETY: the caller's promise.
-            unsafe { (*header_at(reference)).count += 1 };
         }
     }
 }

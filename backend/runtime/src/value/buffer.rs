@@ -1,9 +1,10 @@
 //! The growable storage under arrays and long texts.
 
 use std::ptr::NonNull;
+use std::slice;
 
 use super::object::{self, ELEMENTS_OFFSET, Header, LENGTH_OFFSET, Storage, header_at};
-use super::space::{MAX_SMALL, Space, WORD};
+use super::space::{MAX_LISTED, MAX_SMALL, Space, WORD};
 use super::{Kind, heap};
 use crate::fault::{Fault, Result, codes};
 
@@ -89,9 +90,7 @@ impl Buffer {
     #[inline(always)]
     unsafe fn grow_as(self, storage: Storage, needed: usize) -> Result<Self> {
         let old = self.capacity();
-        // A short buffer grows faster, since each move costs far more than the room that it saves.
-        let factor = if old * storage.width() <= 32 { 4 } else { 2 };
-        let capacity = needed.max((factor * old).clamp(FIRST_CAPACITY, u32::MAX as usize));
+        let capacity = grown_capacity(storage, old, needed);
         let room = checked_capacity(capacity)?;
         // SAFETY: the caller gives up the old address, and the header gives the old size.
         unsafe {
@@ -101,6 +100,50 @@ impl Buffer {
             (*header_at(bits)).extra = room;
             Ok(Self(bits))
         }
+    }
+
+    /// The quick way to a unique buffer of words with room for `needed` of them. A shared one is
+    /// copied, and another grows. `None`, with nothing changed, unless a free cell is at hand.
+    ///
+    /// # Safety
+    /// The elements are words, and at most `needed`. The owner takes the new address.
+    #[inline(always)]
+    pub(super) unsafe fn relocate(self, needed: usize) -> Option<Self> {
+        const WORDS: Storage = Storage::Packed(Kind::Int);
+        if needed > MAX_LISTED / WORD {
+            return None;
+        }
+        let (old, len) = (header_at(self.0), self.len());
+        // SAFETY: the cell has room for what is copied. The copy gives each element a count, or takes
+        // over those of a unique buffer, which is then unused.
+        heap::with(
+            #[inline(always)]
+            move |heap| unsafe {
+                let Header { count, layout, extra } = old.read();
+                let capacity = match count {
+                    1 => grown_capacity(WORDS, extra as usize, needed),
+                    _ => needed,
+                };
+                let old_size = WORDS.buffer_size(extra as usize);
+                if count == 1 && !Space::is_listed(self.cell(), old_size) {
+                    return None;
+                }
+                let cell = heap.space.free.pop(WORDS.buffer_size(capacity))?;
+                cell.cast().write(Header { count: 1, layout, extra: capacity as u32 });
+                let new = Self(cell.as_ptr().expose_provenance() as u64);
+                new.set_len(len);
+                new.elements().copy_from_nonoverlapping(self.elements(), len * WORD);
+                if count == 1 {
+                    heap.space.free.push(self.cell(), old_size);
+                } else {
+                    (*old).count = count - 1;
+                    if self.storage().holds_references() {
+                        object::retain_all(slice::from_raw_parts(self.elements().cast(), len));
+                    }
+                }
+                Some(new)
+            },
+        )
     }
 
     /// How many elements would fit in the memory that it holds, that of skipped ones included.
@@ -138,6 +181,7 @@ impl Buffer {
         }
     }
 
+    #[inline]
     fn cell(self) -> NonNull<u8> {
         NonNull::new(header_at(self.0)).expect("a buffer has an address").cast()
     }
@@ -146,6 +190,13 @@ impl Buffer {
     fn length_word(self) -> *mut u64 {
         header_at(self.0).wrapping_byte_add(LENGTH_OFFSET as usize).cast()
     }
+}
+
+#[inline(always)]
+fn grown_capacity(storage: Storage, old: usize, needed: usize) -> usize {
+    // A short buffer grows faster, since each move costs far more than the room that it saves.
+    let factor = if old * storage.width() <= 32 { 4 } else { 2 };
+    needed.max((factor * old).clamp(FIRST_CAPACITY, u32::MAX as usize))
 }
 
 #[inline]

@@ -38,6 +38,9 @@ impl Dict {
     pub(crate) const REMOVED: usize = 3;
     pub const LEN: usize = 4;
 
+    /// A table holds at most so many entries for so many buckets.
+    pub const MAX_LOAD: [usize; 2] = [2, 3];
+
     pub(crate) const FIRST_TABLE_SIZE: usize = 8;
 
     pub fn class() -> Class {

@@ -18,7 +18,7 @@ use std::ptr::{self, NonNull};
 use ribo_stack::local;
 
 use super::class::Catalog;
-use super::space::{MAX_LISTED, MAX_SMALL, Remains, Space};
+use super::space::{MAX_LISTED, Remains, Space};
 use crate::fault::{Fault, Result};
 use crate::limits;
 
@@ -160,7 +160,7 @@ fn exchange_spare(heap: Option<Box<State>>) -> Option<Box<State>> {
 
 /// Lends the current heap to `action`. That must not come back here, so it creates and drops no
 /// value, does not call [`limits::admit`] or what charges memory, and runs no code of a caller's.
-#[inline]
+#[inline(always)]
 pub(super) fn with<T>(action: impl FnOnce(&mut State) -> T) -> T {
     // SAFETY: an entered heap is alive, and no caller in this module tree nests two loans.
     let heap = unsafe { local(&CURRENT, Cell::get).as_mut() };
@@ -221,17 +221,17 @@ pub(super) fn note_copy(bytes: usize) {
 /// The heads of the free lists by size in words, for native code to allocate from.
 #[inline]
 pub fn free_lists() -> *mut *mut u8 {
-    local(&CURRENT, Cell::get).wrapping_byte_add(mem::offset_of!(State, space.small.free)).cast()
+    local(&CURRENT, Cell::get).wrapping_byte_add(mem::offset_of!(State, space.free)).cast()
 }
 
 /// How far from [`free_lists`] native code finds the address of the layouts' footprints.
 pub const FOOTPRINTS_OFFSET: i32 = mem::offset_of!(State, catalog.footprints.start) as i32
-    - mem::offset_of!(State, space.small.free) as i32;
+    - mem::offset_of!(State, space.free) as i32;
 
 /// `size` is a whole number of words, and not zero.
 #[inline]
 pub(super) fn allocate(size: usize) -> Result<NonNull<u8>> {
-    match with(|heap| heap.space.small.pop(size)) {
+    match with(|heap| heap.space.free.pop(size)) {
         Some(cell) => Ok(cell),
         None => allocate_other(size),
     }
@@ -239,10 +239,7 @@ pub(super) fn allocate(size: usize) -> Result<NonNull<u8>> {
 
 #[inline(never)]
 fn allocate_other(size: usize) -> Result<NonNull<u8>> {
-    match with(|heap| heap.space.large.pop(size)) {
-        Some(cell) => Ok(cell),
-        None => take(Space::cost(size), |space| space.allocate_fresh(size)),
-    }
+    take(Space::cost(size), |space| space.allocate_fresh(size))
 }
 
 /// # Safety
@@ -330,8 +327,8 @@ impl State {
     pub(super) unsafe fn release(&mut self, cell: NonNull<u8>, size: usize) {
         // SAFETY: the size tells how the cell was allocated.
         unsafe {
-            if size <= MAX_SMALL {
-                self.space.small.push(cell, size)
+            if Space::is_listed(cell, size) {
+                self.space.free.push(cell, size)
             } else {
                 self.release_large(cell)
             }

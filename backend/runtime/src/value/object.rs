@@ -15,7 +15,7 @@ use std::slice;
 
 use super::class::Footprint;
 use super::heap::{self, State};
-pub use super::space::{MAX_SMALL, WORD};
+pub use super::space::{MAX_LISTED, MAX_SMALL, SKIPPED_OFFSET, WORD};
 use super::{Kind, Value};
 use crate::fault::Result;
 
@@ -134,6 +134,32 @@ pub unsafe fn allocate_cell(size: usize) -> Result<u64> {
     allocate(size, 0, 0)
 }
 
+/// A copy of a shared record, which takes over one of its counts. `None`, with nothing changed,
+/// unless the record is small and a free cell is at hand.
+///
+/// # Safety
+/// `record` is the address of a record of the current heap that has more than one reference.
+#[inline(always)]
+pub(super) unsafe fn copy_record(record: u64) -> Option<u64> {
+    let header = header_at(record);
+    // SAFETY: the footprint gives the record's size, and tells which of its words are references.
+    heap::with(
+        #[inline(always)]
+        move |heap| unsafe {
+            let Footprint { mut references, size } =
+                heap.catalog.footprints.all[(*header).layout as usize];
+            let copy = heap.space.free.pop(size as usize)?.cast::<Header>().as_ptr();
+            copy.cast::<u8>().copy_from_nonoverlapping(header.cast(), size as usize);
+            ((*copy).count, (*header).count) = (1, (*header).count - 1);
+            while references != 0 {
+                retain(word(header, record_size(references.trailing_zeros() as usize)));
+                references &= references - 1;
+            }
+            Some(copy.expose_provenance() as u64)
+        },
+    )
+}
+
 /// Frees an object, and every object that only it refers to. Those wait in a list, `dead`, which is
 /// linked through their count fields, so that a deep value needs no stack.
 ///
@@ -159,7 +185,7 @@ pub unsafe fn free(object: u64) {
                         );
                         references &= references - 1;
                     }
-                    heap.space.small.push(NonNull::new_unchecked(header).cast(), size as usize);
+                    heap.space.free.push(NonNull::new_unchecked(header).cast(), size as usize);
                 }
                 if dead == 0 {
                     return;
@@ -212,9 +238,29 @@ unsafe fn free_other(heap: &mut State, header: *mut Header, mut dead: u64) -> u6
 /// Whether none of these references is counted, as in an array of variants without fields, or one
 /// whose elements were all moved out. The test runs on several at a time.
 #[inline]
-pub(super) fn are_uncounted(references: &[u64]) -> bool {
+fn are_uncounted(references: &[u64]) -> bool {
     references.first().is_none_or(|first| first & HOLE != 0)
         && references.iter().fold(HOLE, |all, reference| all & reference) != 0
+}
+
+/// # Safety
+/// If the reference is counted, it is the address of a live object.
+#[inline]
+unsafe fn retain(reference: u64) {
+    if reference & HOLE == 0 {
+        // SAFETY: the caller's promise.
+        unsafe { (*header_at(reference)).count += 1 };
+    }
+}
+
+/// # Safety
+/// As for [`retain`], of each.
+#[inline(always)]
+pub(super) unsafe fn retain_all(references: &[u64]) {
+    if !are_uncounted(references) {
+        // SAFETY: the caller's promise.
+        references.iter().for_each(|&reference| unsafe { retain(reference) });
+    }
 }
 
 /// Drops a count, and returns `dead`, with the object added if that count was its last.

@@ -76,17 +76,28 @@ impl Record {
 
     #[inline]
     pub fn make_unique(&mut self) -> Result<()> {
-        if self.0.is_shared() {
-            let copy = Self::allocate(self.layout(), self.kinds().len())?;
-            for (slot, &kind) in self.kinds().iter().enumerate() {
-                // SAFETY: both records have this layout, and the copied field is given a count.
-                unsafe {
-                    let field = mem::ManuallyDrop::new(Value::new(kind, self.word(slot).read()));
-                    copy.word(slot).write(Value::clone(&field).into_bits());
-                }
-            }
-            *self = copy;
+        if !self.0.is_shared() {
+            return Ok(());
         }
+        // SAFETY: the record is shared, and this value takes the copy in its place.
+        let Some(copy) = (unsafe { object::copy_record(self.0.bits) }) else {
+            return self.replace_by_copy();
+        };
+        self.0.bits = copy;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn replace_by_copy(&mut self) -> Result<()> {
+        let copy = Self::allocate(self.layout(), self.kinds().len())?;
+        for (slot, &kind) in self.kinds().iter().enumerate() {
+            // SAFETY: both records have this layout, and the copied field is given a count.
+            unsafe {
+                let field = mem::ManuallyDrop::new(Value::new(kind, self.word(slot).read()));
+                copy.word(slot).write(Value::clone(&field).into_bits());
+            }
+        }
+        *self = copy;
         Ok(())
     }
 

@@ -108,7 +108,7 @@ impl<'a> AliasAnalysis<'a> {
 /// The arguments that `inst` may retain, or retain a part of.
 pub fn shared_by<'a>(function: &Function, inst: &'a Inst) -> &'a [Var] {
     let may_keep = match &inst.op {
-        Op::Retain | Op::DropRecord(..) => true,
+        Op::Retain | Op::DropRecord(..) | Op::Pop(_) => true,
         Op::Call(_) | Op::Runtime { .. } => {
             inst.results.iter().any(|&result| function.is_counted(result))
         }

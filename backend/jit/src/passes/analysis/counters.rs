@@ -1,8 +1,8 @@
 //! Finds the counters for `ranges`: integers that start within ±2^61 and then change only by one at
 //! a time.
 //!
-//! A counter needs no overflow check. Reaching the edge of 64 bits would take it 3 · 2^61 steps,
-//! which is over forty years at five thousand million a second.
+//! A counter stays within [`REACH`], so neither it nor its sum with a smaller number needs an overflow
+//! check. Leaving that would take it 2^62 steps, which is 29 years at five thousand million a second.
 //!
 //! ```text
 //! b1(found):                          b1(found):
@@ -15,9 +15,11 @@
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Cfg, Position, Var};
 
+use super::interval::Interval;
 use crate::mir::{Function, IntOp, Op};
 
 pub const LARGEST_START: i64 = 1 << 61;
+pub const REACH: Interval = Interval { low: -3 * LARGEST_START, high: 3 * LARGEST_START };
 
 /// `is_small` tells whether a variable is within ±[`LARGEST_START`] at a position.
 pub fn find(

@@ -2,6 +2,7 @@
 
 pub mod alias;
 pub mod counters;
+pub mod drains;
 pub mod escape;
 pub mod induction;
 pub mod interval;

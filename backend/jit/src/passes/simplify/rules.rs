@@ -53,6 +53,15 @@ impl Simplifier<'_> {
         if op.commutes() && self.function.is_constant(left) {
             return Some(self.compute(Op::Int(op), &[right, left], ty));
         }
+        if let (IntOp::Or | IntOp::Xor, Some((Op::Int(IntOp::And), &[a, mask]))) =
+            (op, self.definition(left))
+            && let Some((Op::Int(IntOp::And), &[b, other])) = self.definition(right)
+            && mask == other
+            && self.function.is_constant(mask)
+        {
+            let unmasked = self.compute(Op::Int(op), &[a, b], ty);
+            return Some(self.compute(Op::Int(IntOp::And), &[unmasked, mask], ty));
+        }
         let constant = self.function.bits(right)?;
         match (op, self.definition(left)) {
             (IntOp::Sub, _) => Some(self.with_constant(IntOp::Add, left, constant.wrapping_neg())),
@@ -182,7 +191,7 @@ impl Simplifier<'_> {
     fn length(&mut self, array: Var) -> Option<Var> {
         match self.definition(self.length_origin(array))? {
             (Op::ArrayOf(_), elements) => Some(self.function.int(elements.len() as i64)),
-            (Op::Slice(_), &[_, from, to]) => {
+            (Op::Slice(_) | Op::Pop(_), &[_, from, to, ..]) => {
                 Some(self.compute(Op::Int(IntOp::Sub), &[to, from], Ty::Int))
             }
             (Op::Push { .. }, &[shorter, ..]) => {

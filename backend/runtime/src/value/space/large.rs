@@ -1,24 +1,15 @@
 //! Large objects, each in a block of its own from the system's allocator.
-//!
-//! The smaller ones wait on free lists until the next sweep, since a loop that copies a board or a
-//! row asks for the same size again at once.
 
 use std::alloc::{self, Layout};
+use std::mem::offset_of;
 use std::ptr::NonNull;
 
 use super::remains::{PIECE, Remains};
-use super::{MAX_SMALL, WORD};
-
-/// The largest size that has a free list.
-pub(in crate::value) const MAX_LISTED: usize = 4 * MAX_SMALL;
 
 pub(in crate::value) struct Blocks {
     all: Vec<NonNull<Block>>,
-    /// By size in words. A free object starts with the address of the next.
-    free: [Option<NonNull<u8>>; MAX_LISTED / WORD + 1],
     /// With those on the free lists.
     used: usize,
-    listed: usize,
     /// If this is set, it takes the huge blocks that are released.
     pub(in crate::value) remains: Option<Remains>,
 }
@@ -33,9 +24,12 @@ struct Block {
     skipped: usize,
 }
 
+/// Where an object's block tells how many bytes it has skipped.
+pub const SKIPPED_OFFSET: i32 = offset_of!(Block, skipped) as i32 - size_of::<Block>() as i32;
+
 impl Blocks {
     pub(super) const fn new() -> Self {
-        Self { all: Vec::new(), free: [None; _], used: 0, listed: 0, remains: None }
+        Self { all: Vec::new(), used: 0, remains: None }
     }
 
     #[inline]
@@ -43,34 +37,13 @@ impl Blocks {
         self.used
     }
 
-    pub(super) fn is_idle(&self) -> bool {
-        self.used == self.listed
-    }
-
-    /// A free object of `size` bytes, if that size has a list and the list has one.
-    #[inline]
-    pub(in crate::value) fn pop(&mut self, size: usize) -> Option<NonNull<u8>> {
-        let head = self.free.get_mut(size / WORD)?;
-        let cell = (*head)?;
-        // SAFETY: an object on a free list starts with the link that `release` wrote.
-        *head = unsafe { cell.cast().read() };
-        self.listed -= size;
-        Some(cell)
+    pub(super) fn count(&self) -> usize {
+        self.all.len()
     }
 
     pub(super) fn bequeath(mut self, remains: &mut Remains) {
         // SAFETY: each listed block is live, and is no longer listed.
         self.all.drain(..).for_each(|block| unsafe { Block::free(block, Some(remains)) });
-    }
-
-    /// Gives the objects on the free lists back to the system.
-    pub(super) fn sweep(&mut self) {
-        for size in (WORD..=MAX_LISTED).step_by(WORD) {
-            while let Some(cell) = self.pop(size) {
-                // SAFETY: it is one of these allocations, and nothing uses it.
-                unsafe { self.give_back(cell) };
-            }
-        }
     }
 
     pub(super) fn allocate(&mut self, size: usize) -> Option<NonNull<u8>> {
@@ -87,25 +60,7 @@ impl Blocks {
 
     /// # Safety
     /// `cell` is one of these allocations, and is not used again.
-    #[inline]
     pub(in crate::value) unsafe fn release(&mut self, cell: NonNull<u8>) {
-        // SAFETY: an allocation follows its `Block`, and is at least a word long.
-        unsafe {
-            match Block::before(cell).read() {
-                Block { size, skipped: 0, .. }
-                    if let Some(head) = self.free.get_mut(size / WORD) =>
-                {
-                    cell.cast().write(head.replace(cell));
-                    self.listed += size;
-                }
-                _ => self.give_back(cell),
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Blocks::release`].
-    unsafe fn give_back(&mut self, cell: NonNull<u8>) {
         // SAFETY: an allocation follows its `Block`, and every entry of `all` is a live one.
         unsafe {
             let block = Block::before(cell);
@@ -121,6 +76,7 @@ impl Blocks {
 
     /// # Safety
     /// `cell` is a large allocation.
+    #[inline]
     pub(super) unsafe fn skipped(cell: NonNull<u8>) -> usize {
         // SAFETY: an allocation follows its `Block`.
         unsafe { Block::before(cell).as_ref().skipped }

@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::{iter, mem};
 
-use super::{MAX_SMALL, Remains, WORD};
+use super::{FreeLists, MAX_SMALL, Remains, WORD};
 
 /// How much of a gap one size takes at a time. In a small heap it takes less, so that a short call
 /// or a program's constants touch few pages.
@@ -34,8 +34,6 @@ const LAST_CHUNK: usize = 16 << 20;
 const _: () = assert!(MAX_SMALL <= MIN_GAP, "every gap has room for a cell of every size");
 
 pub(in crate::value) struct Cells {
-    /// Indexed by size in words. A free cell starts with the address of the next.
-    pub(in crate::value) free: [*mut u8; MIN_GAP / WORD + 1],
     gaps: *mut Gap,
     chunks: Vec<Chunk>,
     /// The bytes of all chunks, and those of them that are not in gaps.
@@ -59,13 +57,7 @@ struct Bitmap(Vec<u64>);
 
 impl Cells {
     pub(super) const fn new() -> Self {
-        Self {
-            free: [ptr::null_mut(); _],
-            gaps: ptr::null_mut(),
-            chunks: Vec::new(),
-            held: 0,
-            used: 0,
-        }
+        Self { gaps: ptr::null_mut(), chunks: Vec::new(), held: 0, used: 0 }
     }
 
     #[inline]
@@ -85,28 +77,8 @@ impl Cells {
         }
     }
 
-    /// A free cell of `size` bytes, if that size is small and its list has one.
-    #[inline]
-    pub(in crate::value) fn pop(&mut self, size: usize) -> Option<NonNull<u8>> {
-        let head = self.free.get_mut(size / WORD)?;
-        let cell = NonNull::new(*head)?;
-        // SAFETY: a cell on a free list is ours, and starts with the link that `push` wrote.
-        *head = unsafe { cell.cast::<*mut u8>().read() };
-        Some(cell)
-    }
-
-    /// # Safety
-    /// `cell` is `size` unused bytes of a chunk, at least a word and at most [`MIN_GAP`].
-    #[inline]
-    pub(in crate::value) unsafe fn push(&mut self, cell: NonNull<u8>, size: usize) {
-        let head = &mut self.free[size / WORD];
-        // SAFETY: the cell is unused and at least a word long.
-        unsafe { cell.cast::<*mut u8>().write(*head) };
-        *head = cell.as_ptr();
-    }
-
     /// Cuts a run of cells from a gap, and returns the first.
-    pub(super) fn refill(&mut self, size: usize) -> Option<NonNull<u8>> {
+    pub(super) fn refill(&mut self, free: &mut FreeLists, size: usize) -> Option<NonNull<u8>> {
         if self.gaps.is_null() {
             self.add_chunk()?;
         }
@@ -115,24 +87,24 @@ impl Cells {
         unsafe {
             let gap = self.gaps.read();
             let count = gap.size.min((self.held / 16).clamp(MIN_GAP, RUN)) / size;
-            (0..count).rev().for_each(|cell| self.push(start.add(cell * size), size));
+            (0..count).rev().for_each(|cell| free.push(start.add(cell * size), size));
             (self.gaps, self.used) = (gap.next, self.used + gap.size);
             match gap.size - count * size {
                 0 => {}
-                rest @ ..MIN_GAP => self.push(start.add(count * size), rest),
+                rest @ ..MIN_GAP => free.push(start.add(count * size), rest),
                 rest => self.add_gap(start.add(count * size), rest),
             }
         }
-        self.pop(size)
+        free.pop(size)
     }
 
     /// Joins neighbouring free cells and gaps. It takes time in proportion to the free cells, plus
     /// a nanosecond or so for each 512 bytes held.
-    pub(super) fn sweep(&mut self) {
+    pub(super) fn sweep(&mut self, free: &mut FreeLists) {
         self.chunks.sort_unstable_by_key(|chunk| chunk.start);
         let bitmaps = self.chunks.iter().map(|chunk| Bitmap::new(chunk.size / WORD));
         let Some(mut bitmaps) = bitmaps.collect::<Option<Vec<_>>>() else { return };
-        self.mark_free(&mut bitmaps);
+        self.mark_free(free, &mut bitmaps);
         for (chunk, bitmap) in mem::take(&mut self.chunks).into_iter().zip(bitmaps) {
             if bitmap.stretches().next() == Some(0..chunk.size / WORD) {
                 self.held -= chunk.size;
@@ -140,26 +112,21 @@ impl Cells {
                 continue;
             }
             for words in bitmap.stretches() {
+                let (offset, size) = (words.start * WORD, words.len() * WORD);
                 // SAFETY: the stretch is within the chunk, and `mark_free` left it as it should be.
-                unsafe { self.add_stretch(chunk.start.add(words.start * WORD), words.len() * WORD) }
+                unsafe { self.add_stretch(free, chunk.start.add(offset), size) }
             }
             self.chunks.push(chunk);
         }
     }
 
     /// Whether all that it has handed out is back on the free lists.
-    pub(super) fn is_idle(&self) -> bool {
-        let lists = self.free.iter().enumerate().map(|(words, &head)| {
-            // SAFETY: a cell on a free list starts with the link that `push` wrote.
-            let next = |cell: &NonNull<u8>| NonNull::new(unsafe { cell.cast::<*mut u8>().read() });
-            // A cell that was freed twice makes its list a cycle.
-            iter::successors(NonNull::new(head), next).take(self.used).count() * words * WORD
-        });
-        lists.sum::<usize>() == self.used
+    pub(super) fn is_idle(&self, free: &FreeLists) -> bool {
+        sizes().map(|size| size * free.count(size, self.used)).sum::<usize>() == self.used
     }
 
     /// Moves all free cells and gaps into the bitmaps. Each cell is left holding its size.
-    fn mark_free(&mut self, bitmaps: &mut [Bitmap]) {
+    fn mark_free(&mut self, free: &mut FreeLists, bitmaps: &mut [Bitmap]) {
         let chunks = &self.chunks;
         let mut mark = |start: NonNull<u8>, size: usize| {
             let index = chunks.partition_point(|chunk| chunk.start <= start) - 1;
@@ -168,11 +135,10 @@ impl Cells {
         };
         // SAFETY: each free cell and each gap is unused, and starts with its link.
         unsafe {
-            for (words, head) in self.free.iter_mut().enumerate() {
-                while let Some(cell) = NonNull::new(*head) {
-                    *head = cell.cast::<*mut u8>().read();
-                    cell.cast::<usize>().write(words * WORD);
-                    mark(cell, words * WORD);
+            for size in sizes() {
+                while let Some(cell) = free.pop(size) {
+                    cell.cast::<usize>().write(size);
+                    mark(cell, size);
                 }
             }
             while let Some(gap) = NonNull::new(self.gaps) {
@@ -187,7 +153,7 @@ impl Cells {
     /// # Safety
     /// The `size` bytes at `start` are unused. If they are too few for a gap, they are whole cells,
     /// each of which starts with its size.
-    unsafe fn add_stretch(&mut self, start: NonNull<u8>, size: usize) {
+    unsafe fn add_stretch(&mut self, free: &mut FreeLists, start: NonNull<u8>, size: usize) {
         // SAFETY: the caller's promise.
         unsafe {
             if size >= MIN_GAP {
@@ -196,7 +162,7 @@ impl Cells {
             let mut offset = 0;
             while offset < size {
                 let cell_size = start.add(offset).cast::<usize>().read();
-                self.push(start.add(offset), cell_size);
+                free.push(start.add(offset), cell_size);
                 offset += cell_size;
             }
         }
@@ -223,6 +189,11 @@ impl Cells {
         unsafe { self.add_gap(start, size) };
         Some(())
     }
+}
+
+/// The sizes of cells.
+fn sizes() -> impl Iterator<Item = usize> {
+    (WORD..=MAX_SMALL).step_by(WORD)
 }
 
 impl Chunk {
@@ -283,7 +254,8 @@ mod tests {
     /// Each live cell is filled with a byte of its own, so that an overlap would show.
     #[test]
     fn sweeps_keep_live_cells_intact_and_give_all_else_back() {
-        let (mut cells, mut live, mut seed) = (Cells::new(), Vec::new(), 1_usize);
+        let (mut cells, mut free) = (Cells::new(), FreeLists::new());
+        let (mut live, mut seed) = (Vec::new(), 1_usize);
         let mut random = |below: usize| {
             seed = seed * 48_271 % 2_147_483_647;
             seed % below
@@ -291,7 +263,7 @@ mod tests {
         for round in 0..40 {
             for _ in 0..3000 {
                 let size = WORD * (2 + (round + random(3)) % 31);
-                let cell = cells.pop(size).or_else(|| cells.refill(size)).unwrap();
+                let cell = free.pop(size).or_else(|| cells.refill(&mut free, size)).unwrap();
                 let mark = random(256) as u8;
                 // SAFETY: the cell has `size` bytes.
                 unsafe { cell.write_bytes(mark, size) };
@@ -302,10 +274,10 @@ mod tests {
                 // SAFETY: the cell has `size` bytes, and is not used after it is freed.
                 unsafe {
                     assert!((0..size).all(|at| cell.add(at).read() == mark));
-                    cells.push(cell, size);
+                    free.push(cell, size);
                 }
             }
-            cells.sweep();
+            cells.sweep(&mut free);
             let live_bytes: usize = live.iter().map(|&(_, size, _)| size).sum();
             assert!((live_bytes..=live_bytes + 2 * MIN_GAP * live.len()).contains(&cells.used));
         }
