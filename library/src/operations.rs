@@ -76,6 +76,11 @@ macro_rules! for_each_operation {
                 /// Fails when out of range.
                 ArraySlice = pub fn slice(array: Owned<[T]>, from: Int, to: Int) -> [T] where Fallible
                     => slices::of_array(array, from, to)?;
+                /// Fails when out of range, as does the next.
+                ArrayInsert = pub fn insert(array: Owned<[T]>, index: Int, item: Owned<T>) -> [T]
+                    where Fallible => slices::insert(array, index, item)?;
+                ArrayRemove = pub fn remove(array: Owned<[T]>, index: Int) -> [T] where Fallible
+                    => slices::remove(array, index)?;
             }
             "ribo/text" {
                 TextConcat = fn concat(left: Owned<Text>, right: Text) -> Text
@@ -115,9 +120,9 @@ macro_rules! for_each_operation {
                 TextContains = pub fn contains(text: Text, part: Text) -> Bool
                     => search::contains(text, part)?;
                 TextStartsWith = pub fn starts_with(text: Text, part: Text) -> Bool
-                    => text.starts_with(search::compared(part)?);
+                    => search::is_at(text, 0, part)?;
                 TextEndsWith = pub fn ends_with(text: Text, part: Text) -> Bool
-                    => text.ends_with(search::compared(part)?);
+                    => search::is_at(text, text.len().saturating_sub(part.len()), part)?;
                 TextReplace = pub fn replace(text: Text, from: Text, to: Text) -> Text
                     => text::replace(text, from, to)?;
                 TextLower = pub fn lower(text: Text) -> Text => rewrite::lower(text)?;

@@ -152,3 +152,31 @@ fn a_cell_is_compiled_as_a_value() {
     );
     assert!(folder.ok("inspect main.ribo --emit mir --fn triple").contains(" = mul "));
 }
+
+#[test]
+fn a_failure_that_passes_an_inout_on_leaves_the_results_apart() {
+    let source = "
+        fn check(inout log: [Int], n: Int) -> Result<(), Text> {
+            log = log.push(n);
+            if n > 9 { check(&log, n / 2) } else if n == 0 { Err(\"zero\") } else { Ok(()) }
+        }
+        fn names(inout log: [Int], n: Int) -> Result<[Text], Text> {
+            check(&log, n)?;
+            Ok(if n > 1 { names(&log, n - 1)?.push(\"x\") } else { [] })
+        }
+        fn main(n: Int) -> Int { var log = []; names(&log, n).map(|it| it.len()).or(0) }";
+    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir --fn names");
+    assert!(listing.contains("call(names)") && !listing.contains("tagged"), "{listing}");
+}
+
+#[test]
+fn small_nested_values_are_compared_without_the_runtime() {
+    let source = "
+        enum Action { Wait, Send([Int]) }
+        struct Event { time: Int, action: Action }
+        fn main(events: [Event], last: Option<(Int, Option<Int>)>) -> Bool {
+            events.fold(heap(), |all, it| all.push(it)).len() > 3 && last == Some((1, Some(2)))
+        }";
+    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    assert!(listing.contains("push") && !listing.contains("runtime compare"), "{listing}");
+}

@@ -101,6 +101,8 @@ const COSTLY_TURNS: &[(&str, &str)] = &[
     ("[range(1_000_000), range(1_000_000)]", "int(x[i % 2] == x[1 - i % 2])"),
     ("range(500_000)", "{ var copy = x; copy[i] = 0; copy[1] + x[i] }"),
     ("range(30_000).fold(dict(), |d, n| d.insert(n, n))", "x.remove(i).keys().len()"),
+    ("range(500_000)", "x.insert(1, i).len()"),
+    ("range(500_000)", "x.remove(1 + i % 2).len()"),
     (r#""x".repeat(100_000)"#, "{ print(x); i }"),
     ("1", "save(x + i)"),
 ];

@@ -123,6 +123,21 @@ fn size(e: E) -> Int { match e { H(l, r) => size(l) + size(r), D(xs, k) => xs.le
 fn halve(k: Int, xs: [Int]) -> (Option<Int>, [Int]) {
     if k < 2 { (None, xs) } else { let (o, ys) = halve(k / 2, xs); (Some(o.or(0) + k), bump(ys, k)) }
 }
+struct At { x: Int, y: Int }
+struct Unit { at: At, name: Text, life: Int }
+struct Team { units: [Unit], spots: Dict<At, Text> }
+fn unit(k: Int) -> Unit { Unit(at: At(x: k, y: 1), name: \"the unit ${k}\", life: k & 7) }
+fn aged(u: Unit) -> Unit { Unit(at: At(x: u.at.y, y: u.at.x), name: u.name, life: u.life - 1) }
+fn weigh(xs: [Int], k: Int) -> Int {
+    match xs { [] => k, [x] => x, [x, ..rest] if x & 1 == 0 => weigh(rest, k) ^ weigh(rest.take(2), x), _ => 1 +% weigh(xs.slice(k & 3, xs.len() - 1), k) }
+}
+fn lives(us: [Unit]) -> Int { if let [u, ..rest] = us { u.life ^ lives(rest) } else { 0 } }
+fn hire(inout team: Team, k: Int) -> Result<(), Text> {
+    if k % 5 == 0 { return Err(\"no ${k}\"); }
+    team.units = team.units.push(unit(k));
+    Ok(())
+}
+fn lead(inout team: Team, k: Int) -> Result<Unit, Text> { team.hire(k)?; team.units.pop_first().ok_or(\"none\") }
 ";
 
 /// Every function has these variables, so that any statement fits anywhere.
@@ -133,6 +148,7 @@ const LOCALS: &str = "
     var (ps, box, e) = ([p; 3], Box(p:, rows: [ys, xs], name: \"a long name\"), B(n));
     var (o, d): (Option<Int>, Dict<Int, [Int]>) = (None, dict());
     var (seen, least) = ([n].to_set(), heap().push((n, s)));
+    var (teams, u) = ([Team(units: range(n).map(unit), spots: dict()); 3], unit(n));
 ";
 
 struct Writer<'a> {
@@ -162,6 +178,7 @@ impl Writer<'_> {
             "a, b, f, s, xs, ys, fs, flags, m, p, ps, box, e, o, d",
             "a, m, ys, fs",
             "b, p, ps, box, xs, seen, least",
+            "a, b, u, teams, xs",
         ]);
         source
             + &format!(
@@ -216,6 +233,8 @@ impl Writer<'_> {
                     "@A < @A",
                     "(@P, @E) >= (@P, @E)",
                     "seen.contains(@I)",
+                    "Some(@U) == teams[@K].units.first()",
+                    "Some(@E) == Some(B(@I))",
                 ],
             ),
             // An index that is usually within an array of `n`, and one within an array of three.
@@ -249,6 +268,9 @@ impl Writer<'_> {
                     "@V.sort_by_key(|v| v % 3)",
                 ],
             ),
+            b'U' => {
+                (&["u", "unit(@I)", "teams[@K].units[@K]"], &["aged(@U)", "Unit(life: @I, ..@U)"])
+            }
             b'P' => (
                 &["p", "ps[@K]", "box.p"],
                 &[
@@ -311,6 +333,9 @@ const INTEGERS: &[&str] = &[
     "@V.get(@I).or(@I)",
     "@V.sum()",
     "size(@E)",
+    "weigh(@W, @I)",
+    "lives(teams[@K].units)",
+    "(@I & 255 ^ @I & 255)",
     "(@F.min(1e9).max(-1e9) as Int)",
     "s.len()",
     "s.byte(@K)",
@@ -358,6 +383,15 @@ const STATEMENTS: &[&str] = &[
     "{ let k = @I; m[1] = m[1].insert(@K, k); m[1].pop_last(); }",
     "seen = seen.insert(@I).remove(@I);",
     "least = least.push((@I, s));",
+    "u = teams[@K].units.pop_last().or(u);",
+    "u = teams[@K].units.pop_first().map(aged).or(@U);",
+    "teams[1].units = teams[1].units.insert(@K, @U);",
+    "teams[@i % 3].units = teams[@i % 3].units.remove(@K).push(@U);",
+    "teams[0].units = teams[0].units.map(aged).filter(|it| it.life > @I % 4);",
+    "teams[@K].spots[@U.at] = @U.name; teams[1].spots = teams[1].spots.remove(u.at);",
+    "for k in 0..n { teams[0].spots[At(x: k, y: @I)] = s; }",
+    "match teams[@K].lead(@I) { Ok(first) => u = first, Err(why) => s = why }",
+    "{ var long = @V ++ range(30); let old = long; long[@J] = @I; long.pop_first(); xs = long ++ old.take(1); }",
     "b = least.pop_min().map(|top| top.0).or(b);",
 ];
 
@@ -372,6 +406,7 @@ const BLOCKS: &[&str] = &[
     "{ let old = @P; @S b += old.x + old.items[0]; }",
     "{ let old = m; @S m[@K] = old[@K]; }",
     "{ let old = ps; @S a += old[@K].x; }",
+    "{ let old = teams[@K]; @S u = old.units.last().or(u); a += old.spots.len(); }",
     "if let Some(k) = o { b += k; @S }",
     "match @W { [] => {}, [0..=3, ..rest] => { @S ys = rest.push(a); }, [.., j, k] if j < k => a += k, _ => { @S }, }",
     "for _ in 0..1 { let [k, _, ..rest] = @V else { break; }; @S b += k + rest.len(); }",

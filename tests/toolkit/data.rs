@@ -148,6 +148,8 @@ fn primitives_reach_their_handlers() {
     let cases: Vec<(Primitive, Vec<Data>, Data)> = vec![
         (Flatten, vec![Data::array([ints([1]), ints([2, 3])])], ints(1..4)),
         (ArraySlice, vec![ints(0..5), 1.into(), 3.into()], ints(1..3)),
+        (ArrayInsert, vec![ints([0, 2]), 1.into(), 1.into()], ints(0..3)),
+        (ArrayRemove, vec![ints([0, 7, 1]), 1.into()], ints(0..2)),
         (FloatAbs, vec![(-2.0).into()], 2.0.into()),
         (FloatSqrt, vec![9.0.into()], 3.0.into()),
         (FloatFloor, vec![1.5.into()], 1.0.into()),

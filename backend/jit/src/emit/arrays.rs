@@ -12,7 +12,7 @@ use ribo_runtime::value::{Array, Kind};
 
 use super::{Emitter, MEMORY, WORD};
 use crate::image::Helper;
-use crate::mir::Ty;
+use crate::mir::{Sharing, Ty};
 use crate::native::Context;
 
 /// What becomes of the reference to an element that a slice drops.
@@ -103,13 +103,13 @@ impl Emitter<'_> {
     }
 
     /// `args` are the array, the value and the expected length.
-    pub(super) fn push(&mut self, kind: Kind, is_unique: bool, args: &[Var]) -> Value {
+    pub(super) fn push(&mut self, kind: Kind, sharing: Sharing, args: &[Var]) -> Value {
         let (array, len) = (self.value(args[0]), self.len(args[0]));
         let has_room = |emitter: &mut Self, lacks| {
             let capacity = emitter.capacity(array);
             let has_room = emitter.ins().icmp(IntCC::UnsignedLessThan, len, capacity);
             emitter.require(has_room, lacks);
-            if !is_unique {
+            if sharing == Sharing::Unknown {
                 let is_unique = emitter.is_unique(array);
                 emitter.require(is_unique, lacks);
             }
@@ -119,7 +119,8 @@ impl Emitter<'_> {
             let (kind, expected) = (emitter.clif.word(kind as i64), emitter.value(args[2]));
             [emitter.occasional_helper(Helper::Reserve, &[array, kind, expected])]
         };
-        let is_brief = kind == Kind::Bool || is_unique || self.is_cold || self.runs_once;
+        let is_brief =
+            kind == Kind::Bool || sharing == Sharing::Unique || self.is_cold || self.runs_once;
         let [array] = self.fast_or_slow(true, has_room, |emitter| {
             let first = |emitter: &mut Self, otherwise| {
                 let expected = emitter.value(args[2]);

@@ -235,7 +235,7 @@ impl<'a> Emitter<'a> {
             Op::New(record_type) => one(self.new_record(record_type, args)),
             Op::Renew(record_type) => one(self.renew(record_type, args)),
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
-            Op::Push { kind, is_unique } => one(self.push(kind, is_unique, args)),
+            Op::Push { kind, sharing } => one(self.push(kind, sharing, args)),
             Op::Slice(kind) | Op::Pop(kind) => one(self.slice(kind, args)),
             Op::TextLen | Op::TextByte | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
                 one(self.text(&inst.op, args))

@@ -23,6 +23,10 @@ impl Emitter<'_> {
             let span = greatest.wrapping_sub(least);
             return self.ins().icmp_imm_s(IntCC::UnsignedLessThanOrEqual, above, span);
         }
+        if self.is_negation(op, left) {
+            let right = self.value(right);
+            return self.ins().icmp_imm_s(IntCC::NotEqual, right, i64::MIN);
+        }
         let overflows = self.overflows[result].take();
         let overflows = overflows.unwrap_or_else(|| self.flagged(op, left, right).1);
         self.ins().icmp_imm_u(IntCC::Equal, overflows, 0)
@@ -41,7 +45,9 @@ impl Emitter<'_> {
             _ => false,
         };
         let is_own = args[..2] == inst.args[..] && args[2] == inst.results[0];
-        (is_alike && is_own && self.order_that_shows(op, args[1]).is_none()).then_some(op)
+        let is_compared =
+            self.order_that_shows(op, args[1]).is_some() || self.is_negation(op, args[0]);
+        (is_alike && is_own && !is_compared).then_some(op)
     }
 
     /// The result of `inst`. Its flag is kept for the check that follows.
@@ -88,6 +94,10 @@ impl Emitter<'_> {
             (Checked::UAdd, _) => Some(IntCC::UnsignedGreaterThanOrEqual),
             _ => None,
         }
+    }
+
+    fn is_negation(&self, op: Checked, left: Var) -> bool {
+        op == Checked::Sub && self.function.bits(left) == Some(0)
     }
 
     fn flagged(&mut self, op: Checked, left: Var, right: Var) -> (Value, Value) {

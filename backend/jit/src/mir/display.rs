@@ -10,7 +10,7 @@ use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use ribo_runtime::value::{Class, Family, Text};
 
-use super::{Failure, Function, FunctionId, Immediate, Op, Part, Tables, Ty};
+use super::{Failure, Function, FunctionId, Immediate, Op, Part, Sharing, Tables, Ty};
 
 impl Function {
     pub fn show(&self, id: FunctionId, tables: &Tables) -> String {
@@ -100,7 +100,9 @@ impl Listing<'_> {
                 let path: String = update.path.iter().map(|&part| self.part(part)).collect();
                 format!("update{path}({})", list(&update.replaced, |&part| self.part(part)))
             }
-            Op::Push { is_unique, .. } => if *is_unique { "push_unique" } else { "push" }.into(),
+            Op::Push { sharing: Sharing::Unique, .. } => "push_unique".into(),
+            Op::Push { sharing: Sharing::UniqueOrEmpty, .. } => "push_unique_or_empty".into(),
+            Op::Push { .. } => "push".into(),
             Op::DropRecord(record_type, _) => {
                 format!("drop_record {}", show_class(&self.tables[*record_type].class))
             }

@@ -60,7 +60,7 @@ pub enum Op {
     /// `(array, value, expected length)`
     Push {
         kind: Kind,
-        is_unique: bool,
+        sharing: Sharing,
     },
     /// `(array, from, to)`, of elements of this kind. The range is known to be within it.
     Slice(Kind),
@@ -159,6 +159,16 @@ pub enum Op {
     /// Leaves with the failure that was reported or caught.
     Fail,
     Unreachable,
+}
+
+/// What is known of the count of an array, from the most to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Sharing {
+    #[default]
+    Unique,
+    /// It may be the constant `[]`, which has no capacity. So where it has room, it is unique.
+    UniqueOrEmpty,
+    Unknown,
 }
 
 /// What is known of the key that a dict is searched for.

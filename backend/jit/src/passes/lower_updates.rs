@@ -15,22 +15,23 @@
 
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
+use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Cfg, Var};
 use ribo_runtime::value::object::HOLE;
 
 use super::analysis::alias::shared_by;
 use super::edit::{Definitions, Substitution};
-use crate::mir::{Function, Inst, Op, Part, Tables, Ty, Update, Writer};
+use crate::mir::{Function, Inst, Op, Part, Sharing, Tables, Ty, Update, Writer};
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let cfg = Cfg::new(&function.body);
-    let (may_be_shared, mut substitution) =
-        (may_be_shared(function, &cfg), Substitution::default());
+    let (sharings, mut substitution) = (sharings(function, tables, &cfg), Substitution::default());
     let replacements = replacements(function, tables, &cfg);
     for &block in cfg.order() {
         for mut inst in std::mem::take(&mut function.body.blocks[block].insts) {
-            let is_fresh = inst.args.first().is_some_and(|&target| !may_be_shared[target]);
+            let is_fresh =
+                inst.args.first().is_some_and(|&target| sharings[target] == Sharing::Unique);
             let mut write = function.writer(block, inst.site);
             match inst.op {
                 Op::Update(ref update) => {
@@ -51,8 +52,8 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                     write.effect(Op::Store(part), &emptying);
                 }
                 Op::New(_) if replacements.contains_key(&inst.results[0]) => {}
-                Op::Push { ref mut is_unique, .. } => {
-                    *is_unique = is_fresh;
+                Op::Push { ref mut sharing, .. } => {
+                    *sharing = sharings[inst.args[0]];
                     write.push(inst);
                 }
                 _ => write.push(inst),
@@ -87,10 +88,15 @@ fn replacements(function: &Function, tables: &Tables, cfg: &Cfg) -> HashMap<Var,
     found
 }
 
-fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
-    let (body, mut shared) = (&function.body, SecondaryMap::<Var, bool>::new());
-    body.params().iter().chain(&function.lenders).for_each(|&var| shared[var] = true);
-    body.vars.keys().for_each(|var| shared[var] |= function.is_constant(var));
+fn sharings(function: &Function, tables: &Tables, cfg: &Cfg) -> SecondaryMap<Var, Sharing> {
+    let (body, mut shared) = (&function.body, SecondaryMap::<Var, Sharing>::new());
+    body.params().iter().chain(&function.lenders).for_each(|&var| shared[var] = Sharing::Unknown);
+    for var in body.vars.keys().filter(|&var| function.is_constant(var)) {
+        shared[var] = match function.object_of(tables, var) {
+            Some(Constant::Array(elements)) if elements.is_empty() => Sharing::UniqueOrEmpty,
+            _ => Sharing::Unknown,
+        };
+    }
     for (_, inst) in body.insts(cfg) {
         let is_fresh = match &inst.op {
             Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Slice(_) => true,
@@ -104,7 +110,8 @@ fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
             .iter()
             .filter(|_| !is_fresh)
             .chain(shared_by(function, inst))
-            .for_each(|&var| shared[var] = true);
+            .filter(|&&var| !function.is_constant(var))
+            .for_each(|&var| shared[var] = Sharing::Unknown);
     }
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -116,7 +123,8 @@ fn may_be_shared(function: &Function, cfg: &Cfg) -> SecondaryMap<Var, bool> {
         {
             for (&param, &arg) in body.blocks[data.targets[0]].params.iter().zip(&data.exit().args)
             {
-                changed |= shared[arg] && !std::mem::replace(&mut shared[param], true);
+                changed |= shared[arg] > shared[param];
+                shared[param] = shared[param].max(shared[arg]);
             }
         }
     }

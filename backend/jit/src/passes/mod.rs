@@ -17,6 +17,7 @@ mod manager;
 
 mod flatten_params;
 mod flatten_results;
+mod flatten_slices;
 mod forward_slices;
 mod hoist_loads;
 mod hoist_unique;
@@ -74,6 +75,14 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
     }
     tail_calls::demote(passes.unit);
     flatten_calls(passes)?;
+    let functions = passes.unit.bottom_up();
+    let flattened = flatten_slices::run(passes.unit, &functions);
+    for id in functions {
+        passes.finished(id, "flatten_slices", flattened.contains(&id))?;
+        if flattened.contains(&id) {
+            passes.simplify(id)?;
+        }
+    }
     for id in passes.unit.bottom_up() {
         let is_unrolled = inline::unroll_recursion(passes.unit, id);
         passes.finished(id, "unroll_recursion", is_unrolled)?;

@@ -27,7 +27,7 @@ use crate::mir::{Function, Inst, Op, Part, RecordTypeId, Tables, Ty, is_cold};
 const MAX_DISTANCE: usize = 32;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
-    if !function.insts().any(|inst| inst.op == Op::Release) {
+    if !function.insts().any(|inst| matches!(inst.op, Op::Retain | Op::Release)) {
         return false;
     }
     let cfg = Cfg::new(&function.body);

@@ -8,7 +8,7 @@ use ribo_runtime::value::object::{MAX_SMALL, Storage};
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, Op, Part, Ty, Update};
+use crate::mir::{Failure, Op, Part, Sharing, Ty, Update};
 use crate::shape::{Kinds, Shape};
 
 pub(super) const ARRAY: Kinds = Kinds::of(&[Kind::Array]);
@@ -102,7 +102,7 @@ impl Walker<'_, '_, '_> {
         let expected_len = args.get(2).map_or(self.out.int(0), |len| len.var);
         match (kind, operation) {
             (Some(kind), _) => Ok(self.typed(
-                Op::Push { kind, is_unique: false },
+                Op::Push { kind, sharing: Sharing::Unknown },
                 &[args[0].var, args[1].var, expected_len],
                 array,
             )),

@@ -59,6 +59,13 @@ impl Walker<'_, '_, '_> {
                     walker.slice(operation, args)
                 });
             }
+            ArrayInsert | ArrayRemove => {
+                let added = args.get(2).map_or(Shape::NEVER, |item| item.shape);
+                let element = self.element(args[0].shape);
+                let element = self.shapes().join(element, added);
+                let result = self.shapes().array(element);
+                return self.runtime(operation, args, result);
+            }
             DictInsert | DictRemove | DictLen | DictKeys | DictValues | DictContains | DictAt => {
                 return self.dict(operation, handler, args);
             }

@@ -101,7 +101,7 @@ impl Walker<'_, '_, '_> {
         };
         if let Comparison::Eq | Comparison::Neq = op {
             let mut equal = self.equality(args[0], args[1]);
-            if equal.is_none() && self.are_plain_entities(args[0], args[1]) {
+            if equal.is_none() && self.are_plain_entities(args[0].shape, args[1].shape) {
                 equal = Some(self.entity_equality(args[0], args[1])?.var);
             }
             if let Some(equal) = equal {

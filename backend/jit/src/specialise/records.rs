@@ -16,8 +16,8 @@ use crate::shape::{Kinds, Shape, Variant};
 
 /// A field is read inline from at most so many classes.
 const MAX_FIELD_CLASSES: usize = 8;
-/// Records of at most so many plain fields are compared inline.
-const MAX_COMPARED_FIELDS: usize = 6;
+/// Records of at most so many fields, with those of the records in them, are compared inline.
+const MAX_COMPARED_FIELDS: usize = 8;
 
 impl Walker<'_, '_, '_> {
     pub(super) fn construct(&mut self, class: &Arc<Class>, fields: &[Typed]) -> Flow {
@@ -63,11 +63,33 @@ impl Walker<'_, '_, '_> {
 
     pub(super) fn load_field(&mut self, record: Typed, variant: &Variant, slot: usize) -> Typed {
         let record_type = self.record_type(variant);
-        self.typed(
-            Op::Load(Part::Field(record_type, slot as u32)),
-            &[record.var],
-            variant.fields[slot],
-        )
+        let load = Op::Load(Part::Field(record_type, slot as u32));
+        let field = self.typed(load, &[record.var], variant.fields[slot]);
+        self.fields.insert(field.var, (record.var, slot));
+        field
+    }
+
+    /// `record` with what the tests on the way here have shown of its fields.
+    ///
+    /// A pair of a `Result` and a state is passed on as it is once the first is seen to be an `Err`.
+    /// Without this, its `Ok` would be mixed with that of the function, which may hold another type.
+    pub(super) fn narrow_by_fields(&mut self, record: Typed) -> Typed {
+        let node = &self.specialiser.shapes[record.shape];
+        let (Some(Kind::Entity), [variant]) = (node.kinds.single(), &node.variants[..]) else {
+            return record;
+        };
+        let mut narrower = None;
+        for &(var, narrowed) in self.refined.iter().filter(|(var, narrowed)| *var == narrowed.var) {
+            if let Some(&(_, slot)) = self.fields.get(&var).filter(|field| field.0 == record.var)
+                && self.kind(narrowed.shape) == Some(Kind::Entity)
+                && variant.fields.get(slot).is_some_and(|&it| self.kind(it) == Some(Kind::Entity))
+            {
+                narrower.get_or_insert_with(|| variant.fields.clone())[slot] = narrowed.shape;
+            }
+        }
+        let class = variant.class;
+        narrower
+            .map_or(record, |fields| Typed { shape: self.shapes().record(class, fields), ..record })
     }
 
     pub(super) fn record_type(&mut self, variant: &Variant) -> RecordTypeId {
@@ -126,8 +148,8 @@ impl Walker<'_, '_, '_> {
     }
 
     /// Whether both are entities whose classes are known, and equal only to themselves.
-    pub(super) fn are_plain_entities(&mut self, left: Typed, right: Typed) -> bool {
-        let both = self.shapes().join(left.shape, right.shape);
+    pub(super) fn are_plain_entities(&mut self, left: Shape, right: Shape) -> bool {
+        let both = self.shapes().join(left, right);
         let is_plain =
             |variant: &Variant| matches!(variant.class.get().family, Family::Entity { .. });
         self.kind(both) == Some(Kind::Entity)
@@ -155,33 +177,56 @@ impl Walker<'_, '_, '_> {
         let needs_fields = self.write().int(IntOp::And, has_fields, same_class);
         let by_fields = |walker: &mut Self| {
             let shape =
-                walker.shapes().select(both, |variant| with_fields.contains(&variant.class));
+                walker.shapes().select(left.shape, |variant| with_fields.contains(&variant.class));
             if with_fields.len() > MAX_FIELD_CLASSES {
                 return Ok(walker.general_equality(left, right));
             }
             walker.by_class(Typed { shape, ..left }, |walker, left, variant| {
-                Ok(walker.field_equality(left, right, variant))
+                walker.field_equality(left, right, variant)
             })
         };
         self.if_else(needs_fields, by_fields, decided)
     }
 
-    /// Both have the class of `variant`.
-    fn field_equality(&mut self, left: Typed, right: Typed, variant: &Variant) -> Typed {
-        let is_flat =
-            |&field: &Shape| matches!(self.kind(field), Some(Kind::Int | Kind::Bool | Kind::Text));
-        if variant.fields.len() > MAX_COMPARED_FIELDS || !variant.fields.iter().all(is_flat) {
-            return self.general_equality(left, right);
-        }
+    /// Both have the class of `variant`, which is of the left one's shape.
+    fn field_equality(&mut self, left: Typed, right: Typed, variant: &Variant) -> Flow {
+        let other = self.specialiser.shapes[right.shape].variant(variant.class).cloned();
+        let Some(other) =
+            other.filter(|it| self.are_few(variant, it, &mut { MAX_COMPARED_FIELDS }))
+        else {
+            return Ok(self.general_equality(left, right));
+        };
         let mut all_equal = self.out.bool(true);
         for slot in 0..variant.fields.len() {
-            let [left, right] = [left, right].map(|side| self.load_field(side, variant, slot));
-            let is_equal = self
-                .equality(left, right)
-                .unwrap_or_else(|| self.write().compare(IntCC::Equal, left.var, right.var));
+            let (left, right) =
+                (self.load_field(left, variant, slot), self.load_field(right, &other, slot));
+            let is_equal = match self.equality(left, right) {
+                Some(is_equal) => is_equal,
+                None if self.ty(left.shape) == Ty::Record => self.entity_equality(left, right)?.var,
+                None => self.write().compare(IntCC::Equal, left.var, right.var),
+            };
             all_equal = self.write().int(IntOp::And, all_equal, is_equal);
         }
-        Typed::of(Kind::Bool, all_equal)
+        Ok(Typed::of(Kind::Bool, all_equal))
+    }
+
+    /// Whether the fields of two records of one class can be compared inline, within the `room` for them.
+    fn are_few(&mut self, left: &Variant, right: &Variant, room: &mut usize) -> bool {
+        let Some(rest) = room.checked_sub(left.fields.len()) else { return false };
+        *room = rest;
+        left.fields.iter().zip(&right.fields).all(|(&left, &right)| {
+            match self.kind(left).filter(|&kind| self.kind(right) == Some(kind)) {
+                Some(Kind::Entity) if self.are_plain_entities(left, right) => {
+                    let [left, right] = [left, right].map(|it| self.specialiser.shapes[it].clone());
+                    left.variants.iter().all(|ours| {
+                        right
+                            .variant(ours.class)
+                            .is_none_or(|theirs| self.are_few(ours, theirs, room))
+                    })
+                }
+                kind => matches!(kind, Some(Kind::Int | Kind::Bool | Kind::Text)),
+            }
+        })
     }
 
     fn general_equality(&mut self, left: Typed, right: Typed) -> Typed {

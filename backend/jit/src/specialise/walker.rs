@@ -37,6 +37,7 @@ pub(super) fn walk(
         refined: Vec::new(),
         tests: HashMap::default(),
         tags: HashMap::default(),
+        fields: HashMap::default(),
         remainders: HashMap::default(),
         incoming: SecondaryMap::new(),
         headers: SecondaryMap::new(),
@@ -102,6 +103,8 @@ pub(super) struct Walker<'w, 'a, 'e> {
     pub(super) tests: HashMap<Var, Test>,
     /// The texts that are the tag of a record.
     pub(super) tags: HashMap<Var, Typed>,
+    /// The record and the slot that each field was read from.
+    pub(super) fields: HashMap<Var, (Var, usize)>,
     /// The integers that are `a mod b`, and those that are `a - a mod b`.
     pub(super) remainders: HashMap<Var, super::numbers::Remainder>,
     incoming: SecondaryMap<Block, Vec<IncomingEdge>>,
@@ -331,6 +334,7 @@ impl Walker<'_, '_, '_> {
             Source::Contain => self.typed(Op::Contain, &[], Shape::of(Kind::Error)),
             Source::IsLongLoop => Typed::of(Kind::Bool, self.out.bool(false)),
             Source::Jump => {
+                let args = args.into_iter().map(|arg| self.narrow_by_fields(arg)).collect();
                 return self.go_to(targets[0], args, &resolved.body.blocks[targets[0]].params);
             }
             Source::Branch => {
@@ -344,7 +348,8 @@ impl Walker<'_, '_, '_> {
                 self.if_else(condition, add_edge(targets[0]), add_edge(targets[1]))?
             }
             Source::Return => {
-                self.returns.push((self.block, args[0]));
+                let result = self.narrow_by_fields(args[0]);
+                self.returns.push((self.block, result));
                 return Ok(());
             }
             &Source::TailCall(callee) => self.call(callee, &args, None)?,

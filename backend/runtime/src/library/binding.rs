@@ -120,10 +120,16 @@ replies! {
     for<E> ([E]) from Array, u64 = |result| Ok(result.into());
     for<K, V> (declared::Dict<K, V>) from Dict, u64 = |result| Ok(result.into());
     for<E: Reply> (Option<E>) from Option<E::Rust>, u64 =
-        |result| Array::collect(result.map(E::into_value)).map(Value::from);
+        |result| result.map_or_else(Array::empty, |it| only(E::into_value(it)?)).map(Value::from);
     (declared::Any) from Value, u64 = |result| Ok(result);
     (declared::T) from Value, u64 = |result| Ok(result);
     (declared::V) from Value, u64 = |result| Ok(result);
+}
+
+#[inline(always)]
+fn only(element: Value) -> Result<Array> {
+    let mut array = Array::with_room(element.kind(), 1)?;
+    array.push(element).map(|()| array)
 }
 
 impl Payload for u64 {

@@ -6,10 +6,14 @@ use memchr::memmem::{self, Finder, FinderRev};
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
+use crate::value::same_bytes;
 
-/// A text that is about to be compared whole.
-pub(super) fn compared(text: &str) -> Result<&str> {
-    limits::work(text.len() / 16).map(|()| text)
+/// Whether `part` occurs at the byte `start`.
+#[inline]
+pub(super) fn is_at(text: &str, start: usize, part: &str) -> Result<bool> {
+    limits::work(part.len() / 16)?;
+    let there = text.as_bytes().get(start..start + part.len());
+    Ok(there.is_some_and(|there| same_bytes(there, part.as_bytes())))
 }
 
 pub(super) fn contains(text: &str, part: &str) -> Result<bool> {

@@ -1,14 +1,26 @@
-//! A part of an array or a text.
+//! A part of an array or a text, and an array with one element more or fewer.
 
 use std::ops::Range;
 
 use crate::fault::{Fault, Result, codes};
 use crate::operation::collection::index_out_of_range;
-use crate::value::{Array, Text};
+use crate::value::{Array, Text, Value};
 
 #[inline]
 pub(super) fn of_array(mut array: Array, from: i64, to: i64) -> Result<Array> {
     array.keep(range(from, to, array.len())?)?;
+    Ok(array)
+}
+
+#[inline]
+pub(super) fn insert(mut array: Array, index: i64, item: Value) -> Result<Array> {
+    array.insert(place("insert", index, array.len(), array.len() + 1)?, item)?;
+    Ok(array)
+}
+
+#[inline]
+pub(super) fn remove(mut array: Array, index: i64) -> Result<Array> {
+    array.remove(place("remove", index, array.len(), array.len())?)?;
     Ok(array)
 }
 
@@ -34,4 +46,13 @@ fn range(from: i64, to: i64, len: usize) -> Result<Range<usize>> {
     }
     let message = format!("the range is {from}..{to}, but the length is {len}");
     Err(Fault::new(codes::INDEX_OUT_OF_RANGE, message))
+}
+
+/// `index`, if it is one of so many `places` in an array of the length `len`.
+#[inline]
+fn place(action: &str, index: i64, len: usize, places: usize) -> Result<usize> {
+    usize::try_from(index).ok().filter(|&index| index < places).ok_or_else(|| {
+        let message = format!("cannot {action} at {index} in an array of length {len}");
+        Fault::new(codes::INDEX_OUT_OF_RANGE, message)
+    })
 }

@@ -43,11 +43,21 @@ pub(super) enum Ends {
 #[inline]
 pub(super) fn trim(text: &Text, ends: Ends) -> Result<Text> {
     let is_visible = |character: char| !character.is_whitespace();
-    if let (Some(first), Some(last)) = (text.bytes().next(), text.bytes().next_back())
-        && first.is_ascii_graphic()
-        && last.is_ascii_graphic()
-    {
-        return Ok(text.clone());
+    // Usually a few spaces are followed by a visible character in ASCII.
+    if text.len() <= STRIDE {
+        let start = match ends {
+            Ends::End => 0,
+            Ends::Start | Ends::Both => text.len() - text.trim_ascii_start().len(),
+        };
+        let rest =
+            if let Ends::Start = ends { &text[start..] } else { text[start..].trim_ascii_end() };
+        if let (Some(first), Some(last)) = (rest.bytes().next(), rest.bytes().next_back())
+            && first.is_ascii_graphic()
+            && last.is_ascii_graphic()
+        {
+            limits::work(text.len() - rest.len())?;
+            return text.part(start..start + rest.len()).expect("whole characters were trimmed");
+        }
     }
     let end = match ends {
         Ends::Start => text.len(),

@@ -64,7 +64,8 @@ pub fn repeat(length: &Value, value: &Value) -> Result<Value> {
 #[inline]
 pub fn append(left: Value, right: Value) -> Result<Value> {
     let (left, right) = (owned_array(left.forced()?)?, owned_array(right.forced()?)?);
-    if left.storage() != right.storage() || left.storage() == Storage::Mixed {
+    let may_differ = left.storage() != right.storage() && !left.is_empty() && !right.is_empty();
+    if may_differ || [left.storage(), right.storage()].contains(&Storage::Mixed) {
         let mut shared_kind = None;
         check_kinds(&left, &mut shared_kind)?;
         check_kinds(&right, &mut shared_kind)?;

@@ -51,6 +51,12 @@ impl Array {
         Self::allocate(Storage::Packed(Kind::Null), 0)
     }
 
+    /// An empty array for so many elements of this kind.
+    #[inline(always)]
+    pub(crate) fn with_room(kind: Kind, capacity: usize) -> Result<Self> {
+        Self::allocate(Storage::Packed(kind), capacity)
+    }
+
     /// The array of `values`, allocated once if they know their number and are of one kind.
     #[inline]
     pub(crate) fn collect(values: impl IntoIterator<Item = Result<Value>>) -> Result<Self> {
@@ -263,6 +269,42 @@ impl Array {
         Ok(())
     }
 
+    /// # Panics
+    /// If `index` is past the length.
+    #[inline]
+    pub fn insert(&mut self, index: usize, value: Value) -> Result<()> {
+        let (len, kind) = (self.len(), value.kind);
+        assert!(index <= len);
+        self.prepare(Storage::Packed(kind), len + 1)?;
+        // SAFETY: the array is unique, can hold the kind, and has room. The gap is filled at once.
+        unsafe {
+            self.shift(index..len, index + 1);
+            self.write(index, kind, value.into_bits());
+            self.buffer().set_len(len + 1);
+        }
+        limits::work(len - index)
+    }
+
+    /// # Panics
+    /// If `index` is out of range.
+    #[inline]
+    pub fn remove(&mut self, index: usize) -> Result<()> {
+        let len = self.len();
+        assert!(index < len);
+        if index == 0 {
+            return self.keep(1..len);
+        }
+        self.make_unique()?;
+        // SAFETY: the array is unique. The element moves to the end, where `keep` releases it.
+        unsafe {
+            let (kind, bits) = self.read(index);
+            self.shift(index + 1..len, index);
+            self.write(len - 1, kind, bits);
+        }
+        self.keep(0..len - 1)?;
+        limits::work(len - index)
+    }
+
     /// Makes room for `total` elements, and at least for the one of `kind` that is pushed next.
     #[inline(always)]
     pub fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
@@ -382,6 +424,21 @@ impl Array {
         limits::in_strides(range, 1, |part| unsafe { copy.copy_from(self, part) })?;
         *self = copy;
         Ok(())
+    }
+
+    /// Moves the bytes of some elements so that they start at `to`.
+    ///
+    /// # Safety
+    /// The array is unique, and both ranges are within its capacity. The caller sees to the counts.
+    #[inline(always)]
+    unsafe fn shift(&mut self, range: Range<usize>, to: usize) {
+        let (elements, width) = (self.buffer().elements(), self.storage().width());
+        // SAFETY: the caller's promise.
+        unsafe {
+            elements
+                .add(to * width)
+                .copy_from(elements.add(range.start * width), range.len() * width);
+        }
     }
 
     /// Appends a range of `source`.

@@ -17,7 +17,10 @@ mod rules;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_entity::SecondaryMap;
 use foldhash::HashMap;
+use ribo_ir::Comparison;
+use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, Projections, SiteId, Var, Vars};
+use ribo_runtime::value::Kind;
 use smallvec::SmallVec;
 
 use super::edit::{Substitution, origins, remove_dead_code};
@@ -167,7 +170,12 @@ impl Simplifier<'_> {
             _ => arg,
         };
         let args = args.iter().enumerate().map(origin);
-        (op.clone(), args.map(|arg| self.numbers[arg].unwrap_or(arg)).collect(), ty)
+        (op.clone(), args.map(|arg| self.number(arg)).collect(), ty)
+    }
+
+    /// The earliest reference to an equal value.
+    fn number(&self, var: Var) -> Var {
+        self.numbers[var].unwrap_or(var)
     }
 
     /// Whether the tests on the way here have shown that a search of a dict found its key.
@@ -224,6 +232,14 @@ impl Simplifier<'_> {
                 self.changed_flow |= value != inst.results[0]
                     && !self.function.is_imperative
                     && matches!(inst.args[..], [_]);
+            }
+            // An entity equals itself whatever it holds, as a test for NaN in generic code asks.
+            (Op::Runtime { operation, kinds, .. }, Some(Ty::Bool))
+                if matches!(**operation, Operation::Compare { op: Comparison::Eq, .. })
+                    && kinds[0] == Some(Kind::Entity)
+                    && self.number(inst.args[0]) == self.number(inst.args[1]) =>
+            {
+                self.substitution.insert(inst.results[0], self.function.bool(true));
             }
             (Op::Retain | Op::Release, _) if self.function.is_constant(inst.args[0]) => {}
             (Op::Guard(_), _) if self.function.bits(inst.args[0]) == Some(1) => {}

@@ -90,6 +90,14 @@ root = fn(n) => @again(n: n, t: 1);";
     a_slice_that_is_only_read_is_not_made: "forward_slices" (ints(), 0) r#"
 root = fn(xs, i) => (call "ribo/array" slice(array: xs, from: 1, to: length(xs))).value[i];"#;
 
+    a_recursion_over_the_rest_of_an_array_makes_no_slice: "flatten_slices" (ints()) r#"
+fn sum(xs) = if length(xs) then xs[0] - @sum(xs: (call "ribo/array" slice(array: xs, from: 1, to: length(xs))).value) else 0;
+root = fn(xs) => 1 + @sum(xs: xs);"#;
+
+    an_element_that_is_sliced_off_keeps_its_count: "retain_release" (rows()) r#"
+root = fn(m) => let first = m[0], rest = (call "ribo/array" slice(array: m, from: 1, to: length(m))).value in
+  new "app/p" {first: first, rest: rest};"#;
+
     a_parent_is_made_unique_before_its_part_is_taken: "hoist_unique" (rows(), 0) "
 root = fn(m, i) => let row = m[i], longer = builtin concat(collections:
     builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: row), index: 1, value: [2.5])) in
@@ -244,6 +252,10 @@ root = fn(n) => @again(n: n, t: 1);";
     a_slice_is_made_if_its_array_is_updated_before_it_is_read: "forward_slices" (ints(), 0) r#"
 root = fn(xs, i) => let rest = (call "ribo/array" slice(array: xs, from: 1, to: length(xs))).value,
   ys = builtin assoc(collection: xs, index: i, value: 7) in ys[0] + rest[i];"#;
+
+    a_slice_that_is_returned_is_made: "flatten_slices" (ints()) r#"
+fn last(xs) = if length(xs) > 1 then builtin assoc(index: 0, value: 7, collection: @last(xs: (call "ribo/array" slice(array: xs, from: 1, to: length(xs))).value)) else xs;
+root = fn(xs) => length(@last(xs: xs));"#;
 
     a_parent_that_is_not_updated_is_not_copied: "hoist_unique" (rows(), 0) "
 root = fn(m, i) => builtin assoc(collection: m[i], index: 0, value: 1.5);";
