@@ -180,3 +180,35 @@ fn small_nested_values_are_compared_without_the_runtime() {
     let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
     assert!(listing.contains("push") && !listing.contains("runtime compare"), "{listing}");
 }
+
+#[test]
+fn a_dict_of_dicts_is_not_taken_for_a_recursive_type() {
+    let source = "
+        fn main(n: Int) -> Int {
+            var sites: Dict<Int, Dict<Int, [Int]>> = dict();
+            for site in 0..n { sites[site] = dict(); }
+            for lot in 0..n { sites[lot % 3][lot] = [lot]; }
+            sites[0].len()
+        }";
+    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    assert!(listing.contains("dict_put") && !listing.contains("dict_insert"), "{listing}");
+}
+
+#[test]
+fn arrays_of_one_kind_are_joined_without_a_way_to_fail() {
+    let source = "
+        fn pairs(rows: [[Int]], other: [Int]) -> [[Int]] { rows.map(|row| row ++ other) }
+        fn main(rows: [[Int]]) -> Int { pairs(pairs(rows, rows[0]), rows[1])[0][0] }";
+    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    assert!(listing.contains("append") && !listing.contains("box(error)"), "{listing}");
+}
+
+#[test]
+fn a_texts_characters_are_counted_without_an_array() {
+    let folder = Folder::with_main(
+        "fn main(text: Text) -> [Int] { [text.chars().len(), text.codes().len(), text.bytes().len()] }",
+    );
+    assert_eq!(folder.ok("run main.ribo aé€").trim(), "[3,3,6]");
+    let listing = folder.ok("inspect main.ribo --emit mir");
+    assert!(!listing.contains("array = runtime"), "{listing}");
+}

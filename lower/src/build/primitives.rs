@@ -7,6 +7,7 @@ use super::scrutinees::{Lookup, Scrutinee};
 use super::{Builder, Flow};
 use crate::graph::Op;
 use crate::primitives::{Lowering, call, lowering};
+use crate::syntax::Kind;
 use crate::{Expr, Primitive};
 
 impl<'m> Builder<'_, 'm> {
@@ -15,6 +16,9 @@ impl<'m> Builder<'_, 'm> {
         primitive: Primitive,
         operands: &'m [Expr],
     ) -> Flow<Scrutinee> {
+        if let Some((count, text)) = counted_text(primitive, operands) {
+            return self.primitive(count, text);
+        }
         let lowering = lowering(primitive);
         let arity = match lowering {
             Lowering::Op(_, arity)
@@ -53,5 +57,17 @@ impl<'m> Builder<'_, 'm> {
         let length = self.emit(Op::Length, &[array]);
         let found = self.emit(Op::Compare(Comparison::Lt, Some(Numeric::UInt)), &[index, length]);
         Ok(Scrutinee::Lookup(Lookup { found, within: array, key: index, is_dict: false }))
+    }
+}
+
+/// For the length of a text's characters or bytes, what counts them without building the array.
+fn counted_text(primitive: Primitive, operands: &[Expr]) -> Option<(Primitive, &[Expr])> {
+    let (Primitive::Length, [array]) = (primitive, operands) else { return None };
+    match &*array.kind {
+        Kind::Primitive(Primitive::TextChars | Primitive::TextCodes, text) => {
+            Some((Primitive::TextCount, text))
+        }
+        Kind::Primitive(Primitive::TextBytes, text) => Some((Primitive::TextLen, text)),
+        _ => None,
     }
 }

@@ -6,7 +6,7 @@
 //! Charlier).
 
 use foldhash::HashMap;
-use ribo_runtime::value::Kind;
+use ribo_runtime::value::{Family, Kind};
 use ribo_stack::recurse;
 
 use super::{Kinds, Node, Shape, Shapes, Variant};
@@ -135,9 +135,13 @@ impl Shapes {
     fn enclosing(&self, shape: Shape, folding: &Folding) -> Option<usize> {
         let is_array = |shape: Shape| self[shape].kinds.has(Kind::Array);
         let tower = folding.path.iter().rev().take_while(|&&(outer, _)| is_array(outer)).count();
+        // All dicts have one class, so an empty one looks like any dict around it.
+        let may_recur = |variant: &Variant| {
+            !variant.fields.is_empty()
+                && (folding.is_forced || variant.class.get().family != Family::Dict)
+        };
         folding.path.iter().position(|&(outer, _)| {
-            let mut nesting =
-                self[shape].variants.iter().filter(|variant| !variant.fields.is_empty());
+            let mut nesting = self[shape].variants.iter().filter(|variant| may_recur(variant));
             let shares_class = nesting.any(|variant| self[outer].variant(variant.class).is_some());
             outer == shape
                 || (shares_class && (folding.is_forced || self.are_compatible(outer, shape)))

@@ -61,6 +61,11 @@ impl Walker<'_, '_, '_> {
             _ => unreachable!("the walker sends only array operations here"),
         };
         let array = self.shapes().array(element);
+        let joined = match operation {
+            Operation::Concat => vec![args[0].shape, self.element(args[0].shape)],
+            _ => args.iter().map(|arg| arg.shape).collect(),
+        };
+        let joins_arrays = joined.iter().all(|&part| self.kinds(part) == ARRAY);
         match (operation, self.kinds(element).single()) {
             (Operation::ArrayOf, Some(kind))
                 if Storage::Packed(kind).buffer_size(args.len()) <= MAX_SMALL =>
@@ -68,6 +73,9 @@ impl Walker<'_, '_, '_> {
                 Ok(self.typed(Op::ArrayOf(kind), &vars(args), array))
             }
             (Operation::ArrayOf, _) => Ok(self.total(operation, args, array)),
+            (Operation::Append | Operation::Concat, Some(_)) if joins_arrays => {
+                Ok(self.total(operation, args, array))
+            }
             _ => self.runtime(operation, args, array),
         }
     }

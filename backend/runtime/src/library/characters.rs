@@ -17,7 +17,9 @@ pub(super) fn codes(text: &str) -> Result<Array> {
 }
 
 pub(super) fn count(text: &str) -> Result<i64> {
-    limits::work(text.len() / 8).map(|()| text.chars().count() as i64)
+    search::strides(text, 0)
+        .map(|stride| limits::work(stride.len()).map(|()| text[stride].chars().count() as i64))
+        .sum()
 }
 
 pub(super) fn from_code(code: i64) -> Result<Text> {
