@@ -7,7 +7,6 @@ use regex_syntax::hir::{Hir, HirKind};
 
 const MAX_PATTERN_BYTES: usize = 64 << 10;
 const MAX_COMPILED_BYTES: usize = 4 << 20;
-const MAX_SEARCH_BYTES: usize = 32 << 20;
 const MAX_GROUPS: usize = 256;
 
 pub struct Pattern {
@@ -39,13 +38,8 @@ pub fn compile(pattern: &str) -> Result<Pattern, String> {
     let regex = meta::Builder::new().configure(config).build_from_hir(&syntax);
     let too_large =
         |_| format!("compiled, it is larger than the limit of {MAX_COMPILED_BYTES} bytes");
-    let (regex, search_bytes) = (regex.map_err(too_large)?, search_bytes(&syntax));
-    if search_bytes > MAX_SEARCH_BYTES {
-        return Err(format!(
-            "a search for its groups needs more than the limit of {MAX_SEARCH_BYTES} bytes"
-        ));
-    }
-    Ok(Pattern { regex, positions: positions(&syntax), search_bytes })
+    let regex = regex.map_err(too_large)?;
+    Ok(Pattern { regex, positions: positions(&syntax), search_bytes: search_bytes(&syntax) })
 }
 
 /// The PikeVM has two tables, each with a word for each end of each group in each state.

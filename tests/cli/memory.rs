@@ -36,3 +36,16 @@ fn memory_that_the_system_refuses_ends_the_run_cleanly() {
         assert!(message.contains("the system has no more memory"), "{kind}: {message}");
     }
 }
+
+#[test]
+fn the_tables_of_a_search_for_very_many_groups_count_against_the_limit() {
+    let folder = Folder::with_main(
+        r#"fn main() -> Int {
+            let many = regex(r"(\w*)".repeat(60) ++ "(a?)".repeat(190));
+            many.captures("ab".repeat(50)).map(|groups| groups.len()).or(0)
+        }"#,
+    );
+    assert_eq!(folder.ok("run main.ribo").trim_end(), "251");
+    let output = folder.output("run --memory 16M main.ribo");
+    assert!(text(&output.stderr).contains("memory_exhausted"), "{output:?}");
+}

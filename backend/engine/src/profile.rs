@@ -194,10 +194,11 @@ impl Recorder {
         self.profiler.profile().clone()
     }
 
-    /// Forgets a run that is to start again.
+    /// Forgets the counts of a run that is to start again. The heat that it earned stays.
     #[cfg(feature = "jit")]
     pub(crate) fn roll_back(&mut self, checkpoint: Profile) {
-        *self.profiler.profile() = checkpoint;
+        let mut profile = self.profiler.profile();
+        *profile = Profile { called: std::mem::take(&mut profile.called), ..checkpoint };
         self.indices.clear();
     }
 

@@ -70,9 +70,6 @@ impl Compiled {
         pattern: &str,
         work: impl FnOnce(&mut Matcher) -> Result<T>,
     ) -> Result<T> {
-        if self.bytes > KEPT_BYTES {
-            *self = Self::default();
-        }
         if self.by_pattern.get_index(self.latest).is_none_or(|(known, _)| **known != *pattern) {
             self.latest = match self.by_pattern.get_index_of(pattern) {
                 Some(known) => known,
@@ -82,9 +79,12 @@ impl Compiled {
             };
         }
         let matcher = &mut self.by_pattern[self.latest];
+        let is_huge = matcher.pattern.search_bytes > KEPT_BYTES;
+        let _tables =
+            is_huge.then(|| Reservation::new(matcher.pattern.search_bytes)).transpose()?;
         let outcome = work(matcher);
         // Its tables grow as it is used, but adding them up takes as long as a short search.
-        if matcher.uses.is_multiple_of(64) || matcher.uses < 64 {
+        if is_huge || matcher.uses.is_multiple_of(64) || matcher.uses < 64 {
             let bytes = 4096
                 + 2 * pattern.len()
                 + matcher.quick.as_ref().map_or(0, |it| 2 * it.1.memory_usage())
@@ -93,6 +93,9 @@ impl Compiled {
             self.bytes = self.bytes + bytes - std::mem::replace(&mut matcher.bytes, bytes);
         }
         matcher.uses = matcher.uses.wrapping_add(1);
+        if self.bytes > KEPT_BYTES {
+            *self = Self::default();
+        }
         outcome
     }
 }

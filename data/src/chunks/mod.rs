@@ -186,8 +186,7 @@ impl Chunks {
         pass(&mut self.lead_in, &text[..found.len], *extent);
         self.rows_before += found.row_count;
         if found.has_lines {
-            let pattern = self.demand.settle(found.rows.len());
-            self.pipeline.search_for(pattern.map_err(|fault| reading.failure(fault))?);
+            self.pipeline.search_for(self.demand.settle(found.rows.len()));
         }
         if found.len < text.len() {
             self.join(reading)?;

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ribo_runtime::{Result, SharedPattern};
+use ribo_runtime::SharedPattern;
 
 use super::chunk::Row;
 
@@ -76,13 +76,29 @@ impl Demand {
     }
 
     /// Ends a chunk of so many rows, and gives the pattern that is worth searching the next for.
-    pub fn settle(&mut self, rows: usize) -> Result<Option<Arc<SharedPattern>>> {
+    pub fn settle(&mut self, rows: usize) -> Option<Arc<SharedPattern>> {
         if std::mem::take(&mut self.count) <= rows / 4 {
-            return Ok(None);
+            return None;
         }
         if self.shared.as_ref().is_none_or(|shared| *shared.source != *self.source) {
-            self.shared = Some(Arc::new(SharedPattern::new(&self.source)?));
+            // A pattern that fails does so where the program uses it.
+            self.shared = SharedPattern::new(&self.source).ok().map(Arc::new);
         }
-        Ok(self.shared.clone())
+        self.shared.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_pattern_that_compiles_and_is_asked_for_often_is_searched_for() {
+        let settled = |pattern, times| {
+            let mut demand = Demand::default();
+            (0..times).for_each(|_| demand.note(pattern));
+            demand.settle(100).is_some()
+        };
+        assert_eq!([settled("(a)", 90), settled("(a)", 9), settled("(", 90)], [true, false, false]);
     }
 }

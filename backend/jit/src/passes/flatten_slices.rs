@@ -85,11 +85,15 @@ fn find(unit: &Unit, functions: &[FunctionId]) -> Option<Views> {
     // What flows into a variable that is not only read is not either. Within a function the reverse
     // holds too, so that all of them come from parameters.
     settle(|| {
-        flows.iter().fold(false, |changed, &(from, to, is_call)| {
-            let both = is_read_only[from.0][from.1] && is_read_only[to.0][to.1];
-            let mut clear = |(id, var): Place| std::mem::take(&mut is_read_only[id][var]);
-            changed | (!both && clear(from) | (!is_call && clear(to)))
-        })
+        let mut changed = false;
+        for &(from, to, is_call) in &flows {
+            if !(is_read_only[from.0][from.1] && is_read_only[to.0][to.1]) {
+                for (id, var) in [from].into_iter().chain((!is_call).then_some(to)) {
+                    changed |= std::mem::take(&mut is_read_only[id][var]);
+                }
+            }
+        }
+        changed
     })?;
     views.retain(|&(id, var)| is_read_only[id][var]);
     settle(|| {

@@ -256,23 +256,13 @@ impl<'a> Adaptive<'a> {
             counters.check_cost = counters.check_cost.max(SMALL_CHECK + 1);
             return None;
         }
-        let mut effort = match is_due.then(|| self.state.tier_up(&call).effort(evaluation)) {
-            _ if self.restart == Restart::Begun => {
-                self.restart = Restart::Impossible;
-                Effort::Compile
-            }
+        let effort = match is_due.then(|| self.state.tier_up(&call).effort(evaluation)) {
             Some(Effort::Compile) if is_osr && call.caller == Some(function) => {
                 Effort::CompileForOsr
             }
             effort => effort.unwrap_or(Effort::Find),
         };
-        if matches!(effort, Effort::Compile | Effort::CompileForOsr)
-            && self.restart == Restart::Possible
-            && call.caller.is_some()
-            && self.defers_to_whole(evaluation, now)
-        {
-            effort = Effort::Find;
-        }
+        let effort = self.with_restart(evaluation, effort, call.caller.is_none(), now);
         if effort != Effort::Find && self.state.policy.loops.has(Loop::Heat) {
             // The price is linear in a function's size, and allocating its registers may not be.
             let heat = self.state.counters[function].heat;

@@ -5,12 +5,15 @@
 //! its first effect, a run can be dropped and repeated unseen. So while that is possible no piece is
 //! compiled, and once the run has lasted long enough for the whole program, it starts again.
 
+use ribo_jit::Effort;
 use ribo_runtime::value::Value;
-use ribo_runtime::{Evaluation, Fault, Meter, Result, codes};
+use ribo_runtime::{Evaluation, Fault, Meter, Result};
 
 use super::Adaptive;
 use crate::adaptive::tier_up::is_program;
 
+/// The code of the failure that unwinds a run. No program or host sees it.
+const RESTART: &str = "restart";
 /// A longer text is not kept for a restart, since updating it would then copy it.
 const LONGEST_KEPT: usize = 4096;
 
@@ -61,7 +64,7 @@ impl Adaptive<'_> {
     ) -> Option<Vec<Value>> {
         let fault = outcome.as_ref().err().filter(|_| self.restart == Restart::Requested)?;
         // The time may have run out meanwhile.
-        (fault.code() == codes::INTERNAL_ERROR).then(|| {
+        (fault.code() == RESTART).then(|| {
             // The clock goes on.
             self.tick(evaluation.meter.steps() - meter.steps());
             evaluation.meter = meter;
@@ -71,9 +74,30 @@ impl Adaptive<'_> {
         })
     }
 
+    /// The effort to spend on a call, where `effort` would be spent without restarts.
+    #[inline]
+    pub(super) fn with_restart(
+        &mut self,
+        evaluation: &mut Evaluation<'_>,
+        effort: Effort,
+        is_root: bool,
+        now: u64,
+    ) -> Effort {
+        match (self.restart, effort) {
+            (Restart::Begun, _) => {
+                self.restart = Restart::Impossible;
+                Effort::Compile
+            }
+            (Restart::Possible, Effort::Compile | Effort::CompileForOsr) if !is_root => {
+                if self.defers_to_whole(evaluation, now) { Effort::Find } else { effort }
+            }
+            _ => effort,
+        }
+    }
+
     /// Whether a function that is due to be compiled is left to the whole program's code.
     #[cold]
-    pub(super) fn defers_to_whole(&mut self, evaluation: &mut Evaluation<'_>, now: u64) -> bool {
+    fn defers_to_whole(&mut self, evaluation: &mut Evaluation<'_>, now: u64) -> bool {
         let (policy, root) = (&self.state.policy, &mut self.state.counters[self.root]);
         let is_possible = !evaluation.has_looked_outside
             && self.jit.loaded_bytes() == 0
@@ -93,7 +117,7 @@ impl Adaptive<'_> {
     #[inline]
     pub(super) fn go_on(&self) -> Result<()> {
         match self.restart {
-            Restart::Requested => Err(Fault::fatal(codes::INTERNAL_ERROR, "the run starts again")),
+            Restart::Requested => Err(Fault::fatal(RESTART, "the run starts again")),
             _ => Ok(()),
         }
     }
