@@ -185,7 +185,7 @@ fn ignores_counts(inst: &Inst) -> bool {
 }
 
 /// Moves a recent drop of such a record to the end, if nothing since could tell.
-fn delay_drop(kept: &mut Vec<Inst>, record_type: RecordTypeId) {
+fn delay_drop(kept: &mut [Inst], record_type: RecordTypeId) {
     let may_pass = |inst: &&Inst| ignores_counts(inst) && inst.op != Op::New(record_type);
     let later = kept.iter().rev().take(MAX_DISTANCE).take_while(may_pass).count();
     if let Some(index) = kept.len().checked_sub(later + 1)
