@@ -15,6 +15,9 @@ use crate::image::Helper;
 use crate::mir::{Sharing, Ty};
 use crate::native::Context;
 
+/// The runtime moves more words at a time than this, or else only the header.
+const MAX_MOVED: i64 = 16;
+
 /// What becomes of the reference to an element that a slice drops.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dropped {
@@ -38,9 +41,7 @@ impl Emitter<'_> {
         let (array, index) = (self.value(array), self.value(index));
         let storage = self.ins().uload32(MEMORY, array, LAYOUT_OFFSET);
         let require_not = |emitter: &mut Self, other: Storage, otherwise| {
-            let differs =
-                emitter.ins().icmp_imm_u(IntCC::NotEqual, storage, i64::from(other.number()));
-            emitter.require(differs, otherwise);
+            emitter.require_that(storage, IntCC::NotEqual, i64::from(other.number()), otherwise);
         };
         let word = |emitter: &mut Self, is_bool| {
             require_not(emitter, Storage::Packed(Kind::Bool), is_bool);
@@ -102,29 +103,35 @@ impl Emitter<'_> {
         Some(self.fallible_helper(helper, &words))
     }
 
-    /// `args` are the array, the value and the expected length.
+    /// `args` are the array, the expected length and the values.
     pub(super) fn push(&mut self, kind: Kind, sharing: Sharing, args: &[Var]) -> Value {
-        let (array, len) = (self.value(args[0]), self.len(args[0]));
+        let (array, len, values) = (self.value(args[0]), self.len(args[0]), &args[2..]);
+        let longer = self.ins().iadd_imm_s(len, values.len() as i64);
         let has_room = |emitter: &mut Self, lacks| {
             let capacity = emitter.capacity(array);
-            let has_room = emitter.ins().icmp(IntCC::UnsignedLessThan, len, capacity);
-            emitter.require(has_room, lacks);
+            emitter.require_that(longer, IntCC::UnsignedLessThanOrEqual, capacity, lacks);
             if sharing == Sharing::Unknown {
-                let is_unique = emitter.is_unique(array);
-                emitter.require(is_unique, lacks);
+                emitter.require_unique(array, lacks);
             }
             [array]
-        };
-        let by_runtime = |emitter: &mut Self| {
-            let (kind, expected) = (emitter.clif.word(kind as i64), emitter.value(args[2]));
-            [emitter.occasional_helper(Helper::Reserve, &[array, kind, expected])]
         };
         let is_brief =
             kind == Kind::Bool || sharing == Sharing::Unique || self.is_cold || self.runs_once;
         let [array] = self.fast_or_slow(true, has_room, |emitter| {
-            let first = |emitter: &mut Self, otherwise| {
-                let expected = emitter.value(args[2]);
-                [emitter.first_buffer(array, kind, expected, otherwise)]
+            let least = (Array::FIRST_CAPACITY * values.len()) as i64;
+            let wanted = match emitter.function.bits(args[1]) {
+                Some(expected) => emitter.clif.word(expected.max(least)),
+                None => {
+                    let (expected, least) = (emitter.value(args[1]), emitter.clif.word(least));
+                    emitter.ins().umax(expected, least)
+                }
+            };
+            let first =
+                |it: &mut Self, otherwise| [it.first_buffer(array, kind, wanted, otherwise)];
+            let by_runtime = |emitter: &mut Self| {
+                let kind = emitter.clif.word(kind as i64);
+                let total = emitter.ins().umax(wanted, longer);
+                [emitter.occasional_helper(Helper::Reserve, &[array, kind, total])]
             };
             if is_brief {
                 by_runtime(emitter)
@@ -132,10 +139,11 @@ impl Emitter<'_> {
                 emitter.fast_or_slow(true, first, by_runtime)
             }
         });
-        let ((base, offset), value) =
-            (self.element_address(array, len, self.function.ty(args[1])), self.value(args[1]));
-        self.clif.store(value, base, offset);
-        let longer = self.ins().iadd_imm_s(len, 1);
+        let (base, offset) = self.element_address(array, len, self.function.ty(values[0]));
+        for (index, &value) in (0..).zip(values) {
+            let value = self.value(value);
+            self.clif.store(value, base, offset + 8 * index);
+        }
         self.clif.store(longer, array, LENGTH_OFFSET);
         array
     }
@@ -146,21 +154,14 @@ impl Emitter<'_> {
         &mut self,
         empty: Value,
         kind: Kind,
-        expected: Value,
+        capacity: Value,
         otherwise: Block,
     ) -> Value {
         let (old_capacity, count) = (self.capacity(empty), self.clif.load(empty, COUNT_OFFSET));
         let largest = MAX_LISTED.saturating_sub(ELEMENTS_OFFSET as usize) / 8;
-        for (code, value, limit) in [
-            (IntCC::Equal, old_capacity, 0),
-            (IntCC::NotEqual, count, 1),
-            (IntCC::UnsignedLessThan, expected, largest as i64),
-        ] {
-            let holds = self.ins().icmp_imm_u(code, value, limit);
-            self.require(holds, otherwise);
-        }
-        let least = self.clif.word(Array::FIRST_CAPACITY as i64);
-        let capacity = self.ins().umax(expected, least);
+        self.require_that(old_capacity, IntCC::Equal, 0, otherwise);
+        self.require_that(count, IntCC::NotEqual, 1, otherwise);
+        self.require_that(capacity, IntCC::UnsignedLessThan, largest as i64, otherwise);
         let lists = self.clif.context_word(Context::FREE_LISTS);
         // The free lists are a word apart for each word of size, as elements are.
         let (list, offset) = self.element_address(lists, capacity, Ty::Int);
@@ -196,9 +197,17 @@ impl Emitter<'_> {
                 };
                 self.fast_or_slow(true, truncate, |it| by_runtime(it, Self::occasional_helper))[0]
             }
-            Some(1) | None if kind != Kind::Bool && !self.runs_once && !self.is_cold => {
+            count @ (None | Some(1..=MAX_MOVED))
+                if (count.is_none_or(|it| it == 1) || dropped == Dropped::Uncounted)
+                    && kind != Kind::Bool
+                    && !self.runs_once
+                    && !self.is_cold =>
+            {
                 let shift = |emitter: &mut Self, otherwise| {
-                    emitter.drop_first(array, [from, to], dropped, otherwise);
+                    if count.is_none() {
+                        emitter.require_that(from, IntCC::Equal, 1, otherwise);
+                    }
+                    emitter.drop_first(array, count.unwrap_or(1), to, dropped, otherwise);
                     [array]
                 };
                 self.fast_or_slow(false, shift, |it| by_runtime(it, Self::fallible_helper))[0]
@@ -207,42 +216,38 @@ impl Emitter<'_> {
         }
     }
 
-    /// Leaves for `otherwise` unless the range is all but the first of a few words.
+    /// Drops `count` words, which is one if they are counted. Leaves for `otherwise` unless a few are
+    /// left, and those end at `to`.
     fn drop_first(
         &mut self,
         array: Value,
-        [from, to]: [Value; 2],
+        count: i64,
+        to: Value,
         dropped: Dropped,
         otherwise: Block,
     ) {
-        /// The runtime moves more at a time, or else only the header.
-        const MAX_MOVED: i64 = 16;
         let (len, capacity) = (self.clif.load(array, LENGTH_OFFSET), self.capacity(array));
-        let [one, few, kept] =
-            [1, MAX_MOVED, Array::ALWAYS_KEPT as i64].map(|it| self.clif.word(it));
-        for (code, left, right) in [
-            (IntCC::Equal, from, one),
-            (IntCC::Equal, to, len),
-            (IntCC::UnsignedLessThanOrEqual, len, few),
-            (IntCC::UnsignedLessThanOrEqual, capacity, kept),
-        ] {
-            let holds = self.ins().icmp(code, left, right);
-            self.require(holds, otherwise);
-        }
-        let is_unique = self.is_unique(array);
-        self.require(is_unique, otherwise);
+        self.require_that(to, IntCC::Equal, len, otherwise);
+        self.require_that(len, IntCC::UnsignedLessThanOrEqual, MAX_MOVED, otherwise);
+        self.require_that(
+            capacity,
+            IntCC::UnsignedLessThanOrEqual,
+            Array::ALWAYS_KEPT as i64,
+            otherwise,
+        );
+        self.require_unique(array, otherwise);
         if dropped == Dropped::Released {
             let first = self.clif.load(array, ELEMENTS_OFFSET);
             self.release_slot(first);
         }
-        let shorter = self.ins().iadd_imm_s(len, -1);
+        let shorter = self.ins().iadd_imm_s(len, -count);
         self.clif.store(shorter, array, LENGTH_OFFSET);
         let ([turn, done], zero) = ([(); 2].map(|()| self.new_block()), self.clif.word(0));
         let index = self.clif.builder.append_block_param(turn, WORD);
         self.ins().brif(shorter, turn, &[zero.into()], done, &[]);
         self.clif.builder.switch_to_block(turn);
         let (base, offset) = self.element_address(array, index, Ty::Int);
-        let element = self.clif.load(base, offset + 8);
+        let element = self.clif.load(base, offset + 8 * count as i32);
         self.clif.store(element, base, offset);
         let next = self.ins().iadd_imm_u(index, 1);
         let has_more = self.ins().icmp(IntCC::UnsignedLessThan, next, shorter);
@@ -252,18 +257,15 @@ impl Emitter<'_> {
 
     /// Leaves for `otherwise` unless the array keeps its memory, and loses at most one reference.
     fn truncate(&mut self, array: Value, len: Value, dropped: Dropped, otherwise: Block) {
-        let is_unique = self.is_unique(array);
-        self.require(is_unique, otherwise);
+        self.require_unique(array, otherwise);
         let (capacity, used) =
             (self.capacity(array), self.product(len, Array::MAX_SPARSENESS as i64));
         let allowed = self.ins().iadd_imm_u(used, Array::ALWAYS_KEPT as i64);
-        let is_dense = self.ins().icmp(IntCC::UnsignedLessThanOrEqual, capacity, allowed);
-        self.require(is_dense, otherwise);
+        self.require_that(capacity, IntCC::UnsignedLessThanOrEqual, allowed, otherwise);
         if dropped != Dropped::Uncounted {
             let (old_len, one_more) =
                 (self.clif.load(array, LENGTH_OFFSET), self.ins().iadd_imm_u(len, 1));
-            let drops_one = self.ins().icmp(IntCC::Equal, old_len, one_more);
-            self.require(drops_one, otherwise);
+            self.require_that(old_len, IntCC::Equal, one_more, otherwise);
         }
         if dropped == Dropped::Released {
             let (base, offset) = self.element_address(array, len, Ty::Text);

@@ -13,6 +13,23 @@ use super::{MEMORY, WORD};
 use crate::image::{Helper, Link, Stub};
 use crate::native::Context;
 
+/// A word, or a constant that stands for one.
+pub(super) trait Operand {
+    fn value(self, clif: &mut Clif<'_>) -> Value;
+}
+
+impl Operand for Value {
+    fn value(self, _: &mut Clif<'_>) -> Value {
+        self
+    }
+}
+
+impl Operand for i64 {
+    fn value(self, clif: &mut Clif<'_>) -> Value {
+        clif.word(self)
+    }
+}
+
 /// A function under construction, with its links.
 pub(super) struct Clif<'a> {
     pub(super) builder: FunctionBuilder<'a>,

@@ -74,20 +74,19 @@ impl Emitter<'_> {
     /// Probes for a long text, or leaves for `longer` if its first and last word are not all of it.
     fn find_text(&mut self, dict: Value, key: Value, longer: Block) -> Value {
         let len = self.clif.load(key, LENGTH_OFFSET);
-        let fits = self.ins().icmp_imm_u(
-            IntCC::UnsignedLessThanOrEqual,
+        self.require_that(
             len,
+            IntCC::UnsignedLessThanOrEqual,
             Dict::MAX_MIXED_BYTES as i64,
+            longer,
         );
-        self.require(fits, longer);
         let (ends, seed) = (self.end_words(key, len), self.clif.linked(Link::DictSeed));
         let hash = [len].iter().chain(&ends).fold(seed, |seed, &word| self.mix(seed, word));
         self.probe(dict, hash, |emitter, stored, differs| {
             let is_long = emitter.is_long(stored);
             emitter.require(is_long, differs);
             let stored_len = emitter.clif.load(stored, LENGTH_OFFSET);
-            let is_as_long = emitter.ins().icmp(IntCC::Equal, stored_len, len);
-            emitter.require(is_as_long, differs);
+            emitter.require_that(stored_len, IntCC::Equal, len, differs);
             let stored_ends = emitter.end_words(stored, len);
             emitter.are_equal(&ends, &stored_ends)
         })
@@ -172,12 +171,10 @@ impl Emitter<'_> {
     ) -> Value {
         let (dict, slot) = (self.value(args[0]), self.value(args[1]));
         let replace = |emitter: &mut Self, otherwise| {
-            let is_present = emitter.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, slot, 0);
-            emitter.require(is_present, otherwise);
+            emitter.require_that(slot, IntCC::SignedGreaterThanOrEqual, 0, otherwise);
             let values = emitter.dict_values(dict);
             for holder in [dict, values] {
-                let is_unique = emitter.is_unique(holder);
-                emitter.require(is_unique, otherwise);
+                emitter.require_unique(holder, otherwise);
             }
             let ((base, offset), value) = (
                 emitter.element_address(values, slot, Ty::of(Some(value_kind))),
@@ -212,27 +209,21 @@ impl Emitter<'_> {
         let [keys, values, table, len] = [Dict::KEYS, Dict::VALUES, Dict::TABLE, Dict::LEN]
             .map(|field| self.clif.load(dict, record_size(field) as i32));
         let [slot, size] = [keys, table].map(|array| self.clif.load(array, LENGTH_OFFSET));
-        let require = |emitter: &mut Self, code, left, right| {
-            let holds = emitter.ins().icmp(code, left, right);
-            emitter.require(holds, otherwise);
-        };
-        let zero = self.clif.word(0);
-        require(self, IntCC::SignedLessThan, missing, zero);
+        self.require_that(missing, IntCC::SignedLessThan, 0, otherwise);
         for holder in [dict, keys, values, table] {
-            let is_unique = self.is_unique(holder);
-            self.require(is_unique, otherwise);
+            self.require_unique(holder, otherwise);
         }
         for (column, kind) in [keys, values].into_iter().zip(kinds) {
             let capacity = self.capacity(column);
-            require(self, IntCC::UnsignedLessThan, slot, capacity);
+            self.require_that(slot, IntCC::UnsignedLessThan, capacity, otherwise);
             let storage = self.ins().uload32(MEMORY, column, LAYOUT_OFFSET);
-            let packed = self.clif.word(Storage::Packed(kind).number().into());
-            require(self, IntCC::Equal, storage, packed);
+            let packed = i64::from(Storage::Packed(kind).number());
+            self.require_that(storage, IntCC::Equal, packed, otherwise);
         }
         let len = self.ins().iadd_imm_u(len, 1);
         let [entries, buckets] = Dict::MAX_LOAD.map(|it| it as i64);
         let (load, most) = (self.product(len, buckets), self.product(size, entries));
-        require(self, IntCC::UnsignedLessThanOrEqual, load, most);
+        self.require_that(load, IntCC::UnsignedLessThanOrEqual, most, otherwise);
 
         self.clif.store(len, dict, record_size(Dict::LEN) as i32);
         let slots = self.ins().iadd_imm_u(slot, 1);

@@ -144,8 +144,7 @@ impl Emitter<'_> {
         let Some(&Fuel { register, .. }) = self.fuel.as_ref() else { return };
         let left = self.clif.builder.use_var(register);
         let go_on = |emitter: &mut Self, empty| {
-            let has_fuel = emitter.ins().icmp_imm_s(IntCC::SignedGreaterThan, left, 0);
-            emitter.require(has_fuel, empty);
+            emitter.require_that(left, IntCC::SignedGreaterThan, 0, empty);
             [left]
         };
         let [left] = self.fast_or_slow(true, go_on, |emitter| {

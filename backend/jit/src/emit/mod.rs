@@ -20,6 +20,7 @@ mod stubs;
 mod texts;
 mod values;
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, SourceLoc, Type, Value, types};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
@@ -27,7 +28,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use smallvec::smallvec;
 
-use self::clif::Clif;
+use self::clif::{Clif, Operand};
 use self::fuel::Fuel;
 pub use self::stubs::emit_stub;
 use self::values::{Words, clif_types, entry_signature, signature_of};
@@ -319,6 +320,19 @@ impl<'a> Emitter<'a> {
         let next = self.new_block();
         self.clif.branch(condition, next, otherwise);
         self.clif.builder.switch_to_block(next);
+    }
+
+    /// As [`Emitter::require`], of a comparison.
+    fn require_that(
+        &mut self,
+        left: Value,
+        code: IntCC,
+        right: impl Operand,
+        otherwise: ir::Block,
+    ) {
+        let right = right.value(&mut self.clif);
+        let holds = self.ins().icmp(code, left, right);
+        self.require(holds, otherwise);
     }
 
     /// Writes a fast path and a slow one, and joins their values. The fast path is given the block

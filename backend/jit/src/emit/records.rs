@@ -45,8 +45,7 @@ impl Emitter<'_> {
         let (record, fields) =
             (self.value(args[0]), self.plan.unit.tables[record_type].kinds.len());
         let empty = |emitter: &mut Self, shared| {
-            let is_unique = emitter.is_unique(record);
-            emitter.require(is_unique, shared);
+            emitter.require_unique(record, shared);
             emitter.release_fields(record, record_type, slots);
         };
         let share = |emitter: &mut Self| {
@@ -117,8 +116,7 @@ impl Emitter<'_> {
 
     fn require_layout(&mut self, object: Value, layout: Link, otherwise: Block) {
         let (own, wanted) = (self.clif.load(object, LAYOUT_OFFSET), self.clif.linked(layout));
-        let is_alike = self.ins().icmp(IntCC::Equal, own, wanted);
-        self.require(is_alike, otherwise);
+        self.require_that(own, IntCC::Equal, wanted, otherwise);
     }
 
     /// `args` are the old value of a slot, and the fields.
@@ -128,8 +126,7 @@ impl Emitter<'_> {
         let overwrite = |emitter: &mut Self, otherwise| {
             let is_counted = emitter.is_long(old);
             emitter.require(is_counted, otherwise);
-            let is_unique = emitter.is_unique(old);
-            emitter.require(is_unique, otherwise);
+            emitter.require_unique(old, otherwise);
             emitter.require_layout(old, layout.clone(), otherwise);
             emitter.release_fields(old, record_type, &[]);
             [old]

@@ -49,12 +49,16 @@ impl Emitter<'_> {
         self.ins().icmp_imm_s(IntCC::Equal, count, 1)
     }
 
+    pub(super) fn require_unique(&mut self, object: Value, otherwise: ir::Block) {
+        let is_unique = self.is_unique(object);
+        self.require(is_unique, otherwise);
+    }
+
     /// The object, or a copy if it is shared, which then also goes into the `place`.
     pub(super) fn unique(&mut self, var: Var, place: Option<(Part, &[Var])>) -> Value {
         let object = self.value(var);
         let keep = |emitter: &mut Self, shared| {
-            let is_unique = emitter.is_unique(object);
-            emitter.require(is_unique, shared);
+            emitter.require_unique(object, shared);
             [object]
         };
         self.fast_or_slow(true, keep, |emitter| {
@@ -93,8 +97,7 @@ impl Emitter<'_> {
             let holders =
                 [Some(parent), (part == Part::Entry).then(|| emitter.dict_values(parent))];
             for holder in holders.into_iter().flatten() {
-                let is_unique = emitter.is_unique(holder);
-                emitter.require(is_unique, shared);
+                emitter.require_unique(holder, shared);
             }
             let hole = emitter.clif.word(HOLE as i64);
             emitter.clif.store(hole, base, offset);
@@ -183,12 +186,7 @@ impl Emitter<'_> {
     ) {
         let (done, payload) = (self.new_block(), words[words.len() - 1]);
         if ty == Ty::Tagged {
-            let is_counted = self.ins().icmp_imm_s(
-                IntCC::UnsignedGreaterThanOrEqual,
-                words[0],
-                Kind::Text as i64,
-            );
-            self.require(is_counted, done);
+            self.require_that(words[0], IntCC::UnsignedGreaterThanOrEqual, Kind::Text as i64, done);
         }
         if matches!(ty, Ty::Tagged | Ty::Text) {
             let is_object = self.is_long(payload);

@@ -105,12 +105,12 @@ impl Emitter<'_> {
     fn same_words(&mut self, left: Value, right: Value, longer: Block) -> Value {
         let [a, b] = [left, right].map(|text| self.clif.load(text, LENGTH_OFFSET));
         let (shorter, longest) = (self.ins().umin(a, b), self.ins().umax(a, b));
-        let fits = self.ins().icmp_imm_u(
-            IntCC::UnsignedLessThanOrEqual,
+        self.require_that(
             longest,
+            IntCC::UnsignedLessThanOrEqual,
             Text::MAX_OWN_BYTES as i64,
+            longer,
         );
-        self.require(fits, longer);
         let (last, word) = (self.ins().iadd_imm_s(shorter, -8), self.clif.word(8));
         let second = self.ins().umin(last, word);
         let third = self.ins().isub(last, second);
@@ -197,8 +197,7 @@ impl Emitter<'_> {
             emitter.require(is_unique, otherwise);
             let (len, capacity) = (emitter.clif.load(left, LENGTH_OFFSET), emitter.capacity(left));
             let reach = emitter.ins().iadd_imm_u(len, 8);
-            let has_room = emitter.ins().icmp(IntCC::UnsignedLessThanOrEqual, reach, capacity);
-            emitter.require(has_room, otherwise);
+            emitter.require_that(reach, IntCC::UnsignedLessThanOrEqual, capacity, otherwise);
             let (end, bytes) = (emitter.ins().iadd(left, len), emitter.ins().ushr_imm_u(right, 8));
             emitter.ins().store(UNALIGNED, bytes, end, ELEMENTS_OFFSET);
             let added = emitter.short_len(right);
@@ -212,8 +211,7 @@ impl Emitter<'_> {
             emitter.require(are_short, otherwise);
             let [own, added] = [left, right].map(|text| emitter.short_len(text));
             let len = emitter.ins().iadd(own, added);
-            let fits = emitter.ins().icmp_imm_u(IntCC::UnsignedLessThan, len, 8);
-            emitter.require(fits, otherwise);
+            emitter.require_that(len, IntCC::UnsignedLessThan, 8, otherwise);
             let (bytes, shift) =
                 (emitter.ins().band_imm_s(right, !0xff), emitter.ins().ishl_imm_u(own, 3));
             let (moved, tag) =

@@ -7,6 +7,7 @@ use ribo_ir::{Checked, Numeric};
 use ribo_library::Library;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Projections, SlotUse, Var};
+use ribo_runtime::value::object::{MAX_SMALL, Storage};
 use ribo_runtime::value::{Class, Kind};
 use serde::{Deserialize, Serialize};
 
@@ -55,9 +56,9 @@ pub enum Op {
     /// `(stamp, the fields of each record type…)`: a `New` of the record type that has the stamp.
     OneOf(Arc<[RecordTypeId]>),
     ArrayOf(Kind),
-    /// `(root, an index for each element on the path…, new values…)`
+    /// `(root, an index for each element that is on the path or is replaced…, new values…)`
     Update(Arc<Update>),
-    /// `(array, value, expected length)`
+    /// `(array, expected length, values…)`
     Push {
         kind: Kind,
         sharing: Sharing,
@@ -239,7 +240,7 @@ pub enum Part {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Update {
     pub path: Vec<Part>,
-    /// One element, or any number of fields.
+    /// Elements, or else fields.
     pub replaced: Vec<Part>,
 }
 
@@ -268,6 +269,11 @@ impl Op {
     /// Code that folds to a constant leaves only its steps, which may double with each level of
     /// inlining. So charges are merged only this far, and those that stay apart count as size.
     pub const MAX_MERGED_STEPS: u64 = 1 << 16;
+
+    /// `None` if so many elements take more than a small cell.
+    pub fn array_of(kind: Kind, len: usize) -> Option<Self> {
+        (Storage::Packed(kind).buffer_size(len) <= MAX_SMALL).then_some(Op::ArrayOf(kind))
+    }
 
     /// Whether it may be left out when its result is unused, before references are counted.
     pub fn is_removable(&self) -> bool {

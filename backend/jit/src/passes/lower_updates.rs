@@ -102,7 +102,8 @@ fn sharings(function: &Function, tables: &Tables, cfg: &Cfg) -> SecondaryMap<Var
             Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Slice(_) => true,
             Op::Unique => true,
             Op::Runtime { operation, .. } => {
-                matches!(**operation, Operation::Range | Operation::Repeat | Operation::ArrayOf)
+                use Operation::*;
+                matches!(**operation, Range | Repeat | Tile | ArrayOf)
             }
             _ => false,
         };

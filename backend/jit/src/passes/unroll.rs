@@ -126,10 +126,15 @@ impl Counter {
                         .get(array)
                         .is_some_and(|maker| matches!(maker.op, Op::ArrayOf(_)))
             };
+            // The index into a flat array is a multiple of the counter.
+            let is_counted = |index: Var| {
+                let product = definitions.get(index).filter(|it| it.op == Op::Int(IntOp::Mul));
+                product.map_or(index, |it| it.args[0]) == *param
+            };
             let mut insts = the_loop.blocks.iter().flat_map(|&block| &body.blocks[block].insts);
             let reads_table = insts.any(|inst| {
                 inst.op == Op::Load(Part::Element)
-                    && inst.args[1] == *param
+                    && is_counted(inst.args[1])
                     && is_table(inst.args[0])
             });
             [*param, next].contains(&test.args[0]).then(|| Self {

@@ -114,6 +114,11 @@ impl std::ops::Index<Shape> for Shapes {
 }
 
 impl Shapes {
+    /// `None` if it varies. The shape `NEVER` has no values, and is given the kind null.
+    pub fn kind(&self, shape: Shape) -> Option<Kind> {
+        if shape == Shape::NEVER { Some(Kind::Null) } else { self[shape].kinds.single() }
+    }
+
     pub fn plain(&mut self, kinds: Kinds) -> Shape {
         self.make(Node::plain(kinds))
     }

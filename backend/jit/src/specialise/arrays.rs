@@ -4,7 +4,6 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Kind;
-use ribo_runtime::value::object::{MAX_SMALL, Storage};
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
@@ -61,19 +60,20 @@ impl Walker<'_, '_, '_> {
             _ => unreachable!("the walker sends only array operations here"),
         };
         let array = self.shapes().array(element);
-        let joined = match operation {
-            Operation::Concat => vec![args[0].shape, self.element(args[0].shape)],
-            _ => args.iter().map(|arg| arg.shape).collect(),
-        };
-        let joins_arrays = joined.iter().all(|&part| self.kinds(part) == ARRAY);
+        let are_arrays = |parts: [Shape; 2]| parts.iter().all(|&part| self.kinds(part) == ARRAY);
         match (operation, self.kinds(element).single()) {
-            (Operation::ArrayOf, Some(kind))
-                if Storage::Packed(kind).buffer_size(args.len()) <= MAX_SMALL =>
-            {
-                Ok(self.typed(Op::ArrayOf(kind), &vars(args), array))
+            (Operation::ArrayOf, kind) => {
+                Ok(match kind.and_then(|it| Op::array_of(it, args.len())) {
+                    Some(literal) => self.typed(literal, &vars(args), array),
+                    None => self.total(operation, args, array),
+                })
             }
-            (Operation::ArrayOf, _) => Ok(self.total(operation, args, array)),
-            (Operation::Append | Operation::Concat, Some(_)) if joins_arrays => {
+            (Operation::Append, Some(_)) if are_arrays([args[0].shape, args[1].shape]) => {
+                Ok(self.total(operation, args, array))
+            }
+            (Operation::Concat, Some(_))
+                if are_arrays([args[0].shape, self.element(args[0].shape)]) =>
+            {
                 Ok(self.total(operation, args, array))
             }
             _ => self.runtime(operation, args, array),
@@ -111,7 +111,7 @@ impl Walker<'_, '_, '_> {
         match (kind, operation) {
             (Some(kind), _) => Ok(self.typed(
                 Op::Push { kind, sharing: Sharing::Unknown },
-                &[args[0].var, args[1].var, expected_len],
+                &[args[0].var, expected_len, args[1].var],
                 array,
             )),
             (None, Operation::Collect) => Ok(self.total(operation, args, array)),
@@ -127,16 +127,38 @@ impl Walker<'_, '_, '_> {
             return self.runtime(operation, args, array.shape);
         };
         let len = self.write().value(Op::Len, &[array.var], Ty::Int);
-        let require = |walker: &mut Self, low, high| {
-            let is_ordered = walker.write().compare(IntCC::UnsignedLessThanOrEqual, low, high);
-            let fail = |walker: &mut Self| walker.runtime(operation, args, Shape::NEVER);
-            walker.if_else(is_ordered, |walker| Ok(walker.null()), fail)
-        };
-        require(self, to, len)?;
+        self.require_order(operation, args, IntCC::UnsignedLessThanOrEqual, [to, len])?;
         if self.out.bits(from) != Some(0) {
-            require(self, from, to)?;
+            self.require_order(operation, args, IntCC::UnsignedLessThanOrEqual, [from, to])?;
         }
         Ok(self.typed(Op::Slice(kind), &vars(args), array.shape))
+    }
+
+    /// `args` are an array, an index and, for an insertion, the item.
+    pub(super) fn insert_or_remove(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
+        let (array, order) = match args.get(2) {
+            Some(&item) => (self.with_element(args[0], item).0, IntCC::UnsignedLessThanOrEqual),
+            None => (args[0].shape, IntCC::UnsignedLessThan),
+        };
+        if args[1].shape != Shape::of(Kind::Int) {
+            return self.runtime(operation, args, array);
+        }
+        let len = self.write().value(Op::Len, &[args[0].var], Ty::Int);
+        self.require_order(operation, args, order, [args[1].var, len])?;
+        Ok(self.total(operation, args, array))
+    }
+
+    /// Goes on if two integers compare so, and otherwise lets the runtime fail with its message.
+    fn require_order(
+        &mut self,
+        operation: &Operation,
+        args: &[Typed],
+        order: IntCC,
+        [left, right]: [Var; 2],
+    ) -> Flow {
+        let is_ordered = self.write().compare(order, left, right);
+        let fail = |walker: &mut Self| walker.runtime(operation, args, Shape::NEVER);
+        self.if_else(is_ordered, |walker| Ok(walker.null()), fail)
     }
 
     /// The shape of `array` once it holds `value`, and the kind that it is then packed as.

@@ -8,7 +8,7 @@ use ribo_runtime::code::{Constant, FuncId};
 use ribo_runtime::ssa::{Block, Var};
 use ribo_runtime::value::{Kind, Value};
 
-use super::walker::{Flow, Typed, Walker};
+use super::walker::{Flow, Walker};
 use crate::mir::{Function, IntOp, MemoPart, Op, Tables, Ty};
 use crate::shape::Shape;
 
@@ -32,7 +32,7 @@ impl Walker<'_, '_, '_> {
         } else {
             self.out.bits_of(ty, value.bits())
         };
-        Ok(Typed { var, shape })
+        Ok(self.describe(var, shape))
     }
 
     /// Its steps are charged at every use.
@@ -76,7 +76,7 @@ impl Walker<'_, '_, '_> {
 
 /// A short array of numbers or booleans, as a constant that lists them.
 fn by_elements(value: &Value) -> Option<Constant> {
-    let array = value.as_array().filter(|array| (1..=MAX_PARTS).contains(&array.len()))?;
+    let array = value.as_array().filter(|array| array.len() <= MAX_PARTS)?;
     let scalar = |kind: Kind, bits| (!kind.is_counted()).then_some(Constant::Scalar(kind, bits));
     array.iter().map(|it| scalar(it.kind(), it.bits())).collect::<Option<_>>().map(Constant::Array)
 }

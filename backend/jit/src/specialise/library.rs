@@ -60,11 +60,9 @@ impl Walker<'_, '_, '_> {
                 });
             }
             ArrayInsert | ArrayRemove => {
-                let added = args.get(2).map_or(Shape::NEVER, |item| item.shape);
-                let element = self.element(args[0].shape);
-                let element = self.shapes().join(element, added);
-                let result = self.shapes().array(element);
-                return self.runtime(operation, args, result);
+                return self.requiring(operation, args, &[ARRAY], |walker, args| {
+                    walker.insert_or_remove(operation, args)
+                });
             }
             DictInsert | DictRemove | DictLen | DictKeys | DictValues | DictContains | DictAt => {
                 return self.dict(operation, handler, args);

@@ -9,6 +9,7 @@ mod arrays;
 mod calls;
 mod constants;
 mod described;
+mod flat_arrays;
 mod flow;
 mod library;
 mod numbers;
@@ -47,6 +48,7 @@ pub fn specialise(
         instances: PrimaryMap::new(),
         by_call: HashMap::default(),
         record_types: HashMap::default(),
+        elements: SecondaryMap::new(),
         stale: BTreeSet::new(),
         seen: HashSet::default(),
         budget: BASE_BUDGET,
@@ -55,7 +57,9 @@ pub fn specialise(
     specialiser.tables.traces_tail_calls = traces_tail_calls;
     specialiser.create(Call { function, args: args.to_vec(), is_caught }, None)?;
     let functions = specialiser.instances.into_iter().map(|(_, instance)| instance.mir).collect();
-    Ok(Unit { functions, tables: specialiser.tables, mode })
+    let mut unit = Unit { functions, tables: specialiser.tables, mode };
+    flat_arrays::run(&mut unit, specialiser.shapes, &specialiser.elements)?;
+    Ok(unit)
 }
 
 /// How many instructions may be walked before all new instances are general ones.
@@ -78,6 +82,7 @@ struct Specialiser<'a, 'e> {
     instances: PrimaryMap<FunctionId, Instance>,
     by_call: HashMap<Call, FunctionId>,
     record_types: HashMap<Shape, RecordTypeId>,
+    elements: SecondaryMap<FunctionId, flat_arrays::Elements>,
     /// The instances to walk again.
     stale: BTreeSet<FunctionId>,
     seen: HashSet<FuncId>,

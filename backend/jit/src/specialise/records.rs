@@ -11,8 +11,8 @@ use ribo_runtime::value::{Class, Family, Kind, Text};
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Immediate, IntOp, Op, Part, RecordType, RecordTypeId, Ty};
-use crate::shape::{Kinds, Shape, Variant};
+use crate::mir::{Immediate, IntOp, Op, Part, RecordType, RecordTypeId, Tables, Ty};
+use crate::shape::{Kinds, Shape, Shapes, Variant};
 
 /// A field is read inline from at most so many classes.
 const MAX_FIELD_CLASSES: usize = 8;
@@ -93,12 +93,7 @@ impl Walker<'_, '_, '_> {
     }
 
     pub(super) fn record_type(&mut self, variant: &Variant) -> RecordTypeId {
-        let kinds = variant.fields.iter().map(|&field| self.kind(field)).collect();
-        self.specialiser.tables.record_type(RecordType {
-            class: variant.class.get(),
-            stamp: variant.stamp,
-            kinds,
-        })
+        record_type(self.specialiser.shapes, &mut self.specialiser.tables, variant)
     }
 
     /// The type of the records of a shape, if they all have the same.
@@ -265,6 +260,11 @@ impl Walker<'_, '_, '_> {
             },
         }
     }
+}
+
+pub(super) fn record_type(shapes: &Shapes, tables: &mut Tables, variant: &Variant) -> RecordTypeId {
+    let kinds = variant.fields.iter().map(|&field| shapes.kind(field)).collect();
+    tables.record_type(RecordType { class: variant.class.get(), stamp: variant.stamp, kinds })
 }
 
 fn tag(variant: &Variant) -> Option<Arc<str>> {

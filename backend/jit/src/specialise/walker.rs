@@ -20,6 +20,7 @@ pub(super) fn walk(
     resolved: &Resolved,
 ) -> Result<Function> {
     let call = specialiser.instances[id].call.clone();
+    specialiser.elements[id].clear();
     let mut out = Function::new(
         specialiser.evaluation.code.function(call.function).key.origin.clone(),
         call.is_caught,
@@ -133,9 +134,8 @@ impl Walker<'_, '_, '_> {
         self.specialiser.shapes[shape].kinds
     }
 
-    /// `None` if it varies. The shape `NEVER` has no values, and is given the kind null.
     pub(super) fn kind(&self, shape: Shape) -> Option<Kind> {
-        if shape == Shape::NEVER { Some(Kind::Null) } else { self.kinds(shape).single() }
+        self.specialiser.shapes.kind(shape)
     }
 
     pub(super) fn ty(&self, shape: Shape) -> Ty {
@@ -145,16 +145,22 @@ impl Walker<'_, '_, '_> {
     pub(super) fn typed(&mut self, op: Op, args: &[Var], shape: Shape) -> Typed {
         let ty = self.ty(shape);
         let var = self.write().value(op, args, ty);
-        if ty == Ty::Record {
-            self.out.body.vars[var].record_type = self.only_record_type(shape);
-        }
-        Typed { var, shape }
+        self.describe(var, shape)
     }
 
     pub(super) fn param(&mut self, block: Block, shape: Shape) -> Typed {
         let var = self.out.param(block, self.ty(shape));
-        if self.ty(shape) == Ty::Record {
-            self.out.body.vars[var].record_type = self.only_record_type(shape);
+        self.describe(var, shape)
+    }
+
+    /// Keeps what is needed of a new variable's shape once the walk is over.
+    pub(super) fn describe(&mut self, var: Var, shape: Shape) -> Typed {
+        match self.ty(shape) {
+            Ty::Record if !self.out.is_constant(var) => {
+                self.out.body.vars[var].record_type = self.only_record_type(shape);
+            }
+            Ty::Array => self.specialiser.elements[self.id][var] = Some(self.element(shape)),
+            _ => {}
         }
         Typed { var, shape }
     }
@@ -400,6 +406,7 @@ impl Walker<'_, '_, '_> {
             Field(name) => self.field(operation, name, args[0]),
             ArrayOf | Length | Index | Element | Assoc | Range | Repeat | Concat | Append
             | Push | Collect => self.array_operation(operation, args),
+            Tile | InsertWords | RemoveWords => unreachable!("only `flat_arrays` writes these"),
             RequireArity(_) | Accepts(_) | Adapt(_) => self.inspect_closure(operation, args),
             &Library(handler) => self.library(operation, handler, args),
             Group => {

@@ -11,7 +11,7 @@ use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result};
 use crate::library;
 use crate::load::load_entity;
-use crate::operation::{Operation, checked, collection, entity, is_true, number};
+use crate::operation::{Operation, checked, collection, entity, is_true, number, rows};
 use crate::value::expect::{array, text};
 use crate::value::{Array, Record, Value};
 
@@ -51,6 +51,9 @@ impl Operation {
             Self::Append => collection::append(args[0].take(), args[1].take()),
             Self::Push => collection::push(args[0].take(), args[1].take()),
             Self::Collect => collection::collect(args[0].take(), args[1].take(), &args[2]),
+            Self::Tile => rows::tile(&args[0], &args[1]),
+            Self::InsertWords => rows::insert(args[0].take(), &args[1], &args[2]),
+            Self::RemoveWords => rows::remove(args[0].take(), &args[1], &args[2]),
             Self::Group => collection::group(array(&args[0])?, array(&args[1])?),
 
             &Self::RequireArity(count) => {

@@ -4,6 +4,7 @@ pub mod checked;
 pub mod collection;
 pub(crate) mod entity;
 pub mod number;
+pub(crate) mod rows;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -69,6 +70,13 @@ pub enum Operation {
     Push,
     /// `(array, value, expected length)`: adds an element of any kind.
     Collect,
+    /// `(count, integers)`: `Repeat`, of several integers. It and the next two serve the JIT's flat
+    /// arrays, whose elements are rows of integers.
+    Tile,
+    /// `(integers, index, integers)`, where the index is known to be in range.
+    InsertWords,
+    /// `(integers, index, count)`, likewise.
+    RemoveWords,
     /// `(members, keys)`
     Group,
 
@@ -121,7 +129,7 @@ impl Operation {
             | Self::Assoc
             | Self::Concat => true,
             Self::Push | Self::Collect | Self::Bind(_) | Self::Dispatch(_) | Self::Wrap(_) => true,
-            Self::Append => index == 0,
+            Self::Append | Self::InsertWords | Self::RemoveWords => index == 0,
             Self::Library(handler) => handler.consumes(index),
             _ => false,
         }
@@ -131,6 +139,7 @@ impl Operation {
     pub fn updates_first(&self) -> bool {
         match self {
             Self::Library(handler) => handler.consumes(0),
+            Self::InsertWords | Self::RemoveWords => true,
             _ => matches!(
                 self,
                 Self::Assoc | Self::Concat | Self::Append | Self::Push | Self::Collect

@@ -8,7 +8,7 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Kind, Text};
 
 use super::Simplifier;
-use crate::mir::{FloatOp, IntOp, Op, Part, RecordTypeId, Ty};
+use crate::mir::{FloatOp, IntOp, Op, Part, RecordTypeId, Ty, Update};
 
 impl Simplifier<'_> {
     /// A simpler way to the value of an operation.
@@ -42,6 +42,12 @@ impl Simplifier<'_> {
                 self.constant_part(op, args, ty)
             }
             (Op::Len, &[array]) => self.length(array),
+            (Op::Update(update), &[array, ref operands @ ..])
+                if update.path.is_empty()
+                    && update.replaced[..].starts_with(&[Part::Element; 2]) =>
+            {
+                self.changed_elements(array, operands)
+            }
             (Op::KindOf | Op::Unbox | Op::Stamp | Op::Load(_), &[whole, ..]) => {
                 self.part(op, whole, args.get(1).copied(), ty)
             }
@@ -168,6 +174,27 @@ impl Simplifier<'_> {
         Some(self.compute(Op::Compare(code), &[tested, limit], Ty::Bool))
     }
 
+    /// An update without the elements that it only writes back, as it does the other fields of a row.
+    fn changed_elements(&mut self, array: Var, operands: &[Var]) -> Option<Var> {
+        let (indices, values) = operands.split_at(operands.len() / 2);
+        let is_changed = |&(&index, &value): &(&Var, &Var)| match self.definition(value) {
+            Some((Op::Load(Part::Element), &[source, read])) => {
+                self.number(source) != self.number(array) || read != index
+            }
+            _ => true,
+        };
+        let (kept, values): (Vec<Var>, Vec<Var>) =
+            indices.iter().zip(values).filter(is_changed).unzip();
+        if kept.len() == indices.len() || kept.is_empty() {
+            return kept.is_empty().then_some(array);
+        }
+        let update = Update { path: Vec::new(), replaced: vec![Part::Element; kept.len()] };
+        let args = [&[array], &kept[..], &values].concat();
+        let updated = self.compute(Op::Update(update.into()), &args, Ty::Array);
+        self.lengths[updated] = Some(self.length_origin(array));
+        Some(updated)
+    }
+
     /// Reads a constant array or record.
     fn constant_part(&mut self, read: &Op, args: &[Var], ty: Ty) -> Option<Var> {
         let part = match (read, self.function.object_of(self.tables, args[0])?) {
@@ -194,9 +221,9 @@ impl Simplifier<'_> {
             (Op::Slice(_) | Op::Pop(_), &[_, from, to, ..]) => {
                 Some(self.compute(Op::Int(IntOp::Sub), &[to, from], Ty::Int))
             }
-            (Op::Push { .. }, &[shorter, ..]) => {
+            (Op::Push { .. }, &[shorter, _, ref values @ ..]) => {
                 let len = self.earlier(&Op::Len, &[shorter], Ty::Int)?;
-                Some(self.with_constant(IntOp::Add, len, 1))
+                Some(self.with_constant(IntOp::Add, len, values.len() as i64))
             }
             (Op::Runtime { operation, kinds, .. }, &[count, ..]) => {
                 (matches!(**operation, Operation::Range | Operation::Repeat)

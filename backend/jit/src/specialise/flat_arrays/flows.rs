@@ -1,0 +1,229 @@
+//! Which arrays must be stored alike, because one may flow to where another does.
+//!
+//! It is Steensgaard's analysis: values that meet in a variable, a field or an element are put in one
+//! class, and so are their parts. Whatever comes from outside the unit, or is shown to the runtime, is
+//! in the class [`OUTSIDE`], which holds all its own parts.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use ribo_ir::VARIANT_FIELD;
+use ribo_library::Library;
+use ribo_runtime::operation::Operation;
+use ribo_runtime::ssa::{Block, Cfg, Var};
+use ribo_runtime::value::Kind;
+use ribo_runtime::{Result, limits};
+
+use super::Elements;
+use crate::mir::{FunctionId, Inst, Op, Part, Ty, Unit};
+use crate::shape::Shape;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Class(u32);
+entity_impl!(Class);
+
+const OUTSIDE: Class = Class(0);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    Element,
+    Entry,
+    /// By the stamp of the record's class.
+    Field(u32, u32),
+}
+
+#[derive(Default)]
+struct Node {
+    merged_into: Option<Class>,
+    parts: BTreeMap<Slot, Class>,
+    /// Whether the runtime makes some of these arrays, from elements that are known here.
+    is_boxed: bool,
+}
+
+pub(super) struct Flows {
+    nodes: PrimaryMap<Class, Node>,
+    vars: SecondaryMap<FunctionId, SecondaryMap<Var, Option<Class>>>,
+    results: SecondaryMap<FunctionId, Option<Class>>,
+}
+
+impl Flows {
+    pub(super) fn new(
+        unit: &Unit,
+        functions: &[FunctionId],
+        elements: &SecondaryMap<FunctionId, Elements>,
+    ) -> Result<Self> {
+        let nodes = PrimaryMap::from_iter([Node::default()]);
+        let mut flows = Self { nodes, vars: SecondaryMap::new(), results: SecondaryMap::new() };
+        for &id in functions {
+            let function = &unit.functions[id];
+            limits::work(128 * function.body.vars.len())?;
+            for (var, data) in &function.body.vars {
+                // An array that is known to be empty is the same however it is stored.
+                let may_hold_array = matches!(data.ty, Ty::Array | Ty::Record | Ty::Tagged)
+                    && elements[id][var] != Some(Shape::NEVER);
+                let class = || if data.value.is_some() { OUTSIDE } else { flows.fresh() };
+                flows.vars[id][var] = may_hold_array.then(class);
+            }
+            flows.results[id] = Some(if id == FunctionId::ENTRY { OUTSIDE } else { flows.fresh() });
+        }
+        for &id in functions {
+            let body = &unit.functions[id].body;
+            for (at, inst) in body.insts(&Cfg::new(body)) {
+                flows.visit(unit, id, inst, &body.blocks[at.block].targets);
+            }
+        }
+        Ok(flows)
+    }
+
+    /// The class of an array, if only the unit's own code makes and reads those of that class.
+    pub(super) fn private_class(&mut self, id: FunctionId, array: Var) -> Option<Class> {
+        let class = self.find(self.vars[id][array]?);
+        (class != OUTSIDE && !self.nodes[class].is_boxed).then_some(class)
+    }
+
+    fn visit(&mut self, unit: &Unit, id: FunctionId, inst: &Inst, targets: &[Block]) {
+        let args = Vec::from_iter(inst.args.iter().map(|&arg| self.vars[id][arg]));
+        let result = inst.results.first().and_then(|&result| self.vars[id][result]);
+        let slot = |part: Part| match part {
+            Part::Element => Slot::Element,
+            Part::Entry => Slot::Entry,
+            Part::Field(record_type, slot) => Slot::Field(unit.tables[record_type].stamp, slot),
+        };
+        match &inst.op {
+            Op::Len | Op::Stamp | Op::KindOf => {}
+            Op::Box(_) | Op::Unbox | Op::Slice(_) => self.unify(result, args[0]),
+            &Op::Load(part) => self.holds(args[0], slot(part), result),
+            &Op::New(record_type) => {
+                for (index, &field) in (0..).zip(&args) {
+                    self.holds(result, slot(Part::Field(record_type, index)), field);
+                }
+            }
+            Op::ArrayOf(_) => args.iter().for_each(|&arg| self.holds(result, Slot::Element, arg)),
+            Op::Update(_) | Op::Push { .. } => self.adds(result, args[0], Slot::Element, args[2]),
+            Op::DictFind(_) => self.show(&args[1..]),
+            Op::DictPut { .. } => {
+                self.show(&args[2..3]);
+                self.adds(result, args[0], Slot::Entry, args[3]);
+            }
+            Op::Jump => {
+                let params = &unit.functions[id].body.blocks[targets[0]].params;
+                self.pass(&args, id, params);
+            }
+            &Op::Call(callee) | &Op::TailCall(callee) => {
+                self.pass(&args, callee, unit.functions[callee].body.params());
+                let taker = if inst.results.is_empty() { self.results[id] } else { result };
+                self.unify(taker, self.results[callee]);
+            }
+            Op::Return => self.unify(self.results[id], args[0]),
+            Op::TailCallEntry => self.show(&[self.results[id]]),
+            Op::Runtime { operation, kinds, .. }
+                if self.follows(operation, kinds, &args, result) => {}
+            _ => self.show(&[&args[..], &[result]].concat()),
+        }
+    }
+
+    /// Notes the flows of an operation that looks at no element. Gives `false` for any other.
+    fn follows(
+        &mut self,
+        operation: &Operation,
+        kinds: &[Option<Kind>],
+        args: &[Option<Class>],
+        result: Option<Class>,
+    ) -> bool {
+        use Kind::{Array, Int};
+        use Library::*;
+        match (operation, kinds) {
+            (Operation::Field(name), _) if **name == *VARIANT_FIELD => {}
+            (Operation::Range | Operation::Library(DictNew), _) => {}
+            (Operation::ArrayOf, _) => {
+                args.iter().for_each(|&arg| self.holds(result, Slot::Element, arg));
+            }
+            (Operation::Repeat, [Some(Int), _]) => self.holds(result, Slot::Element, args[1]),
+            (Operation::Append, [Some(Array), Some(Array)]) => {
+                args.iter().for_each(|&arg| self.unify(result, arg));
+            }
+            (Operation::Concat, [Some(Array)]) => self.holds(args[0], Slot::Element, result),
+            (Operation::Library(ArraySlice), [Some(Array), Some(Int), Some(Int)])
+            | (Operation::Library(ArrayRemove), [Some(Array), Some(Int)]) => {
+                self.unify(result, args[0]);
+            }
+            (Operation::Library(ArrayInsert), [Some(Array), Some(Int), _]) => {
+                self.adds(result, args[0], Slot::Element, args[2]);
+            }
+            (Operation::Library(DictAt), _) => {
+                self.show(&args[1..]);
+                self.holds(args[0], Slot::Entry, result);
+            }
+            (Operation::Library(DictRemove), _) => {
+                self.show(&args[1..]);
+                self.unify(result, args[0]);
+            }
+            (Operation::Library(DictValues), _) => {
+                let value = Some(self.fresh());
+                self.holds(args[0], Slot::Entry, value);
+                self.holds(result, Slot::Element, value);
+                if let Some(values) = result.map(|it| self.find(it)) {
+                    self.nodes[values].is_boxed = true;
+                }
+            }
+            (Operation::Library(DictKeys), _) => self.show(&[result]),
+            _ => return false,
+        }
+        true
+    }
+
+    fn pass(&mut self, args: &[Option<Class>], id: FunctionId, params: &[Var]) {
+        args.iter().zip(params).for_each(|(&arg, &param)| self.unify(arg, self.vars[id][param]));
+    }
+
+    fn show(&mut self, values: &[Option<Class>]) {
+        values.iter().for_each(|&value| self.unify(value, Some(OUTSIDE)));
+    }
+
+    fn adds(&mut self, new: Option<Class>, old: Option<Class>, slot: Slot, part: Option<Class>) {
+        self.unify(new, old);
+        self.holds(new, slot, part);
+    }
+
+    fn holds(&mut self, whole: Option<Class>, slot: Slot, part: Option<Class>) {
+        let (Some(whole), Some(part)) = (whole, part) else { return };
+        let known = match self.find(whole) {
+            OUTSIDE => OUTSIDE,
+            whole => *self.nodes[whole].parts.entry(slot).or_insert(part),
+        };
+        self.unify(Some(known), Some(part));
+    }
+
+    fn unify(&mut self, a: Option<Class>, b: Option<Class>) {
+        let mut pending = Vec::from_iter(a.zip(b));
+        while let Some((a, b)) = pending.pop() {
+            let mut pair = [a, b].map(|class| self.find(class));
+            pair.sort_by_key(|&class| (class == OUTSIDE, self.nodes[class].parts.len()));
+            let [lesser, kept] = pair;
+            if lesser == kept {
+                continue;
+            }
+            let link = Node { merged_into: Some(kept), ..Node::default() };
+            let Node { parts, is_boxed, .. } = std::mem::replace(&mut self.nodes[lesser], link);
+            self.nodes[kept].is_boxed |= is_boxed;
+            for (slot, part) in parts {
+                let parts = &mut self.nodes[kept].parts;
+                let known = if kept == OUTSIDE { kept } else { *parts.entry(slot).or_insert(part) };
+                pending.push((known, part));
+            }
+        }
+    }
+
+    /// It halves the path as it goes.
+    fn find(&mut self, mut class: Class) -> Class {
+        while let Some(parent) = self.nodes[class].merged_into {
+            let above = self.nodes[parent].merged_into.unwrap_or(parent);
+            (self.nodes[class].merged_into, class) = (Some(above), above);
+        }
+        class
+    }
+
+    fn fresh(&mut self) -> Class {
+        self.nodes.push(Node::default())
+    }
+}
