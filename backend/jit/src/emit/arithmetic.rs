@@ -1,7 +1,7 @@
 //! Numbers, booleans and vectors of them.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value, types};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types};
 use ribo_runtime::ssa::Var;
 
 use super::{Emitter, WORD, clif_types};
@@ -69,6 +69,10 @@ impl Emitter<'_> {
             Op::Convert(Conversion::UIntToFloat) => ins.fcvt_from_uint(types::F64, a),
             Op::Convert(Conversion::FloatToInt) => ins.fcvt_to_sint_sat(WORD, a),
             Op::Convert(Conversion::FloatToUInt) => ins.fcvt_to_uint_sat(WORD, a),
+            Op::Convert(Conversion::FloatToBits | Conversion::BitsToFloat) => {
+                ins.bitcast(clif_types(ty)[0], MemFlagsData::new(), a)
+            }
+            Op::Convert(Conversion::ByteToInt) => ins.uextend(WORD, a),
             Op::Select => ins.select(a, values[1], b),
             Op::Splat => ins.splat(clif_types(ty)[0], a),
             // Cranelift has no copy, and looks through an addition of zero.

@@ -106,10 +106,23 @@ impl Emitter<'_> {
     /// `args` are the array, the expected length and the values.
     pub(super) fn push(&mut self, kind: Kind, sharing: Sharing, args: &[Var]) -> Value {
         let (array, len, values) = (self.value(args[0]), self.len(args[0]), &args[2..]);
-        let longer = self.ins().iadd_imm_s(len, values.len() as i64);
+        let wanted = |emitter: &mut Self| {
+            let least = (Array::FIRST_CAPACITY * values.len()).max(1) as i64;
+            match emitter.function.bits(args[1]) {
+                Some(expected) => emitter.clif.word(expected.max(least)),
+                None => {
+                    let (expected, least) = (emitter.value(args[1]), emitter.clif.word(least));
+                    emitter.ins().umax(expected, least)
+                }
+            }
+        };
+        let needed = match values.len() {
+            0 => wanted(self),
+            count => self.ins().iadd_imm_s(len, count as i64),
+        };
         let has_room = |emitter: &mut Self, lacks| {
             let capacity = emitter.capacity(array);
-            emitter.require_that(longer, IntCC::UnsignedLessThanOrEqual, capacity, lacks);
+            emitter.require_that(needed, IntCC::UnsignedLessThanOrEqual, capacity, lacks);
             if sharing == Sharing::Unknown {
                 emitter.require_unique(array, lacks);
             }
@@ -117,20 +130,13 @@ impl Emitter<'_> {
         };
         let is_brief =
             kind == Kind::Bool || sharing == Sharing::Unique || self.is_cold || self.runs_once;
-        let [array] = self.fast_or_slow(true, has_room, |emitter| {
-            let least = (Array::FIRST_CAPACITY * values.len()) as i64;
-            let wanted = match emitter.function.bits(args[1]) {
-                Some(expected) => emitter.clif.word(expected.max(least)),
-                None => {
-                    let (expected, least) = (emitter.value(args[1]), emitter.clif.word(least));
-                    emitter.ins().umax(expected, least)
-                }
-            };
+        let make_room = |emitter: &mut Self| {
+            let wanted = wanted(emitter);
             let first =
                 |it: &mut Self, otherwise| [it.first_buffer(array, kind, wanted, otherwise)];
             let by_runtime = |emitter: &mut Self| {
                 let kind = emitter.clif.word(kind as i64);
-                let total = emitter.ins().umax(wanted, longer);
+                let total = emitter.ins().umax(wanted, needed);
                 [emitter.occasional_helper(Helper::Reserve, &[array, kind, total])]
             };
             if is_brief {
@@ -138,13 +144,14 @@ impl Emitter<'_> {
             } else {
                 emitter.fast_or_slow(true, first, by_runtime)
             }
-        });
-        let (base, offset) = self.element_address(array, len, self.function.ty(values[0]));
+        };
+        let [array] = self.fast_or_slow(!values.is_empty(), has_room, make_room);
         for (index, &value) in (0..).zip(values) {
+            let (base, offset) = self.element_address(array, len, self.function.ty(value));
             let value = self.value(value);
-            self.clif.store(value, base, offset + 8 * index);
+            self.clif.store(value, base, offset + index * Storage::Packed(kind).width() as i32);
         }
-        self.clif.store(longer, array, LENGTH_OFFSET);
+        self.clif.store(if values.is_empty() { len } else { needed }, array, LENGTH_OFFSET);
         array
     }
 

@@ -119,7 +119,7 @@ fn listed_buffer(
     let skipped = clif.load(buffer, SKIPPED_OFFSET);
     clif.branch(skipped, otherwise, listed);
     clif.builder.switch_to_block(listed);
-    let counts = is(clif, |it| it != Storage::Raw && it.holds_references());
+    let counts = is(clif, Storage::holds_references);
     let (mask, len) = (clif.builder.ins().ineg(counts), clif.load(buffer, LENGTH_OFFSET));
     (size, clif.builder.ins().band(len, mask))
 }

@@ -292,7 +292,9 @@ impl<'a> Emitter<'a> {
             | Op::Return
             | Op::Fail
             | Op::Unreachable => return self.control(inst, targets),
-            Op::OneOf(_) | Op::Update(_) => unreachable!("earlier passes have lowered these"),
+            Op::OneOf(_) | Op::Peek(..) | Op::Update(_) => {
+                unreachable!("earlier passes have lowered these")
+            }
         };
         inst.results.iter().for_each(|&var| self.values[var] = result.clone());
     }

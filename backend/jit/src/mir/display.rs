@@ -83,6 +83,9 @@ impl Listing<'_> {
             Op::Math(function) => format!("math({})", function.signature().name),
             Op::FloatCompare(condition) => format!("float.{condition}"),
             Op::Load(part) => format!("load{}", self.part(*part)),
+            &Op::Peek(record_type, slot) => {
+                format!("peek{}", self.part(Part::Field(record_type, slot)))
+            }
             Op::Take(part) => format!("take{}", self.part(*part)),
             Op::Store(part) => format!("store{}", self.part(*part)),
             Op::UniqueChild(part) => format!("unique_child{}", self.part(*part)),

@@ -55,10 +55,12 @@ pub enum Op {
     New(RecordTypeId),
     /// `(stamp, the fields of each record type…)`: a `New` of the record type that has the stamp.
     OneOf(Arc<[RecordTypeId]>),
+    /// `(record)`: a `Load` of this field if the record has this type, and otherwise a placeholder.
+    Peek(RecordTypeId, u32),
     ArrayOf(Kind),
     /// `(root, an index for each element that is on the path or is replaced…, new values…)`
     Update(Arc<Update>),
-    /// `(array, expected length, values…)`
+    /// `(array, expected length, values…)`. Without values, it only makes room for that length.
     Push {
         kind: Kind,
         sharing: Sharing,
@@ -225,6 +227,11 @@ pub enum Conversion {
     /// Saturating, as is the next.
     FloatToInt,
     FloatToUInt,
+    /// These two keep the bits.
+    FloatToBits,
+    BitsToFloat,
+    /// Of a byte of a flat array, which is loaded as a boolean is.
+    ByteToInt,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -269,6 +276,9 @@ impl Op {
     /// Code that folds to a constant leaves only its steps, which may double with each level of
     /// inlining. So charges are merged only this far, and those that stay apart count as size.
     pub const MAX_MERGED_STEPS: u64 = 1 << 16;
+
+    /// The most record types of a `OneOf`.
+    pub const MAX_CHOICES: usize = 6;
 
     /// `None` if so many elements take more than a small cell.
     pub fn array_of(kind: Kind, len: usize) -> Option<Self> {
@@ -390,6 +400,7 @@ impl Projections for Op {
                     | Len
                     | Stamp
                     | Load(_)
+                    | Peek(..)
                     | New(_)
                     | OneOf(_)
                     | ArrayOf(_)

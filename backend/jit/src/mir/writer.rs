@@ -144,6 +144,7 @@ impl Function {
             .to_bits() as i64,
             Op::Convert(Conversion::IntToFloat) => (known(0)? as f64).to_bits() as i64,
             Op::Convert(Conversion::FloatToInt) => float(0)? as i64,
+            Op::Convert(Conversion::FloatToBits | Conversion::BitsToFloat) => known(0)?,
             Op::TextLen => known(0)? >> 1 & 0x7f,
             _ => return None,
         };

@@ -30,6 +30,7 @@ mod ownership;
 mod predicate;
 mod ranges;
 mod redundant_loads;
+mod reserve;
 mod retain_release;
 mod reuse;
 mod rotate;
@@ -94,6 +95,7 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
         passes.run_and_simplify(id, "merge_concats", merge_concats::run)?;
         passes.run_and_simplify(id, "sink", sink::run)?;
         passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
+        passes.run_and_simplify(id, "reserve", reserve::run)?;
         passes.run_and_simplify(id, "ranges", ranges::run)?;
     }
     Ok(())

@@ -23,7 +23,7 @@ use super::analysis::counters;
 use super::analysis::interval::Interval;
 use super::divisions::{Dividend, divide};
 use super::edit::{Definitions, Substitution};
-use crate::mir::{Function, Inst, IntOp, Op, Part, Tables, Ty};
+use crate::mir::{Conversion, Function, Inst, IntOp, Op, Part, Tables, Ty};
 
 const MAX_SWEEPS: usize = 24;
 const MAX_FACTS: usize = 12;
@@ -211,7 +211,9 @@ impl<'a> Ranges<'a> {
         let arg = |index: usize| self.at(inst.args[index], at);
         match inst.op {
             Op::Len | Op::TextLen => Interval { low: 0, high: u32::MAX.into() },
-            Op::MemoryLoad(1) | Op::TextByte => Interval { low: 0, high: u8::MAX.into() },
+            Op::MemoryLoad(1) | Op::TextByte | Op::Convert(Conversion::ByteToInt) => {
+                Interval { low: 0, high: u8::MAX.into() }
+            }
             Op::MemoryStarts(_) => Interval { low: 0, high: i64::MAX },
             Op::Load(Part::Element) => self.elements(inst.args[0]).unwrap_or(Interval::ALL),
             Op::Select => arg(1).hull(arg(2)),

@@ -25,7 +25,6 @@ use super::edit::Definitions;
 use crate::mir::{Function, Inst, Loops, Op, Part, RecordTypeId, Tables, Ty, Writer};
 
 const MAX_FIELDS: usize = 48;
-const MAX_RECORD_TYPES: usize = 6;
 
 pub type RecordTypes = BTreeSet<RecordTypeId>;
 
@@ -81,7 +80,7 @@ pub fn record_types_made(op: &Op) -> Option<&[RecordTypeId]> {
 
 /// Whether the record types can be told apart by their stamps.
 pub fn are_distinct(tables: &Tables, record_types: &RecordTypes) -> bool {
-    record_types.len() <= MAX_RECORD_TYPES
+    record_types.len() <= Op::MAX_CHOICES
         && record_types
             .iter()
             .map(|&record_type| tables[record_type].stamp)
@@ -134,7 +133,7 @@ pub fn take_apart(
 
 /// A value for a field of a record type that the record does not have. It is never read, but is
 /// counted.
-fn placeholder(write: &mut Writer<'_>, tables: &mut Tables, ty: Ty) -> Var {
+pub fn placeholder(write: &mut Writer<'_>, tables: &mut Tables, ty: Ty) -> Var {
     match ty {
         Ty::Text => write.function.bits_of(ty, HOLE),
         Ty::Array | Ty::Record => write.function.object(tables, ty, Constant::empty_array()),
@@ -179,6 +178,14 @@ fn choose(
                 ) {
                     (Some(made), ..) => record_types.extend(made),
                     (_, Some((_, passed)), _) => record_types.extend(passed),
+                    (.., Some(record_type))
+                        if matches!(
+                            function.object_of(tables, arg),
+                            Some(Constant::Record(..))
+                        ) =>
+                    {
+                        _ = record_types.insert(record_type)
+                    }
                     // What a loop starts with can be taken apart once, if its record type is known.
                     (.., Some(record_type))
                         if enclosing_loop.is_some_and(|the_loop| !the_loop.contains(cfg, from)) =>
@@ -197,7 +204,7 @@ fn choose(
                         .zip(&body.blocks[body.blocks[user.block].targets[0]].params)
                         .filter(|(arg, _)| **arg == param)
                 };
-                let only_reads = matches!(inst.op, Op::Load(_) | Op::Stamp)
+                let only_reads = matches!(inst.op, Op::Load(_) | Op::Peek(..) | Op::Stamp)
                     || (inst.op == Op::Jump
                         && passed_to().all(|(_, next)| chosen.contains_key(next)));
                 is_read |= only_reads;

@@ -9,8 +9,8 @@
 //!   return p                    return p
 //! ```
 //!
-//! It also lowers what scalar replacement left: a `OneOf` becomes a branch on its stamp, and a
-//! record without fields becomes a constant.
+//! It also lowers what scalar replacement left: a `OneOf` or a `Peek` becomes a branch on the stamp,
+//! and a record without fields becomes a constant.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
@@ -22,15 +22,18 @@ use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
 
 use super::edit::{Substitution, remove_dead_code, split_block};
-use super::scalar_replacement::record_types_made;
-use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
+use super::scalar_replacement::{placeholder, record_types_made};
+use crate::mir::{Function, Inst, Loops, Op, Part, Tables, Ty};
 
 /// A cheap instruction is copied to at most so many blocks, though several of them may run.
 pub const MAX_COPIES: usize = 6;
 
 pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
-    let has_work =
-        |inst: &Inst| most_copies(function, inst) > 0 || record_types_made(&inst.op).is_some();
+    let has_work = |inst: &Inst| {
+        most_copies(function, inst) > 0
+            || record_types_made(&inst.op).is_some()
+            || matches!(inst.op, Op::Peek(..))
+    };
     if !function.insts().any(has_work) {
         return false;
     }
@@ -40,7 +43,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let choices: Vec<_> = function
         .body
         .insts(&cfg)
-        .filter(|(_, inst)| matches!(inst.op, Op::OneOf(_)))
+        .filter(|(_, inst)| matches!(inst.op, Op::OneOf(_) | Op::Peek(..)))
         .map(|(at, _)| at)
         .collect();
     choices.into_iter().rev().for_each(|at| expand_choice(function, tables, at));
@@ -157,13 +160,25 @@ fn schedule(inst: Inst, delayed: &mut IndexMap<Var, Inst, RandomState>, insts: &
     insts.push(inst);
 }
 
-fn expand_choice(function: &mut Function, tables: &Tables, at: Position) {
+fn expand_choice(function: &mut Function, tables: &mut Tables, at: Position) {
     let rest = split_block(&mut function.body, at);
     let choice = function.body.blocks[rest].insts.remove(0);
     function.body.blocks[rest].params = choice.results.to_vec();
     let (record_types, mut fields) =
         (record_types_made(&choice.op).unwrap_or_default(), &choice.args[1..]);
     let mut write = function.writer(at.block, choice.site);
+    if let Op::Peek(record_type, slot) = choice.op {
+        let (stamp, ty) =
+            (write.value(Op::Stamp, &choice.args, Ty::Int), write.function.ty(choice.results[0]));
+        let has_it = write.compare_with(IntCC::Equal, stamp, tables[record_type].stamp.into());
+        let [present, absent] = write.branch(has_it);
+        write.block = present;
+        let field = write.value(Op::Load(Part::Field(record_type, slot)), &choice.args, ty);
+        write.jump(rest, &[field]);
+        write.block = absent;
+        let placeholder = placeholder(&mut write, tables, ty);
+        return write.jump(rest, &[placeholder]);
+    }
     for (index, &record_type) in record_types.iter().enumerate() {
         let mut blocks = [write.block; 2];
         if index + 1 < record_types.len() {

@@ -78,6 +78,10 @@ impl Walker<'_, '_, '_> {
                     _ => self.runtime(operation, args, TEXT),
                 };
             }
+            TextBytes if args[0].shape == TEXT => {
+                let bytes = self.shapes().array(INT);
+                return Ok(self.total(operation, args, bytes));
+            }
             StreamNext => return self.next_row(operation, args),
             JsonParse | JsonDecode => {
                 let result = self.decoded_shape(args[1])?;

@@ -104,6 +104,9 @@ impl Walker<'_, '_, '_> {
             if equal.is_none() && self.are_plain_entities(args[0].shape, args[1].shape) {
                 equal = Some(self.entity_equality(args[0], args[1])?.var);
             }
+            if equal.is_none() && args.iter().all(|arg| self.is_reflexive_array(arg.shape)) {
+                equal = Some(self.array_equality(args[0], args[1])?.var);
+            }
             if let Some(equal) = equal {
                 let holds = if op == Comparison::Eq { equal } else { self.negate(equal) };
                 return Ok(Typed::of(Kind::Bool, holds));

@@ -224,6 +224,23 @@ impl Walker<'_, '_, '_> {
         })
     }
 
+    /// Whether it is an array that is sure to equal itself, as one that holds a NaN does not.
+    pub(super) fn is_reflexive_array(&self, shape: Shape) -> bool {
+        let element = self.element(shape);
+        self.kind(shape) == Some(Kind::Array)
+            && matches!(
+                self.kind(element),
+                Some(Kind::Bool | Kind::Int | Kind::Text | Kind::Entity)
+            )
+    }
+
+    /// The first test folds where generic code asks whether an array equals itself.
+    pub(super) fn array_equality(&mut self, left: Typed, right: Typed) -> Flow {
+        let is_same = self.write().compare(IntCC::Equal, left.var, right.var);
+        let same = |walker: &mut Self| Ok(Typed::of(Kind::Bool, walker.out.bool(true)));
+        self.if_else(is_same, same, |walker| Ok(walker.general_equality(left, right)))
+    }
+
     fn general_equality(&mut self, left: Typed, right: Typed) -> Typed {
         self.total(
             &Operation::Compare { op: Comparison::Eq, unsigned: false },

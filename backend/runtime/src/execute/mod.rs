@@ -54,6 +54,7 @@ impl Operation {
             Self::Tile => rows::tile(&args[0], &args[1]),
             Self::InsertWords => rows::insert(args[0].take(), &args[1], &args[2]),
             Self::RemoveWords => rows::remove(args[0].take(), &args[1], &args[2]),
+            Self::NarrowBytes => Ok(Array::of_bytes(text(&args[0], "a text")?.as_bytes())?.into()),
             Self::Group => collection::group(array(&args[0])?, array(&args[1])?),
 
             &Self::RequireArity(count) => {

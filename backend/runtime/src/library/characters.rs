@@ -16,7 +16,11 @@ pub(super) fn codes(text: &str) -> Result<Array> {
     Array::collect(text.chars().map(|character| Ok(i64::from(u32::from(character)).into())))
 }
 
+#[inline]
 pub(super) fn count(text: &str) -> Result<i64> {
+    if text.len() <= 64 && text.is_ascii() {
+        return Ok(text.len() as i64);
+    }
     search::strides(text, 0)
         .map(|stride| limits::work(stride.len()).map(|()| text[stride].chars().count() as i64))
         .sum()

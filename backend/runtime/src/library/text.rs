@@ -97,12 +97,16 @@ pub(super) fn replace(text: &Text, from: &str, to: &str) -> Result<Text> {
 }
 
 pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
+    const SHORT_BYTES: usize = 128;
     let negative = || {
         Fault::new(codes::COUNT_OUT_OF_RANGE, format!("a text cannot be repeated {count} times"))
     };
     let count = usize::try_from(count).map_err(|_| negative())?;
     let count = if text.is_empty() { 0 } else { count };
     let len = text.len().saturating_mul(count);
+    if let (&[byte], ..=SHORT_BYTES) = (text.as_bytes(), len) {
+        return Text::new(str::from_utf8(&[byte; SHORT_BYTES][..len]).expect("one byte is ASCII"));
+    }
     // Appending a short text many times would be slow, so it is first repeated into a block.
     const BLOCK_BYTES: usize = 4096;
     if len <= BLOCK_BYTES || text.len() > BLOCK_BYTES {

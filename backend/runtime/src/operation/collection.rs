@@ -35,18 +35,32 @@ pub(crate) fn count(count: &Value) -> Result<usize> {
 
 pub(crate) fn concat(collections: Value) -> Result<Value> {
     let mut parts = owned_array(collections)?;
-    let mut shared_kind = None;
+    let (mut shared_kind, mut total, mut checked) = (None, 0, None);
     for part in parts.iter() {
         limits::work(8)?;
-        array(&part.owned().forced()?)?;
+        total += if let Some(part) = part.as_array() {
+            part.len()
+        } else {
+            array(&part.owned().forced()?)?.len()
+        };
     }
     for part in parts.iter() {
-        check_kinds(array(&part)?, &mut shared_kind)?;
+        let part = array(&part)?;
+        if !part.is_empty()
+            && (checked.replace(part.storage()) != checked || checked == Some(Storage::Mixed))
+        {
+            check_kinds(part, &mut shared_kind)?;
+        }
     }
     let mut joined = Array::empty()?;
     for index in 0..parts.len() {
         limits::work(8)?;
         joined = join(joined, owned_array(parts.take(index))?)?;
+        if let Storage::Packed(kind) = joined.storage()
+            && (1..total).contains(&joined.len())
+        {
+            joined.reserve_for(kind, total)?;
+        }
     }
     Ok(joined.into())
 }

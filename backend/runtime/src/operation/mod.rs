@@ -77,6 +77,8 @@ pub enum Operation {
     InsertWords,
     /// `(integers, index, count)`, likewise.
     RemoveWords,
+    /// `(text)`: its bytes, as integers that take a byte each.
+    NarrowBytes,
     /// `(members, keys)`
     Group,
 

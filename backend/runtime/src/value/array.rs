@@ -113,7 +113,21 @@ impl Array {
     }
 
     pub(crate) fn from_slice<T: Packed>(elements: &[T]) -> Result<Self> {
-        let array = Self::allocate(Storage::Packed(T::KIND), elements.len())?;
+        // SAFETY: that is how a `T` is packed.
+        unsafe { Self::copy_of(Storage::Packed(T::KIND), elements) }
+    }
+
+    /// Integers that take a byte each. Native code expects them only where it asked for them.
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Result<Self> {
+        // SAFETY: that storage holds any byte.
+        unsafe { Self::copy_of(Storage::Raw, bytes) }
+    }
+
+    /// # Safety
+    /// Each `T` is an element of that storage, and is not counted.
+    #[inline(always)]
+    unsafe fn copy_of<T: Copy>(storage: Storage, elements: &[T]) -> Result<Self> {
+        let array = Self::allocate(storage, elements.len())?;
         // SAFETY: the new buffer has room for them all, and each is written before it is counted.
         limits::in_strides(0..elements.len(), 1, |part| unsafe {
             let to = array.buffer().elements().cast::<T>().add(part.start);
@@ -490,7 +504,8 @@ impl Array {
             match self.storage() {
                 Storage::Packed(Kind::Bool) => (Kind::Bool, elements.add(index).read().into()),
                 Storage::Packed(kind) => (kind, elements.cast::<u64>().add(index).read()),
-                Storage::Mixed | Storage::Raw => {
+                Storage::Raw => (Kind::Int, elements.add(index).read().into()),
+                Storage::Mixed => {
                     let element = &*elements.cast::<Value>().add(index);
                     (element.kind, element.bits)
                 }
@@ -506,11 +521,9 @@ impl Array {
         // SAFETY: the storage gives the elements' width and meaning.
         unsafe {
             match self.storage() {
-                Storage::Packed(Kind::Bool) => elements.add(index).write(bits as u8),
+                Storage::Packed(Kind::Bool) | Storage::Raw => elements.add(index).write(bits as u8),
                 Storage::Packed(_) => elements.cast::<u64>().add(index).write(bits),
-                Storage::Mixed | Storage::Raw => {
-                    elements.cast::<Value>().add(index).write(Value::new(kind, bits))
-                }
+                Storage::Mixed => elements.cast::<Value>().add(index).write(Value::new(kind, bits)),
             }
         }
     }

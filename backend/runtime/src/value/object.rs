@@ -55,7 +55,7 @@ pub enum Storage {
     Packed(Kind),
     /// Whole values, two words each.
     Mixed,
-    /// The bytes of a text or a byte string.
+    /// The bytes of a text or a byte string, or small integers in an array.
     Raw,
 }
 
@@ -84,7 +84,11 @@ impl Storage {
     /// Whether the elements of an array that is stored so may be counted.
     #[inline]
     pub const fn holds_references(self) -> bool {
-        !matches!(self, Self::Packed(kind) if !kind.is_counted())
+        match self {
+            Self::Packed(kind) => kind.is_counted(),
+            Self::Mixed => true,
+            Self::Raw => false,
+        }
     }
 
     #[inline]

@@ -118,7 +118,9 @@ impl Lowerer<'_> {
                 .map(|((&ty, ours), theirs)| self.compare(ty, [ours.get(), theirs.get()], given));
             let orders = orders.collect();
             let order = self.first_difference(orders);
-            Arm::new(ours, right.get().match_exhaustive([Arm::new(theirs, order)]))
+            // The other arm is never taken, but its test tells the JIT the types of their parts.
+            let arms = [Arm::new(theirs, order), Arm::new(Pattern::wildcard(), Expr::int(EQUAL))];
+            Arm::new(ours, right.get().match_exhaustive(arms))
         }))
         .collect();
         arms.push(Arm::new(Pattern::wildcard(), Expr::int(EQUAL)));

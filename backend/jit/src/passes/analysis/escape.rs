@@ -51,7 +51,7 @@ impl<'a> Escapes<'a> {
                         fate.field_types.extend(own.map(|own| (record_type, slot, own)));
                         fate.is_read = true;
                     }
-                    Op::Stamp => fate.is_read = true,
+                    Op::Stamp | Op::Peek(..) => fate.is_read = true,
                     // The entry boxes its result once, however often the function has run.
                     Op::Box(_) if self.users(inst.results[0]).all(|user| user.op == Op::Return) => {
                     }

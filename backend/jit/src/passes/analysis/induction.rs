@@ -12,6 +12,7 @@ pub const MAX_STEP: i64 = 1 << 30;
 
 pub struct Induction {
     pub is_rising: bool,
+    pub steps_by_one: bool,
     /// Steps that are not constants. They count only if they are from 0 to [`MAX_STEP`].
     pub steps: Vec<Var>,
     /// Unless its first value does, the variable never passes `limit + offset`.
@@ -92,7 +93,13 @@ impl Inductions<'_> {
             }
         });
         let (limit, offset) = found.next()?;
-        Some(Induction { is_rising: direction.rises, steps: direction.steps, limit, offset })
+        Some(Induction {
+            is_rising: direction.rises,
+            steps_by_one,
+            steps: direction.steps,
+            limit,
+            offset,
+        })
     }
 
     fn passed_on(&self, param: Var) -> impl Iterator<Item = Var> {

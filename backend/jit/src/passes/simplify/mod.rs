@@ -24,7 +24,7 @@ use ribo_runtime::value::Kind;
 use smallvec::SmallVec;
 
 use super::edit::{Substitution, origins, remove_dead_code};
-use crate::mir::{Function, Inst, IntOp, Op, Tables, Ty};
+use crate::mir::{Function, Inst, IntOp, Op, Sharing, Tables, Ty};
 
 const MAX_ROUNDS: usize = 4;
 
@@ -240,6 +240,16 @@ impl Simplifier<'_> {
                     && self.number(inst.args[0]) == self.number(inst.args[1]) =>
             {
                 self.substitution.insert(inst.results[0], self.function.bool(true));
+            }
+            (Op::Runtime { operation, is_total: true, .. }, _)
+                if **operation == Operation::Append
+                    && !self.function.is_imperative
+                    && let Some((&Op::ArrayOf(kind), added)) = self.definition(inst.args[1]) =>
+            {
+                let added = Vars::from_slice(added);
+                let args = [&[inst.args[0], self.function.int(0)], &added[..]].concat();
+                let push = Op::Push { kind, sharing: Sharing::Unknown };
+                self.keep(Inst::new(push, &args, &inst.results, inst.site));
             }
             (Op::Retain | Op::Release, _) if self.function.is_constant(inst.args[0]) => {}
             (Op::Guard(_), _) if self.function.bits(inst.args[0]) == Some(1) => {}

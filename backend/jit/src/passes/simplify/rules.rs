@@ -8,7 +8,9 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Kind, Text};
 
 use super::Simplifier;
-use crate::mir::{FloatOp, IntOp, Op, Part, RecordTypeId, Ty, Update};
+use crate::mir::{Conversion, FloatOp, IntOp, Op, Part, RecordTypeId, Ty, Update};
+
+const MAX_ROTATION_DEPTH: u32 = 2;
 
 impl Simplifier<'_> {
     /// A simpler way to the value of an operation.
@@ -41,6 +43,11 @@ impl Simplifier<'_> {
             {
                 self.constant_part(op, args, ty)
             }
+            (&Op::Peek(read, slot), &[record]) => self.peek(read, slot, record, ty),
+            (Op::Convert(Conversion::FloatToBits), &[float]) => match self.definition(float)? {
+                (Op::Convert(Conversion::BitsToFloat), &[bits]) => Some(bits),
+                _ => None,
+            },
             (Op::Len, &[array]) => self.length(array),
             (Op::Update(update), &[array, ref operands @ ..])
                 if update.path.is_empty()
@@ -70,6 +77,10 @@ impl Simplifier<'_> {
         }
         let constant = self.function.bits(right)?;
         match (op, self.definition(left)) {
+            (IntOp::And, _) if constant >> 32 == 0 && ty == Ty::Int => {
+                let low = self.with_short_rotations(left, MAX_ROTATION_DEPTH)?;
+                Some(self.compute(Op::Int(op), &[low, right], ty))
+            }
             (IntOp::Sub, _) => Some(self.with_constant(IntOp::Add, left, constant.wrapping_neg())),
             (IntOp::Xor, Some((&Op::Compare(code), &[a, b]))) => {
                 Some(self.compute(Op::Compare(code.complement()), &[a, b], ty))
@@ -80,6 +91,31 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// A cheaper value with the same lower half, if this one combines rotations of 32 bits. The lower
+    /// half of `x >> n | x << 32 - n` is that of `(x | x << 32) >> n`, whose first part they share.
+    fn with_short_rotations(&mut self, value: Var, depth: u32) -> Option<Var> {
+        let (&Op::Int(op @ (IntOp::Or | IntOp::Xor)), &[a, b]) = self.definition(value)? else {
+            return None;
+        };
+        let shift = |var: Var| match self.definition(var)? {
+            (&Op::Int(op), &[shifted, count]) => Some((op, shifted, self.function.bits(count)?)),
+            _ => None,
+        };
+        for (right, left) in [(shift(a), shift(b)), (shift(b), shift(a))] {
+            if let (Some((IntOp::Shr | IntOp::UShr, x, count @ 1..32)), Some(left)) = (right, left)
+                && left == (IntOp::Shl, x, 32 - count)
+            {
+                let upper = self.with_constant(IntOp::Shl, x, 32);
+                let doubled = self.compute(Op::Int(op), &[x, upper], Ty::Int);
+                return Some(self.with_constant(IntOp::UShr, doubled, count));
+            }
+        }
+        let depth = depth.checked_sub(1)?;
+        let [new_a, new_b] = [a, b].map(|part| self.with_short_rotations(part, depth));
+        new_a.or(new_b)?;
+        Some(self.compute(Op::Int(op), &[new_a.unwrap_or(a), new_b.unwrap_or(b)], Ty::Int))
     }
 
     /// Follows the arithmetic that it checks: a constant goes to the right, and is added.
@@ -261,6 +297,15 @@ impl Simplifier<'_> {
             // Only code that is never reached reads a value as another type.
             _ => None,
         }
+    }
+
+    /// A field that a record which was made here lacks may be any value of its type.
+    fn peek(&mut self, read: RecordTypeId, slot: u32, record: Var, ty: Ty) -> Option<Var> {
+        let field = Op::Load(Part::Field(read, slot));
+        let (Op::New(_) | Op::OneOf(_), _) = self.definition(record)? else { return None };
+        let any =
+            |this: &mut Self| if ty == Ty::Record { record } else { this.function.bits_of(ty, 0) };
+        Some(self.part(&field, record, None, ty).unwrap_or_else(|| any(self)))
     }
 
     fn field(

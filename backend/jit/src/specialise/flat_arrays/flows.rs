@@ -32,12 +32,22 @@ enum Slot {
     Field(u32, u32),
 }
 
+/// What makes the arrays of a class.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Makers {
+    /// The runtime, from values that it stores in its own way.
+    pub boxing: bool,
+    /// A text, from its bytes.
+    pub bytes: bool,
+    /// Anything else.
+    pub other: bool,
+}
+
 #[derive(Default)]
 struct Node {
     merged_into: Option<Class>,
     parts: BTreeMap<Slot, Class>,
-    /// Whether the runtime makes some of these arrays, from elements that are known here.
-    is_boxed: bool,
+    makers: Makers,
 }
 
 pub(super) struct Flows {
@@ -75,10 +85,10 @@ impl Flows {
         Ok(flows)
     }
 
-    /// The class of an array, if only the unit's own code makes and reads those of that class.
-    pub(super) fn private_class(&mut self, id: FunctionId, array: Var) -> Option<Class> {
+    /// The class of an array, if only the unit's own code looks at the elements of those of that class.
+    pub(super) fn private_class(&mut self, id: FunctionId, array: Var) -> Option<(Class, Makers)> {
         let class = self.find(self.vars[id][array]?);
-        (class != OUTSIDE && !self.nodes[class].is_boxed).then_some(class)
+        (class != OUTSIDE).then_some((class, self.nodes[class].makers))
     }
 
     fn visit(&mut self, unit: &Unit, id: FunctionId, inst: &Inst, targets: &[Block]) {
@@ -89,6 +99,22 @@ impl Flows {
             Part::Entry => Slot::Entry,
             Part::Field(record_type, slot) => Slot::Field(unit.tables[record_type].stamp, slot),
         };
+        if let Some(class) = result.map(|it| self.find(it)) {
+            let makers = &mut self.nodes[class].makers;
+            match &inst.op {
+                Op::Runtime { operation, kinds, .. } => match (&**operation, &kinds[..]) {
+                    (Operation::Library(Library::DictValues), _) => makers.boxing = true,
+                    (Operation::Library(Library::TextBytes), [Some(Kind::Text)]) => {
+                        makers.bytes = true
+                    }
+                    _ => makers.other = true,
+                },
+                Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Slice(_) => {
+                    makers.other = true
+                }
+                _ => {}
+            }
+        }
         match &inst.op {
             Op::Len | Op::Stamp | Op::KindOf => {}
             Op::Box(_) | Op::Unbox | Op::Slice(_) => self.unify(result, args[0]),
@@ -135,6 +161,7 @@ impl Flows {
         match (operation, kinds) {
             (Operation::Field(name), _) if **name == *VARIANT_FIELD => {}
             (Operation::Range | Operation::Library(DictNew), _) => {}
+            (Operation::Library(TextBytes), [Some(Kind::Text)]) => {}
             (Operation::ArrayOf, _) => {
                 args.iter().for_each(|&arg| self.holds(result, Slot::Element, arg));
             }
@@ -162,9 +189,6 @@ impl Flows {
                 let value = Some(self.fresh());
                 self.holds(args[0], Slot::Entry, value);
                 self.holds(result, Slot::Element, value);
-                if let Some(values) = result.map(|it| self.find(it)) {
-                    self.nodes[values].is_boxed = true;
-                }
             }
             (Operation::Library(DictKeys), _) => self.show(&[result]),
             _ => return false,
@@ -204,8 +228,11 @@ impl Flows {
                 continue;
             }
             let link = Node { merged_into: Some(kept), ..Node::default() };
-            let Node { parts, is_boxed, .. } = std::mem::replace(&mut self.nodes[lesser], link);
-            self.nodes[kept].is_boxed |= is_boxed;
+            let Node { parts, makers, .. } = std::mem::replace(&mut self.nodes[lesser], link);
+            let all = &mut self.nodes[kept].makers;
+            all.boxing |= makers.boxing;
+            all.bytes |= makers.bytes;
+            all.other |= makers.other;
             for (slot, part) in parts {
                 let parts = &mut self.nodes[kept].parts;
                 let known = if kept == OUTSIDE { kept } else { *parts.entry(slot).or_insert(part) };

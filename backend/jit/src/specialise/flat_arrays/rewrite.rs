@@ -24,7 +24,7 @@ pub(super) fn run(function: &mut Function, rows: &HashMap<Var, Row>) {
                 }
                 (Op::Load(Part::Element), Some(row), _) => {
                     let indices = indices(&mut write, row, inst.args[1]);
-                    let element = row.read(&mut write, inst.args[0], &mut indices.into_iter());
+                    let element = row.read(&mut write, inst.args[0], &indices);
                     renamed.insert(inst.results[0], element);
                     continue;
                 }
@@ -65,6 +65,9 @@ fn make(write: &mut Writer<'_>, row: &Row, inst: &mut Inst) {
             (Op::Slice(Int), [args[0], from, to][..].into())
         }
         Op::Runtime { operation, is_total, .. } => match **operation {
+            Operation::Library(Library::TextBytes) => {
+                (total(Operation::NarrowBytes, &[Kind::Text]), args.into())
+            }
             Operation::ArrayOf => literal(write, row, args),
             Operation::Repeat => {
                 let (operation, kinds) = (Operation::Tile.into(), [Some(Int), Some(Array)].into());
@@ -111,9 +114,7 @@ fn indices(write: &mut Writer<'_>, row: &Row, index: Var) -> Vars {
 }
 
 fn words(write: &mut Writer<'_>, row: &Row, elements: &[Var]) -> Vars {
-    let mut words = Vars::new();
-    elements.iter().for_each(|&element| row.spread(write, element, &mut words));
-    words
+    elements.iter().flat_map(|&element| row.words(write, element, false)).collect()
 }
 
 fn literal(write: &mut Writer<'_>, row: &Row, elements: &[Var]) -> (Op, Vars) {
