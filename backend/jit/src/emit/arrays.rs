@@ -90,7 +90,15 @@ impl Emitter<'_> {
     ) -> Option<Value> {
         let (helper, words) = match (operation, kinds) {
             (Operation::Append, [Some(Kind::Array), Some(Kind::Array)]) => {
-                (Helper::Append, self.all_words(args))
+                let [left, right] = [args[0], args[1]].map(|array| self.value(array));
+                let keep = |emitter: &mut Self, has_more| {
+                    let added = emitter.len(args[1]);
+                    emitter.require_that(added, IntCC::Equal, 0, has_more);
+                    [left]
+                };
+                self.save_fuel();
+                let join = |it: &mut Self| [it.fallible_helper(Helper::Append, &[left, right])];
+                return Some(self.fast_or_slow(false, keep, join)[0]);
             }
             (Operation::Repeat, &[Some(Kind::Int), kind]) => {
                 let (len, [kind, payload]) = (self.value(args[0]), self.tagged(args[1], kind));

@@ -22,7 +22,7 @@ impl Tables {
 impl Function {
     pub fn object(&mut self, tables: &mut Tables, ty: Ty, constant: Constant) -> Var {
         let value = Some(Immediate::Object(tables.object(&constant)));
-        self.like(VarData { ty, value, record_type: None })
+        self.like(VarData::new(ty, value))
     }
 
     /// The object that a variable stands for.
@@ -63,7 +63,7 @@ impl Function {
         };
         let object = || tables.objects.get_index_of(part).map(Immediate::Object);
         let value = short_payload(part).map(Immediate::Bits).or_else(object)?;
-        (own == ty).then(|| self.like(VarData { ty, value: Some(value), record_type: None }))
+        (own == ty).then(|| self.like(VarData::new(ty, Some(value))))
     }
 }
 

@@ -4,6 +4,7 @@
 //! references, so the early passes need no alias analysis. The `ownership` pass then adds retains
 //! and releases, and `lower_updates` turns updates into uniqueness tests and stores.
 
+mod compact;
 mod constants;
 mod display;
 mod loops;
@@ -85,9 +86,11 @@ pub struct VarData {
     pub value: Option<Immediate>,
     /// Its type, if it is known always to be a record of that one type.
     pub record_type: Option<RecordTypeId>,
+    /// Whether it is known always to be a record without fields, which needs no count.
+    pub is_bare: bool,
 }
 
-/// Two equal values may differ in what is known of them, so `record_type` is left out.
+/// Two equal values may differ in what is known of them, so that is left out.
 impl PartialEq for VarData {
     fn eq(&self, other: &Self) -> bool {
         (self.ty, self.value) == (other.ty, other.value)
@@ -153,6 +156,12 @@ impl FunctionId {
     pub const ENTRY: Self = Self(0);
 }
 
+impl VarData {
+    pub fn new(ty: Ty, value: Option<Immediate>) -> Self {
+        Self { ty, value, record_type: None, is_bare: false }
+    }
+}
+
 impl Ty {
     /// `None` is a kind that is known only at run time.
     pub fn of(kind: Option<Kind>) -> Self {
@@ -197,11 +206,11 @@ impl Function {
     }
 
     pub fn var(&mut self, ty: Ty) -> Var {
-        self.body.vars.push(VarData { ty, value: None, record_type: None })
+        self.body.vars.push(VarData::new(ty, None))
     }
 
     pub fn param(&mut self, block: ssa::Block, ty: Ty) -> Var {
-        self.body.add_param(block, VarData { ty, value: None, record_type: None })
+        self.body.add_param(block, VarData::new(ty, None))
     }
 
     /// A fresh variable like `data`, or the constant that it is.
@@ -213,7 +222,7 @@ impl Function {
     }
 
     pub fn bits_of(&mut self, ty: Ty, bits: u64) -> Var {
-        self.like(VarData { ty, value: Some(Immediate::Bits(bits)), record_type: None })
+        self.like(VarData::new(ty, Some(Immediate::Bits(bits))))
     }
 
     pub fn int(&mut self, value: i64) -> Var {
@@ -247,7 +256,7 @@ impl Function {
 
     /// Whether the variable may hold a reference that this function has to count.
     pub fn is_counted(&self, var: Var) -> bool {
-        self.ty(var).is_counted() && self.bits(var).is_none()
+        self.ty(var).is_counted() && self.bits(var).is_none() && !self.body.vars[var].is_bare
     }
 
     /// Of two texts, the one that is not a literal, and the other if that is a few words long. Those
@@ -306,6 +315,17 @@ impl std::ops::Index<RecordTypeId> for Tables {
 impl Tables {
     pub fn record_type(&mut self, record_type: RecordType) -> RecordTypeId {
         RecordTypeId(self.record_types.insert_full(record_type).0 as u32)
+    }
+
+    /// By stamp, the class without fields that has it, or `None` if another class has it.
+    pub fn bare_classes(&self) -> HashMap<u32, Option<Arc<Class>>> {
+        let mut classes = HashMap::<u32, Option<Arc<Class>>>::default();
+        for RecordType { class, stamp, .. } in &self.record_types {
+            let own = class.fields.is_empty().then(|| class.clone());
+            let known = classes.entry(*stamp).or_insert(own.clone());
+            known.take_if(|known| Some(&*known) != own.as_ref());
+        }
+        classes
     }
 
     pub fn site(&mut self, site: Site) -> SiteId {

@@ -182,9 +182,10 @@ unsafe extern "C" fn repeat(context: &mut Context, len: i64, value_kind: u64, bi
 
 unsafe extern "C" fn append(context: &mut Context, left: u64, right: u64) -> u64 {
     // SAFETY: native code gives up its count of the left, and holds another of the right.
-    let (left, right) =
-        unsafe { (Value::from_raw(Kind::Array, left), Borrowed::from_raw(Kind::Array, right)) };
-    context.reference(collection::append(left, right.owned()))
+    context.reference(unsafe {
+        let left = owned(Kind::Array, left, Value::into_array);
+        lent(Kind::Array, right, Value::as_array, |right| collection::append_to(left, right))
+    })
 }
 
 unsafe extern "C" fn construct(

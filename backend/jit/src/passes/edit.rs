@@ -18,6 +18,10 @@ impl Substitution {
         self.0[var] = Some(meaning).filter(|&meaning| self.resolve(meaning) != var);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn contains(&self, var: Var) -> bool {
         self.0[var].is_some()
     }
@@ -260,27 +264,24 @@ pub fn block_like(function: &mut Function, model: Block) -> (Block, Vars) {
 
 /// Gives each hot loop one block that all ways into it pass through. Inner loops come first.
 pub fn add_preheaders(function: &mut Function) -> (Cfg, Vec<(Loop, Block)>) {
-    let (cfg, mut preheaders) =
-        (Cfg::new(&function.body), SecondaryMap::<Block, Option<Block>>::new());
-    for the_loop in Loops::new(&cfg).all {
-        if the_loop.is_hot(&function.body, &cfg) {
-            let (preheader, params) = block_like(function, the_loop.header);
-            function.writer(preheader, SiteId::default()).jump(the_loop.header, &params);
-            let entries = cfg
-                .predecessors(the_loop.header)
-                .iter()
-                .filter(|&&from| !the_loop.contains(&cfg, from));
-            entries.for_each(|&from| function.body.blocks[from].targets[0] = preheader);
-            preheaders[the_loop.header] = Some(preheader);
-        }
-    }
     let cfg = Cfg::new(&function.body);
-    let loops = Loops::new(&cfg)
-        .all
-        .into_iter()
-        .filter_map(|the_loop| preheaders[the_loop.header].map(|preheader| (the_loop, preheader)))
-        .collect();
-    (cfg, loops)
+    let (mut loops, mut added_any) = (Vec::new(), false);
+    for the_loop in Loops::new(&cfg).all {
+        if !the_loop.is_hot(&function.body, &cfg) {
+            continue;
+        }
+        let sources = cfg.predecessors(the_loop.header).iter();
+        let entries = Vec::from_iter(sources.filter(|&&from| !the_loop.contains(&cfg, from)));
+        if let [&only] = entries[..] {
+            loops.push((the_loop, only));
+            continue;
+        }
+        let (preheader, params) = block_like(function, the_loop.header);
+        function.writer(preheader, SiteId::default()).jump(the_loop.header, &params);
+        entries.into_iter().for_each(|&from| function.body.blocks[from].targets[0] = preheader);
+        added_any = true;
+    }
+    if added_any { add_preheaders(function) } else { (cfg, loops) }
 }
 
 pub fn before_exit(function: &mut Function, block: Block, more: impl IntoIterator<Item = Inst>) {

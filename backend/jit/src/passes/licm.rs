@@ -18,10 +18,9 @@ use crate::mir::{Function, Inst, IntOp, Loop, Op, Tables, is_cold};
 pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let (cfg, loops) = add_preheaders(function);
     let mut defining_blocks = function.body.defining_blocks(&cfg);
-    loops.iter().for_each(|(the_loop, preheader)| {
-        move_invariants(function, &cfg, the_loop, *preheader, &mut defining_blocks)
-    });
-    !loops.is_empty()
+    loops.iter().fold(false, |changed, (the_loop, preheader)| {
+        move_invariants(function, &cfg, the_loop, *preheader, &mut defining_blocks) | changed
+    })
 }
 
 fn move_invariants(
@@ -30,7 +29,7 @@ fn move_invariants(
     the_loop: &Loop,
     preheader: Block,
     defining_blocks: &mut SecondaryMap<Var, Block>,
-) {
+) -> bool {
     let mut invariant = SecondaryMap::<Var, bool>::new();
     let blocks =
         || the_loop.blocks.iter().copied().filter(|&block| !is_cold(&function.body, block));
@@ -63,4 +62,5 @@ fn move_invariants(
         moved.iter().for_each(|inst| defining_blocks[inst.results[0]] = preheader);
         before_exit(function, preheader, moved);
     }
+    moves.values().any(|&is_moved| is_moved)
 }

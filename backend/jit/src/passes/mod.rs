@@ -15,6 +15,7 @@ mod divisions;
 mod edit;
 mod manager;
 
+mod bare_variants;
 mod flatten_params;
 mod flatten_results;
 mod flatten_slices;
@@ -95,6 +96,7 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
         passes.run_and_simplify(id, "merge_concats", merge_concats::run)?;
         passes.run_and_simplify(id, "sink", sink::run)?;
         passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
+        passes.run(id, "sink_loads", sink::loads)?;
         passes.run_and_simplify(id, "reserve", reserve::run)?;
         passes.run_and_simplify(id, "ranges", ranges::run)?;
     }
@@ -119,7 +121,7 @@ fn ownership_stage(passes: &mut PassManager<'_>, functions: &[FunctionId]) -> Re
 /// The order of loads, stores and changes of counts now matters.
 fn imperative_stage(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> {
     passes.run_and_simplify(id, "redundant_loads", redundant_loads::run)?;
-    passes.run_and_simplify(id, "retain_release", retain_release::run)?;
+    passes.run(id, "retain_release", retain_release::run)?;
     passes.run_and_simplify(id, "version_loops", version_loops::run)?;
     while passes.run_and_simplify(id, "if_convert", if_convert::run)? {}
     passes.run_and_simplify(id, "switches", switches::run)?;
@@ -129,6 +131,7 @@ fn imperative_stage(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> 
         passes.run_and_simplify(id, "licm", licm::run)?;
     }
     passes.run_and_simplify(id, "rotate", rotate::run)?;
+    passes.run(id, "bare_variants", bare_variants::run)?;
     passes.run(id, "split_live_ranges", split_live_ranges::run).map(drop)
 }
 

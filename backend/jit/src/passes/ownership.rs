@@ -157,7 +157,7 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
     };
     // The extra reads may find a hole. With the type `Text`, their release first tests for a
     // pointer.
-    let maybe_hole = VarData { ty: Ty::Text, value: None, record_type: None };
+    let maybe_hole = VarData::new(Ty::Text, None);
     let may_take = |_: &Body, part| wanted[part] || drained[part];
     let last = last_reads(&mut function.body, &cfg, may_take, adds_one, maybe_hole);
     let demands = demands(function, &cfg, &drains, params);

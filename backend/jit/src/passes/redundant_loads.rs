@@ -90,7 +90,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         data.insts.retain(|inst| !inst.results.iter().any(|&result| substitution.contains(result)));
     }
     substitution.apply(&mut function.body);
-    true
+    !substitution.is_empty()
 }
 
 /// The old value at a store is loaded with the type `Text`, only to be released. An available

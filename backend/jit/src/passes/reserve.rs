@@ -50,7 +50,8 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     };
     let fillings =
         loops.iter().flat_map(|(the_loop, preheader)| finder.fillings(the_loop, *preheader));
-    for filling in Vec::from_iter(fillings) {
+    let fillings = Vec::from_iter(fillings);
+    for filling in &fillings {
         let push = function.body.inst(filling.push).clone();
         let mut jump = function.body.blocks[filling.preheader].insts.pop().expect("it has an exit");
         let mut write = function.writer(filling.preheader, push.site);
@@ -65,7 +66,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         }
         write.push(jump);
     }
-    !loops.is_empty()
+    !fillings.is_empty()
 }
 
 impl Filling {
@@ -118,7 +119,7 @@ impl Finder<'_> {
                         && induction.steps_by_one
                         && self.has_one_exit(the_loop);
                     let (push, first) =
-                        (Position { block, index }, body.blocks[preheader].params[counter]);
+                        (Position { block, index }, body.blocks[preheader].exit().args[counter]);
                     found.push(Filling { push, preheader, position, first, induction, is_certain });
                 }
             }
@@ -127,10 +128,9 @@ impl Finder<'_> {
     }
 
     fn starts_empty(&self, preheader: Block, position: usize) -> bool {
-        let body = &self.function.body;
-        body.incoming(self.cfg, preheader, body.blocks[preheader].params[position]).all(|first| {
-            matches!(self.function.object_of(self.tables, first), Some(Constant::Array(all)) if all.is_empty())
-        })
+        let first = self.function.body.blocks[preheader].exit().args[position];
+        let first = self.function.object_of(self.tables, first);
+        matches!(first, Some(Constant::Array(elements)) if elements.is_empty())
     }
 
     /// The position of a parameter that moves toward a bound which is known before the loop.

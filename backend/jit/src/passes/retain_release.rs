@@ -19,6 +19,7 @@
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
+use ribo_runtime::value::object::HOLE;
 use smallvec::SmallVec;
 
 use crate::mir::{Function, Inst, Op, Part, RecordTypeId, Tables, Ty, is_cold};
@@ -101,11 +102,9 @@ impl Optimiser<'_> {
                     }
                 }
                 Op::Slice(kind) => {
-                    if let Some(element) = dropped_element(function, &kept, &inst)
-                        && cancel(&mut taken, &mut kept, element)
-                    {
+                    if let Some(retain) = retain_of_dropped(function, &kept, &inst) {
                         inst.op = Op::Pop(kind);
-                        inst.args.push(element);
+                        inst.args.push(kept.remove(retain).args[0]);
                     }
                     (taken, loaded) = (Vec::new(), Vec::new());
                 }
@@ -159,19 +158,36 @@ fn cancel(taken: &mut Vec<Var>, kept: &mut Vec<Inst>, var: Var) -> bool {
     true
 }
 
-/// The element that was just read from one end of an array, if `slice` drops it.
-fn dropped_element(function: &Function, kept: &[Inst], slice: &Inst) -> Option<Var> {
+/// The position of the `Retain` of an element that was just read from one end of an array, if `slice`
+/// drops it.
+fn retain_of_dropped(function: &Function, kept: &[Inst], slice: &Inst) -> Option<usize> {
     let &[array, from, to] = &slice.args[..] else { return None };
     let is_dropped = |index: Var| match function.bits(from) {
         Some(0) => index == to,
         Some(1) => function.bits(index) == Some(0),
         _ => false,
     };
-    let mut recent = kept.iter().rev().take(MAX_DISTANCE).take_while(|inst| ignores_counts(inst));
-    let is_it = |inst: &&Inst| {
+    // The array may be taken out of a record meanwhile.
+    let may_pass = |inst: &&Inst| match inst.op {
+        Op::Unique => true,
+        Op::Store(_) => {
+            inst.args[0] != array
+                && function.bits(inst.args[inst.args.len() - 1]) == Some(HOLE as i64)
+        }
+        _ => ignores_counts(inst),
+    };
+    let is_it = |inst: &Inst| {
         inst.op == Op::Load(Part::Element) && inst.args[0] == array && is_dropped(inst.args[1])
     };
-    Some(recent.find(is_it)?.results[0]).filter(|&element| function.ty(element) != Ty::Tagged)
+    let load = kept.len()
+        - 1
+        - kept.iter().rev().take(MAX_DISTANCE).take_while(may_pass).position(is_it)?;
+    let element = Some(kept[load].results[0]).filter(|&it| function.ty(it) != Ty::Tagged)?;
+    let mut users = (load..kept.len()).filter(|&at| {
+        kept[at].args.contains(&element)
+            && !matches!(kept[at].op, Op::Load(_) | Op::Len | Op::Stamp)
+    });
+    users.next().filter(|&first| kept[first].op == Op::Retain && users.next().is_none())
 }
 
 /// Whether it neither writes to an object nor depends on a count.

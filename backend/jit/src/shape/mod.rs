@@ -300,6 +300,13 @@ impl Node {
         Self { kinds, element: Shape::NEVER, variants: Vec::new() }
     }
 
+    /// Whether its values are all entities without fields.
+    pub fn is_bare(&self) -> bool {
+        self.kinds == Kind::Entity.into()
+            && !self.variants.is_empty()
+            && self.variants.iter().all(|variant| variant.fields.is_empty())
+    }
+
     pub fn variant(&self, class: ClassId) -> Option<&Variant> {
         self.variants.iter().find(|variant| variant.class == class)
     }

@@ -9,7 +9,7 @@ use ribo_runtime::value::Kind;
 
 use super::walker::{Flow, Stop, Test, Typed, Walker};
 use crate::mir::{Failure, IntOp, Op, OperandKinds, Ty};
-use crate::shape::{Kinds, Shape, Variant};
+use crate::shape::{Kinds, Node, Shape, Variant};
 
 impl Walker<'_, '_, '_> {
     /// Writes both branches of a condition, and joins those that fall through.
@@ -84,7 +84,7 @@ impl Walker<'_, '_, '_> {
         for (index, variant) in variants.iter().enumerate() {
             let mut blocks = [self.block; 2];
             if index + 1 < variants.len() {
-                let is_this = self.has_stamp(record, variant.stamp);
+                let is_this = self.has_stamp(record, variant);
                 blocks = self.write().branch(is_this);
             }
             let shape = self.shapes().select(record.shape, |other| other.class == variant.class);
@@ -112,17 +112,13 @@ impl Walker<'_, '_, '_> {
             self.shapes().select(record.shape, &test),
             self.shapes().select(record.shape, |variant| !test(variant)),
         ];
-        let [passing, failing] = shapes.map(|shape| {
-            self.specialiser.shapes[shape]
-                .variants
-                .iter()
-                .map(|variant| variant.stamp)
-                .collect::<Vec<_>>()
-        });
-        let is_inverted = failing.len() < passing.len();
+        let [passing, failing] = shapes.map(|shape| &self.specialiser.shapes[shape]);
+        // The side with fewer tests, or else the one whose tests read no memory.
+        let cost = |side: &Node| (side.variants.len(), !side.is_bare());
+        let is_inverted = cost(failing) < cost(passing);
         let mut found = self.out.bool(false);
-        for stamp in if is_inverted { failing } else { passing } {
-            let is_this = self.has_stamp(record, stamp);
+        for variant in if is_inverted { failing } else { passing }.variants.clone() {
+            let is_this = self.has_stamp(record, &variant);
             found = self.write().int(IntOp::Or, found, is_this);
         }
         let found = if is_inverted { self.write().not(found) } else { found };
@@ -247,9 +243,11 @@ impl Walker<'_, '_, '_> {
         self.write().exit(Op::Fail, &[], &[]);
     }
 
-    fn has_stamp(&mut self, record: Typed, stamp: u32) -> Var {
+    fn has_stamp(&mut self, record: Typed, variant: &Variant) -> Var {
+        // So `bare_variants` knows every class that a stamp is meant for.
+        self.record_type(variant);
         let actual = self.write().value(Op::Stamp, &[record.var], Ty::Int);
-        self.write().compare_with(IntCC::Equal, actual, stamp.into())
+        self.write().compare_with(IntCC::Equal, actual, variant.stamp.into())
     }
 
     /// Writes one branch in `block`, and returns its last block and its value if it falls through.

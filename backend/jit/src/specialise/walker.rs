@@ -158,6 +158,7 @@ impl Walker<'_, '_, '_> {
         match self.ty(shape) {
             Ty::Record if !self.out.is_constant(var) => {
                 self.out.body.vars[var].record_type = self.only_record_type(shape);
+                self.out.body.vars[var].is_bare = self.specialiser.shapes[shape].is_bare();
             }
             Ty::Array => self.specialiser.elements[self.id][var] = Some(self.element(shape)),
             _ => {}

@@ -55,7 +55,7 @@ pub(crate) fn concat(collections: Value) -> Result<Value> {
     let mut joined = Array::empty()?;
     for index in 0..parts.len() {
         limits::work(8)?;
-        joined = join(joined, owned_array(parts.take(index))?)?;
+        joined = join(joined, &owned_array(parts.take(index))?)?;
         if let Storage::Packed(kind) = joined.storage()
             && (1..total).contains(&joined.len())
         {
@@ -76,15 +76,26 @@ pub fn repeat(length: &Value, value: &Value) -> Result<Value> {
 }
 
 #[inline]
-pub fn append(left: Value, right: Value) -> Result<Value> {
+pub(crate) fn append(left: Value, right: Value) -> Result<Value> {
     let (left, right) = (owned_array(left.forced()?)?, owned_array(right.forced()?)?);
-    let may_differ = left.storage() != right.storage() && !left.is_empty() && !right.is_empty();
-    if may_differ || [left.storage(), right.storage()].contains(&Storage::Mixed) {
-        let mut shared_kind = None;
-        check_kinds(&left, &mut shared_kind)?;
-        check_kinds(&right, &mut shared_kind)?;
+    append_to(left, &right).map(Value::from)
+}
+
+#[inline(always)]
+pub fn append_to(left: Array, right: &Array) -> Result<Array> {
+    if left.storage() != right.storage() || left.storage() == Storage::Mixed {
+        check_both(&left, right)?;
     }
-    Ok(join(left, right)?.into())
+    join(left, right)
+}
+
+#[inline]
+fn check_both(left: &Array, right: &Array) -> Result<()> {
+    if left.is_empty() && right.storage() != Storage::Mixed {
+        return Ok(());
+    }
+    let mut shared_kind = None;
+    [left, right].into_iter().try_for_each(|side| check_kinds(side, &mut shared_kind))
 }
 
 #[inline]
@@ -146,12 +157,12 @@ fn position(elements: &Array, index: &Value) -> Result<usize> {
     }
 }
 
-#[inline]
-fn join(mut left: Array, right: Array) -> Result<Array> {
+#[inline(always)]
+fn join(mut left: Array, right: &Array) -> Result<Array> {
     if left.capacity() == 0 {
-        return Ok(right);
+        return Ok(right.clone());
     }
-    left.extend(&right)?;
+    left.extend(right)?;
     Ok(left)
 }
 

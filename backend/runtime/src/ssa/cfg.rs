@@ -25,10 +25,14 @@ impl Cfg {
         let mut cfg = Self {
             order: reverse_postorder(body),
             rank: SecondaryMap::with_default(UNREACHED),
-            predecessors: SecondaryMap::with_capacity(body.blocks.len()),
+            predecessors: SecondaryMap::new(),
             dominator: SecondaryMap::with_default(Block::ENTRY),
             subtree: SecondaryMap::with_default((0, 1)),
         };
+        cfg.rank.resize(body.blocks.len());
+        cfg.predecessors.resize(body.blocks.len());
+        cfg.dominator.resize(body.blocks.len());
+        cfg.subtree.resize(body.blocks.len());
         for (rank, &block) in (0..).zip(&cfg.order) {
             cfg.rank[block] = rank;
             body.blocks[block]
@@ -37,33 +41,38 @@ impl Cfg {
                 .for_each(|&target| cfg.predecessors[target].push(block));
         }
         cfg.find_dominators();
-        cfg.number_subtrees();
         cfg
     }
 
     /// Reverse postorder: a block comes after all that dominate it, and first targets come first.
+    #[inline]
     pub fn order(&self) -> &[Block] {
         &self.order
     }
 
+    #[inline]
     pub fn rank(&self, block: Block) -> u32 {
         self.rank[block]
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.rank[block] != UNREACHED
     }
 
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]
     }
 
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (first, size) = self.subtree[above];
         (first..first + size).contains(&self.subtree[below].0)
     }
 
     /// Whether `earlier` has run whenever `later` is reached.
+    #[inline]
     pub fn precedes(&self, earlier: Position, later: Position) -> bool {
         if earlier.block == later.block {
             earlier.index < later.index
@@ -72,6 +81,7 @@ impl Cfg {
         }
     }
 
+    #[inline]
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.rank[to] <= self.rank[from]
     }
@@ -93,8 +103,23 @@ impl Cfg {
                     known.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Block::ENTRY);
                 changed |= std::mem::replace(&mut self.dominator[block], dominator) != dominator;
             }
-            changed |= std::mem::take(&mut first_round);
+            // A way back to a dominator changes nothing, and only an irreducible loop has another.
+            if std::mem::take(&mut first_round) {
+                self.number_subtrees();
+                if self.is_reducible() {
+                    return;
+                }
+                changed = true;
+            }
         }
+        self.number_subtrees();
+    }
+
+    fn is_reducible(&self) -> bool {
+        self.order.iter().all(|&block| {
+            let mut sources = self.predecessors[block].iter();
+            sources.all(|&from| !self.is_back_edge(from, block) || self.dominates(block, from))
+        })
     }
 
     fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
@@ -106,10 +131,12 @@ impl Cfg {
     }
 
     fn number_subtrees(&mut self) {
+        self.subtree.values_mut().for_each(|subtree| *subtree = (0, 1));
         for &block in self.order[1..].iter().rev() {
             self.subtree[self.dominator[block]].1 += self.subtree[block].1;
         }
         let mut next_child = SecondaryMap::<Block, u32>::with_default(1);
+        next_child.resize(self.rank.capacity());
         for &block in &self.order[1..] {
             let parent = self.dominator[block];
             self.subtree[block].0 = self.subtree[parent].0 + next_child[parent];

@@ -325,7 +325,7 @@ impl Array {
         self.prepare(Storage::Packed(kind), total.max(self.len() + 1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn extend(&mut self, other: &Self) -> Result<()> {
         if other.is_empty() {
             return Ok(());
@@ -379,11 +379,15 @@ impl Array {
     /// Makes the array unique, with room for `needed` elements and able to hold `incoming` ones.
     #[inline]
     fn prepare(&mut self, incoming: Storage, needed: usize) -> Result<()> {
-        let fits = self.storage() == incoming || self.storage() == Storage::Mixed;
-        if fits && !self.0.is_shared() && needed <= self.capacity() {
+        if self.can_hold(incoming) && !self.0.is_shared() && needed <= self.capacity() {
             return Ok(());
         }
         self.reallocate(incoming, needed)
+    }
+
+    #[inline]
+    fn can_hold(&self, incoming: Storage) -> bool {
+        self.storage() == incoming || self.storage() == Storage::Mixed
     }
 
     #[inline(never)]
@@ -408,8 +412,7 @@ impl Array {
 
     #[inline(never)]
     fn reallocate_any(&mut self, incoming: Storage, needed: usize) -> Result<()> {
-        let storage = self.storage();
-        let fits = storage == incoming || storage == Storage::Mixed;
+        let (storage, fits) = (self.storage(), self.can_hold(incoming));
         if !fits || self.0.is_shared() {
             let storage = match () {
                 () if self.is_empty() => incoming,

@@ -16,7 +16,7 @@ mod rules;
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_entity::SecondaryMap;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use ribo_ir::Comparison;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, Projections, SiteId, Var, Vars};
@@ -29,8 +29,9 @@ use crate::mir::{Function, Inst, IntOp, Op, Sharing, Tables, Ty};
 const MAX_ROUNDS: usize = 4;
 
 pub fn run(function: &mut Function, tables: &Tables) {
-    for round in 1.. {
-        let cfg = simplify_cfg(function);
+    let (mut cfg, _) = simplify_cfg(function);
+    for _ in 0..MAX_ROUNDS {
+        let vars = function.body.vars.len();
         let mut simplifier = Simplifier {
             lengths: origins(&function.body, &cfg, |inst| {
                 matches!(inst.op, Op::Update(_) | Op::Unique | Op::UniqueChild(_))
@@ -42,36 +43,40 @@ pub fn run(function: &mut Function, tables: &Tables) {
             block: Block::ENTRY,
             site: SiteId::default(),
             substitution: Substitution::default(),
-            definitions: SecondaryMap::new(),
+            definitions: SecondaryMap::with_capacity(vars),
             numbers: SecondaryMap::new(),
             same_keys: SecondaryMap::new(),
-            computed: HashMap::default(),
+            computed: HashMap::with_capacity(vars),
             known: HashMap::default(),
-            changed_flow: false,
         };
         cfg.order().iter().for_each(|&block| simplifier.visit(block));
-        if !simplifier.changed_flow || round == MAX_ROUNDS {
+        let is_simpler;
+        (cfg, is_simpler) = simplify_cfg(function);
+        if !is_simpler {
             break;
         }
     }
-    let cfg = simplify_cfg(function);
     remove_dead_code(function, &cfg);
+    function.compact(&cfg);
 }
 
 /// Empties unreachable blocks, drops parameters that have one value, and joins a block to its only
-/// predecessor.
-fn simplify_cfg(function: &mut Function) -> Cfg {
+/// predecessor. It also tells whether it did any of that, after which another round may find more.
+fn simplify_cfg(function: &mut Function) -> (Cfg, bool) {
     let (cfg, body) = (Cfg::new(&function.body), &mut function.body);
     let origins = origins(body, &cfg, |_| None);
-    let mut merged_any = false;
+    let (mut dropped_any, mut merged_any) = (false, false);
     for block in body.blocks.keys() {
         if !cfg.is_reachable(block) {
-            body.blocks[block].insts = Vec::new();
+            dropped_any |= !std::mem::take(&mut body.blocks[block].insts).is_empty();
         } else if block != Block::ENTRY {
+            dropped_any |= body.blocks[block].params.iter().any(|&param| origins[param].is_some());
             body.retain_params(&cfg, block, |param| origins[param].is_none());
         }
     }
-    body.rename_args(|var| origins[var].unwrap_or(var));
+    if dropped_any {
+        body.rename_args(|var| origins[var].unwrap_or(var));
+    }
     for &block in cfg.order() {
         while let &[next] = &body.blocks[block].targets[..]
             && cfg.predecessors(next).len() == 1
@@ -85,7 +90,7 @@ fn simplify_cfg(function: &mut Function) -> Cfg {
             (body.blocks[block].targets, merged_any) = (targets, true);
         }
     }
-    if merged_any { Cfg::new(body) } else { cfg }
+    (if merged_any { Cfg::new(body) } else { cfg }, dropped_any || merged_any)
 }
 
 struct Simplifier<'a> {
@@ -105,8 +110,6 @@ struct Simplifier<'a> {
     computed: HashMap<Key, Scoped>,
     /// The constant that a variable equals.
     known: HashMap<Var, Scoped>,
-    /// Whether another round may find more.
-    changed_flow: bool,
 }
 
 /// An instruction with the type of its result: one payload can be read as several.
@@ -227,11 +230,6 @@ impl Simplifier<'_> {
             (op, Some(ty)) if op.is_function() && !is_positional => {
                 let value = self.compute_into(inst.op, &inst.args, ty, Some(inst.results[0]));
                 self.substitution.insert(inst.results[0], value);
-                // Forwarding a value may make a block parameter redundant, which another round can
-                // remove.
-                self.changed_flow |= value != inst.results[0]
-                    && !self.function.is_imperative
-                    && matches!(inst.args[..], [_]);
             }
             // An entity equals itself whatever it holds, as a test for NaN in generic code asks.
             (Op::Runtime { operation, kinds, .. }, Some(Ty::Bool))
@@ -283,7 +281,7 @@ impl Simplifier<'_> {
             }
             if let Some(known) = self.function.bits(inst.args[0]) {
                 self.function.body.blocks[self.block].targets.remove(usize::from(known != 0));
-                (inst.op, inst.args, self.changed_flow) = (Op::Jump, Vars::new(), true);
+                (inst.op, inst.args) = (Op::Jump, Vars::new());
             }
         }
         self.keep(inst);

@@ -49,11 +49,7 @@ impl Planner<'_> {
         Some(match (node.kinds.single()?, &node.variants[..]) {
             (Kind::Float, _) if is_in_variant => Row::Bits,
             (kind, _) if !kind.is_counted() => Row::Word(Ty::of(Some(kind))),
-            (Kind::Entity, [_, ..])
-                if !is_in_variant && node.variants.iter().all(|it| it.fields.is_empty()) =>
-            {
-                Row::Word(Ty::Record)
-            }
+            _ if !is_in_variant && node.is_bare() => Row::Word(Ty::Record),
             (Kind::Entity, [only]) => Row::Struct(self.fields(only, is_in_variant)?),
             (Kind::Entity, variants @ [_, ..])
                 if variants.len() <= Op::MAX_CHOICES
@@ -98,7 +94,7 @@ impl Row {
                 Op::Compare(IntCC::NotEqual),
                 Vars::from_slice(&[load(Ty::Int), write.function.int(0)]),
             ),
-            &Self::Word(ty) => return load(ty),
+            Self::Word(_) => (Op::Load(Part::Element), [array, indices[0]][..].into()),
             Self::Bits => (Op::Convert(Conversion::BitsToFloat), [load(Ty::Int)][..].into()),
             Self::Byte => (Op::Convert(Conversion::ByteToInt), [load(Ty::Bool)][..].into()),
             Self::Struct(fields) => {
@@ -146,8 +142,13 @@ impl Row {
     /// Writes an instruction that gives such an element.
     fn value(&self, write: &mut Writer<'_>, op: Op, args: &[Var]) -> Var {
         let value = write.value(op.clone(), args, self.ty());
-        if let (Self::Struct(fields), Op::New(_) | Op::Load(_)) = (self, op) {
-            write.function.body.vars[value].record_type = Some(fields.record_type);
+        let data = &mut write.function.body.vars[value];
+        match (self, op) {
+            (Self::Struct(fields), Op::New(_) | Op::Load(_)) => {
+                data.record_type = Some(fields.record_type)
+            }
+            (Self::Word(Ty::Record), _) => data.is_bare = true,
+            _ => {}
         }
         value
     }
