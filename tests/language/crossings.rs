@@ -179,13 +179,17 @@ fn auto_allocates_as_the_fixed_tiers_do_and_checks_shapes_for_a_share_of_the_ste
         let [interp, native] =
             [Tier::Interp, Tier::Native].map(|tier| run(&artifact, tier, Policy::default()));
         let (steps, least) = (interp.stats.steps.unwrap(), interp.allocated.min(native.allocated));
-        for price in [1 << 12, 1 << 15] {
-            let policy = Policy { compile_cost: price, instruction_cost: 0, ..Policy::default() };
+        for (price, may_restart) in [(1 << 12, false), (1 << 15, false), (1 << 15, true)] {
+            let mut policy =
+                Policy { compile_cost: price, instruction_cost: 0, ..Policy::default() };
+            policy.restart_nodes *= usize::from(may_restart);
+            // A program that starts again has run in part on each tier.
+            let most = if may_restart { interp.allocated + native.allocated } else { 2 * least };
             let Run { output, allocated, stats } = run(&artifact, Tier::Auto, policy);
             let case = format!("{search_name}, {state_name}, a price of {price}: {stats:?}");
             assert!(stats.compiled > 0, "{case}");
             assert_eq!((&output, stats.steps), (&interp.output, Some(steps)), "{case}");
-            assert!(allocated <= 2 * least, "{allocated} bytes, against {least}, for {case}");
+            assert!(allocated <= most, "{allocated} bytes, against {most}, for {case}");
             assert!(stats.shape_checks <= 3 * steps, "{case}");
         }
     }

@@ -14,9 +14,11 @@ mod manual;
 mod matches;
 mod mutations;
 mod overflows;
+mod rows;
 mod run;
 mod spilled;
 mod states;
+mod templates;
 
 use std::path::{Path, PathBuf};
 

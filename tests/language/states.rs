@@ -2,6 +2,8 @@
 //! hold on to old copies. They reach the unboxing of parameters and results, records that are
 //! overwritten in place, constant tables, short loops, slices, and every size of array.
 
+use crate::templates::Template;
+
 const PRELUDE: &str = "
 const STEPS: [(Int, Int)] = [(1, 0), (0, -1), (-2, 3)];
 const WEIGHTS: [Int] = [3, -1, 4, 1];
@@ -60,22 +62,13 @@ const STATEMENTS: &[&str] = &[
     "for i in 0..w.log.len().min(6) { for x in w.log.slice(i / 2, i) { w.total ^= x & 7; } }",
     "for x in w.log.take(3) { w.log[0] = x + 1; }",
     "if @I % 3 == 0 { @S } else { @S }",
-    "if k % 5 == 1 { @R }",
+    "if k % 5 == 1 { EXIT }",
 ];
 
-struct Writer<'a> {
-    choices: std::slice::Iter<'a, u8>,
-    /// How the current function returns early.
-    exit: &'static str,
-}
-
 pub fn program(choices: &[u8]) -> String {
-    let mut writer = Writer { choices: choices.iter(), exit: "return k;" };
-    let [before, after] = [(); 2].map(|()| writer.fill("@S @S", 3));
-    writer.exit = "return w;";
-    let changed = writer.fill("@S @S", 3);
-    writer.exit = "continue;";
-    let turn = writer.fill("@S @S", 3);
+    let mut template = Template::new(choices, forms);
+    let [before, after, changed, turn] = ["return k;", "return k;", "return w;", "continue;"]
+        .map(|exit| template.fill("@S @S", 3).replace("EXIT", exit));
     format!(
         "{PRELUDE}
         fn visit(inout w: World, k: Int, depth: Int) -> Int {{
@@ -98,45 +91,30 @@ pub fn program(choices: &[u8]) -> String {
     )
 }
 
-impl Writer<'_> {
-    /// Replaces each `@` and letter by something of that kind.
-    fn fill(&mut self, template: &str, depth: usize) -> String {
-        let mut parts = template.split('@');
-        let first = parts.next().unwrap_or_default().to_owned();
-        parts.fold(first, |text, part| text + &self.of_kind(part.as_bytes()[0], depth) + &part[1..])
-    }
-
-    /// The first of each kind's forms holds no other.
-    fn of_kind(&mut self, kind: u8, depth: usize) -> String {
-        let forms: &[&str] = match kind {
-            b'R' => &[self.exit],
-            b'S' if depth == 0 => &["w.total += 1;"],
-            b'S' => STATEMENTS,
-            b'K' => &["(k % 3)", "0", "1", "2", "(w.total.abs() % 3)"],
-            b'N' => &["1", "4", "11", "(k % 4)", "30", "130"],
-            b'I' => &[
-                "k",
-                "w.total",
-                "w.log.len()",
-                "w.tasks[@K].at.x",
-                "WEIGHTS[@K]",
-                "(WEIGHTS[k % 5] * 3)",
-                "STEPS[@K].1",
-                "NAMES[k % 2].0.len()",
-                "w.log.drop(1).sum()",
-                "weigh(@P, \"unused text\", @K)",
-            ],
-            b'P' => &[
-                "ORIGIN",
-                "Spot(x: @I % 100, y: 1.5)",
-                "Spot(x: k, ..w.tasks[@K].at)",
-                "w.tasks[@K].at",
-                "farther(@P, @P, @K)",
-            ],
-            _ => &["Wall", "Empty", "Item(@P)", "Note(\"note number ${k}\", [@I])", "NAMES[1].1"],
-        };
-        let choice = self.choices.next().filter(|_| depth > 0).map_or(0, |&it| usize::from(it));
-        let form = forms[choice % forms.len()].to_owned();
-        self.fill(&form, depth.saturating_sub(1))
+fn forms(kind: u8) -> &'static [&'static str] {
+    match kind {
+        b'S' => STATEMENTS,
+        b'K' => &["(k % 3)", "0", "1", "2", "(w.total.abs() % 3)"],
+        b'N' => &["1", "4", "11", "(k % 4)", "30", "130"],
+        b'I' => &[
+            "k",
+            "w.total",
+            "w.log.len()",
+            "w.tasks[@K].at.x",
+            "WEIGHTS[@K]",
+            "(WEIGHTS[k % 5] * 3)",
+            "STEPS[@K].1",
+            "NAMES[k % 2].0.len()",
+            "w.log.drop(1).sum()",
+            "weigh(@P, \"unused text\", @K)",
+        ],
+        b'P' => &[
+            "ORIGIN",
+            "Spot(x: @I % 100, y: 1.5)",
+            "Spot(x: k, ..w.tasks[@K].at)",
+            "w.tasks[@K].at",
+            "farther(@P, @P, @K)",
+        ],
+        _ => &["Wall", "Empty", "Item(@P)", "Note(\"note number ${k}\", [@I])", "NAMES[1].1"],
     }
 }

@@ -81,6 +81,18 @@ impl Emitter<'_> {
         array
     }
 
+    /// `args` are two arrays whose elements are of one kind.
+    pub(super) fn append(&mut self, args: &[Var]) -> Value {
+        let [left, right] = [args[0], args[1]].map(|array| self.value(array));
+        let keep = |emitter: &mut Self, has_more| {
+            let added = emitter.len(args[1]);
+            emitter.require_that(added, IntCC::Equal, 0, has_more);
+            [left]
+        };
+        self.save_fuel();
+        self.fast_or_slow(false, keep, |it| [it.fallible_helper(Helper::Append, &[left, right])])[0]
+    }
+
     /// `None`, with nothing written, unless the operation has a helper for arguments of these kinds.
     pub(super) fn call_array_helper(
         &mut self,
@@ -89,17 +101,6 @@ impl Emitter<'_> {
         kinds: &[Option<Kind>],
     ) -> Option<Value> {
         let (helper, words) = match (operation, kinds) {
-            (Operation::Append, [Some(Kind::Array), Some(Kind::Array)]) => {
-                let [left, right] = [args[0], args[1]].map(|array| self.value(array));
-                let keep = |emitter: &mut Self, has_more| {
-                    let added = emitter.len(args[1]);
-                    emitter.require_that(added, IntCC::Equal, 0, has_more);
-                    [left]
-                };
-                self.save_fuel();
-                let join = |it: &mut Self| [it.fallible_helper(Helper::Append, &[left, right])];
-                return Some(self.fast_or_slow(false, keep, join)[0]);
-            }
             (Operation::Repeat, &[Some(Kind::Int), kind]) => {
                 let (len, [kind, payload]) = (self.value(args[0]), self.tagged(args[1], kind));
                 (Helper::Repeat, vec![len, kind, payload])

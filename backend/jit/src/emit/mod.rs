@@ -25,6 +25,7 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, SourceLoc, Type, Va
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use smallvec::smallvec;
 
@@ -261,6 +262,11 @@ impl<'a> Emitter<'a> {
                 self.meter(&inst.op, args).into_iter().collect()
             }
             Op::Cold => return,
+            Op::Runtime { ref operation, is_total: true, .. }
+                if **operation == Operation::Append =>
+            {
+                one(self.append(args))
+            }
             Op::Runtime { ref operation, ref kinds, .. }
                 if targets.is_empty()
                     && let Some(result) = self.call_array_helper(operation, args, kinds) =>

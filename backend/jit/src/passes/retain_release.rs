@@ -179,9 +179,8 @@ fn retain_of_dropped(function: &Function, kept: &[Inst], slice: &Inst) -> Option
     let is_it = |inst: &Inst| {
         inst.op == Op::Load(Part::Element) && inst.args[0] == array && is_dropped(inst.args[1])
     };
-    let load = kept.len()
-        - 1
-        - kept.iter().rev().take(MAX_DISTANCE).take_while(may_pass).position(is_it)?;
+    let distance = kept.iter().rev().take(MAX_DISTANCE).take_while(may_pass).position(is_it)?;
+    let load = kept.len() - 1 - distance;
     let element = Some(kept[load].results[0]).filter(|&it| function.ty(it) != Ty::Tagged)?;
     let mut users = (load..kept.len()).filter(|&at| {
         kept[at].args.contains(&element)

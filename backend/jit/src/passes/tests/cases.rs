@@ -104,12 +104,34 @@ root = fn(m, i) => let row = m[i], longer = builtin concat(collections:
   builtin assoc(collection: m, index: i, value: longer);";
 
     a_new_record_may_overwrite_the_one_that_it_replaces: "lower_updates" (1, 0) r#"
-root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x}) in
-  builtin assoc(collection: ps, index: i, value: new "app/p" {x: n});"#;
+root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, s: ""}) in
+  builtin assoc(collection: ps, index: i, value: new "app/p" {x: n, s: ""});"#;
 
     a_field_is_read_before_its_array_is_updated: "hoist_loads" (1, 0) r#"
-root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x}), old = ps[i],
-  qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: n}) in qs[1].x + old.x;"#;
+root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, s: ""}), old = ps[i],
+  qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: n, s: ""}) in qs[1].x + old.x;"#;
+
+    an_array_of_structs_holds_their_fields: "simplify" (1, 0) r#"
+root = fn(n, i) => builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, y: 0.5})[i].y;"#;
+
+    a_field_of_a_row_is_loaded_where_it_is_needed: "sink_loads" (1) r#"
+fn sum(ps, i, t) = if i < length(ps) then (let p = ps[i] in @sum(ps: ps, i: i + 1, t: if p.x > 9 then t * p.y + p.z else t)) else t;
+root = fn(n) => @sum(ps: builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, y: n, z: 2}), i: 0, t: 1);"#;
+
+    a_counted_loop_gets_the_room_for_what_it_pushes: "reserve" (1) "
+fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
+    builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: xs), index: 1, value:
+    builtin assoc(collection: [null], index: 0, value: i))), i: i + 1, n: n) else xs;
+root = fn(n) => @fill(xs: [], i: 0, n: n);";
+
+    a_variant_without_fields_is_told_by_its_address: "bare_variants" (1) r#"
+fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a"} else new "app/e" {`$variant`: "B"};
+root = fn(i) => if builtin map(collection: builtin range(n: 20), fn: @variant)[i].`$variant` == "B" then 0.5 else 1.5;"#;
+
+    rotations_of_32_bits_share_their_first_part: "simplify" (1) r#"
+fn or(a, b) = (call "ribo/bits" or(left: a, right: b)).value;
+fn turn(x, n) = @or(a: (call "ribo/bits" shr(left: x, right: n)).value, b: (call "ribo/bits" shl(left: x, right: 32 - n)).value);
+root = fn(x) => (call "ribo/bits" and(left: @or(a: @turn(x: x, n: 7), b: @turn(x: x, n: 18)), right: 4294967295)).value;"#;
 
     a_record_is_made_only_where_it_is_used: "sink" (1) r#"
 root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
@@ -206,6 +228,21 @@ root = fn(n) => @halve(n: n, t: 1);";
 }
 
 does_not_fire! {
+    a_row_is_loaded_before_its_array_is_updated: "sink_loads" (1) r#"
+fn sum(ps, i, t) = if i < length(ps) then (let p = ps[i], qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: t, y: t, z: t}) in
+  @sum(ps: qs, i: i + 1, t: if p.x > 9 then t * p.y + p.z else t)) else t;
+root = fn(n) => @sum(ps: builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, y: n, z: 2}), i: 0, t: 1);"#;
+
+    an_array_that_comes_with_elements_gets_no_room_in_advance: "reserve" (ints(), 1) "
+fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
+    builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: xs), index: 1, value:
+    builtin assoc(collection: [null], index: 0, value: i))), i: i + 1, n: n) else xs;
+root = fn(xs, n) => @fill(xs: xs, i: 0, n: n);";
+
+    a_variant_with_fields_is_told_by_its_stamp: "bare_variants" (1) r#"
+fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a"} else new "app/e" {`$variant`: "B", t: "b"};
+root = fn(i) => if builtin map(collection: builtin range(n: 20), fn: @variant)[i].`$variant` == "B" then 0.5 else 1.5;"#;
+
     a_text_that_is_used_twice_is_made_once: "merge_concats" ("a") r#"
 fn cat(a, b) = (call "ribo/text" concat(left: a, right: b)).value;
 root = fn(name) => let twice = @cat(a: name, b: "!") in @cat(a: twice, b: twice);"#;
