@@ -84,7 +84,7 @@ const ESCAPES: &[&str] = &[
     "a += 1;",
     "print(@V);",
     "a += (@A == @A) as Int;",
-    "a += [moods].to_set().len();",
+    "a += [marks].to_set().len();",
     "print(scene.trails);",
     "source.bytes[0] = 1000;",
     "source.bytes = source.bytes.drop(1) ++ [-1; 3];",

@@ -97,6 +97,15 @@ impl Emitter<'_> {
         let Some(power) = power_in(factor) else {
             return match factor {
                 -1 => self.ins().ineg(value),
+                // A hash multiplies by one of these, and waits for the product at every turn.
+                31 | 33 => {
+                    let shifted = self.ins().ishl_imm_u(value, 5);
+                    if factor == 31 {
+                        self.ins().isub(shifted, value)
+                    } else {
+                        self.ins().iadd(shifted, value)
+                    }
+                }
                 _ => self.ins().imul_imm_s(value, factor),
             };
         };

@@ -239,9 +239,13 @@ impl<'a> Emitter<'a> {
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, sharing } => one(self.push(kind, sharing, args)),
             Op::Slice(kind) | Op::Pop(kind) => one(self.slice(kind, args)),
-            Op::TextLen | Op::TextByte | Op::TextEqual | Op::TextOrder | Op::TextConcat => {
-                one(self.text(&inst.op, args))
-            }
+            Op::TextLen
+            | Op::TextByte
+            | Op::TextStart
+            | Op::ByteAt
+            | Op::TextEqual
+            | Op::TextOrder
+            | Op::TextConcat => one(self.text(&inst.op, args)),
             Op::DictFind(key) => one(self.dict_find(args, key)),
             Op::DictPut { key, value } => one(self.dict_put(args, key, value)),
             Op::MemoryStarts(_) | Op::MemoryLoad(_) | Op::MemoryStore(_) => {

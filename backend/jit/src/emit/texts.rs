@@ -1,7 +1,7 @@
 //! Texts. Short ones, and appending a short one to a long one, need no call.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, StackSlotData, StackSlotKind, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{ELEMENTS_OFFSET, HOLE, LENGTH_OFFSET};
 use ribo_runtime::value::{Kind, Text};
@@ -18,6 +18,11 @@ impl Emitter<'_> {
         match op {
             Op::TextLen => self.text_len(left),
             Op::TextByte => self.text_byte(left, right),
+            Op::TextStart => self.text_start(left),
+            Op::ByteAt => {
+                let address = self.ins().iadd(left, right);
+                self.ins().uload8(WORD, UNALIGNED, address, 0)
+            }
             Op::TextEqual => match self.function.word_literal(&self.plan.unit.tables, args) {
                 Some((texts, spelling)) => self.text_is(texts, spelling.as_bytes()),
                 None => self.text_equal(left, right),
@@ -52,6 +57,22 @@ impl Emitter<'_> {
                 (emitter.ins().ushr_imm_u(text, 8), emitter.ins().ishl_imm_u(index, 3));
             let shifted = emitter.ins().ushr(bytes, shift);
             [emitter.ins().band_imm_u(shifted, 0xff)]
+        })[0]
+    }
+
+    /// A short text is written to the stack, so that it has an address.
+    fn text_start(&mut self, text: Value) -> Value {
+        let long = |emitter: &mut Self, short| {
+            let is_long = emitter.is_long(text);
+            emitter.require(is_long, short);
+            [emitter.first_byte(text)]
+        };
+        self.fast_or_slow(false, long, |emitter| {
+            let word = StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3);
+            let slot = emitter.clif.builder.create_sized_stack_slot(word);
+            let address = emitter.ins().stack_addr(WORD, slot, 0);
+            emitter.clif.store(text, address, 0);
+            [emitter.ins().iadd_imm_u(address, 1)]
         })[0]
     }
 

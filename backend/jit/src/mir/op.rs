@@ -71,6 +71,10 @@ pub enum Op {
     TextLen,
     /// `(text, index)`, which is known to be in range.
     TextByte,
+    /// `(text)`: the address of its bytes, which holds while the text does.
+    TextStart,
+    /// `(such an address, index)`: as `TextByte`.
+    ByteAt,
     TextEqual,
     /// -1, 0 or 1.
     TextOrder,
@@ -290,7 +294,7 @@ impl Op {
         use Op::*;
         match self {
             Runtime { is_total, .. } => *is_total,
-            LoadMemo(..) | MemoryLoad(_) | IsUnique | Steps => true,
+            LoadMemo(..) | MemoryLoad(_) | IsUnique | Steps | TextStart | ByteAt => true,
             _ => self.is_function(),
         }
     }

@@ -40,8 +40,8 @@ impl Buffer {
 
     #[inline]
     pub(super) fn storage(self) -> Storage {
-        // SAFETY: the buffer is alive.
-        Storage::from_number(unsafe { (*header_at(self.0)).layout })
+        // SAFETY: the buffer is alive, and only its length and capacity are asked of a text's view.
+        unsafe { Storage::from_number((*header_at(self.0)).layout) }
     }
 
     #[inline]

@@ -69,15 +69,19 @@ impl Storage {
         }
     }
 
+    /// # Safety
+    /// It is the [number](Self::number) of a storage.
     #[inline]
-    pub(super) fn from_number(number: u32) -> Self {
-        if number < Self::Mixed.number() {
-            // SAFETY: the kinds are numbered from zero without a gap. A table would cost a load.
-            Self::Packed(unsafe { std::mem::transmute::<u8, Kind>(number as u8) })
-        } else if number == Self::Mixed.number() {
-            Self::Mixed
-        } else {
-            Self::Raw
+    pub(super) unsafe fn from_number(number: u32) -> Self {
+        // SAFETY: the kinds are numbered from zero without a gap. So this is no work at all, where a
+        // table would cost a load.
+        unsafe {
+            std::hint::assert_unchecked(number <= Self::Raw.number());
+            match number {
+                _ if number == Self::Mixed.number() => Self::Mixed,
+                _ if number == Self::Raw.number() => Self::Raw,
+                kind => Self::Packed(std::mem::transmute::<u8, Kind>(kind as u8)),
+            }
         }
     }
 

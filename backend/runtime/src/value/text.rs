@@ -166,8 +166,19 @@ impl Text {
     #[inline]
     pub fn order(&self, other: &Self) -> Result<std::cmp::Ordering> {
         if self.0.is_object() || other.0.is_object() {
-            limits::work(self.len().min(other.len()) / 16)?;
-            return Ok(self.as_bytes().cmp(other.as_bytes()));
+            let (ours, theirs) = (self.as_bytes(), other.as_bytes());
+            let common = ours.len().min(theirs.len());
+            // Names and keys are compared as two words that may overlap, without a call.
+            let words = |bytes: &[u8]| {
+                let (first, last) = (bytes.first_chunk()?, bytes[..common].last_chunk()?);
+                let ends = u128::from(u64::from_be_bytes(*first)) << 64
+                    | u128::from(u64::from_be_bytes(*last));
+                (common <= 16).then_some((ends, bytes.len()))
+            };
+            return match words(ours).zip(words(theirs)) {
+                Some((ours, theirs)) => Ok(ours.cmp(&theirs)),
+                None => limits::work(common / 16).map(|()| ours.cmp(theirs)),
+            };
         }
         let key = |text: &Self| (text.0.bits >> 8).swap_bytes() | (text.0.bits & 0xff);
         Ok(key(self).cmp(&key(other)))

@@ -276,7 +276,7 @@ impl<'a> Hoister<'a, '_> {
             Op::LoadMemo(ref constant, MemoPart::Value | MemoPart::Steps)
                 if (self.known_memos.iter())
                     .any(|test| test.op == Op::LoadMemo(constant.clone(), MemoPart::IsKnown)) => {}
-            Op::Len | Op::Stamp => {}
+            Op::Len | Op::TextLen | Op::Stamp => {}
             _ if inst.op.is_arithmetic() => {}
             _ => return false,
         }
