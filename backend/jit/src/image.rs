@@ -98,6 +98,8 @@ pub enum Helper {
     Range,
     Repeat,
     Append,
+    InsertWords,
+    RemoveWords,
     Construct,
     FieldKind,
     TextOrder,

@@ -130,6 +130,9 @@ impl Columns {
     /// As many entries as the first table holds.
     const FIRST_CAPACITY: usize = Dict::FIRST_TABLE_SIZE * 2 / 3;
 
+    /// A smaller table grows faster, since moving its entries costs more than the room does.
+    const QUICKLY_GROWN: usize = 2048;
+
     #[inline(always)]
     fn append(&mut self, hash: u32, key: Value, value: Value) -> Result<()> {
         let slot = self.keys.len();
@@ -142,7 +145,8 @@ impl Columns {
         self.len += 1;
         let [entries, buckets] = Dict::MAX_LOAD;
         if buckets * self.len > entries * self.table.len() {
-            self.resize_table(2 * self.table.len(), |slot| slot)?;
+            let factor = if self.table.len() < Self::QUICKLY_GROWN { 4 } else { 2 };
+            self.resize_table(factor * self.table.len(), |slot| slot)?;
         }
         place(self.table.integers_mut()?, table_entry(hash, slot));
         Ok(())
@@ -189,8 +193,15 @@ impl Columns {
         let old = std::mem::replace(&mut self.table, Array::repeat(&0_i64.into(), size)?);
         let (old, table) = (old.as_integers(), self.table.integers_mut()?);
         limits::in_strides(0..old.len(), 4, |part| {
-            for &entry in old[part].iter().filter(|&&entry| entry != 0) {
-                place(table, table_entry(hash_of(entry), new_slot(slot_of(entry))));
+            for buckets in old[part].chunks(u64::BITS as usize) {
+                // Whether a bucket is free cannot be predicted, so it is asked without a branch.
+                let mut used =
+                    buckets.iter().rfold(0_u64, |bits, &it| bits << 1 | u64::from(it != 0));
+                while used != 0 {
+                    let entry = buckets[used.trailing_zeros() as usize];
+                    place(table, table_entry(hash_of(entry), new_slot(slot_of(entry))));
+                    used &= used - 1;
+                }
             }
         })
     }

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
-use crate::scalars::{Scalar, ScalarKind};
+use crate::scalars::Scalar;
 use crate::unfold;
-use crate::value::{Class, Dict, Family, Kind, Record, Value};
+use crate::value::{Dict, Family, Kind, Record, Value};
 
 /// Seeded anew in each process, so that no program can choose keys that collide.
 static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
@@ -31,14 +31,6 @@ impl Dict {
     pub fn word_seed() -> u64 {
         static SEED: LazyLock<u64> = LazyLock::new(|| HASHER.hash_one(0));
         *SEED
-    }
-
-    /// Whether records of this class are the same key only if their fields are. `1.0` and `1.00`
-    /// are one key, and so is one time in two zones.
-    #[inline]
-    pub fn tells_apart_by_fields(class: &Class) -> bool {
-        let Family::Entity { type_name, .. } = &class.family else { return false };
-        !matches!(ScalarKind::of(type_name), Some(ScalarKind::Decimal | ScalarKind::Time))
     }
 }
 
@@ -75,7 +67,9 @@ fn hash_object(key: &Value) -> Result<u32> {
         return Ok(hash as u32);
     }
     let mut hasher = HASHER.build_hasher();
-    if !hash_flat(key, &mut hasher)? {
+    if key.as_array().is_some_and(|array| !array.as_integers().is_empty()) {
+        hash_level(key, &mut hasher, |_| Ok(()))?;
+    } else if !hash_flat(key, &mut hasher)? {
         hash_parts(key, &mut hasher)?;
     }
     Ok(hasher.finish() as u32)
@@ -91,12 +85,19 @@ fn mix(seed: u64, word: u64) -> u64 {
 #[inline]
 fn hash_small_record(record: &Record) -> Option<u64> {
     let mut fields = record.fields();
-    if fields.len() > Dict::MAX_MIXED_FIELDS || !Dict::tells_apart_by_fields(record.class()) {
+    if fields.len() > Dict::MAX_MIXED_FIELDS || !record.is_told_apart_by_fields() {
         return None;
     }
     fields.try_fold(Dict::word_seed() ^ record.layout().bits() >> 32, |seed, field| {
-        let text = || field.as_bytes().filter(|text| text.len() <= LONG_TEXT);
-        Some(mix(seed, if is_word(&field) { field.bits() } else { hash_text(text()?) }))
+        let word = match (field.as_bytes(), field.as_record()) {
+            _ if is_word(&field) => field.bits(),
+            (Some(text), _) if text.len() <= LONG_TEXT => hash_text(text),
+            (_, Some(bare)) if !field.is_object() && bare.is_told_apart_by_fields() => {
+                bare.layout().bits() >> 32
+            }
+            _ => return None,
+        };
+        Some(mix(seed, word))
     })
 }
 

@@ -4,7 +4,7 @@ use ribo_library::decimal::{self, Decimal};
 
 use crate::calendar;
 use crate::fault::Result;
-use crate::value::{Family, Record, Text};
+use crate::value::{DECIMAL_TYPE, Family, Record, TIME_TYPE, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ScalarKind {
@@ -25,9 +25,9 @@ impl ScalarKind {
     #[inline]
     pub(crate) fn of(entity_type: &str) -> Option<Self> {
         Some(match entity_type {
-            "ribo/Decimal" => Self::Decimal,
+            DECIMAL_TYPE => Self::Decimal,
             "ribo/Date" => Self::Date,
-            "ribo/Time" => Self::Time,
+            TIME_TYPE => Self::Time,
             "ribo/Regex" => Self::Regex,
             _ => return None,
         })

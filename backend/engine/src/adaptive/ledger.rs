@@ -14,8 +14,6 @@ use crate::summaries::key;
 
 /// A run that decodes fewer instructions than this takes a few milliseconds, and writes nothing.
 const LEAST_INSTRUCTIONS: u64 = 4096;
-/// Decoding an instruction takes about half as long as compiling it.
-const DECODES_PER_COMPILATION: u64 = 2;
 
 /// The entry of one run.
 pub(crate) struct Ledger {
@@ -56,10 +54,9 @@ impl Ledger {
         let heat = match decoded {
             None => 0,
             Some(..LEAST_INSTRUCTIONS) => self.heat,
+            // Compiling takes longer than decoding, but what runs twice is likely to run often.
             Some(decoded) => {
-                let ticks =
-                    decoded.saturating_mul(policy.instruction_cost) / DECODES_PER_COMPILATION;
-                self.heat.saturating_add(ticks)
+                self.heat.saturating_add(decoded.saturating_mul(policy.instruction_cost))
             }
         };
         let entry = (heat, self.weighed.max(self.due()).min(heat));

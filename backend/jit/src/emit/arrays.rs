@@ -105,6 +105,8 @@ impl Emitter<'_> {
                 let (len, [kind, payload]) = (self.value(args[0]), self.tagged(args[1], kind));
                 (Helper::Repeat, vec![len, kind, payload])
             }
+            (Operation::InsertWords, _) => (Helper::InsertWords, self.all_words(args)),
+            (Operation::RemoveWords, _) => (Helper::RemoveWords, self.all_words(args)),
             (Operation::Range, [Some(Kind::Int)]) => (Helper::Range, self.all_words(args)),
             _ => return None,
         };

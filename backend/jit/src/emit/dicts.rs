@@ -1,4 +1,5 @@
-//! Dicts. Finding a text of up to 16 bytes, an integer, or a tuple of integers and short texts needs no
+//! Dicts. Finding a text of up to 16 bytes, an integer, a variant without fields, or a tuple of
+//! integers and short texts needs no
 //! call, nor does reading or replacing a value, or adding an entry where there is room.
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -20,7 +21,7 @@ impl Emitter<'_> {
         let key_kind = match form {
             Key::Of(kind) => kind,
             Key::Packed(kind) => Some(kind),
-            Key::Words(_) => Some(Kind::Entity),
+            Key::Words(_) | Key::Bare => Some(Kind::Entity),
             Key::Integers(stamp) => return self.find_fields(dict, stamp, parts),
         };
         let (&key, fields) = parts.split_last().expect("a key is given");
@@ -40,6 +41,13 @@ impl Emitter<'_> {
         match form {
             _ if self.runs_once => by_runtime(self)[0],
             Key::Packed(Kind::Int) => self.find_word(dict, key),
+            Key::Bare => {
+                let (seed, stamp) = (self.clif.linked(Link::DictSeed), self.stamp(parts[0]));
+                let hash = self.ins().bxor(seed, stamp);
+                self.probe(dict, hash, |emitter, stored, _| {
+                    emitter.ins().icmp(IntCC::Equal, stored, key)
+                })
+            }
             Key::Packed(Kind::Text) if self.function.bits(parts[0]).is_some() => {
                 self.find_word(dict, key)
             }

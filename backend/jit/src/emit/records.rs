@@ -99,7 +99,12 @@ impl Emitter<'_> {
             emitter.clif.builder.switch_to_block(last);
             let inline = |emitter: &mut Self, otherwise| {
                 emitter.require_layout(object, layout, otherwise);
-                emitter.recycle(object, emitter.plan.unit.tables[leaf].kinds.len());
+                let kinds = &emitter.plan.unit.tables[leaf].kinds;
+                if kinds[0].is_some_and(Kind::is_counted) {
+                    let wrapped = emitter.clif.load(object, record_size(0) as i32);
+                    emitter.release_slot(wrapped);
+                }
+                emitter.recycle(object, kinds.len());
                 []
             };
             emitter.fast_or_slow(true, inline, |emitter| {

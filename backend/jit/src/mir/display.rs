@@ -145,6 +145,7 @@ impl Listing<'_> {
                 .vars
                 .get_index_of(&var)
                 .map_or_else(|| format!("undefined({var})"), |number| format!("v{number}")),
+            _ if self.function.is_hole(var) => "hole".into(),
             (Some(Immediate::Bits(bits)), Ty::Bool) => (bits != 0).to_string(),
             (Some(Immediate::Bits(bits)), Ty::Float) => format!("{:?}", f64::from_bits(bits)),
             (Some(Immediate::Bits(bits)), Ty::Text) => {

@@ -21,7 +21,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use ribo_runtime::code::Constant;
 use ribo_runtime::ssa::{self, SiteId, Var};
-use ribo_runtime::value::object::{MAX_SMALL, record_size};
+use ribo_runtime::value::object::{HOLE, MAX_SMALL, record_size};
 use ribo_runtime::value::{Class, Kind, Text};
 use ribo_runtime::{Limits, Site};
 
@@ -143,7 +143,8 @@ entity_impl!(RecordTypeId, "record_type");
 pub struct Tables {
     record_types: IndexSet<RecordType, RandomState>,
     pub objects: IndexSet<Constant, RandomState>,
-    /// The fields that have been seen to hold a small record without references. It is only a hint.
+    /// The fields that have been seen to hold a wrapper, or a small record without references. It is only
+    /// a hint.
     pub leaf_fields: HashMap<Part, RecordTypeId>,
     /// Each is a site, and the call that its code was inlined into. The first is no site at all.
     sites: PrimaryMap<SiteId, (Site, SiteId)>,
@@ -188,6 +189,11 @@ impl RecordType {
         let count = |count, &kind: &Option<Kind>| Some(count + usize::from(kind?.is_counted()));
         self.kinds.iter().try_fold(0, count).is_some_and(|count| count <= MAX_REFERENCES)
             && record_size(self.kinds.len()) <= MAX_SMALL
+    }
+
+    /// Whether it is simple and has one field, as `Some` does.
+    pub fn is_wrapper(&self) -> bool {
+        self.is_simple() && self.kinds.len() == 1
     }
 
     /// Whether it is simple, and has fields but no references.
@@ -252,6 +258,15 @@ impl Function {
         } else {
             None
         }
+    }
+
+    /// What a move leaves behind. Its type tells it from the empty text, which has the same bits.
+    pub fn hole(&mut self) -> Var {
+        self.bits_of(Ty::Record, HOLE)
+    }
+
+    pub fn is_hole(&self, var: Var) -> bool {
+        self.ty(var) == Ty::Record && self.bits(var) == Some(HOLE as i64)
     }
 
     /// Whether the variable may hold a reference that this function has to count.

@@ -189,6 +189,8 @@ pub enum Key {
     Integers(u32),
     /// The same, with texts among the fields. The record itself follows them, for when one is long.
     Words(u32),
+    /// It is a record without fields, and all of the dict's keys are plain entities.
+    Bare,
 }
 
 /// Division and remainder are by a divisor that is neither 0 nor, if they are signed, -1.
@@ -338,7 +340,7 @@ impl Op {
     pub fn calls_out(&self) -> bool {
         use Op::*;
         matches!(self, Call(_) | CallEntry | Runtime { .. } | NextRow | Math(_) | TextOrder)
-            || matches!(self, DictFind(key) if !matches!(key, Key::Packed(Kind::Int) | Key::Integers(_)))
+            || matches!(self, DictFind(key) if !matches!(key, Key::Packed(Kind::Int) | Key::Integers(_) | Key::Bare))
     }
 
     pub fn callee(&self) -> Option<FunctionId> {

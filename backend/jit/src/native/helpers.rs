@@ -13,7 +13,7 @@ use ribo_runtime::interpreter::open_closure;
 use ribo_runtime::library;
 use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
-use ribo_runtime::operation::{Operation, collection, index_out_of_range, number};
+use ribo_runtime::operation::{Operation, collection, index_out_of_range, number, rows};
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
 use ribo_runtime::{Evaluation, Fault, Location, Result};
@@ -34,6 +34,8 @@ impl Helper {
             Self::Range => range as _,
             Self::Repeat => repeat as _,
             Self::Append => append as _,
+            Self::InsertWords => insert_words as _,
+            Self::RemoveWords => remove_words as _,
             Self::Construct => construct as _,
             Self::FieldKind => field_kind as _,
             Self::TextOrder => text_order as _,
@@ -186,6 +188,30 @@ unsafe extern "C" fn append(context: &mut Context, left: u64, right: u64) -> u64
         let left = owned(Kind::Array, left, Value::into_array);
         lent(Kind::Array, right, Value::as_array, |right| collection::append_to(left, right))
     })
+}
+
+unsafe extern "C" fn insert_words(
+    context: &mut Context,
+    array: u64,
+    index: usize,
+    row: u64,
+) -> u64 {
+    // SAFETY: native code gives up its count of the array, and holds one of the row.
+    context.reference(unsafe {
+        let array = owned(Kind::Array, array, Value::into_array);
+        lent(Kind::Array, row, Value::as_array, |row| rows::insert(array, index, row))
+    })
+}
+
+unsafe extern "C" fn remove_words(
+    context: &mut Context,
+    array: u64,
+    index: usize,
+    count: usize,
+) -> u64 {
+    // SAFETY: native code gives up its count.
+    let array = unsafe { owned(Kind::Array, array, Value::into_array) };
+    context.reference(rows::remove(array, index, count))
 }
 
 unsafe extern "C" fn construct(

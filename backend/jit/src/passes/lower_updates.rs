@@ -18,7 +18,6 @@ use foldhash::HashMap;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Cfg, Var};
-use ribo_runtime::value::object::HOLE;
 
 use super::analysis::alias::shared_by;
 use super::edit::{Definitions, Substitution};
@@ -46,7 +45,7 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
                 }
                 Op::Unique if is_fresh => substitution.insert(inst.results[0], inst.args[0]),
                 Op::Take(part) if is_fresh && part != Part::Entry => {
-                    let hole = write.function.bits_of(Ty::Text, HOLE);
+                    let hole = write.function.hole();
                     let emptying = [&inst.args[..], &[hole]].concat();
                     write.push(Inst { op: Op::Load(part), ..inst });
                     write.effect(Op::Store(part), &emptying);

@@ -24,6 +24,7 @@ mod hoist_loads;
 mod hoist_unique;
 mod if_convert;
 mod inline;
+mod keep_in_place;
 mod licm;
 mod lower_updates;
 mod merge_concats;
@@ -122,6 +123,9 @@ fn ownership_stage(passes: &mut PassManager<'_>, functions: &[FunctionId]) -> Re
 fn imperative_stage(passes: &mut PassManager<'_>, id: FunctionId) -> Result<()> {
     passes.run_and_simplify(id, "redundant_loads", redundant_loads::run)?;
     passes.run(id, "retain_release", retain_release::run)?;
+    if passes.run(id, "keep_in_place", keep_in_place::run)? {
+        passes.run_and_simplify(id, "redundant_loads", redundant_loads::run)?;
+    }
     passes.run_and_simplify(id, "version_loops", version_loops::run)?;
     while passes.run_and_simplify(id, "if_convert", if_convert::run)? {}
     passes.run_and_simplify(id, "switches", switches::run)?;

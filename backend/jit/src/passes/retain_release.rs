@@ -19,7 +19,6 @@
 
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::ssa::{Block, Cfg, Position, Var};
-use ribo_runtime::value::object::HOLE;
 use smallvec::SmallVec;
 
 use crate::mir::{Function, Inst, Op, Part, RecordTypeId, Tables, Ty, is_cold};
@@ -32,8 +31,12 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         return false;
     }
     let cfg = Cfg::new(&function.body);
-    let mut optimiser =
-        Optimiser { record_types: SecondaryMap::new(), fields: SecondaryMap::new(), cfg: &cfg };
+    let mut optimiser = Optimiser {
+        record_types: SecondaryMap::new(),
+        fields: SecondaryMap::new(),
+        holders: SecondaryMap::new(),
+        cfg: &cfg,
+    };
     for &block in cfg.order() {
         optimiser.visit(function, tables, block);
     }
@@ -45,6 +48,8 @@ struct Optimiser<'a> {
     record_types: SecondaryMap<Var, SmallVec<[(Position, RecordTypeId); 1]>>,
     /// The record and the slot that each field was loaded from, until a store may have changed it.
     fields: SecondaryMap<Var, Option<(Var, u32)>>,
+    /// The field that each was loaded from.
+    holders: SecondaryMap<Var, Option<Part>>,
     cfg: &'a Cfg,
 }
 
@@ -88,6 +93,12 @@ impl Optimiser<'_> {
                     if let Some(leaf) = own.filter(|&own| tables[own].is_leaf()) {
                         tables.leaf_fields.insert(Part::Field(record_type, slot), leaf);
                     }
+                    if let Some(holder) =
+                        self.holders[inst.args[0]].filter(|_| tables[record_type].is_wrapper())
+                    {
+                        tables.leaf_fields.insert(holder, record_type);
+                    }
+                    self.holders[inst.results[0]] = Some(Part::Field(record_type, slot));
                     if let Op::Load(_) = inst.op {
                         self.fields[inst.results[0]] = Some((inst.args[0], slot));
                         loaded.push(inst.results[0]);
@@ -170,10 +181,7 @@ fn retain_of_dropped(function: &Function, kept: &[Inst], slice: &Inst) -> Option
     // The array may be taken out of a record meanwhile.
     let may_pass = |inst: &&Inst| match inst.op {
         Op::Unique => true,
-        Op::Store(_) => {
-            inst.args[0] != array
-                && function.bits(inst.args[inst.args.len() - 1]) == Some(HOLE as i64)
-        }
+        Op::Store(_) => inst.args[0] != array && function.is_hole(inst.args[inst.args.len() - 1]),
         _ => ignores_counts(inst),
     };
     let is_it = |inst: &Inst| {

@@ -18,6 +18,9 @@ const MAX_VISITS: usize = 4096;
 /// Arrays have no name to show that they are recursive, so only this many nested ones are folded.
 const MAX_ARRAY_NESTING: usize = 8;
 
+/// An enum that nests deeper than this is taken for recursive, whichever its variants are.
+const MAX_TYPE_NESTING: usize = 2;
+
 struct Folding {
     /// The shapes being rebuilt, outermost first, each with its new number.
     path: Vec<(Shape, Shape)>,
@@ -140,11 +143,17 @@ impl Shapes {
             !variant.fields.is_empty()
                 && (folding.is_forced || variant.class.get().family != Family::Dict)
         };
+        let nesting = || self[shape].variants.iter().filter(|variant| may_recur(variant));
+        let shares_type = |outer: Shape| {
+            nesting().any(|variant| self[outer].variants.iter().any(|it| it.type_hash == variant.type_hash))
+        };
+        // The variants of a syntax tree could nest in every order before any came twice.
+        let is_deep = folding.path.iter().filter(|&&(outer, _)| shares_type(outer)).count() >= MAX_TYPE_NESTING;
         folding.path.iter().position(|&(outer, _)| {
-            let mut nesting = self[shape].variants.iter().filter(|variant| may_recur(variant));
-            let shares_class = nesting.any(|variant| self[outer].variant(variant.class).is_some());
+            let shares_class = nesting().any(|variant| self[outer].variant(variant.class).is_some());
+            let is_alike = shares_class || (is_deep && shares_type(outer));
             outer == shape
-                || (shares_class && (folding.is_forced || self.are_compatible(outer, shape)))
+                || (is_alike && (folding.is_forced || self.are_compatible(outer, shape)))
                 || (is_array(outer) && is_array(shape) && tower >= MAX_ARRAY_NESTING)
         })
     }

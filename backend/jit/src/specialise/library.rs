@@ -224,7 +224,7 @@ impl Walker<'_, '_, '_> {
         let are_words = |variant: &Variant| {
             (1..=Dict::MAX_MIXED_FIELDS).contains(&variant.fields.len())
                 && variant.fields.iter().all(|&field| field == INT || field == TEXT)
-                && Dict::tells_apart_by_fields(&variant.class.get())
+                && variant.class.get().is_told_apart_by_fields()
         };
         let variants = self.specialiser.shapes[key.shape].variants.clone();
         let (form, operands) = match (self.kind(key.shape), &variants[..]) {
@@ -236,6 +236,13 @@ impl Walker<'_, '_, '_> {
                 } else {
                     (Key::Integers(variant.stamp), fields.collect())
                 }
+            }
+            _ if self.specialiser.shapes[key.shape].is_bare()
+                && self.kind(keys) == Some(Kind::Entity)
+                && variants.iter().all(|it| it.class.get().is_told_apart_by_fields())
+                && self.are_plain_entities(keys, key.shape) =>
+            {
+                (Key::Bare, vec![key.var])
             }
             (Some(kind), _) if keys == key.shape => (Key::Packed(kind), vec![key.var]),
             (kind, _) => (Key::Of(kind), vec![key.var]),

@@ -24,7 +24,7 @@ pub(super) fn remove(mut array: Array, index: i64) -> Result<Array> {
     Ok(array)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn of_text(text: &Text, from: i64, to: i64) -> Result<Text> {
     let range = range(from, to, text.len())?;
     let inside_character = || {

@@ -40,7 +40,7 @@ pub(super) enum Ends {
     Both,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn trim(text: &Text, ends: Ends) -> Result<Text> {
     let is_visible = |character: char| !character.is_whitespace();
     // Usually a few spaces are followed by a visible character in ASCII.

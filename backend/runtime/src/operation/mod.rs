@@ -4,7 +4,7 @@ pub mod checked;
 pub mod collection;
 pub(crate) mod entity;
 pub mod number;
-pub(crate) mod rows;
+pub mod rows;
 
 use std::borrow::Cow;
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 use super::collection::count;
 use crate::fault::Result;
 use crate::limits;
-use crate::value::expect::{array, owned_array};
+use crate::value::expect::array;
 use crate::value::{Array, Value};
 
 pub(crate) fn tile(times: &Value, row: &Value) -> Result<Value> {
@@ -18,23 +18,23 @@ pub(crate) fn tile(times: &Value, row: &Value) -> Result<Value> {
     Ok(tiled.into())
 }
 
-pub(crate) fn insert(rows: Value, index: &Value, row: &Value) -> Result<Value> {
-    let (mut rows, index, row) = (owned_array(rows)?, count(index)?, array(row)?);
+#[inline]
+pub fn insert(mut rows: Array, index: usize, row: &Array) -> Result<Array> {
     let len = rows.len();
     rows.extend(row)?;
     let words = rows.integers_mut()?;
     words.copy_within(index..len, index + row.len());
     words[index..][..row.len()].copy_from_slice(row.as_integers());
-    limits::work(len - index).map(|()| rows.into())
+    limits::work(len - index).map(|()| rows)
 }
 
-pub(crate) fn remove(rows: Value, index: &Value, width: &Value) -> Result<Value> {
-    let (mut rows, index, width) = (owned_array(rows)?, count(index)?, count(width)?);
+#[inline]
+pub fn remove(mut rows: Array, index: usize, width: usize) -> Result<Array> {
     let len = rows.len();
     if index == 0 {
-        return rows.keep(width..len).map(|()| rows.into());
+        return rows.keep(width..len).map(|()| rows);
     }
     rows.integers_mut()?.copy_within(index + width.., index);
     rows.keep(0..len - width)?;
-    limits::work(len - index).map(|()| rows.into())
+    limits::work(len - index).map(|()| rows)
 }

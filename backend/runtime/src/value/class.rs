@@ -56,6 +56,7 @@ pub(super) struct Layout {
     pub(super) class: ClassId,
     pub(super) kind: Kind,
     pub(super) kinds: Box<[Kind]>,
+    pub(super) is_told_apart_by_fields: bool,
     /// The one record of a layout without fields.
     pub(super) bare: Option<Box<OddHeader>>,
 }
@@ -138,6 +139,9 @@ struct Entry {
     latest: Option<LayoutWord>,
 }
 
+pub(crate) const DECIMAL_TYPE: &str = "ribo/Decimal";
+pub(crate) const TIME_TYPE: &str = "ribo/Time";
+
 /// About what the tables spend on a class or a layout, besides its fields.
 const ENTRY_BYTES: usize = 256;
 
@@ -156,6 +160,12 @@ impl Class {
     pub fn stamp(&self) -> u32 {
         // Below 2^31, so that it fits a signed immediate, and odd, unlike an empty array's capacity.
         (FixedState::default().hash_one(self) >> 33) as u32 | 1
+    }
+
+    /// Whether records of this class are the same key of a dict only if their fields are. `1.0` and
+    /// `1.00` are one key, and so is one time in two zones.
+    pub fn is_told_apart_by_fields(&self) -> bool {
+        matches!(&self.family, Family::Entity { type_name, .. } if ![DECIMAL_TYPE, TIME_TYPE].contains(&&**type_name))
     }
 
     pub fn slot(&self, name: &str) -> Option<usize> {
@@ -247,6 +257,7 @@ impl ClassId {
                     class: self,
                     kind: entry.class.kind(),
                     kinds: kinds.clone(),
+                    is_told_apart_by_fields: entry.class.is_told_apart_by_fields(),
                     bare: kinds.is_empty().then(|| OddHeader::new(number, entry.stamp)),
                 });
                 LayoutWord(u64::from(entry.stamp) << 32 | u64::from(number))

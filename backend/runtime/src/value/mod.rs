@@ -27,6 +27,7 @@ use std::ops::Deref;
 
 pub use array::{Array, Packed};
 pub use class::{Class, ClassId, Family, LayoutWord};
+pub(crate) use class::{DECIMAL_TYPE, TIME_TYPE};
 pub use closure::{Definition, FunctionKey, LoopKind, Names};
 pub(crate) use dict::Columns;
 pub use dict::{DICT_TYPE, Dict};

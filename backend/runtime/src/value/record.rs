@@ -33,6 +33,12 @@ impl Record {
         heap::with(|heap| heap.catalog.layout(self.layout().number()).class)
     }
 
+    /// See [`Class::is_told_apart_by_fields`].
+    #[inline]
+    pub(crate) fn is_told_apart_by_fields(&self) -> bool {
+        heap::with(|heap| heap.catalog.layout(self.layout().number()).is_told_apart_by_fields)
+    }
+
     pub fn class(&self) -> &Class {
         let id = self.class_id();
         // SAFETY: a class is behind an `Arc` that the heap keeps, and the heap outlives its values.
