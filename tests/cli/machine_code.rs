@@ -170,6 +170,48 @@ fn a_failure_that_passes_an_inout_on_leaves_the_results_apart() {
 }
 
 #[test]
+fn a_none_that_leaves_a_loop_with_an_inout_leaves_the_results_apart() {
+    let source = "
+        fn next(inout at: Int) -> Option<Int> { at -= 1; if at < 0 { None } else { Some(at) } }
+        fn items(inout at: Int) -> Option<[Int]> {
+            var all = [];
+            while at % 5 != 0 { all = all.push(next(&at)?); }
+            Some(if at > 9 { at /= 2; all ++ items(&at)? } else { all })
+        }
+        fn main(var n: Int) -> Int { items(&n).map(|it| it.len()).or(0) }";
+    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir --fn items");
+    assert!(listing.contains("call(items)") && !listing.contains("tagged"), "{listing}");
+}
+
+#[test]
+fn arrays_of_small_values_are_flat_unless_the_runtime_reads_them() {
+    let listing = |last: &str| {
+        let source = format!(
+            "enum Shape {{ Dot, Disc(Float), Box(Int, Int) }}
+            struct Body {{ at: (Int, Int), shape: Shape }}
+            fn main(n: Int) {{
+                let shape = |i: Int| if i < 3 {{ Dot }} else if i < 9 {{ Disc(0.5) }} else {{ Box(i, n) }};
+                let bodies = range(n).map(|i| Body(at: (i, n), shape: shape(i))).sort_by(|a, b| a.at.0 > b.at.0);
+                print({last});
+            }}"
+        );
+        Folder::with_main(&source).ok("inspect main.ribo --emit mir")
+    };
+    let flat = listing("bodies.count(|body| body.shape == Dot)");
+    assert!(!flat.contains("= new ") && !flat.contains("stamp"), "{flat}");
+    assert!(listing("bodies").contains("= new Body"));
+}
+
+#[test]
+fn variants_with_other_payloads_are_ordered_without_the_runtime() {
+    let source = "
+        enum Value { Null, Number(Int), Word(Text) }
+        fn main(values: [Value]) -> Int { values.count(|it| it < values[0]) }";
+    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    assert!(listing.contains("text_order") && !listing.contains("runtime"), "{listing}");
+}
+
+#[test]
 fn small_nested_values_are_compared_without_the_runtime() {
     let source = "
         enum Action { Wait, Send([Int]) }

@@ -35,8 +35,16 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         record_types: SecondaryMap::new(),
         fields: SecondaryMap::new(),
         holders: SecondaryMap::new(),
+        is_written: SecondaryMap::new(),
         cfg: &cfg,
     };
+    for inst in function.insts() {
+        match inst.op {
+            Op::Store(_) | Op::Take(_) => optimiser.is_written[inst.args[0]] = true,
+            Op::UniqueChild(_) => optimiser.is_written[inst.args[1]] = true,
+            _ => {}
+        }
+    }
     for &block in cfg.order() {
         optimiser.visit(function, tables, block);
     }
@@ -46,7 +54,9 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
 struct Optimiser<'a> {
     /// The type that a record is known to have, from each position on.
     record_types: SecondaryMap<Var, SmallVec<[(Position, RecordTypeId); 1]>>,
-    /// The record and the slot that each field was loaded from, until a store may have changed it.
+    /// The records that are stored to. A field that was loaded from any other is still there.
+    is_written: SecondaryMap<Var, bool>,
+    /// The record and the slot that each field was loaded from.
     fields: SecondaryMap<Var, Option<(Var, u32)>>,
     /// The field that each was loaded from.
     holders: SecondaryMap<Var, Option<Part>>,
@@ -73,7 +83,9 @@ impl Optimiser<'_> {
                         .filter(|&record_type| is_hot && tables[record_type].is_simple())
                     {
                         let mut slots = Vec::new();
-                        for &field in &loaded {
+                        let is_current =
+                            |field: &Var| !self.is_written[inst.args[0]] || loaded.contains(field);
+                        for field in Vec::from_iter(taken.iter().copied().filter(is_current)) {
                             if let Some((_, slot)) = self.fields[field].filter(|&(record, slot)| {
                                 record == inst.args[0] && !slots.contains(&slot)
                             }) && cancel(&mut taken, &mut kept, field)

@@ -145,12 +145,16 @@ impl Shapes {
         };
         let nesting = || self[shape].variants.iter().filter(|variant| may_recur(variant));
         let shares_type = |outer: Shape| {
-            nesting().any(|variant| self[outer].variants.iter().any(|it| it.type_hash == variant.type_hash))
+            nesting().any(|variant| {
+                self[outer].variants.iter().any(|it| it.type_hash == variant.type_hash)
+            })
         };
         // The variants of a syntax tree could nest in every order before any came twice.
-        let is_deep = folding.path.iter().filter(|&&(outer, _)| shares_type(outer)).count() >= MAX_TYPE_NESTING;
+        let is_deep = folding.path.iter().filter(|&&(outer, _)| shares_type(outer)).count()
+            >= MAX_TYPE_NESTING;
         folding.path.iter().position(|&(outer, _)| {
-            let shares_class = nesting().any(|variant| self[outer].variant(variant.class).is_some());
+            let shares_class =
+                nesting().any(|variant| self[outer].variant(variant.class).is_some());
             let is_alike = shares_class || (is_deep && shares_type(outer));
             outer == shape
                 || (is_alike && (folding.is_forced || self.are_compatible(outer, shape)))

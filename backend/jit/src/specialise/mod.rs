@@ -3,7 +3,7 @@
 //!
 //! A function gets an *instance* for each list of argument shapes that it is called with. A
 //! recursive call widens the instance that it came from instead. Whatever used a shape that then
-//! grew is walked again, until nothing changes.
+//! grew is walked again, until nothing changes. Then [`flat_arrays`] chooses how arrays are stored.
 
 mod arrays;
 mod calls;

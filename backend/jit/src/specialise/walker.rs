@@ -403,7 +403,10 @@ impl Walker<'_, '_, '_> {
             Construct(_) if args.len() > MAX_SHAPED_FIELDS => {
                 self.runtime(operation, args, Shape::ANY)
             }
-            Construct(class) => self.construct(class, args),
+            Construct(class) => {
+                let fields = Vec::from_iter(args.iter().map(|&arg| self.narrow_by_fields(arg)));
+                self.construct(class, &fields)
+            }
             Field(name) => self.field(operation, name, args[0]),
             ArrayOf | Length | Index | Element | Assoc | Range | Repeat | Concat | Append
             | Push | Collect => self.array_operation(operation, args),

@@ -28,13 +28,34 @@ fn searches_find_what_lies_across_an_edge() {
                 assert_eq!(search::first(text, part).unwrap(), text.find(part));
                 assert_eq!(search::last(text, part).unwrap(), text.rfind(part));
             }
-            assert_eq!(characters::count(&text).unwrap(), text.chars().count() as i64);
+            assert_eq!(
+                characters::count(&Text::new(&text).unwrap()).unwrap(),
+                text.chars().count() as i64
+            );
             assert!(are(pieces::split(&text, "-é→").unwrap(), text.split("-é→")));
             assert!(are(pieces::words(&text).unwrap(), text.split_whitespace()));
             assert!(
                 *text::replace(&Text::new(&text).unwrap(), "é→", "").unwrap()
                     == text.replace("é→", "")
             );
+        }
+    });
+}
+
+#[test]
+fn texts_of_a_few_words_are_counted_and_ordered_by_their_words() {
+    in_scratch_heap(|| {
+        let around = |before| {
+            (0..4).flat_map(move |after| {
+                ["", "b", "é", "𝄞"].map(|it| "a".repeat(before) + it + &"a".repeat(after))
+            })
+        };
+        let texts = Vec::from_iter(
+            (0..19).chain(126..130).flat_map(around).map(|it| Text::new(&it).unwrap()),
+        );
+        for text in &texts {
+            assert_eq!(characters::count(text).unwrap(), text.chars().count() as i64);
+            assert!(texts.iter().all(|other| text.order(other).unwrap() == str::cmp(text, other)));
         }
     });
 }

@@ -133,6 +133,15 @@ fn or(a, b) = (call "ribo/bits" or(left: a, right: b)).value;
 fn turn(x, n) = @or(a: (call "ribo/bits" shr(left: x, right: n)).value, b: (call "ribo/bits" shl(left: x, right: 32 - n)).value);
 root = fn(x) => (call "ribo/bits" and(left: @or(a: @turn(x: x, n: 7), b: @turn(x: x, n: 18)), right: 4294967295)).value;"#;
 
+    a_row_that_is_pushed_to_stays_in_its_table: "keep_in_place" (rows(), 0) "
+root = fn(m, i) => let row = m[i], longer = builtin concat(collections:
+    builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: row), index: 1, value: [2.5])) in
+  builtin assoc(collection: m, index: i, value: longer);";
+
+    the_bytes_of_a_text_are_found_before_the_loop: "licm" ("text") r#"
+fn sum(s, i, t) = if i < 9 then @sum(s: s, i: i + t, t: (call "ribo/text" byte(text: s, index: i)).value) else t;
+root = fn(s) => @sum(s: s, i: 0, t: 1);"#;
+
     a_record_is_made_only_where_it_is_used: "sink" (1) r#"
 root = fn(n) => let p = new "app/p" {x: n} in if n then p else new "app/none" {};"#;
 
@@ -242,6 +251,9 @@ root = fn(xs, n) => @fill(xs: xs, i: 0, n: n);";
     a_variant_with_fields_is_told_by_its_stamp: "bare_variants" (1) r#"
 fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a"} else new "app/e" {`$variant`: "B", t: "b"};
 root = fn(i) => if builtin map(collection: builtin range(n: 20), fn: @variant)[i].`$variant` == "B" then 0.5 else 1.5;"#;
+
+    an_empty_text_that_is_stored_and_replaced_is_no_hole: "keep_in_place" (Data::array(["a"]), 0) r#"
+root = fn(xs, i) => let ys = builtin assoc(collection: xs, index: i, value: "") in builtin assoc(collection: ys, index: i, value: "b");"#;
 
     a_text_that_is_used_twice_is_made_once: "merge_concats" ("a") r#"
 fn cat(a, b) = (call "ribo/text" concat(left: a, right: b)).value;
