@@ -127,6 +127,7 @@ pub(crate) fn is_pure(evaluation: &mut Evaluation<'_>) -> bool {
     // Data is read only when it is reached. Any other assumption has gone into the code itself.
     let is_harmless = |it: &Assumption| matches!(it, Assumption::Data(path) if !is_code(path));
     !evaluation.has_looked_outside
+        && evaluation.lines.printed == 0
         && evaluation.host.memory().is_none()
         && evaluation.code.assumptions().all(is_harmless)
         && evaluation.meter.settle(Ok(())).is_ok()

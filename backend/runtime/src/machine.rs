@@ -105,6 +105,7 @@ impl Machine {
                 meter: Meter::new(limits.steps),
                 limits,
                 has_looked_outside: false,
+                lines: Default::default(),
                 platform: &self.platform,
                 nesting: 0,
                 compute: self.compute,

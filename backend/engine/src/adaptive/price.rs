@@ -44,7 +44,7 @@ impl ReachableCode {
         while let Some(function) = pending.pop() {
             let resolved = evaluation.code.body(evaluation.repository, function)?;
             for inst in resolved.body.blocks.values().flat_map(|block| &block.insts) {
-                self.instructions += u64::from(!matches!(inst.op, Op::Charge(_) | Op::Depth(_)));
+                self.instructions += u64::from(is_work(&inst.op));
                 let callee = callee(evaluation, &inst.op)?;
                 pending.extend(callee.filter(|&callee| seen.insert(callee)));
             }
@@ -56,6 +56,20 @@ impl ReachableCode {
         Ok(self.known_price(policy))
     }
 
+    /// Whether the functions that have been `called` hold a third of these instructions.
+    pub fn has_largely_run(
+        self,
+        evaluation: &mut Evaluation<'_>,
+        called: impl Iterator<Item = FuncId>,
+    ) -> bool {
+        let size = |function| {
+            let resolved = evaluation.code.body(evaluation.repository, function).ok()?;
+            let insts = resolved.body.blocks.values().flat_map(|block| &block.insts);
+            Some(insts.filter(|inst| is_work(&inst.op)).count() as u64)
+        };
+        3 * called.filter_map(size).sum::<u64>() >= self.instructions
+    }
+
     /// The price is rounded down to a power of two. Nested functions of about the same size then
     /// have the same price, so the outermost, whose heat includes the others', is compiled first
     /// and serves them all.
@@ -64,6 +78,10 @@ impl ReachableCode {
         let full = 1_u64 << cost.saturating_add(policy.compile_cost).max(1).ilog2();
         Price { full, reduced: (full / 4).max(full.saturating_sub(GREATEST_DISCOUNT)) }
     }
+}
+
+fn is_work(op: &Op) -> bool {
+    !matches!(op, Op::Charge(_) | Op::Depth(_))
 }
 
 /// The function that an instruction calls, or makes a closure of.

@@ -14,6 +14,7 @@ mod flow;
 mod library;
 mod numbers;
 mod records;
+mod twins;
 mod walker;
 
 use std::collections::BTreeSet;
@@ -56,6 +57,7 @@ pub fn specialise(
     };
     specialiser.tables.traces_tail_calls = traces_tail_calls;
     specialiser.create(Call { function, args: args.to_vec(), is_caught }, None)?;
+    specialiser.merge_twins();
     let functions = specialiser.instances.into_iter().map(|(_, instance)| instance.mir).collect();
     let mut unit = Unit { functions, tables: specialiser.tables, mode };
     flat_arrays::run(&mut unit, specialiser.shapes, &specialiser.elements)?;

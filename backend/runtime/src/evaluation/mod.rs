@@ -25,8 +25,9 @@ pub struct Evaluation<'a> {
     pub host: &'a mut dyn Host,
     pub meter: Meter,
     pub limits: Limits,
-    /// Whether it has read the tree's data, printed, stored or called the host.
+    /// Whether it has read the tree's data or a stream, stored or called the host.
     pub has_looked_outside: bool,
+    pub lines: Lines,
     pub platform: &'a Arc<dyn Platform>,
     /// How many evaluations are waiting for this one in `system/compute`.
     pub nesting: u32,
@@ -36,6 +37,14 @@ pub struct Evaluation<'a> {
     pub(crate) json: Option<JsonCodec>,
     pub(crate) found: Option<Found>,
     pub(crate) streams: Option<Attached<'a>>,
+}
+
+/// How many lines have been printed.
+#[derive(Clone, Copy, Default)]
+pub struct Lines {
+    pub printed: u64,
+    /// Those that the host has had. A run that starts again prints them again, unseen.
+    pub(crate) shown: u64,
 }
 
 /// Answers `system/compute` for a host that has no handler there.

@@ -69,7 +69,7 @@ impl Evaluation<'_> {
         };
         let result = run(&mut inner);
         (self.meter, self.found) = (inner.meter, inner.found);
-        self.has_looked_outside = inner.has_looked_outside;
+        (self.has_looked_outside, self.lines) = (inner.has_looked_outside, inner.lines);
         result
     }
 }

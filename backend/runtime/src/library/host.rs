@@ -8,20 +8,22 @@ use crate::limits;
 use crate::linear_memory::LinearMemory;
 
 pub(super) fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
-    before_printing(evaluation, line)?;
-    evaluation.host.print(line)
+    if count_line(evaluation, line)? { evaluation.host.print(line) } else { Ok(()) }
 }
 
 pub(super) fn eprint(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
-    before_printing(evaluation, line)?;
-    evaluation.host.eprint(line)
+    if count_line(evaluation, line)? { evaluation.host.eprint(line) } else { Ok(()) }
 }
 
-fn before_printing(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
+/// Whether the line is new to the host.
+fn count_line(evaluation: &mut Evaluation<'_>, line: &str) -> Result<bool> {
     evaluation.meter.charge(0)?;
     limits::work(1024 + line.len())?;
-    evaluation.has_looked_outside = true;
-    Ok(())
+    let lines = &mut evaluation.lines;
+    let is_new = lines.printed == lines.shown;
+    lines.printed += 1;
+    lines.shown += u64::from(is_new);
+    Ok(is_new)
 }
 
 pub(super) fn raise(code: &str, message: &str) -> Result<Infallible> {

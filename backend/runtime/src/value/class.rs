@@ -10,6 +10,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use foldhash::fast::RandomState;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::object::{
     FIRST_RECORD_LAYOUT, Header, IMMORTAL, MAX_SMALL, VIEW_LAYOUT, VIEW_SIZE, record_size,
@@ -214,7 +215,12 @@ impl ClassId {
     /// # Panics
     /// If there is not one kind for each field.
     pub fn layout(self, kinds: impl IntoIterator<Item = Kind>) -> Result<LayoutWord> {
-        self.intern_layout(kinds.into_iter().collect())
+        let kinds = SmallVec::<[Kind; 16]>::from_iter(kinds);
+        let known = heap::with(|heap| {
+            let entry = &mut heap.catalog.classes[self];
+            Some(*entry.latest.insert(*entry.layouts.get(&kinds[..])?))
+        });
+        known.map_or_else(|| self.intern_layout(kinds[..].into()), Ok)
     }
 
     #[inline]
@@ -237,9 +243,7 @@ impl ClassId {
     }
 
     fn intern_layout(self, kinds: Box<[Kind]>) -> Result<LayoutWord> {
-        if !heap::with(|heap| heap.catalog.classes[self].layouts.contains_key(&kinds)) {
-            limits::charge_code(ENTRY_BYTES + 8 * kinds.len())?;
-        }
+        limits::charge_code(ENTRY_BYTES + 8 * kinds.len())?;
         heap::with(|heap| {
             let Catalog { classes, layouts, footprints, .. } = &mut heap.catalog;
             let entry = &mut classes[self];

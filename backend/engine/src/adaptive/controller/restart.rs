@@ -1,8 +1,8 @@
-//! Starting a small program again, compiled whole.
+//! Starting a program again, compiled whole.
 //!
 //! A running function stays in the interpreter, so a `main` with several stages would be compiled
-//! piece by piece: each callee several times, and each piece after a walk over its data. But until
-//! its first effect, a run can be dropped and repeated unseen. So while that is possible no piece is
+//! piece by piece: each callee several times, and each piece after a walk over its data. But while a run
+//! has only printed, it can be dropped and repeated unseen. So while that is possible no piece is
 //! compiled, and once the run has lasted long enough for the whole program, it starts again.
 
 use ribo_jit::Effort;
@@ -17,6 +17,9 @@ const RESTART: &str = "restart";
 /// A longer text is not kept for a restart, since updating it would then copy it.
 const LONGEST_KEPT: usize = 4096;
 
+/// A program up to this share of the largest size starts again however little of it has run.
+const LARGEST_TO_SMALL: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Restart {
     Impossible,
@@ -30,6 +33,7 @@ pub(super) enum Restart {
 pub struct Start {
     args: Vec<Value>,
     meter: Meter,
+    printed: u64,
 }
 
 impl Adaptive<'_> {
@@ -50,7 +54,11 @@ impl Adaptive<'_> {
             && evaluation.host.memory().is_none();
         is_possible.then(|| {
             self.restart = Restart::Possible;
-            Start { args: args.to_vec(), meter: evaluation.meter.clone() }
+            Start {
+                args: args.to_vec(),
+                meter: evaluation.meter.clone(),
+                printed: evaluation.lines.printed,
+            }
         })
     }
 
@@ -59,7 +67,7 @@ impl Adaptive<'_> {
     pub fn restart(
         &mut self,
         evaluation: &mut Evaluation<'_>,
-        Start { args, meter }: Start,
+        Start { args, meter, printed }: Start,
         outcome: &Result<Value>,
     ) -> Option<Vec<Value>> {
         let fault = outcome.as_ref().err().filter(|_| self.restart == Restart::Requested)?;
@@ -67,7 +75,7 @@ impl Adaptive<'_> {
         (fault.code() == RESTART).then(|| {
             // The clock goes on.
             self.tick(evaluation.meter.steps() - meter.steps());
-            evaluation.meter = meter;
+            (evaluation.meter, evaluation.lines.printed) = (meter, printed);
             (self.restart, self.state.counters[self.root].threshold) = (Restart::Begun, 0);
             self.replaced = None;
             args
@@ -105,9 +113,16 @@ impl Adaptive<'_> {
         let price =
             is_possible.then(|| root.reachable.price(evaluation, self.root, u64::MAX, policy));
         root.update(now, self.state.heartbeat.decayed);
+        let is_small = evaluation.code.known_nodes() <= policy.restart_nodes / LARGEST_TO_SMALL;
+        let (heat, reachable) = (root.heat, root.reachable);
         self.restart = match price {
-            Some(Ok(price)) if root.heat >= price.full => Restart::Requested,
-            Some(Ok(_)) => Restart::Possible,
+            Some(Ok(price)) if heat < price.full => Restart::Possible,
+            Some(Ok(_))
+                if is_small
+                    || reachable.has_largely_run(evaluation, self.state.heat().map(|it| it.0)) =>
+            {
+                Restart::Requested
+            }
             _ => Restart::Impossible,
         };
         self.restart != Restart::Impossible
