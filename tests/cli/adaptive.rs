@@ -23,20 +23,22 @@ fn rows(report: &str) -> Vec<String> {
 #[cfg(feature = "jit")]
 #[test]
 fn a_profile_shows_each_function_and_each_change_of_tier() {
-    // Once it has printed, a program cannot start again, and is compiled piece by piece.
-    let folder = Folder::with_main(&SQUARES.replace("= 0;", "= 0; print(count);"));
-    let output = folder.output("profile main.ribo 20000");
+    // A program that is given an array does not start again, and is compiled piece by piece.
+    let source =
+        SQUARES.replace("count: Int", "counts: [Int]").replace("= 0;", "= 0; print(counts[0]);");
+    let folder = Folder::with_main(&source.replace("..count", "..counts[0]"));
+    let output = folder.output("profile main.ribo [20000]");
     let report = text(&output.stdout);
     let expected = [
         "20001 native main.loop1 (main.ribo:5:5)",
         "20000 native square (main.ribo:2:28)",
-        "1 interp main (main.ribo:3:21)",
+        "1 interp main (main.ribo:3:24)",
     ];
     assert_eq!(rows(&report)[..3], expected, "{report}");
     assert!(report.ends_with("compiled  main.loop1 (main.ribo:5:5)\n"), "{report}");
     assert_eq!(text(&output.stderr), "20000\n2666466670000\n3\n");
 
-    let report = text(&folder.output("profile main.ribo 20000 --fast --top 2").stdout);
+    let report = text(&folder.output("profile main.ribo [20000] --fast --top 2").stdout);
     assert!(rows(&report)[1].contains("interp square") && report.contains("3 more"), "{report}");
     assert!(report.ends_with("loaded    main.loop1 (main.ribo:5:5)\n"), "{report}");
 }
@@ -53,6 +55,34 @@ fn a_profile_counts_a_program_that_starts_again_once() {
     ];
     assert_eq!(rows(&report)[..3], expected, "{report}");
     assert_eq!(text(&output.stderr), "2666466670000\n3\n");
+}
+
+#[cfg(feature = "jit")]
+#[test]
+fn a_program_that_starts_again_prints_each_line_once() {
+    let folder = Folder::with_main(
+        "fn main(n: Int) {
+            print(\"head\");
+            var sum = 0;
+            for i in 0..n {
+                sum += i % 7;
+                if i % 1000 == 0 { print(sum); eprint(i); }
+            }
+        }",
+    );
+    for limit in ["", "--store other --steps 900000"] {
+        let run =
+            |options| folder.output(&format!("run --no-memo {limit} {options} main.ribo 100000"));
+        let [auto, interp] = ["", "--tier interp"].map(run).map(|output| {
+            // Tiers may notice a spent budget at different places, which its trace shows.
+            let errors = text(&output.stderr);
+            let lines = errors.lines().take_while(|line| line.parse::<i64>().is_ok());
+            (output.status, output.stdout, Vec::from_iter(lines.map(str::to_owned)))
+        });
+        assert!(auto == interp && auto.2.len() > 9, "{limit}: {auto:?} {interp:?}");
+    }
+    let stats = folder.output("run --store fresh --stats main.ribo 100000").stderr;
+    assert!(text(&stats).contains("\"interpreted_steps\":0"), "{}", text(&stats));
 }
 
 #[test]

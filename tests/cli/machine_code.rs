@@ -184,6 +184,28 @@ fn a_none_that_leaves_a_loop_with_an_inout_leaves_the_results_apart() {
 }
 
 #[test]
+fn a_function_over_a_tree_of_many_variants_is_typed_and_compiled_once() {
+    let names = ["Not", "Neg", "Abs", "Sign", "Twice", "Half", "Next", "Last"];
+    let each = |form: &dyn Fn(usize, &str) -> String| {
+        String::from_iter(names.iter().enumerate().map(|(at, it)| form(at, it)))
+    };
+    let source = format!(
+        "enum Expr {{ {} Pair(Expr, Expr), Leaf(Int) }}
+        fn grow(n: Int) -> Expr {{ match n % 10 {{ {} 8 => Pair(grow(n / 3), grow(n / 7)), _ => Leaf(n) }} }}
+        fn mirror(e: Expr) -> Expr {{ match e {{ {} Pair(a, b) => Pair(mirror(b), mirror(a)), Leaf(n) => Leaf(-n) }} }}
+        fn size(e: Expr) -> Int {{ match e {{ {} Pair(a, b) => size(a) + size(b), Leaf(n) => n }} }}
+        fn main(n: Int) -> Int {{ size(mirror(grow(n))) + size(Not(grow(n))) + size(Pair(grow(n), Leaf(1))) }}",
+        each(&|_, name| format!("{name}(Expr),")),
+        each(&|at, name| format!("{at} => {name}(grow(n / 2 + 9)),")),
+        each(&|_, name| format!("{name}(x) => {name}(mirror(x)),")),
+        each(&|_, name| format!("{name}(x) => 1 + size(x),")),
+    );
+    let listing = Folder::with_main(&source).ok("inspect main.ribo --emit mir");
+    assert!(listing.contains("call(size)") && !listing.contains("size#2"), "{listing}");
+    assert!(!listing.contains("tagged = load") && !listing.contains("runtime"), "{listing}");
+}
+
+#[test]
 fn arrays_of_small_values_are_flat_unless_the_runtime_reads_them() {
     let listing = |last: &str| {
         let source = format!(
@@ -199,7 +221,7 @@ fn arrays_of_small_values_are_flat_unless_the_runtime_reads_them() {
     };
     let flat = listing("bodies.count(|body| body.shape == Dot)");
     assert!(!flat.contains("= new ") && !flat.contains("stamp"), "{flat}");
-    assert!(listing("bodies").contains("= new Body"));
+    assert!(listing("bodies.to_json()").contains("= new Body"));
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod folder;
 mod hostile;
 mod inspect;
 mod json;
+mod layouts;
 mod lsp;
 #[cfg(feature = "jit")]
 mod machine_code;

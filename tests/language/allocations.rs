@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ribo_engine::runtime::value::heap;
-use ribo_engine::{Entry, Grants, Limits, PlainHost, Runner, Setting, Tier};
+use ribo_engine::{Entry, Grants, Limits, PlainHost, Policy, Runner, Setting, Tier};
 
 /// The bytes of the arrays that the program makes with `range`.
 const ARRAY_BYTES: u64 = 8 * 20_000;
@@ -30,7 +30,9 @@ fn arrays_allocated(source: &str, tier: Tier, limits: Limits) -> Vec<u64> {
     let root = artifact.program.root;
     let setting = Setting::new(vec![root], Grants::default());
     let mut meter = Meter(vec![0]);
-    Runner::new(setting, tier, None)
+    // A run that starts again repeats earlier work between two lines.
+    let policy = Policy { restart_nodes: 0, ..Policy::default() };
+    Runner::tuned(setting, tier, None, policy.into())
         .evaluate(&artifact, &mut meter, limits, &Entry::call(root, 0), &[])
         .result
         .unwrap();

@@ -1,5 +1,5 @@
 //! Generates programs whose arrays of structs, enums and bytes are read element by element, so that
-//! native code stores them flat. Now and then one is printed, compared or used as a key, and stays boxed.
+//! native code stores them flat. Now and then one is compared or used as a key, and stays boxed.
 
 use crate::templates::Template;
 
@@ -79,10 +79,12 @@ const STATEMENTS: &[&str] = &[
     "@E",
 ];
 
-/// These make an array boxed, or fail with its length in the message.
+/// These read an array whole, or fail with its length in the message.
 const ESCAPES: &[&str] = &[
     "a += 1;",
     "print(@V);",
+    "print(scene.bodies.to_json());",
+    "a += [hues, hues.reverse()].to_set().len() + (marks == marks.reverse()) as Int;",
     "a += (@A == @A) as Int;",
     "a += [marks].to_set().len();",
     "print(scene.trails);",

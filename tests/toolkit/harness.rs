@@ -39,7 +39,9 @@ impl Program {
     /// Runs on every tier, each time with a fresh tree, and checks that the tiers agree.
     pub fn run_in(&self, tree: impl Fn() -> MemoryRepository, args: &[Data]) -> Vec<Run> {
         let changing = (Tier::Auto, Policy::restless(100));
-        let tiers = [&Tier::ALL.map(|tier| (tier, Policy::default()))[..], &[changing]].concat();
+        // A run that starts again repeats earlier allocations between two lines.
+        let once = Policy { restart_nodes: 0, ..Policy::default() };
+        let tiers = [&Tier::ALL.map(|tier| (tier, once))[..], &[changing]].concat();
         let run = |&tier| self.run_on(tier, &Overlay::new(self.artifact.clone(), tree()), args);
         let runs: Vec<_> = tiers.iter().map(run).collect();
         for (run, tier) in runs.iter().zip(tiers) {

@@ -73,11 +73,36 @@ impl Dict {
     /// As [`Dict::with`], where `location` is what [`Dict::locate`] gave for the key.
     #[inline]
     pub fn with_at(mut self, location: Location, key: Value, value: Value) -> Result<Self> {
+        if let Location::Missing { hash } = location
+            && Self::array(&self.field(Self::KEYS)).capacity() == 0
+        {
+            return self.first_entry(hash, key, value);
+        }
         self.edit(|dict| match location {
             Location::Slot(slot) => dict.values.set(slot, value),
             Location::Missing { hash } => dict.append(hash, key, value),
         })?;
         Ok(self)
+    }
+
+    /// A new dict in place of this empty one, which has no room and is usually shared.
+    #[inline]
+    fn first_entry(self, hash: u32, key: Value, value: Value) -> Result<Self> {
+        let column = |first: Value| {
+            let mut column = Array::with_room(first.kind(), Columns::FIRST_CAPACITY)?;
+            column.push(first).map(|()| column)
+        };
+        let bucket = hash as usize % Self::FIRST_TABLE_SIZE;
+        let entry = |index| if index == bucket { table_entry(hash, 0) } else { 0 };
+        let table = Array::integers(Self::FIRST_TABLE_SIZE, entry)?;
+        let removed = Self::array(&self.field(Self::KEYS)).clone();
+        Self::holding(Columns {
+            keys: column(key)?,
+            values: column(value)?,
+            table,
+            removed,
+            len: 1,
+        })
     }
 
     pub fn without(mut self, key: &Value) -> Result<Self> {
@@ -130,22 +155,19 @@ impl Columns {
     /// As many entries as the first table holds.
     const FIRST_CAPACITY: usize = Dict::FIRST_TABLE_SIZE * 2 / 3;
 
-    /// A smaller table grows faster, since moving its entries costs more than the room does.
-    const QUICKLY_GROWN: usize = 2048;
+    /// Such a table grows faster, since moving its entries costs more than the room does. A program may
+    /// hold very many smaller ones.
+    const QUICKLY_GROWN: std::ops::Range<usize> = 16..2048;
 
     #[inline(always)]
     fn append(&mut self, hash: u32, key: Value, value: Value) -> Result<()> {
         let slot = self.keys.len();
-        if slot == 0 {
-            self.keys.reserve_for(key.kind(), Self::FIRST_CAPACITY)?;
-            self.values.reserve_for(value.kind(), Self::FIRST_CAPACITY)?;
-        }
         self.keys.push(key)?;
         self.values.push(value)?;
         self.len += 1;
         let [entries, buckets] = Dict::MAX_LOAD;
         if buckets * self.len > entries * self.table.len() {
-            let factor = if self.table.len() < Self::QUICKLY_GROWN { 4 } else { 2 };
+            let factor = if Self::QUICKLY_GROWN.contains(&self.table.len()) { 4 } else { 2 };
             self.resize_table(factor * self.table.len(), |slot| slot)?;
         }
         place(self.table.integers_mut()?, table_entry(hash, slot));

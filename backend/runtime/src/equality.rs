@@ -213,7 +213,9 @@ impl Walk {
             self.queue(left.clone().into(), right.clone().into(), mode, end)?;
         }
         limits::work(16 + 4 * (end - from))?;
-        for index in from..end {
+        let references =
+            left.references().zip(right.references()).filter(|_| left.storage() == right.storage());
+        for index in (from..end).filter(|&at| references.is_none_or(|(a, b)| a[at] != b[at])) {
             if !self.compare(&left.at(index), &right.at(index), mode)? {
                 return Ok(false);
             }

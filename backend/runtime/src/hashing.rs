@@ -89,16 +89,19 @@ fn hash_small_record(record: &Record) -> Option<u64> {
         return None;
     }
     fields.try_fold(Dict::word_seed() ^ record.layout().bits() >> 32, |seed, field| {
-        let word = match (field.as_bytes(), field.as_record()) {
+        let word = match field.as_bytes() {
             _ if is_word(&field) => field.bits(),
-            (Some(text), _) if text.len() <= LONG_TEXT => hash_text(text),
-            (_, Some(bare)) if !field.is_object() && bare.is_told_apart_by_fields() => {
-                bare.layout().bits() >> 32
-            }
-            _ => return None,
+            Some(text) if text.len() <= LONG_TEXT => hash_text(text),
+            _ => stamp_if_bare(&field)?,
         };
         Some(mix(seed, word))
     })
+}
+
+#[inline]
+fn stamp_if_bare(value: &Value) -> Option<u64> {
+    let is_bare = value.kind() == Kind::Entity && !value.is_object();
+    Some(value.as_record().filter(|_| is_bare)?.layout().bits() >> 32)
 }
 
 /// Hashes a value that has no parts, and tells whether it was one.
@@ -111,6 +114,7 @@ fn hash_flat(value: &Value, hasher: &mut impl Hasher) -> Result<bool> {
             short => hasher.write(short),
         },
         Kind::Float if value.as_float().is_some_and(f64::is_nan) => {}
+        Kind::Entity if let Some(stamp) = stamp_if_bare(value) => hasher.write_u64(stamp),
         kind if kind >= Kind::Array => return Ok(false),
         _ => hasher.write_u64(value.bits()),
     }

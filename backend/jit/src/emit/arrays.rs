@@ -26,6 +26,9 @@ enum Dropped {
     Moved,
 }
 
+/// The first room of a flat array is for fewer elements if they would take more words than this.
+const FIRST_WORDS: usize = 12;
+
 impl Emitter<'_> {
     pub(super) fn len(&mut self, array: Var) -> Value {
         let array = self.value(array);
@@ -117,20 +120,7 @@ impl Emitter<'_> {
     /// `args` are the array, the expected length and the values.
     pub(super) fn push(&mut self, kind: Kind, sharing: Sharing, args: &[Var]) -> Value {
         let (array, len, values) = (self.value(args[0]), self.len(args[0]), &args[2..]);
-        let wanted = |emitter: &mut Self| {
-            let least = (Array::FIRST_CAPACITY * values.len()).max(1) as i64;
-            match emitter.function.bits(args[1]) {
-                Some(expected) => emitter.clif.word(expected.max(least)),
-                None => {
-                    let (expected, least) = (emitter.value(args[1]), emitter.clif.word(least));
-                    emitter.ins().umax(expected, least)
-                }
-            }
-        };
-        let needed = match values.len() {
-            0 => wanted(self),
-            count => self.ins().iadd_imm_s(len, count as i64),
-        };
+        let needed = self.ins().iadd_imm_s(len, values.len() as i64);
         let has_room = |emitter: &mut Self, lacks| {
             let capacity = emitter.capacity(array);
             emitter.require_that(needed, IntCC::UnsignedLessThanOrEqual, capacity, lacks);
@@ -139,31 +129,60 @@ impl Emitter<'_> {
             }
             [array]
         };
-        let is_brief =
-            kind == Kind::Bool || sharing == Sharing::Unique || self.is_cold || self.runs_once;
         let make_room = |emitter: &mut Self| {
-            let wanted = wanted(emitter);
-            let first =
-                |it: &mut Self, otherwise| [it.first_buffer(array, kind, wanted, otherwise)];
-            let by_runtime = |emitter: &mut Self| {
-                let kind = emitter.clif.word(kind as i64);
-                let total = emitter.ins().umax(wanted, needed);
-                [emitter.occasional_helper(Helper::Reserve, &[array, kind, total])]
+            let pushes = (FIRST_WORDS / values.len()).clamp(1, Array::FIRST_CAPACITY);
+            let least = (pushes * values.len()) as i64;
+            let wanted = match emitter.function.bits(args[1]) {
+                Some(expected) => emitter.clif.word(expected.max(least)),
+                None => {
+                    let (expected, least) = (emitter.value(args[1]), emitter.clif.word(least));
+                    emitter.ins().umax(expected, least)
+                }
             };
-            if is_brief {
-                by_runtime(emitter)
-            } else {
-                emitter.fast_or_slow(true, first, by_runtime)
-            }
+            [emitter.make_room(array, kind, sharing, [wanted, needed])]
         };
-        let [array] = self.fast_or_slow(!values.is_empty(), has_room, make_room);
+        let [array] = self.fast_or_slow(true, has_room, make_room);
         for (index, &value) in (0..).zip(values) {
             let (base, offset) = self.element_address(array, len, self.function.ty(value));
             let value = self.value(value);
             self.clif.store(value, base, offset + index * Storage::Packed(kind).width() as i32);
         }
-        self.clif.store(if values.is_empty() { len } else { needed }, array, LENGTH_OFFSET);
+        self.clif.store(needed, array, LENGTH_OFFSET);
         array
+    }
+
+    pub(super) fn reserve(&mut self, kind: Kind, args: &[Var]) -> Value {
+        let [empty, room] = [args[0], args[1]].map(|arg| self.value(arg));
+        let needs_none = |emitter: &mut Self, needs_some| {
+            emitter.require_that(room, IntCC::Equal, 0, needs_some);
+            [empty]
+        };
+        self.fast_or_slow(false, needs_none, |emitter| {
+            let array = emitter.make_room(empty, kind, Sharing::UniqueOrEmpty, [room, room]);
+            let len = emitter.clif.word(0);
+            emitter.clif.store(len, array, LENGTH_OFFSET);
+            [array]
+        })[0]
+    }
+
+    /// A unique array with room for the greater of two lengths. Its own length is still to be written.
+    fn make_room(
+        &mut self,
+        array: Value,
+        kind: Kind,
+        sharing: Sharing,
+        [wanted, needed]: [Value; 2],
+    ) -> Value {
+        let by_runtime = |emitter: &mut Self| {
+            let kind = emitter.clif.word(kind as i64);
+            let total = emitter.ins().umax(wanted, needed);
+            [emitter.occasional_helper(Helper::Reserve, &[array, kind, total])]
+        };
+        if kind == Kind::Bool || sharing == Sharing::Unique || self.is_cold || self.runs_once {
+            return by_runtime(self)[0];
+        }
+        let first = |it: &mut Self, otherwise| [it.first_buffer(array, kind, wanted, otherwise)];
+        self.fast_or_slow(true, first, by_runtime)[0]
     }
 
     /// A small array of words to take the place of the shared `[]` at its first push. Its length is

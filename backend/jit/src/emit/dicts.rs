@@ -5,6 +5,8 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use ribo_library::Library;
+use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::object::{HOLE, LAYOUT_OFFSET, LENGTH_OFFSET, Storage, record_size};
 use ribo_runtime::value::{Dict, Kind, Text};
@@ -168,6 +170,31 @@ impl Emitter<'_> {
         self.clif.jump(done, &[complement]);
         self.clif.builder.switch_to_block(done);
         found
+    }
+
+    /// The keys or the values. Unless an entry was removed, the dict has them as an array already.
+    pub(super) fn dict_column(
+        &mut self,
+        column: Library,
+        dict: Var,
+        kinds: &[Option<Kind>],
+    ) -> Value {
+        let share = |emitter: &mut Self, has_gaps| {
+            let own = if column == Library::DictKeys { Dict::KEYS } else { Dict::VALUES };
+            let dict = emitter.value(dict);
+            let [own, removed] = [own, Dict::REMOVED]
+                .map(|field| emitter.clif.load(dict, record_size(field) as i32));
+            let marks = emitter.clif.load(removed, LENGTH_OFFSET);
+            emitter.require_that(marks, IntCC::Equal, 0, has_gaps);
+            emitter.add_count(own, 1);
+            [own]
+        };
+        self.save_fuel();
+        self.fast_or_slow(false, share, |emitter| {
+            let array =
+                emitter.call_entry_point(&Operation::Library(column), &[dict], kinds, Ty::Array);
+            [array.expect("each column of a dict has an entry point")]
+        })[0]
     }
 
     /// `args` are the dict, the slot, the key and the value.

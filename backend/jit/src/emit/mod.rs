@@ -25,6 +25,8 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, SourceLoc, Type, Va
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use ribo_library::Library;
+use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use smallvec::smallvec;
@@ -238,6 +240,7 @@ impl<'a> Emitter<'a> {
             Op::Renew(record_type) => one(self.renew(record_type, args)),
             Op::ArrayOf(kind) => one(self.array_of(kind, args)),
             Op::Push { kind, sharing } => one(self.push(kind, sharing, args)),
+            Op::Reserve(kind) => one(self.reserve(kind, args)),
             Op::Slice(kind) | Op::Pop(kind) => one(self.slice(kind, args)),
             Op::TextLen
             | Op::TextByte
@@ -266,6 +269,17 @@ impl<'a> Emitter<'a> {
                 self.meter(&inst.op, args).into_iter().collect()
             }
             Op::Cold => return,
+            Op::Runtime { ref operation, is_total: true, .. }
+                if **operation == Operation::Library(Library::DictNew) =>
+            {
+                one(self.clif.linked(Link::Object(Constant::EmptyDict)))
+            }
+            Op::Runtime { ref operation, ref kinds, is_total: true }
+                if let Operation::Library(column @ (Library::DictKeys | Library::DictValues)) =
+                    **operation =>
+            {
+                one(self.dict_column(column, args[0], kinds))
+            }
             Op::Runtime { ref operation, is_total: true, .. }
                 if **operation == Operation::Append =>
             {

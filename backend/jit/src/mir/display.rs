@@ -106,6 +106,7 @@ impl Listing<'_> {
             Op::Push { sharing: Sharing::Unique, .. } => "push_unique".into(),
             Op::Push { sharing: Sharing::UniqueOrEmpty, .. } => "push_unique_or_empty".into(),
             Op::Push { .. } => "push".into(),
+            Op::Reserve(_) => "reserve".into(),
             Op::DropRecord(record_type, _) => {
                 format!("drop_record {}", show_class(&self.tables[*record_type].class))
             }

@@ -60,11 +60,14 @@ pub enum Op {
     ArrayOf(Kind),
     /// `(root, an index for each element that is on the path or is replaced…, new values…)`
     Update(Arc<Update>),
-    /// `(array, expected length, values…)`. Without values, it only makes room for that length.
+    /// `(array, expected length, values…)`. For a flat array the kind is `Int`, and the values are words of
+    /// any type. The same goes for `ArrayOf`.
     Push {
         kind: Kind,
         sharing: Sharing,
     },
+    /// `([], length)`: an empty array with room for so many elements.
+    Reserve(Kind),
     /// `(array, from, to)`, of elements of this kind. The range is known to be within it.
     Slice(Kind),
 
@@ -261,6 +264,12 @@ pub struct Update {
 pub enum Failure {
     /// `(index, length)`
     Index,
+    /// `(from, to, length)`
+    Slice,
+    /// `(index, length)`
+    Insert,
+    /// `(index, length)`
+    Remove,
     /// `(address)`
     Address,
     /// `(float)`
@@ -353,6 +362,7 @@ impl Op {
         use Op::*;
         match self {
             Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Slice(_) => true,
+            Reserve(_) => index == 0,
             DictPut { .. } => index != 2,
             StoreMemo(..) | Prepare { .. } | Return => true,
             TextConcat => index == 0,
@@ -415,6 +425,7 @@ impl Projections for Op {
                 self,
                 Update(_)
                     | Push { .. }
+                    | Reserve(_)
                     | Slice(_)
                     | TextLen
                     | TextByte

@@ -11,6 +11,7 @@ use std::slice;
 use ribo_runtime::LinearMemory;
 use ribo_runtime::interpreter::open_closure;
 use ribo_runtime::library;
+use ribo_runtime::library::{bad_place, bad_range};
 use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, collection, index_out_of_range, number, rows};
@@ -396,7 +397,7 @@ extern "C" fn steps(context: &mut Context) -> u64 {
 /// Notes a failure at the exit whose number is in the scratch space, followed by its details.
 #[expect(clippy::borrowed_box, reason = "native code passes one word")]
 extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
-    let [number, first, second, ..] = context.scratch;
+    let [number, first, second, third, ..] = context.scratch;
     let earlier = context.library_fault.take().or(context.fault.take());
     let earlier = earlier.unwrap_or_else(Fault::full_stack);
     // Past its cut a trace gains nothing, and a full stack has millions of frames to leave.
@@ -407,6 +408,9 @@ extern "C" fn report(context: &mut Context, exits: &Box<[u8]>) -> Status {
     let mut fault = match exit.failure {
         None => earlier,
         Some(Failure::Index) => index_out_of_range(first as i64, second as usize),
+        Some(Failure::Slice) => bad_range(first as i64, second as i64, third as usize),
+        Some(Failure::Insert) => bad_place("insert", first as i64, second as usize),
+        Some(Failure::Remove) => bad_place("remove", first as i64, second as usize),
         Some(Failure::Address) => LinearMemory::out_of_range(first as i64),
         Some(Failure::Cast(to)) => number::cast_out_of_range(f64::from_bits(first), to),
         Some(Failure::Checked(op)) => {

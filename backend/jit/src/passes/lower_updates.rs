@@ -100,6 +100,10 @@ fn sharings(function: &Function, tables: &Tables, cfg: &Cfg) -> SecondaryMap<Var
         let is_fresh = match &inst.op {
             Op::New(_) | Op::ArrayOf(_) | Op::Update(_) | Op::Push { .. } | Op::Slice(_) => true,
             Op::Unique => true,
+            Op::Reserve(_) => {
+                shared[inst.results[0]] = Sharing::UniqueOrEmpty;
+                true
+            }
             Op::Runtime { operation, .. } => {
                 use Operation::*;
                 matches!(**operation, Range | Repeat | Tile | ArrayOf)

@@ -1,14 +1,14 @@
 //! Reserving: an array that a counted loop fills gets its room at once, and does not grow in steps.
 //!
 //! ```text
-//! out = []                     out = push [], n
+//! out = []                     out = reserve [], n
 //! for i in 0..n {         =>   for i in 0..n {
 //!   out = push out, 0, x         out = push out, 0, x
 //! }                            }
 //! ```
 //!
-//! A `push` of no values only makes room. Where the loop may push fewer, as a filter does, only the
-//! first push learns how many to expect, and not more than a few.
+//! Where the loop may push fewer, as a filter does, only the first push learns how many to expect, and
+//! not more than a few.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
@@ -21,6 +21,7 @@ use crate::mir::{Function, IntOp, Loop, Loops, Op, Tables, Writer, is_cold};
 
 /// A loop may be stopped by a limit or a failure, so more elements than this are left to growth.
 const MAX_CERTAIN: i64 = 1 << 16;
+/// In words, of which an element of a flat array has several.
 const MAX_POSSIBLE: i64 = 12;
 
 /// A push onto a parameter of a loop, which is `[]` at first.
@@ -55,11 +56,13 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         let push = function.body.inst(filling.push).clone();
         let mut jump = function.body.blocks[filling.preheader].insts.pop().expect("it has an exit");
         let mut write = function.writer(filling.preheader, push.site);
-        let turns = filling.turns(&mut write);
-        let expected = write.int_with(IntOp::Mul, turns, push.args.len() as i64 - 2);
-        if filling.is_certain {
+        let width = push.args.len() as i64 - 2;
+        let most = if filling.is_certain { MAX_CERTAIN } else { MAX_POSSIBLE };
+        let turns = filling.turns(&mut write, most / width);
+        let expected = write.int_with(IntOp::Mul, turns, width);
+        if let (true, Op::Push { kind, .. }) = (filling.is_certain, push.op) {
             let (array, ty) = (jump.args[filling.position], write.function.ty(push.args[0]));
-            jump.args[filling.position] = write.value(push.op, &[array, expected], ty);
+            jump.args[filling.position] = write.value(Op::Reserve(kind), &[array, expected], ty);
         } else {
             write.function.body.blocks[filling.push.block].insts[filling.push.index].args[1] =
                 expected;
@@ -70,14 +73,13 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
 }
 
 impl Filling {
-    /// About how often the loop runs, within the limit. It is only a hint, so it may wrap.
-    fn turns(&self, write: &mut Writer<'_>) -> Var {
+    /// About how often the loop runs, up to `most`. It is only a hint, so it may wrap.
+    fn turns(&self, write: &mut Writer<'_>, most: i64) -> Var {
         let last = write.int_with(IntOp::Add, self.induction.limit, self.induction.offset);
         let [low, high] =
             if self.induction.is_rising { [self.first, last] } else { [last, self.first] };
         let span = write.int(IntOp::Sub, high, low);
         let turns = write.int_with(IntOp::Add, span, 1);
-        let most = if self.is_certain { MAX_CERTAIN } else { MAX_POSSIBLE };
         [(IntCC::SignedLessThan, 0), (IntCC::SignedGreaterThan, most)].into_iter().fold(
             turns,
             |turns, (passes, end)| {
@@ -117,7 +119,7 @@ impl Finder<'_> {
                         |latch| body.blocks[latch].exit().args[position] == inst.results[0];
                     let is_certain = the_loop.latches(cfg).all(is_passed_on)
                         && induction.steps_by_one
-                        && self.has_one_exit(the_loop);
+                        && self.exits(the_loop).eq([induction.test]);
                     let (push, first) =
                         (Position { block, index }, body.blocks[preheader].exit().args[counter]);
                     found.push(Filling { push, preheader, position, first, induction, is_certain });
@@ -145,10 +147,11 @@ impl Finder<'_> {
         })
     }
 
-    /// Failures do not count.
-    fn has_one_exit(&self, the_loop: &Loop) -> bool {
+    /// The blocks that leave the loop, other than to fail.
+    fn exits(&self, the_loop: &Loop) -> impl Iterator<Item = Block> {
         let body = &self.function.body;
-        let targets = the_loop.blocks.iter().flat_map(|&block| &body.blocks[block].targets);
-        targets.filter(|&&it| !the_loop.contains(self.cfg, it) && !is_cold(body, it)).count() == 1
+        let is_outside = |&it: &Block| !the_loop.contains(self.cfg, it) && !is_cold(body, it);
+        let blocks = the_loop.blocks.iter().copied();
+        blocks.filter(move |&block| body.blocks[block].targets.iter().any(is_outside))
     }
 }

@@ -10,6 +10,7 @@ mod domain;
 mod observe;
 mod widen;
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::ops::{BitAnd, BitOr, Sub};
 use std::sync::Arc;
@@ -65,6 +66,8 @@ pub struct Shapes {
     described: HashMap<(Constant, usize), Shape>,
     /// How many more nodes the current join may make before it falls back to `ANY`.
     nodes_left: usize,
+    /// How many pairs of shapes have been compared, which is where the time goes.
+    pairs_compared: Cell<usize>,
 }
 
 const MAX_JOINED_NODES: usize = 512;
@@ -97,6 +100,7 @@ impl Default for Shapes {
             cyclic: Vec::new(),
             described: HashMap::default(),
             nodes_left: 0,
+            pairs_compared: Cell::new(0),
         };
         shapes.make(Node::plain(Kinds::NONE));
         shapes.nodes.push(Node { kinds: Kinds::ALL, element: Shape::ANY, variants: Vec::new() });
@@ -185,6 +189,10 @@ impl Shapes {
         included
     }
 
+    pub fn pairs_compared(&self) -> usize {
+        self.pairs_compared.get()
+    }
+
     /// The shapes as bytes that are the same in every run.
     pub fn describe(&self, shapes: &[Shape]) -> Vec<u8> {
         let mut seen: indexmap::IndexSet<Shape, foldhash::fast::RandomState> =
@@ -206,6 +214,7 @@ impl Shapes {
     fn all_pairs(&self, a: Shape, b: Shape, judge: impl Fn(Shape, Shape) -> Option<bool>) -> bool {
         let (mut seen, mut pending) = (HashSet::default(), vec![(a, b)]);
         while let Some((a, b)) = pending.pop() {
+            self.pairs_compared.update(|pairs| pairs + 1);
             match judge(a, b) {
                 Some(false) => return false,
                 None if seen.insert((a, b)) => {

@@ -15,6 +15,8 @@ use super::{Kinds, Node, Shape, Shapes, Variant};
 const FORCE_AFTER: u32 = 10;
 const GIVE_UP_AFTER: u32 = 24;
 const MAX_VISITS: usize = 4096;
+/// Comparing so many pairs of shapes takes some tens of milliseconds.
+const MAX_PAIRS: usize = 1 << 21;
 /// Arrays have no name to show that they are recursive, so only this many nested ones are folded.
 const MAX_ARRAY_NESTING: usize = 8;
 
@@ -26,6 +28,8 @@ struct Folding {
     path: Vec<(Shape, Shape)>,
     is_forced: bool,
     visits_left: usize,
+    /// The count of [`Shapes::pairs_compared`] at which to give up.
+    last_pair: usize,
     /// The outermost position in `path` that the part just rebuilt refers back to.
     reach: usize,
     /// The parts that were rebuilt without referring to anything around them.
@@ -72,6 +76,7 @@ impl Shapes {
             path: Vec::new(),
             is_forced,
             visits_left: MAX_VISITS,
+            last_pair: self.pairs_compared() + MAX_PAIRS,
             reach: usize::MAX,
             closed: HashMap::default(),
         };
@@ -84,7 +89,9 @@ impl Shapes {
         if shape == Shape::ANY || self[shape].children().all(|child| child == Shape::NEVER) {
             return Ok(shape);
         }
-        folding.visits_left = folding.visits_left.checked_sub(1).ok_or(Retry::TooLarge)?;
+        let has_time = self.pairs_compared() <= folding.last_pair;
+        folding.visits_left =
+            folding.visits_left.checked_sub(1).filter(|_| has_time).ok_or(Retry::TooLarge)?;
         if let Some(position) = self.enclosing(shape, folding) {
             let (outer, number) = folding.path[position];
             if !self.includes(outer, shape) {

@@ -127,38 +127,32 @@ impl Walker<'_, '_, '_> {
             return self.runtime(operation, args, array.shape);
         };
         let len = self.write().value(Op::Len, &[array.var], Ty::Int);
-        self.require_order(operation, args, IntCC::UnsignedLessThanOrEqual, [to, len])?;
-        if self.out.bits(from) != Some(0) {
-            self.require_order(operation, args, IntCC::UnsignedLessThanOrEqual, [from, to])?;
+        for (low, high) in [(to, len), (from, to)] {
+            if self.out.bits(low) != Some(0) {
+                let is_ordered = self.write().compare(IntCC::UnsignedLessThanOrEqual, low, high);
+                self.guard(is_ordered, Failure::Slice, &[from, to, len])?;
+            }
         }
         Ok(self.typed(Op::Slice(kind), &vars(args), array.shape))
     }
 
     /// `args` are an array, an index and, for an insertion, the item.
     pub(super) fn insert_or_remove(&mut self, operation: &Operation, args: &[Typed]) -> Flow {
-        let (array, order) = match args.get(2) {
-            Some(&item) => (self.with_element(args[0], item).0, IntCC::UnsignedLessThanOrEqual),
-            None => (args[0].shape, IntCC::UnsignedLessThan),
+        let (array, order, failure) = match args.get(2) {
+            Some(&item) => (
+                self.with_element(args[0], item).0,
+                IntCC::UnsignedLessThanOrEqual,
+                Failure::Insert,
+            ),
+            None => (args[0].shape, IntCC::UnsignedLessThan, Failure::Remove),
         };
         if args[1].shape != Shape::of(Kind::Int) {
             return self.runtime(operation, args, array);
         }
         let len = self.write().value(Op::Len, &[args[0].var], Ty::Int);
-        self.require_order(operation, args, order, [args[1].var, len])?;
+        let is_within = self.write().compare(order, args[1].var, len);
+        self.guard(is_within, failure, &[args[1].var, len])?;
         Ok(self.total(operation, args, array))
-    }
-
-    /// Goes on if two integers compare so, and otherwise lets the runtime fail with its message.
-    fn require_order(
-        &mut self,
-        operation: &Operation,
-        args: &[Typed],
-        order: IntCC,
-        [left, right]: [Var; 2],
-    ) -> Flow {
-        let is_ordered = self.write().compare(order, left, right);
-        let fail = |walker: &mut Self| walker.runtime(operation, args, Shape::NEVER);
-        self.if_else(is_ordered, |walker| Ok(walker.null()), fail)
     }
 
     /// The shape of `array` once it holds `value`, and the kind that it is then packed as.

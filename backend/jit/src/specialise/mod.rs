@@ -42,6 +42,7 @@ pub fn specialise(
     traces_tail_calls: bool,
 ) -> Result<Unit> {
     let mut specialiser = Specialiser {
+        pairs_charged: shapes.pairs_compared(),
         evaluation,
         shapes,
         mode,
@@ -68,6 +69,8 @@ pub fn specialise(
 const BASE_BUDGET: isize = 50_000;
 /// How much more each instruction of the program itself allows.
 const BUDGET_PER_INSTRUCTION: isize = 24;
+/// Comparing so many pairs of shapes counts as walking an instruction.
+const PAIRS_PER_INSTRUCTION: usize = 128;
 /// How many instances of a function one chain of calls may hold before they are merged.
 const MAX_NESTED_INSTANCES: usize = 4;
 /// A parameter takes up to 16 bytes of stack, and on x86-64 a function that makes tail calls can
@@ -89,6 +92,8 @@ struct Specialiser<'a, 'e> {
     stale: BTreeSet<FunctionId>,
     seen: HashSet<FuncId>,
     budget: isize,
+    /// The comparisons of shapes that the budget has paid for.
+    pairs_charged: usize,
     /// Of all instances together.
     variables: usize,
 }
@@ -231,8 +236,11 @@ impl Specialiser<'_, '_> {
         if self.seen.insert(function) {
             self.budget += BUDGET_PER_INSTRUCTION * size as isize;
         }
-        self.budget -= size as isize;
-        limits::work(256 * size)?;
+        let pairs = self.shapes.pairs_compared();
+        let cost = size
+            + (pairs - std::mem::replace(&mut self.pairs_charged, pairs)) / PAIRS_PER_INSTRUCTION;
+        self.budget -= cost as isize;
+        limits::work(256 * cost)?;
         let mir = walker::walk(self, id, &resolved)?;
         self.variables += mir.body.vars.len();
         self.variables -= std::mem::replace(&mut self.instances[id].mir, mir).body.vars.len();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Code;
 use crate::fault::{Fault, Result, codes};
 use crate::load::{load_data, load_entity};
-use crate::value::{Array, Borrowed, Class, Kind, Record, Value, heap};
+use crate::value::{Array, Borrowed, Class, Dict, Kind, Record, Value, heap};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
@@ -24,6 +24,7 @@ pub enum Constant {
     /// it compiles.
     Record(Arc<Class>, Arc<[Constant]>),
     Array(Arc<[Constant]>),
+    EmptyDict,
     /// The error that stands for a name outside the scope.
     Unbound(Arc<str>),
 }
@@ -119,6 +120,7 @@ fn build(repository: &dyn Repository, constant: &Constant) -> Result<Value> {
         Constant::Array(elements) => {
             Ok(Array::collect(elements.iter().map(|element| build(repository, element)))?.into())
         }
+        Constant::EmptyDict => Ok(Dict::new()?.into()),
         Constant::Unbound(name) => Value::unbound(name),
     }
 }

@@ -8,22 +8,28 @@ use crate::limits;
 use crate::linear_memory::LinearMemory;
 
 pub(super) fn print(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
-    if count_line(evaluation, line)? { evaluation.host.print(line) } else { Ok(()) }
+    show(evaluation, line, |evaluation| evaluation.host.print(line))
 }
 
 pub(super) fn eprint(evaluation: &mut Evaluation<'_>, line: &str) -> Result<()> {
-    if count_line(evaluation, line)? { evaluation.host.eprint(line) } else { Ok(()) }
+    show(evaluation, line, |evaluation| evaluation.host.eprint(line))
 }
 
-/// Whether the line is new to the host.
-fn count_line(evaluation: &mut Evaluation<'_>, line: &str) -> Result<bool> {
+/// Counts a line, and writes it unless the host saw it before the run started again.
+fn show(
+    evaluation: &mut Evaluation<'_>,
+    line: &str,
+    write: impl FnOnce(&mut Evaluation<'_>) -> Result<()>,
+) -> Result<()> {
     evaluation.meter.charge(0)?;
     limits::work(1024 + line.len())?;
-    let lines = &mut evaluation.lines;
-    let is_new = lines.printed == lines.shown;
-    lines.printed += 1;
-    lines.shown += u64::from(is_new);
-    Ok(is_new)
+    evaluation.lines.printed += 1;
+    if evaluation.lines.printed <= evaluation.lines.shown {
+        return Ok(());
+    }
+    evaluation.lines.shown += 1;
+    // A failure may be caught, and a second run would not meet it.
+    write(evaluation).inspect_err(|_| evaluation.has_looked_outside = true)
 }
 
 pub(super) fn raise(code: &str, message: &str) -> Result<Infallible> {

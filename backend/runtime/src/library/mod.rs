@@ -32,6 +32,7 @@ use ribo_library::types::*;
 use self::binding::{Argument, Payload, Reply};
 pub use self::binding::{kind_of, packed_kinds};
 pub use self::data::schema_of;
+pub use self::slices::{bad_place, bad_range};
 pub use self::streams::next_leaves;
 use self::text::Ends;
 pub use self::text::interpolate;

@@ -44,15 +44,24 @@ fn range(from: i64, to: i64, len: usize) -> Result<Range<usize>> {
     if 0 <= from && from <= to && to as usize <= len {
         return Ok(from as usize..to as usize);
     }
+    Err(bad_range(from, to, len))
+}
+
+#[cold]
+pub fn bad_range(from: i64, to: i64, len: usize) -> Fault {
     let message = format!("the range is {from}..{to}, but the length is {len}");
-    Err(Fault::new(codes::INDEX_OUT_OF_RANGE, message))
+    Fault::new(codes::INDEX_OUT_OF_RANGE, message)
 }
 
 /// `index`, if it is one of so many `places` in an array of the length `len`.
 #[inline]
 fn place(action: &str, index: i64, len: usize, places: usize) -> Result<usize> {
-    usize::try_from(index).ok().filter(|&index| index < places).ok_or_else(|| {
-        let message = format!("cannot {action} at {index} in an array of length {len}");
-        Fault::new(codes::INDEX_OUT_OF_RANGE, message)
-    })
+    let place = usize::try_from(index).ok().filter(|&index| index < places);
+    place.ok_or_else(|| bad_place(action, index, len))
+}
+
+#[cold]
+pub fn bad_place(action: &str, index: i64, len: usize) -> Fault {
+    let message = format!("cannot {action} at {index} in an array of length {len}");
+    Fault::new(codes::INDEX_OUT_OF_RANGE, message)
 }

@@ -46,10 +46,10 @@ pub(crate) fn concat(collections: Value) -> Result<Value> {
     }
     for part in parts.iter() {
         let part = array(&part)?;
-        if !part.is_empty()
-            && (checked.replace(part.storage()) != checked || checked == Some(Storage::Mixed))
-        {
+        let storage = part.storage();
+        if !part.is_empty() && (checked != Some(storage) || storage == Storage::Mixed) {
             check_kinds(part, &mut shared_kind)?;
+            checked = Some(storage);
         }
     }
     let mut joined = Array::empty()?;

@@ -8,6 +8,8 @@ use crate::value::{Array, Value};
 
 pub(crate) fn tile(times: &Value, row: &Value) -> Result<Value> {
     let (times, row) = (count(times)?, array(row)?.as_integers());
+    // Past the memory limit, that is the failure, and not that an array cannot have so many words.
+    limits::admit(times * size_of_val(row))?;
     let mut tiled = Array::repeat(&row[0].into(), times * row.len())?;
     let words = tiled.integers_mut()?;
     for (column, &word) in row.iter().enumerate().filter(|&(_, &word)| word != row[0]) {

@@ -212,6 +212,14 @@ impl Array {
         })
     }
 
+    /// The payloads, if the elements are texts or entities. Each of those equals itself.
+    #[inline]
+    pub(crate) fn references(&self) -> Option<&[u64]> {
+        // SAFETY: the storage says that it holds `len` words.
+        matches!(self.storage(), Storage::Packed(Kind::Text | Kind::Entity))
+            .then(|| unsafe { slice::from_raw_parts(self.buffer().elements().cast(), self.len()) })
+    }
+
     /// The elements, if they are packed signed integers, and otherwise none.
     #[inline]
     pub fn as_integers(&self) -> &[i64] {

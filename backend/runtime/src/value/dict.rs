@@ -35,7 +35,7 @@ impl Dict {
     /// one, 32 bits each; zero is free.
     pub const TABLE: usize = 2;
     /// Tells of each slot, at least up to the last removed one, whether it is removed.
-    pub(crate) const REMOVED: usize = 3;
+    pub const REMOVED: usize = 3;
     pub const LEN: usize = 4;
 
     /// A table holds at most so many entries for so many buckets.

@@ -17,7 +17,8 @@ const RESTART: &str = "restart";
 /// A longer text is not kept for a restart, since updating it would then copy it.
 const LONGEST_KEPT: usize = 4096;
 
-/// A program up to this share of the largest size starts again however little of it has run.
+/// A small program starts again however little of it has run. The largest that may start again at all is
+/// so many times as large.
 const LARGEST_TO_SMALL: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -18,6 +18,8 @@ pub struct Induction {
     /// Unless its first value does, the variable never passes `limit + offset`.
     pub limit: Var,
     pub offset: i64,
+    /// The block whose branch sees to that.
+    pub test: Block,
 }
 
 pub struct Inductions<'a> {
@@ -87,18 +89,19 @@ impl Inductions<'_> {
             // A test after the work bounds the next iteration's value, and so holds for the whole
             // loop.
             if tested != param || self.cfg.dominates(scope, at) {
-                Some((limit, offset))
+                Some((limit, offset, block))
             } else {
-                steps_by_one.then_some((limit, offset + sign))
+                steps_by_one.then_some((limit, offset + sign, block))
             }
         });
-        let (limit, offset) = found.next()?;
+        let (limit, offset, test) = found.next()?;
         Some(Induction {
             is_rising: direction.rises,
             steps_by_one,
             steps: direction.steps,
             limit,
             offset,
+            test,
         })
     }
 

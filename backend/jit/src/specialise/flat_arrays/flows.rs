@@ -11,7 +11,7 @@ use ribo_ir::VARIANT_FIELD;
 use ribo_library::Library;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, Var};
-use ribo_runtime::value::Kind;
+use ribo_runtime::value::{Family, Kind};
 use ribo_runtime::{Result, limits};
 
 use super::Elements;
@@ -39,7 +39,9 @@ pub(super) struct Makers {
     pub boxing: bool,
     /// A text, from its bytes.
     pub bytes: bool,
-    /// Anything else.
+    /// An insertion or a removal, which moves the later elements.
+    pub shifting: bool,
+    /// Anything but a text.
     pub other: bool,
 }
 
@@ -99,6 +101,11 @@ impl Flows {
             Part::Entry => Slot::Entry,
             Part::Field(record_type, slot) => Slot::Field(unit.tables[record_type].stamp, slot),
         };
+        // The runtime also takes a plain entity for a dict, and reads the arrays in its fields.
+        let is_dict = |&var: &Var| {
+            let record_type = unit.functions[id].body.vars[var].record_type;
+            record_type.is_some_and(|it| unit.tables[it].class.family == Family::Dict)
+        };
         if let Some(class) = result.map(|it| self.find(it)) {
             let makers = &mut self.nodes[class].makers;
             match &inst.op {
@@ -106,6 +113,9 @@ impl Flows {
                     (Operation::Library(Library::DictValues), _) => makers.boxing = true,
                     (Operation::Library(Library::TextBytes), [Some(Kind::Text)]) => {
                         makers.bytes = true
+                    }
+                    (Operation::Library(Library::ArrayInsert | Library::ArrayRemove), _) => {
+                        (makers.shifting, makers.other) = (true, true)
                     }
                     _ => makers.other = true,
                 },
@@ -142,6 +152,9 @@ impl Flows {
             }
             Op::Return => self.unify(self.results[id], args[0]),
             Op::TailCallEntry => self.show(&[self.results[id]]),
+            Op::Runtime { operation, .. }
+                if inst.args.first().is_some_and(is_dict)
+                    && self.follows_dict(operation, &args, result) => {}
             Op::Runtime { operation, kinds, .. }
                 if self.follows(operation, kinds, &args, result) => {}
             _ => self.show(&[&args[..], &[result]].concat()),
@@ -159,7 +172,7 @@ impl Flows {
         use Kind::{Array, Int};
         use Library::*;
         match (operation, kinds) {
-            (Operation::Field(name), _) if **name == *VARIANT_FIELD => {}
+            (Operation::Field(name), _) if **name == *VARIANT_FIELD && result.is_none() => {}
             (Operation::Range | Operation::Library(DictNew), _) => {}
             (Operation::Library(TextBytes), [Some(Kind::Text)]) => {}
             (Operation::ArrayOf, _) => {
@@ -177,20 +190,32 @@ impl Flows {
             (Operation::Library(ArrayInsert), [Some(Array), Some(Int), _]) => {
                 self.adds(result, args[0], Slot::Element, args[2]);
             }
-            (Operation::Library(DictAt), _) => {
+            _ => return false,
+        }
+        true
+    }
+
+    fn follows_dict(
+        &mut self,
+        operation: &Operation,
+        args: &[Option<Class>],
+        result: Option<Class>,
+    ) -> bool {
+        match operation {
+            Operation::Library(Library::DictAt) => {
                 self.show(&args[1..]);
                 self.holds(args[0], Slot::Entry, result);
             }
-            (Operation::Library(DictRemove), _) => {
+            Operation::Library(Library::DictRemove) => {
                 self.show(&args[1..]);
                 self.unify(result, args[0]);
             }
-            (Operation::Library(DictValues), _) => {
+            Operation::Library(Library::DictValues) => {
                 let value = Some(self.fresh());
                 self.holds(args[0], Slot::Entry, value);
                 self.holds(result, Slot::Element, value);
             }
-            (Operation::Library(DictKeys), _) => self.show(&[result]),
+            Operation::Library(Library::DictKeys) => self.show(&[result]),
             _ => return false,
         }
         true
@@ -232,6 +257,7 @@ impl Flows {
             let all = &mut self.nodes[kept].makers;
             all.boxing |= makers.boxing;
             all.bytes |= makers.bytes;
+            all.shifting |= makers.shifting;
             all.other |= makers.other;
             for (slot, part) in parts {
                 let parts = &mut self.nodes[kept].parts;

@@ -77,6 +77,7 @@ pub(super) fn run(
                     .or_insert_with(|| Row::of(shapes, &mut unit.tables, element))
                     .clone(),
             };
+            let row = row.filter(|row| !makers.shifting || row.is_narrow());
             own.extend(row.map(|row| (var, row)));
         }
         if !own.is_empty() {

@@ -29,14 +29,6 @@ pub(super) fn run(function: &mut Function, rows: &HashMap<Var, Row>) {
                     continue;
                 }
                 (.., Some(row)) => make(&mut write, row, &mut inst),
-                // An index is out of range, and the message gives the length.
-                (Op::Runtime { operation, .. }, Some(row), None)
-                    if matches!(**operation, Operation::Library(_)) =>
-                {
-                    let len = len(&mut write, row, inst.args[0]);
-                    inst.args[0] =
-                        write.value(total(Operation::Range, &[Kind::Int]), &[len], Ty::Array);
-                }
                 _ => {}
             }
             write.push(inst);

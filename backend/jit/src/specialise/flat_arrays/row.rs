@@ -12,6 +12,8 @@ use crate::specialise::records::record_type;
 
 /// A larger element costs more to copy than a reference to it does to count.
 const MAX_WORDS: usize = 8;
+/// The most where words are wasted, as a small variant's are, or moved, as by an insertion.
+const MAX_NARROW_WORDS: usize = 4;
 /// The most values in an element's type, which also ends the walk of a recursive one.
 const MAX_VALUES: usize = 40;
 
@@ -75,7 +77,14 @@ impl Row {
     pub(super) fn of(shapes: &Shapes, tables: &mut Tables, element: Shape) -> Option<Self> {
         let mut planner = Planner { shapes, tables, values_left: MAX_VALUES };
         let is_entity = shapes.kind(element) == Some(Kind::Entity);
-        is_entity.then(|| planner.row(element, false))?.filter(|row| row.width() <= MAX_WORDS)
+        is_entity.then(|| planner.row(element, false))?.filter(|row| match row {
+            Self::Enum(_) => row.is_narrow(),
+            _ => row.width() <= MAX_WORDS,
+        })
+    }
+
+    pub(super) fn is_narrow(&self) -> bool {
+        self.width() <= MAX_NARROW_WORDS
     }
 
     pub(super) fn width(&self) -> usize {
