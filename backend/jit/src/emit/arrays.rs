@@ -129,6 +129,7 @@ impl Emitter<'_> {
             }
             [array]
         };
+        let may_be_first = sharing != Sharing::Unique && !self.is_cold;
         let make_room = |emitter: &mut Self| {
             let pushes = (FIRST_WORDS / values.len()).clamp(1, Array::FIRST_CAPACITY);
             let least = (pushes * values.len()) as i64;
@@ -139,7 +140,7 @@ impl Emitter<'_> {
                     emitter.ins().umax(expected, least)
                 }
             };
-            [emitter.make_room(array, kind, sharing, [wanted, needed])]
+            [emitter.make_room(array, kind, may_be_first, [wanted, needed])]
         };
         let [array] = self.fast_or_slow(true, has_room, make_room);
         for (index, &value) in (0..).zip(values) {
@@ -158,7 +159,7 @@ impl Emitter<'_> {
             [empty]
         };
         self.fast_or_slow(false, needs_none, |emitter| {
-            let array = emitter.make_room(empty, kind, Sharing::UniqueOrEmpty, [room, room]);
+            let array = emitter.make_room(empty, kind, !emitter.is_cold, [room, room]);
             let len = emitter.clif.word(0);
             emitter.clif.store(len, array, LENGTH_OFFSET);
             [array]
@@ -166,11 +167,12 @@ impl Emitter<'_> {
     }
 
     /// A unique array with room for the greater of two lengths. Its own length is still to be written.
+    /// `may_be_first` says that hot code may find the shared `[]` here, which is worth more code.
     fn make_room(
         &mut self,
         array: Value,
         kind: Kind,
-        sharing: Sharing,
+        may_be_first: bool,
         [wanted, needed]: [Value; 2],
     ) -> Value {
         let by_runtime = |emitter: &mut Self| {
@@ -178,7 +180,7 @@ impl Emitter<'_> {
             let total = emitter.ins().umax(wanted, needed);
             [emitter.occasional_helper(Helper::Reserve, &[array, kind, total])]
         };
-        if kind == Kind::Bool || sharing == Sharing::Unique || self.is_cold || self.runs_once {
+        if kind == Kind::Bool || !may_be_first || self.runs_once {
             return by_runtime(self)[0];
         }
         let first = |it: &mut Self, otherwise| [it.first_buffer(array, kind, wanted, otherwise)];
