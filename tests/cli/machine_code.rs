@@ -30,6 +30,10 @@ fn inspect(options: &str) -> String {
     Folder::with_main(MAIN).ok(&format!("inspect main.ribo {options}"))
 }
 
+fn mir(source: &str) -> String {
+    Folder::with_main(source).ok("inspect main.ribo --emit mir")
+}
+
 #[test]
 fn every_stage_has_source_lines_and_names_its_calls() {
     for (stage, call) in [("mir", "call(fib)"), ("clif", "; fib"), ("asm", " fib")] {
@@ -200,7 +204,7 @@ fn a_function_over_a_tree_of_many_variants_is_typed_and_compiled_once() {
         each(&|_, name| format!("{name}(x) => {name}(mirror(x)),")),
         each(&|_, name| format!("{name}(x) => 1 + size(x),")),
     );
-    let listing = Folder::with_main(&source).ok("inspect main.ribo --emit mir");
+    let listing = mir(&source);
     assert!(listing.contains("call(size)") && !listing.contains("size#2"), "{listing}");
     assert!(!listing.contains("tagged = load") && !listing.contains("runtime"), "{listing}");
 }
@@ -217,7 +221,7 @@ fn arrays_of_small_values_are_flat_unless_the_runtime_reads_them() {
                 print({last});
             }}"
         );
-        Folder::with_main(&source).ok("inspect main.ribo --emit mir")
+        mir(&source)
     };
     let flat = listing("bodies.count(|body| body.shape == Dot)");
     assert!(!flat.contains("= new ") && !flat.contains("stamp"), "{flat}");
@@ -229,7 +233,7 @@ fn variants_with_other_payloads_are_ordered_without_the_runtime() {
     let source = "
         enum Value { Null, Number(Int), Word(Text) }
         fn main(values: [Value]) -> Int { values.count(|it| it < values[0]) }";
-    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    let listing = mir(source);
     assert!(listing.contains("text_order") && !listing.contains("runtime"), "{listing}");
 }
 
@@ -241,7 +245,7 @@ fn small_nested_values_are_compared_without_the_runtime() {
         fn main(events: [Event], last: Option<(Int, Option<Int>)>) -> Bool {
             events.fold(heap(), |all, it| all.push(it)).len() > 3 && last == Some((1, Some(2)))
         }";
-    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    let listing = mir(source);
     assert!(listing.contains("push") && !listing.contains("runtime compare"), "{listing}");
 }
 
@@ -254,7 +258,7 @@ fn a_dict_of_dicts_is_not_taken_for_a_recursive_type() {
             for lot in 0..n { sites[lot % 3][lot] = [lot]; }
             sites[0].len()
         }";
-    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    let listing = mir(source);
     assert!(listing.contains("dict_put") && !listing.contains("dict_insert"), "{listing}");
 }
 
@@ -263,7 +267,7 @@ fn arrays_of_one_kind_are_joined_without_a_way_to_fail() {
     let source = "
         fn pairs(rows: [[Int]], other: [Int]) -> [[Int]] { rows.map(|row| row ++ other) }
         fn main(rows: [[Int]]) -> Int { pairs(pairs(rows, rows[0]), rows[1])[0][0] }";
-    let listing = Folder::with_main(source).ok("inspect main.ribo --emit mir");
+    let listing = mir(source);
     assert!(listing.contains("append") && !listing.contains("box(error)"), "{listing}");
 }
 

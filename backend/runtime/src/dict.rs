@@ -92,9 +92,8 @@ impl Dict {
             let mut column = Array::with_room(first.kind(), Columns::FIRST_CAPACITY)?;
             column.push(first).map(|()| column)
         };
-        let bucket = hash as usize % Self::FIRST_TABLE_SIZE;
-        let entry = |index| if index == bucket { table_entry(hash, 0) } else { 0 };
-        let table = Array::integers(Self::FIRST_TABLE_SIZE, entry)?;
+        let mut table = Array::integers(Self::FIRST_TABLE_SIZE, |_| 0)?;
+        place(table.integers_mut()?, table_entry(hash, 0));
         let removed = Self::array(&self.field(Self::KEYS)).clone();
         Self::holding(Columns {
             keys: column(key)?,

@@ -1,6 +1,6 @@
 //! Dicts. Finding a text of up to 16 bytes, an integer, a variant without fields, or a tuple of
-//! integers and short texts needs no
-//! call, nor does reading or replacing a value, or adding an entry where there is room.
+//! integers and short texts needs no call, nor does reading or replacing a value, or adding an entry
+//! where there is room.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;

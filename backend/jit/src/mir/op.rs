@@ -300,6 +300,11 @@ impl Op {
         (Storage::Packed(kind).buffer_size(len) <= MAX_SMALL).then_some(Op::ArrayOf(kind))
     }
 
+    /// An `Update` of so many elements of the array itself.
+    pub fn update_elements(count: usize) -> Self {
+        Op::Update(Update { path: Vec::new(), replaced: vec![Part::Element; count] }.into())
+    }
+
     /// Whether it may be left out when its result is unused, before references are counted.
     pub fn is_removable(&self) -> bool {
         use Op::*;

@@ -7,7 +7,7 @@ use ribo_runtime::value::Kind;
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, Op, Part, Sharing, Ty, Update};
+use crate::mir::{Failure, Op, Part, Sharing, Ty};
 use crate::shape::{Kinds, Shape};
 
 pub(super) const ARRAY: Kinds = Kinds::of(&[Kind::Array]);
@@ -101,8 +101,7 @@ impl Walker<'_, '_, '_> {
             return self.runtime(operation, args, array);
         }
         let index = self.checked_index(args[0], args[1])?;
-        let update = Update { path: Vec::new(), replaced: vec![Part::Element] };
-        Ok(self.typed(Op::Update(update.into()), &[args[0].var, index, args[2].var], array))
+        Ok(self.typed(Op::update_elements(1), &[args[0].var, index, args[2].var], array))
     }
 
     fn push(&mut self, operation: &Operation, args: &[Typed]) -> Flow {

@@ -8,7 +8,7 @@ use ribo_runtime::ssa::Var;
 use ribo_runtime::value::{Kind, Text};
 
 use super::Simplifier;
-use crate::mir::{Conversion, FloatOp, IntOp, Op, Part, RecordTypeId, Ty, Update};
+use crate::mir::{Conversion, FloatOp, IntOp, Op, Part, RecordTypeId, Ty};
 
 const MAX_ROTATION_DEPTH: u32 = 2;
 
@@ -224,9 +224,8 @@ impl Simplifier<'_> {
         if kept.len() == indices.len() || kept.is_empty() {
             return kept.is_empty().then_some(array);
         }
-        let update = Update { path: Vec::new(), replaced: vec![Part::Element; kept.len()] };
         let args = [&[array], &kept[..], &values].concat();
-        let updated = self.compute(Op::Update(update.into()), &args, Ty::Array);
+        let updated = self.compute(Op::update_elements(kept.len()), &args, Ty::Array);
         self.lengths[updated] = Some(self.length_origin(array));
         Some(updated)
     }

@@ -7,7 +7,7 @@ use ribo_runtime::ssa::{Cfg, Var, Vars};
 use ribo_runtime::value::Kind;
 
 use super::row::Row;
-use crate::mir::{Function, Inst, IntOp, Op, Part, Sharing, Ty, Update, Writer};
+use crate::mir::{Function, Inst, IntOp, Op, Part, Sharing, Ty, Writer};
 
 /// `rows` has the variables that are flat arrays.
 pub(super) fn run(function: &mut Function, rows: &HashMap<Var, Row>) {
@@ -44,8 +44,8 @@ fn make(write: &mut Writer<'_>, row: &Row, inst: &mut Inst) {
         Op::ArrayOf(_) => literal(write, row, args),
         Op::Update(_) => {
             let (indices, words) = (indices(write, row, args[1]), words(write, row, &args[2..]));
-            let update = Update { path: Vec::new(), replaced: vec![Part::Element; row.width()] };
-            (Op::Update(update.into()), [args[0]].into_iter().chain(indices).chain(words).collect())
+            let update = Op::update_elements(row.width());
+            (update, [args[0]].into_iter().chain(indices).chain(words).collect())
         }
         Op::Push { .. } => {
             let (expected, words) = (scaled(write, row, args[1]), words(write, row, &args[2..]));
