@@ -62,7 +62,7 @@ impl Default for Policy {
             load_cost: 1 << 15,
             compile_cost: 160_000,
             instruction_cost: 1_000,
-            restart_nodes: 1 << 12,
+            restart_nodes: 1 << 13,
             sample_period: 256,
             heart_period: 1 << 18,
             code_cache: 32 << 20,

@@ -19,7 +19,7 @@ const LONGEST_KEPT: usize = 4096;
 
 /// A small program starts again however little of it has run. The largest that may start again at all is
 /// so many times as large.
-const LARGEST_TO_SMALL: usize = 4;
+const LARGEST_TO_SMALL: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Restart {
