@@ -33,7 +33,6 @@ mod reading;
 mod rows;
 mod rust;
 mod serialize;
-mod simd;
 mod source;
 mod view;
 

@@ -26,7 +26,7 @@ pub struct Image {
 }
 
 /// The trampolines that every image starts with.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Stub {
     /// Calls the entry from Rust, in the platform's calling convention.
     Enter,
@@ -36,10 +36,20 @@ pub enum Stub {
     Interpret,
     /// Frees an object, and like `Preserve` leaves every register as it was.
     Free,
+    /// So do these, which make a record unique, and an array unique and large enough.
+    CopyRecord,
+    CopyArray,
 }
 
 impl Stub {
-    pub const ALL: [Self; 4] = [Self::Enter, Self::Preserve, Self::Interpret, Self::Free];
+    pub const ALL: [Self; 6] = [
+        Self::Enter,
+        Self::Preserve,
+        Self::Interpret,
+        Self::Free,
+        Self::CopyRecord,
+        Self::CopyArray,
+    ];
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,7 +102,7 @@ pub enum Link {
 pub enum Helper {
     Allocate,
     Free,
-    Unique,
+    CopyRecord,
     Reserve,
     Slice,
     Range,

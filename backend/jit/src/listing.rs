@@ -70,8 +70,8 @@ pub fn list(unit: &Unit, name: &dyn Fn(&Site) -> String) -> Result<Vec<Listing>>
             Some(&Link::Function(position)) => {
                 match (position as usize).checked_sub(Stub::ALL.len()) {
                     Some(position) => names[order[position]].clone(),
-                    None if position == Stub::Free as u32 => "free".into(),
-                    None => "rare_helper".into(),
+                    None if position == Stub::Preserve as u32 => "rare_helper".into(),
+                    None => crate::mir::snake_case(&Stub::ALL[position as usize]),
                 }
             }
             Some(link) => link.to_string(),

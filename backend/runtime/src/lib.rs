@@ -28,6 +28,7 @@ pub mod operation;
 mod patterns;
 pub mod platform;
 mod scalars;
+pub mod simd;
 pub mod ssa;
 mod unfold;
 pub mod value;

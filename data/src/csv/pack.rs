@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use ribo_runtime::convert::{ConvertError, Numeral, Packed, ScalarTy, SharedTy, Ty, TyKind, Word};
+use ribo_runtime::simd;
 use ribo_runtime::{Result, ScalarKind};
 
 use super::cell::{is_missing, truth};
@@ -15,7 +16,6 @@ use super::shown::{Published, Shown};
 use super::structs::Header;
 use super::totals::has_total_label;
 use crate::chunks::{Found, Syntax, Text};
-use crate::simd;
 
 pub struct Packing {
     pub separator: u8,

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use ribo_runtime::convert::{ConvertError, Converted};
 use ribo_runtime::limits::{self, Reservation};
+use ribo_runtime::simd::{self, Bytes};
 
 use super::{NO_CELLS, guard};
 use crate::encoding::after_mark;
-use crate::simd::{self, Bytes};
 
 #[derive(Clone)]
 pub struct Rows<'t> {

@@ -6,10 +6,9 @@
 use std::ops::Range;
 
 use ribo_runtime::convert::Numeral;
+use ribo_runtime::simd::{self, Bytes};
 use ribo_runtime::{Fault, limits};
 use smallvec::SmallVec;
-
-use crate::simd::{self, Bytes};
 
 pub struct Scanner<'t> {
     pub text: &'t str,

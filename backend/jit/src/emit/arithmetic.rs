@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types};
 use ribo_runtime::ssa::Var;
 
 use super::{Emitter, WORD, clif_types};
-use crate::mir::{Conversion, FloatOp, IntOp, Op, Ty};
+use crate::mir::{Bits, Conversion, FloatOp, IntOp, Op, Ty};
 
 impl Emitter<'_> {
     pub(super) fn arithmetic(&mut self, op: &Op, args: &[Var], ty: Ty) -> Value {
@@ -56,6 +56,9 @@ impl Emitter<'_> {
             Op::Int(IntOp::Shr) => ins.sshr(a, b),
             Op::Int(IntOp::UShr) => ins.ushr(a, b),
             Op::Compare(condition) => ins.icmp(condition, a, b),
+            Op::CountBits(Bits::Ones) => ins.popcnt(a),
+            Op::CountBits(Bits::LeadingZeros) => ins.clz(a),
+            Op::CountBits(Bits::TrailingZeros) => ins.ctz(a),
             Op::Float(FloatOp::Add) => ins.fadd(a, b),
             Op::Float(FloatOp::Sub) => ins.fsub(a, b),
             Op::Float(FloatOp::Mul) => ins.fmul(a, b),

@@ -11,7 +11,7 @@ use ribo_runtime::value::object::{
 use ribo_runtime::value::{Array, Kind};
 
 use super::{Emitter, MEMORY, WORD};
-use crate::image::Helper;
+use crate::image::{Helper, Stub};
 use crate::mir::{Sharing, Ty};
 use crate::native::Context;
 
@@ -44,7 +44,12 @@ impl Emitter<'_> {
         let (array, index) = (self.value(array), self.value(index));
         let storage = self.ins().uload32(MEMORY, array, LAYOUT_OFFSET);
         let require_not = |emitter: &mut Self, other: Storage, otherwise| {
-            emitter.require_that(storage, IntCC::NotEqual, i64::from(other.number()), otherwise);
+            emitter.clif.require_that(
+                storage,
+                IntCC::NotEqual,
+                i64::from(other.number()),
+                otherwise,
+            );
         };
         let word = |emitter: &mut Self, is_bool| {
             require_not(emitter, Storage::Packed(Kind::Bool), is_bool);
@@ -89,7 +94,7 @@ impl Emitter<'_> {
         let [left, right] = [args[0], args[1]].map(|array| self.value(array));
         let keep = |emitter: &mut Self, has_more| {
             let added = emitter.len(args[1]);
-            emitter.require_that(added, IntCC::Equal, 0, has_more);
+            emitter.clif.require_that(added, IntCC::Equal, 0, has_more);
             [left]
         };
         self.save_fuel();
@@ -123,7 +128,7 @@ impl Emitter<'_> {
         let needed = self.ins().iadd_imm_s(len, values.len() as i64);
         let has_room = |emitter: &mut Self, lacks| {
             let capacity = emitter.capacity(array);
-            emitter.require_that(needed, IntCC::UnsignedLessThanOrEqual, capacity, lacks);
+            emitter.clif.require_that(needed, IntCC::UnsignedLessThanOrEqual, capacity, lacks);
             if sharing == Sharing::Unknown {
                 emitter.require_unique(array, lacks);
             }
@@ -155,7 +160,7 @@ impl Emitter<'_> {
     pub(super) fn reserve(&mut self, kind: Kind, args: &[Var]) -> Value {
         let [empty, room] = [args[0], args[1]].map(|arg| self.value(arg));
         let needs_none = |emitter: &mut Self, needs_some| {
-            emitter.require_that(room, IntCC::Equal, 0, needs_some);
+            emitter.clif.require_that(room, IntCC::Equal, 0, needs_some);
             [empty]
         };
         self.fast_or_slow(false, needs_none, |emitter| {
@@ -178,7 +183,7 @@ impl Emitter<'_> {
         let by_runtime = |emitter: &mut Self| {
             let kind = emitter.clif.word(kind as i64);
             let total = emitter.ins().umax(wanted, needed);
-            [emitter.occasional_helper(Helper::Reserve, &[array, kind, total])]
+            [emitter.fallible_stub(Stub::CopyArray, &[array, kind, total])]
         };
         if kind == Kind::Bool || !may_be_first || self.runs_once {
             return by_runtime(self)[0];
@@ -198,13 +203,13 @@ impl Emitter<'_> {
     ) -> Value {
         let (old_capacity, count) = (self.capacity(empty), self.clif.load(empty, COUNT_OFFSET));
         let largest = MAX_LISTED.saturating_sub(ELEMENTS_OFFSET as usize) / 8;
-        self.require_that(old_capacity, IntCC::Equal, 0, otherwise);
-        self.require_that(count, IntCC::NotEqual, 1, otherwise);
-        self.require_that(capacity, IntCC::UnsignedLessThan, largest as i64, otherwise);
+        self.clif.require_that(old_capacity, IntCC::Equal, 0, otherwise);
+        self.clif.require_that(count, IntCC::NotEqual, 1, otherwise);
+        self.clif.require_that(capacity, IntCC::UnsignedLessThan, largest as i64, otherwise);
         let lists = self.clif.context_word(Context::FREE_LISTS);
         // The free lists are a word apart for each word of size, as elements are.
         let (list, offset) = self.element_address(lists, capacity, Ty::Int);
-        let array = self.pop_cell(list, offset, otherwise);
+        let array = self.clif.pop_cell(list, offset, otherwise);
         let (fewer, one) = (self.ins().iadd_imm_s(count, -1), self.clif.word(1));
         self.clif.store(fewer, empty, COUNT_OFFSET);
         self.clif.store(one, array, COUNT_OFFSET);
@@ -234,7 +239,7 @@ impl Emitter<'_> {
                     emitter.truncate(array, to, dropped, otherwise);
                     [array]
                 };
-                self.fast_or_slow(true, truncate, |it| by_runtime(it, Self::occasional_helper))[0]
+                self.fast_or_slow(true, truncate, |it| by_runtime(it, Self::rare_helper))[0]
             }
             count @ (None | Some(1..=MAX_MOVED))
                 if (count.is_none_or(|it| it == 1) || dropped == Dropped::Uncounted)
@@ -244,7 +249,7 @@ impl Emitter<'_> {
             {
                 let shift = |emitter: &mut Self, otherwise| {
                     if count.is_none() {
-                        emitter.require_that(from, IntCC::Equal, 1, otherwise);
+                        emitter.clif.require_that(from, IntCC::Equal, 1, otherwise);
                     }
                     emitter.drop_first(array, count.unwrap_or(1), to, dropped, otherwise);
                     [array]
@@ -266,9 +271,9 @@ impl Emitter<'_> {
         otherwise: Block,
     ) {
         let (len, capacity) = (self.clif.load(array, LENGTH_OFFSET), self.capacity(array));
-        self.require_that(to, IntCC::Equal, len, otherwise);
-        self.require_that(len, IntCC::UnsignedLessThanOrEqual, MAX_MOVED, otherwise);
-        self.require_that(
+        self.clif.require_that(to, IntCC::Equal, len, otherwise);
+        self.clif.require_that(len, IntCC::UnsignedLessThanOrEqual, MAX_MOVED, otherwise);
+        self.clif.require_that(
             capacity,
             IntCC::UnsignedLessThanOrEqual,
             Array::ALWAYS_KEPT as i64,
@@ -281,7 +286,7 @@ impl Emitter<'_> {
         }
         let shorter = self.ins().iadd_imm_s(len, -count);
         self.clif.store(shorter, array, LENGTH_OFFSET);
-        let ([turn, done], zero) = ([(); 2].map(|()| self.new_block()), self.clif.word(0));
+        let ([turn, done], zero) = ([(); 2].map(|()| self.clif.new_block()), self.clif.word(0));
         let index = self.clif.builder.append_block_param(turn, WORD);
         self.ins().brif(shorter, turn, &[zero.into()], done, &[]);
         self.clif.builder.switch_to_block(turn);
@@ -300,11 +305,11 @@ impl Emitter<'_> {
         let (capacity, used) =
             (self.capacity(array), self.product(len, Array::MAX_SPARSENESS as i64));
         let allowed = self.ins().iadd_imm_u(used, Array::ALWAYS_KEPT as i64);
-        self.require_that(capacity, IntCC::UnsignedLessThanOrEqual, allowed, otherwise);
+        self.clif.require_that(capacity, IntCC::UnsignedLessThanOrEqual, allowed, otherwise);
         if dropped != Dropped::Uncounted {
             let (old_len, one_more) =
                 (self.clif.load(array, LENGTH_OFFSET), self.ins().iadd_imm_u(len, 1));
-            self.require_that(old_len, IntCC::Equal, one_more, otherwise);
+            self.clif.require_that(old_len, IntCC::Equal, one_more, otherwise);
         }
         if dropped == Dropped::Released {
             let (base, offset) = self.element_address(array, len, Ty::Text);

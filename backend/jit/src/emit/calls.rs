@@ -8,7 +8,7 @@ use ribo_runtime::value::Kind;
 use smallvec::smallvec;
 
 use super::{Emitter, MEMORY, WORD, Words, clif_types, entry_signature, signature_of};
-use crate::image::{Helper, Link};
+use crate::image::{Helper, Link, Stub};
 use crate::mir::{Inst, MemoPart, Op, Ty};
 use crate::native::{Context, MemoSlot};
 
@@ -175,18 +175,19 @@ impl Emitter<'_> {
     /// As [`Emitter::fallible_helper`], slower itself but without making the caller save anything.
     pub(super) fn rare_helper(&mut self, helper: Helper, args: &[Value]) -> Value {
         self.clif.call_preserving(helper, args);
+        self.scratch_result()
+    }
+
+    /// The same, of a stub that has a fast path of its own.
+    pub(super) fn fallible_stub(&mut self, stub: Stub, args: &[Value]) -> Value {
+        self.clif.call_stub(stub, args);
+        self.scratch_result()
+    }
+
+    fn scratch_result(&mut self) -> Value {
         let result = self.clif.scratch(0);
         self.leave_unless(result);
         result
-    }
-
-    /// Calls a helper that some programs need seldom and others all the time, as they do a copy.
-    pub(super) fn occasional_helper(&mut self, helper: Helper, args: &[Value]) -> Value {
-        if self.calls_anyway {
-            self.fallible_helper(helper, args)
-        } else {
-            self.rare_helper(helper, args)
-        }
     }
 
     fn call_helper(

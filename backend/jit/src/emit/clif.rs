@@ -7,9 +7,10 @@ use cranelift_frontend::FunctionBuilder;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use ribo_runtime::value::object::COUNT_OFFSET;
 use smallvec::SmallVec;
 
-use super::{MEMORY, WORD};
+use super::{MEMORY, UNALIGNED, WORD};
 use crate::image::{Helper, Link, Stub};
 use crate::native::Context;
 
@@ -27,6 +28,14 @@ impl Operand for Value {
 impl Operand for i64 {
     fn value(self, clif: &mut Clif<'_>) -> Value {
         clif.word(self)
+    }
+}
+
+/// Of a stub that takes so many words, and leaves every register as it was.
+pub(super) fn preserving_signature(params: usize) -> Signature {
+    Signature {
+        params: vec![ir::AbiParam::new(WORD); params],
+        ..Signature::new(CallConv::PreserveAll)
     }
 }
 
@@ -99,10 +108,36 @@ impl<'a> Clif<'a> {
     pub(super) fn call_preserving(&mut self, helper: Helper, args: &[Value]) {
         let address = self.linked(Link::Helper(helper));
         self.set_scratch(&[&[address], args].concat());
-        let stub = self.callee(Link::Function(Stub::Preserve as u32), || {
-            Signature::new(CallConv::PreserveAll)
-        });
-        self.builder.ins().call(stub, &[]);
+        self.call_stub(Stub::Preserve, &[]);
+    }
+
+    /// Of a stub that leaves every register as it was.
+    pub(super) fn call_stub(&mut self, stub: Stub, args: &[Value]) {
+        let stub = self.callee(Link::Function(stub as u32), || preserving_signature(args.len()));
+        self.builder.ins().call(stub, args);
+    }
+
+    /// The address of the head of the free list for this size.
+    pub(super) fn free_list(&mut self, size: Value) -> Value {
+        let lists = self.context_word(Context::FREE_LISTS);
+        self.builder.ins().iadd(lists, size)
+    }
+
+    /// The first cell of the free list whose head lies at `offset` from `lists`.
+    pub(super) fn pop_cell(&mut self, lists: Value, offset: i32, if_empty: ir::Block) -> Value {
+        let cell = self.load(lists, offset);
+        self.require(cell, if_empty);
+        let next = self.load(cell, 0);
+        self.store(next, lists, offset);
+        cell
+    }
+
+    /// Gives the new count.
+    pub(super) fn add_count(&mut self, object: Value, change: i64) -> Value {
+        let count = self.builder.ins().load(WORD, UNALIGNED, object, COUNT_OFFSET);
+        let count = self.builder.ins().iadd_imm_s(count, change);
+        self.builder.ins().store(UNALIGNED, count, object, COUNT_OFFSET);
+        count
     }
 
     /// Puts a cell on the free list whose head lies at `offset` from `lists`.
@@ -146,6 +181,41 @@ impl<'a> Clif<'a> {
         (0..)
             .zip(values)
             .for_each(|(index, &value)| self.set_context_word(Context::SCRATCH + 8 * index, value));
+    }
+
+    /// A block that takes so many words.
+    pub(super) fn block<const N: usize>(&mut self) -> (ir::Block, [Value; N]) {
+        let block = self.builder.create_block();
+        (block, [(); N].map(|()| self.builder.append_block_param(block, WORD)))
+    }
+
+    /// A block that is cold if the present one is.
+    pub(super) fn new_block(&mut self) -> ir::Block {
+        let (block, present) = (self.builder.create_block(), self.builder.current_block());
+        if present.is_some_and(|it| self.builder.func.layout.is_cold(it)) {
+            self.builder.set_cold_block(block);
+        }
+        block
+    }
+
+    /// Goes on where `condition` holds, and to `otherwise` where it does not.
+    pub(super) fn require(&mut self, condition: Value, otherwise: ir::Block) {
+        let next = self.new_block();
+        self.branch(condition, next, otherwise);
+        self.builder.switch_to_block(next);
+    }
+
+    /// As [`Clif::require`], of a comparison.
+    pub(super) fn require_that(
+        &mut self,
+        left: Value,
+        code: IntCC,
+        right: impl Operand,
+        otherwise: ir::Block,
+    ) {
+        let right = right.value(self);
+        let holds = self.builder.ins().icmp(code, left, right);
+        self.require(holds, otherwise);
     }
 
     pub(super) fn jump(&mut self, target: ir::Block, args: &[Value]) {

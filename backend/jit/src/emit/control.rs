@@ -141,7 +141,7 @@ impl Emitter<'_> {
 
     /// Goes on where `condition` holds. `write` fills `other`, from which there is no way back.
     fn off_path(&mut self, condition: Value, other: ir::Block, write: impl FnOnce(&mut Self)) {
-        let (next, pending) = (self.new_block(), self.pending_steps());
+        let (next, pending) = (self.clif.new_block(), self.pending_steps());
         self.clif.branch(condition, next, other);
         self.clif.builder.switch_to_block(other);
         let was_cold = std::mem::replace(&mut self.is_cold, true);
@@ -218,7 +218,7 @@ impl Emitter<'_> {
             return switch.emit(&mut self.clif.builder, subject, otherwise);
         };
         let (checks, mut table) =
-            (Vec::from_iter(cases.iter().map(|_| self.new_block())), vec![otherwise; size]);
+            (Vec::from_iter(cases.iter().map(|_| self.clif.new_block())), vec![otherwise; size]);
         cases
             .iter()
             .zip(&checks)

@@ -37,7 +37,7 @@ impl Emitter<'_> {
         };
         let if_short = |emitter: &mut Self, is_long| {
             let is_short = emitter.ins().band_imm_u(key, HOLE as i64);
-            emitter.require(is_short, is_long);
+            emitter.clif.require(is_short, is_long);
             [emitter.find_word(dict, key)]
         };
         match form {
@@ -65,7 +65,7 @@ impl Emitter<'_> {
                         let text = emitter.value(text);
                         are_short = emitter.ins().band(are_short, text);
                     }
-                    emitter.require(are_short, has_long);
+                    emitter.clif.require(are_short, has_long);
                     [emitter.find_fields(dict, stamp, fields)]
                 };
                 self.fast_or_slow(false, if_all_short, by_runtime)[0]
@@ -84,7 +84,7 @@ impl Emitter<'_> {
     /// Probes for a long text, or leaves for `longer` if its first and last word are not all of it.
     fn find_text(&mut self, dict: Value, key: Value, longer: Block) -> Value {
         let len = self.clif.load(key, LENGTH_OFFSET);
-        self.require_that(
+        self.clif.require_that(
             len,
             IntCC::UnsignedLessThanOrEqual,
             Dict::MAX_MIXED_BYTES as i64,
@@ -94,9 +94,9 @@ impl Emitter<'_> {
         let hash = [len].iter().chain(&ends).fold(seed, |seed, &word| self.mix(seed, word));
         self.probe(dict, hash, |emitter, stored, differs| {
             let is_long = emitter.is_long(stored);
-            emitter.require(is_long, differs);
+            emitter.clif.require(is_long, differs);
             let stored_len = emitter.clif.load(stored, LENGTH_OFFSET);
-            emitter.require_that(stored_len, IntCC::Equal, len, differs);
+            emitter.clif.require_that(stored_len, IntCC::Equal, len, differs);
             let stored_ends = emitter.end_words(stored, len);
             emitter.are_equal(&ends, &stored_ends)
         })
@@ -134,7 +134,7 @@ impl Emitter<'_> {
             [Dict::KEYS, Dict::TABLE].map(|field| self.clif.load(dict, record_size(field) as i32));
         let size = self.clif.load(table, LENGTH_OFFSET);
         let mask = self.ins().iadd_imm_s(size, -1);
-        let [probe, occupied, likely, missing, done] = [(); 5].map(|()| self.new_block());
+        let [probe, occupied, likely, missing, done] = [(); 5].map(|()| self.clif.new_block());
         let next = self.cold_block();
         let [position, found] =
             [probe, done].map(|block| self.clif.builder.append_block_param(block, WORD));
@@ -185,8 +185,8 @@ impl Emitter<'_> {
             let [own, removed] = [own, Dict::REMOVED]
                 .map(|field| emitter.clif.load(dict, record_size(field) as i32));
             let marks = emitter.clif.load(removed, LENGTH_OFFSET);
-            emitter.require_that(marks, IntCC::Equal, 0, has_gaps);
-            emitter.add_count(own, 1);
+            emitter.clif.require_that(marks, IntCC::Equal, 0, has_gaps);
+            emitter.clif.add_count(own, 1);
             [own]
         };
         self.save_fuel();
@@ -206,7 +206,7 @@ impl Emitter<'_> {
     ) -> Value {
         let (dict, slot) = (self.value(args[0]), self.value(args[1]));
         let replace = |emitter: &mut Self, otherwise| {
-            emitter.require_that(slot, IntCC::SignedGreaterThanOrEqual, 0, otherwise);
+            emitter.clif.require_that(slot, IntCC::SignedGreaterThanOrEqual, 0, otherwise);
             let values = emitter.dict_values(dict);
             for holder in [dict, values] {
                 emitter.require_unique(holder, otherwise);
@@ -244,21 +244,21 @@ impl Emitter<'_> {
         let [keys, values, table, len] = [Dict::KEYS, Dict::VALUES, Dict::TABLE, Dict::LEN]
             .map(|field| self.clif.load(dict, record_size(field) as i32));
         let [slot, size] = [keys, table].map(|array| self.clif.load(array, LENGTH_OFFSET));
-        self.require_that(missing, IntCC::SignedLessThan, 0, otherwise);
+        self.clif.require_that(missing, IntCC::SignedLessThan, 0, otherwise);
         for holder in [dict, keys, values, table] {
             self.require_unique(holder, otherwise);
         }
         for (column, kind) in [keys, values].into_iter().zip(kinds) {
             let capacity = self.capacity(column);
-            self.require_that(slot, IntCC::UnsignedLessThan, capacity, otherwise);
+            self.clif.require_that(slot, IntCC::UnsignedLessThan, capacity, otherwise);
             let storage = self.ins().uload32(MEMORY, column, LAYOUT_OFFSET);
             let packed = i64::from(Storage::Packed(kind).number());
-            self.require_that(storage, IntCC::Equal, packed, otherwise);
+            self.clif.require_that(storage, IntCC::Equal, packed, otherwise);
         }
         let len = self.ins().iadd_imm_u(len, 1);
         let [entries, buckets] = Dict::MAX_LOAD.map(|it| it as i64);
         let (load, most) = (self.product(len, buckets), self.product(size, entries));
-        self.require_that(load, IntCC::UnsignedLessThanOrEqual, most, otherwise);
+        self.clif.require_that(load, IntCC::UnsignedLessThanOrEqual, most, otherwise);
 
         self.clif.store(len, dict, record_size(Dict::LEN) as i32);
         let slots = self.ins().iadd_imm_u(slot, 1);
@@ -272,7 +272,7 @@ impl Emitter<'_> {
             self.retain(args[2]);
         }
         let (hash, mask) = (self.ins().bnot(missing), self.ins().iadd_imm_s(size, -1));
-        let [probe, free] = [(); 2].map(|()| self.new_block());
+        let [probe, free] = [(); 2].map(|()| self.clif.new_block());
         let position = self.clif.builder.append_block_param(probe, WORD);
         self.clif.jump(probe, &[hash]);
         self.clif.builder.switch_to_block(probe);

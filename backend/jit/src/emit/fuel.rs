@@ -144,7 +144,7 @@ impl Emitter<'_> {
         let Some(&Fuel { register, .. }) = self.fuel.as_ref() else { return };
         let left = self.clif.builder.use_var(register);
         let go_on = |emitter: &mut Self, empty| {
-            emitter.require_that(left, IntCC::SignedGreaterThan, 0, empty);
+            emitter.clif.require_that(left, IntCC::SignedGreaterThan, 0, empty);
             [left]
         };
         let [left] = self.fast_or_slow(true, go_on, |emitter| {

@@ -8,11 +8,13 @@ mod arrays;
 mod calls;
 mod clif;
 mod control;
+mod copy;
 mod dicts;
 mod free;
 mod fuel;
 mod library;
 mod linear_memory;
+mod objects;
 mod overflow;
 mod records;
 mod references;
@@ -20,7 +22,6 @@ mod stubs;
 mod texts;
 mod values;
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, SourceLoc, Type, Value, types};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
@@ -31,7 +32,7 @@ use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
 use smallvec::smallvec;
 
-use self::clif::{Clif, Operand};
+use self::clif::Clif;
 use self::fuel::Fuel;
 pub use self::stubs::emit_stub;
 use self::values::{Words, clif_types, entry_signature, signature_of};
@@ -83,7 +84,6 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         site: SiteId::default(),
         is_cold: false,
         runs_once: false,
-        calls_anyway: false,
         fuel: None,
         exits: Vec::new(),
         exit_count: 0,
@@ -124,9 +124,6 @@ struct Emitter<'a> {
     is_cold: bool,
     /// Whether the block runs at most once an entry, so that less code beats faster code.
     runs_once: bool,
-    /// Whether the block's loop, or else its function, makes calls, so that one more costs its other
-    /// code nothing.
-    calls_anyway: bool,
     fuel: Option<Fuel>,
     /// See [`Link::Exits`].
     exits: Vec<u8>,
@@ -158,16 +155,7 @@ impl<'a> Emitter<'a> {
                     .collect();
             }
         }
-        let calls = |blocks: &[Block]| {
-            let hot = blocks.iter().filter(|&&block| !is_cold[block]);
-            hot.flat_map(|&block| &body.blocks[block].insts).any(|inst| inst.op.calls_out())
-        };
-        // By the header of each loop, and for the code outside all loops by the entry block.
-        let mut has_calls = SecondaryMap::<Block, bool>::new();
-        has_calls[Block::ENTRY] = calls(self.cfg.order());
-        loops.all.iter().for_each(|the_loop| has_calls[the_loop.header] = calls(&the_loop.blocks));
         for &block in self.cfg.order() {
-            self.calls_anyway = has_calls[loops.around(block).map_or(Block::ENTRY, |it| it.header)];
             (self.block, self.is_cold) = (block, is_cold[block]);
             self.runs_once = is_entry && loops.around(block).is_none();
             let own = self.target(block);
@@ -210,6 +198,7 @@ impl<'a> Emitter<'a> {
             Op::Int(_) if let Some(op) = self.check_after(inst) => one(self.with_flag(op, inst)),
             Op::Int(_)
             | Op::Compare(_)
+            | Op::CountBits(_)
             | Op::Float(_)
             | Op::FloatCompare(_)
             | Op::Convert(_)
@@ -327,38 +316,10 @@ impl<'a> Emitter<'a> {
         self.blocks[block].expect("a reachable block has been created")
     }
 
-    fn new_block(&mut self) -> ir::Block {
-        let block = self.clif.builder.create_block();
-        if self.is_cold {
-            self.clif.builder.set_cold_block(block);
-        }
-        block
-    }
-
     fn cold_block(&mut self) -> ir::Block {
         let block = self.clif.builder.create_block();
         self.clif.builder.set_cold_block(block);
         block
-    }
-
-    /// Goes on where `condition` holds, and to `otherwise` where it does not.
-    fn require(&mut self, condition: Value, otherwise: ir::Block) {
-        let next = self.new_block();
-        self.clif.branch(condition, next, otherwise);
-        self.clif.builder.switch_to_block(next);
-    }
-
-    /// As [`Emitter::require`], of a comparison.
-    fn require_that(
-        &mut self,
-        left: Value,
-        code: IntCC,
-        right: impl Operand,
-        otherwise: ir::Block,
-    ) {
-        let right = right.value(&mut self.clif);
-        let holds = self.ins().icmp(code, left, right);
-        self.require(holds, otherwise);
     }
 
     /// Writes a fast path and a slow one, and joins their values. The fast path is given the block
@@ -369,8 +330,10 @@ impl<'a> Emitter<'a> {
         usual: impl FnOnce(&mut Self, ir::Block) -> [Value; N],
         other: impl FnOnce(&mut Self) -> [Value; N],
     ) -> [Value; N] {
-        let (otherwise, meeting) =
-            (if other_is_rare { self.cold_block() } else { self.new_block() }, self.new_block());
+        let (otherwise, meeting) = (
+            if other_is_rare { self.cold_block() } else { self.clif.new_block() },
+            self.clif.new_block(),
+        );
         let values = usual(self, otherwise);
         let joined = values.map(|value| {
             let ty = self.clif.builder.func.dfg.value_type(value);

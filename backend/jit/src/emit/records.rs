@@ -50,7 +50,7 @@ impl Emitter<'_> {
         };
         let share = |emitter: &mut Self| {
             args[1..].iter().for_each(|&field| emitter.retain(field));
-            emitter.add_count(record, -1);
+            emitter.clif.add_count(record, -1);
         };
         let is_renewed = self.next.is_some_and(|next| next.op == Op::New(record_type));
         if let Some(layout) = self.layout_of(record_type).filter(|_| is_renewed) {
@@ -94,7 +94,7 @@ impl Emitter<'_> {
     fn release_leaf(&mut self, word: Value, leaf: RecordTypeId) {
         let layout = self.layout_of(leaf).expect("a leaf's layout is known");
         self.if_object(&[word], Ty::Text, |emitter, object, done| {
-            let (left, last) = (emitter.add_count(object, -1), emitter.new_block());
+            let (left, last) = (emitter.clif.add_count(object, -1), emitter.clif.new_block());
             emitter.clif.branch(left, done, last);
             emitter.clif.builder.switch_to_block(last);
             let inline = |emitter: &mut Self, otherwise| {
@@ -121,7 +121,7 @@ impl Emitter<'_> {
 
     fn require_layout(&mut self, object: Value, layout: Link, otherwise: Block) {
         let (own, wanted) = (self.clif.load(object, LAYOUT_OFFSET), self.clif.linked(layout));
-        self.require_that(own, IntCC::Equal, wanted, otherwise);
+        self.clif.require_that(own, IntCC::Equal, wanted, otherwise);
     }
 
     /// `args` are the old value of a slot, and the fields.
@@ -130,7 +130,7 @@ impl Emitter<'_> {
         let layout = self.layout_of(record_type).expect("only a known layout is renewed");
         let overwrite = |emitter: &mut Self, otherwise| {
             let is_counted = emitter.is_long(old);
-            emitter.require(is_counted, otherwise);
+            emitter.clif.require(is_counted, otherwise);
             emitter.require_unique(old, otherwise);
             emitter.require_layout(old, layout.clone(), otherwise);
             emitter.release_fields(old, record_type, &[]);

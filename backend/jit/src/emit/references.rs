@@ -5,10 +5,12 @@ use cranelift_codegen::ir::{self, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::Kind;
-use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_LISTED, record_size};
+use ribo_runtime::value::object::{
+    COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, LAYOUT_OFFSET, MAX_LISTED, record_size,
+};
 
-use super::{Emitter, UNALIGNED, WORD, clif_types, free};
-use crate::image::{Helper, Link, Stub};
+use super::{Emitter, MEMORY, UNALIGNED, WORD, clif_types};
+use crate::image::{Helper, Stub};
 use crate::mir::{Part, Ty};
 use crate::native::Context;
 
@@ -16,7 +18,7 @@ impl Emitter<'_> {
     pub(super) fn retain(&mut self, var: Var) {
         let words = self.words(var);
         self.if_object(&words, self.function.ty(var), |emitter, object, _| {
-            _ = emitter.add_count(object, 1)
+            _ = emitter.clif.add_count(object, 1)
         });
     }
 
@@ -32,7 +34,7 @@ impl Emitter<'_> {
 
     fn release_words(&mut self, words: &[Value], ty: Ty) {
         self.if_object(words, ty, |emitter, object, done| {
-            let (left, last) = (emitter.add_count(object, -1), emitter.cold_block());
+            let (left, last) = (emitter.clif.add_count(object, -1), emitter.cold_block());
             emitter.clif.branch(left, done, last);
             emitter.clif.builder.switch_to_block(last);
             emitter.free(object);
@@ -40,8 +42,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn free(&mut self, object: Value) {
-        let stub = self.clif.callee(Link::Function(Stub::Free as u32), free::signature);
-        self.ins().call(stub, &[object]);
+        self.clif.call_stub(Stub::Free, &[object]);
     }
 
     pub(super) fn is_unique(&mut self, object: Value) -> Value {
@@ -51,7 +52,7 @@ impl Emitter<'_> {
 
     pub(super) fn require_unique(&mut self, object: Value, otherwise: ir::Block) {
         let is_unique = self.is_unique(object);
-        self.require(is_unique, otherwise);
+        self.clif.require(is_unique, otherwise);
     }
 
     /// The object, or a copy if it is shared, which then also goes into the `place`.
@@ -62,8 +63,13 @@ impl Emitter<'_> {
             [object]
         };
         self.fast_or_slow(true, keep, |emitter| {
-            let is_array = emitter.clif.word((emitter.function.ty(var) == Ty::Array).into());
-            let copy = emitter.occasional_helper(Helper::Unique, &[object, is_array]);
+            let copy = if emitter.function.ty(var) == Ty::Array {
+                let storage = emitter.ins().uload32(MEMORY, object, LAYOUT_OFFSET);
+                let len = emitter.len(var);
+                emitter.fallible_stub(Stub::CopyArray, &[object, storage, len])
+            } else {
+                emitter.fallible_stub(Stub::CopyRecord, &[object])
+            };
             if let Some((part, operands)) = place {
                 let (base, offset) = emitter.address(part, operands, Ty::Array);
                 emitter.clif.store(copy, base, offset);
@@ -104,7 +110,9 @@ impl Emitter<'_> {
             []
         };
         self.fast_or_slow(false, move_out, |emitter| {
-            emitter.if_object(&[child], ty, |emitter, object, _| _ = emitter.add_count(object, 1));
+            emitter.if_object(&[child], ty, |emitter, object, _| {
+                _ = emitter.clif.add_count(object, 1)
+            });
             []
         });
         child
@@ -121,19 +129,10 @@ impl Emitter<'_> {
         }
         let pop = |emitter: &mut Self, empty| {
             let lists = emitter.clif.context_word(Context::FREE_LISTS);
-            [emitter.pop_cell(lists, size as i32, empty)]
+            [emitter.clif.pop_cell(lists, size as i32, empty)]
         };
         let ([cell], one) = (self.fast_or_slow(true, pop, refill), self.clif.word(1));
         self.clif.store(one, cell, COUNT_OFFSET);
-        cell
-    }
-
-    /// The first cell of the free list whose head lies at `offset` from `lists`.
-    pub(super) fn pop_cell(&mut self, lists: Value, offset: i32, if_empty: ir::Block) -> Value {
-        let cell = self.clif.load(lists, offset);
-        self.require(cell, if_empty);
-        let next = self.clif.load(cell, 0);
-        self.clif.store(next, lists, offset);
         cell
     }
 
@@ -169,13 +168,6 @@ impl Emitter<'_> {
         (base, offset + skipped * width)
     }
 
-    pub(super) fn add_count(&mut self, object: Value, change: i64) -> Value {
-        let count = self.ins().load(WORD, UNALIGNED, object, COUNT_OFFSET);
-        let count = self.ins().iadd_imm_s(count, change);
-        self.ins().store(UNALIGNED, count, object, COUNT_OFFSET);
-        count
-    }
-
     /// Runs `action` on the value's address, if it has one. It may leave early for the block it is
     /// given.
     pub(super) fn if_object(
@@ -184,13 +176,18 @@ impl Emitter<'_> {
         ty: Ty,
         action: impl FnOnce(&mut Self, Value, ir::Block),
     ) {
-        let (done, payload) = (self.new_block(), words[words.len() - 1]);
+        let (done, payload) = (self.clif.new_block(), words[words.len() - 1]);
         if ty == Ty::Tagged {
-            self.require_that(words[0], IntCC::UnsignedGreaterThanOrEqual, Kind::Text as i64, done);
+            self.clif.require_that(
+                words[0],
+                IntCC::UnsignedGreaterThanOrEqual,
+                Kind::Text as i64,
+                done,
+            );
         }
         if matches!(ty, Ty::Tagged | Ty::Text) {
             let is_object = self.is_long(payload);
-            self.require(is_object, done);
+            self.clif.require(is_object, done);
         }
         action(self, payload, done);
         self.clif.jump(done, &[]);

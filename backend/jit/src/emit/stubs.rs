@@ -1,11 +1,12 @@
 //! The functions that change between calling conventions.
 
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature};
-use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use ribo_runtime::interpreter::UNLIMITED_DEPTH;
 
-use super::{Clif, Emitted, WORD, entry_signature, free};
+use super::clif::preserving_signature;
+use super::{Clif, Emitted, WORD, copy, entry_signature, free};
 use crate::image::{Helper, Link, Stub};
 use crate::mir::Mode;
 use crate::native::Context;
@@ -19,8 +20,9 @@ pub fn emit_stub(
     let signature = match stub {
         Stub::Enter => host_signature(2, isa),
         Stub::Interpret => entry_signature(mode),
-        Stub::Preserve => Signature::new(CallConv::PreserveAll),
-        Stub::Free => free::signature(),
+        Stub::Preserve => preserving_signature(0),
+        Stub::Free | Stub::CopyRecord => preserving_signature(1),
+        Stub::CopyArray => preserving_signature(3),
     };
     let mut function = ir::Function::with_name_signature(ir::UserFuncName::default(), signature);
     let mut clif = Clif::new(FunctionBuilder::new(&mut function, scratch), isa);
@@ -32,6 +34,8 @@ pub fn emit_stub(
         Stub::Interpret => interpret(&mut clif, block, mode),
         Stub::Preserve => preserve(&mut clif),
         Stub::Free => free::write(&mut clif, block),
+        Stub::CopyRecord => copy::record(&mut clif, block),
+        Stub::CopyArray => copy::array(&mut clif, block),
     }
     let links = clif.finish();
     Emitted { clif: function, links }

@@ -38,7 +38,7 @@ impl Emitter<'_> {
     fn text_len(&mut self, text: Value) -> Value {
         let long = |emitter: &mut Self, short| {
             let is_long = emitter.is_long(text);
-            emitter.require(is_long, short);
+            emitter.clif.require(is_long, short);
             [emitter.clif.load(text, LENGTH_OFFSET)]
         };
         self.fast_or_slow(false, long, |emitter| [emitter.short_len(text)])[0]
@@ -47,7 +47,7 @@ impl Emitter<'_> {
     fn text_byte(&mut self, text: Value, index: Value) -> Value {
         let long = |emitter: &mut Self, short| {
             let is_long = emitter.is_long(text);
-            emitter.require(is_long, short);
+            emitter.clif.require(is_long, short);
             let start = emitter.first_byte(text);
             let address = emitter.ins().iadd(start, index);
             [emitter.ins().uload8(WORD, UNALIGNED, address, 0)]
@@ -64,7 +64,7 @@ impl Emitter<'_> {
     fn text_start(&mut self, text: Value) -> Value {
         let long = |emitter: &mut Self, short| {
             let is_long = emitter.is_long(text);
-            emitter.require(is_long, short);
+            emitter.clif.require(is_long, short);
             [emitter.first_byte(text)]
         };
         self.fast_or_slow(false, long, |emitter| {
@@ -80,7 +80,7 @@ impl Emitter<'_> {
     fn first_byte(&mut self, text: Value) -> Value {
         let own = |emitter: &mut Self, is_view| {
             let capacity = emitter.capacity(text);
-            emitter.require(capacity, is_view);
+            emitter.clif.require(capacity, is_view);
             [emitter.ins().iadd_imm_s(text, i64::from(ELEMENTS_OFFSET))]
         };
         self.fast_or_slow(true, own, |emitter| [emitter.clif.load(text, ELEMENTS_OFFSET)])[0]
@@ -95,7 +95,7 @@ impl Emitter<'_> {
         let by_payload = |emitter: &mut Self, both_long| {
             let either = emitter.ins().bor(left, right);
             let has_short = emitter.ins().band_imm_u(either, HOLE as i64);
-            emitter.require(has_short, both_long);
+            emitter.clif.require(has_short, both_long);
             [emitter.ins().icmp(IntCC::Equal, left, right)]
         };
         let by_header = |emitter: &mut Self, undecided| {
@@ -103,7 +103,7 @@ impl Emitter<'_> {
             let is_same = emitter.ins().icmp(IntCC::Equal, left, right);
             let differ = emitter.ins().icmp(IntCC::NotEqual, a, b);
             let is_decided = emitter.ins().bor(is_same, differ);
-            emitter.require(is_decided, undecided);
+            emitter.clif.require(is_decided, undecided);
             [is_same]
         };
         let of_any_length = |emitter: &mut Self| {
@@ -126,7 +126,7 @@ impl Emitter<'_> {
     fn same_words(&mut self, left: Value, right: Value, longer: Block) -> Value {
         let [a, b] = [left, right].map(|text| self.clif.load(text, LENGTH_OFFSET));
         let (shorter, longest) = (self.ins().umin(a, b), self.ins().umax(a, b));
-        self.require_that(
+        self.clif.require_that(
             longest,
             IntCC::UnsignedLessThanOrEqual,
             Text::MAX_OWN_BYTES as i64,
@@ -176,7 +176,7 @@ impl Emitter<'_> {
         let by_payload = |emitter: &mut Self, has_long| {
             let both = emitter.ins().band(left, right);
             let are_short = emitter.ins().band_imm_u(both, HOLE as i64);
-            emitter.require(are_short, has_long);
+            emitter.clif.require(are_short, has_long);
             // The bytes from the first down, and then the length.
             let [a, b] = [left, right].map(|text| {
                 let reversed = emitter.ins().bswap(text);
@@ -211,14 +211,14 @@ impl Emitter<'_> {
         }
         let append_word = |emitter: &mut Self, otherwise| {
             let is_long = emitter.is_long(left);
-            emitter.require(is_long, otherwise);
+            emitter.clif.require(is_long, otherwise);
             let (is_short, is_unique) =
                 (emitter.ins().band_imm_u(right, HOLE as i64), emitter.is_unique(left));
-            emitter.require(is_short, otherwise);
-            emitter.require(is_unique, otherwise);
+            emitter.clif.require(is_short, otherwise);
+            emitter.clif.require(is_unique, otherwise);
             let (len, capacity) = (emitter.clif.load(left, LENGTH_OFFSET), emitter.capacity(left));
             let reach = emitter.ins().iadd_imm_u(len, 8);
-            emitter.require_that(reach, IntCC::UnsignedLessThanOrEqual, capacity, otherwise);
+            emitter.clif.require_that(reach, IntCC::UnsignedLessThanOrEqual, capacity, otherwise);
             let (end, bytes) = (emitter.ins().iadd(left, len), emitter.ins().ushr_imm_u(right, 8));
             emitter.ins().store(UNALIGNED, bytes, end, ELEMENTS_OFFSET);
             let added = emitter.short_len(right);
@@ -229,10 +229,10 @@ impl Emitter<'_> {
         let stays_short = |emitter: &mut Self, otherwise| {
             let both = emitter.ins().band(left, right);
             let are_short = emitter.ins().band_imm_u(both, HOLE as i64);
-            emitter.require(are_short, otherwise);
+            emitter.clif.require(are_short, otherwise);
             let [own, added] = [left, right].map(|text| emitter.short_len(text));
             let len = emitter.ins().iadd(own, added);
-            emitter.require_that(len, IntCC::UnsignedLessThan, 8, otherwise);
+            emitter.clif.require_that(len, IntCC::UnsignedLessThan, 8, otherwise);
             let (bytes, shift) =
                 (emitter.ins().band_imm_s(right, !0xff), emitter.ins().ishl_imm_u(own, 3));
             let (moved, tag) =

@@ -28,7 +28,8 @@ use ribo_runtime::{Limits, Site};
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
 pub use self::op::{
-    Conversion, Failure, FloatOp, IntOp, Key, MemoPart, Op, OperandKinds, Part, Sharing, Update,
+    Bits, Conversion, Failure, FloatOp, IntOp, Key, MemoPart, Op, OperandKinds, Part, Sharing,
+    Update,
 };
 pub use self::writer::Writer;
 

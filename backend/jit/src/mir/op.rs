@@ -24,6 +24,7 @@ pub enum Op {
     /// `(left, right, wrapped result)`: whether that result is the exact one. Never of a division.
     Fits(Checked),
     Compare(IntCC),
+    CountBits(Bits),
     Float(FloatOp),
     FloatCompare(FloatCC),
     /// A total function of numbers from the library, which no instruction computes.
@@ -196,7 +197,7 @@ pub enum Key {
     Bare,
 }
 
-/// Division and remainder are by a divisor that is neither 0 nor, if they are signed, -1.
+/// Division and remainder are never by zero, nor of the least integer by -1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntOp {
     Add,
@@ -215,6 +216,13 @@ pub enum IntOp {
     Shl,
     Shr,
     UShr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bits {
+    Ones,
+    LeadingZeros,
+    TrailingZeros,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -324,6 +332,7 @@ impl Op {
                 self,
                 Fits(_)
                     | Compare(_)
+                    | CountBits(_)
                     | Float(_)
                     | FloatCompare(_)
                     | Convert(_)

@@ -16,7 +16,8 @@ use ribo_runtime::limits;
 use ribo_runtime::operation::checked::checked;
 use ribo_runtime::operation::{Operation, collection, index_out_of_range, number, rows};
 use ribo_runtime::value::Dict;
-use ribo_runtime::value::{Array, Borrowed, ClassId, Kind, Text, Value, object};
+use ribo_runtime::value::object::Storage;
+use ribo_runtime::value::{Borrowed, ClassId, Kind, Value, object};
 use ribo_runtime::{Evaluation, Fault, Location, Result};
 
 use super::{Context, MemoSlot, Status};
@@ -29,7 +30,7 @@ impl Helper {
         let function = match self {
             Self::Allocate => allocate as *const (),
             Self::Free => free as _,
-            Self::Unique => unique as _,
+            Self::CopyRecord => copy_record as _,
             Self::Reserve => reserve as _,
             Self::Slice => slice as _,
             Self::Range => range as _,
@@ -143,28 +144,18 @@ unsafe extern "C" fn free(_: &mut Context, object: u64) {
     unsafe { object::free(object) }
 }
 
-unsafe extern "C" fn unique(context: &mut Context, object: u64, is_array: u64) -> u64 {
+unsafe extern "C" fn copy_record(context: &mut Context, record: u64) -> u64 {
     // SAFETY: native code gives up its count. Any kind of record is copied alike.
-    context.reference(unsafe {
-        if is_array != 0 {
-            let mut array = owned(Kind::Array, object, Value::into_array);
-            array.make_unique().map(|()| Value::from(array))
-        } else {
-            let mut record = owned(Kind::Entity, object, Value::into_record);
-            record.make_unique().map(|()| Value::from(record))
-        }
-    })
+    let mut record = unsafe { owned(Kind::Entity, record, Value::into_record) };
+    context.reference(record.make_unique().map(|()| record))
 }
 
-unsafe extern "C" fn reserve(
-    context: &mut Context,
-    array: u64,
-    element_kind: u64,
-    total: usize,
-) -> u64 {
-    // SAFETY: native code gives up its count.
-    let mut array: Array = unsafe { owned(Kind::Array, array, Value::into_array) };
-    context.reference(array.reserve_for(kind(element_kind), total).map(|()| array))
+unsafe extern "C" fn reserve(context: &mut Context, array: u64, storage: u64, total: usize) -> u64 {
+    // SAFETY: native code gives up its count, and passes the number of a storage.
+    let (mut array, storage) = unsafe {
+        (owned(Kind::Array, array, Value::into_array), Storage::from_number(storage as u32))
+    };
+    context.reference(array.prepare(storage, total).map(|()| array))
 }
 
 unsafe extern "C" fn slice(context: &mut Context, array: u64, from: usize, to: usize) -> u64 {
@@ -246,8 +237,8 @@ unsafe extern "C" fn text_order(context: &mut Context, left: u64, right: u64) ->
 unsafe extern "C" fn text_concat(context: &mut Context, left: u64, right: u64) -> u64 {
     // SAFETY: native code gives up its count of the left, and holds another of the right.
     let result = unsafe {
-        let mut left: Text = owned(Kind::Text, left, Value::into_text);
-        lent(Kind::Text, right, Value::as_text, |right| left.append(right)).map(|()| left)
+        let left = owned(Kind::Text, left, Value::into_text);
+        lent(Kind::Text, right, Value::as_text, |right| library::concat(left, right))
     };
     context.reference(result)
 }

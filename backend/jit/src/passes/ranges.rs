@@ -214,6 +214,7 @@ impl<'a> Ranges<'a> {
             Op::MemoryLoad(1) | Op::TextByte | Op::Convert(Conversion::ByteToInt) => {
                 Interval { low: 0, high: u8::MAX.into() }
             }
+            Op::CountBits(_) => Interval { low: 0, high: u64::BITS.into() },
             Op::MemoryStarts(_) => Interval { low: 0, high: i64::MAX },
             Op::Load(Part::Element) => self.elements(inst.args[0]).unwrap_or(Interval::ALL),
             Op::Select => arg(1).hull(arg(2)),

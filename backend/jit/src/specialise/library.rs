@@ -11,7 +11,7 @@ use ribo_runtime::value::{Dict, Family, Kind, Text};
 use super::arrays::ARRAY;
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
-use crate::mir::{Failure, FloatOp, IntOp, Key, Op, Part, Ty};
+use crate::mir::{Bits, Failure, FloatOp, IntOp, Key, Op, Part, Ty};
 use crate::shape::{Kinds, Shape, Variant};
 
 const INT: Shape = Shape::of(Kind::Int);
@@ -33,6 +33,9 @@ impl Walker<'_, '_, '_> {
             ShiftLeft => Op::Int(IntOp::Shl),
             ShiftRight => Op::Int(IntOp::Shr),
             ShiftRightUnsigned => Op::Int(IntOp::UShr),
+            CountOnes => Op::CountBits(Bits::Ones),
+            LeadingZeros => Op::CountBits(Bits::LeadingZeros),
+            TrailingZeros => Op::CountBits(Bits::TrailingZeros),
             FloatAbs => Op::Float(FloatOp::Abs),
             FloatSqrt => Op::Float(FloatOp::Sqrt),
             FloatFloor => Op::Float(FloatOp::Floor),

@@ -70,7 +70,7 @@ impl Walker<'_, '_, '_> {
                 let fits = write.int(IntOp::Or, not_least, not_minus_one);
                 walker.guard(is_nonzero, failure, &[left, right])?;
                 walker.guard(fits, failure, &[left, right])?;
-                return Ok(walker.quotient(left, right, false));
+                return Ok(Typed::of(Kind::Int, walker.write().int(IntOp::Div, left, right)));
             }
             let (result, fits) = walker.write().checked(op, left, right);
             walker.guard(fits, failure, &[left, right])?;

@@ -46,18 +46,18 @@ pub(super) fn from_utf8(numbers: &Array) -> Result<Option<Text>> {
 
 /// Gives `None` if a block does, or if the bytes of all together are no text.
 fn decode_utf8(blocks: impl Iterator<Item = Result<Option<Vec<u8>>>>) -> Result<Option<Text>> {
-    let (mut text, mut pending) = (Text::new("")?, Vec::new());
+    let (mut text, mut pending) = (TextBuilder::new(), Vec::new());
     for block in blocks {
         let Some(block) = block? else { return Ok(None) };
         limits::work(4 * block.len())?;
         pending.extend(block);
         let valid = pending.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        text.append(valid)?;
+        text.push_str(valid)?;
         pending.drain(..valid.len());
         // Only the start of one character may wait for the next block.
         if pending.len() >= 4 {
             return Ok(None);
         }
     }
-    Ok(pending.is_empty().then_some(text))
+    pending.is_empty().then(|| text.finish()).transpose()
 }

@@ -8,7 +8,7 @@ use super::decimals;
 use crate::fault::{Fault, Result, codes, quoted};
 use crate::limits;
 use crate::value::expect::mismatch;
-use crate::value::{Text, TextBuilder, Value};
+use crate::value::{Text, TextBuilder, Value, digit_count};
 
 pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> {
     let invalid = || {
@@ -18,10 +18,11 @@ pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> 
     limits::work(spec.len())?;
     let spec = Spec::parse(spec).ok_or_else(invalid)?;
     if let Some(bits) = value.as_int() {
-        let is_negative = bits < 0 && !unsigned && matches!(spec.style, "" | "e" | "E");
+        let is_negative = bits < 0 && !unsigned && matches!(spec.style, None | Some('e' | 'E'));
         let magnitude = if is_negative { bits.unsigned_abs() } else { bits as u64 };
-        if spec.style.is_empty() {
-            return spec.number(is_negative, "", itoa::Buffer::new().format(magnitude));
+        if spec.style.is_none() {
+            return spec
+                .signed(is_negative, "", digit_count(magnitude), |it| it.push_digits(magnitude));
         }
         let (prefix, digits) = spec.integer(magnitude).ok_or_else(invalid)?;
         spec.number(is_negative, if spec.alternate { prefix } else { "" }, &digits)
@@ -38,15 +39,21 @@ pub(super) fn format(value: &Value, spec: &str, unsigned: bool) -> Result<Text> 
             (_, Some(false)) => "false",
             _ => return Err(mismatch("a number, a boolean or a text", value)),
         };
-        limits::work(spec.width + spec.precision.unwrap_or(0))?;
+        limits::work(text.len() / 16 + spec.width + spec.precision.unwrap_or(0))?;
         let cut = spec.precision.and_then(|kept| text.char_indices().nth(kept));
-        spec.pad(&[&text[..cut.map_or(text.len(), |(at, _)| at)]], '<')
+        let text = &text[..cut.map_or(text.len(), |(at, _)| at)];
+        let shown = if spec.width == 0 || text.is_ascii() {
+            text.len()
+        } else {
+            text.chars().take(spec.width).count()
+        };
+        spec.pad(text.len(), shown, '<', |it| it.push_str(text))
     }
 }
 
 pub(super) fn decimal(number: Decimal, spec: &str) -> Result<Text> {
     limits::work(64 + spec.len())?;
-    let spec = Spec::parse(spec).filter(|spec| spec.style.is_empty()).ok_or_else(|| {
+    let spec = Spec::parse(spec).filter(|spec| spec.style.is_none()).ok_or_else(|| {
         Fault::new(
             codes::INVALID_EXPRESSION,
             format!("{} is not a format for a decimal", quoted(spec)),
@@ -61,7 +68,7 @@ pub(super) fn decimal(number: Decimal, spec: &str) -> Result<Text> {
 }
 
 #[derive(Clone, Copy)]
-struct Spec<'a> {
+struct Spec {
     fill: char,
     align: Option<char>,
     plus: bool,
@@ -69,25 +76,31 @@ struct Spec<'a> {
     zeros: bool,
     width: usize,
     precision: Option<usize>,
-    style: &'a str,
+    style: Option<char>,
 }
 
-impl<'a> Spec<'a> {
-    fn parse(mut rest: &'a str) -> Option<Self> {
-        let is_align = |character: &char| "<^>".contains(*character);
-        let (fill, align) = match (rest.chars().next(), rest.chars().nth(1).filter(is_align)) {
-            (Some(fill), Some(align)) => (Some(fill), Some(align)),
-            (first, _) => (None, first.filter(is_align)),
+impl Spec {
+    #[inline(always)]
+    fn parse(spec: &str) -> Option<Self> {
+        let is_align = |byte: &u8| matches!(byte, b'<' | b'^' | b'>');
+        let mut after_first = spec.chars();
+        let first = after_first.next();
+        let (fill, mut rest) = match after_first.as_str().as_bytes() {
+            after @ [align, ..] if is_align(align) => (first, after),
+            _ => (None, spec.as_bytes()),
         };
-        rest = &rest[fill.iter().chain(&align).map(|character| character.len_utf8()).sum()..];
-        let [plus, alternate, zeros] = ['+', '#', '0'].map(|flag| skip(&mut rest, flag));
-        let width = if rest.starts_with(|next: char| next.is_ascii_digit()) {
-            count(&mut rest)?
-        } else {
-            0
+        let align = take(&mut rest, is_align).map(char::from);
+        let plus = skip(&mut rest, b'+');
+        let alternate = skip(&mut rest, b'#');
+        let zeros = skip(&mut rest, b'0');
+        let width =
+            if rest.first().is_some_and(u8::is_ascii_digit) { count(&mut rest)? } else { 0 };
+        let precision = if skip(&mut rest, b'.') { Some(count(&mut rest)?) } else { None };
+        let style = match *rest {
+            [] | [b'?'] => None,
+            [style] | [style, b'?'] => Some(char::from(style)),
+            _ => Some(char::REPLACEMENT_CHARACTER),
         };
-        let precision = if skip(&mut rest, '.') { Some(count(&mut rest)?) } else { None };
-        let style = rest.strip_suffix('?').unwrap_or(rest);
         Some(Self {
             fill: fill.unwrap_or(' '),
             align,
@@ -102,18 +115,18 @@ impl<'a> Spec<'a> {
 
     fn integer(&self, magnitude: u64) -> Option<(&'static str, String)> {
         Some(match (self.style, self.precision) {
-            ("x", _) => ("0x", format!("{magnitude:x}")),
-            ("X", _) => ("0x", format!("{magnitude:X}")),
-            ("o", _) => ("0o", format!("{magnitude:o}")),
-            ("b", _) => ("0b", format!("{magnitude:b}")),
+            (Some('x'), _) => ("0x", format!("{magnitude:x}")),
+            (Some('X'), _) => ("0x", format!("{magnitude:X}")),
+            (Some('o'), _) => ("0o", format!("{magnitude:o}")),
+            (Some('b'), _) => ("0b", format!("{magnitude:b}")),
             _ => ("", self.scientific(magnitude)?),
         })
     }
 
     fn float(&self, magnitude: f64) -> Option<String> {
         match (self.style, self.precision) {
-            ("", None) => Some(format!("{magnitude:?}")),
-            ("", Some(precision)) => Some(format!("{magnitude:.precision$}")),
+            (None, None) => Some(format!("{magnitude:?}")),
+            (None, Some(precision)) => Some(format!("{magnitude:.precision$}")),
             _ => self.scientific(magnitude),
         }
     }
@@ -126,57 +139,86 @@ impl<'a> Spec<'a> {
             Some(precision @ ..=MOST) => format!("{magnitude:.precision$e}"),
             Some(_) => format!("{magnitude:.MOST$e}").replace('e', "0e"),
         };
-        matches!(self.style, "e" | "E").then(|| digits.replace('e', self.style))
+        match self.style? {
+            'e' => Some(digits),
+            'E' => Some(digits.replace('e', "E")),
+            _ => None,
+        }
     }
 
     fn number(&self, is_negative: bool, prefix: &str, digits: &str) -> Result<Text> {
+        self.signed(is_negative, prefix, digits.len(), |text| text.push_str(digits))
+    }
+
+    /// `write` gives so many digits.
+    #[inline(always)]
+    fn signed(
+        &self,
+        is_negative: bool,
+        prefix: &str,
+        digits: usize,
+        write: impl FnOnce(&mut TextBuilder) -> Result<()>,
+    ) -> Result<Text> {
         let sign = match () {
             () if is_negative => "-",
             () if self.plus => "+",
             () => "",
         };
-        let zeros = if self.zeros {
-            self.width.saturating_sub(sign.len() + prefix.len() + digits.len())
-        } else {
-            0
-        };
-        if zeros == 0 {
-            return self.pad(&[sign, prefix, digits], '>');
-        }
-        let parts = [sign, prefix].into_iter().chain(iter::repeat_n("0", zeros));
-        Text::from_parts(self.width, parts.chain([digits]))
+        let len = sign.len() + prefix.len() + digits;
+        let zeros = if self.zeros { self.width.saturating_sub(len) } else { 0 };
+        self.pad(len + zeros, len + zeros, '>', |text| {
+            if len > digits {
+                [sign, prefix].into_iter().try_for_each(|part| text.push_str(part))?;
+            }
+            text.push_repeated('0', zeros)?;
+            write(text)
+        })
     }
 
-    fn pad(&self, parts: &[&str], default_align: char) -> Result<Text> {
-        let shown = parts.iter().map(|part| part.chars().take(self.width).count()).sum();
+    /// `write` gives `len` bytes, which are `shown` characters.
+    #[inline(always)]
+    fn pad(
+        &self,
+        len: usize,
+        shown: usize,
+        default_align: char,
+        write: impl FnOnce(&mut TextBuilder) -> Result<()>,
+    ) -> Result<Text> {
         let padding = self.width.saturating_sub(shown);
         let before = match self.align.unwrap_or(default_align) {
             '<' => 0,
             '^' => padding / 2,
             _ => padding,
         };
-        let mut fill = [0; 4];
-        let fill = &*self.fill.encode_utf8(&mut fill);
-        let len = parts.iter().map(|part| part.len()).sum::<usize>() + padding * fill.len();
         let mut text = TextBuilder::new();
-        text.reserve(len)?;
-        limits::work(padding)?;
-        (0..before).try_for_each(|_| text.push_str(fill))?;
-        parts.iter().try_for_each(|part| text.push_str(part))?;
-        (before..padding).try_for_each(|_| text.push_str(fill))?;
+        text.reserve(len + padding * self.fill.len_utf8())?;
+        text.push_repeated(self.fill, before)?;
+        write(&mut text)?;
+        text.push_repeated(self.fill, padding - before)?;
         text.finish()
     }
 }
 
-fn skip(rest: &mut &str, flag: char) -> bool {
-    rest.strip_prefix(flag).map(|after| *rest = after).is_some()
+#[inline(always)]
+fn take(rest: &mut &[u8], test: impl Fn(&u8) -> bool) -> Option<u8> {
+    rest.first().filter(|byte| test(byte))?;
+    rest.split_off_first().copied()
+}
+
+#[inline(always)]
+fn skip(rest: &mut &[u8], flag: u8) -> bool {
+    take(rest, |&byte| byte == flag).is_some()
 }
 
 /// At most 65,535, past which Rust's own formatting panics.
-fn count(rest: &mut &str) -> Option<usize> {
-    let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    *rest = after;
-    digits.parse().ok().filter(|&count| count <= usize::from(u16::MAX))
+#[inline(always)]
+fn count(rest: &mut &[u8]) -> Option<usize> {
+    let mut digits =
+        iter::from_fn(|| take(rest, u8::is_ascii_digit)).map(|it| u16::from(it - b'0'));
+    let first = digits.next()?;
+    digits
+        .try_fold(first, |count, digit| count.checked_mul(10)?.checked_add(digit))
+        .map(usize::from)
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ pub use self::data::schema_of;
 pub use self::slices::{bad_place, bad_range};
 pub use self::streams::next_leaves;
 use self::text::Ends;
-pub use self::text::interpolate;
+pub use self::text::{concat, interpolate};
 use crate::evaluation::Evaluation;
 use crate::fault::{Fault, Result, codes};
 use crate::value::{self, Value};

@@ -7,7 +7,7 @@ use regex_automata::util::iter::Searcher;
 
 use crate::fault::Result;
 use crate::limits::{self, Reservation};
-use crate::value::{Array, Text, Value};
+use crate::value::{Array, Text, TextBuilder, Value};
 use crate::{Evaluation, patterns};
 
 fn searcher(text: &str) -> Searcher<'_> {
@@ -66,10 +66,10 @@ pub(super) fn replace(pattern: &str, text: &str, with: &str) -> Result<Text> {
     limits::work(with.len())?;
     let references = memchr::memchr_iter(b'$', with.as_bytes()).count();
     patterns::with(pattern, |matcher| {
-        let (mut replaced, mut searcher, mut start) = (Text::new("")?, searcher(text), 0);
+        let (mut replaced, mut searcher, mut start) = (TextBuilder::new(), searcher(text), 0);
         let mut expanded = String::new();
         while let Some(found) = matcher.next(&mut searcher, references > 0)? {
-            replaced.append(&text[start..found.start()])?;
+            replaced.push_str(&text[start..found.start()])?;
             start = found.end();
             if references > 0 {
                 let most = references.saturating_mul(found.len()).saturating_add(with.len());
@@ -78,8 +78,9 @@ pub(super) fn replace(pattern: &str, text: &str, with: &str) -> Result<Text> {
                 expanded.clear();
                 matcher.groups.interpolate_string_into(text, with, &mut expanded);
             }
-            replaced.append(if references > 0 { &expanded } else { with })?;
+            replaced.push_str(if references > 0 { &expanded } else { with })?;
         }
-        replaced.append(&text[start..]).map(|()| replaced)
+        replaced.push_str(&text[start..])?;
+        replaced.finish()
     })
 }

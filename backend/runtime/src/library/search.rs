@@ -6,6 +6,7 @@ use memchr::memmem::{self, Finder, FinderRev};
 
 use crate::fault::Result;
 use crate::limits::{self, STRIDE};
+use crate::simd::{self, Bytes};
 use crate::value::same_bytes;
 
 /// Whether `part` occurs at the byte `start`.
@@ -17,6 +18,9 @@ pub(super) fn is_at(text: &str, start: usize, part: &str) -> Result<bool> {
 }
 
 pub(super) fn contains(text: &str, part: &str) -> Result<bool> {
+    if part.len() == 1 {
+        return Ok(first(text, part)?.is_some());
+    }
     // For a short text, building a finder would take longer than the search.
     if text.len() <= STRIDE || part.len() > text.len() {
         return limits::work(text.len()).map(|()| text.contains(part));
@@ -25,12 +29,16 @@ pub(super) fn contains(text: &str, part: &str) -> Result<bool> {
 }
 
 /// Where `part` first occurs.
+#[inline]
 pub(super) fn first(text: &str, part: &str) -> Result<Option<usize>> {
     if text.len() > STRIDE && part.len() <= text.len() {
         return find(&Finder::new(part), text.as_bytes(), 0);
     }
     let found = match *part.as_bytes() {
-        [byte] if text.len() < 16 => text.bytes().position(|other| other == byte),
+        [byte] if text.len() <= 16 => {
+            let found = simd::matches(text.as_bytes(), 0, |it| it.simd_eq(Bytes::splat(byte)));
+            (found != 0).then(|| found.trailing_zeros() as usize)
+        }
         [byte] => memchr::memchr(byte, text.as_bytes()),
         _ if part.len() > text.len() => None,
         _ => memmem::find(text.as_bytes(), part.as_bytes()),
@@ -55,7 +63,7 @@ pub(super) fn last(text: &str, part: &str) -> Result<Option<usize>> {
 }
 
 /// Visits what lies before, between and after the occurrences of `separator`, as `str::split` does.
-#[inline]
+#[inline(always)]
 pub(super) fn split(
     text: &str,
     separator: &str,
@@ -69,12 +77,12 @@ pub(super) fn split(
                 .try_for_each(|piece| limits::work(8).and_then(|()| visit(piece)));
         }
         [byte] => {
-            for end in memchr::memchr_iter(byte, text.as_bytes()) {
-                limits::work(8 + (end - start) / 8)?;
-                visit(&text[start..end])?;
-                start = end + 1;
-            }
-            limits::work((text.len() - start) / 8)?;
+            positions(
+                text.as_bytes(),
+                |it| it.simd_eq(Bytes::splat(byte)),
+                #[inline(always)]
+                |end| visit(&text[std::mem::replace(&mut start, end + 1)..end]),
+            )?;
         }
         _ if separator.len() > text.len() => {}
         _ => {
@@ -86,6 +94,45 @@ pub(super) fn split(
         }
     }
     visit(&text[start..])
+}
+
+/// Visits the position of each byte that passes `test`. They are found many at a time, since a search
+/// for each would mispredict its end.
+#[inline(always)]
+pub(super) fn positions(
+    bytes: &[u8],
+    test: impl Fn(Bytes) -> Bytes + Copy,
+    mut visit: impl FnMut(usize) -> Result<()>,
+) -> Result<()> {
+    for block in (0..bytes.len()).step_by(64) {
+        let mut found = block_of(bytes, block, test);
+        limits::work(8 + 8 * found.count_ones() as usize)?;
+        while found != 0 {
+            visit(block + found.trailing_zeros() as usize)?;
+            found &= found - 1;
+        }
+    }
+    Ok(())
+}
+
+/// How many bytes of a short text pass `test`.
+#[inline(always)]
+pub(super) fn count(bytes: &[u8], test: impl Fn(Bytes) -> Bytes + Copy) -> usize {
+    (0..bytes.len()).step_by(64).map(|at| block_of(bytes, at, test).count_ones() as usize).sum()
+}
+
+/// As [`simd::matches_in_block`], but quicker where fewer bytes are left.
+#[inline(always)]
+fn block_of(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes + Copy) -> u64 {
+    if bytes.len() <= 16 {
+        return simd::matches(bytes, at, test).into();
+    }
+    let part = |offset: usize| {
+        let start = (at + offset).min(bytes.len() - 16);
+        let found = u64::from(simd::matches(&bytes[start..][..16], 0, test));
+        found >> (at + offset - start).min(16) << offset
+    };
+    part(0) | part(16) | part(32) | part(48)
 }
 
 /// The position of the first character at or after `from` that passes `test`.

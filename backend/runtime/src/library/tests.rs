@@ -104,3 +104,41 @@ fn encodings_carry_a_character_across_an_edge() {
         }
     });
 }
+
+#[test]
+fn parts_of_any_length_are_joined_at_any_offset() {
+    in_scratch_heap(|| {
+        let texts = Vec::from_iter(
+            (0..40).map(|len| "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN"[..len].to_owned()),
+        );
+        let powers = (0..19).flat_map(|exponent| [10_i64.pow(exponent), 10_i64.pow(exponent) - 1]);
+        let numbers = Vec::from_iter(powers.flat_map(|it| [it, -it]).chain([i64::MIN, i64::MAX]));
+        for (left, right) in texts.iter().flat_map(|left| texts.iter().map(move |it| (left, it))) {
+            let [own, added] = [left, right].map(|it| Text::new(it).unwrap());
+            assert_eq!(*text::concat(own.clone(), &added).unwrap(), format!("{left}{right}"));
+            for &number in numbers.iter().filter(|_| left.len().max(right.len()) < 10) {
+                let joined = text::interpolate(own.clone(), &[number.into(), added.clone().into()]);
+                assert_eq!(*joined.unwrap(), format!("{left}{number}{right}"));
+            }
+        }
+    });
+}
+
+#[test]
+fn separators_are_found_at_every_offset_of_a_block() {
+    in_scratch_heap(|| {
+        let spaces = String::from_iter(('\0'..=char::MAX).filter(|it| it.is_whitespace()));
+        let middles = [",", ",,x,", "\n", "\r\nx\r", "\r\r\n\n", " \u{1}é\u{2010} ", &spaces];
+        for (before, after) in (0..140).flat_map(|before| [0, 1, 20].map(|it| (before, it))) {
+            for text in middles.map(|middle| "a".repeat(before) + middle + &"b".repeat(after)) {
+                assert!(are(pieces::split(&text, ",").unwrap(), text.split(',')), "{text:?}");
+                assert!(are(pieces::lines(&text).unwrap(), text.lines()), "{text:?}");
+                assert!(are(pieces::words(&text).unwrap(), text.split_whitespace()), "{text:?}");
+                assert_eq!(search::first(&text, ",").unwrap(), text.find(','));
+            }
+        }
+        for space in spaces.chars() {
+            assert!(are(pieces::words(&format!("a{space}b")).unwrap(), ["a", "b"].iter()));
+        }
+    });
+}

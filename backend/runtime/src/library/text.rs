@@ -6,28 +6,36 @@ use std::str::FromStr;
 use super::search;
 use crate::fault::{Fault, Result, codes};
 use crate::limits::{self, STRIDE};
-use crate::value::{Array, Borrowed, MAX_SHORT_TEXT, Text, TextBuilder, Value, expect};
+use crate::value::{Array, Borrowed, Text, TextBuilder, Value, digit_count, expect};
 
+/// Appends in place if `left` is unique.
 #[inline]
-pub(super) fn concat(mut left: Text, right: &str) -> Result<Text> {
-    left.append(right).map(|()| left)
+pub fn concat(left: Text, right: &Text) -> Result<Text> {
+    let mut text = TextBuilder::after(left);
+    text.reserve(right.len())?;
+    text.push(right)?;
+    text.finish()
 }
 
 /// Appends texts, and signed integers in digits, as a chain of `concat` and `format` would.
 #[inline]
 pub fn interpolate(left: Text, parts: &[Value]) -> Result<Text> {
     let number = |part: &Value| part.bits().cast_signed();
-    let digits = |number: i64| number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
     let len = |part: &Value| match part.as_text() {
         Some(text) => text.len(),
-        None => digits(number(part)) + usize::from(number(part) < 0),
+        None => digit_count(number(part).unsigned_abs()) + usize::from(number(part) < 0),
     };
     let mut text = TextBuilder::after(left);
     text.reserve(parts.iter().map(len).sum())?;
     for part in parts {
         match part.as_text() {
             Some(part) => text.push(part)?,
-            None => text.push_str(itoa::Buffer::new().format(number(part)))?,
+            None => {
+                if number(part) < 0 {
+                    text.push_str("-")?;
+                }
+                text.push_digits(number(part).unsigned_abs())?
+            }
         }
     }
     text.finish()
@@ -97,15 +105,20 @@ pub(super) fn replace(text: &Text, from: &str, to: &str) -> Result<Text> {
 }
 
 pub(super) fn repeat(text: &str, count: i64) -> Result<Text> {
-    const SHORT_BYTES: usize = 128;
     let negative = || {
         Fault::new(codes::COUNT_OUT_OF_RANGE, format!("a text cannot be repeated {count} times"))
     };
     let count = usize::try_from(count).map_err(|_| negative())?;
     let count = if text.is_empty() { 0 } else { count };
     let len = text.len().saturating_mul(count);
-    if let (&[byte], ..=SHORT_BYTES) = (text.as_bytes(), len) {
-        return Text::new(str::from_utf8(&[byte; SHORT_BYTES][..len]).expect("one byte is ASCII"));
+    if let (&[first, ..], ..=STRIDE) = (text.as_bytes(), len)
+        && text.len() <= 8
+        && text.bytes().all(|byte| byte == first)
+    {
+        let mut repeated = TextBuilder::new();
+        repeated.reserve(len)?;
+        repeated.push_repeated(first.into(), len)?;
+        return repeated.finish();
     }
     // Appending a short text many times would be slow, so it is first repeated into a block.
     const BLOCK_BYTES: usize = 4096;
@@ -141,8 +154,7 @@ fn join_all<'a>(
         len = len.saturating_add(expect::text(&part, "a text")?.len());
     }
     let (mut joined, is_separated) = (TextBuilder::new(), !separator.is_empty());
-    // With a word to spare, a short part is one store.
-    joined.reserve(if len > MAX_SHORT_TEXT { len.saturating_add(7) } else { len })?;
+    joined.reserve(len)?;
     for (index, part) in parts.enumerate() {
         if is_separated && index > 0 {
             joined.push(separator)?;

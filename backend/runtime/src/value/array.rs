@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::{mem, slice};
 
-use super::buffer::{Buffer, FIRST_CAPACITY};
+use super::buffer::{Buffer, FIRST_CAPACITY, QUICKLY_GROWN_BYTES};
 use super::object::{HOLE, Storage, WORD, header_at, retain_all};
 use super::{Borrowed, Kind, LayoutWord, Text, Value, view};
 use crate::fault::Result;
@@ -46,6 +46,7 @@ impl Array {
     pub const MAX_SPARSENESS: usize = 8;
     pub const ALWAYS_KEPT: usize = 1024;
     pub const FIRST_CAPACITY: usize = FIRST_CAPACITY;
+    pub const QUICKLY_GROWN_BYTES: usize = QUICKLY_GROWN_BYTES;
 
     pub(crate) fn empty() -> Result<Self> {
         Self::allocate(Storage::Packed(Kind::Null), 0)
@@ -329,7 +330,7 @@ impl Array {
 
     /// Makes room for `total` elements, and at least for the one of `kind` that is pushed next.
     #[inline(always)]
-    pub fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
+    pub(crate) fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
         self.prepare(Storage::Packed(kind), total.max(self.len() + 1))
     }
 
@@ -386,7 +387,8 @@ impl Array {
 
     /// Makes the array unique, with room for `needed` elements and able to hold `incoming` ones.
     #[inline]
-    fn prepare(&mut self, incoming: Storage, needed: usize) -> Result<()> {
+    pub fn prepare(&mut self, incoming: Storage, needed: usize) -> Result<()> {
+        let needed = needed.max(self.len());
         if self.can_hold(incoming) && !self.0.is_shared() && needed <= self.capacity() {
             return Ok(());
         }

@@ -10,6 +10,8 @@ use crate::fault::{Fault, Result, codes};
 
 /// The room that the first element brings, since others usually follow.
 pub(super) const FIRST_CAPACITY: usize = 4;
+/// So short a buffer grows fourfold, since each move costs far more than the room that it saves.
+pub(super) const QUICKLY_GROWN_BYTES: usize = 32;
 
 /// The address of a live buffer. It holds no count: it is used only while its owner is borrowed.
 #[derive(Clone, Copy)]
@@ -194,8 +196,7 @@ impl Buffer {
 
 #[inline(always)]
 fn grown_capacity(storage: Storage, old: usize, needed: usize) -> usize {
-    // A short buffer grows faster, since each move costs far more than the room that it saves.
-    let factor = if old * storage.width() <= 32 { 4 } else { 2 };
+    let factor = if old * storage.width() <= QUICKLY_GROWN_BYTES { 4 } else { 2 };
     needed.max((factor * old).clamp(FIRST_CAPACITY, u32::MAX as usize))
 }
 

@@ -37,7 +37,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use template::Template;
 pub use text::Text;
 pub(crate) use text::{MAX_SHORT_TEXT, same_bytes};
-pub(crate) use text_builder::TextBuilder;
+pub(crate) use text_builder::{TextBuilder, digit_count};
 
 use self::object::{HOLE, header_at};
 

@@ -60,6 +60,10 @@ pub enum Storage {
 }
 
 impl Storage {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Kind::ALL.map(Self::Packed).into_iter().chain([Self::Mixed, Self::Raw])
+    }
+
     #[inline]
     pub const fn number(self) -> u32 {
         match self {
@@ -72,7 +76,7 @@ impl Storage {
     /// # Safety
     /// It is the [number](Self::number) of a storage.
     #[inline]
-    pub(super) unsafe fn from_number(number: u32) -> Self {
+    pub unsafe fn from_number(number: u32) -> Self {
         // SAFETY: the kinds are numbered from zero without a gap. So this is no work at all, where a
         // table would cost a load.
         unsafe {

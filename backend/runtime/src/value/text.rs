@@ -12,6 +12,7 @@ use super::object::{self, Storage, VIEW_LAYOUT, VIEW_SIZE, header_at, record_siz
 use super::{Kind, TextBuilder, Value, view};
 use crate::fault::Result;
 use crate::limits;
+use crate::simd::little_endian;
 
 pub(crate) const MAX_SHORT_TEXT: usize = 7;
 /// A shorter part is copied as quickly as a view is made.
@@ -38,13 +39,13 @@ impl Text {
 
     /// The payload of this text, if it is a short one.
     pub fn short_bits(text: &str) -> Option<u64> {
-        (text.len() <= MAX_SHORT_TEXT).then(|| joined(text.as_bytes(), &[]).ok())?
+        (text.len() <= MAX_SHORT_TEXT).then(|| payload_of(text.as_bytes()).ok())?
     }
 
     /// The payload of a text or a byte string of one byte.
     #[inline]
     pub(super) fn bits_of_byte(byte: u8) -> u64 {
-        joined(&[byte], &[]).expect("so short a text allocates nothing")
+        payload_of(&[byte]).expect("so short a text allocates nothing")
     }
 
     /// What the payload of a short text or byte string spells.
@@ -59,7 +60,7 @@ impl Text {
 
     #[inline]
     pub(crate) fn new(text: &str) -> Result<Self> {
-        Ok(Self(Value::new(Kind::Text, joined(text.as_bytes(), &[])?)))
+        Ok(Self(Value::new(Kind::Text, payload_of(text.as_bytes())?)))
     }
 
     /// Joins `parts`, whose lengths add up to `len`.
@@ -135,9 +136,18 @@ impl Text {
     /// Gives the text a unique buffer with room for `total` bytes, which is more than a short one has.
     #[inline(always)]
     pub(super) fn reserve(&mut self, total: usize) -> Result<Buffer> {
-        if !self.0.is_object() || self.0.is_shared() || self.is_view() {
+        assert!(total > MAX_SHORT_TEXT);
+        if !self.0.is_object() {
+            let buffer = Buffer::allocate(Storage::Raw, total.saturating_add(7) & !7)?;
+            // SAFETY: the new buffer has room for a word, which starts with the text's bytes.
+            unsafe {
+                buffer.elements().cast::<u64>().write(self.0.bits >> 8);
+                buffer.set_len(self.len());
+            }
+            self.0.bits = buffer.bits();
+        } else if self.0.is_shared() || self.is_view() {
             super::heap::note_copy(self.len());
-            *self = Self(Value::new(Kind::Text, buffer_of(self.as_bytes(), &[], total)?));
+            *self = Self(Value::new(Kind::Text, buffer_of(self.as_bytes(), total)?));
         } else if total > self.buffer().capacity() {
             // SAFETY: the text is unique, and takes the new address.
             self.0.bits = unsafe { self.buffer().grow(total) }?.bits();
@@ -145,21 +155,18 @@ impl Text {
         Ok(self.buffer())
     }
 
-    /// Appends in place if the text is unique.
-    #[inline]
-    pub fn append(&mut self, more: &str) -> Result<()> {
-        let (len, total) = (self.len(), self.len() + more.len());
-        if total <= MAX_SHORT_TEXT {
-            *self = Self(Value::new(Kind::Text, joined(self.as_bytes(), more.as_bytes())?));
-        } else if !more.is_empty() {
-            let buffer = self.reserve(total)?;
-            // SAFETY: the buffer is unique, so `more` is no part of it, and it has room.
-            unsafe {
-                copy(more.as_bytes(), buffer.elements().add(len))?;
-                buffer.set_len(total);
-            }
+    /// Appends the lowest `len` bytes of `word`, if the text stays short.
+    ///
+    /// # Safety
+    /// They are UTF-8, and the others zero.
+    #[inline(always)]
+    pub(super) unsafe fn append_within_word(&mut self, word: u64, len: usize) -> bool {
+        let own = usize::from(self.0.bits as u8 >> 1);
+        let fits = !self.0.is_object() && own + len <= MAX_SHORT_TEXT;
+        if fits {
+            self.0.bits += (word << 8 << (8 * own)) + 2 * len as u64;
         }
-        Ok(())
+        fits
     }
 
     /// Compares bytewise.
@@ -215,7 +222,7 @@ impl Value {
     }
 
     pub(crate) fn bytes(bytes: &[u8]) -> Result<Self> {
-        Ok(Self::new(Kind::Bytes, joined(bytes, &[])?))
+        Ok(Self::new(Kind::Bytes, payload_of(bytes)?))
     }
 
     /// The bytes of a text or a byte string.
@@ -251,68 +258,51 @@ fn view_words(view: u64) -> *mut [u64; 3] {
     header_at(view).wrapping_byte_add(record_size(0)).cast()
 }
 
-/// The payload for `left` followed by `right`, with one count if it is long.
+/// The payload for these bytes, with one count if it is long.
 #[inline(always)]
-fn joined(left: &[u8], right: &[u8]) -> Result<u64> {
-    let len = left.len() + right.len();
-    if len <= MAX_SHORT_TEXT {
-        let bytes = little_endian(left) | little_endian(right) << (8 * left.len());
-        return Ok(bytes << 8 | (2 * len + 1) as u64);
+fn payload_of(bytes: &[u8]) -> Result<u64> {
+    match bytes.len() {
+        len @ ..=MAX_SHORT_TEXT => Ok(little_endian(bytes) << 8 | (2 * len + 1) as u64),
+        len => buffer_of(bytes, len),
     }
-    buffer_of(left, right, len)
 }
 
-/// A buffer of `left` and then `right`, with room for at least `capacity` bytes, which they fit in.
-#[inline]
-fn buffer_of(left: &[u8], right: &[u8], capacity: usize) -> Result<u64> {
+/// A buffer with room for at least `capacity` bytes. Those given fit in that, and fill a word or more.
+#[inline(always)]
+fn buffer_of(bytes: &[u8], capacity: usize) -> Result<u64> {
     let buffer = Buffer::allocate(Storage::Raw, capacity.saturating_add(7) & !7)?;
     let owner = Value::new(Kind::Bytes, buffer.bits());
-    // SAFETY: the new buffer has room for both parts.
+    // SAFETY: the new buffer has room for the bytes.
     unsafe {
-        copy(left, buffer.elements())?;
-        copy(right, buffer.elements().add(left.len()))?;
-        buffer.set_len(left.len() + right.len());
+        copy(bytes, buffer.elements())?;
+        buffer.set_len(bytes.len());
     }
     Ok(owner.into_bits())
 }
 
+/// Copies up to 32 bytes with four moves that may overlap, which takes no call and no branch.
+///
 /// # Safety
-/// `to` has room for the bytes, and does not overlap them.
+/// There are at least eight bytes. `to` has room for them, and does not overlap them.
 #[inline(always)]
 pub(super) unsafe fn copy(bytes: &[u8], to: *mut u8) -> Result<()> {
     /// The allocation has reported the work of filling a shorter text.
     const LONG: usize = 4096;
-    if bytes.len() >= LONG {
-        // SAFETY: the caller's promise.
-        return unsafe { copy_long(bytes, to) };
-    }
-    // SAFETY: the caller's promise.
-    unsafe { copy_short(bytes, to) };
-    Ok(())
-}
-
-/// Copies up to 32 bytes with two moves that may overlap, which is quicker than a call.
-///
-/// # Safety
-/// As for [`copy`].
-#[inline(always)]
-unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
     let (from, len) = (bytes.as_ptr(), bytes.len());
     // SAFETY: each move lies within the first `len` bytes of both.
     unsafe {
-        let both_ends = |width: usize| {
-            to.copy_from_nonoverlapping(from, width);
-            to.add(len - width).copy_from_nonoverlapping(from.add(len - width), width);
-        };
         match len {
-            0 => {}
-            1..4 => [0, len / 2, len - 1].into_iter().for_each(|at| *to.add(at) = *from.add(at)),
-            4..8 => both_ends(4),
-            8..16 => both_ends(8),
-            16..=32 => both_ends(16),
+            ..=32 => {
+                let (last, second) = (len - 8, (len - 8).min(8));
+                for at in [0, second, last - second, last] {
+                    to.add(at).copy_from_nonoverlapping(from.add(at), 8);
+                }
+            }
+            LONG.. => return copy_long(bytes, to),
             _ => to.copy_from_nonoverlapping(from, len),
         }
     }
+    Ok(())
 }
 
 /// # Safety
@@ -335,18 +325,4 @@ pub(crate) fn same_bytes(left: &[u8], right: &[u8]) -> bool {
             8..=16 => ends(left) == ends(right),
             _ => left == right,
         }
-}
-
-/// Up to seven bytes as a number, by overlapping reads rather than a loop.
-#[inline]
-fn little_endian(bytes: &[u8]) -> u64 {
-    let len = bytes.len();
-    if let (Some(&low), Some(&high)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
-    } else if len > 0 {
-        let byte = |index: usize| u64::from(bytes[index]) << (8 * index);
-        byte(0) | byte(len / 2) | byte(len - 1)
-    } else {
-        0
-    }
 }

@@ -12,7 +12,17 @@ pub fn matches(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u32 {
     match (rest.first_chunk(), bytes.last_chunk()) {
         (Some(&next), _) => mask(next),
         (None, Some(&last)) => mask(last) >> (16 - rest.len()),
-        (None, None) => mask(padded(rest)) & !(u32::MAX << rest.len()),
+        (None, None) => {
+            let ends = match (rest.first_chunk(), rest.last_chunk()) {
+                (Some(&first), Some(&last)) => [
+                    u64::from_le_bytes(first),
+                    u64::from_le_bytes(last).unbounded_shr(8 * (16 - rest.len() as u32)),
+                ],
+                _ => [little_endian(rest), 0],
+            };
+            mask((u128::from(ends[1]) << 64 | u128::from(ends[0])).to_le_bytes())
+                & !(u32::MAX << rest.len())
+        }
     }
 }
 
@@ -42,6 +52,20 @@ pub fn classify_block<const N: usize>(
     match rest.first_chunk() {
         Some(block) => classify(block),
         None => classify(&padded(rest)).map(|mask| mask & !(u64::MAX << rest.len())),
+    }
+}
+
+/// Up to seven bytes as a number, by overlapping reads rather than a loop.
+#[inline]
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    let len = bytes.len();
+    if let (Some(&low), Some(&high)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+    } else if len > 0 {
+        let byte = |index: usize| u64::from(bytes[index]) << (8 * index);
+        byte(0) | byte(len / 2) | byte(len - 1)
+    } else {
+        0
     }
 }
 
@@ -86,6 +110,16 @@ pub fn natural(bytes: &[u8], range: Range<usize>) -> Option<u32> {
     (count > 0 && count == range.len()).then(|| number_of(word, count))
 }
 
+/// The eight digits of a number below 10^8, the first in the lowest byte. Each step halves every group.
+#[inline(always)]
+pub(crate) fn digits_of(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (pairs - 10 * tens) << 8
+}
+
 /// The bytes as the values of digits, and how many of them are such before the first other.
 #[inline(always)]
 fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
@@ -117,6 +151,14 @@ mod tests {
                 let found = matches_in_block(&bytes, at, |it| it.simd_eq(Bytes::splat(0)));
                 assert_eq!(found, zeros.map(|bit| 1 << bit).sum::<u64>(), "{at} of {len}");
             }
+        }
+    }
+
+    #[test]
+    fn each_half_of_a_number_gives_its_digits() {
+        for number in (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]) {
+            let spelled = digits_of(number).to_le_bytes().map(|digit| digit + b'0');
+            assert_eq!(spelled, format!("{number:08}").as_bytes());
         }
     }
 
