@@ -392,7 +392,8 @@ fn large_arguments_are_not_read_again_for_each_short_call() {
         root = fn(n) => @each(rows: @make(rows: builtin range(n: n), i: n - 1), i: n - 1, which: 0, n: 0);"
     );
     let profiler = Profiler::fast();
-    let tuning = Tuning { profiler: Some(profiler.clone()), ..Tuning::default() };
+    let policy = Policy { restart_nodes: 0, ..Policy::default() };
+    let tuning = Tuning { profiler: Some(profiler.clone()), policy, ..Tuning::default() };
     let mut host = Host::new(&source, Tier::Auto, None, tuning);
     host.limits.steps = Some(u64::MAX);
     host.call(100_000);
