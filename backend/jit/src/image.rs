@@ -110,6 +110,8 @@ pub enum Helper {
     Append,
     InsertWords,
     RemoveWords,
+    RemoveKey,
+    Bytes,
     Construct,
     FieldKind,
     TextOrder,

@@ -1,12 +1,16 @@
 //! The hash table of a dict: open addressing with linear probing, over entries in insertion order.
 //!
 //! A removed entry keeps its slot until half of the slots are such, which makes removal O(1).
+//!
+//! Native code may make a dict's keys *flat*: each is then several integers in a row. It finds them
+//! itself, and shows such a dict only to the functions here that take a key's words.
 
 use std::cell::Cell;
+use std::slice;
 
 use crate::equality::same_key;
 use crate::fault::{Fault, Result, codes, quoted};
-use crate::hashing::{hash, is_word};
+use crate::hashing::{hash, hash_words, is_word};
 use crate::limits;
 use crate::value::expect::{mismatch, owned_array};
 use crate::value::object::Storage;
@@ -67,12 +71,13 @@ impl Dict {
 
     pub fn with(self, key: Value, value: Value) -> Result<Self> {
         let location = self.locate(&key)?;
-        self.with_at(location, key, value)
+        self.with_at(location, slice::from_ref(&key), value)
     }
 
-    /// As [`Dict::with`], where `location` is what [`Dict::locate`] gave for the key.
+    /// As [`Dict::with`], where `location` is what [`Dict::locate`] gave for the key. That is one
+    /// value, or the words of a flat key.
     #[inline]
-    pub fn with_at(mut self, location: Location, key: Value, value: Value) -> Result<Self> {
+    pub fn with_at(mut self, location: Location, key: &[Value], value: Value) -> Result<Self> {
         if let Location::Missing { hash } = location
             && Self::array(&self.field(Self::KEYS)).capacity() == 0
         {
@@ -87,25 +92,36 @@ impl Dict {
 
     /// A new dict in place of this empty one, which has no room and is usually shared.
     #[inline]
-    fn first_entry(self, hash: u32, key: Value, value: Value) -> Result<Self> {
-        let column = |first: Value| {
-            let mut column = Array::with_room(first.kind(), Columns::FIRST_CAPACITY)?;
-            column.push(first).map(|()| column)
-        };
+    fn first_entry(self, hash: u32, key: &[Value], value: Value) -> Result<Self> {
+        let mut keys = Array::with_room(key[0].kind(), Columns::FIRST_CAPACITY * key.len())?;
+        let mut values = Array::with_room(value.kind(), Columns::FIRST_CAPACITY)?;
+        key.iter().try_for_each(|part| keys.push(part.clone()))?;
+        values.push(value)?;
         let mut table = Array::integers(Self::FIRST_TABLE_SIZE, |_| 0)?;
         place(table.integers_mut()?, table_entry(hash, 0));
         let removed = Self::array(&self.field(Self::KEYS)).clone();
-        Self::holding(Columns {
-            keys: column(key)?,
-            values: column(value)?,
-            table,
-            removed,
-            len: 1,
-        })
+        Self::holding(Columns { keys, values, table, removed, len: 1 })
     }
 
     pub fn without(mut self, key: &Value) -> Result<Self> {
         if let Some((bucket, slot)) = self.probe(key, hash(key)?)? {
+            self.edit(|dict| dict.remove(bucket, slot))?;
+        }
+        Ok(self)
+    }
+
+    /// As [`Dict::without`], where the keys are flat.
+    pub fn without_words(mut self, key: &[Value]) -> Result<Self> {
+        let words = || key.iter().map(|word| word.bits());
+        let (keys, table) = (self.field(Self::KEYS), self.field(Self::TABLE));
+        let (keys, table) = (Self::array(&keys).as_integers(), Self::array(&table).as_integers());
+        let is_key = |slot: usize| {
+            Ok(keys[slot * key.len()..]
+                .iter()
+                .zip(words())
+                .all(|(&own, word)| own.cast_unsigned() == word))
+        };
+        if let Some((bucket, slot)) = probe(table, hash_words(words()), is_key)? {
             self.edit(|dict| dict.remove(bucket, slot))?;
         }
         Ok(self)
@@ -159,9 +175,9 @@ impl Columns {
     const QUICKLY_GROWN: std::ops::Range<usize> = 16..2048;
 
     #[inline(always)]
-    fn append(&mut self, hash: u32, key: Value, value: Value) -> Result<()> {
-        let slot = self.keys.len();
-        self.keys.push(key)?;
+    fn append(&mut self, hash: u32, key: &[Value], value: Value) -> Result<()> {
+        let slot = self.values.len();
+        key.iter().try_for_each(|part| self.keys.push(part.clone()))?;
         self.values.push(value)?;
         self.len += 1;
         let [entries, buckets] = Dict::MAX_LOAD;
@@ -178,12 +194,12 @@ impl Columns {
         vacate(self.table.integers_mut()?, bucket);
         drop(self.values.take(slot));
         if slot >= self.removed.len() {
-            let unmarked = self.keys.capacity() - self.removed.len();
+            let unmarked = self.values.capacity() - self.removed.len();
             self.removed.extend(&Array::repeat(&false.into(), unmarked)?)?;
         }
         self.removed.set(slot, true.into())?;
         self.len -= 1;
-        if 2 * self.len < self.keys.len() && self.keys.len() > Dict::FIRST_TABLE_SIZE {
+        if 2 * self.len < self.values.len() && self.values.len() > Dict::FIRST_TABLE_SIZE {
             self.compact()?;
         }
         Ok(())
@@ -196,15 +212,19 @@ impl Columns {
         let is_live = |slot: usize| slot >= removed.len() || removed.at(slot).bits() == 0;
         let live = Cell::new(0);
         let live_before = |slot| live.replace(live.get() + i64::from(is_live(slot)));
-        let new_slots = Array::integers(self.keys.len(), live_before)?;
+        let slots = self.values.len();
+        let new_slots = Array::integers(slots, live_before)?;
         let new_slot = |slot: usize| new_slots.as_integers()[slot] as usize;
         for column in [&mut self.keys, &mut self.values] {
-            for slot in (0..column.len()).filter(|&slot| is_live(slot)) {
-                limits::work(8)?;
-                let moved = column.take(slot);
-                column.set(new_slot(slot), moved)?;
+            let width = column.len() / slots;
+            for slot in (0..slots).filter(|&slot| is_live(slot)) {
+                limits::work(8 * width)?;
+                for word in 0..width {
+                    let moved = column.take(slot * width + word);
+                    column.set(new_slot(slot) * width + word, moved)?;
+                }
             }
-            column.keep(0..self.len)?;
+            column.keep(0..self.len * width)?;
         }
         self.resize_table((2 * self.len).next_power_of_two().max(Dict::FIRST_TABLE_SIZE), new_slot)
     }

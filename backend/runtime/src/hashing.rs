@@ -49,6 +49,12 @@ pub(crate) fn hash(key: &Value) -> Result<u32> {
     }
 }
 
+/// Of a flat key.
+#[inline(always)]
+pub(crate) fn hash_words(words: impl Iterator<Item = u64>) -> u32 {
+    words.fold(Dict::word_seed(), mix) as u32
+}
+
 #[inline(always)]
 fn hash_text(text: &[u8]) -> u64 {
     if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk())

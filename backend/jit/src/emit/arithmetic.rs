@@ -21,6 +21,11 @@ impl Emitter<'_> {
             (Op::Int(IntOp::Sub), _) if self.function.bits(args[0]) == Some(-1) => {
                 return self.ins().bnot(b);
             }
+            // This is exact for a multiple of the width that has 32 bits.
+            (&Op::Rows(width), _) if !width.is_power_of_two() => {
+                let product = self.ins().imul_imm_s(a, (1_u64 << 32).div_ceil(width.into()) as i64);
+                return self.ins().ushr_imm_u(product, 32);
+            }
             (Op::Copy, Some(_)) => return a,
             // Cranelift would select a float with a branch.
             (Op::Select, _) if ty == Ty::Float => {
@@ -75,7 +80,10 @@ impl Emitter<'_> {
             Op::Convert(Conversion::FloatToBits | Conversion::BitsToFloat) => {
                 ins.bitcast(clif_types(ty)[0], MemFlagsData::new(), a)
             }
-            Op::Convert(Conversion::ByteToInt) => ins.uextend(WORD, a),
+            Op::Convert(Conversion::ByteToInt | Conversion::BoolToInt) => ins.uextend(WORD, a),
+            Op::Convert(Conversion::IntToBool) => ins.icmp_imm_u(IntCC::NotEqual, a, 0),
+            Op::Rows(width) => ins.ushr_imm_u(a, i64::from(width.ilog2())),
+            Op::Convert(Conversion::IntToByte) => ins.ireduce(types::I8, a),
             Op::Select => ins.select(a, values[1], b),
             Op::Splat => ins.splat(clif_types(ty)[0], a),
             // Cranelift has no copy, and looks through an addition of zero.
@@ -97,8 +105,9 @@ impl Emitter<'_> {
 
     /// Where it can, it takes one shift, or one and the addition that fits the same instruction.
     pub(super) fn product(&mut self, value: Value, factor: i64) -> Value {
-        let Some(power) = power_in(factor) else {
+        let Some(power) = power_in(factor).filter(|_| factor != 1) else {
             return match factor {
+                1 => value,
                 -1 => self.ins().ineg(value),
                 // A hash multiplies by one of these, and waits for the product at every turn.
                 31 | 33 => {

@@ -12,7 +12,7 @@ use ribo_runtime::value::{Array, Kind};
 
 use super::{Emitter, MEMORY, WORD};
 use crate::image::{Helper, Stub};
-use crate::mir::{Sharing, Ty};
+use crate::mir::{FlatOp, Sharing, Ty};
 use crate::native::Context;
 
 /// The runtime moves more words at a time than this, or else only the header.
@@ -73,8 +73,8 @@ impl Emitter<'_> {
         })
     }
 
-    pub(super) fn array_of(&mut self, kind: Kind, elements: &[Var]) -> Value {
-        let (storage, len) = (Storage::Packed(kind), elements.len() as i64);
+    pub(super) fn array_of(&mut self, storage: Storage, elements: &[Var]) -> Value {
+        let len = elements.len() as i64;
         let array = self.allocate(storage.buffer_size(elements.len()));
         let header =
             [(len << 32 | i64::from(storage.number()), LAYOUT_OFFSET), (len, LENGTH_OFFSET)];
@@ -113,8 +113,6 @@ impl Emitter<'_> {
                 let (len, [kind, payload]) = (self.value(args[0]), self.tagged(args[1], kind));
                 (Helper::Repeat, vec![len, kind, payload])
             }
-            (Operation::InsertWords, _) => (Helper::InsertWords, self.all_words(args)),
-            (Operation::RemoveWords, _) => (Helper::RemoveWords, self.all_words(args)),
             (Operation::Range, [Some(Kind::Int)]) => (Helper::Range, self.all_words(args)),
             _ => return None,
         };
@@ -122,8 +120,22 @@ impl Emitter<'_> {
         Some(self.fallible_helper(helper, &words))
     }
 
+    pub(super) fn flat(&mut self, op: FlatOp, args: &[Var]) -> Value {
+        let (helper, words) = match op {
+            FlatOp::Insert => (Helper::InsertWords, self.all_words(args)),
+            FlatOp::Remove => (Helper::RemoveWords, self.all_words(args)),
+            FlatOp::Bytes => (Helper::Bytes, self.all_words(args)),
+            FlatOp::RemoveKey => {
+                let [key, count] = self.lay_out(&args[1..], &vec![Some(Kind::Int); args.len() - 1]);
+                (Helper::RemoveKey, vec![self.value(args[0]), key, count])
+            }
+        };
+        self.save_fuel();
+        self.fallible_helper(helper, &words)
+    }
+
     /// `args` are the array, the expected length and the values.
-    pub(super) fn push(&mut self, kind: Kind, sharing: Sharing, args: &[Var]) -> Value {
+    pub(super) fn push(&mut self, storage: Storage, sharing: Sharing, args: &[Var]) -> Value {
         let (array, len, values) = (self.value(args[0]), self.len(args[0]), &args[2..]);
         let needed = self.ins().iadd_imm_s(len, values.len() as i64);
         let has_room = |emitter: &mut Self, lacks| {
@@ -137,7 +149,7 @@ impl Emitter<'_> {
         let may_be_first = sharing != Sharing::Unique && !self.is_cold;
         let make_room = |emitter: &mut Self| {
             let pushes = (FIRST_WORDS / values.len()).clamp(1, Array::FIRST_CAPACITY);
-            let least = (pushes * values.len()) as i64;
+            let least = (pushes * values.len()).max(8 / storage.width()) as i64;
             let wanted = match emitter.function.bits(args[1]) {
                 Some(expected) => emitter.clif.word(expected.max(least)),
                 None => {
@@ -145,26 +157,26 @@ impl Emitter<'_> {
                     emitter.ins().umax(expected, least)
                 }
             };
-            [emitter.make_room(array, kind, may_be_first, [wanted, needed])]
+            [emitter.make_room(array, storage, may_be_first, [wanted, needed])]
         };
         let [array] = self.fast_or_slow(true, has_room, make_room);
         for (index, &value) in (0..).zip(values) {
             let (base, offset) = self.element_address(array, len, self.function.ty(value));
             let value = self.value(value);
-            self.clif.store(value, base, offset + index * Storage::Packed(kind).width() as i32);
+            self.clif.store(value, base, offset + index * storage.width() as i32);
         }
         self.clif.store(needed, array, LENGTH_OFFSET);
         array
     }
 
-    pub(super) fn reserve(&mut self, kind: Kind, args: &[Var]) -> Value {
+    pub(super) fn reserve(&mut self, storage: Storage, args: &[Var]) -> Value {
         let [empty, room] = [args[0], args[1]].map(|arg| self.value(arg));
         let needs_none = |emitter: &mut Self, needs_some| {
             emitter.clif.require_that(room, IntCC::Equal, 0, needs_some);
             [empty]
         };
         self.fast_or_slow(false, needs_none, |emitter| {
-            let array = emitter.make_room(empty, kind, !emitter.is_cold, [room, room]);
+            let array = emitter.make_room(empty, storage, !emitter.is_cold, [room, room]);
             let len = emitter.clif.word(0);
             emitter.clif.store(len, array, LENGTH_OFFSET);
             [array]
@@ -176,19 +188,19 @@ impl Emitter<'_> {
     fn make_room(
         &mut self,
         array: Value,
-        kind: Kind,
+        storage: Storage,
         may_be_first: bool,
         [wanted, needed]: [Value; 2],
     ) -> Value {
         let by_runtime = |emitter: &mut Self| {
-            let kind = emitter.clif.word(kind as i64);
+            let storage = emitter.clif.word(storage.number().into());
             let total = emitter.ins().umax(wanted, needed);
-            [emitter.fallible_stub(Stub::CopyArray, &[array, kind, total])]
+            [emitter.fallible_stub(Stub::CopyArray, &[array, storage, total])]
         };
-        if kind == Kind::Bool || !may_be_first || self.runs_once {
+        if storage.width() == 1 || !may_be_first || self.runs_once {
             return by_runtime(self)[0];
         }
-        let first = |it: &mut Self, otherwise| [it.first_buffer(array, kind, wanted, otherwise)];
+        let first = |it: &mut Self, otherwise| [it.first_buffer(array, storage, wanted, otherwise)];
         self.fast_or_slow(true, first, by_runtime)[0]
     }
 
@@ -197,7 +209,7 @@ impl Emitter<'_> {
     fn first_buffer(
         &mut self,
         empty: Value,
-        kind: Kind,
+        storage: Storage,
         capacity: Value,
         otherwise: Block,
     ) -> Value {
@@ -214,19 +226,20 @@ impl Emitter<'_> {
         self.clif.store(fewer, empty, COUNT_OFFSET);
         self.clif.store(one, array, COUNT_OFFSET);
         let room = self.ins().ishl_imm_u(capacity, 32);
-        let header = self.ins().bor_imm_u(room, i64::from(Storage::Packed(kind).number()));
+        let header = self.ins().bor_imm_u(room, i64::from(storage.number()));
         self.clif.store(header, array, LAYOUT_OFFSET);
         array
     }
 
     /// What a stack and a short queue do to a unique array needs no call. `args` are those of a
     /// `Slice` or a `Pop`.
-    pub(super) fn slice(&mut self, kind: Kind, args: &[Var]) -> Value {
+    pub(super) fn slice(&mut self, storage: Storage, args: &[Var]) -> Value {
         let ([array, from, to], popped) =
             ([0, 1, 2].map(|index| self.value(args[index])), args.get(3).copied());
+        let row = storage.stride() as i64;
         let dropped = match popped {
             Some(_) => Dropped::Moved,
-            None if kind.is_counted() => Dropped::Released,
+            None if storage.holds_references() => Dropped::Released,
             None => Dropped::Uncounted,
         };
         let by_runtime = |emitter: &mut Self, call: fn(&mut Self, Helper, &[Value]) -> Value| {
@@ -236,22 +249,22 @@ impl Emitter<'_> {
         match self.function.bits(args[1]) {
             Some(0) => {
                 let truncate = |emitter: &mut Self, otherwise| {
-                    emitter.truncate(array, to, dropped, otherwise);
+                    emitter.truncate(array, to, row, dropped, otherwise);
                     [array]
                 };
                 self.fast_or_slow(true, truncate, |it| by_runtime(it, Self::rare_helper))[0]
             }
             count @ (None | Some(1..=MAX_MOVED))
-                if (count.is_none_or(|it| it == 1) || dropped == Dropped::Uncounted)
-                    && kind != Kind::Bool
+                if (count.is_none_or(|it| it == row) || dropped == Dropped::Uncounted)
+                    && storage.width() > 1
                     && !self.runs_once
                     && !self.is_cold =>
             {
                 let shift = |emitter: &mut Self, otherwise| {
                     if count.is_none() {
-                        emitter.clif.require_that(from, IntCC::Equal, 1, otherwise);
+                        emitter.clif.require_that(from, IntCC::Equal, row, otherwise);
                     }
-                    emitter.drop_first(array, count.unwrap_or(1), to, dropped, otherwise);
+                    emitter.drop_first(array, count.unwrap_or(row), to, dropped, otherwise);
                     [array]
                 };
                 self.fast_or_slow(false, shift, |it| by_runtime(it, Self::fallible_helper))[0]
@@ -260,7 +273,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Drops `count` words, which is one if they are counted. Leaves for `otherwise` unless a few are
+    /// Drops `count` words, of which only the first may be counted. Leaves for `otherwise` unless a few are
     /// left, and those end at `to`.
     fn drop_first(
         &mut self,
@@ -299,8 +312,8 @@ impl Emitter<'_> {
         self.clif.builder.switch_to_block(done);
     }
 
-    /// Leaves for `otherwise` unless the array keeps its memory, and loses at most one reference.
-    fn truncate(&mut self, array: Value, len: Value, dropped: Dropped, otherwise: Block) {
+    /// Leaves for `otherwise` unless the array keeps its memory, and loses at most one reference, which starts a `row`.
+    fn truncate(&mut self, array: Value, len: Value, row: i64, dropped: Dropped, otherwise: Block) {
         self.require_unique(array, otherwise);
         let (capacity, used) =
             (self.capacity(array), self.product(len, Array::MAX_SPARSENESS as i64));
@@ -308,7 +321,7 @@ impl Emitter<'_> {
         self.clif.require_that(capacity, IntCC::UnsignedLessThanOrEqual, allowed, otherwise);
         if dropped != Dropped::Uncounted {
             let (old_len, one_more) =
-                (self.clif.load(array, LENGTH_OFFSET), self.ins().iadd_imm_u(len, 1));
+                (self.clif.load(array, LENGTH_OFFSET), self.ins().iadd_imm_u(len, row));
             self.clif.require_that(old_len, IntCC::Equal, one_more, otherwise);
         }
         if dropped == Dropped::Released {

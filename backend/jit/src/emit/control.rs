@@ -8,13 +8,11 @@ use ribo_runtime::ssa::Block;
 
 use super::{Emitter, WORD};
 use crate::image::{Exit, Helper, Link};
-use crate::mir::{Failure, Inst, Op};
+use crate::mir::{Failure, Inst, Op, separating_bits};
 use crate::native::{Context, Status};
 
 /// A function with fewer variables has a frame that fits the stack's reserve.
 const SMALL_FRAME: usize = 2000;
-/// A table may have up to so many entries for each case.
-const MAX_TABLE_SPARSENESS: usize = 8;
 
 impl Emitter<'_> {
     pub(super) fn prologue(&mut self) {
@@ -240,18 +238,4 @@ impl Emitter<'_> {
             self.clif.branch(is_case, target, otherwise);
         }
     }
-}
-
-/// A shift and a power of two such that no two cases agree in those bits.
-fn separating_bits(cases: &[i64]) -> Option<(i64, usize)> {
-    let sizes = std::iter::successors(Some(cases.len().next_power_of_two()), |size| Some(2 * size));
-    let mut choices = sizes
-        .take_while(|&size| size <= MAX_TABLE_SPARSENESS * cases.len())
-        .flat_map(|size| (0..48).map(move |shift| (shift, size)));
-    choices.find(|&(shift, size)| {
-        let mut taken = vec![false; size];
-        cases.iter().all(|&case| {
-            !std::mem::replace(&mut taken[(case >> shift) as usize & (size - 1)], true)
-        })
-    })
 }

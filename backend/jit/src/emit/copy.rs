@@ -64,7 +64,7 @@ pub(super) fn array(clif: &mut Clif<'_>, entry: Block) {
     clif.jump(done, &[]);
 
     clif.builder.switch_to_block(is_shared);
-    share(clif, array, Parts::Elements(elements));
+    share(clif, array, elements);
     clif.jump(done, &[]);
 
     clif.builder.switch_to_block(done);

@@ -1,5 +1,5 @@
-//! Dicts. Finding a text of up to 16 bytes, an integer, a variant without fields, or a tuple of
-//! integers and short texts needs no call, nor does reading or replacing a value, or adding an entry
+//! Dicts. Finding a text of up to 16 bytes, an integer, a variant without fields, a flat key, or a tuple
+//! of integers and short texts needs no call, nor does reading or replacing a value, or adding an entry
 //! where there is room.
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -25,6 +25,7 @@ impl Emitter<'_> {
             Key::Packed(kind) => Some(kind),
             Key::Words(_) | Key::Bare => Some(Kind::Entity),
             Key::Integers(stamp) => return self.find_fields(dict, stamp, parts),
+            Key::Flat => return self.find_flat(dict, parts),
         };
         let (&key, fields) = parts.split_last().expect("a key is given");
         let [kind, key] = self.tagged(key, key_kind);
@@ -114,6 +115,14 @@ impl Emitter<'_> {
         })
     }
 
+    fn find_flat(&mut self, dict: Value, words: &[Var]) -> Value {
+        let (words, seed) = (self.all_words(words), self.clif.linked(Link::DictSeed));
+        let hash = words.iter().fold(seed, |seed, &word| self.mix(seed, word));
+        self.probe_rows(dict, hash, words.len(), |emitter, stored, _| {
+            emitter.are_equal(&words, stored)
+        })
+    }
+
     /// The runtime's hash of one word.
     fn mix(&mut self, seed: Value, word: Value) -> Value {
         let (seeded, factor) =
@@ -129,6 +138,19 @@ impl Emitter<'_> {
         dict: Value,
         hash: Value,
         is_key: impl FnOnce(&mut Self, Value, Block) -> Value,
+    ) -> Value {
+        self.probe_rows(dict, hash, 1, |emitter, stored, differs| {
+            is_key(emitter, stored[0], differs)
+        })
+    }
+
+    /// The same, where a key takes so many words.
+    fn probe_rows(
+        &mut self,
+        dict: Value,
+        hash: Value,
+        width: usize,
+        is_key: impl FnOnce(&mut Self, &[Value], Block) -> Value,
     ) -> Value {
         let [keys, table] =
             [Dict::KEYS, Dict::TABLE].map(|field| self.clif.load(dict, record_size(field) as i32));
@@ -155,9 +177,11 @@ impl Emitter<'_> {
 
         self.clif.builder.switch_to_block(likely);
         let slot = self.ins().iadd_imm_s(number, -1);
-        let (base, offset) = self.element_address(keys, slot, Ty::Int);
-        let stored = self.clif.load(base, offset);
-        let is_key = is_key(self, stored, next);
+        let first = self.product(slot, width as i64);
+        let (base, offset) = self.element_address(keys, first, Ty::Int);
+        let stored =
+            Vec::from_iter((0..width as i32).map(|word| self.clif.load(base, offset + 8 * word)));
+        let is_key = is_key(self, &stored, next);
         self.ins().brif(is_key, done, &[slot.into()], next, &[]);
 
         self.clif.builder.switch_to_block(next);
@@ -197,13 +221,9 @@ impl Emitter<'_> {
         })[0]
     }
 
-    /// `args` are the dict, the slot, the key and the value.
-    pub(super) fn dict_put(
-        &mut self,
-        args: &[Var],
-        key_kind: Option<Kind>,
-        value_kind: Kind,
-    ) -> Value {
+    /// `args` are the dict, the slot, the key or its words, and the value.
+    pub(super) fn dict_put(&mut self, args: &[Var], key: Key, value_kind: Kind) -> Value {
+        let key_kind = if let Key::Of(kind) = key { kind } else { Some(Kind::Int) };
         let (dict, slot) = (self.value(args[0]), self.value(args[1]));
         let replace = |emitter: &mut Self, otherwise| {
             emitter.clif.require_that(slot, IntCC::SignedGreaterThanOrEqual, 0, otherwise);
@@ -213,7 +233,7 @@ impl Emitter<'_> {
             }
             let ((base, offset), value) = (
                 emitter.element_address(values, slot, Ty::of(Some(value_kind))),
-                emitter.value(args[3]),
+                emitter.value(args[args.len() - 1]),
             );
             let old = value_kind.is_counted().then(|| emitter.clif.load(base, offset));
             emitter.clif.store(value, base, offset);
@@ -223,8 +243,10 @@ impl Emitter<'_> {
             [dict]
         };
         let by_runtime = |emitter: &mut Self| {
-            let [entry, _] = emitter.lay_out(&args[2..], &[key_kind, Some(value_kind)]);
-            [emitter.fallible_helper(Helper::DictPut, &[dict, slot, entry])]
+            let kinds =
+                Vec::from_iter(args[3..].iter().map(|_| key_kind).chain([Some(value_kind)]));
+            let [entry, count] = emitter.lay_out(&args[2..], &kinds);
+            [emitter.fallible_helper(Helper::DictPut, &[dict, slot, entry, count])]
         };
         self.fast_or_slow(false, replace, |emitter| match key_kind {
             Some(key_kind) if !emitter.runs_once && !emitter.is_cold => {
@@ -243,14 +265,19 @@ impl Emitter<'_> {
         let (dict, missing) = (self.value(args[0]), self.value(args[1]));
         let [keys, values, table, len] = [Dict::KEYS, Dict::VALUES, Dict::TABLE, Dict::LEN]
             .map(|field| self.clif.load(dict, record_size(field) as i32));
-        let [slot, size] = [keys, table].map(|array| self.clif.load(array, LENGTH_OFFSET));
+        let [slot, size] = [values, table].map(|array| self.clif.load(array, LENGTH_OFFSET));
+        let (key, value) = args[2..].split_at(args.len() - 3);
+        let columns = [(keys, key), (values, value)].map(|(column, added)| {
+            let start = self.product(slot, added.len() as i64);
+            (column, added, start, self.ins().iadd_imm_u(start, added.len() as i64))
+        });
         self.clif.require_that(missing, IntCC::SignedLessThan, 0, otherwise);
         for holder in [dict, keys, values, table] {
             self.require_unique(holder, otherwise);
         }
-        for (column, kind) in [keys, values].into_iter().zip(kinds) {
+        for ((column, .., end), kind) in columns.into_iter().zip(kinds) {
             let capacity = self.capacity(column);
-            self.clif.require_that(slot, IntCC::UnsignedLessThan, capacity, otherwise);
+            self.clif.require_that(end, IntCC::UnsignedLessThanOrEqual, capacity, otherwise);
             let storage = self.ins().uload32(MEMORY, column, LAYOUT_OFFSET);
             let packed = i64::from(Storage::Packed(kind).number());
             self.clif.require_that(storage, IntCC::Equal, packed, otherwise);
@@ -261,13 +288,14 @@ impl Emitter<'_> {
         self.clif.require_that(load, IntCC::UnsignedLessThanOrEqual, most, otherwise);
 
         self.clif.store(len, dict, record_size(Dict::LEN) as i32);
-        let slots = self.ins().iadd_imm_u(slot, 1);
-        for (column, var) in [(keys, args[2]), (values, args[3])] {
-            let ((base, offset), element) =
-                (self.element_address(column, slot, self.function.ty(var)), self.value(var));
-            self.clif.store(element, base, offset);
-            self.clif.store(slots, column, LENGTH_OFFSET);
+        for (column, added, start, end) in columns {
+            let (base, offset) = self.element_address(column, start, self.function.ty(added[0]));
+            for (index, word) in (0..).zip(self.all_words(added)) {
+                self.clif.store(word, base, offset + 8 * index);
+            }
+            self.clif.store(end, column, LENGTH_OFFSET);
         }
+        let [_, (.., slots)] = columns;
         if self.function.is_counted(args[2]) {
             self.retain(args[2]);
         }

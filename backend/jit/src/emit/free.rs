@@ -34,7 +34,7 @@ pub(super) fn write(clif: &mut Clif<'_>, entry: Block) {
     clif.builder.switch_to_block(buffer);
     let layout = clif.builder.ins().uload32(MEMORY, object, LAYOUT_OFFSET);
     let (size, elements) = listed_buffer(clif, object, layout, by_runtime);
-    recycle(clif, size, Parts::Elements(elements));
+    recycle(clif, size, elements);
 
     clif.builder.switch_to_block(go_on);
     clif.branch(waiting, next, done);

@@ -199,6 +199,7 @@ impl<'a> Emitter<'a> {
             Op::Int(_)
             | Op::Compare(_)
             | Op::CountBits(_)
+            | Op::Rows(_)
             | Op::Float(_)
             | Op::FloatCompare(_)
             | Op::Convert(_)
@@ -227,10 +228,12 @@ impl<'a> Emitter<'a> {
             Op::Store(part) => return self.store_part(part, args),
             Op::New(record_type) => one(self.new_record(record_type, args)),
             Op::Renew(record_type) => one(self.renew(record_type, args)),
-            Op::ArrayOf(kind) => one(self.array_of(kind, args)),
-            Op::Push { kind, sharing } => one(self.push(kind, sharing, args)),
-            Op::Reserve(kind) => one(self.reserve(kind, args)),
-            Op::Slice(kind) | Op::Pop(kind) => one(self.slice(kind, args)),
+            Op::Variant(ref codes) => one(self.variant(codes, args[0])),
+            Op::Flat(op) => one(self.flat(op, args)),
+            Op::ArrayOf(storage) => one(self.array_of(storage, args)),
+            Op::Push { storage, sharing } => one(self.push(storage, sharing, args)),
+            Op::Reserve(storage) => one(self.reserve(storage, args)),
+            Op::Slice(storage) | Op::Pop(storage) => one(self.slice(storage, args)),
             Op::TextLen
             | Op::TextByte
             | Op::TextStart

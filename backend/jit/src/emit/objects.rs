@@ -4,23 +4,20 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 use ribo_runtime::value::heap;
 use ribo_runtime::value::object::{
-    CAPACITY_OFFSET, ELEMENTS_OFFSET, HOLE, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_LISTED, MAX_SMALL,
+    CAPACITY_OFFSET, ELEMENTS_OFFSET, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_LISTED, MAX_SMALL,
     SKIPPED_OFFSET, Storage, record_size,
 };
 
 use super::{Clif, MEMORY, WORD};
 use crate::native::Context;
 
-/// How many elements are tested at once for holding no count.
-const SKIPPED_AT_ONCE: i64 = 4;
-
 /// The words of an object that may be counted references.
 #[derive(Clone, Copy)]
 pub(super) enum Parts {
     /// A bit for each such field.
     Fields(Value),
-    /// So many from the first on.
-    Elements(Value),
+    /// Among so many from the first on, those that lie so far apart.
+    Elements { len: Value, stride: Value },
 }
 
 impl Parts {
@@ -39,21 +36,20 @@ impl Parts {
             let args = Vec::from_iter(carried.into_iter().chain([left]).map(BlockArg::from));
             clif.builder.ins().brif(left, turn, &args, done, &args[..N]);
         };
-        let all = match self {
-            Self::Fields(bits) => bits,
-            Self::Elements(len) => skip_uncounted(clif, object, len),
-        };
+        let (Self::Fields(all) | Self::Elements { len: all, .. }) = self;
         go_on(clif, all, carried);
 
         clif.builder.switch_to_block(turn);
-        let less = clif.builder.ins().iadd_imm_s(left, -1);
         let (index, offset, rest) = match self {
-            Self::Fields(_) => (
-                clif.builder.ins().ctz(left),
-                record_size(0) as i32,
-                clif.builder.ins().band(left, less),
-            ),
-            Self::Elements(_) => (less, ELEMENTS_OFFSET, less),
+            Self::Fields(_) => {
+                let (slot, below) =
+                    (clif.builder.ins().ctz(left), clif.builder.ins().iadd_imm_s(left, -1));
+                (slot, record_size(0) as i32, clif.builder.ins().band(left, below))
+            }
+            Self::Elements { stride, .. } => {
+                let last = clif.builder.ins().isub(left, stride);
+                (last, ELEMENTS_OFFSET, last)
+            }
         };
         let address = word_at(clif, object, index);
         let part = clif.load(address, offset);
@@ -73,15 +69,15 @@ pub(super) fn footprint(clif: &mut Clif<'_>, object: Value) -> (Value, Value) {
     [4, 0].map(|offset| clif.builder.ins().uload32(MEMORY, footprint, offset)).into()
 }
 
-/// The size of a packed buffer that has a list, and how many references it holds. Any other object leaves
+/// The size of a packed buffer that has a list, and its references. Any other object leaves
 /// for `otherwise`.
 pub(super) fn listed_buffer(
     clif: &mut Clif<'_>,
     buffer: Value,
     layout: Value,
     otherwise: Block,
-) -> (Value, Value) {
-    let [last, mixed] = [Storage::Raw, Storage::Mixed].map(|it| i64::from(it.number()));
+) -> (Value, Parts) {
+    let [last, mixed] = [Storage::LAST, Storage::Mixed].map(|it| i64::from(it.number()));
     clif.require_that(layout, IntCC::UnsignedLessThanOrEqual, last, otherwise);
     clif.require_that(layout, IntCC::NotEqual, mixed, otherwise);
     let capacity = clif.builder.ins().uload32(MEMORY, buffer, CAPACITY_OFFSET);
@@ -99,7 +95,10 @@ pub(super) fn listed_buffer(
     clif.builder.switch_to_block(listed);
     let counts = look_up(clif, layout, 1, |storage| storage.holds_references().into());
     let (mask, len) = (clif.builder.ins().ineg(counts), clif.load(buffer, LENGTH_OFFSET));
-    (size, clif.builder.ins().band(len, mask))
+    let skipped = look_up(clif, layout, 2, |storage| storage.stride() as i64 - 1);
+    let (len, stride) =
+        (clif.builder.ins().band(len, mask), clif.builder.ins().iadd_imm_u(skipped, 1));
+    (size, Parts::Elements { len, stride })
 }
 
 /// The logarithm of the width of a packed storage.
@@ -119,31 +118,6 @@ fn look_up(clif: &mut Clif<'_>, storage: Value, bits: u32, property: fn(Storage)
     let start = clif.builder.ins().ishl_imm_u(storage, i64::from(bits.ilog2()));
     let shifted = clif.builder.ins().ushr(table, start);
     clif.builder.ins().band_imm_u(shifted, (1 << bits) - 1)
-}
-
-/// How many of `len` elements are left without those at the end that hold no count, as in an array of
-/// variants without fields, or one whose elements were moved out.
-fn skip_uncounted(clif: &mut Clif<'_>, buffer: Value, len: Value) -> Value {
-    let ((turn, [left]), (done, [rest])) = (clif.block(), clif.block());
-    let go_on = |clif: &mut Clif<'_>, left: Value| {
-        let has_enough =
-            clif.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, left, SKIPPED_AT_ONCE);
-        clif.builder.ins().brif(has_enough, turn, &[left.into()], done, &[left.into()]);
-    };
-    go_on(clif, len);
-    clif.builder.switch_to_block(turn);
-    let (end, mut all) = (word_at(clif, buffer, left), clif.word(HOLE as i64));
-    for back in 1..=SKIPPED_AT_ONCE as i32 {
-        let element = clif.load(end, ELEMENTS_OFFSET - 8 * back);
-        all = clif.builder.ins().band(all, element);
-    }
-    let skip = clif.builder.create_block();
-    clif.builder.ins().brif(all, skip, &[], done, &[left.into()]);
-    clif.builder.switch_to_block(skip);
-    let fewer = clif.builder.ins().iadd_imm_s(left, -SKIPPED_AT_ONCE);
-    go_on(clif, fewer);
-    clif.builder.switch_to_block(done);
-    rest
 }
 
 fn word_at(clif: &mut Clif<'_>, base: Value, index: Value) -> Value {

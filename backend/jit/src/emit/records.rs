@@ -8,13 +8,19 @@ use ribo_runtime::value::object::{LAYOUT_OFFSET, STAMP_OFFSET, record_size};
 
 use super::{Emitter, UNALIGNED};
 use crate::image::{Helper, Link};
-use crate::mir::{Op, Part, RecordTypeId, Ty};
+use crate::mir::{Codes, Op, Part, RecordTypeId, Ty};
 use crate::native::Context;
 
 impl Emitter<'_> {
     pub(super) fn stamp(&mut self, record: Var) -> Value {
         let record = self.value(record);
         self.ins().uload32(UNALIGNED, record, STAMP_OFFSET)
+    }
+
+    pub(super) fn variant(&mut self, codes: &Codes, code: Var) -> Value {
+        let (table, code) = (self.clif.linked(Link::Object(codes.table())), self.value(code));
+        let (base, offset) = self.element_address(table, code, Ty::Record);
+        self.clif.load(base, offset)
     }
 
     pub(super) fn tagged_field(&mut self, record: Var, slot: u32) -> [Value; 2] {

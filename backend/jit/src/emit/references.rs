@@ -142,7 +142,7 @@ impl Emitter<'_> {
 
     /// Where the element at `index` lies, in an array of such values.
     pub(super) fn element_address(&mut self, array: Value, index: Value, ty: Ty) -> (Value, i32) {
-        let distance = if matches!(ty, Ty::Bool | Ty::Bools) {
+        let distance = if matches!(ty, Ty::Bool | Ty::Byte | Ty::Bools) {
             index
         } else {
             self.ins().ishl_imm_u(index, 3)
@@ -157,7 +157,7 @@ impl Emitter<'_> {
             Part::Element => parent,
             Part::Entry => self.dict_values(parent),
         };
-        let width = if matches!(ty, Ty::Bool | Ty::Bools) { 1 } else { 8 };
+        let width = if matches!(ty, Ty::Bool | Ty::Byte | Ty::Bools) { 1 } else { 8 };
         // A constant that is the index, or is added to it, belongs in the displacement.
         if let Some(Ok(index)) = self.function.bits(operands[1]).map(i16::try_from) {
             return (array, ELEMENTS_OFFSET + i32::from(index) * width);

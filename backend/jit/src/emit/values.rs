@@ -15,7 +15,7 @@ pub(super) type Words = SmallVec<[Value; 2]>;
 
 pub(super) fn clif_types(ty: Ty) -> &'static [Type] {
     match ty {
-        Ty::Bool => &[types::I8],
+        Ty::Bool | Ty::Byte => &[types::I8],
         Ty::Int | Ty::Text | Ty::Array | Ty::Record => &[WORD],
         Ty::Float => &[types::F64],
         Ty::Tagged => &[WORD, WORD],

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var};
+use ribo_runtime::value::object::Storage;
 use ribo_runtime::value::{Class, Family, Text};
 
 use super::{Failure, Function, FunctionId, Immediate, Op, Part, Sharing, Tables, Ty};
@@ -107,6 +108,10 @@ impl Listing<'_> {
             Op::Push { sharing: Sharing::UniqueOrEmpty, .. } => "push_unique_or_empty".into(),
             Op::Push { .. } => "push".into(),
             Op::Reserve(_) => "reserve".into(),
+            Op::Variant(_) => "variant".into(),
+            Op::ArrayOf(Storage::Packed(kind)) => format!("array_of({})", snake_case(kind)),
+            Op::Slice(Storage::Packed(kind)) => format!("slice({})", snake_case(kind)),
+            Op::Pop(Storage::Packed(kind)) => format!("pop({})", snake_case(kind)),
             Op::DropRecord(record_type, _) => {
                 format!("drop_record {}", show_class(&self.tables[*record_type].class))
             }

@@ -4,6 +4,7 @@
 //! references, so the early passes need no alias analysis. The `ownership` pass then adds retains
 //! and releases, and `lower_updates` turns updates into uniqueness tests and stores.
 
+mod codes;
 mod compact;
 mod constants;
 mod display;
@@ -25,11 +26,12 @@ use ribo_runtime::value::object::{HOLE, MAX_SMALL, record_size};
 use ribo_runtime::value::{Class, Kind, Text};
 use ribo_runtime::{Limits, Site};
 
+pub use self::codes::{Codes, separating_bits};
 pub use self::display::{show_class, show_operation, snake_case};
 pub use self::loops::{Loop, Loops};
 pub use self::op::{
-    Bits, Conversion, Failure, FloatOp, IntOp, Key, MemoPart, Op, OperandKinds, Part, Sharing,
-    Update,
+    Bits, Conversion, Failure, FlatOp, FloatOp, IntOp, Key, MemoPart, Op, OperandKinds, Part,
+    Sharing, Update,
 };
 pub use self::writer::Writer;
 
@@ -114,6 +116,8 @@ pub enum Immediate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Bool,
+    /// An element of a flat array of bytes, on its way to or from an `Int`.
+    Byte,
     /// Also null, as zero.
     Int,
     Float,
@@ -156,6 +160,12 @@ pub struct Tables {
 
 impl FunctionId {
     pub const ENTRY: Self = Self(0);
+}
+
+impl ssa::Described for VarData {
+    fn is_plain(&self) -> bool {
+        !self.ty.is_counted()
+    }
 }
 
 impl VarData {

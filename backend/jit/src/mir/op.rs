@@ -11,7 +11,7 @@ use ribo_runtime::value::object::{MAX_SMALL, Storage};
 use ribo_runtime::value::{Class, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{FunctionId, Inst, RecordTypeId};
+use super::{Codes, FunctionId, Inst, RecordTypeId};
 
 /// The kind of each operand, or `None` where it is tagged.
 pub type OperandKinds = Arc<[Option<Kind>]>;
@@ -30,7 +30,7 @@ pub enum Op {
     /// A total function of numbers from the library, which no instruction computes.
     Math(Library),
     Convert(Conversion),
-    /// `(condition, if true, if false)`, on values that are not counted.
+    /// `(condition, if true, if false)`. After `sink` it is only of values that are not counted.
     Select,
     /// A vector with the value in each lane.
     Splat,
@@ -46,6 +46,8 @@ pub enum Op {
 
     /// `(array)`
     Len,
+    /// `(length)`: how many rows of this width a flat array of that length has.
+    Rows(u8),
     /// `(record)`: the stamp of its class, a 32-bit hash that serves as its type tag.
     Stamp,
     /// `(parent, index?)`, which must have that part.
@@ -58,19 +60,22 @@ pub enum Op {
     OneOf(Arc<[RecordTypeId]>),
     /// `(record)`: a `Load` of this field if the record has this type, and otherwise a placeholder.
     Peek(RecordTypeId, u32),
-    ArrayOf(Kind),
+    /// `(code)`: the variant without fields that has this code.
+    Variant(Arc<Codes>),
+    ArrayOf(Storage),
     /// `(root, an index for each element that is on the path or is replaced…, new values…)`
     Update(Arc<Update>),
-    /// `(array, expected length, values…)`. For a flat array the kind is `Int`, and the values are words of
-    /// any type. The same goes for `ArrayOf`.
+    /// `(array, expected length, values…)`. For a flat array the values are words of any type. The
+    /// same goes for `ArrayOf`.
     Push {
-        kind: Kind,
+        storage: Storage,
         sharing: Sharing,
     },
     /// `([], length)`: an empty array with room for so many elements.
-    Reserve(Kind),
-    /// `(array, from, to)`, of elements of this kind. The range is known to be within it.
-    Slice(Kind),
+    Reserve(Storage),
+    /// `(array, from, to)`. The range is known to be within it.
+    Slice(Storage),
+    Flat(FlatOp),
 
     TextLen,
     /// `(text, index)`, which is known to be in range.
@@ -86,9 +91,9 @@ pub enum Op {
     TextConcat,
     /// `(dict, key…)`: the entry's slot, or else the complement of the key's hash, which is negative.
     DictFind(Key),
-    /// `(dict, result of DictFind, key, value)`
+    /// `(dict, result of DictFind, key…, value)`, where the key is [`Key::Of`] a kind or [`Key::Flat`].
     DictPut {
-        key: Option<Kind>,
+        key: Key,
         value: Kind,
     },
 
@@ -105,7 +110,7 @@ pub enum Op {
     DropRecord(RecordTypeId, Arc<[u32]>),
     /// `(array, from, to, element)`: a `Retain` of the element, then a `Slice` that drops it. It lies
     /// just before `from` or at `to`.
-    Pop(Kind),
+    Pop(Storage),
     /// `(old value of a slot, fields…)`: a `Release` and a `New`, which overwrites the old value if
     /// that is a unique record of the same layout.
     Renew(RecordTypeId),
@@ -195,6 +200,21 @@ pub enum Key {
     Words(u32),
     /// It is a record without fields, and all of the dict's keys are plain entities.
     Bare,
+    /// It is given as its words, which is how the dict holds its keys.
+    Flat,
+}
+
+/// What the runtime does for flat arrays and keys. An index counts words, and is known to be in range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FlatOp {
+    /// `(array, index, an array of one row)`
+    Insert,
+    /// `(array, index, words)`
+    Remove,
+    /// `(dict, the key's words…)`
+    RemoveKey,
+    /// `(text)`: its bytes, as integers that take a byte each.
+    Bytes,
 }
 
 /// Division and remainder are never by zero, nor of the least integer by -1.
@@ -247,8 +267,11 @@ pub enum Conversion {
     /// These two keep the bits.
     FloatToBits,
     BitsToFloat,
-    /// Of a byte of a flat array, which is loaded as a boolean is.
+    /// Of a boolean in a flat array. The first is only ever undone where the word is 0 or 1.
+    IntToBool,
+    BoolToInt,
     ByteToInt,
+    IntToByte,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -304,8 +327,8 @@ impl Op {
     pub const MAX_CHOICES: usize = 6;
 
     /// `None` if so many elements take more than a small cell.
-    pub fn array_of(kind: Kind, len: usize) -> Option<Self> {
-        (Storage::Packed(kind).buffer_size(len) <= MAX_SMALL).then_some(Op::ArrayOf(kind))
+    pub fn array_of(storage: Storage, len: usize) -> Option<Self> {
+        (storage.buffer_size(len) <= MAX_SMALL).then_some(Op::ArrayOf(storage))
     }
 
     /// An `Update` of so many elements of the array itself.
@@ -333,6 +356,7 @@ impl Op {
                 Fits(_)
                     | Compare(_)
                     | CountBits(_)
+                    | Rows(_)
                     | Float(_)
                     | FloatCompare(_)
                     | Convert(_)
@@ -362,8 +386,10 @@ impl Op {
     /// Whether it usually calls a function, which takes the registers.
     pub fn calls_out(&self) -> bool {
         use Op::*;
-        matches!(self, Call(_) | CallEntry | Runtime { .. } | NextRow | Math(_) | TextOrder)
-            || matches!(self, DictFind(key) if !matches!(key, Key::Packed(Kind::Int) | Key::Integers(_) | Key::Bare))
+        matches!(
+            self,
+            Call(_) | CallEntry | Runtime { .. } | Flat(_) | NextRow | Math(_) | TextOrder
+        ) || matches!(self, DictFind(key) if !matches!(key, Key::Packed(Kind::Int) | Key::Integers(_) | Key::Bare | Key::Flat))
     }
 
     pub fn callee(&self) -> Option<FunctionId> {
@@ -376,7 +402,7 @@ impl Op {
         use Op::*;
         match self {
             Box(_) | New(_) | OneOf(_) | ArrayOf(_) | Update(_) | Push { .. } | Slice(_) => true,
-            Reserve(_) => index == 0,
+            Reserve(_) | Flat(FlatOp::Insert | FlatOp::Remove | FlatOp::RemoveKey) => index == 0,
             DictPut { .. } => index != 2,
             StoreMemo(..) | Prepare { .. } | Return => true,
             TextConcat => index == 0,
@@ -391,6 +417,7 @@ impl Op {
             Op::Update(_)
             | Op::Push { .. }
             | Op::Slice(_)
+            | Op::Flat(FlatOp::Insert | FlatOp::Remove | FlatOp::RemoveKey)
             | Op::TextConcat
             | Op::DictPut { .. } => index == 0,
             Op::Runtime { operation, .. } => index == 0 && operation.updates_first(),
@@ -433,6 +460,8 @@ impl Projections for Op {
                     | Peek(..)
                     | New(_)
                     | OneOf(_)
+                    | Variant(_)
+                    | Flat(_)
                     | ArrayOf(_)
             )
             || matches!(

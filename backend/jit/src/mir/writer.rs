@@ -145,6 +145,12 @@ impl Function {
             Op::Convert(Conversion::IntToFloat) => (known(0)? as f64).to_bits() as i64,
             Op::Convert(Conversion::FloatToInt) => float(0)? as i64,
             Op::Convert(Conversion::FloatToBits | Conversion::BitsToFloat) => known(0)?,
+            Op::Convert(Conversion::ByteToInt | Conversion::IntToByte | Conversion::BoolToInt) => {
+                known(0)? & 0xff
+            }
+            Op::Convert(Conversion::IntToBool) => (known(0)? != 0).into(),
+            Op::Rows(1) => return Some(args[0]),
+            Op::Rows(width) => known(0)? / i64::from(width),
             Op::TextLen => known(0)? >> 1 & 0x7f,
             _ => return None,
         };

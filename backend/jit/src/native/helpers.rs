@@ -38,6 +38,8 @@ impl Helper {
             Self::Append => append as _,
             Self::InsertWords => insert_words as _,
             Self::RemoveWords => remove_words as _,
+            Self::RemoveKey => remove_key as _,
+            Self::Bytes => bytes as _,
             Self::Construct => construct as _,
             Self::FieldKind => field_kind as _,
             Self::TextOrder => text_order as _,
@@ -206,6 +208,23 @@ unsafe extern "C" fn remove_words(
     context.reference(rows::remove(array, index, count))
 }
 
+unsafe extern "C" fn remove_key(
+    context: &mut Context,
+    dict: u64,
+    key: *const Value,
+    words: usize,
+) -> u64 {
+    // SAFETY: native code gives up its count of the dict, and has laid out the key.
+    let (dict, key) =
+        unsafe { (Value::from_raw(Kind::Entity, dict), slice::from_raw_parts(key, words)) };
+    context.reference(Dict::try_from(dict).and_then(|dict| dict.without_words(key)))
+}
+
+unsafe extern "C" fn bytes(context: &mut Context, text: u64) -> u64 {
+    // SAFETY: the text is alive.
+    context.reference(unsafe { lent(Kind::Text, text, Value::as_text, rows::bytes) })
+}
+
 unsafe extern "C" fn construct(
     context: &mut Context,
     class: u64,
@@ -269,21 +288,22 @@ unsafe extern "C" fn dict_find(context: &mut Context, dict: u64, key_kind: u64, 
     context.or(i64::MIN, location.map(number))
 }
 
-/// The key and the value are the two values at `entry`.
+/// The `count` values at `entry` are the key, or the words of a flat one, and then the value.
 unsafe extern "C" fn dict_put(
     context: &mut Context,
     dict: u64,
     slot: i64,
-    entry: *mut [Value; 2],
+    entry: *const Value,
+    count: usize,
 ) -> u64 {
     // SAFETY: native code gives up its counts of the dict and the value, and lends the key.
     let (dict, key, value) = unsafe {
-        (Value::from_raw(Kind::Entity, dict), &(*entry)[0], ptr::read(&raw const (*entry)[1]))
+        let key = slice::from_raw_parts(entry, count - 1);
+        (Value::from_raw(Kind::Entity, dict), key, ptr::read(entry.add(key.len())))
     };
     let location =
         usize::try_from(slot).map_or(Location::Missing { hash: !slot as u32 }, Location::Slot);
-    context
-        .reference(Dict::try_from(dict).and_then(|dict| dict.with_at(location, key.clone(), value)))
+    context.reference(Dict::try_from(dict).and_then(|dict| dict.with_at(location, key, value)))
 }
 
 /// Leaves the result in the first two words of the scratch space.

@@ -90,7 +90,7 @@ pub fn origins(
 pub fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
     let (vars, is_imperative) = (function.body.vars.clone(), function.is_imperative);
     let holds_count = |inst: &Inst| {
-        !matches!(inst.op, Op::Load(_) | Op::Unbox)
+        !matches!(inst.op, Op::Load(_) | Op::Unbox | Op::Variant(_))
             && inst.results.iter().any(|&result| vars[result].ty.is_counted())
     };
     let removable = |inst: &Inst| inst.op.is_removable() && !(is_imperative && holds_count(inst));

@@ -11,6 +11,7 @@
 //! 3. In `tests/cases.rs`, give it a case in which it fires and one in which it must not.
 
 mod analysis;
+mod choices;
 mod divisions;
 mod edit;
 mod manager;
@@ -39,6 +40,7 @@ mod rotate;
 mod scalar_replacement;
 mod simplify;
 mod sink;
+mod sink_loads;
 mod split_live_ranges;
 mod switches;
 mod tail_calls;
@@ -97,7 +99,7 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
         passes.run_and_simplify(id, "merge_concats", merge_concats::run)?;
         passes.run_and_simplify(id, "sink", sink::run)?;
         passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
-        passes.run(id, "sink_loads", sink::loads)?;
+        passes.run(id, "sink_loads", sink_loads::run)?;
         passes.run_and_simplify(id, "reserve", reserve::run)?;
         passes.run_and_simplify(id, "ranges", ranges::run)?;
     }

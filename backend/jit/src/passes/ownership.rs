@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use ribo_runtime::Result;
 use ribo_runtime::limits;
-use ribo_runtime::ssa::{Block, Cfg, Liveness, Var, last_reads};
+use ribo_runtime::ssa::{Block, Cfg, Liveness, Rise, Var, last_reads};
 
 use super::analysis::drains::Drains;
 use crate::mir::{Body, Function, FunctionId, Immediate, Inst, IntOp, Op, Part, Ty, Unit, VarData};
@@ -152,14 +152,16 @@ fn insert_counts(function: &mut Function, own_params: &[Demand], params: &Demand
         wanted[part] = function.ty(part) != Ty::Tagged
             && (before[part] == Demand::Updates || gives_up_a_part[parent]);
     }
-    let adds_one = |body: &Body, inst: &Inst| {
-        inst.op == Op::Int(IntOp::Add) && body.vars[inst.args[1]].value == Some(Immediate::Bits(1))
+    let rise = |body: &Body, inst: &Inst| match (&inst.op, body.vars[*inst.args.get(1)?].value?) {
+        (Op::Int(IntOp::Add), Immediate::Bits(1)) => Some(Rise::Increment),
+        (Op::Int(IntOp::Mul), Immediate::Bits(1..=0xffff)) => Some(Rise::Scale),
+        _ => None,
     };
     // The extra reads may find a hole. With the type `Text`, their release first tests for a
     // pointer.
     let maybe_hole = VarData::new(Ty::Text, None);
     let may_take = |_: &Body, part| wanted[part] || drained[part];
-    let last = last_reads(&mut function.body, &cfg, may_take, adds_one, maybe_hole);
+    let last = last_reads(&mut function.body, &cfg, may_take, rise, maybe_hole);
     let demands = demands(function, &cfg, &drains, params);
     let mut must_own = SecondaryMap::<Var, bool>::new();
     for var in function.body.vars.keys() {

@@ -215,6 +215,8 @@ impl<'a> Ranges<'a> {
                 Interval { low: 0, high: u8::MAX.into() }
             }
             Op::CountBits(_) => Interval { low: 0, high: u64::BITS.into() },
+            Op::Rows(width) => Interval { low: 0, high: i64::from(u32::MAX / u32::from(width)) },
+            Op::Convert(Conversion::BoolToInt) => Interval { low: 0, high: 1 },
             Op::MemoryStarts(_) => Interval { low: 0, high: i64::MAX },
             Op::Load(Part::Element) => self.elements(inst.args[0]).unwrap_or(Interval::ALL),
             Op::Select => arg(1).hull(arg(2)),

@@ -60,9 +60,9 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
         let most = if filling.is_certain { MAX_CERTAIN } else { MAX_POSSIBLE };
         let turns = filling.turns(&mut write, most / width);
         let expected = write.int_with(IntOp::Mul, turns, width);
-        if let (true, Op::Push { kind, .. }) = (filling.is_certain, push.op) {
+        if let (true, Op::Push { storage, .. }) = (filling.is_certain, push.op) {
             let (array, ty) = (jump.args[filling.position], write.function.ty(push.args[0]));
-            jump.args[filling.position] = write.value(Op::Reserve(kind), &[array, expected], ty);
+            jump.args[filling.position] = write.value(Op::Reserve(storage), &[array, expected], ty);
         } else {
             write.function.body.blocks[filling.push.block].insts[filling.push.index].args[1] =
                 expected;

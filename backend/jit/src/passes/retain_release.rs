@@ -124,9 +124,9 @@ impl Optimiser<'_> {
                         delay_drop(&mut kept, record_type);
                     }
                 }
-                Op::Slice(kind) => {
+                Op::Slice(storage) => {
                     if let Some(retain) = retain_of_dropped(function, &kept, &inst) {
-                        inst.op = Op::Pop(kind);
+                        inst.op = Op::Pop(storage);
                         inst.args.push(kept.remove(retain).args[0]);
                     }
                     (taken, loaded) = (Vec::new(), Vec::new());
@@ -184,10 +184,12 @@ fn cancel(taken: &mut Vec<Var>, kept: &mut Vec<Inst>, var: Var) -> bool {
 /// The position of the `Retain` of an element that was just read from one end of an array, if `slice`
 /// drops it.
 fn retain_of_dropped(function: &Function, kept: &[Inst], slice: &Inst) -> Option<usize> {
-    let &[array, from, to] = &slice.args[..] else { return None };
+    let (&Op::Slice(storage), &[array, from, to]) = (&slice.op, &slice.args[..]) else {
+        return None;
+    };
     let is_dropped = |index: Var| match function.bits(from) {
         Some(0) => index == to,
-        Some(1) => function.bits(index) == Some(0),
+        Some(from) if from == storage.stride() as i64 => function.bits(index) == Some(0),
         _ => false,
     };
     // The array may be taken out of a record meanwhile.

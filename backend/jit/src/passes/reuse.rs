@@ -76,7 +76,7 @@ fn reuse_records(function: &mut Function, tables: &Tables) -> HashSet<Var> {
         // copy.
         let is_put_back = || {
             uses[inst.results[0]].iter().map(|&user| body.inst(user)).any(|user| match user.op {
-                Op::DictPut { .. } => user.args[3] == inst.results[0],
+                Op::DictPut { .. } => user.args.last() == inst.results.first(),
                 _ => matches!(user.op, Op::Update(_) | Op::New(_)),
             })
         };

@@ -12,18 +12,18 @@
 //! It also lowers what scalar replacement left: a `OneOf` or a `Peek` becomes a branch on the stamp,
 //! and a record without fields becomes a constant.
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_entity::SecondaryMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use ribo_library::Library;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
-use ribo_runtime::ssa::{Block, Cfg, Position, Var};
+use ribo_runtime::ssa::{Block, Cfg, Var};
 
-use super::edit::{Substitution, remove_dead_code, split_block};
-use super::scalar_replacement::{placeholder, record_types_made};
-use crate::mir::{Function, Inst, Loops, Op, Part, Tables, Ty};
+use super::choices;
+use super::edit::{Substitution, remove_dead_code};
+use super::scalar_replacement::record_types_made;
+use crate::mir::{Function, Inst, Loops, Op, Tables, Ty};
 
 /// A cheap instruction is copied to at most so many blocks, though several of them may run.
 pub const MAX_COPIES: usize = 6;
@@ -32,21 +32,14 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     let has_work = |inst: &Inst| {
         most_copies(function, inst) > 0
             || record_types_made(&inst.op).is_some()
-            || matches!(inst.op, Op::Peek(..))
+            || choices::is_choice(function, inst)
     };
     if !function.insts().any(has_work) {
         return false;
     }
     move_to_uses(function, most_copies);
     function.body.blocks.keys().for_each(|block| delay_tables(function, block));
-    let cfg = Cfg::new(&function.body);
-    let choices: Vec<_> = function
-        .body
-        .insts(&cfg)
-        .filter(|(_, inst)| matches!(inst.op, Op::OneOf(_) | Op::Peek(..)))
-        .map(|(at, _)| at)
-        .collect();
-    choices.into_iter().rev().for_each(|at| expand_choice(function, tables, at));
+    choices::expand(function, tables);
     let mut substitution = Substitution::default();
     let bare = function
         .insts()
@@ -58,37 +51,6 @@ pub fn run(function: &mut Function, tables: &mut Tables) -> bool {
     }
     substitution.apply(&mut function.body);
     true
-}
-
-/// Moves a load from an array that lasts for the whole loop to where its number is needed. A row of a
-/// flat array is loaded whole, though a filter may look at one field of it.
-pub fn loads(function: &mut Function, _: &mut Tables) -> bool {
-    let (cfg, body) = (Cfg::new(&function.body), &function.body);
-    let is_load =
-        |inst: &Inst| inst.op == Op::Load(Part::Element) && !function.is_counted(inst.results[0]);
-    let is_row = |insts: &[Inst]| insts.iter().filter(|it| is_load(it)).count() > 2;
-    if !cfg.order().iter().any(|&block| is_row(&body.blocks[block].insts)) {
-        return false;
-    }
-    let (loops, uses, defining_blocks) =
-        (Loops::new(&cfg), body.uses(&cfg), body.defining_blocks(&cfg));
-    let mut may_move = SecondaryMap::<Var, bool>::new();
-    for (at, load) in body.insts(&cfg).filter(|(_, inst)| is_load(inst)) {
-        let users = &uses[load.results[0]];
-        may_move[load.results[0]] = loops.around(at.block).is_some_and(|the_loop| {
-            !the_loop.contains(&cfg, defining_blocks[load.args[0]])
-                && users
-                    .iter()
-                    .all(|user| user.block != at.block && the_loop.contains(&cfg, user.block))
-        });
-    }
-    let changed = may_move.values().any(|&it| it);
-    if changed {
-        move_to_uses(function, |_, inst| {
-            if inst.results.iter().any(|&it| may_move[it]) { MAX_COPIES } else { 0 }
-        });
-    }
-    changed
 }
 
 /// How many blocks an allocation may be moved to.
@@ -189,39 +151,4 @@ fn schedule(inst: Inst, delayed: &mut IndexMap<Var, Inst, RandomState>, insts: &
         }
     }
     insts.push(inst);
-}
-
-fn expand_choice(function: &mut Function, tables: &mut Tables, at: Position) {
-    let rest = split_block(&mut function.body, at);
-    let choice = function.body.blocks[rest].insts.remove(0);
-    function.body.blocks[rest].params = choice.results.to_vec();
-    let (record_types, mut fields) =
-        (record_types_made(&choice.op).unwrap_or_default(), &choice.args[1..]);
-    let mut write = function.writer(at.block, choice.site);
-    if let Op::Peek(record_type, slot) = choice.op {
-        let (stamp, ty) =
-            (write.value(Op::Stamp, &choice.args, Ty::Int), write.function.ty(choice.results[0]));
-        let has_it = write.compare_with(IntCC::Equal, stamp, tables[record_type].stamp.into());
-        let [present, absent] = write.branch(has_it);
-        write.block = present;
-        let field = write.value(Op::Load(Part::Field(record_type, slot)), &choice.args, ty);
-        write.jump(rest, &[field]);
-        write.block = absent;
-        let placeholder = placeholder(&mut write, tables, ty);
-        return write.jump(rest, &[placeholder]);
-    }
-    for (index, &record_type) in record_types.iter().enumerate() {
-        let mut blocks = [write.block; 2];
-        if index + 1 < record_types.len() {
-            let is_this =
-                write.compare_with(IntCC::Equal, choice.args[0], tables[record_type].stamp.into());
-            blocks = write.branch(is_this);
-        }
-        write.block = blocks[0];
-        let own;
-        (own, fields) = fields.split_at(tables[record_type].kinds.len());
-        let record = write.value(Op::New(record_type), own, Ty::Record);
-        write.jump(rest, &[record]);
-        write.block = blocks[1];
-    }
 }

@@ -4,6 +4,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Kind;
+use ribo_runtime::value::object::Storage;
 
 use super::flow::vars;
 use super::walker::{Flow, Typed, Walker};
@@ -63,7 +64,7 @@ impl Walker<'_, '_, '_> {
         let are_arrays = |parts: [Shape; 2]| parts.iter().all(|&part| self.kinds(part) == ARRAY);
         match (operation, self.kinds(element).single()) {
             (Operation::ArrayOf, kind) => {
-                Ok(match kind.and_then(|it| Op::array_of(it, args.len())) {
+                Ok(match kind.and_then(|it| Op::array_of(Storage::Packed(it), args.len())) {
                     Some(literal) => self.typed(literal, &vars(args), array),
                     None => self.total(operation, args, array),
                 })
@@ -109,7 +110,7 @@ impl Walker<'_, '_, '_> {
         let expected_len = args.get(2).map_or(self.out.int(0), |len| len.var);
         match (kind, operation) {
             (Some(kind), _) => Ok(self.typed(
-                Op::Push { kind, sharing: Sharing::Unknown },
+                Op::Push { storage: Storage::Packed(kind), sharing: Sharing::Unknown },
                 &[args[0].var, expected_len, args[1].var],
                 array,
             )),
@@ -132,7 +133,7 @@ impl Walker<'_, '_, '_> {
                 self.guard(is_ordered, Failure::Slice, &[from, to, len])?;
             }
         }
-        Ok(self.typed(Op::Slice(kind), &vars(args), array.shape))
+        Ok(self.typed(Op::Slice(Storage::Packed(kind)), &vars(args), array.shape))
     }
 
     /// `args` are an array, an index and, for an insertion, the item.

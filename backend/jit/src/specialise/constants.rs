@@ -6,6 +6,7 @@
 use foldhash::HashMap;
 use ribo_runtime::code::{Constant, FuncId};
 use ribo_runtime::ssa::{Block, Var};
+use ribo_runtime::value::object::Storage;
 use ribo_runtime::value::{Kind, Value};
 
 use super::walker::{Flow, Walker};
@@ -102,7 +103,7 @@ fn as_data(function: &Function, tables: &Tables) -> Option<(Constant, u64)> {
             Op::New(id) => {
                 Constant::Record(tables[id].class.clone(), parts(&|slot| tables[id].kinds[slot])?)
             }
-            Op::ArrayOf(kind) => Constant::Array(parts(&|_| Some(kind))?),
+            Op::ArrayOf(Storage::Packed(kind)) => Constant::Array(parts(&|_| Some(kind))?),
             _ => return None,
         };
         made.insert(inst.results[0], Some(constant).filter(|it| count_values(it) <= MAX_PARTS)?);

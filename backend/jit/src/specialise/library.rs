@@ -213,6 +213,11 @@ impl Walker<'_, '_, '_> {
             }
         };
         let [keys, values] = [Dict::KEYS, Dict::VALUES].map(|column| variant.fields[column]);
+        if let Some(key) = args.get(1) {
+            let known = self.specialiser.elements[self.id][dict.var].unwrap_or(Shape::NEVER);
+            self.specialiser.elements[self.id][dict.var] =
+                Some(self.shapes().join(known, key.shape));
+        }
         match handler {
             Library::DictLen => Ok(self.load_field(dict, &variant, Dict::LEN)),
             Library::DictKeys => Ok(self.total(operation, args, keys)),
@@ -291,7 +296,7 @@ impl Walker<'_, '_, '_> {
                 let result = self.shapes().dict(variant.class, columns[0], columns[1]);
                 Ok(match self.kind(values) {
                     Some(value) => {
-                        let op = Op::DictPut { key: self.kind(key.shape), value };
+                        let op = Op::DictPut { key: Key::Of(self.kind(key.shape)), value };
                         self.typed(op, &[&[dict.var, slot], &vars(&args[1..])[..]].concat(), result)
                     }
                     None => self.total(operation, args, result),

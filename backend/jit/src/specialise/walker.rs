@@ -410,9 +410,7 @@ impl Walker<'_, '_, '_> {
             Field(name) => self.field(operation, name, args[0]),
             ArrayOf | Length | Index | Element | Assoc | Range | Repeat | Concat | Append
             | Push | Collect => self.array_operation(operation, args),
-            Tile | InsertWords | RemoveWords | NarrowBytes => {
-                unreachable!("only `flat_arrays` writes these")
-            }
+            Tile => unreachable!("only `flat_arrays` writes it"),
             RequireArity(_) | Accepts(_) | Adapt(_) => self.inspect_closure(operation, args),
             &Library(handler) => self.library(operation, handler, args),
             Group => {

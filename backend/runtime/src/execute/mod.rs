@@ -12,7 +12,7 @@ use crate::fault::{Fault, Result};
 use crate::library;
 use crate::load::load_entity;
 use crate::operation::{Operation, checked, collection, entity, is_true, number, rows};
-use crate::value::expect::{array, owned_array, text};
+use crate::value::expect::{array, text};
 use crate::value::{Array, Record, Value};
 
 impl Operation {
@@ -52,17 +52,6 @@ impl Operation {
             Self::Push => collection::push(args[0].take(), args[1].take()),
             Self::Collect => collection::collect(args[0].take(), args[1].take(), &args[2]),
             Self::Tile => rows::tile(&args[0], &args[1]),
-            Self::InsertWords => rows::insert(
-                owned_array(args[0].take())?,
-                collection::count(&args[1])?,
-                array(&args[2])?,
-            )
-            .map(Value::from),
-            Self::RemoveWords => {
-                let [index, count] = [&args[1], &args[2]].map(collection::count);
-                rows::remove(owned_array(args[0].take())?, index?, count?).map(Value::from)
-            }
-            Self::NarrowBytes => Ok(Array::of_bytes(text(&args[0], "a text")?.as_bytes())?.into()),
             Self::Group => collection::group(array(&args[0])?, array(&args[1])?),
 
             &Self::RequireArity(count) => {

@@ -8,7 +8,7 @@ use ribo_ir::{Arithmetic, Checked};
 
 use crate::code::{Callee, Constant, FuncId, Op};
 use crate::operation::Operation;
-use crate::ssa::{Block, Body, Cfg, Inst, SiteId, Var, Vars, last_reads};
+use crate::ssa::{Block, Body, Cfg, Inst, Rise, SiteId, Var, Vars, last_reads};
 
 /// Edits the body of `function` as [`last_reads`] does, and gives the results of its last reads.
 pub(super) fn find_moves(body: &mut Body<Op>, function: FuncId) -> SecondaryMap<Var, bool> {
@@ -18,8 +18,10 @@ pub(super) fn find_moves(body: &mut Body<Op>, function: FuncId) -> SecondaryMap<
     {
         is_one[inst.results[0]] = true;
     }
-    let is_increment = |_: &Body<Op>, inst: &Inst<Op>| adds(&inst.op) && is_one[inst.args[1]];
-    let moves = last_reads(body, &cfg, |_, _| true, is_increment, ());
+    let rise = |_: &Body<Op>, inst: &Inst<Op>| {
+        (adds(&inst.op) && is_one[inst.args[1]]).then_some(Rise::Increment)
+    };
+    let moves = last_reads(body, &cfg, |_, _| true, rise, ());
     if let Some(own_loop) = own_loop {
         own_loop.reopen(body, function);
     }

@@ -56,10 +56,8 @@ pub(crate) fn concat(collections: Value) -> Result<Value> {
     for index in 0..parts.len() {
         limits::work(8)?;
         joined = join(joined, &owned_array(parts.take(index))?)?;
-        if let Storage::Packed(kind) = joined.storage()
-            && (1..total).contains(&joined.len())
-        {
-            joined.reserve_for(kind, total)?;
+        if joined.storage() != Storage::Mixed && (1..total).contains(&joined.len()) {
+            joined.prepare(joined.storage(), total)?;
         }
     }
     Ok(joined.into())

@@ -70,15 +70,8 @@ pub enum Operation {
     Push,
     /// `(array, value, expected length)`: adds an element of any kind.
     Collect,
-    /// `(count, integers)`: `Repeat`, of several integers. It and the next two serve the JIT's flat
-    /// arrays, whose elements are rows of integers.
+    /// `(count, row)`: `Repeat`, of the several elements that stand for one in a flat array of the JIT.
     Tile,
-    /// `(integers, index, integers)`, where the index is known to be in range.
-    InsertWords,
-    /// `(integers, index, count)`, likewise.
-    RemoveWords,
-    /// `(text)`: its bytes, as integers that take a byte each.
-    NarrowBytes,
     /// `(members, keys)`
     Group,
 
@@ -131,7 +124,7 @@ impl Operation {
             | Self::Assoc
             | Self::Concat => true,
             Self::Push | Self::Collect | Self::Bind(_) | Self::Dispatch(_) | Self::Wrap(_) => true,
-            Self::Append | Self::InsertWords | Self::RemoveWords => index == 0,
+            Self::Append => index == 0,
             Self::Library(handler) => handler.consumes(index),
             _ => false,
         }
@@ -141,7 +134,6 @@ impl Operation {
     pub fn updates_first(&self) -> bool {
         match self {
             Self::Library(handler) => handler.consumes(0),
-            Self::InsertWords | Self::RemoveWords => true,
             _ => matches!(
                 self,
                 Self::Assoc | Self::Concat | Self::Append | Self::Push | Self::Collect

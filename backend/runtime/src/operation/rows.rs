@@ -1,33 +1,23 @@
-//! Arrays of integers that are changed a row at a time, as the JIT's flat arrays are.
+//! Arrays that are changed a row of several elements at a time, as the JIT's flat arrays are.
 
 use super::collection::count;
 use crate::fault::Result;
 use crate::limits;
 use crate::value::expect::array;
-use crate::value::{Array, Value};
+use crate::value::{Array, Text, Value};
 
 pub(crate) fn tile(times: &Value, row: &Value) -> Result<Value> {
-    let (times, row) = (count(times)?, array(row)?.as_integers());
+    let (times, row) = (count(times)?, array(row)?);
     // Past the memory limit, that is the failure, and not that an array cannot have so many words.
-    limits::admit(times * size_of_val(row))?;
-    let mut tiled = Array::repeat(&row[0].into(), times * row.len())?;
-    let words = tiled.integers_mut()?;
-    for (column, &word) in row.iter().enumerate().filter(|&(_, &word)| word != row[0]) {
-        limits::in_strides(0..times, 1, |part| {
-            part.for_each(|at| words[at * row.len() + column] = word)
-        })?;
-    }
-    Ok(tiled.into())
+    limits::admit(times * row.len() * row.storage().width())?;
+    row.tiled(times).map(Value::from)
 }
 
 #[inline]
 pub fn insert(mut rows: Array, index: usize, row: &Array) -> Result<Array> {
     let len = rows.len();
     rows.extend(row)?;
-    let words = rows.integers_mut()?;
-    words.copy_within(index..len, index + row.len());
-    words[index..][..row.len()].copy_from_slice(row.as_integers());
-    limits::work(len - index).map(|()| rows)
+    rows.rotate(index..rows.len(), len).map(|()| rows)
 }
 
 #[inline]
@@ -36,7 +26,11 @@ pub fn remove(mut rows: Array, index: usize, width: usize) -> Result<Array> {
     if index == 0 {
         return rows.keep(width..len).map(|()| rows);
     }
-    rows.integers_mut()?.copy_within(index + width.., index);
-    rows.keep(0..len - width)?;
-    limits::work(len - index).map(|()| rows)
+    rows.rotate(index..len, index + width)?;
+    rows.keep(0..len - width).map(|()| rows)
+}
+
+/// The bytes of a text, as integers that take a byte each.
+pub fn bytes(text: &Text) -> Result<Array> {
+    Array::of_bytes(text.as_bytes())
 }

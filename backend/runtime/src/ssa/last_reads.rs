@@ -27,6 +27,26 @@ pub trait Projections: Clone + PartialEq {
     fn slot_use(user: &Inst<Self>, read: &Inst<Self>, same: &dyn Fn(Var, Var) -> bool) -> SlotUse;
 }
 
+/// What [`last_reads`] needs to know about a variable.
+pub trait Described: PartialEq {
+    /// Whether it cannot hold a reference. Reading it then reads no slot that is worth emptying.
+    fn is_plain(&self) -> bool;
+}
+
+impl Described for () {
+    fn is_plain(&self) -> bool {
+        false
+    }
+}
+
+/// How an instruction's result follows from its first argument, where that is an index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rise {
+    Increment,
+    /// It is a positive multiple.
+    Scale,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SlotUse {
     /// It ignores the slot, or overwrites it.
@@ -50,13 +70,12 @@ const MAX_UPDATE_USES: usize = 8;
 /// - Where a slot outlives its read, but not an update of what was read, one more read goes before
 ///   that update, only to empty the slot. Its result is described by `emptied`, and may be a hole.
 ///
-/// `is_increment` recognises an instruction that adds one to its first argument. A loop that
-/// increments an array's index in every iteration never comes back to a slot.
-pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
+/// A loop in which an array's index [rises](Rise) in every iteration never comes back to a slot.
+pub fn last_reads<Op: Projections, T: Clone + Described>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
     wanted: impl Fn(&Body<Op, T>, Var) -> bool,
-    is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+    rise: impl Fn(&Body<Op, T>, &Inst<Op>) -> Option<Rise>,
     emptied: T,
 ) -> SecondaryMap<Var, bool> {
     let reads = body
@@ -78,9 +97,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
         let search = Search::new(body, cfg, &definitions, &defining_blocks, &uses, at);
         let Some(repeats) = search
             .readers_from(at.next())
-            .filter(|&reader| {
-                reader != at || !search.never_revisits_slots(&defining_blocks, &is_increment)
-            })
+            .filter(|&reader| reader != at || !search.never_revisits_slots(&defining_blocks, &rise))
             .map(|reader| search.is_repeat(reader).then_some(reader))
             .collect::<Option<Vec<_>>>()
         else {
@@ -109,7 +126,7 @@ pub fn last_reads<Op: Projections, T: Clone + PartialEq>(
 }
 
 /// Lets each of `reads` serve the later reads that repeat it, even if the slot has other readers.
-pub fn merge_repeats<Op: Projections, T: PartialEq>(
+pub fn merge_repeats<Op: Projections, T: Described>(
     body: &mut Body<Op, T>,
     cfg: &Cfg,
     reads: &[Position],
@@ -164,7 +181,7 @@ pub struct SlotLiveness<'a, Op, T> {
     uses: Uses,
 }
 
-impl<'a, Op: Projections, T: PartialEq> SlotLiveness<'a, Op, T> {
+impl<'a, Op: Projections, T: Described> SlotLiveness<'a, Op, T> {
     pub fn new(body: &'a Body<Op, T>, cfg: &'a Cfg) -> Self {
         let (definitions, defining_blocks, uses) =
             (body.definitions(cfg), body.defining_blocks(cfg), body.uses(cfg));
@@ -201,7 +218,7 @@ struct Search<'a, Op, T> {
     defining_block: Block,
 }
 
-impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
+impl<'a, Op: Projections, T: Described> Search<'a, Op, T> {
     fn new(
         body: &'a Body<Op, T>,
         cfg: &'a Cfg,
@@ -258,6 +275,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         match Op::slot_use(user, self.body.inst(self.read), same) {
             _ if user.args[1..].contains(&holder) => true,
             SlotUse::Ignores => false,
+            _ if user.op.is_projection() && self.body.vars[user.results[0]].is_plain() => false,
             SlotUse::Propagates if depth > 0 => {
                 let updated = user.results[0];
                 let users = &self.uses[updated];
@@ -297,7 +315,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
     fn never_revisits_slots(
         &self,
         defining_blocks: &SecondaryMap<Var, Block>,
-        is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+        rise: impl Fn(&Body<Op, T>, &Inst<Op>) -> Option<Rise>,
     ) -> bool {
         // An update at this iteration's index overwrites none of the earlier slots, so its result
         // holds them.
@@ -306,7 +324,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
                 && !self.is_repeat(user)
                 && self.may_read(user, self.parent(), &|_, _| false, MAX_DEPTH)
         };
-        self.has_rising_index(defining_blocks, is_increment)
+        self.has_rising_index(defining_blocks, rise)
             && self.among_users_from(self.read.next(), sees_earlier_slots).next().is_none()
     }
 
@@ -314,10 +332,15 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
     fn has_rising_index(
         &self,
         defining_blocks: &SecondaryMap<Var, Block>,
-        is_increment: impl Fn(&Body<Op, T>, &Inst<Op>) -> bool,
+        rise: impl Fn(&Body<Op, T>, &Inst<Op>) -> Option<Rise>,
     ) -> bool {
         let read = self.body.inst(self.read);
         let (true, &[_, index]) = (read.op.reads_element(), &read.args[..]) else { return false };
+        let source = |var: Var, how: Rise| {
+            let inst = self.body.inst(self.definitions[var]?);
+            (rise(self.body, inst) == Some(how)).then(|| inst.args[0])
+        };
+        let index = source(index, Rise::Scale).unwrap_or(index);
         let (header, here) = (defining_blocks[index], self.read.block);
         let Some(position) = self.body.blocks[header].params.iter().position(|&it| it == index)
         else {
@@ -325,8 +348,7 @@ impl<'a, Op: Projections, T: PartialEq> Search<'a, Op, T> {
         };
         let passes_a_larger = |from: Block| {
             let next = self.body.blocks[from].exit().args[position];
-            let step = self.definitions[next].map(|at| self.body.inst(at));
-            step.is_some_and(|step| is_increment(self.body, step) && step.args[0] == index)
+            source(next, Rise::Increment) == Some(index)
         };
         let later = self.reached(here, self.defining_block);
         let mut returns =

@@ -13,7 +13,9 @@ mod liveness;
 
 pub use cfg::Cfg;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-pub use last_reads::{Projections, SlotLiveness, SlotUse, last_reads, merge_repeats};
+pub use last_reads::{
+    Described, Projections, Rise, SlotLiveness, SlotUse, last_reads, merge_repeats,
+};
 pub use liveness::Liveness;
 use smallvec::SmallVec;
 

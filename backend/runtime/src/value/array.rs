@@ -3,6 +3,7 @@
 //! Invariant, which native code relies on: an array is [`Storage::Mixed`] only if values of two
 //! kinds met in it or in an array it was made from, and it has capacity only for a kind it has held.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::{mem, slice};
 
@@ -328,6 +329,41 @@ impl Array {
         limits::work(len - index)
     }
 
+    /// Moves the elements of `range` from `middle` on to its start, and the others after them.
+    ///
+    /// # Panics
+    /// If the three are out of order or out of range, or would cut a row.
+    pub(crate) fn rotate(&mut self, range: Range<usize>, middle: usize) -> Result<()> {
+        let (width, stride) = (self.storage().width(), self.storage().stride());
+        assert!([range.start, middle, range.end].iter().all(|it| it.is_multiple_of(stride)));
+        self.make_unique()?;
+        // SAFETY: the array is unique, and whole elements change places with their counts.
+        let bytes = unsafe {
+            slice::from_raw_parts_mut(
+                self.buffer().elements().cast::<MaybeUninit<u8>>(),
+                self.len() * width,
+            )
+        };
+        bytes[range.start * width..range.end * width].rotate_left((middle - range.start) * width);
+        limits::work(range.len())
+    }
+
+    /// The elements so many times over.
+    pub(crate) fn tiled(&self, times: usize) -> Result<Self> {
+        let total = times.saturating_mul(self.len());
+        let mut tiled = Self::allocate(self.storage(), total)?;
+        // SAFETY: the copy is unique and has room. Until it is full it holds whole copies, and then it
+        // grows by a part of itself that does not overlap the new one.
+        unsafe {
+            tiled.copy_from(self, 0..self.len().min(total));
+            while let added @ 1.. = (total - tiled.len()).min(tiled.len()) {
+                let so_far = mem::ManuallyDrop::new(Self(Value::new(Kind::Array, tiled.0.bits)));
+                limits::in_strides(0..added, 1, |part| tiled.copy_from(&so_far, part))?;
+            }
+        }
+        Ok(tiled)
+    }
+
     /// Makes room for `total` elements, and at least for the one of `kind` that is pushed next.
     #[inline(always)]
     pub(crate) fn reserve_for(&mut self, kind: Kind, total: usize) -> Result<()> {
@@ -364,8 +400,8 @@ impl Array {
                     let (kind, bits) = self.read(index);
                     drop(Value::new(kind, bits));
                 };
-                (0..range.start).for_each(release);
-                (range.end..self.len()).for_each(release);
+                (0..range.start).step_by(storage.stride()).for_each(release);
+                (range.end..self.len()).step_by(storage.stride()).for_each(release);
             }
             if range.start > 0 {
                 self.0.bits = self.buffer().skip(range.start, range.len()).bits();
@@ -483,7 +519,10 @@ impl Array {
                 let to = self.buffer().elements().add(start * width);
                 to.copy_from_nonoverlapping(from, range.len() * width);
                 if storage.holds_references() {
-                    retain_all(slice::from_raw_parts(from.cast(), range.len()));
+                    // A part of a long range may start within a row.
+                    let first = range.start.next_multiple_of(storage.stride()) - range.start;
+                    let words = slice::from_raw_parts(from.cast(), range.len());
+                    retain_all(storage, words.get(first..).unwrap_or_default());
                 }
             } else {
                 for (to, from) in (start..).zip(range.clone()) {
@@ -518,6 +557,12 @@ impl Array {
                 Storage::Packed(Kind::Bool) => (Kind::Bool, elements.add(index).read().into()),
                 Storage::Packed(kind) => (kind, elements.cast::<u64>().add(index).read()),
                 Storage::Raw => (Kind::Int, elements.add(index).read().into()),
+                rows @ (Storage::Pairs | Storage::Triples | Storage::Quadruples) => {
+                    // Any reference is counted as a byte string is, and nothing else is asked of it here.
+                    let kind =
+                        if index.is_multiple_of(rows.stride()) { Kind::Bytes } else { Kind::Int };
+                    (kind, elements.cast::<u64>().add(index).read())
+                }
                 Storage::Mixed => {
                     let element = &*elements.cast::<Value>().add(index);
                     (element.kind, element.bits)
@@ -535,8 +580,8 @@ impl Array {
         unsafe {
             match self.storage() {
                 Storage::Packed(Kind::Bool) | Storage::Raw => elements.add(index).write(bits as u8),
-                Storage::Packed(_) => elements.cast::<u64>().add(index).write(bits),
                 Storage::Mixed => elements.cast::<Value>().add(index).write(Value::new(kind, bits)),
+                _ => elements.cast::<u64>().add(index).write(bits),
             }
         }
     }

@@ -81,8 +81,8 @@ impl Buffer {
         unsafe {
             match self.storage() {
                 Storage::Packed(Kind::Bool) | Storage::Raw => self.grow_as(Storage::Raw, needed),
-                Storage::Packed(_) => self.grow_as(Storage::Packed(Kind::Int), needed),
                 Storage::Mixed => self.grow_as(Storage::Mixed, needed),
+                _ => self.grow_as(Storage::Packed(Kind::Int), needed),
             }
         }
     }
@@ -140,7 +140,10 @@ impl Buffer {
                 } else {
                     (*old).count = count - 1;
                     if self.storage().holds_references() {
-                        object::retain_all(slice::from_raw_parts(self.elements().cast(), len));
+                        object::retain_all(
+                            self.storage(),
+                            slice::from_raw_parts(self.elements().cast(), len),
+                        );
                     }
                 }
                 Some(new)

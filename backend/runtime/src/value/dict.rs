@@ -142,8 +142,12 @@ impl Dict {
             return Ok(column.clone());
         }
         let is_live = |&slot: &usize| slot >= removed.len() || removed.at(slot).bits() == 0;
-        let element = |slot| limits::work(8).map(|()| column.at(slot).owned());
-        Array::collect((0..column.len()).filter(is_live).map(element))
+        let element = |index| limits::work(8).map(|()| column.at(index).owned());
+        // A flat key takes several elements.
+        let slots = Self::array(&self.field(Self::VALUES)).len();
+        let width = column.len() / slots;
+        let live = (0..slots).filter(is_live).flat_map(|slot| slot * width..(slot + 1) * width);
+        Array::collect(live.map(element))
     }
 
     #[inline]

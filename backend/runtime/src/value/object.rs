@@ -35,7 +35,7 @@ pub const HOLE: u64 = 1;
 pub(super) const IMMORTAL: u64 = 1 << 62;
 
 /// Layout numbers below this are the [`Storage`] of a buffer.
-pub(super) const FIRST_RECORD_LAYOUT: u32 = 16;
+pub(super) const FIRST_RECORD_LAYOUT: u32 = 18;
 /// The last of those numbers is a view's. It is freed as a record whose third field is counted.
 pub(super) const VIEW_LAYOUT: u32 = FIRST_RECORD_LAYOUT - 1;
 pub(super) const VIEW_SIZE: usize = record_size(3);
@@ -49,7 +49,7 @@ pub(super) struct Header {
 }
 
 /// How a buffer holds its elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Storage {
     /// Payloads of one kind: a byte each for booleans, else a word.
     Packed(Kind),
@@ -57,11 +57,37 @@ pub enum Storage {
     Mixed,
     /// The bytes of a text or a byte string, or small integers in an array.
     Raw,
+    /// Words in rows of two, three or four, of which the first is a reference and the others are not.
+    /// Only native code makes or reads such an array.
+    Pairs,
+    Triples,
+    Quadruples,
 }
 
+const _: () = assert!(Storage::LAST.number() < VIEW_LAYOUT);
+
 impl Storage {
+    pub const LAST: Self = Self::Quadruples;
+    const ROWS: [Self; 3] = [Self::Pairs, Self::Triples, Self::Quadruples];
+
     pub fn all() -> impl Iterator<Item = Self> {
-        Kind::ALL.map(Self::Packed).into_iter().chain([Self::Mixed, Self::Raw])
+        Kind::ALL.map(Self::Packed).into_iter().chain([Self::Mixed, Self::Raw]).chain(Self::ROWS)
+    }
+
+    /// For rows of so many words that start with a reference, if there is one.
+    pub fn of_rows(words: usize) -> Option<Self> {
+        Self::ROWS.into_iter().find(|rows| rows.stride() == words)
+    }
+
+    /// How many elements apart its references lie, if it has any.
+    #[inline]
+    pub const fn stride(self) -> usize {
+        match self {
+            Self::Pairs => 2,
+            Self::Triples => 3,
+            Self::Quadruples => 4,
+            _ => 1,
+        }
     }
 
     #[inline]
@@ -70,6 +96,9 @@ impl Storage {
             Self::Packed(kind) => kind as u32,
             Self::Mixed => Kind::ALL.len() as u32,
             Self::Raw => Kind::ALL.len() as u32 + 1,
+            Self::Pairs => Kind::ALL.len() as u32 + 2,
+            Self::Triples => Kind::ALL.len() as u32 + 3,
+            Self::Quadruples => Kind::ALL.len() as u32 + 4,
         }
     }
 
@@ -80,10 +109,14 @@ impl Storage {
         // SAFETY: the kinds are numbered from zero without a gap. So this is no work at all, where a
         // table would cost a load.
         unsafe {
-            std::hint::assert_unchecked(number <= Self::Raw.number());
+            std::hint::assert_unchecked(number <= Self::LAST.number());
             match number {
                 _ if number == Self::Mixed.number() => Self::Mixed,
                 _ if number == Self::Raw.number() => Self::Raw,
+                _ if number == Self::Pairs.number() => Self::Pairs,
+                _ if number == Self::Triples.number() => Self::Triples,
+                _ if number == Self::Quadruples.number() => Self::Quadruples,
+
                 kind => Self::Packed(std::mem::transmute::<u8, Kind>(kind as u8)),
             }
         }
@@ -94,7 +127,7 @@ impl Storage {
     pub const fn holds_references(self) -> bool {
         match self {
             Self::Packed(kind) => kind.is_counted(),
-            Self::Mixed => true,
+            Self::Mixed | Self::Pairs | Self::Triples | Self::Quadruples => true,
             Self::Raw => false,
         }
     }
@@ -103,7 +136,7 @@ impl Storage {
     pub const fn width(self) -> usize {
         match self {
             Self::Packed(Kind::Bool) | Self::Raw => 1,
-            Self::Packed(_) => WORD,
+            Self::Packed(_) | Self::Pairs | Self::Triples | Self::Quadruples => WORD,
             Self::Mixed => size_of::<Value>(),
         }
     }
@@ -238,6 +271,14 @@ unsafe fn free_other(heap: &mut State, header: *mut Header, mut dead: u64) -> u6
                 Storage::Mixed => offsets
                     .filter(|&at| (*header.byte_add(at).cast::<Value>()).kind.is_counted())
                     .for_each(|at| release_at(at + WORD)),
+                Storage::Pairs | Storage::Triples | Storage::Quadruples => {
+                    let (mut offset, end) =
+                        (ELEMENTS_OFFSET as usize, storage.buffer_size(offsets.len()));
+                    while offset < end {
+                        release_at(offset);
+                        offset += storage.stride() * WORD;
+                    }
+                }
                 Storage::Packed(_) | Storage::Raw => {}
             }
             storage.buffer_size((*header).extra as usize)
@@ -266,12 +307,15 @@ unsafe fn retain(reference: u64) {
 }
 
 /// # Safety
-/// As for [`retain`], of each.
+/// The words start with a row of that storage, and as for [`retain`] of each reference in them.
 #[inline(always)]
-pub(super) unsafe fn retain_all(references: &[u64]) {
-    if !are_uncounted(references) {
-        // SAFETY: the caller's promise.
-        references.iter().for_each(|&reference| unsafe { retain(reference) });
+pub(super) unsafe fn retain_all(storage: Storage, words: &[u64]) {
+    // SAFETY: the caller's promise.
+    let retain = |&reference: &u64| unsafe { retain(reference) };
+    match storage.stride() {
+        1 if are_uncounted(words) => {}
+        1 => words.iter().for_each(retain),
+        stride => words.iter().step_by(stride).for_each(retain),
     }
 }
 

@@ -109,7 +109,7 @@ impl<'a> AliasAnalysis<'a> {
 pub fn shared_by<'a>(function: &Function, inst: &'a Inst) -> &'a [Var] {
     let may_keep = match &inst.op {
         Op::Retain | Op::DropRecord(..) | Op::Pop(_) => true,
-        Op::Call(_) | Op::Runtime { .. } => {
+        Op::Call(_) | Op::Runtime { .. } | Op::Flat(_) => {
             inst.results.iter().any(|&result| function.is_counted(result))
         }
         _ => false,

@@ -23,7 +23,9 @@ impl Drains {
         let (body, mut drains, mut arrays) = (&function.body, Self::default(), HashSet::default());
         for the_loop in Loops::new(cfg).all.iter().filter(|the_loop| !the_loop.has_inner) {
             let insts = || the_loop.blocks.iter().flat_map(|&block| &body.blocks[block].insts);
-            if !insts().any(|inst| matches!(inst.op, Op::Push { kind, .. } if kind.is_counted())) {
+            if !insts().any(
+                |inst| matches!(inst.op, Op::Push { storage, .. } if storage.holds_references()),
+            ) {
                 continue;
             }
             for load in insts().filter(|inst| inst.op == Op::Load(Part::Element)) {

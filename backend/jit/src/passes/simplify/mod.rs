@@ -242,11 +242,11 @@ impl Simplifier<'_> {
             (Op::Runtime { operation, is_total: true, .. }, _)
                 if **operation == Operation::Append
                     && !self.function.is_imperative
-                    && let Some((&Op::ArrayOf(kind), added)) = self.definition(inst.args[1]) =>
+                    && let Some((&Op::ArrayOf(storage), added)) = self.definition(inst.args[1]) =>
             {
                 let added = Vars::from_slice(added);
                 let args = [&[inst.args[0], self.function.int(0)], &added[..]].concat();
-                let push = Op::Push { kind, sharing: Sharing::Unknown };
+                let push = Op::Push { storage, sharing: Sharing::Unknown };
                 self.keep(Inst::new(push, &args, &inst.results, inst.site));
             }
             (Op::Retain | Op::Release, _) if self.function.is_constant(inst.args[0]) => {}

@@ -5,6 +5,7 @@ use ribo_ir::Checked;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
+use ribo_runtime::value::object::{HOLE, Storage};
 use ribo_runtime::value::{Kind, Text};
 
 use super::Simplifier;
@@ -44,10 +45,19 @@ impl Simplifier<'_> {
                 self.constant_part(op, args, ty)
             }
             (&Op::Peek(read, slot), &[record]) => self.peek(read, slot, record, ty),
-            (Op::Convert(Conversion::FloatToBits), &[float]) => match self.definition(float)? {
-                (Op::Convert(Conversion::BitsToFloat), &[bits]) => Some(bits),
+            (&Op::Convert(back), &[converted]) => match (self.definition(converted)?, back) {
+                ((Op::Convert(Conversion::BitsToFloat), &[word]), Conversion::FloatToBits)
+                | ((Op::Convert(Conversion::IntToBool), &[word]), Conversion::BoolToInt) => {
+                    Some(word)
+                }
                 _ => None,
             },
+            (&Op::Rows(width), &[len]) => {
+                let (shorter, added) =
+                    self.as_sum(len).filter(|sum| sum.1 % i64::from(width) == 0)?;
+                let rows = self.earlier(op, &[shorter], ty)?;
+                Some(self.with_constant(IntOp::Add, rows, added / i64::from(width)))
+            }
             (Op::Len, &[array]) => self.length(array),
             (Op::Update(update), &[array, ref operands @ ..])
                 if update.path.is_empty()
@@ -80,6 +90,17 @@ impl Simplifier<'_> {
             (IntOp::And, _) if constant >> 32 == 0 && ty == Ty::Int => {
                 let low = self.with_short_rotations(left, MAX_ROTATION_DEPTH)?;
                 Some(self.compute(Op::Int(op), &[low, right], ty))
+            }
+            // The end of a flat array is found without dividing its length first.
+            (IntOp::Mul, _) => {
+                let (rows, added) = self.as_sum(left).unwrap_or((left, 0));
+                let (_, &[len]) = self
+                    .definition(rows)
+                    .filter(|it| matches!(it.0, &Op::Rows(width) if constant == width.into()))?
+                else {
+                    return None;
+                };
+                Some(self.with_constant(IntOp::Add, len, added.wrapping_mul(constant)))
             }
             (IntOp::Sub, _) => Some(self.with_constant(IntOp::Add, left, constant.wrapping_neg())),
             (IntOp::Xor, Some((&Op::Compare(code), &[a, b]))) => {
@@ -175,6 +196,14 @@ impl Simplifier<'_> {
                 let [if_true, if_false] = [if_true, if_false]
                     .map(|choice| self.function.evaluate(&op, &[choice, right], Ty::Bool));
                 Some(self.compute(Op::Select, &[condition, if_true?, if_false?], Ty::Bool))
+            }
+            Some((Op::Stamp, &[record]))
+                if is_equality
+                    && let Some((Op::Variant(codes), &[own])) = self.definition(record) =>
+            {
+                let wanted = codes.of_stamp(constant).unwrap_or(-1);
+                let wanted = self.function.int(wanted);
+                Some(self.compute(op, &[own, wanted], Ty::Bool))
             }
             Some((Op::Int(IntOp::Rem), &[dividend, divisor])) if is_equality && constant == 0 => {
                 let divides = self.divides(
@@ -279,8 +308,9 @@ impl Simplifier<'_> {
             (Op::Stamp, (Op::OneOf(_), args)) => return Some(args[0]),
             _ if self.function.is_imperative => return None,
             (Op::Unbox, (&Op::Box(kind), args)) => (args[0], Some(kind)),
-            (Op::Load(Part::Element), (&Op::ArrayOf(kind), elements)) => {
-                (*elements.get(self.function.bits(index?)? as usize)?, Some(kind))
+            (Op::Load(Part::Element), (&Op::ArrayOf(storage), elements)) => {
+                let kind = if let Storage::Packed(kind) = storage { Some(kind) } else { None };
+                (*elements.get(self.function.bits(index?)? as usize)?, kind)
             }
             (&Op::Load(Part::Field(read, slot)), (Op::New(record_type), fields)) => {
                 self.field(read, slot, &[*record_type], fields)?
@@ -302,8 +332,11 @@ impl Simplifier<'_> {
     fn peek(&mut self, read: RecordTypeId, slot: u32, record: Var, ty: Ty) -> Option<Var> {
         let field = Op::Load(Part::Field(read, slot));
         let (Op::New(_) | Op::OneOf(_), _) = self.definition(record)? else { return None };
-        let any =
-            |this: &mut Self| if ty == Ty::Record { record } else { this.function.bits_of(ty, 0) };
+        let any = |this: &mut Self| match ty {
+            Ty::Record => record,
+            Ty::Text => this.function.bits_of(ty, HOLE),
+            _ => this.function.bits_of(ty, 0),
+        };
         Some(self.part(&field, record, None, ty).unwrap_or_else(|| any(self)))
     }
 
@@ -323,6 +356,12 @@ impl Simplifier<'_> {
             fields = &fields[record_type.kinds.len()..];
         }
         None
+    }
+
+    /// The variable and the constant that a value is the sum of.
+    fn as_sum(&self, value: Var) -> Option<(Var, i64)> {
+        let (Op::Int(IntOp::Add), &[base, added]) = self.definition(value)? else { return None };
+        Some((base, self.function.bits(added)?))
     }
 
     fn with_constant(&mut self, op: IntOp, left: Var, constant: i64) -> Var {

@@ -28,6 +28,8 @@ const OUTSIDE: Class = Class(0);
 enum Slot {
     Element,
     Entry,
+    /// The array of a dict's keys.
+    Keys,
     /// By the stamp of the record's class.
     Field(u32, u32),
 }
@@ -41,6 +43,8 @@ pub(super) struct Makers {
     pub bytes: bool,
     /// An insertion or a removal, which moves the later elements.
     pub shifting: bool,
+    /// A dict, from its keys.
+    pub keys: bool,
     /// Anything but a text.
     pub other: bool,
 }
@@ -87,9 +91,12 @@ impl Flows {
         Ok(flows)
     }
 
-    /// The class of an array, if only the unit's own code looks at the elements of those of that class.
-    pub(super) fn private_class(&mut self, id: FunctionId, array: Var) -> Option<(Class, Makers)> {
-        let class = self.find(self.vars[id][array]?);
+    /// The class of an array or of a dict's keys, if only the unit's own code looks at the elements of those
+    /// of that class.
+    pub(super) fn private_class(&mut self, id: FunctionId, var: Var) -> Option<(Class, Makers)> {
+        let own = self.find(self.vars[id][var]?);
+        let class =
+            self.nodes[own].parts.get(&Slot::Keys).copied().map_or(own, |keys| self.find(keys));
         (class != OUTSIDE).then_some((class, self.nodes[class].makers))
     }
 
@@ -136,7 +143,10 @@ impl Flows {
             }
             Op::ArrayOf(_) => args.iter().for_each(|&arg| self.holds(result, Slot::Element, arg)),
             Op::Update(_) | Op::Push { .. } => self.adds(result, args[0], Slot::Element, args[2]),
-            Op::DictFind(_) => self.show(&args[1..]),
+            Op::DictFind(_) => {
+                self.show(&args[1..]);
+                self.keys(args[0]);
+            }
             Op::DictPut { .. } => {
                 self.show(&args[2..3]);
                 self.adds(result, args[0], Slot::Entry, args[3]);
@@ -205,9 +215,15 @@ impl Flows {
             Operation::Library(Library::DictAt) => {
                 self.show(&args[1..]);
                 self.holds(args[0], Slot::Entry, result);
+                // Unless it only reports a missing key, it is the runtime that looks for it.
+                if result.is_some() {
+                    let keys = self.keys(args[0]);
+                    self.show(&[keys]);
+                }
             }
             Operation::Library(Library::DictRemove) => {
                 self.show(&args[1..]);
+                self.keys(args[0]);
                 self.unify(result, args[0]);
             }
             Operation::Library(Library::DictValues) => {
@@ -215,10 +231,22 @@ impl Flows {
                 self.holds(args[0], Slot::Entry, value);
                 self.holds(result, Slot::Element, value);
             }
-            Operation::Library(Library::DictKeys) => self.show(&[result]),
+            Operation::Library(Library::DictKeys) => {
+                let keys = self.keys(args[0]);
+                self.unify(result, keys);
+            }
             _ => return false,
         }
         true
+    }
+
+    /// The class of a dict's keys. The runtime may see what is in each.
+    fn keys(&mut self, dict: Option<Class>) -> Option<Class> {
+        let keys = self.fresh();
+        self.nodes[keys].makers.keys = true;
+        self.holds(Some(keys), Slot::Element, Some(OUTSIDE));
+        self.holds(dict, Slot::Keys, Some(keys));
+        Some(keys)
     }
 
     fn pass(&mut self, args: &[Option<Class>], id: FunctionId, params: &[Var]) {
@@ -257,6 +285,7 @@ impl Flows {
             let all = &mut self.nodes[kept].makers;
             all.boxing |= makers.boxing;
             all.bytes |= makers.bytes;
+            all.keys |= makers.keys;
             all.shifting |= makers.shifting;
             all.other |= makers.other;
             for (slot, part) in parts {

@@ -1,5 +1,5 @@
-//! Flat arrays: an array of structs or enums that hold only numbers keeps their fields in its own
-//! buffer, and the bytes of a text that are only read take a byte each.
+//! Flat arrays: an array of small structs or enums keeps their fields in its own buffer, as a dict does
+//! those of its keys. A variant without fields takes a byte, as does a byte of a text that is only read.
 //!
 //! ```text
 //! p = load[] points, i         j = mul i, 2
@@ -9,10 +9,11 @@
 //! ```
 //!
 //! Scalar replacement then removes the records, so an element is never allocated, counted or freed.
-//! To the runtime a flat array is one of integers. So an array is flat only if no code outside the
+//! The runtime can only copy and free such an array. So an array is flat only if no code outside the
 //! unit can look at its elements, which [`flows`] finds out. MLton's "deep flattening" is the same idea.
 
 mod flows;
+mod plan;
 mod rewrite;
 mod row;
 
@@ -22,14 +23,14 @@ use ribo_library::Library;
 use ribo_runtime::Result;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::Var;
-use ribo_runtime::value::Kind;
 
-use self::flows::{Flows, Makers};
+use self::flows::Flows;
+use self::plan::{fit, row_of};
 use self::row::Row;
 use crate::mir::{FunctionId, Op, Unit};
 use crate::shape::{Shape, Shapes};
 
-/// The shape of the elements of each variable that is an array.
+/// The shape of the elements of each variable that is an array, and of the keys that each dict is given.
 pub(super) type Elements = SecondaryMap<Var, Option<Shape>>;
 
 pub(super) fn run(
@@ -41,7 +42,7 @@ pub(super) fn run(
     let arrays = |id: FunctionId| elements[id].iter().filter_map(|(var, &it)| Some((var, it?)));
     let mut rows = HashMap::<Shape, Option<Row>>::default();
     for (_, element) in functions.iter().flat_map(|&id| arrays(id)) {
-        rows.entry(element).or_insert_with(|| Row::of(shapes, &mut unit.tables, element));
+        rows.entry(element).or_insert_with(|| row_of(shapes, &mut unit.tables, element));
     }
     let has_bytes = |&id: &FunctionId| {
         let bytes = Operation::Library(Library::TextBytes);
@@ -67,18 +68,9 @@ pub(super) fn run(
         for (var, _) in arrays(id) {
             let Some((class, makers)) = flows.private_class(id, var) else { continue };
             let element = joined[&class];
-            let row = match makers {
-                Makers { boxing: true, .. } => None,
-                Makers { bytes: true, other: false, .. } if element == Shape::of(Kind::Int) => {
-                    Some(Row::Byte)
-                }
-                _ => rows
-                    .entry(element)
-                    .or_insert_with(|| Row::of(shapes, &mut unit.tables, element))
-                    .clone(),
-            };
-            let row = row.filter(|row| !makers.shifting || row.is_narrow());
-            own.extend(row.map(|row| (var, row)));
+            let row =
+                rows.entry(element).or_insert_with(|| row_of(shapes, &mut unit.tables, element));
+            own.extend(fit(shapes, makers, element, row.clone()).map(|row| (var, row)));
         }
         if !own.is_empty() {
             rewrite::run(&mut unit.functions[id], &own);

@@ -5,11 +5,12 @@ use ribo_library::Library;
 use ribo_runtime::operation::Operation;
 use ribo_runtime::ssa::{Cfg, Var, Vars};
 use ribo_runtime::value::Kind;
+use ribo_runtime::value::object::Storage;
 
 use super::row::Row;
-use crate::mir::{Function, Inst, IntOp, Op, Part, Sharing, Ty, Writer};
+use crate::mir::{FlatOp, Function, Inst, IntOp, Key, Op, Part, Sharing, Ty, Writer};
 
-/// `rows` has the variables that are flat arrays.
+/// `rows` has the variables that are flat arrays, or dicts with flat keys.
 pub(super) fn run(function: &mut Function, rows: &HashMap<Var, Row>) {
     let mut renamed = HashMap::<Var, Var>::default();
     for &block in Cfg::new(&function.body).order() {
@@ -28,6 +29,11 @@ pub(super) fn run(function: &mut Function, rows: &HashMap<Var, Row>) {
                     renamed.insert(inst.results[0], element);
                     continue;
                 }
+                (Op::DictFind(_) | Op::DictPut { .. } | Op::Runtime { .. }, Some(row), _)
+                    if write.function.ty(inst.args[0]) == Ty::Record =>
+                {
+                    use_key(&mut write, row, &mut inst)
+                }
                 (.., Some(row)) => make(&mut write, row, &mut inst),
                 _ => {}
             }
@@ -36,10 +42,28 @@ pub(super) fn run(function: &mut Function, rows: &HashMap<Var, Row>) {
     }
 }
 
+/// Changes an instruction on a dict, if it takes a key.
+fn use_key(write: &mut Writer<'_>, row: &Row, inst: &mut Inst) {
+    let (op, position) = match inst.op {
+        // It has been given its fields already.
+        Op::DictFind(Key::Integers(_)) => return inst.op = Op::DictFind(Key::Flat),
+        Op::DictFind(_) => (Op::DictFind(Key::Flat), 1),
+        Op::DictPut { value, .. } => (Op::DictPut { key: Key::Flat, value }, 2),
+        Op::Runtime { ref operation, .. }
+            if **operation == Operation::Library(Library::DictRemove) =>
+        {
+            (Op::Flat(FlatOp::RemoveKey), 1)
+        }
+        _ => return,
+    };
+    let words = row.words(write, inst.args.remove(position));
+    inst.args.insert_many(position, words);
+    inst.op = op;
+}
+
 /// Changes an instruction that gives a flat array, unless it only moves whole arrays.
 fn make(write: &mut Writer<'_>, row: &Row, inst: &mut Inst) {
-    use Kind::{Array, Int};
-    let args = &inst.args[..];
+    let (args, storage) = (&inst.args[..], storage(row));
     let (op, args): (Op, Vars) = match &inst.op {
         Op::ArrayOf(_) => literal(write, row, args),
         Op::Update(_) => {
@@ -49,34 +73,30 @@ fn make(write: &mut Writer<'_>, row: &Row, inst: &mut Inst) {
         }
         Op::Push { .. } => {
             let (expected, words) = (scaled(write, row, args[1]), words(write, row, &args[2..]));
-            let push = Op::Push { kind: Int, sharing: Sharing::Unknown };
+            let push = Op::Push { storage, sharing: Sharing::Unknown };
             (push, [args[0], expected].into_iter().chain(words).collect())
         }
         Op::Slice(_) => {
             let [from, to] = [args[1], args[2]].map(|end| scaled(write, row, end));
-            (Op::Slice(Int), [args[0], from, to][..].into())
+            (Op::Slice(storage), [args[0], from, to][..].into())
         }
         Op::Runtime { operation, is_total, .. } => match **operation {
-            Operation::Library(Library::TextBytes) => {
-                (total(Operation::NarrowBytes, &[Kind::Text]), args.into())
-            }
+            Operation::Library(Library::TextBytes) => (Op::Flat(FlatOp::Bytes), args.into()),
             Operation::ArrayOf => literal(write, row, args),
             Operation::Repeat => {
-                let (operation, kinds) = (Operation::Tile.into(), [Some(Int), Some(Array)].into());
+                let (operation, kinds) =
+                    (Operation::Tile.into(), [Kind::Int, Kind::Array].map(Some).into());
                 let tile = Op::Runtime { operation, kinds, is_total: *is_total };
                 (tile, [args[0], array_of(write, row, args[1])][..].into())
             }
             Operation::Library(Library::ArrayInsert) => {
                 let (at, added) = (scaled(write, row, args[1]), array_of(write, row, args[2]));
-                (
-                    total(Operation::InsertWords, &[Array, Int, Array]),
-                    [args[0], at, added][..].into(),
-                )
+                (Op::Flat(FlatOp::Insert), [args[0], at, added][..].into())
             }
             Operation::Library(Library::ArrayRemove) => {
                 let (at, count) =
                     (scaled(write, row, args[1]), write.function.int(row.width() as i64));
-                (total(Operation::RemoveWords, &[Array, Int, Int]), [args[0], at, count][..].into())
+                (Op::Flat(FlatOp::Remove), [args[0], at, count][..].into())
             }
             _ => return,
         },
@@ -85,14 +105,13 @@ fn make(write: &mut Writer<'_>, row: &Row, inst: &mut Inst) {
     (inst.op, inst.args) = (op, args);
 }
 
+fn storage(row: &Row) -> Storage {
+    row.storage().expect("no row is chosen that cannot be stored")
+}
+
 fn len(write: &mut Writer<'_>, row: &Row, array: Var) -> Var {
-    let (words, width) = (write.value(Op::Len, &[array], Ty::Int), row.width() as u64);
-    if width.is_power_of_two() {
-        return write.int_with(IntOp::UShr, words, width.trailing_zeros().into());
-    }
-    // This is exact for a multiple of the width that has 32 bits.
-    let product = write.int_with(IntOp::Mul, words, (1_u64 << 32).div_ceil(width) as i64);
-    write.int_with(IntOp::UShr, product, 32)
+    let words = write.value(Op::Len, &[array], Ty::Int);
+    write.value(Op::Rows(row.width() as u8), &[words], Ty::Int)
 }
 
 fn scaled(write: &mut Writer<'_>, row: &Row, index: Var) -> Var {
@@ -106,21 +125,21 @@ fn indices(write: &mut Writer<'_>, row: &Row, index: Var) -> Vars {
 }
 
 fn words(write: &mut Writer<'_>, row: &Row, elements: &[Var]) -> Vars {
-    elements.iter().flat_map(|&element| row.words(write, element, false)).collect()
+    elements.iter().flat_map(|&element| row.words(write, element)).collect()
 }
 
+/// A long one starts as a short one, and has the rest pushed.
 fn literal(write: &mut Writer<'_>, row: &Row, elements: &[Var]) -> (Op, Vars) {
-    let words = words(write, row, elements);
-    let by_runtime = || total(Operation::ArrayOf, &vec![Kind::Int; words.len()]);
-    (Op::array_of(Kind::Int, words.len()).unwrap_or_else(by_runtime), words)
+    let (words, storage) = (words(write, row, elements), storage(row));
+    if let Some(literal) = Op::array_of(storage, words.len()) {
+        return (literal, words);
+    }
+    let (first, rest) = words.split_at(row.width());
+    let start = [write.value(Op::ArrayOf(storage), first, Ty::Array), write.function.int(0)];
+    (Op::Push { storage, sharing: Sharing::Unknown }, start.iter().chain(rest).copied().collect())
 }
 
 fn array_of(write: &mut Writer<'_>, row: &Row, element: Var) -> Var {
     let (op, words) = literal(write, row, &[element]);
     write.value(op, &words, Ty::Array)
-}
-
-fn total(operation: Operation, kinds: &[Kind]) -> Op {
-    let kinds = kinds.iter().copied().map(Some).collect();
-    Op::Runtime { operation: operation.into(), kinds, is_total: true }
 }
