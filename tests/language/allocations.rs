@@ -165,3 +165,24 @@ fn a_queue_gives_back_what_it_has_moved_past() {
         assert_eq!(arrays_allocated(source, tier, limits).len(), 1);
     }
 }
+
+#[test]
+fn what_the_element_of_a_flat_array_holds_grows_in_place() {
+    let source = r#"struct Node { id: Int, edges: [Int] }
+    struct Line { id: Int, text: Text }
+    fn main() {
+        var nodes = range(3).map(|id| Node(id:, edges: range(20_000).push(id)));
+        var lines = range(3).map(|id| Line(id:, text: "1234567,".repeat(20_000) ++ "${id}"));
+        print(nodes.len() + lines.len());
+        for i in 0..300 {
+            nodes[i % 3].edges = nodes[i % 3].edges.push(i);
+            lines[i % 3].text ++= "x";
+        }
+        print(nodes[0].edges.len() + lines[0].text.len());
+    }"#;
+    for tier in Tier::ALL {
+        // Each of the six may have to double once.
+        let arrays = arrays_allocated(source, tier, Limits::default())[1];
+        assert!(arrays <= 12, "{arrays} on {tier:?}");
+    }
+}

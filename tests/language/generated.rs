@@ -36,6 +36,11 @@ fn tiers_agree_on_generated_rows() {
     tiers_agree_on(crate::rows::program, 10);
 }
 
+#[test]
+fn tiers_agree_on_generated_counted_rows() {
+    tiers_agree_on(crate::counted_rows::program, 10);
+}
+
 fn tiers_agree_on(program: fn(&[u8]) -> String, default_cases: u64) {
     let cases = (
         prop::collection::vec(any::<u8>(), 0..260),

@@ -6,6 +6,7 @@
 
 mod aliases;
 mod allocations;
+mod counted_rows;
 #[cfg(feature = "jit")]
 mod crossings;
 mod formatted;
