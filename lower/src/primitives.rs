@@ -15,8 +15,8 @@ pub(crate) enum Lowering {
     DictGet,
     /// An operation that replies with an array of no or one element.
     Optional(Op<'static>, usize),
-    /// A loop that pairs up the elements of this many arrays.
-    Pairs(usize),
+    /// A loop that computes each element from its index.
+    Sequence(usize),
     Reverse,
 }
 
@@ -31,8 +31,8 @@ pub(crate) fn lowering(primitive: Primitive) -> Lowering {
         Primitive::Repeat => Lowering::Op(Op::Repeat, 2),
         Primitive::Range => Lowering::Op(Op::Range, 1),
         Primitive::Flatten => Lowering::Op(Op::Flatten, 1),
-        Primitive::Enumerate => Lowering::Pairs(1),
-        Primitive::Zip => Lowering::Pairs(2),
+        Primitive::Enumerate => Lowering::Sequence(1),
+        Primitive::Zip | Primitive::Windows | Primitive::Chunks => Lowering::Sequence(2),
         Primitive::Reverse => Lowering::Reverse,
         _ => {
             let operation = primitive.library().expect("the other primitives are the library's");

@@ -199,7 +199,8 @@ fn primitive_effect(primitive: Primitive) -> Effect {
         {
             Effect::Fallible
         }
-        (_, Lowering::Pairs(_) | Lowering::Reverse) => Effect::Total,
+        (Primitive::Windows | Primitive::Chunks, _) => Effect::Fallible,
+        (_, Lowering::Sequence(_) | Lowering::Reverse) => Effect::Total,
         _ => Effect::None,
     }
 }

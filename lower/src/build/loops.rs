@@ -78,7 +78,7 @@ impl<'m> Builder<'_, 'm> {
                         builder.require_order(Comparison::Lt, Numeric::Int, [index, length], end)
                     })?,
                 }
-                let element = builder.element(sequence, index);
+                let element = builder.element(sequence, index)?;
                 builder.scope(|builder, next| {
                     body(builder, element, end, next).map(|()| builder.unit)
                 })?;

@@ -24,13 +24,13 @@ impl<'m> Builder<'_, 'm> {
             Lowering::Op(_, arity)
             | Lowering::Failure(_, arity)
             | Lowering::Optional(_, arity)
-            | Lowering::Pairs(arity) => arity,
+            | Lowering::Sequence(arity) => arity,
             Lowering::ArrayGet | Lowering::DictGet => 2,
             Lowering::Reverse => 1,
         };
         self.expect_arity(|| format!("{primitive:?}"), arity, operands.len())?;
-        if let Lowering::Pairs(_) = lowering {
-            return self.pairs(primitive, operands).map(Scrutinee::Value);
+        if let Lowering::Sequence(_) = lowering {
+            return self.collect(primitive, operands).map(Scrutinee::Value);
         }
         let operands = self.values(operands)?;
         let (array, index) = match lowering {
@@ -49,7 +49,7 @@ impl<'m> Builder<'_, 'm> {
                 return Ok(Scrutinee::Lookup(Lookup { found, within, key, is_dict: true }));
             }
             Lowering::Reverse => return self.reversed(operands[0]).map(Scrutinee::Value),
-            Lowering::Pairs(_) => unreachable!("pairs evaluate their own operands"),
+            Lowering::Sequence(_) => unreachable!("a sequence evaluates its own operands"),
             Lowering::ArrayGet => (operands[0], operands[1]),
             Lowering::Optional(op, _) => (self.emit(op, &operands), self.int(0)),
         };

@@ -1,5 +1,5 @@
-//! Deforestation: a loop over a range, a text's bytes, or the enumeration, zip or reversal of arrays,
-//! computes each element from its index, and the array is never built.
+//! Deforestation: a loop over a range, a text's bytes, or the enumeration, zip, reversal, windows or chunks of
+//! arrays, computes each element from its index, and the array is never built.
 //!
 //! ```text
 //! for (k, x) in a.reverse().enumerate()   =>   for k in 0..a.len() { x = a[a.len() - 1 - k] }
@@ -35,6 +35,13 @@ pub(super) enum Sequence {
     Reverse {
         inner: Box<Sequence>,
         last: Value,
+    },
+    /// So many parts of an array, of one size. Windows overlap, and the last of the chunks may be shorter.
+    Slices {
+        array: Value,
+        size: Value,
+        count: Value,
+        overlap: bool,
     },
 }
 
@@ -126,14 +133,45 @@ impl<'m> Builder<'_, 'm> {
                 let last = self.last_index(&inner)?;
                 Sequence::Reverse { inner, last }
             }
+            (Primitive::Windows | Primitive::Chunks, [array, size]) => {
+                let (array, size) = (self.value(array)?, self.value(size)?);
+                self.slices(array, size, primitive == Primitive::Windows)?
+            }
             _ => return Ok(None),
         }))
+    }
+
+    fn slices(&mut self, array: Value, size: Value, overlap: bool) -> Flow<Sequence> {
+        let one = self.int(1);
+        let is_too_small = self.is_less(size, one);
+        self.when(is_too_small, true, |builder| {
+            let part = if overlap { "window" } else { "chunk" };
+            let [rule, spec] =
+                [format!("the size of a {part} must be at least 1, but it is "), String::new()]
+                    .map(|text| builder.graph.literal(Data::from(text)));
+            let shown = builder.emit(call(Library::Format), &[size, spec]);
+            let message = builder.emit(call(Library::TextConcat), &[rule, shown]);
+            let failure = builder.emit(call(Library::Fail), &[message]);
+            builder.stop(failure)
+        })?;
+        let length = self.emit(Op::Length, &[array]);
+        let extra = self.binary(Binary::Sub(Numeric::Int), size, one);
+        let count = if overlap {
+            self.binary(Binary::Sub(Numeric::Int), length, extra)
+        } else {
+            // Read as unsigned, the sum does not wrap.
+            let padded = self.binary(Binary::Add(Numeric::Int), length, extra);
+            self.binary(Binary::Div(Numeric::UInt), padded, size)
+        };
+        Ok(Sequence::Slices { array, size, count, overlap })
     }
 
     /// The lengths of the arrays and ranges inside. The sequence ends with the shortest.
     pub(super) fn lengths(&mut self, sequence: &Sequence) -> Values {
         match sequence {
-            Sequence::Range { to, .. } => Values::from_slice(&[*to]),
+            Sequence::Range { to: count, .. } | Sequence::Slices { count, .. } => {
+                Values::from_slice(&[*count])
+            }
             Sequence::Array(array) => Values::from_slice(&[self.emit(Op::Length, &[*array])]),
             Sequence::Bytes(text) => {
                 Values::from_slice(&[self.emit(call(Library::TextLen), &[*text])])
@@ -145,36 +183,51 @@ impl<'m> Builder<'_, 'm> {
         }
     }
 
-    pub(super) fn element(&mut self, sequence: &Sequence, index: Value) -> Value {
-        let pair = match sequence {
-            Sequence::Range { .. } => return index,
-            Sequence::Offset(_, start) => {
-                return self.binary(Binary::Add(Numeric::Int), *start, index);
+    pub(super) fn element(&mut self, sequence: &Sequence, index: Value) -> Flow<Value> {
+        Ok(match *sequence {
+            Sequence::Range { .. } => index,
+            Sequence::Offset(_, start) => self.binary(Binary::Add(Numeric::Int), start, index),
+            Sequence::Array(array) => self.emit(Op::Index, &[array, index]),
+            Sequence::Bytes(text) => self.emit(call(Library::TextByte), &[text, index]),
+            Sequence::Reverse { ref inner, last } => {
+                let mirrored = self.binary(Binary::Sub(Numeric::Int), last, index);
+                self.element(inner, mirrored)?
             }
-            Sequence::Array(array) => return self.emit(Op::Index, &[*array, index]),
-            Sequence::Bytes(text) => return self.emit(call(Library::TextByte), &[*text, index]),
-            Sequence::Reverse { inner, last } => {
-                let mirrored = self.binary(Binary::Sub(Numeric::Int), *last, index);
-                return self.element(inner, mirrored);
+            Sequence::Enumerate(ref inner) => {
+                let pair = [index, self.element(inner, index)?];
+                self.emit(Op::Construct(Record::tuple(2)), &pair)
             }
-            Sequence::Enumerate(inner) => [index, self.element(inner, index)],
-            Sequence::Zip(sides) => sides.each_ref().map(|side| self.element(side, index)),
-        };
-        self.emit(Op::Construct(Record::tuple(2)), &pair)
+            Sequence::Zip(ref sides) => {
+                let pair = [self.element(&sides[0], index)?, self.element(&sides[1], index)?];
+                self.emit(Op::Construct(Record::tuple(2)), &pair)
+            }
+            Sequence::Slices { array, size, overlap, .. } => {
+                let (start, size) = if overlap {
+                    (index, size)
+                } else {
+                    let start = self.binary(Binary::Mul(Numeric::Int), index, size);
+                    let length = self.emit(Op::Length, &[array]);
+                    let left = self.binary(Binary::Sub(Numeric::Int), length, start);
+                    (start, self.least(left, size)?)
+                };
+                let end = self.binary(Binary::Add(Numeric::Int), start, size);
+                self.emit(call(Library::ArraySlice), &[array, start, end])
+            }
+        })
     }
 
-    /// Builds the array of an enumeration or a zip.
-    pub(super) fn pairs(&mut self, primitive: Primitive, operands: &'m [Expr]) -> Flow<Value> {
+    /// Builds the array of a primitive that has no operation of its own.
+    pub(super) fn collect(&mut self, primitive: Primitive, operands: &'m [Expr]) -> Flow<Value> {
         let sequence = self.lazy_sequence(primitive, operands, MAX_NESTING)?;
         let sequence = sequence.expect("the operands have been counted");
         let empty = self.graph.literal(Data::Array(Vec::new()));
-        let pairs = self.variable("pairs", empty);
-        self.count_through(&sequence, "i", vec![pairs], |builder, pair, _, _| {
-            let longer = builder.emit(Op::Push, &[builder.read(pairs), pair]);
-            builder.write(pairs, longer);
+        let all = self.variable("all", empty);
+        self.count_through(&sequence, "i", vec![all], |builder, element, _, _| {
+            let longer = builder.emit(Op::Push, &[builder.read(all), element]);
+            builder.write(all, longer);
             Ok(())
         })?;
-        Ok(self.read(pairs))
+        Ok(self.read(all))
     }
 
     /// Reverses by swapping, so that an array that nothing else refers to is not copied.
@@ -199,12 +252,16 @@ impl<'m> Builder<'_, 'm> {
 
     fn last_index(&mut self, sequence: &Sequence) -> Flow<Value> {
         let lengths = self.lengths(sequence);
-        let shortest = lengths[1..].iter().try_fold(lengths[0], |shortest, &length| {
-            let is_shorter = self.is_less(length, shortest);
-            self.choose(is_shorter, |_| Ok(length), |_| Ok(shortest))
-        })?;
+        let shortest = lengths[1..]
+            .iter()
+            .try_fold(lengths[0], |shortest, &length| self.least(length, shortest))?;
         let one = self.int(1);
         Ok(self.binary(Binary::Sub(Numeric::Int), shortest, one))
+    }
+
+    fn least(&mut self, left: Value, right: Value) -> Flow<Value> {
+        let is_less = self.is_less(left, right);
+        self.choose(is_less, |_| Ok(left), |_| Ok(right))
     }
 
     fn is_less(&mut self, left: Value, right: Value) -> Value {

@@ -41,14 +41,18 @@ macro_rules! primitives {
             Range,
             /// `(arrays)`: joins an array of arrays.
             Flatten,
-            /// `(array)`: the tuples of each index and its element. Like `Range`, `Zip` and
-            /// `Reverse`, it builds no array where a `for` loop, a pipeline, `Enumerate` or `Zip`
+            /// `(array)`: the tuples of each index and its element. Like `Range` and the next
+            /// four, it builds no array where a `for` loop, a pipeline, `Enumerate` or `Zip`
             /// reads it.
             Enumerate,
             /// `(left, right)`: the tuples of their elements, as many as the shorter has.
             Zip,
             /// `(array)`: in place, if nothing else refers to it.
             Reverse,
+            /// `(array, size)`: every run of so many neighbours. Fails if the size is below 1, as does the next.
+            Windows,
+            /// `(array, size)`: the array cut into pieces, of which the last may be shorter.
+            Chunks,
             $($(
                 #[doc = concat!("`", stringify!(($($param: $ty),*) -> $result), "`.")]
                 $(#[$doc])*

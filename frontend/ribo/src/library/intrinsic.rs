@@ -106,6 +106,8 @@ impl Intrinsic {
             "array.enumerate" => Primitive::Enumerate,
             "array.zip" => Primitive::Zip,
             "array.reverse" => Primitive::Reverse,
+            "array.windows" => Primitive::Windows,
+            "array.chunks" => Primitive::Chunks,
             "dict.get" => Primitive::DictGet,
             _ => {
                 let (handler, operation) = name.split_once('.')?;
