@@ -237,6 +237,7 @@ pub fn library_spelling(name: &str) -> Option<&'static str> {
         "pop_front" => "pop_first",
         "pop_back" => "pop_last",
         "length" | "size" => "len",
+        "rev" | "reversed" => "reverse",
         "contains_key" | "has" => "contains",
         _ => return None,
     })
