@@ -39,16 +39,21 @@ pub enum Stub {
     /// So do these, which make a record unique, and an array unique and large enough.
     CopyRecord,
     CopyArray,
+    /// Quicker ways to free a text or an array, and to copy a shared array, if it holds no references.
+    FreeBuffer,
+    CopyBuffer,
 }
 
 impl Stub {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::Enter,
         Self::Preserve,
         Self::Interpret,
         Self::Free,
         Self::CopyRecord,
         Self::CopyArray,
+        Self::FreeBuffer,
+        Self::CopyBuffer,
     ];
 }
 
@@ -114,6 +119,7 @@ pub enum Helper {
     Bytes,
     Construct,
     FieldKind,
+    Equal,
     TextOrder,
     TextConcat,
     TextJoin,

@@ -16,7 +16,10 @@ use crate::value::{Array, Dict, Family, Kind, Record, Value, same_bytes};
 
 /// The IR's `eq`: numbers by value, arrays and maps element by element, entities by their bytes.
 pub fn equal(left: &Value, right: &Value) -> Result<bool> {
-    Walk::default().run(left, right, Mode::Equal)
+    match (integers_of(left), integers_of(right)) {
+        (Some(left), Some(right)) => slices_equal(left, right),
+        _ => Walk::default().run(left, right, Mode::Equal),
+    }
 }
 
 /// Whether two values materialize to the same bytes, but for what [`Scalar::key`] leaves out.

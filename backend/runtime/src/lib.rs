@@ -36,6 +36,7 @@ pub mod value;
 pub use access::HeapAccess;
 pub use cache::CodeCache;
 pub use dict::Location;
+pub use equality::equal;
 pub use evaluation::{ComputeHandler, Evaluation, Host, Request, Streams};
 pub use execute::require_cover;
 pub use fault::{Fault, Result, Site, codes, quoted};

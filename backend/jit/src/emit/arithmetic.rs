@@ -87,7 +87,7 @@ impl Emitter<'_> {
             Op::Select => ins.select(a, values[1], b),
             Op::Splat => ins.splat(clif_types(ty)[0], a),
             // Cranelift has no copy, and looks through an addition of zero.
-            Op::Copy => ins.bor(a, a),
+            Op::Copy => ins.bor_imm_u(a, 0),
             Op::Lane(lane) => ins.extractlane(a, lane),
             _ => unreachable!("only arithmetic is sent here"),
         }

@@ -12,7 +12,7 @@ use ribo_runtime::value::{Array, Kind};
 
 use super::{Emitter, MEMORY, WORD};
 use crate::image::{Helper, Stub};
-use crate::mir::{FlatOp, Sharing, Ty};
+use crate::mir::{FlatOp, Op, Sharing, Ty};
 use crate::native::Context;
 
 /// The runtime moves more words at a time than this, or else only the header.
@@ -246,7 +246,10 @@ impl Emitter<'_> {
             popped.into_iter().for_each(|element| emitter.retain(element));
             [call(emitter, Helper::Slice, &[array, from, to])]
         };
+        let is_shared =
+            self.previous.is_some_and(|it| it.op == Op::Retain && it.args[0] == args[0]);
         match self.function.bits(args[1]) {
+            _ if is_shared => by_runtime(self, Self::fallible_helper)[0],
             Some(0) => {
                 let truncate = |emitter: &mut Self, otherwise| {
                     emitter.truncate(array, to, row, dropped, otherwise);

@@ -1,5 +1,6 @@
 //! Calls of other functions, of helpers and of the runtime's operations.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     AbiParam, InstBuilder, Signature, StackSlotData, StackSlotKind, Type, Value,
 };
@@ -103,6 +104,21 @@ impl Emitter<'_> {
             }
             _ => smallvec![self.fallible_helper(Helper::Contain, &[])],
         }
+    }
+
+    pub(super) fn equal(&mut self, args: &[Var], kinds: &[Option<Kind>]) -> Value {
+        let [left, right] = [0, 1].map(|side| self.tagged(args[side], kinds[side]));
+        let answer = self.comparing_helper(Helper::Equal, &[left, right].concat());
+        self.ins().ireduce(clif_types(Ty::Bool)[0], answer)
+    }
+
+    /// Calls a helper that takes the context first, and gives 2 on failure.
+    pub(super) fn comparing_helper(&mut self, helper: Helper, args: &[Value]) -> Value {
+        let context = self.clif.context();
+        let answer = self.helper(helper, &[&[context], args].concat());
+        let succeeded = self.ins().icmp_imm_s(IntCC::NotEqual, answer, 2);
+        self.leave_unless(succeeded);
+        answer
     }
 
     /// Calls a helper that takes the context first, may take steps, gives a status, and leaves its

@@ -12,9 +12,11 @@ use ribo_runtime::value::object::{
     CAPACITY_OFFSET, COUNT_OFFSET, HOLE, LAYOUT_OFFSET, LENGTH_OFFSET, MAX_LISTED,
 };
 
-use super::objects::{Parts, buffer_size, footprint, listed_buffer, width_shift};
+use super::objects::{
+    Parts, buffer_size, footprint, listed_buffer, plain_width_shift, width_shift,
+};
 use super::{Clif, MEMORY, UNALIGNED};
-use crate::image::Helper;
+use crate::image::{Helper, Stub};
 
 /// Takes a shared record, and one of its counts.
 pub(super) fn record(clif: &mut Clif<'_>, entry: Block) {
@@ -26,6 +28,26 @@ pub(super) fn record(clif: &mut Clif<'_>, entry: Block) {
     share(clif, record, Parts::Fields(fields));
     finish(clif, copy);
     fall_back(clif, by_runtime, Helper::CopyRecord, &[record]);
+}
+
+/// Takes a shared array, and one of its counts.
+pub(super) fn buffer(clif: &mut Clif<'_>, entry: Block) {
+    let (array, other) = (clif.builder.block_params(entry)[0], clif.builder.create_block());
+    let (shift, len) = (plain_width_shift(clif, array, other), clif.load(array, LENGTH_OFFSET));
+    let size = buffer_size(clif, len, shift);
+    clif.require_that(size, IntCC::UnsignedLessThanOrEqual, MAX_LISTED as i64, other);
+    let copy = pop(clif, size, other);
+    copy_words(clif, array, copy, size);
+    let len = clif.load(array, LENGTH_OFFSET);
+    clif.builder.ins().istore32(MEMORY, len, copy, CAPACITY_OFFSET);
+    clif.add_count(array, -1);
+    finish(clif, copy);
+
+    clif.builder.switch_to_block(other);
+    let storage = clif.builder.ins().uload32(MEMORY, array, LAYOUT_OFFSET);
+    let len = clif.load(array, LENGTH_OFFSET);
+    clif.call_stub(Stub::CopyArray, &[array, storage, len]);
+    clif.builder.ins().return_(&[]);
 }
 
 /// Takes an array, the number of a storage and a length. Gives a unique array with the same elements

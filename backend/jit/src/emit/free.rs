@@ -1,18 +1,19 @@
-//! The stub that frees an object, which is the fast path of the runtime's `object::free`.
+//! The stubs that free an object, which are the fast path of the runtime's `object::free`.
 //!
 //! Nearly every loop releases something, and a call of the runtime there would make it keep its
-//! values out of the registers that the call may change. This stub saves the few that it uses. It
-//! frees the records and the packed buffers that go on free lists, and leaves the others to the runtime.
+//! values out of the registers that the call may change. These stubs save the few that they use. They
+//! free the records and the packed buffers that go on free lists, and leave the others to the runtime.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use ribo_runtime::value::object::{COUNT_OFFSET, HOLE, LAYOUT_OFFSET};
+use ribo_runtime::value::object::{CAPACITY_OFFSET, COUNT_OFFSET, HOLE, LAYOUT_OFFSET, MAX_SMALL};
 
-use super::objects::{Parts, footprint, listed_buffer};
+use super::objects::{Parts, buffer_size, footprint, listed_buffer, plain_width_shift};
 use super::{Clif, MEMORY};
-use crate::image::Helper;
+use crate::image::{Helper, Stub};
 
 /// Parts that die wait in a list, `dead`, which is linked through their counts.
-pub(super) fn write(clif: &mut Clif<'_>, entry: Block) {
+pub(super) fn object(clif: &mut Clif<'_>, entry: Block) {
     let (start, [object, dead]) = clif.block();
     let (go_on, [waiting]) = clif.block();
     let [record, buffer, by_runtime, next, done] = [(); 5].map(|()| clif.builder.create_block());
@@ -48,6 +49,22 @@ pub(super) fn write(clif: &mut Clif<'_>, entry: Block) {
     clif.builder.set_cold_block(by_runtime);
     clif.call_preserving(Helper::Free, &[object]);
     clif.jump(go_on, &[dead]);
+}
+
+/// Takes any object, but is quicker for a small buffer without references, as it then saves fewer registers.
+pub(super) fn buffer(clif: &mut Clif<'_>, entry: Block) {
+    let (buffer, other) = (clif.builder.block_params(entry)[0], clif.builder.create_block());
+    let shift = plain_width_shift(clif, buffer, other);
+    let capacity = clif.builder.ins().uload32(MEMORY, buffer, CAPACITY_OFFSET);
+    let size = buffer_size(clif, capacity, shift);
+    clif.require_that(size, IntCC::UnsignedLessThanOrEqual, MAX_SMALL as i64, other);
+    let list = clif.free_list(size);
+    clif.push_cell(buffer, list, 0);
+    clif.builder.ins().return_(&[]);
+
+    clif.builder.switch_to_block(other);
+    clif.call_stub(Stub::Free, &[buffer]);
+    clif.builder.ins().return_(&[]);
 }
 
 /// Drops a count, and gives the list of the dead, with the part added if that count was its last.

@@ -26,6 +26,7 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, SourceLoc, Type, Va
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use ribo_ir::Comparison;
 use ribo_library::Library;
 use ribo_runtime::code::Constant;
 use ribo_runtime::operation::Operation;
@@ -79,6 +80,7 @@ pub fn emit(plan: &Plan<'_>, id: FunctionId, scratch: &mut FunctionBuilderContex
         overflows: SecondaryMap::new(),
         reversible: SecondaryMap::new(),
         block: Block::ENTRY,
+        previous: None,
         next: None,
         recycled: None,
         site: SiteId::default(),
@@ -116,7 +118,8 @@ struct Emitter<'a> {
     /// The overflow checks whose left operand follows from the right one and the result.
     reversible: SecondaryMap<Var, Option<&'a Inst>>,
     block: Block,
-    /// The instruction after the one that is being emitted.
+    /// The instructions before and after the one that is being emitted.
+    previous: Option<&'a Inst>,
     next: Option<&'a Inst>,
     /// The cell that a `DropRecord` has left for the `New` after it.
     recycled: Option<Value>,
@@ -170,7 +173,8 @@ impl<'a> Emitter<'a> {
             }
             let data = &body.blocks[block];
             for (index, inst) in data.insts.iter().enumerate() {
-                (self.site, self.next) = (inst.site, data.insts.get(index + 1));
+                (self.site, self.previous, self.next) =
+                    (inst.site, data.insts[..index].last(), data.insts.get(index + 1));
                 if self.plan.marks_sites {
                     self.clif.builder.set_srcloc(SourceLoc::new(inst.site.as_u32()));
                 }
@@ -276,6 +280,11 @@ impl<'a> Emitter<'a> {
                 if **operation == Operation::Append =>
             {
                 one(self.append(args))
+            }
+            Op::Runtime { ref operation, ref kinds, is_total: true }
+                if let Operation::Compare { op: Comparison::Eq, .. } = **operation =>
+            {
+                one(self.equal(args, kinds))
             }
             Op::Runtime { ref operation, ref kinds, .. }
                 if targets.is_empty()

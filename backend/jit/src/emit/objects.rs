@@ -101,6 +101,21 @@ pub(super) fn listed_buffer(
     (size, Parts::Elements { len, stride })
 }
 
+/// The logarithm of the width of a buffer's elements. It leaves for `otherwise` if they may be references,
+/// or if the object is no buffer.
+pub(super) fn plain_width_shift(clif: &mut Clif<'_>, buffer: Value, otherwise: Block) -> Value {
+    let layout = clif.builder.ins().uload32(MEMORY, buffer, LAYOUT_OFFSET);
+    clif.require_that(
+        layout,
+        IntCC::UnsignedLessThanOrEqual,
+        i64::from(Storage::LAST.number()),
+        otherwise,
+    );
+    let is_plain = look_up(clif, layout, 1, |storage| (!storage.holds_references()).into());
+    clif.require(is_plain, otherwise);
+    width_shift(clif, layout)
+}
+
 /// The logarithm of the width of a packed storage.
 pub(super) fn width_shift(clif: &mut Clif<'_>, storage: Value) -> Value {
     look_up(clif, storage, 2, |storage| storage.width().ilog2().min(3).into())
@@ -114,8 +129,13 @@ pub(super) fn buffer_size(clif: &mut Clif<'_>, capacity: Value, width_shift: Val
 
 /// A property of a storage, from a word that has so many bits for each.
 fn look_up(clif: &mut Clif<'_>, storage: Value, bits: u32, property: fn(Storage) -> i64) -> Value {
-    let table = clif.word(Storage::all().map(|it| property(it) << (bits * it.number())).sum());
-    let start = clif.builder.ins().ishl_imm_u(storage, i64::from(bits.ilog2()));
+    let table =
+        clif.word(Storage::ALL.iter().map(|&it| property(it) << (bits * it.number())).sum());
+    let start = if bits == 1 {
+        storage
+    } else {
+        clif.builder.ins().ishl_imm_u(storage, i64::from(bits.ilog2()))
+    };
     let shifted = clif.builder.ins().ushr(table, start);
     clif.builder.ins().band_imm_u(shifted, (1 << bits) - 1)
 }

@@ -7,7 +7,7 @@ use ribo_runtime::value::Kind;
 use ribo_runtime::value::object::{LAYOUT_OFFSET, STAMP_OFFSET, record_size};
 
 use super::{Emitter, UNALIGNED};
-use crate::image::{Helper, Link};
+use crate::image::{Helper, Link, Stub};
 use crate::mir::{Codes, Op, Part, RecordTypeId, Ty};
 use crate::native::Context;
 
@@ -114,7 +114,7 @@ impl Emitter<'_> {
                 []
             };
             emitter.fast_or_slow(true, inline, |emitter| {
-                emitter.free(object);
+                emitter.clif.call_stub(Stub::Free, &[object]);
                 []
             });
         });

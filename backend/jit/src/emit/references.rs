@@ -5,11 +5,9 @@ use cranelift_codegen::ir::{self, InstBuilder, Value};
 use ribo_runtime::ssa::Var;
 use ribo_runtime::value::Dict;
 use ribo_runtime::value::Kind;
-use ribo_runtime::value::object::{
-    COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, LAYOUT_OFFSET, MAX_LISTED, record_size,
-};
+use ribo_runtime::value::object::{COUNT_OFFSET, ELEMENTS_OFFSET, HOLE, MAX_LISTED, record_size};
 
-use super::{Emitter, MEMORY, UNALIGNED, WORD, clif_types};
+use super::{Emitter, UNALIGNED, WORD, clif_types};
 use crate::image::{Helper, Stub};
 use crate::mir::{Part, Ty};
 use crate::native::Context;
@@ -23,26 +21,23 @@ impl Emitter<'_> {
     }
 
     pub(super) fn release(&mut self, var: Var) {
-        let words = self.words(var);
-        self.release_words(&words, self.function.ty(var));
+        let (words, ty) = (self.words(var), self.function.ty(var));
+        let stub = if matches!(ty, Ty::Text | Ty::Array) { Stub::FreeBuffer } else { Stub::Free };
+        self.release_words(&words, ty, stub);
     }
 
     /// Releases what a slot held. That may be a hole, which is skipped as a short text is.
     pub(super) fn release_slot(&mut self, word: Value) {
-        self.release_words(&[word], Ty::Text);
+        self.release_words(&[word], Ty::Text, Stub::Free);
     }
 
-    fn release_words(&mut self, words: &[Value], ty: Ty) {
+    fn release_words(&mut self, words: &[Value], ty: Ty, free: Stub) {
         self.if_object(words, ty, |emitter, object, done| {
             let (left, last) = (emitter.clif.add_count(object, -1), emitter.cold_block());
             emitter.clif.branch(left, done, last);
             emitter.clif.builder.switch_to_block(last);
-            emitter.free(object);
+            emitter.clif.call_stub(free, &[object]);
         });
-    }
-
-    pub(super) fn free(&mut self, object: Value) {
-        self.clif.call_stub(Stub::Free, &[object]);
     }
 
     pub(super) fn is_unique(&mut self, object: Value) -> Value {
@@ -63,13 +58,9 @@ impl Emitter<'_> {
             [object]
         };
         self.fast_or_slow(true, keep, |emitter| {
-            let copy = if emitter.function.ty(var) == Ty::Array {
-                let storage = emitter.ins().uload32(MEMORY, object, LAYOUT_OFFSET);
-                let len = emitter.len(var);
-                emitter.fallible_stub(Stub::CopyArray, &[object, storage, len])
-            } else {
-                emitter.fallible_stub(Stub::CopyRecord, &[object])
-            };
+            let is_array = emitter.function.ty(var) == Ty::Array;
+            let stub = if is_array { Stub::CopyBuffer } else { Stub::CopyRecord };
+            let copy = emitter.fallible_stub(stub, &[object]);
             if let Some((part, operands)) = place {
                 let (base, offset) = emitter.address(part, operands, Ty::Array);
                 emitter.clif.store(copy, base, offset);

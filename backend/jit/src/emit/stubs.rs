@@ -21,7 +21,9 @@ pub fn emit_stub(
         Stub::Enter => host_signature(2, isa),
         Stub::Interpret => entry_signature(mode),
         Stub::Preserve => preserving_signature(0),
-        Stub::Free | Stub::CopyRecord => preserving_signature(1),
+        Stub::Free | Stub::CopyRecord | Stub::FreeBuffer | Stub::CopyBuffer => {
+            preserving_signature(1)
+        }
         Stub::CopyArray => preserving_signature(3),
     };
     let mut function = ir::Function::with_name_signature(ir::UserFuncName::default(), signature);
@@ -33,7 +35,9 @@ pub fn emit_stub(
         Stub::Enter => enter(&mut clif, block, mode),
         Stub::Interpret => interpret(&mut clif, block, mode),
         Stub::Preserve => preserve(&mut clif),
-        Stub::Free => free::write(&mut clif, block),
+        Stub::Free => free::object(&mut clif, block),
+        Stub::FreeBuffer => free::buffer(&mut clif, block),
+        Stub::CopyBuffer => copy::buffer(&mut clif, block),
         Stub::CopyRecord => copy::record(&mut clif, block),
         Stub::CopyArray => copy::array(&mut clif, block),
     }

@@ -108,7 +108,7 @@ impl Emitter<'_> {
         };
         let of_any_length = |emitter: &mut Self| {
             emitter.fast_or_slow(false, by_header, |emitter| {
-                let order = emitter.order_by_runtime(left, right);
+                let order = emitter.comparing_helper(Helper::TextOrder, &[left, right]);
                 [emitter.ins().icmp_imm_s(IntCC::Equal, order, 0)]
             })
         };
@@ -187,15 +187,9 @@ impl Emitter<'_> {
             let order = emitter.ins().isub(above, below);
             [emitter.ins().sextend(WORD, order)]
         };
-        self.fast_or_slow(false, by_payload, |emitter| [emitter.order_by_runtime(left, right)])[0]
-    }
-
-    fn order_by_runtime(&mut self, left: Value, right: Value) -> Value {
-        let context = self.clif.context();
-        let order = self.helper(Helper::TextOrder, &[context, left, right]);
-        let succeeded = self.ins().icmp_imm_s(IntCC::NotEqual, order, 2);
-        self.leave_unless(succeeded);
-        order
+        self.fast_or_slow(false, by_payload, |emitter| {
+            [emitter.comparing_helper(Helper::TextOrder, &[left, right])]
+        })[0]
     }
 
     fn text_join(&mut self, left: Value, parts: &[Var]) -> Value {

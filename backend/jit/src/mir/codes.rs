@@ -39,8 +39,14 @@ impl Codes {
 
     /// Writes the code of a stamp that is one of theirs.
     pub fn encode(&self, write: &mut Writer<'_>, stamp: Var) -> Var {
-        let shifted = write.int_with(IntOp::UShr, stamp, self.shift);
-        write.int_with(IntOp::And, shifted, self.variants.len() as i64 - 1)
+        let (shift, mask) = self.shift_and_mask();
+        let shifted = write.int_with(IntOp::UShr, stamp, shift);
+        write.int_with(IntOp::And, shifted, mask)
+    }
+
+    /// Those that take a code out of a stamp.
+    pub fn shift_and_mask(&self) -> (i64, i64) {
+        (self.shift, self.variants.len() as i64 - 1)
     }
 
     /// An array of the variants by their codes. Any of them stands where a code is not in use.

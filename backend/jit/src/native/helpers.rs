@@ -42,6 +42,7 @@ impl Helper {
             Self::Bytes => bytes as _,
             Self::Construct => construct as _,
             Self::FieldKind => field_kind as _,
+            Self::Equal => equal as _,
             Self::TextOrder => text_order as _,
             Self::TextConcat => text_concat as _,
             Self::TextJoin => text_join as _,
@@ -240,6 +241,21 @@ unsafe extern "C" fn construct(
 unsafe extern "C" fn field_kind(record: u64, slot: usize) -> u64 {
     // SAFETY: the record is alive.
     unsafe { lent(Kind::Entity, record, Value::as_record, |record| record.at(slot).kind() as u64) }
+}
+
+/// 1 or 0, and 2 on failure.
+unsafe extern "C" fn equal(
+    context: &mut Context,
+    left_kind: u64,
+    left: u64,
+    right_kind: u64,
+    right: u64,
+) -> u64 {
+    // SAFETY: both values are alive.
+    let (left, right) = unsafe {
+        (Borrowed::from_raw(kind(left_kind), left), Borrowed::from_raw(kind(right_kind), right))
+    };
+    context.or(2, ribo_runtime::equal(&left, &right).map(u64::from))
 }
 
 /// -1, 0 or 1, and 2 on failure.

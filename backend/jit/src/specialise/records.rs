@@ -195,6 +195,12 @@ impl Walker<'_, '_, '_> {
         for slot in 0..variant.fields.len() {
             let (left, right) =
                 (self.load_field(left, variant, slot), self.load_field(right, &other, slot));
+            if self.ty(left.shape) == Ty::Array {
+                let by_elements = |walker: &mut Self| walker.array_equality(left, right);
+                let differ = |walker: &mut Self| Ok(Typed::of(Kind::Bool, walker.out.bool(false)));
+                all_equal = self.if_else(all_equal, by_elements, differ)?.var;
+                continue;
+            }
             let is_equal = match self.equality(left, right) {
                 Some(is_equal) => is_equal,
                 None if self.ty(left.shape) == Ty::Record => self.entity_equality(left, right)?.var,
@@ -209,6 +215,8 @@ impl Walker<'_, '_, '_> {
     fn are_few(&mut self, left: &Variant, right: &Variant, room: &mut usize) -> bool {
         let Some(rest) = room.checked_sub(left.fields.len()) else { return false };
         *room = rest;
+        // These are equal within an entity exactly if they are outside one.
+        let is_plain = |kind| matches!(kind, Some(Kind::Int | Kind::Bool | Kind::Text));
         left.fields.iter().zip(&right.fields).all(|(&left, &right)| {
             match self.kind(left).filter(|&kind| self.kind(right) == Some(kind)) {
                 Some(Kind::Entity) if self.are_plain_entities(left, right) => {
@@ -219,7 +227,11 @@ impl Walker<'_, '_, '_> {
                             .is_none_or(|theirs| self.are_few(ours, theirs, room))
                     })
                 }
-                kind => matches!(kind, Some(Kind::Int | Kind::Bool | Kind::Text)),
+                Some(Kind::Array) => {
+                    let [left, right] = [left, right].map(|it| self.kind(self.element(it)));
+                    left == right && is_plain(left)
+                }
+                kind => is_plain(kind),
             }
         })
     }
@@ -238,7 +250,12 @@ impl Walker<'_, '_, '_> {
     pub(super) fn array_equality(&mut self, left: Typed, right: Typed) -> Flow {
         let is_same = self.write().compare(IntCC::Equal, left.var, right.var);
         let same = |walker: &mut Self| Ok(Typed::of(Kind::Bool, walker.out.bool(true)));
-        self.if_else(is_same, same, |walker| Ok(walker.general_equality(left, right)))
+        self.if_else(is_same, same, |walker| {
+            let [a, b] = [left, right].map(|it| walker.write().value(Op::Len, &[it.var], Ty::Int));
+            let is_as_long = walker.write().compare(IntCC::Equal, a, b);
+            let differ = |walker: &mut Self| Ok(Typed::of(Kind::Bool, walker.out.bool(false)));
+            walker.if_else(is_as_long, |walker| Ok(walker.general_equality(left, right)), differ)
+        })
     }
 
     fn general_equality(&mut self, left: Typed, right: Typed) -> Typed {

@@ -60,7 +60,7 @@ pub fn work(units: usize) -> Result<()> {
 }
 
 /// Calls `step` on consecutive parts of `range`, and reports `cost` units of work for each index.
-#[inline]
+#[inline(always)]
 pub(crate) fn in_strides(
     range: Range<usize>,
     cost: usize,

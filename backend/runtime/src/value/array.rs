@@ -257,7 +257,7 @@ impl Array {
     #[inline]
     pub fn take(&mut self, index: usize) -> Value {
         let element = self.at(index);
-        if self.0.is_shared() || !element.is_object() {
+        if self.is_shared() || !element.is_object() {
             return element.owned();
         }
         let taken = Value::new(element.kind, element.bits);
@@ -384,10 +384,10 @@ impl Array {
     ///
     /// # Panics
     /// If the range is not within the array.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, range: Range<usize>) -> Result<()> {
         assert!(range.start <= range.end && range.end <= self.len());
-        if self.0.is_shared()
+        if self.is_shared()
             || self.buffer().room() > Self::MAX_SPARSENESS * range.len() + Self::ALWAYS_KEPT
         {
             return self.replace_by_copy(self.storage(), range.len(), range);
@@ -415,7 +415,7 @@ impl Array {
 
     #[inline(always)]
     pub fn make_unique(&mut self) -> Result<()> {
-        if !self.0.is_shared() {
+        if !self.is_shared() {
             return Ok(());
         }
         self.reallocate_inline(self.storage(), self.len())
@@ -425,7 +425,7 @@ impl Array {
     #[inline]
     pub fn prepare(&mut self, incoming: Storage, needed: usize) -> Result<()> {
         let needed = needed.max(self.len());
-        if self.can_hold(incoming) && !self.0.is_shared() && needed <= self.capacity() {
+        if self.can_hold(incoming) && !self.is_shared() && needed <= self.capacity() {
             return Ok(());
         }
         self.reallocate(incoming, needed)
@@ -459,7 +459,7 @@ impl Array {
     #[inline(never)]
     fn reallocate_any(&mut self, incoming: Storage, needed: usize) -> Result<()> {
         let (storage, fits) = (self.storage(), self.can_hold(incoming));
-        if !fits || self.0.is_shared() {
+        if !fits || self.is_shared() {
             let storage = match () {
                 () if self.is_empty() => incoming,
                 () if fits => storage,
@@ -538,6 +538,12 @@ impl Array {
     #[inline(always)]
     fn allocate(storage: Storage, capacity: usize) -> Result<Self> {
         Ok(Self(Value::new(Kind::Array, Buffer::allocate(storage, capacity)?.bits())))
+    }
+
+    #[inline]
+    fn is_shared(&self) -> bool {
+        // SAFETY: an array's payload is a buffer, which it keeps alive.
+        unsafe { (*header_at(self.0.bits)).count > 1 }
     }
 
     #[inline]

@@ -159,7 +159,7 @@ impl Buffer {
             return capacity;
         }
         // SAFETY: the buffer is alive, and large.
-        capacity + unsafe { Space::skipped(self.cell()) } / storage.width()
+        capacity + (unsafe { Space::skipped(self.cell()) } >> storage.width().trailing_zeros())
     }
 
     /// Lets the buffer start `count` elements later. Where it can, it moves its header over them

@@ -66,79 +66,91 @@ pub enum Storage {
 
 const _: () = assert!(Storage::LAST.number() < VIEW_LAYOUT);
 
+/// What follows from a storage. It is looked up, since a `match` would become a jump through a table.
+#[derive(Clone, Copy)]
+struct Traits {
+    width: u8,
+    stride: u8,
+    holds_references: bool,
+}
+
+/// By number. Making it also checks that the storages are numbered from zero without a gap.
+const TRAITS: [Traits; Storage::ALL.len()] = {
+    let mut all = [Traits { width: 0, stride: 0, holds_references: false }; _];
+    let mut number = 0;
+    while number < all.len() {
+        assert!(Storage::ALL[number].number() as usize == number);
+        let (width, stride, holds_references) = match Storage::ALL[number] {
+            Storage::Packed(Kind::Bool) | Storage::Raw => (1, 1, false),
+            Storage::Packed(kind) => (WORD, 1, kind.is_counted()),
+            Storage::Mixed => (size_of::<Value>(), 1, true),
+            Storage::Pairs => (WORD, 2, true),
+            Storage::Triples => (WORD, 3, true),
+            Storage::Quadruples => (WORD, 4, true),
+        };
+        all[number] = Traits { width: width as u8, stride, holds_references };
+        number += 1;
+    }
+    all
+};
+
 impl Storage {
     pub const LAST: Self = Self::Quadruples;
-    const ROWS: [Self; 3] = [Self::Pairs, Self::Triples, Self::Quadruples];
 
-    pub fn all() -> impl Iterator<Item = Self> {
-        Kind::ALL.map(Self::Packed).into_iter().chain([Self::Mixed, Self::Raw]).chain(Self::ROWS)
-    }
+    /// In the order of their numbers.
+    pub const ALL: [Self; Self::LAST.number() as usize + 1] = {
+        let mut all = [Self::Mixed; _];
+        let (packed, others) = all.split_at_mut(Kind::ALL.len());
+        others.copy_from_slice(&[
+            Self::Mixed,
+            Self::Raw,
+            Self::Pairs,
+            Self::Triples,
+            Self::Quadruples,
+        ]);
+        let mut number = 0;
+        while number < packed.len() {
+            packed[number] = Self::Packed(Kind::ALL[number]);
+            number += 1;
+        }
+        all
+    };
 
     /// For rows of so many words that start with a reference, if there is one.
     pub fn of_rows(words: usize) -> Option<Self> {
-        Self::ROWS.into_iter().find(|rows| rows.stride() == words)
+        Self::ALL.into_iter().find(|rows| words > 1 && rows.stride() == words)
     }
 
-    /// How many elements apart its references lie, if it has any.
-    #[inline]
-    pub const fn stride(self) -> usize {
-        match self {
-            Self::Pairs => 2,
-            Self::Triples => 3,
-            Self::Quadruples => 4,
-            _ => 1,
-        }
-    }
-
+    /// That of a packed storage is its kind's.
     #[inline]
     pub const fn number(self) -> u32 {
-        match self {
-            Self::Packed(kind) => kind as u32,
-            Self::Mixed => Kind::ALL.len() as u32,
-            Self::Raw => Kind::ALL.len() as u32 + 1,
-            Self::Pairs => Kind::ALL.len() as u32 + 2,
-            Self::Triples => Kind::ALL.len() as u32 + 3,
-            Self::Quadruples => Kind::ALL.len() as u32 + 4,
-        }
+        // SAFETY: it takes one byte, which is never padding.
+        unsafe { std::mem::transmute::<Self, u8>(self) as u32 }
     }
 
     /// # Safety
     /// It is the [number](Self::number) of a storage.
     #[inline]
     pub unsafe fn from_number(number: u32) -> Self {
-        // SAFETY: the kinds are numbered from zero without a gap. So this is no work at all, where a
-        // table would cost a load.
-        unsafe {
-            std::hint::assert_unchecked(number <= Self::LAST.number());
-            match number {
-                _ if number == Self::Mixed.number() => Self::Mixed,
-                _ if number == Self::Raw.number() => Self::Raw,
-                _ if number == Self::Pairs.number() => Self::Pairs,
-                _ if number == Self::Triples.number() => Self::Triples,
-                _ if number == Self::Quadruples.number() => Self::Quadruples,
+        // SAFETY: the caller's promise.
+        unsafe { std::mem::transmute::<u8, Self>(number as u8) }
+    }
 
-                kind => Self::Packed(std::mem::transmute::<u8, Kind>(kind as u8)),
-            }
-        }
+    /// How many elements apart its references lie, if it has any.
+    #[inline]
+    pub const fn stride(self) -> usize {
+        TRAITS[self.number() as usize].stride as usize
     }
 
     /// Whether the elements of an array that is stored so may be counted.
     #[inline]
     pub const fn holds_references(self) -> bool {
-        match self {
-            Self::Packed(kind) => kind.is_counted(),
-            Self::Mixed | Self::Pairs | Self::Triples | Self::Quadruples => true,
-            Self::Raw => false,
-        }
+        TRAITS[self.number() as usize].holds_references
     }
 
     #[inline]
     pub const fn width(self) -> usize {
-        match self {
-            Self::Packed(Kind::Bool) | Self::Raw => 1,
-            Self::Packed(_) | Self::Pairs | Self::Triples | Self::Quadruples => WORD,
-            Self::Mixed => size_of::<Value>(),
-        }
+        TRAITS[self.number() as usize].width as usize
     }
 
     #[inline]

@@ -19,6 +19,8 @@ pub(crate) struct TextBuilder {
     /// Where the next byte goes, or null while the text has no buffer of its own.
     end: *mut u8,
     room: usize,
+    /// The eight bytes before `end`. Reading them back would stall the processor.
+    tail: u64,
 }
 
 impl TextBuilder {
@@ -30,7 +32,7 @@ impl TextBuilder {
     /// Goes on in the memory of `text`, if that is unique.
     #[inline(always)]
     pub fn after(text: Text) -> Self {
-        Self { text, end: ptr::null_mut(), room: 0 }
+        Self { text, end: ptr::null_mut(), room: 0, tail: 0 }
     }
 
     /// Takes the memory for `added` more bytes at once. A text that stays short needs no buffer.
@@ -40,6 +42,12 @@ impl TextBuilder {
         let len = self.text.len();
         let total = len.saturating_add(added);
         if added > 0 && total > MAX_SHORT_TEXT {
+            if self.end.is_null() {
+                self.tail = match self.text.as_bytes().last_chunk() {
+                    Some(&last) => u64::from_le_bytes(last),
+                    None => (self.text.as_ref().bits() & !0xff) << (8 * (MAX_SHORT_TEXT - len)),
+                };
+            }
             let buffer = self.text.reserve(total)?;
             (self.end, self.room) = (buffer.elements().wrapping_add(len), buffer.capacity() - len);
         }
@@ -117,13 +125,10 @@ impl TextBuilder {
                 }
             };
         }
+        self.tail = self.tail >> 8 >> (8 * (len - 1)) | word << (64 - 8 * len);
         // SAFETY: the buffer is unique and has the room. The word that ends with the new bytes is
         // written, which may start in the buffer's length, but `settle` writes that again.
-        unsafe {
-            let last = self.end.sub(8).cast::<u64>();
-            let both = u128::from(word) << 64 | u128::from(last.read_unaligned());
-            last.byte_add(len).write_unaligned((both >> (8 * len)) as u64);
-        }
+        unsafe { self.end.add(len).sub(8).cast::<u64>().write_unaligned(self.tail) };
         self.advance(len);
         Ok(())
     }
@@ -136,6 +141,7 @@ impl TextBuilder {
         }
         // SAFETY: there is room in a buffer that nothing else refers to.
         unsafe { copy(part.as_bytes(), self.end) }?;
+        self.tail = part.as_bytes().last_chunk().map_or(0, |&last| u64::from_le_bytes(last));
         self.advance(part.len());
         Ok(())
     }

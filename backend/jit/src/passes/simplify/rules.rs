@@ -9,7 +9,7 @@ use ribo_runtime::value::object::{HOLE, Storage};
 use ribo_runtime::value::{Kind, Text};
 
 use super::Simplifier;
-use crate::mir::{Conversion, FloatOp, IntOp, Op, Part, RecordTypeId, Ty};
+use crate::mir::{Codes, Conversion, FloatOp, IntOp, Op, Part, RecordTypeId, Ty};
 
 const MAX_ROTATION_DEPTH: u32 = 2;
 
@@ -87,6 +87,7 @@ impl Simplifier<'_> {
         }
         let constant = self.function.bits(right)?;
         match (op, self.definition(left)) {
+            (IntOp::And, _) if let Some(code) = self.encoded_again(left, constant) => Some(code),
             (IntOp::And, _) if constant >> 32 == 0 && ty == Ty::Int => {
                 let low = self.with_short_rotations(left, MAX_ROTATION_DEPTH)?;
                 Some(self.compute(Op::Int(op), &[low, right], ty))
@@ -112,6 +113,23 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The code that a stamp's variant was looked up by, and its fellows.
+    fn code_of(&self, stamp: Var) -> Option<(&Codes, Var)> {
+        let (Op::Stamp, &[record]) = self.definition(stamp)? else { return None };
+        let (Op::Variant(codes), &[code]) = self.definition(record)? else { return None };
+        Some((codes, code))
+    }
+
+    /// Such a code, if masking `shifted` only finds it again.
+    fn encoded_again(&self, shifted: Var, mask: i64) -> Option<Var> {
+        let (stamp, shift) = match self.definition(shifted)? {
+            (Op::Int(IntOp::UShr), &[stamp, shift]) => (stamp, self.function.bits(shift)?),
+            _ => (shifted, 0),
+        };
+        let (codes, code) = self.code_of(stamp)?;
+        (codes.shift_and_mask() == (shift, mask)).then_some(code)
     }
 
     /// A cheaper value with the same lower half, if this one combines rotations of 32 bits. The lower
@@ -178,12 +196,21 @@ impl Simplifier<'_> {
         if self.function.is_constant(left) && !self.function.is_constant(right) {
             return Some(self.compute(Op::Compare(code.swap_args()), &[right, left], Ty::Bool));
         }
+        let (op, is_equality) = (Op::Compare(code), matches!(code, IntCC::Equal | IntCC::NotEqual));
+        if is_equality && let Some((codes, own)) = self.code_of(left) {
+            let other = match (self.function.bits(right), self.code_of(right)) {
+                (Some(stamp), _) => {
+                    let other = codes.of_stamp(stamp).unwrap_or(-1);
+                    self.function.int(other)
+                }
+                (_, other) => other.filter(|it| it.0 == codes)?.1,
+            };
+            return Some(self.compute(op, &[own, other], Ty::Bool));
+        }
         let constant = self.function.bits(right)?;
-        let op = Op::Compare(code);
         if let Some(decided) = self.function.evaluate(&op, &[self.known(left), right], Ty::Bool) {
             return Some(decided);
         }
-        let is_equality = matches!(code, IntCC::Equal | IntCC::NotEqual);
         match self.definition(left) {
             _ if is_equality && self.function.ty(left) == Ty::Bool => Some(self.with_constant(
                 IntOp::Xor,
@@ -196,14 +223,6 @@ impl Simplifier<'_> {
                 let [if_true, if_false] = [if_true, if_false]
                     .map(|choice| self.function.evaluate(&op, &[choice, right], Ty::Bool));
                 Some(self.compute(Op::Select, &[condition, if_true?, if_false?], Ty::Bool))
-            }
-            Some((Op::Stamp, &[record]))
-                if is_equality
-                    && let Some((Op::Variant(codes), &[own])) = self.definition(record) =>
-            {
-                let wanted = codes.of_stamp(constant).unwrap_or(-1);
-                let wanted = self.function.int(wanted);
-                Some(self.compute(op, &[own, wanted], Ty::Bool))
             }
             Some((Op::Int(IntOp::Rem), &[dividend, divisor])) if is_equality && constant == 0 => {
                 let divides = self.divides(

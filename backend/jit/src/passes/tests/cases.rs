@@ -108,8 +108,8 @@ root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(
   builtin assoc(collection: ps, index: i, value: new "app/p" {x: n, s: ""});"#;
 
     a_field_is_read_before_its_array_is_updated: "hoist_loads" (1, 0) r#"
-root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, s: ""}), old = ps[i],
-  qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: n, s: ""}) in qs[1].x + old.x;"#;
+root = fn(n, i) => let ps = builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, s: "", t: ""}), old = ps[i],
+  qs = builtin assoc(collection: ps, index: 0, value: new "app/p" {x: n, s: "", t: ""}) in qs[1].x + old.x;"#;
 
     an_array_of_structs_holds_their_fields: "simplify" (1, 0) r#"
 root = fn(n, i) => builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, y: 0.5})[i].y;"#;
@@ -118,6 +118,11 @@ root = fn(n, i) => builtin map(collection: builtin range(n: n), fn: fn(x) => new
 fn sum(ps, i, t) = if i < length(ps) then (let p = ps[i] in @sum(ps: ps, i: i + 1, t: if p.x > 9 then t * p.y + p.z else t)) else t;
 root = fn(n) => @sum(ps: builtin map(collection: builtin range(n: n), fn: fn(x) => new "app/p" {x: x, y: n, z: 2}), i: 0, t: 1);"#;
 
+    a_variant_that_is_copied_or_compared_stays_a_code: "simplify" (1, 0) r#"
+fn variant(k) = if k then new "app/e" {`$variant`: "A"} else new "app/e" {`$variant`: "B"};
+root = fn(n, i) => let es = builtin map(collection: builtin range(n: n), fn: @variant),
+  e = es[i], fs = builtin assoc(collection: es, index: 0, value: e) in fs[1] == fs[2];"#;
+
     a_counted_loop_gets_the_room_for_what_it_pushes: "reserve" (1) "
 fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
     builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: xs), index: 1, value:
@@ -125,7 +130,7 @@ fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
 root = fn(n) => @fill(xs: [], i: 0, n: n);";
 
     a_variant_without_fields_is_told_by_its_address: "bare_variants" (1) r#"
-fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a"} else new "app/e" {`$variant`: "B"};
+fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a", t: "a"} else new "app/e" {`$variant`: "B"};
 root = fn(i) => if builtin map(collection: builtin range(n: 20), fn: @variant)[i].`$variant` == "B" then 0.5 else 1.5;"#;
 
     rotations_of_32_bits_share_their_first_part: "simplify" (1) r#"
@@ -249,7 +254,7 @@ fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
 root = fn(xs, n) => @fill(xs: xs, i: 0, n: n);";
 
     a_variant_with_fields_is_told_by_its_stamp: "bare_variants" (1) r#"
-fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a"} else new "app/e" {`$variant`: "B", t: "b"};
+fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a", t: "a"} else new "app/e" {`$variant`: "B", t: "b"};
 root = fn(i) => if builtin map(collection: builtin range(n: 20), fn: @variant)[i].`$variant` == "B" then 0.5 else 1.5;"#;
 
     an_empty_text_that_is_stored_and_replaced_is_no_hole: "keep_in_place" (Data::array(["a"]), 0) r#"
