@@ -186,3 +186,17 @@ fn what_the_element_of_a_flat_array_holds_grows_in_place() {
         assert!(arrays <= 12, "{arrays} on {tier:?}");
     }
 }
+
+#[test]
+fn characters_windows_and_chunks_are_read_without_their_arrays() {
+    let source = r#"fn main() {
+        let (text, items) = ("aé".repeat(20_000), range(40_000));
+        print(text.len() + items.len());
+        print(text.chars().enumerate().count(|(at, character)| at > 9 && character == "é"));
+        print(items.windows(2).count(|two| two[0] < two[1]));
+        print(items.chunks(2).any(|two| two.len() == 1));
+    }"#;
+    for tier in Tier::ALL {
+        assert_eq!(arrays_allocated(source, tier, Limits::default())[1..], [0; 3], "{tier:?}");
+    }
+}

@@ -47,7 +47,7 @@ macro_rules! programs {
 }
 
 programs! {
-    arrays, assignment, closures, collections, control, dates, decimals, dicts, early_release, equality, failures,
+    arrays, assignment, characters, closures, collections, control, dates, decimals, dicts, early_release, equality, failures,
     floats, forms, groups, in_place, in_place_forms, inout, integers, items, json, methods, numbers, options,
     order, ordering, overflow, patterns, predicated, regexes, scanning, showing, sorting, streams, tail_calls, text_parts, texts, unsigned
 }

@@ -7,12 +7,14 @@
 //! ```
 
 use ribo_ir::{Arithmetic, Comparison, Data, Numeric};
+use ribo_library::Library;
 
 use super::flow::Join;
 use super::locals::Slot;
 use super::sequence::Sequence;
 use super::{Builder, Flow};
 use crate::graph::{Op, Value};
+use crate::primitives::call;
 use crate::syntax::{PatternKind, Source};
 use crate::{Expr, Label, Pattern};
 
@@ -66,6 +68,8 @@ impl<'m> Builder<'_, 'm> {
             let (start, last) = builder.enter(sequence, end)?;
             let slot = builder.variable(counter, start);
             carried.insert(0, slot);
+            let cursors = sequence.cursors();
+            carried.extend(cursors.iter().map(|&(_, offset)| offset));
             let iteration = |builder: &mut Self| {
                 let index = builder.read(slot);
                 match *sequence {
@@ -77,6 +81,11 @@ impl<'m> Builder<'_, 'm> {
                     _ => builder.lengths(sequence).into_iter().try_for_each(|length| {
                         builder.require_order(Comparison::Lt, Numeric::Int, [index, length], end)
                     })?,
+                }
+                for &(text, offset) in &cursors {
+                    let ends =
+                        [builder.read(offset), builder.emit(call(Library::TextLen), &[text])];
+                    builder.require_order(Comparison::Lt, Numeric::Int, ends, end)?;
                 }
                 let element = builder.element(sequence, index)?;
                 builder.scope(|builder, next| {

@@ -1,5 +1,5 @@
-//! Deforestation: a loop over a range, a text's bytes, or the enumeration, zip, reversal, windows or chunks of
-//! arrays, computes each element from its index, and the array is never built.
+//! Deforestation: a loop over a range, a text's bytes or characters, or the enumeration, zip, reversal,
+//! windows or chunks of arrays, computes each element in its turn, and the array is never built.
 //!
 //! ```text
 //! for (k, x) in a.reverse().enumerate()   =>   for k in 0..a.len() { x = a[a.len() - 1 - k] }
@@ -10,6 +10,7 @@
 use ribo_ir::{Comparison, Data, Numeric};
 use ribo_library::Library;
 
+use super::locals::Slot;
 use super::{Builder, Flow};
 use crate::graph::{Op, Value, Values};
 use crate::primitives::call;
@@ -28,6 +29,11 @@ pub(super) enum Sequence {
     Array(Value),
     /// Those of a text.
     Bytes(Value),
+    /// Those of a text too. They differ in length, so they are read in order, from this offset on.
+    Chars {
+        text: Value,
+        offset: Slot,
+    },
     /// A range from zero, with this added to each of its numbers.
     Offset(Box<Sequence>, Value),
     Enumerate(Box<Sequence>),
@@ -45,14 +51,34 @@ pub(super) enum Sequence {
     },
 }
 
+impl Sequence {
+    /// The texts whose characters it reads, each with its offset.
+    pub(super) fn cursors(&self) -> Vec<(Value, Slot)> {
+        match self {
+            &Self::Chars { text, offset } => vec![(text, offset)],
+            Self::Enumerate(inner) => inner.cursors(),
+            Self::Zip(sides) => sides.iter().flat_map(Self::cursors).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Where a sequence stands among others.
+#[derive(Clone, Copy)]
+struct Nesting {
+    /// How many more may be inside it.
+    room: usize,
+    is_read_in_order: bool,
+}
+
 /// A sequence inside this many others is built, which keeps the walks over them shallow.
-const MAX_NESTING: usize = 8;
+const OUTERMOST: Nesting = Nesting { room: 8, is_read_in_order: true };
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn sequence(&mut self, array: &'m Expr) -> Flow<Sequence> {
         match &*array.kind {
             Kind::Range(range) => self.range(range),
-            _ => self.nested_sequence(array, MAX_NESTING),
+            _ => self.nested_sequence(array, OUTERMOST),
         }
     }
 
@@ -88,15 +114,16 @@ impl<'m> Builder<'_, 'm> {
         Ok((from, self.choose(is_backward, |_| Ok(zero), count)?))
     }
 
-    fn nested_sequence(&mut self, array: &'m Expr, room: usize) -> Flow<Sequence> {
+    fn nested_sequence(&mut self, array: &'m Expr, nesting: Nesting) -> Flow<Sequence> {
         if let Kind::Range(range) = &*array.kind {
             let ((start, to), from) = (self.start_and_count(range)?, self.int(0));
             let counted = Sequence::Range { from, to, inclusive: false, of: Numeric::Int };
             return Ok(Sequence::Offset(Box::new(counted), start));
         }
-        if let (Kind::Primitive(primitive, operands), 1..) = (&*array.kind, room)
-            && let Some(sequence) = self
-                .at(array.span, |builder| builder.lazy_sequence(*primitive, operands, room - 1))?
+        if let (Kind::Primitive(primitive, operands), 1..) = (&*array.kind, nesting.room)
+            && let nesting = (Nesting { room: nesting.room - 1, ..nesting })
+            && let Some(sequence) =
+                self.at(array.span, |builder| builder.lazy_sequence(*primitive, operands, nesting))?
         {
             return Ok(sequence);
         }
@@ -108,7 +135,7 @@ impl<'m> Builder<'_, 'm> {
         &mut self,
         primitive: Primitive,
         operands: &'m [Expr],
-        room: usize,
+        nesting: Nesting,
     ) -> Flow<Option<Sequence>> {
         Ok(Some(match (primitive, operands) {
             (Primitive::Range, [count]) => {
@@ -121,15 +148,20 @@ impl<'m> Builder<'_, 'm> {
                 Sequence::Range { from, to, inclusive: false, of: Numeric::Int }
             }
             (Primitive::TextBytes, [text]) => Sequence::Bytes(self.value(text)?),
+            (Primitive::TextChars, [text]) if nesting.is_read_in_order => {
+                let (text, start) = (self.value(text)?, self.int(0));
+                Sequence::Chars { text, offset: self.variable("offset", start) }
+            }
             (Primitive::Enumerate, [inner]) => {
-                Sequence::Enumerate(Box::new(self.nested_sequence(inner, room)?))
+                Sequence::Enumerate(Box::new(self.nested_sequence(inner, nesting)?))
             }
             (Primitive::Zip, [left, right]) => Sequence::Zip(Box::new([
-                self.nested_sequence(left, room)?,
-                self.nested_sequence(right, room)?,
+                self.nested_sequence(left, nesting)?,
+                self.nested_sequence(right, nesting)?,
             ])),
             (Primitive::Reverse, [inner]) => {
-                let inner = Box::new(self.nested_sequence(inner, room)?);
+                let nesting = Nesting { is_read_in_order: false, ..nesting };
+                let inner = Box::new(self.nested_sequence(inner, nesting)?);
                 let last = self.last_index(&inner)?;
                 Sequence::Reverse { inner, last }
             }
@@ -176,6 +208,7 @@ impl<'m> Builder<'_, 'm> {
             Sequence::Bytes(text) => {
                 Values::from_slice(&[self.emit(call(Library::TextLen), &[*text])])
             }
+            Sequence::Chars { .. } => Values::new(),
             Sequence::Offset(inner, _)
             | Sequence::Enumerate(inner)
             | Sequence::Reverse { inner, .. } => self.lengths(inner),
@@ -189,6 +222,7 @@ impl<'m> Builder<'_, 'm> {
             Sequence::Offset(_, start) => self.binary(Binary::Add(Numeric::Int), start, index),
             Sequence::Array(array) => self.emit(Op::Index, &[array, index]),
             Sequence::Bytes(text) => self.emit(call(Library::TextByte), &[text, index]),
+            Sequence::Chars { text, offset } => self.next_character(text, offset)?,
             Sequence::Reverse { ref inner, last } => {
                 let mirrored = self.binary(Binary::Sub(Numeric::Int), last, index);
                 self.element(inner, mirrored)?
@@ -216,9 +250,38 @@ impl<'m> Builder<'_, 'm> {
         })
     }
 
+    /// The character at the offset, which moves past it. One in ASCII needs no slice.
+    fn next_character(&mut self, text: Value, offset: Slot) -> Flow<Value> {
+        let start = self.read(offset);
+        let first = self.emit(call(Library::TextByte), &[text, start]);
+        let is_below = |builder: &mut Self, byte: i64| {
+            let byte = builder.int(byte);
+            builder.is_less(first, byte)
+        };
+        let advance = |builder: &mut Self, length: Value| {
+            let end = builder.binary(Binary::Add(Numeric::Int), start, length);
+            builder.write(offset, end);
+            end
+        };
+        let ([one, two, three, four], is_ascii) =
+            ([1, 2, 3, 4].map(|it| self.int(it)), is_below(self, 0x80));
+        let ascii = |builder: &mut Self| {
+            advance(builder, one);
+            Ok(builder.emit(call(Library::TextFromCode), &[first]))
+        };
+        self.choose(is_ascii, ascii, |builder| {
+            let [has_two, has_three] = [0xe0, 0xf0].map(|byte| is_below(builder, byte));
+            let longer =
+                |builder: &mut Self| builder.choose(has_three, |_| Ok(three), |_| Ok(four));
+            let length = builder.choose(has_two, |_| Ok(two), longer)?;
+            let end = advance(builder, length);
+            Ok(builder.emit(call(Library::TextSlice), &[text, start, end]))
+        })
+    }
+
     /// Builds the array of a primitive that has no operation of its own.
     pub(super) fn collect(&mut self, primitive: Primitive, operands: &'m [Expr]) -> Flow<Value> {
-        let sequence = self.lazy_sequence(primitive, operands, MAX_NESTING)?;
+        let sequence = self.lazy_sequence(primitive, operands, OUTERMOST)?;
         let sequence = sequence.expect("the operands have been counted");
         let empty = self.graph.literal(Data::Array(Vec::new()));
         let all = self.variable("all", empty);

@@ -40,9 +40,16 @@ impl Emitter<'_> {
         {
             return None;
         }
-        let mut words = Vec::from_iter(signature.params.iter().zip(args).map(|(param, &arg)| {
-            if param.ty == Type::Float { self.value(arg) } else { self.payload(arg) }
-        }));
+        Some(self.inline_or_call(operation, args, |emitter| {
+            emitter.call_typed(operation, args, kinds, ty)
+        }))
+    }
+
+    fn call_typed(&mut self, operation: Library, args: &[Var], kinds: Vec<Kind>, ty: Ty) -> Value {
+        let mut words =
+            Vec::from_iter(operation.signature().params.iter().zip(args).map(|(param, &arg)| {
+                if param.ty == Type::Float { self.value(arg) } else { self.payload(arg) }
+            }));
         let context = self.clif.context();
         words.push(self.clif.word(packed_kinds(kinds.into_iter()) as i64));
         words.push(self.ins().iadd_imm_u(context, i64::from(Context::LIBRARY_FAULT)));
@@ -51,6 +58,6 @@ impl Emitter<'_> {
         let fault = self.clif.context_word(Context::LIBRARY_FAULT);
         let succeeded = self.ins().icmp_imm_u(IntCC::Equal, fault, 0);
         self.leave_unless(succeeded);
-        Some(result)
+        result
     }
 }

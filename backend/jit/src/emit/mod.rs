@@ -6,6 +6,7 @@
 mod arithmetic;
 mod arrays;
 mod calls;
+mod characters;
 mod clif;
 mod control;
 mod copy;

@@ -77,7 +77,7 @@ impl Emitter<'_> {
     }
 
     /// The address of a long text's bytes. A view has no capacity, and holds that address instead.
-    fn first_byte(&mut self, text: Value) -> Value {
+    pub(super) fn first_byte(&mut self, text: Value) -> Value {
         let own = |emitter: &mut Self, is_view| {
             let capacity = emitter.capacity(text);
             emitter.clif.require(capacity, is_view);
@@ -86,7 +86,7 @@ impl Emitter<'_> {
         self.fast_or_slow(true, own, |emitter| [emitter.clif.load(text, ELEMENTS_OFFSET)])[0]
     }
 
-    fn short_len(&mut self, text: Value) -> Value {
+    pub(super) fn short_len(&mut self, text: Value) -> Value {
         let tagged_len = self.ins().band_imm_u(text, 0xff);
         self.ins().ushr_imm_u(tagged_len, 1)
     }
