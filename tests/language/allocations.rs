@@ -177,6 +177,7 @@ fn what_the_element_of_a_flat_array_holds_grows_in_place() {
         for i in 0..300 {
             nodes[i % 3].edges = nodes[i % 3].edges.push(i);
             lines[i % 3].text ++= "x";
+            nodes = nodes.filter_map(|it| if it.id >= 0 { Some(Node(edges: it.edges.push(i), ..it)) } else { None });
         }
         print(nodes[0].edges.len() + lines[0].text.len());
     }"#;

@@ -348,12 +348,39 @@ impl<'a, Op: Projections, T: Described> Search<'a, Op, T> {
         };
         let passes_a_larger = |from: Block| {
             let next = self.body.blocks[from].exit().args[position];
-            source(next, Rise::Increment) == Some(index)
+            self.all_sources(next, defining_blocks, |it| source(it, Rise::Increment) == Some(index))
         };
         let later = self.reached(here, self.defining_block);
         let mut returns =
             self.cfg.predecessors(header).iter().filter(|&&from| from == here || later[from]);
         returns.all(|&from| passes_a_larger(from)) && !self.reached(here, header)[here]
+    }
+
+    /// Whether `test` holds of a variable or, where paths meet, of all that is passed for it.
+    fn all_sources(
+        &self,
+        var: Var,
+        defining_blocks: &SecondaryMap<Var, Block>,
+        test: impl Fn(Var) -> bool,
+    ) -> bool {
+        let (mut pending, mut seen) = (vec![var], foldhash::HashSet::default());
+        while let Some(var) = pending.pop() {
+            if test(var) || !seen.insert(var) {
+                continue;
+            }
+            let block = defining_blocks[var];
+            let position = self.body.blocks[block].params.iter().position(|&it| it == var);
+            let sources = self.cfg.predecessors(block).iter().map(|&from| &self.body.blocks[from]);
+            match position {
+                Some(position)
+                    if block != Block::ENTRY && sources.clone().all(|it| it.targets.len() == 1) =>
+                {
+                    pending.extend(sources.map(|from| from.exit().args[position]))
+                }
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// The blocks that can follow `start` before `home` defines its variables anew.

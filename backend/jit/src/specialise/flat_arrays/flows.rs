@@ -43,6 +43,8 @@ pub(super) struct Makers {
     pub bytes: bool,
     /// An insertion or a removal, which moves the later elements.
     pub shifting: bool,
+    /// A slice or a removal that may drop the first element, as a queue's does.
+    pub front_dropping: bool,
     /// A dict, from its keys.
     pub keys: bool,
     /// Anything but a text.
@@ -115,6 +117,14 @@ impl Flows {
         };
         if let Some(class) = result.map(|it| self.find(it)) {
             let makers = &mut self.nodes[class].makers;
+            makers.front_dropping |= match &inst.op {
+                Op::Slice(_) => unit.functions[id].bits(inst.args[1]) != Some(0),
+                Op::Runtime { operation, .. } => matches!(
+                    **operation,
+                    Operation::Library(Library::ArraySlice | Library::ArrayRemove)
+                ),
+                _ => false,
+            };
             match &inst.op {
                 Op::Runtime { operation, kinds, .. } => match (&**operation, &kinds[..]) {
                     (Operation::Library(Library::DictValues), _) => makers.boxing = true,
@@ -287,6 +297,7 @@ impl Flows {
             all.bytes |= makers.bytes;
             all.keys |= makers.keys;
             all.shifting |= makers.shifting;
+            all.front_dropping |= makers.front_dropping;
             all.other |= makers.other;
             for (slot, part) in parts {
                 let parts = &mut self.nodes[kept].parts;

@@ -37,7 +37,10 @@ pub(super) fn fit(
         (Makers { bytes: true, other: false, .. }, _) if element == Shape::of(Kind::Int) => {
             Some(Row::Byte(Row::Word(Ty::Int).into()))
         }
-        (_, Some(code @ Row::Code(_))) => Some(Row::Byte(code.into())),
+        // A header can skip only whole words, so dropping a byte would move all the others.
+        (Makers { front_dropping: false, .. }, Some(code @ Row::Code(_))) => {
+            Some(Row::Byte(code.into()))
+        }
         (_, row) => row.filter(|row| !makers.shifting || row.width() <= MAX_NARROW_WORDS),
     }
 }
