@@ -8,7 +8,7 @@
 //! ```
 //!
 //! A branch on data is often mispredicted, which costs more than the side that was not needed. If a
-//! side may overflow, the original branch stays as cold code for that case.
+//! side may fail, the original branch stays as cold code for that case.
 
 use foldhash::HashMap;
 use ribo_runtime::ssa::{Block, Cfg, SiteId, Var, Vars};
@@ -96,7 +96,7 @@ fn cost(inst: &Inst) -> Option<usize> {
         Op::Charge(_) | Op::ChargeBy | Op::Jump => Some(0),
         Op::Int(op) if op.divides() => None,
         Op::Int(_) | Op::Compare(_) | Op::Select => Some(1),
-        Op::Fits(_) | Op::Guard(Failure::Checked(_)) => Some(1),
+        Op::Fits(_) | Op::Guard(Failure::Checked(_) | Failure::Index) => Some(1),
         _ => None,
     }
 }

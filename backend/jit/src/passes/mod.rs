@@ -29,6 +29,7 @@ mod keep_in_place;
 mod licm;
 mod lower_updates;
 mod merge_concats;
+mod merge_tails;
 mod ownership;
 mod predicate;
 mod ranges;
@@ -99,6 +100,7 @@ fn functional_stage(passes: &mut PassManager<'_>) -> Result<()> {
         passes.run_and_simplify(id, "merge_concats", merge_concats::run)?;
         passes.run_and_simplify(id, "sink", sink::run)?;
         passes.run_and_simplify(id, "thread_jumps", thread_jumps::run)?;
+        passes.run_and_simplify(id, "merge_tails", merge_tails::run)?;
         passes.run(id, "sink_loads", sink_loads::run)?;
         passes.run_and_simplify(id, "reserve", reserve::run)?;
         passes.run_and_simplify(id, "ranges", ranges::run)?;

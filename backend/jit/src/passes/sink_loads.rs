@@ -32,6 +32,8 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
                 && users
                     .iter()
                     .all(|user| user.block != at.block && the_loop.contains(&cfg, user.block))
+// One that is only passed on may be selected without a branch.
+&& users.iter().any(|&user| body.inst(user).op != Op::Jump)
         });
     }
     let changed = may_move.values().any(|&it| it);

@@ -123,6 +123,14 @@ fn variant(k) = if k then new "app/e" {`$variant`: "A"} else new "app/e" {`$vari
 root = fn(n, i) => let es = builtin map(collection: builtin range(n: n), fn: @variant),
   e = es[i], fs = builtin assoc(collection: es, index: 0, value: e) in fs[1] == fs[2];"#;
 
+    a_queue_of_variants_has_a_word_for_each: "simplify" (1, 0) r#"
+fn variant(k) = if k then new "app/e" {`$variant`: "A"} else new "app/e" {`$variant`: "B"};
+root = fn(n, i) => let es = builtin map(collection: builtin range(n: n), fn: @variant) in
+  (call "ribo/array" slice(array: es, from: 1, to: n)).value[i].`$variant` == "A";"#;
+
+    the_lesser_of_two_is_stored_after_the_branch: "merge_tails" (ints(), 1, 2) "
+root = fn(xs, a, b) => (if a < b then builtin assoc(collection: xs, index: 0, value: a) else builtin assoc(collection: xs, index: 0, value: b))[1];";
+
     a_counted_loop_gets_the_room_for_what_it_pushes: "reserve" (1) "
 fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
     builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: xs), index: 1, value:
@@ -252,6 +260,9 @@ fn fill(xs, i, n) = if i < n then @fill(xs: builtin concat(collections:
     builtin assoc(collection: builtin assoc(collection: [null, null], index: 0, value: xs), index: 1, value:
     builtin assoc(collection: [null], index: 0, value: i))), i: i + 1, n: n) else xs;
 root = fn(xs, n) => @fill(xs: xs, i: 0, n: n);";
+
+    what_is_not_compared_is_stored_on_each_side: "merge_tails" (ints(), 1, 2) "
+root = fn(xs, a, b) => (if a < 9 then builtin assoc(collection: xs, index: 0, value: a) else builtin assoc(collection: xs, index: 0, value: b))[1];";
 
     a_variant_with_fields_is_told_by_its_stamp: "bare_variants" (1) r#"
 fn variant(k) = if k then new "app/e" {`$variant`: "A", s: "a", t: "a"} else new "app/e" {`$variant`: "B", t: "b"};
