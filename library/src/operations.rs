@@ -42,10 +42,10 @@ macro_rules! for_each_operation {
                 ShiftRight = fn shr(left: Int, right: Int) -> Int => left.wrapping_shr(right as u32);
                 ShiftRightUnsigned = fn ushr(left: UInt, right: Int) -> UInt
                     => left.wrapping_shr(right as u32);
-                /// The low 64 bits of the quotient of a 128-bit number.
                 CountOnes = fn count_ones(value: UInt) -> Int => value.count_ones().into();
                 LeadingZeros = fn leading_zeros(value: UInt) -> Int => value.leading_zeros().into();
                 TrailingZeros = fn trailing_zeros(value: UInt) -> Int => value.trailing_zeros().into();
+                /// The low 64 bits of the quotient of a 128-bit number.
                 DivideWide = fn udiv_wide(high: UInt, low: UInt, divisor: UInt) -> UInt where Fallible
                     => numbers::divide_wide(high, low, divisor)?;
             }

@@ -15,7 +15,7 @@ pub(crate) enum Lowering {
     DictGet,
     /// An operation that replies with an array of no or one element.
     Optional(Op<'static>, usize),
-    /// A loop that computes each element from its index.
+    /// A loop that computes each element in its turn.
     Sequence(usize),
     Reverse,
 }

@@ -3,7 +3,7 @@
 //! A removed entry keeps its slot until half of the slots are such, which makes removal O(1).
 //!
 //! Native code may make a dict's keys *flat*: each is then several integers in a row. It finds them
-//! itself, and shows such a dict only to the functions here that take a key's words.
+//! itself, and changes such a dict only through the functions here that take a key's words.
 
 use std::cell::Cell;
 use std::slice;

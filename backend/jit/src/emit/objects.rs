@@ -95,9 +95,9 @@ pub(super) fn listed_buffer(
     clif.builder.switch_to_block(listed);
     let counts = look_up(clif, layout, 1, |storage| storage.holds_references().into());
     let (mask, len) = (clif.builder.ins().ineg(counts), clif.load(buffer, LENGTH_OFFSET));
-    let skipped = look_up(clif, layout, 2, |storage| storage.stride() as i64 - 1);
+    let others = look_up(clif, layout, 2, |storage| storage.stride() as i64 - 1);
     let (len, stride) =
-        (clif.builder.ins().band(len, mask), clif.builder.ins().iadd_imm_u(skipped, 1));
+        (clif.builder.ins().band(len, mask), clif.builder.ins().iadd_imm_u(others, 1));
     (size, Parts::Elements { len, stride })
 }
 

@@ -133,11 +133,7 @@ impl Emitter<'_> {
 
     /// Where the element at `index` lies, in an array of such values.
     pub(super) fn element_address(&mut self, array: Value, index: Value, ty: Ty) -> (Value, i32) {
-        let distance = if matches!(ty, Ty::Bool | Ty::Byte | Ty::Bools) {
-            index
-        } else {
-            self.ins().ishl_imm_u(index, 3)
-        };
+        let distance = if takes_a_byte(ty) { index } else { self.ins().ishl_imm_u(index, 3) };
         (self.ins().iadd(array, distance), ELEMENTS_OFFSET)
     }
 
@@ -148,7 +144,7 @@ impl Emitter<'_> {
             Part::Element => parent,
             Part::Entry => self.dict_values(parent),
         };
-        let width = if matches!(ty, Ty::Bool | Ty::Byte | Ty::Bools) { 1 } else { 8 };
+        let width = if takes_a_byte(ty) { 1 } else { 8 };
         // A constant that is the index, or is added to it, belongs in the displacement.
         if let Some(Ok(index)) = self.function.bits(operands[1]).map(i16::try_from) {
             return (array, ELEMENTS_OFFSET + i32::from(index) * width);
@@ -190,4 +186,9 @@ impl Emitter<'_> {
         let low_bit = self.ins().band_imm_u(payload, HOLE as i64);
         self.ins().icmp_imm_u(IntCC::Equal, low_bit, 0)
     }
+}
+
+/// As an element of an array.
+fn takes_a_byte(ty: Ty) -> bool {
+    matches!(ty, Ty::Bool | Ty::Byte | Ty::Bools)
 }

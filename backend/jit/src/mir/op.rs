@@ -267,7 +267,8 @@ pub enum Conversion {
     /// These two keep the bits.
     FloatToBits,
     BitsToFloat,
-    /// Of a boolean in a flat array. The first is only ever undone where the word is 0 or 1.
+    /// Of a boolean in a flat array. The second undoes the first, since a word that is neither 0 nor 1
+    /// is another variant's, and then the result is not used.
     IntToBool,
     BoolToInt,
     ByteToInt,

@@ -408,7 +408,7 @@ impl Array {
             }
             self.buffer().set_len(range.len());
         }
-        // Booleans may have been moved, since a header can only skip whole words.
+        // Bytes may have been moved, since a header can only skip whole words.
         let moved_words = if range.start > 0 && storage.width() == 1 { range.len() / 8 } else { 0 };
         limits::work(dropped + moved_words)
     }

@@ -55,7 +55,7 @@ pub enum Storage {
     Packed(Kind),
     /// Whole values, two words each.
     Mixed,
-    /// The bytes of a text or a byte string, or small integers in an array.
+    /// The bytes of a text or a byte string, or those of a flat array: small integers, or codes of variants.
     Raw,
     /// Words in rows of two, three or four, of which the first is a reference and the others are not.
     /// Only native code makes or reads such an array.
