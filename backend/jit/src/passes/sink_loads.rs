@@ -27,13 +27,13 @@ pub fn run(function: &mut Function, _: &mut Tables) -> bool {
     let mut may_move = SecondaryMap::<Var, bool>::new();
     for (at, load) in body.insts(&cfg).filter(|(_, inst)| is_load(inst)) {
         let users = &uses[load.results[0]];
+        // One that is only passed on may be selected without a branch.
+        let is_only_passed = users.iter().all(|&user| body.inst(user).op == Op::Jump);
         may_move[load.results[0]] = loops.around(at.block).is_some_and(|the_loop| {
-            !the_loop.contains(&cfg, defining_blocks[load.args[0]])
-                && users
-                    .iter()
-                    .all(|user| user.block != at.block && the_loop.contains(&cfg, user.block))
-// One that is only passed on may be selected without a branch.
-&& users.iter().any(|&user| body.inst(user).op != Op::Jump)
+            let is_later = |block| block != at.block && the_loop.contains(&cfg, block);
+            !is_only_passed
+                && !the_loop.contains(&cfg, defining_blocks[load.args[0]])
+                && users.iter().all(|user| is_later(user.block))
         });
     }
     let changed = may_move.values().any(|&it| it);

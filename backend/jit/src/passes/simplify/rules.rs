@@ -115,7 +115,7 @@ impl Simplifier<'_> {
         }
     }
 
-    /// The code that a stamp's variant was looked up by, and its fellows.
+    /// If this is the stamp of a variant that was looked up by its code: the table, and that code.
     fn code_of(&self, stamp: Var) -> Option<(&Codes, Var)> {
         let (Op::Stamp, &[record]) = self.definition(stamp)? else { return None };
         let (Op::Variant(codes), &[code]) = self.definition(record)? else { return None };
