@@ -26,7 +26,7 @@ pub fn matches(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u32 {
     }
 }
 
-/// As [`matches`], for 64 bytes.
+/// As [`matches()`], for 64 bytes.
 #[inline(always)]
 pub fn matches_in_block(bytes: &[u8], at: usize, test: impl Fn(Bytes) -> Bytes) -> u64 {
     classify_block(bytes, at, |vector| [test(vector)])[0]
