@@ -16,10 +16,7 @@ use crate::value::{Array, Dict, Family, Kind, Record, Value, same_bytes};
 
 /// The IR's `eq`: numbers by value, arrays and maps element by element, entities by their bytes.
 pub fn equal(left: &Value, right: &Value) -> Result<bool> {
-    match (integers_of(left), integers_of(right)) {
-        (Some(left), Some(right)) => slices_equal(left, right),
-        _ => Walk::default().run(left, right, Mode::Equal),
-    }
+    Walk::default().run(left, right, Mode::Equal)
 }
 
 /// Whether two values materialize to the same bytes, but for what [`Scalar::key`] leaves out.
@@ -39,9 +36,6 @@ fn same_compound_key(left: &Value, right: &Value) -> Result<bool> {
         && left.fields().zip(right.fields()).all(|(left, right)| is_plainly_same(&left, &right))
     {
         return Ok(true);
-    }
-    if let (Some(left), Some(right)) = (integers_of(left), integers_of(right)) {
-        return slices_equal(left, right);
     }
     Walk { are_keys: true, ..Walk::default() }.run(left, right, Mode::Identical)
 }
@@ -90,6 +84,9 @@ struct Pair {
 
 impl Walk {
     fn run(mut self, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
+        if let (Some(left), Some(right)) = (integers_of(left), integers_of(right)) {
+            return slices_equal(left, right);
+        }
         let mut same = self.compare(left, right, mode)?;
         while same && let Some(pair) = self.pending.pop() {
             same = self.open(&pair)?;
